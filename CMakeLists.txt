@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(tapeline VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Merges trading feeds into one tape in timestamp order")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(TAPELINE_TESTS "Build the tests" OFF)
+option(TAPELINE_BENCHMARKS "Build the benchmarks and their peers" OFF)
+option(TAPELINE_WERROR "Treat warnings as errors" OFF)
+set(TAPELINE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
+include(cmake/Targets.cmake)
+
+foreach(folder core pinning feeds apps)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(TAPELINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# How every target of the project is declared, so that all share one set of flags.
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+function(tapeline_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wnon-virtual-dtor
+    $<$<BOOL:${TAPELINE_WERROR}>:-Werror>)
+  if(TAPELINE_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${TAPELINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PUBLIC -fsanitize=${TAPELINE_SANITIZE})
+  endif()
+endfunction()
+
+# tapeline_library(NAME SOURCE...) declares and installs tapeline::NAME, with the headers in include/.
+function(tapeline_library name)
+  set(target tapeline_${name})
+  add_library(${target} STATIC ${ARGN})
+  add_library(tapeline::${name} ALIAS ${target})
+  tapeline_configure(${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  install(TARGETS ${target} EXPORT tapeline-targets)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()

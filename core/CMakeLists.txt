@@ -1,0 +1,1 @@
+tapeline_library(core src/counters.cpp)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace tapeline {
+
+inline constexpr std::size_t cache_line = 64;
+
+/// A promise that no record with a key below `key` will follow.
+template <class Key>
+struct BasicMark {
+  Key key{};
+  /// When the input behind the promise arrived, for `max_ahead`. The default means "when read".
+  std::chrono::nanoseconds received = std::chrono::nanoseconds::min();
+};
+using Mark = BasicMark<std::int64_t>;
+
+/// What a slot holds. Progress and the end travel in order with the records, so whether a record
+/// is late never depends on thread timing.
+enum class ItemKind : std::uint8_t {
+  record,
+  mark,
+  skip,  ///< Inside a parallel region: no ordinal below the stamp's will follow on this channel.
+  end,
+};
+
+/// The word beside a record: its kind, its number within a parallel region, and the ring's lap.
+struct Stamp {
+  static constexpr std::uint64_t lap_bit = 1;
+  static constexpr std::uint64_t kind_bits = 6;
+
+  [[nodiscard]] static constexpr Stamp of(ItemKind kind, std::uint64_t ordinal = 0) noexcept {
+    return {(ordinal << 3U) | (static_cast<std::uint64_t>(kind) << 1U)};
+  }
+  [[nodiscard]] constexpr ItemKind kind() const noexcept {
+    return static_cast<ItemKind>((bits & kind_bits) >> 1U);
+  }
+  /// Counts from 1 within a parallel region; 0 elsewhere.
+  [[nodiscard]] constexpr std::uint64_t ordinal() const noexcept { return bits >> 3U; }
+
+  std::uint64_t bits = 0;
+};
+
+/// One slot of a ring. A record of up to 56 bytes shares one cache line with its stamp, so
+/// handing it to another core costs one cache miss.
+template <class T>
+struct alignas(cache_line) Item {
+  static_assert(std::is_trivially_copyable_v<T>, "records are copied between threads as bytes");
+
+  constexpr Item() noexcept : mark_bytes{} {}
+  constexpr explicit Item(const T& record, Stamp record_stamp = {}) noexcept
+      : value(record), stamp(record_stamp) {}
+
+  union {
+    T value;
+    std::array<std::byte, cache_line - sizeof(Stamp)> mark_bytes;
+  };
+  Stamp stamp;
+};
+
+}  // namespace tapeline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include <tapeline/core/record_traits.hpp>
+
+namespace tapeline {
+
+/// A merge met a record that it may not pass on. The record is not consumed, so every later
+/// poll throws again.
+class MergeError : public std::runtime_error {
+ public:
+  enum class Cause : std::uint8_t { late, bad_time, too_many_groups };
+
+  MergeError(Cause cause, std::uint32_t port, std::uint64_t record_number, const std::string& key);
+
+  [[nodiscard]] Cause cause() const noexcept { return cause_; }
+  [[nodiscard]] std::uint32_t port() const noexcept { return port_; }
+  /// Counts the port's records from 1.
+  [[nodiscard]] std::uint64_t record_number() const noexcept { return record_number_; }
+
+ private:
+  Cause cause_;
+  std::uint32_t port_;
+  std::uint64_t record_number_;
+};
+
+/// What a merger of T throws: a MergeError with a copy of the record.
+template <class T>
+class RecordError : public MergeError {
+ public:
+  RecordError(const MergeError& error, const T& record) : MergeError(error), record_(record) {}
+
+  [[nodiscard]] const T& record() const noexcept { return record_; }
+
+ private:
+  T record_;
+};
+
+}  // namespace tapeline

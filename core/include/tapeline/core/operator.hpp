@@ -1,0 +1,123 @@
+#pragma once
+
+// The three kinds of node in a graph. All of one node's methods are called from one thread, and
+// none may wait: a node that cannot go on returns, and is called again. Throwing stops the run.
+
+#include <chrono>
+#include <cstddef>
+#include <memory_resource>
+#include <span>
+#include <string_view>
+
+#include <tapeline/core/counters.hpp>
+#include <tapeline/core/item.hpp>
+#include <tapeline/core/output.hpp>
+
+namespace tapeline {
+
+/// What one poll did, and what would give the next one something to do.
+struct Step {
+  /// Records or other units handled. A thread idles only when all its nodes report 0.
+  std::size_t work = 0;
+  /// When to poll again even if no input comes.
+  std::chrono::nanoseconds deadline = std::chrono::nanoseconds::max();
+  /// A file descriptor that will turn readable when there is input, or -1.
+  int descriptor = -1;
+  /// From a source: it has nothing more, ever.
+  bool done = false;
+};
+
+/// What a node is given before its first record.
+struct Context {
+  std::string_view name;
+  CounterRegistry* counters = nullptr;
+  /// Memory on the NUMA node where the operator will run. It outlives the operator.
+  std::pmr::memory_resource* memory = std::pmr::get_default_resource();
+
+  [[nodiscard]] Counter& counter(std::string_view counter_name) const {
+    return counters->counter(name, counter_name);
+  }
+};
+
+/// What sources, operators and sinks have in common.
+class Node {
+ public:
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  /// Called once before any thread starts: the place to allocate and to make counters.
+  virtual void open(const Context& /*context*/) {}
+};
+
+template <class Out>
+class Source : public Node {
+ public:
+  using OutputType = Out;
+
+  /// Emits what is ready, as far as there is room.
+  virtual Step poll(std::chrono::nanoseconds now, Output<Out>& output) = 0;
+};
+
+template <class In, class Out>
+class Operator : public Node {
+ public:
+  using InputType = In;
+  using OutputType = Out;
+
+  /// Takes records from the front of `batch` and returns how many; the rest are offered again.
+  /// The batch is whatever was ready, and is valid only during the call.
+  virtual std::size_t push(std::size_t input, std::span<const Item<In>> batch,
+                           Output<Out>& output) = 0;
+
+  /// Takes a progress mark, or returns false to be offered it again. The default passes the marks
+  /// of a lone input on. An operator that holds records back must hold marks back too.
+  virtual bool progress(std::size_t /*input*/, Mark mark, Output<Out>& output) {
+    if (inputs_ > 1) {
+      return true;  // One input's promise does not bind the others.
+    }
+    if (output.room() == 0) {
+      return false;
+    }
+    output.mark(mark);
+    return true;
+  }
+
+  /// Takes the end of an input, or returns false to be offered it again. The output ends when
+  /// every input's end has been taken, so this is the place to flush.
+  virtual bool finish(std::size_t /*input*/, Output<Out>& /*output*/) { return true; }
+
+  /// Called on every step, with or without input: the place for timers.
+  virtual Step poll(std::chrono::nanoseconds /*now*/, Output<Out>& /*output*/) { return {}; }
+
+ private:
+  friend class Graph;
+  std::size_t inputs_ = 1;
+};
+
+/// The end of a path. The methods mean what Operator's do.
+template <class In>
+class Sink : public Node {
+ public:
+  using InputType = In;
+
+  virtual std::size_t push(std::span<const Item<In>> batch) = 0;
+  virtual bool progress(Mark /*mark*/) { return true; }
+  virtual bool finish() { return true; }
+  virtual Step poll(std::chrono::nanoseconds /*now*/) { return {}; }
+};
+
+namespace detail {
+
+/// A node that reads its input rings in place, in an order of its own choosing: a merge.
+/// It keeps its own `in` counter, and reports `done` when all its inputs have ended.
+template <class T>
+class Junction : public Source<T> {
+ public:
+  /// Called once, after open(). The rings outlive the node.
+  virtual void connect(std::span<Ring<T>* const> inputs) = 0;
+};
+
+}  // namespace detail
+}  // namespace tapeline

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tapeline {
+
+/// Where a merged record came from, and whether it broke the order.
+struct Origin {
+  std::uint32_t port = 0;
+  /// Its key is below its port's watermark, or it sorts before a record that has already left.
+  bool late = false;
+  /// Its key is more than `max_ahead` past its receive time. Such a record is not also late.
+  bool bad_time = false;
+};
+
+/// What a graph does for a record type that has no RecordTraits of its own: nothing.
+template <class T>
+struct DefaultRecordTraits {
+  /// Called on a record that leaves a merge late or with a bad time, if the type can carry that.
+  static void flag(T& /*record*/, Origin /*origin*/) noexcept {}
+  /// Called on a record that will reach no sink, so that it can give back what it borrows.
+  static void discard(const T& /*record*/) noexcept {}
+};
+
+/// Specialise this, deriving from DefaultRecordTraits, to give a record type either hook.
+template <class T>
+struct RecordTraits : DefaultRecordTraits<T> {};
+
+}  // namespace tapeline

@@ -1,0 +1,1 @@
+tapeline_test(core_test SOURCES counters_test.cpp LIBRARIES tapeline::core)
