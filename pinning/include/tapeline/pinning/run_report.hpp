@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tapeline/core/counters.hpp>
+#include <tapeline/pinning/options.hpp>
+
+namespace tapeline {
+
+struct ThreadReport {
+  /// That of its merge, or else of its first node. The OS shows it after "tl-", cut to fit.
+  std::string name;
+  /// The one CPU that the OS said it may run on; empty if it could run on several.
+  std::optional<unsigned> cpu;
+  /// Its nodes, upstream first.
+  std::vector<std::string> operators;
+  Idle idle = Idle::backoff;
+};
+
+struct RunReport {
+  std::vector<ThreadReport> threads;
+  /// `in` is what the sources produced and `out` what the sinks took. A record that went to an
+  /// error port counts as rejected and as nothing else. It balances unless an operator makes or
+  /// combines records.
+  Ledger ledger;
+  /// Sentences for the user about where the run fell short, such as more threads than CPUs.
+  std::vector<std::string> notes;
+  /// RunOptions::stop ended a source that had not finished.
+  bool stopped = false;
+};
+
+}  // namespace tapeline
