@@ -8,6 +8,7 @@ endif()
 
 option(TAPELINE_TESTS "Build the tests" OFF)
 option(TAPELINE_BENCHMARKS "Build the benchmarks and their peers" OFF)
+option(TAPELINE_LINT "Build the clang-tidy plugin that tests/lint loads" OFF)
 option(TAPELINE_WERROR "Treat warnings as errors" OFF)
 set(TAPELINE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
@@ -19,7 +20,19 @@ foreach(folder core pinning feeds apps)
   endif()
 endforeach()
 
+if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/perf/CMakeLists.txt)
+    add_subdirectory(perf)
+  endif()
+endif()
+
 if(TAPELINE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(TAPELINE_LINT)
+  add_subdirectory(tests/tidy_plugin)
+endif()
+
+include(cmake/Install.cmake)

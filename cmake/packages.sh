@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# The Debian and Ubuntu packages that the project needs, and how the scripts install them.
+
+declare -rA package_sets=(
+  [build]='g++ cmake ninja-build pkg-config libboost-dev libhwloc-dev libhwy-dev libisal-dev
+           libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev'
+  [tests]='libgtest-dev libgmock-dev relacy-dev'
+  [benchmarks]='libbenchmark-dev libtbb-dev libconcurrentqueue-dev libreaderwriterqueue-dev
+                libatomic-queue-dev'
+  [lint]='git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck'
+)
+
+# What require_packages could not check, for the message that follows a failed configuration.
+unchecked_packages=()
+
+say() { printf 'tapeline: %s\n' "$*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# missing_packages PACKAGE... prints those that are not installed, one to a line.
+missing_packages() {
+  local installed package
+  # It fails on a name that it has never seen, and still lists the others.
+  installed=$(dpkg-query --show --showformat='<${Package} ${db:Status-Status}>' "$@" 2>/dev/null) ||
+    true
+  for package; do
+    [[ $installed == *"<$package installed>"* ]] || echo "$package"
+  done
+}
+
+# install_packages PACKAGE... installs the missing ones. It leaves stdin and stdout alone.
+install_packages() (
+  # Two runs in one pipeline take turns, and the second finds nothing left to do.
+  exec 9<"${BASH_SOURCE[0]}" </dev/null >&2
+  flock 9
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]})) || return 0
+
+  local remedy="As root, run: apt-get install ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "packages are missing and there is no sudo. $remedy"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "installing ${missing[*]}"
+  # One unreachable source fails the update, though the others may hold all that is needed.
+  "${apt[@]}" update || say "could not update every package list; trying those at hand"
+  "${apt[@]}" install --yes --no-install-recommends --no-remove "${missing[@]}" ||
+    die "could not install the packages. $remedy"
+)
+
+# require_packages SET... makes sure of the named sets, where there is a way to.
+require_packages() {
+  local set packages=()
+  for set; do
+    # shellcheck disable=SC2206  # a set is split into its names
+    packages+=(${package_sets[$set]})
+  done
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    unchecked_packages+=("${packages[@]}")
+  elif [[ -n $(missing_packages "${packages[@]}") ]]; then
+    install_packages "${packages[@]}"
+  fi
+}
