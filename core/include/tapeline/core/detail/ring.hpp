@@ -27,7 +27,7 @@ struct NativeMemory {
   using Slot = Item<T>;
 
   static std::uint64_t load(const Word& word, std::memory_order order) noexcept {
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): C++20 has no atomic_ref<const T>
+    // C++20 has no atomic_ref<const T>
     return std::atomic_ref(const_cast<Word&>(word)).load(order);
   }
   static void store(Word& word, std::uint64_t value, std::memory_order order) noexcept {
@@ -105,10 +105,18 @@ class RingWriter {
     return limit_ - written_;
   }
 
-  /// Each of these needs a slot of room().
+  /// These need a slot of room() for each item.
   void push(const T& value, std::uint64_t ordinal = 0) noexcept {
     Memory::write_record(*next_, value);
     publish(Stamp::of(ItemKind::record, ordinal));
+  }
+  void push(std::span<const T> values) noexcept {
+    // A copy lives in registers, where the stores to the slots cannot be taken to change it.
+    RingWriter writer = *this;
+    for (const T& value : values) {
+      writer.push(value);
+    }
+    *this = writer;
   }
   template <class Key>
   void push_mark(const BasicMark<Key>& mark, std::uint64_t ordinal = 0) noexcept {

@@ -1,0 +1,224 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <vector>
+
+#include <tapeline/core/detail/merge/hold_clock.hpp>
+#include <tapeline/core/detail/merge/order.hpp>
+#include <tapeline/core/detail/merge/port_set.hpp>
+#include <tapeline/core/detail/merge/record_buffer.hpp>
+#include <tapeline/core/detail/merge/tournament.hpp>
+
+namespace tapeline::detail {
+
+enum class Pull : std::uint8_t {
+  moved,    ///< The port's leaf may have changed.
+  nothing,  ///< Its ring is empty.
+  starved,  ///< It has a record for its window, and the buffer is full.
+};
+
+/// Keeps each port's leaf in the tournament true: its next record if that is settled, or else its
+/// watermark.
+///
+/// A stale watermark is still a lower bound, so a port need only be read when it wins. That also
+/// pushes back on the ports that run ahead: their records stay in their rings.
+template <class Keys>
+class Contenders {
+ public:
+  using T = typename Keys::Record;
+  using Codec = typename Keys::Codec;
+  using View = typename Codec::View;
+
+  Contenders(const MergeOptions& options, std::span<Ring<T>* const> rings)
+      : ports_(options, rings),
+        tournament_(rings.size(), options.memory),
+        frontier_(options.ties),
+        lanes_(rings.size(), options.memory),
+        holds_(options, ports_),
+        buffer_(ports_.has_windows() ? options.buffer : 0, rings.size(), options.memory),
+        set_aside_(options.memory),
+        ties_(options.ties) {
+    set_aside_.reserve(rings.size());
+    tournament_.rebuild(rings.size(), [](std::size_t port) {
+      return Leaf<View>{Codec::lowest, Rank::waiting(static_cast<std::uint32_t>(port))};
+    });
+  }
+
+  [[nodiscard]] Leaf<View> winner() const noexcept { return tournament_.winner(); }
+  [[nodiscard]] PortSet<Keys>& ports() noexcept { return ports_; }
+  [[nodiscard]] const PortSet<Keys>& ports() const noexcept { return ports_; }
+  [[nodiscard]] Frontier<Codec>& frontier() noexcept { return frontier_; }
+  [[nodiscard]] nanoseconds now() const noexcept { return now_; }
+  /// Whether a record can ever leave ahead of an open port.
+  [[nodiscard]] bool can_overtake() const noexcept {
+    return holds_.enabled() || ports_.has_windows();
+  }
+
+  void start_poll(nanoseconds now) {
+    now_ = now;
+    if constexpr (!Keys::has_receive_time) {
+      // Before any callback runs: after a slow one, `now` would make new records look old.
+      holds_.observe(ports_, now);
+    }
+  }
+
+  /// Hands the record that a port's leaf stands for to the outlet.
+  template <class Out>
+  void release(std::uint32_t port, Out& outlet) {
+    auto& state = ports_[port];
+    if (state.window == 0) [[likely]] {
+      ports_.deliver(state.ring.head().slot(), port, state.stats.in + 1, lanes_[port].head,
+                     frontier_, outlet);
+      ports_.take_record(state);
+    } else {
+      buffer_.release(ports_, lanes_[port].window, frontier_, outlet);
+    }
+    tournament_.set(port, read_leaf(port));
+  }
+
+  /// Reads on in the port whose watermark is `winner`.
+  [[nodiscard]] Pull pull(Leaf<View> winner) {
+    const std::uint32_t port = Rank::port(winner.rank);
+    auto& state = ports_[port];
+    const Item<T>* const item = state.ring.peek();
+    if (item == nullptr) {
+      return yield(winner) ? Pull::moved : Pull::nothing;
+    }
+    if (state.window != 0 && Keys::is_merged(item->stamp.kind())) {
+      if (buffer_.full()) {
+        return yield(winner) ? Pull::moved : Pull::starved;
+      }
+      const Verdict verdict = ports_.admit(*item, state.watermark, state.window);
+      buffer_.take(ports_, port, verdict, state.watermark, holds_.head_deadline(ports_, port, now_),
+                   lanes_[port].window);
+    }
+    tournament_.set(port, read_leaf(port));
+    return Pull::moved;
+  }
+
+  /// While the merge waits: takes the marks of other ports, which would fill their rings. A hold
+  /// needs every port seen; otherwise a few in turn keep an idle poll cheap.
+  void look_around() {
+    const std::uint32_t count = holds_.enabled() ? ports_.size() : std::min(ports_.size(), 4U);
+    for (std::uint32_t seen = 0; seen < count; ++seen) {
+      const std::uint32_t port = next_to_look_at_;
+      next_to_look_at_ = port + 1 == ports_.size() ? 0 : port + 1;
+      const Item<T>* const item = ports_[port].ring.peek();
+      if (item != nullptr && !Keys::is_merged(item->stamp.kind())) {
+        tournament_.set(port, read_leaf(port));
+      }
+    }
+    if constexpr (Keys::has_receive_time) {
+      holds_.observe(ports_, now_);
+    }
+  }
+
+  /// After records were taken from the rings behind the tournament's back.
+  void reread_all() {
+    tournament_.rebuild(ports_.size(), [this](std::size_t port) {
+      return read_leaf(static_cast<std::uint32_t>(port));
+    });
+  }
+
+  /// Lets the merge pass a port's watermark until restore_set_aside().
+  void set_aside(std::uint32_t port) {
+    lanes_[port].is_set_aside = true;
+    set_aside_.push_back(port);
+    tournament_.set(port, window_leaf(port));
+  }
+  [[nodiscard]] bool any_set_aside() const noexcept { return !set_aside_.empty(); }
+  void restore_set_aside() noexcept {
+    for (const std::uint32_t port : set_aside_) {
+      lanes_[port].is_set_aside = false;
+      tournament_.set(port, window_leaf(port));
+    }
+    set_aside_.clear();
+  }
+
+  /// The first port from `port` on with a hold that expires by `horizon`, or the number of ports.
+  [[nodiscard]] std::uint32_t find_overdue(std::uint32_t port, nanoseconds horizon) noexcept {
+    if (!holds_.enabled()) {
+      return ports_.size();
+    }
+    while (port < ports_.size() && deadline(port) > horizon) {
+      ++port;
+    }
+    return port;
+  }
+  [[nodiscard]] nanoseconds next_deadline() noexcept {
+    nanoseconds first = nanoseconds::max();
+    for (std::uint32_t port = 0; holds_.enabled() && port < ports_.size(); ++port) {
+      first = std::min(first, deadline(port));
+      if (ports_[port].ring.head().at_record()) {
+        // It may have come too late in the last poll to be logged.
+        first = std::min(first, holds_.head_deadline(ports_, port, now_));
+      }
+    }
+    return first;
+  }
+
+  void force_longest_waiting() noexcept { buffer_.force_longest_waiting(); }
+  [[nodiscard]] bool is_forcing() const noexcept { return buffer_.forced() != no_entry; }
+
+ private:
+  struct Lane {
+    SortedQueue window;
+    Verdict head = Verdict::on_time;  // Of the record at the head of a port with no window.
+    bool is_set_aside = false;
+  };
+
+  [[nodiscard]] nanoseconds deadline(std::uint32_t port) noexcept {
+    return std::min(holds_.ring_deadline(ports_, port), buffer_.deadline(port));
+  }
+
+  // Under ties=arrival a port lets equal keys pass, but only once it has been seen to have none
+  // itself, so that records which are there together still leave in port order.
+  bool yield(Leaf<View> winner) noexcept {
+    const std::uint32_t port = Rank::port(winner.rank);
+    if (ties_ == Ties::port || winner.rank == Rank::yielding(port)) {
+      return false;
+    }
+    tournament_.set(port, {winner.key, Rank::yielding(port)});
+    return true;
+  }
+
+  [[nodiscard]] Leaf<View> read_leaf(std::uint32_t port) {
+    auto& state = ports_[port];
+    const Item<T>* const record = ports_.next_record(state, now_);
+    if (record != nullptr && state.window == 0) [[likely]] {
+      // On time, the record has just become the watermark; if not, that is where it sorts.
+      lanes_[port].head = ports_.admit(*record, state.watermark, 0);
+      return {state.watermark, Rank::record(port)};
+    }
+    return window_leaf(port);
+  }
+
+  // The leaf of a port whose ring has nothing for the tournament.
+  [[nodiscard]] Leaf<View> window_leaf(std::uint32_t port) const noexcept {
+    const auto& state = ports_[port];
+    const bool holds_back = !state.closed && !lanes_[port].is_set_aside;
+    const BufferIndex front = buffer_.front(lanes_[port].window);
+    if (front != no_entry && (!holds_back || buffer_[front].key <= state.watermark)) {
+      return {buffer_[front].key, Rank::record(port)};
+    }
+    return holds_back ? Leaf<View>{state.watermark, Rank::waiting(port)} : Leaf<View>::absent();
+  }
+
+  PortSet<Keys> ports_;
+  Tournament<View> tournament_;
+  Frontier<Codec> frontier_;
+  std::pmr::vector<Lane> lanes_;
+  HoldClock<Keys> holds_;
+  RecordBuffer<Keys> buffer_;
+  std::pmr::vector<std::uint32_t> set_aside_;
+  nanoseconds now_{};
+  std::uint32_t next_to_look_at_ = 0;
+  Ties ties_;
+};
+
+}  // namespace tapeline::detail

@@ -1,0 +1,213 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <tapeline/core/detail/merge/group_queues.hpp>
+#include <tapeline/core/detail/merge/group_table.hpp>
+#include <tapeline/core/detail/merge/hold_clock.hpp>
+#include <tapeline/core/detail/merge/port_set.hpp>
+
+namespace tapeline::detail {
+
+/// The grouped merge of rings that someone else owns.
+///
+/// It works in rounds: note what each ring holds, take all of it in, and only then act on holds,
+/// so that input which is already here is never overtaken. Items are taken one at a time from the
+/// port that is furthest behind, and all that an item frees leaves before the next is taken. The
+/// output is therefore the same on every run if the ports wait for each other, as files do.
+template <class Keys, auto GroupOf>
+class GroupedEngine {
+ public:
+  using T = typename Keys::Record;
+  using Codec = typename Keys::Codec;
+
+  /// `options` must have been validated, and name as many ports as there are rings.
+  GroupedEngine(const MergeOptions& options, std::span<Ring<T>* const> rings)
+      : ports_(options, rings),
+        holds_(options, ports_),
+        table_(options.groups, options.memory),
+        queues_(options, rings.size()),
+        intakes_(rings.size(), options.memory),
+        open_ports_(rings.size()) {}
+
+  /// Hands at most `outlet.left` records to the outlet's callbacks.
+  template <class Out>
+  void poll(nanoseconds now, Out& outlet) {
+    holds_.observe(ports_, now);
+    if (!round_is_open_ || finish_round(outlet)) {
+      start_round(now);
+      round_is_open_ = true;
+      round_is_open_ = !finish_round(outlet);
+    }
+  }
+
+  [[nodiscard]] bool done() const noexcept {
+    const MergeStats& stats = ports_.stats();
+    return open_ports_ == 0 && stats.in == stats.out + stats.rejected;
+  }
+  /// The port in the way of the record that has waited longest.
+  [[nodiscard]] std::optional<std::size_t> waiting_on() const noexcept {
+    const BufferIndex longest = queues_.buffer().longest_waiting();
+    const std::uint32_t port =
+        longest == no_entry ? nobody : queues_.blocker(queues_.buffer()[longest].group);
+    return port == nobody ? std::nullopt : std::optional<std::size_t>(port);
+  }
+  [[nodiscard]] nanoseconds next_deadline() noexcept {
+    nanoseconds first = nanoseconds::max();
+    for (std::uint32_t port = 0; holds_.enabled() && port < ports_.size(); ++port) {
+      first =
+          std::min({first, queues_.buffer().deadline(port), holds_.ring_deadline(ports_, port)});
+    }
+    return first;
+  }
+  [[nodiscard]] const PortSet<Keys>& ports() const noexcept { return ports_; }
+
+ private:
+  struct Intake {
+    std::uint64_t round_end = 0;  // The ring position at which this round stops.
+    nanoseconds backlog = no_backlog;
+    typename Codec::Stored highest{Codec::lowest};
+  };
+
+  void start_round(nanoseconds now) noexcept {
+    now_ = horizon_ = now;
+    for (std::uint32_t port = 0; port < ports_.size(); ++port) {
+      auto& ring = ports_[port].ring;
+      Intake& intake = intakes_[port];
+      intake.backlog = ports_[port].closed ? no_backlog : ring.backlog();
+      intake.round_end = ring.position() + count_ready(ring, 0);
+      horizon_ = std::min(horizon_, HoldClock<Keys>::horizon(now, intake.backlog));
+    }
+  }
+
+  // Returns false if the outlet ran out first.
+  template <class Out>
+  bool finish_round(Out& outlet) {
+    for (;;) {
+      std::uint32_t group = freed_group();
+      if (group == nobody) {
+        if (take_one()) {
+          continue;
+        }
+        group = overdue_group();
+        if (group == nobody) {
+          return true;
+        }
+      }
+      if (outlet.left == 0) {
+        return false;
+      }
+      queues_.release(ports_, group, outlet);
+      changed_group_ = group;
+    }
+  }
+
+  // A group whose first record must leave before anything else is taken in, or nobody.
+  std::uint32_t freed_group() noexcept {
+    while (changed_group_ != nobody || changed_port_ != nobody) {
+      if (changed_group_ != nobody && queues_.can_release(ports_, changed_group_)) {
+        return changed_group_;
+      }
+      changed_group_ =
+          changed_port_ == nobody ? nobody : queues_.first_freed(ports_, changed_port_);
+      if (changed_group_ == nobody) {
+        changed_port_ = nobody;
+      }
+    }
+    const BufferIndex forced = queues_.buffer().forced();
+    return forced == no_entry ? nobody : queues_.buffer()[forced].group;
+  }
+
+  [[nodiscard]] std::uint32_t overdue_group() const noexcept {
+    const auto& buffer = queues_.buffer();
+    const BufferIndex longest = holds_.enabled() ? buffer.longest_waiting() : no_entry;
+    return longest != no_entry && buffer[longest].deadline <= horizon_ ? buffer[longest].group
+                                                                       : nobody;
+  }
+
+  // The port furthest behind, among those with input in this round or worth waiting for: a file
+  // always is, and any port with a backlog is once the buffer has no room for the others.
+  [[nodiscard]] std::uint32_t furthest_behind() const noexcept {
+    const nanoseconds awaited = queues_.buffer().full() ? now_ : nanoseconds::min();
+    std::uint32_t behind = nobody;
+    for (std::uint32_t port = 0; port < ports_.size(); ++port) {
+      const Intake& intake = intakes_[port];
+      const bool counts = has_input(port) || (intake.backlog <= awaited && !ports_[port].closed);
+      if (counts && (behind == nobody || intake.highest < intakes_[behind].highest)) {
+        behind = port;
+      }
+    }
+    return behind;
+  }
+
+  [[nodiscard]] bool has_input(std::uint32_t port) const noexcept {
+    return ports_[port].ring.position() != intakes_[port].round_end;
+  }
+
+  // Takes an item, or does what must be done before it can be taken. False: nothing is left.
+  bool take_one() {
+    const std::uint32_t port = furthest_behind();
+    if (port == nobody || !has_input(port)) {
+      return false;
+    }
+    auto& state = ports_[port];
+    const Item<T>& item = state.ring.head().slot();
+    if (item.stamp.kind() == ItemKind::record) {
+      take_record(port, item);
+    } else {
+      ports_.take_signal(state, item, now_);
+      raise_highest(port, state.watermark);
+      open_ports_ -= state.closed ? 1 : 0;
+      changed_port_ = port;
+    }
+    static_cast<void>(state.ring.peek());  // Hands a drained ring's slots back.
+    return true;
+  }
+
+  void take_record(std::uint32_t port, const Item<T>& item) {
+    const std::uint32_t group = table_.find_or_add(group_bytes(std::invoke(GroupOf, item.value)));
+    if (group == GroupTable::full) [[unlikely]] {
+      PortSet<Keys>::fail(MergeError::Cause::too_many_groups, item, port,
+                          ports_[port].stats.in + 1);
+    }
+    const Verdict verdict = queues_.admit(ports_, port, group);
+    changed_group_ = group;
+    if (!queues_.buffer().full()) [[likely]] {
+      if (verdict == Verdict::on_time) {
+        raise_highest(port, Keys::key(item));
+      }
+      queues_.take(ports_, port, group, verdict, holds_.head_deadline(ports_, port, now_));
+    } else if (!queues_.can_release(ports_, group)) {
+      // The record's key alone did not free anything in its group.
+      queues_.buffer().force_longest_waiting();
+    }
+  }
+
+  void raise_highest(std::uint32_t port, typename Codec::View key) {
+    if (intakes_[port].highest < key) {
+      intakes_[port].highest = key;
+    }
+  }
+
+  PortSet<Keys> ports_;
+  HoldClock<Keys> holds_;
+  GroupTable table_;
+  GroupQueues<Keys> queues_;
+  std::pmr::vector<Intake> intakes_;
+  std::size_t open_ports_;
+  nanoseconds now_{};
+  nanoseconds horizon_{};
+  std::uint32_t changed_group_ = nobody;
+  std::uint32_t changed_port_ = nobody;
+  bool round_is_open_ = false;
+};
+
+}  // namespace tapeline::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include <tapeline/core/counters.hpp>
+#include <tapeline/core/detail/merge/port_set.hpp>
+#include <tapeline/core/detail/merge/selection.hpp>
+#include <tapeline/core/operator.hpp>
+
+namespace tapeline::detail {
+
+/// Copies a merge's counts to the registry, where other threads can read them.
+class MergeCounters {
+ public:
+  MergeCounters(const Context& context, std::size_t ports);
+
+  /// Each call refreshes the totals and one port, so that its cost does not grow with the ports.
+  template <class Keys>
+  void publish(const PortSet<Keys>& ports, const Selection* selection, bool done) noexcept {
+    publish_totals(ports.stats(), selection);
+    for (std::size_t left = done ? ports_.size() : 1; left != 0; --left) {
+      next_port_ = next_port_ + 1 == ports_.size() ? 0 : next_port_ + 1;
+      ports_[next_port_].in->set(ports[next_port_].stats.in);
+      ports_[next_port_].late->set(ports[next_port_].stats.late);
+    }
+  }
+
+ private:
+  struct PortCounters {
+    Counter* in;
+    Counter* late;
+  };
+
+  void publish_totals(const MergeStats& stats, const Selection* selection) noexcept;
+
+  Counter* in_;
+  Counter* late_;
+  Counter* bad_time_;
+  Counter* forced_;
+  std::array<Counter*, selection_path_names.size()> selected_{};
+  std::vector<PortCounters> ports_;
+  std::size_t next_port_ = 0;
+};
+
+}  // namespace tapeline::detail

@@ -1,0 +1,171 @@
+#pragma once
+
+// The mergers as nodes of a graph.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <tapeline/core/detail/merge/engine.hpp>
+#include <tapeline/core/detail/merge/grouped_engine.hpp>
+#include <tapeline/core/detail/merge/merge_counters.hpp>
+#include <tapeline/core/operator.hpp>
+
+namespace tapeline::detail {
+
+template <class Keys, class Engine>
+class KeyedJunction : public Junction<typename Keys::Record> {
+ public:
+  using T = typename Keys::Record;
+
+  /// Throws std::invalid_argument for bad options.
+  explicit KeyedJunction(MergeOptions options) : options_(std::move(options)) {
+    validated<Keys>(options_);
+  }
+
+  void open(const Context& context) override { context_ = context; }
+
+  void connect(std::span<Ring<T>* const> inputs) override {
+    options_.ports = inputs.size();
+    options_.capacity = inputs.empty() ? 1 : inputs.front()->capacity();
+    options_.memory = context_.memory;
+    engine_.emplace(validated<Keys>(options_), inputs);
+    counters_.emplace(context_, inputs.size());
+  }
+
+  Step poll(nanoseconds now, Output<T>& output) override {
+    const auto emit = [&output](const Item<T>& item, Origin origin) {
+      if (origin.late || origin.bad_time) [[unlikely]] {
+        output.emit(flagged(item.value, origin));
+      } else {
+        output.emit(item.value);
+      }
+    };
+    const auto reject = [&output](const Item<T>& item, Origin origin) {
+      output.reject(flagged(item.value, origin), origin.late ? "late" : "bad_time");
+    };
+    const MergeStats before = engine_->ports().stats();
+    Outlet<decltype(emit), decltype(reject)> outlet{emit, reject, output.room()};
+    engine_->poll(now, outlet);
+    const MergeStats& after = engine_->ports().stats();
+    Step step{.work = (after.in - before.in) + (after.out - before.out) +
+                      (after.rejected - before.rejected),
+              .done = engine_->done()};
+    if (!step.done && pass_progress_on(output)) {
+      ++step.work;
+    }
+    if (step.work == 0 && output.room() != 0) {
+      // A hold that has expired and still waits, on a backlog, has nothing to wake up for.
+      const nanoseconds deadline = engine_->next_deadline();
+      step.deadline = deadline > now ? deadline : nanoseconds::max();
+    }
+    counters_->publish(engine_->ports(), selection(), step.done);
+    return step;
+  }
+
+ private:
+  static constexpr bool is_grouped = !std::is_same_v<Engine, MergeEngine<Keys>>;
+
+  static T flagged(T record, Origin origin) noexcept {
+    RecordTraits<T>::flag(record, origin);
+    return record;
+  }
+
+  [[nodiscard]] const Selection* selection() const noexcept {
+    if constexpr (is_grouped) {
+      return nullptr;
+    } else {
+      return engine_->selection();
+    }
+  }
+
+  // Only while waiting: as long as records flow, they are the progress.
+  bool pass_progress_on([[maybe_unused]] Output<T>& output) {
+    if constexpr (!is_grouped && !Keys::Codec::is_text) {
+      if (engine_->waiting_on() && engine_->watermark() > promised_ && output.room() != 0) {
+        promised_ = engine_->watermark();
+        output.mark({.key = Keys::Codec::flip_for_mark(promised_)});
+        return true;
+      }
+    }
+    return false;
+  }
+
+  MergeOptions options_;
+  Context context_;
+  std::optional<Engine> engine_;
+  std::optional<MergeCounters> counters_;
+  std::int64_t promised_ = lowest_int;
+};
+
+template <class T, auto KeyOf, auto ReceivedOf = nullptr>
+using MergeJunction =
+    KeyedJunction<RecordKeys<T, KeyOf, ReceivedOf>, MergeEngine<RecordKeys<T, KeyOf, ReceivedOf>>>;
+
+template <class T, auto KeyOf, auto GroupOf, auto ReceivedOf = nullptr>
+using GroupedMergeJunction =
+    KeyedJunction<RecordKeys<T, KeyOf, ReceivedOf>,
+                  GroupedEngine<RecordKeys<T, KeyOf, ReceivedOf>, GroupOf>>;
+
+/// Puts the channels of a parallel region back in the order in which they were dispatched.
+template <class T>
+class RejoinJunction : public Junction<T> {
+ public:
+  void open(const Context& context) override {
+    name_ = context.name;
+    memory_ = context.memory;
+    in_ = &context.counter("in");
+  }
+
+  void connect(std::span<Ring<T>* const> inputs) override {
+    const MergeOptions options{.ports = inputs.size(),
+                               .capacity = inputs.empty() ? 1 : inputs.front()->capacity(),
+                               .memory = memory_};
+    engine_.emplace(validated<OrdinalKeys<T>>(options), inputs);
+  }
+
+  Step poll(nanoseconds now, Output<T>& output) override {
+    std::size_t records = 0;
+    const auto emit = [&](const Item<T>& item, Origin origin) {
+      const std::uint64_t ordinal = item.stamp.ordinal();
+      if (item.stamp.kind() == ItemKind::record) [[likely]] {
+        if (origin.late || ordinal == 0) [[unlikely]] {
+          refuse(origin.port);
+        }
+        output.emit(item.value);
+        ++records;
+      } else if (ordinal > last_mark_ && !origin.late) {
+        // Every channel has a copy of each mark; the first to come is in the right place.
+        last_mark_ = ordinal;
+        output.mark(read_mark(item));
+      }
+    };
+    const std::uint64_t before = engine_->ports().stats().in;
+    Outlet<decltype(emit), decltype(emit)> outlet{emit, emit, output.room()};
+    engine_->poll(now, outlet);
+    in_->add(records);
+    return {.work = engine_->ports().stats().in - before, .done = engine_->done()};
+  }
+
+ private:
+  [[noreturn, gnu::cold]] void refuse(std::uint32_t channel) const {
+    throw std::logic_error(
+        name_ + ": channel " + std::to_string(channel) +
+        " sent a record that has no place in the order. Inside a parallel region, emit each result "
+        "with the stamp of the record that caused it, and before any later record's results.");
+  }
+
+  std::optional<MergeEngine<OrdinalKeys<T>>> engine_;
+  std::string name_;
+  std::pmr::memory_resource* memory_ = nullptr;
+  Counter* in_ = nullptr;
+  std::uint64_t last_mark_ = 0;
+};
+
+}  // namespace tapeline::detail

@@ -1,0 +1,32 @@
+#include <string>
+
+#include <tapeline/core/detail/merge/merge_counters.hpp>
+
+namespace tapeline::detail {
+
+MergeCounters::MergeCounters(const Context& context, std::size_t ports)
+    : in_(&context.counter("in")),
+      late_(&context.counter("late")),
+      bad_time_(&context.counter("bad_time")),
+      forced_(&context.counter("forced")) {
+  for (std::size_t path = 0; path < selected_.size(); ++path) {
+    selected_[path] = &context.counter("selected." + std::string(selection_path_names[path]));
+  }
+  ports_.reserve(ports);
+  for (std::size_t port = 0; port < ports; ++port) {
+    const std::string prefix = "port." + std::to_string(port);
+    ports_.push_back({&context.counter(prefix + ".in"), &context.counter(prefix + ".late")});
+  }
+}
+
+void MergeCounters::publish_totals(const MergeStats& stats, const Selection* selection) noexcept {
+  in_->set(stats.in);
+  late_->set(stats.late);
+  bad_time_->set(stats.bad_time);
+  forced_->set(stats.forced);
+  for (std::size_t path = 0; selection != nullptr && path < selected_.size(); ++path) {
+    selected_[path]->set(selection->counts()[path]);
+  }
+}
+
+}  // namespace tapeline::detail

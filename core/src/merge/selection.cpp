@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <bit>
+
+#include <tapeline/core/detail/merge/selection.hpp>
+#include <tapeline/core/simd.hpp>
+
+#include "merge/kernels.hpp"
+
+namespace tapeline::detail {
+namespace {
+
+unsigned bits_for(std::size_t count) noexcept {
+  return static_cast<unsigned>(std::bit_width(count - 1));
+}
+
+// The mean length of a port's unbroken runs, from the start of a merged batch.
+std::size_t sample_run_length(std::span<const std::uint64_t> merged, WordLayout layout) noexcept {
+  const std::size_t sampled = std::min<std::size_t>(merged.size(), 96);
+  std::size_t runs = 1;
+  for (std::size_t index = 1; index < sampled; ++index) {
+    runs += layout.port(merged[index] ^ merged[index - 1]) != 0 ? 1U : 0U;
+  }
+  return sampled / runs;
+}
+
+}  // namespace
+
+Selection::Selection(std::size_t ports, std::pmr::memory_resource* memory)
+    : best_size_(std::max<std::size_t>(512, 12 * ports)),
+      words_((2 * best_size_) + (2 * ports) + kernel_padding, memory),
+      merged_(words_.size(), memory),
+      trees_(4 * std::bit_ceil(ports), memory),
+      runs_(ports, memory),
+      layout_{.position_bits = bits_for(words_.size()), .port_bits = bits_for(ports)},
+      last_position_(static_cast<std::uint32_t>(words_.size() - kernel_padding)) {
+  // The first dispatch examines the CPU, which takes microseconds: keep that off the live path.
+  static_cast<void>(simd_target());
+}
+
+void Selection::trim(std::uint64_t last) noexcept {
+  std::size_t kept = 0;
+  for (WordRun run : runs()) {
+    const std::uint64_t* const words = words_.data();
+    if (words[run.end - 1] > last) {
+      run.end = static_cast<std::uint32_t>(
+          std::upper_bound(words + run.begin, words + run.end, last) - words);
+      words_[run.end] = WordLayout::after_all;
+    }
+    if (run.end != run.begin) {
+      runs_[kept++] = run;
+    }
+  }
+  run_count_ = kept;
+}
+
+std::span<const std::uint64_t> Selection::merge() noexcept {
+  // The run length from which one mispredicted copy beats selecting each word.
+  SelectionPath path = SelectionPath::loser_tree;
+  std::size_t worth_copying = 6;
+  if (run_count_ == 2) {
+    path = SelectionPath::two_way;
+    worth_copying = 20;
+  } else if (run_count_ <= max_sorted_heads) {
+    path = SelectionPath::sorted_heads;
+    worth_copying = 10;
+  }
+  const bool copies = run_count_ < 2 || recent_run_length_ >= worth_copying;
+  const std::span<const std::uint64_t> merged = merge(copies ? SelectionPath::run_copy : path);
+  recent_run_length_ = sample_run_length(merged, layout_);
+  return merged;
+}
+
+std::span<const std::uint64_t> Selection::merge(SelectionPath path) noexcept {
+  KernelJob job{words_.data(), runs(), layout_, merged_.data(), 0, trees_.data()};
+  for (const WordRun run : job.runs) {
+    job.count += run.end - run.begin;
+  }
+  static constexpr std::array kernels{merge_two_way, merge_sorted_heads, merge_loser_tree,
+                                      merge_run_copy};
+  kernels[static_cast<std::size_t>(path)](job);
+  counts_[static_cast<std::size_t>(path)] += job.count;
+  return {merged_.data(), job.count};
+}
+
+}  // namespace tapeline::detail
