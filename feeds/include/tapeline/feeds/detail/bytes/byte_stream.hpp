@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace tapeline::feeds {
+
+/// How an attempt to read turned out.
+enum class Flow : std::uint8_t {
+  data,  ///< Something was read.
+  wait,  ///< Nothing yet: the stream's descriptor will turn readable.
+  end,
+};
+
+struct Read {
+  std::size_t size = 0;  ///< Above 0 exactly when `flow` is `data`.
+  Flow flow = Flow::data;
+};
+
+/// The bytes of one input, in order. Reading never waits for a writer. Failures throw FeedError.
+class ByteStream {
+ public:
+  ByteStream() = default;
+  ByteStream(const ByteStream&) = delete;
+  ByteStream& operator=(const ByteStream&) = delete;
+  virtual ~ByteStream() = default;
+
+  /// Fills the front of `buffer`, which must not be empty.
+  virtual Read read(std::span<char> buffer) = 0;
+  /// What to wait on after Flow::wait, or -1 for a stream whose bytes are all there.
+  [[nodiscard]] virtual int descriptor() const noexcept { return -1; }
+  /// After Flow::end: the offset at which the input stopped, if its format says that more was due.
+  [[nodiscard]] virtual std::optional<std::uint64_t> cut_off_at() const noexcept { return {}; }
+};
+
+/// Whether a regular file keeps its descriptor between reads. Pipes always do.
+enum class Hold : std::uint8_t { open, reopen };
+
+/// How many inputs can be held open within the process's limit on descriptors.
+[[nodiscard]] std::size_t descriptor_budget() noexcept;
+
+/// Opens a file, a pipe, or standard input for "-".
+[[nodiscard]] std::unique_ptr<ByteStream> open_file(const std::string& path, Hold hold);
+
+/// What messages call the input at `path`.
+[[nodiscard]] std::string input_name(const std::string& path);
+
+/// Decompresses `stream` if its first bytes say that it is compressed, and passes it on otherwise.
+[[nodiscard]] std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> stream,
+                                                       std::string name, std::size_t buffer_size);
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <tapeline/feeds/detail/text/header.hpp>
+#include <tapeline/feeds/detail/text/key_parser.hpp>
+
+namespace tapeline::feeds {
+
+/// What the inputs of one merge must agree on: their columns and their kind of key.
+///
+/// Threads: adopt() comes before any thread starts. Inputs then join from their own threads, once
+/// each, because a pipe's first row may come at any time.
+class Schema {
+ public:
+  /// Without a `key`, it is the evident time column.
+  explicit Schema(std::optional<std::string> key = {}) : wanted_key_(std::move(key)) {}
+
+  /// Makes these the columns of the output, and finds the key among them.
+  void adopt(const Header& first);
+  [[nodiscard]] bool adopted() const noexcept { return !header_.names.empty(); }
+  [[nodiscard]] const Header& header() const noexcept { return header_; }
+  [[nodiscard]] std::size_t key_column() const noexcept { return key_column_; }
+
+  /// Takes an input's first key, and throws if it cannot be compared with the other inputs'.
+  void join(std::string_view input, std::uint64_t line, std::string_view first_key);
+  /// Empty until an input has joined.
+  [[nodiscard]] std::optional<KeyFormat> key_format() const;
+
+ private:
+  struct Witness {
+    KeyFormat format;
+    std::string input;
+    std::string key;
+  };
+
+  std::optional<std::string> wanted_key_;
+  Header header_;
+  std::size_t key_column_ = 0;
+
+  mutable std::mutex mutex_;
+  std::optional<Witness> witness_;
+};
+
+}  // namespace tapeline::feeds

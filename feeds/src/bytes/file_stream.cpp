@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <tapeline/feeds/detail/bytes/byte_stream.hpp>
+#include <tapeline/feeds/detail/bytes/descriptor.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+using FileStatus = struct stat;
+
+Descriptor open_for_reading(const std::string& path) {
+  // Without O_NONBLOCK, opening a named pipe waits for its writer.
+  Descriptor file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!file.is_open()) {
+    throw file_error(input_name(path), "open", errno);
+  }
+  return file;
+}
+
+FileStatus status_of(const Descriptor& file, const std::string& path) {
+  FileStatus status{};
+  if (::fstat(file.get(), &status) != 0) {
+    throw file_error(input_name(path), "open", errno);
+  }
+  return status;
+}
+
+class RegularFile final : public ByteStream {
+ public:
+  RegularFile(std::string path, Descriptor file, const FileStatus& status, Hold hold)
+      : path_(std::move(path)),
+        file_(std::move(file)),
+        opened_(status),
+        offset_(::lseek(file_.get(), 0, SEEK_CUR)),
+        hold_(hold) {
+    let_go();
+  }
+
+  Read read(std::span<char> buffer) override {
+    if (!file_.is_open()) {
+      reopen();
+    }
+    const ssize_t size =
+        TEMP_FAILURE_RETRY(::pread(file_.get(), buffer.data(), buffer.size(), offset_));
+    if (size < 0) {
+      throw file_error(input_name(path_), fmt::format("read byte {}", offset_), errno);
+    }
+    if (size == 0 && offset_ < opened_.st_size) {
+      throw changed("shrank");
+    }
+    offset_ += size;
+    let_go();
+    return {static_cast<std::size_t>(size), size == 0 ? Flow::end : Flow::data};
+  }
+
+ private:
+  void let_go() noexcept {
+    if (hold_ == Hold::reopen) {
+      file_.close();
+    }
+  }
+  void reopen() {
+    file_ = open_for_reading(path_);
+    const FileStatus now = status_of(file_, path_);
+    if (now.st_dev != opened_.st_dev || now.st_ino != opened_.st_ino) {
+      throw changed("was replaced");
+    }
+  }
+  [[nodiscard]] FeedError changed(std::string_view how) const {
+    return FeedError{fmt::format(
+        "{}: byte {}: the file {} while it was being read. Run again once it is complete.",
+        input_name(path_), offset_, how)};
+  }
+
+  std::string path_;
+  Descriptor file_;
+  FileStatus opened_;
+  off_t offset_;
+  Hold hold_;
+};
+
+class Pipe final : public ByteStream {
+ public:
+  Pipe(std::string name, Descriptor pipe) : name_(std::move(name)), pipe_(std::move(pipe)) {}
+
+  Read read(std::span<char> buffer) override {
+    // Asking first leaves the flags of a shared standard input alone, and tells a named pipe
+    // that has had no writer yet from one that has ended.
+    pollfd request{.fd = pipe_.get(), .events = POLLIN, .revents = 0};
+    if (::poll(&request, 1, 0) <= 0) {
+      return {0, Flow::wait};
+    }
+    const ssize_t size = ::read(pipe_.get(), buffer.data(), buffer.size());
+    if (size >= 0) {
+      return {static_cast<std::size_t>(size), size == 0 ? Flow::end : Flow::data};
+    }
+    if (errno == EAGAIN || errno == EINTR) {
+      return {0, Flow::wait};
+    }
+    throw file_error(name_, "read", errno);
+  }
+  [[nodiscard]] int descriptor() const noexcept override { return pipe_.get(); }
+
+ private:
+  std::string name_;
+  Descriptor pipe_;
+};
+
+}  // namespace
+
+std::size_t descriptor_budget() noexcept {
+  // Half of what the standard streams, the outputs and the runner leave, as pipes cannot give way.
+  constexpr rlim_t reserved = 24;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return (std::max(limit.rlim_cur, reserved) - reserved) / 2;
+}
+
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+std::unique_ptr<ByteStream> open_file(const std::string& path, Hold hold) {
+  Descriptor file = open_for_reading(path);
+  const FileStatus status = status_of(file, path);
+  if (S_ISDIR(status.st_mode)) {
+    throw file_error(input_name(path), "read", EISDIR);
+  }
+  if (S_ISREG(status.st_mode)) {
+    return std::make_unique<RegularFile>(path, std::move(file), status, hold);
+  }
+  return std::make_unique<Pipe>(input_name(path), std::move(file));
+}
+
+}  // namespace tapeline::feeds

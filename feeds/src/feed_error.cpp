@@ -1,0 +1,54 @@
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/feed_error.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+std::string_view remedy_for(int error) {
+  switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+      return "Check the path.";
+    case EISDIR:
+      return "Name a file.";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      return "Check the permissions.";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+      return "Free some space, or write somewhere else.";
+    case EMFILE:
+      return "Raise the limit on open files (ulimit -n).";
+    default:
+      return "Check the file and its device, and run again.";
+  }
+}
+
+}  // namespace
+
+FeedError line_error(std::string_view name, std::uint64_t line, std::string_view message) {
+  return FeedError{fmt::format("{}: line {}: {}", name, line, message)};
+}
+
+FeedError file_error(std::string_view name, std::string_view action, int error) {
+  return FeedError{fmt::format("{}: cannot {}: {}. {}", name, action,
+                               std::generic_category().message(error), remedy_for(error))};
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  std::string shown = "'";
+  for (const char letter : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(letter);
+    shown += byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+  }
+  return shown + (text.size() > longest ? "...'" : "'");
+}
+
+}  // namespace tapeline::feeds
