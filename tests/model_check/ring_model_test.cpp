@@ -27,6 +27,7 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"EveryKindThroughOneSlot", 1, "rms", write_singly, read_singly, Coverage::bounded},
     {"RunsAcrossTheWrap", 2, "rrr", write_singly, read_runs, Coverage::bounded},
     {"LookAheadAcrossTheWrap", 2, "rmr", write_singly, read_ahead, Coverage::bounded},
+    {"SpansAcrossTheWrap", 2, "pppp", write_spans, read_runs, Coverage::bounded},
     {"CloseOnAFullRing", 3, "rsm", fill_and_close, read_after_close, Coverage::exhaustive},
     {"Backlog", 2, "rr", write_with_backlog, read_with_backlog, Coverage::exhaustive},
     {"SinglyForThreeLaps", 3, three_laps, write_singly, read_singly, Coverage::random},

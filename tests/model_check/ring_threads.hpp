@@ -2,10 +2,13 @@
 
 // What the two threads do to a ring, and what each requires of it.
 //
-// The writer follows a script with a letter for each item (record, mark or skip) and then closes.
-// Item n, counting from 1, has n for its ordinal, its payload and its receive time.
+// The writer follows a script with a letter for each item, and then closes: `r` is a record, `m` a
+// mark, `s` a skip and `p` a record pushed in a span.
+// Item n, counting from 1, has n for its payload and its receive time. Its ordinal is n too, unless
+// it was pushed in a span, which takes none.
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -61,6 +64,16 @@ inline void write_singly(Writer& writer, Script script) {
   writer.close();
 }
 
+/// Pushes spans of two, for a script of an even number of `p`.
+inline void write_spans(Writer& writer, Script script) {
+  for (std::uint64_t number = 1; number < script.size(); number += 2) {
+    wait_for_room(writer, 2);
+    const std::array pair{number, number + 1};
+    writer.push(pair);
+  }
+  writer.close();
+}
+
 /// Needs the whole ring back before each batch, so it hangs if the reader keeps a popped slot.
 inline void write_after_drain(Writer& writer, Script script) {
   const std::size_t batch = std::max<std::size_t>(writer.capacity() - 1, 1);
@@ -103,7 +116,8 @@ inline bool check_item(const Reader::Slot& slot, Script script, std::uint64_t nu
   if (stamp.kind() == ItemKind::end) {
     return true;
   }
-  require(stamp.ordinal() == number, "items arrive once each, in order");
+  const bool from_span = script[number - 1] == 'p';
+  require(stamp.ordinal() == (from_span ? 0 : number), "items arrive once each, in order");
   require(stamp.kind() == ItemKind::skip || slot.payload(at()).load() == number,
           "an item holds what was written");
   return false;
