@@ -12,6 +12,10 @@ function(tapeline_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wnon-virtual-dtor
     $<$<BOOL:${TAPELINE_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # At -O3, g++ 12 reports an impossible overlap in "literal" + std::string.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
   if(TAPELINE_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${TAPELINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
