@@ -15,6 +15,8 @@
 
 namespace tapeline {
 
+class Graph;
+
 /// What one poll did, and what would give the next one something to do.
 struct Step {
   /// Records or other units handled. A thread idles only when all its nodes report 0.
@@ -88,7 +90,7 @@ class Operator : public Node {
   /// every input's end has been taken, so this is the place to flush.
   virtual bool finish(std::size_t /*input*/, Output<Out>& /*output*/) { return true; }
 
-  /// Called on every step, with or without input: the place for timers.
+  /// Called on every step, after any input has been offered: the place for timers.
   virtual Step poll(std::chrono::nanoseconds /*now*/, Output<Out>& /*output*/) { return {}; }
 
  private:

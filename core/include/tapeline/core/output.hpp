@@ -39,8 +39,9 @@ class Output {
   }
 
   /// How many calls of emit(), mark() and reject() may follow. Each uses one.
-  [[nodiscard]] std::size_t room() noexcept {
-    const std::size_t wanted = (edge_.capacity() + 1) / 2;
+  /// It may be an underestimate, so a node that waits for several slots at once says how many.
+  [[nodiscard]] std::size_t room(std::size_t needed = 1) noexcept {
+    const std::size_t wanted = std::max(needed, (edge_.capacity() + 1) / 2);
     const std::size_t on_edge = edge_.room(wanted);
     return errors_ ? std::min(on_edge, errors_->room(wanted)) : on_edge;
   }
@@ -51,13 +52,16 @@ class Output {
   /// cause is required: it is how the channels are put back in order.
   void emit(const T& value, Stamp cause = {}) {
     require_room(edge_);
-    edge_.push(value, cause.ordinal());
+    last_ordinal_ = cause.ordinal();
+    edge_.push(value, last_ordinal_);
     ++ledger_.out;
   }
   /// Promises that no record with a lower key will follow.
   void mark(Mark promise) {
     require_room(edge_);
+    last_ordinal_ = mark_ordinal_;
     edge_.push_mark(promise, mark_ordinal_);
+    ++marks_;
   }
   /// Sends a record to the error port. Without one, it is only counted.
   void reject(const T& value, std::string_view reason) {
@@ -81,9 +85,9 @@ class Output {
   /// Says that input received at `oldest` is still to be emitted, so that a merge's hold does not
   /// blame the feed for it. The default suits a file: all of it is there, and is always waited for.
   void declare_backlog(std::chrono::nanoseconds oldest = std::chrono::nanoseconds::min()) noexcept {
-    edge_.declare_backlog(oldest);
+    set_backlog(oldest, carried_backlog_);
   }
-  void clear_backlog() noexcept { edge_.declare_backlog(detail::no_backlog); }
+  void clear_backlog() noexcept { declare_backlog(detail::no_backlog); }
 
   [[nodiscard]] bool has_error_port() const noexcept { return errors_.has_value(); }
 
@@ -97,10 +101,23 @@ class Output {
     }
   }
 
+  // Stores only a change, because each store takes a cache line away from the reader.
+  void set_backlog(std::chrono::nanoseconds own, std::chrono::nanoseconds carried) noexcept {
+    if (std::min(own, carried) != std::min(own_backlog_, carried_backlog_)) {
+      edge_.declare_backlog(std::min(own, carried));
+    }
+    own_backlog_ = own;
+    carried_backlog_ = carried;
+  }
+
   detail::RingWriter<T> edge_;
   std::optional<detail::RingWriter<Rejected<T>>> errors_;
   Ledger ledger_;
+  std::uint64_t marks_ = 0;
   std::uint64_t mark_ordinal_ = 0;
+  std::uint64_t last_ordinal_ = 0;
+  std::chrono::nanoseconds own_backlog_ = detail::no_backlog;
+  std::chrono::nanoseconds carried_backlog_ = detail::no_backlog;
 };
 
 namespace detail {
@@ -116,14 +133,37 @@ struct OutputControl {
   static const Ledger& ledger(const Output<T>& output) noexcept {
     return output.ledger_;
   }
+  /// Grows with every record that is accounted for and every mark.
+  template <class T>
+  static std::uint64_t activity(const Output<T>& output) noexcept {
+    const Ledger& ledger = output.ledger_;
+    return ledger.out + ledger.filtered + ledger.rejected + ledger.dropped + output.marks_;
+  }
   /// The ordinal that marks will carry, which keeps their place across a parallel region.
   template <class T>
   static void number_marks(Output<T>& output, std::uint64_t ordinal) noexcept {
     output.mark_ordinal_ = ordinal;
   }
+  /// Says that no ordinal below this will follow, unless the reader knows or the edge is full.
+  /// Returns whether it wrote.
+  template <class T>
+  static bool skip_to(Output<T>& output, std::uint64_t ordinal) noexcept {
+    if (ordinal <= output.last_ordinal_ || output.edge_.room() == 0) {
+      return false;
+    }
+    output.edge_.push_skip(ordinal);
+    output.last_ordinal_ = ordinal;
+    return true;
+  }
+  /// Declares a backlog that lies upstream of the node. The older of it and the node's own counts.
+  template <class T>
+  static void carry_backlog(Output<T>& output, std::chrono::nanoseconds oldest) noexcept {
+    output.set_backlog(output.own_backlog_, oldest);
+  }
   template <class T>
   static void close(Output<T>& output) noexcept {
     output.edge_.close();
+    output.set_backlog(no_backlog, no_backlog);
     if (output.errors_) {
       output.errors_->close();
     }

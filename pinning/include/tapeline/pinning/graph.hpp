@@ -8,6 +8,7 @@
 
 #include <tapeline/core/counters.hpp>
 #include <tapeline/core/detail/operators/merge.hpp>
+#include <tapeline/core/detail/operators/round_robin.hpp>
 #include <tapeline/core/merge_options.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/pinning/detail/blueprint.hpp>
@@ -95,9 +96,9 @@ class Graph {
     for (std::size_t channel = 0; channel < width; ++channel) {
       channels.push_back(make_stream<T>(outputs));
     }
+    using Split = detail::SplitRunner<T, detail::RoundRobin>;
     blueprint_->add({std::move(name), detail::NodeKind::split, options}, {input.edge_},
-                    std::make_unique<detail::SplitRunner<T>>(input.edge_, edges_of(channels)),
-                    std::move(outputs));
+                    std::make_unique<Split>(input.edge_, edges_of(channels)), std::move(outputs));
     return channels;
   }
 

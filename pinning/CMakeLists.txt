@@ -1,0 +1,20 @@
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
+
+tapeline_library(pinning
+  src/assembly.cpp
+  src/automatic_fusion.cpp
+  src/blueprint.cpp
+  src/element.cpp
+  src/fusion.cpp
+  src/graph.cpp
+  src/idler.cpp
+  src/machine.cpp
+  src/numa_memory.cpp
+  src/placement.cpp
+  src/shape.cpp
+  src/shape_rules.cpp
+  src/threaded_run.cpp
+  src/topology.cpp)
+target_link_libraries(tapeline_pinning
+  PUBLIC tapeline::core
+  PRIVATE PkgConfig::HWLOC Threads::Threads)

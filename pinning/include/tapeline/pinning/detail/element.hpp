@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <tapeline/core/item.hpp>
+#include <tapeline/core/operator.hpp>
+#include <tapeline/pinning/detail/runners/runner.hpp>
+
+namespace tapeline::detail {
+
+/// A processing element: the nodes that share a thread. It has no thread or clock of its own, so a
+/// test can step elements in any order at any time.
+///
+/// Threads: one at a time. Nothing here allocates, locks or makes a system call once it is made.
+class alignas(2 * cache_line) Element {
+ public:
+  /// `others` are upstream first, so a record can cross the whole element in one step.
+  Element(std::vector<Runner*> sources, std::vector<Runner*> others);
+
+  /// Steps the nodes, and returns their work, their earliest deadline and whether all are done.
+  /// No work means that no node can move until time passes or another element does something.
+  Step step(std::chrono::nanoseconds now);
+
+  /// Ends the sources that have not finished, and returns whether there were any.
+  bool stop_sources();
+
+  [[nodiscard]] bool done() const noexcept {
+    return sources_.empty() && blocked_sources_.empty() && others_.empty();
+  }
+  /// What the nodes asked to be woken by in the last step.
+  [[nodiscard]] std::span<const int> descriptors() const noexcept { return descriptors_; }
+  [[nodiscard]] std::size_t most_descriptors() const noexcept { return descriptors_.capacity(); }
+
+ private:
+  void step_nodes(std::vector<Runner*>& nodes, std::size_t first, std::chrono::nanoseconds now,
+                  Step& total);
+  void retry_blocked_sources(std::size_t count);
+
+  std::vector<Runner*> sources_;
+  /// Sources whose outputs were full, longest waiting first.
+  std::vector<Runner*> blocked_sources_;
+  std::vector<Runner*> others_;
+  std::vector<int> descriptors_;
+};
+
+}  // namespace tapeline::detail

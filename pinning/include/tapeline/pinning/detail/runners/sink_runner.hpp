@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <tapeline/core/operator.hpp>
+#include <tapeline/pinning/detail/edge.hpp>
+#include <tapeline/pinning/detail/runners/node_inputs.hpp>
+#include <tapeline/pinning/detail/runners/runner.hpp>
+
+namespace tapeline::detail {
+
+template <class T>
+class SinkRunner final : public Runner {
+ public:
+  SinkRunner(std::unique_ptr<Sink<T>> node, std::vector<Edge<T>*> edges) noexcept
+      : node_(std::move(node)), edges_(std::move(edges)) {}
+
+  void open(const Context& context, Role /*role*/) override {
+    inputs_.emplace(edges_);
+    counters_.emplace(context);
+    node_->open(context);
+  }
+
+  Step step(std::chrono::nanoseconds now) override {
+    const std::size_t taken = inputs_->drain(*this);
+    const bool done = inputs_->still_open() == 0;
+    Step step = done ? Step{} : node_->poll(now);
+    step.done = done;
+    step.work += taken;
+    if (step.work > 0) {
+      publish();
+    }
+    return step;
+  }
+
+ private:
+  friend class NodeInputs<T>;
+
+  std::size_t take_records(std::size_t /*input*/, std::span<const Item<T>> batch) {
+    return node_->push(batch);
+  }
+  bool take_mark(std::size_t /*input*/, Mark mark, std::uint64_t /*ordinal*/) {
+    // One input's promise does not bind the others.
+    return inputs_->count() > 1 || node_->progress(mark);
+  }
+  bool take_end(std::size_t /*input*/) { return inputs_->still_open() > 1 || node_->finish(); }
+
+  // A sink has no Output, so it counts what it does not deliver in these counters itself.
+  void publish() noexcept {
+    const std::uint64_t taken = inputs_->records_taken();
+    counters_->in.set(taken);
+    counters_->out.set(taken - counters_->filtered.value() - counters_->rejected.value() -
+                       counters_->dropped.value());
+  }
+
+  std::unique_ptr<Sink<T>> node_;
+  std::vector<Edge<T>*> edges_;
+  std::optional<NodeInputs<T>> inputs_;
+  std::optional<LedgerCounters> counters_;
+};
+
+}  // namespace tapeline::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <tapeline/core/operator.hpp>
+#include <tapeline/pinning/detail/edge.hpp>
+#include <tapeline/pinning/detail/runners/node_output.hpp>
+#include <tapeline/pinning/detail/runners/runner.hpp>
+
+namespace tapeline::detail {
+
+template <class T>
+class SourceRunner final : public Runner {
+ public:
+  SourceRunner(std::unique_ptr<Source<T>> node, Edge<T>* edge) noexcept
+      : node_(std::move(node)), edge_(edge) {}
+
+  void open(const Context& context, Role /*role*/) override {
+    output_.emplace(*edge_, context);
+    node_->open(context);
+  }
+
+  Step step(std::chrono::nanoseconds now) override {
+    Step step = node_->poll(now, output_->get());
+    set_blocked(output_->end_step(step));
+    if (step.work > 0) {
+      const Ledger& ledger = OutputControl::ledger(output_->get());
+      output_->counters().in.set(ledger.out + ledger.filtered + ledger.rejected + ledger.dropped);
+    }
+    return step;
+  }
+
+  void stop() override { OutputControl::close(output_->get()); }
+
+ private:
+  std::unique_ptr<Source<T>> node_;
+  Edge<T>* edge_;
+  std::optional<NodeOutput<T>> output_;
+};
+
+}  // namespace tapeline::detail

@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <utility>
+
+#include <tapeline/pinning/detail/element.hpp>
+
+namespace tapeline::detail {
+namespace {
+
+// A merge of hundreds of files keeps nearly all their rings full. Trying only a few of them in
+// each step keeps its cost flat; a full ring lasts until its turn comes round.
+constexpr std::size_t blocked_sources_per_step = 16;
+
+}  // namespace
+
+Element::Element(std::vector<Runner*> sources, std::vector<Runner*> others)
+    : sources_(std::move(sources)), others_(std::move(others)) {
+  blocked_sources_.reserve(sources_.size());
+  descriptors_.reserve(sources_.size() + others_.size());
+}
+
+Step Element::step(std::chrono::nanoseconds now) {
+  Step total;
+  descriptors_.clear();
+  retry_blocked_sources(std::min(blocked_sources_.size(), blocked_sources_per_step));
+  const std::size_t passed_over = blocked_sources_.size();
+  step_nodes(sources_, 0, now, total);
+  step_nodes(others_, 0, now, total);
+
+  if (total.work == 0 && passed_over > 0) {
+    const std::size_t already_stepped = sources_.size();
+    retry_blocked_sources(passed_over);
+    step_nodes(sources_, already_stepped, now, total);
+  }
+  total.done = done();
+  return total;
+}
+
+bool Element::stop_sources() {
+  retry_blocked_sources(blocked_sources_.size());
+  const bool any = !sources_.empty();
+  for (Runner* source : sources_) {
+    source->stop();
+  }
+  sources_.clear();
+  return any;
+}
+
+void Element::step_nodes(std::vector<Runner*>& nodes, std::size_t first,
+                         std::chrono::nanoseconds now, Step& total) {
+  std::size_t kept = first;
+  for (std::size_t index = first; index < nodes.size(); ++index) {
+    Runner* const node = nodes[index];
+    const Step step = node->step(now);
+    total.work += step.work;
+    if (step.done) [[unlikely]] {
+      ++total.work;
+      continue;
+    }
+    total.deadline = std::min(total.deadline, step.deadline);
+    if (step.descriptor >= 0) {
+      descriptors_.push_back(step.descriptor);
+    }
+    if (node->blocked()) {
+      blocked_sources_.push_back(node);
+    } else if (kept++ != index) {
+      nodes[kept - 1] = node;
+    }
+  }
+  nodes.resize(kept);
+}
+
+void Element::retry_blocked_sources(std::size_t count) {
+  if (count > 0) {
+    const auto last = blocked_sources_.begin() + static_cast<std::ptrdiff_t>(count);
+    sources_.insert(sources_.end(), blocked_sources_.begin(), last);
+    blocked_sources_.erase(blocked_sources_.begin(), last);
+  }
+}
+
+}  // namespace tapeline::detail

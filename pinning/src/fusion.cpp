@@ -1,0 +1,34 @@
+#include <map>
+#include <numeric>
+
+#include <tapeline/pinning/detail/fusion.hpp>
+
+namespace tapeline::detail {
+
+Fusion fuse_by_label(const GraphShape& shape, const std::vector<std::size_t>& labels) {
+  Fusion fusion;
+  std::map<std::size_t, std::size_t> element_of_label;
+  for (std::size_t node = 0; node < shape.nodes.size(); ++node) {
+    const auto [entry, is_new] = element_of_label.emplace(labels.at(node), fusion.elements.size());
+    if (is_new) {
+      fusion.elements.push_back({.cold = true});
+    }
+    const NodeOptions& options = shape.nodes[node].options;
+    ElementShape& element = fusion.elements[entry->second];
+    element.nodes.push_back(node);
+    element.cold = element.cold && options.cold;
+    if (!element.cpu) {
+      element.cpu = options.cpu;
+    }
+    fusion.element_of.push_back(entry->second);
+  }
+  return fusion;
+}
+
+Fusion fuse_one_per_node(const GraphShape& shape) {
+  std::vector<std::size_t> labels(shape.nodes.size());
+  std::iota(labels.begin(), labels.end(), std::size_t{0});
+  return fuse_by_label(shape, labels);
+}
+
+}  // namespace tapeline::detail

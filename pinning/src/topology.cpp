@@ -1,0 +1,150 @@
+#include "topology.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <new>
+#include <stdexcept>
+
+#include <hwloc.h>
+#include <sched.h>
+
+namespace tapeline::detail {
+namespace {
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Bitmap make_bitmap(const std::vector<unsigned>& members = {}) {
+  Bitmap bitmap(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (!bitmap) {
+    throw std::bad_alloc();
+  }
+  for (const unsigned member : members) {
+    hwloc_bitmap_set(bitmap.get(), member);
+  }
+  return bitmap;
+}
+
+void require(int result, const char* what) {
+  if (result != 0) {
+    throw std::system_error(errno, std::generic_category(), what);
+  }
+}
+
+Bitmap isolated_cpus() {
+  Bitmap isolated = make_bitmap();
+  std::string list;
+  if (std::ifstream("/sys/devices/system/cpu/isolated") >> list) {
+    hwloc_bitmap_list_sscanf(isolated.get(), list.c_str());
+  }
+  return isolated;
+}
+
+Cpu describe_cpu(hwloc_topology_t topology, hwloc_obj_t unit) {
+  // A level that the machine does not report is taken to be as wide as the one given.
+  const auto index_above = [&](hwloc_obj_type_t level, unsigned otherwise) {
+    const hwloc_obj* above = hwloc_get_ancestor_obj_by_type(topology, level, unit);
+    return above != nullptr ? above->logical_index : otherwise;
+  };
+  const unsigned package = index_above(HWLOC_OBJ_PACKAGE, 0);
+  return {.id = unit->os_index,
+          .core = index_above(HWLOC_OBJ_CORE, unit->logical_index),
+          .l3 = index_above(HWLOC_OBJ_L3CACHE, package),
+          .numa_node = static_cast<unsigned>(std::max(hwloc_bitmap_first(unit->nodeset), 0)),
+          .package = package};
+}
+
+}  // namespace
+
+void Topology::Destroy::operator()(hwloc_topology* topology) const noexcept {
+  hwloc_topology_destroy(topology);
+}
+
+Topology::Topology() { load(nullptr); }
+
+Topology::Topology(const std::string& synthetic_description) {
+  load(synthetic_description.c_str());
+}
+
+void Topology::load(const char* synthetic_description) {
+  hwloc_topology_t topology = nullptr;
+  require(hwloc_topology_init(&topology), "cannot start hwloc");
+  topology_.reset(topology);
+  if (synthetic_description == nullptr) {
+    // Otherwise hwloc visits every CPU to query it, and disturbs those that are isolated.
+    require(hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING),
+            "cannot configure hwloc");
+  } else if (hwloc_topology_set_synthetic(topology, synthetic_description) != 0) {
+    throw std::invalid_argument("'" + std::string(synthetic_description) +
+                                "' is not a topology. Write it like 'pack:2 l3:2 core:4 pu:2'.");
+  }
+  require(hwloc_topology_load(topology), "cannot read the machine's topology");
+}
+
+Machine Topology::describe() const {
+  hwloc_topology_t topology = topology_.get();
+  const Bitmap allowed = make_bitmap();
+  // For a topology that is not this host's, hwloc gives all its CPUs.
+  require(hwloc_get_cpubind(topology, allowed.get(), HWLOC_CPUBIND_THREAD),
+          "cannot read the allowed CPUs");
+  const bool is_this_host = hwloc_topology_is_thissystem(topology) != 0;
+  const Bitmap isolated = is_this_host ? isolated_cpus() : make_bitmap();
+
+  Machine machine;
+  hwloc_obj_t unit = nullptr;
+  while ((unit = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, unit)) != nullptr) {
+    if (hwloc_bitmap_isset(allowed.get(), unit->os_index) != 0) {
+      Cpu& cpu = machine.cpus.emplace_back(describe_cpu(topology, unit));
+      cpu.isolated = hwloc_bitmap_isset(isolated.get(), cpu.id) != 0;
+    }
+  }
+  if (machine.cpus.empty()) {
+    throw std::runtime_error("hwloc knows none of the CPUs that this thread is allowed");
+  }
+  std::ranges::sort(machine.cpus, {}, &Cpu::id);
+  if (const int current = sched_getcpu(); is_this_host && current >= 0) {
+    machine.current_cpu = static_cast<unsigned>(current);
+  }
+  return machine;
+}
+
+std::error_code Topology::bind_this_thread(const std::vector<unsigned>& cpus) const {
+  const Bitmap set = make_bitmap(cpus);
+  if (hwloc_set_cpubind(topology_.get(), set.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    return {errno, std::generic_category()};
+  }
+  return {};
+}
+
+std::optional<unsigned> Topology::only_cpu_of_this_thread() const {
+  const Bitmap set = make_bitmap();
+  if (hwloc_get_cpubind(topology_.get(), set.get(), HWLOC_CPUBIND_THREAD) != 0 ||
+      hwloc_bitmap_weight(set.get()) != 1) {
+    return std::nullopt;
+  }
+  return static_cast<unsigned>(hwloc_bitmap_first(set.get()));
+}
+
+void* Topology::allocate(std::size_t bytes, std::optional<unsigned> numa_node) const {
+  // Without the strict flag, hwloc still allocates where binding is forbidden, as in containers.
+  void* const pages =
+      numa_node ? hwloc_alloc_membind(topology_.get(), bytes, make_bitmap({*numa_node}).get(),
+                                      HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET)
+                : hwloc_alloc(topology_.get(), bytes);
+  if (pages == nullptr) {
+    throw std::bad_alloc();
+  }
+  return pages;
+}
+
+void Topology::release(void* pages, std::size_t bytes) const noexcept {
+  hwloc_free(topology_.get(), pages, bytes);
+}
+
+Machine this_machine() { return Topology().describe(); }
+
+Machine synthetic_machine(const std::string& description) {
+  return Topology(description).describe();
+}
+
+}  // namespace tapeline::detail

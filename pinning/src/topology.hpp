@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <tapeline/pinning/detail/machine.hpp>
+
+struct hwloc_topology;
+
+namespace tapeline::detail {
+
+/// Everything that is asked of hwloc. Any thread may call the const methods.
+class Topology {
+ public:
+  /// Of this host.
+  Topology();
+  /// Of an imaginary one, which can be described but not bound to.
+  explicit Topology(const std::string& synthetic_description);
+
+  /// For this host, only the CPUs that the calling thread is allowed.
+  [[nodiscard]] Machine describe() const;
+
+  [[nodiscard]] std::error_code bind_this_thread(const std::vector<unsigned>& cpus) const;
+  /// Empty if the OS says that the calling thread may run on several.
+  [[nodiscard]] std::optional<unsigned> only_cpu_of_this_thread() const;
+
+  /// Whole pages, on that node if the OS allows it. Throws std::bad_alloc.
+  [[nodiscard]] void* allocate(std::size_t bytes, std::optional<unsigned> numa_node) const;
+  void release(void* pages, std::size_t bytes) const noexcept;
+
+ private:
+  struct Destroy {
+    void operator()(hwloc_topology* topology) const noexcept;
+  };
+  void load(const char* synthetic_description);
+
+  std::unique_ptr<hwloc_topology, Destroy> topology_;
+};
+
+}  // namespace tapeline::detail
