@@ -1,0 +1,28 @@
+# A sanitized library is not one that anybody installs.
+if(TAPELINE_SANITIZE)
+  return()
+endif()
+
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
+
+add_test(NAME Install.IntoAPrefix
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${prefix})
+add_test(NAME Install.RemoveThePrefix COMMAND ${CMAKE_COMMAND} -E rm -rf ${prefix})
+set_tests_properties(Install.IntoAPrefix PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(Install.RemoveThePrefix PROPERTIES FIXTURES_CLEANUP installed)
+
+# install_test(NAME SCRIPT ARGUMENT...)
+function(install_test name script)
+  add_test(NAME Install.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(Install.${name} PROPERTIES
+    FIXTURES_REQUIRED installed TIMEOUT 600 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endfunction()
+
+install_test(AnOutsideProjectBuildsAndRuns consumer.sh ${CMAKE_COMMAND} ${prefix})
+install_test(TheCommandMerges command.sh ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
+install_test(HeadersStandAlone headers.sh ${prefix}/${CMAKE_INSTALL_INCLUDEDIR})
+
+# Never built: it puts the outside project's sources in the compile database, for clang-tidy.
+add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/merger.cpp consumer/graph.cpp)
+tapeline_configure(consumer_sources)
+target_link_libraries(consumer_sources PRIVATE tapeline::core tapeline::pinning)
