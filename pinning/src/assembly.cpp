@@ -4,6 +4,15 @@
 #include <tapeline/pinning/detail/assembly.hpp>
 
 namespace tapeline::detail {
+namespace {
+
+// A merge's batches cost work for every port, so a wide one needs room for longer batches.
+std::size_t fused_capacity(const NodeShape& writer, RingSizes sizes) {
+  const std::size_t ports = writer.kind == NodeKind::merge ? writer.inputs.size() : 1;
+  return sizes.fused * std::min<std::size_t>((ports + 127) / 128, 4);
+}
+
+}  // namespace
 
 Assembly::Assembly(Blueprint& blueprint, const Fusion& fusion, RingSizes sizes,
                    std::span<std::pmr::memory_resource* const> memory)
@@ -17,8 +26,8 @@ Assembly::Assembly(Blueprint& blueprint, const Fusion& fusion, RingSizes sizes,
   for (std::size_t index = 0; index < shape.edges.size(); ++index) {
     const EdgeShape& edge = shape.edges[index];
     const bool fused = fusion.element_of[edge.from] == fusion.element_of[edge.to];
-    const std::size_t capacity =
-        shape.nodes[edge.to].options.capacity.value_or(fused ? sizes.fused : sizes.crossing);
+    const std::size_t capacity = shape.nodes[edge.to].options.capacity.value_or(
+        fused ? fused_capacity(shape.nodes[edge.from], sizes) : sizes.crossing);
     blueprint.edge(index).allocate(capacity, memory_of(edge.to));
   }
 

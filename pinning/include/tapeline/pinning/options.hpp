@@ -25,7 +25,7 @@ struct NodeOptions {
   bool heavy = false;
   /// Pins it to this CPU, numbered as the OS does. Nodes that name one CPU share a thread.
   std::optional<unsigned> cpu{};
-  /// Slots in each edge into this node. The default is 256 within a thread and 16,384 between
+  /// Slots in each edge into this node. The default is 1,024 within a thread and 16,384 between
   /// threads. A merge takes MergeOptions::capacity instead, and a source has no such edge.
   std::optional<std::size_t> capacity{};
 };

@@ -15,7 +15,8 @@ namespace tapeline::detail {
 /// Slots in an edge whose reader names no capacity.
 struct RingSizes {
   /// Within an element: drained in the step that fills it, so it never leaves the core's cache.
-  std::size_t fused = 256;
+  /// The edge out of a merge of over 128 ports gets up to four times this.
+  std::size_t fused = 1024;
   /// Between elements: deep enough to cover a reader's short sleep or a slow write.
   std::size_t crossing = 16'384;
 };

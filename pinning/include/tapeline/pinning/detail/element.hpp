@@ -21,7 +21,8 @@ class alignas(2 * cache_line) Element {
   Element(std::vector<Runner*> sources, std::vector<Runner*> others);
 
   /// Steps the nodes, and returns their work, their earliest deadline and whether all are done.
-  /// No work means that no node can move until time passes or another element does something.
+  /// Marks and skips that a merge or a rejoin only absorbs are not work, so a step after one with
+  /// none may still find some.
   Step step(std::chrono::nanoseconds now);
 
   /// Ends the sources that have not finished, and returns whether there were any.

@@ -75,7 +75,7 @@ class NodeInputs {
   // A batch stays in the L1 cache between being found and being used.
   static constexpr std::size_t largest_batch = 256;
   // A deep ring must not keep the thread from its other nodes and their timers.
-  static constexpr std::size_t items_per_step = 4 * largest_batch;
+  static constexpr std::size_t items_per_step = 16 * largest_batch;
 
   struct alignas(cache_line) Input {
     RingReader<T> reader;

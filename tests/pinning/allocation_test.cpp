@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include <tapeline/pinning/detail/threaded_run.hpp>
+#include <tapeline/pinning/graph.hpp>
+
+#include "pinning/nodes.hpp"
+#include "pinning/stepping.hpp"
+
+namespace {
+
+// The clock is first read just before a thread's first step, and sets this.
+thread_local bool thread_is_stepping = false;
+std::atomic<std::size_t> allocations_while_stepping{0};
+
+void* allocate(std::size_t bytes, std::size_t alignment) {
+  if (thread_is_stepping) {
+    ++allocations_while_stepping;
+  }
+  void* block = nullptr;
+  if (posix_memalign(&block, std::max(alignment, alignof(std::max_align_t)), bytes) != 0) {
+    throw std::bad_alloc();
+  }
+  return block;
+}
+
+[[gnu::noinline]] void release(void* block) noexcept { std::free(block); }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+void* operator new(std::size_t bytes) { return allocate(bytes, 1); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return allocate(bytes, static_cast<std::size_t>(alignment));
+}
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  allocations_while_stepping += thread_is_stepping ? 1 : 0;
+  return std::malloc(bytes);
+}
+void operator delete(void* block) noexcept { release(block); }
+void operator delete(void* block, std::size_t /*bytes*/) noexcept { release(block); }
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { release(block); }
+void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+  release(block);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+namespace tapeline::test {
+namespace {
+
+nanoseconds watching_clock() noexcept {
+  thread_is_stepping = true;
+  return steady_now();
+}
+
+/// Runs a graph with every kind of node, and returns how often its threads allocated.
+std::size_t allocations_in_a_run(std::size_t elements, std::unique_ptr<CallingSink<Event>> sink) {
+  constexpr std::int64_t sources = 40;
+  Graph graph;
+  std::vector<Stream<Event>> inputs;
+  for (std::int64_t index = 0; index < sources; ++index) {
+    inputs.push_back(
+        graph.source(numbered("in", inputs.size()), playing(ascending(300, index, sources))));
+  }
+  inputs[0] = graph.add("before", passing(), inputs[0]);
+  const auto merged = graph.merge<&Event::key>(
+      "merge", {.capacity = 64, .max_hold = std::chrono::hours(1)}, inputs);
+  auto channels = graph.round_robin("split", merged, 2);
+  channels[0] =
+      graph.add("op", repeating([](const Event& event) { return event.key % 3 - 1; }), channels[0]);
+  graph.sink("rejects", discarding<Rejected<Event>>(), graph.errors(channels[0]));
+  graph.sink("out", std::move(sink), graph.rejoin("rejoin", channels));
+
+  detail::Blueprint& blueprint = detail::blueprint_of(graph);
+  std::vector<std::size_t> labels;
+  while (labels.size() < blueprint.shape().nodes.size()) {
+    labels.push_back(labels.size() % elements);
+  }
+  allocations_while_stepping = 0;
+  const RunReport report = run_on_threads(blueprint, {.clock = watching_clock},
+                                          detail::fuse_by_label(blueprint.shape(), labels));
+  EXPECT_EQ(report.ledger, (Ledger{.in = 12'000, .out = 8000, .filtered = 2000, .rejected = 2000}));
+  return allocations_while_stepping;
+}
+
+TEST(Allocation, ARunningGraphMakesNone) {
+  EXPECT_EQ(allocations_in_a_run(1, discarding()), 0U);
+  EXPECT_EQ(allocations_in_a_run(3, discarding()), 0U);
+}
+
+TEST(Allocation, OneInANodeWouldBeSeen) {
+  Events growing;
+  EXPECT_GT(allocations_in_a_run(1, collecting(growing)), 0U);
+}
+
+}  // namespace
+}  // namespace tapeline::test
