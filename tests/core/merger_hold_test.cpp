@@ -75,6 +75,8 @@ TEST(MergerHold, ALateRecordDoesNotWaitForAnotherHold) {
   EXPECT_EQ(poll(merger, 10ns), "5");
   push(merger, 1, {{3}, {6}});
   EXPECT_EQ(poll(merger, 11ns), "3(late)");
+  push(merger, 0, {{4}});
+  EXPECT_EQ(poll(merger, 12ns), "4(late)");
 }
 
 TEST(MergerHold, TheWaitRunsFromTheReceiveTimeEvenBehindANewerRecord) {

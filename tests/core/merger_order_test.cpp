@@ -29,6 +29,18 @@ TEST(MergerOrder, ReleaseTableUnderArrivalTies) {
   EXPECT_EQ(poll(merger), "A5 C5 C5");
 }
 
+TEST(MergerOrder, UnderArrivalTiesAnEqualKeyLeavesAtOnceFromAnyPort) {
+  TickMerger merger({.ports = 9, .ties = Ties::arrival});
+  for (std::size_t port = 0; port < merger.ports(); ++port) {
+    ASSERT_TRUE(merger.port(port).advance(5));
+  }
+  EXPECT_EQ(poll(merger), "");
+  for (std::size_t port = merger.ports(); port-- > 0;) {
+    push(merger, port, {{5}});
+    EXPECT_EQ(poll(merger), "5") << "port " << port;
+  }
+}
+
 TEST(MergerOrder, PortTiesWaitForLowerPortsToPassAndHigherPortsToReach) {
   TickMerger merger({.ports = 3});
   push(merger, 1, {{7, 'b'}});

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory_resource>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <tapeline/core/detail/merge/hold_clock.hpp>
@@ -42,8 +43,10 @@ class Contenders {
         holds_(options, ports_),
         buffer_(ports_.has_windows() ? options.buffer : 0, rings.size(), options.memory),
         set_aside_(options.memory),
+        yielding_(options.memory),
         ties_(options.ties) {
     set_aside_.reserve(rings.size());
+    yielding_.reserve(rings.size());
     tournament_.rebuild(rings.size(), [](std::size_t port) {
       return Leaf<View>{Codec::lowest, Rank::waiting(static_cast<std::uint32_t>(port))};
     });
@@ -61,6 +64,9 @@ class Contenders {
 
   void start_poll(nanoseconds now) {
     now_ = now;
+    if (!yielding_.empty()) {
+      recall_yielding();
+    }
     if constexpr (!Keys::has_receive_time) {
       // Before any callback runs: after a slow one, `now` would make new records look old.
       holds_.observe(ports_, now);
@@ -91,7 +97,7 @@ class Contenders {
     }
     if (state.window != 0 && Keys::is_merged(item->stamp.kind())) {
       if (buffer_.full()) {
-        return yield(winner) ? Pull::moved : Pull::starved;
+        return Pull::starved;
       }
       const Verdict verdict = ports_.admit(*item, state.watermark, state.window);
       buffer_.take(ports_, port, verdict, state.watermark, holds_.head_deadline(ports_, port, now_),
@@ -170,6 +176,7 @@ class Contenders {
     SortedQueue window;
     Verdict head = Verdict::on_time;  // Of the record at the head of a port with no window.
     bool is_set_aside = false;
+    bool is_listed_yielding = false;
   };
 
   [[nodiscard]] nanoseconds deadline(std::uint32_t port) noexcept {
@@ -184,7 +191,25 @@ class Contenders {
       return false;
     }
     tournament_.set(port, {winner.key, Rank::yielding(port)});
+    if (!std::exchange(lanes_[port].is_listed_yielding, true)) {
+      yielding_.push_back(port);
+    }
     return true;
+  }
+
+  // A yielding port may never win, yet have a record with its watermark's key that can leave now.
+  void recall_yielding() noexcept {
+    std::erase_if(yielding_, [this](std::uint32_t port) {
+      const Leaf<View> leaf = tournament_.leaf(port);
+      if (leaf.rank == Rank::yielding(port)) {
+        if (ports_[port].ring.peek() == nullptr) {
+          return false;
+        }
+        tournament_.set(port, {leaf.key, Rank::waiting(port)});
+      }
+      lanes_[port].is_listed_yielding = false;
+      return true;
+    });
   }
 
   [[nodiscard]] Leaf<View> read_leaf(std::uint32_t port) {
@@ -216,6 +241,7 @@ class Contenders {
   HoldClock<Keys> holds_;
   RecordBuffer<Keys> buffer_;
   std::pmr::vector<std::uint32_t> set_aside_;
+  std::pmr::vector<std::uint32_t> yielding_;
   nanoseconds now_{};
   std::uint32_t next_to_look_at_ = 0;
   Ties ties_;

@@ -11,23 +11,11 @@
 
 #include <tapeline/core/detail/merge/backlog_batch.hpp>
 #include <tapeline/core/detail/merge/contenders.hpp>
+#include <tapeline/core/detail/merge/early_release.hpp>
 #include <tapeline/core/detail/merge/order.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
 
 namespace tapeline::detail {
-
-/// Runs an action when a scope ends, also where a callback has thrown.
-template <class Action>
-class Finally {
- public:
-  explicit Finally(Action action) noexcept : action_(action) {}
-  Finally(const Finally&) = delete;
-  Finally& operator=(const Finally&) = delete;
-  ~Finally() { action_(); }
-
- private:
-  Action action_;
-};
 
 /// The merge of rings that someone else owns: decides whether the next record leaves one at a
 /// time, in a batch, or early.
@@ -59,7 +47,7 @@ class MergeEngine {
     while (release_in_order(outlet, steps)) {
       until_batch_ = batch_gap_;
       contenders_.look_around();
-      if (!contenders_.can_overtake() || !release_early(outlet, steps)) {
+      if (!contenders_.can_overtake() || !EarlyRelease(contenders_).run(outlet, steps)) {
         return;
       }
     }
@@ -127,71 +115,17 @@ class MergeEngine {
   template <class Out>
   [[gnu::noinline]] std::size_t release_batches_from(std::int64_t base, Out& outlet) {
     const std::size_t left_before = outlet.left;
-    const Finally resume([this] { contenders_.reread_all(); });
-    while (batch_->release(contenders_.ports(), contenders_.frontier(), base, contenders_.now(),
-                           outlet) >= least_batch_ &&
-           outlet.left >= least_batch_) {
+    try {
+      while (batch_->release(contenders_.ports(), contenders_.frontier(), base, contenders_.now(),
+                             outlet) >= least_batch_ &&
+             outlet.left >= least_batch_) {
+      }
+    } catch (...) {
+      contenders_.reread_all();
+      throw;
     }
+    contenders_.reread_all();
     return left_before - outlet.left;
-  }
-
-  // Sets aside the ports that are in the way for as long as some record must leave: one whose hold
-  // has expired, one that a full buffer forces out, or one that the output has passed already.
-  // Returns whether anything moved.
-  template <class Out>
-  [[gnu::noinline]] bool release_early(Out& outlet, std::size_t& steps) {
-    const nanoseconds now = contenders_.now();
-    nanoseconds horizon = now;
-    std::uint32_t first_overdue = 0;
-    const auto is_overdue = [&] {
-      first_overdue = contenders_.find_overdue(first_overdue, horizon);
-      return first_overdue != ports().size();
-    };
-    const auto is_urgent = [&](Leaf<View> winner) {
-      return (horizon == now &&
-              (contenders_.is_forcing() || contenders_.frontier().has_reached(winner))) ||
-             is_overdue();
-    };
-    const Finally restore([this] { contenders_.restore_set_aside(); });
-    bool moved = false;
-    bool starved = false;
-    for (; steps != 0; --steps) {
-      const Leaf<View> winner = contenders_.winner();
-      if (winner.is_absent() || (contenders_.any_set_aside() && !is_urgent(winner))) {
-        break;
-      }
-      const std::uint32_t port = Rank::port(winner.rank);
-      if (Rank::is_record(winner.rank)) {
-        if (outlet.left == 0) {
-          break;
-        }
-        contenders_.release(port, outlet);
-        moved = true;
-        if (starved) {
-          break;  // There may be room now for input that sorts before the next record.
-        }
-        continue;
-      }
-      const nanoseconds backlog = ports()[port].ring.backlog();
-      const Pull pull = contenders_.pull(winner);
-      if (pull == Pull::moved) {
-        moved = true;
-        continue;
-      }
-      if (pull == Pull::nothing) {
-        horizon = std::min(horizon, HoldClock<Keys>::horizon(now, backlog));
-      } else {
-        starved = true;
-        if (!is_overdue()) {
-          contenders_.force_longest_waiting();
-        }
-      }
-      if (!is_urgent(winner)) {
-        break;
-      }
-      contenders_.set_aside(port);
-    }
-    return moved;
   }
 
   Contenders<Keys> contenders_;

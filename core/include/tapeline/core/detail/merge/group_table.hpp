@@ -19,7 +19,7 @@ template <class Group>
   } else {
     static_assert(std::has_unique_object_representations_v<Group>,
                   "a group is text, an integer, or a struct or array of them with no padding");
-    return {static_cast<const char*>(static_cast<const void*>(&group)), sizeof(Group)};
+    return {reinterpret_cast<const char*>(&group), sizeof(Group)};
   }
 }
 

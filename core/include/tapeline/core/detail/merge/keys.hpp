@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <cstring>
@@ -98,7 +99,7 @@ struct KeyCodec {
     } else if constexpr (std::floating_point<Key>) {
       // Adding zero makes -0 equal to +0, and every NaN sorts last.
       const auto bits = std::bit_cast<std::int64_t>(static_cast<double>(key) + 0.0);
-      return key != key ? highest_int : bits ^ ((bits >> 63) & highest_int);
+      return std::isnan(key) ? highest_int : bits ^ ((bits >> 63) & highest_int);
     } else {
       return flip_for_mark(static_cast<View>(key));
     }

@@ -41,7 +41,7 @@ class Frontier {
   using View = typename Codec::View;
 
   explicit Frontier(Ties ties) noexcept
-      : rank_mask_(ties == Ties::port ? ~std::uint64_t{0} : Rank::yielding_bit) {}
+      : rank_mask_(ties == Ties::port ? ~Rank::waiting_bit : Rank::yielding_bit) {}
 
   /// Whether a record here would be late.
   [[nodiscard]] bool is_past(Leaf<View> leaf) const noexcept {

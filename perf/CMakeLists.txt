@@ -1,0 +1,22 @@
+add_library(tapeline_rig STATIC rig/schedule.cpp rig/ticks.cpp rig/two_cores.cpp)
+tapeline_configure(tapeline_rig)
+target_include_directories(tapeline_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tapeline_rig PUBLIC tapeline::pinning Threads::Threads)
+
+if(TAPELINE_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  find_package(Boost REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(TBB REQUIRED)
+
+  add_executable(tapeline_benchmarks
+    benchmarks/latency.cpp
+    benchmarks/main.cpp
+    benchmarks/pipeline.cpp
+    benchmarks/race.cpp
+    benchmarks/ring.cpp
+    benchmarks/selection.cpp)
+  tapeline_configure(tapeline_benchmarks)
+  target_link_libraries(tapeline_benchmarks
+    PRIVATE tapeline_rig benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
+endif()

@@ -1,0 +1,118 @@
+#include "benchmarks/race.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "rig/schedule.hpp"
+#include "rig/two_cores.hpp"
+
+namespace tapeline::perf {
+namespace {
+
+using Round = std::map<std::string, double>;
+
+struct Report {
+  std::vector<std::string> lines;
+  bool failed = false;
+};
+
+Report& report() {
+  static Report only;
+  return only;
+}
+
+// Cores under one L3 pass a line in well under this, and others in well over it.
+const char* regime(double crossing) { return crossing < 140 ? "near cores" : "far cores"; }
+
+double median_of(const std::vector<Round>& rounds, const std::string& name) {
+  std::vector<double> samples;
+  std::ranges::transform(rounds, std::back_inserter(samples),
+                         [&](const Round& round) { return round.at(name); });
+  return median(samples);
+}
+
+std::string judge(const std::string& row, const std::vector<Round>& rounds, const Target& target) {
+  const std::string best = std::ranges::min(
+      target.peers, {}, [&](const std::string& peer) { return median_of(rounds, peer); });
+  std::vector<double> speedups;
+  std::ranges::transform(rounds, std::back_inserter(speedups),
+                         [&](const Round& round) { return round.at(best) / round.at("tapeline"); });
+  const double speedup = median(speedups);
+  // A floor cannot be beaten, so it reads better as how many times slower we may be.
+  const auto times = [&](double ratio) {
+    return target.speedup < 1 ? fmt::format("within {:.2f}x", 1 / ratio)
+                              : fmt::format("{:.2f}x", ratio);
+  };
+  return fmt::format("| {} | {:.1f} | {} {:.1f} | {} | {} | {} | {} |", row,
+                     median_of(rounds, "tapeline"), best, median_of(rounds, best), times(speedup),
+                     times(target.speedup), speedup >= target.speedup ? "met" : "MISSED",
+                     rounds.size());
+}
+
+}  // namespace
+
+void Race::add(std::string name, Contender contender) {
+  contenders_.emplace_back(std::move(name), std::move(contender));
+}
+
+void Race::run(benchmark::State& state, const std::string& row, const std::vector<Target>& targets,
+               const std::function<void()>& new_input) {
+  std::map<std::string, std::vector<Round>> by_regime;
+  std::vector<Round> all;
+  const auto probe = [&] {
+    return cores_ == Cores::two ? row + ", " + regime(probe_cache_line()) : row;
+  };
+  try {
+    for ([[maybe_unused]] auto iteration : state) {
+      new_input();
+      std::ranges::rotate(contenders_, contenders_.begin() + 1);
+      const std::string before = probe();
+      bool steady = true;
+      Round round;
+      for (const auto& [name, contender] : contenders_) {
+        round[name] = contender();
+        steady = steady && probe() == before;
+      }
+      state.SetIterationTime(round.at("tapeline") * 1e-9);
+      all.push_back(round);
+      if (steady) {
+        by_regime[before].push_back(round);
+      }
+    }
+  } catch (const std::exception& error) {
+    state.SkipWithError(error.what());
+    report().failed = true;
+    return;
+  }
+  for (const auto& [name, contender] : contenders_) {
+    state.counters[name] = median_of(all, name);
+  }
+  for (const auto& [name, rounds] : by_regime) {
+    for (const Target& target : targets) {
+      report().lines.push_back(judge(name, rounds, target));
+    }
+  }
+}
+
+void verify(bool output_is_right) {
+  if (!output_is_right) {
+    throw std::runtime_error("a contender's output was wrong");
+  }
+}
+
+double median(std::vector<double> samples) { return Percentiles::of(std::move(samples)).p50; }
+
+bool print_races() {
+  fmt::print("\n| Work | Tapeline, ns | Fastest peer, ns | Ratio | Target | | Rounds |\n");
+  fmt::print("|---|---|---|---|---|---|---|\n");
+  for (const std::string& line : report().lines) {
+    fmt::print("{}\n", line);
+  }
+  return !report().failed;
+}
+
+}  // namespace tapeline::perf

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <tapeline/core/merger.hpp>
+#include <tapeline/core/trade.hpp>
+
+namespace tapeline::perf {
+
+/// Tapeline as a path for the rig: the public Merger, with the options that users get by default.
+class MergerPath {
+ public:
+  explicit MergerPath(std::size_t ports) : merger_({.ports = ports}) {
+    for (std::size_t port = 0; port < ports; ++port) {
+      ports_.push_back(merger_.port(port));
+    }
+  }
+
+  bool try_push(std::uint32_t port, const Trade& trade) noexcept {
+    return ports_[port].try_push(trade);
+  }
+  std::size_t try_push(std::uint32_t port, std::span<const Trade> trades) noexcept {
+    return ports_[port].try_push(trades);
+  }
+  void close(std::uint32_t port) noexcept { ports_[port].close(); }
+  void close() noexcept {
+    for (const auto& port : ports_) {
+      port.close();
+    }
+  }
+
+  template <class Sink>
+  void poll(Sink&& sink) {
+    merger_.poll({}, sink);
+  }
+  [[nodiscard]] bool done() const noexcept { return merger_.done(); }
+
+ private:
+  using TradeMerger = Merger<Trade, &Trade::ts_event>;
+
+  TradeMerger merger_;
+  std::vector<TradeMerger::Port> ports_;
+};
+
+}  // namespace tapeline::perf

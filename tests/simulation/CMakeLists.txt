@@ -1,0 +1,5 @@
+find_package(hwy REQUIRED)
+
+tapeline_test(simulation_test
+  SOURCES reference_merge.cpp run_graph.cpp scenario.cpp simulation_test.cpp
+  LIBRARIES tapeline::pinning hwy::hwy)
