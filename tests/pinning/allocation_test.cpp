@@ -65,6 +65,7 @@ std::size_t allocations_in_a_run(std::size_t elements, std::unique_ptr<CallingSi
   constexpr std::int64_t sources = 40;
   Graph graph;
   std::vector<Stream<Event>> inputs;
+  inputs.reserve(sources);
   for (std::int64_t index = 0; index < sources; ++index) {
     inputs.push_back(
         graph.source(numbered("in", inputs.size()), playing(ascending(300, index, sources))));

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <array>
 #include <chrono>
 #include <memory>
 #include <stdexcept>
@@ -43,8 +43,11 @@ TEST(Element, OrdersEachGroupOfAGroupedMerge) {
              graph.grouped_merge<&Event::key, &Event::tag>("merge", {.groups = 2}, inputs));
   auto assembly = all_in_one(graph);
   settle(assembly);
-  std::ranges::stable_sort(seen, {}, &Event::tag);
-  EXPECT_EQ(seen, (Events{{8, 0}, {9, 0}, {1, 1}, {2, 1}}));
+  std::array<std::vector<std::int64_t>, 2> keys_by_group;
+  for (const Event& event : seen) {
+    keys_by_group.at(static_cast<std::size_t>(event.tag)).push_back(event.key);
+  }
+  EXPECT_THAT(keys_by_group, ElementsAre(ElementsAre(8, 9), ElementsAre(1, 2)));
 }
 
 TEST(Element, ReportsTheEarliestDeadlineAndEveryDescriptor) {
@@ -82,6 +85,7 @@ TEST(Element, PollsFewOfManyFullSourcesInABusyStep) {
   std::size_t polls = 0;
   Graph graph;
   std::vector<Stream<Event>> inputs;
+  inputs.reserve(sources);
   for (std::int64_t index = 0; index < sources; ++index) {
     inputs.push_back(graph.source(numbered("in", inputs.size()),
                                   polling([&polls, emit = play(ascending(each, index, sources))](
@@ -105,6 +109,7 @@ TEST(Element, PollsFewOfManyFullSourcesInABusyStep) {
 TEST(Element, FindsTheOneFullSourceThatCanMoveBeforeItReportsNoWork) {
   Graph graph;
   std::vector<Stream<Event>> inputs;
+  inputs.reserve(100);
   for (std::int64_t index = 0; index < 100; ++index) {
     inputs.push_back(graph.source(numbered("in", inputs.size()), playing(ascending(9, index * 9))));
   }

@@ -41,6 +41,8 @@ inline Events ascending(std::int64_t count, std::int64_t first = 0, std::int64_t
   return events;
 }
 
+inline bool never() { return false; }
+
 class PollingSource final : public Source<Event> {
  public:
   using Poll = std::function<Step(nanoseconds, Output<Event>&)>;
@@ -118,12 +120,11 @@ class Repeater final : public Operator<Event, Event> {
   std::int64_t emitted_ = 0;
 };
 
-inline auto repeating(
-    Repeater::Copies copies, std::function<bool()> stalled = [] { return false; }) {
+inline auto repeating(Repeater::Copies copies, std::function<bool()> stalled = never) {
   return std::make_unique<Repeater>(std::move(copies), std::move(stalled));
 }
 
-inline auto passing(std::function<bool()> stalled = [] { return false; }) {
+inline auto passing(std::function<bool()> stalled = never) {
   return repeating([](const Event& /*event*/) { return 1; }, std::move(stalled));
 }
 
@@ -183,7 +184,7 @@ class Transcript final : public Sink<Event> {
   std::function<bool()> stalled_;
 };
 
-inline auto transcribing(Events& into, std::function<bool()> stalled = [] { return false; }) {
+inline auto transcribing(Events& into, std::function<bool()> stalled = never) {
   return std::make_unique<Transcript>(into, std::move(stalled));
 }
 

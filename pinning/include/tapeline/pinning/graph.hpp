@@ -92,9 +92,9 @@ class Graph {
   std::vector<Stream<T>> round_robin(std::string name, Stream<T> input, std::size_t width,
                                      NodeOptions options = {}) {
     std::vector<std::unique_ptr<detail::AnyEdge>> outputs;
-    std::vector<Stream<T>> channels;
-    for (std::size_t channel = 0; channel < width; ++channel) {
-      channels.push_back(make_stream<T>(outputs));
+    std::vector<Stream<T>> channels(width);
+    for (Stream<T>& channel : channels) {
+      channel = make_stream<T>(outputs);
     }
     using Split = detail::SplitRunner<T, detail::RoundRobin>;
     blueprint_->add({std::move(name), detail::NodeKind::split, options}, {input.edge_},

@@ -96,7 +96,9 @@ class NodeInputs {
       next_ordinal_ = std::max(next_ordinal_, head->stamp.ordinal());
       if (taken >= items_per_step) {
         input.untaken = true;
-      } else if (head->stamp.kind() == ItemKind::record) {
+        break;
+      }
+      if (head->stamp.kind() == ItemKind::record) {
         taken += offer_records(index, consumer);
       } else if (offer_other(index, *head, consumer)) {
         input.reader.pop();
