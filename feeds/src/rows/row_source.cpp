@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -24,33 +25,37 @@ void RowSource::open(const Context& context) { rows_read_ = &context.counter("ro
 
 Step RowSource::poll(std::chrono::nanoseconds now, Output<Row>& output) {
   const int pipe = reader_->cursor().descriptor();
-  std::size_t room = output.room();
-  if (room == 0) {
-    return {};
+  if (pipe < 0) {
+    // All of a file is there from the start, so it is waited for right up to its end.
+    declare_backlog(output, std::chrono::nanoseconds::min());
   }
-  std::array<Row, RowReader::batch> batch;
-  Step step;
-  while (room > 0) {
-    const Read got = next_rows(std::span(batch).first(std::min(room, batch.size())));
-    if (got.flow != Flow::data) {
+  // Shared by the sources of a thread, so that it stays in cache and is not cleared on each poll.
+  static thread_local std::array<Row, RowReader::batch> batch;
+  std::size_t work = 0;
+  for (const std::size_t room = output.room(); work < room;) {
+    const Read got = next_rows(std::span(batch).first(std::min(room - work, batch.size())));
+    if (got.flow == Flow::end) {
+      return {.work = work, .done = true};
+    }
+    if (got.flow == Flow::wait) {
       output.clear_backlog();
       backlogged_ = false;
-      step.done = got.flow == Flow::end;
-      step.descriptor = step.done ? -1 : pipe;
-      break;
+      return {.work = work, .descriptor = pipe};
     }
-    if (!backlogged_) {
-      // All of a file is there from the start, so no hold may give up on it.
-      output.declare_backlog(pipe < 0 ? std::chrono::nanoseconds::min() : now);
-      backlogged_ = true;
-    }
+    declare_backlog(output, now);
     for (const Row& row : std::span(batch).first(got.size)) {
       output.emit(row);
     }
-    step.work += got.size;
-    room -= got.size;
+    work += got.size;
   }
-  return step;
+  return {.work = work};
+}
+
+// A backlog keeps the time at which it began until it is cleared.
+void RowSource::declare_backlog(Output<Row>& output, std::chrono::nanoseconds since) noexcept {
+  if (!std::exchange(backlogged_, true)) {
+    output.declare_backlog(since);
+  }
 }
 
 Read RowSource::next_rows(std::span<Row> rows) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 namespace tapeline::feeds::digits {
 
@@ -14,10 +15,10 @@ static_assert(std::endian::native == std::endian::little, "the first digit is th
   return letter >= '0' && letter <= '9';
 }
 
-/// Eight bytes of text, with each digit turned into its value.
-[[nodiscard]] inline std::uint64_t load(const char* text) noexcept {
+/// The eight bytes of `text` from `at`, with each digit turned into its value.
+[[nodiscard]] inline std::uint64_t load(std::string_view text, std::size_t at = 0) noexcept {
   std::uint64_t word = 0;
-  std::memcpy(&word, text, sizeof(word));
+  std::memcpy(&word, text.data() + at, sizeof(word));
   return word ^ 0x3030303030303030U;
 }
 
@@ -26,11 +27,12 @@ static_assert(std::endian::native == std::endian::little, "the first digit is th
   return (word | (word + 0x7676767676767676U)) & 0x8080808080808080U;
 }
 
-/// The number that eight digits spell: neighbours are joined into pairs, fours and then the whole.
+/// The number that eight digits spell. Each product adds a lane, scaled, to its neighbour, which
+/// joins the digits into pairs, fours and then the whole.
 [[nodiscard]] constexpr std::uint64_t value(std::uint64_t word) noexcept {
-  word = ((word * 10) + (word >> 8U)) & 0x00ff00ff00ff00ffU;
-  word = ((word * 100) + (word >> 16U)) & 0x0000ffff0000ffffU;
-  return ((word * 10'000) + (word >> 32U)) & 0xffffffffU;
+  word = ((word * ((10U << 8U) + 1)) >> 8U) & 0x00ff00ff00ff00ffU;
+  word = ((word * ((100U << 16U) + 1)) >> 16U) & 0x0000ffff0000ffffU;
+  return (word * ((std::uint64_t{10'000} << 32U) + 1)) >> 32U;
 }
 
 }  // namespace tapeline::feeds::digits

@@ -24,11 +24,11 @@ bool read_digits(std::string_view text, std::uint64_t& value) noexcept {
   }
   // The odd digits come first, shifted up behind zeros, so that every load stays inside the text.
   const std::size_t odd = ((text.size() - 1) % word_size) + 1;
-  std::uint64_t word = digits::load(text.data()) << (8 * (word_size - odd));
+  std::uint64_t word = digits::load(text) << (8 * (word_size - odd));
   std::uint64_t faults = digits::non_digits(word);
   value = digits::value(word);
   for (std::size_t at = odd; at < text.size(); at += word_size) {
-    word = digits::load(text.data() + at);
+    word = digits::load(text, at);
     faults |= digits::non_digits(word);
     value = (value * 100'000'000) + digits::value(word);
   }

@@ -64,7 +64,7 @@ ParsedKey take_fraction(std::string_view& text) noexcept {
   std::int64_t value = 0;
   std::size_t count = 0;
   if (text.size() >= 8) {
-    const std::uint64_t word = digits::load(text.data());
+    const std::uint64_t word = digits::load(text);
     const std::uint64_t stops = digits::non_digits(word);
     count = static_cast<std::size_t>(std::countr_zero(stops)) / 8;
     // Clearing all from the first other letter on pads the fraction with zeros.

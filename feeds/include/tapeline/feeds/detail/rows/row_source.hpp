@@ -42,6 +42,7 @@ class RowSource final : public Source<Row> {
     std::uint64_t line = 0;
   };
 
+  void declare_backlog(Output<Row>& output, std::chrono::nanoseconds since) noexcept;
   Read next_rows(std::span<Row> rows);
   void check_order(std::span<const Row> rows);
   [[noreturn, gnu::cold]] void fail_unsorted(const Row& row, Previous previous) const;
