@@ -1,0 +1,2 @@
+add_subdirectory(job)
+add_subdirectory(cli)

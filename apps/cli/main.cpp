@@ -1,0 +1,42 @@
+#include <exception>
+#include <new>
+
+#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
+#include <tapeline/job/usage_error.hpp>
+#include <tapeline/pinning/errors.hpp>
+
+#include "command_line.hpp"
+#include "exit_code.hpp"
+#include "messages.hpp"
+#include "signals.hpp"
+
+namespace tapeline::cli {
+namespace {
+
+ExitCode run_and_report(int argc, const char* const* argv) {
+  try {
+    const std::optional<MergeCommand> command = parse_command_line(argc, argv);
+    return command ? run(*command) : ExitCode::done;
+  } catch (const feeds::OutputClosed&) {
+    return ExitCode::done;  // The reader has all that it wanted.
+  } catch (const job::UsageError& error) {
+    say(error.what());
+    return ExitCode::bad_usage;
+  } catch (const CpuError& error) {
+    say(error.what());
+    return ExitCode::bad_usage;
+  } catch (const std::bad_alloc&) {
+    say("out of memory. Lower --buffer or --groups, or merge fewer inputs at once.");
+  } catch (const std::exception& error) {
+    say(error.what());
+  }
+  return ExitCode::failed;
+}
+
+}  // namespace
+}  // namespace tapeline::cli
+
+int main(int argc, char** argv) {
+  tapeline::cli::handle_signals();
+  return static_cast<int>(tapeline::cli::run_and_report(argc, argv));
+}

@@ -1,0 +1,47 @@
+#include "merge_command.hpp"
+
+#include <memory>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
+
+#include "messages.hpp"
+#include "stats.hpp"
+
+namespace tapeline::cli {
+namespace {
+
+std::string ledger_line(const job::MergeSummary& summary) {
+  const Ledger& ledger = summary.ledger;
+  return fmt::format(
+      "in {} = out {} + filtered {} + rejected {} + dropped {}; late {}, forced {}, duplicates {}, "
+      "missing {}",
+      ledger.in, ledger.out, ledger.filtered, ledger.rejected, ledger.dropped, summary.late,
+      summary.forced, summary.duplicates, summary.missing);
+}
+
+}  // namespace
+
+ExitCode run(const MergeCommand& command) {
+  // Opened first, so that a bad path does not cost a whole run.
+  const std::unique_ptr<feeds::ByteSink> stats =
+      command.job.report ? feeds::open_output(*command.job.report) : nullptr;
+
+  const job::MergeSummary summary = job::run_merge(command.job);
+
+  for (const std::string& note : summary.notes) {
+    say(note);
+  }
+  for (const std::string& loss : summary.losses) {
+    say(loss);
+  }
+  say(ledger_line(summary));
+  if (stats) {
+    stats->write(stats_json(summary));
+    stats->commit();
+  }
+  return summary.losses.empty() || command.allow_loss ? ExitCode::done : ExitCode::lost;
+}
+
+}  // namespace tapeline::cli

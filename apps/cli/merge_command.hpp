@@ -1,0 +1,17 @@
+#pragma once
+
+#include <tapeline/job/merge_job.hpp>
+
+#include "exit_code.hpp"
+
+namespace tapeline::cli {
+
+struct MergeCommand {
+  job::MergeJob job;
+  bool allow_loss = false;
+};
+
+/// Runs the merge, and reports it on stderr and in the statistics file.
+[[nodiscard]] ExitCode run(const MergeCommand& command);
+
+}  // namespace tapeline::cli

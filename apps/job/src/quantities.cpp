@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <tapeline/job/quantities.hpp>
+#include <tapeline/job/usage_error.hpp>
+
+namespace tapeline::job {
+namespace {
+
+UsageError expected(std::string_view flag, std::string_view text, std::string_view what) {
+  return UsageError{fmt::format("{}: '{}' is not {}.", flag, text, what)};
+}
+
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end() || text.starts_with('-')) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+/// `number` times `unit`, if that is a whole number in range. No floating point, so no rounding.
+std::optional<std::int64_t> scaled(std::string_view number, std::int64_t unit) {
+  std::string digits(number);
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    for (std::size_t place = point; place < digits.size(); ++place) {
+      if (unit % 10 != 0) {
+        return std::nullopt;
+      }
+      unit /= 10;
+    }
+  }
+  const std::optional<std::int64_t> count = whole_number(digits);
+  std::int64_t product = 0;
+  if (!count || __builtin_mul_overflow(*count, unit, &product)) {
+    return std::nullopt;
+  }
+  return product;
+}
+
+}  // namespace
+
+std::chrono::nanoseconds parse_duration(std::string_view flag, std::string_view text) {
+  using namespace std::chrono_literals;
+  constexpr std::array<std::pair<std::string_view, std::chrono::nanoseconds>, 6> units{
+      {{"ns", 1ns}, {"us", 1us}, {"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}}};
+  if (text == "0") {
+    return 0ns;
+  }
+  for (const auto& [suffix, unit] : units) {
+    if (text.ends_with(suffix)) {
+      if (const auto value = scaled(text.substr(0, text.size() - suffix.size()), unit.count())) {
+        return std::chrono::nanoseconds(*value);
+      }
+    }
+  }
+  throw expected(flag, text, "a time such as 50us or 1.5s. The units are ns, us, ms, s, m and h");
+}
+
+KeySpan parse_key_span(std::string_view flag, std::string_view text) {
+  if (const std::optional<std::int64_t> units = whole_number(text)) {
+    return *units;
+  }
+  return parse_duration(flag, text);
+}
+
+std::size_t parse_count(std::string_view flag, std::string_view text) {
+  constexpr std::int64_t most = std::int64_t{1} << 30U;
+  const std::int64_t count = whole_number(text).value_or(0);
+  if (count < 1 || count > most) {
+    throw expected(flag, text, fmt::format("a whole number from 1 to {}", most));
+  }
+  return static_cast<std::size_t>(count);
+}
+
+std::vector<std::string> parse_list(std::string_view flag, std::string_view text) {
+  std::vector<std::string> items;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(',', begin), text.size());
+    if (end == begin) {
+      throw expected(flag, text, "a list with one comma between items");
+    }
+    items.emplace_back(text.substr(begin, end - begin));
+    begin = end + 1;
+  }
+  return items;
+}
+
+std::vector<unsigned> parse_cpus(std::string_view flag, std::string_view text) {
+  constexpr std::int64_t highest = 65'535;
+  std::vector<unsigned> cpus;
+  for (const std::string& item : parse_list(flag, text)) {
+    const std::size_t dash = item.find('-');
+    const auto first = whole_number(item.substr(0, dash));
+    const auto last = dash == std::string::npos ? first : whole_number(item.substr(dash + 1));
+    if (!first || !last || *first > *last || *last > highest) {
+      throw expected(flag, text, "a list of CPUs such as 2,4 or 0-3");
+    }
+    for (std::int64_t cpu = *first; cpu <= *last; ++cpu) {
+      if (std::ranges::find(cpus, cpu) == cpus.end()) {
+        cpus.push_back(static_cast<unsigned>(cpu));
+      }
+    }
+  }
+  return cpus;
+}
+
+}  // namespace tapeline::job

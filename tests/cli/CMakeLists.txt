@@ -1,0 +1,14 @@
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+
+tapeline_test(cli_test CONCURRENT
+  SOURCES bad_input_test.cpp command.cpp flags_test.cpp merge_test.cpp output_test.cpp
+          real_data_test.cpp stats.cpp streaming_test.cpp
+  LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB)
+add_dependencies(cli_test tapeline_cli)
+set_source_files_properties(command.cpp PROPERTIES
+  COMPILE_DEFINITIONS TAPELINE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+set_source_files_properties(real_data_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS TAPELINE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+# The work is done in the process under test, so optimising the tests would only slow the build.
+target_compile_options(cli_test PRIVATE -O0)

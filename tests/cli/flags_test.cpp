@@ -1,0 +1,88 @@
+#include <utility>
+
+#include "cli/command.hpp"
+#include "cli/stats.hpp"
+
+namespace tapeline::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+class Flags : public Command {
+ protected:
+  void SetUp() override { write("a.csv", "time\n1\n"); }
+};
+
+TEST_F(Flags, HelpAndVersionGoToStdout) {
+  EXPECT_THAT(output_of("tapeline --version"), ::testing::MatchesRegex("tapeline [0-9.]+\n"));
+  EXPECT_THAT(output_of("tapeline --help"), AllOf(HasSubstr("merge"), HasSubstr("Examples:")));
+  EXPECT_THAT(output_of("tapeline merge --help"),
+              AllOf(HasSubstr("--reorder"), HasSubstr("Examples:")));
+}
+
+TEST_F(Flags, BadOnesExitWithTwoAndSayWhy) {
+  write("iso.csv", "time\n2026-03-09\n");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "name a command"},
+      {"blend", "blend"},
+      {"merge", "INPUT is required"},
+      {"merge a.csv --fast", "--fast"},
+      {"merge a.csv --late never", "--late: 'never' is not one of pass|reject|fail"},
+      {"merge a.csv --reorder=-5", "--reorder: '-5' is not a time"},
+      {"merge a.csv --reorder 60ms", "no evident time unit"},
+      {"merge iso.csv --reorder 60", "needs a unit"},
+      {"merge a.csv --max-hold 5", "--max-hold: '5' is not a time"},
+      {"merge a.csv --max-hold 0.5ns", "is not a time"},
+      {"merge a.csv --max-hold 9999999h", "is not a time"},
+      {"merge a.csv --buffer 0", "--buffer: '0' is not a whole number from 1"},
+      {"merge a.csv --group-by a,,b", "--group-by: 'a,,b' is not a list"},
+      {"merge a.csv --cpus 3-1", "--cpus: '3-1' is not a list of CPUs"},
+      {"merge - -", "only once"},
+      {"merge tape://a", "URLs cannot be read yet"},
+      {"merge a.csv,time=t", "options after a comma"},
+      {"merge '*.csv'", "leave it unquoted"},
+      {"merge a.csv -o out.csv.gz", "only plain CSV"},
+      {"merge a.csv -o ''", "is empty"},
+      {"merge a.csv -o x --stats ./x", "the output goes there"},
+      {"merge a.csv --stats a.csv", "that is an input"},
+      {"merge a.csv >>a.csv", "also standard output"},
+  };
+  for (const auto& [arguments, message] : cases) {
+    const Outcome outcome = run("tapeline " + arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_EQ(outcome.out, "") << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+  EXPECT_THAT(files(), ::testing::ElementsAre("a.csv", "iso.csv"));
+  EXPECT_EQ(read("a.csv"), "time\n1\n");
+}
+
+TEST_F(Flags, EveryThreadStaysOnTheAllowedCpu) {
+  const std::string cpu = std::to_string(allowed_cpus().back());
+  for (const std::string& command :
+       {"taskset -c " + cpu + " tapeline merge", "tapeline merge --cpus " + cpu}) {
+    const Stats stats = parse_stats(output_of(command + " a.csv -o null: --stats -"));
+    EXPECT_EQ(stats.at("/threads/0/cpu"), cpu);
+    EXPECT_EQ(stats.at("/threads/1/cpu"), cpu);
+  }
+}
+
+TEST_F(Flags, ACpuThatIsNotAllowedIsAClearError) {
+  const std::vector<unsigned> cpus = allowed_cpus();
+  const std::string other = std::to_string(cpus.size() > 1 ? cpus.front() : cpus.back() + 1);
+  const Outcome outcome =
+      run("taskset -c " + std::to_string(cpus.back()) + " tapeline merge a.csv --cpus " + other);
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, HasSubstr("CPU " + other));
+}
+
+TEST_F(Flags, AMergeOfFilesNeverSpins) {
+  const Outcome outcome = run("tapeline merge a.csv --idle spin");
+  EXPECT_EQ(outcome.out, "time\n1\n");
+  EXPECT_THAT(outcome.err, HasSubstr("never spins"));
+}
+
+}  // namespace
+}  // namespace tapeline::testing

@@ -1,0 +1,157 @@
+// Sorted files, merged exactly.
+
+#include <map>
+#include <random>
+#include <set>
+
+#include "cli/command.hpp"
+#include "cli/stats.hpp"
+#include "feeds/gzip.hpp"
+
+namespace tapeline::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Merge : public Command {};
+
+TEST_F(Merge, WritesRowsToStdoutAndTheLedgerToStderr) {
+  write("a.csv", "time,price\n1700000000000000100,0.290\n");
+  write("b.csv", "time,price\n1700000000000000001,.8494\n");
+  const Outcome outcome = run("tapeline merge a.csv b.csv");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out, "time,price\n1700000000000000001,.8494\n1700000000000000100,0.290\n");
+  EXPECT_THAT(outcome.err, HasSubstr("in 2 = out 2 + filtered 0 + rejected 0 + dropped 0; late 0"));
+}
+
+TEST_F(Merge, NoKeyIsASentinel) {
+  write("a.csv", "time\n-1\n9223372036854775807\n");
+  write("b.csv", "time\n-9223372036854775808\n0\n9223372036854775807\n");
+  for (const std::string flags : {"", "--reorder 5"}) {
+    EXPECT_EQ(output_of("tapeline merge a.csv b.csv " + flags),
+              "time\n-9223372036854775808\n-1\n0\n9223372036854775807\n9223372036854775807\n");
+  }
+}
+
+TEST_F(Merge, EqualKeysLeaveInInputOrderOnOneCpuAndOnAll) {
+  write("a.csv", "time,id\n7,a\n7,b\n");
+  write("b.csv", "time,id\n7,c\n7,d\n");
+  for (const std::string& flags : {std::string(), "--cpus " + std::to_string(allowed_cpus()[0])}) {
+    EXPECT_EQ(output_of("tapeline merge a.csv b.csv " + flags), "time,id\n7,a\n7,b\n7,c\n7,d\n");
+  }
+}
+
+TEST_F(Merge, TheKeyChoosesTheClock) {
+  write("a.csv", "id,ts_recv,ts_event\nA,50,10\n");
+  write("b.csv", "id,ts_recv,ts_event\nB,30,20\n");
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv | cut -c1"), "i\nA\nB\n");
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv --key ts_event | cut -c1"), "i\nA\nB\n");
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv --key TS_RECV | cut -c1"), "i\nB\nA\n");
+}
+
+TEST_F(Merge, IdenticalRowsAllSurvive) {
+  write("a.csv", "time,id\n1,x\n1,x\n");
+  EXPECT_EQ(output_of("tapeline merge a.csv a.csv"), "time,id\n1,x\n1,x\n1,x\n1,x\n");
+}
+
+TEST_F(Merge, TimesInDifferentZonesInterleaveByTheInstant) {
+  write("a.csv", "Time\n2026-03-09T09:30:00.5-04:00\n");
+  write("b.csv", "Time\n2026-03-09 13:30:00.499999999\n2026-03-09T14:30:01+01:00\n");
+  EXPECT_EQ(output_of("TZ=Asia/Tokyo tapeline merge a.csv b.csv"),
+            "Time\n2026-03-09 13:30:00.499999999\n2026-03-09T09:30:00.5-04:00\n"
+            "2026-03-09T14:30:01+01:00\n");
+}
+
+TEST_F(Merge, ColumnsFollowTheFirstInputThatHasAny) {
+  write("empty.csv", "");
+  write("a.csv", "\xef\xbb\xbf\"sip_timestamp\",\"a,b\"\r\n\r\n2,\"x\r\ny\"\r\n");
+  write("b.csv", "\"A,B\", SIP_Timestamp\n\"z\",1");
+  write("header.csv", "sip_timestamp,\"a,b\"");
+  const Outcome outcome = run("tapeline merge empty.csv a.csv b.csv header.csv");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out, "sip_timestamp,\"a,b\"\n1,z\n2,\"x\r\ny\"\n");
+  EXPECT_THAT(outcome.err, HasSubstr("empty.csv: the input is empty"));
+  EXPECT_EQ(output_of("tapeline merge empty.csv"), "");
+}
+
+TEST_F(Merge, ReadsGzipByContentAndFromPipes) {
+  write("joined.csv", gzip("time\n1\n") + gzip("5\n"));
+  write("plain.gz", "time\n2\n");
+  write("piped", gzip("time\n3\n"));
+  EXPECT_EQ(output_of("cat piped | tapeline merge joined.csv plain.gz - <(printf 'time\\n4')"),
+            keys_from(1, 5));
+  EXPECT_EQ(output_of("tapeline merge - <piped"), "time\n3\n");
+}
+
+TEST_F(Merge, TakesMoreInputsThanDescriptors) {
+  for (const long rows : {1, 6000}) {
+    for (long input = 0; input < 200; ++input) {
+      const std::string text = keys_from(input, rows, 200);
+      write(std::to_string(input) + ".csv", input % 4 == 0 ? gzip(text, 1) : text);
+    }
+    EXPECT_TRUE(output_of("ulimit -n 64; tapeline merge *.csv") == keys_from(0, 200 * rows));
+  }
+}
+
+TEST_F(Merge, AnInputFarAheadDoesNotDeadlockOneCpu) {
+  write("ahead.csv", keys_from(200'000, 200'000));
+  write("behind.csv", keys_from(0, 200'000));
+  EXPECT_TRUE(output_of("taskset -c " + std::to_string(allowed_cpus()[0]) +
+                        " tapeline merge ahead.csv behind.csv") == keys_from(0, 400'000));
+}
+
+TEST_F(Merge, EqualsTheStableSortOfItsInputs) {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    std::mt19937 random(seed);
+    std::multimap<long, std::string> rows;  // Equal keys stay in the order they were added.
+    std::string command = "tapeline merge";
+    for (unsigned input = 0; input < 1 + (seed * seed); ++input) {
+      std::string text = "id,time\n";
+      long key = -50;
+      for (std::size_t left = random() % 5000; left > 0; --left) {
+        key += static_cast<long>(random() % 3);
+        const std::string id(random() % 5000 == 0 ? 300'000 : random() % 90, 'x');
+        text +=
+            rows.emplace(key, std::to_string(rows.size()) + id + "," + std::to_string(key) + "\n")
+                ->second;
+      }
+      write(std::to_string(input), text);
+      command += " " + std::to_string(input);
+    }
+    std::string expected = "id,time\n";
+    for (const auto& row : rows) {
+      expected += row.second;
+    }
+    EXPECT_TRUE(output_of(command) == expected) << "seed " << seed;
+  }
+}
+
+TEST_F(Merge, GroupsPendingAtTheEndGiveOneDigest) {
+  std::string a = "time,symbol\n";
+  std::string b = a;
+  for (int group = 0; group < 20; ++group) {
+    (group % 2 == 0 ? a : b) += std::to_string(group % 3) + ",S" + std::to_string(group) + "\n";
+  }
+  write("a.csv", a);
+  write("b.csv", b);
+  std::set<std::string> digests;
+  for (int round = 0; round < 10; ++round) {
+    const Stats stats =
+        parse_stats(output_of("tapeline merge a.csv b.csv --group-by symbol -o null: --stats -"));
+    EXPECT_EQ(stats.at("/out"), "20");
+    digests.insert(stats.at("/digest"));
+  }
+  EXPECT_EQ(digests.size(), 1U);
+}
+
+TEST_F(Merge, GroupedInputsNeedOnlyBeSortedWithinEachGroup) {
+  // Joined without care, these two groups would be one.
+  write("a.csv", "time,x,y\n5,\"p,q\",r\n7,\"p,q\",r\n1,p,\"q,r\"\n3,p,\"q,r\"\n");
+  write("b.csv", "Y,time,x\n\"q,r\",2,\"p\"\nr,6,\"p,q\"\n");
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv --group-by x,y >out; grep ',r$' out | cut -c1;"
+                      "grep ',r\"$' out | cut -c1"),
+            "5\n6\n7\n1\n2\n3\n");
+}
+
+}  // namespace
+}  // namespace tapeline::testing

@@ -1,0 +1,115 @@
+#include <csignal>
+
+#include "cli/command.hpp"
+#include "cli/stats.hpp"
+#include "feeds/gzip.hpp"
+
+namespace tapeline::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class Outputs : public Command {};
+
+TEST_F(Outputs, AnInputMayBeTheOutput) {
+  write("a.csv", keys_from(0, 100'000, 2));
+  write("b.csv", keys_from(1, 100'000, 2));
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv -o a.csv"), "");
+  EXPECT_TRUE(read("a.csv") == keys_from(0, 200'000));
+  EXPECT_THAT(files(), ElementsAre("a.csv", "b.csv"));
+}
+
+TEST_F(Outputs, ReplacingAFileKeepsItsLinkAndItsMode) {
+  write("a.csv", "time\n1\n");
+  EXPECT_EQ(output_of("touch old; chmod 640 old; ln -s old link; tapeline merge a.csv -o link;"
+                      "readlink link; stat -c %a old; cat old"),
+            "old\n640\ntime\n1\n");
+}
+
+TEST_F(Outputs, APipeIsWrittenToAndNotReplaced) {
+  write("a.csv", "time\n1\n");
+  EXPECT_EQ(output_of("mkfifo pipe; cat pipe & tapeline merge a.csv -o pipe; wait; test -p pipe"),
+            "time\n1\n");
+}
+
+TEST_F(Outputs, AReaderThatLeavesEarlyIsAQuietStop) {
+  write("a.csv", keys_from(0, 500'000));
+  const Outcome outcome = run("tapeline merge a.csv | head -n 2");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out, "time\n0\n");
+  EXPECT_EQ(outcome.err, "");
+}
+
+TEST_F(Outputs, AFullDiskLeavesTheEarlierFileWhole) {
+  write("a.csv", keys_from(0, 500'000));
+  write("out.csv", "earlier");
+  // A limit on file size fails a write part-way, as a full disk does.
+  const Outcome outcome = run("ulimit -f 1024; tapeline merge a.csv -o out.csv");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, ContainsRegex("out.csv: cannot write: .*Free some space"));
+  EXPECT_EQ(read("out.csv"), "earlier");
+  EXPECT_THAT(files(), ElementsAre("a.csv", "out.csv"));
+
+  const Outcome to_stdout = run("tapeline merge a.csv >/dev/full");
+  EXPECT_EQ(to_stdout.status, 1);
+  EXPECT_THAT(to_stdout.err, HasSubstr("standard output: cannot write: No space left on device"));
+}
+
+TEST_F(Outputs, AMissingDirectoryIsFoundBeforeAnyOutput) {
+  write("a.csv", "time\n1\n");
+  for (const std::string flag : {"-o", "--stats"}) {
+    const Outcome outcome = run("tapeline merge a.csv " + flag + " nowhere/out");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_THAT(outcome.err, HasSubstr("nowhere/out: cannot write: No such file"));
+  }
+}
+
+TEST_F(Outputs, ASignalLeavesNothingBehind) {
+  write("out.csv", "earlier");
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    start("exec tapeline merge - -o out.csv --stats s.json");
+    send("time\n1\n");
+    ASSERT_TRUE(eventually([&] { return files().size() == 3; }));
+    signal(number);
+    ASSERT_TRUE(eventually([&] { return files().size() == 1; }));
+    EXPECT_EQ(finish().status, 128 + number);
+    EXPECT_EQ(read("out.csv"), "earlier");
+  }
+}
+
+TEST_F(Outputs, StatsHoldTheLedgerPortsAndThreads) {
+  write("a.csv", "time\n1\n3\n");
+  write("b.csv", "time\n2\n");
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv -o null: --stats s.json"), "");
+  const Stats stats = parse_stats(read("s.json"));
+  const Stats expected{{"/in", "3"},         {"/out", "3"},
+                       {"/filtered", "0"},   {"/rejected", "0"},
+                       {"/dropped", "0"},    {"/late", "0"},
+                       {"/forced", "0"},     {"/duplicates", "0"},
+                       {"/missing", "0"},    {"/ports/0/name", "a.csv"},
+                       {"/ports/0/in", "2"}, {"/ports/1/name", "b.csv"},
+                       {"/ports/1/in", "1"}};
+  EXPECT_THAT(stats, ::testing::IsSupersetOf(expected));
+  EXPECT_NE(stats.at("/simd"), "");
+  EXPECT_NE(stats.at("/threads/0/name"), "");
+  EXPECT_THAT(stats.at("/threads/0/cpu"), ::testing::MatchesRegex("[0-9]+"));
+}
+
+TEST_F(Outputs, TheDigestDependsOnTheRecordsAndTheirOrderAlone) {
+  write("a.csv", "time,id\n1,a\n");
+  write("b.csv", "time,id\n1,b\n");
+  write("both.csv", gzip("TIME,ID\r\n\"1\",a\r\n1,b"));
+  const auto digest = [&](const std::string& arguments) {
+    output_of("tapeline merge --stats s.json " + arguments);
+    return parse_stats(read("s.json")).at("/digest");
+  };
+  EXPECT_THAT(digest("a.csv b.csv"), ::testing::MatchesRegex("[0-9a-f]{16}"));
+  EXPECT_EQ(digest("a.csv b.csv"), digest("both.csv -o null:"));
+  EXPECT_NE(digest("a.csv b.csv"), digest("b.csv a.csv"));
+}
+
+}  // namespace
+}  // namespace tapeline::testing

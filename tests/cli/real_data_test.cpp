@@ -1,0 +1,52 @@
+// One day of real trades in AIG, BAC and IBM, a file for each venue. The digests are those of
+// GNU `sort -s` over the same rows.
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/command.hpp"
+
+namespace tapeline::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+class RealTrades : public Command {
+ protected:
+  void SetUp() override {
+    const char* const chosen = std::getenv("TAPELINE_TEST_DATA");
+    const std::filesystem::path venues =
+        std::filesystem::absolute(chosen != nullptr ? chosen : TAPELINE_DEFAULT_DATA) /
+        "venues-20131007";
+    if (!std::filesystem::is_directory(venues)) {
+      GTEST_SKIP() << "no market data at " << venues << "; set TAPELINE_TEST_DATA";
+    }
+    std::filesystem::create_directory_symlink(venues, path("venues"));
+  }
+};
+
+TEST_F(RealTrades, NyseAndPsx) {
+  const Outcome outcome = run("tapeline merge venues/XNYS.csv.gz venues/XPSX.csv.gz | sha256sum");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out,
+              StartsWith("fa01c7aac2e6b9cb45bc9f691bbb2302bda0f67c89caaada3af576fd33bca550"));
+  EXPECT_THAT(outcome.err, HasSubstr("in 13294 = out 13294 "));
+}
+
+TEST_F(RealTrades, AllThirteenVenues) {
+  const Outcome outcome = run("LC_ALL=C; tapeline merge venues/*.csv.gz | sha256sum");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out,
+              StartsWith("2e8e8dea068220ee32aca972bbc9f30ede28d2650fc4569df092311cfafa344f"));
+  EXPECT_THAT(outcome.err, HasSubstr("in 137816 = out 137816 "));
+}
+
+TEST_F(RealTrades, EachSymbolHasTheSameOrderGroupedOrNot) {
+  const std::string by_symbol = " | LC_ALL=C sort -s -t, -k2,2 | sha256sum";
+  EXPECT_EQ(output_of("tapeline merge venues/*.csv.gz --group-by symbol" + by_symbol),
+            output_of("tapeline merge venues/*.csv.gz" + by_symbol));
+}
+
+}  // namespace
+}  // namespace tapeline::testing
