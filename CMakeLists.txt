@@ -14,16 +14,13 @@ set(TAPELINE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefin
 
 include(cmake/Targets.cmake)
 
-foreach(folder core pinning feeds apps)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(core)
+add_subdirectory(pinning)
+add_subdirectory(feeds)
+add_subdirectory(apps)
 
 if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/perf/CMakeLists.txt)
-    add_subdirectory(perf)
-  endif()
+  add_subdirectory(perf)
 endif()
 
 if(TAPELINE_TESTS)

@@ -6,7 +6,6 @@ tapeline_library(core
   src/merge/merge_counters.cpp
   src/merge/merge_error.cpp
   src/merge/options.cpp
-  src/merge/scalar_kernels.cpp
   src/merge/selection.cpp
   src/merge/simd_kernels.cpp)
 target_link_libraries(tapeline_core PRIVATE hwy::hwy)

@@ -18,7 +18,5 @@ function(tapeline_test name)
 endfunction()
 
 foreach(folder core model_check pinning feeds simulation cli install perf)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

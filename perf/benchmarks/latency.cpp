@@ -15,7 +15,7 @@ namespace tapeline::perf {
 namespace {
 
 constexpr std::size_t ports = 2;
-constexpr std::size_t trades_a_round = 20'000;
+constexpr std::size_t trades_a_round = 10'000;
 constexpr double nanoseconds_apart = 1000;
 
 class TbbQueue {
@@ -31,6 +31,7 @@ class TbbQueue {
 };
 
 void latency(benchmark::State& state) {
+  std::uint64_t seed = 0;
   Schedule schedule;
   std::vector<std::int64_t> releasable;
   std::map<std::string, std::vector<double>> details;
@@ -50,22 +51,29 @@ void latency(benchmark::State& state) {
     });
   };
   add("tapeline", releasable, [] { return MergerPath(ports); });
-  add("bare line", schedule.due, [] { return BareLine(); });
+  // The clock stands still, so the hold never expires and only its bookkeeping is measured.
+  add("with a hold", releasable,
+      [] { return MergerPath({.ports = ports, .max_hold = std::chrono::milliseconds(1)}); });
+  add("bare line", schedule.due, [&] { return BareLine(seed); });
   add("Boost", releasable, [] { return HeapPath<BoostQueue>(ports); });
   add("TBB", releasable, [] { return HeapPath<TbbQueue>(ports); });
 
-  std::uint64_t seed = 0;
-  race.run(state, "latency p50", {{{"bare line"}, 1 / 1.5}, {{"Boost"}, 1.4}, {{"TBB"}, 3}}, [&] {
-    schedule =
-        Schedule::even(trades_a_round, ports, nanoseconds_apart / nanoseconds_a_tick(), ++seed);
-    releasable = releasable_times(schedule);
-  });
+  race.run(state, "latency p50",
+           {{{"bare line"}, 1 / 1.5},
+            {{"Boost"}, 1.4},
+            {{"TBB"}, 3},
+            {{"Boost"}, no_target, "with a hold"}},
+           [&] {
+             schedule = Schedule::even(trades_a_round, ports,
+                                       nanoseconds_apart / nanoseconds_a_tick(), ++seed);
+             releasable = releasable_times(schedule);
+           });
   for (const auto& [name, samples] : details) {
     state.counters[name] = median(samples);
   }
 }
 
-BENCHMARK(latency)->Iterations(120)->UseManualTime();
+BENCHMARK(latency)->Iterations(200)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

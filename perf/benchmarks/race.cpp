@@ -39,18 +39,22 @@ std::string judge(const std::string& row, const std::vector<Round>& rounds, cons
   const std::string best = std::ranges::min(
       target.peers, {}, [&](const std::string& peer) { return median_of(rounds, peer); });
   std::vector<double> speedups;
-  std::ranges::transform(rounds, std::back_inserter(speedups),
-                         [&](const Round& round) { return round.at(best) / round.at("tapeline"); });
+  std::ranges::transform(rounds, std::back_inserter(speedups), [&](const Round& round) {
+    return round.at(best) / round.at(target.ours);
+  });
   const double speedup = median(speedups);
   // A floor cannot be beaten, so it reads better as how many times slower we may be.
   const auto times = [&](double ratio) {
     return target.speedup < 1 ? fmt::format("within {:.2f}x", 1 / ratio)
                               : fmt::format("{:.2f}x", ratio);
   };
-  return fmt::format("| {} | {:.1f} | {} {:.1f} | {} | {} | {} | {} |", row,
-                     median_of(rounds, "tapeline"), best, median_of(rounds, best), times(speedup),
-                     times(target.speedup), speedup >= target.speedup ? "met" : "MISSED",
-                     rounds.size());
+  const std::string verdict =
+      target.speedup == no_target
+          ? "none"
+          : times(target.speedup) + (speedup >= target.speedup ? ", met" : ", MISSED");
+  return fmt::format("| {} | {} {:.1f} | {} {:.1f} | {} | {} | {} |", row, target.ours,
+                     median_of(rounds, target.ours), best, median_of(rounds, best), times(speedup),
+                     verdict, rounds.size());
 }
 
 }  // namespace
@@ -107,8 +111,8 @@ void verify(bool output_is_right) {
 double median(std::vector<double> samples) { return Percentiles::of(std::move(samples)).p50; }
 
 bool print_races() {
-  fmt::print("\n| Work | Tapeline, ns | Fastest peer, ns | Ratio | Target | | Rounds |\n");
-  fmt::print("|---|---|---|---|---|---|---|\n");
+  fmt::print("\n| Work | Tapeline, ns | Fastest peer, ns | Ratio | Target | Rounds |\n");
+  fmt::print("|---|---|---|---|---|---|\n");
   for (const std::string& line : report().lines) {
     fmt::print("{}\n", line);
   }

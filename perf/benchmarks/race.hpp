@@ -14,7 +14,11 @@ namespace tapeline::perf {
 struct Target {
   std::vector<std::string> peers;
   double speedup;
+  std::string ours = "tapeline";
 };
+
+/// The speedup of a comparison that is only reported.
+inline constexpr double no_target = 1e9;
 
 /// Measures contenders side by side. Each round runs them all on the same fresh input, starting
 /// with a different one, so that a change in the machine's mood cannot favour any.

@@ -10,6 +10,7 @@
 #include "benchmarks/race.hpp"
 #include "benchmarks/workload.hpp"
 #include "peers/heap_path.hpp"
+#include "rig/ticks.hpp"
 #include "rig/two_cores.hpp"
 
 namespace tapeline::perf {
@@ -43,31 +44,50 @@ class MoodycamelQueue {
   moodycamel::ReaderWriterQueue<Trade, queue_capacity> queue_{queue_capacity - 1};
 };
 
-// In its single-producer mode, and by its blocking calls, which are its fastest.
+using SpscAtomicQueue = atomic_queue::AtomicQueue2<Trade, queue_capacity, false, true, false, true>;
+
 class AtomicQueue {
  public:
+  bool push(const Trade& trade) { return queue_.try_push(trade); }
+  bool pop(Trade& trade) { return queue_.try_pop(trade); }
+
+ private:
+  SpscAtomicQueue queue_;
+};
+
+// Its blocking calls do not look at the other side's index.
+struct BlockingAtomicQueue {
   bool push(const Trade& trade) {
-    queue_.push(trade);
+    queue.push(trade);
     return true;
   }
   bool pop(Trade& trade) {
-    trade = queue_.pop();
+    trade = queue.pop();
     return true;
   }
 
- private:
-  atomic_queue::AtomicQueue2<Trade, queue_capacity, false, true, false, true> queue_;
+  SpscAtomicQueue queue;
 };
 
-template <class Queue>
+// Waiting a while after a refusal lets the other side get ahead, at the price of that latency.
+template <std::int64_t Ticks>
+void back_off() noexcept {
+  if constexpr (Ticks != 0) {
+    for (const std::int64_t until = ticks() + Ticks; ticks() < until;) {
+    }
+  }
+}
+
+template <class Queue, std::int64_t Wait>
 double hand_over() {
-  constexpr std::int64_t count = 500'000;
+  constexpr std::int64_t count = 200'000;
   const auto queue = std::make_unique<Queue>();
   bool in_order = false;
   const double elapsed = run_on_two_cores(
       [&to = *queue] {
         for (std::int64_t time = 0; time < count; ++time) {
           while (!to.push(trade_at(time))) {
+            back_off<Wait>();
           }
         }
       },
@@ -76,6 +96,7 @@ double hand_over() {
         for (std::int64_t time = 0; time < count; ++time) {
           Trade trade;
           while (!from.pop(trade)) {
+            back_off<Wait>();
           }
           so_far &= trade == trade_at(time);
         }
@@ -85,16 +106,22 @@ double hand_over() {
   return elapsed / count;
 }
 
+template <std::int64_t Wait>
 void ring(benchmark::State& state) {
   Race race(Race::Cores::two);
-  race.add("tapeline", hand_over<TapelineQueue>);
-  race.add("Boost", hand_over<BoostQueue>);
-  race.add("moodycamel", hand_over<MoodycamelQueue>);
-  race.add("atomic_queue", hand_over<AtomicQueue>);
-  race.run(state, "ring, one at a time", {{{"Boost", "moodycamel", "atomic_queue"}, 2}}, [] {});
+  race.add("tapeline", hand_over<TapelineQueue, Wait>);
+  race.add("Boost", hand_over<BoostQueue, Wait>);
+  race.add("moodycamel", hand_over<MoodycamelQueue, Wait>);
+  race.add("atomic_queue", hand_over<AtomicQueue, Wait>);
+  race.add("atomic_queue, blocking", hand_over<BlockingAtomicQueue, Wait>);
+  race.run(state, Wait == 0 ? "ring, spinning" : "ring, backing off",
+           {{{"Boost", "moodycamel", "atomic_queue", "atomic_queue, blocking"},
+             Wait == 0 ? 2.0 : no_target}},
+           [] {});
 }
 
-BENCHMARK(ring)->Iterations(120)->UseManualTime();
+BENCHMARK_TEMPLATE(ring, 0)->Iterations(200)->UseManualTime();
+BENCHMARK_TEMPLATE(ring, 4000)->Iterations(200)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

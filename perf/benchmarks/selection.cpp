@@ -15,56 +15,78 @@
 namespace tapeline::perf {
 namespace {
 
-using Keys = std::span<const std::int64_t>;
+using Trades = std::span<const Trade>;
 
-// The merger's selection with arrays in place of rings: cut, pack, order and unpack.
-Checksum select_from_arrays(detail::Selection& selection, std::vector<Keys> rest) {
-  const std::size_t depth = 2 * selection.best_size() / rest.size();
-  const unsigned key_shift = selection.layout().key_shift();
+// These two are the merger's selection with arrays for rings, and no stamps, watermarks or checks.
+Checksum select_from_two_arrays(Trades first_array, Trades second_array) {
+  const Trade* first = first_array.data();
+  const Trade* second = second_array.data();
+  const Trade* const first_end = first + first_array.size();
+  const Trade* const second_end = second + second_array.size();
+  Checksum checksum;
+  while (first != first_end && second != second_end) {
+    detail::merge_two_rows(
+        first, second, static_cast<std::size_t>(std::min(first_end - first, second_end - second)),
+        [](const Trade& trade) { return trade.ts_event; },
+        [](const Trade& /*next*/, std::int64_t /*key*/) { return true; },
+        [&](const Trade& trade, bool /*from_second*/) { checksum(trade); });
+  }
+  return std::for_each(second, second_end, std::for_each(first, first_end, checksum));
+}
+
+Checksum select_from_arrays(detail::Selection& selection, std::vector<const Trade*>& placed,
+                            std::vector<Trades> rest) {
+  const std::size_t depth = selection.best_size() / rest.size();
+  const detail::WordLayout layout = selection.layout();
   Checksum checksum;
   for (;;) {
     std::int64_t base = detail::highest_int;
     std::int64_t cut = detail::highest_int;
-    for (const Keys keys : rest) {
-      base = keys.empty() ? base : std::min(base, keys.front());
-      cut = keys.size() < depth ? cut : std::min(cut, keys[depth - 1]);
+    for (const Trades trades : rest) {
+      base = trades.empty() ? base : std::min(base, trades.front().ts_event);
+      cut = trades.size() < depth ? cut : std::min(cut, trades[depth - 1].ts_event);
     }
     if (base == detail::highest_int) {
       return checksum;
     }
-    cut = std::min(cut, base + selection.layout().widest_span());
+    cut = std::min(cut, base + layout.widest_span());
     selection.start(base);
     for (std::uint32_t port = 0; port < rest.size(); ++port) {
+      if (rest.size() >= detail::many_ports && port + 1 < rest.size()) {
+        detail::prefetch_stretch(rest[port + 1].data(), depth);
+      }
       auto packer = selection.open(port);
-      const Keys keys = rest[port].first(std::min(depth, rest[port].size()));
-      std::size_t taken = 0;
-      for (; taken < keys.size() && keys[taken] <= cut; ++taken) {
-        packer.add(keys[taken]);
+      const std::size_t first = packer.position();
+      for (const Trade& trade : rest[port].first(std::min(depth, rest[port].size()))) {
+        if (trade.ts_event > cut) {
+          break;
+        }
+        placed[packer.position()] = &trade;
+        packer.add(trade.ts_event);
       }
       selection.close(packer);
-      rest[port] = rest[port].subspan(taken);
+      rest[port] = rest[port].subspan(packer.position() - first);
     }
     for (const std::uint64_t word : selection.merge()) {
-      checksum(base + static_cast<std::int64_t>((word - detail::WordLayout::bias) >> key_shift));
+      checksum(*placed[layout.position(word)]);
     }
   }
 }
 
 // Each contender's input is written just before it runs, so all find it equally warm.
-template <class T>
 class SelectionRace {
  public:
   SelectionRace(std::size_t ports, std::size_t mean_run)
-      : workload_(ports, std::min<std::size_t>(ports * 4096, 1U << 18U), mean_run),
+      : workload_(ports, std::max<std::size_t>(1U << 16U, 256 * ports), mean_run),
         arrays_(ports),
-        scratch_(2, std::vector<T>(workload_.count())) {
+        scratch_(2, std::vector<Trade>(workload_.count())) {
     add_peer("std::merge", [this] { return merge_in_pairs(arrays_, scratch_, Checksum{}); });
     add_peer("priority_queue", [this] { return merge_by_priority_queue(arrays_, Checksum{}); });
     add_peer("multiway_merge", [this] { return merge_multiway(arrays_, Checksum{}); });
   }
 
   [[nodiscard]] const Workload& workload() const { return workload_; }
-  [[nodiscard]] const Arrays<T>& arrays() const { return arrays_; }
+  [[nodiscard]] const Arrays<Trade>& arrays() const { return arrays_; }
 
   void run(benchmark::State& state, const std::string& row, double target,
            const std::function<void()>& load, const std::function<Checksum()>& merge) {
@@ -88,12 +110,8 @@ class SelectionRace {
   void fill_arrays() {
     for (std::size_t port = 0; port < arrays_.size(); ++port) {
       const auto& keys = workload_.keys()[port];
-      if constexpr (std::is_same_v<T, Trade>) {
-        arrays_[port].resize(keys.size());
-        std::ranges::transform(keys, arrays_[port].begin(), trade_at);
-      } else {
-        arrays_[port] = keys;
-      }
+      arrays_[port].resize(keys.size());
+      std::ranges::transform(keys, arrays_[port].begin(), trade_at);
     }
   }
 
@@ -105,8 +123,8 @@ class SelectionRace {
   }
 
   Workload workload_;
-  Arrays<T> arrays_;
-  Arrays<T> scratch_;
+  Arrays<Trade> arrays_;
+  Arrays<Trade> scratch_;
   Race race_{Race::Cores::one};
 };
 
@@ -117,15 +135,20 @@ std::string row_name(const char* work, std::size_t ports, std::size_t mean_run) 
 
 void selection_alone(benchmark::State& state, std::size_t ports, std::size_t mean_run,
                      double target) {
-  SelectionRace<std::int64_t> race(ports, mean_run);
+  SelectionRace race(ports, mean_run);
   detail::Selection selection(ports, std::pmr::get_default_resource());
+  std::vector<const Trade*> placed(selection.positions());
   race.run(
       state, row_name("selection alone", ports, mean_run), target, [] {},
-      [&] { return select_from_arrays(selection, {race.arrays().begin(), race.arrays().end()}); });
+      [&] {
+        const auto& arrays = race.arrays();
+        return ports == 2 ? select_from_two_arrays(arrays[0], arrays[1])
+                          : select_from_arrays(selection, placed, {arrays.begin(), arrays.end()});
+      });
 }
 
 void through_poll(benchmark::State& state, std::size_t ports, std::size_t mean_run, double target) {
-  SelectionRace<Trade> race(ports, mean_run);
+  SelectionRace race(ports, mean_run);
   Merger<Trade, &Trade::ts_event> merger(
       {.ports = ports, .capacity = 3 * race.workload().count() / (2 * ports)});
   const auto load = [&] {
@@ -142,16 +165,15 @@ void through_poll(benchmark::State& state, std::size_t ports, std::size_t mean_r
   });
 }
 
-BENCHMARK_CAPTURE(selection_alone, 2, 2, 1, 1.4)->Iterations(1000)->UseManualTime();
-BENCHMARK_CAPTURE(selection_alone, 8, 8, 1, 4)->Iterations(300)->UseManualTime();
-BENCHMARK_CAPTURE(selection_alone, 64, 64, 1, 4)->Iterations(40)->UseManualTime();
+BENCHMARK_CAPTURE(selection_alone, 2, 2, 1, 1.4)->Iterations(200)->UseManualTime();
+BENCHMARK_CAPTURE(selection_alone, 8, 8, 1, 4)->Iterations(200)->UseManualTime();
+BENCHMARK_CAPTURE(selection_alone, 64, 64, 1, 4)->Iterations(100)->UseManualTime();
 BENCHMARK_CAPTURE(selection_alone, 1024, 1024, 1, 4.5)->Iterations(40)->UseManualTime();
-BENCHMARK_CAPTURE(selection_alone, runs, 8, 20, 1.8)->Iterations(300)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, 2, 2, 1, 1)->Iterations(1000)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, 8, 8, 1, 2.5)->Iterations(300)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, 64, 64, 1, 2.7)->Iterations(40)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, 2, 2, 1, 1)->Iterations(200)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, 8, 8, 1, 2.5)->Iterations(200)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, 64, 64, 1, 2.7)->Iterations(100)->UseManualTime();
 BENCHMARK_CAPTURE(through_poll, 1024, 1024, 1, 3)->Iterations(40)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, runs, 8, 20, 1.8)->Iterations(300)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, runs, 8, 20, 1.8)->Iterations(200)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

@@ -10,11 +10,12 @@
 
 namespace tapeline::perf {
 
-/// Tapeline as a path for the rig: the public Merger, with the options that users get by default.
+/// Tapeline as a path for the rig: the public Merger.
 class MergerPath {
  public:
-  explicit MergerPath(std::size_t ports) : merger_({.ports = ports}) {
-    for (std::size_t port = 0; port < ports; ++port) {
+  explicit MergerPath(std::size_t ports) : MergerPath(MergeOptions{.ports = ports}) {}
+  explicit MergerPath(const MergeOptions& options) : merger_(options) {
+    for (std::size_t port = 0; port < options.ports; ++port) {
       ports_.push_back(merger_.port(port));
     }
   }

@@ -150,8 +150,8 @@ TEST(MergerOrder, AFullRingSaysSoAndStillCloses) {
 }
 
 TEST(MergerOrder, MarksOnAPortThatIsAheadDoNotFillItsRing) {
-  TickMerger merger({.ports = 9, .capacity = 4});
-  for (std::int64_t time = 0; time < 100; ++time) {
+  TickMerger merger({.ports = 9, .capacity = 16});
+  for (std::int64_t time = 0; time < 5000; ++time) {
     ASSERT_TRUE(merger.port(7).advance(time));
     EXPECT_EQ(poll(merger), "");
   }

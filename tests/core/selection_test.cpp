@@ -16,7 +16,7 @@ namespace {
 struct Picked {
   std::int64_t key;
   std::uint32_t port;
-  std::uint32_t position;
+  std::size_t position;
   friend auto operator<=>(const Picked&, const Picked&) = default;
 };
 
@@ -70,10 +70,8 @@ void expect_path_sorts(SelectionPath path, std::uint32_t least_busy, std::uint32
   });
 }
 
-TEST(Selection, TwoWay) { expect_path_sorts(SelectionPath::two_way, 2, 2); }
 TEST(Selection, SortedHeads) { expect_path_sorts(SelectionPath::sorted_heads, 1, 16); }
 TEST(Selection, LoserTree) { expect_path_sorts(SelectionPath::loser_tree, 1, 130); }
-TEST(Selection, RunCopy) { expect_path_sorts(SelectionPath::run_copy, 1, 40); }
 
 TEST(Selection, TrimKeepsExactlyWhatSortsUpToTheCut) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {

@@ -7,5 +7,5 @@ tapeline_test(pinning_threads_test CONCURRENT
   LIBRARIES tapeline::pinning)
 # Alone in its program, because it replaces operator new.
 tapeline_test(pinning_allocation_test CONCURRENT
-  SOURCES allocation_test.cpp
+  SOURCES allocation_test.cpp ../support/allocations.cpp
   LIBRARIES tapeline::pinning)

@@ -1,9 +1,5 @@
-#include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <cstdlib>
-#include <new>
 #include <vector>
 
 #include <gmock/gmock.h>
@@ -13,50 +9,14 @@
 
 #include "pinning/nodes.hpp"
 #include "pinning/stepping.hpp"
-
-namespace {
-
-// The clock is first read just before a thread's first step, and sets this.
-thread_local bool thread_is_stepping = false;
-std::atomic<std::size_t> allocations_while_stepping{0};
-
-void* allocate(std::size_t bytes, std::size_t alignment) {
-  if (thread_is_stepping) {
-    ++allocations_while_stepping;
-  }
-  void* block = nullptr;
-  if (posix_memalign(&block, std::max(alignment, alignof(std::max_align_t)), bytes) != 0) {
-    throw std::bad_alloc();
-  }
-  return block;
-}
-
-[[gnu::noinline]] void release(void* block) noexcept { std::free(block); }
-
-}  // namespace
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-void* operator new(std::size_t bytes) { return allocate(bytes, 1); }
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return allocate(bytes, static_cast<std::size_t>(alignment));
-}
-void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  allocations_while_stepping += thread_is_stepping ? 1 : 0;
-  return std::malloc(bytes);
-}
-void operator delete(void* block) noexcept { release(block); }
-void operator delete(void* block, std::size_t /*bytes*/) noexcept { release(block); }
-void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { release(block); }
-void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  release(block);
-}
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#include "support/allocations.hpp"
 
 namespace tapeline::test {
 namespace {
 
+// The clock is first read just before a thread's first step.
 nanoseconds watching_clock() noexcept {
-  thread_is_stepping = true;
+  watch_allocations(true);
   return steady_now();
 }
 
@@ -84,11 +44,10 @@ std::size_t allocations_in_a_run(std::size_t elements, std::unique_ptr<CallingSi
   while (labels.size() < blueprint.shape().nodes.size()) {
     labels.push_back(labels.size() % elements);
   }
-  allocations_while_stepping = 0;
   const RunReport report = run_on_threads(blueprint, {.clock = watching_clock},
                                           detail::fuse_by_label(blueprint.shape(), labels));
   EXPECT_EQ(report.ledger, (Ledger{.in = 12'000, .out = 8000, .filtered = 2000, .rejected = 2000}));
-  return allocations_while_stepping;
+  return take_allocation_count();
 }
 
 TEST(Allocation, ARunningGraphMakesNone) {

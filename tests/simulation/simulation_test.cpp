@@ -84,6 +84,7 @@ void simulate(std::uint64_t seed, Coverage& coverage) {
   const Scenario scenario = make_scenario(random);
   const History history = run_graph(scenario, random);
   require_that(history.finished, "the graph is stuck");
+  require_that(history.counters.at("polls_cut_short") == 0, "a poll went round in circles");
   ReferenceMerge reference(scenario, history);
   reference.check();
   const std::uint64_t forced = history.counters.at("forced");

@@ -2,9 +2,11 @@
 
 // The compiled selection paths. Each writes the words of all runs to `merged` in ascending order.
 //
-// Picking the next word is a chain of dependent loads, so the CPU would mostly wait. All paths but
-// run copying therefore merge from both ends at once: two chains in the time of one.
+// Picking the next word is a chain of dependent loads, so the CPU would mostly wait. The paths
+// therefore run several chains at once: inwards from both ends, and outwards from the middle.
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -12,9 +14,6 @@
 #include <tapeline/core/detail/merge/selection.hpp>
 
 namespace tapeline::detail {
-
-/// Kernels may read and write this many words past the last.
-inline constexpr std::size_t kernel_padding = 16;
 
 struct KernelJob {
   const std::uint64_t* words;
@@ -25,40 +24,77 @@ struct KernelJob {
   std::uint64_t* trees;  ///< Scratch of 4 << layout.port_bits words.
 };
 
-void merge_two_way(const KernelJob& job) noexcept;
 void merge_sorted_heads(const KernelJob& job) noexcept;
 void merge_loser_tree(const KernelJob& job) noexcept;
-void merge_run_copy(const KernelJob& job) noexcept;
 
-/// Which end of the order a chain starts from.
-enum class From : std::uint8_t { front, back };
+/// Which way a chain goes through the order.
+enum class Going : std::uint8_t { up, down };
 
-template <From End>
+template <Going Way>
 struct Direction {
-  static constexpr std::uint64_t exhausted =
-      End == From::front ? WordLayout::after_all : WordLayout::before_all;
-  static constexpr std::ptrdiff_t step = End == From::front ? 1 : -1;
+  static constexpr bool up = Way == Going::up;
+  static constexpr std::uint64_t exhausted = up ? WordLayout::after_all : WordLayout::before_all;
+  static constexpr std::ptrdiff_t step = up ? 1 : -1;
 
-  static std::uint32_t first(WordRun run) noexcept {
-    return End == From::front ? run.begin : run.end - 1;
-  }
+  /// Where a chain starts in a run. In an empty one, that is the word just beyond it.
+  static std::uint32_t first(WordRun run) noexcept { return up ? run.begin : run.end - 1; }
   static std::uint64_t sooner(std::uint64_t a, std::uint64_t b) noexcept {
-    return (End == From::front ? b < a : a < b) ? b : a;
+    return (up ? b < a : a < b) ? b : a;
   }
 };
 
-/// Fills `job.merged` from two objects whose pop() gives the next word from their end.
-template <class Front, class Back>
-[[gnu::always_inline]] inline void merge_from_both_ends(const KernelJob& job, Front& front,
-                                                        Back& back) noexcept {
+/// Fills `job.merged` with two chains. A Chain is made from the job and the runs to start on, and
+/// its pop() gives the next word.
+template <template <Going> class Chain>
+[[gnu::always_inline]] inline void merge_in_two_chains(const KernelJob& job) noexcept {
+  Chain<Going::up> from_first(job, job.runs);
+  Chain<Going::down> from_last(job, job.runs);
   std::uint64_t* low = job.merged;
   std::uint64_t* high = job.merged + job.count;
-  for (std::size_t pairs = job.count / 2; pairs != 0; --pairs) {
-    *low++ = front.pop();
-    *--high = back.pop();
+  while (low < high) {
+    *low++ = from_first.pop();
+    *--high = from_last.pop();
   }
-  if (low != high) {
-    *low = front.pop();
+}
+
+/// The same with two more chains from the middle, for at most `Most` runs.
+template <template <Going> class Chain, std::size_t Most>
+[[gnu::always_inline]] inline void merge_in_four_chains(const KernelJob& job) noexcept {
+  const WordRun longest =
+      std::ranges::max(job.runs, {}, [](WordRun run) { return run.end - run.begin; });
+  const std::uint64_t pivot = job.words[(longest.begin + longest.end) / 2];
+  std::array<WordRun, Most> below{};
+  std::array<WordRun, Most> above{};
+  std::size_t middle = 0;
+  for (std::size_t index = 0; index < job.runs.size(); ++index) {
+    const WordRun run = job.runs[index];
+    // A search with no branch on the words, which would all be mispredicted.
+    std::uint32_t last_below = run.begin - 1;
+    for (std::uint32_t left = run.end - last_below; left > 1; left -= left / 2) {
+      last_below += job.words[last_below + (left / 2)] < pivot ? left / 2 : 0;
+    }
+    below[index] = {run.begin, last_below + 1};
+    above[index] = {last_below + 1, run.end};
+    middle += last_below + 1 - run.begin;
+  }
+  // Chains that overlap write the same words twice, which is harmless until one runs off an end.
+  const std::size_t steps = (std::max(middle, job.count - middle) + 1) / 2;
+  if (steps > std::min(middle, job.count - middle)) {
+    merge_in_two_chains<Chain>(job);
+    return;
+  }
+  Chain<Going::up> from_first(job, job.runs);
+  Chain<Going::down> below_middle(job, std::span(below).first(job.runs.size()));
+  Chain<Going::up> above_middle(job, std::span(above).first(job.runs.size()));
+  Chain<Going::down> from_last(job, job.runs);
+  std::uint64_t* low = job.merged;
+  std::uint64_t* high = job.merged + middle - 1;
+  const std::size_t upper_half = job.count - middle;
+  for (const std::uint64_t* const stop = low + steps; low != stop; ++low, --high) {
+    low[0] = from_first.pop();
+    high[0] = below_middle.pop();
+    low[middle] = above_middle.pop();
+    high[upper_half] = from_last.pop();
   }
 }
 

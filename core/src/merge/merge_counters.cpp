@@ -8,9 +8,10 @@ MergeCounters::MergeCounters(const Context& context, std::size_t ports)
     : in_(&context.counter("in")),
       late_(&context.counter("late")),
       bad_time_(&context.counter("bad_time")),
-      forced_(&context.counter("forced")) {
+      forced_(&context.counter("forced")),
+      polls_cut_short_(&context.counter("polls_cut_short")) {
   for (std::size_t path = 0; path < selected_.size(); ++path) {
-    selected_[path] = &context.counter("selected." + std::string(selection_path_names[path]));
+    selected_[path] = &context.counter("selected." + std::string(selection_count_names[path]));
   }
   ports_.reserve(ports);
   for (std::size_t port = 0; port < ports; ++port) {
@@ -19,13 +20,18 @@ MergeCounters::MergeCounters(const Context& context, std::size_t ports)
   }
 }
 
-void MergeCounters::publish_totals(const MergeStats& stats, const Selection* selection) noexcept {
+void MergeCounters::publish_totals(const MergeStats& stats) noexcept {
   in_->set(stats.in);
   late_->set(stats.late);
   bad_time_->set(stats.bad_time);
   forced_->set(stats.forced);
-  for (std::size_t path = 0; selection != nullptr && path < selected_.size(); ++path) {
-    selected_[path]->set(selection->counts()[path]);
+}
+
+void MergeCounters::publish_selection(const SelectionCounts& counts,
+                                      std::uint64_t polls_cut_short) noexcept {
+  polls_cut_short_->set(polls_cut_short);
+  for (std::size_t path = 0; path < selected_.size(); ++path) {
+    selected_[path]->set(counts[path]);
   }
 }
 

@@ -13,26 +13,16 @@ unsigned bits_for(std::size_t count) noexcept {
   return static_cast<unsigned>(std::bit_width(count - 1));
 }
 
-// The mean length of a port's unbroken runs, from the start of a merged batch.
-std::size_t sample_run_length(std::span<const std::uint64_t> merged, WordLayout layout) noexcept {
-  const std::size_t sampled = std::min<std::size_t>(merged.size(), 96);
-  std::size_t runs = 1;
-  for (std::size_t index = 1; index < sampled; ++index) {
-    runs += layout.port(merged[index] ^ merged[index - 1]) != 0 ? 1U : 0U;
-  }
-  return sampled / runs;
-}
-
 }  // namespace
 
 Selection::Selection(std::size_t ports, std::pmr::memory_resource* memory)
-    : best_size_(std::max<std::size_t>(512, 12 * ports)),
-      words_((2 * best_size_) + (2 * ports) + kernel_padding, memory),
+    : best_size_(std::max<std::size_t>(2048, 24 * ports)),
+      words_((2 * best_size_) + (2 * ports) + 2, memory),
       merged_(words_.size(), memory),
       trees_(4 * std::bit_ceil(ports), memory),
       runs_(ports, memory),
       layout_{.position_bits = bits_for(words_.size()), .port_bits = bits_for(ports)},
-      last_position_(static_cast<std::uint32_t>(words_.size() - kernel_padding)) {
+      last_position_(static_cast<std::uint32_t>(words_.size() - 1)) {
   // The first dispatch examines the CPU, which takes microseconds: keep that off the live path.
   static_cast<void>(simd_target());
 }
@@ -54,20 +44,12 @@ void Selection::trim(std::uint64_t last) noexcept {
 }
 
 std::span<const std::uint64_t> Selection::merge() noexcept {
-  // The run length from which one mispredicted copy beats selecting each word.
-  SelectionPath path = SelectionPath::loser_tree;
-  std::size_t worth_copying = 6;
-  if (run_count_ == 2) {
-    path = SelectionPath::two_way;
-    worth_copying = 20;
-  } else if (run_count_ <= max_sorted_heads) {
-    path = SelectionPath::sorted_heads;
-    worth_copying = 10;
+  if (run_count_ < 2) {
+    const WordRun only = run_count_ == 0 ? WordRun{} : runs_[0];
+    return {words_.data() + only.begin, words_.data() + only.end};
   }
-  const bool copies = run_count_ < 2 || recent_run_length_ >= worth_copying;
-  const std::span<const std::uint64_t> merged = merge(copies ? SelectionPath::run_copy : path);
-  recent_run_length_ = sample_run_length(merged, layout_);
-  return merged;
+  return merge(run_count_ <= max_sorted_heads ? SelectionPath::sorted_heads
+                                              : SelectionPath::loser_tree);
 }
 
 std::span<const std::uint64_t> Selection::merge(SelectionPath path) noexcept {
@@ -75,11 +57,19 @@ std::span<const std::uint64_t> Selection::merge(SelectionPath path) noexcept {
   for (const WordRun run : job.runs) {
     job.count += run.end - run.begin;
   }
-  static constexpr std::array kernels{merge_two_way, merge_sorted_heads, merge_loser_tree,
-                                      merge_run_copy};
+  static constexpr std::array kernels{merge_sorted_heads, merge_loser_tree};
   kernels[static_cast<std::size_t>(path)](job);
   counts_[static_cast<std::size_t>(path)] += job.count;
   return {merged_.data(), job.count};
+}
+
+std::size_t Selection::sample_run_length(std::span<const std::uint64_t> merged) const noexcept {
+  const std::size_t sampled = std::min<std::size_t>(merged.size(), 64);
+  std::size_t runs = 1;
+  for (std::size_t index = 1; index < sampled; ++index) {
+    runs += layout_.port(merged[index] ^ merged[index - 1]) != 0 ? 1U : 0U;
+  }
+  return sampled / runs;
 }
 
 }  // namespace tapeline::detail

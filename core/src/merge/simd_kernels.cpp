@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
+#include <utility>
 
 #include <tapeline/core/simd.hpp>
 
 #include "merge/kernels.hpp"
-#include "merge/loser_tree.hpp"
 
 // Vectors of unknown width cannot be kept in arrays. Arm machines use NEON.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
@@ -35,19 +34,29 @@ HWY_INLINE Vector broadcast(std::uint64_t word) {
   return hn::Set(Doubles(), std::bit_cast<double>(word));
 }
 
+template <Going Way, class V>
+HWY_INLINE V sooner(V a, V b) {
+  return Way == Going::up ? hn::Min(a, b) : hn::Max(a, b);
+}
+template <Going Way, class V>
+HWY_INLINE V later(V a, V b) {
+  return Way == Going::up ? hn::Max(a, b) : hn::Min(a, b);
+}
+
 // The ports' heads, kept sorted. Head i is lane i / Vectors of vector i % Vectors, so moving every
 // head up one place renames the vectors and shuffles only one of them.
-template <From End, std::size_t Vectors>
+template <Going Way, std::size_t Vectors>
 class SortedHeads {
  public:
-  using Way = Direction<End>;
+  using Order = Direction<Way>;
 
-  HWY_INLINE explicit SortedHeads(const KernelJob& job) : words_(job.words), layout_(job.layout) {
+  SortedHeads(const KernelJob& job, std::span<const WordRun> runs)
+      : words_(job.words), layout_(job.layout) {
     std::array<std::int64_t, lanes> next_lane{};
     std::array<std::uint64_t, lanes> last_lane{};
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       next_lane[lane] = static_cast<std::int64_t>((lane + 1) % lanes);
-      last_lane[lane] = lane + 1 == lanes ? Way::exhausted : soonest;
+      last_lane[lane] = lane + 1 == lanes ? Order::exhausted : soonest;
     }
     next_lane_ = hn::SetTableIndices(Doubles(), next_lane.data());
     last_lane_ = load_words(last_lane.data());
@@ -55,41 +64,34 @@ class SortedHeads {
     for (std::size_t vector = 0; vector < Vectors; ++vector) {
       std::array<std::uint64_t, lanes> heads{};
       for (std::size_t lane = 0; lane < lanes; ++lane) {
-        heads[lane] = (lane * Vectors) + vector < job.runs.size() ? soonest : Way::exhausted;
+        heads[lane] = (lane * Vectors) + vector < runs.size() ? soonest : Order::exhausted;
       }
       heads_[vector] = load_words(heads.data());
     }
-    for (const WordRun run : job.runs) {
-      replace_first(words_[Way::first(run)]);
+    for (const WordRun run : runs) {
+      replace_first(words_[Order::first(run)]);
     }
   }
 
   std::uint64_t pop() {
     const std::uint64_t popped = hn::GetLane(hn::BitCast(Words(), heads_[0]));
-    replace_first((words_ + layout_.position(popped))[Way::step]);
+    replace_first((words_ + layout_.position(popped))[Order::step]);
     return popped;
   }
 
  private:
   static constexpr std::uint64_t soonest =
-      End == From::front ? WordLayout::before_all : WordLayout::after_all;
-
-  static HWY_INLINE Vector sooner(Vector a, Vector b) {
-    return End == From::front ? hn::Min(a, b) : hn::Max(a, b);
-  }
-  static HWY_INLINE Vector later(Vector a, Vector b) {
-    return End == From::front ? hn::Max(a, b) : hn::Min(a, b);
-  }
+      Order::up ? WordLayout::before_all : WordLayout::after_all;
 
   // Each place takes the middle one of itself, the next place and the new word.
   HWY_INLINE void replace_first(std::uint64_t word) {
     const Vector incoming = broadcast(word);
-    const Vector after_last = later(hn::TableLookupLanes(heads_[0], next_lane_), last_lane_);
+    const Vector after_last = later<Way>(hn::TableLookupLanes(heads_[0], next_lane_), last_lane_);
 #pragma GCC unroll 16
     for (std::size_t vector = 0; vector + 1 < Vectors; ++vector) {
-      heads_[vector] = sooner(heads_[vector + 1], later(heads_[vector], incoming));
+      heads_[vector] = sooner<Way>(heads_[vector + 1], later<Way>(heads_[vector], incoming));
     }
-    heads_[Vectors - 1] = sooner(after_last, later(heads_[Vectors - 1], incoming));
+    heads_[Vectors - 1] = sooner<Way>(after_last, later<Way>(heads_[Vectors - 1], incoming));
   }
 
   std::array<Vector, Vectors> heads_;
@@ -99,45 +101,88 @@ class SortedHeads {
   WordLayout layout_;
 };
 
-template <std::size_t Heads>
-HWY_FLATTEN void merge_heads(const KernelJob& job) {
-  constexpr std::size_t vectors = std::max<std::size_t>(Heads / lanes, 1);
-  SortedHeads<From::front, vectors> front(job);
-  SortedHeads<From::back, vectors> back(job);
-  merge_from_both_ends(job, front, back);
-}
+template <Going Way>
+using EightHeads = SortedHeads<Way, 8 / lanes>;
+template <Going Way>
+using SixteenHeads = SortedHeads<Way, max_sorted_heads / lanes>;
 
-void sorted_heads(const KernelJob& job) {
-  if (job.runs.size() <= max_sorted_heads / 2) {
-    merge_heads<max_sorted_heads / 2>(job);
+HWY_FLATTEN void sorted_heads(const KernelJob& job) {
+  if (job.runs.size() <= 8) {
+    merge_in_four_chains<EightHeads, 8>(job);
   } else {
-    merge_heads<max_sorted_heads>(job);
+    // Four chains of these would not fit in the registers.
+    merge_in_two_chains<SixteenHeads>(job);
   }
 }
 
-// Copies words for as long as they are below `limit`, and returns how many that is.
-HWY_INLINE std::size_t copy_below(const std::uint64_t* from, std::uint64_t limit,
-                                  std::uint64_t* to) {
-  const Vector limits = broadcast(limit);
-  for (std::size_t copied = 0;; copied += lanes) {
-    const Vector words = load_words(from + copied);
-    hn::StoreU(hn::BitCast(Words(), words), Words(), to + copied);
-    const std::intptr_t stop = hn::FindFirstTrue(Doubles(), hn::Ge(words, limits));
-    if (stop >= 0) {
-      return copied + static_cast<std::size_t>(stop);
+// A leaf for each port. With the depth known, replaying a path is straight-line code.
+template <unsigned Levels>
+struct Tree {
+  template <Going Way>
+  class Losers {
+   public:
+    using Order = Direction<Way>;
+
+    Losers(const KernelJob& job, std::span<const WordRun> runs)
+        : words_(job.words),
+          nodes_(job.trees + (Order::up ? 0 : 2 * leaves)),
+          layout_{job.layout.position_bits, Levels} {
+      std::fill_n(nodes_ + leaves, leaves, Order::exhausted);
+      for (const WordRun run : runs) {
+        const std::uint64_t head = words_[Order::first(run)];
+        nodes_[leaves + layout_.port(head)] = head;
+      }
+      // Winners go up first; then each node, from the top, swaps its winner for the loser.
+      for (std::size_t node = leaves - 1; node != 0; --node) {
+        nodes_[node] = Order::sooner(nodes_[2 * node], nodes_[(2 * node) + 1]);
+      }
+      winner_ = nodes_[1];
+      for (std::size_t node = 1; node < leaves; ++node) {
+        nodes_[node] ^= nodes_[2 * node] ^ nodes_[(2 * node) + 1];
+      }
     }
-  }
+
+    std::uint64_t pop() {
+      const std::uint64_t popped = winner_;
+      std::size_t node = leaves + layout_.port(popped);
+      auto word = load(words_ + layout_.position(popped) + Order::step);
+#pragma GCC unroll 16
+      for (unsigned level = 0; level < Levels; ++level) {
+        node /= 2;
+        const auto rival = load(nodes_ + node);
+        hn::StoreU(hn::BitCast(Word(), later<Way>(word, rival)), Word(), nodes_ + node);
+        word = sooner<Way>(word, rival);
+      }
+      winner_ = hn::GetLane(hn::BitCast(Word(), word));
+      return popped;
+    }
+
+   private:
+    // As doubles, a match is one min and one max.
+    using Word = hn::CappedTag<std::uint64_t, 1>;
+    static auto load(const std::uint64_t* word) {
+      return hn::BitCast(hn::CappedTag<double, 1>(), hn::LoadU(Word(), word));
+    }
+
+    static constexpr std::size_t leaves = std::size_t{1} << Levels;
+
+    const std::uint64_t* words_;
+    std::uint64_t* nodes_;
+    WordLayout layout_;
+    std::uint64_t winner_ = 0;
+  };
+
+  HWY_FLATTEN static void merge(const KernelJob& job) noexcept { merge_in_two_chains<Losers>(job); }
+};
+
+template <unsigned... Levels>
+constexpr auto tree_merges(std::integer_sequence<unsigned, Levels...> /*levels*/) {
+  return std::array{Tree<Levels>::merge...};
 }
 
-void run_copy(const KernelJob& job) {
-  LoserTree<From::front> tree(job, job.trees);
-  std::uint64_t* const end = job.merged + job.count;
-  for (std::uint64_t* out = job.merged; out != end;) {
-    const std::uint64_t* const run = job.words + job.layout.position(tree.winner());
-    const std::size_t length = copy_below(run, tree.runner_up(), out);
-    out += length;
-    tree.replace_winner(run[length]);
-  }
+void loser_tree(const KernelJob& job) {
+  static constexpr auto by_levels = tree_merges(std::make_integer_sequence<unsigned, 17>());
+  by_levels[job.layout.port_bits](job);
 }
 
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
@@ -151,11 +196,11 @@ namespace tapeline {
 namespace detail {
 
 HWY_EXPORT(sorted_heads);
-HWY_EXPORT(run_copy);
+HWY_EXPORT(loser_tree);
 HWY_EXPORT(target_name);
 
+void merge_loser_tree(const KernelJob& job) noexcept { HWY_DYNAMIC_DISPATCH(loser_tree)(job); }
 void merge_sorted_heads(const KernelJob& job) noexcept { HWY_DYNAMIC_DISPATCH(sorted_heads)(job); }
-void merge_run_copy(const KernelJob& job) noexcept { HWY_DYNAMIC_DISPATCH(run_copy)(job); }
 
 namespace {
 const char* chosen_target() noexcept { return HWY_DYNAMIC_DISPATCH(target_name)(); }

@@ -96,7 +96,7 @@ class Output {
 
   template <class Writer>
   static void require_room(Writer& writer) {
-    if (writer.room() == 0) [[unlikely]] {
+    if (!writer.has_room()) [[unlikely]] {
       throw std::logic_error("an operator wrote to a full output; check room() before each batch");
     }
   }

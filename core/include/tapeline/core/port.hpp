@@ -36,7 +36,7 @@ class Port {
     requires(!detail::KeyCodec<Key>::is_text)
   {
     using Codec = detail::KeyCodec<Key>;
-    if (writer_->room() == 0) {
+    if (!writer_->has_room()) {
       return false;
     }
     writer_->push_mark(Mark{Codec::flip_for_mark(Codec::encode(key)), received});

@@ -3,7 +3,7 @@
 // A bounded, wait-free queue from one thread to one other.
 //
 // The reader polls the stamp inside the next slot and never writes a slot, so a hand-off moves one
-// cache line. The only other shared words are the reader's cursor, which the writer loads when it
+// cache line. The only other shared words are the reader's head, which the writer loads when it
 // runs short of room, and the writer's declared backlog, which the reader loads when it is stuck.
 
 #include <algorithm>
@@ -12,10 +12,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <memory_resource>
 #include <span>
 #include <vector>
 
+#include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/core/item.hpp>
 
 namespace tapeline::detail {
@@ -35,7 +37,9 @@ struct NativeMemory {
   }
   template <class T>
   static void write_record(Item<T>& slot, const T& value) noexcept {
-    std::memcpy(static_cast<void*>(&slot.value), &value, sizeof(T));
+    // Not memcpy: a typed copy lets a record that was just built go from registers to the slot.
+    // Reading it back from the stack in wider pieces stalls until every earlier store has landed.
+    std::construct_at(&slot.value, value);
   }
   template <class T, class Key>
   static void write_mark(Item<T>& slot, const BasicMark<Key>& mark) noexcept {
@@ -81,7 +85,7 @@ class Ring {
 
   std::pmr::vector<Slot> slots_;
   // Two lines apart, because the spatial prefetcher fetches lines in pairs.
-  alignas(2 * cache_line) typename Memory::Word consumed_{};
+  alignas(2 * cache_line) typename Memory::Word head_{};
   alignas(2 * cache_line) typename Memory::Word backlog_{};
 };
 
@@ -92,17 +96,21 @@ class RingWriter {
   explicit RingWriter(Ring<T, Memory>& ring) noexcept
       : next_(ring.slots_.data()),
         end_(ring.slots_.data() + ring.slots_.size()),
-        limit_(ring.capacity()),
+        full_at_(end_ - 1),
         ring_(&ring) {}
 
   /// How many slots can be written. Looks at the reader only if fewer than `wanted` are known.
   [[nodiscard]] std::size_t room(std::size_t wanted = 1) noexcept {
-    if (limit_ - written_ < wanted && !closed_) [[unlikely]] {
-      // Acquire pairs with the release in RingReader::publish(): the reader has finished with
-      // every slot below its cursor, so overwriting one cannot tear a record under it.
-      limit_ = Memory::load(ring_->consumed_, std::memory_order_acquire) + ring_->capacity();
+    if (known_room() < wanted) [[unlikely]] {
+      look_at_reader();
     }
-    return limit_ - written_;
+    return known_room();
+  }
+  [[nodiscard]] bool has_room() noexcept {
+    if (next_ == full_at_) [[unlikely]] {
+      look_at_reader();
+    }
+    return next_ != full_at_;
   }
 
   /// These need a slot of room() for each item.
@@ -113,7 +121,12 @@ class RingWriter {
   void push(std::span<const T> values) noexcept {
     // A copy lives in registers, where the stores to the slots cannot be taken to change it.
     RingWriter writer = *this;
+    // The next burst's lines are taken back from the reader now, so that its stores will not
+    // queue behind them. Between distant cores that is a fifth faster; for single pushes it is
+    // slower, because a reader close behind takes the lines again.
+    const std::size_t ahead = std::min<std::size_t>(values.size(), 64);
     for (const T& value : values) {
+      prefetch_ahead_to_write(writer.next_, ahead);
       writer.push(value);
     }
     *this = writer;
@@ -126,7 +139,7 @@ class RingWriter {
   void push_skip(std::uint64_t ordinal) noexcept { publish(Stamp::of(ItemKind::skip, ordinal)); }
 
   [[nodiscard]] bool try_push(const T& value) noexcept {
-    if (room() == 0) [[unlikely]] {
+    if (!has_room()) [[unlikely]] {
       return false;
     }
     push(value);
@@ -138,7 +151,7 @@ class RingWriter {
     if (!closed_) {
       publish(Stamp::of(ItemKind::end));
       closed_ = true;
-      limit_ = written_;
+      full_at_ = next_;
     }
   }
 
@@ -157,35 +170,36 @@ class RingWriter {
  private:
   using Slot = typename Ring<T, Memory>::Slot;
 
+  [[nodiscard]] std::size_t known_room() const noexcept {
+    return static_cast<std::size_t>(full_at_ - next_) +
+           (full_at_ < next_ ? ring_->slots_.size() : 0);
+  }
+
+  void look_at_reader() noexcept {
+    if (!closed_) {
+      // Acquire pairs with the release in RingReader::publish(): the reader has finished with
+      // every slot before its head, so overwriting one cannot tear a record under it.
+      const std::uint64_t head = Memory::load(ring_->head_, std::memory_order_acquire);
+      full_at_ = (head == 0 ? end_ : ring_->slots_.data() + head) - 1;
+    }
+  }
+
   void publish(Stamp stamp) noexcept {
     Slot* const slot = next_;
     const std::uint64_t bits = stamp.bits | lap_;
-    ++written_;
     if (++next_ == end_) [[unlikely]] {
       next_ = ring_->slots_.data();
       lap_ ^= Stamp::lap_bit;
     }
-    // Release pairs with the acquire in RingReader::Cursor::load(): whoever sees this lap's stamp
+    // Release pairs with the acquire in RingReader::load_stamp(): whoever sees this lap's stamp
     // also sees the record written before it.
     Memory::store(slot->stamp.bits, bits, std::memory_order_release);
-    claim_ahead(slot);
-  }
-
-  // Takes a later slot's line back from the reader's cache now, so that its store will not stall.
-  static void claim_ahead([[maybe_unused]] const Slot* slot) noexcept {
-#if defined(__x86_64__)
-    // Without a target flag, __builtin_prefetch(p, 1) compiles to a read prefetch.
-    asm volatile("prefetchw %c1(%0)" : : "r"(slot), "i"(8 * sizeof(Slot)));
-#elif defined(__aarch64__)
-    asm volatile("prfm pstl1keep, [%0]" : : "r"(std::uintptr_t(slot) + (8 * sizeof(Slot))));
-#endif
   }
 
   Slot* next_;
   Slot* end_;
+  Slot* full_at_;  // The slot just behind the reader, as far as is known.
   std::uint64_t lap_ = Stamp::lap_bit;
-  std::uint64_t written_ = 0;
-  std::uint64_t limit_;
   Ring<T, Memory>* ring_;
   bool closed_ = false;
 };
@@ -210,7 +224,7 @@ class RingReader {
       }
     }
     void step(std::size_t count) noexcept {
-      const auto before_wrap = static_cast<std::size_t>(end_ - slot_);
+      const std::size_t before_wrap = slots_before_wrap();
       if (count >= before_wrap) {
         wrap();
         count -= before_wrap;
@@ -218,15 +232,19 @@ class RingReader {
       slot_ += count;
     }
 
+    /// For a tight loop over slots that lie in a row. After the last of them, step(0) wraps.
+    [[nodiscard]] std::size_t slots_before_wrap() const noexcept {
+      return static_cast<std::size_t>(end_ - slot_);
+    }
+    [[nodiscard]] bool is_before(const Slot* stop) const noexcept { return slot_ != stop; }
+    void step_unwrapped() noexcept { ++slot_; }
+
    private:
     friend class RingReader;
     explicit Cursor(std::span<const Slot> slots) noexcept
         : slot_(slots.data()), begin_(slots.data()), end_(slots.data() + slots.size()) {}
 
-    [[nodiscard]] std::uint64_t load() const noexcept {
-      // Acquire pairs with the release in RingWriter::publish().
-      return Memory::load(slot_->stamp.bits, std::memory_order_acquire);
-    }
+    [[nodiscard]] std::uint64_t load() const noexcept { return load_stamp(*slot_); }
     void wrap() noexcept {
       slot_ = begin_;
       lap_ ^= Stamp::lap_bit;
@@ -257,10 +275,9 @@ class RingReader {
   /// The records at the head, up to the first other item, the end of the memory or `limit`.
   [[nodiscard]] std::span<const Slot> peek_records(std::size_t limit) const noexcept {
     Cursor ahead = head_;
-    const Slot* const stop =
-        ahead.slot_ + std::min(limit, static_cast<std::size_t>(ahead.end_ - ahead.slot_));
-    while (ahead.slot_ != stop && ahead.at_record()) {
-      ++ahead.slot_;
+    const Slot* const stop = ahead.slot_ + std::min(limit, ahead.slots_before_wrap());
+    while (ahead.is_before(stop) && ahead.at_record()) {
+      ahead.step_unwrapped();
     }
     return {head_.slot_, ahead.slot_};
   }
@@ -272,6 +289,12 @@ class RingReader {
   void pop(std::size_t count) noexcept {
     head_.step(count);
     consumed(count);
+  }
+
+  /// Whether a slot holds a record, given that the one before it in memory holds an unpopped one.
+  [[nodiscard]] static bool record_follows(const Slot& slot) noexcept {
+    return ((load_stamp(slot) ^ load_stamp((&slot)[-1])) & (Stamp::lap_bit | Stamp::kind_bits)) ==
+           0;
   }
 
   /// The receive time of the oldest input that the writer has not pushed, or `no_backlog`.
@@ -295,6 +318,11 @@ class RingReader {
   }
 
  private:
+  [[nodiscard]] static std::uint64_t load_stamp(const Slot& slot) noexcept {
+    // Acquire pairs with the release in RingWriter::publish().
+    return Memory::load(slot.stamp.bits, std::memory_order_acquire);
+  }
+
   void consumed(std::size_t count) noexcept {
     position_ += count;
     if (position_ - published_ >= publish_every_) [[unlikely]] {
@@ -303,8 +331,9 @@ class RingReader {
   }
   void publish() noexcept {
     published_ = position_;
-    // Release pairs with the acquire in RingWriter::room().
-    Memory::store(ring_->consumed_, position_, std::memory_order_release);
+    // Release pairs with the acquire in RingWriter::look_at_reader().
+    Memory::store(ring_->head_, static_cast<std::uint64_t>(head_.slot_ - head_.begin_),
+                  std::memory_order_release);
   }
 
   Cursor head_;

@@ -8,10 +8,23 @@
 #include <vector>
 
 #include <tapeline/core/detail/merge/order.hpp>
+#include <tapeline/core/detail/merge/port_scan.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
 #include <tapeline/core/detail/merge/selection.hpp>
+#include <tapeline/core/detail/prefetch.hpp>
 
 namespace tapeline::detail {
+
+/// From this many ports, each gives a batch too few lines for the hardware prefetcher to notice.
+inline constexpr std::size_t many_ports = 128;
+
+/// Starts loading what a batch of this depth will probably read from a port.
+template <class T>
+void prefetch_stretch(const T* head, std::size_t depth) noexcept {
+  for (std::size_t ahead = 0; ahead < std::min<std::size_t>(2 * depth / 3, 16); ++ahead) {
+    prefetch_ahead(head, ahead);
+  }
+}
 
 /// Releases many records at once when every port has plenty queued.
 ///
@@ -28,6 +41,8 @@ class BacklogBatch {
       : selection_(ports, memory), items_(selection_.positions(), memory), busy_ports_(ports) {}
 
   [[nodiscard]] const Selection& selection() const noexcept { return selection_; }
+  /// The mean length of a port's unbroken runs at the start of the last batch.
+  [[nodiscard]] std::size_t recent_run_length() const noexcept { return recent_run_length_; }
 
   /// Emits one batch and returns its size. No port may have a record on time below `base`, and
   /// the frontier must not be past any port. Afterwards `base` is the last key emitted.
@@ -42,6 +57,9 @@ class BacklogBatch {
     bool overflowed = false;
     for (std::uint32_t port = 0; port < ports.size(); ++port) {
       overflowed |= selection_.room() < depth;
+      if (ports.size() >= many_ports && port + 1 < ports.size()) {
+        prefetch_stretch(&ports[port + 1].ring.head().slot(), depth);
+      }
       gather(ports, port, std::min(depth, selection_.room()), now, cut);
     }
     if (cut.key < base) {
@@ -53,6 +71,7 @@ class BacklogBatch {
     const std::span<const std::uint64_t> order = selection_.merge();
     busy_ports_ = overflowed ? std::min<std::size_t>(2 * busy_ports_, ports.size())
                              : ((busy_ports_ + (order.size() / depth)) / 2) + 1;
+    recent_run_length_ = selection_.sample_run_length(order);
     return emit(order, ports, frontier, base, outlet);
   }
 
@@ -85,39 +104,16 @@ class BacklogBatch {
     if (state.closed || (!takes_ties && cut.key == lowest_int)) {
       return;
     }
-    const std::int64_t last_key = takes_ties ? cut.key : cut.key - 1;
-    std::int64_t watermark = state.watermark;
     const Item<T>** const items = items_.data();
     Selection::Packer packer = selection_.open(port);
-    auto cursor = state.ring.head();
-    bool reached_cut = false;
-    for (std::size_t left = std::min(depth, state.ring.capacity() + 1); left != 0;
-         --left, cursor.step()) {
-      const Item<T>& item = cursor.slot();
-      if (cursor.at_record()) [[likely]] {
-        const std::int64_t key = Keys::key(item);
-        if (key < watermark || ports.has_bad_time(item)) [[unlikely]] {
-          break;
-        }
-        if (key > last_key) {
-          reached_cut = true;
-          break;
-        }
-        items[packer.position()] = &item;
-        packer.add(key);
-        watermark = key;
-      } else if (!cursor.ready() || Keys::is_merged(item.stamp.kind())) {
-        break;
-      } else if (item.stamp.kind() == ItemKind::end) {
-        reached_cut = true;
-        break;
-      } else {
-        watermark = std::max(watermark, ports.promise(item, now));
-      }
-    }
+    const ScanEnd end = scan_port(ports, port, takes_ties ? cut.key : cut.key - 1, depth, now,
+                                  [&](const Item<T>& item, std::int64_t key) {
+                                    items[packer.position()] = &item;
+                                    packer.add(key);
+                                  });
     selection_.close(packer);
-    if (!reached_cut) {
-      cut = std::min(cut, Place{watermark, port});
+    if (!end.complete) {
+      cut = std::min(cut, Place{end.watermark, port});
     }
   }
 
@@ -137,16 +133,18 @@ class BacklogBatch {
       if (emitted != order.size()) {
         selection_.trim(last);
       }
-      consume(ports);
-      ports.stats().in += emitted;
-      ports.stats().out += emitted;
+      for (const WordRun run : selection_.runs()) {
+        ports.take_emitted(selection_.port_of(run), *items[run.end - 1], run.end - run.begin);
+      }
       outlet.left -= emitted;
     };
+    const auto emit_one = outlet.emit;
     std::size_t emitted = 0;
     try {
       for (; emitted < count; ++emitted) {
         const std::uint64_t word = order[emitted];
-        outlet.emit(*items[layout.position(word)], Origin{.port = layout.port(word)});
+        const Item<T>* const item = items[layout.position(word)];
+        emit_one(*item, Origin{.port = layout.port(word)});
       }
     } catch (...) {
       settle(emitted);
@@ -156,20 +154,10 @@ class BacklogBatch {
     return count;
   }
 
-  // Pops each port through its last record in the batch, with the marks among them.
-  void consume(PortSet<Keys>& ports) {
-    for (const WordRun run : selection_.runs()) {
-      auto& state = ports[selection_.port_of(run)];
-      const Item<T>* const last = items_[run.end - 1];
-      state.watermark = Keys::key(*last);
-      state.stats.in += run.end - run.begin;
-      state.ring.pop(state.ring.distance_to(last) + 1);
-    }
-  }
-
   Selection selection_;
   std::pmr::vector<const Item<T>*> items_;
   std::size_t busy_ports_;  // How many ports' worth of `depth` the recent batches held.
+  std::size_t recent_run_length_ = 0;
 };
 
 }  // namespace tapeline::detail

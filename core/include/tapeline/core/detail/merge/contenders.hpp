@@ -14,11 +14,13 @@
 #include <tapeline/core/detail/merge/port_set.hpp>
 #include <tapeline/core/detail/merge/record_buffer.hpp>
 #include <tapeline/core/detail/merge/tournament.hpp>
+#include <tapeline/core/detail/prefetch.hpp>
 
 namespace tapeline::detail {
 
 enum class Pull : std::uint8_t {
   moved,    ///< The port's leaf may have changed.
+  yielded,  ///< Its ring is empty, and it now lets equal keys pass.
   nothing,  ///< Its ring is empty.
   starved,  ///< It has a record for its window, and the buffer is full.
 };
@@ -53,6 +55,23 @@ class Contenders {
   }
 
   [[nodiscard]] Leaf<View> winner() const noexcept { return tournament_.winner(); }
+  [[nodiscard]] Leaf<View> least_without(std::uint32_t port) const noexcept {
+    return tournament_.least_without(port);
+  }
+  [[nodiscard]] std::pair<Leaf<View>, Leaf<View>> second_and_third() noexcept {
+    const Leaf<View> first = winner();
+    tournament_.set(Rank::port(first.rank), Leaf<View>::absent());
+    const Leaf<View> second = winner();
+    const std::pair found(second,
+                          second.is_absent() ? second : least_without(Rank::port(second.rank)));
+    tournament_.set(Rank::port(first.rank), first);
+    return found;
+  }
+  /// Given that the winner is a watermark: whether only its port can let anything leave.
+  [[nodiscard]] bool waits_on_one_port() const noexcept { return yielding_.size() <= 1; }
+  [[nodiscard]] bool has_head_on_time(std::uint32_t port) const noexcept {
+    return Rank::is_record(tournament_.leaf(port).rank) && lanes_[port].head == Verdict::on_time;
+  }
   [[nodiscard]] PortSet<Keys>& ports() noexcept { return ports_; }
   [[nodiscard]] const PortSet<Keys>& ports() const noexcept { return ports_; }
   [[nodiscard]] Frontier<Codec>& frontier() noexcept { return frontier_; }
@@ -62,14 +81,14 @@ class Contenders {
     return holds_.enabled() || ports_.has_windows();
   }
 
-  void start_poll(nanoseconds now) {
-    now_ = now;
+  void set_time(nanoseconds now) noexcept { now_ = now; }
+  void start_poll() {
     if (!yielding_.empty()) {
       recall_yielding();
     }
     if constexpr (!Keys::has_receive_time) {
       // Before any callback runs: after a slow one, `now` would make new records look old.
-      holds_.observe(ports_, now);
+      holds_.observe(ports_, now_);
     }
   }
 
@@ -84,7 +103,7 @@ class Contenders {
     } else {
       buffer_.release(ports_, lanes_[port].window, frontier_, outlet);
     }
-    tournament_.set(port, read_leaf(port));
+    reread(port);
   }
 
   /// Reads on in the port whose watermark is `winner`.
@@ -93,7 +112,7 @@ class Contenders {
     auto& state = ports_[port];
     const Item<T>* const item = state.ring.peek();
     if (item == nullptr) {
-      return yield(winner) ? Pull::moved : Pull::nothing;
+      return yield(winner) ? Pull::yielded : Pull::nothing;
     }
     if (state.window != 0 && Keys::is_merged(item->stamp.kind())) {
       if (buffer_.full()) {
@@ -103,28 +122,41 @@ class Contenders {
       buffer_.take(ports_, port, verdict, state.watermark, holds_.head_deadline(ports_, port, now_),
                    lanes_[port].window);
     }
-    tournament_.set(port, read_leaf(port));
+    reread(port);
     return Pull::moved;
   }
 
-  /// While the merge waits: takes the marks of other ports, which would fill their rings. A hold
-  /// needs every port seen; otherwise a few in turn keep an idle poll cheap.
+  /// While the merge waits: a hold needs every port seen; otherwise one in turn keeps a poll cheap.
   void look_around() {
-    const std::uint32_t count = holds_.enabled() ? ports_.size() : std::min(ports_.size(), 4U);
-    for (std::uint32_t seen = 0; seen < count; ++seen) {
-      const std::uint32_t port = next_to_look_at_;
-      next_to_look_at_ = port + 1 == ports_.size() ? 0 : port + 1;
-      const Item<T>* const item = ports_[port].ring.peek();
-      if (item != nullptr && !Keys::is_merged(item->stamp.kind())) {
-        tournament_.set(port, read_leaf(port));
-      }
+    for (std::uint32_t left = holds_.enabled() ? ports_.size() : 1; left != 0; --left) {
+      look_at_next_port();
     }
     if constexpr (Keys::has_receive_time) {
       holds_.observe(ports_, now_);
     }
   }
 
-  /// After records were taken from the rings behind the tournament's back.
+  /// Takes the marks of a port that is ahead, which would otherwise fill its ring. That can only
+  /// raise its leaf.
+  void look_at_next_port() {
+    const std::uint32_t port = next_to_look_at_;
+    next_to_look_at_ = port + 1 == ports_.size() ? 0 : port + 1;
+    const auto& head = ports_[port].ring.head();
+    if (port == Rank::port(winner().rank) || !head.ready()) {
+      return;
+    }
+    if (Keys::is_merged(head.slot().stamp.kind())) [[likely]] {
+      // What queues behind a waiting record will leave with it, so fetch it while there is time.
+      for (std::size_t ahead = 1; ahead <= 3; ++ahead) {
+        prefetch_ahead(&head.slot(), ahead);
+      }
+    } else {
+      reread(port);
+    }
+  }
+
+  /// For after items were taken from a port's ring, or from all.
+  void reread(std::uint32_t port) { tournament_.set(port, read_leaf(port)); }
   void reread_all() {
     tournament_.rebuild(ports_.size(), [this](std::size_t port) {
       return read_leaf(static_cast<std::uint32_t>(port));

@@ -59,6 +59,8 @@ class EarlyRelease {
       case Pull::moved:
         moved_ = true;
         return true;
+      case Pull::yielded:
+        return true;
       case Pull::nothing:
         horizon_ = std::min(horizon_, HoldClock<Keys>::horizon(contenders_->now(), backlog));
         break;

@@ -9,16 +9,17 @@
 #include <span>
 #include <vector>
 
-#include <tapeline/core/detail/merge/backlog_batch.hpp>
+#include <tapeline/core/detail/merge/bulk_release.hpp>
 #include <tapeline/core/detail/merge/contenders.hpp>
 #include <tapeline/core/detail/merge/early_release.hpp>
 #include <tapeline/core/detail/merge/order.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
+#include <tapeline/core/detail/merge/standby.hpp>
 
 namespace tapeline::detail {
 
 /// The merge of rings that someone else owns: decides whether the next record leaves one at a
-/// time, in a batch, or early.
+/// time, in bulk, or early.
 template <class Keys>
 class MergeEngine {
  public:
@@ -28,26 +29,35 @@ class MergeEngine {
   /// `options` must have been validated, and name as many ports as there are rings.
   MergeEngine(const MergeOptions& options, std::span<Ring<T>* const> rings)
       : contenders_(options, rings),
-        most_steps_(4 * (options.buffer + (rings.size() * (options.capacity + 1)))),
-        least_batch_(std::max<std::size_t>(32, 2 * rings.size())),
-        batch_gap_(least_batch_ / 2),
-        until_batch_(batch_gap_) {
-    if (batches && !ports().has_windows()) {
-      batch_.emplace(rings.size(), options.memory);
+        most_steps_(4 * (options.buffer + (rings.size() * (options.capacity + 1)))) {
+    if (has_integer_keys && !ports().has_windows()) {
+      bulk_.emplace(rings.size(), options.memory);
     }
   }
 
   /// Hands at most `outlet.left` records to the outlet's callbacks.
   template <class Out>
   void poll(nanoseconds now, Out& outlet) {
-    contenders_.start_poll(now);
+    contenders_.set_time(now);
+    if constexpr (has_integer_keys) {
+      if (standby_.poll(contenders_, outlet)) {
+        return;
+      }
+    }
+    contenders_.start_poll();
     // Enough for all that was queued when the poll began, so that busy producers cannot prolong it.
     std::size_t steps = most_steps_;
     outlet.left = std::min(outlet.left, steps);
     while (release_in_order(outlet, steps)) {
-      until_batch_ = batch_gap_;
+      if (bulk_) {
+        bulk_->pause();
+      }
       contenders_.look_around();
-      if (!contenders_.can_overtake() || !EarlyRelease(contenders_).run(outlet, steps)) {
+      if (!contenders_.can_overtake()) {
+        standby_.arm(contenders_);
+        return;
+      }
+      if (!EarlyRelease(contenders_).run(outlet, steps)) {
         return;
       }
     }
@@ -65,13 +75,14 @@ class MergeEngine {
   [[nodiscard]] View watermark() const noexcept { return contenders_.winner().key; }
   [[nodiscard]] nanoseconds next_deadline() noexcept { return contenders_.next_deadline(); }
   [[nodiscard]] const PortSet<Keys>& ports() const noexcept { return contenders_.ports(); }
-  /// Null where every record goes through the tournament.
-  [[nodiscard]] const Selection* selection() const noexcept {
-    return batch_ ? &batch_->selection() : nullptr;
+  /// Polls that returned only because input kept coming.
+  [[nodiscard]] std::uint64_t polls_cut_short() const noexcept { return polls_cut_short_; }
+  [[nodiscard]] SelectionCounts selection_counts() const noexcept {
+    return bulk_ ? bulk_->counts() : SelectionCounts{};
   }
 
  private:
-  static constexpr bool batches = !Keys::Codec::is_text;
+  static constexpr bool has_integer_keys = !Keys::Codec::is_text;
 
   // Returns true if it stopped at a port with nothing to give.
   template <class Out>
@@ -82,58 +93,34 @@ class MergeEngine {
         if (outlet.left == 0) {
           return false;
         }
-        if (until_batch_ != 0) {
-          --until_batch_;
-        } else if (release_batches(winner, outlet)) {
-          continue;
+        if (!release_in_bulk(winner, outlet)) {
+          contenders_.release(Rank::port(winner.rank), outlet);
         }
-        contenders_.release(Rank::port(winner.rank), outlet);
       } else if (winner.is_absent()) {
         return false;
-      } else if (contenders_.pull(winner) != Pull::moved) {
+      } else if (const Pull pull = contenders_.pull(winner);
+                 pull == Pull::nothing || pull == Pull::starved) {
         return true;
       }
     }
-    return false;
-  }
-
-  // A batch costs work for every port, so it is tried only after as much has gone on single
-  // records without a pause, and less often while it does not pay.
-  template <class Out>
-  bool release_batches([[maybe_unused]] Leaf<View> winner, [[maybe_unused]] Out& outlet) {
-    if constexpr (batches) {
-      if (batch_ && outlet.left >= least_batch_ && !contenders_.frontier().is_past(winner)) {
-        const bool paid = release_batches_from(winner.key, outlet) >= least_batch_;
-        batch_gap_ = paid ? least_batch_ / 2 : std::min(2 * batch_gap_, 8 * least_batch_);
-        until_batch_ = paid && outlet.left < least_batch_ ? 0 : batch_gap_;
-        return true;
-      }
-    }
+    ++polls_cut_short_;
     return false;
   }
 
   template <class Out>
-  [[gnu::noinline]] std::size_t release_batches_from(std::int64_t base, Out& outlet) {
-    const std::size_t left_before = outlet.left;
-    try {
-      while (batch_->release(contenders_.ports(), contenders_.frontier(), base, contenders_.now(),
-                             outlet) >= least_batch_ &&
-             outlet.left >= least_batch_) {
-      }
-    } catch (...) {
-      contenders_.reread_all();
-      throw;
+  bool release_in_bulk([[maybe_unused]] Leaf<View> winner, [[maybe_unused]] Out& outlet) {
+    if constexpr (has_integer_keys) {
+      return bulk_ && bulk_->try_release(contenders_, winner, outlet);
+    } else {
+      return false;
     }
-    contenders_.reread_all();
-    return left_before - outlet.left;
   }
 
+  Standby<Keys> standby_;
   Contenders<Keys> contenders_;
-  std::optional<BacklogBatch<Keys>> batch_;
+  std::optional<BulkRelease<Keys>> bulk_;
   std::size_t most_steps_;
-  std::size_t least_batch_;
-  std::size_t batch_gap_;
-  std::size_t until_batch_;
+  std::uint64_t polls_cut_short_ = 0;
 };
 
 }  // namespace tapeline::detail

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include <tapeline/core/counters.hpp>
@@ -17,9 +18,13 @@ class MergeCounters {
   MergeCounters(const Context& context, std::size_t ports);
 
   /// Each call refreshes the totals and one port, so that its cost does not grow with the ports.
-  template <class Keys>
-  void publish(const PortSet<Keys>& ports, const Selection* selection, bool done) noexcept {
-    publish_totals(ports.stats(), selection);
+  template <class Engine>
+  void publish(const Engine& engine, bool done) noexcept {
+    const auto& ports = engine.ports();
+    publish_totals(ports.stats());
+    if constexpr (requires { engine.selection_counts(); }) {
+      publish_selection(engine.selection_counts(), engine.polls_cut_short());
+    }
     for (std::size_t left = done ? ports_.size() : 1; left != 0; --left) {
       next_port_ = next_port_ + 1 == ports_.size() ? 0 : next_port_ + 1;
       ports_[next_port_].in->set(ports[next_port_].stats.in);
@@ -33,13 +38,15 @@ class MergeCounters {
     Counter* late;
   };
 
-  void publish_totals(const MergeStats& stats, const Selection* selection) noexcept;
+  void publish_totals(const MergeStats& stats) noexcept;
+  void publish_selection(const SelectionCounts& counts, std::uint64_t polls_cut_short) noexcept;
 
   Counter* in_;
   Counter* late_;
   Counter* bad_time_;
   Counter* forced_;
-  std::array<Counter*, selection_path_names.size()> selected_{};
+  Counter* polls_cut_short_;
+  std::array<Counter*, selection_count_names.size()> selected_{};
   std::vector<PortCounters> ports_;
   std::size_t next_port_ = 0;
 };

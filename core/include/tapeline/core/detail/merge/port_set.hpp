@@ -30,7 +30,7 @@ enum class Verdict : std::uint8_t { on_time, late, bad_time };
 
 /// The consumer's side of one port.
 template <class Keys>
-struct PortState {
+struct alignas(cache_line) PortState {
   RingReader<typename Keys::Record> ring;
   typename Keys::Codec::Stored watermark{Keys::Codec::lowest};
   std::int64_t window = 0;
@@ -152,6 +152,17 @@ class PortSet {
     port.ring.pop();
     ++port.stats.in;
     ++stats_.in;
+  }
+
+  /// Consumes `count` records that were on time and emitted where they lay, through `last`, with
+  /// the marks among them.
+  void take_emitted(std::uint32_t port, const Item<T>& last, std::size_t count) {
+    Port& state = ports_[port];
+    state.watermark = Keys::key(last);
+    state.ring.pop(state.ring.distance_to(&last) + 1);
+    state.stats.in += count;
+    stats_.in += count;
+    stats_.out += count;
   }
 
   /// Hands a record to one of the callbacks. If that throws, nothing here has changed.

@@ -18,13 +18,13 @@
 namespace tapeline::detail {
 
 enum class SelectionPath : std::uint8_t {
-  two_way,       ///< Two ports: a branchless merge.
   sorted_heads,  ///< Up to 16 ports: their heads stay sorted in SIMD registers.
   loser_tree,    ///< Any number: a branchless loser tree.
-  run_copy,      ///< Bursts: each winner's whole run is copied with SIMD.
 };
-inline constexpr std::array<std::string_view, 4> selection_path_names{"two_way", "sorted_heads",
-                                                                      "loser_tree", "run_copy"};
+/// How many records each of those has ordered, and how many needed no packing.
+using SelectionCounts = std::array<std::uint64_t, 4>;
+inline constexpr std::array<std::string_view, 4> selection_count_names{"sorted_heads", "loser_tree",
+                                                                       "two_way", "run_copy"};
 inline constexpr std::size_t max_sorted_heads = 16;
 
 /// How a word divides into key offset, port and position.
@@ -62,9 +62,9 @@ class Selection {
   /// Appends one port's keys. Small enough to live in registers.
   class Packer {
    public:
-    [[nodiscard]] std::uint32_t position() const noexcept { return position_; }
+    [[nodiscard]] std::size_t position() const noexcept { return position_; }
     void add(std::int64_t key) noexcept {
-      words_[position_] = (static_cast<std::uint64_t>(key) << key_shift_) + tag_ + position_;
+      words_[position_] = (static_cast<std::uint64_t>(key) * key_unit_) + tag_ + position_;
       ++position_;
     }
 
@@ -72,8 +72,8 @@ class Selection {
     friend class Selection;
     std::uint64_t* words_ = nullptr;
     std::uint64_t tag_ = 0;
-    std::uint32_t position_ = 0;
-    unsigned key_shift_ = 0;
+    std::size_t position_ = 0;
+    std::uint64_t key_unit_ = 0;
   };
 
   Selection(std::size_t ports, std::pmr::memory_resource* memory);
@@ -100,15 +100,16 @@ class Selection {
     packer.words_ = words_.data();
     packer.tag_ = origin_ + (std::uint64_t{port} << layout_.position_bits);
     packer.position_ = next_position_;
-    packer.key_shift_ = layout_.key_shift();
+    packer.key_unit_ = std::uint64_t{1} << layout_.key_shift();
     return packer;
   }
   void close(const Packer& packer) noexcept {
     if (packer.position_ != next_position_) {
       words_[next_position_ - 1] = WordLayout::before_all;
       words_[packer.position_] = WordLayout::after_all;
-      runs_[run_count_++] = {next_position_, packer.position_};
-      next_position_ = packer.position_ + 2;
+      const auto end = static_cast<std::uint32_t>(packer.position_);
+      runs_[run_count_++] = {next_position_, end};
+      next_position_ = end + 2;
     }
   }
 
@@ -127,13 +128,15 @@ class Selection {
     return layout_.port(words_[run.begin]);
   }
 
-  /// The batch's words in order, by the path that suits the ports and the last batch's bursts.
+  /// The batch's words in order, by the path that suits the number of ports.
   [[nodiscard]] std::span<const std::uint64_t> merge() noexcept;
   /// The same by a given path, which must be able to take this many ports.
   [[nodiscard]] std::span<const std::uint64_t> merge(SelectionPath path) noexcept;
 
-  /// How many keys each path has ordered.
-  [[nodiscard]] const std::array<std::uint64_t, 4>& counts() const noexcept { return counts_; }
+  /// The mean length of a port's unbroken runs at the start of a merged batch.
+  [[nodiscard]] std::size_t sample_run_length(std::span<const std::uint64_t> merged) const noexcept;
+
+  [[nodiscard]] const SelectionCounts& counts() const noexcept { return counts_; }
 
  private:
   std::size_t best_size_;
@@ -146,8 +149,7 @@ class Selection {
   std::size_t run_count_ = 0;
   std::uint32_t next_position_ = 1;
   std::uint32_t last_position_;
-  std::size_t recent_run_length_ = 1;
-  std::array<std::uint64_t, 4> counts_{};
+  SelectionCounts counts_{};
 };
 
 }  // namespace tapeline::detail

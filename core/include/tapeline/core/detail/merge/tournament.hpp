@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <vector>
 
+#include <tapeline/core/detail/merge/branchless.hpp>
+
 namespace tapeline::detail {
 
 /// A key, and a rank that breaks ties. The absent leaf follows every other, so no key is reserved.
@@ -31,10 +33,7 @@ struct Leaf {
 };
 
 [[nodiscard]] constexpr bool operator<(Leaf<std::int64_t> a, Leaf<std::int64_t> b) noexcept {
-  // One wide comparison has no branch for equal keys to mispredict.
-  __extension__ using Wide = __int128;
-  constexpr Wide key_unit = Wide{1} << 64U;
-  return ((a.key * key_unit) | a.rank) < ((b.key * key_unit) | b.rank);
+  return a.key < b.key || (a.key == b.key && a.rank < b.rank);
 }
 
 [[nodiscard]] constexpr bool operator<(Leaf<std::string_view> a,
@@ -55,9 +54,18 @@ class Tournament {
       : first_leaf_(std::bit_ceil(entries)),
         nodes_(2 * first_leaf_, Leaf<View>::absent(), memory) {}
 
-  [[nodiscard]] Leaf<View> winner() const noexcept { return nodes_[1]; }
+  [[nodiscard]] Leaf<View> winner() const noexcept { return winner_; }
   [[nodiscard]] Leaf<View> leaf(std::size_t entry) const noexcept {
     return nodes_[first_leaf_ + entry];
+  }
+
+  /// The least leaf but that of `entry`.
+  [[nodiscard]] Leaf<View> least_without(std::size_t entry) const noexcept {
+    Leaf<View> least = Leaf<View>::absent();
+    for (std::size_t node = first_leaf_ + entry; node > 1; node /= 2) {
+      least = lesser(least, nodes_[node ^ 1U]);
+    }
+    return least;
   }
 
   void set(std::size_t entry, Leaf<View> leaf) noexcept {
@@ -68,6 +76,7 @@ class Tournament {
       leaf = lesser(leaf, nodes[node ^ 1U]);
     }
     nodes[1] = leaf;
+    winner_ = leaf;
   }
 
   /// Sets the first `entries` leaves to `leaf_of(entry)` in linear time.
@@ -79,20 +88,20 @@ class Tournament {
     for (std::size_t node = first_leaf_ - 1; node > 0; --node) {
       nodes_[node] = lesser(nodes_[2 * node], nodes_[(2 * node) + 1]);
     }
+    winner_ = nodes_[1];
   }
 
  private:
   static Leaf<View> lesser(Leaf<View> a, Leaf<View> b) noexcept {
     if constexpr (std::is_integral_v<View>) {
-      // Masks, because the compiler turns a conditional into a branch that random keys defeat.
-      const std::int64_t take_b = -static_cast<std::int64_t>(b < a);
-      return {a.key ^ ((a.key ^ b.key) & take_b),
-              a.rank ^ ((a.rank ^ b.rank) & static_cast<std::uint64_t>(take_b))};
+      keep_lesser(a.key, a.rank, b.key, b.rank);
+      return a;
     } else {
       return b < a ? b : a;
     }
   }
 
+  Leaf<View> winner_ = Leaf<View>::absent();  // A copy of the root, one load nearer.
   std::size_t first_leaf_;
   std::pmr::vector<Leaf<View>> nodes_;
 };

@@ -65,7 +65,7 @@ class KeyedJunction : public Junction<typename Keys::Record> {
       const nanoseconds deadline = engine_->next_deadline();
       step.deadline = deadline > now ? deadline : nanoseconds::max();
     }
-    counters_->publish(engine_->ports(), selection(), step.done);
+    counters_->publish(*engine_, step.done);
     return step;
   }
 
@@ -75,14 +75,6 @@ class KeyedJunction : public Junction<typename Keys::Record> {
   static T flagged(T record, Origin origin) noexcept {
     RecordTraits<T>::flag(record, origin);
     return record;
-  }
-
-  [[nodiscard]] const Selection* selection() const noexcept {
-    if constexpr (is_grouped) {
-      return nullptr;
-    } else {
-      return engine_->selection();
-    }
   }
 
   // Only while waiting: as long as records flow, they are the progress.

@@ -21,10 +21,13 @@ class SourceRunner final : public Runner {
   void open(const Context& context, Role /*role*/) override {
     output_.emplace(*edge_, context);
     node_->open(context);
+    // Until its first poll a source cannot say what it has, so no merge may take it for quiet.
+    OutputControl::carry_backlog(output_->get(), std::chrono::nanoseconds::min());
   }
 
   Step step(std::chrono::nanoseconds now) override {
     Step step = node_->poll(now, output_->get());
+    OutputControl::carry_backlog(output_->get(), no_backlog);
     set_blocked(output_->end_step(step));
     if (step.work > 0) {
       const Ledger& ledger = OutputControl::ledger(output_->get());

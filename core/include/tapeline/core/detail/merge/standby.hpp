@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <tuple>
+
+#include <tapeline/core/detail/merge/contenders.hpp>
+#include <tapeline/core/detail/merge/direct_release.hpp>
+
+namespace tapeline::detail {
+
+/// Shortens the way from a record's arrival to the sink, in a merge that waits on one port and has
+/// no hold or window.
+///
+/// While that port's ring is empty nothing can leave, so a poll is little more than a look at one
+/// slot. The idle time goes to working out who is next, and an arrival then releases that port's
+/// run at once; the tournament catches up afterwards.
+template <class Keys>
+class Standby {
+ public:
+  using Place = Leaf<std::int64_t>;
+
+  /// Call it when a poll ends waiting.
+  void arm(const Contenders<Keys>& contenders) noexcept {
+    if (contenders.waits_on_one_port()) {
+      port_ = Rank::port(contenders.winner().rank);
+      awaited_ = &contenders.ports()[port_];
+      is_lined_up_ = false;
+      next_ = Place::absent();
+    }
+  }
+
+  /// Returns true if the poll has nothing more to do.
+  template <class Out>
+  [[gnu::always_inline]] bool poll(Contenders<Keys>& contenders, Out& outlet) {
+    if (awaited_ == nullptr) {
+      return false;
+    }
+    const auto& head = awaited_->ring.head();
+    if (!head.ready()) {
+      if (!is_lined_up_) {
+        line_up(contenders);
+      }
+      contenders.look_at_next_port();
+      return true;
+    }
+    awaited_ = nullptr;
+    if (Rank::is_record(next_.rank) && head.at_record() &&
+        !contenders.ports().has_bad_time(head.slot())) {
+      // A late arrival has a key below its watermark, and so below the next record's too.
+      const Place arrived{Keys::key(head.slot()), Rank::record(port_)};
+      if (next_ < arrived) {
+        release_run(contenders, Rank::port(next_.rank), std::min(arrived, after_next_), outlet);
+      }
+    }
+    return false;
+  }
+
+ private:
+  [[gnu::noinline]] void line_up(Contenders<Keys>& contenders) noexcept {
+    std::tie(next_, after_next_) = contenders.second_and_third();
+    is_lined_up_ = true;
+  }
+
+  const PortState<Keys>* awaited_ = nullptr;
+  bool is_lined_up_ = false;
+  std::uint32_t port_ = 0;
+  Place next_ = Place::absent();
+  Place after_next_ = Place::absent();
+};
+
+}  // namespace tapeline::detail
