@@ -35,6 +35,7 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"LookAheadForThreeLaps", 3, three_laps, write_singly, read_ahead, Coverage::random},
     {"BacklogForThreeLaps", 3, three_laps, write_with_backlog, read_with_backlog, Coverage::random},
     // From a capacity of 16, the reader hands slots back in batches.
+    {"SuccessorsForThreeLaps", 3, three_laps, write_singly, read_successors, Coverage::random},
     {"BatchedHandBack", 16, long_script, write_singly, read_runs, Coverage::random},
     {"AnIdleReaderHandsBackEverySlot", 16, long_script, write_after_drain, read_singly,
      Coverage::random},

@@ -178,6 +178,26 @@ inline void read_ahead(Reader& reader, Script script) {
   }
 }
 
+/// Follows a record to the next in memory, as the merge of two ports does.
+inline void read_successors(Reader& reader, Script script) {
+  for (;;) {
+    const Reader::Slot* const head = reader.peek();
+    if (head == nullptr) {
+      spin();
+      continue;
+    }
+    if (reader.head().at_record() && reader.head().slots_before_wrap() > 1 &&
+        Reader::record_follows(head[1])) {
+      require(kind_of(script, reader.position() + 2) == ItemKind::record,
+              "a successor is a record");
+      check_item(head[1], script, reader.position() + 2);
+    }
+    if (take(reader, *head, script)) {
+      return;
+    }
+  }
+}
+
 /// Waits for the end without popping, and only then reads what came before it.
 inline void read_after_close(Reader& reader, Script script) {
   Reader::Cursor last = reader.head();

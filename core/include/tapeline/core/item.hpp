@@ -39,7 +39,7 @@ struct Stamp {
   [[nodiscard]] constexpr ItemKind kind() const noexcept {
     return static_cast<ItemKind>((bits & kind_bits) >> 1U);
   }
-  /// Counts from 1 within a parallel region; 0 elsewhere.
+  /// Counts from 1 within a parallel region, and stays below 2^60; 0 elsewhere.
   [[nodiscard]] constexpr std::uint64_t ordinal() const noexcept { return bits >> 3U; }
 
   std::uint64_t bits = 0;

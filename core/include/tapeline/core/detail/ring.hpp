@@ -283,6 +283,10 @@ class RingReader {
   }
 
   void pop() noexcept {
+    // The top bit is always 0, but the CPU must have the stamp to know. Otherwise a reader close
+    // behind the writer speculates on through the slots being written and keeps taking their lines,
+    // which makes both three times slower.
+    head_.slot_ += load_stamp(*head_.slot_) >> 63U;
     head_.step();
     consumed(1);
   }
