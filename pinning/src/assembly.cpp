@@ -36,8 +36,7 @@ Assembly::Assembly(Blueprint& blueprint, const Fusion& fusion, RingSizes sizes,
     blueprint.runner(node).open({.name = shape.nodes[node].name,
                                  .counters = &blueprint.counters(),
                                  .memory = memory_of(node)},
-                                {.carries_backlog = before_a_merge[node],
-                                 .rejoins = shape.nodes[node].kind == NodeKind::rejoin});
+                                {.carries_backlog = before_a_merge[node]});
   }
 
   elements_.reserve(fusion.elements.size());

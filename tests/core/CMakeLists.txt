@@ -8,3 +8,12 @@ tapeline_test(core_threads_test CONCURRENT SOURCES merger_threads_test.cpp LIBRA
 tapeline_test(core_allocation_test
   SOURCES allocation_test.cpp ../support/allocations.cpp
   LIBRARIES tapeline::core)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT TAPELINE_SANITIZE)
+  # The headers have inline assembly, and are compiled with their users' flags.
+  add_executable(intel_syntax_test intel_syntax_test.cpp)
+  tapeline_configure(intel_syntax_test)
+  target_compile_options(intel_syntax_test PRIVATE -masm=intel)
+  target_link_libraries(intel_syntax_test PRIVATE tapeline::core GTest::gtest_main)
+  gtest_discover_tests(intel_syntax_test DISCOVERY_MODE PRE_TEST)
+endif()

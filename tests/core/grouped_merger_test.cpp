@@ -68,6 +68,29 @@ TEST(GroupedMerger, APortThatRunsAheadIsPushedBackOnFirst) {
   EXPECT_EQ(merger.stats(), (MergeStats{.in = 1000, .out = 1000}));
 }
 
+TEST(GroupedMerger, OnlyABacklogThatIsInTheWayDelaysAHold) {
+  SymbolMerger merger({.ports = 3, .max_hold = 10ns});
+  merger.port(0).declare_backlog();
+  ASSERT_TRUE(merger.port(0).advance(1000));
+  push(merger, 1, {{5, 'A'}});
+  EXPECT_EQ(poll(merger, 0ns), "");
+  EXPECT_EQ(poll(merger, 10ns), "A5");
+}
+
+TEST(GroupedMerger, ItNamesTheFileThatItIsWaitingToRead) {
+  SymbolMerger merger({.ports = 2});
+  merger.port(0).declare_backlog();
+  push(merger, 1, {{5, 'A'}});
+  EXPECT_EQ(poll(merger), "");
+  EXPECT_EQ(merger.waiting_on(), 0U);
+}
+
+TEST(GroupedMerger, TheHighestTimeIsATimeLikeAnyOther) {
+  SymbolMerger merger({.ports = 2, .buffer = 2});
+  push(merger, 1, {{1, 'A'}, {2, 'A'}, {3, 'A'}});
+  EXPECT_EQ(poll(merger, std::chrono::nanoseconds::max()), "A1");
+}
+
 TEST(GroupedMerger, OneGroupTooManyIsAnErrorAndLosesNothing) {
   SymbolMerger merger({.ports = 1, .groups = 2});
   push(merger, 0, {{1, 'A'}, {2, 'B'}, {3, 'C'}});

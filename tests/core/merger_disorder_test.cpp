@@ -94,6 +94,16 @@ TEST(MergerDisorder, AFullBufferForcesTheLongestWaitingRecordOut) {
   EXPECT_EQ(merger.stats(), (MergeStats{.in = 50, .out = 50, .forced = 46}));
 }
 
+TEST(MergerDisorder, NothingIsForcedWhenTheNextKeyItselfMakesRoom) {
+  TickMerger merger({.ports = 1, .reorder = 100, .buffer = 4});
+  push(merger, 0, {{90}, {1}, {2}, {3}, {110}});
+  EXPECT_EQ(poll(merger), "1 2 3");
+  push(merger, 0, {{50}});
+  close_all(merger);
+  EXPECT_EQ(poll(merger), "50 90 110");
+  EXPECT_EQ(merger.stats().forced, 0U);
+}
+
 TEST(MergerDisorder, APortThatRunsAheadIsPushedBackOnBeforeAnythingIsForced) {
   TickMerger merger({.ports = 2, .reorder = 1, .buffer = 6});
   for (std::int64_t time = 0; time < 1000; ++time) {

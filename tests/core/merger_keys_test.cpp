@@ -63,6 +63,31 @@ TEST(MergerKeys, MaxAheadComparesAcrossUnits) {
   EXPECT_EQ(poll(merger), "2 3(bad_time) 9000000000000000000(bad_time)");
 }
 
+TEST(MergerKeys, MaxAheadIgnoresAFutureMarkOfAnUnsignedDuration) {
+  using Unsigned = std::chrono::duration<std::uint64_t, std::nano>;
+  constexpr auto key = [](const Tick& tick) { return Unsigned(tick.time); };
+  Merger<Tick, key, &Tick::received> merger({.ports = 1, .max_ahead = 1s});
+  ASSERT_TRUE(merger.port(0).advance(Unsigned(9'000'000'000'000'000'000U), 10ns));
+  ASSERT_TRUE(merger.port(0).advance(Unsigned::max(), 10ns));
+  push(merger, 0, {{11}});
+  ASSERT_TRUE(merger.port(0).advance(Unsigned(20), 10ns));
+  push(merger, 0, {{12}});
+  EXPECT_EQ(poll(merger), "11 12(late)");
+}
+
+struct alignas(128) Frozen {
+  const std::int64_t time;
+};
+
+TEST(MergerKeys, ARecordMayBeConstantAndWidelyAligned) {
+  Merger<Frozen, &Frozen::time> merger({.ports = 1, .reorder = 5, .buffer = 4});
+  ASSERT_TRUE(merger.port(0).try_push(Frozen{2}) && merger.port(0).try_push(Frozen{1}));
+  close_all(merger);
+  std::vector<std::int64_t> times;
+  merger.poll({}, [&](const Frozen& record) { times.push_back(record.time); });
+  EXPECT_THAT(times, testing::ElementsAre(1, 2));
+}
+
 // The key lies inside the record, so a watermark that pointed at it would be overwritten.
 struct Word {
   std::array<char, 24> letters{};

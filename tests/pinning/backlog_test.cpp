@@ -74,6 +74,55 @@ TEST_F(Backlog, IsCarriedThroughARegion) {
   expect_to_wait_for(graph.rejoin("rejoin", channels));
 }
 
+TEST_F(Backlog, IsCarriedThroughAMergeThatIsWaitingOnIt) {
+  const auto ended = graph.source("ended", playing({}));
+  expect_to_wait_for(graph.merge<&Event::key>("inner", {}, std::vector{ended, behind_source()}));
+}
+
+TEST_F(Backlog, IsNotCarriedThroughAMergeThatIsWaitingOnAQuietFeed) {
+  const auto quiet = graph.source("quiet", playing({}, false));
+  auto assembly =
+      merge_with(graph.merge<&Event::key>("inner", {}, std::vector{quiet, behind_source()}));
+  settle(assembly, 0ms);
+  settle(assembly, 1ms);
+  EXPECT_EQ(seen, Events{{5}});
+}
+
+// Nodes are numbered in the order they are added.
+void expect_to_wait_for_a_node_not_yet_stepped(Backlog& test, Stream<Event> slow,
+                                               std::size_t node) {
+  auto assembly = test.merge_with(slow);
+  for (const auto now : {0ms, 0ms, 10ms, 10ms}) {
+    for (std::size_t element = 0; element < assembly.elements().size(); ++element) {
+      if (element != node) {
+        assembly.elements()[element].step(now);
+      }
+    }
+  }
+  EXPECT_EQ(test.seen, Events{});
+  settle(assembly, 20ms);
+  EXPECT_EQ(test.seen, (Events{{1}, {5}}));
+}
+
+TEST_F(Backlog, ASourceNotYetSteppedIsWaitedFor) {
+  expect_to_wait_for_a_node_not_yet_stepped(*this, graph.source("in", playing({{1}})), 0);
+}
+
+TEST_F(Backlog, AnOperatorNotYetSteppedIsWaitedFor) {
+  const auto in = graph.source("in", playing({{1}}));
+  expect_to_wait_for_a_node_not_yet_stepped(*this, graph.add("op", passing(), in), 1);
+}
+
+TEST_F(Backlog, ASplitNotYetSteppedIsWaitedFor) {
+  const auto channels = graph.round_robin("split", graph.source("in", playing({{1}})), 2);
+  expect_to_wait_for_a_node_not_yet_stepped(*this, graph.rejoin("rejoin", channels), 1);
+}
+
+TEST_F(Backlog, AMergeNotYetSteppedIsWaitedFor) {
+  const std::vector in{graph.source("in", playing({{1}}))};
+  expect_to_wait_for_a_node_not_yet_stepped(*this, graph.merge<&Event::key>("inner", {}, in), 1);
+}
+
 TEST_F(Backlog, IncludesInputThatAnOperatorHasNotTaken) {
   const auto in = graph.source("in", playing({{1}}, false));
   expect_to_wait_for(graph.add("stalled", passing([this] { return !released; }), in));

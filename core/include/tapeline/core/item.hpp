@@ -48,7 +48,7 @@ struct Stamp {
 /// One slot of a ring. A record of up to 56 bytes shares one cache line with its stamp, so
 /// handing it to another core costs one cache miss.
 template <class T>
-struct alignas(cache_line) Item {
+struct alignas(cache_line) alignas(T) Item {
   static_assert(std::is_trivially_copyable_v<T>, "records are copied between threads as bytes");
 
   constexpr Item() noexcept : mark_bytes{} {}

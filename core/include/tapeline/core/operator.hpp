@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -119,6 +120,8 @@ class Junction : public Source<T> {
  public:
   /// Called once, after open(). The rings outlive the node.
   virtual void connect(std::span<Ring<T>* const> inputs) = 0;
+  /// The one input that held it back in the last poll, if it can say.
+  [[nodiscard]] virtual std::optional<std::size_t> waiting_on() const noexcept { return {}; }
 };
 
 }  // namespace detail

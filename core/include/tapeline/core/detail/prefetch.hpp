@@ -22,7 +22,7 @@ template <class T>
 void prefetch_ahead_to_write(const T* from, std::size_t count) noexcept {
 #if defined(__x86_64__)
   // Without a target flag, the builtin compiles to a read prefetch.
-  asm volatile("prefetchw (%0)" : : "r"(address_ahead(from, count)));
+  asm volatile("prefetchw {(%0)|[%0]}" : : "r"(address_ahead(from, count)));
 #else
   __builtin_prefetch(address_ahead(from, count), 1);
 #endif

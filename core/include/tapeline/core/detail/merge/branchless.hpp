@@ -1,7 +1,8 @@
 #pragma once
 
 // Choices that random keys would make a branch predictor miss half the time. On x86-64 the compiler
-// turns a conditional into a branch as it pleases, so the conditional moves are spelled out.
+// turns a conditional into a branch as it pleases, so the conditional moves are spelled out, in
+// both assembler dialects because users choose the flags.
 
 #include <cstdint>
 
@@ -12,7 +13,10 @@ template <class T>
 [[nodiscard]] const T* pick_if_less(std::int64_t a, std::int64_t b, const T* if_less,
                                     const T* otherwise) noexcept {
 #if defined(__x86_64__)
-  asm("cmp %2, %1\n\tcmovl %3, %0" : "+r"(otherwise) : "r"(a), "r"(b), "r"(if_less) : "cc");
+  asm("cmp {%2, %1|%1, %2}\n\tcmovl {%3, %0|%0, %3}"
+      : "+r"(otherwise)
+      : "r"(a), "r"(b), "r"(if_less)
+      : "cc");
   return otherwise;
 #else
   return a < b ? if_less : otherwise;
@@ -24,7 +28,8 @@ inline void keep_lesser(std::int64_t& key, std::uint64_t& rank, std::int64_t oth
                         std::uint64_t other_rank) noexcept {
 #if defined(__x86_64__)
   std::int64_t scratch = other_key;
-  asm("cmp %1, %4\n\tsbb %0, %2\n\tcmovl %3, %0\n\tcmovl %4, %1"
+  asm("cmp {%1, %4|%4, %1}\n\tsbb {%0, %2|%2, %0}\n\t"
+      "cmovl {%3, %0|%0, %3}\n\tcmovl {%4, %1|%1, %4}"
       : "+&r"(key), "+&r"(rank), "+&r"(scratch)
       : "r"(other_key), "r"(other_rank)
       : "cc");

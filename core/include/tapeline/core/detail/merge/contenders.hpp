@@ -115,12 +115,14 @@ class Contenders {
       return yield(winner) ? Pull::yielded : Pull::nothing;
     }
     if (state.window != 0 && Keys::is_merged(item->stamp.kind())) {
-      if (buffer_.full()) {
+      const Verdict verdict = ports_.admit(*item, state.watermark, state.window);
+      if (!buffer_.full()) [[likely]] {
+        buffer_.take(ports_, port, verdict, state.watermark,
+                     holds_.head_deadline(ports_, port, now_), lanes_[port].window);
+      } else if (state.watermark == winner.key) {
+        // Had the record's key raised the watermark, that alone might have made room.
         return Pull::starved;
       }
-      const Verdict verdict = ports_.admit(*item, state.watermark, state.window);
-      buffer_.take(ports_, port, verdict, state.watermark, holds_.head_deadline(ports_, port, now_),
-                   lanes_[port].window);
     }
     reread(port);
     return Pull::moved;

@@ -80,6 +80,13 @@ class GroupQueues {
     return false;
   }
 
+  /// Whether a port could still send something before the first record of a group that has one.
+  [[nodiscard]] bool is_in_the_way(const PortSet<Keys>& ports, std::uint32_t port,
+                                   std::uint32_t group) const noexcept {
+    const auto& first = buffer_[buffer_.front(groups_[group].queue)];
+    return blocks_in_group(ports, port, group, {first.key, Rank::record(first.port)});
+  }
+
   /// Hands the group's first record to the outlet, whether or not a port is in its way.
   template <class Out>
   void release(PortSet<Keys>& ports, std::uint32_t group, Out& outlet) {
@@ -112,11 +119,16 @@ class GroupQueues {
     return !state.closed && Leaf<View>{watermark, rank} < record;
   }
 
+  [[nodiscard]] bool blocks_in_group(const PortSet<Keys>& ports, std::uint32_t port,
+                                     std::uint32_t group, Leaf<View> record) const noexcept {
+    const View own = watermarks_[(group * waiting_on_.size()) + port];
+    return blocks(ports[port], port, std::max<View>(own, ports[port].watermark), record);
+  }
+
   [[nodiscard]] std::uint32_t find_blocker(const PortSet<Keys>& ports, std::uint32_t group,
                                            Leaf<View> record) const noexcept {
-    const auto* const own = &watermarks_[group * waiting_on_.size()];
     for (std::uint32_t port = 0; port < ports.size(); ++port) {
-      if (blocks(ports[port], port, std::max<View>(own[port], ports[port].watermark), record)) {
+      if (blocks_in_group(ports, port, group, record)) {
         return port;
       }
     }

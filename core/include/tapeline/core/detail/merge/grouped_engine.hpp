@@ -53,8 +53,12 @@ class GroupedEngine {
     const MergeStats& stats = ports_.stats();
     return open_ports_ == 0 && stats.in == stats.out + stats.rejected;
   }
-  /// The port in the way of the record that has waited longest.
+  /// The port whose backlog must be read next, or else the one in the way of the record that has
+  /// waited longest.
   [[nodiscard]] std::optional<std::size_t> waiting_on() const noexcept {
+    if (const std::uint32_t behind = furthest_behind(); behind != nobody && !has_input(behind)) {
+      return behind;
+    }
     const BufferIndex longest = queues_.buffer().longest_waiting();
     const std::uint32_t port =
         longest == no_entry ? nobody : queues_.blocker(queues_.buffer()[longest].group);
@@ -78,13 +82,12 @@ class GroupedEngine {
   };
 
   void start_round(nanoseconds now) noexcept {
-    now_ = horizon_ = now;
+    now_ = now;
     for (std::uint32_t port = 0; port < ports_.size(); ++port) {
       auto& ring = ports_[port].ring;
       Intake& intake = intakes_[port];
       intake.backlog = ports_[port].closed ? no_backlog : ring.backlog();
       intake.round_end = ring.position() + count_ready(ring, 0);
-      horizon_ = std::min(horizon_, HoldClock<Keys>::horizon(now, intake.backlog));
     }
   }
 
@@ -129,8 +132,17 @@ class GroupedEngine {
   [[nodiscard]] std::uint32_t overdue_group() const noexcept {
     const auto& buffer = queues_.buffer();
     const BufferIndex longest = holds_.enabled() ? buffer.longest_waiting() : no_entry;
-    return longest != no_entry && buffer[longest].deadline <= horizon_ ? buffer[longest].group
-                                                                       : nobody;
+    if (longest == no_entry || buffer[longest].deadline > now_) {
+      return nobody;
+    }
+    const auto& overdue = buffer[longest];
+    for (std::uint32_t port = 0; port < ports_.size(); ++port) {
+      const bool has_more = has_input(port) || intakes_[port].backlog <= overdue.deadline;
+      if (has_more && queues_.is_in_the_way(ports_, port, overdue.group)) {
+        return nobody;
+      }
+    }
+    return overdue.group;
   }
 
   // The port furthest behind, among those with input in this round or worth waiting for: a file
@@ -204,7 +216,6 @@ class GroupedEngine {
   std::pmr::vector<Intake> intakes_;
   std::size_t open_ports_;
   nanoseconds now_{};
-  nanoseconds horizon_{};
   std::uint32_t changed_group_ = nobody;
   std::uint32_t changed_port_ = nobody;
   bool round_is_open_ = false;

@@ -69,7 +69,9 @@ template <class V>
   } else if constexpr (Duration<V>) {
     using Scale = std::ratio_divide<typename V::period, std::nano>;
     std::int64_t scaled = 0;
-    if (__builtin_mul_overflow(value.count() / Scale::den, Scale::num, &scaled)) {
+    using Count =
+        std::conditional_t<std::is_signed_v<typename V::rep>, std::int64_t, std::uint64_t>;
+    if (__builtin_mul_overflow(Count{value.count()} / Count{Scale::den}, Scale::num, &scaled)) {
       return value < V::zero() ? nanoseconds::min() : nanoseconds::max();
     }
     return nanoseconds(scaled);
@@ -106,7 +108,11 @@ struct KeyCodec {
   }
   /// A Mark holds a key's own value. Only unsigned 64-bit keys are encoded as something else.
   [[nodiscard]] static constexpr View flip_for_mark(View value) noexcept {
-    return std::unsigned_integral<Key> && sizeof(Key) == 8 ? value ^ lowest_int : value;
+    if constexpr (Duration<Key> || TimePoint<Key>) {
+      return KeyCodec<typename Key::rep>::flip_for_mark(value);
+    } else {
+      return std::unsigned_integral<Key> && sizeof(Key) == 8 ? value ^ lowest_int : value;
+    }
   }
   [[nodiscard]] static std::string describe(Key key) {
     if constexpr (std::is_arithmetic_v<Key>) {
@@ -139,9 +145,10 @@ struct RecordKeys {
   using KeyResult = std::invoke_result_t<decltype(KeyOf), const T&>;
   using Key = std::remove_cvref_t<KeyResult>;
   using Codec = KeyCodec<Key>;
-  static_assert(!Codec::is_text || std::is_reference_v<KeyResult> ||
-                    std::is_trivially_copyable_v<Key>,
-                "a text key must be a view into the record or into memory that outlives it");
+  static_assert(!Codec::is_text || std::is_reference_v<KeyResult> || std::is_pointer_v<Key> ||
+                    std::is_same_v<Key, std::string_view>,
+                "a text key that is returned by value would dangle: return a std::string_view into "
+                "the record, or a reference");
 
   static constexpr bool has_receive_time = !std::is_null_pointer_v<decltype(ReceivedOf)>;
 
@@ -166,7 +173,8 @@ struct RecordKeys {
   [[nodiscard]] static nanoseconds promise_time(const Item<T>& item) noexcept {
     const std::int64_t key = read_mark(item).key;
     if constexpr (Duration<Key> || TimePoint<Key>) {
-      return time_of(std::chrono::duration<std::int64_t, typename Key::period>(key));
+      using Rep = typename Key::rep;
+      return time_of(std::chrono::duration<Rep, typename Key::period>(static_cast<Rep>(key)));
     } else {
       return time_of(static_cast<Key>(key));
     }

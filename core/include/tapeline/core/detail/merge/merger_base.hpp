@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <deque>
@@ -59,7 +60,8 @@ class MergerBase {
     auto emit_item = for_items(sink);
     auto reject_item = for_items(reject);
     Outlet<decltype(emit_item), decltype(reject_item)> outlet{emit_item, reject_item, limit};
-    engine_.poll(now, outlet);
+    // The highest time stands for "never" inside.
+    engine_.poll(std::min(now, nanoseconds::max() - nanoseconds(1)), outlet);
     return stats().out - before;
   }
   /// The same with no error port: rejected records are only counted.

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <memory_resource>
 #include <tuple>
 #include <utility>
@@ -65,7 +66,7 @@ class RecordBuffer {
             typename Keys::Codec::View watermark, nanoseconds deadline, SortedQueue& queue,
             std::uint32_t group = 0) {
     Entry& entry = entries_[free_];
-    entry.item = ports[port].ring.head().slot();
+    std::construct_at(&entry.item, ports[port].ring.head().slot());
     entry.key = verdict == Verdict::on_time ? Keys::key(entry.item) : watermark;
     ports.take_record(ports[port]);
     entry.deadline = deadline;

@@ -69,6 +69,10 @@ class KeyedJunction : public Junction<typename Keys::Record> {
     return step;
   }
 
+  [[nodiscard]] std::optional<std::size_t> waiting_on() const noexcept override {
+    return engine_->waiting_on();
+  }
+
  private:
   static constexpr bool is_grouped = !std::is_same_v<Engine, MergeEngine<Keys>>;
 

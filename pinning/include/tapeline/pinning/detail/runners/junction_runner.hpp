@@ -24,13 +24,11 @@ class JunctionRunner final : public Runner {
 
   void open(const Context& context, Role role) override {
     carries_backlog_ = role.carries_backlog;
-    output_.emplace(*output_edge_, context);
+    output_.emplace(*output_edge_, context, role);
     const std::vector<Ring<T>*> rings = rings_of(input_edges_);
-    // A merge's inputs are left out: one of them may be backed up behind a feed that is quiet,
-    // and then a later merge's hold has every right to expire.
-    if (role.carries_backlog && role.rejoins) {
+    if (role.carries_backlog) {
       for (Ring<T>* ring : rings) {
-        backlog_watchers_.emplace_back(*ring);
+        watchers_.push_back({RingReader<T>(*ring)});
       }
     }
     node_->open(context);
@@ -38,26 +36,38 @@ class JunctionRunner final : public Runner {
   }
 
   Step step(std::chrono::nanoseconds now) override {
-    auto backlog = no_backlog;
-    for (const RingReader<T>& watcher : backlog_watchers_) {
-      backlog = std::min(backlog, watcher.backlog());
+    for (Watcher& watcher : watchers_) {
+      watcher.backlog = watcher.reader.backlog();
     }
     Step step = node_->poll(now, output_->get());
     const bool full = output_->end_step(step);
     if (carries_backlog_ && !step.done) {
       OutputControl::carry_backlog(output_->get(),
-                                   full ? std::chrono::nanoseconds::min() : backlog);
+                                   full ? std::chrono::nanoseconds::min() : backlog_in_the_way());
     }
     return step;
   }
 
  private:
+  /// A second reader of an input ring, which never pops, and what it saw before the poll.
+  struct Watcher {
+    RingReader<T> reader;
+    std::chrono::nanoseconds backlog = no_backlog;
+  };
+
+  // An input that is backed up behind a quiet feed does not count: a later merge's hold then has
+  // every right to expire.
+  [[nodiscard]] std::chrono::nanoseconds backlog_in_the_way() const {
+    const std::optional<std::size_t> port = node_->waiting_on();
+    return port ? watchers_[*port].backlog
+                : std::ranges::min(watchers_, {}, &Watcher::backlog).backlog;
+  }
+
   std::unique_ptr<Junction<T>> node_;
   std::vector<Edge<T>*> input_edges_;
   Edge<T>* output_edge_;
   std::optional<NodeOutput<T>> output_;
-  /// Second readers of the input rings, which never pop.
-  std::vector<RingReader<T>> backlog_watchers_;
+  std::vector<Watcher> watchers_;
   bool carries_backlog_ = false;
 };
 

@@ -15,9 +15,13 @@ namespace tapeline::detail {
 template <class T>
 class NodeOutput {
  public:
-  NodeOutput(Edge<T>& edge, const Context& context)
+  NodeOutput(Edge<T>& edge, const Context& context, Role role)
       : output_(*edge.ring, edge.errors != nullptr ? &*edge.errors->ring : nullptr),
-        counters_(context) {}
+        counters_(context) {
+    if (role.carries_backlog) {
+      OutputControl::carry_backlog(output_, backlog_until_stepped);
+    }
+  }
 
   [[nodiscard]] Output<T>& get() noexcept { return output_; }
   [[nodiscard]] const LedgerCounters& counters() const noexcept { return counters_; }

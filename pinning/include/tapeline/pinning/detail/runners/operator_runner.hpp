@@ -29,7 +29,7 @@ class OperatorRunner final : public Runner {
   void open(const Context& context, Role role) override {
     carries_backlog_ = role.carries_backlog;
     inputs_.emplace(input_edges_);
-    output_.emplace(*output_edge_, context);
+    output_.emplace(*output_edge_, context, role);
     node_->open(context);
   }
 

@@ -12,9 +12,10 @@ namespace tapeline::detail {
 struct Role {
   /// A merge lies downstream, and its hold must not blame a feed for what is queued here.
   bool carries_backlog = false;
-  /// Its inputs are the channels of a parallel region.
-  bool rejoins = false;
 };
+
+/// Until its first step a node cannot say what it has, so no merge may take it for quiet.
+inline constexpr std::chrono::nanoseconds backlog_until_stepped = std::chrono::nanoseconds::min();
 
 /// Owns one node and the ends of its rings, and drives it. Aligned so that the runners of
 /// different threads share no cache line.

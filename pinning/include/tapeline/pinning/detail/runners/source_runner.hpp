@@ -18,11 +18,9 @@ class SourceRunner final : public Runner {
   SourceRunner(std::unique_ptr<Source<T>> node, Edge<T>* edge) noexcept
       : node_(std::move(node)), edge_(edge) {}
 
-  void open(const Context& context, Role /*role*/) override {
-    output_.emplace(*edge_, context);
+  void open(const Context& context, Role role) override {
+    output_.emplace(*edge_, context, role);
     node_->open(context);
-    // Until its first poll a source cannot say what it has, so no merge may take it for quiet.
-    OutputControl::carry_backlog(output_->get(), std::chrono::nanoseconds::min());
   }
 
   Step step(std::chrono::nanoseconds now) override {

@@ -27,6 +27,9 @@ class SplitRunner final : public Runner {
     carries_backlog_ = role.carries_backlog;
     input_.emplace(std::vector{input_edge_});
     channels_.emplace(rings_of(channel_edges_));
+    if (carries_backlog_) {
+      channels_->declare_backlog(backlog_until_stepped);
+    }
     counters_.emplace(context);
   }
 
