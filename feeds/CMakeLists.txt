@@ -26,7 +26,9 @@ tapeline_library(feeds
   src/text/key_format.cpp
   src/text/line_scan.cpp
   src/text/other_formats.cpp
-  src/text/schema.cpp)
+  src/text/schema.cpp
+  src/text/split_time.cpp
+  src/text/time_hints.cpp)
 
 # Boost.Lockfree and xxHash are used as headers only, so an installed copy does not need them.
 target_include_directories(tapeline_feeds SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})

@@ -153,5 +153,21 @@ TEST_F(Merge, GroupedInputsNeedOnlyBeSortedWithinEachGroup) {
             "5\n6\n7\n1\n2\n3\n");
 }
 
+TEST_F(Merge, AWholeTimeOrALoneDateIsADefaultKey) {
+  for (const std::string table :
+       {"date,sentiment,volume\n2026-03-09,1,900000000\n", "date,time\n20260309,1773063000000\n",
+        "date,time\n20260309,20260309093000\n", "time,expiry_date\n1773063000,2030-01-18\n",
+        "time,update\n1,2\n"}) {
+    write("a.csv", table);
+    EXPECT_EQ(output_of("tapeline merge a.csv"), table);
+  }
+}
+
+TEST_F(Merge, ANamedKeyMayBeHalfOfATime) {
+  write("a.csv", "date,time_m\n20260309,93000\n");
+  EXPECT_EQ(output_of("tapeline merge a.csv --key date"), read("a.csv"));
+  EXPECT_EQ(output_of("tapeline merge a.csv --key time_m"), read("a.csv"));
+}
+
 }  // namespace
 }  // namespace tapeline::testing

@@ -116,7 +116,12 @@ std::int64_t RowReader::read_key(std::string_view text) {
                     explain(key.fault, keys_->type(), text)));
   }
   if (first) {
-    schema_->join(cursor_.name(), cursor_.line(), text);
+    std::vector<std::string_view> values;
+    values.reserve(places_.size());
+    for (const std::size_t place : places_) {
+      values.push_back(trimmed(cursor_.record().fields()[place]));
+    }
+    schema_->join(cursor_.name(), cursor_.line(), values);
   }
   return key.value;
 }

@@ -3,6 +3,8 @@
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/text/schema.hpp>
 
+#include "text/split_time.hpp"
+
 namespace tapeline::feeds {
 
 void Schema::adopt(const Header& first) {
@@ -10,18 +12,16 @@ void Schema::adopt(const Header& first) {
   header_ = first;
 }
 
-void Schema::join(std::string_view input, std::uint64_t line, std::string_view first_key) {
+void Schema::join(std::string_view input, std::uint64_t line,
+                  std::span<const std::string_view> values) {
+  if (!wanted_key_) {
+    if (const auto split = explain_split_time(header_.names, values, key_column_)) {
+      throw line_error(input, line, *split);
+    }
+  }
+  const std::string_view first_key = values[key_column_];
   const KeyFormat format = key_format_of(first_key);
   const std::string& column = header_.names[key_column_];
-  // 93000 beside 20260309 starts again each day, so merging on it alone would mix the days.
-  if (!wanted_key_ && !format.tick && header_.has("date") &&
-      header_.find("date", "--key") != key_column_) {
-    throw line_error(input, line,
-                     fmt::format("the column {} looks like a time of day beside a date, which "
-                                 "cannot be read yet. Join them as 2026-03-09T09:30:00, or pass "
-                                 "--key to merge on one alone.",
-                                 excerpt(column)));
-  }
 
   const std::scoped_lock lock(mutex_);
   if (witness_ &&

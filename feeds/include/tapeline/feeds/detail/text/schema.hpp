@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,8 +29,9 @@ class Schema {
   [[nodiscard]] const Header& header() const noexcept { return header_; }
   [[nodiscard]] std::size_t key_column() const noexcept { return key_column_; }
 
-  /// Takes an input's first key, and throws if it cannot be compared with the other inputs'.
-  void join(std::string_view input, std::uint64_t line, std::string_view first_key);
+  /// Takes an input's first row, in the output's column order. Throws if its key is only half of
+  /// a time, or cannot be compared with the other inputs'.
+  void join(std::string_view input, std::uint64_t line, std::span<const std::string_view> values);
   /// Empty until an input has joined.
   [[nodiscard]] std::optional<KeyFormat> key_format() const;
 
