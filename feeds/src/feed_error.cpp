@@ -32,8 +32,13 @@ std::string_view remedy_for(int error) {
 
 }  // namespace
 
-FeedError line_error(std::string_view name, std::uint64_t line, std::string_view message) {
-  return FeedError{fmt::format("{}: line {}: {}", name, line, message)};
+ContentError line_error(std::string_view name, std::uint64_t line, std::string_view message,
+                        std::string_view compared_with) {
+  std::vector<std::string> inputs{std::string(name)};
+  if (!compared_with.empty()) {
+    inputs.emplace_back(compared_with);
+  }
+  return {fmt::format("{}: line {}: {}", name, line, message), std::move(inputs)};
 }
 
 FeedError file_error(std::string_view name, std::string_view action, int error) {

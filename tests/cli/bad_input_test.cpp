@@ -128,5 +128,46 @@ TEST_F(CutOff, BeforeTheHeaderIsNotAnEmptyInput) {
   EXPECT_EQ(outcome.out, "time\n2\n");
 }
 
+class Damage : public Command {
+ protected:
+  /// Stored blocks, so that the change reaches the text and only the checksum shows it.
+  void write_damaged(const std::string& from, const std::string& to) {
+    std::string bytes = gzip(keys_from(100'000, 100'000), 0);
+    write("a.gz", bytes.replace(bytes.find(from), from.size(), to));
+  }
+};
+
+TEST_F(Damage, IsNotBlamedOnTheTextOrOnAnotherInput) {
+  write("b.csv", "time\n1\n");
+  for (const auto& [from, to] :
+       std::vector<std::pair<std::string, std::string>>{{"time", "tame"},
+                                                        {"time\n", "t,me\n"},
+                                                        {"100000", "10x000"},
+                                                        {"100500", "100100"},
+                                                        {"100500", "100,00"}}) {
+    write_damaged(from, to);
+    for (const std::string arguments : {"a.gz b.csv", "b.csv a.gz --late fail", "- <a.gz"}) {
+      const Outcome outcome = run("tapeline merge -o null: " + arguments);
+      EXPECT_EQ(outcome.status, 1) << to;
+      EXPECT_THAT(outcome.err, HasSubstr("The file is damaged")) << to << ' ' << arguments;
+    }
+  }
+}
+
+TEST_F(Damage, IsHintedAtWhereTheChecksumIsOutOfReach) {
+  write_damaged("100500", "100100");
+  write("cut.gz", read("a.gz").substr(0, 300'000));
+  for (const std::string input : {"<(cat a.gz)", "cut.gz"}) {
+    EXPECT_THAT(run("tapeline merge " + input).err, ContainsRegex("not sorted.*may be damaged"));
+  }
+}
+
+TEST_F(Damage, IsNotSuggestedForASoundFile) {
+  write("a.gz", gzip("time\n2\n1\n" + keys_from(3, 100'000).substr(5)));
+  const Outcome outcome = run("tapeline merge a.gz");
+  EXPECT_THAT(outcome.err, HasSubstr("line 3: the input is not sorted"));
+  EXPECT_THAT(outcome.err, ::testing::Not(HasSubstr("damaged")));
+}
+
 }  // namespace
 }  // namespace tapeline::testing

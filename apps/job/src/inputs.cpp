@@ -35,11 +35,28 @@ bool await_any(const std::vector<int>& descriptors,
 
 Inputs::Inputs(const MergeJob& job) : schema_(job.key) {
   open(job);
-  adopt_first_header(job.max_hold);
-  if (schema_.adopted() && !job.group_by.empty()) {
-    group_by(job.group_by);
+  try {
+    adopt_first_header(job.max_hold);
+    if (schema_.adopted() && !job.group_by.empty()) {
+      group_by(job.group_by);
+    }
+    read_ahead();
+  } catch (const feeds::ContentError& error) {
+    fail_with_cause(error);
   }
-  read_ahead();
+}
+
+// Damaged gzip data yields wrong text long before its checksum fails.
+void Inputs::fail_with_cause(const feeds::ContentError& error) {
+  std::string message = error.what();
+  for (feeds::RowReader* reader : readers_) {
+    const std::string& name = reader->cursor().name();
+    if (std::ranges::count(error.inputs(), name) > 0 && !reader->verify()) {
+      message += " The gzip data of " + name +
+                 " could not be checked and may be damaged; test it with gzip -t.";
+    }
+  }
+  throw feeds::FeedError(message);
 }
 
 void Inputs::open(const MergeJob& job) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <tapeline/feeds/detail/bytes/block_pool.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/rows/groups.hpp>
 #include <tapeline/feeds/detail/rows/row_source.hpp>
 #include <tapeline/feeds/detail/text/schema.hpp>
@@ -36,6 +37,9 @@ class Inputs {
     return !readers_[input]->header().names.empty();
   }
   [[nodiscard]] bool has_pipe() const noexcept;
+
+  /// Once no thread is reading: throws the damage behind `error` if there is any, or else `error`.
+  [[noreturn]] void fail_with_cause(const feeds::ContentError& error);
 
  private:
   void open(const MergeJob& job);

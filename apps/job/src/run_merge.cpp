@@ -114,9 +114,13 @@ MergeSummary run_merge(const MergeJob& job) {
   Inputs inputs(job);
   const std::unique_ptr<feeds::ByteSink> output = feeds::open_output(job.output);
   Graph graph;
-  build_merge_graph(graph, job, inputs, *output);
-
-  const RunReport report = run_graph(graph, job, inputs);
+  RunReport report;
+  try {
+    build_merge_graph(graph, job, inputs, *output);
+    report = run_graph(graph, job, inputs);
+  } catch (const feeds::ContentError& error) {
+    inputs.fail_with_cause(error);
+  }
   audit(report.ledger, graph.counters());
   output->commit();
 

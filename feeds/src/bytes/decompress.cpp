@@ -47,6 +47,7 @@ class Decompressed final : public ByteStream {
   [[nodiscard]] std::optional<std::uint64_t> cut_off_at() const noexcept override {
     return stream_->cut_off_at();
   }
+  [[nodiscard]] bool verify() override { return stream_->verify(); }
 
  private:
   bool recognise() {

@@ -34,14 +34,25 @@ class GzipStream final : public ByteStream {
       if (state_.avail_in > 0) {
         continue;
       }
-      const Read got = compressed_->read(input_);
-      if (got.flow != Flow::data) {
-        return got;
+      if (const Flow flow = refill(); flow != Flow::data) {
+        return {0, flow};
       }
-      state_.next_in = as_bytes(input_.data());
-      state_.avail_in = static_cast<std::uint32_t>(got.size);
-      bytes_read_ += got.size;
     }
+  }
+
+  [[nodiscard]] bool verify() override {
+    if (!damage_.empty()) {
+      throw FeedError{damage_};
+    }
+    std::vector<char> discarded(std::size_t{64} << 10U);
+    while (part_ == Part::body) {
+      const bool starved = inflate(discarded) == 0 && part_ == Part::body && state_.avail_in == 0;
+      // The rest of a pipe may never come.
+      if (starved && (descriptor() >= 0 || refill() != Flow::data)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   [[nodiscard]] int descriptor() const noexcept override { return compressed_->descriptor(); }
@@ -51,6 +62,14 @@ class GzipStream final : public ByteStream {
 
  private:
   enum class Part : std::uint8_t { between_members, header, body };
+
+  Flow refill() {
+    const Read got = compressed_->read(input_);
+    state_.next_in = as_bytes(input_.data());
+    state_.avail_in = static_cast<std::uint32_t>(got.size);
+    bytes_read_ += got.size;
+    return got.flow;
+  }
 
   std::size_t decode(std::span<char> buffer) {
     if (part_ == Part::between_members) {
@@ -107,13 +126,15 @@ class GzipStream final : public ByteStream {
     return room - state_.avail_out;
   }
 
-  [[nodiscard]] FeedError damaged(std::string_view cause) const {
-    return FeedError{fmt::format("{}: byte {}: {}. The file is damaged; copy it again.", name_,
-                                 bytes_read_ - state_.avail_in, cause)};
+  [[nodiscard]] FeedError damaged(std::string_view cause) {
+    damage_ = fmt::format("{}: byte {}: {}. The file is damaged; copy it again.", name_,
+                          bytes_read_ - state_.avail_in, cause);
+    return FeedError{damage_};
   }
 
   std::unique_ptr<ByteStream> compressed_;
   std::string name_;
+  std::string damage_;  // Once set, the decoder must not be run again.
   std::vector<char> input_;
   std::uint64_t bytes_read_ = 0;
   Part part_ = Part::between_members;

@@ -89,6 +89,7 @@ std::optional<std::string> CsvCursor::loss() const {
   }
   return fmt::format(
       "{}: byte {}: the compressed data is cut off, so only the rows before line {} were read. "
+      "No checksum covers them, and a damaged file can look the same. "
       "Copy the file again, or pass --allow-loss to accept them.",
       name_, *window_.stream().cut_off_at(), line_);
 }

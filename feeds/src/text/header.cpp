@@ -124,7 +124,8 @@ std::vector<std::size_t> Header::places_of(const Header& first) const {
     return line_error(input, line,
                       fmt::format("the column {} {} {}. Give every input the same columns, in any "
                                   "order or letter case.",
-                                  excerpt(name), how, first.input));
+                                  excerpt(name), how, first.input),
+                      first.input);
   };
   std::vector<std::size_t> places;
   for (const std::string& name : first.names) {

@@ -41,9 +41,10 @@ constexpr std::array signatures{
     Signature{"[{", "JSON", export_as_csv},
 };
 
-FeedError unreadable(std::string_view input, std::string_view format, std::string_view remedy) {
-  return FeedError{
-      fmt::format("{}: byte 0: this is {}, which cannot be read yet. {}", input, format, remedy)};
+ContentError unreadable(std::string_view input, std::string_view format, std::string_view remedy) {
+  return {
+      fmt::format("{}: byte 0: this is {}, which cannot be read yet. {}", input, format, remedy),
+      {std::string(input)}};
 }
 
 }  // namespace

@@ -35,6 +35,9 @@ class ByteStream {
   [[nodiscard]] virtual int descriptor() const noexcept { return -1; }
   /// After Flow::end: the offset at which the input stopped, if its format says that more was due.
   [[nodiscard]] virtual std::optional<std::uint64_t> cut_off_at() const noexcept { return {}; }
+  /// Reads on to the checksum that covers the bytes given so far, and throws if they were damaged.
+  /// False if one is due but out of reach. The stream is of no further use.
+  [[nodiscard]] virtual bool verify() { return true; }
 };
 
 /// Whether a regular file keeps its descriptor between reads. Pipes always do.

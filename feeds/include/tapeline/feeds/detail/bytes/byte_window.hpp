@@ -28,6 +28,7 @@ class ByteWindow {
   /// True once the stream has ended. There may still be bytes().
   [[nodiscard]] bool ended() const noexcept { return ended_; }
   [[nodiscard]] const ByteStream& stream() const noexcept { return *stream_; }
+  [[nodiscard]] ByteStream& stream() noexcept { return *stream_; }
 
  private:
   [[nodiscard]] std::size_t room() const noexcept {

@@ -40,6 +40,8 @@ class RowReader {
   Read read(std::span<Row> rows);
 
   [[nodiscard]] const CsvCursor& cursor() const noexcept { return cursor_; }
+  /// As ByteStream::verify(). No row can be read after it.
+  [[nodiscard]] bool verify() { return cursor_.window().stream().verify(); }
 
  private:
   std::size_t take_rows(std::span<Row> rows);
