@@ -23,6 +23,7 @@ tapeline_library(feeds
   src/text/header.cpp
   src/text/integer_key.cpp
   src/text/iso_time.cpp
+  src/text/key_agreement.cpp
   src/text/key_format.cpp
   src/text/line_scan.cpp
   src/text/other_formats.cpp

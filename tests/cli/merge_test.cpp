@@ -1,5 +1,6 @@
 // Sorted files, merged exactly.
 
+#include <array>
 #include <map>
 #include <random>
 #include <set>
@@ -167,6 +168,31 @@ TEST_F(Merge, ANamedKeyMayBeHalfOfATime) {
   write("a.csv", "date,time_m\n20260309,93000\n");
   EXPECT_EQ(output_of("tapeline merge a.csv --key date"), read("a.csv"));
   EXPECT_EQ(output_of("tapeline merge a.csv --key time_m"), read("a.csv"));
+}
+
+TEST_F(Merge, WarnsIfOnlySomeInputsHaveAnEvidentUnit) {
+  for (const auto& [column, low, high] :
+       std::vector<std::array<std::string, 3>>{{"time", "400000000", "1700000000"},
+                                               {"time", "-1", "1700000000"},
+                                               {"seq", "0", "1700000000"},
+                                               {"time", "20260310", "20260309090000"}}) {
+    write("a.csv", std::string(column).append("\n").append(high));
+    write("b.csv", std::string(column).append("\n").append(low));
+    const Outcome outcome = run("tapeline merge a.csv b.csv --key " + column);
+    EXPECT_EQ(outcome.status, 0) << low;
+    EXPECT_EQ(outcome.out, read("b.csv").append("\n").append(high).append("\n"));
+    EXPECT_THAT(outcome.err, HasSubstr("not of that unit in b.csv"));
+  }
+}
+
+TEST_F(Merge, PlainIntegersOfAnySizeMergeWithNoWarning) {
+  write("a", "time\n9223372036854775807\n");
+  write("b", "time\n0\n");
+  write("c", "time\n-1\n");
+  write("d", "time\n-9223372036854775808\n");
+  const Outcome outcome = run("tapeline merge a b c d");
+  EXPECT_EQ(outcome.out, "time\n-9223372036854775808\n-1\n0\n9223372036854775807\n");
+  EXPECT_THAT(outcome.err, ::testing::StartsWith("tapeline: in 4 = out 4"));
 }
 
 }  // namespace

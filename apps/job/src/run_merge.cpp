@@ -128,6 +128,9 @@ MergeSummary run_merge(const MergeJob& job) {
   for (std::size_t input = 0; input < job.inputs.size(); ++input) {
     add_input(summary, input, inputs, graph.counters());
   }
+  if (const std::optional<std::string> doubt = inputs.schema().doubt()) {
+    summary.notes.push_back(*doubt);
+  }
   add_lateness(summary, job);
   return summary;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <tapeline/feeds/detail/text/header.hpp>
+#include <tapeline/feeds/detail/text/key_agreement.hpp>
 #include <tapeline/feeds/detail/text/key_parser.hpp>
 
 namespace tapeline::feeds {
@@ -34,20 +35,16 @@ class Schema {
   void join(std::string_view input, std::uint64_t line, std::span<const std::string_view> values);
   /// Empty until an input has joined.
   [[nodiscard]] std::optional<KeyFormat> key_format() const;
+  /// A warning, if the keys of the inputs that have joined may not be comparable.
+  [[nodiscard]] std::optional<std::string> doubt() const;
 
  private:
-  struct Witness {
-    KeyFormat format;
-    std::string input;
-    std::string key;
-  };
-
   std::optional<std::string> wanted_key_;
   Header header_;
   std::size_t key_column_ = 0;
 
   mutable std::mutex mutex_;
-  std::optional<Witness> witness_;
+  KeyAgreement keys_;
 };
 
 }  // namespace tapeline::feeds
