@@ -83,6 +83,9 @@ bool RowReader::take_record(Row& row) {
   const bool blank = cursor_.record().blank();
   if (!blank) {
     if (fields.size() != places_.size()) {
+      if (!keys_) {
+        header_.refuse_other_separator(record_text());
+      }
       throw line_error(
           cursor_.name(), cursor_.line(),
           fmt::format("the row has {} field{}, but the header has {}. {}", fields.size(),
@@ -110,6 +113,9 @@ std::int64_t RowReader::read_key(std::string_view text) {
   }
   const ParsedKey key = keys_->parse(text);
   if (key.fault != KeyFault::none) {
+    if (first && text.find_first_of(";|\t") != std::string_view::npos) {
+      header_.refuse_other_separator(record_text());
+    }
     throw line_error(
         cursor_.name(), cursor_.line(),
         fmt::format("in the column {}, {}", excerpt(header_.names[places_[schema_->key_column()]]),
@@ -126,8 +132,12 @@ std::int64_t RowReader::read_key(std::string_view text) {
   return key.value;
 }
 
+std::string_view RowReader::record_text() {
+  return cursor_.window().bytes().substr(0, cursor_.record().size());
+}
+
 void RowReader::keep_rewritten(Row& row) {
-  const std::string_view original = cursor_.window().bytes().substr(0, cursor_.record().size());
+  const std::string_view original = record_text();
   if (original == rewritten_) {
     row.text = original;
     row.block = cursor_.window().lend();

@@ -9,6 +9,8 @@
 #include <tapeline/feeds/detail/text/header.hpp>
 #include <tapeline/feeds/detail/text/key_parser.hpp>
 
+#include "text/other_formats.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
@@ -65,7 +67,20 @@ void require_names(const Header& header) {
   }
 }
 
+/// A name that is two names and a separator is a better explanation than a column that is missing.
+void require_commas(const Header& header, std::string_view name) {
+  refuse_shared_separator(header.input, header.line, trimmed(name), trimmed(name));
+}
+
 }  // namespace
+
+void Header::refuse_other_separator(std::string_view row) const {
+  std::string all;
+  for (const std::string& name : names) {
+    all += name;
+  }
+  refuse_shared_separator(input, line, all, row);
+}
 
 bool Header::has(std::string_view name) const {
   return std::ranges::count(names, folded(name), folded) > 0;
@@ -82,6 +97,11 @@ std::size_t Header::find(std::string_view name, std::string_view flag) const {
         fmt::format("{} columns are called {}. Rename all but one.", count, excerpt(name)));
   }
   require_names(*this);
+  for (const std::string& other : names) {
+    if (folded(other).find(folded(name)) != std::string::npos) {
+      require_commas(*this, other);
+    }
+  }
   throw line_error(
       input, line,
       fmt::format("there is no column {}. Give {} one of {}.", excerpt(name), flag, listed(names)));
@@ -106,6 +126,9 @@ std::size_t Header::evident_time() const {
   if (candidates.size() == 1) {
     return find(candidates.front(), "--key");
   }
+  for (const std::string& name : candidates) {
+    require_commas(*this, name);
+  }
   throw line_error(
       input, line,
       fmt::format("{} column could be the time: {}. Name it with --key COLUMN.",
@@ -121,6 +144,11 @@ std::vector<std::size_t> Header::places_of(const Header& first) const {
   }
   const auto mismatch = [&](std::string_view name, std::string_view how) {
     require_names(*this);
+    for (const std::string& own : names) {
+      if (!first.has(own)) {
+        require_commas(*this, own);
+      }
+    }
     return line_error(input, line,
                       fmt::format("the column {} {} {}. Give every input the same columns, in any "
                                   "order or letter case.",

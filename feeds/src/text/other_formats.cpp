@@ -1,6 +1,8 @@
 #include "text/other_formats.hpp"
 
+#include <algorithm>
 #include <array>
+#include <string>
 
 #include <fmt/core.h>
 
@@ -61,13 +63,32 @@ void refuse_other_formats(std::string_view input, std::string_view head) {
 }
 
 void refuse_other_separators(std::string_view input, std::uint64_t line, std::string_view header) {
+  const std::string_view bare = header.substr(header.starts_with('"') ? 1 : 0);
+  if (bare.starts_with("sep=") && bare.find_first_not_of("\"\r", 5) == std::string_view::npos) {
+    throw line_error(input, line,
+                     "a sep= line, as Excel uses to name the separator, cannot be read yet. Remove "
+                     "it, and save the table with commas.");
+  }
+  std::string unquoted;
+  bool quoted = false;
+  for (const char letter : header) {
+    quoted = quoted != (letter == '"');
+    if (!quoted) {
+      unquoted += letter;
+    }
+  }
+  if (unquoted.find(',') == std::string::npos) {
+    refuse_shared_separator(input, line, unquoted, unquoted);
+  }
+}
+
+void refuse_shared_separator(std::string_view input, std::uint64_t line, std::string_view header,
+                             std::string_view row) {
   constexpr std::array<std::pair<char, std::string_view>, 3> separators{
       {{'\t', "tabs"}, {';', "semicolons"}, {'|', "vertical bars"}}};
-  if (header.find(',') != std::string_view::npos) {
-    return;
-  }
   for (const auto& [separator, name] : separators) {
-    if (header.find(separator) != std::string_view::npos) {
+    const auto count = std::ranges::count(header, separator);
+    if (count > 0 && count == std::ranges::count(row, separator)) {
       throw line_error(input, line,
                        fmt::format("the columns are separated by {}, which cannot be read yet. "
                                    "Save the table with commas.",

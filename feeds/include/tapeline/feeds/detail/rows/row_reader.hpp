@@ -48,6 +48,7 @@ class RowReader {
   std::size_t take_plain_rows(std::span<Row> rows);
   bool take_record(Row& row);
   std::int64_t read_key(std::string_view text);
+  std::string_view record_text();
   void keep_rewritten(Row& row);
 
   CsvCursor cursor_;

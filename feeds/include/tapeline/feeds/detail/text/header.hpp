@@ -19,6 +19,8 @@ struct Header {
   [[nodiscard]] std::size_t find(std::string_view name, std::string_view flag) const;
   /// The column that holds the time, if its name leaves no doubt. Throws otherwise.
   [[nodiscard]] std::size_t evident_time() const;
+  /// For a first row that failed to read: throws if another separator explains that.
+  void refuse_other_separator(std::string_view row) const;
   /// For each column of `first`, its place here. Throws unless both have the same columns.
   [[nodiscard]] std::vector<std::size_t> places_of(const Header& first) const;
 };
