@@ -11,6 +11,7 @@ tapeline_library(feeds
   src/bytes/decompress.cpp
   src/bytes/file_stream.cpp
   src/bytes/gzip_stream.cpp
+  src/bytes/links.cpp
   src/rows/groups.cpp
   src/rows/row_reader.cpp
   src/rows/row_source.cpp

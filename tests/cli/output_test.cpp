@@ -111,5 +111,13 @@ TEST_F(Outputs, TheDigestDependsOnTheRecordsAndTheirOrderAlone) {
   EXPECT_NE(digest("a.csv b.csv"), digest("b.csv a.csv"));
 }
 
+TEST_F(Outputs, ADanglingLinkIsFollowed) {
+  write("a.csv", "time\n1\n");
+  EXPECT_EQ(output_of("mkdir d; ln -s next d/link; ln -s new d/next; tapeline merge a.csv -o "
+                      "d/link; readlink d/link d/next; cat d/new"),
+            "next\nnew\ntime\n1\n");
+  EXPECT_EQ(output_of("ln -s loop loop; tapeline merge a.csv -o loop || readlink loop"), "loop\n");
+}
+
 }  // namespace
 }  // namespace tapeline::testing

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <tapeline/feeds/detail/bytes/descriptor.hpp>
+#include <tapeline/feeds/detail/bytes/links.hpp>
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 #include <tapeline/feeds/detail/sinks/temporary_file.hpp>
@@ -67,9 +68,7 @@ class ReplacedFile final : public ByteSink {
  public:
   // Links are followed, so that it is the file that is replaced and not the link.
   explicit ReplacedFile(std::string path)
-      : path_(std::move(path)),
-        target_(fs::weakly_canonical(fs::absolute(path_))),
-        file_(target_.parent_path()) {
+      : path_(std::move(path)), target_(follow_links(path_)), file_(target_.parent_path()) {
     struct stat earlier{};
     if (::stat(target_.c_str(), &earlier) == 0) {
       if (::access(target_.c_str(), W_OK) != 0) {
@@ -100,13 +99,13 @@ std::unique_ptr<ByteSink> open_output(const std::string& path) {
   if (path == "null:") {
     return std::make_unique<Nowhere>();
   }
-  if (path == "-" || path == "/dev/stdout") {
+  if (path == "-" || descriptor_named(path) == STDOUT_FILENO) {
     return std::make_unique<StandardOutput>();
   }
   try {
     const fs::file_status status = fs::status(path);
-    if ((fs::exists(status) && !fs::is_regular_file(status)) || path == "/dev/stderr" ||
-        path.starts_with("/dev/fd/") || path.starts_with("/proc/")) {
+    if ((fs::exists(status) && !fs::is_regular_file(status)) ||
+        follow_links(path).native().starts_with("/proc/")) {
       return std::make_unique<DirectOutput>(path);
     }
     return std::make_unique<ReplacedFile>(path);
