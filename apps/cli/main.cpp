@@ -9,6 +9,7 @@
 #include "exit_code.hpp"
 #include "messages.hpp"
 #include "signals.hpp"
+#include "standard_streams.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -37,6 +38,10 @@ ExitCode run_and_report(int argc, const char* const* argv) {
 }  // namespace tapeline::cli
 
 int main(int argc, char** argv) {
+  if (!tapeline::cli::reserve_standard_streams()) {
+    tapeline::cli::say("a standard stream is closed. Redirect it to /dev/null instead.");
+    return static_cast<int>(tapeline::cli::ExitCode::failed);
+  }
   tapeline::cli::handle_signals();
   return static_cast<int>(tapeline::cli::run_and_report(argc, argv));
 }

@@ -24,6 +24,7 @@ std::string ledger_line(const job::MergeSummary& summary) {
 }  // namespace
 
 ExitCode run(const MergeCommand& command) {
+  job::check_job(command.job);
   // Opened first, so that a bad path does not cost a whole run.
   const std::unique_ptr<feeds::ByteSink> stats =
       command.job.report ? feeds::open_output(*command.job.report) : nullptr;

@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 # What the applications share. It is not installed.
 add_library(tapeline_job STATIC
   src/checks.cpp
+  src/file_identity.cpp
   src/inputs.cpp
   src/merge_graph.cpp
   src/merge_options.cpp

@@ -46,6 +46,8 @@ TEST_F(Flags, BadOnesExitWithTwoAndSayWhy) {
       {"merge a.csv -o ''", "is empty"},
       {"merge a.csv -o x --stats ./x", "the output goes there"},
       {"merge a.csv --stats a.csv", "that is an input"},
+      {"merge a.csv -o o.csv,spreadsheet=true", "options after a comma"},
+      {"merge a.csv --stats s.json,map=d/x", "options after a comma"},
       {"merge a.csv >>a.csv", "also standard output"},
   };
   for (const auto& [arguments, message] : cases) {

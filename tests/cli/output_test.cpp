@@ -119,5 +119,41 @@ TEST_F(Outputs, ADanglingLinkIsFollowed) {
   EXPECT_EQ(output_of("ln -s loop loop; tapeline merge a.csv -o loop || readlink loop"), "loop\n");
 }
 
+TEST_F(Outputs, NoOtherNameLetsOneFileBeWrittenOverAnother) {
+  write("a.csv", "time\n1\n");
+  write("o.csv", "earlier");
+  output_of("ln -s . here; ln -s new dangling; ln a.csv hard; ln -s /dev/stdout out");
+  for (const std::string arguments :
+       {"a.csv -o new --stats here/new", "a.csv -o new --stats dangling",
+        "a.csv --stats o.csv >>o.csv", "a.csv -o o.csv --stats - >>o.csv",
+        "a.csv --stats /dev/stdout | cat", "a.csv --stats here/hard", "- --stats a.csv <a.csv",
+        "a.csv -o null: --stats - >>a.csv", "- <a.csv >>a.csv", "/dev/stdin <a.csv >>hard",
+        "a.csv -o /dev/stdout >>a.csv", "a.csv -o out >>a.csv", "a.csv -o /dev/fd/3 3>>a.csv"}) {
+    EXPECT_EQ(run("tapeline merge " + arguments).status, 2) << arguments;
+    EXPECT_EQ(read("a.csv"), "time\n1\n") << arguments;
+    EXPECT_EQ(read("o.csv"), "earlier") << arguments;
+  }
+  EXPECT_EQ(output_of("tapeline merge - -o a.csv <a.csv && cat a.csv"), "time\n1\n");
+  EXPECT_EQ(run("tapeline merge a.csv --stats /dev/null >/dev/null").status, 0);
+}
+
+TEST_F(Outputs, AClosedDescriptorIsNeverTakenForAnotherFile) {
+  write("a.csv", "time\n1\n");
+  for (const std::string arguments :
+       {"- <&-", "/dev/stdin <&-", "--stats s.json >&-", "-o /dev/stdout >&-",
+        "-o o.csv --stats - >&-", "/dev/fd/3 --stats s.json 3<&-"}) {
+    const Outcome outcome = run("tapeline merge a.csv " + arguments);
+    EXPECT_EQ(outcome.status, 1) << arguments;
+    EXPECT_EQ(outcome.out, "") << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(" is closed")) << arguments;
+    EXPECT_THAT(files(), ElementsAre("a.csv"));
+  }
+  for (const std::string closed : {"2>&-", "<&- >&- 2>&-"}) {
+    EXPECT_EQ(output_of("tapeline merge a.csv -o o.csv --stats s.json " + closed), "");
+    EXPECT_EQ(read("o.csv"), "time\n1\n");
+    EXPECT_EQ(parse_stats(read("s.json")).at("/out"), "1");
+  }
+}
+
 }  // namespace
 }  // namespace tapeline::testing

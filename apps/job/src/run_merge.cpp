@@ -109,8 +109,10 @@ void add_lateness(MergeSummary& summary, const MergeJob& job) {
 
 }  // namespace
 
+void check_job(const MergeJob& job) { check_paths(job); }
+
 MergeSummary run_merge(const MergeJob& job) {
-  check_paths(job);
+  check_job(job);
   Inputs inputs(job);
   const std::unique_ptr<feeds::ByteSink> output = feeds::open_output(job.output);
   Graph graph;

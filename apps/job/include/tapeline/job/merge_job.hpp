@@ -58,6 +58,10 @@ struct MergeSummary {
   std::vector<std::string> losses;
 };
 
+/// Throws UsageError or feeds::FeedError if the job cannot start. run_merge() checks this too; a
+/// caller that opens the report first must check before it does.
+void check_job(const MergeJob& job);
+
 /// Runs the job to its end. A file output gets its name only if the ledger balances.
 /// Throws UsageError, CpuError, feeds::FeedError or feeds::OutputClosed.
 [[nodiscard]] MergeSummary run_merge(const MergeJob& job);
