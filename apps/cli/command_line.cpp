@@ -145,8 +145,9 @@ std::optional<MergeCommand> parse_command_line(int argc, const char* const* argv
     throw job::UsageError(
         "name a command, as in: tapeline merge a.csv b.csv. See tapeline --help.");
   }
+  // "--max-hold off" is the default, so it asks for nothing.
   command.job.streaming =
-      merge.count("--reorder") + merge.count("--late") + merge.count("--max-hold") > 0;
+      merge.count("--reorder") + merge.count("--late") > 0 || command.job.max_hold.has_value();
   return command;
 }
 

@@ -18,7 +18,7 @@ class Streaming : public Command {
 };
 
 TEST_F(Streaming, WithoutItsFlagsDisorderStopsTheRun) {
-  for (const std::string flags : {"", "--buffer 10", "--ties arrival"}) {
+  for (const std::string flags : {"", "--buffer 10", "--ties arrival", "--max-hold off"}) {
     const Outcome outcome = run("tapeline merge a.csv b.csv " + flags);
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, AllOf(HasSubstr("a.csv: line 4: the input is not sorted"),
