@@ -129,5 +129,16 @@ TEST_F(Streaming, AHoldBelowTheWindowWarns) {
               HasSubstr("--max-hold is below --reorder"));
 }
 
+TEST_F(Streaming, AFullBufferDoesNotCallAnEqualKeyLater) {
+  write("x.csv", "time,symbol\n5,A\n5,A\n5,A\n5,A\n5,A\n");
+  start("exec tapeline merge - x.csv --group-by symbol --buffer 2");
+  send("time,symbol\n");
+  ASSERT_TRUE(eventually([&] { return output_so_far().find("5,A") != std::string::npos; }));
+  send("5,A\n");
+  const Outcome outcome = finish();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("one that belongs after it had to leave"));
+}
+
 }  // namespace
 }  // namespace tapeline::testing

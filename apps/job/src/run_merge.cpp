@@ -23,8 +23,8 @@ std::string explain(const RecordError<Row>& error, const MergeJob& job, const In
   const std::string key = feeds::show_key(error.record().key, inputs.schema().key_format()->type);
   if (!job.streaming) {
     return fmt::format(
-        "the key {} comes too late: {} rows were waiting for their groups, and one with a later "
-        "key had to leave. Raise --buffer.",
+        "the key {} comes too late: {} rows were waiting for their groups, and one that belongs "
+        "after it had to leave. Raise --buffer.",
         key, job.buffer);
   }
   return fmt::format(
