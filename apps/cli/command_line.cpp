@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* examples = R"(Examples:
   tapeline merge XNYS.csv.gz XPSX.csv.gz -o tape.csv
-  tapeline merge day/*.csv --key sip_timestamp --stats stats.json | head
+  tapeline merge day/*.csv --key sip_timestamp --stats stats.json -o tape.csv
   zstd -dc a.csv.zst | tapeline merge - b.csv --reorder 60ms --late fail
 
 Exit status:

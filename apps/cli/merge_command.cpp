@@ -21,6 +21,20 @@ std::string ledger_line(const job::MergeSummary& summary) {
       summary.forced, summary.duplicates, summary.missing);
 }
 
+job::MergeSummary merge(const job::MergeJob& job) {
+  try {
+    return job::run_merge(job);
+  } catch (const feeds::OutputClosed&) {
+    if (job.report) {
+      say(
+          fmt::format("--stats {}: no statistics were written, because the reader of the output "
+                      "left early. A file of that name is from an earlier run.",
+                      *job.report));
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 ExitCode run(const MergeCommand& command) {
@@ -29,7 +43,7 @@ ExitCode run(const MergeCommand& command) {
   const std::unique_ptr<feeds::ByteSink> stats =
       command.job.report ? feeds::open_output(*command.job.report) : nullptr;
 
-  const job::MergeSummary summary = job::run_merge(command.job);
+  const job::MergeSummary summary = merge(command.job);
 
   for (const std::string& note : summary.notes) {
     say(note);

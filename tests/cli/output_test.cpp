@@ -155,5 +155,13 @@ TEST_F(Outputs, AClosedDescriptorIsNeverTakenForAnotherFile) {
   }
 }
 
+TEST_F(Outputs, AReaderThatLeavesEarlyIsToldOfMissingStats) {
+  write("a.csv", keys_from(0, 500'000));
+  const Outcome outcome = run("tapeline merge a.csv --stats s.json | head -n 1");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("s.json: no statistics were written"));
+  EXPECT_THAT(files(), ElementsAre("a.csv"));
+}
+
 }  // namespace
 }  // namespace tapeline::testing
