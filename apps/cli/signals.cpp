@@ -24,17 +24,27 @@ void clean_up_and_die(int signal) {
   static_cast<void>(std::raise(signal));
 }
 
+// A signal that is ignored, as under nohup, or that a profiler or sanitizer handles, is left alone.
+void clean_up_on(int signal) noexcept {
+  Action inherited{};
+  ::sigaction(signal, nullptr, &inherited);
+  if (inherited.sa_handler == SIG_DFL) {
+    set_handler(signal, clean_up_and_die);
+  }
+}
+
 }  // namespace
 
 void handle_signals() noexcept {
   set_handler(SIGPIPE, SIG_IGN);
   set_handler(SIGXFSZ, SIG_IGN);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    Action inherited{};
-    ::sigaction(signal, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) {  // As under nohup.
-      set_handler(signal, clean_up_and_die);
-    }
+  for (const int signal : {SIGHUP,  SIGINT,    SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,
+                           SIGFPE,  SIGUSR1,   SIGSEGV, SIGUSR2, SIGALRM, SIGTERM, SIGSTKFLT,
+                           SIGXCPU, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSYS}) {
+    clean_up_on(signal);
+  }
+  for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) {
+    clean_up_on(signal);
   }
 }
 

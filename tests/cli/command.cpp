@@ -32,6 +32,7 @@ void Command::start(const std::string& script) {
     ::dup2(ends[0], STDIN_FILENO);
     // A test runner in the background has these ignored, which the command would respect.
     static_cast<void>(std::signal(SIGINT, SIG_DFL));
+    static_cast<void>(std::signal(SIGQUIT, SIG_DFL));
     static_cast<void>(std::signal(SIGHUP, SIG_DFL));
     ::execlp("bash", "bash", "-o", "pipefail", "-c", whole.c_str(), nullptr);
     ::_exit(127);

@@ -69,8 +69,9 @@ TEST_F(Outputs, AMissingDirectoryIsFoundBeforeAnyOutput) {
 
 TEST_F(Outputs, ASignalLeavesNothingBehind) {
   write("out.csv", "earlier");
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    start("exec tapeline merge - -o out.csv --stats s.json");
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM,
+                           SIGABRT, SIGPWR, SIGRTMIN, SIGRTMAX}) {
+    start("ulimit -c 0; exec tapeline merge - -o out.csv --stats s.json");
     send("time\n1\n");
     ASSERT_TRUE(eventually([&] { return files().size() == 3; }));
     signal(number);
