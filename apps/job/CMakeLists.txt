@@ -5,6 +5,7 @@ add_library(tapeline_job STATIC
   src/checks.cpp
   src/file_identity.cpp
   src/inputs.cpp
+  src/memory_check.cpp
   src/merge_graph.cpp
   src/merge_options.cpp
   src/quantities.cpp

@@ -86,5 +86,16 @@ TEST_F(Flags, AMergeOfFilesNeverSpins) {
   EXPECT_THAT(outcome.err, HasSubstr("never spins"));
 }
 
+TEST_F(Flags, MoreMemoryThanTheMachineHasIsRefused) {
+  // With a thousand inputs this is 49 TiB.
+  const Outcome outcome =
+      run("tapeline merge $(printf 'a.csv %.0s' {1..1000}) --group-by time --buffer 1073741824 "
+          "--groups 1073741824");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(
+      outcome.err,
+      HasSubstr("--buffer 1073741824 and --groups 1073741824 would take about 50228.0 GiB"));
+}
+
 }  // namespace
 }  // namespace tapeline::testing

@@ -9,6 +9,7 @@
 
 #include "checks.hpp"
 #include "inputs.hpp"
+#include "memory_check.hpp"
 #include "merge_graph.hpp"
 
 namespace tapeline::job {
@@ -109,7 +110,10 @@ void add_lateness(MergeSummary& summary, const MergeJob& job) {
 
 }  // namespace
 
-void check_job(const MergeJob& job) { check_paths(job); }
+void check_job(const MergeJob& job) {
+  check_paths(job);
+  check_memory(job);
+}
 
 MergeSummary run_merge(const MergeJob& job) {
   check_job(job);
