@@ -34,12 +34,28 @@ Checksum select_from_two_arrays(Trades first_array, Trades second_array) {
   return std::for_each(second, second_end, std::for_each(first, first_end, checksum));
 }
 
+// Moves the trades up to `cut` from the front of `rest` into the batch.
+void pack(detail::Selection& selection, std::vector<const Trade*>& placed, std::uint32_t port,
+          Trades& rest, std::size_t depth, std::int64_t cut) {
+  auto packer = selection.open(port);
+  const std::size_t first = packer.position();
+  for (const Trade& trade : rest.first(std::min(depth, rest.size()))) {
+    if (trade.ts_event > cut) {
+      break;
+    }
+    placed[packer.position()] = &trade;
+    packer.add(trade.ts_event);
+  }
+  selection.close(packer);
+  rest = rest.subspan(packer.position() - first);
+}
+
 Checksum select_from_arrays(detail::Selection& selection, std::vector<const Trade*>& placed,
                             std::vector<Trades> rest) {
-  const std::size_t depth = selection.best_size() / rest.size();
+  const std::size_t deepest = 2 * selection.best_size() / rest.size();
   const detail::WordLayout layout = selection.layout();
   Checksum checksum;
-  for (;;) {
+  for (std::size_t depth = deepest / 2;;) {
     std::int64_t base = detail::highest_int;
     std::int64_t cut = detail::highest_int;
     for (const Trades trades : rest) {
@@ -55,21 +71,14 @@ Checksum select_from_arrays(detail::Selection& selection, std::vector<const Trad
       if (rest.size() >= detail::many_ports && port + 1 < rest.size()) {
         detail::prefetch_stretch(rest[port + 1].data(), depth);
       }
-      auto packer = selection.open(port);
-      const std::size_t first = packer.position();
-      for (const Trade& trade : rest[port].first(std::min(depth, rest[port].size()))) {
-        if (trade.ts_event > cut) {
-          break;
-        }
-        placed[packer.position()] = &trade;
-        packer.add(trade.ts_event);
-      }
-      selection.close(packer);
-      rest[port] = rest[port].subspan(packer.position() - first);
+      pack(selection, placed, port, rest[port], depth, cut);
     }
-    for (const std::uint64_t word : selection.merge()) {
+    const auto order = selection.merge();
+    for (const std::uint64_t word : order) {
       checksum(*placed[layout.position(word)]);
     }
+    // As the merger does, aim the next batch at the best size.
+    depth = std::clamp<std::size_t>(depth * selection.best_size() / order.size(), 4, deepest);
   }
 }
 

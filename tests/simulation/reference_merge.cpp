@@ -154,7 +154,7 @@ void ReferenceMerge::leave(const Record& record, bool rejected, nanoseconds now)
   if (backlog && before(group.frontier, place)) {
     // Backlogs are read when a grouped round starts, and may have been declared since.
     const nanoseconds horizon = last_fresh_poll_ == polls_ ? *backlog : nanoseconds::max();
-    const bool expired = std::any_of(group.due.rbegin(), group.due.rend(), [&](const auto& due) {
+    const bool expired = std::ranges::any_of(group.due, [&](const auto& due) {
       return !before(due.first, place) && due.second <= now && due.second < horizon;
     });
     require(expired || scenario_->tight_buffer, "left while a port was in its way", record);

@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 
 #include "simulation/reference_merge.hpp"
+#include "support/last_words.hpp"
 #include "support/simd_targets.hpp"
 
 namespace tapeline::simulation {
@@ -111,12 +112,13 @@ TEST(Simulation, TheGraphFollowsTheReferenceOnEverySimdTarget) {
     Coverage coverage;
     for (std::uint64_t run = 0; run < runs && !HasFailure(); ++run) {
       const std::uint64_t seed = only.value_or(next_seed++);
+      const std::string repeat = "\nRepeat it with TAPELINE_SEED=" + std::to_string(seed) + "\n";
+      const test::LastWords last_words("Failed\nthe run crashed or hung" + repeat);
       try {
         simulate(seed, coverage);
       } catch (const std::exception& error) {
         Random again(seed);
-        FAIL() << error.what() << "\nin " << describe(make_scenario(again))
-               << "\nRepeat it with TAPELINE_SEED=" << seed;
+        FAIL() << error.what() << "\nin " << describe(make_scenario(again)) << repeat;
       }
     }
     if (runs < 600 || HasFailure()) {

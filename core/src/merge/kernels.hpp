@@ -39,7 +39,7 @@ struct Direction {
   /// Where a chain starts in a run. In an empty one, that is the word just beyond it.
   static std::uint32_t first(WordRun run) noexcept { return up ? run.begin : run.end - 1; }
   static std::uint64_t sooner(std::uint64_t a, std::uint64_t b) noexcept {
-    return (up ? b < a : a < b) ? b : a;
+    return up ? std::min(a, b) : std::max(a, b);
   }
 };
 

@@ -23,8 +23,7 @@ void require_count(const std::string& name, std::size_t count, std::size_t most)
 
 }  // namespace
 
-const MergeOptions& validated(const MergeOptions& options, bool measurable_key,
-                              bool has_receive_time) {
+void validate(const MergeOptions& options, bool measurable_key, bool has_receive_time) {
   require_count("ports", options.ports, Rank::max_ports);
   require_count("capacity", options.capacity, most_entries);
   require_count("buffer", options.buffer, most_entries);
@@ -48,7 +47,6 @@ const MergeOptions& validated(const MergeOptions& options, bool measurable_key,
   require(!options.max_ahead || (has_receive_time && measurable_key),
           "max_ahead compares each key with its receive time, so it needs a key that is a time "
           "and the receive time as the merger's last template argument");
-  return options;
 }
 
 }  // namespace tapeline::detail

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -31,12 +34,16 @@ class MergeError : public std::runtime_error {
 template <class T>
 class RecordError : public MergeError {
  public:
-  RecordError(const MergeError& error, const T& record) : MergeError(error), record_(record) {}
+  RecordError(const MergeError& error, const T& record)
+      : MergeError(error), record_(std::bit_cast<Bytes>(record)) {}
 
-  [[nodiscard]] const T& record() const noexcept { return record_; }
+  [[nodiscard]] T record() const noexcept { return std::bit_cast<T>(record_); }
 
  private:
-  T record_;
+  // Memory for exceptions is not aligned widely enough for every T.
+  using Bytes = std::array<std::byte, sizeof(T)>;
+
+  Bytes record_;
 };
 
 }  // namespace tapeline

@@ -27,7 +27,7 @@ template <class T>
 inline void keep_lesser(std::int64_t& key, std::uint64_t& rank, std::int64_t other_key,
                         std::uint64_t other_rank) noexcept {
 #if defined(__x86_64__)
-  std::int64_t scratch = other_key;
+  std::int64_t scratch = other_key;  // NOLINT(misc-const-correctness): the assembly writes it
   asm("cmp {%1, %4|%4, %1}\n\tsbb {%0, %2|%2, %0}\n\t"
       "cmovl {%3, %0|%0, %3}\n\tcmovl {%4, %1|%1, %4}"
       : "+&r"(key), "+&r"(rank), "+&r"(scratch)

@@ -35,8 +35,7 @@ class MergerBase {
   using Port = tapeline::Port<Record, Key>;
 
   /// Takes all the memory that the merger will use. Throws std::invalid_argument for bad options.
-  explicit MergerBase(const MergeOptions& options)
-      : engine_(options, make_rings(validated<Keys>(options))) {}
+  explicit MergerBase(const MergeOptions& options) : engine_(options, make_rings(options)) {}
   /// Ports stay valid across a move.
   MergerBase(MergerBase&&) = default;  // NOLINT(performance-noexcept-move-constructor): std::deque
   MergerBase(const MergerBase&) = delete;
@@ -97,6 +96,7 @@ class MergerBase {
   };
 
   std::vector<Ring<Record>*> make_rings(const MergeOptions& options) {
+    validate<Keys>(options);
     std::vector<Ring<Record>*> rings;
     rings.reserve(options.ports);
     for (std::size_t index = 0; index < options.ports; ++index) {
@@ -106,7 +106,7 @@ class MergerBase {
   }
 
   template <class Callback>
-  static auto for_items(Callback& callback) noexcept {
+  static auto for_items(Callback& callback) {
     return [&callback](const Item<Record>& item, [[maybe_unused]] Origin origin) {
       if constexpr (std::is_invocable_v<Callback&, const Record&, Origin>) {
         callback(item.value, origin);

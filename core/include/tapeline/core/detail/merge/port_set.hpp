@@ -17,13 +17,12 @@
 
 namespace tapeline::detail {
 
-/// Throws std::invalid_argument, naming the option and the remedy, or returns `options`.
-const MergeOptions& validated(const MergeOptions& options, bool measurable_key,
-                              bool has_receive_time);
+/// Throws std::invalid_argument, naming the option and the remedy.
+void validate(const MergeOptions& options, bool measurable_key, bool has_receive_time);
 
 template <class Keys>
-const MergeOptions& validated(const MergeOptions& options) {
-  return validated(options, Keys::Codec::measurable, Keys::has_receive_time);
+void validate(const MergeOptions& options) {
+  validate(options, Keys::Codec::measurable, Keys::has_receive_time);
 }
 
 enum class Verdict : std::uint8_t { on_time, late, bad_time };

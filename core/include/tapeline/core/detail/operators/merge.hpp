@@ -26,7 +26,7 @@ class KeyedJunction : public Junction<typename Keys::Record> {
 
   /// Throws std::invalid_argument for bad options.
   explicit KeyedJunction(MergeOptions options) : options_(std::move(options)) {
-    validated<Keys>(options_);
+    validate<Keys>(options_);
   }
 
   void open(const Context& context) override { context_ = context; }
@@ -35,7 +35,8 @@ class KeyedJunction : public Junction<typename Keys::Record> {
     options_.ports = inputs.size();
     options_.capacity = inputs.empty() ? 1 : inputs.front()->capacity();
     options_.memory = context_.memory;
-    engine_.emplace(validated<Keys>(options_), inputs);
+    validate<Keys>(options_);
+    engine_.emplace(options_, inputs);
     counters_.emplace(context_, inputs.size());
   }
 
@@ -123,7 +124,8 @@ class RejoinJunction : public Junction<T> {
     const MergeOptions options{.ports = inputs.size(),
                                .capacity = inputs.empty() ? 1 : inputs.front()->capacity(),
                                .memory = memory_};
-    engine_.emplace(validated<OrdinalKeys<T>>(options), inputs);
+    validate<OrdinalKeys<T>>(options);
+    engine_.emplace(options, inputs);
   }
 
   Step poll(nanoseconds now, Output<T>& output) override {
