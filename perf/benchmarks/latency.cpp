@@ -73,7 +73,7 @@ void latency(benchmark::State& state) {
   }
 }
 
-BENCHMARK(latency)->Iterations(200)->UseManualTime();
+BENCHMARK(latency)->Iterations(50)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

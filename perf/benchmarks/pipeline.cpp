@@ -73,7 +73,7 @@ void pipeline(benchmark::State& state) {
            [&] { workload.renew(); });
 }
 
-BENCHMARK(pipeline)->Iterations(100)->UseManualTime();
+BENCHMARK(pipeline)->Iterations(25)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

@@ -15,8 +15,14 @@ namespace {
 
 using Round = std::map<std::string, double>;
 
+struct Row {
+  std::vector<Target> targets;
+  std::vector<Round> rounds;
+};
+
+// Repetitions add to the same rows, so that each samples the whole run.
 struct Report {
-  std::vector<std::string> lines;
+  std::map<std::string, Row> rows;
   bool failed = false;
 };
 
@@ -65,7 +71,6 @@ void Race::add(std::string name, Contender contender) {
 
 void Race::run(benchmark::State& state, const std::string& row, const std::vector<Target>& targets,
                const std::function<void()>& new_input) {
-  std::map<std::string, std::vector<Round>> by_regime;
   std::vector<Round> all;
   const auto probe = [&] {
     return cores_ == Cores::two ? row + ", " + regime(probe_cache_line()) : row;
@@ -84,7 +89,8 @@ void Race::run(benchmark::State& state, const std::string& row, const std::vecto
       state.SetIterationTime(round.at("tapeline") * 1e-9);
       all.push_back(round);
       if (steady) {
-        by_regime[before].push_back(round);
+        report().rows[before].targets = targets;
+        report().rows[before].rounds.push_back(round);
       }
     }
   } catch (const std::exception& error) {
@@ -94,11 +100,6 @@ void Race::run(benchmark::State& state, const std::string& row, const std::vecto
   }
   for (const auto& [name, contender] : contenders_) {
     state.counters[name] = median_of(all, name);
-  }
-  for (const auto& [name, rounds] : by_regime) {
-    for (const Target& target : targets) {
-      report().lines.push_back(judge(name, rounds, target));
-    }
   }
 }
 
@@ -113,8 +114,10 @@ double median(std::vector<double> samples) { return Percentiles::of(std::move(sa
 bool print_races() {
   fmt::print("\n| Work | Tapeline, ns | Fastest peer, ns | Ratio | Target | Rounds |\n");
   fmt::print("|---|---|---|---|---|---|\n");
-  for (const std::string& line : report().lines) {
-    fmt::print("{}\n", line);
+  for (const auto& [name, row] : report().rows) {
+    for (const Target& target : row.targets) {
+      fmt::print("{}\n", judge(name, row.rounds, target));
+    }
   }
   return !report().failed;
 }

@@ -120,8 +120,8 @@ void ring(benchmark::State& state) {
            [] {});
 }
 
-BENCHMARK_TEMPLATE(ring, 0)->Iterations(200)->UseManualTime();
-BENCHMARK_TEMPLATE(ring, 4000)->Iterations(200)->UseManualTime();
+BENCHMARK_TEMPLATE(ring, 0)->Iterations(50)->UseManualTime();
+BENCHMARK_TEMPLATE(ring, 4000)->Iterations(50)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

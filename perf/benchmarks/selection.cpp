@@ -174,15 +174,15 @@ void through_poll(benchmark::State& state, std::size_t ports, std::size_t mean_r
   });
 }
 
-BENCHMARK_CAPTURE(selection_alone, 2, 2, 1, 1.4)->Iterations(200)->UseManualTime();
-BENCHMARK_CAPTURE(selection_alone, 8, 8, 1, 4)->Iterations(200)->UseManualTime();
-BENCHMARK_CAPTURE(selection_alone, 64, 64, 1, 4)->Iterations(100)->UseManualTime();
-BENCHMARK_CAPTURE(selection_alone, 1024, 1024, 1, 4.5)->Iterations(40)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, 2, 2, 1, 1)->Iterations(200)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, 8, 8, 1, 2.5)->Iterations(200)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, 64, 64, 1, 2.7)->Iterations(100)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, 1024, 1024, 1, 3)->Iterations(40)->UseManualTime();
-BENCHMARK_CAPTURE(through_poll, runs, 8, 20, 1.8)->Iterations(200)->UseManualTime();
+BENCHMARK_CAPTURE(selection_alone, 2, 2, 1, 1.4)->Iterations(50)->UseManualTime();
+BENCHMARK_CAPTURE(selection_alone, 8, 8, 1, 4)->Iterations(50)->UseManualTime();
+BENCHMARK_CAPTURE(selection_alone, 64, 64, 1, 4)->Iterations(25)->UseManualTime();
+BENCHMARK_CAPTURE(selection_alone, 1024, 1024, 1, 4.5)->Iterations(10)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, 2, 2, 1, 1)->Iterations(50)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, 8, 8, 1, 2.5)->Iterations(50)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, 64, 64, 1, 2.7)->Iterations(25)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, 1024, 1024, 1, 3)->Iterations(10)->UseManualTime();
+BENCHMARK_CAPTURE(through_poll, runs, 8, 20, 1.8)->Iterations(50)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf
