@@ -95,7 +95,7 @@ class SelectionRace {
   }
 
   [[nodiscard]] const Workload& workload() const { return workload_; }
-  [[nodiscard]] const Arrays<Trade>& arrays() const { return arrays_; }
+  [[nodiscard]] const Arrays& arrays() const { return arrays_; }
 
   void run(benchmark::State& state, const std::string& row, double target,
            const std::function<void()>& load, const std::function<Checksum()>& merge) {
@@ -132,8 +132,8 @@ class SelectionRace {
   }
 
   Workload workload_;
-  Arrays<Trade> arrays_;
-  Arrays<Trade> scratch_;
+  Arrays arrays_;
+  Arrays scratch_;
   Race race_{Race::Cores::one};
 };
 

@@ -89,8 +89,6 @@ class Output {
   }
   void clear_backlog() noexcept { declare_backlog(detail::no_backlog); }
 
-  [[nodiscard]] bool has_error_port() const noexcept { return errors_.has_value(); }
-
  private:
   friend struct detail::OutputControl;
 
