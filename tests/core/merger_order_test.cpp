@@ -157,26 +157,35 @@ TEST(MergerOrder, MarksOnAPortThatIsAheadDoNotFillItsRing) {
   }
 }
 
-TEST(MergerOrder, ARecordIsOfferedAgainAfterTheSinkThrows) {
-  for (const std::int64_t throw_at : {3, 150}) {
-    TickMerger merger({.ports = 2});
-    for (std::int64_t time = 0; time < 400; ++time) {
-      push(merger, static_cast<std::size_t>(time % 2), {{time}});
+void expect_offered_again(std::int64_t ports, std::int64_t run_length, std::int64_t throw_at) {
+  SCOPED_TRACE(std::to_string(ports) + " ports, runs of " + std::to_string(run_length));
+  constexpr std::int64_t count = 6000;
+  TickMerger merger({.ports = static_cast<std::size_t>(ports)});
+  for (std::int64_t time = 0; time < count; ++time) {
+    push(merger, static_cast<std::size_t>((time / run_length) % ports), {{time}});
+  }
+  close_all(merger);
+  std::int64_t next = 0;
+  bool armed = true;
+  const auto sink = [&](const Tick& tick) {
+    if (tick.time == throw_at && std::exchange(armed, false)) {
+      throw std::runtime_error("disk full");
     }
-    close_all(merger);
-    std::int64_t next = 0;
-    bool armed = true;
-    const auto sink = [&](const Tick& tick) {
-      if (tick.time == throw_at && std::exchange(armed, false)) {
-        throw std::runtime_error("disk full");
-      }
-      EXPECT_EQ(tick.time, next++);
-    };
-    EXPECT_THROW(merger.poll({}, sink), std::runtime_error);
-    EXPECT_EQ(merger.stats().out, static_cast<std::uint64_t>(throw_at));
-    merger.poll({}, sink);
-    EXPECT_EQ(next, 400);
-    EXPECT_EQ(merger.stats(), (MergeStats{.in = 400, .out = 400}));
+    EXPECT_EQ(tick.time, next++);
+  };
+  EXPECT_THROW(merger.poll({}, sink), std::runtime_error);
+  EXPECT_EQ(merger.stats().out, static_cast<std::uint64_t>(throw_at));
+  merger.poll({}, sink);
+  EXPECT_EQ(next, count);
+  EXPECT_EQ(merger.stats(), (MergeStats{.in = count, .out = count}));
+}
+
+TEST(MergerOrder, ARecordIsOfferedAgainAfterTheSinkThrows) {
+  // Between them these throw in the tournament, the two-port merge, a batch and a copied run.
+  for (const std::int64_t throw_at : {3, 150, 5010}) {
+    expect_offered_again(2, 1, throw_at);
+    expect_offered_again(5, 1, throw_at);
+    expect_offered_again(5, 50, throw_at);
   }
 }
 
