@@ -1,10 +1,17 @@
 find_package(hwy REQUIRED)
 find_package(ZLIB REQUIRED)
 
-tapeline_test(feeds_test
-  SOURCES file_stream_test.cpp gzip_test.cpp key_parser_test.cpp line_scan_test.cpp
-          row_reader_test.cpp row_source_test.cpp
-  LIBRARIES tapeline::feeds hwy::hwy ZLIB::ZLIB)
-target_include_directories(feeds_test PRIVATE ${PROJECT_SOURCE_DIR}/feeds/src)
+# tapeline_feeds_test(NAME ...) is tapeline_test() with the library's private headers in reach.
+function(tapeline_feeds_test name)
+  tapeline_test(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE tapeline::feeds)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/feeds/src)
+endfunction()
 
-tapeline_test(block_pool_test CONCURRENT SOURCES block_pool_test.cpp LIBRARIES tapeline::feeds)
+tapeline_feeds_test(feeds_test
+  SOURCES key_parser_test.cpp line_scan_test.cpp row_reader_test.cpp row_source_test.cpp
+  LIBRARIES hwy::hwy ZLIB::ZLIB)
+
+foreach(folder bytes sinks sorter values)
+  add_subdirectory(${folder})
+endforeach()

@@ -45,7 +45,7 @@ std::vector<KeyLineText> read_all(const std::string& bytes, Reading how = {}) {
     held.insert(held.end(), rows.begin(), rows.begin() + got.size);
     if (!how.hold || got.flow == Flow::end) {
       for (const Row& row : std::exchange(held, {})) {
-        result.emplace_back(row.key, row.line, row.text);
+        result.emplace_back(row.key, row.line, row.text());
         RecordTraits<Row>::discard(row);
       }
     }

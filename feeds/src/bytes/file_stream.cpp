@@ -129,7 +129,8 @@ std::size_t descriptor_budget() noexcept {
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
 
-std::unique_ptr<ByteStream> open_file(const std::string& path, Hold hold) {
+std::unique_ptr<ByteStream> open_file(const std::string& path, Hold hold,
+                                      std::atomic<std::uint64_t>* /*progress*/) {
   Descriptor file = open_for_reading(path);
   const FileStatus status = status_of(file, path);
   if (S_ISDIR(status.st_mode)) {

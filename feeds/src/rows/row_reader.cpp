@@ -68,7 +68,7 @@ std::size_t RowReader::take_plain_rows(std::span<Row> rows) {
     const ParsedKey key = keys_->parse({text + line.key_begin, text + line.key_end});
     if (key.fault == KeyFault::none && line.fields == columns &&
         line.size <= CsvCursor::longest_record) [[likely]] {
-      rows[count++] = {key.value, {text, line.size}, window.lend(), cursor_.line(), input_};
+      rows[count++] = {key.value, text, line.size, 0, window.lend(), cursor_.line(), input_};
       cursor_.pass(line.stride, 1);
     } else if (cursor_.peek() && take_record(rows[count])) {
       ++count;
@@ -93,7 +93,13 @@ bool RowReader::take_record(Row& row) {
                       fields.size() > places_.size() ? "Put quotes around a value with a comma."
                                                      : "Complete it; the file may be cut short."));
     }
-    row = {read_key(fields[places_[schema_->key_column()]]), {}, nullptr, cursor_.line(), input_};
+    row = {read_key(fields[places_[schema_->key_column()]]),
+           nullptr,
+           0,
+           0,
+           nullptr,
+           cursor_.line(),
+           input_};
     rewritten_.clear();
     for (const std::size_t place : places_) {
       append_csv_field(rewritten_, fields[place]);
@@ -139,7 +145,8 @@ std::string_view RowReader::record_text() {
 void RowReader::keep_rewritten(Row& row) {
   const std::string_view original = record_text();
   if (original == rewritten_) {
-    row.text = original;
+    row.bytes = original.data();
+    row.size = static_cast<std::uint32_t>(original.size());
     row.block = cursor_.window().lend();
     return;
   }
@@ -149,7 +156,8 @@ void RowReader::keep_rewritten(Row& row) {
   }
   char* const place = rewrites_.data() + rewrites_used_;
   rewrites_used_ += rewritten_.copy(place, rewritten_.size());
-  row.text = {place, rewritten_.size()};
+  row.bytes = place;
+  row.size = static_cast<std::uint32_t>(rewritten_.size());
   row.block = rewrites_.lend();
 }
 

@@ -70,7 +70,7 @@ Read RowSource::next_rows(std::span<Row> rows) {
   rows_read_->add(rows.size());
   if (grouper_) {
     for (Row& row : rows) {
-      row.group = grouper_->group_of(row.text);
+      row.group = grouper_->group_of(row.text());
     }
   }
   if (order_ == Order::sorted) {

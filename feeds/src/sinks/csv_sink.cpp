@@ -30,7 +30,7 @@ void CsvSink::open(const Context& context) {
 std::size_t CsvSink::push(std::span<const Item<Row>> batch) {
   for (const Item<Row>& item : batch) {
     const Row& row = item.value;
-    const std::size_t size = row.text.size();
+    const std::size_t size = row.text().size();
     if (buffer_.size() - used_ <= size) [[unlikely]] {
       flush();
       buffer_.resize(std::max(buffer_.size(), size + 1));
@@ -38,7 +38,7 @@ std::size_t CsvSink::push(std::span<const Item<Row>> batch) {
     char* const place = buffer_.data() + used_;
     used_ += size + 1;
     ++buffered_rows_;
-    std::memcpy(place, row.text.data(), size);
+    std::memcpy(place, row.text().data(), size);
     place[size] = '\n';
     releasers_[row.input].release(row.block);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -46,8 +47,13 @@ enum class Hold : std::uint8_t { open, reopen };
 /// How many inputs can be held open within the process's limit on descriptors.
 [[nodiscard]] std::size_t descriptor_budget() noexcept;
 
-/// Opens a file, a pipe, or standard input for "-".
-[[nodiscard]] std::unique_ptr<ByteStream> open_file(const std::string& path, Hold hold);
+/// Opens a file, a pipe, or standard input for "-". A regular file, standard input included, gives
+/// the same bytes each time it is opened. Bytes that are read are added to `progress`.
+[[nodiscard]] std::unique_ptr<ByteStream> open_file(const std::string& path, Hold hold,
+                                                    std::atomic<std::uint64_t>* progress = nullptr);
+
+/// How many bytes open_file() would give, if it is a regular file and so can be read again.
+[[nodiscard]] std::optional<std::uint64_t> size_of_file(const std::string& path);
 
 /// What messages call the input at `path`.
 [[nodiscard]] std::string input_name(const std::string& path);
@@ -55,5 +61,14 @@ enum class Hold : std::uint8_t { open, reopen };
 /// Decompresses `stream` if its first bytes say that it is compressed, and passes it on otherwise.
 [[nodiscard]] std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> stream,
                                                        std::string name, std::size_t buffer_size);
+
+/// Whether text in this encoding can be read. The names are iconv's.
+[[nodiscard]] bool is_known_encoding(const std::string& encoding);
+
+/// Turns text into UTF-8 if `encoding` is given, or if its first bytes show it to be UTF-16 or
+/// UTF-32. Any other stream is passed on as it is.
+[[nodiscard]] std::unique_ptr<ByteStream> transcoded(std::unique_ptr<ByteStream> stream,
+                                                     std::string name,
+                                                     std::optional<std::string> encoding);
 
 }  // namespace tapeline::feeds

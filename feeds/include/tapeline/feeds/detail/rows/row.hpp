@@ -11,14 +11,23 @@ namespace tapeline::feeds {
 
 /// One row of a text table, with its own columns. Whoever consumes it gives back its share of
 /// `block`, once.
+///
+/// Rows sort by (key, long_key()). For times and integers, `key` is all there is. A text or a
+/// decimal is a long key, and `key` then holds its first 8 bytes, so most comparisons end there.
 struct Row {
   std::int64_t key = 0;
-  /// The row as CSV with no line end: in the first input's column order, quoted only where needed.
-  std::string_view text;
+  const char* bytes = nullptr;  ///< The text, and then the long key.
+  std::uint32_t size = 0;
+  std::uint32_t long_key_size = 0;
   Block* block = nullptr;
   std::uint64_t line = 0;  ///< Where it starts in its input, from 1.
   std::uint32_t input = 0;
   std::uint32_t group = 0;  ///< Depends on thread timing, so it must never decide an order.
+
+  /// The row as CSV in UTF-8 with no line end: in the first input's column order, quoted only
+  /// where needed.
+  [[nodiscard]] std::string_view text() const noexcept { return {bytes, size}; }
+  [[nodiscard]] std::string_view long_key() const noexcept { return {bytes + size, long_key_size}; }
 };
 static_assert(sizeof(Item<Row>) == cache_line);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <string>
@@ -23,11 +24,24 @@ class ByteSink {
 
   /// The process must ignore SIGPIPE and SIGXFSZ for those failures to be reported.
   virtual void write(std::string_view bytes) = 0;
-  /// Gives a file its name. Until then an earlier file is untouched, and nothing is left behind.
+  /// Writes what it has held back. Nothing may be written after it.
+  virtual void finish() {}
+  /// After finish(): gives a file its name. Until then an earlier file is untouched, and nothing is
+  /// left behind.
   virtual void commit() {}
+  /// True if nobody sees its bytes before commit(), so that they can be taken back.
+  [[nodiscard]] virtual bool is_private() const noexcept { return false; }
+  /// Starts again, as if nothing had been written. It must be private, or have had no bytes.
+  virtual void rewind() {}
 };
 
 /// Opens a file, device or named pipe; standard output for "-"; or nothing at all for "null:".
 [[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path);
+
+enum class Compression : std::uint8_t { none, gzip, zstd };
+
+/// Compresses what is written to `sink`. It writes nothing until it is given bytes or finished.
+[[nodiscard]] std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink,
+                                                   Compression compression);
 
 }  // namespace tapeline::feeds

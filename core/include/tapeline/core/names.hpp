@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace tapeline {
+
+/// What Trade::instrument stands for.
+struct Instrument {
+  std::string_view venue{};
+  std::string_view symbol{};
+  std::uint32_t input = 0;
+  /// XXH3-64 of the symbol, made non-negative. It is the same on every host and in every release.
+  std::int64_t symbol_hash = 0;
+};
+
+/// The text behind the numbers in a Trade. It only grows, and nothing in it ever moves.
+/// Numbers depend on thread timing, so they must never reach an output, a hash or an order.
+///
+/// Threads: any. Looking up a number that came with a record takes no lock.
+class NameTable {
+ public:
+  static constexpr std::size_t most_instruments = std::size_t{1} << 24U;
+  static constexpr std::size_t most_conditions = std::size_t{1} << 16U;
+
+  NameTable();
+
+  /// The number of this instrument, new or not. Empty if the table is full.
+  [[nodiscard]] std::optional<std::uint32_t> add_instrument(std::string_view venue,
+                                                            std::string_view symbol,
+                                                            std::uint32_t input);
+  /// The same for sale conditions. No conditions are always number 0.
+  [[nodiscard]] std::optional<std::uint16_t> add_conditions(std::string_view text);
+
+  [[nodiscard]] const Instrument& instrument(std::uint32_t number) const noexcept;
+  [[nodiscard]] std::string_view conditions(std::uint16_t number) const noexcept;
+};
+
+}  // namespace tapeline

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/operator.hpp>
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/rows/row.hpp>
+#include <tapeline/feeds/detail/sinks/table_output.hpp>
+
+namespace tapeline::feeds {
+
+/// The records that a run left out, as a table of `input`, `line`, `reason` and `record`.
+///
+/// Threads: any. It takes a lock and may block.
+class RejectLog {
+ public:
+  /// Calls begin() on `output`, which must outlive it. `inputs` are their names, by number.
+  RejectLog(TableOutput& output, std::vector<std::string> inputs);
+
+  /// A `line` of 0 is unknown. Bytes that are not UTF-8 are written as \xNN.
+  void add(std::uint32_t input, std::uint64_t line, std::string_view reason,
+           std::string_view record);
+  /// Writes what is buffered, and calls finish() on the output.
+  void finish();
+  [[nodiscard]] std::uint64_t size() const;
+};
+
+/// The end of a merge's error port. It counts what it takes as `rejects_written`.
+[[nodiscard]] std::unique_ptr<Sink<Rejected<Row>>> make_row_reject_sink(RejectLog& log);
+[[nodiscard]] std::unique_ptr<Sink<Rejected<Trade>>> make_trade_reject_sink(RejectLog& log,
+                                                                            const NameTable& names);
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,35 @@
+#pragma once
+
+// Sinks that write records to any number of TableOutputs. They may block, so they belong on a cold
+// thread. They call begin() when opened and finish() at the end; committing is the caller's choice.
+//
+// Their counters are `rows_written`, and at the end `digest`: the hash of every record as a line of
+// CSV, in order, whatever the outputs' styles. The header is not a record, and is left out.
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/operator.hpp>
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/rows/row.hpp>
+#include <tapeline/feeds/detail/sinks/table_output.hpp>
+
+namespace tapeline::feeds {
+
+struct SinkSetup {
+  std::vector<TableOutput*> outputs{};  ///< They must outlive the sink.
+  std::vector<std::string> inputs{};    ///< Their names, by number.
+  /// The name of a last column, which holds the name of each record's input.
+  std::optional<std::string> source_column{};
+};
+
+[[nodiscard]] std::unique_ptr<Sink<Row>> make_row_sink(SinkSetup setup,
+                                                       std::span<const std::string> columns);
+/// `names` must outlive the sink.
+[[nodiscard]] std::unique_ptr<Sink<Trade>> make_trade_sink(SinkSetup setup, const NameTable& names);
+
+}  // namespace tapeline::feeds

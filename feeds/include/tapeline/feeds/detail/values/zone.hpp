@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tapeline::feeds {
+
+/// A time zone. It is cheap to copy, and is never the host's.
+class Zone {
+ public:
+  /// UTC.
+  Zone() = default;
+  /// An IANA name such as America/New_York, UTC, or an offset such as -05:00.
+  [[nodiscard]] static std::optional<Zone> named(std::string_view name);
+
+  [[nodiscard]] std::string name() const;
+  /// The local date at these nanoseconds since 1970 UTC.
+  [[nodiscard]] std::chrono::sys_days date_at(std::int64_t instant) const;
+
+ private:
+  struct Rules;
+  std::shared_ptr<const Rules> rules_;
+};
+
+}  // namespace tapeline::feeds

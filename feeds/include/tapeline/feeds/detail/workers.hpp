@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace tapeline::feeds {
+
+/// The one TBB arena of a job, sized and bound to the CPUs that the job may use. It starts no
+/// thread until it is first needed.
+///
+/// Threads: any may call it, pinned or not, and takes part in the work.
+class Workers {
+ public:
+  /// `cpus` are numbered as the OS does. Empty means all that the calling thread is allowed.
+  explicit Workers(std::vector<unsigned> cpus = {});
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  [[nodiscard]] std::size_t size() const noexcept;
+  /// Runs task(0) to task(count - 1), and returns when all have ended. If any throw, the exception
+  /// of the lowest index is rethrown, so that a failure reads the same on every run.
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& task);
+
+ private:
+  struct Arena;
+  std::unique_ptr<Arena> arena_;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,1 @@
+target_sources(tapeline_feeds PRIVATE)
