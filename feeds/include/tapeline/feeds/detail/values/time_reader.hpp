@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,10 @@
 #include <tapeline/feeds/detail/values/zone.hpp>
 
 namespace tapeline::feeds {
+
+namespace values {
+class TimeColumn;
+}  // namespace values
 
 enum class DateOrder : std::uint8_t { day_first, month_first };
 
@@ -40,6 +45,8 @@ enum class TimeKind : std::uint8_t {
 };
 
 /// Reads one column of one input as nanoseconds since 1970 UTC.
+///
+/// Threads: read() remembers its last value, so each thread needs a copy of its own.
 class TimeReader {
  public:
   /// Whole numbers from `lowest` to `highest` mean that many units, with no more to check.
@@ -49,6 +56,11 @@ class TimeReader {
   };
 
   TimeReader(const TimeSample& sample, TimeHints hints);
+  TimeReader(const TimeReader& other);
+  TimeReader(TimeReader&& other) noexcept;
+  TimeReader& operator=(const TimeReader& other);
+  TimeReader& operator=(TimeReader&& other) noexcept;
+  ~TimeReader();
 
   [[nodiscard]] TimeKind kind() const noexcept;
   /// Nanoseconds in one unit of a numeric time, and 1 for any other.
@@ -64,6 +76,9 @@ class TimeReader {
   /// The cause and the remedy, to follow "in the column 'time', ".
   [[nodiscard, gnu::cold]] std::string explain(Fault fault, std::string_view time,
                                                std::string_view date = {}) const;
+
+ private:
+  std::unique_ptr<values::TimeColumn> column_;
 };
 
 /// A date with no time of day, in any spelling that a TimeReader takes and with only one meaning.

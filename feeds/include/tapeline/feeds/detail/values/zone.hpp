@@ -9,6 +9,10 @@
 
 namespace tapeline::feeds {
 
+namespace values {
+class LocalClock;
+}  // namespace values
+
 /// A time zone. It is cheap to copy, and is never the host's.
 class Zone {
  public:
@@ -22,6 +26,8 @@ class Zone {
   [[nodiscard]] std::chrono::sys_days date_at(std::int64_t instant) const;
 
  private:
+  friend class values::LocalClock;
+
   struct Rules;
   std::shared_ptr<const Rules> rules_;
 };
