@@ -33,8 +33,9 @@ inline constexpr auto powers_of_ten = [] {
 
 /// Appends the digits of `text` from `at` to `value`, which wraps beyond 19 of them, and returns
 /// where they end.
-[[nodiscard]] inline std::size_t add_digits(std::string_view text, std::size_t at,
-                                            std::uint64_t& value) noexcept {
+[[nodiscard, gnu::always_inline]] inline std::size_t add_digits(std::string_view text,
+                                                                std::size_t at,
+                                                                std::uint64_t& value) noexcept {
   for (; at + 8 <= text.size(); at += 8) {
     std::uint64_t word = load_word(text, at) ^ 0x3030303030303030U;
     if (((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) != 0) {

@@ -27,7 +27,7 @@ class ShortText {
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-  [[nodiscard]] bool equals(std::string_view text) const noexcept {
+  [[nodiscard, gnu::always_inline]] bool equals(std::string_view text) const noexcept {
     if (text.size() != size_) {
       return false;
     }
@@ -62,14 +62,14 @@ class HourCache {
   }
 
   /// Nothing if the text has to be read in full, which is also how a fault is found.
-  [[nodiscard]] std::optional<std::int64_t> read(std::string_view time,
-                                                 std::string_view date) const noexcept {
+  [[nodiscard, gnu::always_inline]] std::optional<std::int64_t> read(
+      std::string_view time, std::string_view date) const noexcept {
     if (!filled_ || time.size() < before_.size() + 2 + after_.size()) {
       return std::nullopt;
     }
-    const char* const start = time.data() + before_.size();
+    const char* const start = &time[before_.size()];
     const std::string_view middle(start, time.size() - before_.size() - after_.size());
-    if (!before_.equals({time.data(), before_.size()}) ||
+    if (!before_.equals(time.substr(0, before_.size())) ||
         !after_.equals({start + middle.size(), after_.size()}) || !date_.equals(date) ||
         !is_under_sixty(middle, 0)) {
       return std::nullopt;

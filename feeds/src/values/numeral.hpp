@@ -48,8 +48,8 @@ struct Numeral {
 [[nodiscard]] Parsed scale(const Numeral& numeral, unsigned places) noexcept;
 
 /// A shortcut to scale(scan_numeral()) for the likes of 123 and -123.45, and nothing for the rest.
-[[nodiscard]] inline std::optional<std::int64_t> scale_plain(std::string_view text, unsigned places,
-                                                             DecimalMark mark) noexcept {
+[[nodiscard, gnu::always_inline]] inline std::optional<std::int64_t> scale_plain(
+    std::string_view text, unsigned places, DecimalMark mark) noexcept {
   const std::size_t start = text.starts_with('-') ? 1 : 0;
   std::uint64_t magnitude = 0;
   const std::size_t whole_end = add_digits(text, start, magnitude);
@@ -65,8 +65,9 @@ struct Numeral {
   const std::size_t digits = whole_end - start + decimals;
   std::int64_t value = 0;
   if (digits == 0 || digits > 19 || decimals > places ||
-      places - decimals >= powers_of_ten.size() ||
-      __builtin_mul_overflow(magnitude, powers_of_ten[places - decimals], &value)) {
+      places - decimals >= powers_of_ten.size() || magnitude >> 63U != 0 ||
+      __builtin_mul_overflow(static_cast<std::int64_t>(magnitude), powers_of_ten[places - decimals],
+                             &value)) {
     return std::nullopt;
   }
   return start == 0 ? value : -value;

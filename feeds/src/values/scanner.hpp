@@ -73,6 +73,9 @@ struct Scanner {
 };
 
 [[nodiscard]] constexpr std::string_view trimmed(std::string_view text) noexcept {
+  if (!text.empty() && is_digit(text.front()) && is_digit(text.back())) [[likely]] {
+    return text;
+  }
   Scanner scanner{text};
   scanner.take_spaces();
   text = scanner.rest;

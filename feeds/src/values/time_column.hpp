@@ -32,14 +32,17 @@ class TimeColumn {
   }
 
   /// What read() would give, for the usual value. Nothing for any other.
-  [[nodiscard]] std::optional<std::int64_t> read_usual(std::string_view time,
-                                                       std::string_view date) const noexcept {
+  [[nodiscard, gnu::always_inline]] std::optional<std::int64_t> read_usual(
+      std::string_view time, std::string_view date) const noexcept {
     if (style_.layout != Layout::epoch && style_.layout != Layout::count) {
       return hour_.read(time, uses_dates_ ? date : std::string_view());
     }
     const std::optional<std::int64_t> value = scale_plain(time, style_.places, hints_.mark);
-    const bool doubtful = value && checks_unit() && (*value < window_start || *value >= window_end);
-    return doubtful ? std::nullopt : value;
+    const std::int64_t instant = value.value_or(0);
+    if (!value || (checks_unit() && (instant < window_start || instant >= window_end))) {
+      return std::nullopt;
+    }
+    return instant;
   }
 
   [[nodiscard]] Reading read(std::string_view time, std::string_view date) noexcept;
