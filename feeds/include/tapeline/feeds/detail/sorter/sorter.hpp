@@ -23,6 +23,9 @@ enum class SortPlan : std::uint8_t {
   wide_window,
   /// Reads it all before the first record leaves, spilling sorted runs. It takes any order.
   whole,
+  /// Like narrow_window, with Disorder on the same inputs. But where that would turn to sorting the
+  /// whole input, this ends at once with sorts_whole() true, having given and stored nothing.
+  check_window,
 };
 
 /// A record belongs before one that has left the window. Whether this is thrown depends only on
@@ -59,7 +62,8 @@ class Sorter {
   Sorter& operator=(const Sorter&) = delete;
   virtual ~Sorter() = default;
 
-  /// The next records in order, at most `most`, which is above 0. Throws Disorder or FeedError.
+  /// The next records in order, at most `most`, which is above 0. Throws Disorder or FeedError,
+  /// after which it holds no record and every take() throws the same.
   virtual Batch take(std::size_t most) = 0;
   /// True once it sorts the whole input: as planned, or because its first window was in disorder.
   [[nodiscard]] virtual bool sorts_whole() const noexcept = 0;
