@@ -57,11 +57,15 @@ class RowType {
   }
   [[nodiscard]] static std::uint64_t line(const Row& row) noexcept { return row.line; }
   static void release(std::span<const Row> rows) noexcept {
-    BlockReleaser releaser;
-    for (const Row& row : rows) {
-      releaser.release(row.block);
+    while (!rows.empty()) {
+      Block* const block = rows.front().block;
+      std::size_t count = 1;
+      while (count < rows.size() && rows[count].block == block) {
+        ++count;
+      }
+      block->release(count);
+      rows = rows.subspan(count);
     }
-    releaser.flush();
   }
 
   /// Moves the row's text to a block of this object's, and lets go of the one it was in.
