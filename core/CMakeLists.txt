@@ -1,4 +1,5 @@
 find_package(hwy REQUIRED)
+pkg_check_modules(xxhash REQUIRED libxxhash)
 
 tapeline_library(core
   src/counters.cpp
@@ -7,5 +8,9 @@ tapeline_library(core
   src/merge/merge_error.cpp
   src/merge/options.cpp
   src/merge/selection.cpp
-  src/merge/simd_kernels.cpp)
+  src/merge/simd_kernels.cpp
+  src/names.cpp)
+
+# xxHash is used as a header only, so an installed copy does not need it.
+target_include_directories(tapeline_core SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 target_link_libraries(tapeline_core PRIVATE hwy::hwy)

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -12,7 +13,7 @@ struct Instrument {
   std::string_view venue{};
   std::string_view symbol{};
   std::uint32_t input = 0;
-  /// XXH3-64 of the symbol, made non-negative. It is the same on every host and in every release.
+  /// XXH3-64 of the symbol, less its top bit. It is the same on every host and in every release.
   std::int64_t symbol_hash = 0;
 };
 
@@ -26,6 +27,9 @@ class NameTable {
   static constexpr std::size_t most_conditions = std::size_t{1} << 16U;
 
   NameTable();
+  NameTable(const NameTable&) = delete;
+  NameTable& operator=(const NameTable&) = delete;
+  ~NameTable();
 
   /// The number of this instrument, new or not. Empty if the table is full.
   [[nodiscard]] std::optional<std::uint32_t> add_instrument(std::string_view venue,
@@ -36,6 +40,10 @@ class NameTable {
 
   [[nodiscard]] const Instrument& instrument(std::uint32_t number) const noexcept;
   [[nodiscard]] std::string_view conditions(std::uint16_t number) const noexcept;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace tapeline

@@ -1,0 +1,146 @@
+#include <array>
+#include <bit>
+#include <limits>
+#include <memory_resource>
+#include <mutex>
+#include <unordered_map>
+
+#define XXH_INLINE_ALL  // There is then no library to link.
+#include <xxhash.h>
+
+#include <tapeline/core/names.hpp>
+
+namespace tapeline {
+namespace {
+
+/// A list in segments that double in size, so that growing writes nothing that a reader of an
+/// earlier element looks at. Readers need no atomics: whatever brought them the index also brought
+/// the element.
+template <class T, std::size_t most>
+class StableList {
+ public:
+  [[nodiscard]] const T& operator[](std::size_t index) const noexcept {
+    const auto [segment, offset] = place_of(index);
+    return segments_[segment][offset];
+  }
+
+  /// `index` is the number of elements so far.
+  void append(std::size_t index, const T& value, std::pmr::memory_resource& memory) {
+    const auto [segment, offset] = place_of(index);
+    if (segments_[segment] == nullptr) {
+      segments_[segment] =
+          std::pmr::polymorphic_allocator<T>(&memory).allocate(first_size << segment);
+    }
+    std::construct_at(segments_[segment] + offset, value);
+  }
+
+ private:
+  static_assert(std::is_trivially_destructible_v<T>);
+  static constexpr std::size_t first_size = 16;
+
+  struct Place {
+    std::size_t segment;
+    std::size_t offset;
+  };
+  static constexpr Place place_of(std::size_t index) noexcept {
+    const std::size_t segment = std::bit_width((index + first_size) / (2 * first_size));
+    return {segment, index + first_size - (first_size << segment)};
+  }
+
+  std::array<T*, place_of(most - 1).segment + 1> segments_{};
+};
+
+struct InstrumentHash {
+  std::size_t operator()(const Instrument& key) const noexcept {
+    return XXH3_64bits_withSeed(key.venue.data(), key.venue.size(),
+                                static_cast<std::uint64_t>(key.symbol_hash) + key.input);
+  }
+};
+
+struct SameInstrument {
+  bool operator()(const Instrument& a, const Instrument& b) const noexcept {
+    return a.input == b.input && a.symbol == b.symbol && a.venue == b.venue;
+  }
+};
+
+std::int64_t hash_of_symbol(std::string_view symbol) noexcept {
+  constexpr std::uint64_t all_but_top = std::numeric_limits<std::int64_t>::max();
+  return static_cast<std::int64_t>(XXH3_64bits(symbol.data(), symbol.size()) & all_but_top);
+}
+
+}  // namespace
+
+struct NameTable::State {
+  StableList<Instrument, most_instruments> instruments;
+  StableList<std::string_view, most_conditions> conditions;
+
+  // The rest is for those who add.
+  std::mutex mutex;
+  std::pmr::monotonic_buffer_resource memory{std::pmr::new_delete_resource()};
+  std::unordered_map<Instrument, std::uint32_t, InstrumentHash, SameInstrument> instrument_numbers;
+  std::unordered_map<std::string_view, std::uint16_t> condition_numbers;
+
+  std::string_view keep(std::string_view text) {
+    if (text.empty()) {
+      return {};
+    }
+    auto* const copy = static_cast<char*>(memory.allocate(text.size(), 1));
+    return {copy, text.copy(copy, text.size())};
+  }
+};
+
+NameTable::NameTable() : state_(std::make_unique<State>()) {
+  state_->conditions.append(0, {}, state_->memory);
+  state_->condition_numbers.emplace(std::string_view(), 0);
+}
+
+NameTable::~NameTable() = default;
+
+std::optional<std::uint32_t> NameTable::add_instrument(std::string_view venue,
+                                                       std::string_view symbol,
+                                                       std::uint32_t input) {
+  Instrument instrument{venue, symbol, input, hash_of_symbol(symbol)};
+  const std::scoped_lock lock(state_->mutex);
+  auto& numbers = state_->instrument_numbers;
+  if (const auto known = numbers.find(instrument); known != numbers.end()) {
+    return known->second;
+  }
+  if (numbers.size() == most_instruments) {
+    return std::nullopt;
+  }
+  const auto number = static_cast<std::uint32_t>(numbers.size());
+  instrument.venue = state_->keep(venue);
+  instrument.symbol = state_->keep(symbol);
+  state_->instruments.append(number, instrument, state_->memory);
+  numbers.emplace(instrument, number);
+  return number;
+}
+
+std::optional<std::uint16_t> NameTable::add_conditions(std::string_view text) {
+  if (text.empty()) {
+    return 0;
+  }
+  const std::scoped_lock lock(state_->mutex);
+  auto& numbers = state_->condition_numbers;
+  if (const auto known = numbers.find(text); known != numbers.end()) {
+    return known->second;
+  }
+  if (numbers.size() == most_conditions) {
+    return std::nullopt;
+  }
+  const auto number = static_cast<std::uint16_t>(numbers.size());
+  const std::string_view kept = state_->keep(text);
+  state_->conditions.append(number, kept, state_->memory);
+  numbers.emplace(kept, number);
+  return number;
+}
+
+const Instrument& NameTable::instrument(std::uint32_t number) const noexcept {
+  return state_->instruments[number];
+}
+
+std::string_view NameTable::conditions(std::uint16_t number) const noexcept {
+  return state_->conditions[number];
+}
+
+}  // namespace tapeline
