@@ -2,4 +2,13 @@ target_sources(tapeline_feeds PRIVATE
   byte_sink.cpp
   csv_sink.cpp
   digest.cpp
-  temporary_file.cpp)
+  line_writer.cpp
+  reject_log.cpp
+  reject_sinks.cpp
+  restyler.cpp
+  row_sink.cpp
+  spelling.cpp
+  table_output.cpp
+  temporary_file.cpp
+  trade_line.cpp
+  trade_sink.cpp)

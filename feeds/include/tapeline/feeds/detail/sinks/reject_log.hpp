@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,15 @@ class RejectLog {
   /// Writes what is buffered, and calls finish() on the output.
   void finish();
   [[nodiscard]] std::uint64_t size() const;
+
+ private:
+  void flush();
+
+  TableOutput* output_;
+  std::vector<std::string> inputs_;
+  mutable std::mutex mutex_;
+  std::string lines_;
+  std::uint64_t size_ = 0;
 };
 
 /// The end of a merge's error port. It counts what it takes as `rejects_written`.

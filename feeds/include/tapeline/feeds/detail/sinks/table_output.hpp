@@ -30,10 +30,15 @@ struct Column {
   Type type = Type::as_typed;
 };
 
+class Restyler;
+
 /// One output. Records reach it as lines of CSV, which it writes in its own style. It may block.
 class TableOutput {
  public:
   TableOutput(std::unique_ptr<ByteSink> bytes, TableStyle style);
+  TableOutput(TableOutput&& other) noexcept;
+  TableOutput& operator=(TableOutput&& other) noexcept;
+  ~TableOutput();
 
   /// Writes nothing yet: the header goes out with the first lines, or at finish(). So a run that
   /// fails before its first record leaves no trace. No columns mean an output with nothing in it.
@@ -51,6 +56,16 @@ class TableOutput {
   [[nodiscard]] bool is_private() const noexcept;
   /// Takes it back. begin() comes next.
   void rewind();
+
+ private:
+  void write_header();
+  void send(std::string_view bytes);
+
+  std::unique_ptr<ByteSink> bytes_;
+  TableStyle style_;
+  std::unique_ptr<Restyler> restyler_;
+  bool header_due_ = false;
+  bool touched_ = false;  // Whether `bytes_` may have written anything.
 };
 
 }  // namespace tapeline::feeds

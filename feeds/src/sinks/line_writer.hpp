@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/core/operator.hpp>
+#include <tapeline/feeds/detail/sinks/digest.hpp>
+#include <tapeline/feeds/detail/sinks/table_sink.hpp>
+
+#include "sinks/text_buffer.hpp"
+
+namespace tapeline::feeds {
+
+/// What the table sinks share. It gathers lines of CSV, and counts, hashes and writes them a buffer
+/// at a time. open(), poll() and finish() are a Sink's.
+class LineWriter {
+ public:
+  /// The longest that a line waits for others to share its write.
+  static constexpr std::chrono::milliseconds linger{1};
+
+  /// `columns` are the records' own, without the source column.
+  LineWriter(SinkSetup setup, std::vector<Column> columns);
+
+  void open(const Context& context);
+  Step poll(std::chrono::nanoseconds now);
+  void finish();
+
+  [[nodiscard]] bool names_sources() const noexcept { return names_sources_; }
+  /// What follows a record's own fields: its source, if that is wanted, and a line feed.
+  [[nodiscard]] std::string_view ending(std::uint32_t input) const noexcept {
+    return names_sources_ ? std::string_view(endings_[input]) : "\n";
+  }
+  [[nodiscard]] std::size_t longest_ending() const noexcept { return longest_ending_; }
+
+  /// Space for more lines. It writes the earlier ones if they are in the way.
+  [[nodiscard]] std::span<char> room(std::size_t at_least) {
+    if (buffer_.spare() < at_least) [[unlikely]] {
+      flush();
+    }
+    return buffer_.room(at_least);
+  }
+  /// Takes the `count` whole lines that were put in the last room(), up to `end`.
+  void keep(const char* end, std::size_t count) noexcept {
+    buffer_.keep(end);
+    buffered_lines_ += count;
+  }
+
+ private:
+  void flush();
+
+  std::vector<TableOutput*> outputs_;
+  std::vector<Column> columns_;
+  bool names_sources_;
+  std::vector<std::string> endings_;  // By input.
+  std::size_t longest_ending_ = 1;
+  TextBuffer buffer_;
+  std::size_t buffered_lines_ = 0;
+  std::chrono::nanoseconds flush_at_ = std::chrono::nanoseconds::max();
+  Digest digest_;
+  Counter* rows_written_ = nullptr;
+  Counter* final_digest_ = nullptr;
+};
+
+}  // namespace tapeline::feeds
