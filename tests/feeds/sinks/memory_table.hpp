@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <tapeline/feeds/detail/sinks/table_output.hpp>
+
+namespace tapeline::feeds {
+
+struct DiskFull : std::runtime_error {
+  DiskFull() : std::runtime_error("the disk is full") {}
+};
+
+/// A TableOutput that writes to a string.
+struct MemoryTable {
+  class Bytes final : public ByteSink {
+   public:
+    explicit Bytes(MemoryTable& table) noexcept : table_(&table) {}
+
+    void write(std::string_view bytes) override {
+      if (table_->full) {
+        throw DiskFull();
+      }
+      table_->text += bytes;
+      table_->last_write = bytes.data();
+      ++table_->writes;
+    }
+    void finish() override { table_->finished = true; }
+    void commit() override { table_->committed = true; }
+    [[nodiscard]] bool is_private() const noexcept override { return table_->is_private; }
+    void rewind() override { table_->text.clear(); }
+
+   private:
+    MemoryTable* table_;
+  };
+
+  explicit MemoryTable(TableStyle style = {}) : output(std::make_unique<Bytes>(*this), style) {}
+  MemoryTable(const MemoryTable&) = delete;
+  MemoryTable& operator=(const MemoryTable&) = delete;
+  ~MemoryTable() = default;
+
+  bool is_private = false;
+  bool full = false;
+
+  std::string text;
+  const void* last_write = nullptr;
+  std::size_t writes = 0;
+  bool finished = false;
+  bool committed = false;
+  TableOutput output;
+};
+
+}  // namespace tapeline::feeds
