@@ -52,15 +52,15 @@ std::vector<std::string> json_keys_of(const std::vector<Column>& columns) {
   return keys;
 }
 
-bool is_plain_csv(const std::vector<Column>& columns, TableStyle style) {
+bool keeps_values(const std::vector<Column>& columns, TableStyle style) {
   const bool has_times = std::ranges::find(columns, Type::time, &Column::type) != columns.end();
-  return style.format == TableFormat::csv && !style.spreadsheet && !(style.iso_times && has_times);
+  return !style.spreadsheet && !(style.iso_times && has_times);
 }
 
 }  // namespace
 
 Restyler::Restyler(std::vector<Column> columns, TableStyle style)
-    : columns_(std::move(columns)), style_(style), unchanged_(is_plain_csv(columns_, style)) {
+    : columns_(std::move(columns)), style_(style), keeps_values_(keeps_values(columns_, style)) {
   for (Column& column : columns_) {
     column.name = as_utf8(column.name);
   }
@@ -80,8 +80,12 @@ std::string_view Restyler::header() {
 }
 
 std::string_view Restyler::restyle(std::string_view lines) {
-  if (unchanged_) {
+  if (keeps_values_ && style_.format == TableFormat::csv) {
     return lines;
+  }
+  if (keeps_values_ && style_.format == TableFormat::tsv &&
+      lines.find('"') == std::string_view::npos && lines.find('\t') == std::string_view::npos) {
+    return with_tabs_for_commas(lines);
   }
   if (columns_.empty() || !lines.ends_with('\n')) {
     refuse_line();
@@ -98,6 +102,14 @@ std::string_view Restyler::restyle(std::string_view lines) {
       }
     }
   }
+  return styled_.text();
+}
+
+std::string_view Restyler::with_tabs_for_commas(std::string_view lines) {
+  styled_.clear();
+  styled_.keep(std::ranges::transform(lines, styled_.room(lines.size()).data(), [](char letter) {
+                 return letter == ',' ? '\t' : letter;
+               }).out);
   return styled_.text();
 }
 

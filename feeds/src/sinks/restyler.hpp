@@ -18,11 +18,12 @@ class Restyler {
 
   /// Empty if the style has none, or there are no columns.
   [[nodiscard]] std::string_view header();
-  /// `lines` itself if that is already the style. Otherwise it throws std::logic_error for a line
-  /// that does not fit the columns.
+  /// `lines` itself if that is already the style. It throws std::logic_error if it has to split a
+  /// line that does not fit the columns.
   [[nodiscard]] std::string_view restyle(std::string_view lines);
 
  private:
+  std::string_view with_tabs_for_commas(std::string_view lines);
   std::string_view take_field(std::string_view& lines, char terminator);
   std::string_view take_quoted(std::string_view& lines);
   void add_cell(std::string_view value, Column::Type type, bool last);
@@ -31,7 +32,7 @@ class Restyler {
 
   std::vector<Column> columns_;
   TableStyle style_;
-  bool unchanged_;
+  bool keeps_values_;
   std::vector<std::string> json_keys_;  // Each with the punctuation on both sides of it.
   std::string unquoted_;
   std::string guarded_;

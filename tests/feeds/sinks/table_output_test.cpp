@@ -39,6 +39,11 @@ TEST(TableOutput, TsvQuotesOnlyTabsQuotesAndLineBreaks) {
             "a,b\t\"c\td\"\n1,5\t\"x\ty\"\n\"\"\"\"\t\"a\nb\"\n\t\"\r\"\n");
 }
 
+TEST(TableOutput, TsvOfLinesWithNoQuotesStillGuardsTabs) {
+  EXPECT_EQ(written({tsv}, {{"a"}, {"b"}}, "1,é\n,\n"), "a\tb\n1\té\n\t\n");
+  EXPECT_EQ(written({tsv}, {{"a"}, {"b"}}, "1,x\ty\n"), "a\tb\n1\t\"x\ty\"\n");
+}
+
 TEST(TableOutput, ALoneEmptyValueIsNeverABlankLine) {
   EXPECT_EQ(written({csv}, {{""}}, "\"\"\n"), "\"\"\n\"\"\n");
   EXPECT_EQ(written({tsv}, {{""}}, "\"\"\n"), "\"\"\n\"\"\n");
