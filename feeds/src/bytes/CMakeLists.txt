@@ -1,7 +1,13 @@
 target_sources(tapeline_feeds PRIVATE
   block_pool.cpp
   byte_window.cpp
+  compress.cpp
   decompress.cpp
   file_stream.cpp
+  gzip_encoder.cpp
   gzip_stream.cpp
-  links.cpp)
+  iconv_stream.cpp
+  links.cpp
+  transcode.cpp
+  zstd_encoder.cpp
+  zstd_stream.cpp)

@@ -1,81 +1,47 @@
-// Picks a decompressor by an input's first bytes, which on a pipe may be long in coming.
+// Picks a decompressor by an input's first bytes.
 
-#include <array>
 #include <string_view>
 #include <utility>
 
 #include <tapeline/feeds/detail/bytes/byte_stream.hpp>
 
 #include "bytes/gzip_stream.hpp"
+#include "bytes/sniffed_stream.hpp"
+#include "bytes/zstd_stream.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
-/// A stream with the bytes that were taken from its front put back.
-class Rewound final : public ByteStream {
- public:
-  Rewound(std::string taken, std::unique_ptr<ByteStream> rest)
-      : taken_(std::move(taken)), rest_(std::move(rest)) {}
+bool may_be_gzip(std::string_view head) {
+  return gzip_magic.starts_with(head.substr(0, gzip_magic.size()));
+}
 
-  Read read(std::span<char> buffer) override {
-    if (taken_.empty()) {
-      return rest_->read(buffer);
-    }
-    const std::size_t size = taken_.copy(buffer.data(), buffer.size());
-    taken_.erase(0, size);
-    return {size, Flow::data};
-  }
-  [[nodiscard]] int descriptor() const noexcept override { return rest_->descriptor(); }
-
- private:
-  std::string taken_;
-  std::unique_ptr<ByteStream> rest_;
-};
-
-class Decompressed final : public ByteStream {
+class Decompressed final : public SniffedStream {
  public:
   Decompressed(std::unique_ptr<ByteStream> stream, std::string name, std::size_t buffer_size)
-      : stream_(std::move(stream)), name_(std::move(name)), buffer_size_(buffer_size) {}
-
-  Read read(std::span<char> buffer) override {
-    if (!recognised_ && !recognise()) {
-      return {0, Flow::wait};
-    }
-    return stream_->read(buffer);
-  }
-  [[nodiscard]] int descriptor() const noexcept override { return stream_->descriptor(); }
-  [[nodiscard]] std::optional<std::uint64_t> cut_off_at() const noexcept override {
-    return stream_->cut_off_at();
-  }
-  [[nodiscard]] bool verify() override { return stream_->verify(); }
+      : SniffedStream(std::move(stream)), name_(std::move(name)), buffer_size_(buffer_size) {}
 
  private:
-  bool recognise() {
-    while (magic_size_ < magic_.size()) {
-      const Read got = stream_->read(std::span(magic_).subspan(magic_size_));
-      if (got.flow == Flow::wait) {
-        return false;
-      }
-      if (got.flow == Flow::end) {
-        break;
-      }
-      magic_size_ += got.size;
-    }
-    const std::string magic(magic_.data(), magic_size_);
-    stream_ = std::make_unique<Rewound>(magic, std::move(stream_));
-    if (!magic.empty() && gzip_magic.starts_with(magic)) {
-      stream_ = gzip_stream(std::move(stream_), name_, buffer_size_);
-    }
-    recognised_ = true;
-    return true;
+  [[nodiscard]] bool is_enough(std::string_view head) const override {
+    return (head.size() >= gzip_magic.size() || !may_be_gzip(head)) &&
+           (head.size() >= zstd_magic.size() || !may_be_zstd(head));
   }
 
-  std::unique_ptr<ByteStream> stream_;
+  // An input that ends inside a magic number was cut off, unless what there is of it is text.
+  std::unique_ptr<ByteStream> decoder_for(std::string_view head,
+                                          std::unique_ptr<ByteStream> stream) override {
+    if (!head.empty() && may_be_gzip(head)) {
+      return gzip_stream(std::move(stream), name_, buffer_size_);
+    }
+    const std::size_t telling_size = head.starts_with(zstd_magic.front()) ? 2 : zstd_magic.size();
+    if (head.size() >= telling_size && may_be_zstd(head)) {
+      return zstd_stream(std::move(stream), name_, buffer_size_);
+    }
+    return stream;
+  }
+
   std::string name_;
   std::size_t buffer_size_;
-  std::array<char, gzip_magic.size()> magic_{};
-  std::size_t magic_size_ = 0;
-  bool recognised_ = false;
 };
 
 }  // namespace

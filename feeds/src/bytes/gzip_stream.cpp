@@ -10,13 +10,10 @@
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 
+#include "bytes/isal_bytes.hpp"
+
 namespace tapeline::feeds {
 namespace {
-
-std::uint8_t* as_bytes(char* text) noexcept {
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): ISA-L takes unsigned bytes
-  return reinterpret_cast<std::uint8_t*>(text);
-}
 
 class GzipStream final : public ByteStream {
  public:

@@ -1,5 +1,6 @@
 #include <cerrno>
 #include <filesystem>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -39,17 +40,35 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
 class Nowhere final : public ByteSink {
  public:
   void write(std::string_view /*bytes*/) override {}
+  [[nodiscard]] bool is_private() const noexcept override { return true; }
 };
 
-class StandardOutput final : public ByteSink {
+/// An output whose reader may have each byte as soon as it is written.
+class PublicOutput : public ByteSink {
  public:
-  void write(std::string_view bytes) override {
-    write_all(STDOUT_FILENO, bytes, "standard output");
+  void rewind() final {
+    if (has_bytes_) {
+      throw std::logic_error("an output cannot start again once its bytes may have been read");
+    }
   }
+
+ protected:
+  void publish(int descriptor, std::string_view bytes, std::string_view name) {
+    has_bytes_ = has_bytes_ || !bytes.empty();
+    write_all(descriptor, bytes, name);
+  }
+
+ private:
+  bool has_bytes_ = false;
+};
+
+class StandardOutput final : public PublicOutput {
+ public:
+  void write(std::string_view bytes) override { publish(STDOUT_FILENO, bytes, "standard output"); }
 };
 
 /// A device, a named pipe or an inherited descriptor: a rename would replace it, not write to it.
-class DirectOutput final : public ByteSink {
+class DirectOutput final : public PublicOutput {
  public:
   explicit DirectOutput(std::string path)
       : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)) {
@@ -57,7 +76,7 @@ class DirectOutput final : public ByteSink {
       throw file_error(path_, "write", errno);
     }
   }
-  void write(std::string_view bytes) override { write_all(file_.get(), bytes, path_); }
+  void write(std::string_view bytes) override { publish(file_.get(), bytes, path_); }
 
  private:
   std::string path_;
@@ -79,6 +98,20 @@ class ReplacedFile final : public ByteSink {
   }
 
   void write(std::string_view bytes) override { write_all(file_.descriptor(), bytes, path_); }
+  void finish() override {
+    // A network file system reports a failed write at a close. It must be known before any of a
+    // run's outputs is committed, and closing a copy leaves this one able to rewind.
+    Descriptor copy(::fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0));
+    if (!copy.close()) {
+      throw file_error(path_, "write", errno);
+    }
+  }
+  [[nodiscard]] bool is_private() const noexcept override { return true; }
+  void rewind() override {
+    if (::ftruncate(file_.descriptor(), 0) != 0 || ::lseek(file_.descriptor(), 0, SEEK_SET) != 0) {
+      throw file_error(path_, "write", errno);
+    }
+  }
   void commit() override {
     try {
       file_.rename_to(target_);

@@ -7,6 +7,7 @@
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 
+#include "feeds/bytes/programs.hpp"
 #include "feeds/trickle.hpp"
 
 namespace tapeline::feeds {
@@ -43,6 +44,11 @@ TEST(Gzip, JoinedMembersAreReadInPiecesOfAnySize) {
     ASSERT_EQ(drain(*stream, 1 + (piece * piece)), expected) << "pieces of " << piece;
     ASSERT_EQ(stream->cut_off_at(), std::nullopt) << "pieces of " << piece;
   }
+}
+
+TEST(Gzip, ReadsWhatTheProgramWrites) {
+  const std::string text = numbered_lines(50'000);
+  EXPECT_TRUE(drain(*open(testing::output_of("gzip -c in", text))) == text);
 }
 
 TEST(Gzip, ACutAtAnyByteGivesAPrefixAndItsOffset) {
