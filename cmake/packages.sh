@@ -5,10 +5,10 @@ declare -rA package_sets=(
   [build]='g++ cmake ninja-build pkg-config libboost-dev libhwloc-dev libhwy-dev libisal-dev
            libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev libzstd-dev libtbb-dev
            libcctz-dev tzdata'
-  [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev zstd'
+  [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
-                libatomic-queue-dev'
-  [lint]='git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck'
+                libatomic-queue-dev python3-venv time zstd'
+  [lint]='git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck python3-venv'
 )
 
 # What require_packages could not check, for the message that follows a failed configuration.

@@ -3,6 +3,9 @@ tapeline_configure(tapeline_rig)
 target_include_directories(tapeline_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tapeline_rig PUBLIC tapeline::pinning Threads::Threads)
 
+add_executable(write_tables file_merge/write_tables.cpp)
+tapeline_configure(write_tables)
+
 if(TAPELINE_BENCHMARKS)
   find_package(benchmark REQUIRED)
   find_package(Boost REQUIRED)

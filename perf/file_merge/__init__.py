@@ -1,0 +1,1 @@
+"""Races `tapeline merge` against other ways to merge files. perf/files runs it."""

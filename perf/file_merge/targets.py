@@ -1,0 +1,50 @@
+"""What a race's results are held to."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from file_merge.measure import Result
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claim: str
+    measured: float | None
+    unit: str
+    met: bool
+
+
+def ratio(result: Result, baseline: Result) -> float | None:
+    """The median over the rounds of one's time divided by the other's."""
+    if not (result.seconds and baseline.seconds):
+        return None
+    return median(a / b for a, b in zip(result.seconds, baseline.seconds, strict=True))
+
+
+@dataclass(frozen=True)
+class FasterThan:
+    """The first contender beats the fastest of those whose names begin with `peer`."""
+
+    peer: str
+    factor: float
+
+    def judge(self, results: list[Result]) -> Verdict:
+        ratios = (ratio(each, results[0]) for each in results if each.name.startswith(self.peer))
+        least = min((each for each in ratios if each is not None), default=None)
+        met = least is not None and least >= self.factor
+        return Verdict(f"{self.factor:g}x {self.peer}", least, "x", met)
+
+
+@dataclass(frozen=True)
+class SmallerThan:
+    contender: str
+    mib: int
+
+    def judge(self, results: list[Result]) -> Verdict:
+        (result,) = (each for each in results if each.name == self.contender)
+        peak = result.peak_mib if result.seconds else None
+        met = peak is not None and peak < self.mib
+        return Verdict(f"{self.contender} under {self.mib} MiB", peak, " MiB", met)
+
+
+Target = FasterThan | SmallerThan
