@@ -3,7 +3,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tapeline_cli
-  command_line.cpp main.cpp merge_command.cpp signals.cpp standard_streams.cpp stats.cpp)
+  command_line.cpp main.cpp merge_command.cpp progress_bar.cpp signals.cpp
+  standard_streams.cpp stats.cpp)
 tapeline_configure(tapeline_cli)
 set_target_properties(tapeline_cli PROPERTIES
   OUTPUT_NAME tapeline

@@ -27,7 +27,7 @@ ExitCode run_and_report(int argc, const char* const* argv) {
     say(error.what());
     return ExitCode::bad_usage;
   } catch (const std::bad_alloc&) {
-    say("out of memory. Lower --buffer or --groups, or merge fewer inputs at once.");
+    say("out of memory. Lower --memory, --buffer or --groups, or merge fewer inputs at once.");
   } catch (const std::exception& error) {
     say(error.what());
   }

@@ -1,12 +1,15 @@
 #include "merge_command.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 
 #include "messages.hpp"
+#include "progress_bar.hpp"
 #include "stats.hpp"
 
 namespace tapeline::cli {
@@ -21,9 +24,23 @@ std::string ledger_line(const job::MergeSummary& summary) {
       summary.forced, summary.duplicates, summary.missing);
 }
 
+// A bar among rows on the same terminal would garble both.
+bool has_room_for_a_bar(const job::MergeJob& job) {
+  const auto is_standard = [](const std::string& output) {
+    return output == "-" || output.starts_with("-,") || output.starts_with("/dev/std");
+  };
+  const bool prints = job.outputs.empty() || std::ranges::any_of(job.outputs, is_standard);
+  return ::isatty(STDERR_FILENO) != 0 && !(prints && ::isatty(STDOUT_FILENO) != 0);
+}
+
 job::MergeSummary merge(const job::MergeJob& job) {
   try {
-    return job::run_merge(job);
+    job::Progress progress;
+    std::optional<ProgressBar> bar;
+    if (has_room_for_a_bar(job)) {
+      bar.emplace(progress);
+    }
+    return job::run_merge(job, progress);
   } catch (const feeds::OutputClosed&) {
     if (job.report) {
       say(
@@ -54,6 +71,7 @@ ExitCode run(const MergeCommand& command) {
   say(ledger_line(summary));
   if (stats) {
     stats->write(stats_json(summary));
+    stats->finish();
     stats->commit();
   }
   return summary.losses.empty() || command.allow_loss ? ExitCode::done : ExitCode::lost;

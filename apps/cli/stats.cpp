@@ -11,7 +11,10 @@ std::string stats_json(const job::MergeSummary& summary) {
   using Json = nlohmann::ordered_json;
   Json ports = Json::array();
   for (const job::MergeSummary::Port& port : summary.ports) {
-    ports.push_back({{"name", port.name}, {"in", port.in}, {"late", port.late}});
+    ports.push_back({{"name", port.name},
+                     {"in", port.in},
+                     {"late", port.late},
+                     {"sorted_whole", port.sorted_whole}});
   }
   Json threads = Json::array();
   for (const ThreadReport& thread : summary.threads) {
@@ -31,6 +34,7 @@ std::string stats_json(const job::MergeSummary& summary) {
       {"missing", summary.missing},
       // As text, because many readers of JSON keep only 53 bits of a number.
       {"digest", fmt::format("{:016x}", summary.digest)},
+      {"spilled_bytes", summary.spilled_bytes},
       {"simd", simd_target()},
       {"ports", ports},
       {"threads", threads},

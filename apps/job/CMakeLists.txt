@@ -2,14 +2,23 @@ find_package(fmt REQUIRED)
 
 # What the applications share. It is not installed.
 add_library(tapeline_job STATIC
+  src/bounds.cpp
   src/checks.cpp
   src/file_identity.cpp
+  src/input_spec.cpp
   src/inputs.cpp
   src/memory_check.cpp
-  src/merge_graph.cpp
   src/merge_options.cpp
+  src/order_check.cpp
+  src/output_spec.cpp
+  src/outputs.cpp
+  src/path_options.cpp
+  src/plan.cpp
   src/quantities.cpp
-  src/run_merge.cpp)
+  src/row_pipeline.cpp
+  src/run_merge.cpp
+  src/summary.cpp
+  src/trade_pipeline.cpp)
 add_library(tapeline::job ALIAS tapeline_job)
 tapeline_configure(tapeline_job)
 target_include_directories(tapeline_job PUBLIC include)

@@ -31,6 +31,9 @@ class AutomaticFusion {
         claimed_(shape.nodes.size()) {
     separate_cold_nodes();
     std::size_t spare = separate_pinned_nodes(cores);
+    const auto busy_writers = std::ranges::count_if(
+        shape.nodes, [](const NodeShape& node) { return node.options.cold && node.options.heavy; });
+    spare -= std::min(spare, static_cast<std::size_t>(busy_writers));
 
     // Braces evaluate in order, so an earlier stage has the first claim on a node.
     std::array stages{Stage{feeds(/*heavy=*/true)}, Stage{channels()}, Stage{heavy_nodes()}};

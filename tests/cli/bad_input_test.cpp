@@ -21,6 +21,14 @@ struct BadInput {
 
 void PrintTo(const BadInput& input, std::ostream* out) { *out << input.name; }
 
+std::string repeated(const std::string& line, int count) {
+  std::string lines;
+  for (int copy = 0; copy < count; ++copy) {
+    lines += line;
+  }
+  return lines;
+}
+
 std::vector<BadInput> bad_inputs() {
   const std::string iso = "time\n2026-03-09T09:30:00.25-04:00\n";
   return {
@@ -29,75 +37,72 @@ std::vector<BadInput> bad_inputs() {
       {"TooFewFields", "time,id\n1,a\n2\n", "b.csv: line 3: .*1 field, .* has 2. Complete"},
       {"TooManyFields", "time,id\n1,\"a\nb\"\n2,c,d\n", "b.csv: line 4: .*3 fields.*Put quotes"},
       {"UnclosedQuote", "time,id\n1,\"a\n2,b\n", "b.csv: line 2: .*never closed. Close it"},
-      {"TextAfterQuote", "time,id\n1,\"a\nb\"c\n", "b.csv: line 3: text follows.*Write a quote"},
-      {"CarriageReturns", "time,id\r1,a\r", "b.csv: line 1: a carriage return.*LF or CRLF"},
+      {"TextAfterQuote", "time,id\n1,\"a\nb\"c\n", "b.csv: line 2: text follows.*write a quote"},
+      {"NoMatch", "", "c.: no file has this name or matches", "'c*'"},
       {"LongRow", "time,id\n1,\"" + std::string(3'000'000, 'x'), "line 2: .*limit of 1 MiB. Look"},
-      {"EmptyKey", "time,id\n1,a\n,b\n", "b.csv: line 3: .*'time', the key is empty. Fill"},
-      {"IntegerOverflow", "time\n1\n9223372036854775808\n", "line 3: .*5808' does not fit"},
-      {"DecimalKey", "time\n1700000000.5\n", "line 2: .*is a decimal.*smaller unit"},
-      {"TimeOfDay", "time\n09:30:00\n", "line 2: .*time of day with no date"},
-      {"SlashedDate", "time\n03/04/2026\n", "line 2: .*'03/04/2026' is neither.*--key"},
-      {"TimeAmongIntegers", "time\n1\n2026-03-09\n", "line 3: .*keys above it are integers"},
-      {"IntegerAmongTimes", iso + "5\n", "line 3: .*'5' is not an ISO 8601 time. Write it as"},
-      {"NoSuchDate", iso + "2026-04-31T00:00:00\n", "line 3: .*not a date and time that exists"},
-      {"TenDigits", iso + "2026-03-10T00:00:00.0123456789\n", "line 3: .*9 fractional digits"},
-      {"TimeOverflow", iso + "2263-01-01T00:00:00\n", "line 3: .*outside 1677-09-21 to 2262"},
-      {"UnsortedTimes", iso + "2026-03-09T13:30:00Z\n",
-       "line 3: .*2026-03-09T13:30:00Z comes after 2026-03-09T13:30:00.25Z on line 2. Sort"},
-      {"UnsortedGroup", "time,id\n2,a\n1,b\n1,a\n", "line 4: .*within each group: 1 .* 2 on line 2",
-       "b.csv --group-by id"},
+      {"EmptyKey", "time,id\n1,a\n,b\n", "b.csv: line 3: .*'time', .*is empty. Fill"},
+      {"NotAnInteger", "time\n1\n1.5\n", "line 3: .*'1.5'", "b.csv --key-type integer"},
+      {"LateFractionInAPipe", keys_from(0, 200) + "1.5\n", "line 202: .*--key-type decimal",
+       "<(cat b.csv)"},
+      {"TimeAmongIntegers", "time\n1\n2\n2026-03-09\n", "line 4: .*first keys are numbers"},
+      {"IntegerAmongTimes", iso + iso.substr(5) + "5\n", "line 4: .*'5'"},
+      {"OtherUnitLater", "time\n1700000000000\n1700000000001\n1700000000000000002\n",
+       "line 4: .*unit="},
+      {"NoSuchDate", iso + "2026-04-31T00:00:00\n", "line 3: .*2026-04-31"},
+      {"TimeOverflow", iso + "2263-01-01T00:00:00\n", "line 3: .*2262"},
+      {"TotalRow", "time,size\n1,5\n2,6\nTotal,11\n", "line 4: .*row of totals.*--rejects"},
+      {"UnitsRow", "time,size\nms,shares\n1,5\n2,6\n", "line 2: .*row of units"},
+      {"SecondTable", "time,id\n1,a\n\ntime,x,y\n2,3,4\n3,4,5\n4,5,6\n",
+       "line 4: the row has 3 fields"},
+      {"HeaderInAnotherOrder", "time,size\n1,5\nsize,time\n6,2\n", "line 3: a second header",
+       "b.csv --rejects r.csv"},
+      {"ValueWithNoName", "time,,id\n" + repeated("1,,a\n", 200) + "2,x,b\n",
+       "line 202: .*column with no name"},
+      {"TwoEncodings", "time,id\n1,é\n2,\xe9\n", "line 3: the row is not UTF-8"},
       {"TooManyGroups", "time,id\n1,a\n2,b\n3,c\n", "line 4: .*more than 2 groups. Raise --groups",
-       "b.csv --group-by id --groups 2"},
+       "b.csv --group-by id --groups 2 --reorder 0"},
       {"MissingColumn", "time\n1\n", "b.csv: line 1: .*'id' is missing here, but is in a.csv",
        "a.csv b.csv"},
       {"ExtraColumn", "time,id,x\n", "b.csv: line 1: .*'x' is here, but is not in a.csv",
        "a.csv b.csv"},
-      {"OtherKeyType", "time,id\n2026-03-09,a\n",
-       "b.csv: line 2: .*'time' holds ISO 8601 times here.*epoch milliseconds in a.csv",
-       "a.csv b.csv"},
-      {"OtherEpochUnit", "time,id\n1700000000000000000,a\n",
-       "b.csv: line 2: .*epoch nanoseconds here.*epoch milliseconds in a.csv", "a.csv b.csv"},
-      {"OtherEpochUnitInAPipe", "time,id\n1700000000,a\n", "line 2: .*epoch seconds here",
-       "a.csv <(sleep 0.1; cat b.csv)"},
-      {"DateBesideTime", "date,time\n20260309,93000\n", "line 2: .*time of day beside a date"},
-      {"DateBesideTaqTime", "DATE,TIME_M,SYM_ROOT\n20260309,93000,A\n",
-       "line 2: .*'DATE' looks like a date beside a time in 'TIME_M'.*--key"},
-      {"DateBesideZonedTime", "Date,Time (ET)\n2026-03-09,930\n", "date beside a time"},
-      {"DateBesideCamelCase", "date,msOfDay\n2026-03-09,1\n", "date beside a time"},
-      {"DateBesideAClock", "date,when\n2026-03-09,9:30 AM\n", "date beside a time in 'when'"},
-      {"DateBesideAnEpoch", "date,at\n20260309,1773063000000\n", "date beside a time in 'at'"},
-      {"DateCalledTimestamp", "timestamp,time_et\n2026-03-09,930\n", "date beside a time"},
-      {"TimeBesideTradeDate", "trade_date,time\nMar 9,93000\n", "beside a date in 'trade_date'"},
-      {"TimeBesideADateValue", "session,time\n03/09/2026,93000\n", "beside a date in 'session'"},
-      {"TimeJustAfterMidnight", "date,time\n20260309,1800000000000\n", "time of day beside a date"},
-      {"CalendarDigitsAndEpoch", "time,id\n20260309090000,a\n",
-       "b.csv: line 2: .*calendar digits here.*epoch milliseconds in a.csv", "a.csv b.csv"},
+      {"TextAndNumbers", "time,id\n1,7\n", "b.csv: line 2: .*'id' holds numbers.*text in a.csv",
+       "a.csv b.csv --key id"},
+      {"TimesOfDayAndEpoch", "time,id\n09:30:00,a\n",
+       "b.csv: line 2: .*epoch milliseconds in a.csv.*date=", "a.csv b.csv"},
       {"SinceMidnightAndEpoch", "time,id\n54000000000000,a\n",
-       "a.csv: line 2: .*epoch milliseconds here.*integers in b.csv", "b.csv a.csv"},
-      {"ZeroAndEpoch", "time,id\n0,a\n", "integers here .'0'., but epoch", "a.csv b.csv"},
-      {"SemicolonsAndAComma", "ts;price, USD\n1;2\n", "line 1: .*separated by semicolons"},
-      {"SemicolonsAndAKey", "ts;price, USD\n1;2\n", "by semicolons", "b.csv --key ts"},
-      {"SemicolonsInTheSecond", "time;id, old\n1;2\n", "b.csv: .*by semicolons", "a.csv b.csv"},
-      {"SemicolonsAndAQuotedComma", "\"ts\";\"price, USD\"\n", "by semicolons"},
-      {"SemicolonsAfterATimeName", "time, UTC;price\n1;2\n", "by semicolons"},
-      {"SemicolonsAndADecimalComma", "time, UTC;price\n1;2,5\n", "by semicolons"},
-      {"SemicolonInAName", "time,a;b\n", "no column 'x'", "b.csv --key x"},
-      {"SepLine", "sep=,\r\ntime,id\r\n", "line 1: a sep= line.*Remove it"},
-      {"QuotedSepLine", "\"sep=;\"\ntime;id\n", "line 1: a sep= line"},
+       "b.csv: line 2: .*no evident unit here.*epoch milliseconds in a.csv.*unit=", "b.csv a.csv"},
+      {"ZeroAndEpochInAPipe", "time,id\n0,a\n", "unit here .'0'., but epoch",
+       "a.csv <(sleep 0.1; cat b.csv)"},
+      {"TwoDates", "open_date,close_date,time\n2026-03-09,2026-03-10,09:30\n",
+       "could be the date of 'time'.*date=COLUMN"},
+      {"TwoTimesBesideADate", "date,start,stop\n2026-03-09,09:30,09:31\n",
+       "could be the time: 'start', 'stop'"},
+      {"OffsetOnIntegers", "time\n1\n", "clock_offset= needs times", "b.csv,clock_offset=1s"},
       {"NoTimeColumn", "a,b\n", "line 1: it is not clear which.*'a', 'b'. Name it with --key"},
-      {"TwoTimeColumns", "sip_timestamp,x,trf_timestamp\n",
-       "more than one.*: 'sip_timestamp', 'trf_timestamp'. Name it with --key"},
+      {"TwoTimeColumns", "open_time,x,close_time\n",
+       "more than one.*: 'open_time', 'close_time'. Name it with --key"},
       {"UnknownKey", "time,id\n", "no column 'x'. Give --key one of 'time', 'id'", "b.csv --key x"},
       {"UnknownGroup", "time\n", "no column 'x'. Give --group-by one of", "b.csv --group-by x"},
-      {"TwoColumnsOfOneName", "k,K\n", "2 columns are called 'k'. Rename", "b.csv --key k"},
-      {"NoHeader", "1\n2\n", "b.csv: line 1: .*no header.*Add a line"},
+      {"NoSymbolColumn", "time\n1\n", "could be the symbol.*symbol=COLUMN", "b.csv --symbols A"},
+      {"TwoColumnsOfOneName", "k,k\n", "2 columns are called 'k'. Rename", "b.csv --key k"},
+      {"NoHeader", "1\n2\n", "b.csv: line 1: there is no header.*columns="},
       {"NoHeaderInTheSecond", "1,a\n", "b.csv: line 1: .*no header", "a.csv b.csv"},
-      {"Tabs", "time\tid\n1\ta\n", "b.csv: line 1: .*separated by tabs.*commas"},
-      {"Semicolons", "\"time\";\"price\"\n1;0,5\n", "separated by semicolons"},
-      {"Bars", "\ntime|id", "b.csv: line 2: .*separated by vertical bars"},
-      {"Utf16", "\xff\xfet\0\n\0"s, "b.csv: byte 0: this is UTF-16 text.*UTF-8"},
-      {"Utf16InGzip", gzip("t\0i\0m\0e\0\n\0"s), "binary data or UTF-16"},
-      {"Zstd", "\x28\xb5\x2f\xfd", "this is zstd data.*zstd -dc"},
+      {"RowsAboveTheHeader", "1,a\n2,b\ntime,id\n3,c\n", "b.csv: line 1: there is no header"},
+      {"NoPrice", "time,id\n1,a\n", "could be the price.*price=COLUMN", "b.csv --as trades"},
+      {"TwoPrices", "time,px,last_px\n1,2,3\n", "could be the price: 'px', 'last_px'",
+       "b.csv --as trades"},
+      {"TooFineAPrice", "time,price\n1,0.0000000001\n", "line 2: .*'price'.*--as rows",
+       "b.csv --as trades"},
+      {"TooFineASize", "time,price,size\n1,1,0.0000001\n", "line 2: .*'size'.*--as rows",
+       "b.csv --as trades"},
+      {"EitherMark", "time;price\n1;1,234\n", "line 2: .*'1,234'.*decimal=", "b.csv --as trades"},
+      {"BadSide", "time,price,side\n1,1,B\n1,1,S\n1,1,up\n", "line 4: .*'up' is not B, S",
+       "b.csv --as trades"},
+      {"TradeWithNoDate", "time,price\n09:30:00,1\n",
+       "line 2: .*needs a date.*date=", "b.csv --as trades"},
+      {"NoReceiveTime", "time,price\n1,1\n", "no column holds the receive time",
+       "b.csv --as trades --key ts_recv"},
+      {"Binary", "\1\2\0\3\n"s, "b.csv: byte 0: this is binary data"},
       {"Workbook", "PK\x03\x04", "Excel workbook"},
       {"Capture", "\xd4\xc3\xb2\xa1", "packet capture"},
       {"JsonLines", "{\"time\":1,\"id\":2}\n", "this is JSON"},
@@ -169,17 +174,17 @@ TEST_F(Damage, IsNotBlamedOnTheTextOrOnAnotherInput) {
 }
 
 TEST_F(Damage, IsHintedAtWhereTheChecksumIsOutOfReach) {
-  write_damaged("100500", "100100");
+  write_damaged("100500", "10x500");
   write("cut.gz", read("a.gz").substr(0, 300'000));
   for (const std::string input : {"<(cat a.gz)", "cut.gz"}) {
-    EXPECT_THAT(run("tapeline merge " + input).err, ContainsRegex("not sorted.*may be damaged"));
+    EXPECT_THAT(run("tapeline merge " + input).err, ContainsRegex("10x500.*may be damaged"));
   }
 }
 
 TEST_F(Damage, IsNotSuggestedForASoundFile) {
-  write("a.gz", gzip("time\n2\n1\n" + keys_from(3, 100'000).substr(5)));
+  write("a.gz", gzip("time\n2\nx\n" + keys_from(3, 100'000).substr(5)));
   const Outcome outcome = run("tapeline merge a.gz");
-  EXPECT_THAT(outcome.err, HasSubstr("line 3: the input is not sorted"));
+  EXPECT_THAT(outcome.err, HasSubstr("line 3: in the column 'time'"));
   EXPECT_THAT(outcome.err, ::testing::Not(HasSubstr("damaged")));
 }
 

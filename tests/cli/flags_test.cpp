@@ -40,14 +40,36 @@ TEST_F(Flags, BadOnesExitWithTwoAndSayWhy) {
       {"merge a.csv --cpus 3-1", "--cpus: '3-1' is not a list of CPUs"},
       {"merge - -", "only once"},
       {"merge tape://a", "URLs cannot be read yet"},
-      {"merge a.csv,time=t", "options after a comma"},
-      {"merge '*.csv'", "leave it unquoted"},
-      {"merge a.csv -o out.csv.gz", "only plain CSV"},
+      {"merge a.csv,zone=UTC", "there is no option zone=. The options are time,"},
+      {"merge a.csv,tz=Mars", "a.csv: tz=: 'Mars' is not a time zone"},
+      {"merge a.csv,tz=", "has no value"},
+      {"merge a.csv,unit=s,unit=ms", "given twice"},
+      {"merge a.csv,unit=days", "'days' is not one of s|ms|us|ns"},
+      {"merge a.csv,date=03/04/2026", "is not a date"},
+      {"merge a.csv,encoding=runes", "is not an encoding"},
+      {"merge a.csv,feed=itch", "'itch' is not one of table"},
+      {"merge a.csv --tz UTC", "add ,tz=UTC to its path"},
+      {"merge iso.csv --from noon", "--from: 'noon'"},
+      {"merge iso.csv --from 10:00 --to 09:00", "Swap them"},
+      {"merge a.csv --from 09:30", "is not an integer, as the keys are"},
+      {"merge a.csv --key-type text --reorder 5", "a window needs keys that are integers or times"},
+      {"merge a.csv --as trades --key time", "ts_event or ts_recv"},
+      {"merge a.csv --as trades --group-by price", "'price' is not one of symbol|venue"},
+      {"merge a.csv --max-ahead 1s", "It needs --as trades"},
+      {"merge a.csv --source-column TIME", "there is a column 'TIME' already"},
+      {"merge a.csv --memory 12", "is not a size"},
+      {"merge a.csv --memory 1GiBs", "is not a size"},
+      {"merge a.csv --temp-dir nowhere", "no such directory"},
+      {"merge a.csv -o out.parquet", "this format cannot be written"},
+      {"merge a.csv -o x -o ./x", "the output goes there"},
+      {"merge a.csv --rejects a.csv", "that is an input"},
+      {"merge 'a*.csv' -o a.csv", "a pattern matches the output"},
+      {"stack a.csv --reorder 5", "See tapeline stack --help"},
       {"merge a.csv -o ''", "is empty"},
       {"merge a.csv -o x --stats ./x", "the output goes there"},
       {"merge a.csv --stats a.csv", "that is an input"},
-      {"merge a.csv -o o.csv,spreadsheet=true", "options after a comma"},
-      {"merge a.csv --stats s.json,map=d/x", "options after a comma"},
+      {"merge a.csv -o o.csv,excel=true", "The options are format and spreadsheet"},
+      {"merge a.csv --stats s.json,map=d/x", "with no options"},
       {"merge a.csv >>a.csv", "also standard output"},
   };
   for (const auto& [arguments, message] : cases) {
@@ -89,7 +111,8 @@ TEST_F(Flags, AMergeOfFilesNeverSpins) {
 TEST_F(Flags, MoreMemoryThanTheMachineHasIsRefused) {
   // With a thousand inputs this is 49 TiB.
   const Outcome outcome =
-      run("tapeline merge $(printf 'a.csv %.0s' {1..1000}) --group-by time --buffer 1073741824 "
+      run("tapeline merge $(printf 'a.csv %.0s' {1..1000}) --group-by time --reorder 0 --buffer "
+          "1073741824 "
           "--groups 1073741824");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(

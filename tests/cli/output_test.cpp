@@ -72,7 +72,7 @@ TEST_F(Outputs, ASignalLeavesNothingBehind) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM,
                            SIGABRT, SIGPWR, SIGRTMIN, SIGRTMAX}) {
     start("ulimit -c 0; exec tapeline merge - -o out.csv --stats s.json");
-    send("time\n1\n");
+    send(keys_from(0, 200));
     ASSERT_TRUE(eventually([&] { return files().size() == 3; }));
     signal(number);
     ASSERT_TRUE(eventually([&] { return files().size() == 1; }));

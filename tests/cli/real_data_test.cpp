@@ -44,8 +44,20 @@ TEST_F(RealTrades, AllThirteenVenues) {
 
 TEST_F(RealTrades, EachSymbolHasTheSameOrderGroupedOrNot) {
   const std::string by_symbol = " | LC_ALL=C sort -s -t, -k2,2 | sha256sum";
-  EXPECT_EQ(output_of("tapeline merge venues/*.csv.gz --group-by symbol" + by_symbol),
+  EXPECT_EQ(output_of("tapeline merge venues/*.csv.gz --group-by symbol --late fail" + by_symbol),
             output_of("tapeline merge venues/*.csv.gz" + by_symbol));
+}
+
+TEST_F(RealTrades, ShuffledAndAsTradesTheyKeepEveryValue) {
+  const std::string values = " | tail -n +2 | LC_ALL=C sort | sha256sum";
+  output_of(
+      "tapeline merge venues/*.csv.gz -o all.csv; (head -n 1 all.csv; tail -n +2 all.csv | "
+      "LC_ALL=C sort -t, -k4,5) >by_price.csv");
+  EXPECT_EQ(output_of("tapeline merge by_price.csv --memory 1MiB | cut -d, -f1"),
+            output_of("cut -d, -f1 all.csv"));
+  EXPECT_EQ(output_of("tapeline merge by_price.csv --as trades | awk -F, '{print $4, $3, $5, $6}'" +
+                      values),
+            output_of("awk -F, '{print $2, $3, $4, $5}' all.csv" + values));
 }
 
 }  // namespace

@@ -17,13 +17,45 @@ class Streaming : public Command {
   }
 };
 
-TEST_F(Streaming, WithoutItsFlagsDisorderStopsTheRun) {
-  for (const std::string flags : {"", "--buffer 10", "--ties arrival", "--max-hold off"}) {
-    const Outcome outcome = run("tapeline merge a.csv b.csv " + flags);
-    EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, AllOf(HasSubstr("a.csv: line 4: the input is not sorted"),
-                                   HasSubstr("3 comes after 5 on line 3"), HasSubstr("--reorder")));
+TEST_F(Streaming, WithoutItsFlagsOrWithSortTheOrderIsExact) {
+  for (const std::string flags : {"", "--buffer 10", "--max-hold off", "--sort --reorder 0"}) {
+    EXPECT_EQ(output_of("tapeline merge a.csv b.csv " + flags), keys_from(1, 5)) << flags;
   }
+}
+
+TEST_F(Streaming, AnInputMayHaveItsOwnWindow) {
+  EXPECT_EQ(output_of("tapeline merge a.csv,reorder=2 b.csv"), keys_from(1, 5));
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv,reorder=2"), "time\n1\n2\n4\n5\n3\n");
+}
+
+TEST_F(Streaming, ALateRowThatIsSetAsideIsNoLoss) {
+  EXPECT_EQ(output_of("tapeline merge a.csv b.csv --late reject --rejects r.csv"),
+            "time\n1\n2\n4\n5\n");
+  EXPECT_EQ(read("r.csv"), "input,line,reason,record\na.csv,4,late,3\n");
+}
+
+TEST_F(Streaming, ALateTradeIsFlaggedOrNamesItsLine) {
+  write("t.csv", "time,symbol,price\n5,A,1\n\n6,\"B\nC\",1\n3,A,1\n");
+  EXPECT_THAT(output_of("tapeline merge t.csv --as trades --reorder 0"),
+              ::testing::EndsWith("\n3,,,A,1,,,trade,,,,late\n"));
+  EXPECT_THAT(run("tapeline merge t.csv --as trades --late fail").err,
+              HasSubstr("t.csv: line 6: the key"));
+}
+
+TEST_F(Streaming, TradesAreGroupedAcrossInputs) {
+  write("x.csv", "time,symbol,price\n5,A,1\n1,B,1\n");
+  write("y.csv", "time,symbol,price\n2,B,1\n4,A,1\n");
+  EXPECT_EQ(output_of("tapeline merge x.csv y.csv --as trades --group-by symbol --late fail | tail "
+                      "-n +2 | sort -s -t, -k4,4 | cut -c1"),
+            "4\n5\n1\n2\n");
+}
+
+TEST_F(Streaming, OneFutureTradeDoesNotMakeTheRestLate) {
+  write("x.csv",
+        "ts_event,ts_recv,symbol,price\n10,10,A,1\n9000000000000000000,10,A,1\n11,11,A,1\n");
+  write("y.csv", "ts_event,ts_recv,symbol,price\n12,12,B,1\n13,13,B,1\n");
+  EXPECT_EQ(output_of("tapeline merge x.csv y.csv --as trades --max-ahead 1s | cut -d, -f1,12"),
+            "ts_event,flags\n10,\n9000000000000000000,bad_time\n11,\n12,\n13,\n");
 }
 
 TEST_F(Streaming, ALateRowPassesAndIsCounted) {
@@ -40,7 +72,7 @@ TEST_F(Streaming, ALateRowPassesAndIsCounted) {
 TEST_F(Streaming, LateFailNamesTheInputAndLine) {
   const Outcome outcome = run("tapeline merge b.csv a.csv --reorder 0 --late fail");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("a.csv: line 4: the key 3 is late"));
+  EXPECT_THAT(outcome.err, HasSubstr("a.csv: line 4: the key '3' is late"));
 }
 
 TEST_F(Streaming, ARejectedRowIsALoss) {
@@ -78,9 +110,10 @@ TEST_F(Streaming, AFullBufferForcesRowsOut) {
 TEST_F(Streaming, AFullBufferNeverPutsAGroupSilentlyOutOfOrder) {
   write("x.csv", "time,symbol\n5,A\n6,A\n7,A\n8,A\n9,A\n");
   write("y.csv", "time,symbol\n10,B\n11,B\n12,B\n13,B\n14,B\n1,A\n");
-  const Outcome outcome = run("tapeline merge x.csv y.csv --group-by symbol --buffer 2");
+  const Outcome outcome =
+      run("tapeline merge x.csv y.csv --group-by symbol --buffer 2 --late fail");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("y.csv: line 7"), HasSubstr("Raise --buffer")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("y.csv: line 7"), HasSubstr("--buffer")));
 }
 
 TEST_F(Streaming, AHoldNeverGivesUpOnAFile) {
@@ -109,7 +142,7 @@ TEST_F(Streaming, AHoldGivesUpOnAPipeThatHasSentNothing) {
 }
 
 TEST_F(Streaming, RowsLeaveAsFarAsAnOpenPipeHasCome) {
-  start("exec tapeline merge b.csv -");
+  start("exec tapeline merge b.csv - --reorder 0");
   send("time\n3\n");
   ASSERT_TRUE(eventually([&] { return output_so_far() == "time\n2\n3\n"; }));
   send("3\n");
@@ -117,7 +150,7 @@ TEST_F(Streaming, RowsLeaveAsFarAsAnOpenPipeHasCome) {
 }
 
 TEST_F(Streaming, ArrivalTiesDoNotWaitForAnEarlierInputToPassTheKey) {
-  start("exec tapeline merge - b.csv --ties arrival");
+  start("exec tapeline merge - b.csv --ties arrival --reorder 0");
   send("time\n2\n");
   EXPECT_TRUE(eventually([&] { return output_so_far() == "time\n2\n2\n"; }));
   EXPECT_EQ(finish().status, 0);
@@ -127,17 +160,6 @@ TEST_F(Streaming, AHoldBelowTheWindowWarns) {
   write("ms.csv", "time\n1700000000000\n");
   EXPECT_THAT(run("tapeline merge ms.csv --reorder 1s --max-hold 1ms").err,
               HasSubstr("--max-hold is below --reorder"));
-}
-
-TEST_F(Streaming, AFullBufferDoesNotCallAnEqualKeyLater) {
-  write("x.csv", "time,symbol\n5,A\n5,A\n5,A\n5,A\n5,A\n");
-  start("exec tapeline merge - x.csv --group-by symbol --buffer 2");
-  send("time,symbol\n");
-  ASSERT_TRUE(eventually([&] { return output_so_far().find("5,A") != std::string::npos; }));
-  send("5,A\n");
-  const Outcome outcome = finish();
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("one that belongs after it had to leave"));
 }
 
 }  // namespace

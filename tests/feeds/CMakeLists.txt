@@ -9,7 +9,7 @@ function(tapeline_feeds_test name)
 endfunction()
 
 tapeline_feeds_test(feeds_test
-  SOURCES key_parser_test.cpp line_scan_test.cpp row_reader_test.cpp row_source_test.cpp
+  SOURCES line_scan_test.cpp row_reader_test.cpp table_head_test.cpp table_source_test.cpp
   LIBRARIES hwy::hwy ZLIB::ZLIB)
 
 foreach(folder bytes sinks sorter values)

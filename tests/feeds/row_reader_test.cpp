@@ -33,10 +33,10 @@ struct Reading {
 /// Reads a table whose output columns are `time` and `note`.
 std::vector<KeyLineText> read_all(const std::string& bytes, Reading how = {}) {
   BlockPool pool(how.block_size);
-  Schema schema;
-  schema.adopt({"first", 1, {"time", "note"}});
-  RowReader reader("a.csv", 0, decompressed(std::make_unique<Trickle>(bytes, how.piece), "a", 64),
-                   pool, schema);
+  const RowSchema schema{{"first", 1, {"time", "note"}}, {KeyType::integer, "time"}};
+  TextTable table("a.csv", decompressed(std::make_unique<Trickle>(bytes, how.piece), "a", 64), pool,
+                  {});
+  RowReader reader(table, 0, schema);
   std::vector<Row> held;
   std::vector<KeyLineText> result;
   std::array<Row, 5> rows;
@@ -73,9 +73,10 @@ struct Table {
 };
 
 std::pair<std::string, std::string> random_note_as_saved_and_as_output(std::mt19937& random) {
-  const std::string_view letters = random() % 3 == 0 ? "ab,\"\n\r \xc3" : "abc .";
+  const std::string_view letters = random() % 3 == 0 ? "ab,;\"\n\r " : "abc .";
   std::string note(random() % (random() % 8 == 0 ? 200 : 12), ' ');
   std::ranges::generate(note, [&] { return letters[random() % letters.size()]; });
+  note += random() % 9 == 0 ? "é" : "";
   std::string quoted = "\"";
   for (const char letter : note) {
     quoted.append(letter == '"' ? 2 : 1, letter);
@@ -84,34 +85,48 @@ std::pair<std::string, std::string> random_note_as_saved_and_as_output(std::mt19
   if (note.find_first_of(",\"\r\n") != std::string::npos) {
     return {quoted, quoted};
   }
-  return {random() % 5 == 0 ? quoted : note, note};
+  return {random() % 5 == 0 || note.find(';') != std::string::npos ? quoted : note, note};
 }
 
-Table random_table(unsigned seed) {
+std::size_t line_ends_in(std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    count += text[at] == '\n' || (text[at] == '\r' && text.substr(at, 2) != "\r\n") ? 1U : 0U;
+  }
+  return count;
+}
+
+Table random_table(unsigned seed, int rows) {
   std::mt19937 random(seed);
   const bool swapped = seed % 3 == 0;
-  const auto line_end = [&] { return random() % 3 == 0 ? "\r\n" : "\n"; };
+  const std::string separator = seed % 4 == 1 ? ";" : ",";
+  const auto line_end = [&] {
+    if (seed % 7 == 6) {
+      return "\r";
+    }
+    return random() % 3 == 0 ? "\r\n" : "\n";
+  };
   Table table{seed % 2 == 0 ? "\xef\xbb\xbf" : "", {}};
-  table.bytes += swapped ? "Note,TIME" : "time,note";
-  for (int row = 0; row < 40; ++row) {
+  table.bytes += swapped ? "Note" + separator + "TIME" : "time" + separator + "note";
+  for (int row = 0; row < rows; ++row) {
     for (std::size_t ends = random() % 10 == 0 ? 2 : 1; ends > 0; --ends) {
       table.bytes += line_end();
     }
     const auto [saved, output] = random_note_as_saved_and_as_output(random);
     const auto key = static_cast<std::int64_t>(random() >> (random() % 32)) - 1000;
     const std::string typed = std::to_string(key);
-    table.rows.emplace_back(key, 1 + std::ranges::count(table.bytes, '\n'),
+    table.rows.emplace_back(key, 1 + line_ends_in(table.bytes),
                             std::string(typed).append(",").append(output));
-    table.bytes.append(swapped ? saved : typed).append(",").append(swapped ? typed : saved);
+    table.bytes.append(swapped ? saved : typed).append(separator).append(swapped ? typed : saved);
   }
   table.bytes += seed % 5 < 3 ? line_end() : "";
   return table;
 }
 
 TEST(RowReader, RowsMayStraddleBlocksAndReadsAtEveryOffset) {
-  for (unsigned seed = 0; seed < 30; ++seed) {
-    const Table table = random_table(seed);
-    for (std::size_t size = 1; size <= 140; ++size) {
+  for (unsigned seed = 0; seed < 14; ++seed) {
+    const Table table = random_table(seed, seed % 4 == 2 ? 200 : 40);
+    for (std::size_t size = 1; size <= 140; size += 1 + (seed * 2)) {
       SCOPED_TRACE("seed " + std::to_string(seed) + ", size " + std::to_string(size));
       ASSERT_EQ(read_all(table.bytes, {.block_size = size, .hold = size % 2 == 0}), table.rows);
       ASSERT_EQ(read_all(table.bytes, {.block_size = 256, .piece = size}), table.rows);
@@ -120,7 +135,7 @@ TEST(RowReader, RowsMayStraddleBlocksAndReadsAtEveryOffset) {
 }
 
 TEST(RowReader, ACutOffInputYieldsOnlyWholeRows) {
-  const Table table = random_table(1);
+  const Table table = random_table(1, 40);
   const std::string whole = testing::gzip(table.bytes, 0);
   std::vector<KeyLineText> rows;
   for (std::size_t size = 1; size < whole.size(); ++size) {

@@ -76,6 +76,13 @@ TEST(Fusion, HeavySourcesAndAHeavySinkShareTheCores) {
   EXPECT_EQ(fused(job, 16), "a | b | c | d | merge | out");
 }
 
+TEST(Fusion, ACoreIsLeftFreeForAHeavyColdSink) {
+  const ShapeBuilder job = merge_job(4, {.heavy = true}, {.cold = true, .heavy = true});
+  EXPECT_EQ(fused(job, 2), fused(job, 1));
+  EXPECT_EQ(fused(job, 3), fused(merge_job(4, {.heavy = true}, {.cold = true}), 2));
+  EXPECT_NE(fused(job, 3), fused(job, 2));
+}
+
 TEST(Fusion, ASourceKeepsTheOperatorsBeforeItsMerge) {
   ShapeBuilder builder;
   const auto a = builder.add("a", Kind::source, {}, {.heavy = true});

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
 
 #include <fcntl.h>
@@ -15,17 +14,12 @@
 #include <tapeline/job/usage_error.hpp>
 
 #include "file_identity.hpp"
+#include "path_options.hpp"
 
 namespace tapeline::job {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_url(std::string_view path) { return path.find("://") != std::string_view::npos; }
-
-bool has_options(std::string_view path) {
-  return path.find('=', path.find(',')) != std::string_view::npos;
-}
 
 std::optional<int> descriptor_of(const std::string& path, int dash) {
   return path == "-" ? dash : feeds::descriptor_named(path);
@@ -46,105 +40,87 @@ void check_open(const std::string& path, int dash) {
   }
 }
 
-void check_destination(std::string_view flag, const std::string& path) {
-  check_open(path, STDOUT_FILENO);
-  std::error_code ignored;
-  const fs::path place(path);
-  // A directory that exists may have any name.
-  const std::string unknown = fs::exists(place.parent_path(), ignored) ? place.filename() : place;
-  if (has_options(unknown) && !fs::exists(place, ignored)) {
-    throw UsageError(fmt::format(
-        "{} {}: options after a comma are not known yet. Give the path alone.", flag, path));
+struct Destination {
+  Destination(std::string_view its_flag, const std::string& its_path)
+      : flag(its_flag),
+        path(its_path),
+        file(path == "null:" ? std::nullopt : identity_of(path, STDOUT_FILENO)),
+        inherited(descriptor_of(path, STDOUT_FILENO)) {}
+
+  std::string_view flag;
+  std::string path;
+  std::optional<FileIdentity> file;
+  std::optional<int> inherited;
+};
+
+std::vector<Destination> destinations_of(const Plan& plan) {
+  std::vector<Destination> all;
+  all.reserve(plan.outputs.size() + 2);
+  for (const OutputSpec& output : plan.outputs) {
+    all.emplace_back(output.flag, output.path);
+  }
+  if (plan.rejects) {
+    all.emplace_back(plan.rejects->flag, plan.rejects->path);
+  }
+  if (const std::optional<std::string>& report = plan.job.report) {
+    if (report->empty() || !split_options(*report).options.empty()) {
+      throw UsageError(fmt::format("--stats '{}': name a file, with no options.", *report));
+    }
+    all.emplace_back("--stats", *report);
+  }
+  return all;
+}
+
+void check_apart(const Destination& earlier, const Destination& later) {
+  if ((later.file && later.file == earlier.file) ||
+      (later.inherited && later.inherited == earlier.inherited)) {
+    throw UsageError(fmt::format("{} {}: the output{} goes there. Name another file.", later.flag,
+                                 later.path, earlier.flag == "-o" ? "" : " of --rejects"));
   }
 }
 
-std::optional<FileIdentity> destination_of(const std::optional<std::string>& path) {
-  return path && path != "null:" ? identity_of(*path, STDOUT_FILENO) : std::nullopt;
-}
-
-void check_overlap(const MergeJob& job) {
-  const std::optional<FileIdentity> output = destination_of(job.output);
-  const std::optional<FileIdentity> report = destination_of(job.report);
-  const std::optional<int> inherited = descriptor_of(job.output, STDOUT_FILENO);
-  if (job.report && ((report && report == output) ||
-                     (inherited && inherited == descriptor_of(*job.report, STDOUT_FILENO)))) {
-    throw UsageError(
-        fmt::format("--stats {}: the output goes there. Name another file.", *job.report));
+void check_overwrite(const InputSpec& input, const Destination& destination) {
+  if (destination.flag != "-o") {
+    throw UsageError(fmt::format("{} {}: that is an input. Name another file.", destination.flag,
+                                 destination.path));
   }
   // A file that is named as the output is replaced only after it has been read.
-  std::error_code ignored;
-  const bool in_place = inherited || fs::is_fifo(job.output, ignored);
-  for (const std::string& input : job.inputs) {
-    const std::optional<FileIdentity> file = identity_of(input, STDIN_FILENO);
-    if (file && in_place && file == output) {
-      throw UsageError(fmt::format(
-          "{}: this input is also {}. To replace an input file, give its name to -o.",
-          feeds::input_name(input), inherited == STDOUT_FILENO ? "standard output" : "the output"));
-    }
-    if (file && file == report) {
-      throw UsageError(
-          fmt::format("--stats {}: that is an input. Name another file.", *job.report));
-    }
+  if (std::error_code ignored; destination.inherited || fs::is_fifo(destination.path, ignored)) {
+    throw UsageError(
+        fmt::format("{}: this input is also {}. To replace an input file, give its name to -o.",
+                    feeds::input_name(input.path),
+                    destination.inherited == STDOUT_FILENO ? "standard output" : "the output"));
   }
-}
-
-void check_input(const std::string& input) {
-  check_open(input, STDIN_FILENO);
-  std::error_code ignored;
-  if (fs::exists(input, ignored)) {
-    return;
-  }
-  if (is_url(input)) {
-    throw UsageError(fmt::format("{}: URLs cannot be read yet. Name a file or a pipe.", input));
-  }
-  if (has_options(input)) {
-    throw UsageError(fmt::format(
-        "{}: there is no such file, and options after a comma are not known yet. Give the path "
-        "alone.",
-        input));
-  }
-  if (input.find_first_of("*?") != std::string::npos) {
-    throw UsageError(fmt::format(
-        "{}: there is no such file. If this is a pattern, leave it unquoted for the shell to "
-        "expand, and check that it matches.",
-        input));
-  }
-}
-
-// CSV under one of these names would mislead whoever opens it next.
-void check_output(const std::string& output) {
-  constexpr std::array other_formats{".gz",      ".zst",  ".bz2",    ".xz",    ".zip",
-                                     ".tsv",     ".psv",  ".json",   ".jsonl", ".tape",
-                                     ".parquet", ".pcap", ".pcapng", ".xlsx",  ".sqlite"};
-  std::string extension = fs::path(output).extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) {
-    return static_cast<char>(std::tolower(letter));
-  });
-  if (is_url(output) || std::ranges::find(other_formats, extension) != other_formats.end()) {
-    throw UsageError(fmt::format(
-        "-o {}: only plain CSV can be written yet. Name a .csv file, or pipe standard output.",
-        output));
+  if (input.from_pattern) {
+    throw UsageError(
+        fmt::format("{}: a pattern matches the output, so a second run would repeat its rows. "
+                    "Write elsewhere, or name this input by itself.",
+                    input.path));
   }
 }
 
 }  // namespace
 
-void check_paths(const MergeJob& job) {
-  if (job.output.empty() || job.report == "") {
-    throw UsageError("the name of an output is empty. Name a file.");
-  }
-  if (std::ranges::count(job.inputs, "-") > 1) {
+void check_paths(const Plan& plan) {
+  if (std::ranges::count(plan.inputs, "-", &InputSpec::path) > 1) {
     throw UsageError("standard input can be read only once. Give '-' once.");
   }
-  check_output(job.output);
-  check_destination("-o", job.output);
-  if (job.report) {
-    check_destination("--stats", *job.report);
+  const std::vector<Destination> destinations = destinations_of(plan);
+  for (std::size_t later = 0; later < destinations.size(); ++later) {
+    check_open(destinations[later].path, STDOUT_FILENO);
+    for (std::size_t earlier = 0; earlier < later; ++earlier) {
+      check_apart(destinations[earlier], destinations[later]);
+    }
   }
-  for (const std::string& input : job.inputs) {
-    check_input(input);
+  for (const InputSpec& input : plan.inputs) {
+    check_open(input.path, STDIN_FILENO);
+    const std::optional<FileIdentity> file = identity_of(input.path, STDIN_FILENO);
+    for (const Destination& destination : destinations) {
+      if (file && file == destination.file) {
+        check_overwrite(input, destination);
+      }
+    }
   }
-  check_overlap(job);
 }
 
 }  // namespace tapeline::job

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <tapeline/job/merge_job.hpp>
+#include "plan.hpp"
 
 namespace tapeline::job {
 
-/// Throws UsageError if the job names an input or an output that it cannot or must not use,
-/// and feeds::FeedError if that is a closed descriptor.
-void check_paths(const MergeJob& job);
+/// Throws UsageError if one of the job's files would overwrite another, and feeds::FeedError if a
+/// descriptor that it names is closed.
+void check_paths(const Plan& plan);
 
 }  // namespace tapeline::job

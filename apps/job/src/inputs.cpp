@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <utility>
 
 #include <poll.h>
@@ -10,6 +11,7 @@ namespace tapeline::job {
 namespace {
 
 using feeds::Flow;
+using Clock = std::chrono::steady_clock;
 
 // An input has about three blocks in use, so with hundreds of inputs the blocks are smaller.
 std::size_t block_size_for(std::size_t inputs) {
@@ -18,130 +20,120 @@ std::size_t block_size_for(std::size_t inputs) {
                     feeds::BlockPool::default_block_size);
 }
 
-/// False if the time ran out first.
-bool await_any(const std::vector<int>& descriptors,
-               std::optional<std::chrono::nanoseconds> limit = {}) {
+std::unique_ptr<feeds::ByteStream> open_text(const InputSpec& input, feeds::Hold hold,
+                                             std::size_t block_size,
+                                             std::atomic<std::uint64_t>& bytes_read) {
+  const std::string name = feeds::input_name(input.path);
+  return feeds::transcoded(
+      feeds::decompressed(feeds::open_file(input.path, hold, &bytes_read), name, block_size / 2),
+      name, input.encoding);
+}
+
+void await_any(const std::vector<int>& descriptors, std::chrono::nanoseconds limit) {
   std::vector<pollfd> requests;
   requests.reserve(descriptors.size());
   for (const int descriptor : descriptors) {
     requests.push_back({.fd = descriptor, .events = POLLIN, .revents = 0});
   }
-  const std::int64_t nanoseconds = limit.value_or(std::chrono::nanoseconds()).count();
+  const std::int64_t nanoseconds = limit.count();
   const timespec timeout{nanoseconds / std::nano::den, nanoseconds % std::nano::den};
-  return ::ppoll(requests.data(), requests.size(), limit ? &timeout : nullptr, nullptr) != 0;
+  ::ppoll(requests.data(), requests.size(), &timeout, nullptr);
 }
 
 }  // namespace
 
-Inputs::Inputs(const MergeJob& job) : schema_(job.key) {
-  open(job);
-  try {
-    adopt_first_header(job.max_hold);
-    if (schema_.adopted() && !job.group_by.empty()) {
-      group_by(job.group_by);
-    }
-    read_ahead();
-  } catch (const feeds::ContentError& error) {
-    fail_with_cause(error);
+OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read)
+    : pool(block_size_for(plan.inputs.size())),
+      table(feeds::input_name(plan.inputs[input].path),
+            open_text(plan.inputs[input],
+                      input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
+                      pool.block_size(), bytes_read),
+            pool, plan.inputs[input].table) {}
+
+// Damaged compressed data yields wrong text long before its checksum fails.
+std::string OpenInput::rule_out_damage(const feeds::ContentError& error) {
+  if (std::ranges::count(error.inputs(), table.name()) == 0 ||
+      table.cursor().window().stream().verify()) {
+    return {};
+  }
+  return " The compressed data of " + table.name() +
+         " could not be checked and may be damaged; test it with gzip -t or zstd -t.";
+}
+
+Inputs::Inputs(const Plan& plan) : plan_(&plan) {
+  for (std::size_t input = 0; input < plan.inputs.size(); ++input) {
+    inputs_.emplace_back(plan, input, bytes_read_);
+    sizes_.push_back(feeds::size_of_file(plan.inputs[input].path));
   }
 }
 
-// Damaged gzip data yields wrong text long before its checksum fails.
 void Inputs::fail_with_cause(const feeds::ContentError& error) {
   std::string message = error.what();
-  for (feeds::RowReader* reader : readers_) {
-    const std::string& name = reader->cursor().name();
-    if (std::ranges::count(error.inputs(), name) > 0 && !reader->verify()) {
-      message += " The gzip data of " + name +
-                 " could not be checked and may be damaged; test it with gzip -t.";
-    }
+  for (OpenInput& input : inputs_) {
+    message += input.rule_out_damage(error);
   }
   throw feeds::FeedError(message);
 }
 
-void Inputs::open(const MergeJob& job) {
-  const std::size_t block_size = block_size_for(job.inputs.size());
-  const std::size_t budget = feeds::descriptor_budget();
-  const auto order = job.streaming ? feeds::RowSource::Order::any : feeds::RowSource::Order::sorted;
-  for (const std::string& path : job.inputs) {
-    const auto input = static_cast<std::uint32_t>(sources_.size());
-    const std::string name = feeds::input_name(path);
-    auto file = feeds::open_file(path, input < budget ? feeds::Hold::open : feeds::Hold::reopen);
-    auto reader = std::make_unique<feeds::RowReader>(
-        name, input, feeds::decompressed(std::move(file), name, block_size / 2),
-        pools_.emplace_back(block_size), schema_);
-    readers_.push_back(reader.get());
-    sources_.push_back(std::make_unique<feeds::RowSource>(std::move(reader), schema_, order));
-  }
-}
-
-// The output follows the first input that is not empty. A hold also covers a pipe that never sends
-// its header: once it has passed, the first input that has one will do.
-void Inputs::adopt_first_header(std::optional<std::chrono::nanoseconds> patience) {
-  bool impatient = false;
-  for (;;) {
-    std::vector<int> silent;
-    for (feeds::RowReader* reader : readers_) {
-      const Flow flow = reader->read_header();
-      if (flow == Flow::data) {
-        schema_.adopt(reader->header());
-        return;
-      }
-      if (flow == Flow::wait) {
-        silent.push_back(reader->cursor().descriptor());
-        if (!impatient) {
-          break;
-        }
-      }
-    }
-    if (silent.empty()) {
+void Inputs::read_heads() {
+  constexpr Clock::duration for_ever = Clock::duration::max();
+  const Clock::duration patience =
+      plan_->order == Order::streaming ? plan_->job.max_hold.value_or(for_ever) : for_ever;
+  for (const Clock::time_point start = Clock::now();;) {
+    const std::vector<int> silent = read_heads_so_far();
+    const Clock::duration left = patience - (Clock::now() - start);
+    const bool impatient = left <= Clock::duration::zero();
+    if (silent.empty() || can_do_without_the_rest(impatient)) {
       return;
     }
-    if (!await_any(silent, impatient ? std::nullopt : patience)) {
-      impatient = true;
-    }
+    await_any(silent, impatient ? for_ever : left);
   }
 }
 
-void Inputs::group_by(const std::vector<std::string>& names) {
-  std::vector<std::size_t> columns;
-  columns.reserve(names.size());
-  for (const std::string& name : names) {
-    columns.push_back(schema_.header().find(name, "--group-by"));
-  }
-  groups_.emplace(std::move(columns));
-  for (const auto& source : sources_) {
-    source->group_by(*groups_);
-  }
-}
-
-std::vector<int> Inputs::read_ahead() {
+std::vector<int> Inputs::read_heads_so_far() {
   std::vector<int> silent;
-  for (const auto& source : sources_) {
-    if (source->read_ahead() == Flow::wait) {
-      silent.push_back(source->reader().cursor().descriptor());
+  for (OpenInput& input : inputs_) {
+    if (input.table.read_head() == Flow::wait) {
+      silent.push_back(input.table.cursor().descriptor());
     }
   }
   return silent;
 }
 
-std::optional<feeds::KeyFormat> Inputs::await_key_format() {
-  for (;;) {
-    const std::vector<int> silent = read_ahead();
-    if (schema_.key_format() || silent.empty()) {
-      return schema_.key_format();
+// A hold also covers a pipe that never sends anything. And whoever fills a stack's pipes may not
+// begin one before the last is drained.
+bool Inputs::can_do_without_the_rest(bool impatient) {
+  for (OpenInput& input : inputs_) {
+    feeds::TextTable& table = input.table;
+    if (table.has_head() && table.head().has_rows()) {
+      return impatient || plan_->order == Order::stacked;
     }
-    await_any(silent);
+    if (!impatient && !table.cursor().window().ended()) {
+      break;
+    }
   }
+  return false;
 }
 
-std::vector<std::unique_ptr<feeds::RowSource>> Inputs::take_sources() noexcept {
-  return std::exchange(sources_, {});
+std::vector<feeds::TextTable*> Inputs::headed() {
+  std::vector<feeds::TextTable*> tables;
+  for (OpenInput& input : inputs_) {
+    if (input.table.has_head()) {
+      tables.push_back(&input.table);
+    }
+  }
+  return tables;
 }
 
-bool Inputs::has_pipe() const noexcept {
-  return std::ranges::any_of(
-      readers_, [](const feeds::RowReader* reader) { return reader->cursor().descriptor() >= 0; });
+std::optional<std::uint64_t> Inputs::total_size() const noexcept {
+  std::uint64_t total = 0;
+  for (const std::optional<std::uint64_t>& size : sizes_) {
+    if (!size) {
+      return std::nullopt;
+    }
+    total += *size;
+  }
+  return total;
 }
 
 }  // namespace tapeline::job

@@ -1,58 +1,68 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <tapeline/feeds/detail/bytes/block_pool.hpp>
 #include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/rows/groups.hpp>
-#include <tapeline/feeds/detail/rows/row_source.hpp>
-#include <tapeline/feeds/detail/text/schema.hpp>
-#include <tapeline/job/merge_job.hpp>
+#include <tapeline/feeds/detail/text/text_table.hpp>
+
+#include "plan.hpp"
 
 namespace tapeline::job {
 
-/// A job's inputs, and all that their sources and rows borrow. It must outlive the graph.
+/// One input, open at its start, and the blocks that its rows borrow.
+struct OpenInput {
+  OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read);
+
+  /// Throws the damage behind `error` if there is any. Returns a hint if that cannot be known.
+  [[nodiscard]] std::string rule_out_damage(const feeds::ContentError& error);
+
+  feeds::BlockPool pool;
+  feeds::TextTable table;
+};
+
+/// A job's inputs. It must outlive all that reads them.
 class Inputs {
  public:
-  /// Opens every input and reads each file as far as its first row, so that most mistakes are
-  /// found before any output. It waits for a pipe only to learn the output's columns.
-  explicit Inputs(const MergeJob& job);
+  /// Opens every input.
+  explicit Inputs(const Plan& plan);
 
-  /// Waits until some input has shown its first key. Empty if none has any row.
-  [[nodiscard]] std::optional<feeds::KeyFormat> await_key_format();
-  /// Hands the sources over. They must stay alive for as long as cursor() is used.
-  [[nodiscard]] std::vector<std::unique_ptr<feeds::RowSource>> take_sources() noexcept;
+  /// Reads each input as far as its first rows, so that most mistakes are found before any output.
+  /// A pipe is waited for as long as the merge would wait for it anyway.
+  void read_heads();
 
-  [[nodiscard]] const feeds::Schema& schema() const noexcept { return schema_; }
-  [[nodiscard]] const feeds::CsvCursor& cursor(std::size_t input) const noexcept {
-    return readers_[input]->cursor();
+  [[nodiscard]] std::size_t size() const noexcept { return inputs_.size(); }
+  [[nodiscard]] feeds::TextTable& table(std::size_t input) noexcept { return inputs_[input].table; }
+  /// Those that have shown a header, in order.
+  [[nodiscard]] std::vector<feeds::TextTable*> headed();
+  /// Empty for a pipe.
+  [[nodiscard]] std::optional<std::uint64_t> file_size(std::size_t input) const noexcept {
+    return sizes_[input];
   }
-  [[nodiscard]] bool had_header(std::size_t input) const noexcept {
-    return !readers_[input]->header().names.empty();
+  /// Empty if any is a pipe.
+  [[nodiscard]] std::optional<std::uint64_t> total_size() const noexcept;
+  [[nodiscard]] std::uint64_t bytes_read() const noexcept {
+    return bytes_read_.load(std::memory_order_relaxed);
   }
-  [[nodiscard]] bool has_pipe() const noexcept;
 
   /// Once no thread is reading: throws the damage behind `error` if there is any, or else `error`.
   [[noreturn]] void fail_with_cause(const feeds::ContentError& error);
 
  private:
-  void open(const MergeJob& job);
-  void adopt_first_header(std::optional<std::chrono::nanoseconds> patience);
-  void group_by(const std::vector<std::string>& names);
-  /// Returns the descriptors of the inputs that have shown no row yet.
-  std::vector<int> read_ahead();
+  /// Returns the descriptors of those that have more to send first.
+  std::vector<int> read_heads_so_far();
+  [[nodiscard]] bool can_do_without_the_rest(bool impatient);
 
-  feeds::Schema schema_;
-  std::optional<feeds::GroupTable> groups_;
-  std::deque<feeds::BlockPool> pools_;
-  std::vector<std::unique_ptr<feeds::RowSource>> sources_;
-  std::vector<feeds::RowReader*> readers_;
+  const Plan* plan_;
+  std::atomic<std::uint64_t> bytes_read_{0};
+  std::deque<OpenInput> inputs_;
+  std::vector<std::optional<std::uint64_t>> sizes_;
 };
 
 }  // namespace tapeline::job

@@ -29,13 +29,12 @@ double in_gib(std::uint64_t bytes) { return static_cast<double>(bytes) / (1U << 
 
 }  // namespace
 
-void check_memory(const MergeJob& job) {
-  const bool grouped = !job.group_by.empty();
-  const bool windowed =
-      job.reorder != KeySpan(0) && job.reorder != KeySpan(std::chrono::nanoseconds(0));
-  const std::uint64_t rows = grouped || windowed ? std::uint64_t{128} * job.buffer : 0;
+void check_memory(const Plan& plan) {
+  const MergeJob& job = plan.job;
+  const bool grouped = plan.grouped();
+  const std::uint64_t rows = plan.order == Order::streaming ? std::uint64_t{128} * job.buffer : 0;
   const std::uint64_t groups =
-      grouped ? ((std::uint64_t{50} * job.inputs.size()) + 100) * job.groups : 0;
+      grouped ? ((std::uint64_t{50} * plan.inputs.size()) + 100) * job.groups : 0;
   const std::uint64_t memory = machine_memory();
   if (rows + groups > memory) {
     throw UsageError(fmt::format(

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <tapeline/job/merge_job.hpp>
+#include "plan.hpp"
 
 namespace tapeline::job {
 
 /// Throws UsageError if the job's buffer and groups would not fit in the machine's memory.
-void check_memory(const MergeJob& job);
+void check_memory(const Plan& plan);
 
 }  // namespace tapeline::job

@@ -3,31 +3,44 @@
 #include <algorithm>
 #include <bit>
 
+#include <fmt/core.h>
+
+#include <tapeline/core/detail/merge/keys.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 namespace tapeline::job {
 namespace {
 
-std::int64_t in_key_units(const KeySpan& window, Inputs& inputs) {
+std::int64_t in_key_units(const KeySpan& window, std::string_view flag,
+                          const feeds::KeyPlan& keys) {
   const auto* const time = std::get_if<std::chrono::nanoseconds>(&window);
   const std::int64_t amount = time != nullptr ? time->count() : std::get<std::int64_t>(window);
-  const std::optional<feeds::KeyFormat> key =
-      amount == 0 ? std::nullopt : inputs.await_key_format();
-  if (!key) {
+  if (amount == 0) {
     return 0;
   }
-  if (time == nullptr) {
-    if (key->type == feeds::KeyType::iso_time) {
-      throw UsageError("--reorder: the keys are times, so the window needs a unit, as in 60ms.");
+  const auto refuse = [&](std::string_view why) {
+    return UsageError(fmt::format("{}: {}", flag, why));
+  };
+  if (keys.has_long_keys()) {
+    throw refuse(
+        "a window needs keys that are integers or times. If these are times, add "
+        ",unit=s|ms|us|ns to the inputs.");
+  }
+  if (keys.type == feeds::KeyType::integer) {
+    if (time != nullptr) {
+      throw refuse(
+          "the keys are integers of no evident time unit. Give the window as a bare "
+          "number, in the key's own units, or add ,unit=s|ms|us|ns to the inputs.");
     }
     return amount;
   }
-  if (!key->tick) {
-    throw UsageError(
-        "--reorder: the keys are integers of no evident time unit. Give the window as a bare "
-        "number, in the key's own units.");
+  if (time == nullptr && !keys.unit) {
+    throw refuse("the keys are times, so the window needs a unit, as in 60ms.");
   }
-  return ((amount - 1) / *key->tick) + 1;  // Rounded up: a window is never narrower than asked.
+  std::int64_t nanoseconds = 0;
+  const bool endless =
+      __builtin_mul_overflow(amount, time != nullptr ? 1 : *keys.unit, &nanoseconds);
+  return endless ? detail::highest_int : nanoseconds;
 }
 
 // The rings of all ports are swept together, so it is their total that must stay in cache.
@@ -37,18 +50,27 @@ std::size_t port_capacity_for(std::size_t inputs) {
 
 }  // namespace
 
-MergeOptions merge_options_for(const MergeJob& job, Inputs& inputs) {
-  return {
-      .ports = job.inputs.size(),
-      .capacity = port_capacity_for(job.inputs.size()),
-      .ties = job.ties,
-      .reorder = in_key_units(job.reorder, inputs),
-      // Sorted inputs can still make a row late, when a full buffer forces another out early.
-      .late = job.streaming ? job.late : Late::fail,
-      .buffer = job.buffer,
-      .max_hold = job.max_hold,
-      .groups = job.groups,
-  };
+MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys) {
+  const MergeJob& job = plan.job;
+  // Each port is sorted before it gets here, so in an exact merge a late record is a bug.
+  MergeOptions options{.ports = plan.inputs.size(),
+                       .capacity = port_capacity_for(plan.inputs.size()),
+                       .ties = job.ties,
+                       .late = Late::fail};
+  if (plan.order != Order::streaming) {
+    return options;
+  }
+  options.late = job.late.value_or(Late::pass);
+  options.buffer = job.buffer;
+  options.groups = job.groups;
+  options.max_hold = job.max_hold;
+  options.max_ahead = job.max_ahead;
+  const std::int64_t common = in_key_units(job.reorder.value_or(0), "--reorder", keys);
+  for (const InputSpec& input : plan.inputs) {
+    options.port_reorder.push_back(
+        input.reorder ? in_key_units(*input.reorder, input.path + ": reorder=", keys) : common);
+  }
+  return options;
 }
 
 }  // namespace tapeline::job

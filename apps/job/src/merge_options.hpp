@@ -1,14 +1,13 @@
 #pragma once
 
 #include <tapeline/core/merge_options.hpp>
-#include <tapeline/job/merge_job.hpp>
+#include <tapeline/feeds/detail/rows/key_plan.hpp>
 
-#include "inputs.hpp"
+#include "plan.hpp"
 
 namespace tapeline::job {
 
-/// The merger's settings for this job. A window given as a time is put into the key's units, for
-/// which it may have to wait for a first row.
-[[nodiscard]] MergeOptions merge_options_for(const MergeJob& job, Inputs& inputs);
+/// The merger's settings, with the windows in the units of these keys.
+[[nodiscard]] MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys);
 
 }  // namespace tapeline::job

@@ -80,12 +80,31 @@ std::size_t parse_count(std::string_view flag, std::string_view text) {
   return static_cast<std::size_t>(count);
 }
 
-std::vector<std::string> parse_list(std::string_view flag, std::string_view text) {
+std::size_t parse_bytes(std::string_view flag, std::string_view text) {
+  constexpr std::string_view prefixes = "KMGT";
+  constexpr std::int64_t least = std::int64_t{64} << 10U;
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string_view suffix = text.substr(digits);
+  const std::size_t power = suffix.empty() ? 0 : prefixes.find(suffix.front()) + 1;
+  const std::string_view rest = suffix.substr(power > 0 ? 1 : 0);
+  std::int64_t unit = 1;
+  for (std::size_t step = 0; step < power; ++step) {
+    unit *= rest == "B" ? 1000 : 1024;
+  }
+  // In thousandths, so that 1.5GiB is a whole number.
+  const std::int64_t bytes = scaled(text.substr(0, digits), 1000 * unit).value_or(0) / 1000;
+  if (bytes < least || !(rest.empty() || rest == "B" || (power > 0 && rest == "iB"))) {
+    throw expected(flag, text, "a size of 64KiB or more, such as 256MiB or 2GiB");
+  }
+  return static_cast<std::size_t>(bytes);
+}
+
+std::vector<std::string> parse_list(std::string_view flag, std::string_view text, char separator) {
   std::vector<std::string> items;
   for (std::size_t begin = 0; begin <= text.size();) {
-    const std::size_t end = std::min(text.find(',', begin), text.size());
+    const std::size_t end = std::min(text.find(separator, begin), text.size());
     if (end == begin) {
-      throw expected(flag, text, "a list with one comma between items");
+      throw expected(flag, text, fmt::format("a list with one '{}' between items", separator));
     }
     items.emplace_back(text.substr(begin, end - begin));
     begin = end + 1;

@@ -1,144 +1,198 @@
+// A merge first tries the cheapest way that could be right. If an input proves it wrong while
+// nobody has seen the output, it starts again with what it has learnt.
+
+#include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
-#include <tapeline/core/merge_error.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/rows/row_key.hpp>
+#include <tapeline/feeds/detail/text/table_source.hpp>
 #include <tapeline/job/merge_job.hpp>
 
-#include "checks.hpp"
-#include "inputs.hpp"
-#include "memory_check.hpp"
-#include "merge_graph.hpp"
+#include "confinement.hpp"
+#include "order_check.hpp"
+#include "outputs.hpp"
+#include "summary.hpp"
 
 namespace tapeline::job {
 namespace {
 
-using feeds::Row;
+using feeds::SortPlan;
 
-std::string explain(const RecordError<Row>& error, const MergeJob& job, const Inputs& inputs) {
+feeds::SortSpace::Limits limits_of(const Plan& plan) {
+  feeds::SortSpace::Limits limits{.memory = plan.job.memory, .inputs = plan.inputs.size()};
+  if (plan.job.temp_dir) {
+    limits.directory = *plan.job.temp_dir;
+  } else if (const char* const usual = std::getenv("TMPDIR"); usual != nullptr && *usual != '\0') {
+    limits.directory = usual;
+  }
+  return limits;
+}
+
+std::string explain(const MergeError& error, const std::string& key, const MergeJob& job) {
   if (error.cause() == MergeError::Cause::too_many_groups) {
     return fmt::format("there are more than {} groups. Raise --groups.", job.groups);
   }
-  const std::string key = feeds::show_key(error.record().key, inputs.schema().key_format()->type);
-  if (!job.streaming) {
+  if (error.cause() == MergeError::Cause::bad_time) {
     return fmt::format(
-        "the key {} comes too late: {} rows were waiting for their groups, and one that belongs "
-        "after it had to leave. Raise --buffer.",
-        key, job.buffer);
+        "the time {} is too far past its receive time. Raise --max-ahead, or pass --late pass or "
+        "--late reject.",
+        key);
   }
   return fmt::format(
-      "the key {} is late: the merge has already moved past it. Widen --reorder{}, or pass --late "
-      "pass or --late reject.",
-      key, job.max_hold ? " or --max-hold" : "");
+      "the key {} is late: the merge has already moved past it. Widen --reorder{}{}, or pass "
+      "--late pass, --late reject or --sort.",
+      key, job.max_hold ? " or --max-hold" : "", job.group_by.empty() ? "" : " or --buffer");
 }
 
-RunReport run_graph(Graph& graph, const MergeJob& job, const Inputs& inputs) {
-  // A file is never waited for, so spinning could only take a core from the output.
-  const bool needless_spin = job.idle == Idle::spin && !inputs.has_pipe();
-  try {
-    RunReport report =
-        graph.run({.cpus = job.cpus, .idle = needless_spin ? Idle::backoff : job.idle});
+// Whole inputs are read before their first row leaves, so the rest is measured in rows.
+Progress::Reading reading_of(const Plan& plan, const Inputs& inputs,
+                             const feeds::SortSpace& space) {
+  const std::uint64_t given = space.records_given();
+  const std::uint64_t stored = space.records_stored();
+  if (given > stored / 100) {
+    return {"writing", given, stored, true};
+  }
+  const std::string_view verb = plan.order == Order::stacked ? "stacking" : "merging";
+  return {stored > 0 ? "sorting" : verb, inputs.bytes_read(), inputs.total_size()};
+}
+
+class MergeRun {
+ public:
+  MergeRun(const MergeJob& job, Progress& progress)
+      : plan_(plan_of(job)),
+        progress_(&progress),
+        confinement_(job.cpus),
+        workers_(job.cpus),
+        key_type_(job.key_type),
+        known_plans_(plan_.inputs.size()) {}
+
+  MergeSummary finish() {
+    for (;; outputs_->rewind()) {
+      Inputs inputs(plan_);
+      try {
+        if (std::optional<MergeSummary> summary = attempt(inputs)) {
+          outputs_->commit();
+          return *summary;
+        }
+      } catch (const feeds::KeyIsNoInteger& error) {
+        if (plan_.order == Order::streaming || !inputs.total_size() || !outputs_->can_rewind()) {
+          inputs.fail_with_cause(error);
+        }
+        key_type_ = feeds::KeyType::decimal;
+        known_plans_.assign(inputs.size(), std::nullopt);
+      } catch (const feeds::ContentError& error) {
+        inputs.fail_with_cause(error);
+      }
+    }
+  }
+
+ private:
+  /// Empty if an input was found unsorted, and the run can start again.
+  std::optional<MergeSummary> attempt(Inputs& inputs) {
+    inputs.read_heads();
+    feeds::SortSpace space(limits_of(plan_), workers_);
+    const std::unique_ptr<Pipeline> pipeline = plan_.job.records == Records::rows
+                                                   ? make_row_pipeline(plan_, inputs, key_type_)
+                                                   : make_trade_pipeline(plan_, inputs);
+    if (!outputs_) {
+      outputs_.emplace(plan_);
+    }
+    const bool can_restart = inputs.total_size() && outputs_->are_private();
+    if (plan_.order == Order::exact && (!can_restart || met_disorder_)) {
+      check_order(plan_, inputs, *pipeline, known_plans_, space, workers_, *progress_);
+    }
+    try {
+      return run_graph(inputs, *pipeline, space);
+    } catch (const feeds::UnsortedInput& disorder) {
+      if (!can_restart) {
+        throw unsorted(inputs, disorder.input(), pipeline->line_of(disorder, disorder.input()));
+      }
+      met_disorder_ = true;
+      known_plans_[disorder.input()] = SortPlan::whole;
+      return std::nullopt;
+    }
+  }
+
+  [[nodiscard]] std::vector<SortPlan> sort_plans(const Inputs& inputs) const {
+    std::vector<SortPlan> plans;
+    for (std::size_t input = 0; plan_.order == Order::exact && input < inputs.size(); ++input) {
+      const SortPlan for_a_pipe = plan_.job.sort ? SortPlan::whole : SortPlan::wide_window;
+      plans.push_back(inputs.file_size(input)
+                          ? known_plans_[input].value_or(SortPlan::narrow_window)
+                          : for_a_pipe);
+    }
+    return plans;
+  }
+
+  MergeSummary run_graph(Inputs& inputs, Pipeline& pipeline, feeds::SortSpace& space) {
+    const MergeJob& job = plan_.job;
+    std::optional<feeds::RejectLog> rejects;
+    if (feeds::TableOutput* const output = outputs_->for_rejects()) {
+      rejects.emplace(*output, plan_.input_names());
+      for (std::uint32_t input = 0; input < inputs.size(); ++input) {
+        inputs.table(input).send_bad_rows_to(
+            [&rejects, input](auto... what) { rejects->add(input, what...); });
+      }
+    }
+    Graph graph;
+    pipeline.build(graph, sort_plans(inputs), space,
+                   {{outputs_->for_records(), plan_.input_names(), job.source_column},
+                    rejects ? &*rejects : nullptr,
+                    std::ranges::any_of(plan_.outputs, &OutputSpec::is_costly)});
+    // A file is never waited for, so spinning could only take a core from the output.
+    const bool needless_spin = job.idle == Idle::spin && inputs.total_size();
+    RunReport report;
+    try {
+      const Progress::Stage stage(*progress_, [&] { return reading_of(plan_, inputs, space); });
+      report = graph.run({.cpus = job.cpus, .idle = needless_spin ? Idle::backoff : job.idle});
+    } catch (const MergeError& error) {
+      const Pipeline::Place place = pipeline.place_of(error);
+      throw feeds::line_error(inputs.table(error.port()).name(), place.line,
+                              explain(error, place.key, job));
+    }
     if (needless_spin) {
       report.notes.emplace_back("--idle spin was ignored, because a merge of files never spins.");
     }
-    return report;
-  } catch (const RecordError<Row>& error) {
-    throw feeds::line_error(inputs.cursor(error.record().input).name(), error.record().line,
-                            explain(error, job, inputs));
+    if (rejects) {
+      rejects->finish();
+    }
+    MergeSummary summary = summarise(plan_, inputs, pipeline, report, graph.counters(),
+                                     rejects ? std::optional(rejects->size()) : std::nullopt);
+    summary.spilled_bytes = space.bytes_spilled();
+    return summary;
   }
-}
 
-// The readers, the runner and the writer each keep their own count, and all must agree.
-void audit(const Ledger& ledger, const CounterRegistry& counters) {
-  const std::uint64_t read = counters.total("rows_read");
-  const std::uint64_t written = counters.value(output_node, "rows_written");
-  if (!ledger.balanced() || read != ledger.in || written != ledger.out) {
-    throw std::logic_error(fmt::format(
-        "the ledger does not balance: read {}, in {}, out {}, written {}, filtered {}, rejected "
-        "{}, dropped {}. Do not use the output, and please report this bug.",
-        read, ledger.in, ledger.out, written, ledger.filtered, ledger.rejected, ledger.dropped));
+  static feeds::ContentError unsorted(Inputs& inputs, std::uint32_t input, std::uint64_t line) {
+    return feeds::line_error(
+        inputs.table(input).name(), line,
+        inputs.file_size(input)
+            ? "the file changed after its order was checked. Run again once it is complete."
+            : "the input is not sorted: this row belongs before rows that have already left, and "
+              "a pipe cannot be read twice. Pass --sort, which reads it all first.");
   }
-}
 
-MergeSummary summarise(const RunReport& report, const CounterRegistry& counters) {
-  return {
-      .ledger = report.ledger,
-      .late = counters.value(merge_node, "late"),
-      .forced = counters.value(merge_node, "forced"),
-      .duplicates = counters.total("duplicates"),
-      .missing = counters.total("missing"),
-      .digest = counters.value(output_node, "digest"),
-      .ports = {},
-      .threads = report.threads,
-      .notes = report.notes,
-      .losses = {},
-  };
-}
+  Plan plan_;
+  Progress* progress_;
+  Confinement confinement_;
+  feeds::Workers workers_;
+  std::optional<Outputs> outputs_;
 
-void add_input(MergeSummary& summary, std::size_t input, const Inputs& inputs,
-               const CounterRegistry& counters) {
-  const feeds::CsvCursor& cursor = inputs.cursor(input);
-  summary.ports.push_back({
-      .name = cursor.name(),
-      .in = counters.value(merge_node, fmt::format("port.{}.in", input)),
-      .late = counters.value(merge_node, fmt::format("port.{}.late", input)),
-  });
-  if (const std::optional<std::string> loss = cursor.loss()) {
-    summary.losses.push_back(*loss);
-  } else if (!inputs.had_header(input)) {
-    summary.notes.push_back(fmt::format("{}: the input is empty.", cursor.name()));
-  }
-}
-
-void add_lateness(MergeSummary& summary, const MergeJob& job) {
-  const auto* const window = std::get_if<std::chrono::nanoseconds>(&job.reorder);
-  if (window != nullptr && job.max_hold && *job.max_hold < *window) {
-    summary.notes.emplace_back("--max-hold is below --reorder, so it can cut the window short.");
-  }
-  const std::string_view remedy = summary.forced > 0 ? "Raise --buffer" : "Widen --reorder";
-  if (summary.ledger.rejected > 0) {
-    summary.losses.push_back(
-        fmt::format("late rows were left out ({}). {}, or pass --allow-loss to accept that.",
-                    summary.ledger.rejected, remedy));
-  } else if (summary.late > 0) {
-    summary.notes.push_back(fmt::format(
-        "late rows were written out of order ({}). {} to sort them.", summary.late, remedy));
-  }
-}
+  // What earlier attempts have shown.
+  std::optional<feeds::KeyType> key_type_;
+  std::vector<std::optional<SortPlan>> known_plans_;
+  bool met_disorder_ = false;
+};
 
 }  // namespace
 
-void check_job(const MergeJob& job) {
-  check_paths(job);
-  check_memory(job);
-}
+void check_job(const MergeJob& job) { static_cast<void>(plan_of(job)); }
 
-MergeSummary run_merge(const MergeJob& job) {
-  check_job(job);
-  Inputs inputs(job);
-  const std::unique_ptr<feeds::ByteSink> output = feeds::open_output(job.output);
-  Graph graph;
-  RunReport report;
-  try {
-    build_merge_graph(graph, job, inputs, *output);
-    report = run_graph(graph, job, inputs);
-  } catch (const feeds::ContentError& error) {
-    inputs.fail_with_cause(error);
-  }
-  audit(report.ledger, graph.counters());
-  output->commit();
-
-  MergeSummary summary = summarise(report, graph.counters());
-  for (std::size_t input = 0; input < job.inputs.size(); ++input) {
-    add_input(summary, input, inputs, graph.counters());
-  }
-  if (const std::optional<std::string> doubt = inputs.schema().doubt()) {
-    summary.notes.push_back(*doubt);
-  }
-  add_lateness(summary, job);
-  return summary;
+MergeSummary run_merge(const MergeJob& job, Progress& progress) {
+  return MergeRun(job, progress).finish();
 }
 
 }  // namespace tapeline::job

@@ -41,6 +41,7 @@ class PeekedStream final : public ByteStream {
   [[nodiscard]] std::optional<std::uint64_t> cut_off_at() const noexcept override {
     return stream_->cut_off_at();
   }
+  [[nodiscard]] bool is_decoded() const noexcept override { return stream_->is_decoded(); }
   [[nodiscard]] bool verify() override { return stream_->verify(); }
 
  private:

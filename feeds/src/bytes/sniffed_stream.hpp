@@ -17,7 +17,9 @@ class SniffedStream : public ByteStream {
   Read read(std::span<char> buffer) final {
     while (undecided_) {
       if (undecided_->ended() || is_enough(undecided_->head())) {
+        const ByteStream* const bare = stream_.get();
         stream_ = decoder_for(std::exchange(undecided_, nullptr)->head(), std::move(stream_));
+        has_decoder_ = stream_.get() != bare;
       } else if (undecided_->peek() == Flow::wait) {
         return {0, Flow::wait};
       }
@@ -29,6 +31,9 @@ class SniffedStream : public ByteStream {
   }
   [[nodiscard]] std::optional<std::uint64_t> cut_off_at() const noexcept final {
     return stream_ ? stream_->cut_off_at() : std::nullopt;
+  }
+  [[nodiscard]] bool is_decoded() const noexcept final {
+    return has_decoder_ || (stream_ && stream_->is_decoded());
   }
   [[nodiscard]] bool verify() final { return !stream_ || stream_->verify(); }
 
@@ -48,6 +53,7 @@ class SniffedStream : public ByteStream {
 
   std::unique_ptr<ByteStream> stream_;  // Null only if making the decoder threw.
   PeekedStream* undecided_ = nullptr;
+  bool has_decoder_ = false;
 };
 
 }  // namespace tapeline::feeds

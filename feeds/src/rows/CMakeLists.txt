@@ -1,4 +1,5 @@
 target_sources(tapeline_feeds PRIVATE
   groups.cpp
-  row_reader.cpp
-  row_source.cpp)
+  key_plan.cpp
+  row_key.cpp
+  row_reader.cpp)

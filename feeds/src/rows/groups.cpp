@@ -7,12 +7,11 @@ std::pair<std::string_view, std::uint32_t> GroupTable::intern(const std::string&
   return *numbers_.try_emplace(text, static_cast<std::uint32_t>(numbers_.size())).first;
 }
 
-std::uint32_t Grouper::group_of(std::string_view row_text) {
-  record_.parse(row_text, ',', true);
+std::uint32_t Grouper::group_of(const TextTable& input, std::span<const std::size_t> places) {
   // Joined as CSV, so that ("a,b", "c") and ("a", "b,c") stay apart.
   text_.clear();
   for (const std::size_t column : table_->columns()) {
-    append_csv_field(text_, record_.fields()[column]);
+    append_csv_field(text_, trimmed(input.value(places[column])));
   }
   const auto known = known_.find(text_);
   return (known != known_.end() ? known : known_.insert(table_->intern(text_)).first)->second;

@@ -1,6 +1,5 @@
 target_sources(tapeline_feeds PRIVATE
   byte_sink.cpp
-  csv_sink.cpp
   digest.cpp
   line_writer.cpp
   reject_log.cpp

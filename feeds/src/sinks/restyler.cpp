@@ -9,6 +9,7 @@
 
 #include <tapeline/feeds/detail/text/utf8.hpp>
 
+#include "bytes/put_text.hpp"
 #include "sinks/spelling.hpp"
 
 namespace tapeline::feeds {

@@ -5,8 +5,8 @@
 #include <tapeline/feeds/detail/bytes/block_pool.hpp>
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
 
+#include "bytes/put_text.hpp"
 #include "sinks/line_writer.hpp"
-#include "sinks/text_buffer.hpp"
 
 namespace tapeline::feeds {
 namespace {

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include <tapeline/feeds/detail/trades/trade_words.hpp>
 
+#include "bytes/put_text.hpp"
 #include "sinks/numerals.hpp"
 #include "sinks/spelling.hpp"
-#include "sinks/text_buffer.hpp"
 
 namespace tapeline::feeds {
 namespace {

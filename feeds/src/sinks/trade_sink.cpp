@@ -2,8 +2,8 @@
 
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
 
+#include "bytes/put_text.hpp"
 #include "sinks/line_writer.hpp"
-#include "sinks/text_buffer.hpp"
 #include "sinks/trade_line.hpp"
 
 namespace tapeline::feeds {

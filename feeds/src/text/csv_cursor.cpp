@@ -1,78 +1,76 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/text/csv_cursor.hpp>
-
-#include "text/other_formats.hpp"
+#include <tapeline/feeds/detail/text/utf8.hpp>
 
 namespace tapeline::feeds {
 namespace {
 
-std::string_view explain(CsvRecord::Outcome fault) {
+using Outcome = CsvRecord::Outcome;
+
+std::string_view explain(Outcome fault) {
   switch (fault) {
-    case CsvRecord::Outcome::unclosed_quote:
+    case Outcome::unclosed_quote:
       return "a quote opens a field and is never closed. Close it; the file may be cut short.";
-    case CsvRecord::Outcome::text_after_quote:
-      return R"(text follows the closing quote of a field. Write a quote inside a field as "".)";
+    case Outcome::text_after_quote:
+      return "text follows the closing quote of a field. Close every quote, and write a quote "
+             R"(inside a field as "".)";
     default:
-      return "a carriage return has no line feed after it, and such line ends cannot be read yet. "
-             "Save the file with LF or CRLF, or quote the field.";
+      return "the row is longer than the limit of 1 MiB. Look for a quote that is never closed.";
   }
 }
 
 }  // namespace
 
-Flow CsvCursor::read_header(Header& header) {
-  for (;;) {
-    check_start();
-    if (!peek()) {
-      if (const Flow flow = read_more(); flow != Flow::data) {
-        return flow;
-      }
-    } else if (record_.blank()) {
-      pass_record();
-    } else {
-      header = {name_, line_, {record_.fields().begin(), record_.fields().end()}};
-      pass_record();
-      return Flow::data;
-    }
-  }
-}
-
-// Runs again after each read until the header is whole, as a pipe may bring it a byte at a time.
-void CsvCursor::check_start() {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (line_ == 1) {
-    if (window_.bytes().starts_with(byte_order_mark)) {
-      window_.consume(byte_order_mark.size());
-    }
-    refuse_other_formats(name_, window_.bytes());
-  }
-  const std::string_view text = window_.bytes();
-  const std::size_t line_end = text.find('\n');
-  if (line_end != std::string_view::npos || window_.ended()) {
-    refuse_other_separators(name_, line_, trimmed(text.substr(0, line_end)));
-  }
-}
-
 bool CsvCursor::peek() {
-  const std::string_view text = window_.bytes();
+  // What lies past the limit is never looked at, so a fault does not depend on the sizes of reads.
+  constexpr std::size_t most_seen = longest_record + 2;
+  const std::string_view text = window_.bytes().substr(0, most_seen);
   if (text.empty()) {
     return false;
   }
-  const CsvRecord::Outcome outcome = record_.parse(text, separator, window_.ended() && !cut_off());
-  const bool complete = outcome == CsvRecord::Outcome::complete;
-  if (!complete && outcome != CsvRecord::Outcome::incomplete) {
-    throw line_error(name_, line_ + record_.inner_lines(), explain(outcome));
+  const bool last = sees_the_end() && text.size() < most_seen;
+  const Outcome outcome = record_.parse(text, dialect_, last);
+  if (outcome != Outcome::complete || record_.size() > longest_record) [[unlikely]] {
+    return (outcome != Outcome::incomplete || text.size() == most_seen) &&
+           take_faulty_line(outcome);
   }
-  // The last byte of an incomplete record may be half of its line end.
-  if ((complete ? record_.size() : text.size() - 1) > longest_record) {
-    throw line_error(name_, line_,
-                     fmt::format("the row is longer than the limit of {} MiB. Look for a quote "
-                                 "that is never closed.",
-                                 longest_record >> 20U));
+  fault_ = {};
+  size_ = record_.size();
+  stride_ = record_.stride();
+  lines_ = record_.inner_lines() + 1;
+  if (!record_.ascii()) [[unlikely]] {
+    check_encoding();
   }
-  return complete;
+  return true;
+}
+
+bool CsvCursor::take_faulty_line(Outcome outcome) {
+  const std::string_view text = window_.bytes();
+  size_ = std::min(text.find_first_of("\r\n"), text.size());
+  if (size_ > longest_record) {
+    throw line_error(name_, line_, explain(Outcome::incomplete));
+  }
+  stride_ = first_line_stride(text, sees_the_end());
+  lines_ = 1;
+  fault_ = explain(outcome);
+  return stride_ != std::string_view::npos;
+}
+
+void CsvCursor::check_encoding() {
+  if (is_utf8(text())) {
+    evidently_utf8_ = !first_recoded_line_;
+  } else if (evidently_utf8_) {
+    fault_ = "the row is not UTF-8, as those above it are. Save the whole file in one encoding.";
+  } else {
+    first_recoded_line_ = first_recoded_line_.value_or(line_);
+    recoded_.clear();
+    append_windows_1252(recoded_, text());
+    record_.parse(recoded_, dialect_, true);
+  }
 }
 
 Flow CsvCursor::read_more() {

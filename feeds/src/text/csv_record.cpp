@@ -1,75 +1,203 @@
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include <tapeline/feeds/detail/text/csv_record.hpp>
 
+#include "text/line_scan.hpp"
+
 namespace tapeline::feeds {
+namespace {
 
-CsvRecord::Outcome CsvRecord::parse(std::string_view text, char separator, bool last) {
-  values_.clear();
-  value_ends_.clear();
-  fields_.clear();
-  size_ = 0;
-  inner_lines_ = 0;
-  for (;; ++size_) {
-    if (size_ == text.size() || text[size_] != '"') {
-      take_unquoted(text, separator);
-    } else if (!take_quoted(text)) {
-      return last ? Outcome::unclosed_quote : Outcome::incomplete;
-    }
-    value_ends_.push_back(values_.size());
-    if (size_ == text.size() || text[size_] != separator) {
-      break;
-    }
+/// The places of the bytes that a parser must look at, in order.
+class SpecialBytes {
+ public:
+  SpecialBytes(std::string_view text, char separator) noexcept
+      : text_(text), separator_(separator) {
+    load();
   }
-  std::size_t begin = 0;
-  for (const std::size_t end : value_ends_) {
-    fields_.emplace_back(values_.data() + begin, end - begin);
-    begin = end;
-  }
-  return take_line_end(text.substr(size_), last);
-}
 
-bool CsvRecord::take_quoted(std::string_view text) {
-  const std::size_t opening = size_;
-  for (;;) {
-    const std::size_t quote = text.find('"', size_ + 1);
-    if (quote == std::string_view::npos) {
-      return false;
+  /// The size of the text once there are no more.
+  std::size_t next() noexcept {
+    while (bits_ == 0) {
+      chunk_ += scan_chunk;
+      if (chunk_ >= text_.size()) {
+        return text_.size();
+      }
+      load();
     }
-    values_.append(text, size_ + 1, quote - size_ - 1);
-    size_ = quote + 1;
-    if (size_ == text.size() || text[size_] != '"') {
-      break;
+    const std::size_t at = chunk_ + static_cast<std::size_t>(std::countr_zero(bits_));
+    bits_ &= bits_ - 1;
+    return at;
+  }
+
+ private:
+  void load() noexcept {
+    if (text_.size() - chunk_ >= scan_chunk) [[likely]] {
+      bits_ = find_special_bytes(text_.data() + chunk_, separator_);
+    } else {
+      std::array<char, scan_chunk> tail{};
+      text_.copy(tail.data(), tail.size(), chunk_);
+      bits_ = find_special_bytes(tail.data(), separator_);
     }
-    values_ += '"';
   }
-  inner_lines_ +=
-      static_cast<std::size_t>(std::ranges::count(text.substr(opening, size_ - opening), '\n'));
-  return true;
-}
 
-void CsvRecord::take_unquoted(std::string_view text, char separator) {
-  const std::size_t begin = size_;
-  while (size_ < text.size() && text[size_] != separator && text[size_] != '\n' &&
-         text[size_] != '\r') {
-    ++size_;
-  }
-  values_.append(text, begin, size_ - begin);
-}
+  std::string_view text_;
+  char separator_;
+  std::size_t chunk_ = 0;
+  std::uint64_t bits_ = 0;
+};
 
-CsvRecord::Outcome CsvRecord::take_line_end(std::string_view text, bool last) {
-  if (text.empty() || text == "\r") {
-    stride_ = size_ + text.size();
-    return last ? Outcome::complete : Outcome::incomplete;
+}  // namespace
+
+class CsvRecord::Parser {
+ public:
+  Parser(CsvRecord& record, std::string_view text, Dialect dialect, bool last) noexcept
+      : record_(&record),
+        text_(text),
+        dialect_(dialect),
+        last_(last),
+        specials_(text, dialect.separator) {}
+
+  Outcome parse() {
+    for (std::size_t begin = 0;; begin = at_ + 1) {
+      at_ = specials_.next();
+      if (dialect_.padded) [[unlikely]] {
+        begin = skip_padding(begin);
+      }
+      if (at_ != begin || !is_at('"')) [[likely]] {
+        take_unquoted(begin);
+      } else if (const Outcome outcome = take_quoted(begin); outcome != Outcome::complete) {
+        return outcome;
+      }
+      if (!is_at(dialect_.separator)) {
+        return take_line_end();
+      }
+    }
   }
-  if (text.starts_with('\n') || text.starts_with("\r\n")) {
-    stride_ = size_ + (text.front() == '\r' ? 2 : 1);
+
+ private:
+  [[nodiscard]] bool is_at(char letter) const noexcept {
+    return at_ < text_.size() && text_[at_] == letter;
+  }
+  [[nodiscard]] bool at_end_of_field() const noexcept {
+    return at_ == text_.size() || text_[at_] == dialect_.separator || text_[at_] == '\n' ||
+           text_[at_] == '\r';
+  }
+
+  std::size_t skip_padding(std::size_t begin) noexcept {
+    begin = std::min(text_.find_first_not_of(' ', begin), text_.size());
+    while (at_ < begin) {
+      at_ = specials_.next();
+    }
+    return begin;
+  }
+
+  void pass_inner_byte() noexcept {
+    const char letter = text_[at_];
+    if (static_cast<unsigned char>(letter) >= 0x80) {
+      record_->ascii_ = false;
+    } else if (letter == ',' || letter != dialect_.separator) {
+      record_->needs_no_quotes_ = false;
+    }
+    at_ = specials_.next();
+  }
+
+  void take_unquoted(std::size_t begin) {
+    while (!at_end_of_field()) {
+      pass_inner_byte();
+    }
+    std::size_t size = at_ - begin;
+    while (dialect_.padded && size > 0 && text_[begin + size - 1] == ' ') {
+      --size;
+    }
+    record_->fields_.emplace_back(text_.data() + begin, size);
+  }
+
+  Outcome take_quoted(std::size_t opening) {
+    std::size_t lines = 0;
+    bool escaped = false;
+    for (at_ = specials_.next();; pass_inner_byte()) {
+      if (at_ == text_.size()) {
+        return last_ ? Outcome::unclosed_quote : Outcome::incomplete;
+      }
+      const char letter = text_[at_];
+      if (letter == '"') {
+        if (at_ + 1 == text_.size() || text_[at_ + 1] != '"') {
+          break;
+        }
+        escaped = true;
+        at_ = specials_.next();
+      }
+      lines += letter == '\r' || (letter == '\n' && text_[at_ - 1] != '\r') ? 1U : 0U;
+    }
+    record_->inner_lines_ += lines;
+    if (escaped) {
+      record_->escaped_.push_back(record_->fields_.size());
+    }
+    const std::size_t closing = at_;
+    record_->fields_.emplace_back(text_.data() + opening + 1, closing - opening - 1);
+    at_ = specials_.next();
+    const bool clean = at_ == closing + 1 || text_.find_first_not_of(' ', closing + 1) >= at_;
+    return clean && at_end_of_field() ? Outcome::complete : Outcome::text_after_quote;
+  }
+
+  Outcome take_line_end() noexcept {
+    const std::size_t line_end = is_at('\n') ? 1 : first_line_stride(text_.substr(at_), last_);
+    if (line_end == std::string_view::npos) {
+      return Outcome::incomplete;
+    }
+    record_->size_ = at_;
+    record_->stride_ = at_ + line_end;
     return Outcome::complete;
   }
-  return text.front() == '\r' ? Outcome::lone_carriage_return : Outcome::text_after_quote;
+
+  CsvRecord* record_;
+  std::string_view text_;
+  Dialect dialect_;
+  bool last_;
+  SpecialBytes specials_;
+  std::size_t at_ = 0;
+};
+
+// Flat, so that the parser lives in registers.
+[[gnu::flatten]] CsvRecord::Outcome CsvRecord::parse(std::string_view text, Dialect dialect,
+                                                     bool last) {
+  fields_.clear();
+  escaped_.clear();
+  inner_lines_ = 0;
+  ascii_ = true;
+  needs_no_quotes_ = true;
+  const Outcome outcome = Parser(*this, text, dialect, last).parse();
+  if (outcome == Outcome::complete && !escaped_.empty()) [[unlikely]] {
+    unescaped_.resize(size_);
+    char* end = unescaped_.data();
+    for (const std::size_t field : escaped_) {
+      const std::string_view value = fields_[field];
+      const char* const begin = end;
+      for (std::size_t at = 0; at < value.size(); at += value[at] == '"' ? 2U : 1U) {
+        *end++ = value[at];
+      }
+      fields_[field] = {begin, end};
+    }
+  }
+  return outcome;
 }
 
-bool CsvRecord::blank() const noexcept { return trimmed(values_).empty(); }
+bool CsvRecord::blank() const noexcept {
+  return std::ranges::all_of(fields_, [](std::string_view field) {
+    // DOS ends a file with Ctrl-Z.
+    return trimmed(field).empty() || field == "\x1a";
+  });
+}
+
+std::size_t first_line_stride(std::string_view text, bool last) noexcept {
+  const std::size_t end = text.find_first_of("\r\n");
+  if (end == std::string_view::npos || (text[end] == '\r' && end + 1 == text.size())) {
+    return last ? text.size() : std::string_view::npos;
+  }
+  return end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
+}
 
 void append_csv_field(std::string& line, std::string_view value) {
   const auto needs_quotes = [](char letter) {
@@ -88,12 +216,13 @@ void append_csv_field(std::string& line, std::string_view value) {
 }
 
 std::string_view trimmed(std::string_view text) noexcept {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
   const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
-  while (!text.empty() && is_space(text.front())) {
-    text.remove_prefix(1);
+  while (!text.empty() && (is_space(text.front()) || text.starts_with(no_break_space))) {
+    text.remove_prefix(is_space(text.front()) ? 1 : no_break_space.size());
   }
-  while (!text.empty() && is_space(text.back())) {
-    text.remove_suffix(1);
+  while (!text.empty() && (is_space(text.back()) || text.ends_with(no_break_space))) {
+    text.remove_suffix(is_space(text.back()) ? 1 : no_break_space.size());
   }
   return text;
 }

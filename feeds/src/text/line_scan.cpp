@@ -5,6 +5,8 @@
 
 #include <bit>
 
+#include "text/digits.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "text/line_scan.cpp"
 #include <hwy/foreach_target.h>  // Must come before highway.h.
@@ -16,12 +18,12 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::uint32_t chunk_size = 64;
+constexpr std::uint32_t chunk_size = scan_chunk;
 
 /// One bit for each byte of a chunk.
 struct ChunkMasks {
   std::uint64_t separators = 0;
-  std::uint64_t stops = 0;  ///< Line feeds, carriage returns and quotes.
+  std::uint64_t stops = 0;  ///< Line ends, and the bytes that no plain line holds.
 };
 
 template <class Tag, class Mask>
@@ -32,21 +34,42 @@ HWY_INLINE std::uint64_t bits_of(Tag tag, Mask mask) {
   return bits;
 }
 
-HWY_INLINE ChunkMasks classify(const char* chunk, char separator) {
+using Bytes = hn::CappedTag<std::int8_t, chunk_size>;
+
+HWY_INLINE hn::Vec<Bytes> load(const char* text) {
   static_assert(std::endian::native == std::endian::little);
-  const hn::CappedTag<std::uint8_t, chunk_size> tag;
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): Highway has no char lanes
-  const auto* const first = reinterpret_cast<const std::uint8_t*>(chunk);
+  return hn::LoadU(Bytes(), reinterpret_cast<const std::int8_t*>(text));
+}
+
+HWY_INLINE auto equal(hn::Vec<Bytes> bytes, char letter) {
+  return hn::Eq(bytes, hn::Set(Bytes(), static_cast<std::int8_t>(letter)));
+}
+
+HWY_INLINE auto stops(hn::Vec<Bytes> bytes) {
+  return hn::Or(hn::Or(equal(bytes, '\n'), equal(bytes, '\r')),
+                hn::Or(equal(bytes, '"'), hn::Lt(bytes, hn::Zero(Bytes()))));
+}
+
+HWY_INLINE ChunkMasks classify(const char* chunk, char separator) {
+  const char unfit = separator == ',' ? '"' : ',';
   ChunkMasks masks;
-  for (std::size_t at = 0; at < chunk_size; at += hn::Lanes(tag)) {
-    const auto bytes = hn::LoadU(tag, first + at);
-    const auto line_ends =
-        hn::Or(hn::Eq(bytes, hn::Set(tag, '\n')), hn::Eq(bytes, hn::Set(tag, '\r')));
-    const auto separators = hn::Eq(bytes, hn::Set(tag, static_cast<std::uint8_t>(separator)));
-    masks.stops |= bits_of(tag, hn::Or(line_ends, hn::Eq(bytes, hn::Set(tag, '"')))) << at;
-    masks.separators |= bits_of(tag, separators) << at;
+  for (std::size_t at = 0; at < chunk_size; at += hn::Lanes(Bytes())) {
+    const auto bytes = load(chunk + at);
+    masks.stops |= bits_of(Bytes(), hn::Or(stops(bytes), equal(bytes, unfit))) << at;
+    masks.separators |= bits_of(Bytes(), equal(bytes, separator)) << at;
   }
   return masks;
+}
+
+std::uint64_t special_bytes(const char* chunk, char separator) {
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < chunk_size; at += hn::Lanes(Bytes())) {
+    const auto bytes = load(chunk + at);
+    const auto separators = hn::Or(equal(bytes, ','), equal(bytes, separator));
+    bits |= bits_of(Bytes(), hn::Or(stops(bytes), separators)) << at;
+  }
+  return bits;
 }
 
 HWY_INLINE std::uint32_t first_bit(std::uint64_t bits) {
@@ -87,26 +110,56 @@ HWY_INLINE PlainLine scan_to_stop(std::string_view text, char separator, std::ui
   return line;
 }
 
+/// False unless the stop that ends the line is a line feed or a CRLF.
+HWY_INLINE bool take_line_end(std::string_view text, PlainLine& line) {
+  if (HWY_UNLIKELY(line.size >= text.size())) {
+    return false;
+  }
+  line.stride = line.size + 1;
+  if (HWY_LIKELY(text[line.size] == '\n')) {
+    return true;
+  }
+  return text[line.size] == '\r' && line.stride < text.size() && text[line.stride++] == '\n';
+}
+
 std::size_t scan_lines(std::string_view text, char separator, std::uint32_t key_field,
                        std::span<PlainLine> lines) {
   std::size_t count = 0;
   for (; count < lines.size(); ++count) {
     PlainLine line = scan_to_stop(text, separator, key_field);
-    if (line.size >= text.size()) {
-      break;
-    }
-    if (text[line.size] == '\n') {
-      line.stride = line.size + 1;
-    } else if (text[line.size] == '\r' && line.size + 1 < text.size() &&
-               text[line.size + 1] == '\n') {
-      line.stride = line.size + 2;
-    } else {
+    if (!take_line_end(text, line)) {
       break;
     }
     lines[count] = line;
     text.remove_prefix(line.stride);
   }
   return count;
+}
+
+Scanned digit_rows(std::string_view text, const DigitLines& wanted, const Row& model,
+                   std::span<Row> rows) {
+  // Copies, so that no store to a row can seem to change them.
+  const DigitLines format = wanted;
+  Block* const block = model.block;
+  const std::uint64_t first_line = model.line;
+  const std::uint32_t input = model.input;
+  const char* const begin = text.data();
+  std::size_t count = 0;
+  for (; count < rows.size(); ++count) {
+    PlainLine line = scan_to_stop(text, format.separator, format.key_field);
+    std::int64_t number = 0;
+    if (HWY_UNLIKELY(!take_line_end(text, line) || line.fields != format.fields ||
+                     line.size > format.longest ||
+                     !digits::read_padded(text.data() + line.key_begin,
+                                          line.key_end - line.key_begin, number) ||
+                     number < format.lowest || number > format.highest)) {
+      break;
+    }
+    rows[count] = {number * format.unit, text.data(), line.size, 0, block,
+                   first_line + count,   input};
+    text.remove_prefix(line.stride);
+  }
+  return {count, static_cast<std::size_t>(text.data() - begin)};
 }
 
 }  // namespace
@@ -116,11 +169,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tapeline::feeds {
 
+HWY_EXPORT(digit_rows);
 HWY_EXPORT(scan_lines);
+HWY_EXPORT(special_bytes);
+
+std::uint64_t find_special_bytes(const char* chunk, char separator) noexcept {
+  return HWY_DYNAMIC_DISPATCH(special_bytes)(chunk, separator);
+}
 
 std::size_t scan_plain_lines(std::string_view text, char separator, std::uint32_t key_field,
                              std::span<PlainLine> lines) {
   return HWY_DYNAMIC_DISPATCH(scan_lines)(text, separator, key_field, lines);
+}
+
+Scanned scan_digit_rows(std::string_view text, const DigitLines& format, const Row& model,
+                        std::span<Row> rows) {
+  return HWY_DYNAMIC_DISPATCH(digit_rows)(text, format, model, rows);
 }
 
 }  // namespace tapeline::feeds

@@ -188,7 +188,7 @@ std::string written(TableStyle style, const Table& table) {
 Table read_delimited(std::string_view lines, char separator) {
   Table table;
   CsvRecord record;
-  while (!lines.empty() && record.parse(lines, separator, true) == CsvRecord::Outcome::complete) {
+  while (!lines.empty() && record.parse(lines, {separator}, true) == CsvRecord::Outcome::complete) {
     table.emplace_back(record.fields().begin(), record.fields().end());
     lines.remove_prefix(record.stride());
   }

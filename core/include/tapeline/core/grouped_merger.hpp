@@ -15,9 +15,9 @@ namespace tapeline {
 /// leaves on those, on `max_hold`, or when the buffer is full.
 template <class T, auto KeyOf, auto GroupOf, auto ReceivedOf = nullptr>
 class GroupedMerger
-    : public detail::MergerBase<
-          detail::RecordKeys<T, KeyOf, ReceivedOf>,
-          detail::GroupedEngine<detail::RecordKeys<T, KeyOf, ReceivedOf>, GroupOf>> {
+    : public detail::MergerBase<detail::RecordKeys<T, KeyOf, ReceivedOf>,
+                                detail::GroupedEngine<detail::RecordKeys<T, KeyOf, ReceivedOf>,
+                                                      detail::FixedGroup<GroupOf>>> {
  public:
   explicit GroupedMerger(const MergeOptions& options = {}) : GroupedMerger::MergerBase(options) {}
 };

@@ -79,6 +79,9 @@ class Output {
     RecordTraits<In>::discard(value);
     ++ledger_.filtered;
   }
+  /// Accounts for input that never became a record: left out on purpose, or unfit to be one.
+  void count_filtered(std::uint64_t count) noexcept { ledger_.filtered += count; }
+  void count_rejected(std::uint64_t count) noexcept { ledger_.rejected += count; }
   /// Accounts for records that were lost because there was no room.
   void count_dropped(std::uint64_t count) noexcept { ledger_.dropped += count; }
 

@@ -82,8 +82,17 @@ class Graph {
   template <auto KeyOf, auto GroupOf, auto ReceivedOf = nullptr, class T>
   Stream<T> grouped_merge(std::string name, MergeOptions merge_options,
                           const std::vector<Stream<T>>& inputs, NodeOptions options = {}) {
+    return grouped_merge_by<KeyOf, ReceivedOf>(std::move(name), std::move(merge_options), inputs,
+                                               detail::FixedGroup<GroupOf>{}, options);
+  }
+  /// The same, for groups that are chosen at run time. Text that `group_of` returns need only last
+  /// until its next call.
+  template <auto KeyOf, auto ReceivedOf = nullptr, class T, class GroupOf>
+  Stream<T> grouped_merge_by(std::string name, MergeOptions merge_options,
+                             const std::vector<Stream<T>>& inputs, GroupOf group_of,
+                             NodeOptions options = {}) {
     return add_merge<detail::GroupedMergeJunction<T, KeyOf, GroupOf, ReceivedOf>>(
-        std::move(name), std::move(merge_options), inputs, options);
+        std::move(name), std::move(merge_options), inputs, options, std::move(group_of));
   }
 
   /// Opens a parallel region: records go to channel 0, 1, ... in turn, and marks to every channel.
@@ -185,14 +194,14 @@ class Graph {
     return stream;
   }
 
-  template <class Merge, class T>
+  template <class Merge, class T, class... Extra>
   Stream<T> add_merge(std::string name, MergeOptions merge_options,
-                      const std::vector<Stream<T>>& inputs, NodeOptions options) {
+                      const std::vector<Stream<T>>& inputs, NodeOptions options, Extra... extra) {
     merge_options.ports = inputs.size();
     options.capacity = merge_options.capacity;
     return add_producer<T, detail::JunctionRunner<T>>(
         {std::move(name), detail::NodeKind::merge, options}, untyped(inputs),
-        std::make_unique<Merge>(std::move(merge_options)), edges_of(inputs));
+        std::make_unique<Merge>(std::move(merge_options), std::move(extra)...), edges_of(inputs));
   }
 
   std::unique_ptr<detail::Blueprint> blueprint_ = std::make_unique<detail::Blueprint>();

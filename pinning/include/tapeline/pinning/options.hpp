@@ -19,7 +19,7 @@ enum class Idle : std::uint8_t {
 /// Where one node runs. The defaults leave it to automatic fusion and placement.
 struct NodeOptions {
   /// It may block, as a disk, database or terminal does. It gets an unpinned thread that sleeps
-  /// when idle and is not counted against the cores.
+  /// when idle, and has a core left free for it only if it is also `heavy`.
   bool cold = false;
   /// It does much work for each record, such as parsing or formatting, so a spare core helps it.
   bool heavy = false;

@@ -9,40 +9,66 @@
 
 #include <tapeline/core/counters.hpp>
 #include <tapeline/core/merge_options.hpp>
+#include <tapeline/feeds/detail/rows/key_plan.hpp>
+#include <tapeline/feeds/detail/sorter/sort_space.hpp>
+#include <tapeline/job/progress.hpp>
 #include <tapeline/job/quantities.hpp>
 #include <tapeline/pinning/options.hpp>
 #include <tapeline/pinning/run_report.hpp>
 
 namespace tapeline::job {
 
+enum class Records : std::uint8_t { rows, trades };
+
 /// A merge of text tables, as a user describes it.
 struct MergeJob {
+  /// Paths or patterns, and paths, each with its options after commas.
   std::vector<std::string> inputs;
-  std::string output = "-";
-  /// Another file that the caller will write. It is only checked not to be an input or the output.
+  std::vector<std::string> outputs;  ///< Standard output, if there is none.
+  std::optional<std::string> rejects;
+  /// Another file that the caller will write. It is only checked not to be an input or an output.
   std::optional<std::string> report;
+
+  Records records = Records::rows;
+  bool iso_times = false;
+  std::optional<std::string> source_column;
+
+  std::vector<std::string> symbols;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::string> zone;  ///< Of `from` and `to`.
+
+  /// Puts the inputs one under another. Nothing below but the threads then applies.
+  bool stack = false;
   std::optional<std::string> key;
+  std::optional<feeds::KeyType> key_type;
   std::vector<std::string> group_by;
   Ties ties = Ties::port;
 
-  /// Off, the output is exactly in order or the run fails. On, the three settings below decide.
-  bool streaming = false;
-  KeySpan reorder = 0;
-  Late late = Late::pass;
-  std::optional<std::chrono::nanoseconds> max_hold;
+  /// Exact order, even if a pipe must be read to its end first.
+  bool sort = false;
+  std::size_t memory = feeds::SortSpace::Limits{}.memory;
+  std::optional<std::string> temp_dir;
 
+  /// With none of these four, the output is exactly in order or the run fails.
+  std::optional<KeySpan> reorder;
+  std::optional<Late> late;
+  std::optional<std::chrono::nanoseconds> max_hold;
+  std::optional<std::chrono::nanoseconds> max_ahead;
   std::size_t buffer = MergeOptions{}.buffer;
   std::size_t groups = MergeOptions{}.groups;
+
   std::vector<unsigned> cpus;
   Idle idle = Idle::backoff;
 };
 
-/// What a finished merge did. Every figure comes from the run's counters.
+/// What a finished merge did.
 struct MergeSummary {
   struct Port {
     std::string name;
     std::uint64_t in = 0;
     std::uint64_t late = 0;
+    bool sorted_whole = false;
   };
 
   Ledger ledger;
@@ -51,6 +77,7 @@ struct MergeSummary {
   std::uint64_t duplicates = 0;
   std::uint64_t missing = 0;
   std::uint64_t digest = 0;
+  std::uint64_t spilled_bytes = 0;
   std::vector<Port> ports;
   std::vector<ThreadReport> threads;
   /// Sentences for the user. A loss means that the output lacks something that it should have.
@@ -64,6 +91,6 @@ void check_job(const MergeJob& job);
 
 /// Runs the job to its end. A file output gets its name only if the ledger balances.
 /// Throws UsageError, CpuError, feeds::FeedError or feeds::OutputClosed.
-[[nodiscard]] MergeSummary run_merge(const MergeJob& job);
+[[nodiscard]] MergeSummary run_merge(const MergeJob& job, Progress& progress);
 
 }  // namespace tapeline::job

@@ -7,8 +7,11 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
+
+#include <tapeline/job/usage_error.hpp>
 
 namespace tapeline::job {
 
@@ -20,9 +23,27 @@ using KeySpan = std::variant<std::int64_t, std::chrono::nanoseconds>;
 [[nodiscard]] KeySpan parse_key_span(std::string_view flag, std::string_view text);
 /// A whole number from 1 to 2^30.
 [[nodiscard]] std::size_t parse_count(std::string_view flag, std::string_view text);
+/// "256MiB", "1.5GB" or "64M", which is in MiB.
+[[nodiscard]] std::size_t parse_bytes(std::string_view flag, std::string_view text);
 /// "a,b".
-[[nodiscard]] std::vector<std::string> parse_list(std::string_view flag, std::string_view text);
+[[nodiscard]] std::vector<std::string> parse_list(std::string_view flag, std::string_view text,
+                                                  char separator = ',');
 /// "2,4" or "0-3,8".
 [[nodiscard]] std::vector<unsigned> parse_cpus(std::string_view flag, std::string_view text);
+
+/// The value that `text` names.
+template <class Choice>
+[[nodiscard]] Choice parse_choice(std::string_view flag, std::string_view text,
+                                  const std::vector<std::pair<std::string_view, Choice>>& choices) {
+  std::string names;
+  for (const auto& [name, choice] : choices) {
+    if (name == text) {
+      return choice;
+    }
+    names.append(names.empty() ? "" : "|").append(name);
+  }
+  throw UsageError(std::string(flag) + ": '" + std::string(text) + "' is not one of " + names +
+                   ".");
+}
 
 }  // namespace tapeline::job

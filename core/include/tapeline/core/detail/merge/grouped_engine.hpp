@@ -17,21 +17,31 @@
 
 namespace tapeline::detail {
 
+/// A member or function that is known at compile time, as a callable with no state.
+template <auto GroupOf>
+struct FixedGroup {
+  template <class T>
+  decltype(auto) operator()(const T& record) const {
+    return std::invoke(GroupOf, record);
+  }
+};
+
 /// The grouped merge of rings that someone else owns.
 ///
 /// It works in rounds: note what each ring holds, take all of it in, and only then act on holds,
 /// so that input which is already here is never overtaken. Items are taken one at a time from the
 /// port that is furthest behind, and all that an item frees leaves before the next is taken. The
 /// output is therefore the same on every run if the ports wait for each other, as files do.
-template <class Keys, auto GroupOf>
+template <class Keys, class GroupOf>
 class GroupedEngine {
  public:
   using T = typename Keys::Record;
   using Codec = typename Keys::Codec;
 
   /// `options` must have been validated, and name as many ports as there are rings.
-  GroupedEngine(const MergeOptions& options, std::span<Ring<T>* const> rings)
-      : ports_(options, rings),
+  GroupedEngine(const MergeOptions& options, std::span<Ring<T>* const> rings, GroupOf group_of = {})
+      : group_of_(std::move(group_of)),
+        ports_(options, rings),
         holds_(options, ports_),
         table_(options.groups, options.memory),
         queues_(options, rings.size()),
@@ -185,7 +195,7 @@ class GroupedEngine {
   }
 
   void take_record(std::uint32_t port, const Item<T>& item) {
-    const std::uint32_t group = table_.find_or_add(group_bytes(std::invoke(GroupOf, item.value)));
+    const std::uint32_t group = table_.find_or_add(group_bytes(std::invoke(group_of_, item.value)));
     if (group == GroupTable::full) [[unlikely]] {
       PortSet<Keys>::fail(MergeError::Cause::too_many_groups, item, port,
                           ports_[port].stats.in + 1);
@@ -209,6 +219,7 @@ class GroupedEngine {
     }
   }
 
+  [[no_unique_address]] GroupOf group_of_;
   PortSet<Keys> ports_;
   HoldClock<Keys> holds_;
   GroupTable table_;

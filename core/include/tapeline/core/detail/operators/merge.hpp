@@ -9,6 +9,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -19,13 +20,15 @@
 
 namespace tapeline::detail {
 
-template <class Keys, class Engine>
+/// `Extra` is what the engine is made from, after its options and rings.
+template <class Keys, class Engine, class... Extra>
 class KeyedJunction : public Junction<typename Keys::Record> {
  public:
   using T = typename Keys::Record;
 
   /// Throws std::invalid_argument for bad options.
-  explicit KeyedJunction(MergeOptions options) : options_(std::move(options)) {
+  explicit KeyedJunction(MergeOptions options, Extra... extra)
+      : options_(std::move(options)), extra_(std::move(extra)...) {
     validate<Keys>(options_);
   }
 
@@ -36,7 +39,8 @@ class KeyedJunction : public Junction<typename Keys::Record> {
     options_.capacity = inputs.empty() ? 1 : inputs.front()->capacity();
     options_.memory = context_.memory;
     validate<Keys>(options_);
-    engine_.emplace(options_, inputs);
+    std::apply([&](Extra&... extra) { engine_.emplace(options_, inputs, std::move(extra)...); },
+               extra_);
     counters_.emplace(context_, inputs.size());
   }
 
@@ -95,6 +99,7 @@ class KeyedJunction : public Junction<typename Keys::Record> {
   }
 
   MergeOptions options_;
+  std::tuple<Extra...> extra_;
   Context context_;
   std::optional<Engine> engine_;
   std::optional<MergeCounters> counters_;
@@ -105,10 +110,10 @@ template <class T, auto KeyOf, auto ReceivedOf = nullptr>
 using MergeJunction =
     KeyedJunction<RecordKeys<T, KeyOf, ReceivedOf>, MergeEngine<RecordKeys<T, KeyOf, ReceivedOf>>>;
 
-template <class T, auto KeyOf, auto GroupOf, auto ReceivedOf = nullptr>
+template <class T, auto KeyOf, class GroupOf, auto ReceivedOf = nullptr>
 using GroupedMergeJunction =
     KeyedJunction<RecordKeys<T, KeyOf, ReceivedOf>,
-                  GroupedEngine<RecordKeys<T, KeyOf, ReceivedOf>, GroupOf>>;
+                  GroupedEngine<RecordKeys<T, KeyOf, ReceivedOf>, GroupOf>, GroupOf>;
 
 /// Puts the channels of a parallel region back in the order in which they were dispatched.
 template <class T>

@@ -84,9 +84,9 @@ class BlockLease {
   [[nodiscard]] std::size_t capacity() const noexcept {
     return block_ == nullptr ? 0 : block_->capacity_;
   }
-  /// One share for one record, to be given back with Block::release().
-  [[nodiscard]] Block* lend() noexcept {
-    ++lent_;
+  /// One share for each record, to be given back with Block::release().
+  [[nodiscard]] Block* lend(std::size_t records = 1) noexcept {
+    lent_ += records;
     return block_;
   }
 

@@ -34,6 +34,8 @@ class ByteStream {
   virtual Read read(std::span<char> buffer) = 0;
   /// What to wait on after Flow::wait, or -1 for a stream whose bytes are all there.
   [[nodiscard]] virtual int descriptor() const noexcept { return -1; }
+  /// Whether its bytes are decompressed or transcoded, as far as it has seen.
+  [[nodiscard]] virtual bool is_decoded() const noexcept { return false; }
   /// After Flow::end: the offset at which the input stopped, if its format says that more was due.
   [[nodiscard]] virtual std::optional<std::uint64_t> cut_off_at() const noexcept { return {}; }
   /// Reads on to the checksum that covers the bytes given so far, and throws if they were damaged.

@@ -19,9 +19,11 @@ class ByteWindow {
 
   /// Followed by Block::padding readable bytes. Valid until extend(), or while a share is held.
   [[nodiscard]] std::string_view bytes() const noexcept { return {begin_, end_}; }
+  /// To rewrite bytes() in place, before any record of them is handed on.
+  [[nodiscard]] char* data() noexcept { return begin_; }
   void consume(std::size_t size) noexcept { begin_ += size; }
-  /// A share in the block behind bytes().
-  [[nodiscard]] Block* lend() noexcept { return lease_.lend(); }
+  /// Shares in the block behind bytes().
+  [[nodiscard]] Block* lend(std::size_t records = 1) noexcept { return lease_.lend(records); }
 
   /// Reads more onto the end of bytes().
   Flow extend();

@@ -3,13 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include <tapeline/feeds/detail/text/csv_record.hpp>
+#include <tapeline/feeds/detail/text/text_table.hpp>
 
 namespace tapeline::feeds {
 
@@ -35,11 +36,11 @@ class Grouper {
  public:
   explicit Grouper(GroupTable& table) noexcept : table_(&table) {}
 
-  [[nodiscard]] std::uint32_t group_of(std::string_view row_text);
+  /// Of the input's current row. `places` has the input's column for each of the output's.
+  [[nodiscard]] std::uint32_t group_of(const TextTable& input, std::span<const std::size_t> places);
 
  private:
   GroupTable* table_;
-  CsvRecord record_;
   std::string text_;
   std::unordered_map<std::string_view, std::uint32_t> known_;
 };

@@ -2,65 +2,74 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <tapeline/feeds/detail/bytes/block_pool.hpp>
-#include <tapeline/feeds/detail/bytes/byte_stream.hpp>
+#include <tapeline/feeds/detail/columns/symbol_column.hpp>
+#include <tapeline/feeds/detail/rows/groups.hpp>
 #include <tapeline/feeds/detail/rows/row.hpp>
-#include <tapeline/feeds/detail/text/csv_cursor.hpp>
-#include <tapeline/feeds/detail/text/header.hpp>
-#include <tapeline/feeds/detail/text/key_parser.hpp>
-#include <tapeline/feeds/detail/text/schema.hpp>
+#include <tapeline/feeds/detail/rows/row_key.hpp>
+#include <tapeline/feeds/detail/selection.hpp>
+#include <tapeline/feeds/detail/text/table_reader.hpp>
 
 namespace tapeline::feeds {
 
-/// Turns one CSV input into rows, in the order they were written, whatever their keys.
+struct Scanned;
+
+/// What the rows of all the inputs of one run have in common.
+struct RowSchema {
+  Header header{};  ///< The output's columns.
+  KeyPlan key{};
+  Selection<RowKey> selection{};
+  GroupTable* groups = nullptr;
+};
+
+/// Reads a table as rows that keep their own columns.
 ///
 /// A line that is already as the output wants it becomes a view of the bytes that were read. Any
 /// other is split into values and written again, into a block of its own.
-class RowReader {
+class RowReader final : public TableReader<Row> {
  public:
-  /// The most rows that one read() yields.
-  static constexpr std::size_t batch = 256;
+  /// The schema must outlive the reader.
+  RowReader(TextTable& table, std::uint32_t input, const RowSchema& schema) noexcept
+      : TableReader(table), input_(input), schema_(&schema) {}
 
-  /// The pool and the schema must outlive the reader.
-  RowReader(std::string name, std::uint32_t input, std::unique_ptr<ByteStream> stream,
-            BlockPool& pool, Schema& schema);
-
-  /// Flow::data once header() is known, and Flow::end for an input that has none.
-  Flow read_header();
-  [[nodiscard]] const Header& header() const noexcept { return header_; }
-
-  /// Fills the front of `rows`, which must not be empty. The schema must have adopted a header.
-  Read read(std::span<Row> rows);
-
-  [[nodiscard]] const CsvCursor& cursor() const noexcept { return cursor_; }
-  /// As ByteStream::verify(). No row can be read after it.
-  [[nodiscard]] bool verify() { return cursor_.window().stream().verify(); }
+  /// Once started: whether most rows will cost less to read than to write.
+  [[nodiscard]] bool has_shortcut() const noexcept {
+    return shortcut_ != Shortcut::none && starts_plain_;
+  }
 
  private:
-  std::size_t take_rows(std::span<Row> rows);
-  std::size_t take_plain_rows(std::span<Row> rows);
-  bool take_record(Row& row);
-  std::int64_t read_key(std::string_view text);
-  std::string_view record_text();
-  void keep_rewritten(Row& row);
+  /// How the key of a plain line is read without splitting the line.
+  enum class Shortcut : std::uint8_t { none, digits, time, no_key };
 
-  CsvCursor cursor_;
+  void find_columns() override;
+  [[nodiscard]] Shortcut choose_shortcut();
+  std::size_t take(std::span<Row> rows) override;
+  std::size_t take_shortcut(std::span<Row> rows);
+  Scanned scan_digit_keys(std::span<Row> rows);
+  Scanned scan_other_keys(std::span<Row> rows);
+  bool take_row(Row& row);
+  void keep_text(Row& row);
+  char* room_for(std::size_t size);
+
   std::uint32_t input_;
-  BlockPool* pool_;
-  Schema* schema_;
-  Header header_;
+  const RowSchema* schema_;
   std::vector<std::size_t> places_;  // Of each output column in this input.
-  bool same_order_ = false;
-  std::optional<KeyParser> keys_;  // Chosen by the first row.
+  bool in_output_order_ = false;
+  std::optional<KeyColumn> keys_;
+  std::optional<SymbolColumn> symbols_;
+  std::optional<Grouper> grouper_;
+  Shortcut shortcut_ = Shortcut::none;
+  bool starts_plain_ = false;
+  std::size_t lines_to_scan_ = 1;
+  std::size_t misses_ = 0;  // Rows since the shortcut last took one.
 
-  std::string rewritten_;
+  RowKey key_;
+  std::string quoted_;
   BlockLease rewrites_;
   std::size_t rewrites_used_ = 0;
 };

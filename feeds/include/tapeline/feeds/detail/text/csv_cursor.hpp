@@ -10,29 +10,32 @@
 
 #include <tapeline/feeds/detail/bytes/byte_window.hpp>
 #include <tapeline/feeds/detail/text/csv_record.hpp>
-#include <tapeline/feeds/detail/text/header.hpp>
 
 namespace tapeline::feeds {
 
-/// A place in a CSV input, between two records. It counts lines, and turns faults in the syntax
-/// into messages.
+/// A place in delimited text, between two records. It counts lines, sees to it that values are
+/// UTF-8, and puts faults in the syntax into words.
 class CsvCursor {
  public:
   /// The most bytes in a record. Without a limit, one stray quote would load the whole file.
   static constexpr std::size_t longest_record = std::size_t{1} << 20U;
-  static constexpr char separator = ',';
 
   CsvCursor(std::string name, std::unique_ptr<ByteStream> stream, BlockPool& pool)
       : name_(std::move(name)), window_(std::move(stream), pool) {}
 
-  /// Reads as far as the first record that is not blank. Flow::end means that there is none.
-  Flow read_header(Header& header);
+  void set_dialect(Dialect dialect) noexcept { dialect_ = dialect; }
+  [[nodiscard]] Dialect dialect() const noexcept { return dialect_; }
 
-  /// Parses the record here into record(), without passing it. False if it has not all been read.
+  /// Parses the record here, without passing it. False if it has not all been read.
   [[nodiscard]] bool peek();
+  /// Why the text here is no record, and the remedy; empty if it is one. Only its first line is
+  /// then at fault, since a stray quote would take good rows with it.
+  [[nodiscard]] std::string_view fault() const noexcept { return fault_; }
   [[nodiscard]] const CsvRecord& record() const noexcept { return record_; }
-  /// Passes the record that peek() found.
-  void pass_record() noexcept { pass(record_.stride(), record_.inner_lines() + 1); }
+  /// The record as it is in the input, without its line end.
+  [[nodiscard]] std::string_view text() const noexcept { return {window_.bytes().data(), size_}; }
+  /// Passes what peek() found.
+  void pass_record() noexcept { pass(stride_, lines_); }
   void pass(std::size_t bytes, std::size_t lines) noexcept {
     window_.consume(bytes);
     line_ += lines;
@@ -44,6 +47,12 @@ class CsvCursor {
   [[nodiscard]] std::uint64_t line() const noexcept { return line_; }
   [[nodiscard]] ByteWindow& window() noexcept { return window_; }
   [[nodiscard]] int descriptor() const noexcept { return window_.stream().descriptor(); }
+  /// True if the window holds all that is left of a whole input.
+  [[nodiscard]] bool sees_the_end() const noexcept { return window_.ended() && !cut_off(); }
+  /// The first line that was not UTF-8, and was read as Windows-1252.
+  [[nodiscard]] std::optional<std::uint64_t> first_recoded_line() const noexcept {
+    return first_recoded_line_;
+  }
   /// After the end: a message, if the input was cut off and only its whole records were read.
   [[nodiscard]] std::optional<std::string> loss() const;
 
@@ -51,12 +60,22 @@ class CsvCursor {
   [[nodiscard]] bool cut_off() const noexcept {
     return window_.ended() && window_.stream().cut_off_at().has_value();
   }
-  void check_start();
+  bool take_faulty_line(CsvRecord::Outcome outcome);
+  void check_encoding();
 
   std::string name_;
   ByteWindow window_;
+  Dialect dialect_;
   CsvRecord record_;
+  std::string_view fault_;
+  std::size_t size_ = 0;
+  std::size_t stride_ = 0;
+  std::size_t lines_ = 0;
   std::uint64_t line_ = 1;
+
+  std::string recoded_;
+  std::optional<std::uint64_t> first_recoded_line_;
+  bool evidently_utf8_ = false;
 };
 
 }  // namespace tapeline::feeds

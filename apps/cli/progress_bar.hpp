@@ -1,0 +1,20 @@
+#pragma once
+
+#include <thread>
+
+#include <tapeline/job/progress.hpp>
+
+namespace tapeline::cli {
+
+/// Draws a job's progress on standard error, from a thread that sleeps. Quick work shows nothing,
+/// and the line is wiped at the end.
+class ProgressBar {
+ public:
+  /// `progress` must outlive it.
+  explicit ProgressBar(const job::Progress& progress);
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace tapeline::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace tapeline::job {
+
+/// How far a job has come. The job does nothing to keep it up to date: it is worked out when asked.
+///
+/// Threads: any.
+class Progress {
+ public:
+  struct Reading {
+    std::string_view stage;  ///< A literal, such as "merging".
+    std::uint64_t done = 0;
+    std::optional<std::uint64_t> total{};  ///< Unknown for a pipe.
+    bool in_rows = false;                  ///< Or else in bytes of input.
+  };
+  using Gauge = std::function<Reading()>;
+
+  /// Makes `gauge` the source of readings for as long as it lives.
+  class Stage {
+   public:
+    Stage(Progress& progress, Gauge gauge) : progress_(&progress) {
+      progress_->set(std::move(gauge));
+    }
+    Stage(const Stage&) = delete;
+    Stage& operator=(const Stage&) = delete;
+    ~Stage() { progress_->set({}); }
+
+   private:
+    Progress* progress_;
+  };
+
+  /// Empty between stages.
+  [[nodiscard]] std::optional<Reading> read() const {
+    const std::scoped_lock lock(mutex_);
+    return gauge_ ? std::optional(gauge_()) : std::nullopt;
+  }
+
+ private:
+  void set(Gauge gauge) {
+    const std::scoped_lock lock(mutex_);
+    gauge_ = std::move(gauge);
+  }
+
+  mutable std::mutex mutex_;
+  Gauge gauge_;
+};
+
+}  // namespace tapeline::job

@@ -1,0 +1,71 @@
+#include "bounds.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include <tapeline/job/usage_error.hpp>
+
+namespace tapeline::job {
+namespace {
+
+using feeds::TimeKind;
+using feeds::TimeReader;
+
+std::int64_t read_bound(std::string_view flag, std::string_view text, const feeds::Zone& zone,
+                        const feeds::TimeColumn& model, std::vector<std::string>& notes) {
+  const std::array sample{text};
+  feeds::TimeHints hints{.zone = zone, .mark = feeds::DecimalMark::point};
+  const TimeKind kind = TimeReader({.times = sample}, hints).kind();
+  const TimeKind keys = model.reader().kind();
+  const auto refuse = [&](std::string_view why) {
+    return UsageError(fmt::format("{}: {}", flag, why));
+  };
+  if (keys == TimeKind::time_of_day && kind != TimeKind::time_of_day) {
+    throw refuse("the inputs have times of day and no dates. Give a time such as 09:30.");
+  }
+  if (kind == TimeKind::count) {
+    if (keys != TimeKind::count && keys != TimeKind::epoch) {
+      throw refuse(fmt::format("'{}' is not a time such as 09:30 or 2026-03-09T09:30:00.", text));
+    }
+    hints.unit = model.reader().unit();
+  } else if (kind == TimeKind::time_of_day && keys != TimeKind::time_of_day) {
+    hints.date = zone.date_at(model.first().value_or(0));
+  }
+  TimeReader reader({.times = sample}, hints);
+  const feeds::Parsed time = reader.read(text);
+  if (!time.ok()) {
+    throw refuse(reader.explain(time.fault, text));
+  }
+  if (hints.date) {
+    notes.push_back(fmt::format("{} {} was taken as {}: in {}, on the date of the first row.", flag,
+                                text, feeds::show_time(time.value), zone.name()));
+  }
+  return time.value;
+}
+
+}  // namespace
+
+feeds::Selection<std::int64_t> select_by_time(const MergeJob& job, const feeds::TimeColumn& model,
+                                              std::vector<std::string>& notes) {
+  const feeds::Zone zone = job.zone ? parse_zone("--tz", *job.zone) : model.zone();
+  feeds::Selection<std::int64_t> selection;
+  if (job.from) {
+    selection.from = read_bound("--from", *job.from, zone, model, notes);
+  }
+  if (job.to) {
+    selection.to = read_bound("--to", *job.to, zone, model, notes);
+  }
+  if (selection.from && selection.to && *selection.from > *selection.to) {
+    throw UsageError(fmt::format("--from {} is after --to {}. Swap them.", *job.from, *job.to));
+  }
+  if (zone.name() != model.zone().name() && model.names_no_zone()) {
+    notes.push_back(
+        fmt::format("--tz applies to --from and --to alone, and the first input's times were read "
+                    "in {}. If they are local too, add ,tz={} to each input.",
+                    model.zone().name(), zone.name()));
+  }
+  return selection;
+}
+
+}  // namespace tapeline::job

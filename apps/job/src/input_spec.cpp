@@ -1,0 +1,179 @@
+#include "input_spec.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <memory>
+
+#include <fmt/core.h>
+#include <glob.h>
+
+#include <tapeline/feeds/detail/bytes/byte_stream.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/job/usage_error.hpp>
+
+#include "path_options.hpp"
+
+namespace tapeline::job {
+namespace {
+
+using Text = const std::string&;
+
+char parse_separator(Text flag, Text text) {
+  if (text.size() == 1 && text != "\"" &&
+      (text == "\t" || text == " " || std::ispunct(static_cast<unsigned char>(text[0])) != 0)) {
+    return text[0];
+  }
+  return parse_choice<char>(
+      flag, text,
+      {{"comma", ','}, {"tab", '\t'}, {"semicolon", ';'}, {"pipe", '|'}, {"space", ' '}});
+}
+
+void set_date(InputSpec& input, Text flag, Text text) {
+  input.table.times.date = feeds::parse_date(text);
+  if (input.table.times.date) {
+    return;
+  }
+  if (text.front() >= '0' && text.front() <= '9') {
+    throw UsageError(fmt::format("{}: '{}' is not a date such as 2026-03-09.", flag, text));
+  }
+  input.table.date = text;
+}
+
+void set_encoding(InputSpec& input, Text flag, Text text) {
+  if (!feeds::is_known_encoding(text)) {
+    throw UsageError(
+        fmt::format("{}: '{}' is not an encoding. See the names in iconv --list.", flag, text));
+  }
+  input.encoding = text;
+}
+
+void set_clock_offset(InputSpec& input, Text flag, Text text) {
+  const bool back = text.starts_with('-');
+  const auto size = parse_duration(flag, text.substr(back || text.starts_with('+') ? 1 : 0));
+  input.table.clock_offset = back ? -size.count() : size.count();
+}
+
+void set_unit(InputSpec& input, Text flag, Text text) {
+  input.table.times.unit = parse_choice<std::int64_t>(
+      flag, text, {{"s", 1'000'000'000}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}});
+}
+
+struct Option {
+  std::string_view key;
+  void (*set)(InputSpec& input, Text flag, Text text);
+};
+
+template <std::optional<std::string> feeds::TableOptions::* member>
+void set_text(InputSpec& input, Text /*flag*/, Text text) {
+  input.table.*member = text;
+}
+
+using feeds::DateOrder;
+using feeds::DecimalMark;
+using feeds::TableOptions;
+
+constexpr std::array<Option, 17> options{{
+    {"time", set_text<&TableOptions::time>},
+    {"symbol", set_text<&TableOptions::symbol>},
+    {"price", set_text<&TableOptions::price>},
+    {"size", set_text<&TableOptions::size>},
+    {"venue", set_text<&TableOptions::venue>},
+    {"date", set_date},
+    {"unit", set_unit},
+    {"clock_offset", set_clock_offset},
+    {"encoding", set_encoding},
+    {"tz",
+     [](InputSpec& input, Text flag, Text text) {
+       input.table.times.zone = parse_zone(flag, text);
+       input.table.zone_given = true;
+     }},
+    {"date_order",
+     [](InputSpec& input, Text flag, Text text) {
+       input.table.times.date_order = parse_choice<DateOrder>(
+           flag, text, {{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}});
+     }},
+    {"decimal",
+     [](InputSpec& input, Text flag, Text text) {
+       input.table.mark = parse_choice<DecimalMark>(
+           flag, text, {{"point", DecimalMark::point}, {"comma", DecimalMark::comma}});
+     }},
+    {"columns", [](InputSpec& input, Text flag,
+                   Text text) { input.table.columns = parse_list(flag, text, ':'); }},
+    {"header", [](InputSpec& input, Text flag,
+                  Text text) { input.table.header_line = parse_count(flag, text); }},
+    {"separator", [](InputSpec& input, Text flag,
+                     Text text) { input.table.separator = parse_separator(flag, text); }},
+    {"reorder",
+     [](InputSpec& input, Text flag, Text text) { input.reorder = parse_key_span(flag, text); }},
+    {"feed",
+     [](InputSpec& /*input*/, Text flag, Text text) {
+       static_cast<void>(parse_choice<bool>(flag, text, {{"table", true}}));
+     }},
+}};
+
+void apply(InputSpec& input, Text key, Text value) {
+  const auto* const option = std::ranges::find(options, key, &Option::key);
+  if (option == options.end()) {
+    std::string keys;
+    for (const Option& known : options) {
+      keys.append(keys.empty() ? "" : ", ").append(known.key);
+    }
+    throw UsageError(
+        fmt::format("{}: there is no option {}=. The options are {}.", input.path, key, keys));
+  }
+  const std::string flag = fmt::format("{}: {}=", input.path, key);
+  if (value.empty()) {
+    throw UsageError(flag + " has no value. Give it one.");
+  }
+  option->set(input, flag, value);
+}
+
+std::vector<std::string> matches_of(Text pattern) {
+  glob_t found{};
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of ~user is unsafe
+  const int status = ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE, nullptr, &found);
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, ::globfree);
+  if (status != 0) {
+    throw feeds::FeedError(
+        fmt::format("{}: no file has this name or matches this pattern. Check the path.", pattern));
+  }
+  // Not the locale's order, since the order of the inputs settles ties.
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+}  // namespace
+
+std::vector<InputSpec> parse_input(const std::string& argument) {
+  const PathOptions split = split_options(argument);
+  if (is_url(split.path)) {
+    throw UsageError(
+        fmt::format("{}: URLs cannot be read yet. Name a file or a pipe.", split.path));
+  }
+  InputSpec input{split.path};
+  for (const auto& [key, value] : split.options) {
+    apply(input, key, value);
+  }
+  if (exists(input.path) || input.path.find_first_of("*?[{") == std::string::npos) {
+    return {input};
+  }
+  input.from_pattern = true;
+  std::vector<InputSpec> inputs;
+  for (const std::string& path : matches_of(input.path)) {
+    inputs.emplace_back(input).path = path;
+  }
+  return inputs;
+}
+
+feeds::Zone parse_zone(std::string_view flag, std::string_view text) {
+  if (const std::optional<feeds::Zone> zone = feeds::Zone::named(text)) {
+    return *zone;
+  }
+  throw UsageError(fmt::format(
+      "{}: '{}' is not a time zone. Give a name such as America/New_York, UTC or -05:00.", flag,
+      text));
+}
+
+}  // namespace tapeline::job

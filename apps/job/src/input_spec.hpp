@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/feeds/detail/text/table_options.hpp>
+#include <tapeline/feeds/detail/values/zone.hpp>
+#include <tapeline/job/quantities.hpp>
+
+namespace tapeline::job {
+
+struct InputSpec {
+  std::string path;
+  bool from_pattern = false;
+  feeds::TableOptions table{};
+  std::optional<std::string> encoding{};
+  std::optional<KeySpan> reorder{};
+};
+
+/// The inputs that one argument names. A pattern gives its matches in byte order.
+/// Throws UsageError, or feeds::FeedError if a pattern matches nothing.
+[[nodiscard]] std::vector<InputSpec> parse_input(const std::string& argument);
+
+[[nodiscard]] feeds::Zone parse_zone(std::string_view flag, std::string_view text);
+
+}  // namespace tapeline::job

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tapeline::job {
+
+/// An argument of the form PATH,key=value,key=value.
+struct PathOptions {
+  std::string path;
+  std::vector<std::pair<std::string, std::string>> options;
+};
+
+/// A path that exists may hold commas and equals signs, and a value may hold commas.
+/// Throws UsageError if a key is given twice.
+[[nodiscard]] PathOptions split_options(const std::string& argument);
+
+[[nodiscard]] bool exists(const std::string& path);
+[[nodiscard]] bool is_url(const std::string& path);
+
+}  // namespace tapeline::job

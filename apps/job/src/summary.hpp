@@ -1,0 +1,16 @@
+#pragma once
+
+#include <tapeline/job/merge_job.hpp>
+
+#include "inputs.hpp"
+#include "pipeline.hpp"
+
+namespace tapeline::job {
+
+/// What a finished run did. Throws std::logic_error unless the readers, the runner and the writers
+/// agree on every count. `rejects_written` is empty if there is no error port.
+[[nodiscard]] MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipeline,
+                                     const RunReport& report, const CounterRegistry& counters,
+                                     std::optional<std::uint64_t> rejects_written);
+
+}  // namespace tapeline::job

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include <tapeline/feeds/detail/record_reader.hpp>
+#include <tapeline/feeds/detail/text/text_table.hpp>
+
+namespace tapeline::feeds {
+
+/// Turns the rows of one table into records, in the order they were written.
+template <class T>
+class TableReader : public RecordReader<T> {
+ public:
+  /// The table must outlive the reader.
+  explicit TableReader(TextTable& table) noexcept : table_(&table) {}
+
+  /// Finds the columns if the table's head has come, so that a mistake is known before any output.
+  Flow start() {
+    if (!started_) [[unlikely]] {
+      if (const Flow flow = table_->read_head(); flow != Flow::data) {
+        return flow;
+      }
+      find_columns();
+      table_->forget_sample();
+      started_ = true;
+    }
+    return Flow::data;
+  }
+
+  Read read(std::span<T> records) final {
+    Flow flow = start();
+    for (; flow == Flow::data; flow = table_->cursor().read_more()) {
+      if (const std::size_t count = take(records); count > 0) {
+        return {count, Flow::data};
+      }
+    }
+    return {0, flow};
+  }
+
+  [[nodiscard]] TextTable& table() const noexcept { return *table_; }
+
+ private:
+  virtual void find_columns() = 0;
+  /// Fills the front of `records` from what has been read, and returns how many.
+  virtual std::size_t take(std::span<T> records) = 0;
+
+  TextTable* table_;
+  bool started_ = false;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,6 @@
+target_sources(tapeline_feeds PRIVATE
+  symbol_column.cpp
+  time_column.cpp
+  time_place.cpp
+  value_shapes.cpp
+  vocabulary.cpp)

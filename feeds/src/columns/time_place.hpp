@@ -1,0 +1,20 @@
+#pragma once
+
+// Finds the columns that hold a table's time.
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include <tapeline/feeds/detail/text/text_table.hpp>
+
+namespace tapeline::feeds {
+
+/// The column that the user named with time=, or that leaves no doubt. Otherwise it throws, and
+/// `remedy` ends the message.
+[[nodiscard]] std::size_t find_time(TextTable& table, std::string_view remedy);
+
+/// The column that holds each row's date, for a time of day in the column `time`.
+[[nodiscard]] std::optional<std::size_t> find_date_beside(TextTable& table, std::size_t time);
+
+}  // namespace tapeline::feeds

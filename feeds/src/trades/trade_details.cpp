@@ -1,0 +1,72 @@
+#include "trades/trade_details.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <string>
+
+#include <tapeline/feeds/detail/trades/trade_words.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+template <std::size_t size>
+std::optional<std::size_t> place_of(std::string_view word,
+                                    const std::array<std::string_view, size>& words) {
+  const auto found = std::ranges::find(words, word);
+  return found == words.end() ? std::nullopt : std::optional<std::size_t>(found - words.begin());
+}
+
+bool read_side(std::string_view text, Trade& trade) {
+  // Databento writes A for a seller, and N for neither.
+  constexpr std::array<std::string_view, 4> buys{"b", "buy", "bid", "buyer"};
+  constexpr std::array<std::string_view, 5> sells{"s", "sell", "a", "ask", "seller"};
+  constexpr std::array<std::string_view, 3> neither{"n", "none", "unknown"};
+  const std::string word = folded(text);
+  const bool buy = place_of(word, buys).has_value();
+  if (buy || place_of(word, sells)) {
+    trade.set_side(buy ? Side::buy : Side::sell);
+    return true;
+  }
+  return place_of(word, neither).has_value();
+}
+
+bool read_kind(std::string_view text, Trade& trade) {
+  const std::optional<std::size_t> kind = place_of(folded(text), kind_words);
+  trade.set_kind(static_cast<TradeKind>(kind.value_or(0)));
+  return kind.has_value();
+}
+
+bool read_flags(std::string_view text, Trade& trade) {
+  for (std::size_t at = 0, end = 0; at <= text.size(); at = end + 1) {
+    end = std::min(text.find('|', at), text.size());
+    const std::optional<std::size_t> flag = place_of(text.substr(at, end - at), flag_words);
+    if (!flag) {
+      return false;
+    }
+    trade.set(static_cast<TradeFlag>(*flag));
+  }
+  return true;
+}
+
+template <std::uint64_t Trade::* member, TradeField field>
+bool read_count(std::string_view text, Trade& trade) {
+  // A data frame with a missing value writes every integer as 17.0.
+  text.remove_suffix(text.ends_with(".0") ? 2 : 0);
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), trade.*member);
+  trade.set_known(field, true);
+  return error == std::errc{} && end == text.end();
+}
+
+}  // namespace
+
+const std::array<TradeDetail, 5> trade_details{{
+    {Role::side, read_side, "B, S, buy or sell"},
+    {Role::kind, read_kind, "trade, cross, cancel or correction"},
+    {Role::trade_id, read_count<&Trade::trade_id, TradeField::trade_id>,
+     "a whole number in digits"},
+    {Role::seq, read_count<&Trade::seq, TradeField::seq>, "a whole number in digits"},
+    {Role::flags, read_flags, "a list of flags such as late|gap"},
+}};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,25 @@
+#pragma once
+
+// The columns of a trade that a table may lack, or may fill with something else.
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include <tapeline/core/trade.hpp>
+
+#include "columns/vocabulary.hpp"
+
+namespace tapeline::feeds {
+
+struct TradeDetail {
+  Role role;
+  /// Sets the field from text that is not empty. False if it is no such value.
+  bool (*read)(std::string_view text, Trade& trade);
+  /// What such a value is, to follow "is not".
+  std::string_view expected;
+};
+
+extern const std::array<TradeDetail, 5> trade_details;
+
+}  // namespace tapeline::feeds
