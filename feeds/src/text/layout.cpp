@@ -29,7 +29,7 @@ struct Merit {
   bool names_the_columns = false;
   std::size_t known_names = 0;
   bool heads_values = false;  ///< A known name has a number or a time just below it.
-  std::size_t rows = 0;  ///< Those below it of its width that hold a number or a time.
+  std::size_t rows = 0;       ///< Those below it of its width that hold a number or a time.
   std::size_t values = 0;
   std::size_t lines_as_wide = 0;
   std::size_t width = 0;

@@ -25,8 +25,11 @@ std::vector<std::string> fields_of(const CsvRecord& record, std::string_view tex
 }  // namespace
 
 bool may_fill_a_sample(std::string_view text) noexcept {
-  const auto lines = [&](char end) { return static_cast<std::size_t>(std::ranges::count(text, end)); };
-  return text.size() >= Sample::most_bytes || lines('\n') >= Sample::most_records || lines('\r') >= Sample::most_records;
+  const auto lines = [&](char end) {
+    return static_cast<std::size_t>(std::ranges::count(text, end));
+  };
+  return text.size() >= Sample::most_bytes || lines('\n') >= Sample::most_records ||
+         lines('\r') >= Sample::most_records;
 }
 
 Sample sample_records(std::string_view text, Dialect dialect, bool last) {

@@ -125,7 +125,8 @@ bool HeadReader::advance(CsvCursor& cursor, const TableOptions& options, bool se
   const auto is_worth_a_try = [&] {
     return settle || cursor.window().ended() || may_fill_a_sample(cursor.window().bytes());
   };
-  if (stage_ == Stage::header && is_worth_a_try() && pass_header(cursor, options, settle, head.header, notes)) {
+  if (stage_ == Stage::header && is_worth_a_try() &&
+      pass_header(cursor, options, settle, head.header, notes)) {
     stage_ = Stage::sample;
   }
   return stage_ == Stage::sample && is_worth_a_try() && take_sample(cursor, options, settle, head);
