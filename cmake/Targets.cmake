@@ -24,6 +24,16 @@ function(tapeline_configure target)
   endif()
 endfunction()
 
+# tapeline_precompile(TARGET HEADER...) parses these and the usual standard headers once, which is
+# half the work on a small file. The lint goes without, so it still finds a missing include.
+function(tapeline_precompile target)
+  if(NOT TAPELINE_LINT)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <chrono> <filesystem> <functional> <memory> <optional> <span> <string> <vector>
+      ${ARGN})
+  endif()
+endfunction()
+
 # tapeline_library(NAME SOURCE...) declares and installs tapeline::NAME, with the headers in include/.
 function(tapeline_library name)
   set(target tapeline_${name})

@@ -8,6 +8,7 @@ pkg_check_modules(xxhash REQUIRED libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 tapeline_library(feeds src/feed_error.cpp)
+tapeline_precompile(tapeline_feeds <fmt/core.h>)
 foreach(folder bytes columns rows sinks sorter text trades values)
   add_subdirectory(src/${folder})
 endforeach()

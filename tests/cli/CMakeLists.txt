@@ -12,5 +12,3 @@ set_source_files_properties(command.cpp PROPERTIES
   COMPILE_DEFINITIONS TAPELINE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 set_source_files_properties(real_data_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TAPELINE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
-# The work is done in the process under test, so optimising the tests would only slow the build.
-target_compile_options(cli_test PRIVATE -O0)

@@ -5,7 +5,7 @@ endif()
 
 find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
 
-tapeline_test(ring_model_test SOURCES ring_model_test.cpp)
+tapeline_test(ring_model_test OPTIMISED SOURCES ring_model_test.cpp)
 target_include_directories(ring_model_test PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 target_include_directories(ring_model_test SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
 target_compile_definitions(ring_model_test PRIVATE
