@@ -89,9 +89,9 @@ class Flags {
   /// `parse` is one of those in quantities.hpp.
   template <class Target, class Parse>
   void parsed(const std::string& flag, const std::string& placeholder, const std::string& help,
-              Target& target, Parse parse) {
+              Target& target, const Parse& parse) {
     value(flag, placeholder, help,
-          [flag, &target, parse](const std::string& text) { target = parse(flag, text); });
+          [flag, &target, parse = parse](const std::string& text) { target = parse(flag, text); });
   }
 
   template <class Choice, class Target>

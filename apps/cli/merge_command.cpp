@@ -30,7 +30,7 @@ bool has_room_for_a_bar(const job::MergeJob& job) {
     return output == "-" || output.starts_with("-,") || output.starts_with("/dev/std");
   };
   const bool prints = job.outputs.empty() || std::ranges::any_of(job.outputs, is_standard);
-  return ::isatty(STDERR_FILENO) != 0 && !(prints && ::isatty(STDOUT_FILENO) != 0);
+  return ::isatty(STDERR_FILENO) != 0 && (!prints || ::isatty(STDOUT_FILENO) == 0);
 }
 
 job::MergeSummary merge(const job::MergeJob& job) {

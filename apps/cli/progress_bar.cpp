@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <condition_variable>
 #include <iostream>
 #include <mutex>
@@ -27,7 +28,7 @@ std::string amount(double count, bool in_rows) {
 }
 
 std::string clock_time(double seconds) {
-  const auto whole = static_cast<long>(std::min(seconds, 359'999.0) + 0.5);
+  const long whole = std::lround(std::min(seconds, 359'999.0));
   return whole < 3600 ? fmt::format("{}:{:02}", whole / 60, whole % 60)
                       : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }

@@ -13,6 +13,7 @@ add_library(tapeline_job STATIC
   src/output_spec.cpp
   src/outputs.cpp
   src/path_options.cpp
+  src/patterns.cpp
   src/plan.cpp
   src/quantities.cpp
   src/row_pipeline.cpp
@@ -21,5 +22,6 @@ add_library(tapeline_job STATIC
   src/trade_pipeline.cpp)
 add_library(tapeline::job ALIAS tapeline_job)
 tapeline_configure(tapeline_job)
+tapeline_precompile(tapeline_job <fmt/core.h> <memory_resource>)
 target_include_directories(tapeline_job PUBLIC include)
 target_link_libraries(tapeline_job PUBLIC tapeline::feeds tapeline::pinning PRIVATE fmt::fmt)

@@ -61,6 +61,8 @@ TEST_F(Keys, ADateAndATimeAreJoinedWhateverTheyAreCalled) {
            {"date,at", "20260309,1773063000001", "20260309,1773063000000"},
            {"timestamp,time_et", "2026-03-09,10:00", "2026-03-09,9:30"},
            {"session,time", "13/04/2026,9:30", "14/03/2026,10:00"},
+           {",proc_time", "2026-03-09 09:30:01,3", "2026-03-09 09:30:00,12"},
+           {"ex_date,time", "2026-04-01,10:00", "2026-06-01,9:30"},
            {"expiry_date,time", "2026-01-01,10:00", "2027-01-01,9:30"}}) {
     write("a.csv",
           std::string(header).append(",id\n").append(late).append(",b\n").append(early).append(
@@ -82,6 +84,21 @@ TEST_F(Keys, TimesOfDayTakeADateFromTheOptionOrTheFileName) {
   EXPECT_EQ(order_of("a.csv,date=2026-03-10 b.csv,date=2026-03-09"), "ba");
   output_of("mv a.csv t_20260310.csv; mv b.csv t-2026-03-09.csv");
   EXPECT_EQ(order_of("t*.csv"), "ba");
+}
+
+TEST_F(Keys, WhatTheOrderMayLackIsSaid) {
+  for (const auto& [table, note] : std::vector<std::pair<std::string, std::string>>{
+           {"year,month,day,time\n2026,3,10,9:30\n", "all rows are taken to be of one day"},
+           {"opened,time\n2026-03-09,9:30\n", "the date is taken from 'opened'"},
+           {"Date,Time,Milliseconds\n2026-03-09,9:30:00,900\n",
+            "not used for the order: 'Milliseconds'"},
+           {"date,update_time\n2026-03-09,2026-04-01 9:30\n",
+            "taken from 'update_time', not from 'date'"}}) {
+    write("a.csv", table);
+    const Outcome outcome = run("tapeline merge a.csv");
+    EXPECT_EQ(outcome.out, table);
+    EXPECT_THAT(outcome.err, ::testing::HasSubstr(note));
+  }
 }
 
 TEST_F(Keys, AUnitMakesSmallNumbersTimes) {

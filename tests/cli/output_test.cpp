@@ -16,7 +16,8 @@ class Outputs : public Command {};
 TEST_F(Outputs, AnInputMayBeTheOutput) {
   write("a.csv", keys_from(0, 100'000, 2));
   write("b.csv", keys_from(1, 100'000, 2));
-  EXPECT_EQ(output_of("tapeline merge a.csv b.csv -o a.csv"), "");
+  EXPECT_THAT(run("tapeline merge a.csv b.csv -o a.csv").err,
+              HasSubstr("a.csv was both an input and the output"));
   EXPECT_TRUE(read("a.csv") == keys_from(0, 200'000));
   EXPECT_THAT(files(), ElementsAre("a.csv", "b.csv"));
 }

@@ -75,6 +75,24 @@ TEST_F(Paths, APatternGivesItsMatchesInByteOrderAndItsOptionsToEach) {
   EXPECT_EQ(output_of("tapeline merge '*.txt,columns=time:id'"), "time,id\n1,Z\n1,b\n");
 }
 
+TEST_F(Paths, TwoStarsReachAnyDepth) {
+  output_of(
+      "mkdir -p h/x/y h/.hidden; ln -s .. h/x/up; for d in h h/x h/x/y h/.hidden; do printf "
+      "'id\n%s\n' $d >$d/t.csv; done");
+  EXPECT_EQ(output_of("tapeline stack 'h/**/*.csv'"), "id\nh\nh/x\nh/x/y\n");
+  EXPECT_EQ(output_of("tapeline stack \"$PWD/h/*/t.csv\""), "id\nh/x\n");
+}
+
+TEST_F(Paths, AFolderThatCannotBeSearchedIsNotPassedOver) {
+  // Even root cannot search a link to itself.
+  output_of("mkdir -p days/a; echo time >days/a/t.csv; ln -s b days/b");
+  for (const std::string pattern : {"days/*/*.csv", "days/*/t.csv"}) {
+    const Outcome outcome = run("tapeline merge '" + pattern + "'");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, ::testing::ContainsRegex("days/b.*: cannot search"));
+  }
+}
+
 TEST_F(Paths, AFileThatExistsIsNeitherAPatternNorOptions) {
   write("a[1],tz=x.csv", "\"when, exactly\"\n2\n1\n");
   EXPECT_EQ(output_of("tapeline merge 'a[1],tz=x.csv' --key 'when, exactly' | tail -n +2"),

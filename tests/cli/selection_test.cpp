@@ -46,6 +46,12 @@ TEST_P(Selection, WhatABoundLeftOutIsSaid) {
   EXPECT_THAT(outcome.err, HasSubstr("the first input's times were read in UTC"));
 }
 
+TEST_P(Selection, ABoundDoesNotSilentlyDifferFromTheRowsOffset) {
+  write("ny.csv", "time,ticker,price\n2026-03-09T15:00:00-04:00,A,1\n");
+  EXPECT_THAT(prices("ny.csv --to 2026-03-09T16:00").err,
+              HasSubstr("taken as 2026-03-09T16:00:00Z: in UTC"));
+}
+
 TEST_P(Selection, PlainNumbersAreBoundedByNumbers) {
   write("n.csv", "time,ticker,price\n5,A,1\n10,A,2\n20,A,3\n");
   EXPECT_EQ(prices("n.csv --from 6 --to 20").out, "2");

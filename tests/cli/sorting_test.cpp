@@ -144,6 +144,24 @@ TEST_F(Sorting, APipeThatStepsBackTooFarNamesTheRowAndTheFlag) {
   }
 }
 
+TEST_F(Sorting, PipesMayShareOneWriter) {
+  write("a.csv", keys_from(0, 100'000));
+  output_of("mkfifo p q");
+  EXPECT_EQ(output_of("(cat a.csv >p; cat a.csv >q) & tapeline merge p q --sort | wc -l"),
+            "200001\n");
+  EXPECT_TRUE(output_of("awk 'NR == 1 || NR % 100 == 0 {print >\"p\"} NR % 100 {print >\"q\"}' "
+                        "a.csv & tapeline merge p q --sort") == read("a.csv"));
+}
+
+TEST_F(Sorting, LongRowsPassThroughNarrowRings) {
+  const std::string note = "," + std::string(700'000, 'x') + "\n";
+  write("a.csv", "time,note\n3" + note + "1" + note + "4" + note);
+  EXPECT_EQ(
+      output_of(
+          "tapeline merge a.csv a.csv a.csv a.csv a.csv a.csv | cut -c1 | uniq -c | tr -d ' \\n'"),
+      "1t616364");
+}
+
 TEST_F(Sorting, StandardInputThatIsAFileCanBeReadTwice) {
   write("a.csv", keys_from(1, 100'000) + "0\n");
   EXPECT_TRUE(output_of("tapeline merge - <a.csv") == keys_from(0, 100'001));

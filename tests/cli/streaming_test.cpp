@@ -116,17 +116,23 @@ TEST_F(Streaming, AFullBufferNeverPutsAGroupSilentlyOutOfOrder) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("y.csv: line 7"), HasSubstr("--buffer")));
 }
 
+TEST_F(Streaming, AHoldChangesNothingAmongFiles) {
+  write("x.csv", keys_from(20'000, 20'000, -1));
+  const std::string merge = "tapeline merge x.csv b.csv --reorder 5000 --late reject --allow-loss";
+  EXPECT_TRUE(output_of(merge + " --max-hold 1ns") == output_of(merge));
+}
+
 TEST_F(Streaming, AHoldNeverGivesUpOnAFile) {
   write("even.csv", keys_from(0, 100'000, 2));
   write("odd.csv", keys_from(1, 100'000, 2));
-  EXPECT_TRUE(output_of("tapeline merge even.csv odd.csv --max-hold 1ns --late fail") ==
+  EXPECT_TRUE(output_of("tapeline merge even.csv odd.csv <(:) --max-hold 1ns --late fail") ==
               keys_from(0, 200'000));
 }
 
 TEST_F(Streaming, AHoldWaitsForAFileWhoseThreadIsSlowToStart) {
   write("c.csv", "time\n1\n3\n");
   for (int round = 0; round < 40; ++round) {
-    ASSERT_EQ(output_of("tapeline merge c.csv b.csv --max-hold 1ns"), keys_from(1, 4));
+    ASSERT_EQ(output_of("tapeline merge c.csv b.csv <(:) --max-hold 1ns"), keys_from(1, 4));
   }
 }
 

@@ -29,6 +29,16 @@ std::vector<Vendor> vendors() {
        "ts_recv,ts_event,rtype,publisher_id,instrument_id,side,price,size,flags,sequence,symbol\n"
        "1773063000000000009,1773063000000000001,0,1,5482,A,240000000,5,129,77,ESH6\n",
        "1773063000000000001,1773063000000000009,,ESH6,0.24,5,S,trade,,77,,"},
+      {"DatabentoOrders",
+       "ts_event,rtype,publisher_id,action,price,size,symbol\n1773063000000000000,1,1,A,240000000,"
+       "9,ESH6\n1773063000000000001,1,1,T,9223372036854775807,5,ESH6\n",
+       "1773063000000000001,,,ESH6,,5,,trade,,,,no_price"},
+      {"CodesAreNoDecimals", "t,sym,p,s,c\n1773063000,A,150.125,100,\"12,37\"\n",
+       "1773063000000000000,,,A,150.125,100,,trade,,,,"},
+      {"Fix", "TransactTime,Symbol,Price,LastPx,LastQty\n20260309-13:30:00,A,14,13.9,100\n",
+       "1773063000000000000,,,A,13.9,100,,trade,,,,"},
+      {"BrokerInAnotherZone", "Time(UTC+8),Symbol,Price,Qty\n20260309;213000,A,NA,1\n",
+       "1773063000000000000,,,A,,1,,trade,,,,no_price"},
       {"Tardis",
        "exchange,symbol,timestamp,local_timestamp,id,side,price,amount\n"
        "deribit,BTC,1773063000000001,1773063000000009,ab-1,buy,65000.5,0.25\n",
@@ -39,7 +49,8 @@ std::vector<Vendor> vendors() {
       {"Alpaca", "S,t,x,p,s,i\nIBM,2026-03-09T13:30:00Z,V,13.9,100,5\n",
        "1773063000000000000,,V,IBM,13.9,100,,trade,5,,,"},
       {"Refinitiv",
-       "#RIC,Date-Time,Price,Volume\nIBM.N,2026-03-09T09:30:00.000000001-04,13.9,100\n",
+       "#RIC,Date-Time,Type,Price,Volume\nIBM.N,2026-03-09T09:30:00-04,Quote,,\nIBM.N,2026-03-"
+       "09T09:30:00.000000001-04,Trade,13.9,100\n",
        "1773063000000000001,,,IBM.N,13.9,100,,trade,,,,"},
       {"Wrds",
        "DATE,TIME_M,EX,SYM_ROOT,SYM_SUFFIX,TR_SCOND,SIZE,PRICE\n20260309,9:30:00.5,N,BRK,B,@ "

@@ -52,6 +52,7 @@ std::vector<Saved> tables() {
       {"Tabs", "time\tname\n1\tFoo, Inc\n", "1 time|name| 1|Foo, Inc|"},
       {"Bars", "\ntime|id", "2 time|id|"},
       {"Spaces", "time  sym px\n1 IBM   2.5\n", "1 time|sym|px| 1|IBM|2.5|"},
+      {"TwoKnownNames", "time price\n1 2.5\n", "1 time|price| 1|2.5|"},
       {"SpacesInATime", "event time\n2026-03-09 09:30:00\n", "1 event time| 2026-03-09 09:30:00|"},
       {"CommaInEveryLine", "ts;price, USD\n1;2,5\n", "1 ts|price, USD| 1|2,5|"},
       {"CommaInTheTimeName", "time, UTC;price\n1;2,5\n", "1 time, UTC|price| 1|2,5|"},

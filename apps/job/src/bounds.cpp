@@ -25,7 +25,12 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
     throw refuse("the inputs have times of day and no dates. Give a time such as 09:30.");
   }
   if (kind == TimeKind::count) {
-    if (keys != TimeKind::count && keys != TimeKind::epoch) {
+    // Beside the epoch times of today, 140000 is more likely meant as 14:00 than as a day in 1970.
+    constexpr std::int64_t year_1980 = 315'532'800'000'000'000;
+    const bool small_keys =
+        keys == TimeKind::count ||
+        (keys == TimeKind::epoch && (text == "0" || model.first().value_or(0) < year_1980));
+    if (!small_keys) {
       throw refuse(fmt::format("'{}' is not a time such as 09:30 or 2026-03-09T09:30:00.", text));
     }
     hints.unit = model.reader().unit();
@@ -35,11 +40,17 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
   TimeReader reader({.times = sample}, hints);
   const feeds::Parsed time = reader.read(text);
   if (!time.ok()) {
-    throw refuse(reader.explain(time.fault, text));
+    const bool unclear =
+        time.fault == feeds::Fault::empty || time.fault == feeds::Fault::ambiguous_date;
+    throw refuse(unclear ? fmt::format("write '{}' in the form 2026-03-09T09:30:00.", text)
+                         : reader.explain(time.fault, text));
   }
-  if (hints.date) {
-    notes.push_back(fmt::format("{} {} was taken as {}: in {}, on the date of the first row.", flag,
-                                text, feeds::show_time(time.value), zone.name()));
+  const bool in_default_zone = kind == TimeKind::calendar && zone.name() == "UTC" &&
+                               !model.names_no_zone() && feeds::names_no_zone(text);
+  if (hints.date || in_default_zone) {
+    notes.push_back(fmt::format("{} {} was taken as {}: in {}{}. For another zone, pass --tz.",
+                                flag, text, feeds::show_time(time.value), zone.name(),
+                                hints.date ? ", on the date of the first row" : ""));
   }
   return time.value;
 }

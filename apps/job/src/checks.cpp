@@ -41,9 +41,9 @@ void check_open(const std::string& path, int dash) {
 }
 
 struct Destination {
-  Destination(std::string_view its_flag, const std::string& its_path)
+  Destination(std::string_view its_flag, std::string its_path)
       : flag(its_flag),
-        path(its_path),
+        path(std::move(its_path)),
         file(path == "null:" ? std::nullopt : identity_of(path, STDOUT_FILENO)),
         inherited(descriptor_of(path, STDOUT_FILENO)) {}
 
@@ -101,7 +101,7 @@ void check_overwrite(const InputSpec& input, const Destination& destination) {
 
 }  // namespace
 
-void check_paths(const Plan& plan) {
+void check_paths(Plan& plan) {
   if (std::ranges::count(plan.inputs, "-", &InputSpec::path) > 1) {
     throw UsageError("standard input can be read only once. Give '-' once.");
   }
@@ -112,12 +112,26 @@ void check_paths(const Plan& plan) {
       check_apart(destinations[earlier], destinations[later]);
     }
   }
+  std::vector<FileIdentity> pipes;
   for (const InputSpec& input : plan.inputs) {
     check_open(input.path, STDIN_FILENO);
     const std::optional<FileIdentity> file = identity_of(input.path, STDIN_FILENO);
+    if (std::error_code ignored;
+        file && fs::is_fifo(input.path == "-" ? "/dev/stdin" : input.path, ignored)) {
+      if (std::ranges::count(pipes, *file) > 0) {
+        throw UsageError(feeds::input_name(input.path) +
+                         ": a pipe can be read only once. Give it once.");
+      }
+      pipes.push_back(*file);
+    }
     for (const Destination& destination : destinations) {
       if (file && file == destination.file) {
         check_overwrite(input, destination);
+        if (plan.inputs.size() > 1) {
+          plan.notes.push_back(input.path +
+                               " was both an input and the output. If it was this command's "
+                               "earlier output, its rows are now there twice.");
+        }
       }
     }
   }

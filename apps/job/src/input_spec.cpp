@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <memory>
 
 #include <fmt/core.h>
-#include <glob.h>
 
 #include <tapeline/feeds/detail/bytes/byte_stream.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 #include "path_options.hpp"
+#include "patterns.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -129,21 +127,6 @@ void apply(InputSpec& input, Text key, Text value) {
   option->set(input, flag, value);
 }
 
-std::vector<std::string> matches_of(Text pattern) {
-  glob_t found{};
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of ~user is unsafe
-  const int status = ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE, nullptr, &found);
-  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, ::globfree);
-  if (status != 0) {
-    throw feeds::FeedError(
-        fmt::format("{}: no file has this name or matches this pattern. Check the path.", pattern));
-  }
-  // Not the locale's order, since the order of the inputs settles ties.
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  std::ranges::sort(paths);
-  return paths;
-}
-
 }  // namespace
 
 std::vector<InputSpec> parse_input(const std::string& argument) {
@@ -156,7 +139,7 @@ std::vector<InputSpec> parse_input(const std::string& argument) {
   for (const auto& [key, value] : split.options) {
     apply(input, key, value);
   }
-  if (exists(input.path) || input.path.find_first_of("*?[{") == std::string::npos) {
+  if (exists(input.path) || !is_pattern(input.path)) {
     return {input};
   }
   input.from_pattern = true;

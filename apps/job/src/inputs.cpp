@@ -77,15 +77,17 @@ void Inputs::fail_with_cause(const feeds::ContentError& error) {
 
 void Inputs::read_heads() {
   constexpr Clock::duration for_ever = Clock::duration::max();
+  // One writer may fill several pipes in turn, and a whole sort can drain the first meanwhile.
   const Clock::duration patience =
-      plan_->order == Order::streaming ? plan_->job.max_hold.value_or(for_ever) : for_ever;
+      plan_->job.sort ? std::chrono::seconds(1) : plan_->hold.value_or(for_ever);
   for (const Clock::time_point start = Clock::now();;) {
-    const std::vector<int> silent = read_heads_so_far();
+    std::vector<int> silent = read_heads_so_far();
     const Clock::duration left = patience - (Clock::now() - start);
     const bool impatient = left <= Clock::duration::zero();
     if (silent.empty() || can_do_without_the_rest(impatient)) {
       return;
     }
+    read_ahead(silent);
     await_any(silent, impatient ? for_ever : left);
   }
 }
@@ -100,6 +102,21 @@ std::vector<int> Inputs::read_heads_so_far() {
   return silent;
 }
 
+// A writer that deals rows out to several pipes stops when any of them is full.
+void Inputs::read_ahead(std::vector<int>& awaited) {
+  constexpr std::size_t most_bytes = std::size_t{4} << 20U;
+  for (OpenInput& input : inputs_) {
+    feeds::CsvCursor& cursor = input.table.cursor();
+    Flow flow = input.table.has_head() && cursor.descriptor() >= 0 ? Flow::data : Flow::end;
+    while (flow == Flow::data && cursor.window().bytes().size() < most_bytes) {
+      flow = cursor.window().extend();
+    }
+    if (flow == Flow::wait) {
+      awaited.push_back(cursor.descriptor());
+    }
+  }
+}
+
 // A hold also covers a pipe that never sends anything. And whoever fills a stack's pipes may not
 // begin one before the last is drained.
 bool Inputs::can_do_without_the_rest(bool impatient) {
@@ -108,7 +125,7 @@ bool Inputs::can_do_without_the_rest(bool impatient) {
     if (table.has_head() && table.head().has_rows()) {
       return impatient || plan_->order == Order::stacked;
     }
-    if (!impatient && !table.cursor().window().ended()) {
+    if ((!impatient || !plan_->hold) && !table.cursor().window().ended()) {
       break;
     }
   }

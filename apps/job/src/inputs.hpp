@@ -57,6 +57,7 @@ class Inputs {
  private:
   /// Returns the descriptors of those that have more to send first.
   std::vector<int> read_heads_so_far();
+  void read_ahead(std::vector<int>& awaited);
   [[nodiscard]] bool can_do_without_the_rest(bool impatient);
 
   const Plan* plan_;

@@ -63,7 +63,7 @@ MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys) {
   options.late = job.late.value_or(Late::pass);
   options.buffer = job.buffer;
   options.groups = job.groups;
-  options.max_hold = job.max_hold;
+  options.max_hold = plan.hold;
   options.max_ahead = job.max_ahead;
   const std::int64_t common = in_key_units(job.reorder.value_or(0), "--reorder", keys);
   for (const InputSpec& input : plan.inputs) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 namespace tapeline::job {
@@ -67,7 +68,7 @@ void Outputs::rewind() { std::ranges::for_each(outputs_, &feeds::TableOutput::re
 
 // The rejects first: an output that had its name without them would have lost rows silently.
 void Outputs::commit() {
-  std::for_each(outputs_.rbegin(), outputs_.rend(), [](auto& output) { output.commit(); });
+  std::ranges::for_each(outputs_ | std::views::reverse, &feeds::TableOutput::commit);
 }
 
 }  // namespace tapeline::job

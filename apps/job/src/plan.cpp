@@ -25,6 +25,11 @@ void choose_order(Plan& plan) {
   } else if (streaming && !job.sort) {
     plan.order = Order::streaming;
   }
+  // Files are always waited for, so a hold could only make their output depend on timing.
+  const auto is_pipe = [](const InputSpec& input) { return !feeds::size_of_file(input.path); };
+  if (plan.order == Order::streaming && std::ranges::any_of(plan.inputs, is_pipe)) {
+    plan.hold = job.max_hold;
+  }
   if (streaming && plan.order != Order::streaming) {
     plan.notes.push_back(fmt::format("windows, holds and the late policy have no effect with {}.",
                                      job.stack ? "stack" : "--sort"));
@@ -50,10 +55,10 @@ void check_flags(Plan& plan) {
     throw UsageError("--source-column: the name is empty. Name the new column.");
   }
   if (job.max_ahead && plan.order == Order::streaming &&
-      (job.records != Records::trades || job.max_hold || plan.grouped())) {
+      (job.records != Records::trades || plan.hold)) {
     throw UsageError(
-        "--max-ahead compares ts_event with ts_recv. It needs --as trades, and no --max-hold or "
-        "--group-by.");
+        "--max-ahead compares ts_event with ts_recv. It needs --as trades, and no --max-hold on a "
+        "pipe.");
   }
   if (!job.cpus.empty()) {
     static_cast<void>(detail::this_machine().restricted_to(job.cpus));

@@ -21,6 +21,7 @@ enum class Order : std::uint8_t {
 struct Plan {
   MergeJob job;
   Order order = Order::exact;
+  std::optional<std::chrono::nanoseconds> hold{};  ///< The job's, if there is a pipe to wait for.
   std::vector<InputSpec> inputs{};
   std::vector<OutputSpec> outputs{};
   std::optional<OutputSpec> rejects{};

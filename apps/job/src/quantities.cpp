@@ -93,7 +93,8 @@ std::size_t parse_bytes(std::string_view flag, std::string_view text) {
   }
   // In thousandths, so that 1.5GiB is a whole number.
   const std::int64_t bytes = scaled(text.substr(0, digits), 1000 * unit).value_or(0) / 1000;
-  if (bytes < least || !(rest.empty() || rest == "B" || (power > 0 && rest == "iB"))) {
+  const bool known_unit = rest.empty() || rest == "B" || (power > 0 && rest == "iB");
+  if (bytes < least || !known_unit) {
     throw expected(flag, text, "a size of 64KiB or more, such as 256MiB or 2GiB");
   }
   return static_cast<std::size_t>(bytes);

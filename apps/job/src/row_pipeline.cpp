@@ -33,6 +33,7 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
       schema.key.unit = 1;  // With no rows, any window will do.
     }
     options_ = merge_options_for(*plan, schema.key);
+    narrow_rings_for_long_rows(tables);
     start_readers(inputs);
   }
 
@@ -65,6 +66,21 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
     }
     if (plan->grouped()) {
       schema.groups = &groups_.emplace(std::move(columns));
+    }
+  }
+
+  // A row in a ring keeps its text in memory.
+  void narrow_rings_for_long_rows(const std::vector<feeds::TextTable*>& tables) {
+    constexpr std::size_t most_text = std::size_t{8} << 20U;
+    constexpr std::size_t usual_longest = 512;
+    std::size_t longest = 0;
+    for (const feeds::TextTable* table : tables) {
+      longest = std::max(longest, table->head().longest_row);
+    }
+    if (longest > usual_longest) {
+      most_in_flight = std::max<std::size_t>(2, most_text / longest);
+      options_.capacity =
+          std::clamp<std::size_t>(*most_in_flight / tables.size(), 2, options_.capacity);
     }
   }
 

@@ -78,6 +78,11 @@ void add_outcome(MergeSummary& summary, const Plan& plan) {
   if (ledger.rejected > 0 && plan.rejects) {
     summary.notes.push_back(
         fmt::format("rows were set aside in {} ({}).", plan.rejects->path, ledger.rejected));
+  } else if (ledger.rejected > summary.late) {
+    summary.losses.push_back(
+        fmt::format("rows that were late or too far ahead were left out ({}). Raise --max-ahead, "
+                    "keep them with --rejects FILE, or pass --allow-loss.",
+                    ledger.rejected));
   } else if (ledger.rejected > 0) {
     summary.losses.push_back(fmt::format(
         "late rows were left out ({}). {}, keep them with --rejects FILE, or pass --allow-loss.",

@@ -61,8 +61,9 @@ class TablePipeline : public Pipeline {
                    {.cold = true});
       }
     }
-    graph.sink(std::string(output_node), make_sink(std::move(ends.sink)), records,
-               {.cold = true, .heavy = ends.are_costly || reads_cheaply()});
+    graph.sink(
+        std::string(output_node), make_sink(std::move(ends.sink)), records,
+        {.cold = true, .heavy = ends.are_costly || reads_cheaply(), .capacity = most_in_flight});
   }
 
   [[nodiscard]] bool sorted_whole(std::size_t input) const final {
@@ -91,6 +92,8 @@ class TablePipeline : public Pipeline {
   const Plan* plan;
   Schema schema;
   std::deque<Reader> readers;
+  /// Slots in the ring to the writer, if the usual number would hold too much text.
+  std::optional<std::size_t> most_in_flight;
 
  private:
   virtual std::unique_ptr<feeds::Sorter<T>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,

@@ -107,15 +107,15 @@ class TradePipeline final : public TablePipeline<Trade, feeds::TradeReader, feed
       options_.max_ahead.reset();  // A time is never ahead of itself.
       return merge_by<&Trade::ts_recv>(graph, ports);
     }
-    return options_.max_ahead ? graph.merge<&Trade::ts_event, &Trade::ts_recv>(
-                                    std::string(merge_node), options_, ports)
+    return options_.max_ahead ? merge_by<&Trade::ts_event, &Trade::ts_recv>(graph, ports)
                               : merge_by<&Trade::ts_event>(graph, ports);
   }
-  template <auto KeyOf>
+  template <auto KeyOf, auto ReceivedOf = nullptr>
   Stream<Trade> merge_by(Graph& graph, const std::vector<Stream<Trade>>& ports) {
     const std::string name(merge_node);
-    return plan->grouped() ? graph.grouped_merge_by<KeyOf>(name, options_, ports, group_of_)
-                           : graph.merge<KeyOf>(name, options_, ports);
+    return plan->grouped()
+               ? graph.grouped_merge_by<KeyOf, ReceivedOf>(name, options_, ports, group_of_)
+               : graph.merge<KeyOf, ReceivedOf>(name, options_, ports);
   }
 
   std::unique_ptr<Sink<Trade>> make_sink(feeds::SinkSetup setup) override {

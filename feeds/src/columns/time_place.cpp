@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -53,25 +54,39 @@ Columns times_beside(const TableHead& head, std::size_t dates) {
   });
 }
 
+bool holds_times(const TableHead& head, std::size_t column) {
+  const TimeKind kind = TimeReader({.times = head.sample_of(column)}, {}).kind();
+  return kind != TimeKind::other && kind != TimeKind::count;
+}
+
+/// With no name that leaves no doubt, every column of clock times has a claim.
+Columns possible_times(const TableHead& head) {
+  const Columns named = columns_for(head, Role::some_time);
+  Columns columns = columns_where(head, [&](std::size_t column) {
+    const std::vector<std::string> words = words_of(head.header.names[column]);
+    return std::ranges::count(named, column) > 0 ||
+           mostly(head.sample[column], written_with_clock) || words.front() == "ts" ||
+           words.back() == "ts" || words.front() == "time";
+  });
+  const auto is_evident = [&](std::size_t column) { return holds_times(head, column); };
+  if (std::ranges::any_of(columns, is_evident) || !columns_for(head, Role::date).empty()) {
+    std::erase_if(columns, std::not_fn(is_evident));
+  }
+  return columns;
+}
+
 Columns time_candidates(const TableHead& head) {
-  const std::vector<std::string>& names = head.header.names;
   Columns columns = columns_for(head, Role::time);
-  if (columns.size() > 1) {
-    // A clock of our own is the second choice.
-    const Columns received = columns_for(head, Role::received);
-    if (received.size() == 1) {
-      std::erase(columns, received.front());
-    }
+  if (columns.empty()) {
+    columns = possible_times(head);
+  }
+  // A clock of our own is the second choice.
+  if (const Columns received = columns_for(head, Role::received);
+      columns.size() > 1 && received.size() == 1) {
+    std::erase(columns, received.front());
   }
   if (columns.empty()) {
     columns = columns_for(head, Role::date);
-  }
-  if (columns.empty()) {
-    columns = columns_where(head, [&](std::size_t column) {
-      const std::vector<std::string> words = words_of(names[column]);
-      return mostly(head.sample[column], written_with_clock) || words.front() == "ts" ||
-             words.back() == "ts" || words.front() == "time";
-    });
   }
   if (columns.size() == 1 && head.has_rows() && holds_dates(head, columns.front())) {
     if (Columns times = times_beside(head, columns.front()); !times.empty()) {
@@ -82,8 +97,8 @@ Columns time_candidates(const TableHead& head) {
 }
 
 bool names_another_day(std::string_view name) {
-  constexpr std::array<std::string_view, 8> others{"exp",    "settle", "matur", "deliver",
-                                                   "record", "pay",    "value", "issue"};
+  constexpr std::array<std::string_view, 10> others{"exp",    "ex_", "settle", "matur", "deliver",
+                                                    "record", "pay", "value",  "issue", "list"};
   const std::string lower = folded(name);
   return std::ranges::any_of(
       others, [&](std::string_view other) { return lower.find(other) != std::string::npos; });
@@ -104,9 +119,14 @@ std::size_t find_time(TextTable& table, std::string_view remedy) {
                                  head.header.listed(columns), remedy));
   }
   const std::string& name = head.header.names[columns.front()];
+  const bool certain = !columns_for(head, Role::time).empty();
   const Columns others = columns_where(head, [&](std::size_t column) {
-    return column != columns.front() && named_as_time(head.header.names[column]) &&
-           is_known_name(head.header.names[column]) && !holds_dates(head, column);
+    const std::string& other = head.header.names[column];
+    if (holds_dates(head, column)) {
+      return !certain && column != columns.front() &&
+             written_as_date(head.sample[columns.front()].front().substr(0, 10));
+    }
+    return column != columns.front() && named_as_time(other) && is_known_name(other);
   });
   if (!others.empty() && folded(name) != "ts_event") {
     table.note(fmt::format("the time is taken from {}, not from {}.", excerpt(name),
@@ -115,30 +135,44 @@ std::size_t find_time(TextTable& table, std::string_view remedy) {
   return columns.front();
 }
 
-std::optional<std::size_t> find_date_beside(TextTable& table, std::size_t time) {
+std::optional<std::size_t> find_date_beside(TextTable& table, std::size_t time, bool needed) {
   const TableHead& head = table.head();
   if (table.options().date) {
     return head.header.find(*table.options().date, "date= a date such as 2026-03-09, or");
   }
   Columns columns = columns_for(head, Role::date);
-  std::erase(columns, time);
-  if (columns.empty() && !table.options().times.date) {
+  // "day" may be that of the month.
+  std::erase_if(columns, [&](std::size_t column) {
+    const bool called_date = folded(head.header.names[column]).find("dat") != std::string::npos;
+    return column == time ||
+           (!holds_dates(head, column) && (!called_date || table.options().times.date));
+  });
+  // An evening session trades under the next day's date, so a second date that differs is a doubt.
+  if (columns.size() == 1 || !table.options().times.date) {
+    const Columns named = columns;
     columns = columns_where(head, [&](std::size_t column) {
       const std::string& name = head.header.names[column];
+      if (std::ranges::count(named, column) > 0) {
+        return true;
+      }
+      if (column == time || names_another_day(name) || !holds_dates(head, column)) {
+        return false;
+      }
       // An order number may happen to spell a date.
-      return column != time && !names_another_day(name) && holds_dates(head, column) &&
-             (!is_number(head.sample[column].front()) || named_as_date(name) ||
-              named_as_time(name));
+      return named.empty()
+                 ? !is_number(head.sample[column].front()) || named_as_date(name) ||
+                       named_as_time(name)
+                 : named_as_date(name) && head.sample[column] != head.sample[named.front()];
     });
   }
-  if (columns.size() > 1) {
+  if (columns.size() > 1 && needed) {
     throw line_error(
         table.name(), head.header.line,
         fmt::format("more than one column could be the date of {}: {}. Add ,date=COLUMN to the "
                     "input.",
                     excerpt(head.header.names[time]), head.header.listed(columns)));
   }
-  return columns.empty() ? std::nullopt : std::optional(columns.front());
+  return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
 }
 
 }  // namespace tapeline::feeds

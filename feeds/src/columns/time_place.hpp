@@ -14,7 +14,9 @@ namespace tapeline::feeds {
 /// `remedy` ends the message.
 [[nodiscard]] std::size_t find_time(TextTable& table, std::string_view remedy);
 
-/// The column that holds each row's date, for a time of day in the column `time`.
-[[nodiscard]] std::optional<std::size_t> find_date_beside(TextTable& table, std::size_t time);
+/// The column that holds each row's date, for a time of day in the column `time`. If several
+/// could, it throws when the date is `needed`, and is empty otherwise.
+[[nodiscard]] std::optional<std::size_t> find_date_beside(TextTable& table, std::size_t time,
+                                                          bool needed);
 
 }  // namespace tapeline::feeds

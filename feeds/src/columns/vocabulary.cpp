@@ -26,16 +26,19 @@ constexpr std::array vocabulary{
           " participanttimestamp exchangetimestamp exchangetime exchtime eventtime tradetime "
           "tradetimestamp transacttime exectime executiontime "},
     Names{Role::time, " siptimestamp "},
-    Names{Role::time,
+    Names{Role::some_time,
           " *time *timestamp timestamp* datetime* epoch* unix times timems timeus timens timeutc "
           "timeet tsms tsus tsns tsutc "},
-    Names{Role::time, " tsrecv t "},
+    Names{Role::some_time, " tsrecv t "},
+    Names{Role::time_part,
+          " gmtoffset utcoffset tzoffset timezone tz ampm milliseconds millis msec ms microseconds "
+          "micros usec nanoseconds nanos nsec ns "},
     Names{Role::received, " tsrecv "},
     Names{Role::received,
           " localtimestamp recvtime recvts recvtimestamp receivetime receivedtime "
           "receivetimestamp capturetime siptimestamp "},
-    Names{Role::date, " tradedate tradingdate tradeday tradingday "},
     Names{Role::date, " date datum fecha "},
+    Names{Role::date, " tradedate tradingdate tradeday tradingday "},
     Names{Role::date, " day dt ymd yyyymmdd "},
     Names{Role::symbol, " symbol "},
     Names{Role::symbol, " ticker sym symroot ric tickersymbol rawsymbol "},
@@ -43,10 +46,9 @@ constexpr std::array vocabulary{
     Names{Role::symbol, " isin instrumentid "},
     Names{Role::symbol, " s t "},
     Names{Role::suffix, " symsuffix "},
+    Names{Role::price, " tradeprice execprice executionprice fillprice tradepx lastpx "},
     Names{Role::price, " price "},
-    Names{Role::price,
-          " tradeprice lastprice execprice executionprice fillprice px tradepx lastpx prc preis "
-          "prix precio kurs "},
+    Names{Role::price, " lastprice px prc preis prix precio kurs "},
     Names{Role::price, " last p priceusd priceeur "},
     Names{Role::size, " size "},
     Names{Role::size,
@@ -59,6 +61,7 @@ constexpr std::array vocabulary{
     Names{Role::side, " side "},
     Names{Role::side, " aggressor aggressorside takerside "},
     Names{Role::kind, " kind "},
+    Names{Role::event_type, " type eventtype action "},
     Names{Role::trade_id, " tradeid "},
     Names{Role::trade_id, " id execid matchid matchnumber tradeno trid aggtradeid i "},
     Names{Role::seq, " seq "},
@@ -150,9 +153,12 @@ std::optional<std::size_t> find_column(const TableHead& head, Role role,
 bool is_known_name(std::string_view name) {
   const std::string letters = plain(name);
   // "Trades in order of time" is a title.
-  return std::ranges::count(name, ' ') < 3 &&
-         std::ranges::any_of(
-             vocabulary, [&](const Names& tier) { return is_among(tier.names, letters); });
+  return std::ranges::count(name, ' ') < 3 && std::ranges::any_of(
+                                                  vocabulary,
+                                                  [&](const Names& tier) {
+                                                    return tier.role != Role::time_part &&
+                                                           is_among(tier.names, letters);
+                                                  });
 }
 
 bool named_as_time(std::string_view name) {

@@ -15,6 +15,8 @@ namespace tapeline::feeds {
 
 enum class Role : std::uint8_t {
   time,
+  some_time,  ///< A time, but perhaps not that of the row itself.
+  time_part,
   received,
   date,
   symbol,
@@ -24,6 +26,7 @@ enum class Role : std::uint8_t {
   venue,
   side,
   kind,
+  event_type,
   trade_id,
   seq,
   conditions,

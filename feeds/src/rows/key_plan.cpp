@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -24,6 +25,7 @@ struct Evidence {
   std::string first{};
   Kind kind = Kind::numbers;
   std::string description = "numbers of no evident unit";
+  std::string zone{};
   bool whole = false;  ///< The values are integers, whatever they stand for.
   /// For instants that are bare numbers, which would sort alike as numbers.
   std::optional<std::int64_t> unit{};
@@ -46,6 +48,7 @@ void add_time_evidence(Evidence& evidence, TextTable& table, std::size_t column)
   }
   evidence.kind = reader.kind() == TimeKind::time_of_day ? Kind::times_of_day : Kind::instants;
   evidence.description = reader.describe();
+  evidence.zone = times.zone().name();
   if (reader.kind() == TimeKind::epoch) {
     evidence.unit = reader.unit();
     const std::vector<std::string>& values = table.head().sample[column];
@@ -69,7 +72,7 @@ Evidence evidence_of(const KeyPlan& plan, TextTable& table) {
   const std::vector<std::string>& values = head.sample[column];
   Evidence evidence{.table = &table, .column = head.header.names[column], .first = values.front()};
   evidence.whole = std::ranges::none_of(values, [&](const std::string& value) {
-    const Fault fault = parse_scaled(value, 0, head.mark).fault;
+    const Fault fault = parse_scaled(value, 0, head.marks[column]).fault;
     return fault == Fault::too_precise || fault == Fault::overflow;
   });
   const bool numbers = mostly(values, is_number);
@@ -145,6 +148,18 @@ KeyType type_beside_instants(KeyPlan& plan, std::span<const Evidence> all, const
   return as_numbers ? KeyType::integer : KeyType::time;
 }
 
+// How far apart two zones are depends on the date.
+void require_one_zone(std::span<const Evidence> all) {
+  for (const Evidence& evidence : all) {
+    if (evidence.kind == Kind::times_of_day && evidence.zone != all.front().zone) {
+      throw line_error(evidence.table->name(), evidence.table->head().first_row_line,
+                       fmt::format("its times are in {} and those of {} in {}, and they have no "
+                                   "date. Add ,date=DATE to each input.",
+                                   evidence.zone, all.front().table->name(), all.front().zone));
+    }
+  }
+}
+
 KeyType type_of(KeyPlan& plan, std::vector<Evidence> all) {
   // A default key is a time, so text in it is a bad row, which its own message explains best.
   if (!plan.chosen) {
@@ -165,6 +180,7 @@ KeyType type_of(KeyPlan& plan, std::vector<Evidence> all) {
       throw clash(*unlike, all.front());
     }
     plan.dated = kind != Kind::times_of_day;
+    require_one_zone(all);
     if (kind != Kind::numbers) {
       return kind == Kind::text ? KeyType::text : KeyType::time;
     }

@@ -52,7 +52,7 @@ bool KeyColumn::read(RowKey& key) {
     return times_->read(key.word);
   }
   const std::string_view text = table_->value(column_);
-  const Fault fault = key.parse(text, plan_->type, table_->head().mark);
+  const Fault fault = key.parse(text, plan_->type, table_->head().marks[column_]);
   if (fault != Fault::none) [[unlikely]] {
     refuse(fault, trimmed(text));
   }

@@ -23,7 +23,8 @@ void RowReader::find_columns() {
   if (schema_->groups != nullptr) {
     grouper_.emplace(*schema_->groups);
   }
-  if (head.mark == DecimalMark::comma) {
+  if (input.cursor().dialect().separator != ',' &&
+      std::ranges::count(head.marks, DecimalMark::comma) > 0) {
     input.note("its decimal commas are kept as typed. With --as trades they become points.");
   }
   shortcut_ = choose_shortcut();
@@ -183,7 +184,7 @@ void RowReader::keep_text(Row& row) {
     char* end = text;
     for (const std::size_t place : places_) {
       end = put_text(end, input.value(place));
-      *end++ = ',';
+      *end++ = ',';  // NOLINT(clang-analyzer-core.NullDereference): a new lease has a block
     }
   } else {
     quoted_.copy(text, size);

@@ -19,7 +19,8 @@ std::string_view explain(Outcome fault) {
       return "text follows the closing quote of a field. Close every quote, and write a quote "
              R"(inside a field as "".)";
     default:
-      return "the row is longer than the limit of 1 MiB. Look for a quote that is never closed.";
+      return "the row is longer than the limit of 1 MiB. Look for a quote that is never closed, or "
+             "for line ends that were lost.";
   }
 }
 

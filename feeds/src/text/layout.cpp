@@ -127,7 +127,7 @@ class Reading {
     if (names.size() == 1) {
       return separator_ == ',' && names[0].find_first_of("\t;|") == std::string::npos;
     }
-    return separator_ != ' ' || names.size() > 2;
+    return separator_ != ' ' || names.size() > 2 || std::ranges::all_of(names, is_known);
   }
 
   [[nodiscard]] bool has_name_over_value(std::size_t line) const {
@@ -156,6 +156,9 @@ class Reading {
   [[nodiscard]] bool has_a_row_above(std::size_t line) const {
     const std::optional<std::size_t> model = first_row_below(line);
     for (std::size_t above = 0; above < line; ++above) {
+      if (is_a_row_of_any_table(above)) {
+        return true;
+      }
       const bool could_be_row =
           model ? is_as_wide(fields(above), fields(line)) &&
                       2 * shared_values(above, *model) > value_count(*model)
@@ -165,6 +168,13 @@ class Reading {
       }
     }
     return false;
+  }
+
+  // A title begins with a word, and is not followed by another of its own shape.
+  [[nodiscard]] bool is_a_row_of_any_table(std::size_t line) const {
+    const bool wide = value_count(line) > 1 ||
+                      (value_count(line) > 0 && std::ranges::count_if(fields(line), is_filled) > 2);
+    return wide && (values_[line].front() || values_[line + 1] == values_[line]);
   }
 
   [[nodiscard]] std::size_t shared_values(std::size_t a, std::size_t b) const {

@@ -119,7 +119,8 @@ HWY_INLINE bool take_line_end(std::string_view text, PlainLine& line) {
   if (HWY_LIKELY(text[line.size] == '\n')) {
     return true;
   }
-  return text[line.size] == '\r' && line.stride < text.size() && text[line.stride++] == '\n';
+  ++line.stride;
+  return text.substr(line.size).starts_with("\r\n");
 }
 
 std::size_t scan_lines(std::string_view text, char separator, std::uint32_t key_field,
@@ -155,7 +156,7 @@ Scanned digit_rows(std::string_view text, const DigitLines& wanted, const Row& m
                      number < format.lowest || number > format.highest)) {
       break;
     }
-    rows[count] = {number * format.unit, text.data(), line.size, 0, block,
+    rows[count] = {number * format.unit, &text.front(), line.size, 0, block,
                    first_line + count,   input};
     text.remove_prefix(line.stride);
   }

@@ -6,6 +6,7 @@
 #include <tapeline/feeds/detail/text/table_head.hpp>
 
 #include "columns/value_shapes.hpp"
+#include "columns/vocabulary.hpp"
 #include "text/layout.hpp"
 #include "text/other_formats.hpp"
 #include "text/sample.hpp"
@@ -46,19 +47,31 @@ void refuse_unless_blank(CsvCursor& cursor) {
   }
 }
 
-DecimalMark mark_of(const TableHead& head, Dialect dialect) {
-  std::vector<std::string_view> numbers;
-  for (std::size_t column = 0; column < head.sample.size(); ++column) {
-    // A column of codes such as 12,37 says nothing about prices.
-    if (std::ranges::all_of(head.sample[column], is_number) &&
-        folded(head.header.names[column]).find("cond") == std::string::npos) {
-      numbers.insert(numbers.end(), head.sample[column].begin(), head.sample[column].end());
+// A column that does not show its mark follows the price and the size. Others, such as one of codes
+// like 12,37, prove nothing.
+std::vector<DecimalMark> marks_of(const TableHead& head, const TableOptions& options,
+                                  Dialect dialect) {
+  std::vector<std::string_view> amounts;
+  for (const auto& [role, named] :
+       {std::pair(Role::price, options.price), std::pair(Role::size, options.size)}) {
+    const bool is_named = named && head.header.has(*named);
+    for (const std::size_t column :
+         is_named ? std::vector{head.header.find(*named, {})} : columns_for(head, role)) {
+      amounts.insert(amounts.end(), head.sample[column].begin(), head.sample[column].end());
     }
   }
-  const DecimalMark mark = evident_mark(numbers);
+  DecimalMark usual = evident_mark(amounts);
   // Semicolons are used where the comma is the decimal mark, so there 1.234 may be a thousand.
-  return mark == DecimalMark::unknown && dialect.separator != ';' ? DecimalMark::assumed_point
-                                                                  : mark;
+  if (usual == DecimalMark::unknown && dialect.separator != ';') {
+    usual = DecimalMark::assumed_point;
+  }
+  std::vector<DecimalMark> marks;
+  marks.reserve(head.sample.size());
+  for (std::size_t column = 0; column < head.sample.size(); ++column) {
+    const DecimalMark own = evident_mark(head.sample_of(column));
+    marks.push_back(options.mark.value_or(own == DecimalMark::unknown ? usual : own));
+  }
+  return marks;
 }
 
 void learn_columns(TableHead& head, std::vector<SampledRecord> rows, std::uint64_t line) {
@@ -94,11 +107,14 @@ void learn_columns(TableHead& head, std::vector<SampledRecord> rows, std::uint64
 
 bool take_sample(CsvCursor& cursor, const TableOptions& options, bool settle, TableHead& head) {
   Sample sample = sample_records(cursor.window().bytes(), cursor.dialect(), cursor.sees_the_end());
-  if (!sample.full && !cursor.window().ended() && !(settle && !sample.records.empty())) {
+  if (!sample.full && !cursor.window().ended() && (!settle || sample.records.empty())) {
     return false;
   }
+  for (const SampledRecord& record : sample.records) {
+    head.longest_row = std::max(head.longest_row, record.end - record.begin);
+  }
   learn_columns(head, std::move(sample.records), cursor.line());
-  head.mark = options.mark ? *options.mark : mark_of(head, cursor.dialect());
+  head.marks = marks_of(head, options, cursor.dialect());
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include <tapeline/feeds/detail/text/text_table.hpp>
 
 #include "columns/value_shapes.hpp"
+#include "columns/vocabulary.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -138,7 +139,7 @@ std::string TextTable::explain_width() const {
                      guess_at_row());
 }
 
-std::string_view TextTable::guess_at_row() const {
+std::string TextTable::guess_at_row() const {
   const std::span<const std::string_view> fields = cursor_.record().fields();
   const auto is_total = [](std::string_view field) {
     const std::string word = folded(field);
@@ -147,8 +148,19 @@ std::string_view TextTable::guess_at_row() const {
   if (std::ranges::any_of(fields, is_total)) {
     return " It looks like a row of totals, which can be removed.";
   }
-  if (fields.size() > 1 && std::ranges::none_of(fields, looks_like_a_value) && tally_.all() == 0) {
-    return " It looks like a second header or a row of units, which can be removed.";
+  if (fields.size() > 1 && std::ranges::none_of(fields, looks_like_a_value)) {
+    if (!has_its_columns() && std::ranges::count_if(fields, is_known_name) > 1) {
+      return fmt::format(
+          " It looks like a header; if the table begins here, add ,header={} to the input.",
+          cursor_.line());
+    }
+    if (tally_.all() == 0) {
+      return " It looks like a second header or a row of units, which can be removed.";
+    }
+  }
+  if (tally_.all() == 0 && fields.size() == head_.fields.size() + 1 && options_.columns.empty()) {
+    return " If the header lacks a name, as R's does for its row names, give them all with "
+           ",columns=a:b:c.";
   }
   return {};
 }

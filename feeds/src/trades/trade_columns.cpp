@@ -22,10 +22,9 @@ std::optional<std::size_t> only_column_for(const TableHead& head, Role role) {
 
 /// Unless asked for pretty prices, Databento writes them as integers, in units of 1e-9.
 bool has_fixed_point_prices(const TableHead& head, std::size_t price) {
-  return head.header.has("rtype") && head.header.has("publisher_id") &&
-         mostly(head.sample[price], [](const std::string& value) {
-           return value.size() > 5 && value.find_first_not_of("-0123456789") == std::string::npos;
-         });
+  return mostly(head.sample[price], [](const std::string& value) {
+    return value.size() > 5 && value.find_first_not_of("-0123456789") == std::string::npos;
+  });
 }
 
 void require_instants(TextTable& table, const TimeColumn& times) {
@@ -64,7 +63,9 @@ void TradeReader::find_columns() {
                                  head.header.listed()));
   }
   price_ = *price;
-  if (has_fixed_point_prices(head, price_)) {
+  is_databento_ = head.header.has("rtype") && head.header.has("publisher_id");
+  event_type_ = only_column_for(head, Role::event_type);
+  if (is_databento_ && has_fixed_point_prices(head, price_)) {
     price_places_ = 0;
     input.note("its prices are read as Databento's, in units of 1e-9.");
   }

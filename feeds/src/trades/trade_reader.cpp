@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <limits>
 
 #include <fmt/core.h>
 
@@ -12,6 +14,14 @@ namespace {
 
 constexpr unsigned size_places = 6;
 static_assert(Trade::size_scale == 1'000'000 && Trade::price_scale == 1'000'000'000);
+
+constexpr std::int64_t databento_no_price = std::numeric_limits<std::int64_t>::max();
+
+/// As R, data frames and databases write it.
+bool stands_for_unknown(std::string_view text) {
+  constexpr std::array<std::string_view, 5> words{"", "na", "nan", "null", "\\n"};
+  return std::ranges::count(words, folded(text)) > 0;
+}
 
 constexpr Trade unknown_trade() {
   Trade trade;
@@ -54,7 +64,7 @@ bool TradeReader::take_row(Trade& trade) {
   constexpr Trade unknown = unknown_trade();
   trade = unknown;
   const std::string_view symbol = symbols_->read();
-  const bool wanted = schema_->selection.keeps_symbol(symbol);
+  const bool wanted = schema_->selection.keeps_symbol(symbol) && (!event_type_ || is_a_trade());
   if (wanted && !read_times(trade)) {
     return false;
   }
@@ -71,6 +81,16 @@ bool TradeReader::take_row(Trade& trade) {
   return true;
 }
 
+// Other types, such as an order's "limit", say nothing against it.
+bool TradeReader::is_a_trade() {
+  const std::string type = folded(table().value(*event_type_));
+  const bool is_trade = is_databento_ ? type == "t" : !type.starts_with("quote");
+  if (!is_trade) {
+    table().note("rows that are quotes or orders, and not trades, were filtered out.");
+  }
+  return is_trade;
+}
+
 bool TradeReader::read_times(Trade& trade) {
   if (!event_->read(trade.ts_event)) {
     return false;
@@ -82,30 +102,30 @@ bool TradeReader::read_times(Trade& trade) {
 }
 
 bool TradeReader::read_amounts(Trade& trade) {
-  const DecimalMark mark = table().head().mark;
-  const auto refuse = [&](std::size_t column, Fault fault, unsigned places) {
-    const bool unfit = fault == Fault::too_precise || fault == Fault::overflow;
-    table().refuse_value(column, explain_number(fault, trimmed(table().value(column)), places) +
-                                     (unfit ? " With --as rows, every digit is kept." : ""));
-    return false;
+  const auto read = [&](std::size_t column, unsigned places) {
+    const std::string_view text = table().value(column);
+    Parsed number = parse_scaled(text, places, table().head().marks[column]);
+    if (!number.ok()) [[unlikely]] {
+      number.fault = stands_for_unknown(trimmed(text)) ? Fault::empty : number.fault;
+      if (number.fault != Fault::empty) {
+        const bool unfit = number.fault == Fault::too_precise || number.fault == Fault::overflow;
+        table().refuse_value(column, explain_number(number.fault, text, places) +
+                                         (unfit ? " With --as rows, every digit is kept." : ""));
+      }
+    }
+    return number;
   };
-  const Parsed price = parse_scaled(table().value(price_), price_places_, mark);
-  if (price.ok()) [[likely]] {
-    trade.price = price.value;
-  } else if (price.fault == Fault::empty) {
-    trade.set(TradeFlag::no_price);
-  } else {
-    return refuse(price_, price.fault, price_places_);
+  const Parsed price = read(price_, price_places_);
+  if (!price.ok() && price.fault != Fault::empty) {
+    return false;
   }
-  const Parsed size = size_ ? parse_scaled(table().value(*size_), size_places, mark)
-                            : Parsed{.fault = Fault::empty};
-  if (size.ok()) [[likely]] {
-    trade.size = size.value;
-    trade.set_known(TradeField::size, true);
-  } else if (size.fault != Fault::empty) {
-    return refuse(*size_, size.fault, size_places);
-  }
-  return true;
+  const bool priced = price.ok() && (price_places_ > 0 || price.value != databento_no_price);
+  trade.price = priced ? price.value : 0;
+  trade.set(TradeFlag::no_price, !priced);
+  const Parsed size = size_ ? read(*size_, size_places) : Parsed{.fault = Fault::empty};
+  trade.size = size.ok() ? size.value : 0;
+  trade.set_known(TradeField::size, size.ok());
+  return size.ok() || size.fault == Fault::empty;
 }
 
 bool TradeReader::read_details(Trade& trade) {

@@ -183,7 +183,7 @@ WrittenTime scan_time(std::string_view text) noexcept {
   if (scanner.done()) {
     return {.date = date};
   }
-  const char separator = scanner.take_one_of("TtD_-:,");
+  const char separator = scanner.take_one_of("TtD_-:,;");
   const bool spaced = scanner.take_spaces();
   if (separator == '\0' && !spaced) {
     return {};

@@ -107,7 +107,7 @@ class BlockReleaser {
     ++count_;
   }
   void flush() noexcept {
-    if (count_ > 0) {
+    if (count_ > 0 && block_ != nullptr) {
       block_->release(count_);
       count_ = 0;
     }

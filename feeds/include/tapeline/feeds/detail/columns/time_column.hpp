@@ -10,6 +10,9 @@
 
 namespace tapeline::feeds {
 
+/// Whether the instant that a written time stands for depends on the zone it is read in.
+[[nodiscard]] bool names_no_zone(std::string_view time);
+
 /// The times in one column of a table, with the date beside them if they need one.
 class TimeColumn {
  public:

@@ -33,7 +33,7 @@ class CsvCursor {
   [[nodiscard]] std::string_view fault() const noexcept { return fault_; }
   [[nodiscard]] const CsvRecord& record() const noexcept { return record_; }
   /// The record as it is in the input, without its line end.
-  [[nodiscard]] std::string_view text() const noexcept { return {window_.bytes().data(), size_}; }
+  [[nodiscard]] std::string_view text() const noexcept { return window_.bytes().substr(0, size_); }
   /// Passes what peek() found.
   void pass_record() noexcept { pass(stride_, lines_); }
   void pass(std::size_t bytes, std::size_t lines) noexcept {

@@ -21,11 +21,12 @@ struct TableHead {
   std::vector<std::size_t> fields;
   /// A row may end in empty fields up to this many in all, where the first rows do.
   std::size_t most_fields = 0;
-  DecimalMark mark = DecimalMark::assumed_point;
+  std::vector<DecimalMark> marks;  ///< By column.
 
   /// The values of the first rows, by column and without spaces around them.
   std::vector<std::vector<std::string>> sample;
   std::uint64_t first_row_line = 0;
+  std::size_t longest_row = 0;  ///< In the sample, in bytes.
 
   [[nodiscard]] bool has_rows() const noexcept { return !sample.empty() && !sample[0].empty(); }
   [[nodiscard]] std::vector<std::string_view> sample_of(std::size_t column) const {

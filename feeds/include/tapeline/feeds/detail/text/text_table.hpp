@@ -80,8 +80,8 @@ class TextTable {
   [[nodiscard]] bool has_its_columns() const noexcept;
   [[nodiscard]] bool may_be_no_row() const noexcept;
   [[gnu::cold]] bool is_decoration();
-  [[gnu::cold]] std::string explain_width() const;
-  [[gnu::cold]] std::string_view guess_at_row() const;
+  [[nodiscard, gnu::cold]] std::string explain_width() const;
+  [[nodiscard, gnu::cold]] std::string guess_at_row() const;
   [[gnu::cold]] void refuse_row(std::string_view reason);
 
   CsvCursor cursor_;

@@ -58,6 +58,7 @@ class TradeReader final : public TableReader<Trade> {
 
   std::size_t take(std::span<Trade> trades) override;
   bool take_row(Trade& trade);
+  bool is_a_trade();
   bool read_times(Trade& trade);
   bool read_amounts(Trade& trade);
   bool read_details(Trade& trade);
@@ -74,6 +75,8 @@ class TradeReader final : public TableReader<Trade> {
   std::optional<std::size_t> size_;
   std::optional<std::size_t> venue_;
   std::optional<std::size_t> conditions_;
+  std::optional<std::size_t> event_type_;
+  bool is_databento_ = false;
   std::vector<Detail> details_;
 
   // So that the name table's lock is taken once for each name.

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tapeline::job {
+
+[[nodiscard]] bool is_pattern(const std::string& path);
+
+/// The paths that match, in byte order. `**` stands for any depth of folders. Throws
+/// feeds::FeedError if there are none, or if a folder cannot be searched.
+[[nodiscard]] std::vector<std::string> matches_of(const std::string& pattern);
+
+}  // namespace tapeline::job

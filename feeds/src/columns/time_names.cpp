@@ -1,0 +1,102 @@
+#include "columns/time_names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/feed_error.hpp>
+
+#include "columns/vocabulary.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+template <std::size_t size>
+bool mentions(std::string_view name, const std::array<std::string_view, size>& words) {
+  const std::vector<std::string> own = words_of(name);
+  return std::ranges::find_first_of(own, words) != own.end();
+}
+
+/// From UTC+8 or GMT-05:00.
+std::optional<Zone> offset_in(std::string_view name) {
+  const std::string lower = folded(name);
+  const std::size_t word = std::min(lower.find("utc"), lower.find("gmt"));
+  const std::size_t sign =
+      word == std::string::npos ? word : lower.find_first_not_of(' ', word + 3);
+  if (sign == std::string::npos || (lower[sign] != '+' && lower[sign] != '-')) {
+    return std::nullopt;
+  }
+  std::string offset = lower.substr(sign, lower.find_first_not_of("0123456789:", sign + 1) - sign);
+  if (offset.size() == 2 || offset.find(':') == 2) {
+    offset = fmt::format("{}0{}", offset.front(), offset.substr(1));
+  }
+  return Zone::named(offset);
+}
+
+}  // namespace
+
+Zone zone_of(TextTable& table, const std::string& name) {
+  constexpr std::array<std::string_view, 6> new_york{"et", "est", "edt", "eastern", "ny", "york"};
+  constexpr std::array<std::string_view, 16> others{
+      "ct",  "cst",  "cdt", "central", "chicago", "pt",  "pst", "pacific",
+      "cet", "cest", "bst", "london",  "jst",     "hkt", "ist", "sgt"};
+  if (table.options().zone_given) {
+    return table.options().times.zone;
+  }
+  if (const std::optional<Zone> zone =
+          mentions(name, new_york) ? Zone::named("America/New_York") : offset_in(name)) {
+    table.note(fmt::format(
+        "times in {} that name no zone are read in {}. For another, add ,tz=ZONE to the input.",
+        excerpt(name), zone->name()));
+    return *zone;
+  }
+  if (mentions(name, others) || mentions(name, new_york)) {
+    table.note(
+        fmt::format("{} seems to name a zone, but times that name none are read as UTC. Add "
+                    ",tz=ZONE to the input.",
+                    excerpt(name)));
+  }
+  return {};
+}
+
+std::optional<std::int64_t> unit_since_midnight(std::string_view name) {
+  using Words = std::array<std::string_view, 3>;
+  constexpr std::array<std::pair<Words, std::int64_t>, 4> units{{
+      {{"sec", "secs", "seconds"}, 1'000'000'000},
+      {{"ms", "millis", "milliseconds"}, 1'000'000},
+      {{"us", "micros", "microseconds"}, 1000},
+      {{"ns", "nanos", "nanoseconds"}, 1},
+  }};
+  if (mentions(name, Words{"day", "ofday", "midnight"})) {
+    for (const auto& [words, unit] : units) {
+      if (mentions(name, words)) {
+        return unit;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::chrono::sys_days> date_in_name(const std::string& path) {
+  const std::string name = "/" + std::filesystem::path(path).filename().string() + "/";
+  const auto is_digit = [&](std::size_t at) { return name[at] >= '0' && name[at] <= '9'; };
+  std::vector<std::chrono::sys_days> dates;
+  for (std::size_t at = 1; at < name.size(); ++at) {
+    for (const std::size_t size : {8U, 10U}) {
+      if (at + size < name.size() && !is_digit(at - 1) && is_digit(at + 3) &&
+          is_digit(at + size - 1) && !is_digit(at + size) &&
+          (name.compare(at, 2, "19") == 0 || name.compare(at, 2, "20") == 0)) {
+        if (const auto date = parse_date(name.substr(at, size))) {
+          dates.push_back(*date);
+        }
+      }
+    }
+  }
+  return dates.size() == 1 ? std::optional(dates.front()) : std::nullopt;
+}
+
+}  // namespace tapeline::feeds
