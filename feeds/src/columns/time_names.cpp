@@ -82,7 +82,7 @@ std::optional<std::int64_t> unit_since_midnight(std::string_view name) {
 }
 
 std::optional<std::chrono::sys_days> date_in_name(const std::string& path) {
-  const std::string name = "/" + std::filesystem::path(path).filename().string() + "/";
+  const std::string name = fmt::format("/{}/", std::filesystem::path(path).filename().string());
   const auto is_digit = [&](std::size_t at) { return name[at] >= '0' && name[at] <= '9'; };
   std::vector<std::chrono::sys_days> dates;
   for (std::size_t at = 1; at < name.size(); ++at) {
