@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "text/digits.hpp"
+#include "values/digits.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "text/line_scan.cpp"

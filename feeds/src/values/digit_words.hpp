@@ -3,14 +3,13 @@
 // Runs of ASCII digits, eight at a time where the text is long enough.
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 
-namespace tapeline::feeds::values {
+#include "values/digits.hpp"
 
-static_assert(std::endian::native == std::endian::little, "the first digit is the low byte");
+namespace tapeline::feeds::values {
 
 inline constexpr auto powers_of_ten = [] {
   std::array<std::int64_t, 19> powers{1};
@@ -37,14 +36,11 @@ inline constexpr auto powers_of_ten = [] {
                                                                 std::size_t at,
                                                                 std::uint64_t& value) noexcept {
   for (; at + 8 <= text.size(); at += 8) {
-    std::uint64_t word = load_word(text, at) ^ 0x3030303030303030U;
-    if (((word | (word + 0x7676767676767676U)) & 0x8080808080808080U) != 0) {
+    const std::uint64_t word = digits::load(&text[at]);
+    if (digits::non_digits(word) != 0) {
       break;
     }
-    // Each product adds a lane, scaled, to its neighbour: pairs, then fours, then the whole.
-    word = ((word * ((10U << 8U) + 1)) >> 8U) & 0x00ff00ff00ff00ffU;
-    word = ((word * ((100U << 16U) + 1)) >> 16U) & 0x0000ffff0000ffffU;
-    value = value * 100'000'000 + ((word * ((std::uint64_t{10'000} << 32U) + 1)) >> 32U);
+    value = value * 100'000'000 + digits::value(word);
   }
   for (; at < text.size() && is_digit(text[at]); ++at) {
     value = value * 10 + static_cast<std::uint64_t>(text[at] - '0');
