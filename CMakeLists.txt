@@ -17,6 +17,7 @@ include(cmake/Targets.cmake)
 add_subdirectory(core)
 add_subdirectory(pinning)
 add_subdirectory(feeds)
+add_subdirectory(perf/market)
 add_subdirectory(apps)
 
 if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)

@@ -1,9 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(test_data TAPELINE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+
 add_library(test_prelude OBJECT EXCLUDE_FROM_ALL support/prelude.cpp)
 tapeline_configure(test_prelude)
 target_compile_options(test_prelude PRIVATE -O0)
+target_compile_definitions(test_prelude PRIVATE ${test_data})
 target_link_libraries(test_prelude PRIVATE GTest::gmock_main Threads::Threads)
 tapeline_precompile(test_prelude <gmock/gmock.h> <memory_resource> <random> <thread>)
 
@@ -24,12 +27,13 @@ function(tapeline_test name)
     endif()
   endif()
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE ${test_data})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main Threads::Threads)
   if(NOT skip)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
   endif()
 endfunction()
 
-foreach(folder core model_check pinning feeds simulation cli install perf)
+foreach(folder core model_check pinning feeds market simulation cli install perf)
   add_subdirectory(${folder})
 endforeach()

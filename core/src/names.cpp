@@ -53,13 +53,14 @@ class StableList {
 struct InstrumentHash {
   std::size_t operator()(const Instrument& key) const noexcept {
     return XXH3_64bits_withSeed(key.venue.data(), key.venue.size(),
-                                static_cast<std::uint64_t>(key.symbol_hash) + key.input);
+                                static_cast<std::uint64_t>(key.symbol_hash) + key.input +
+                                    (std::uint64_t{key.stream} << 32U));
   }
 };
 
 struct SameInstrument {
   bool operator()(const Instrument& a, const Instrument& b) const noexcept {
-    return a.input == b.input && a.symbol == b.symbol && a.venue == b.venue;
+    return a.input == b.input && a.stream == b.stream && a.symbol == b.symbol && a.venue == b.venue;
   }
 };
 
@@ -97,9 +98,9 @@ NameTable::NameTable() : state_(std::make_unique<State>()) {
 NameTable::~NameTable() = default;
 
 std::optional<std::uint32_t> NameTable::add_instrument(std::string_view venue,
-                                                       std::string_view symbol,
-                                                       std::uint32_t input) {
-  Instrument instrument{venue, symbol, input, hash_of_symbol(symbol)};
+                                                       std::string_view symbol, std::uint32_t input,
+                                                       std::uint32_t stream) {
+  Instrument instrument{venue, symbol, input, hash_of_symbol(symbol), stream};
   const std::scoped_lock lock(state_->mutex);
   auto& numbers = state_->instrument_numbers;
   if (const auto known = numbers.find(instrument); known != numbers.end()) {

@@ -10,5 +10,3 @@ tapeline_test(cli_test CONCURRENT
 add_dependencies(cli_test tapeline_cli)
 set_source_files_properties(command.cpp PROPERTIES
   COMPILE_DEFINITIONS TAPELINE_BINARY_DIR="${PROJECT_BINARY_DIR}")
-set_source_files_properties(real_data_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS TAPELINE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

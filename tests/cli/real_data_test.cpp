@@ -1,10 +1,10 @@
 // One day of real trades in AIG, BAC and IBM, a file for each venue. The digests are those of
 // GNU `sort -s` over the same rows.
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "cli/command.hpp"
+#include "support/market_data.hpp"
 
 namespace tapeline::testing {
 namespace {
@@ -15,14 +15,8 @@ using ::testing::StartsWith;
 class RealTrades : public Command {
  protected:
   void SetUp() override {
-    const char* const chosen = std::getenv("TAPELINE_TEST_DATA");
-    const std::filesystem::path venues =
-        std::filesystem::absolute(chosen != nullptr ? chosen : TAPELINE_DEFAULT_DATA) /
-        "venues-20131007";
-    if (!std::filesystem::is_directory(venues)) {
-      GTEST_SKIP() << "no market data at " << venues << "; set TAPELINE_TEST_DATA";
-    }
-    std::filesystem::create_directory_symlink(venues, path("venues"));
+    REQUIRE_MARKET_DATA();
+    std::filesystem::create_directory_symlink(market_data() / "venues-20131007", path("venues"));
   }
 };
 

@@ -9,9 +9,10 @@ function(tapeline_feeds_test name)
 endfunction()
 
 tapeline_feeds_test(feeds_test
-  SOURCES line_scan_test.cpp row_reader_test.cpp table_head_test.cpp table_source_test.cpp
+  SOURCES line_scan_test.cpp row_reader_test.cpp table_head_test.cpp input_source_test.cpp
+          trade_outlet_test.cpp
   LIBRARIES hwy::hwy ZLIB::ZLIB)
 
-foreach(folder bytes sinks sorter values)
+foreach(folder bytes capture dbn iex itch lines phlx pillar sinks sorter tape taq values)
   add_subdirectory(${folder})
 endforeach()

@@ -8,8 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/input_source.hpp>
 #include <tapeline/feeds/detail/rows/row_key.hpp>
-#include <tapeline/feeds/detail/text/table_source.hpp>
 #include <tapeline/job/merge_job.hpp>
 
 #include "confinement.hpp"

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <tapeline/feeds/detail/text/table_source.hpp>
+#include <tapeline/feeds/detail/input_source.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 #include "pipeline.hpp"
@@ -38,7 +38,7 @@ class TablePipeline : public Pipeline {
 
   void build(Graph& graph, std::span<const feeds::SortPlan> plans, feeds::SortSpace& space,
              Ends ends) final {
-    using Source = feeds::TableSource<T>;
+    using Source = feeds::InputSource<T>;
     std::vector<typename Source::Part> parts;
     for (std::uint32_t input = 0; input < readers.size(); ++input) {
       sorters_.push_back(plans.empty() ? nullptr

@@ -1,4 +1,7 @@
 target_sources(tapeline_feeds PRIVATE
+  binary_feed.cpp
+  symbols.cpp
   trade_columns.cpp
   trade_details.cpp
+  trade_outlet.cpp
   trade_reader.cpp)

@@ -70,6 +70,11 @@ std::chrono::sys_days Zone::date_at(std::int64_t instant) const {
       std::chrono::days(values::floor_divide(seconds, values::seconds_per_day)));
 }
 
+std::int64_t Zone::midnight_of(std::chrono::sys_days date) const {
+  return values::LocalClock(*this).day(date.time_since_epoch().count()).start *
+         values::nanos_per_second;
+}
+
 namespace values {
 
 LocalClock::Day LocalClock::look_up(std::int64_t number) const noexcept {

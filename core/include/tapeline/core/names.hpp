@@ -15,6 +15,7 @@ struct Instrument {
   std::uint32_t input = 0;
   /// XXH3-64 of the symbol, less its top bit. It is the same on every host and in every release.
   std::int64_t symbol_hash = 0;
+  std::uint32_t stream = 0;  ///< Tells apart the channels of a capture.
 };
 
 /// The text behind the numbers in a Trade. It only grows, and nothing in it ever moves.
@@ -34,7 +35,8 @@ class NameTable {
   /// The number of this instrument, new or not. Empty if the table is full.
   [[nodiscard]] std::optional<std::uint32_t> add_instrument(std::string_view venue,
                                                             std::string_view symbol,
-                                                            std::uint32_t input);
+                                                            std::uint32_t input,
+                                                            std::uint32_t stream = 0);
   /// The same for sale conditions. No conditions are always number 0.
   [[nodiscard]] std::optional<std::uint16_t> add_conditions(std::string_view text);
 

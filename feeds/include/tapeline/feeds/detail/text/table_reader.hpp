@@ -3,14 +3,14 @@
 #include <cstddef>
 #include <span>
 
-#include <tapeline/feeds/detail/record_reader.hpp>
+#include <tapeline/feeds/detail/input_reader.hpp>
 #include <tapeline/feeds/detail/text/text_table.hpp>
 
 namespace tapeline::feeds {
 
 /// Turns the rows of one table into records, in the order they were written.
 template <class T>
-class TableReader : public RecordReader<T> {
+class TableReader : public InputReader<T> {
  public:
   /// The table must outlive the reader.
   explicit TableReader(TextTable& table) noexcept : table_(&table) {}
@@ -38,6 +38,8 @@ class TableReader : public RecordReader<T> {
     return {0, flow};
   }
 
+  [[nodiscard]] int descriptor() const noexcept final { return table_->cursor().descriptor(); }
+  [[nodiscard]] Tally tally() const noexcept final { return table_->tally(); }
   [[nodiscard]] TextTable& table() const noexcept { return *table_; }
 
  private:

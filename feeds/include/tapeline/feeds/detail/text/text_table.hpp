@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tapeline/feeds/detail/input_reader.hpp>
 #include <tapeline/feeds/detail/text/csv_cursor.hpp>
 #include <tapeline/feeds/detail/text/table_head.hpp>
 #include <tapeline/feeds/detail/text/table_options.hpp>
@@ -20,13 +21,6 @@ namespace tapeline::feeds {
 /// Threads: one at a time.
 class TextTable {
  public:
-  struct Tally {
-    std::uint64_t taken = 0;
-    std::uint64_t filtered = 0;
-    std::uint64_t rejected = 0;
-
-    [[nodiscard]] std::uint64_t all() const noexcept { return taken + filtered + rejected; }
-  };
   using Reject =
       std::function<void(std::uint64_t line, std::string_view reason, std::string_view record)>;
 

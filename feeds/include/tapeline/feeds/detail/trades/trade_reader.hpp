@@ -10,22 +10,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/columns/symbol_column.hpp>
 #include <tapeline/feeds/detail/columns/time_column.hpp>
-#include <tapeline/feeds/detail/selection.hpp>
 #include <tapeline/feeds/detail/text/table_reader.hpp>
+#include <tapeline/feeds/detail/trades/trade_schema.hpp>
 
 namespace tapeline::feeds {
-
-/// What the trades of all the inputs of one run have in common.
-struct TradeSchema {
-  NameTable* names = nullptr;
-  std::int64_t Trade::* key = &Trade::ts_event;
-  bool needs_ts_recv = false;
-  Selection<std::int64_t> selection{};
-};
 
 /// The column of a table that holds `ts_event`. The table must still have its sample.
 [[nodiscard]] TimeColumn event_times(TextTable& table);

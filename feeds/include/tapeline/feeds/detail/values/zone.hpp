@@ -24,6 +24,8 @@ class Zone {
   [[nodiscard]] std::string name() const;
   /// The local date at these nanoseconds since 1970 UTC.
   [[nodiscard]] std::chrono::sys_days date_at(std::int64_t instant) const;
+  /// Nanoseconds since 1970 UTC at which this local date began. It must be in the years 1678-2261.
+  [[nodiscard]] std::int64_t midnight_of(std::chrono::sys_days date) const;
 
  private:
   friend class values::LocalClock;

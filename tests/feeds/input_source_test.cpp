@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include <tapeline/feeds/detail/bytes/descriptor.hpp>
+#include <tapeline/feeds/detail/input_source.hpp>
 #include <tapeline/feeds/detail/rows/row_reader.hpp>
 #include <tapeline/feeds/detail/sinks/digest.hpp>
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
-#include <tapeline/feeds/detail/text/table_source.hpp>
 
 #include "feeds/scratch_directory.hpp"
 
@@ -43,7 +43,7 @@ struct Rig {
   BlockPool pool{64};
   TextTable table;
   RowReader rows{table, 0, schema};
-  TableSource<Row> source{{{0, &rows}}};
+  InputSource<Row> source{{{0, &rows}}};
   detail::Ring<Row> ring;
   detail::RingReader<Row> reader{ring};
   Output<Row> output{ring};

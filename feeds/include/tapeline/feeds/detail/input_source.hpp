@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <tapeline/core/operator.hpp>
+#include <tapeline/feeds/detail/input_reader.hpp>
 #include <tapeline/feeds/detail/sorter/sorter.hpp>
-#include <tapeline/feeds/detail/text/table_reader.hpp>
 
 namespace tapeline::feeds {
 
@@ -27,24 +27,24 @@ class UnsortedInput : public Disorder {
   std::uint32_t input_;
 };
 
-/// Emits the records of some tables, one table after another.
+/// Emits the records of some inputs, one input after another.
 template <class T>
-class TableSource final : public Source<T> {
+class InputSource final : public Source<T> {
  public:
   /// What it points to must outlive the graph.
   struct Part {
     std::uint32_t input = 0;
-    TableReader<T>* reader = nullptr;
+    InputReader<T>* reader = nullptr;
     Sorter<T>* sorter = nullptr;  ///< Without one, records keep the order they were written in.
   };
 
-  explicit TableSource(std::vector<Part> parts) noexcept : parts_(std::move(parts)) {}
+  explicit InputSource(std::vector<Part> parts) noexcept : parts_(std::move(parts)) {}
 
   Step poll(std::chrono::nanoseconds now, Output<T>& output) override {
     std::size_t work = 0;
     for (const std::size_t room = output.room(); current_ < parts_.size();) {
       const Part& part = parts_[current_];
-      const int pipe = part.reader->table().cursor().descriptor();
+      const int pipe = part.reader->descriptor();
       if (pipe < 0) {
         // All of a file is there from the start, so it is waited for right up to its end.
         declare_backlog(output, std::chrono::nanoseconds::min());
@@ -53,7 +53,7 @@ class TableSource final : public Source<T> {
         return {.work = work};
       }
       const auto [records, flow] = take(part, room - work);
-      count_left_out(part.reader->table().tally(), output);
+      count_left_out(part.reader->tally(), output);
       if (flow == Flow::wait) {
         output.clear_backlog();
         backlogged_ = false;
@@ -87,7 +87,7 @@ class TableSource final : public Source<T> {
     }
   }
 
-  void count_left_out(const TextTable::Tally& tally, Output<T>& output) noexcept {
+  void count_left_out(const Tally& tally, Output<T>& output) noexcept {
     output.count_filtered(tally.filtered - counted_.filtered);
     output.count_rejected(tally.rejected - counted_.rejected);
     counted_ = tally;
@@ -102,7 +102,7 @@ class TableSource final : public Source<T> {
 
   std::vector<Part> parts_;
   std::size_t current_ = 0;
-  TextTable::Tally counted_;
+  Tally counted_;
   bool backlogged_ = false;
 };
 

@@ -1,0 +1,101 @@
+#pragma once
+
+// What a venue's protocol must provide. It knows nothing of files, sockets or threads.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/feeds/detail/feed_input.hpp>
+#include <tapeline/feeds/detail/trades/trade_outlet.hpp>
+
+namespace tapeline::feeds {
+
+/// When and where a packet came in.
+struct Arrival {
+  std::int64_t time = 0;  ///< On the capture's own clock, before any clock_offset.
+  bool timed = true;      ///< If not, `time` is an earlier packet's, or 0.
+  FeedInput* input = nullptr;
+  std::uint64_t offset = 0;
+};
+
+/// A datagram of a sequenced transport, split into its messages.
+struct Frame {
+  enum class Kind : std::uint8_t {
+    data,  ///< With no messages, a heartbeat.
+    end_of_session,
+    reset,           ///< The numbering starts again with this packet.
+    retransmission,  ///< Messages that were sent before, perhaps to another address.
+    aside,           ///< Its numbers are not the stream's: a refresh, or a request's answer.
+  };
+  using Session = std::array<char, 16>;
+
+  Kind kind = Kind::data;
+  Session session{};  ///< All nulls if the transport has none.
+  /// The number of the first message, or with none, of the next. 0 if the sender numbers nothing.
+  std::uint64_t sequence = 0;
+  std::optional<std::int64_t> sent{};
+  /// The messages restate earlier events, as during a failover, so their times promise nothing.
+  bool restates = false;
+  /// Views of the datagram, none of them empty unless the transport allows that.
+  std::vector<std::string_view> messages{};
+};
+
+struct Transport {
+  std::string_view name;
+  /// Fills `frame`, whose storage it reuses. Returns what is wrong with the datagram as a literal
+  /// clause, or nothing if it is exactly one frame. Any bytes are safe.
+  std::string_view (*split)(std::string_view datagram, Frame& frame);
+  /// False for a message that two channels could both send under one number, such as a time.
+  bool (*is_distinctive)(std::string_view message);
+};
+
+/// Consecutive messages of one packet, each in its turn and for the first time.
+struct Delivery {
+  std::span<const std::string_view> messages{};
+  std::uint64_t sequence = 0;  ///< Of the first; 0 if they have no numbers.
+  std::optional<std::int64_t> sent{};
+  bool restates = false;
+  Arrival arrival{};
+};
+
+/// Turns the messages of one stream into trades and progress. Any bytes are safe.
+class Decoder {
+ public:
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  virtual ~Decoder() = default;
+
+  virtual void decode(const Delivery& delivery) = 0;
+  /// Messages before the next are missing, so what they might have changed is no longer known.
+  virtual void on_gap() {}
+  /// At the end of the input: the place for notes that hold counts.
+  virtual void finish() {}
+};
+
+struct Protocol {
+  Feed feed;
+  const Transport* transport;
+  /// Whether it has a message of this type and length. A message that several protocols of one
+  /// transport know must bear no trade, and change nothing that a later trade depends on.
+  bool (*knows)(std::string_view message);
+  /// The outlet must outlive the decoder. Throws FeedError if a file in the options is unusable.
+  std::unique_ptr<Decoder> (*make_decoder)(TradeOutlet& outlet);
+};
+
+extern const Transport mold_udp64;
+extern const Transport pillar_transport;
+extern const Transport iex_transport;
+
+extern const Protocol itch_protocol;
+extern const Protocol phlx_trade_protocol;
+extern const Protocol phlx_topo_protocol;
+extern const Protocol pillar_protocol;
+extern const Protocol iex_protocol;
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/selection.hpp>
+
+namespace tapeline::feeds {
+
+/// What the trades of all the inputs of one run have in common.
+struct TradeSchema {
+  NameTable* names = nullptr;
+  std::int64_t Trade::* key = &Trade::ts_event;
+  bool needs_ts_recv = false;
+  Selection<std::int64_t> selection{};
+};
+
+}  // namespace tapeline::feeds

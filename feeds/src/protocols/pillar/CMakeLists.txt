@@ -1,0 +1,2 @@
+target_sources(tapeline_feeds PRIVATE
+)
