@@ -7,7 +7,8 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(xxhash REQUIRED libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
-tapeline_library(feeds src/feed_error.cpp src/feed_input.cpp src/findings.cpp)
+tapeline_library(feeds src/feed_error.cpp src/feed_input.cpp src/findings.cpp
+                 src/input_format.cpp)
 tapeline_precompile(tapeline_feeds <fmt/core.h>)
 foreach(folder bytes capture columns lines rows sinks sorter streams tape taq text trades values
     protocols/dbn protocols/iex protocols/itch protocols/mold protocols/phlx protocols/pillar)

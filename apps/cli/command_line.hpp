@@ -1,13 +1,19 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
+#include "demo_command.hpp"
+#include "generate_command.hpp"
+#include "inspect_command.hpp"
 #include "merge_command.hpp"
 
 namespace tapeline::cli {
 
+using Command = std::variant<MergeCommand, InspectCommand, GenerateCommand, DemoCommand>;
+
 /// The command to run, or nothing once help or the version has been printed.
 /// Throws job::UsageError.
-[[nodiscard]] std::optional<MergeCommand> parse_command_line(int argc, const char* const* argv);
+[[nodiscard]] std::optional<Command> parse_command_line(int argc, const char* const* argv);
 
 }  // namespace tapeline::cli

@@ -16,8 +16,9 @@ namespace {
 
 ExitCode run_and_report(int argc, const char* const* argv) {
   try {
-    const std::optional<MergeCommand> command = parse_command_line(argc, argv);
-    return command ? run(*command) : ExitCode::done;
+    const std::optional<Command> command = parse_command_line(argc, argv);
+    return command ? std::visit([](const auto& chosen) { return run(chosen); }, *command)
+                   : ExitCode::done;
   } catch (const feeds::OutputClosed&) {
     return ExitCode::done;  // The reader has all that it wanted.
   } catch (const job::UsageError& error) {

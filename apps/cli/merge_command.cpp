@@ -8,12 +8,23 @@
 
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 
+#include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
-#include "stats.hpp"
 
 namespace tapeline::cli {
 namespace {
+
+// A bar among rows on the same terminal would garble both.
+bool has_room_for_a_bar(const job::MergeJob& job) {
+  const auto is_standard = [](const std::string& output) {
+    return output == "-" || output.starts_with("-,") || output.starts_with("/dev/std");
+  };
+  const bool prints = job.outputs.empty() || std::ranges::any_of(job.outputs, is_standard);
+  return !prints || ::isatty(STDOUT_FILENO) == 0;
+}
+
+}  // namespace
 
 std::string ledger_line(const job::MergeSummary& summary) {
   const Ledger& ledger = summary.ledger;
@@ -24,16 +35,7 @@ std::string ledger_line(const job::MergeSummary& summary) {
       summary.forced, summary.duplicates, summary.missing);
 }
 
-// A bar among rows on the same terminal would garble both.
-bool has_room_for_a_bar(const job::MergeJob& job) {
-  const auto is_standard = [](const std::string& output) {
-    return output == "-" || output.starts_with("-,") || output.starts_with("/dev/std");
-  };
-  const bool prints = job.outputs.empty() || std::ranges::any_of(job.outputs, is_standard);
-  return ::isatty(STDERR_FILENO) != 0 && (!prints || ::isatty(STDOUT_FILENO) == 0);
-}
-
-job::MergeSummary merge(const job::MergeJob& job) {
+job::MergeSummary merge_with_a_bar(const job::MergeJob& job) {
   try {
     job::Progress progress;
     std::optional<ProgressBar> bar;
@@ -52,15 +54,13 @@ job::MergeSummary merge(const job::MergeJob& job) {
   }
 }
 
-}  // namespace
-
 ExitCode run(const MergeCommand& command) {
   job::check_job(command.job);
   // Opened first, so that a bad path does not cost a whole run.
   const std::unique_ptr<feeds::ByteSink> stats =
       command.job.report ? feeds::open_output(*command.job.report) : nullptr;
 
-  const job::MergeSummary summary = merge(command.job);
+  const job::MergeSummary summary = merge_with_a_bar(command.job);
 
   for (const std::string& note : summary.notes) {
     say(note);

@@ -3,9 +3,14 @@
 #include <iostream>
 #include <string_view>
 
+#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
+
 namespace tapeline::cli {
 
 /// One line for the user. Standard output carries only data.
 inline void say(std::string_view message) { std::cerr << "tapeline: " << message << '\n'; }
+
+/// A report, which is its command's data. A failure to write it throws.
+inline void print(std::string_view text) { feeds::open_output("-")->write(text); }
 
 }  // namespace tapeline::cli

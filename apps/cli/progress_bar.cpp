@@ -85,7 +85,10 @@ void draw_until_stopped(const std::stop_token& stop, const job::Progress& progre
 
 }  // namespace
 
-ProgressBar::ProgressBar(const job::Progress& progress)
-    : thread_(draw_until_stopped, std::cref(progress)) {}
+ProgressBar::ProgressBar(const job::Progress& progress) {
+  if (::isatty(STDERR_FILENO) != 0) {
+    thread_ = std::jthread(draw_until_stopped, std::cref(progress));
+  }
+}
 
 }  // namespace tapeline::cli

@@ -6,8 +6,8 @@
 
 namespace tapeline::cli {
 
-/// Draws a job's progress on standard error, from a thread that sleeps. Quick work shows nothing,
-/// and the line is wiped at the end.
+/// Draws a job's progress on standard error if that is a terminal, from a thread that sleeps. Quick
+/// work shows nothing, and the line is wiped at the end.
 class ProgressBar {
  public:
   /// `progress` must outlive it.

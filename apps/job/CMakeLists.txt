@@ -4,22 +4,29 @@ find_package(fmt REQUIRED)
 add_library(tapeline_job STATIC
   src/bounds.cpp
   src/checks.cpp
+  src/complete_plan.cpp
   src/file_identity.cpp
   src/input_spec.cpp
   src/inputs.cpp
+  src/inspect.cpp
   src/memory_check.cpp
   src/merge_options.cpp
+  src/open_input.cpp
   src/order_check.cpp
   src/output_spec.cpp
   src/outputs.cpp
+  src/packet_pipeline.cpp
   src/path_options.cpp
   src/patterns.cpp
   src/plan.cpp
   src/quantities.cpp
+  src/row_merge.cpp
   src/row_pipeline.cpp
   src/run_merge.cpp
+  src/stream_ports.cpp
   src/summary.cpp
-  src/trade_pipeline.cpp)
+  src/trade_pipeline.cpp
+  src/trade_readers.cpp)
 add_library(tapeline::job ALIAS tapeline_job)
 tapeline_configure(tapeline_job)
 tapeline_precompile(tapeline_job <fmt/core.h> <memory_resource>)

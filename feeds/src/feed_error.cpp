@@ -56,4 +56,12 @@ std::string excerpt(std::string_view text) {
   return shown + (text.size() > longest ? "...'" : "'");
 }
 
+std::string in_hex(std::string_view bytes) {
+  std::string hex;
+  for (const char byte : bytes) {
+    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  }
+  return hex;
+}
+
 }  // namespace tapeline::feeds

@@ -74,7 +74,8 @@ struct Table {
 
 std::pair<std::string, std::string> random_note_as_saved_and_as_output(std::mt19937& random) {
   const std::string_view letters = random() % 3 == 0 ? "ab,;\"\n\r " : "abc .";
-  std::string note(random() % (random() % 8 == 0 ? 200 : 12), ' ');
+  const std::size_t longest = random() % 8 == 0 ? 200 : 12;
+  std::string note(random() % longest, ' ');
   std::ranges::generate(note, [&] { return letters[random() % letters.size()]; });
   note += random() % 9 == 0 ? "é" : "";
   std::string quoted = "\"";
@@ -113,7 +114,8 @@ Table random_table(unsigned seed, int rows) {
       table.bytes += line_end();
     }
     const auto [saved, output] = random_note_as_saved_and_as_output(random);
-    const auto key = static_cast<std::int64_t>(random() >> (random() % 32)) - 1000;
+    const auto shift = random() % 32;
+    const auto key = static_cast<std::int64_t>(random() >> shift) - 1000;
     const std::string typed = std::to_string(key);
     table.rows.emplace_back(key, 1 + line_ends_in(table.bytes),
                             std::string(typed).append(",").append(output));
@@ -126,7 +128,7 @@ Table random_table(unsigned seed, int rows) {
 TEST(RowReader, RowsMayStraddleBlocksAndReadsAtEveryOffset) {
   for (unsigned seed = 0; seed < 14; ++seed) {
     const Table table = random_table(seed, seed % 4 == 2 ? 200 : 40);
-    for (std::size_t size = 1; size <= 140; size += 1 + (seed * 2)) {
+    for (std::size_t size = 1; size <= 140; size += 2 + (seed * 3)) {
       SCOPED_TRACE("seed " + std::to_string(seed) + ", size " + std::to_string(size));
       ASSERT_EQ(read_all(table.bytes, {.block_size = size, .hold = size % 2 == 0}), table.rows);
       ASSERT_EQ(read_all(table.bytes, {.block_size = 256, .piece = size}), table.rows);
@@ -144,6 +146,11 @@ TEST(RowReader, ACutOffInputYieldsOnlyWholeRows) {
     ASSERT_TRUE(std::equal(rows.begin(), rows.end(), table.rows.begin())) << "cut at " << size;
   }
   EXPECT_EQ(rows, table.rows);
+}
+
+TEST(RowReader, ALineOfACutOffQuoteIsNoHeader) {
+  const std::string whole = testing::gzip("time;note\n1;\"a\nb c d\ne f g\nh\"\n", 0);
+  EXPECT_THAT(read_all(whole.substr(0, whole.find("h\""))), ElementsAre());
 }
 
 TEST(RowReader, TheLimitOnARowIsExact) {

@@ -13,11 +13,11 @@ using feeds::TimeKind;
 using feeds::TimeReader;
 
 std::int64_t read_bound(std::string_view flag, std::string_view text, const feeds::Zone& zone,
-                        const feeds::TimeColumn& model, std::vector<std::string>& notes) {
+                        const TimeModel& model, std::vector<std::string>& notes) {
   const std::array sample{text};
   feeds::TimeHints hints{.zone = zone, .mark = feeds::DecimalMark::point};
   const TimeKind kind = TimeReader({.times = sample}, hints).kind();
-  const TimeKind keys = model.reader().kind();
+  const TimeKind keys = model.kind;
   const auto refuse = [&](std::string_view why) {
     return UsageError(fmt::format("{}: {}", flag, why));
   };
@@ -33,9 +33,15 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
     if (!small_keys) {
       throw refuse(fmt::format("'{}' is not a time such as 09:30 or 2026-03-09T09:30:00.", text));
     }
-    hints.unit = model.reader().unit();
+    hints.unit = model.unit;
   } else if (kind == TimeKind::time_of_day && keys != TimeKind::time_of_day) {
-    hints.date = zone.date_at(model.first().value_or(0));
+    const std::optional<std::int64_t> first = model.first();
+    if (!first) {
+      throw refuse(fmt::format(
+          "the first input cannot give '{}' a date. Write it in the form 2026-03-09T09:30:00.",
+          text));
+    }
+    hints.date = zone.date_at(*first);
   }
   TimeReader reader({.times = sample}, hints);
   const feeds::Parsed time = reader.read(text);
@@ -46,7 +52,7 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
                          : reader.explain(time.fault, text));
   }
   const bool in_default_zone = kind == TimeKind::calendar && zone.name() == "UTC" &&
-                               !model.names_no_zone() && feeds::names_no_zone(text);
+                               !model.names_no_zone && feeds::names_no_zone(text);
   if (hints.date || in_default_zone) {
     notes.push_back(fmt::format("{} {} was taken as {}: in {}{}. For another zone, pass --tz.",
                                 flag, text, feeds::show_time(time.value), zone.name(),
@@ -57,9 +63,17 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
 
 }  // namespace
 
-feeds::Selection<std::int64_t> select_by_time(const MergeJob& job, const feeds::TimeColumn& model,
+TimeModel TimeModel::of(const feeds::TimeColumn& column) {
+  return {.zone = column.zone(),
+          .first = [first = column.first().value_or(0)] { return std::optional(first); },
+          .kind = column.reader().kind(),
+          .unit = column.reader().unit(),
+          .names_no_zone = column.names_no_zone()};
+}
+
+feeds::Selection<std::int64_t> select_by_time(const MergeJob& job, const TimeModel& model,
                                               std::vector<std::string>& notes) {
-  const feeds::Zone zone = job.zone ? parse_zone("--tz", *job.zone) : model.zone();
+  const feeds::Zone zone = job.zone ? parse_zone("--tz", *job.zone) : model.zone;
   feeds::Selection<std::int64_t> selection;
   if (job.from) {
     selection.from = read_bound("--from", *job.from, zone, model, notes);
@@ -70,11 +84,11 @@ feeds::Selection<std::int64_t> select_by_time(const MergeJob& job, const feeds::
   if (selection.from && selection.to && *selection.from > *selection.to) {
     throw UsageError(fmt::format("--from {} is after --to {}. Swap them.", *job.from, *job.to));
   }
-  if (zone.name() != model.zone().name() && model.names_no_zone()) {
+  if (zone.name() != model.zone.name() && model.names_no_zone) {
     notes.push_back(
         fmt::format("--tz applies to --from and --to alone, and the first input's times were read "
                     "in {}. If they are local too, add ,tz={} to each input.",
-                    model.zone().name(), zone.name()));
+                    model.zone.name(), zone.name()));
   }
   return selection;
 }

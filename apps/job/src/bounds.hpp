@@ -3,6 +3,8 @@
 // --from and --to, read as keys.
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +15,22 @@
 
 namespace tapeline::job {
 
+/// The times of the first input. The defaults are those of an exchange's format.
+struct TimeModel {
+  [[nodiscard]] static TimeModel of(const feeds::TimeColumn& column);
+
+  feeds::Zone zone{};
+  /// Called only if a bound has no date, since it may have to read the input again.
+  std::function<std::optional<std::int64_t>()> first{};
+  feeds::TimeKind kind = feeds::TimeKind::calendar;
+  decltype(feeds::TimeHints::unit) unit{};
+  bool names_no_zone = false;  ///< They were read in `zone`, which the user may not have meant.
+};
+
 /// The records to keep, by time. What a bound leaves out, such as its zone or date, comes from
-/// `model`, the first input's times; a note then says how it was read. Throws UsageError.
+/// `model`; a note then says how it was read. Throws UsageError.
 [[nodiscard]] feeds::Selection<std::int64_t> select_by_time(const MergeJob& job,
-                                                            const feeds::TimeColumn& model,
+                                                            const TimeModel& model,
                                                             std::vector<std::string>& notes);
 
 }  // namespace tapeline::job

@@ -28,7 +28,7 @@ char parse_separator(Text flag, Text text) {
 }
 
 void set_date(InputSpec& input, Text flag, Text text) {
-  input.table.times.date = feeds::parse_date(text);
+  input.feed.date = input.table.times.date = feeds::parse_date(text);
   if (input.table.times.date) {
     return;
   }
@@ -36,6 +36,7 @@ void set_date(InputSpec& input, Text flag, Text text) {
     throw UsageError(fmt::format("{}: '{}' is not a date such as 2026-03-09.", flag, text));
   }
   input.table.date = text;
+  input.text_option = "date=" + text;
 }
 
 void set_encoding(InputSpec& input, Text flag, Text text) {
@@ -49,12 +50,32 @@ void set_encoding(InputSpec& input, Text flag, Text text) {
 void set_clock_offset(InputSpec& input, Text flag, Text text) {
   const bool back = text.starts_with('-');
   const auto size = parse_duration(flag, text.substr(back || text.starts_with('+') ? 1 : 0));
-  input.table.clock_offset = back ? -size.count() : size.count();
+  input.feed.clock_offset = input.table.clock_offset = back ? -size.count() : size.count();
 }
 
 void set_unit(InputSpec& input, Text flag, Text text) {
   input.table.times.unit = parse_choice<std::int64_t>(
       flag, text, {{"s", 1'000'000'000}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}});
+}
+
+void set_feed(InputSpec& input, Text flag, Text text) {
+  std::vector<std::pair<std::string_view, feeds::Feed>> choices;
+  choices.reserve(feeds::feed_words.size());
+  for (const std::string_view word : feeds::feed_words) {
+    choices.emplace_back(word, static_cast<feeds::Feed>(choices.size()));
+  }
+  input.feed.feed = parse_choice(flag, text, choices);
+}
+
+template <std::optional<feeds::Address> feeds::FeedOptions::* member>
+void set_address(InputSpec& input, Text flag, Text text) {
+  input.feed.*member = feeds::Address::parse(text);
+  if (!(input.feed.*member)) {
+    throw UsageError(fmt::format(
+        "{}: '{}' is not an address such as 233.54.12.111:26477. tapeline inspect lists those of a "
+        "capture.",
+        flag, text));
+  }
 }
 
 struct Option {
@@ -71,19 +92,20 @@ using feeds::DateOrder;
 using feeds::DecimalMark;
 using feeds::TableOptions;
 
-constexpr std::array<Option, 17> options{{
+constexpr std::array<Option, 20> options{{
     {"time", set_text<&TableOptions::time>},
     {"symbol", set_text<&TableOptions::symbol>},
     {"price", set_text<&TableOptions::price>},
     {"size", set_text<&TableOptions::size>},
-    {"venue", set_text<&TableOptions::venue>},
+    {"venue", [](InputSpec& input, Text /*flag*/,
+                 Text text) { input.feed.venue = input.table.venue = text; }},
     {"date", set_date},
     {"unit", set_unit},
     {"clock_offset", set_clock_offset},
     {"encoding", set_encoding},
     {"tz",
      [](InputSpec& input, Text flag, Text text) {
-       input.table.times.zone = parse_zone(flag, text);
+       input.feed.zone = input.table.times.zone = parse_zone(flag, text);
        input.table.zone_given = true;
      }},
     {"date_order",
@@ -104,11 +126,16 @@ constexpr std::array<Option, 17> options{{
                      Text text) { input.table.separator = parse_separator(flag, text); }},
     {"reorder",
      [](InputSpec& input, Text flag, Text text) { input.reorder = parse_key_span(flag, text); }},
-    {"feed",
-     [](InputSpec& /*input*/, Text flag, Text text) {
-       static_cast<void>(parse_choice<bool>(flag, text, {{"table", true}}));
-     }},
+    {"feed", set_feed},
+    {"stream", set_address<&feeds::FeedOptions::stream>},
+    {"line_b", set_address<&feeds::FeedOptions::line_b>},
+    {"symbol_map",
+     [](InputSpec& input, Text /*flag*/, Text text) { input.feed.symbol_map = text; }},
 }};
+
+constexpr std::array<std::string_view, 11> text_options{
+    "time",       "symbol",  "price",   "size",   "unit",     "encoding",
+    "date_order", "decimal", "columns", "header", "separator"};
 
 void apply(InputSpec& input, Text key, Text value) {
   const auto* const option = std::ranges::find(options, key, &Option::key);
@@ -125,6 +152,9 @@ void apply(InputSpec& input, Text key, Text value) {
     throw UsageError(flag + " has no value. Give it one.");
   }
   option->set(input, flag, value);
+  if (std::ranges::count(text_options, key) > 0) {
+    input.text_option = key + "=";
+  }
 }
 
 }  // namespace

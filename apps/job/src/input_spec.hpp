@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tapeline/feeds/detail/feed_input.hpp>
 #include <tapeline/feeds/detail/text/table_options.hpp>
 #include <tapeline/feeds/detail/values/zone.hpp>
 #include <tapeline/job/quantities.hpp>
@@ -14,7 +15,11 @@ namespace tapeline::job {
 struct InputSpec {
   std::string path;
   bool from_pattern = false;
+  std::optional<std::uint64_t> size{};  ///< Empty for a pipe.
   feeds::TableOptions table{};
+  feeds::FeedOptions feed{};
+  /// One of its options that only a text table has a use for, as it was written.
+  std::optional<std::string> text_option{};
   std::optional<std::string> encoding{};
   std::optional<KeySpan> reorder{};
 };

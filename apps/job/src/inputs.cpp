@@ -1,7 +1,6 @@
 #include "inputs.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <utility>
 
@@ -12,22 +11,6 @@ namespace {
 
 using feeds::Flow;
 using Clock = std::chrono::steady_clock;
-
-// An input has about three blocks in use, so with hundreds of inputs the blocks are smaller.
-std::size_t block_size_for(std::size_t inputs) {
-  constexpr std::size_t one_block_each = std::size_t{4} << 20U;
-  return std::clamp(std::bit_floor(one_block_each / inputs), std::size_t{16} << 10U,
-                    feeds::BlockPool::default_block_size);
-}
-
-std::unique_ptr<feeds::ByteStream> open_text(const InputSpec& input, feeds::Hold hold,
-                                             std::size_t block_size,
-                                             std::atomic<std::uint64_t>& bytes_read) {
-  const std::string name = feeds::input_name(input.path);
-  return feeds::transcoded(
-      feeds::decompressed(feeds::open_file(input.path, hold, &bytes_read), name, block_size / 2),
-      name, input.encoding);
-}
 
 void await_any(const std::vector<int>& descriptors, std::chrono::nanoseconds limit) {
   std::vector<pollfd> requests;
@@ -42,28 +25,19 @@ void await_any(const std::vector<int>& descriptors, std::chrono::nanoseconds lim
 
 }  // namespace
 
-OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read)
-    : pool(block_size_for(plan.inputs.size())),
-      table(feeds::input_name(plan.inputs[input].path),
-            open_text(plan.inputs[input],
-                      input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
-                      pool.block_size(), bytes_read),
-            pool, plan.inputs[input].table) {}
-
-// Damaged compressed data yields wrong text long before its checksum fails.
-std::string OpenInput::rule_out_damage(const feeds::ContentError& error) {
-  if (std::ranges::count(error.inputs(), table.name()) == 0 ||
-      table.cursor().window().stream().verify()) {
-    return {};
+PortCopy::PortCopy(const Plan& plan, const Port& port, std::atomic<std::uint64_t>& bytes_read) {
+  for (const std::uint32_t input : port) {
+    OpenInput& copy = *pointers_.emplace_back(&inputs_.emplace_back(plan, input, bytes_read));
+    copy.read_head();
+    if (plan.rejects) {
+      copy.send_bad_records_to([](auto&&...) {});  // The merge itself will meet them.
+    }
   }
-  return " The compressed data of " + table.name() +
-         " could not be checked and may be damaged; test it with gzip -t or zstd -t.";
 }
 
 Inputs::Inputs(const Plan& plan) : plan_(&plan) {
   for (std::size_t input = 0; input < plan.inputs.size(); ++input) {
     inputs_.emplace_back(plan, input, bytes_read_);
-    sizes_.push_back(feeds::size_of_file(plan.inputs[input].path));
   }
 }
 
@@ -85,6 +59,7 @@ void Inputs::read_heads() {
     const Clock::duration left = patience - (Clock::now() - start);
     const bool impatient = left <= Clock::duration::zero();
     if (silent.empty() || can_do_without_the_rest(impatient)) {
+      std::ranges::for_each(inputs_, &OpenInput::assume_table);
       return;
     }
     read_ahead(silent);
@@ -95,8 +70,8 @@ void Inputs::read_heads() {
 std::vector<int> Inputs::read_heads_so_far() {
   std::vector<int> silent;
   for (OpenInput& input : inputs_) {
-    if (input.table.read_head() == Flow::wait) {
-      silent.push_back(input.table.cursor().descriptor());
+    if (input.read_head() == Flow::wait) {
+      silent.push_back(input.descriptor());
     }
   }
   return silent;
@@ -106,13 +81,14 @@ std::vector<int> Inputs::read_heads_so_far() {
 void Inputs::read_ahead(std::vector<int>& awaited) {
   constexpr std::size_t most_bytes = std::size_t{4} << 20U;
   for (OpenInput& input : inputs_) {
-    feeds::CsvCursor& cursor = input.table.cursor();
-    Flow flow = input.table.has_head() && cursor.descriptor() >= 0 ? Flow::data : Flow::end;
-    while (flow == Flow::data && cursor.window().bytes().size() < most_bytes) {
-      flow = cursor.window().extend();
+    const bool has_head =
+        input.is_recognised() && (input.table() == nullptr || input.table()->has_head());
+    Flow flow = has_head && input.descriptor() >= 0 ? Flow::data : Flow::end;
+    while (flow == Flow::data && input.bytes().bytes().size() < most_bytes) {
+      flow = input.bytes().extend();
     }
     if (flow == Flow::wait) {
-      awaited.push_back(cursor.descriptor());
+      awaited.push_back(input.descriptor());
     }
   }
 }
@@ -120,23 +96,40 @@ void Inputs::read_ahead(std::vector<int>& awaited) {
 // A hold also covers a pipe that never sends anything. And whoever fills a stack's pipes may not
 // begin one before the last is drained.
 bool Inputs::can_do_without_the_rest(bool impatient) {
+  // One that is silent is taken for a table, which is a poor guess beside any other format.
+  const auto suggests_binary = [](OpenInput& input) {
+    return input.is_recognised() ? input.table() == nullptr
+                                 : input.about().options.feed.has_value();
+  };
+  if (plan_->records == Records::packets || std::ranges::any_of(inputs_, suggests_binary)) {
+    return false;
+  }
   for (OpenInput& input : inputs_) {
-    feeds::TextTable& table = input.table;
-    if (table.has_head() && table.head().has_rows()) {
+    const feeds::TextTable* const table = input.table();
+    if (table != nullptr && table->has_head() && table->head().has_rows()) {
       return impatient || plan_->order == Order::stacked;
     }
-    if ((!impatient || !plan_->hold) && !table.cursor().window().ended()) {
+    if ((!impatient || !plan_->hold) && (table == nullptr || !input.bytes().ended())) {
       break;
     }
   }
   return false;
 }
 
+std::vector<OpenInput*> Inputs::of(const Port& port) {
+  std::vector<OpenInput*> inputs;
+  inputs.reserve(port.size());
+  for (const std::uint32_t input : port) {
+    inputs.push_back(&inputs_[input]);
+  }
+  return inputs;
+}
+
 std::vector<feeds::TextTable*> Inputs::headed() {
   std::vector<feeds::TextTable*> tables;
   for (OpenInput& input : inputs_) {
-    if (input.table.has_head()) {
-      tables.push_back(&input.table);
+    if (input.table() != nullptr && input.table()->has_head()) {
+      tables.push_back(input.table());
     }
   }
   return tables;
@@ -144,11 +137,11 @@ std::vector<feeds::TextTable*> Inputs::headed() {
 
 std::optional<std::uint64_t> Inputs::total_size() const noexcept {
   std::uint64_t total = 0;
-  for (const std::optional<std::uint64_t>& size : sizes_) {
-    if (!size) {
+  for (const InputSpec& input : plan_->inputs) {
+    if (!input.size) {
       return std::nullopt;
     }
-    total += *size;
+    total += *input.size;
   }
   return total;
 }

@@ -5,26 +5,26 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
-#include <string>
+#include <span>
 #include <vector>
 
-#include <tapeline/feeds/detail/bytes/block_pool.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/text/text_table.hpp>
-
+#include "open_input.hpp"
 #include "plan.hpp"
 
 namespace tapeline::job {
 
-/// One input, open at its start, and the blocks that its rows borrow.
-struct OpenInput {
-  OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read);
+using PortInputs = std::span<OpenInput* const>;
 
-  /// Throws the damage behind `error` if there is any. Returns a hint if that cannot be known.
-  [[nodiscard]] std::string rule_out_damage(const feeds::ContentError& error);
+/// A second copy of a port's files, each recognised. Bad records stop it only if they stop the run.
+class PortCopy {
+ public:
+  PortCopy(const Plan& plan, const Port& port, std::atomic<std::uint64_t>& bytes_read);
 
-  feeds::BlockPool pool;
-  feeds::TextTable table;
+  [[nodiscard]] PortInputs inputs() const noexcept { return pointers_; }
+
+ private:
+  std::deque<OpenInput> inputs_;
+  std::vector<OpenInput*> pointers_;
 };
 
 /// A job's inputs. It must outlive all that reads them.
@@ -38,13 +38,11 @@ class Inputs {
   void read_heads();
 
   [[nodiscard]] std::size_t size() const noexcept { return inputs_.size(); }
-  [[nodiscard]] feeds::TextTable& table(std::size_t input) noexcept { return inputs_[input].table; }
-  /// Those that have shown a header, in order.
+  [[nodiscard]] OpenInput& operator[](std::size_t input) noexcept { return inputs_[input]; }
+  [[nodiscard]] std::deque<OpenInput>& all() noexcept { return inputs_; }
+  [[nodiscard]] std::vector<OpenInput*> of(const Port& port);
+  /// The tables that have shown a header, in order.
   [[nodiscard]] std::vector<feeds::TextTable*> headed();
-  /// Empty for a pipe.
-  [[nodiscard]] std::optional<std::uint64_t> file_size(std::size_t input) const noexcept {
-    return sizes_[input];
-  }
   /// Empty if any is a pipe.
   [[nodiscard]] std::optional<std::uint64_t> total_size() const noexcept;
   [[nodiscard]] std::uint64_t bytes_read() const noexcept {
@@ -63,7 +61,6 @@ class Inputs {
   const Plan* plan_;
   std::atomic<std::uint64_t> bytes_read_{0};
   std::deque<OpenInput> inputs_;
-  std::vector<std::optional<std::uint64_t>> sizes_;
 };
 
 }  // namespace tapeline::job

@@ -50,11 +50,12 @@ std::size_t port_capacity_for(std::size_t inputs) {
 
 }  // namespace
 
-MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys) {
+MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
+                               std::span<const std::uint32_t> inputs) {
   const MergeJob& job = plan.job;
   // Each port is sorted before it gets here, so in an exact merge a late record is a bug.
-  MergeOptions options{.ports = plan.inputs.size(),
-                       .capacity = port_capacity_for(plan.inputs.size()),
+  MergeOptions options{.ports = inputs.size(),
+                       .capacity = port_capacity_for(inputs.size()),
                        .ties = job.ties,
                        .late = Late::fail};
   if (plan.order != Order::streaming) {
@@ -66,7 +67,8 @@ MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys) {
   options.max_hold = plan.hold;
   options.max_ahead = job.max_ahead;
   const std::int64_t common = in_key_units(job.reorder.value_or(0), "--reorder", keys);
-  for (const InputSpec& input : plan.inputs) {
+  for (const std::uint32_t number : inputs) {
+    const InputSpec& input = plan.inputs[number];
     options.port_reorder.push_back(
         input.reorder ? in_key_units(*input.reorder, input.path + ": reorder=", keys) : common);
   }

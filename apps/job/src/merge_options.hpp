@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
+
 #include <tapeline/core/merge_options.hpp>
 #include <tapeline/feeds/detail/rows/key_plan.hpp>
 
@@ -7,7 +10,8 @@
 
 namespace tapeline::job {
 
-/// The merger's settings, with the windows in the units of these keys.
-[[nodiscard]] MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys);
+/// The merger's settings, with the windows in the units of these keys. `inputs` are by port.
+[[nodiscard]] MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
+                                             std::span<const std::uint32_t> inputs);
 
 }  // namespace tapeline::job

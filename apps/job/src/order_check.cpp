@@ -5,15 +5,16 @@
 
 namespace tapeline::job {
 
-void check_order(const Plan& plan, const Inputs& inputs, const Pipeline& pipeline,
+void check_order(const Plan& plan, const Pipeline& pipeline,
                  std::span<std::optional<feeds::SortPlan>> plans, feeds::SortSpace& space,
                  feeds::Workers& workers, Progress& progress) {
   std::vector<std::uint32_t> files;
   std::uint64_t total = 0;
-  for (std::uint32_t input = 0; input < plans.size(); ++input) {
-    if (!plans[input] && inputs.file_size(input)) {
-      files.push_back(input);
-      total += *inputs.file_size(input);
+  for (std::uint32_t port = 0; port < plans.size(); ++port) {
+    if (const std::optional<std::uint64_t> size = plan.size_of(plan.ports[port]);
+        size && !plans[port]) {
+      files.push_back(port);
+      total += *size;
     }
   }
   std::atomic<std::uint64_t> bytes_read{0};
@@ -21,13 +22,10 @@ void check_order(const Plan& plan, const Inputs& inputs, const Pipeline& pipelin
     return Progress::Reading{"checking", bytes_read.load(std::memory_order_relaxed), total};
   });
   workers.for_each(files.size(), [&](std::size_t file) {
-    const std::uint32_t input = files[file];
-    OpenInput copy(plan, input, bytes_read);
-    if (plan.rejects) {
-      copy.table.send_bad_rows_to([](auto&&...) {});  // The merge itself will meet them.
-    }
-    plans[input] = pipeline.fits_window(copy.table, input, space) ? feeds::SortPlan::narrow_window
-                                                                  : feeds::SortPlan::whole;
+    const std::uint32_t port = files[file];
+    const PortCopy copy(plan, plan.ports[port], bytes_read);
+    plans[port] = pipeline.fits_window(copy.inputs(), space) ? feeds::SortPlan::narrow_window
+                                                             : feeds::SortPlan::whole;
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <optional>
 
 #include <fmt/core.h>
@@ -19,18 +20,28 @@ namespace {
 using feeds::Compression;
 using feeds::TableFormat;
 
-/// Empty for a name that promises a format which cannot be written.
-std::optional<TableFormat> format_of(const std::string& extension) {
-  constexpr std::array others{".gz",   ".zst",     ".bz2",  ".xz",     ".lz4",    ".zip",
-                              ".psv",  ".json",    ".tape", ".pcap",   ".pcapng", ".xls",
-                              ".xlsx", ".parquet", ".dbn",  ".sqlite", ".arrow",  ".feather"};
-  if (extension == ".tsv" || extension == ".tab") {
-    return TableFormat::tsv;
+const std::vector<std::pair<std::string_view, OutputFormat>> format_words{
+    {"csv", OutputFormat::csv},   {"tsv", OutputFormat::tsv},   {"jsonl", OutputFormat::jsonl},
+    {"tape", OutputFormat::tape}, {"pcap", OutputFormat::pcap}, {"pcapng", OutputFormat::pcapng}};
+
+std::optional<OutputFormat> format_of(const std::string& extension) {
+  const std::map<std::string, std::string> second_names{
+      {".tab", ".tsv"}, {".ndjson", ".jsonl"}, {".cap", ".pcap"}};
+  const std::string usual =
+      second_names.contains(extension) ? second_names.at(extension) : extension;
+  for (const auto& [word, format] : format_words) {
+    if (usual == "." + std::string(word)) {
+      return format;
+    }
   }
-  if (extension == ".jsonl" || extension == ".ndjson") {
-    return TableFormat::jsonl;
-  }
-  return std::ranges::count(others, extension) > 0 ? std::nullopt : std::optional(TableFormat::csv);
+  return std::nullopt;
+}
+
+bool promises_another_format(const std::string& extension) {
+  constexpr std::array others{".gz",      ".zst", ".bz2",    ".xz",    ".lz4",
+                              ".zip",     ".psv", ".json",   ".xls",   ".xlsx",
+                              ".parquet", ".dbn", ".sqlite", ".arrow", ".feather"};
+  return std::ranges::count(others, extension) > 0;
 }
 
 }  // namespace
@@ -46,27 +57,28 @@ OutputSpec parse_output(std::string_view flag, const std::string& argument) {
     output.compression = name.extension() == ".gz" ? Compression::gzip : Compression::zstd;
     name.replace_extension();
   }
-  std::optional<TableFormat> format = format_of(name.extension());
+  output.format = format_of(name.extension());
   for (const auto& [key, value] : split.options) {
     const std::string option = fmt::format("{} {}: {}=", flag, split.path, key);
     if (key == "spreadsheet") {
       output.style.spreadsheet =
           parse_choice<bool>(option, value, {{"true", true}, {"false", false}});
     } else if (key == "format") {
-      format = parse_choice<TableFormat>(
-          option, value,
-          {{"csv", TableFormat::csv}, {"tsv", TableFormat::tsv}, {"jsonl", TableFormat::jsonl}});
+      output.format = parse_choice(option, value, format_words);
     } else {
       throw UsageError(option + " is no option. The options are format and spreadsheet.");
     }
   }
-  if (!format || is_url(split.path)) {
-    throw UsageError(fmt::format(
-        "{} {}: this format cannot be written. Name a .csv, .tsv or .jsonl file, with .gz or .zst "
-        "after it to compress it.",
-        flag, split.path));
+  if ((!output.format && promises_another_format(name.extension())) || is_url(split.path)) {
+    throw UsageError(
+        fmt::format("{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
+                    "or .pcapng file, with .gz or .zst after it to compress it.",
+                    flag, split.path));
   }
-  output.style.format = *format;
+  if (output.format == OutputFormat::tsv || output.format == OutputFormat::jsonl) {
+    output.style.format =
+        output.format == OutputFormat::tsv ? TableFormat::tsv : TableFormat::jsonl;
+  }
   return output;
 }
 

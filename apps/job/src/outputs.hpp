@@ -1,9 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <memory>
+#include <optional>
 #include <vector>
 
-#include <tapeline/feeds/detail/sinks/table_output.hpp>
+#include <tapeline/feeds/detail/capture/packet_rows.hpp>
+#include <tapeline/feeds/detail/sinks/table_sink.hpp>
 
 #include "plan.hpp"
 
@@ -12,14 +15,18 @@ namespace tapeline::job {
 /// A job's outputs and its file of rejects. Unless they are committed, files leave no trace.
 class Outputs {
  public:
+  /// The plan must outlive it.
   explicit Outputs(const Plan& plan);
 
-  [[nodiscard]] std::vector<feeds::TableOutput*> for_records();
+  [[nodiscard]] feeds::SinkSetup for_records();
+  [[nodiscard]] std::vector<feeds::CaptureOutput> for_packets();
   /// Null if there is none.
   [[nodiscard]] feeds::TableOutput* for_rejects() noexcept {
-    return outputs_.size() > record_outputs_ ? &outputs_.back() : nullptr;
+    return plan_->rejects ? &tables_.back() : nullptr;
   }
 
+  /// Whether they compress, or spell every value again.
+  [[nodiscard]] bool are_costly() const noexcept;
   /// Whether the run could start again at any time, and whether it can now.
   [[nodiscard]] bool are_private() const noexcept;
   [[nodiscard]] bool can_rewind() const noexcept;
@@ -27,8 +34,16 @@ class Outputs {
   void commit();
 
  private:
-  std::deque<feeds::TableOutput> outputs_;
-  std::size_t record_outputs_;
+  struct Binary {
+    const OutputSpec* spec;
+    std::unique_ptr<feeds::ByteSink> bytes;
+  };
+
+  [[nodiscard]] bool binaries_are_private() const noexcept;
+
+  const Plan* plan_;
+  std::deque<feeds::TableOutput> tables_;
+  std::vector<Binary> binaries_;
 };
 
 }  // namespace tapeline::job

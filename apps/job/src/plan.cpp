@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <tapeline/job/usage_error.hpp>
 #include <tapeline/pinning/detail/machine.hpp>
@@ -26,7 +27,7 @@ void choose_order(Plan& plan) {
     plan.order = Order::streaming;
   }
   // Files are always waited for, so a hold could only make their output depend on timing.
-  const auto is_pipe = [](const InputSpec& input) { return !feeds::size_of_file(input.path); };
+  const auto is_pipe = [](const InputSpec& input) { return !input.size; };
   if (plan.order == Order::streaming && std::ranges::any_of(plan.inputs, is_pipe)) {
     plan.hold = job.max_hold;
   }
@@ -36,7 +37,7 @@ void choose_order(Plan& plan) {
   }
 }
 
-void check_flags(Plan& plan) {
+void check_flags(const Plan& plan) {
   const MergeJob& job = plan.job;
   if (job.zone && !job.from && !job.to) {
     throw UsageError(fmt::format(
@@ -54,22 +55,42 @@ void check_flags(Plan& plan) {
   if (job.source_column == "") {
     throw UsageError("--source-column: the name is empty. Name the new column.");
   }
-  if (job.max_ahead && plan.order == Order::streaming &&
-      (job.records != Records::trades || plan.hold)) {
-    throw UsageError(
-        "--max-ahead compares ts_event with ts_recv. It needs --as trades, and no --max-hold on a "
-        "pipe.");
-  }
   if (!job.cpus.empty()) {
     static_cast<void>(detail::this_machine().restricted_to(job.cpus));
   }
-  const bool names_trades = std::ranges::any_of(plan.inputs, [](const InputSpec& input) {
-    return input.table.venue || input.table.price || input.table.size;
-  });
-  if (job.records == Records::rows && (job.iso_times || names_trades)) {
-    plan.notes.push_back(
-        fmt::format("rows keep their values as typed, so {} no effect. Pass --as trades.",
-                    job.iso_times ? "--time-format has" : "venue=, price= and size= have"));
+}
+
+std::optional<Records> implied_by(const OutputSpec& output) {
+  if (output.is_capture()) {
+    return Records::packets;
+  }
+  return output.format == OutputFormat::tape ? std::optional(Records::trades) : std::nullopt;
+}
+
+void choose_records(Plan& plan) {
+  plan.records = plan.job.records;
+  for (const OutputSpec& output : plan.outputs) {
+    plan.records = plan.records ? plan.records : implied_by(output);
+  }
+  for (OutputSpec& output : plan.outputs) {
+    if (plan.records == Records::packets) {
+      output.format = output.format.value_or(OutputFormat::pcap);
+    }
+    const std::optional<Records> implied = implied_by(output);
+    if (implied ? implied != plan.records : plan.records == Records::packets) {
+      throw UsageError(fmt::format(
+          "-o {}: one run merges one kind of record. A capture holds only packets, a tape only "
+          "trades, and a table rows or trades. Change --as, or write it in a run of its own.",
+          output.path));
+    }
+    if (output.is_binary() && output.path == "-" && ::isatty(STDOUT_FILENO) != 0) {
+      throw UsageError("the output is binary, and would garble the terminal. Name a file with -o.");
+    }
+  }
+  if (plan.rejects && plan.rejects->is_binary()) {
+    throw UsageError(
+        fmt::format("--rejects {}: rejects are a table. Name a .csv, .tsv or .jsonl file.",
+                    plan.rejects->path));
   }
 }
 
@@ -84,10 +105,39 @@ std::vector<std::string> Plan::input_names() const {
   return names;
 }
 
+void Plan::note(std::string sentence) {
+  if (std::ranges::count(notes, sentence) == 0) {
+    notes.push_back(std::move(sentence));
+  }
+}
+
+std::vector<std::uint32_t> Plan::first_inputs() const {
+  std::vector<std::uint32_t> firsts;
+  firsts.reserve(ports.size());
+  for (const Port& port : ports) {
+    firsts.push_back(port.front());
+  }
+  return firsts;
+}
+
+std::optional<std::uint64_t> Plan::size_of(const Port& port) const {
+  std::uint64_t total = 0;
+  for (const std::uint32_t input : port) {
+    if (!inputs[input].size) {
+      return std::nullopt;
+    }
+    total += *inputs[input].size;
+  }
+  return total;
+}
+
 Plan plan_of(const MergeJob& job) {
   Plan plan{job};
   for (const std::string& argument : job.inputs) {
     std::ranges::move(parse_input(argument), std::back_inserter(plan.inputs));
+  }
+  for (InputSpec& input : plan.inputs) {
+    input.size = feeds::size_of_file(input.path);
   }
   for (const std::string& argument :
        job.outputs.empty() ? std::vector<std::string>{"-"} : job.outputs) {
@@ -97,9 +147,11 @@ Plan plan_of(const MergeJob& job) {
     plan.rejects = parse_output("--rejects", *job.rejects);
   }
   choose_order(plan);
+  choose_records(plan);
   for (InputSpec& input : plan.inputs) {
     input.table.eager = plan.order == Order::streaming;
-    if (job.records == Records::rows) {
+    input.feed.native_symbols = job.native_symbols;
+    if (plan.records.value_or(Records::rows) == Records::rows) {
       input.table.expected = job.group_by;
       if (job.key) {
         input.table.expected.push_back(*job.key);

@@ -17,17 +17,31 @@ enum class Order : std::uint8_t {
   stacked,
 };
 
+/// The inputs behind one port. Only captures are read several at once.
+using Port = std::vector<std::uint32_t>;
+
 /// A job whose arguments have been read and found to agree.
 struct Plan {
   MergeJob job;
   Order order = Order::exact;
-  std::optional<std::chrono::nanoseconds> hold{};  ///< The job's, if there is a pipe to wait for.
+  std::optional<std::chrono::nanoseconds> hold{};  ///< The job's, if there is a pipe or a capture.
   std::vector<InputSpec> inputs{};
   std::vector<OutputSpec> outputs{};
   std::optional<OutputSpec> rejects{};
   std::vector<std::string> notes{};  ///< About flags that have no effect.
 
+  /// Until complete_plan(), only what the flags and the outputs say.
+  std::optional<Records> records{};
+  std::vector<Port> ports{};
+  bool has_feeds = false;  ///< Some input is in an exchange's format.
+
+  void note(std::string sentence);
   [[nodiscard]] std::vector<std::string> input_names() const;
+  /// Of each port.
+  [[nodiscard]] std::vector<std::uint32_t> first_inputs() const;
+  /// In bytes. Empty if any of them is a pipe.
+  [[nodiscard]] std::optional<std::uint64_t> size_of(const Port& port) const;
+  [[nodiscard]] bool can_read_twice(const Port& port) const { return size_of(port).has_value(); }
   /// An exact order is also right within each group.
   [[nodiscard]] bool grouped() const noexcept {
     return order == Order::streaming && !job.group_by.empty();

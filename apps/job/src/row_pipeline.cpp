@@ -4,7 +4,8 @@
 
 #include "bounds.hpp"
 #include "merge_options.hpp"
-#include "table_pipeline.hpp"
+#include "port_pipeline.hpp"
+#include "row_merge.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -12,10 +13,23 @@ namespace {
 using feeds::KeyType;
 using feeds::Row;
 
-class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::RowSchema> {
+/// The first table that has rows, or null.
+feeds::TextTable* model_among(const std::vector<feeds::TextTable*>& tables) {
+  const auto found = std::ranges::find_if(
+      tables, [](const feeds::TextTable* table) { return table->head().has_rows(); });
+  return found == tables.end() ? nullptr : *found;
+}
+
+/// What the readers share. It is a base so that it outlives them.
+struct RowCommons {
+  feeds::RowSchema schema;
+  std::optional<feeds::GroupTable> groups;
+};
+
+class RowPipeline final : private RowCommons, public PortPipeline<Row> {
  public:
   RowPipeline(const Plan& its_plan, Inputs& inputs, std::optional<KeyType> key_type)
-      : TablePipeline(its_plan) {
+      : PortPipeline(its_plan) {
     const MergeJob& job = plan->job;
     const std::vector<feeds::TextTable*> tables = inputs.headed();
     if (!tables.empty()) {
@@ -32,7 +46,8 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
     } else {
       schema.key.unit = 1;  // With no rows, any window will do.
     }
-    options_ = merge_options_for(*plan, schema.key);
+    options_ = merge_options_for(*plan, schema.key, plan->first_inputs());
+    schema.selection.symbols = {job.symbols.begin(), job.symbols.end()};
     narrow_rings_for_long_rows(tables);
     start_readers(inputs);
   }
@@ -42,16 +57,20 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
     const Row row = dynamic_cast<const RecordError<Row>&>(error).record();
     feeds::CsvRecord record;
     record.parse(row.text(), {}, true);
-    const feeds::TextTable& table = readers[row.input].table();
+    const feeds::TextTable& table = row_reader(*readers[row.input]).table();
     const std::string& name = table.head().header.names[schema.key.column_in(table)];
-    return {row.line, feeds::excerpt(record.fields()[schema.header.find(name, "--key")])};
+    return {row.input, fmt::format("line {}", row.line),
+            feeds::excerpt(record.fields()[schema.header.find(name, "--key")])};
   }
-  [[nodiscard]] std::uint64_t line_of(const feeds::Disorder& disorder,
-                                      std::uint32_t /*input*/) const override {
-    return disorder.line();
+  [[nodiscard]] Place place_of(const feeds::Disorder& disorder, std::size_t port) const override {
+    return {plan->ports[port].front(), fmt::format("line {}", disorder.line())};
   }
 
  private:
+  static const feeds::RowReader& row_reader(const Reader& reader) {
+    return dynamic_cast<const feeds::RowReader&>(reader);
+  }
+
   void adopt_columns(const std::vector<feeds::TextTable*>& tables) {
     schema.header = tables.front()->head().header;
     // Other columns explain more than whatever would then be wrong with the key.
@@ -65,7 +84,7 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
       columns.push_back(schema.header.find(name, "--group-by"));
     }
     if (plan->grouped()) {
-      schema.groups = &groups_.emplace(std::move(columns));
+      schema.groups = &groups.emplace(std::move(columns));
     }
   }
 
@@ -94,7 +113,8 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
       schema.selection.to = bound("--to", job.to);
       return;
     }
-    const auto times = select_by_time(job, {model, schema.key.column_in(model)}, notes);
+    const auto times =
+        select_by_time(job, TimeModel::of({model, schema.key.column_in(model)}), notes);
     schema.selection.from = times.from ? std::optional(feeds::RowKey{*times.from}) : std::nullopt;
     schema.selection.to = times.to ? std::optional(feeds::RowKey{*times.to}) : std::nullopt;
   }
@@ -112,31 +132,32 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
     return text ? std::optional(key) : std::nullopt;
   }
 
-  std::unique_ptr<feeds::Sorter<Row>> make_sorter(feeds::RowReader& reader,
-                                                  feeds::SortPlan sort_plan,
+  [[nodiscard]] std::unique_ptr<Reader> open_reader(PortInputs inputs) const override {
+    OpenInput& input = *inputs.front();
+    auto reader = std::make_unique<feeds::RowReader>(*input.table(), input.about().number, schema);
+    reader->start();
+    return reader;
+  }
+
+  std::unique_ptr<feeds::Sorter<Row>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,
                                                   feeds::SortSpace& space) const override {
     return feeds::make_sorter(reader, sort_plan, space);
   }
 
-  Stream<Row> merge(Graph& graph, const std::vector<Stream<Row>>& ports) override {
-    return schema.key.has_long_keys() ? merge_by<&Row::long_key>(graph, ports)
-                                      : merge_by<&Row::key>(graph, ports);
-  }
-  template <auto KeyOf>
-  Stream<Row> merge_by(Graph& graph, const std::vector<Stream<Row>>& ports) {
-    const std::string name(merge_node);
-    return plan->grouped() ? graph.grouped_merge<KeyOf, &Row::group>(name, options_, ports)
-                           : graph.merge<KeyOf>(name, options_, ports);
+  Stream<Row> merge(Graph& graph) override {
+    return merge_rows(graph, options_, sources(graph),
+                      {.by_long_key = schema.key.has_long_keys(), .grouped = plan->grouped()});
   }
 
-  std::unique_ptr<Sink<Row>> make_sink(feeds::SinkSetup setup) override {
-    return feeds::make_row_sink(std::move(setup), schema.header.names);
+  std::unique_ptr<Sink<Row>> make_sink(Outputs& outputs) override {
+    return feeds::make_row_sink(outputs.for_records(), schema.header.names);
   }
   std::unique_ptr<Sink<Rejected<Row>>> make_reject_sink(feeds::RejectLog& log) override {
     return feeds::make_row_reject_sink(log);
   }
   [[nodiscard]] bool reads_cheaply() const override {
-    return std::ranges::all_of(readers, [](const feeds::RowReader& reader) {
+    return std::ranges::all_of(readers, [](const std::unique_ptr<Reader>& any) {
+      const feeds::RowReader& reader = row_reader(*any);
       return reader.has_shortcut() && !reader.table().cursor().window().stream().is_decoded();
     });
   }
@@ -148,7 +169,6 @@ class RowPipeline final : public TablePipeline<Row, feeds::RowReader, feeds::Row
     releaser.flush();
   }
 
-  std::optional<feeds::GroupTable> groups_;
   MergeOptions options_;
 };
 

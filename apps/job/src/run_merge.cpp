@@ -12,6 +12,7 @@
 #include <tapeline/feeds/detail/rows/row_key.hpp>
 #include <tapeline/job/merge_job.hpp>
 
+#include "complete_plan.hpp"
 #include "confinement.hpp"
 #include "order_check.hpp"
 #include "outputs.hpp"
@@ -23,7 +24,7 @@ namespace {
 using feeds::SortPlan;
 
 feeds::SortSpace::Limits limits_of(const Plan& plan) {
-  feeds::SortSpace::Limits limits{.memory = plan.job.memory, .inputs = plan.inputs.size()};
+  feeds::SortSpace::Limits limits{.memory = plan.job.memory, .inputs = plan.ports.size()};
   if (plan.job.temp_dir) {
     limits.directory = *plan.job.temp_dir;
   } else if (const char* const usual = std::getenv("TMPDIR"); usual != nullptr && *usual != '\0') {
@@ -67,8 +68,7 @@ class MergeRun {
         progress_(&progress),
         confinement_(job.cpus),
         workers_(job.cpus),
-        key_type_(job.key_type),
-        known_plans_(plan_.inputs.size()) {}
+        key_type_(job.key_type) {}
 
   MergeSummary finish() {
     for (;; outputs_->rewind()) {
@@ -83,7 +83,7 @@ class MergeRun {
           inputs.fail_with_cause(error);
         }
         key_type_ = feeds::KeyType::decimal;
-        known_plans_.assign(inputs.size(), std::nullopt);
+        known_plans_.clear();
       } catch (const feeds::ContentError& error) {
         inputs.fail_with_cause(error);
       }
@@ -94,35 +94,44 @@ class MergeRun {
   /// Empty if an input was found unsorted, and the run can start again.
   std::optional<MergeSummary> attempt(Inputs& inputs) {
     inputs.read_heads();
+    complete_plan(plan_, inputs);
+    known_plans_.resize(plan_.ports.size());
     feeds::SortSpace space(limits_of(plan_), workers_);
-    const std::unique_ptr<Pipeline> pipeline = plan_.job.records == Records::rows
-                                                   ? make_row_pipeline(plan_, inputs, key_type_)
-                                                   : make_trade_pipeline(plan_, inputs);
+    const std::unique_ptr<Pipeline> pipeline = make_pipeline(inputs);
     if (!outputs_) {
       outputs_.emplace(plan_);
     }
     const bool can_restart = inputs.total_size() && outputs_->are_private();
     if (plan_.order == Order::exact && (!can_restart || met_disorder_)) {
-      check_order(plan_, inputs, *pipeline, known_plans_, space, workers_, *progress_);
+      check_order(plan_, *pipeline, known_plans_, space, workers_, *progress_);
     }
     try {
       return run_graph(inputs, *pipeline, space);
-    } catch (const feeds::UnsortedInput& disorder) {
+    } catch (const feeds::UnsortedPort& disorder) {
       if (!can_restart) {
-        throw unsorted(inputs, disorder.input(), pipeline->line_of(disorder, disorder.input()));
+        throw unsorted(inputs, pipeline->place_of(disorder, disorder.port()),
+                       plan_.can_read_twice(plan_.ports[disorder.port()]));
       }
       met_disorder_ = true;
-      known_plans_[disorder.input()] = SortPlan::whole;
+      known_plans_[disorder.port()] = SortPlan::whole;
       return std::nullopt;
     }
   }
 
-  [[nodiscard]] std::vector<SortPlan> sort_plans(const Inputs& inputs) const {
+  std::unique_ptr<Pipeline> make_pipeline(Inputs& inputs) {
+    if (plan_.records == Records::rows) {
+      return make_row_pipeline(plan_, inputs, key_type_);
+    }
+    return plan_.records == Records::trades ? make_trade_pipeline(plan_, inputs, *progress_)
+                                            : make_packet_pipeline(plan_, inputs);
+  }
+
+  [[nodiscard]] std::vector<SortPlan> sort_plans() const {
     std::vector<SortPlan> plans;
-    for (std::size_t input = 0; plan_.order == Order::exact && input < inputs.size(); ++input) {
+    for (std::size_t port = 0; plan_.order == Order::exact && port < plan_.ports.size(); ++port) {
       const SortPlan for_a_pipe = plan_.job.sort ? SortPlan::whole : SortPlan::wide_window;
-      plans.push_back(inputs.file_size(input)
-                          ? known_plans_[input].value_or(SortPlan::narrow_window)
+      plans.push_back(plan_.can_read_twice(plan_.ports[port])
+                          ? known_plans_[port].value_or(SortPlan::narrow_window)
                           : for_a_pipe);
     }
     return plans;
@@ -134,15 +143,12 @@ class MergeRun {
     if (feeds::TableOutput* const output = outputs_->for_rejects()) {
       rejects.emplace(*output, plan_.input_names());
       for (std::uint32_t input = 0; input < inputs.size(); ++input) {
-        inputs.table(input).send_bad_rows_to(
+        inputs[input].send_bad_records_to(
             [&rejects, input](auto... what) { rejects->add(input, what...); });
       }
     }
     Graph graph;
-    pipeline.build(graph, sort_plans(inputs), space,
-                   {{outputs_->for_records(), plan_.input_names(), job.source_column},
-                    rejects ? &*rejects : nullptr,
-                    std::ranges::any_of(plan_.outputs, &OutputSpec::is_costly)});
+    pipeline.build(graph, sort_plans(), space, {&*outputs_, rejects ? &*rejects : nullptr});
     // A file is never waited for, so spinning could only take a core from the output.
     const bool needless_spin = job.idle == Idle::spin && inputs.total_size();
     RunReport report;
@@ -151,8 +157,7 @@ class MergeRun {
       report = graph.run({.cpus = job.cpus, .idle = needless_spin ? Idle::backoff : job.idle});
     } catch (const MergeError& error) {
       const Pipeline::Place place = pipeline.place_of(error);
-      throw feeds::line_error(inputs.table(error.port()).name(), place.line,
-                              explain(error, place.key, job));
+      throw error_at(inputs, place, explain(error, place.key, job));
     }
     if (needless_spin) {
       report.notes.emplace_back("--idle spin was ignored, because a merge of files never spins.");
@@ -166,10 +171,16 @@ class MergeRun {
     return summary;
   }
 
-  static feeds::ContentError unsorted(Inputs& inputs, std::uint32_t input, std::uint64_t line) {
-    return feeds::line_error(
-        inputs.table(input).name(), line,
-        inputs.file_size(input)
+  static feeds::ContentError error_at(Inputs& inputs, const Pipeline::Place& place,
+                                      std::string_view message) {
+    const std::string& name = inputs[place.input].name();
+    return {fmt::format("{}: {}: {}", name, place.where, message), {name}};
+  }
+
+  static feeds::ContentError unsorted(Inputs& inputs, const Pipeline::Place& place, bool is_file) {
+    return error_at(
+        inputs, place,
+        is_file
             ? "the file changed after its order was checked. Run again once it is complete."
             : "the input is not sorted: this row belongs before rows that have already left, and "
               "a pipe cannot be read twice. Pass --sort, which reads it all first.");

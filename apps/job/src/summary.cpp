@@ -5,22 +5,25 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/streams/capture_merge.hpp>
+
 namespace tapeline::job {
 namespace {
 
-void audit(const MergeSummary& summary, std::uint64_t written, std::uint64_t rejects_written) {
+void audit(const MergeSummary& summary, std::uint64_t written,
+           std::optional<std::uint64_t> rejects_written) {
   const Ledger& ledger = summary.ledger;
   std::uint64_t read = 0;
   for (const MergeSummary::Port& port : summary.ports) {
     read += port.in;
   }
   if (!ledger.balanced() || read != ledger.in || written != ledger.out ||
-      rejects_written != ledger.rejected) {
+      rejects_written.value_or(ledger.rejected) != ledger.rejected) {
     throw std::logic_error(fmt::format(
         "the ledger does not balance: read {}, in {}, out {}, written {}, filtered {}, rejected "
         "{}, set aside {}, dropped {}. Do not use the output, and please report this bug.",
-        read, ledger.in, ledger.out, written, ledger.filtered, ledger.rejected, rejects_written,
-        ledger.dropped));
+        read, ledger.in, ledger.out, written, ledger.filtered, ledger.rejected,
+        rejects_written.value_or(0), ledger.dropped));
   }
 }
 
@@ -34,20 +37,14 @@ void add_input_notes(MergeSummary& summary, Inputs& inputs) {
   constexpr std::size_t most = 20;
   std::vector<Note> notes;
   std::size_t left_out = 0;
-  for (std::size_t input = 0; input < inputs.size(); ++input) {
-    const feeds::TextTable& table = inputs.table(input);
-    std::vector<std::string> sentences = table.notes();
-    if (const std::optional<std::string> loss = table.cursor().loss()) {
-      summary.losses.push_back(*loss);
-    } else if (!table.has_head()) {
-      sentences.emplace_back("the input is empty.");
-    }
-    for (const std::string& sentence : sentences) {
+  for (OpenInput& input : inputs.all()) {
+    std::ranges::move(input.losses(), std::back_inserter(summary.losses));
+    for (const std::string& sentence : input.notes()) {
       if (const auto same = std::ranges::find(notes, sentence, &Note::sentence);
           same != notes.end()) {
         ++same->others;
       } else if (notes.size() < most) {
-        notes.push_back({sentence, table.name()});
+        notes.push_back({sentence, input.name()});
       } else {
         ++left_out;
       }
@@ -63,7 +60,17 @@ void add_input_notes(MergeSummary& summary, Inputs& inputs) {
   }
 }
 
-void add_outcome(MergeSummary& summary, const Plan& plan) {
+void add_streams(MergeSummary& summary) {
+  std::ranges::stable_sort(summary.streams, {}, [](const feeds::StreamSummary& stream) {
+    return std::pair(stream.input, stream.address);
+  });
+  for (const feeds::StreamSummary& stream : summary.streams) {
+    summary.duplicates += stream.report.duplicates;
+    summary.missing += stream.report.missing;
+  }
+}
+
+void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected_by_merge) {
   const MergeJob& job = plan.job;
   const Ledger& ledger = summary.ledger;
   const auto* const window =
@@ -78,15 +85,15 @@ void add_outcome(MergeSummary& summary, const Plan& plan) {
   if (ledger.rejected > 0 && plan.rejects) {
     summary.notes.push_back(
         fmt::format("rows were set aside in {} ({}).", plan.rejects->path, ledger.rejected));
-  } else if (ledger.rejected > summary.late) {
+  } else if (rejected_by_merge > summary.late) {
     summary.losses.push_back(
         fmt::format("rows that were late or too far ahead were left out ({}). Raise --max-ahead, "
                     "keep them with --rejects FILE, or pass --allow-loss.",
-                    ledger.rejected));
-  } else if (ledger.rejected > 0) {
+                    rejected_by_merge));
+  } else if (rejected_by_merge > 0) {
     summary.losses.push_back(fmt::format(
         "late rows were left out ({}). {}, keep them with --rejects FILE, or pass --allow-loss.",
-        ledger.rejected, remedy));
+        rejected_by_merge, remedy));
   }
   if (summary.late > 0 && job.late != Late::reject) {
     summary.notes.push_back(fmt::format(
@@ -102,30 +109,26 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
   MergeSummary summary{
       .ledger = report.ledger,
       .late = counters.value(merge_node, "late"),
-      .forced = counters.value(merge_node, "forced"),
-      .duplicates = counters.total("duplicates"),
-      .missing = counters.total("missing"),
+      .forced = counters.value(merge_node, "forced") +
+                counters.value(merge_node, feeds::forced_by_quiet_stream),
       .digest = counters.value(output_node, "digest"),
       .ports = {},
+      .streams = {},
       .threads = report.threads,
       .notes = plan.notes,
       .losses = {},
   };
-  for (std::size_t input = 0; input < inputs.size(); ++input) {
-    summary.ports.push_back({
-        .name = inputs.table(input).name(),
-        .in = inputs.table(input).tally().all(),
-        .late = counters.value(merge_node, fmt::format("port.{}.late", input)),
-        .sorted_whole = pipeline.sorted_whole(input),
-    });
+  for (const OpenInput& input : inputs.all()) {
+    summary.ports.push_back({.name = input.name()});
   }
-  audit(summary, counters.value(output_node, "rows_written"),
-        rejects_written.value_or(counters.value(merge_node, "rejected")));
+  const std::uint64_t rejected_by_readers = pipeline.account(summary, counters);
+  add_streams(summary);
+  audit(summary, counters.value(output_node, "rows_written"), rejects_written);
   for (const std::vector<std::string>& notes : {report.notes, pipeline.notes}) {
     summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
   }
   add_input_notes(summary, inputs);
-  add_outcome(summary, plan);
+  add_outcome(summary, plan, summary.ledger.rejected - rejected_by_readers);
   return summary;
 }
 

@@ -1,60 +1,21 @@
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/trades/symbols.hpp>
 #include <tapeline/feeds/detail/trades/trade_reader.hpp>
-#include <tapeline/feeds/detail/trades/trade_words.hpp>
 
 #include "bounds.hpp"
 #include "merge_options.hpp"
-#include "table_pipeline.hpp"
+#include "port_pipeline.hpp"
+#include "stream_ports.hpp"
+#include "trade_group.hpp"
+#include "trade_readers.hpp"
 
 namespace tapeline::job {
 namespace {
 
-/// A trade's group, by its names and not their numbers, which also tell inputs apart.
-class TradeGroup {
- public:
-  TradeGroup(const std::vector<std::string>& columns, const NameTable& names) : names_(&names) {
-    fields_.reserve(columns.size());
-    for (const std::string& column : columns) {
-      fields_.push_back(parse_choice<Field>("--group-by", feeds::folded(column),
-                                            {{"symbol", Field::symbol},
-                                             {"venue", Field::venue},
-                                             {"side", Field::side},
-                                             {"kind", Field::kind},
-                                             {"conditions", Field::conditions}}));
-    }
-  }
+using feeds::CaptureFeed;
 
-  std::string_view operator()(const Trade& trade) {
-    text_.clear();
-    for (const Field field : fields_) {
-      feeds::append_csv_field(text_, text_of(trade, field));
-    }
-    return text_;
-  }
-
- private:
-  enum class Field : std::uint8_t { symbol, venue, side, kind, conditions };
-
-  [[nodiscard]] std::string_view text_of(const Trade& trade, Field field) const noexcept {
-    switch (field) {
-      case Field::symbol:
-        return names_->instrument(trade.instrument).symbol;
-      case Field::venue:
-        return names_->instrument(trade.instrument).venue;
-      case Field::side:
-        return feeds::side_words[static_cast<std::size_t>(trade.side())];
-      case Field::kind:
-        return feeds::kind_words[static_cast<std::size_t>(trade.kind())];
-      default:
-        return names_->conditions(trade.conditions);
-    }
-  }
-
-  const NameTable* names_;
-  std::vector<Field> fields_;
-  std::string text_;
-};
+const feeds::KeyPlan trade_keys{.type = feeds::KeyType::time, .unit = 1};
 
 std::int64_t Trade::* key_of(const MergeJob& job) {
   const std::string key = feeds::folded(job.key.value_or("ts_event"));
@@ -67,73 +28,184 @@ std::int64_t Trade::* key_of(const MergeJob& job) {
   return key == "ts_event" ? &Trade::ts_event : &Trade::ts_recv;
 }
 
-class TradePipeline final : public TablePipeline<Trade, feeds::TradeReader, feeds::TradeSchema> {
+/// What the readers share. It is a base so that it outlives them.
+struct TradeCommons {
+  NameTable names;
+  feeds::TradeSchema schema{&names};
+};
+
+class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
  public:
-  TradePipeline(const Plan& its_plan, Inputs& inputs)
-      : TablePipeline(its_plan),
-        group_of_(plan->job.group_by, names_),
-        options_(merge_options_for(*plan, {.type = feeds::KeyType::time, .unit = 1})) {
-    const MergeJob& job = plan->job;
+  TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
+      : PortPipeline(its_plan),
+        group_of_(plan->job.group_by, names),
+        merged_inputs_(plan->first_inputs()),
+        options_(merge_options_for(*plan, trade_keys, merged_inputs_)) {
     check_source_column({{}, 1, {feeds::trade_columns.begin(), feeds::trade_columns.end()}});
-    schema.names = &names_;
-    schema.key = key_of(job);
+    schema.key = key_of(plan->job);
     schema.needs_ts_recv = schema.key == &Trade::ts_recv || options_.max_ahead;
-    feeds::TextTable* const model = model_among(inputs.headed());
-    if (model != nullptr && (job.from || job.to)) {
-      schema.selection = select_by_time(job, feeds::event_times(*model), notes);
-    }
+    select(inputs);
     start_readers(inputs);
+    if (plan->order == Order::streaming &&
+        std::ranges::any_of(inputs.all(), &OpenInput::is_capture)) {
+      give_each_stream_a_port(progress);
+    }
+    if (schema.key == &Trade::ts_recv) {
+      options_.max_ahead.reset();  // A time is never ahead of itself.
+    }
   }
 
   [[nodiscard]] Place place_of(const MergeError& error) const override {
     const Trade trade = dynamic_cast<const RecordError<Trade>&>(error).record();
-    return {readers[error.port()].line_of(error.record_number()),
-            feeds::show_time(trade.*schema.key)};
+    Place place = place_in(merged_inputs_[error.port()], error.record_number());
+    if (streams_ && trade.knows(TradeField::seq)) {
+      place.where += fmt::format(", with seq {}", trade.seq);
+    }
+    place.key = feeds::show_time(trade.*schema.key);
+    return place;
   }
-  [[nodiscard]] std::uint64_t line_of(const feeds::Disorder& disorder,
-                                      std::uint32_t input) const override {
-    return readers[input].line_of(disorder.number());
+  [[nodiscard]] Place place_of(const feeds::Disorder& disorder, std::size_t port) const override {
+    return place_in(plan->ports[port].front(), disorder.number());
+  }
+
+  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters) const override {
+    const std::uint64_t rejected = PortPipeline::account(summary, counters);
+    for (std::size_t port = 0; port < readers.size(); ++port) {
+      if (const auto* const captures = dynamic_cast<const CaptureFeed*>(readers[port].get())) {
+        captures->require_a_feed();
+        summary.ports[plan->ports[port].front()].in = 0;
+        for (const feeds::StreamSummary& stream : captures->streams()) {
+          summary.ports[stream.input].in += stream.tally.all();
+          summary.streams.push_back(stream);
+        }
+      }
+    }
+    for (MergeSummary::Port& port : summary.ports) {
+      port.late = 0;
+    }
+    for (std::size_t port = 0; port < merged_inputs_.size(); ++port) {
+      summary.ports[merged_inputs_[port]].late += late_on(port, counters);
+    }
+    return rejected;
   }
 
  private:
-  std::unique_ptr<feeds::Sorter<Trade>> make_sorter(feeds::TradeReader& reader,
-                                                    feeds::SortPlan sort_plan,
-                                                    feeds::SortSpace& space) const override {
-    return feeds::make_sorter(reader, schema.key, sort_plan, space);
+  void select(Inputs& inputs) {
+    const MergeJob& job = plan->job;
+    if (job.from || job.to) {
+      if (const std::optional<TimeModel> model = time_model(inputs)) {
+        schema.selection = select_by_time(job, *model, notes);
+      }
+    }
+    for (const std::string& symbol : job.symbols) {
+      schema.selection.symbols.insert(symbol);
+      schema.selection.symbols.insert(
+          job.native_symbols || !plan->has_feeds ? symbol : feeds::nasdaq_spelling(symbol));
+    }
   }
 
-  Stream<Trade> merge(Graph& graph, const std::vector<Stream<Trade>>& ports) override {
-    if (schema.key == &Trade::ts_recv) {
-      options_.max_ahead.reset();  // A time is never ahead of itself.
-      return merge_by<&Trade::ts_recv>(graph, ports);
+  /// Of the first input that has any.
+  [[nodiscard]] std::optional<TimeModel> time_model(Inputs& inputs) const {
+    for (const Port& port : plan->ports) {
+      OpenInput& input = inputs[port.front()];
+      feeds::TextTable* const table = input.table();
+      if (table == nullptr || input.is_taq()) {
+        return TimeModel{.zone = input.about().options.exchange_zone(),
+                         .first = [this, &port] { return first_trade_time(*plan, port); }};
+      }
+      if (table->has_head() && table->head().has_rows()) {
+        return TimeModel::of(feeds::event_times(*table));
+      }
     }
-    return options_.max_ahead ? merge_by<&Trade::ts_event, &Trade::ts_recv>(graph, ports)
-                              : merge_by<&Trade::ts_event>(graph, ports);
+    return std::nullopt;
+  }
+
+  void give_each_stream_a_port(Progress& progress) {
+    streams_ = find_stream_ports(*plan, readers, schema, progress);
+    merged_inputs_ = streams_->inputs;
+    options_ = merge_options_for(*plan, trade_keys, merged_inputs_);
+    feeds::CaptureMergeSetup& setup = streams_->setup;
+    setup.key = schema.key;
+    setup.orders_advance_ports =
+        schema.key == &Trade::ts_event && !plan->grouped() && !setup.shared_port;
+    if (!std::ranges::all_of(plan->ports,
+                             [&](const Port& port) { return plan->can_read_twice(port); }) &&
+        setup.shared_port) {
+      notes.emplace_back(
+          "a piped capture cannot be searched for its streams first, so they share one window.");
+    }
+  }
+
+  [[nodiscard]] Place place_in(std::uint32_t input, std::uint64_t number) const {
+    const auto port = std::ranges::find(plan->ports, Port{input});
+    const auto* const table =
+        port == plan->ports.end()
+            ? nullptr
+            : dynamic_cast<const feeds::TradeReader*>(
+                  readers[static_cast<std::size_t>(port - plan->ports.begin())].get());
+    return {input, table != nullptr ? fmt::format("line {}", table->line_of(number))
+                                    : fmt::format("trade {}", number)};
+  }
+
+  [[nodiscard]] std::unique_ptr<Reader> open_reader(PortInputs inputs) const override {
+    return open_trades(*plan, inputs, schema);
+  }
+
+  std::unique_ptr<feeds::Sorter<Trade>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,
+                                                    feeds::SortSpace& space) const override {
+    auto sorter = feeds::make_sorter(reader, schema.key, sort_plan, space);
+    const auto* const captures = dynamic_cast<const CaptureFeed*>(&reader);
+    return captures == nullptr ? std::move(sorter)
+                               : feeds::with_ties_by_stream(std::move(sorter), *captures, schema);
+  }
+
+  Stream<Trade> merge(Graph& graph) override {
+    if (schema.key == &Trade::ts_recv) {
+      return merge_by<&Trade::ts_recv>(graph);
+    }
+    // A pipe's hold is on the host's clock, which is not that of its receive times.
+    return options_.max_ahead || (streams_ && options_.max_hold)
+               ? merge_by<&Trade::ts_event, feeds::arrival_of>(graph)
+               : merge_by<&Trade::ts_event>(graph);
   }
   template <auto KeyOf, auto ReceivedOf = nullptr>
-  Stream<Trade> merge_by(Graph& graph, const std::vector<Stream<Trade>>& ports) {
+  Stream<Trade> merge_by(Graph& graph) {
     const std::string name(merge_node);
-    return plan->grouped()
-               ? graph.grouped_merge_by<KeyOf, ReceivedOf>(name, options_, ports, group_of_)
-               : graph.merge<KeyOf, ReceivedOf>(name, options_, ports);
+    if (!streams_) {
+      return plan->grouped() ? graph.grouped_merge_by<KeyOf, ReceivedOf>(name, options_,
+                                                                         sources(graph), group_of_)
+                             : graph.merge<KeyOf, ReceivedOf>(name, options_, sources(graph));
+    }
+    feeds::CaptureMergeSetup& setup = streams_->setup;
+    setup.options = options_;
+    if (plan->grouped()) {
+      setup.merge =
+          std::make_unique<detail::GroupedMergeJunction<Trade, KeyOf, TradeGroup, ReceivedOf>>(
+              options_, group_of_);
+    } else {
+      setup.merge = std::make_unique<detail::MergeJunction<Trade, KeyOf, ReceivedOf>>(options_);
+    }
+    return graph.source(name, feeds::make_capture_merge(std::move(setup)), {.heavy = true});
   }
 
-  std::unique_ptr<Sink<Trade>> make_sink(feeds::SinkSetup setup) override {
-    return feeds::make_trade_sink(std::move(setup), names_);
+  std::unique_ptr<Sink<Trade>> make_sink(Outputs& outputs) override {
+    return feeds::make_trade_sink(outputs.for_records(), names);
   }
   std::unique_ptr<Sink<Rejected<Trade>>> make_reject_sink(feeds::RejectLog& log) override {
-    return feeds::make_trade_reject_sink(log, names_);
+    return feeds::make_trade_reject_sink(log, names);
   }
 
-  NameTable names_;
   TradeGroup group_of_;
+  std::optional<StreamPorts> streams_;
+  std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
   MergeOptions options_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pipeline> make_trade_pipeline(const Plan& plan, Inputs& inputs) {
-  return std::make_unique<TradePipeline>(plan, inputs);
+std::unique_ptr<Pipeline> make_trade_pipeline(const Plan& plan, Inputs& inputs,
+                                              Progress& progress) {
+  return std::make_unique<TradePipeline>(plan, inputs, progress);
 }
 
 }  // namespace tapeline::job

@@ -5,8 +5,7 @@
 #include <utility>
 
 #include <tapeline/feeds/detail/bytes/byte_stream.hpp>
-
-#include "bytes/peeked_stream.hpp"
+#include <tapeline/feeds/detail/bytes/peeked_stream.hpp>
 
 namespace tapeline::feeds {
 

@@ -31,7 +31,7 @@ constexpr std::array signatures{
     Signature{"?\0?\0?\0?\0"sv, "UTF-16LE"}, Signature{"\0?\0?\0?\0?"sv, "UTF-16BE"},
 };
 static_assert(std::ranges::all_of(signatures, [](const Signature& signature) {
-  return signature.pattern.size() <= PeekedStream::longest_head;
+  return signature.pattern.size() <= PeekedStream::usual_head;
 }));
 
 bool is_text(char letter) {

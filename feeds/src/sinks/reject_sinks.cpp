@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/capture/packet_rows.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/sinks/reject_log.hpp>
 
 #include "sinks/text_buffer.hpp"
@@ -51,6 +55,19 @@ class RowRejectSink final : public RejectSink<Row> {
   RejectLog* log_;
 };
 
+class PacketRejectSink final : public RejectSink<Row> {
+ public:
+  explicit PacketRejectSink(RejectLog& log) noexcept : log_(&log) {}
+
+ private:
+  void add_to_log(const Row& packet, std::string_view reason) override {
+    log_->add(packet.input, 0, fmt::format("byte {}: {}", packet.line, reason),
+              in_hex(frame_of(packet)));
+  }
+
+  RejectLog* log_;
+};
+
 class TradeRejectSink final : public RejectSink<Trade> {
  public:
   TradeRejectSink(RejectLog& log, const NameTable& names) : log_(&log), speller_(names) {}
@@ -72,6 +89,10 @@ class TradeRejectSink final : public RejectSink<Trade> {
 
 std::unique_ptr<Sink<Rejected<Row>>> make_row_reject_sink(RejectLog& log) {
   return std::make_unique<RowRejectSink>(log);
+}
+
+std::unique_ptr<Sink<Rejected<Row>>> make_packet_reject_sink(RejectLog& log) {
+  return std::make_unique<PacketRejectSink>(log);
 }
 
 std::unique_ptr<Sink<Rejected<Trade>>> make_trade_reject_sink(RejectLog& log,

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <utility>
 
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
+#include <tapeline/feeds/detail/tape/tape_writer.hpp>
 
 #include "bytes/put_text.hpp"
 #include "sinks/line_writer.hpp"
@@ -9,10 +11,21 @@
 namespace tapeline::feeds {
 namespace {
 
+std::vector<TapeWriter> writers_for(std::span<ByteSink* const> tapes, const NameTable& names) {
+  std::vector<TapeWriter> writers;
+  writers.reserve(tapes.size());
+  for (ByteSink* const tape : tapes) {
+    writers.emplace_back(*tape, names);
+  }
+  return writers;
+}
+
 class TradeSink final : public Sink<Trade> {
  public:
   TradeSink(SinkSetup setup, const NameTable& names)
-      : lines_(std::move(setup), typed_trade_columns()), speller_(names) {}
+      : tapes_(writers_for(setup.tapes, names)),
+        lines_(std::move(setup), typed_trade_columns()),
+        speller_(names) {}
 
   void open(const Context& context) override { lines_.open(context); }
 
@@ -23,6 +36,11 @@ class TradeSink final : public Sink<Trade> {
       char* const out = lines_.room(line.room() + ending.size()).data();
       lines_.keep(put_text(line.put(out), ending), 1);
     }
+    for (TapeWriter& tape : tapes_) {
+      for (const Item<Trade>& item : batch) {
+        tape.add(item.value);
+      }
+    }
     return batch.size();
   }
 
@@ -30,10 +48,12 @@ class TradeSink final : public Sink<Trade> {
 
   bool finish() override {
     lines_.finish();
+    std::ranges::for_each(tapes_, &TapeWriter::finish);
     return true;
   }
 
  private:
+  std::vector<TapeWriter> tapes_;
   LineWriter lines_;
   TradeSpeller speller_;
 };

@@ -1,2 +1,6 @@
 target_sources(tapeline_feeds PRIVATE
-)
+  capture_feed.cpp
+  capture_merge.cpp
+  packet_interleaver.cpp
+  stream_decoder.cpp
+  stream_ties.cpp)

@@ -198,7 +198,8 @@ class Reading {
         most_filled = std::max(most_filled, std::ranges::count_if(fields(row), is_filled));
       }
     }
-    merit.has_rows = merit.rows > 0;
+    // Or else another separator would find a header among the lines of that row.
+    merit.has_rows = merit.rows > 0 || (first_row == values_.size() && sample_.ends_in_quotes);
     for (const std::string& name : names) {
       merit.expected_names += is_expected(name) ? 1U : 0U;
       // In a table that is all text, such a word may as well be a value.

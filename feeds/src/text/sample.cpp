@@ -49,6 +49,7 @@ Sample sample_records(std::string_view text, Dialect dialect, bool last) {
     const bool sound = outcome == CsvRecord::Outcome::complete;
     const std::size_t stride = sound ? record.stride() : first_line_stride(rest, last);
     if (outcome == CsvRecord::Outcome::incomplete || stride == std::string_view::npos) {
+      sample.ends_in_quotes = stride != std::string_view::npos;
       break;
     }
     if (sound && !record.blank()) {

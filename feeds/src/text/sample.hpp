@@ -25,6 +25,7 @@ struct Sample {
 
   std::vector<SampledRecord> records;
   /// True if more text would not change it.
+  bool ends_in_quotes = false;  ///< An unfinished record of several lines follows the last.
   bool full = false;
 };
 

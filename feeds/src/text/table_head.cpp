@@ -138,14 +138,24 @@ bool HeadReader::advance(CsvCursor& cursor, const TableOptions& options, bool se
   if (stage_ == Stage::preamble && pass_preamble(cursor, options)) {
     stage_ = Stage::header;
   }
-  const auto is_worth_a_try = [&] {
-    return settle || cursor.window().ended() || may_fill_a_sample(cursor.window().bytes());
-  };
-  if (stage_ == Stage::header && is_worth_a_try() &&
+  if (stage_ == Stage::header && takes_a_try(cursor, settle) &&
       pass_header(cursor, options, settle, head.header, notes)) {
     stage_ = Stage::sample;
+    next_try_at_ = 0;
   }
-  return stage_ == Stage::sample && is_worth_a_try() && take_sample(cursor, options, settle, head);
+  return stage_ == Stage::sample && takes_a_try(cursor, settle) &&
+         take_sample(cursor, options, settle, head);
+}
+
+// A try reads all the text again, so one after each small read of a pipe would be quadratic.
+bool HeadReader::takes_a_try(CsvCursor& cursor, bool settle) noexcept {
+  const std::string_view text = cursor.window().bytes();
+  if (!settle && !cursor.window().ended() &&
+      (text.size() < next_try_at_ || !may_fill_a_sample(text))) {
+    return false;
+  }
+  next_try_at_ = text.size() + text.size() / 4;
+  return true;
 }
 
 // Runs again after each read, as a pipe may bring its text a byte at a time.

@@ -23,14 +23,6 @@ Number or_refuse(std::optional<Number> number, const FeedInput& input) {
   return *number;
 }
 
-std::string in_hex(std::string_view bytes) {
-  std::string hex;
-  for (const char byte : bytes) {
-    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  }
-  return hex;
-}
-
 }  // namespace
 
 std::size_t TradeQueue::take(std::span<Trade> out) noexcept {

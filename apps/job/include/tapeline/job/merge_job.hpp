@@ -11,6 +11,7 @@
 #include <tapeline/core/merge_options.hpp>
 #include <tapeline/feeds/detail/rows/key_plan.hpp>
 #include <tapeline/feeds/detail/sorter/sort_space.hpp>
+#include <tapeline/feeds/detail/streams/capture_feed.hpp>
 #include <tapeline/job/progress.hpp>
 #include <tapeline/job/quantities.hpp>
 #include <tapeline/pinning/options.hpp>
@@ -18,9 +19,9 @@
 
 namespace tapeline::job {
 
-enum class Records : std::uint8_t { rows, trades };
+enum class Records : std::uint8_t { rows, trades, packets };
 
-/// A merge of text tables, as a user describes it.
+/// A merge, as a user describes it.
 struct MergeJob {
   /// Paths or patterns, and paths, each with its options after commas.
   std::vector<std::string> inputs;
@@ -29,7 +30,9 @@ struct MergeJob {
   /// Another file that the caller will write. It is only checked not to be an input or an output.
   std::optional<std::string> report;
 
-  Records records = Records::rows;
+  std::optional<Records> records;  ///< If empty, the outputs and the inputs decide.
+  bool native_symbols = false;
+  std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
   bool iso_times = false;
   std::optional<std::string> source_column;
 
@@ -78,7 +81,8 @@ struct MergeSummary {
   std::uint64_t missing = 0;
   std::uint64_t digest = 0;
   std::uint64_t spilled_bytes = 0;
-  std::vector<Port> ports;
+  std::vector<Port> ports;  ///< By input.
+  std::vector<feeds::StreamSummary> streams;
   std::vector<ThreadReport> threads;
   /// Sentences for the user. A loss means that the output lacks something that it should have.
   std::vector<std::string> notes;

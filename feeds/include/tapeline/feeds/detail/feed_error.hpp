@@ -41,5 +41,6 @@ class ContentError : public FeedError {
 
 /// Text from an input, fit for a message: in quotes, shortened, and with no control characters.
 [[nodiscard, gnu::cold]] std::string excerpt(std::string_view text);
+[[nodiscard, gnu::cold]] std::string in_hex(std::string_view bytes);
 
 }  // namespace tapeline::feeds

@@ -15,16 +15,16 @@
 
 namespace tapeline::feeds {
 
-/// Disorder, and the input that has it.
-class UnsortedInput : public Disorder {
+/// Disorder, and the port that has it.
+class UnsortedPort : public Disorder {
  public:
-  UnsortedInput(const Disorder& disorder, std::uint32_t input) noexcept
-      : Disorder(disorder), input_(input) {}
+  UnsortedPort(const Disorder& disorder, std::uint32_t port) noexcept
+      : Disorder(disorder), port_(port) {}
 
-  [[nodiscard]] std::uint32_t input() const noexcept { return input_; }
+  [[nodiscard]] std::uint32_t port() const noexcept { return port_; }
 
  private:
-  std::uint32_t input_;
+  std::uint32_t port_;
 };
 
 /// Emits the records of some inputs, one input after another.
@@ -33,7 +33,7 @@ class InputSource final : public Source<T> {
  public:
   /// What it points to must outlive the graph.
   struct Part {
-    std::uint32_t input = 0;
+    std::uint32_t port = 0;
     InputReader<T>* reader = nullptr;
     Sorter<T>* sorter = nullptr;  ///< Without one, records keep the order they were written in.
   };
@@ -83,7 +83,7 @@ class InputSource final : public Source<T> {
     try {
       return part.sorter->take(most);
     } catch (const Disorder& disorder) {
-      throw UnsortedInput(disorder, part.input);
+      throw UnsortedPort(disorder, part.port);
     }
   }
 

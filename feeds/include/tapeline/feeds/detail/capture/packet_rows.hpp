@@ -47,6 +47,11 @@ class InterfaceTable {
     FeedInput& input, ByteWindow& bytes, InterfaceTable& interfaces,
     const Selection<std::int64_t>& selection);
 
+/// The bytes that were captured.
+[[nodiscard]] inline std::string_view frame_of(const Row& packet) noexcept {
+  return packet.text().substr(sizeof(std::uint32_t));
+}
+
 struct CaptureOutput {
   enum class Format : std::uint8_t { pcap, pcapng };
 

@@ -42,6 +42,7 @@ class RejectLog {
 
 /// The end of a merge's error port. It counts what it takes as `rejects_written`.
 [[nodiscard]] std::unique_ptr<Sink<Rejected<Row>>> make_row_reject_sink(RejectLog& log);
+[[nodiscard]] std::unique_ptr<Sink<Rejected<Row>>> make_packet_reject_sink(RejectLog& log);
 [[nodiscard]] std::unique_ptr<Sink<Rejected<Trade>>> make_trade_reject_sink(RejectLog& log,
                                                                             const NameTable& names);
 

@@ -25,6 +25,7 @@ struct SinkSetup {
   std::vector<std::string> inputs{};    ///< Their names, by number.
   /// The name of a last column, which holds the name of each record's input.
   std::optional<std::string> source_column{};
+  std::vector<ByteSink*> tapes{};  ///< For trades alone. They too must outlive the sink.
 };
 
 [[nodiscard]] std::unique_ptr<Sink<Row>> make_row_sink(SinkSetup setup,

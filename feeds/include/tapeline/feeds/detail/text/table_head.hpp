@@ -47,11 +47,13 @@ class HeadReader {
 
   bool advance(CsvCursor& cursor, const TableOptions& options, bool settle, TableHead& head,
                std::vector<std::string>& notes);
+  bool takes_a_try(CsvCursor& cursor, bool settle) noexcept;
   bool pass_preamble(CsvCursor& cursor, const TableOptions& options);
   bool pass_header(CsvCursor& cursor, const TableOptions& options, bool settle, Header& header,
                    std::vector<std::string>& notes) const;
 
   Stage stage_ = Stage::preamble;
+  std::size_t next_try_at_ = 0;  // In bytes of text.
   std::optional<char> declared_separator_;
 };
 

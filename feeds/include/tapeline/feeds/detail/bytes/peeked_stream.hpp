@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -13,9 +13,10 @@ namespace tapeline::feeds {
 /// A stream whose first bytes can be looked at before they are read.
 class PeekedStream final : public ByteStream {
  public:
-  static constexpr std::size_t longest_head = 8;
+  static constexpr std::size_t usual_head = 8;
 
-  explicit PeekedStream(std::unique_ptr<ByteStream> stream) noexcept : stream_(std::move(stream)) {}
+  explicit PeekedStream(std::unique_ptr<ByteStream> stream, std::size_t longest_head = usual_head)
+      : stream_(std::move(stream)), head_(longest_head, '\0') {}
 
   /// Before the first read: adds to head(), which must not be full.
   Flow peek() {
@@ -46,7 +47,7 @@ class PeekedStream final : public ByteStream {
 
  private:
   std::unique_ptr<ByteStream> stream_;
-  std::array<char, longest_head> head_{};
+  std::string head_;
   std::size_t head_size_ = 0;
   std::size_t given_ = 0;
   bool ended_ = false;

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <span>
 #include <string>
 
+#include <tapeline/job/inspect.hpp>
 #include <tapeline/job/merge_job.hpp>
 
 namespace tapeline::cli {
 
 /// The contents of the `--stats` file.
 [[nodiscard]] std::string stats_json(const job::MergeSummary& summary);
+/// What `inspect --json` prints.
+[[nodiscard]] std::string inspection_json(std::span<const job::InspectedInput> inputs);
 
 }  // namespace tapeline::cli

@@ -1,0 +1,135 @@
+#include "demo_command.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/values/time_reader.hpp>
+
+#include "generate_command.hpp"
+#include "merge_command.hpp"
+#include "messages.hpp"
+
+namespace tapeline::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The user's directory, or a new one that goes when this does.
+class Workspace {
+ public:
+  explicit Workspace(const std::optional<std::string>& chosen) : is_temporary_(!chosen) {
+    std::string name = chosen ? *chosen : (fs::temp_directory_path() / "tapeline-XXXXXX").string();
+    if (!chosen && ::mkdtemp(name.data()) == nullptr) {
+      throw feeds::file_error(name, "create", errno);
+    }
+    path_ = name;
+  }
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() {
+    if (std::error_code ignored; is_temporary_) {
+      fs::remove_all(path_, ignored);
+    }
+  }
+
+  [[nodiscard]] const fs::path& path() const noexcept { return path_; }
+
+ private:
+  fs::path path_;
+  bool is_temporary_;
+};
+
+/// Returns how many trades there are.
+std::uint64_t require_same_lines(const fs::path& tape, const fs::path& truth) {
+  std::ifstream ours(tape);
+  std::ifstream theirs(truth);
+  std::string line;
+  std::string true_line;
+  std::uint64_t number = 0;
+  for (; !ours.fail() || !theirs.fail(); ++number) {
+    if (std::getline(ours, line).fail() != std::getline(theirs, true_line).fail() ||
+        (!ours.fail() && line != true_line)) {
+      throw std::logic_error(
+          fmt::format("line {} of the tape is '{}', and of the truth '{}'. Please report this bug.",
+                      number + 1, line, true_line));
+    }
+  }
+  if (number < 2) {
+    throw feeds::file_error(tape.string(), "read", errno);
+  }
+  return number - 2;
+}
+
+std::string first_trades(const fs::path& tape) {
+  constexpr std::size_t shown = 10;
+  constexpr std::string_view layout = "  {:<30}  {:<5}  {:<21}  {:>9}  {:>6}  {:<4}  {}\n";
+  std::string table =
+      fmt::format(layout, "ts_event", "venue", "symbol", "price", "size", "side", "kind");
+  std::ifstream lines(tape);
+  std::string line;
+  std::getline(lines, line);
+  for (std::size_t count = 0; count < shown && std::getline(lines, line); ++count) {
+    std::array<std::string, 8> field;
+    std::istringstream fields(line);
+    std::ranges::for_each(field, [&](std::string& one) { std::getline(fields, one, ','); });
+    table += fmt::format(layout, feeds::show_time(std::stoll(field[0])), field[2], field[3],
+                         field[4], field[5], field[6], field[7]);
+  }
+  return table;
+}
+
+std::string threads_of(const job::MergeSummary& summary) {
+  std::vector<std::string> threads;
+  threads.reserve(summary.threads.size());
+  for (const ThreadReport& thread : summary.threads) {
+    threads.push_back(fmt::format("{} {}", fmt::join(thread.operators, " + "),
+                                  thread.cpu ? fmt::format("on CPU {}", *thread.cpu) : "unpinned"));
+  }
+  return fmt::format("{}", fmt::join(threads, "; "));
+}
+
+}  // namespace
+
+ExitCode run(const DemoCommand& command) {
+  const Workspace workspace(command.directory);
+  const fs::path tape = workspace.path() / "tape.csv";
+  const market::Generated made = cli::generate(command.market, workspace.path());
+
+  job::MergeJob job;
+  for (const std::string& input : made.merge_inputs) {
+    job.inputs.push_back(workspace.path() / input);
+  }
+  job.outputs = {tape};
+  const auto start = std::chrono::steady_clock::now();
+  const job::MergeSummary summary = merge_with_a_bar(job);
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  const std::uint64_t trades = require_same_lines(tape, workspace.path() / "truth.csv");
+
+  const auto millions_a_second = [&](std::uint64_t count) {
+    return static_cast<double>(count) / took.count() / 1e6;
+  };
+  print(
+      fmt::format("Generated  {} messages of NYSE Pillar, PSX ITCH and PHLX, on lines A and B\n"
+                  "           {} packets, after the lines lost {}\n"
+                  "Merged     tapeline merge {} -o tape.csv\n\n{}\n"
+                  "Ledger     {}\n"
+                  "Cores      {}\n"
+                  "Rate       {:.3f} s: {:.1f}M packets/s, {:.1f}M messages/s\n"
+                  "Checked    all {} trades match the true tape, byte for byte\n",
+                  made.messages, made.packets, made.lost_packets, fmt::join(made.merge_inputs, " "),
+                  first_trades(tape), ledger_line(summary), threads_of(summary), took.count(),
+                  millions_a_second(made.packets), millions_a_second(made.messages), trades));
+  std::ranges::for_each(summary.losses, say);
+  return summary.losses.empty() ? ExitCode::done : ExitCode::lost;
+}
+
+}  // namespace tapeline::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <tapeline/job/merge_job.hpp>
+
+#include "exit_code.hpp"
+
+namespace tapeline::cli {
+
+struct InspectCommand {
+  job::MergeJob job;
+  bool json = false;
+};
+
+/// Reports on standard output. Gaps and damage are findings, not failures.
+[[nodiscard]] ExitCode run(const InspectCommand& command);
+
+}  // namespace tapeline::cli

@@ -1,0 +1,139 @@
+#include "json_reports.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <tapeline/core/simd.hpp>
+
+namespace tapeline::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A file's name need not be UTF-8.
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json(nullptr);
+}
+
+Json json_of(const feeds::StreamSummary& stream) {
+  const feeds::StreamReport& report = stream.report;
+  Json lines = Json::array();
+  for (const feeds::LineReport& line : report.lines) {
+    lines.push_back({{"address", line.address.text()},
+                     {"packets", line.packets},
+                     {"won", line.won},
+                     {"duplicates", line.duplicates},
+                     {"malformed", line.malformed}});
+  }
+  Json gaps = Json::array();
+  for (const feeds::Gap& gap : report.gaps) {
+    gaps.push_back({gap.first, gap.last});
+  }
+  return {{"input", stream.input},         {"address", stream.address.text()},
+          {"feed", stream.protocol},       {"sequenced", report.sequenced},
+          {"messages", report.messages},   {"duplicates", report.duplicates},
+          {"missing", report.missing},     {"too_late", report.too_late},
+          {"restarts", report.restarts},   {"lines", lines},
+          {"gap_count", report.gap_count}, {"gaps", gaps}};
+}
+
+Json json_of(std::span<const std::string_view> words, std::span<const std::uint64_t> counts) {
+  Json json;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    json[std::string(words[index])] = counts[index];
+  }
+  return json;
+}
+
+Json json_of(const job::TradeSurvey& trades) {
+  return {{"trades", trades.count},
+          {"kinds", json_of(feeds::kind_words, trades.by_kind)},
+          {"flags", json_of(feeds::flag_words, trades.by_flag)},
+          {"filtered", trades.filtered},
+          {"rejected", trades.rejected},
+          {"first_ts_event", or_null(trades.first_time)},
+          {"last_ts_event", or_null(trades.last_time)},
+          {"out_of_order", trades.out_of_order},
+          {"worst_step_back_ns", trades.worst_step_back},
+          {"venues", trades.venues},
+          {"symbols", trades.symbols.size()}};
+}
+
+Json json_of(const job::InspectedInput& input) {
+  Json json = {{"name", input.name}, {"format", input.format}};
+  if (const std::optional<feeds::CaptureSummary>& capture = input.capture) {
+    json.update({{"packets", capture->packets},
+                 {"feed_packets", capture->of_feeds},
+                 {"other_udp", capture->of_no_feed},
+                 {"not_udp", capture->not_udp},
+                 {"first_packet_time", or_null(capture->first_time)},
+                 {"last_packet_time", or_null(capture->last_time)}});
+  }
+  if (!input.columns.empty()) {
+    json["columns"] = input.columns;
+  }
+  json.update(input.trades ? json_of(*input.trades) : Json{{"rows", or_null(input.rows)}});
+  json["streams"] = Json::array();
+  for (const job::InspectedStream& stream : input.streams) {
+    json["streams"].emplace_back(json_of(stream.summary)).update(json_of(stream.trades));
+  }
+  json["notes"] = input.notes;
+  json["losses"] = input.losses;
+  return json;
+}
+
+}  // namespace
+
+std::string inspection_json(std::span<const job::InspectedInput> inputs) {
+  Json all = Json::array();
+  for (const job::InspectedInput& input : inputs) {
+    all.push_back(json_of(input));
+  }
+  return text_of({{"inputs", all}});
+}
+
+std::string stats_json(const job::MergeSummary& summary) {
+  Json streams = Json::array();
+  for (const feeds::StreamSummary& stream : summary.streams) {
+    streams.push_back(json_of(stream));
+  }
+  Json ports = Json::array();
+  for (const job::MergeSummary::Port& port : summary.ports) {
+    ports.push_back({{"name", port.name},
+                     {"in", port.in},
+                     {"late", port.late},
+                     {"sorted_whole", port.sorted_whole}});
+  }
+  Json threads = Json::array();
+  for (const ThreadReport& thread : summary.threads) {
+    threads.push_back(
+        {{"name", thread.name}, {"cpu", or_null(thread.cpu)}, {"operators", thread.operators}});
+  }
+  const Json stats = {
+      {"in", summary.ledger.in},
+      {"out", summary.ledger.out},
+      {"filtered", summary.ledger.filtered},
+      {"rejected", summary.ledger.rejected},
+      {"dropped", summary.ledger.dropped},
+      {"late", summary.late},
+      {"forced", summary.forced},
+      {"duplicates", summary.duplicates},
+      {"missing", summary.missing},
+      // As text, because many readers of JSON keep only 53 bits of a number.
+      {"digest", fmt::format("{:016x}", summary.digest)},
+      {"spilled_bytes", summary.spilled_bytes},
+      {"simd", simd_target()},
+      {"ports", ports},
+      {"streams", streams},
+      {"threads", threads},
+      {"losses", summary.losses},
+  };
+  return text_of(stats);
+}
+
+}  // namespace tapeline::cli

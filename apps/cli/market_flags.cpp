@@ -1,0 +1,106 @@
+#include "market_flags.hpp"
+
+#include <charconv>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/values/time_reader.hpp>
+
+namespace tapeline::cli {
+namespace {
+
+/// Takes the number at the front of `text`.
+template <class Number>
+std::optional<Number> take_number(std::string_view& text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  text = {end, text.end()};
+  return error == std::errc{} ? std::optional(number) : std::nullopt;
+}
+
+std::uint64_t parse_amount(std::string_view flag, std::string_view text) {
+  std::string_view suffix = text;
+  const std::optional<std::uint64_t> digits = take_number<std::uint64_t>(suffix);
+  const std::map<std::string_view, std::uint64_t> scales{
+      {"", 1}, {"k", 1000}, {"K", 1000}, {"M", 1'000'000}, {"G", 1'000'000'000}};
+  std::uint64_t amount = 0;
+  if (!digits || !scales.contains(suffix) ||
+      __builtin_mul_overflow(*digits, scales.at(suffix), &amount)) {
+    throw job::UsageError(
+        fmt::format("{}: '{}' is not a whole number such as 2500, 200k or 5M.", flag, text));
+  }
+  return amount;
+}
+
+double parse_share(std::string_view flag, std::string_view text) {
+  std::string_view suffix = text;
+  const double share = take_number<double>(suffix).value_or(-1) / (suffix == "%" ? 100 : 1);
+  const bool is_sound = (suffix.empty() || suffix == "%") && share >= 0 && share < 1;
+  if (!is_sound) {
+    throw job::UsageError(
+        fmt::format("{}: '{}' is not a share below 100%, such as 5% or 0.05.", flag, text));
+  }
+  return share;
+}
+
+std::chrono::sys_days parse_day(std::string_view flag, std::string_view text) {
+  if (const std::optional<std::chrono::sys_days> date = feeds::parse_date(text)) {
+    return *date;
+  }
+  throw job::UsageError(fmt::format("{}: '{}' is not a date such as 2026-03-09.", flag, text));
+}
+
+template <class Choice>
+auto set_of(const std::vector<std::pair<std::string_view, Choice>>& choices) {
+  return [choices](std::string_view flag, std::string_view text) {
+    std::set<Choice> chosen;
+    for (const std::string& word : job::parse_list(flag, text)) {
+      chosen.insert(job::parse_choice(flag, word, choices));
+    }
+    return chosen;
+  };
+}
+
+void add_size_flags(const Flags& flags, market::MarketOptions& market) {
+  flags.parsed("--seed", "N", "The same seed gives the same bytes (default: 1)", market.seed,
+               parse_amount);
+  flags.parsed("--events", "N",
+               fmt::format("Orders and trades over all venues (default: {})", market.events),
+               market.events, parse_amount);
+}
+
+}  // namespace
+
+void add_generate_flags(const Flags& flags, GenerateCommand& command) {
+  using market::Format;
+  using market::Venue;
+  market::MarketOptions& market = command.market;
+  flags.text("-o,--output", "DIR", "Where to write the files (required)", command.directory);
+  add_size_flags(flags, market);
+  flags.parsed("--symbols", "N", fmt::format("How many shares (default: {})", market.symbols),
+               market.symbols, parse_amount);
+  flags.parsed("--live-orders", "N",
+               fmt::format("Resting orders on each equity venue (default: {})", market.live_orders),
+               market.live_orders, parse_amount);
+  flags.parsed("--loss", "SHARE", "Of the packets of each line, as in 5% (default: 0)", market.loss,
+               parse_share);
+  flags.toggle("--recoverable", "Never lose a message on both lines", market.recoverable_loss);
+  flags.parsed("--date", "DATE", "The trading day (default: 2026-03-09)", market.date, parse_day);
+  flags.parsed("--venues", "A,B", "Of nyse, psx and phlx (default: all)", market.venues,
+               set_of<Venue>({{"nyse", Venue::nyse}, {"psx", Venue::psx}, {"phlx", Venue::phlx}}));
+  flags.parsed("--formats", "A,B", "Of captures, day-file and tables (default: all)",
+               market.formats,
+               set_of<Format>({{"captures", Format::captures},
+                               {"day-file", Format::day_file},
+                               {"tables", Format::tables}}));
+}
+
+void add_demo_flags(const Flags& flags, DemoCommand& command) {
+  flags.text("-o,--output", "DIR", "Keep the files here (default: they are removed)",
+             command.directory);
+  add_size_flags(flags, command.market);
+}
+
+}  // namespace tapeline::cli

@@ -1,0 +1,128 @@
+#include "merge_flags.hpp"
+
+#include <tapeline/feeds/detail/text/csv_record.hpp>
+
+namespace tapeline::cli {
+namespace {
+
+std::vector<std::string> parse_names(std::string_view flag, std::string_view text) {
+  std::vector<std::string> names = job::parse_list(flag, text);
+  for (std::string& name : names) {
+    name = std::string(feeds::trimmed(name));
+  }
+  return names;
+}
+
+std::optional<std::chrono::nanoseconds> parse_limit(std::string_view flag, std::string_view text) {
+  return text == "off" ? std::nullopt : std::optional(job::parse_duration(flag, text));
+}
+
+void add_output_flags(const Flags& flags, MergeCommand& command) {
+  job::MergeJob& job = command.job;
+  flags.repeated(
+      "-o,--output", "FILE",
+      ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; or null:. It takes "
+      ",spreadsheet=true and ,format= and may repeat (default: CSV on standard output)",
+      job.outputs);
+  using job::Records;
+  flags.choice<Records>(
+      "--as", {{"rows", Records::rows}, {"trades", Records::trades}, {"packets", Records::packets}},
+      "What to merge (default: packets for a capture output, rows among plain tables, or else "
+      "trades)",
+      job.records);
+  flags.choice<bool>("--time-format", {{"ns", false}, {"iso", true}},
+                     "How the times of trades are written (default: ns)", job.iso_times);
+  flags.text("--source-column", "NAME", "Add a column that names each row's input",
+             job.source_column);
+  flags.text("--rejects", "FILE", "Set bad and rejected rows aside here, and go on", job.rejects);
+  flags.text("--stats", "FILE", "Write the ledger, digest, ports and threads as JSON", job.report);
+  flags.toggle("--allow-loss", "Exit 0, not 3, when something was lost", command.allow_loss);
+}
+
+void add_selection_flags(const Flags& flags, job::MergeJob& job) {
+  flags.parsed("--symbols", "A,B", "Keep only these symbols", job.symbols, parse_names);
+  flags.text("--from", "TIME", "Keep rows from this key on: 09:30, 2026-03-09T09:30", job.from);
+  flags.text("--to", "TIME", "Keep rows before this key", job.to);
+  flags.text("--tz", "ZONE", "The zone of those two (default: the first input's)", job.zone);
+}
+
+void add_key_flags(const Flags& flags, job::MergeJob& job) {
+  using feeds::KeyType;
+  flags.text("--key", "COLUMN", "For trades, ts_event or ts_recv (default: the time column)",
+             job.key);
+  flags.choice<KeyType>("--key-type",
+                        {{"time", KeyType::time},
+                         {"integer", KeyType::integer},
+                         {"decimal", KeyType::decimal},
+                         {"text", KeyType::text}},
+                        "How keys compare (default: as the first rows suggest)", job.key_type);
+}
+
+void add_order_flags(const Flags& flags, job::MergeJob& job) {
+  flags.choice<Ties>("--ties", {{"port", Ties::port}, {"arrival", Ties::arrival}},
+                     "Equal keys leave in input order, or as they come (default: port)", job.ties);
+  flags.parsed("--group-by", "A,B", "Promise only the order within each group of these columns",
+               job.group_by, parse_names);
+  flags.toggle("--sort", "Sort exactly, even if a pipe must be read to its end first", job.sort);
+  flags.parsed("--memory", "SIZE", "For sorting; the rest goes to disk (default: 256MiB)",
+               job.memory, job::parse_bytes);
+  flags.text("--temp-dir", "DIR", "Where on disk (default: $TMPDIR or /tmp)", job.temp_dir);
+}
+
+void add_streaming_flags(const Flags& flags, job::MergeJob& job) {
+  flags.parsed("--reorder", "WINDOW", "Sort rows that step back this far: 60ms, or in key units",
+               job.reorder, job::parse_key_span);
+  flags.choice<Late>("--late",
+                     {{"pass", Late::pass}, {"reject", Late::reject}, {"fail", Late::fail}},
+                     "Write a late row, leave it out, or stop (default: pass)", job.late);
+  flags.parsed("--max-hold", "TIME|off",
+               "The longest a row waits for a quiet pipe or stream (default: off)", job.max_hold,
+               parse_limit);
+  flags.parsed("--max-ahead", "TIME|off", "How far ts_event may be past ts_recv (default: off)",
+               job.max_ahead, parse_limit);
+  flags.parsed("--buffer", "N",
+               "The most rows in windows and groups (default: " + std::to_string(job.buffer) + ")",
+               job.buffer, job::parse_count);
+  flags.parsed("--groups", "N", "The most groups (default: " + std::to_string(job.groups) + ")",
+               job.groups, job::parse_count);
+}
+
+void add_thread_flags(const Flags& flags, job::MergeJob& job) {
+  flags.parsed("--cpus", "LIST", "The CPUs to use, as 2,4 or 0-3 (default: all allowed)", job.cpus,
+               job::parse_cpus);
+  flags.choice<Idle>("--idle",
+                     {{"spin", Idle::spin}, {"backoff", Idle::backoff}, {"sleep", Idle::sleep}},
+                     "How to wait for a pipe (default: backoff)", job.idle);
+}
+
+}  // namespace
+
+void add_input_flags(const Flags& flags, job::MergeJob& job) {
+  flags.inputs(
+      "Captures, exchange files, tapes or text tables, plain, gzip or zstd: files, quoted "
+      "patterns, "
+      "pipes, or - for standard input",
+      job.inputs);
+  const Flags feeds = flags.under("Exchange feeds");
+  feeds.parsed("--gap-wait", "TIME", "How long a gap waits for the other line (default: 10ms)",
+               job.gap_wait, job::parse_duration);
+  feeds.toggle("--native-symbols", "Keep each venue's own spelling, and not Nasdaq's",
+               job.native_symbols);
+}
+
+void add_stack_flags(const Flags& flags, MergeCommand& command) {
+  add_output_flags(flags.under("Output"), command);
+  add_selection_flags(flags.under("Selection"), command.job);
+  add_key_flags(flags.under("Key"), command.job);
+  add_input_flags(flags, command.job);
+  add_thread_flags(flags.under("Threads"), command.job);
+}
+
+void add_merge_flags(const Flags& flags, MergeCommand& command) {
+  add_stack_flags(flags, command);
+  add_order_flags(flags.under("Order"), command.job);
+  add_streaming_flags(flags.under("Streaming (any of the first four gives up the exact order)"),
+                      command.job);
+}
+
+}  // namespace tapeline::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "flags.hpp"
+#include "merge_command.hpp"
+
+namespace tapeline::cli {
+
+/// The inputs and how they are decoded, for every command that reads any.
+void add_input_flags(const Flags& flags, job::MergeJob& job);
+void add_stack_flags(const Flags& flags, MergeCommand& command);
+void add_merge_flags(const Flags& flags, MergeCommand& command);
+
+}  // namespace tapeline::cli

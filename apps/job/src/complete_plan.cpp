@@ -1,0 +1,132 @@
+#include "complete_plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <tapeline/job/usage_error.hpp>
+
+namespace tapeline::job {
+namespace {
+
+void check_format(Records records, OpenInput& input) {
+  const feeds::TextTable* const table = input.table();
+  if (records == Records::rows && table == nullptr) {
+    throw UsageError(
+        fmt::format("{}: --as rows needs text tables, and its format is '{}'. Pass "
+                    "--as trades.",
+                    input.name(), input.description()));
+  }
+  const bool is_empty = table != nullptr && !table->has_head();
+  if (records == Records::packets && !input.is_capture() && !is_empty) {
+    throw UsageError(
+        fmt::format("{}: only captures hold packets, and its format is '{}'. To merge "
+                    "trades, name a .csv or .tape output.",
+                    input.name(), input.description()));
+  }
+}
+
+void check_options(Plan& plan, const InputSpec& spec, OpenInput& input) {
+  const feeds::FeedOptions& options = spec.feed;
+  const bool is_empty = input.table() != nullptr && !input.table()->has_head();
+  if (!input.is_capture() && !is_empty &&
+      (options.stream || options.line_b || options.symbol_map)) {
+    throw UsageError(fmt::format(
+        "{}: stream=, line_b= and symbol_map= are for captures, and its format is '{}'. Leave them "
+        "out.",
+        input.name(), input.description()));
+  }
+  if (input.table() == nullptr && spec.text_option) {
+    throw UsageError(fmt::format("{}: {} is for text tables, and its format is '{}'. Leave it out.",
+                                 input.name(), *spec.text_option, input.description()));
+  }
+  if (plan.records == Records::rows && (spec.table.venue || spec.table.price || spec.table.size)) {
+    plan.note(
+        "rows keep their values as typed, so venue=, price= and size= have no effect. Pass "
+        "--as trades.");
+  }
+}
+
+void check_flags(Plan& plan, bool has_streams) {
+  const MergeJob& job = plan.job;
+  if (job.max_ahead && plan.order == Order::streaming &&
+      (plan.records != Records::trades || (plan.hold && !has_streams))) {
+    throw UsageError(
+        "--max-ahead compares ts_event with ts_recv. It needs --as trades, and no --max-hold on a "
+        "pipe.");
+  }
+  if (plan.records == Records::rows && job.iso_times) {
+    plan.note("rows keep their values as typed, so --time-format has no effect. Pass --as trades.");
+  }
+  if (plan.records == Records::packets && (!job.symbols.empty() || job.key || job.key_type ||
+                                           !job.group_by.empty() || job.source_column)) {
+    throw UsageError(
+        "packets are merged by capture time and are not decoded, so --symbols, --key, --key-type, "
+        "--group-by and --source-column do not apply. Leave them out.");
+  }
+}
+
+/// Whether each venue's captures are named together, so that they can be read on their own.
+bool are_apart_by_venue(const Plan& plan, Inputs& inputs) {
+  std::set<std::string> venues;
+  const std::string* last = nullptr;
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    const std::optional<std::string>& venue = plan.inputs[input].feed.venue;
+    if (!inputs[input].is_capture()) {
+      continue;
+    }
+    if (!venue || (!venues.insert(*venue).second && *venue != *last)) {
+      return false;
+    }
+    last = &*venue;
+  }
+  return true;
+}
+
+// Any two captures may carry the same stream, and so are read together unless they cannot.
+std::vector<Port> ports_of(const Plan& plan, Inputs& inputs) {
+  const bool joins = plan.records == Records::trades && plan.order != Order::stacked;
+  const bool by_venue = plan.order == Order::exact && are_apart_by_venue(plan, inputs);
+  std::vector<Port> ports;
+  std::optional<std::size_t> captures;
+  for (std::uint32_t input = 0; input < inputs.size(); ++input) {
+    if (!joins || !inputs[input].is_capture()) {
+      ports.push_back({input});
+      continue;
+    }
+    if (!captures || (by_venue && plan.inputs[input].feed.venue !=
+                                      plan.inputs[ports[*captures].front()].feed.venue)) {
+      captures = ports.size();
+      ports.emplace_back();
+    }
+    ports[*captures].push_back(input);
+  }
+  return ports;
+}
+
+}  // namespace
+
+void complete_plan(Plan& plan, Inputs& inputs) {
+  plan.has_feeds = std::ranges::any_of(
+      inputs.all(), [](OpenInput& input) { return input.table() == nullptr || input.is_taq(); });
+  plan.records = plan.records.value_or(plan.has_feeds ? Records::trades : Records::rows);
+  const feeds::FileFormat* const first = inputs[0].format().file;
+  if (inputs.size() == 1 && first != nullptr && first->feed == feeds::Feed::tape &&
+      plan.order == Order::exact && !plan.job.sort && !plan.job.key) {
+    plan.order = Order::stacked;
+  }
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    check_format(*plan.records, inputs[input]);
+    check_options(plan, plan.inputs[input], inputs[input]);
+  }
+  const bool has_streams =
+      plan.records == Records::trades && std::ranges::any_of(inputs.all(), &OpenInput::is_capture);
+  if (has_streams && plan.order == Order::streaming) {
+    plan.hold = plan.job.max_hold;
+  }
+  check_flags(plan, has_streams);
+  plan.ports = ports_of(plan, inputs);
+}
+
+}  // namespace tapeline::job

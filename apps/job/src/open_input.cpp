@@ -1,0 +1,137 @@
+#include "open_input.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include <tapeline/feeds/detail/taq/taq_reader.hpp>
+
+namespace tapeline::job {
+namespace {
+
+using feeds::Flow;
+using Kind = feeds::InputFormat::Kind;
+
+// An input has about three blocks in use, so with hundreds of inputs the blocks are smaller.
+std::size_t block_size_for(std::size_t inputs) {
+  constexpr std::size_t one_block_each = std::size_t{4} << 20U;
+  return std::clamp(std::bit_floor(one_block_each / inputs), std::size_t{16} << 10U,
+                    feeds::BlockPool::default_block_size);
+}
+
+std::unique_ptr<feeds::ByteStream> open_bytes(const std::string& path, feeds::Hold hold,
+                                              std::size_t block_size,
+                                              std::atomic<std::uint64_t>* bytes_read) {
+  return feeds::decompressed(feeds::open_file(path, hold, bytes_read), feeds::input_name(path),
+                             block_size / 2);
+}
+
+}  // namespace
+
+OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read)
+    : spec_(&plan.inputs[input]),
+      about_{feeds::input_name(spec_->path), static_cast<std::uint32_t>(input), spec_->feed},
+      pool_(block_size_for(plan.inputs.size())),
+      unrecognised_(std::make_unique<feeds::PeekedStream>(
+          open_bytes(spec_->path,
+                     input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
+                     pool_.block_size(), &bytes_read),
+          feeds::FileFormat::longest_head)) {}
+
+Flow OpenInput::read_head() {
+  while (!format_) {
+    const std::optional<feeds::InputFormat> format =
+        spec_->encoding ? feeds::InputFormat{}
+                        : feeds::recognise(about_, unrecognised_->head(), unrecognised_->ended());
+    if (format) {
+      adopt(*format);
+    } else if (unrecognised_->peek() == Flow::wait) {
+      return Flow::wait;
+    }
+  }
+  return table_ ? table_->read_head() : Flow::data;
+}
+
+void OpenInput::assume_table() {
+  if (!format_) {
+    adopt({});
+  }
+}
+
+void OpenInput::adopt(feeds::InputFormat format) {
+  format_ = format;
+  if (format.kind == Kind::table) {
+    table_.emplace(name(), feeds::transcoded(std::move(unrecognised_), name(), spec_->encoding),
+                   pool_, spec_->table);
+  } else {
+    bytes_.emplace(std::move(unrecognised_), pool_);
+  }
+}
+
+int OpenInput::descriptor() const noexcept {
+  if (!format_) {
+    return unrecognised_->descriptor();
+  }
+  return table_ ? table_->cursor().descriptor() : bytes_->stream().descriptor();
+}
+
+bool OpenInput::is_taq() const {
+  const std::optional<feeds::Feed> feed = about_.options.feed;
+  return table_ &&
+         (feed ? feed == feeds::Feed::taq : table_->has_head() && feeds::is_taq(table_->head()));
+}
+
+std::string OpenInput::description() const {
+  if (format_->file != nullptr) {
+    return std::string(format_->file->description);
+  }
+  if (is_capture()) {
+    return "packet capture";
+  }
+  return is_taq() ? "Daily TAQ" : "text table";
+}
+
+std::vector<std::string> OpenInput::notes() const {
+  std::vector<std::string> sentences = about_.findings.notes();
+  if (table_) {
+    std::ranges::move(table_->notes(), std::back_inserter(sentences));
+    if (!table_->has_head() && !table_->cursor().loss()) {
+      sentences.emplace_back("the input is empty.");
+    }
+  }
+  return sentences;
+}
+
+std::vector<std::string> OpenInput::losses() const {
+  std::vector<std::string> sentences = about_.findings.losses();
+  for (std::string& sentence : sentences) {
+    sentence.insert(0, name() + ": ");
+  }
+  if (table_ && table_->cursor().loss()) {
+    sentences.push_back(*table_->cursor().loss());
+  }
+  return sentences;
+}
+
+std::unique_ptr<feeds::ByteStream> OpenInput::reopen_text() const {
+  return feeds::transcoded(open_bytes(spec_->path, feeds::Hold::open, pool_.block_size(), nullptr),
+                           name(), spec_->encoding);
+}
+
+void OpenInput::send_bad_records_to(const feeds::FeedInput::Reject& reject) {
+  about_.reject = reject;
+  if (table_) {
+    table_->send_bad_rows_to(reject);
+  }
+}
+
+// Damaged compressed data yields wrong text long before its checksum fails.
+std::string OpenInput::rule_out_damage(const feeds::ContentError& error) {
+  if (!format_ || std::ranges::count(error.inputs(), name()) == 0 || bytes().stream().verify()) {
+    return {};
+  }
+  return " The compressed data of " + name() +
+         " could not be checked and may be damaged; test it with gzip -t or zstd -t.";
+}
+
+}  // namespace tapeline::job

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <tapeline/feeds/detail/input_source.hpp>
+#include <tapeline/job/usage_error.hpp>
+
+#include "pipeline.hpp"
+
+namespace tapeline::job {
+
+/// A reader and a sorter for each port, one merge and one sink.
+template <class T>
+class PortPipeline : public Pipeline {
+ public:
+  using Reader = feeds::InputReader<T>;
+
+  [[nodiscard]] bool fits_window(PortInputs copy, feeds::SortSpace& space) const final {
+    const std::unique_ptr<Reader> reader = open_reader(copy);
+    const auto sorter = make_sorter(*reader, feeds::SortPlan::check_window, space);
+    try {
+      for (;;) {
+        const auto [records, flow] = sorter->take(feeds::Sorter<T>::most_read);
+        if (flow == feeds::Flow::end) {
+          return !sorter->sorts_whole();
+        }
+        discard(records);
+      }
+    } catch (const feeds::Disorder&) {
+      return false;
+    }
+  }
+
+  void build(Graph& graph, std::span<const feeds::SortPlan> plans, feeds::SortSpace& space,
+             Ends ends) final {
+    for (std::size_t port = 0; port < readers.size(); ++port) {
+      sorters_.push_back(plans.empty() ? nullptr : make_sorter(*readers[port], plans[port], space));
+    }
+    const Stream<T> records = plan->order == Order::stacked ? stack(graph) : merge(graph);
+    if (ends.rejects != nullptr && plan->order == Order::streaming) {
+      graph.sink("rejects", make_reject_sink(*ends.rejects), graph.errors(records), {.cold = true});
+    }
+    graph.sink(std::string(output_node), make_sink(*ends.outputs), records,
+               {.cold = true,
+                .heavy = ends.outputs->are_costly() || reads_cheaply(),
+                .capacity = most_in_flight});
+  }
+
+  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters) const override {
+    std::uint64_t rejected = 0;
+    for (std::size_t port = 0; port < readers.size(); ++port) {
+      MergeSummary::Port& first = summary.ports[plan->ports[port].front()];
+      first.in = readers[port]->tally().all();
+      first.late = late_on(port, counters);
+      rejected += readers[port]->tally().rejected;
+      for (const std::uint32_t input : plan->ports[port]) {
+        summary.ports[input].sorted_whole = sorters_[port] && sorters_[port]->sorts_whole();
+      }
+    }
+    return rejected;
+  }
+
+ protected:
+  explicit PortPipeline(const Plan& its_plan) noexcept : plan(&its_plan) {}
+
+  /// Once all that open_reader() needs is there.
+  void start_readers(Inputs& inputs) {
+    for (const Port& port : plan->ports) {
+      readers.push_back(open_reader(inputs.of(port)));
+    }
+  }
+
+  /// A source for each port.
+  [[nodiscard]] std::vector<Stream<T>> sources(Graph& graph) const {
+    std::vector<Stream<T>> streams;
+    streams.reserve(readers.size());
+    for (const auto& part : parts()) {
+      streams.push_back(graph.source("input_" + std::to_string(plan->ports[part.port].front()),
+                                     std::make_unique<Source>(std::vector{part}), {.heavy = true}));
+    }
+    return streams;
+  }
+
+  [[nodiscard]] static std::uint64_t late_on(std::size_t port, const CounterRegistry& counters) {
+    return counters.value(merge_node, "port." + std::to_string(port) + ".late");
+  }
+
+  void check_source_column(const feeds::Header& header) const {
+    const std::optional<std::string>& name = plan->job.source_column;
+    if (name && header.has(*name)) {
+      throw UsageError("--source-column: there is a column '" + *name +
+                       "' already. Choose another name.");
+    }
+  }
+
+  const Plan* plan;
+  std::vector<std::unique_ptr<Reader>> readers;
+  /// Slots in the ring to the writer, if the usual number would hold too many bytes.
+  std::optional<std::size_t> most_in_flight;
+
+ private:
+  using Source = feeds::InputSource<T>;
+
+  [[nodiscard]] std::vector<typename Source::Part> parts() const {
+    std::vector<typename Source::Part> all;
+    all.reserve(readers.size());
+    for (std::uint32_t port = 0; port < readers.size(); ++port) {
+      all.push_back({port, readers[port].get(), sorters_[port].get()});
+    }
+    return all;
+  }
+  Stream<T> stack(Graph& graph) const {
+    return graph.source("inputs", std::make_unique<Source>(parts()), {.heavy = true});
+  }
+
+  /// Finds its columns if it can, so that a mistake is known before any output. Any thread.
+  [[nodiscard]] virtual std::unique_ptr<Reader> open_reader(PortInputs inputs) const = 0;
+  virtual std::unique_ptr<feeds::Sorter<T>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,
+                                                        feeds::SortSpace& space) const = 0;
+  virtual Stream<T> merge(Graph& graph) = 0;
+  virtual std::unique_ptr<Sink<T>> make_sink(Outputs& outputs) = 0;
+  virtual std::unique_ptr<Sink<Rejected<T>>> make_reject_sink(feeds::RejectLog& log) = 0;
+  /// If so, the writer is the bottleneck, and gets a core before the readers get a second.
+  [[nodiscard]] virtual bool reads_cheaply() const { return false; }
+  virtual void discard(std::span<const T> records) const noexcept {
+    std::ranges::for_each(records, RecordTraits<T>::discard);
+  }
+
+  std::vector<std::unique_ptr<feeds::Sorter<T>>> sorters_;
+};
+
+}  // namespace tapeline::job

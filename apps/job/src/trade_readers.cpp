@@ -1,0 +1,63 @@
+#include "trade_readers.hpp"
+
+#include <array>
+
+#include <tapeline/feeds/detail/taq/taq_reader.hpp>
+#include <tapeline/feeds/detail/trades/trade_reader.hpp>
+
+namespace tapeline::job {
+namespace {
+
+std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInput& input,
+                                                      const feeds::TradeSchema& schema) {
+  const std::uint32_t number = input.about().number;
+  if (!input.is_taq()) {
+    return std::make_unique<feeds::TradeReader>(*input.table(), number, schema);
+  }
+  feeds::TaqSetup setup{&input.about(), input.table(), &schema};
+  if (plan.can_read_twice({number})) {
+    setup.reopen = [&input] { return input.reopen_text(); };
+  }
+  return feeds::open_taq(std::move(setup));
+}
+
+}  // namespace
+
+std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInputs inputs,
+                                                       const feeds::TradeSchema& schema) {
+  OpenInput& first = *inputs.front();
+  if (first.is_capture()) {
+    return open_captures(plan, inputs, schema);
+  }
+  if (const feeds::FileFormat* const file = first.format().file) {
+    return file->open({&first.about(), &first.bytes(), &schema});
+  }
+  std::unique_ptr<feeds::TableReader<Trade>> reader = open_table(plan, first, schema);
+  reader->start();
+  return reader;
+}
+
+std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs inputs,
+                                                  const feeds::TradeSchema& schema) {
+  std::vector<feeds::Capture> captures;
+  captures.reserve(inputs.size());
+  for (OpenInput* const input : inputs) {
+    captures.push_back({&input->about(), &input->bytes()});
+  }
+  return std::make_unique<feeds::CaptureFeed>(captures, schema, plan.job.gap_wait);
+}
+
+std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port) {
+  if (!plan.can_read_twice(port)) {
+    return std::nullopt;
+  }
+  std::atomic<std::uint64_t> bytes_read{0};
+  const PortCopy copy(plan, port, bytes_read);
+  NameTable names;
+  const feeds::TradeSchema schema{&names};
+  std::array<Trade, 1> first;
+  const bool found = open_trades(plan, copy.inputs(), schema)->read(first).size > 0;
+  return found ? std::optional(first.front().ts_event) : std::nullopt;
+}
+
+}  // namespace tapeline::job

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tapeline/feeds/detail/bytes/byte_window.hpp>
+#include <tapeline/feeds/detail/feed_input.hpp>
+#include <tapeline/feeds/detail/input_reader.hpp>
+#include <tapeline/feeds/detail/lines/stream_report.hpp>
+#include <tapeline/feeds/detail/sorter/sorter.hpp>
+#include <tapeline/feeds/detail/trades/trade_schema.hpp>
+
+namespace tapeline::feeds {
+
+/// One capture, of which nothing has been consumed.
+struct Capture {
+  FeedInput* input = nullptr;
+  ByteWindow* bytes = nullptr;
+};
+
+struct CaptureSummary {
+  std::string format;
+  std::uint64_t packets = 0;
+  std::uint64_t not_udp = 0;
+  std::uint64_t of_no_feed = 0;  ///< Datagrams.
+  std::uint64_t of_feeds = 0;
+  std::optional<std::int64_t> first_time{};
+  std::optional<std::int64_t> last_time{};
+};
+
+struct StreamSummary {
+  std::uint32_t input = 0;  ///< The first that carries it.
+  Address address{};        ///< The lowest, when it began. Streams are ordered by these two.
+  std::string_view protocol{};
+  Tally tally{};
+  StreamReport report{};
+};
+
+/// The trades of captures that are read together, in the order in which they could be decoded.
+/// Lines and files that carry one stream are joined, so nothing comes twice.
+class CaptureFeed final : public InputReader<Trade> {
+ public:
+  /// What one packet of a stream gave.
+  struct Decoded {
+    std::size_t stream = 0;
+    std::int64_t now = 0;  ///< On the captures' clock. It never goes back.
+    std::span<const Trade> trades{};
+    std::int64_t progress = 0;  ///< TradeOutlet::progress(), after them.
+  };
+  using Observer = std::function<void(const Decoded&)>;
+
+  /// The captures and the schema must outlive it.
+  CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema,
+              std::chrono::nanoseconds gap_wait);
+  ~CaptureFeed() override;
+
+  Read read(std::span<Trade> trades) override;
+  /// In place of read(): takes a few packets, and shows what they give to `observer`.
+  Flow step(const Observer& observer);
+
+  [[nodiscard]] int descriptor() const noexcept override;
+  [[nodiscard]] Tally tally() const noexcept override;
+  /// Whether the first stream's trades go before the second's at equal times.
+  [[nodiscard]] bool ranks_before(std::size_t first, std::size_t second) const noexcept;
+  [[nodiscard]] std::size_t stream_count() const noexcept;
+
+  /// After the end. Streams are numbered as they began.
+  [[nodiscard]] std::vector<StreamSummary> streams() const;
+  [[nodiscard]] CaptureSummary summary(std::size_t capture) const;
+  /// After the end: throws FeedError if there were packets, and no feed among them.
+  void require_a_feed() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// Puts the trades that `sorter` takes from `feed` in the order of their streams where their keys
+/// are equal. So the tape does not depend on which line was quicker.
+[[nodiscard]] std::unique_ptr<Sorter<Trade>> with_ties_by_stream(
+    std::unique_ptr<Sorter<Trade>> sorter, const CaptureFeed& feed, const TradeSchema& schema);
+
+}  // namespace tapeline::feeds

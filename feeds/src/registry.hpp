@@ -1,0 +1,29 @@
+#pragma once
+
+// Every format that can be read. A new venue is one line here, and its word in `Feed`.
+
+#include <algorithm>
+#include <array>
+
+#include <tapeline/feeds/detail/protocols/file_format.hpp>
+#include <tapeline/feeds/detail/protocols/protocol.hpp>
+
+namespace tapeline::feeds {
+
+/// Those whose packets are hardest to mistake come first.
+inline constexpr std::array transports{&iex_transport, &pillar_transport, &mold_udp64};
+
+inline constexpr std::array protocols{
+    &pillar_protocol, &itch_protocol, &phlx_trade_protocol, &phlx_topo_protocol, &iex_protocol,
+};
+
+inline constexpr std::array file_formats{&tape_file, &dbn_file, &itch_file};
+
+/// The entry for a feed in one of these lists, or null.
+template <class Entry, std::size_t size>
+[[nodiscard]] const Entry* entry_for(Feed feed, const std::array<const Entry*, size>& entries) {
+  const auto found = std::ranges::find(entries, feed, &Entry::feed);
+  return found == entries.end() ? nullptr : *found;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,224 @@
+#include <algorithm>
+#include <deque>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/capture/datagrams.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/lines/stream_set.hpp>
+#include <tapeline/feeds/detail/streams/capture_feed.hpp>
+
+#include "registry.hpp"
+#include "streams/packet_interleaver.hpp"
+#include "streams/stream_decoder.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+const Transport* transport_of(Feed feed) { return entry_for(feed, protocols)->transport; }
+
+/// The datagrams of one capture, and the count of what else it holds.
+struct Tap {
+  explicit Tap(FeedInput& its_input) : input(&its_input) {}
+
+  void count(const CapturedPacket& packet) noexcept {
+    ++summary.packets;
+    if (packet.timed) {
+      summary.first_time = std::min(summary.first_time.value_or(packet.time), packet.time);
+      summary.last_time = std::max(summary.last_time.value_or(packet.time), packet.time);
+    }
+  }
+
+  FeedInput* input;
+  DatagramFinder finder;
+  CaptureSummary summary;
+  std::uint64_t datagrams = 0;
+};
+
+}  // namespace
+
+class CaptureFeed::State final : public StreamListener {
+ public:
+  State(std::span<const Capture> captures, const TradeSchema& schema,
+        std::chrono::nanoseconds gap_wait)
+      : packets(captures), lines({transports, transport_of, gap_wait}, *this), schema_(&schema) {
+    for (const Capture& capture : captures) {
+      taps.emplace_back(*capture.input);
+    }
+  }
+
+  Flow step(const Observer* observer) {
+    constexpr std::size_t packets_at_once = 256;
+    observer_ = observer;
+    for (std::size_t count = 0; count < packets_at_once && !ended_; ++count) {
+      const PacketInterleaver::Next next = packets.next();
+      if (next.flow == Flow::wait) {
+        return count > 0 ? Flow::data : Flow::wait;
+      }
+      if (next.flow == Flow::end) {
+        finish();
+        return Flow::data;
+      }
+      receive(taps[next.capture], *next.packet, next.now);
+    }
+    return ended_ ? Flow::end : Flow::data;
+  }
+
+  void on_open(std::size_t stream, const Transport& transport, FeedInput& input,
+               const Address& address) override {
+    decoders.emplace_back(transport, address, input, *schema_, queue,
+                          static_cast<std::uint32_t>(stream));
+  }
+
+  void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) override {
+    StreamDecoder& decoder = decoders[stream];
+    decoder.decode(delivery);
+    if (observer_ != nullptr) {
+      (*observer_)({stream, now, queue.waiting(), decoder.outlet().progress()});
+      queue.clear();
+    }
+  }
+
+  void on_gap(std::size_t stream) override { decoders[stream].on_gap(); }
+
+  [[nodiscard]] CaptureSummary summary(std::size_t capture) const {
+    const Tap& tap = taps[capture];
+    CaptureSummary summary = tap.summary;
+    summary.format = packets.reader(capture).description();
+    summary.of_no_feed = std::min(lines.skipped(*tap.input), tap.datagrams);
+    summary.of_feeds = tap.datagrams - summary.of_no_feed;
+    return summary;
+  }
+
+  PacketInterleaver packets;
+  std::deque<Tap> taps;
+  StreamSet lines;
+  TradeQueue queue;
+  std::deque<StreamDecoder> decoders;
+
+ private:
+  void receive(Tap& tap, const CapturedPacket& packet, std::int64_t now) {
+    tap.count(packet);
+    const Datagram datagram = tap.finder.find(packet);
+    const Arrival arrival{packet.time, packet.timed, tap.input, packet.offset};
+    if (datagram.kind == Datagram::Kind::udp) [[likely]] {
+      ++tap.datagrams;
+      lines.receive(datagram.destination, datagram.payload, arrival, now);
+    } else if (datagram.kind == Datagram::Kind::malformed) {
+      ++tap.datagrams;
+      lines.receive_damaged(datagram.destination, datagram.fault, arrival);
+    } else if (datagram.kind != Datagram::Kind::fragment) {
+      ++tap.summary.not_udp;
+      if (datagram.kind == Datagram::Kind::unknown_link) {
+        tap.input->findings.loss(
+            fmt::format("packets of link type {} cannot be read, and may hold trades. Capture on "
+                        "Ethernet, or pass --allow-loss.",
+                        packet.interface->link_type));
+      }
+    }
+  }
+
+  void finish() {
+    ended_ = true;
+    lines.finish();
+    std::ranges::for_each(decoders, &StreamDecoder::finish);
+    for (std::size_t capture = 0; capture < taps.size(); ++capture) {
+      add_findings(taps[capture], summary(capture));
+    }
+  }
+
+  static void add_findings(const Tap& tap, const CaptureSummary& summary) {
+    Findings& findings = tap.input->findings;
+    if (summary.not_udp > 0) {
+      findings.note(fmt::format("packets that are not UDP were skipped ({}).", summary.not_udp));
+    }
+    if (const std::uint64_t incomplete = tap.finder.incomplete(); incomplete > 0) {
+      findings.note(
+          fmt::format("datagrams with a fragment missing were skipped ({}).", incomplete));
+    }
+    if (summary.packets == 0) {
+      findings.note("the capture is empty.");
+    } else if (summary.of_feeds == 0) {
+      findings.loss(
+          "none of its packets is of a known feed, so it gave no trades. Leave it out, or pass "
+          "--allow-loss.");
+    }
+  }
+
+  const TradeSchema* schema_;
+  const Observer* observer_ = nullptr;
+  bool ended_ = false;
+};
+
+CaptureFeed::CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema,
+                         std::chrono::nanoseconds gap_wait)
+    : state_(std::make_unique<State>(captures, schema, gap_wait)) {}
+
+CaptureFeed::~CaptureFeed() = default;
+
+Read CaptureFeed::read(std::span<Trade> trades) {
+  while (state_->queue.waiting().empty()) {
+    if (const Flow flow = state_->step(nullptr); flow != Flow::data) {
+      return {0, flow};
+    }
+  }
+  return {state_->queue.take(trades), Flow::data};
+}
+
+Flow CaptureFeed::step(const Observer& observer) { return state_->step(&observer); }
+
+int CaptureFeed::descriptor() const noexcept { return state_->packets.descriptor(); }
+
+Tally CaptureFeed::tally() const noexcept {
+  Tally total;
+  for (const StreamDecoder& decoder : state_->decoders) {
+    total += decoder.outlet().tally();
+  }
+  return total;
+}
+
+bool CaptureFeed::ranks_before(std::size_t first, std::size_t second) const noexcept {
+  const auto rank = [this](std::size_t stream) {
+    const StreamDecoder& decoder = state_->decoders[stream];
+    return std::tuple(decoder.outlet().input().number, decoder.address(), stream);
+  };
+  return rank(first) < rank(second);
+}
+
+std::size_t CaptureFeed::stream_count() const noexcept { return state_->decoders.size(); }
+
+std::vector<StreamSummary> CaptureFeed::streams() const {
+  std::vector<StreamSummary> streams;
+  for (const StreamDecoder& decoder : state_->decoders) {
+    streams.push_back(
+        {.input = decoder.outlet().input().number,
+         .address = decoder.address(),
+         .protocol = decoder.feed() ? word_for(*decoder.feed()) : decoder.transport().name,
+         .tally = decoder.outlet().tally(),
+         .report = state_->lines.report(streams.size())});
+  }
+  return streams;
+}
+
+CaptureSummary CaptureFeed::summary(std::size_t capture) const { return state_->summary(capture); }
+
+void CaptureFeed::require_a_feed() const {
+  const auto tap =
+      std::ranges::find_if(state_->taps, [](const Tap& one) { return one.summary.packets > 0; });
+  if (tap == state_->taps.end() || !state_->decoders.empty()) {
+    return;
+  }
+  std::string message = fmt::format(
+      "{}: none of its {} packets is of a known feed{}. To merge the packets themselves, name a "
+      ".pcap or .pcapng output.",
+      tap->input->name, tap->summary.packets,
+      tap->input->options.feed || tap->input->options.stream ? " that feed= and stream= allow"
+                                                             : "");
+  for (const std::string& note : tap->input->findings.notes()) {
+    message += " Also, " + note;
+  }
+  throw FeedError(message);
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <tapeline/feeds/detail/capture/capture_reader.hpp>
+#include <tapeline/feeds/detail/streams/capture_feed.hpp>
+
+namespace tapeline::feeds {
+
+/// The packets of several captures as one receiver would have met them: by capture time, with each
+/// capture in its own order.
+class PacketInterleaver {
+ public:
+  struct Next {
+    Flow flow = Flow::data;
+    std::size_t capture = 0;
+    const CapturedPacket* packet = nullptr;  ///< Valid until the next call.
+    std::int64_t now = 0;  ///< Its time with the input's clock_offset. It never goes back.
+  };
+
+  explicit PacketInterleaver(std::span<const Capture> captures);
+
+  [[nodiscard]] Next next();
+  /// Of the capture that is being waited for, or else of any pipe; -1 if all are files.
+  [[nodiscard]] int descriptor() const noexcept;
+  [[nodiscard]] const CaptureReader& reader(std::size_t capture) const noexcept {
+    return *cursors_[capture].reader;
+  }
+
+ private:
+  struct Cursor {
+    Capture capture;
+    std::unique_ptr<CaptureReader> reader;
+    std::array<CapturedPacket, 64> batch{};
+    std::span<const CapturedPacket> ahead{};
+
+    [[nodiscard]] std::int64_t time() const noexcept;
+  };
+  using Turn = std::pair<std::int64_t, std::size_t>;
+
+  [[nodiscard]] Flow line_up();
+  [[nodiscard]] std::int64_t steadied(std::int64_t time) noexcept;
+
+  std::deque<Cursor> cursors_;
+  std::vector<std::size_t> unplaced_;  // Those that are open and not in `turns_`.
+  std::vector<Turn> turns_;            // A min-heap.
+  int any_pipe_ = -1;
+  std::int64_t now_ = std::numeric_limits<std::int64_t>::min();
+  std::int64_t skew_ = 0;
+};
+
+}  // namespace tapeline::feeds
