@@ -5,9 +5,9 @@ declare -rA package_sets=(
   [build]='g++ cmake ninja-build pkg-config libboost-dev libhwloc-dev libhwy-dev libisal-dev
            libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev libzstd-dev libtbb-dev
            libcctz-dev tzdata'
-  [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd'
+  [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd tshark'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
-                libatomic-queue-dev python3-venv time zstd'
+                libatomic-queue-dev python3-venv time zstd wireshark-common'
   [lint]='git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck python3-venv'
 )
 

@@ -10,13 +10,25 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
+from file_merge import feed_races, table_races
 from file_merge.measure import measure
-from file_merge.races import RACES, Setup
+from file_merge.race import Race, Setup
 from file_merge.report import Outcome, markdown
 from file_merge.tables import Tables
+
+RACES: dict[str, Callable[[Setup], Race]] = {
+    "merge": table_races.merge,
+    "shuffled": table_races.shuffled,
+    "scale": table_races.scale,
+    "shapes": table_races.shapes,
+    "packets": feed_races.packets,
+    "itch": feed_races.itch,
+    "feed-scale": feed_races.scale,
+}
 
 
 def positive(text: str) -> int:
@@ -35,7 +47,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="perf/files", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("races", nargs="*", type=race_name, metavar="RACE", help=f"{', '.join(RACES)} (all)")
-    add("--rows", type=positive, default=10_000_000, help="rows in all the inputs (%(default)s)")
+    add(
+        "--rows",
+        type=positive,
+        default=10_000_000,
+        help="rows in all the tables; the feeds' sizes follow it (%(default)s)",
+    )
     add("--rounds", type=positive, default=5, help="runs of each contender (%(default)s)")
     add("--json", type=Path, metavar="FILE", help="also write every round's time here")
     add("--strict", action="store_true", help="also exit with 1 if a target is missed")
@@ -45,6 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--python", metavar="PROGRAM", help="a Python that has Polars and DuckDB")
     add("--directory", type=Path, help="where the files go, 1,200 bytes a row at most (build/)")
     add("--generator", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--plain-itch", type=Path, help=argparse.SUPPRESS)
     parser.set_defaults(python=sys.executable)
     return parser.parse_args()
 
@@ -56,7 +74,11 @@ def run_race(name: str, arguments: argparse.Namespace) -> Outcome:
         # Whoever spills does so to the same disk.
         os.environ["TMPDIR"] = str(directory)
         tables = Tables(arguments.generator, directory)
-        race = RACES[name](Setup(arguments.tapeline, arguments.python, tables, arguments.rows))
+        race = RACES[name](
+            Setup(
+                arguments.tapeline, arguments.python, tables, arguments.rows, arguments.plain_itch
+            )
+        )
         results = measure(race.contenders, arguments.rounds)
     return Outcome(name, race.title, results, [target.judge(results) for target in race.targets])
 

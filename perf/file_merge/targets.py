@@ -5,6 +5,8 @@ from statistics import median
 
 from file_merge.measure import Result
 
+MOST_GROWTH = 1.25
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -47,4 +49,19 @@ class SmallerThan:
         return Verdict(f"{self.contender} under {self.mib} MiB", peak, " MiB", met)
 
 
-Target = FasterThan | SmallerThan
+@dataclass(frozen=True)
+class FlatMemory:
+    """The larger input takes at most a quarter more memory."""
+
+    small: str
+    large: str
+
+    def judge(self, results: list[Result]) -> Verdict:
+        peaks = {each.name: each.peak_mib for each in results if each.seconds}
+        both_ran = self.small in peaks and self.large in peaks
+        growth = peaks[self.large] / peaks[self.small] if both_ran else None
+        met = growth is not None and growth <= MOST_GROWTH
+        return Verdict(f"flat memory for {self.large}", growth, "x", met)
+
+
+Target = FasterThan | SmallerThan | FlatMemory

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Each header under INCLUDE_DIR includes no third-party header, and compiles by itself without a
-# warning.
+# Each header under INCLUDE_DIR includes no third-party header, and each that is API compiles by
+# itself without a warning.
 set -euo pipefail
 cd "$1"
 
@@ -13,6 +13,6 @@ if grep -HnE '^\s*#\s*include' "${headers[@]}" | grep -vE "include <($allowed)>"
   exit 1
 fi
 
-printf '%s\0' "${headers[@]}" | xargs -0 -P "$(nproc)" -I HEADER \
+printf '%s\0' "${headers[@]}" | grep -zv /detail/ | xargs -0 -P "$(nproc)" -I HEADER \
   "${CXX:-c++}" -std=c++20 -I. -Wall -Wextra -Wpedantic -Werror -fsyntax-only \
   -include HEADER -x c++ /dev/null

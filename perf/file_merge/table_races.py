@@ -1,54 +1,11 @@
-"""Who races on which files, and for what targets."""
+"""The races on text tables."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from file_merge import checks
-from file_merge.measure import Contender
-from file_merge.tables import FILE_COUNT, Style, Tables, compress
-from file_merge.targets import FasterThan, SmallerThan, Target
-
-
-@dataclass(frozen=True)
-class Race:
-    """The others' times are compared with the first contender's."""
-
-    title: str
-    contenders: list[Contender]
-    targets: list[Target]
-
-
-@dataclass(frozen=True)
-class Setup:
-    program: str
-    python: str
-    tables: Tables
-    rows: int
-
-    def tapeline(
-        self, name: str, inputs: list[Path], check: checks.Check, *flags: str, suffix: str = ".csv"
-    ) -> Contender:
-        output = self.tables.directory / f"output{suffix}"
-        return Contender(
-            name, [self.program, "merge", *inputs, *flags, "-o", output], output, check
-        )
-
-    def tool(self, name: str, command: list[str | Path], check: checks.Check) -> Contender:
-        output = self.tables.directory / "output.csv"
-        return Contender(name, command, output, check, writes_to_stdout=True)
-
-    def peer(self, name: str, method: str, inputs: list[Path], check: checks.Check) -> Contender:
-        output = self.tables.directory / "output.csv"
-        script = Path(__file__).with_name("peers.py")
-        command: list[str | Path] = [self.python, "-I", script, method, output, *inputs]
-        return Contender(name, command, output, check, times_itself=True)
-
-    def sorting_peers(self, inputs: list[Path], check: checks.Check) -> list[Contender]:
-        return [
-            self.peer("Polars sort", "polars-sort", inputs, check),
-            self.peer("DuckDB", "duckdb", inputs, check),
-        ]
+from file_merge.race import Race, Setup
+from file_merge.tables import FILE_COUNT, Style, compress
+from file_merge.targets import FasterThan, SmallerThan
 
 
 def merge(setup: Setup) -> Race:
@@ -132,11 +89,3 @@ def shapes(setup: Setup) -> Race:
         ],
         [],
     )
-
-
-RACES: dict[str, Callable[[Setup], Race]] = {
-    "merge": merge,
-    "shuffled": shuffled,
-    "scale": scale,
-    "shapes": shapes,
-}
