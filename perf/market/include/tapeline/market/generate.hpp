@@ -21,7 +21,7 @@ enum class Venue : std::uint8_t { nyse, psx, phlx };
 enum class Format : std::uint8_t {
   captures,  ///< A pcap for each venue, and NYSE's symbol file.
   day_file,  ///< PSX's messages as an ITCH day file, which loses nothing.
-  tables,    ///< Each venue's trades as CSV, truth.csv, and after a loss received.csv.
+  tables,    ///< Each venue's trades as CSV, truth.csv, and with lasting loss received.csv.
 };
 
 struct MarketOptions {
