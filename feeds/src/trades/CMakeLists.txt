@@ -4,4 +4,5 @@ target_sources(tapeline_feeds PRIVATE
   trade_columns.cpp
   trade_details.cpp
   trade_outlet.cpp
-  trade_reader.cpp)
+  trade_reader.cpp
+  trade_rows.cpp)

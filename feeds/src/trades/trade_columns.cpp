@@ -53,7 +53,7 @@ void TradeReader::find_columns() {
   TextTable& input = table();
   const TableHead& head = input.head();
   find_times();
-  symbols_.emplace(input, !schema_->selection.symbols.empty());
+  symbols_.emplace(input, !schema().selection.symbols.empty());
   const std::optional<std::size_t> price =
       find_column(head, Role::price, input.options().price, "price");
   if (!price) {
@@ -62,14 +62,14 @@ void TradeReader::find_columns() {
                                  ",price=COLUMN to the input.",
                                  head.header.listed()));
   }
-  price_ = *price;
+  amounts_.price = *price;
   is_databento_ = head.header.has("rtype") && head.header.has("publisher_id");
   event_type_ = only_column_for(head, Role::event_type);
-  if (is_databento_ && has_fixed_point_prices(head, price_)) {
-    price_places_ = 0;
+  if (is_databento_ && has_fixed_point_prices(head, amounts_.price)) {
+    amounts_.price_places = 0;
     input.note("its prices are read as Databento's, in units of 1e-9.");
   }
-  size_ = find_column(head, Role::size, input.options().size, "size");
+  amounts_.size = find_column(head, Role::size, input.options().size, "size");
   if (!input.options().venue) {
     venue_ = only_column_for(head, Role::venue);
   }
@@ -83,9 +83,9 @@ void TradeReader::find_times() {
   const TableHead& head = input.head();
   require_instants(input, event_.emplace(event_times(input)));
   const std::optional<std::size_t> received = only_column_for(head, Role::received);
-  if (received && (received != event_->column() || schema_->needs_ts_recv)) {
+  if (received && (received != event_->column() || schema().needs_ts_recv)) {
     require_instants(input, received_.emplace(input, *received));
-  } else if (schema_->needs_ts_recv) {
+  } else if (schema().needs_ts_recv) {
     throw line_error(input.name(), head.header.line,
                      fmt::format("no column holds the receive time: {}. Call one ts_recv.",
                                  head.header.listed()));
@@ -116,8 +116,8 @@ void TradeReader::note_unused_columns() {
       event_->date_column(),
       symbols_->column(),
       symbols_->suffix_column(),
-      price_,
-      size_,
+      amounts_.price,
+      amounts_.size,
       venue_,
       conditions_,
       received_ ? std::optional(received_->column()) : std::nullopt};
@@ -137,7 +137,7 @@ void TradeReader::note_unused_columns() {
   if (!symbols_->column()) {
     input.note("no column seems to be the symbol. If one is, add ,symbol=COLUMN to the input.");
   }
-  if (!size_) {
+  if (!amounts_.size) {
     input.note("no column seems to be the size. If one is, add ,size=COLUMN to the input.");
   }
 }

@@ -51,14 +51,21 @@ bool read_flags(std::string_view text, Trade& trade) {
 
 template <std::uint64_t Trade::* member, TradeField field>
 bool read_count(std::string_view text, Trade& trade) {
-  // A data frame with a missing value writes every integer as 17.0.
-  text.remove_suffix(text.ends_with(".0") ? 2 : 0);
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), trade.*member);
-  trade.set_known(field, true);
-  return error == std::errc{} && end == text.end();
+  const std::optional<std::uint64_t> count = parse_count(text);
+  trade.*member = count.value_or(0);
+  trade.set_known(field, count.has_value());
+  return count.has_value();
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> parse_count(std::string_view text) noexcept {
+  // A data frame with a missing value writes every integer as 17.0.
+  text.remove_suffix(text.ends_with(".0") ? 2 : 0);
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  return error == std::errc{} && end == text.end() ? std::optional(count) : std::nullopt;
+}
 
 const std::array<TradeDetail, 5> trade_details{{
     {Role::side, read_side, "B, S, buy or sell"},

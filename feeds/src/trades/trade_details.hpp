@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include <tapeline/core/trade.hpp>
@@ -21,5 +23,8 @@ struct TradeDetail {
 };
 
 extern const std::array<TradeDetail, 5> trade_details;
+
+/// A whole number in plain digits. One with an exponent may have been rounded, and is none.
+[[nodiscard]] std::optional<std::uint64_t> parse_count(std::string_view text) noexcept;
 
 }  // namespace tapeline::feeds

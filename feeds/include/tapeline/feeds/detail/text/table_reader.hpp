@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include <tapeline/feeds/detail/input_reader.hpp>
@@ -41,6 +42,8 @@ class TableReader : public InputReader<T> {
   [[nodiscard]] int descriptor() const noexcept final { return table_->cursor().descriptor(); }
   [[nodiscard]] Tally tally() const noexcept final { return table_->tally(); }
   [[nodiscard]] TextTable& table() const noexcept { return *table_; }
+  /// The line of one of the last few thousand records, which count from 1, or 0 if it is not known.
+  [[nodiscard]] virtual std::uint64_t line_of(std::uint64_t /*number*/) const noexcept { return 0; }
 
  private:
   virtual void find_columns() = 0;

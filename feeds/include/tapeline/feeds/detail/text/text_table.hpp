@@ -43,6 +43,10 @@ class TextTable {
   [[nodiscard]] std::string_view value(std::size_t column) const noexcept {
     return cursor_.record().fields()[head_.fields[column]];
   }
+  /// With no spaces around it, and empty if there is no such column.
+  [[nodiscard]] std::string_view text_of(std::optional<std::size_t> column) const noexcept {
+    return column ? trimmed(value(*column)) : std::string_view();
+  }
   /// Each of these three passes the row that find_row() found.
   void take_row() noexcept {
     ++tally_.taken;

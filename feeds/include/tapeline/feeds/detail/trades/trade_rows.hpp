@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/text/table_reader.hpp>
+#include <tapeline/feeds/detail/trades/trade_schema.hpp>
+
+namespace tapeline::feeds {
+
+/// What the readers of all tables of trades share. A value that a trade cannot hold exactly makes
+/// a bad row.
+class TradeRows : public TableReader<Trade> {
+ public:
+  [[nodiscard]] std::uint64_t line_of(std::uint64_t number) const noexcept final;
+
+ protected:
+  struct AmountColumns {
+    std::size_t price = 0;
+    unsigned price_places = 9;  ///< 0 for Databento's integers.
+    std::optional<std::size_t> size{};
+  };
+
+  /// The schema must outlive the reader.
+  TradeRows(TextTable& table, std::uint32_t input, const TradeSchema& schema) noexcept
+      : TableReader(table), input_(input), schema_(&schema) {}
+
+  [[nodiscard]] const TradeSchema& schema() const noexcept { return *schema_; }
+
+  /// Filters the row, and returns false.
+  bool leave_out() noexcept {
+    table().filter_row();
+    return false;
+  }
+  /// False if the row has been refused.
+  [[nodiscard]] bool read_amounts(const AmountColumns& columns, Trade& trade);
+  void set_names(Trade& trade, std::string_view venue, std::string_view symbol,
+                 std::string_view conditions);
+
+ private:
+  /// From this trade on, each is on the next line.
+  struct LineRun {
+    std::uint64_t number = 0;
+    std::uint64_t line = 0;
+  };
+
+  /// Reads the table's current row into a trade that knows nothing yet. False if the row has been
+  /// filtered or refused.
+  virtual bool read_row(Trade& trade) = 0;
+  /// Called once, after the last row.
+  virtual void end_rows() {}
+
+  std::size_t take(std::span<Trade> trades) final;
+  void remember_line();
+
+  std::uint32_t input_;
+  const TradeSchema* schema_;
+  bool ended_ = false;
+
+  // So that the name table's lock is taken once for each name.
+  std::string name_;
+  std::unordered_map<std::string, std::uint32_t> known_instruments_;
+  std::unordered_map<std::string, std::uint16_t> known_conditions_;
+  std::deque<LineRun> lines_;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/trades/trade_rows.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr unsigned size_places = 6;
+static_assert(Trade::size_scale == 1'000'000 && Trade::price_scale == 1'000'000'000);
+
+constexpr std::int64_t databento_no_price = std::numeric_limits<std::int64_t>::max();
+
+/// As R, data frames and databases write it.
+bool stands_for_unknown(std::string_view text) {
+  constexpr std::array<std::string_view, 5> words{"", "na", "nan", "null", "\\n"};
+  return std::ranges::count(words, folded(text)) > 0;
+}
+
+constexpr Trade unknown_trade() {
+  Trade trade;
+  for (const TradeField field :
+       {TradeField::ts_recv, TradeField::size, TradeField::trade_id, TradeField::seq}) {
+    trade.set_known(field, false);
+  }
+  return trade;
+}
+
+/// The number that `known` has for `name`, or else the one that `add` gives it.
+template <class Number, class Add>
+Number number_of(std::unordered_map<std::string, Number>& known, const std::string& name,
+                 const TextTable& table, Add add) {
+  if (const auto found = known.find(name); found != known.end()) [[likely]] {
+    return found->second;
+  }
+  const std::optional<Number> number = add();
+  if (!number) {
+    throw line_error(table.name(), table.cursor().line(),
+                     fmt::format("there are more than {} instruments or {} different conditions. "
+                                 "Pass --as rows.",
+                                 NameTable::most_instruments, NameTable::most_conditions));
+  }
+  return known.emplace(name, *number).first->second;
+}
+
+}  // namespace
+
+std::size_t TradeRows::take(std::span<Trade> trades) {
+  constexpr Trade unknown = unknown_trade();
+  std::size_t count = 0;
+  while (count < trades.size() && table().find_row()) {
+    trades[count] = unknown;
+    if (read_row(trades[count])) {
+      remember_line();
+      table().take_row();
+      ++count;
+    }
+  }
+  if (count == 0 && table().cursor().window().ended() && !std::exchange(ended_, true)) {
+    end_rows();
+  }
+  return count;
+}
+
+bool TradeRows::read_amounts(const AmountColumns& columns, Trade& trade) {
+  const auto read = [&](std::size_t column, unsigned places) {
+    const std::string_view text = table().value(column);
+    Parsed number = parse_scaled(text, places, table().head().marks[column]);
+    if (!number.ok()) [[unlikely]] {
+      number.fault = stands_for_unknown(trimmed(text)) ? Fault::empty : number.fault;
+      if (number.fault != Fault::empty) {
+        const bool unfit = number.fault == Fault::too_precise || number.fault == Fault::overflow;
+        table().refuse_value(column, explain_number(number.fault, text, places) +
+                                         (unfit ? " With --as rows, every digit is kept." : ""));
+      }
+    }
+    return number;
+  };
+  const Parsed price = read(columns.price, columns.price_places);
+  if (!price.ok() && price.fault != Fault::empty) {
+    return false;
+  }
+  const bool priced = price.ok() && (columns.price_places > 0 || price.value != databento_no_price);
+  trade.price = priced ? price.value : 0;
+  trade.set(TradeFlag::no_price, !priced);
+  const Parsed size =
+      columns.size ? read(*columns.size, size_places) : Parsed{.fault = Fault::empty};
+  trade.size = size.ok() ? size.value : 0;
+  trade.set_known(TradeField::size, size.ok());
+  return size.ok() || size.fault == Fault::empty;
+}
+
+void TradeRows::set_names(Trade& trade, std::string_view venue, std::string_view symbol,
+                          std::string_view conditions) {
+  // No UTF-8 holds this byte, so two names cannot run into each other.
+  name_.assign(symbol).append(1, '\xff').append(venue);
+  trade.instrument = number_of(known_instruments_, name_, table(), [&] {
+    return schema_->names->add_instrument(venue, symbol, input_);
+  });
+  if (symbol.empty()) {
+    trade.set(TradeFlag::no_symbol);
+  }
+  if (!conditions.empty()) {
+    name_ = conditions;
+    trade.conditions = number_of(known_conditions_, name_, table(),
+                                 [&] { return schema_->names->add_conditions(name_); });
+  }
+}
+
+void TradeRows::remember_line() {
+  constexpr std::size_t most_runs = 4096;
+  const LineRun here{table().tally().taken + 1, table().cursor().line()};
+  if (lines_.empty() || here.line - lines_.back().line != here.number - lines_.back().number) {
+    if (lines_.size() == most_runs) {
+      lines_.pop_front();
+    }
+    lines_.push_back(here);
+  }
+}
+
+std::uint64_t TradeRows::line_of(std::uint64_t number) const noexcept {
+  const auto after = std::ranges::upper_bound(lines_, number, {}, &LineRun::number);
+  return after == lines_.begin() ? 0 : std::prev(after)->line + (number - std::prev(after)->number);
+}
+
+}  // namespace tapeline::feeds
