@@ -11,13 +11,16 @@ namespace tapeline::feeds {
 /// Writes trades as a .tape file. The same trades always give the same bytes. It may block.
 class TapeWriter {
  public:
-  /// Both must outlive it. Nothing is written before the first block is full, or finish().
+  /// Both must outlive it. Nothing is written until a block is full, flush() or finish().
   TapeWriter(ByteSink& bytes, const NameTable& names);
   TapeWriter(TapeWriter&& other) noexcept;
   TapeWriter& operator=(TapeWriter&& other) noexcept;
   ~TapeWriter();
 
+  /// Throws FeedError for a venue, symbol or conditions of more than 65,535 bytes.
   void add(const Trade& trade);
+  /// Ends the block early, so that the sink has every trade so far. With none new, it does nothing.
+  void flush();
   /// Writes the last block and the end, and calls finish() on the sink.
   void finish();
 

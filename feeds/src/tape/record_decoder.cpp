@@ -1,0 +1,114 @@
+#include "tape/record_decoder.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tapeline::feeds::tape {
+namespace {
+
+/// Takes a length, and that many bytes, from the front of `rest`. False if they are not there.
+bool take_counted(std::string_view& rest, std::string_view& bytes) noexcept {
+  if (rest.empty()) {
+    return false;
+  }
+  std::size_t length = wire::little<std::uint8_t>(rest, 0);
+  rest.remove_prefix(1);
+  if (length == long_length) [[unlikely]] {
+    if (rest.size() < 4) {
+      return false;
+    }
+    length = wire::little<std::uint32_t>(rest, 0);
+    rest.remove_prefix(4);
+  }
+  bytes = rest.substr(0, length);
+  rest.remove_prefix(bytes.size());
+  return bytes.size() == length;
+}
+
+}  // namespace
+
+std::optional<std::size_t> RecordDecoder::decode(std::string_view run) {
+  listings_.clear();
+  conditions_.assign(1, 0);
+  ts_event_ = 0;
+  trades_.clear();
+  std::size_t records = 0;
+  for (; !run.empty(); ++records) {
+    const auto kind = static_cast<RecordKind>(wire::little<std::uint8_t>(run, 0));
+    run.remove_prefix(1);
+    std::string_view body;
+    if (!take_counted(run, body) ||
+        (kind == RecordKind::trade && !add_trade(body, body.size() + run.size())) ||
+        (kind == RecordKind::instrument && !add_instrument(body)) ||
+        (kind == RecordKind::conditions && !add_conditions(body))) [[unlikely]] {
+      return std::nullopt;
+    }
+  }
+  return records;
+}
+
+bool RecordDecoder::add_trade(std::string_view body, std::size_t readable) {
+  // Numbers are loaded eight bytes at a time, which must not reach past the end of the run.
+  std::array<char, longest_trade> padded;
+  const char* at = body.data();
+  if (readable < longest_trade) [[unlikely]] {
+    std::fill(std::ranges::copy(body, padded.begin()).out, padded.end(), '\0');
+    at = padded.data();
+  }
+  NumberReader numbers(at + numbers_at, wire::little<std::uint32_t>(at + 2));
+  const std::uint64_t listing = numbers.take();
+  const std::uint64_t conditions = numbers.take();
+  Trade trade;
+  if (listing >= listings_.size() || conditions >= conditions_.size() ||
+      !set_attributes(trade, wire::little<std::uint16_t>(at))) [[unlikely]] {
+    return false;
+  }
+  trade.instrument = listings_[listing].instrument;
+  trade.conditions = conditions_[conditions];
+
+  LastValues& last = listings_[listing].last;
+  ts_event_ += numbers.take();
+  const std::uint64_t ts_recv = ts_event_ + numbers.take();
+  last.price += numbers.take();
+  const std::uint64_t size = numbers.take();
+  last.trade_id += numbers.take();
+  last.seq += numbers.take();
+
+  trade.ts_event = static_cast<std::int64_t>(ts_event_);
+  trade.ts_recv = trade.knows(TradeField::ts_recv) ? static_cast<std::int64_t>(ts_recv) : 0;
+  trade.price = trade.has(TradeFlag::no_price) ? 0 : static_cast<std::int64_t>(last.price);
+  trade.size = trade.knows(TradeField::size) ? static_cast<std::int64_t>(size) : 0;
+  trade.trade_id = trade.knows(TradeField::trade_id) ? last.trade_id : 0;
+  trade.seq = trade.knows(TradeField::seq) ? last.seq : 0;
+  trades_.push_back(trade);
+  return numbers.end() - at <= std::ssize(body);
+}
+
+bool RecordDecoder::add_instrument(std::string_view body) {
+  auto known = known_instruments_.find(key_.assign(body));
+  if (known == known_instruments_.end()) {
+    std::string_view venue;
+    std::string_view symbol;
+    if (!take_counted(body, venue) || !take_counted(body, symbol)) {
+      return false;
+    }
+    known = known_instruments_.emplace(key_, naming_.instrument(venue, symbol)).first;
+  }
+  listings_.push_back({.instrument = known->second});
+  return true;
+}
+
+bool RecordDecoder::add_conditions(std::string_view body) {
+  auto known = known_conditions_.find(key_.assign(body));
+  if (known == known_conditions_.end()) {
+    std::string_view text;
+    if (!take_counted(body, text)) {
+      return false;
+    }
+    known = known_conditions_.emplace(key_, naming_.conditions(text)).first;
+  }
+  conditions_.push_back(known->second);
+  return true;
+}
+
+}  // namespace tapeline::feeds::tape

@@ -1,0 +1,145 @@
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/protocols/file_format.hpp>
+#include <tapeline/feeds/detail/text/utf8.hpp>
+
+#include "tape/block_header.hpp"
+#include "tape/continuity.hpp"
+#include "tape/record_decoder.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+using tape::BlockHeader;
+
+/// How far it is to the next place, after the first, where a block could begin.
+std::size_t distance_to_magic(std::string_view bytes) noexcept {
+  std::size_t at = 0;
+  do {
+    at = bytes.find(tape::magic.front(), at + 1);
+  } while (at != std::string_view::npos &&
+           likeness_to(tape::magic, bytes.substr(at)) == Likeness::no);
+  return std::min(at, bytes.size());
+}
+
+/// A block gives all of its trades or none.
+class TapeReader final : public BinaryFeed {
+ public:
+  explicit TapeReader(const FileSetup& setup)
+      : BinaryFeed(setup),
+        schema_(setup.schema),
+        continuity_(setup.input->findings),
+        decoder_({[this](std::string_view venue, std::string_view symbol) {
+                    return outlet().instrument(venue, symbol);
+                  },
+                  [this](std::string_view text) { return conditions(text); }}) {}
+
+ private:
+  std::size_t decode(std::string_view bytes, std::uint64_t offset) override {
+    refuse_later_versions(bytes, offset);
+    if (bytes.size() < BlockHeader::size) {
+      return 0;
+    }
+    if (const std::optional<BlockHeader> header = BlockHeader::read(bytes)) {
+      const std::string_view payload = bytes.substr(BlockHeader::size, header->payload_size);
+      if (payload.size() < header->payload_size) {
+        return 0;
+      }
+      if (tape::checksum(payload) == header->payload_checksum && take_block(*header, payload)) {
+        continuity_.sound_block(*header, offset);
+        return BlockHeader::size + payload.size();
+      }
+    }
+    // Even a sound header's size cannot be trusted: another tape may follow a block that was cut.
+    continuity_.no_block(offset, false);
+    return distance_to_magic(bytes);
+  }
+
+  // A block that was cut can promise more bytes than the whole of a tape that follows it.
+  void finish(std::string_view rest, std::uint64_t offset) override {
+    while (!rest.empty()) {
+      std::size_t used = decode(rest, offset);
+      if (used == 0) {
+        continuity_.no_block(offset, likeness_to(tape::magic, rest) != Likeness::no);
+        used = distance_to_magic(rest);
+      }
+      rest.remove_prefix(used);
+      offset += used;
+    }
+    continuity_.end(offset);
+  }
+
+  void refuse_later_versions(std::string_view bytes, std::uint64_t offset) const {
+    if (const unsigned found = tape::version_of(bytes).value_or(0); found > tape::version) {
+      throw FeedError(
+          fmt::format("{}: byte {}: the tape is of version {}, and this release reads only version "
+                      "{}. Upgrade Tapeline.",
+                      input().name, offset, found, tape::version));
+    }
+  }
+
+  bool take_block(const BlockHeader& header, std::string_view payload) {
+    if (is_outside_selection(header)) {
+      for (std::uint32_t trade = 0; trade < header.trades; ++trade) {
+        outlet().filter();
+      }
+      return true;
+    }
+    if (decoder_.decode(payload) != header.records || decoder_.trades().size() != header.trades) {
+      return false;
+    }
+    for (const Trade& trade : decoder_.trades()) {
+      outlet().emit(trade);
+    }
+    return true;
+  }
+
+  // A block that the outlet would refuse is decoded, so that the refusal is not missed.
+  [[nodiscard]] bool is_outside_selection(const BlockHeader& header) const noexcept {
+    const bool by_recv = schema_->key == &Trade::ts_recv;
+    tape::TimeRange times = by_recv ? header.ts_recv : header.ts_event;
+    const std::int64_t correction = input().options.clock_offset;
+    if (((by_recv || schema_->needs_ts_recv) && header.lacks_ts_recv) ||
+        __builtin_add_overflow(times.least, correction, &times.least) ||
+        __builtin_add_overflow(times.greatest, correction, &times.greatest)) {
+      return false;
+    }
+    const Selection<std::int64_t>& selection = schema_->selection;
+    return (selection.from && times.greatest < *selection.from) ||
+           (selection.to && times.least >= *selection.to);
+  }
+
+  // The outlet would trim them.
+  std::uint16_t conditions(std::string_view text) {
+    const std::optional<std::uint16_t> number = schema_->names->add_conditions(as_utf8(text));
+    if (!number) {
+      throw FeedError(
+          fmt::format("{}: there are more than {} different conditions. Merge fewer tapes at once.",
+                      input().name, NameTable::most_conditions));
+    }
+    return *number;
+  }
+
+  const TradeSchema* schema_;
+  tape::Continuity continuity_;
+  tape::RecordDecoder decoder_;
+};
+
+Likeness recognise(std::string_view head, bool ended) {
+  const Likeness likeness = likeness_to(tape::magic, head);
+  if (likeness == Likeness::needs_more && ended) {
+    return head.empty() ? Likeness::no : Likeness::yes;  // It was cut off inside its first bytes.
+  }
+  return likeness;
+}
+
+std::unique_ptr<InputReader<Trade>> open_tape(const FileSetup& setup) {
+  return std::make_unique<TapeReader>(setup);
+}
+
+}  // namespace
+
+const FileFormat tape_file{Feed::tape, "Tapeline tape", recognise, open_tape};
+
+}  // namespace tapeline::feeds
