@@ -188,7 +188,12 @@ class Reading {
   }
 
   [[nodiscard]] Merit merit_of(const std::vector<std::string>& names, std::size_t first_row) const {
-    Merit merit{.width = names.size()};
+    // With no rows to go by, spaces would split `Trade Id|Source of Trade` into the most columns.
+    const bool splits_names =
+        separator_ == ' ' && std::ranges::any_of(names, [](const std::string& name) {
+          return name.find_first_of(marked_separators) != std::string::npos;
+        });
+    Merit merit{.width = splits_names ? 0 : names.size()};
     std::ptrdiff_t most_filled = 0;
     for (std::size_t row = first_row; row < values_.size(); ++row) {
       if (is_as_wide(fields(row), names)) {
