@@ -62,7 +62,8 @@ bool TextTable::find_row() {
   while (cursor_.peek()) {
     if (!cursor_.fault().empty()) [[unlikely]] {
       refuse_row(cursor_.fault());
-    } else if (may_be_no_row() && is_decoration()) [[unlikely]] {
+    } else if ((is_footer_ && is_footer_(cursor_.record().fields())) ||
+               (may_be_no_row() && is_decoration())) [[unlikely]] {
       cursor_.pass_record();
     } else if (!has_its_columns()) [[unlikely]] {
       refuse_row(explain_width());

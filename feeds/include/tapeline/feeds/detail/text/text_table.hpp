@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,7 @@ class TextTable {
  public:
   using Reject =
       std::function<void(std::uint64_t line, std::string_view reason, std::string_view record)>;
+  using IsFooter = std::function<bool(std::span<const std::string_view> fields)>;
 
   /// The pool must outlive the table.
   TextTable(std::string name, std::unique_ptr<ByteStream> stream, BlockPool& pool,
@@ -30,6 +32,8 @@ class TextTable {
 
   /// Without this, a bad row stops the run.
   void send_bad_rows_to(Reject reject) { reject_ = std::move(reject); }
+  /// find_row() asks this of each record, whatever its width. A footer is no row, and is passed.
+  void pass_footers(IsFooter is_footer) noexcept { is_footer_ = std::move(is_footer); }
 
   /// Flow::data once head() is known, and Flow::end for an input that has none.
   Flow read_head();
@@ -90,6 +94,7 @@ class TextTable {
   bool has_head_ = false;
   std::vector<std::string> sorted_names_;  // Folded.
   Reject reject_;
+  IsFooter is_footer_;
   Tally tally_;
   std::vector<std::string> notes_;
 };
