@@ -1,0 +1,1 @@
+tapeline_feeds_test(taq_test SOURCES taq_test.cpp)

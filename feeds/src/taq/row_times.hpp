@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/feed_input.hpp>
+#include <tapeline/feeds/detail/values/time_reader.hpp>
+
+#include "taq/columns.hpp"
+#include "values/local_clock.hpp"
+
+namespace tapeline::feeds::taq {
+
+/// Turns the times of day in a row into a trade's two instants.
+class RowTimes {
+ public:
+  /// `date` is that of every row, and is needed unless they have a column for it. The table and
+  /// the input must outlive this, and the table must still have its sample.
+  RowTimes(TextTable& table, FeedInput& input, const Columns& columns,
+           std::optional<std::chrono::sys_days> date);
+
+  /// Reads the table's current row. False if it has been refused.
+  [[nodiscard]] bool read(Trade& trade);
+
+ private:
+  void note_short_times();
+  bool read_date();
+  bool read_clock(const ClockColumns& columns, std::string_view text, std::int64_t& clock);
+  bool add_nanos(std::size_t column, std::int64_t& clock);
+  [[nodiscard]] std::int64_t day_of(std::int64_t participant, std::int64_t consolidator);
+  bool place(std::size_t column, std::int64_t day, std::int64_t clock, std::int64_t& instant);
+
+  TextTable* table_;
+  FeedInput* input_;
+  Columns columns_;
+  values::LocalClock calendar_;
+  std::optional<TimeReader> dates_;
+  std::string date_text_;  // That of day_, once a row has given one.
+  std::int64_t day_ = 0;
+  bool noted_day_before_ = false;
+};
+
+}  // namespace tapeline::feeds::taq
