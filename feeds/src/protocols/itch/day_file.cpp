@@ -1,0 +1,194 @@
+#include <optional>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/protocols/file_format.hpp>
+
+#include "protocols/itch/dialects.hpp"
+#include "protocols/itch/file_framing.hpp"
+#include "protocols/itch/time_and_sales.hpp"
+
+namespace tapeline::feeds {
+namespace itch {
+namespace {
+
+using nasdaq::itch_lengths;
+
+/// A trade's `seq` is the position of its message among those that could be read.
+class DayFile final : public BinaryFeed {
+ public:
+  explicit DayFile(const FileSetup& setup)
+      : BinaryFeed(setup), guard_(Feed::itch, outlet()), date_(outlet()), sales_(outlet(), date_) {}
+
+ private:
+  /// Enough messages to cover a fetch from main memory.
+  static constexpr int prefetch_distance = 24;
+
+  std::size_t decode(std::string_view bytes, std::uint64_t offset) override {
+    return read_pieces(bytes, offset, false);
+  }
+
+  void finish(std::string_view rest, std::uint64_t offset) override {
+    read_pieces(rest, offset, true);
+    if (damage_) {
+      report_damage(fmt::format("the last {} bytes hold no message and were left out",
+                                offset + rest.size() - *damage_));
+    }
+    sales_.finish();
+  }
+
+  std::size_t read_pieces(std::string_view bytes, std::uint64_t offset, bool ended) {
+    std::size_t used = 0;
+    for (bool goes_on = true; goes_on && used < bytes.size();) {
+      if (damage_) {
+        used += skip_damage(bytes.substr(used), offset + used, ended);
+        goes_on = !damage_;
+        continue;
+      }
+      if (offset + used == 0 && bytes.size() > prefix_size) {
+        learn_framing(bytes);
+      }
+      used += read_usual(bytes.substr(used), offset + used);
+      if (used < bytes.size()) {
+        const std::size_t size = read_unusual(bytes.substr(used), offset + used, ended);
+        used += size;
+        goes_on = size > 0;
+      }
+    }
+    return used;
+  }
+
+  /// The hot loop: whole messages of a known type and its exact length.
+  std::size_t read_usual(std::string_view bytes, std::uint64_t offset) {
+    const char* const begin = bytes.data();
+    std::size_t ahead = 0;
+    // It may run astray after an unusual message, but the loop ends there anyway.
+    const auto prefetch_next = [&] {
+      if (ahead + prefix_size + Book::prefetch_reach <= bytes.size()) [[likely]] {
+        book_.prefetch({begin + ahead + prefix_size, Book::prefetch_reach});
+        ahead += prefix_size + itch_lengths[begin[ahead + prefix_size]];
+      }
+    };
+    for (int step = 0; step < prefetch_distance; ++step) {
+      prefetch_next();
+    }
+    const std::size_t prefix_mask = prefix_mask_;
+    std::uint64_t position = position_;
+    std::size_t at = 0;
+    while (at + prefix_size < bytes.size()) {
+      const char* const message = begin + at + prefix_size;
+      const std::size_t length = itch_lengths[message[0]];
+      if (length == 0 || wire::big<std::uint16_t>(begin + at) != (length & prefix_mask) ||
+          at + prefix_size + length > bytes.size()) [[unlikely]] {
+        break;
+      }
+      prefetch_next();
+      ++position;
+      if (!book_.apply_order({message, length})) {
+        position_ = position;
+        read_message({message, length}, offset + at);
+      }
+      at += prefix_size + length;
+    }
+    position_ = position;
+    return at;
+  }
+
+  /// Returns how many bytes it used, which is 0 if it needs more.
+  std::size_t read_unusual(std::string_view bytes, std::uint64_t offset, bool ended) {
+    const Piece piece = examine(bytes, ended);
+    switch (piece.kind) {
+      case Piece::Kind::message:
+        learn_framing(bytes);
+        if (!book_.symbols.empty()) {
+          guard_.take_as_proven();  // By orders, which the hot loop does not show to it.
+        }
+        ++position_;
+        read_message(bytes.substr(prefix_size, piece.size - prefix_size), offset);
+        return piece.size;
+      case Piece::Kind::end_of_session:
+        if (position_ > 0 && piece.size < bytes.size()) {
+          note_joined(offset + piece.size);
+        }
+        return piece.size;
+      case Piece::Kind::cut_off:
+        input().findings.cut_off(offset, "message");
+        return bytes.size();
+      case Piece::Kind::damage:
+        damage_ = offset;
+        return 1;
+      case Piece::Kind::needs_more:
+        break;
+    }
+    return 0;
+  }
+
+  [[gnu::noinline]] void read_message(std::string_view message, std::uint64_t offset) {
+    const Arrival arrival{.timed = false, .input = &input(), .offset = offset};
+    if (!guard_.admits(message, arrival) || book_.apply_order(message)) {
+      return;
+    }
+    if (message[0] == 'S' && message[11] == 'O' && !book_.symbols.empty()) {
+      // Only a day's first message says this, and each day numbers its stocks and orders anew.
+      book_ = Book();
+      note_joined(offset);
+    }
+    date_.follow(time_of(message), arrival);
+    sales_.apply({message, position_, arrival}, book_);
+  }
+
+  std::size_t skip_damage(std::string_view bytes, std::uint64_t offset, bool ended) {
+    std::size_t at = 0;
+    Likeness resumes = Likeness::no;
+    while (at < bytes.size() && (resumes = resumes_at(bytes.substr(at), ended)) == Likeness::no) {
+      ++at;
+    }
+    if (resumes == Likeness::yes) {
+      report_damage(fmt::format("{} bytes were left out, up to the next messages at byte {}",
+                                offset + at - *damage_, offset + at));
+      learn_framing(bytes.substr(at));
+      outlet().flag_gap();
+      damage_.reset();
+    }
+    return at;
+  }
+
+  void learn_framing(std::string_view bytes) noexcept {
+    prefix_mask_ = wire::big<std::uint16_t>(bytes, 0) == 0 ? 0 : ~std::size_t{0};
+  }
+
+  void report_damage(std::string_view effect) const {
+    input().findings.loss(fmt::format(
+        "byte {}: the file is damaged, so {}. The message before them may be wrong too. Copy the "
+        "file again, or pass --allow-loss.",
+        *damage_, effect));
+  }
+
+  void note_joined(std::uint64_t offset) const {
+    input().findings.note(fmt::format(
+        "byte {}: another session begins here, and its trades get the date and venue of the first. "
+        "If they differ, give each day file as an input of its own.",
+        offset));
+  }
+
+  nasdaq::DialectGuard guard_;
+  nasdaq::TradingDate date_;
+  TimeAndSales sales_;
+  Book book_;
+  std::uint64_t position_ = 0;
+  std::size_t prefix_mask_ = ~std::size_t{0};  ///< 0 while every prefix is.
+  std::optional<std::uint64_t> damage_;        ///< Where the bytes being skipped began.
+};
+
+}  // namespace
+}  // namespace itch
+
+const FileFormat itch_file{
+    .feed = Feed::itch,
+    .description = "ITCH 5.0 day file",
+    .recognise = itch::recognise_day_file,
+    .open = [](const FileSetup& setup) -> std::unique_ptr<InputReader<Trade>> {
+      return std::make_unique<itch::DayFile>(setup);
+    }};
+
+}  // namespace tapeline::feeds

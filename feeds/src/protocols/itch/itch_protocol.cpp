@@ -1,0 +1,53 @@
+#include <tapeline/feeds/detail/protocols/protocol.hpp>
+
+#include "protocols/itch/dialects.hpp"
+#include "protocols/itch/per_day.hpp"
+#include "protocols/itch/time_and_sales.hpp"
+
+namespace tapeline::feeds {
+namespace itch {
+namespace {
+
+/// A gap changes nothing that is known: an order keeps its price for as long as its reference.
+class StreamDecoder final : public Decoder {
+ public:
+  explicit StreamDecoder(TradeOutlet& outlet)
+      : guard_(Feed::itch, outlet), date_(outlet), sales_(outlet, date_) {}
+
+  void decode(const Delivery& delivery) override {
+    std::uint64_t sequence = delivery.sequence;
+    for (const std::string_view bytes : delivery.messages) {
+      if (guard_.admits(bytes, delivery.arrival)) {
+        date_.follow(time_of(bytes), delivery.arrival);
+        Book& book = books_.on(date_.day());
+        const bool advances =
+            book.apply_order(bytes) || sales_.apply({bytes, sequence, delivery.arrival}, book);
+        if (advances && !delivery.restates) {
+          date_.advance();
+        }
+      }
+      sequence += delivery.sequence != 0 ? 1 : 0;
+    }
+  }
+
+  void finish() override { sales_.finish(); }
+
+ private:
+  nasdaq::DialectGuard guard_;
+  nasdaq::TradingDate date_;
+  nasdaq::PerDay<Book> books_;
+  TimeAndSales sales_;
+};
+
+}  // namespace
+}  // namespace itch
+
+const Protocol itch_protocol{
+    .feed = Feed::itch,
+    .transport = &mold_udp64,
+    .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::itch, message); },
+    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
+      return std::make_unique<itch::StreamDecoder>(outlet);
+    }};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <tapeline/feeds/detail/protocols/protocol.hpp>
+
+#include "protocols/itch/book.hpp"
+#include "protocols/itch/letter_conditions.hpp"
+#include "protocols/itch/trading_date.hpp"
+
+namespace tapeline::feeds::itch {
+
+/// A message that is long enough for its type, and where it came from.
+struct Message {
+  std::string_view bytes;
+  std::uint64_t sequence;  ///< 0 if it has no number.
+  const Arrival& arrival;
+};
+
+/// Turns executions, crosses and breaks into trades, for captures and day files alike.
+class TimeAndSales {
+ public:
+  /// Both must outlive it.
+  TimeAndSales(TradeOutlet& outlet, const nasdaq::TradingDate& date) noexcept
+      : outlet_(&outlet), date_(&date) {}
+
+  /// For a message that Book::apply_order() has declined, and that the date has followed.
+  /// Returns whether it bears a trade.
+  bool apply(const Message& message, Book& book);
+  /// Notes what the trades lack.
+  void finish() const;
+
+ private:
+  void execution(const Message& message, Book& book);
+  void hidden_trade(const Message& message, Book& book);
+  void cross(const Message& message, Book& book);
+  void broken_trade(const Message& message, Book& book);
+  /// With its times, numbers and instrument. Empty if the message was rejected.
+  std::optional<Trade> begin_trade(const Message& message, Book& book, std::size_t match_at,
+                                   const char* symbol = nullptr);
+
+  TradeOutlet* outlet_;
+  const nasdaq::TradingDate* date_;
+  nasdaq::LetterConditions conditions_;
+  std::uint64_t unpriced_ = 0;
+};
+
+}  // namespace tapeline::feeds::itch
