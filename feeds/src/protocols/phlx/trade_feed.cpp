@@ -1,0 +1,72 @@
+// The Options Trade Feed 2.1, which PHLX has sent since its replatform.
+
+#include <tapeline/feeds/detail/protocols/protocol.hpp>
+#include <tapeline/feeds/detail/wire.hpp>
+
+#include "protocols/itch/dialects.hpp"
+#include "protocols/phlx/option_sales.hpp"
+
+namespace tapeline::feeds {
+namespace phlx {
+namespace {
+
+class TradeFeedDecoder final : public Decoder {
+ public:
+  explicit TradeFeedDecoder(TradeOutlet& outlet)
+      : guard_(Feed::phlx_trade, outlet),
+        date_(outlet),
+        sales_({.body_at = 11, .root_width = 8, .signed_prices = true}, outlet, date_) {}
+
+  void decode(const Delivery& delivery) override {
+    // A Depth feed's cancel of an order looks just like a break, so the whole packet is seen first.
+    for (const std::string_view message : delivery.messages) {
+      guard_.refuse_depth(message, delivery.arrival);
+    }
+    std::uint64_t sequence = delivery.sequence;
+    for (const std::string_view message : delivery.messages) {
+      if (guard_.admits(message, delivery.arrival)) {
+        apply(message, sequence, delivery);
+      }
+      sequence += delivery.sequence != 0 ? 1 : 0;
+    }
+  }
+
+ private:
+  void apply(std::string_view message, std::uint64_t sequence, const Delivery& delivery) {
+    const char type = message[0];
+    const bool bears_trade = type == 'R' || type == 'X';
+    if (!bears_trade && type != 'm' && !is_quote(type)) {
+      return;
+    }
+    date_.follow(wire::big<std::uint64_t>(message, 3), delivery.arrival);
+    if (type == 'm') {
+      sales_.list_option(message);
+      return;
+    }
+    if (bears_trade) {
+      if (const auto trade = date_.begin_trade(message, sequence, delivery.arrival)) {
+        sales_.emit(message, *trade);
+      }
+    }
+    if (!delivery.restates) {
+      date_.advance();
+    }
+  }
+
+  nasdaq::DialectGuard guard_;
+  nasdaq::TradingDate date_;
+  OptionSales sales_;
+};
+
+}  // namespace
+}  // namespace phlx
+
+const Protocol phlx_trade_protocol{
+    .feed = Feed::phlx_trade,
+    .transport = &mold_udp64,
+    .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::phlx_trade, message); },
+    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
+      return std::make_unique<phlx::TradeFeedDecoder>(outlet);
+    }};
+
+}  // namespace tapeline::feeds
