@@ -6,6 +6,9 @@ target_link_libraries(tapeline_rig PUBLIC tapeline::pinning Threads::Threads)
 add_executable(write_tables file_merge/write_tables.cpp)
 tapeline_configure(write_tables)
 
+add_executable(plain_itch peers/plain_itch.cpp)
+tapeline_configure(plain_itch)
+
 if(TAPELINE_BENCHMARKS)
   find_package(benchmark REQUIRED)
   find_package(Boost REQUIRED)
