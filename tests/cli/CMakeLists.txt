@@ -1,11 +1,17 @@
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
-tapeline_test(cli_test CONCURRENT
-  SOURCES bad_input_test.cpp command.cpp flags_test.cpp formats_test.cpp keys_test.cpp
-          merge_test.cpp output_test.cpp progress_test.cpp real_data_test.cpp rejects_test.cpp
-          saved_files_test.cpp selection_test.cpp sorting_test.cpp stack_test.cpp stats.cpp
-          streaming_test.cpp trades_test.cpp values_test.cpp
+# Those that vary what the threads do. The rest vary only the text, and would show ThreadSanitizer
+# nothing new.
+set(sources command.cpp stats.cpp flags_test.cpp market_test.cpp merge_test.cpp output_test.cpp
+            progress_test.cpp rejects_test.cpp sorting_test.cpp stack_test.cpp streaming_test.cpp)
+if(NOT TAPELINE_SANITIZE STREQUAL "thread")
+  list(APPEND sources bad_input_test.cpp captures_test.cpp formats_test.cpp keys_test.cpp
+       real_data_test.cpp real_feeds_test.cpp saved_files_test.cpp selection_test.cpp
+       trades_test.cpp values_test.cpp)
+endif()
+
+tapeline_test(cli_test CONCURRENT SOURCES ${sources}
   LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_dependencies(cli_test tapeline_cli)
 set_source_files_properties(command.cpp PROPERTIES

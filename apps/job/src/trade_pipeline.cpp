@@ -141,10 +141,10 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     const auto* const table =
         port == plan->ports.end()
             ? nullptr
-            : dynamic_cast<const feeds::TradeReader*>(
+            : dynamic_cast<const feeds::TableReader<Trade>*>(
                   readers[static_cast<std::size_t>(port - plan->ports.begin())].get());
-    return {input, table != nullptr ? fmt::format("line {}", table->line_of(number))
-                                    : fmt::format("trade {}", number)};
+    const std::uint64_t line = table != nullptr ? table->line_of(number) : 0;
+    return {input, line > 0 ? fmt::format("line {}", line) : fmt::format("trade {}", number)};
   }
 
   [[nodiscard]] std::unique_ptr<Reader> open_reader(PortInputs inputs) const override {

@@ -17,6 +17,8 @@ struct Signature {
 };
 
 constexpr std::string_view export_as_csv = "Export it as CSV.";
+constexpr std::string_view name_the_feed =
+    "Leave out feed=table and encoding=, or if it is a pipe that starts late, add ,feed=NAME.";
 
 constexpr std::array signatures{
     Signature{"\xfd\x37zXZ", "xz data", "Pass it as <(xz -dc FILE)."},
@@ -30,18 +32,18 @@ constexpr std::array signatures{
     Signature{"<html", "a web page", "Download the file again."},
     Signature{"<?xml", "XML", export_as_csv},
     Signature{"PK\x03\x04", "a zip archive or an Excel workbook", "Unzip it, or export it as CSV."},
-    Signature{"\xd4\xc3\xb2\xa1", "a packet capture", export_as_csv},
-    Signature{"\xa1\xb2\xc3\xd4", "a packet capture", export_as_csv},
-    Signature{"\x4d\x3c\xb2\xa1", "a packet capture", export_as_csv},
-    Signature{"\xa1\xb2\x3c\x4d", "a packet capture", export_as_csv},
-    Signature{"\n\r\r\n", "a packet capture", export_as_csv},
+    Signature{"\xd4\xc3\xb2\xa1", "a packet capture", name_the_feed},
+    Signature{"\xa1\xb2\xc3\xd4", "a packet capture", name_the_feed},
+    Signature{"\x4d\x3c\xb2\xa1", "a packet capture", name_the_feed},
+    Signature{"\xa1\xb2\x3c\x4d", "a packet capture", name_the_feed},
+    Signature{"\n\r\r\n", "a packet capture", name_the_feed},
     Signature{"PAR1\x15", "a Parquet file", export_as_csv},
     Signature{"{\"", "JSON", export_as_csv},
     Signature{"[{", "JSON", export_as_csv},
 };
 
 ContentError unreadable(std::string_view input, std::string_view format, std::string_view remedy) {
-  return {fmt::format("{}: byte 0: this is {}, which cannot be read. {}", input, format, remedy),
+  return {fmt::format("{}: byte 0: this is {}, which cannot be read as a table. {}", input, format, remedy),
           {std::string(input)}};
 }
 
