@@ -13,7 +13,7 @@ namespace tapeline::feeds {
 /// A stream whose first bytes can be looked at before they are read.
 class PeekedStream final : public ByteStream {
  public:
-  static constexpr std::size_t usual_head = 8;
+  static constexpr std::size_t usual_head = 12;
 
   explicit PeekedStream(std::unique_ptr<ByteStream> stream, std::size_t longest_head = usual_head)
       : stream_(std::move(stream)), head_(longest_head, '\0') {}
