@@ -1,0 +1,1 @@
+tapeline_feeds_test(iex_test SOURCES iex_test.cpp)

@@ -1,2 +1,3 @@
 target_sources(tapeline_feeds PRIVATE
+  iex_decoder.cpp
 )
