@@ -1,0 +1,3 @@
+tapeline_feeds_test(pillar_test
+  SOURCES pillar_test.cpp symbol_file_test.cpp
+  LIBRARIES ZLIB::ZLIB)

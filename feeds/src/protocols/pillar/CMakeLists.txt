@@ -1,2 +1,11 @@
 target_sources(tapeline_feeds PRIVATE
+  directory.cpp
+  pillar_decoder.cpp
+  sale_conditions.cpp
+  source_clock.cpp
+  symbol_file.cpp
+  symbol_lines.cpp
+  symbol_list.cpp
+  symbol_xml.cpp
+  trade_printer.cpp
 )
