@@ -1,0 +1,1 @@
+tapeline_feeds_test(dbn_test SOURCES dbn_test.cpp)
