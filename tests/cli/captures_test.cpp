@@ -17,7 +17,8 @@ constexpr Destination line_b{0xef010102, 5000};
 /// An ITCH trade, `id` nanoseconds after the open unless `time` says otherwise.
 std::string trade(std::uint64_t id, std::optional<std::uint64_t> time = {}) {
   return "P" + integer(1, 2) + integer(0, 2) + integer(open_since_midnight + time.value_or(id), 6) +
-         integer(0, 8) + "B" + integer(100, 4) + "IBM     " + integer(1'500'000, 4) + integer(id, 8);
+         integer(0, 8) + "B" + integer(100, 4) + "IBM     " + integer(1'500'000, 4) +
+         integer(id, 8);
 }
 
 std::string mold(std::uint64_t sequence, const std::vector<std::string>& messages,
@@ -49,7 +50,8 @@ std::string pillar(std::uint32_t sequence, int flag, std::uint32_t second, int t
   };
   return little(28 + body.size(), 2) + static_cast<char>(flag) + '\1' + little(sequence, 4) +
          little(second, 4) + little(sequence, 4) + little(12 + body.size(), 2) +
-         little(static_cast<std::uint64_t>(type), 2) + little(second, 4) + little(sequence, 4) + body;
+         little(static_cast<std::uint64_t>(type), 2) + little(second, 4) + little(sequence, 4) +
+         body;
 }
 
 class Captures : public Command {
@@ -73,7 +75,8 @@ class Captures : public Command {
 };
 
 TEST_F(Captures, ResolutionsAndByteOrdersInterleaveAndNamesDoNotMatter) {
-  const std::vector<TestPacket> all{{open_bell + 1900, "a"}, {open_bell + 2000, "b"}, {open_bell + 2100, "c"}};
+  const std::vector<TestPacket> all{
+      {open_bell + 1900, "a"}, {open_bell + 2000, "b"}, {open_bell + 2100, "c"}};
   for (const std::endian order : {std::endian::little, std::endian::big}) {
     write("nano.pcapng", PcapWriter{.order = order}.file({all[0], all[2]}));
     write("nano.pcap", PcapngWriter{order}.file({all[0], all[2]}));
@@ -94,7 +97,8 @@ TEST_F(Captures, PacketsInAnyOrderAreSortedAndSelected) {
   write("a.pcap", pcap.file({packets.rbegin(), packets.rend()}));
   write("empty.pcap", "");
   output_of("tapeline merge a.pcap empty.pcap --memory 1MiB --from 09:30:00.001 -o b.pcap");
-  EXPECT_TRUE(read("b.pcap").substr(24) == pcap.file({packets.begin() + 1000, packets.end()}).substr(24));
+  EXPECT_TRUE(read("b.pcap").substr(24) ==
+              pcap.file({packets.begin() + 1000, packets.end()}).substr(24));
 }
 
 TEST_F(Captures, MixedLinkTypesNeedPcapng) {
@@ -108,7 +112,8 @@ TEST_F(Captures, MixedLinkTypesNeedPcapng) {
 }
 
 TEST_F(Captures, TagsAreSeenThroughAndOtherPacketsAreCounted) {
-  for (const auto& [link_type, frame] : {std::pair{1U, &ethernet}, {113U, &cooked}, {276U, &cooked_v2}}) {
+  for (const auto& [link_type, frame] :
+       {std::pair{1U, &ethernet}, {113U, &cooked}, {276U, &cooked_v2}}) {
     const auto ip = [](std::uint64_t id) { return ipv4(udp(numbered(id, id))); };
     write("a.pcap", PcapWriter{.link_type = link_type}.file(
                         {{open_bell, frame(ip(1), {0x0800})},
@@ -154,8 +159,8 @@ TEST_F(Captures, LinesAreArbitratedByMessage) {
 }
 
 TEST_F(Captures, AGapWaitsOnTheCapturesClock) {
-  write("a.pcap", pcap.file({at(1, numbered(1, 1)), at(2, numbered(1, 1), line_b), at(3, numbered(3, 3)),
-                             at(20'000, numbered(2, 3), line_b)}));
+  write("a.pcap", pcap.file({at(1, numbered(1, 1)), at(2, numbered(1, 1), line_b),
+                             at(3, numbered(3, 3)), at(20'000, numbered(2, 3), line_b)}));
   expect("a.pcap", "1 3,gap", 3, {"--gap-wait"});
   expect("a.pcap --gap-wait 30ms", "1 2 3", 0);
 }
@@ -196,8 +201,9 @@ TEST_F(Captures, ANyseFailoverIsAppliedOnceAndTheAfternoonSurvives) {
 }
 
 TEST_F(Captures, TwoGroupsOnOnePortAreTwoStreamsInTheOrderOfTheirAddresses) {
-  write("a.pcap", pcap.file({at(1, mold(1, {trade(21, 7)}), line_b), at(2, mold(1, {trade(11, 7)})),
-                             at(3, mold(2, {trade(22, 7)}), line_b), at(4, mold(2, {trade(12, 7)}))}));
+  write("a.pcap",
+        pcap.file({at(1, mold(1, {trade(21, 7)}), line_b), at(2, mold(1, {trade(11, 7)})),
+                   at(3, mold(2, {trade(22, 7)}), line_b), at(4, mold(2, {trade(12, 7)}))}));
   expect("a.pcap", "11 12 21 22", 0, {"duplicates 0"});
   expect("a.pcap --late fail", "11 12 21 22", 0);
   expect("a.pcap --key ts_recv", "21 11 22 12", 0);
@@ -218,23 +224,28 @@ TEST_F(Captures, AMalformedPacketIsReportedAndHidesNothing) {
 }
 
 TEST_F(Captures, APacketDatedFarAheadStopsNoClock) {
-  write("a.pcap", pcap.file({at(1, numbered(1, 1)), {open_bell * 2, udp_frame("noise", line_b)},
-                             at(2, numbered(3, 3)), at(3, numbered(2, 2))}));
+  write("a.pcap", pcap.file({at(1, numbered(1, 1)),
+                             {open_bell * 2, udp_frame("noise", line_b)},
+                             at(2, numbered(3, 3)),
+                             at(3, numbered(2, 2))}));
   expect("a.pcap", "1 2 3", 0);
 }
 
 TEST_F(Captures, AQuietStreamIsOvertakenOnlyWhenTheBufferIsFull) {
   std::vector<TestPacket> packets{at(0, mold(1, {trade(9001, 0)}, "QUIET_____"), line_b)};
   for (std::int64_t id = 1; id < 5000; id += 10) {
-    packets.push_back(at(id, numbered(static_cast<std::uint64_t>(id), static_cast<std::uint64_t>(id) + 9)));
+    packets.push_back(
+        at(id, numbered(static_cast<std::uint64_t>(id), static_cast<std::uint64_t>(id) + 9)));
   }
   packets.push_back(at(6000, mold(2, {trade(9002, 1)}, "QUIET_____"), line_b));
   write("a.pcap", pcap.file(packets));
-  EXPECT_THAT(merge("a.pcap --late pass").err, HasSubstr("out 5002 + filtered 0 + rejected 0 + dropped 0; late 0, forced 0,"));
+  EXPECT_THAT(merge("a.pcap --late pass").err,
+              HasSubstr("out 5002 + filtered 0 + rejected 0 + dropped 0; late 0, forced 0,"));
   const Outcome forced = merge("a.pcap --late pass --buffer 100");
   EXPECT_THAT(forced.out, HasSubstr(" 9002,late"));
   EXPECT_THAT(forced.err, AllOf(HasSubstr("out 5002 "), HasSubstr("Raise --buffer")));
-  EXPECT_THAT(merge("a.pcap --late fail --buffer 100").err, HasSubstr("a.pcap: trade 2, with seq 2: "));
+  EXPECT_THAT(merge("a.pcap --late fail --buffer 100").err,
+              HasSubstr("a.pcap: trade 2, with seq 2: "));
 }
 
 TEST_F(Captures, WhatCannotBeDecodedIsSaidSo) {

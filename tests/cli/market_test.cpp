@@ -42,7 +42,8 @@ std::vector<std::string> ranges_in(const Stats& json, int stream, const std::str
 TEST_F(Market, EveryFormOfItMergesToTheTruth) {
   generate();
   expect_output("tapeline merge" + captures, "truth.csv");
-  expect_output("tapeline merge nyse.pcap,venue=XNYS psx.pcap,venue=XPSX phlx.pcap,venue=XPHL", "truth.csv");
+  expect_output("tapeline merge nyse.pcap,venue=XNYS psx.pcap,venue=XPSX phlx.pcap,venue=XPHL",
+                "truth.csv");
   expect_output("tapeline merge nyse.csv psx.csv phlx.csv", "truth.csv");
   expect_output("tapeline merge <(gzip <nyse.pcap) psx.csv phlx.pcap,venue=XPHL --sort | sort",
                 "<(sort truth.csv)");
@@ -77,15 +78,17 @@ INSTANTIATE_TEST_SUITE_P(Seeds, LossyMarket, ::testing::Values(1, 2, 3));
 TEST_F(Market, RotatedFilesAndAFileForEachLineGiveEachTradeOnce) {
   generate("--loss 10% --recoverable");
   output_of(
-      "tapeline merge nyse.pcap psx.pcap phlx.pcap -o all.pcap && editcap -c 9000 all.pcap part.pcap"
+      "tapeline merge nyse.pcap psx.pcap phlx.pcap -o all.pcap && editcap -c 9000 all.pcap "
+      "part.pcap"
       " && tapeline inspect psx.pcap --json >psx.json");
   const std::string without_venues = " | cut -d, -f1,2,4- | sort";
   expect_output("tapeline merge $(ls -r part_*)" + without_venues,
                 "<(cat truth.csv" + without_venues + ")");
   const Stats psx = parse_stats(read("psx.json"));
   for (const std::string line : {"0", "1"}) {
-    output_of("tapeline merge psx.pcap,stream=" + psx.at("/inputs/0/streams/0/lines/" + line + "/address") +
-              " -o line" + line + ".pcapng.zst");
+    output_of("tapeline merge psx.pcap,stream=" +
+              psx.at("/inputs/0/streams/0/lines/" + line + "/address") + " -o line" + line +
+              ".pcapng.zst");
   }
   EXPECT_EQ(run("tapeline merge line0.pcapng.zst").status, 3);
   expect_output("tapeline merge 'line?.pcapng.zst,venue=XPSX'", "psx.csv");
@@ -98,9 +101,10 @@ TEST_F(Market, PacketsAreMergedAsMergecapDoesAndTsharkReadsThem) {
       "tapeline merge nyse.pcap psx.pcap phlx.pcap -o ours.pcap -o ours.pcapng && "
       "mergecap -F nsecpcap -w theirs.pcap nyse.pcap psx.pcap phlx.pcap");
   const auto packets_of = [&](const std::string& file) {
-    return output_of("tshark -n -r " + file +
-                     " -o frame.generate_md5_hash:TRUE -T fields -e frame.time_epoch -e frame.len "
-                     "-e frame.md5_hash -e udp.length >packets && cut -f1 packets | sort -c && sort packets");
+    return output_of(
+        "tshark -n -r " + file +
+        " -o frame.generate_md5_hash:TRUE -T fields -e frame.time_epoch -e frame.len "
+        "-e frame.md5_hash -e udp.length >packets && cut -f1 packets | sort -c && sort packets");
   };
   const std::string theirs = packets_of("theirs.pcap");
   EXPECT_EQ(std::to_string(std::ranges::count(theirs, '\n')),
@@ -114,9 +118,12 @@ TEST_F(Market, UnderTheStreamingRulesEachStreamIsAPort) {
   // One window over all the streams would need the lines' delay, and not 0.
   expect_output("tapeline merge" + captures + "--late fail", "truth.csv");
   expect_output("tapeline merge" + captures + "--max-hold 20ms --late fail", "truth.csv");
-  expect_output("tapeline merge nyse.pcap psx.csv phlx.pcap --reorder 1ms --late fail", "truth.csv");
-  expect_output("tapeline merge nyse.pcap psx.csv phlx.pcap --max-hold 20ms --late fail", "truth.csv");
-  expect_output("tapeline merge - --reorder 20ms --late fail < <(cat nyse.pcap) | sort", "<(sort nyse.csv)");
+  expect_output("tapeline merge nyse.pcap psx.csv phlx.pcap --reorder 1ms --late fail",
+                "truth.csv");
+  expect_output("tapeline merge nyse.pcap psx.csv phlx.pcap --max-hold 20ms --late fail",
+                "truth.csv");
+  expect_output("tapeline merge - --reorder 20ms --late fail < <(cat nyse.pcap) | sort",
+                "<(sort nyse.csv)");
   expect_output("tapeline merge" + captures + "--group-by symbol --late fail | sort -s -t, -k4,4",
                 "<(sort -s -t, -k4,4 truth.csv)");
 }
@@ -150,10 +157,12 @@ TEST_F(Market, ATapeKeepsItsRecordedOrderAndFlagsUnlessItIsSorted) {
 
 TEST_F(Market, TimesWithNoZoneOrDateAreNewYorksOnTheFirstTradesDay) {
   generate();
-  const std::string within = "<(awk -F, 'NR == 1 || ($1 \"\" >= \"1773063000500000000\" && $1 \"\" < "
-                             "\"1773063001000000000\" && $4 == \"BAC-D\")' truth.csv)";
+  const std::string within =
+      "<(awk -F, 'NR == 1 || ($1 \"\" >= \"1773063000500000000\" && $1 \"\" < "
+      "\"1773063001000000000\" && $4 == \"BAC-D\")' truth.csv)";
   EXPECT_NE(output_of("wc -l < " + within), "1\n");
-  expect_output("tapeline merge" + captures + "--from 09:30:00.5 --to 09:30:01 --symbols 'BAC PRD'", within);
+  expect_output("tapeline merge" + captures + "--from 09:30:00.5 --to 09:30:01 --symbols 'BAC PRD'",
+                within);
 }
 
 TEST_F(Market, InspectSaysWhatEachFileHolds) {
@@ -169,27 +178,30 @@ TEST_F(Market, InspectSaysWhatEachFileHolds) {
             std::stoi(json.at("/inputs/0/streams/0/messages")));
   EXPECT_EQ(json.at("/inputs/1/trades"), trades);
   EXPECT_EQ(json.at("/inputs/2/trades"), trades);
-  EXPECT_EQ(json.at("/inputs/2/first_ts_event"), named_rows(read("psx.csv")).front().at("ts_event"));
+  EXPECT_EQ(json.at("/inputs/2/first_ts_event"),
+            named_rows(read("psx.csv")).front().at("ts_event"));
 
   write("steps.csv", "time,price\n2026-03-09T13:30:00.052Z,1\n2026-03-09T13:30:00Z,1\n");
   write("words.csv", "a,b\nx,y\n");
   const std::string text = output_of("tapeline inspect nyse.pcap steps.csv words.csv");
-  for (const char* part : {" pillar\n", " won ", "1 step back, by up to 52.000 ms", "rows      1\n"}) {
+  for (const char* part :
+       {" pillar\n", " won ", "1 step back, by up to 52.000 ms", "rows      1\n"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
 }
 
 TEST_F(Market, TheDemoChecksItselfAndLeavesNothingBehind) {
   const std::string text = output_of("TMPDIR=$PWD tapeline demo --events 20k");
-  for (const char* part : {"2026-03-09T13:29:59", "Ledger ", "Cores ", "packets/s", "byte for byte"}) {
+  for (const char* part :
+       {"2026-03-09T13:29:59", "Ledger ", "Cores ", "packets/s", "byte for byte"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
   EXPECT_THAT(files(), IsEmpty());
 }
 
 TEST_F(Market, BadFlagsExitWithTwo) {
-  for (const char* flags : {"", "-o x --loss 100%", "-o x --loss nan", "-o x --events 1.5", "-o x --symbols 1",
-                            "-o x --venues lse", "-o x --date soon"}) {
+  for (const char* flags : {"", "-o x --loss 100%", "-o x --loss nan", "-o x --events 1.5",
+                            "-o x --symbols 1", "-o x --venues lse", "-o x --date soon"}) {
     EXPECT_EQ(run(std::string("tapeline generate ") + flags).status, 2) << flags;
   }
   EXPECT_THAT(files(), IsEmpty());

@@ -139,23 +139,24 @@ TEST_F(RealFeeds, ASymbolFileNamesAndPricesALateStart) {
 }
 
 std::optional<NamedFields> iex_trade(NamedFields& message) {
-  const auto has = [&](const char* flag) { return message["sale_flags"].find(flag) != std::string::npos; };
+  const auto has = [&](const char* flag) {
+    return message["sale_flags"].find(flag) != std::string::npos;
+  };
   std::string conditions;
-  for (const auto& [flag, letter] : {std::pair{"Sweep", 'F'}, {"Extended", 'T'}, {"Odd", 'I'},
-                                     {"Exempt", '8'}, {"Cross", 'X'}}) {
+  for (const auto& [flag, letter] : {std::pair{"Sweep", 'F'},
+                                     {"Extended", 'T'},
+                                     {"Odd", 'I'},
+                                     {"Exempt", '8'},
+                                     {"Cross", 'X'}}) {
     conditions.append(has(flag) ? 1 : 0, letter);
   }
   const std::string kind = has("Cross") ? "cross" : "trade";
-  return NamedFields{{"ts_event", message["ts_ns"]},
-                     {"venue", "IEXG"},
-                     {"symbol", message["symbol"]},
-                     {"price", plain(message["price"])},
-                     {"size", message["size"]},
-                     {"kind", message["msg_type"] == "B" ? "cancel" : kind},
-                     {"trade_id", message["trade_id"]},
-                     {"seq", message["seq"]},
-                     {"conditions", conditions},
-                     {"flags", ""}};
+  return NamedFields{
+      {"ts_event", message["ts_ns"]},    {"venue", "IEXG"},
+      {"symbol", message["symbol"]},     {"price", plain(message["price"])},
+      {"size", message["size"]},         {"kind", message["msg_type"] == "B" ? "cancel" : kind},
+      {"trade_id", message["trade_id"]}, {"seq", message["seq"]},
+      {"conditions", conditions},        {"flags", ""}};
 }
 
 TEST_F(RealFeeds, Iex) {
@@ -164,9 +165,9 @@ TEST_F(RealFeeds, Iex) {
 
 std::optional<NamedFields> dbn_trade(NamedFields& record) {
   const NamedFields sides{{"A", "S"}, {"B", "B"}, {"N", ""}};
-  return NamedFields{{"ts_event", record["ts_ns"]},    {"ts_recv", record["ts_recv_ns"]},
-                     {"symbol", record["symbol"]},     {"price", plain(record["price"])},
-                     {"size", record["size"]},         {"side", sides.at(record["side"])},
+  return NamedFields{{"ts_event", record["ts_ns"]}, {"ts_recv", record["ts_recv_ns"]},
+                     {"symbol", record["symbol"]},  {"price", plain(record["price"])},
+                     {"size", record["size"]},      {"side", sides.at(record["side"])},
                      {"seq", record["seq"]}};
 }
 
@@ -175,8 +176,9 @@ TEST_F(RealFeeds, Dbn) {
 }
 
 TEST_F(RealFeeds, DailyTaqIsAFeedUnlessItsRowsAreAskedFor) {
-  const Outcome outcome = run("tapeline merge data/taq/*.psv -o tape.csv && cut -d, -f1 tape.csv | "
-                              "tail -n +2 | sort -c && head -n 1 tape.csv");
+  const Outcome outcome =
+      run("tapeline merge data/taq/*.psv -o tape.csv && cut -d, -f1 tape.csv | "
+          "tail -n +2 | sort -c && head -n 1 tape.csv");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, HasSubstr("ts_event,ts_recv,"));
   EXPECT_THAT(outcome.err, HasSubstr("in 113 = "));
@@ -190,8 +192,9 @@ TEST_F(RealFeeds, EveryContainerGivesItsPackets) {
       "tail -n +2 data/pcap/packets.expected.csv | awk -F, -v OFS=, '$1 != file { time = "
       "\"0.000000000\" } { file = $1; if ($3 != \"\") time = $3; print time, $4, $5 }' | "
       "sort -s -t. -k1,1n -k2,2n";
-  output_of("tapeline merge $(tail -n +2 data/pcap/packets.expected.csv | cut -d, -f1 | uniq | "
-            "sed 's|^|data/pcap/|') -o all.pcapng");
+  output_of(
+      "tapeline merge $(tail -n +2 data/pcap/packets.expected.csv | cut -d, -f1 | uniq | "
+      "sed 's|^|data/pcap/|') -o all.pcapng");
   const std::string packets = output_of(
       "tshark -n -r all.pcapng -T fields -E separator=, -e frame.time_epoch -e frame.cap_len -e "
       "frame.len");
@@ -201,7 +204,8 @@ TEST_F(RealFeeds, EveryContainerGivesItsPackets) {
 
 TEST_F(RealFeeds, FormatsMixInOneTapeThatSurvivesBeingStored) {
   output_of(
-      "tapeline merge data/itch/psx-20230822/*.pcap data/venues-20131007/XPSX.csv.gz data/dbn/*.zst "
+      "tapeline merge data/itch/psx-20230822/*.pcap data/venues-20131007/XPSX.csv.gz "
+      "data/dbn/*.zst "
       "data/taq/*.psv data/iex/*.gz data/itch/*ITCH50 -o all.csv -o all.tape.zst");
   EXPECT_EQ(output_of("tapeline merge all.tape.zst"), read("all.csv"));
   EXPECT_EQ(output_of("tapeline merge all.csv --as trades"), read("all.csv"));

@@ -43,7 +43,8 @@ constexpr std::array signatures{
 };
 
 ContentError unreadable(std::string_view input, std::string_view format, std::string_view remedy) {
-  return {fmt::format("{}: byte 0: this is {}, which cannot be read as a table. {}", input, format, remedy),
+  return {fmt::format("{}: byte 0: this is {}, which cannot be read as a table. {}", input, format,
+                      remedy),
           {std::string(input)}};
 }
 
