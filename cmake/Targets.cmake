@@ -25,7 +25,7 @@ function(tapeline_configure target)
 endfunction()
 
 # tapeline_precompile(TARGET HEADER...) parses these and the usual standard headers once, which is
-# half the work on a small file. The lint goes without, so it still finds a missing include.
+# half the work on a small file. The lint cannot read g++'s, and makes its own.
 function(tapeline_precompile target)
   if(NOT TAPELINE_LINT)
     target_precompile_headers(${target} PRIVATE

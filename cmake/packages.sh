@@ -8,7 +8,8 @@ declare -rA package_sets=(
   [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd tshark'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
                 libatomic-queue-dev python3-venv time zstd wireshark-common'
-  [lint]='git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck python3-venv'
+  [lint]='git clang-19 clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck
+          python3-venv'
 )
 
 # What require_packages could not check, for the message that follows a failed configuration.

@@ -18,7 +18,8 @@ class NarrowTraversal : public clang::ASTConsumer {
  public:
   void HandleTranslationUnit(clang::ASTContext& context) override {
     std::vector<clang::Decl*> ours;
-    for (clang::Decl* const declaration : context.getTranslationUnitDecl()->decls()) {
+    // Those of a precompiled header are all the system's, and need not even be loaded.
+    for (clang::Decl* const declaration : context.getTranslationUnitDecl()->noload_decls()) {
       const clang::SourceLocation where = declaration->getLocation();
       if (where.isValid() && !context.getSourceManager().isInSystemHeader(where)) {
         ours.push_back(declaration);

@@ -37,7 +37,7 @@ void add_input_notes(MergeSummary& summary, Inputs& inputs) {
   constexpr std::size_t most = 20;
   std::vector<Note> notes;
   std::size_t left_out = 0;
-  for (OpenInput& input : inputs.all()) {
+  for (const OpenInput& input : inputs.all()) {
     std::ranges::move(input.losses(), std::back_inserter(summary.losses));
     for (const std::string& sentence : input.notes()) {
       if (const auto same = std::ranges::find(notes, sentence, &Note::sentence);
