@@ -11,7 +11,7 @@ tapeline_library(feeds src/feed_error.cpp src/feed_input.cpp src/findings.cpp
                  src/input_format.cpp)
 tapeline_precompile(tapeline_feeds <fmt/core.h>)
 foreach(folder bytes capture columns lines rows sinks sorter streams tape taq text trades values
-    protocols/dbn protocols/iex protocols/itch protocols/mold protocols/phlx protocols/pillar)
+    protocols/dbn protocols/iex protocols/itch protocols/phlx protocols/pillar protocols/transports)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -1,2 +1,0 @@
-target_sources(tapeline_feeds PRIVATE
-)
