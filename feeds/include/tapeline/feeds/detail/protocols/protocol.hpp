@@ -48,9 +48,11 @@ struct Frame {
 struct Transport {
   std::string_view name;
   /// Fills `frame`, whose storage it reuses. Returns what is wrong with the datagram as a literal
-  /// clause, or nothing if it is exactly one frame. Any bytes are safe.
+  /// clause, or nothing if it is exactly one frame. Any bytes are safe. After a fault, the
+  /// frame's session is all nulls unless the header was unmistakably of this transport.
   std::string_view (*split)(std::string_view datagram, Frame& frame);
   /// False for a message that two channels could both send under one number, such as a time.
+  /// Such a message bears no trade.
   bool (*is_distinctive)(std::string_view message);
 };
 
