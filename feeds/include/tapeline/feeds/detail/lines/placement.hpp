@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+
+#include <tapeline/feeds/detail/lines/epochs.hpp>
+#include <tapeline/feeds/detail/lines/fingerprints.hpp>
+#include <tapeline/feeds/detail/lines/held_packets.hpp>
+
+namespace tapeline::feeds {
+
+/// A step in the numbers longer than this is not believed on the word of one packet.
+inline constexpr std::uint64_t far_step = 1024;
+
+[[nodiscard]] constexpr bool is_far_past(std::uint64_t number, std::uint64_t from) noexcept {
+  return number > from && number - from > far_step;
+}
+
+/// How a frame compares with the messages already seen under its numbers.
+enum class Likeness : std::uint8_t {
+  unknown,
+  alike,  ///< Equal, but in messages that could be sent again after a restart.
+  same,
+  different,
+};
+
+/// Which epoch a packet belongs to.
+struct Placement {
+  enum class Kind : std::uint8_t {
+    known,
+    restart,     ///< It begins an epoch.
+    resumption,  ///< It carries on `epoch`, which was left for one that has since gone silent.
+    conflict,    ///< Another line sent other messages under its numbers.
+  };
+  /// Why a second packet must bear it out.
+  enum class Doubt : std::uint8_t { none, far_ahead, other_session, steps_back };
+
+  Kind kind = Kind::known;
+  std::uint64_t epoch = 0;
+  Doubt doubt = Doubt::none;
+  Likeness likeness = Likeness::unknown;
+};
+
+/// Places packets by what an arbiter knows, and changes none of it.
+class Placer {
+ public:
+  Placer(const Transport& transport, const Epochs& epochs, const Fingerprints& delivered,
+         const HeldPackets& held) noexcept
+      : transport_(&transport), epochs_(&epochs), delivered_(&delivered), held_(&held) {}
+
+  [[nodiscard]] Placement place(const Frame& frame, const LineProgress& line,
+                                std::int64_t now) const;
+  [[nodiscard]] Likeness compare(const Frame& frame, const Epoch& epoch) const;
+
+ private:
+  [[nodiscard]] const Epoch* by_session(const Frame& frame, const LineProgress& line) const;
+  [[nodiscard]] const Epoch* by_send_time(const Frame& frame, const LineProgress& line,
+                                          const Epoch* epoch) const;
+  [[nodiscard]] const Epoch* by_content(const Frame& frame, const Epoch* epoch) const;
+  [[nodiscard]] Placement in_new_session(const Frame& frame, const LineProgress& line,
+                                         std::int64_t now) const;
+  [[nodiscard]] Placement in_or_after(const Epoch& epoch, const Frame& frame,
+                                      const LineProgress& line, std::int64_t now) const;
+  [[nodiscard]] bool restarts(const Frame& frame, const LineProgress& line, const Epoch& epoch,
+                              Likeness likeness) const;
+
+  const Transport* transport_;
+  const Epochs* epochs_;
+  const Fingerprints* delivered_;
+  const HeldPackets* held_;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,113 @@
+// Delivers what is next, holds what is early, and gives up what is waited for too long.
+
+#include <algorithm>
+#include <limits>
+
+#include <tapeline/feeds/detail/lines/line_arbiter.hpp>
+
+namespace tapeline::feeds {
+
+void LineArbiter::take(const LinePacket& packet, Epoch& epoch) {
+  const Frame& frame = *packet.frame;
+  const std::uint64_t end = end_of(frame);
+  const std::uint64_t current = epochs_.current().id;
+  if (frame.sequence < epoch.first && !frame.messages.empty()) {
+    lose(epoch, frame.sequence, epoch.first, *packet.arrival);
+    epoch.first = frame.sequence;
+  }
+  if (epoch.id < current && end > epoch.next) {
+    lose(epoch, epoch.next, end, *packet.arrival);
+    epoch.next = end;
+  }
+  if (frame.sequence < epoch.next) {
+    count_old(packet, epoch, std::min(end, epoch.next));
+  }
+  const std::uint64_t first = std::max(frame.sequence, epoch.next);
+  if (epoch.id < current || end < first) {
+    return;
+  }
+  if (epoch.id == current && first == epoch.next && held_.empty()) {
+    deliver(packet, first);
+    return;
+  }
+  lines_[packet.line].counts.duplicates +=
+      held_.add(packet, {epoch.id, first}, after(now_, options_.gap_wait.count()));
+  release();
+  while (held_.entries().size() > options_.most_held_packets ||
+         held_.bytes() > options_.most_held_bytes) {
+    give_up_oldest_gap();
+  }
+}
+
+void LineArbiter::count_old(const LinePacket& packet, const Epoch& epoch, std::uint64_t end) {
+  const std::uint64_t first = packet.frame->sequence;
+  const std::uint64_t late = lost_.take({epoch.id, first}, end);
+  lines_[packet.line].counts.duplicates += end - first - late;
+  if (late > 0) {
+    counts_.too_late += late;
+    listener_->on_too_late(packet);
+  }
+}
+
+void LineArbiter::release() {
+  while (!held_.empty()) {
+    const auto& [first, entry] = held_.front();
+    const Epoch& epoch = epochs_.current();
+    if (first == Position{epoch.id, epoch.next}) {
+      deliver(entry.copy.view(), first.sequence);
+      held_.pop_front();
+    } else if (first.epoch != epoch.id && epoch.ended) {
+      leave_epoch();
+    } else {
+      return;
+    }
+  }
+}
+
+void LineArbiter::give_up_oldest_gap() {
+  const auto& [first, entry] = held_.front();
+  while (epochs_.current().id != first.epoch) {
+    leave_epoch();
+  }
+  Epoch& epoch = epochs_.current();
+  if (epoch.joined_midway) {
+    epoch.first = first.sequence;
+  } else if (epoch.next < first.sequence) {
+    lose(epoch, epoch.next, first.sequence, *entry.copy.view().arrival);
+  }
+  epoch.next = first.sequence;
+  release();
+}
+
+void LineArbiter::leave_epoch() {
+  epochs_.advance();
+  counts_.restarts += counts_.messages > 0 ? 1 : 0;
+}
+
+void LineArbiter::lose(const Epoch& epoch, std::uint64_t first, std::uint64_t end,
+                       const Arrival& revealed_by) {
+  counts_.missing +=
+      std::min(end - first, std::numeric_limits<std::uint64_t>::max() - counts_.missing);
+  lost_.add({epoch.id, first}, end);
+  listener_->on_gap(epoch.id, {first, end - 1}, revealed_by);
+}
+
+void LineArbiter::expire(std::int64_t now) {
+  while (due() < now) {
+    now_ = std::max(now_, due());
+    give_up_oldest_gap();
+  }
+}
+
+void LineArbiter::finish() {
+  for (Line& line : lines_) {
+    if (line.suspect.doubt != Placement::Doubt::none) {
+      decide_last_suspect(line);
+    }
+  }
+  while (!held_.empty()) {
+    give_up_oldest_gap();
+  }
+}
+
+}  // namespace tapeline::feeds

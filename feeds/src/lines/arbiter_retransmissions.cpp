@@ -1,0 +1,60 @@
+// A retransmission's send time is not its messages', so it is placed by numbers and content alone.
+
+#include <algorithm>
+
+#include <tapeline/feeds/detail/lines/line_arbiter.hpp>
+
+namespace tapeline::feeds {
+
+void LineArbiter::fill(const LinePacket& packet, std::int64_t now) {
+  expire(now);
+  now_ = std::max(now_, now);
+  const Frame& frame = *packet.frame;
+  const Epoch* const claimant = claimant_of(frame);
+  if (claimant == nullptr) {
+    lines_[packet.line].counts.duplicates += frame.messages.size();
+    return;
+  }
+  Epoch& epoch = epochs_.at(claimant->id);
+  epoch.end = std::max(epoch.end, end_of(frame));
+  take(packet, epoch);
+}
+
+// The epoch that a retransmission overlaps and does not contradict. One that agrees with it comes
+// before one that lacks it, and otherwise the latest is taken.
+const Epoch* LineArbiter::claimant_of(const Frame& frame) const {
+  const Epoch* claimant = nullptr;
+  Claim strongest = Claim::may_have;
+  for (const Epoch& epoch : epochs_.all()) {
+    if (const Claim own = claim_of(epoch, frame); own >= strongest) {
+      claimant = &epoch;
+      strongest = own;
+    }
+  }
+  return claimant;
+}
+
+LineArbiter::Claim LineArbiter::claim(const Frame& frame) const {
+  const Epoch* const claimant = claimant_of(frame);
+  return claimant == nullptr ? Claim::none : claim_of(*claimant, frame);
+}
+
+LineArbiter::Claim LineArbiter::claim_of(const Epoch& epoch, const Frame& frame) const {
+  const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
+  if (epoch.session != frame.session || !can_be_counted(frame) || end_of(frame) <= start ||
+      frame.sequence >= epoch.end) {
+    return Claim::none;
+  }
+  const Likeness likeness = placer().compare(frame, epoch);
+  if (likeness == Likeness::same || likeness == Likeness::different) {
+    return likeness == Likeness::same ? Claim::has : Claim::none;
+  }
+  for (Position at{epoch.id, frame.sequence}; at.sequence < end_of(frame); ++at.sequence) {
+    if (at.sequence < epoch.next ? lost_.contains(at) : at.sequence < epoch.end && !held_.find(at)) {
+      return Claim::lacks;
+    }
+  }
+  return Claim::may_have;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include <tapeline/feeds/detail/lines/line_arbiter.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+// After so long without even a heartbeat, the capture was not running when an epoch began.
+constexpr std::int64_t not_listening = std::chrono::nanoseconds(std::chrono::minutes(10)).count();
+
+}  // namespace
+
+LineArbiter::LineArbiter(const Transport& transport, const Options& options,
+                         ArbiterListener& listener)
+    : transport_(&transport), options_(options), listener_(&listener), delivered_(transport) {
+  options_.gap_wait = std::max(options_.gap_wait, std::chrono::nanoseconds::zero());
+}
+
+std::size_t LineArbiter::add_line() {
+  lines_.emplace_back();
+  return lines_.size() - 1;
+}
+
+LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t now) {
+  const Frame& frame = *packet.frame;
+  if (held_.empty() && suspects_ == 0 && !epochs_.empty()) [[likely]] {
+    Epoch& epoch = epochs_.current();
+    LineProgress& line = lines_[packet.line].progress;
+    if (frame.sequence == epoch.next && frame.kind == Frame::Kind::data && line.epoch == epoch.id &&
+        frame.session == epoch.session && can_be_counted(frame)) {
+      epoch.heard = now_ = std::max(now_, now);
+      epoch.end = line.end = end_of(frame);
+      epoch.end_sent = line.sent = frame.sent.value_or(Epoch::unsent);
+      deliver(packet, frame.sequence);
+      return Outcome::in_step;
+    }
+  }
+  if (frame.kind == Frame::Kind::retransmission) {
+    fill(packet, now);
+    return Outcome::taken;
+  }
+  expire(now);
+  now_ = std::max(now_, now);
+  return frame.kind == Frame::Kind::aside ? Outcome::taken : receive_unusual(packet);
+}
+
+// Hands on the messages from `first`, which is the next of the current epoch.
+void LineArbiter::deliver(const LinePacket& packet, std::uint64_t first) {
+  const Frame& frame = *packet.frame;
+  const auto messages = std::span(frame.messages).subspan(first - frame.sequence);
+  Epoch& epoch = epochs_.current();
+  epoch.joined_midway = false;
+  if (messages.empty()) {
+    return;
+  }
+  epoch.next += messages.size();
+  counts_.messages += messages.size();
+  lines_[packet.line].counts.won += messages.size();
+  listener_->on_messages({messages, first, frame.sent, frame.restates, *packet.arrival}, now_);
+  delivered_.add(epoch.session, {epoch.id, first}, messages);
+}
+
+LineArbiter::Outcome LineArbiter::receive_unusual(const LinePacket& packet) {
+  const Frame& frame = *packet.frame;
+  if (frame.sequence == 0) {
+    return receive_unnumbered(packet);
+  }
+  if (!can_be_counted(frame)) {
+    return Outcome::unusable;
+  }
+  drop_false_start(frame);
+  Placement placement = place(packet);
+  if (suspects_ > 0) {
+    believe_suspects_like(packet, placement.doubt != Placement::Doubt::none);
+    placement = place(packet);
+  }
+  if (placement.doubt != Placement::Doubt::none) {
+    suspect(packet, placement.doubt);
+    return Outcome::taken;
+  }
+  return admit(packet, placement);
+}
+
+LineArbiter::Outcome LineArbiter::receive_unnumbered(const LinePacket& packet) {
+  const Frame& frame = *packet.frame;
+  if (frame.messages.empty()) {
+    return Outcome::taken;
+  }
+  if (!epochs_.empty()) {
+    return Outcome::unusable;
+  }
+  if (unnumbered_line_.value_or(packet.line) != packet.line) {
+    listener_->on_conflict(packet);
+    return Outcome::taken;
+  }
+  unnumbered_line_ = packet.line;
+  counts_.messages += frame.messages.size();
+  lines_[packet.line].counts.won += frame.messages.size();
+  listener_->on_messages({frame.messages, 0, frame.sent, frame.restates, *packet.arrival}, now_);
+  return Outcome::taken;
+}
+
+Placement LineArbiter::place(const LinePacket& packet) const {
+  return placer().place(*packet.frame, lines_[packet.line].progress, now_);
+}
+
+LineArbiter::Outcome LineArbiter::admit(const LinePacket& packet, const Placement& placement) {
+  if (placement.kind == Placement::Kind::conflict) {
+    listener_->on_conflict(packet);
+    return Outcome::taken;
+  }
+  if (placement.likeness == Likeness::same) {
+    lines_[packet.line].progress.contradicted = false;
+  }
+  const bool is_known = placement.kind == Placement::Kind::known;
+  Epoch& epoch = epochs_.at(is_known ? placement.epoch : open_epoch(packet, placement));
+  const bool in_step = record_progress(packet, epoch);
+  take(packet, epoch);
+  return in_step ? Outcome::in_step : Outcome::taken;
+}
+
+std::uint64_t LineArbiter::open_epoch(const LinePacket& packet, const Placement& placement) {
+  const bool joined_midway = epochs_.empty() || now_ > after(epochs_.current().heard, not_listening);
+  const bool resumes = placement.kind == Placement::Kind::resumption;
+  const Epoch left = resumes ? epochs_.at(placement.epoch) : Epoch{};
+  while (!epochs_.has_room()) {
+    give_up_oldest_gap();
+  }
+  Epoch& epoch = epochs_.open(*packet.frame, now_);
+  epoch.first = left.first;
+  epoch.next = left.next;
+  epoch.resumes = resumes;
+  epoch.joined_midway = joined_midway && !resumes;
+  lines_[packet.line].progress.contradicted = placement.likeness == Likeness::different;
+  const std::uint64_t id = epoch.id;
+  believe_placeable_suspects();
+  return id;
+}
+
+// Returns whether the packet is the furthest of its line.
+bool LineArbiter::record_progress(const LinePacket& packet, Epoch& epoch) {
+  const Frame& frame = *packet.frame;
+  const std::uint64_t end = end_of(frame);
+  const std::int64_t sent = frame.sent.value_or(Epoch::unsent);
+  if (epoch.id == Epochs::before_all && epoch.end == 0) {
+    epoch.first = epoch.next = frame.sequence;
+  }
+  if (frame.sequence >= epoch.next &&
+      std::pair(frame.sequence, sent) < std::pair(epoch.lowest, epoch.lowest_sent)) {
+    epoch.lowest = frame.sequence;
+    epoch.lowest_end = end;
+    epoch.lowest_sent = sent;
+  }
+  if (std::pair(end, sent) >= std::pair(epoch.end, epoch.end_sent)) {
+    epoch.end = end;
+    epoch.end_sent = sent;
+    epoch.heard = now_;
+    epoch.ended = frame.kind == Frame::Kind::end_of_session;
+  }
+
+  Line& line = lines_[packet.line];
+  LineProgress& progress = line.progress;
+  if (std::tuple(epoch.id, end, sent) < std::tuple(progress.epoch, progress.end, progress.sent)) {
+    return false;
+  }
+  const bool repeats = epoch.id == progress.epoch && end == progress.end && !frame.messages.empty();
+  if (!repeats && line.suspect.doubt != Placement::Doubt::none) {
+    overtake_suspect(line, frame);
+  }
+  progress.epoch = epoch.id;
+  progress.end = end;
+  progress.sent = sent;
+  return !repeats;
+}
+
+std::vector<Sighting> LineArbiter::sightings() const {
+  std::vector<Sighting> all;
+  delivered_.append_to(all);
+  for (const auto& [first, entry] : held_.entries()) {
+    append_sightings(entry.copy.frame(), *transport_, all);
+  }
+  for (const Line& line : lines_) {
+    if (line.suspect.doubt != Placement::Doubt::none) {
+      append_sightings(line.suspect.copy.frame(), *transport_, all);
+    }
+  }
+  return all;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,195 @@
+// The evidence, strongest first: the session; the same distinctive message under the same number;
+// and send times, which on any one line rise with the numbers.
+
+#include <algorithm>
+
+#include <tapeline/feeds/detail/lines/placement.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+using Kind = Placement::Kind;
+using Doubt = Placement::Doubt;
+
+// Two lines may stamp one message a little apart, but never a heartbeat's interval apart.
+constexpr std::int64_t usual_skew = 1'000'000;
+constexpr std::int64_t heartbeat_interval = 1'000'000'000;
+constexpr std::int64_t long_silence = 5 * heartbeat_interval;
+
+// A heartbeat is allowed to carry the last number in place of the next.
+bool steps_back(const Frame& frame, const LineProgress& line, const Epoch& epoch) {
+  return line.epoch == epoch.id && frame.sequence < line.end &&
+         (!frame.messages.empty() || line.end - frame.sequence > 1);
+}
+
+bool sent_after(const Frame& frame, std::int64_t time) { return frame.sent && *frame.sent > time; }
+
+// Until a second message has followed it, a reset may be repeated any number of times.
+bool is_new_reset(const Frame& frame, const LineProgress& line, const Epoch& epoch,
+                  Likeness likeness) {
+  if (epoch.end <= end_of(frame)) {
+    return false;
+  }
+  const bool line_was_past = line.epoch == epoch.id && line.end > end_of(frame);
+  if (line_was_past && sent_after(frame, line.sent)) {
+    return true;
+  }
+  if (likeness == Likeness::alike) {
+    return sent_after(frame, after(epoch.end_sent, heartbeat_interval));
+  }
+  return sent_after(frame, epoch.end_sent) ||
+         (line_was_past && frame.sent.value_or(Epoch::unsent) == epoch.end_sent);
+}
+
+}  // namespace
+
+Placement Placer::place(const Frame& frame, const LineProgress& line, std::int64_t now) const {
+  if (epochs_->empty()) {
+    return {.kind = Kind::restart};
+  }
+  const Epoch* epoch = by_session(frame, line);
+  if (epoch == nullptr) {
+    return in_new_session(frame, line, now);
+  }
+  const Epoch& current = epochs_->current();
+  if (epoch->id < current.id && epochs_->latest_of(frame.session) == epoch &&
+      frame.sequence >= epoch->next && now > after(current.heard, long_silence)) {
+    return {.kind = Kind::resumption, .epoch = epoch->id, .doubt = Doubt::other_session};
+  }
+  epoch = frame.sent ? by_send_time(frame, line, epoch) : by_content(frame, epoch);
+  return epoch == nullptr ? Placement{.epoch = Epochs::before_all}
+                          : in_or_after(*epoch, frame, line, now);
+}
+
+const Epoch* Placer::by_session(const Frame& frame, const LineProgress& line) const {
+  const Epoch* const own = epochs_->find(line.epoch);
+  if (own == nullptr || own->session != frame.session) {
+    return epochs_->latest_of(frame.session);
+  }
+  const Epoch* const next = epochs_->next_in_session(*own);
+  return next != nullptr && next->resumes ? next : own;
+}
+
+// Null if it was sent before every epoch.
+const Epoch* Placer::by_send_time(const Frame& frame, const LineProgress& line,
+                                  const Epoch* epoch) const {
+  const std::int64_t sent = *frame.sent;
+  for (const Epoch* next = epochs_->next_in_session(*epoch);
+       next != nullptr && sent >= next->lowest_sent && sent > epoch->end_sent;
+       next = epochs_->next_in_session(*next)) {
+    epoch = next;
+  }
+  while (sent < epoch->lowest_sent && (line.epoch != epoch->id || sent < line.sent)) {
+    const Epoch* const previous = epochs_->previous_in_session(*epoch);
+    if (previous == nullptr) {
+      const bool older =
+          frame.sequence >= epoch->lowest_end && after(sent, usual_skew) < epoch->lowest_sent;
+      return older && compare(frame, *epoch) != Likeness::same ? nullptr : epoch;
+    }
+    if (sent > previous->end_sent && frame.sequence < std::max(epoch->lowest_end, previous->end)) {
+      break;
+    }
+    epoch = previous;
+  }
+  return epoch;
+}
+
+const Epoch* Placer::by_content(const Frame& frame, const Epoch* epoch) const {
+  for (const Epoch& other : epochs_->all()) {
+    if (&other != epoch && other.session == frame.session &&
+        compare(frame, other) == Likeness::same && compare(frame, *epoch) != Likeness::same) {
+      return &other;
+    }
+  }
+  return epoch;
+}
+
+Placement Placer::in_new_session(const Frame& frame, const LineProgress& line,
+                                 std::int64_t now) const {
+  const Epoch& current = epochs_->current();
+  const bool copies_current = compare(frame, current) == Likeness::same;
+  // A line that is first heard in mid-session, just after another began one, is behind it.
+  if (line.epoch <= Epochs::before_all && frame.sequence > 1 && current.lowest == 1 &&
+      !copies_current && now <= after(current.opened, long_silence) &&
+      !sent_after(frame, current.end_sent)) {
+    return {.epoch = Epochs::before_all};
+  }
+  const bool plain = frame.sequence == 1 && !copies_current;
+  return {.kind = Kind::restart, .doubt = plain ? Doubt::none : Doubt::other_session};
+}
+
+Placement Placer::in_or_after(const Epoch& epoch, const Frame& frame, const LineProgress& line,
+                              std::int64_t now) const {
+  const Likeness likeness = compare(frame, epoch);
+  const bool is_reset = frame.kind == Frame::Kind::reset;
+  const bool restarted = restarts(frame, line, epoch, likeness);
+  if (!restarted && (is_reset || likeness != Likeness::different)) {
+    const bool far = is_far_past(frame.sequence, epoch.end);
+    return {.epoch = epoch.id, .doubt = far ? Doubt::far_ahead : Doubt::none, .likeness = likeness};
+  }
+  if (const Epoch* const next = epochs_->next_in_session(epoch)) {
+    return in_or_after(*next, frame, line, now);
+  }
+  // A line that was down can miss a restart's first numbers. Twice running, it is another channel.
+  const bool may_have_missed_it =
+      !line.contradicted &&
+      (sent_after(frame, epoch.end_sent) || now > after(epoch.heard, heartbeat_interval));
+  if (!restarted && !may_have_missed_it) {
+    return {.kind = Kind::conflict, .epoch = epoch.id};
+  }
+  return {.kind = Kind::restart,
+          .doubt = is_reset || frame.sequence == 1 ? Doubt::none : Doubt::steps_back,
+          .likeness = restarted ? Likeness::unknown : Likeness::different};
+}
+
+bool Placer::restarts(const Frame& frame, const LineProgress& line, const Epoch& epoch,
+                      Likeness likeness) const {
+  if (likeness == Likeness::same) {
+    return false;
+  }
+  if (frame.kind == Frame::Kind::reset) {
+    return is_new_reset(frame, line, epoch, likeness);
+  }
+  const bool back = steps_back(frame, line, epoch);
+  if (back && (likeness == Likeness::different || sent_after(frame, line.sent))) {
+    return true;
+  }
+  if (frame.messages.empty()) {
+    return false;
+  }
+  if (frame.sent) {
+    return frame.sequence < epoch.end && *frame.sent > after(epoch.end_sent, heartbeat_interval);
+  }
+  // With neither a time nor a fingerprint, only a step too long for reordering tells.
+  return back && likeness == Likeness::unknown && is_far_past(line.end, frame.sequence) &&
+         (frame.sequence < epoch.lowest || epochs_->next_in_session(epoch) != nullptr);
+}
+
+Likeness Placer::compare(const Frame& frame, const Epoch& epoch) const {
+  Likeness likeness = Likeness::unknown;
+  Position position{epoch.id, frame.sequence};
+  for (const std::string_view message : frame.messages) {
+    if (position.sequence >= epoch.end) {
+      break;
+    }
+    std::optional<bool> equal;
+    if (position.sequence < epoch.next) {
+      if (const auto print = delivered_->find(position)) {
+        equal = *print == fingerprint(message);
+      }
+    } else if (const auto held = held_->find(position)) {
+      equal = *held == message;
+    }
+    ++position.sequence;
+    if (equal.has_value() && !*equal) {
+      return Likeness::different;
+    }
+    if (equal.has_value() && likeness != Likeness::same) {
+      const bool telling = frame.kind != Frame::Kind::reset && transport_->is_distinctive(message);
+      likeness = telling ? Likeness::same : Likeness::alike;
+    }
+  }
+  return likeness;
+}
+
+}  // namespace tapeline::feeds
