@@ -12,6 +12,9 @@
 
 namespace tapeline::feeds {
 
+/// The most bytes that a packet may hold, as in tcpdump and Wireshark. More is taken for damage.
+inline constexpr std::uint32_t largest_packet = 262'144;
+
 /// What packets were captured on.
 struct Interface {
   std::uint16_t link_type = 0;  ///< A LINKTYPE_ number.
@@ -34,7 +37,12 @@ class CaptureReader : public RecordReader<CapturedPacket> {
  public:
   /// "pcap" or "pcapng", with the resolution and link types that it has met so far.
   [[nodiscard]] virtual std::string description() const = 0;
+  /// What it has passed over so far, such as "comments and interface statistics", or nothing.
+  [[nodiscard]] virtual std::string passed_over() const = 0;
 };
+
+/// "Ethernet", or "link type 253" for one that DatagramFinder cannot read.
+[[nodiscard]] std::string link_type_name(std::uint16_t link_type);
 
 [[nodiscard]] Likeness recognise_capture(std::string_view head);
 /// `bytes` must begin with what recognise_capture() accepts. Both must outlive the reader.

@@ -19,7 +19,9 @@ struct Datagram {
   };
 
   Kind kind = Kind::other;
-  Address destination{};  ///< Also for a malformed one, if its port is not 0.
+  /// Also for a malformed one, if its port is not 0. A fragment has the host, and has the port once
+  /// the first piece has come.
+  Address destination{};
   std::string_view payload{};
   std::string_view fault{};  ///< For a malformed one: a literal clause.
 };
