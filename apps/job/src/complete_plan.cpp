@@ -37,6 +37,10 @@ void check_options(Plan& plan, const InputSpec& spec, OpenInput& input) {
         "out.",
         input.name(), input.description()));
   }
+  if (options.line_b && !options.stream) {
+    throw UsageError(fmt::format("{}: line_b= names the second line. Name the first with stream=.",
+                                 input.name()));
+  }
   if (input.table() == nullptr && spec.text_option) {
     throw UsageError(fmt::format("{}: {} is for text tables, and its format is '{}'. Leave it out.",
                                  input.name(), *spec.text_option, input.description()));

@@ -30,7 +30,7 @@ std::optional<OutputFormat> format_of(const std::string& extension) {
   const std::string usual =
       second_names.contains(extension) ? second_names.at(extension) : extension;
   for (const auto& [word, format] : format_words) {
-    if (usual == "." + std::string(word)) {
+    if (usual.starts_with('.') && std::string_view(usual).substr(1) == word) {
       return format;
     }
   }

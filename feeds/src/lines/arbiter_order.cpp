@@ -43,10 +43,7 @@ void LineArbiter::count_old(const LinePacket& packet, const Epoch& epoch, std::u
   const std::uint64_t first = packet.frame->sequence;
   const std::uint64_t late = lost_.take({epoch.id, first}, end);
   lines_[packet.line].counts.duplicates += end - first - late;
-  if (late > 0) {
-    counts_.too_late += late;
-    listener_->on_too_late(packet);
-  }
+  counts_.too_late += late;
 }
 
 void LineArbiter::release() {

@@ -26,8 +26,6 @@ class ArbiterListener {
 
   virtual void on_messages(const Delivery& delivery, std::int64_t now) = 0;
   virtual void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) = 0;
-  /// Some of its messages had been given up.
-  virtual void on_too_late(const LinePacket& packet) = 0;
   /// It was dropped because no other packet bore out its header; `fault` is a literal clause.
   /// If `accounted_for`, the numbers around it show that it hides no loss.
   virtual void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) = 0;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <tapeline/feeds/detail/lines/held_packets.hpp>
+
+namespace tapeline::feeds {
+
+class Stream;
+
+/// What one input holds for one address, once that has been seen to be of a known transport.
+struct Line {
+  enum class Phase : std::uint8_t {
+    parked,  ///< It has sent nothing that bears a trade or tells its channel from another.
+    ripe,    ///< It has, and its kin are being looked for.
+    joined,
+  };
+  /// Where a line was at some moment.
+  struct Mark {
+    std::int64_t now = 0;
+    Frame::Session session{};
+    std::uint64_t sequence = 0;
+  };
+
+  /// For each frame that is part of its own numbering, as it is read.
+  void hear(const Frame& frame, std::int64_t now) noexcept {
+    if (!first) [[unlikely]] {
+      first = Mark{now, frame.session, frame.sequence};
+    }
+    last = {now, frame.session, end_of(frame)};
+    if (!has_messages && !frame.messages.empty()) [[unlikely]] {
+      has_messages = true;
+      numbered = frame.sequence != 0;
+    }
+  }
+
+  FeedInput* input = nullptr;
+  Address address{};
+  const Transport* transport = nullptr;
+  Phase phase = Phase::parked;
+  bool has_messages = false;
+  bool numbered = true;
+  std::optional<Mark> first{};
+  Mark last{};
+  std::uint64_t packets = 0;
+  std::uint64_t malformed = 0;
+  std::size_t parked_bytes = 0;
+  std::uint64_t unclaimed = 0;  ///< Retransmitted packets that fitted no stream.
+  /// The offset of a malformed packet that came before its first good one.
+  std::optional<std::uint64_t> malformed_start{};
+
+  Stream* stream = nullptr;
+  std::size_t place = 0;  ///< Among the stream's lines.
+};
+
+}  // namespace tapeline::feeds

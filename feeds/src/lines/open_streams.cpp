@@ -1,0 +1,123 @@
+#include "lines/open_streams.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/feed_error.hpp>
+
+#include "lines/kinship.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+bool is_in_another_session(const LineArbiter& arbiter, const Frame& frame) {
+  return !arbiter.epochs().empty() && arbiter.epochs().current().session != frame.session;
+}
+
+}  // namespace
+
+void OpenStreams::open(std::vector<Line*> lines) {
+  std::ranges::sort(lines, {},
+                    [](const Line* line) { return std::pair(line->input->number, line->address); });
+  const Line& first = *lines.front();
+  if (streams_.size() == most_streams) {
+    throw FeedError(
+        fmt::format("{}: {}: the captures have more than {} streams. Merge fewer files at a time, "
+                    "or choose an address with ,stream=HOST:PORT.",
+                    first.input->name, first.address.text(), most_streams));
+  }
+  const std::size_t number = streams_.size();
+  Stream& stream = streams_.emplace_back(number, first, gap_wait_, *listener_, latest_);
+  const Address lowest = std::ranges::min(lines, {}, &Line::address)->address;
+  listener_->on_open(number, *first.transport, *first.input, lowest);
+  std::ranges::stable_sort(lines, {},
+                           [](const Line* line) { return line->first.value_or(line->last).now; });
+  for (Line* const line : lines) {
+    stream.join(*line);
+  }
+}
+
+void OpenStreams::receive(const LineDatagram& datagram, const Frame& frame) {
+  Line& line = *datagram.line;
+  Stream* stream = line.stream;
+  if (!datagram.fault.empty()) [[unlikely]] {
+    stream->receive_malformed(datagram);
+    return;
+  }
+  // Replies for several MoldUDP64 streams may all come to one port of the requester's.
+  const bool may_be_reply = stream == nullptr || frame.kind == Frame::Kind::retransmission ||
+                            is_in_another_session(stream->arbiter(), frame);
+  if (Stream* const claimant = may_be_reply ? claimant_of(line, frame) : nullptr;
+      claimant != nullptr && claimant != stream) {
+    stream = claimant;
+    stream->fill(datagram, frame);
+  } else if (stream != nullptr) {
+    stream->receive(datagram, frame);
+  } else {
+    ++line.unclaimed;
+    return;
+  }
+  due_ = std::min(due_, stream->arbiter().due());
+}
+
+// A stream that merely lacks those numbers has it only if no other could.
+Stream* OpenStreams::claimant_of(const Line& line, const Frame& frame) {
+  using Claim = LineArbiter::Claim;
+  Stream* lacking = nullptr;
+  std::size_t lacking_count = 0;
+  for (Stream& stream : streams_) {
+    const Claim claim =
+        &stream.transport() == line.transport ? stream.arbiter().claim(frame) : Claim::none;
+    if (claim == Claim::has) {
+      return &stream;
+    }
+    if (claim == Claim::lacks) {
+      lacking = &stream;
+      ++lacking_count;
+    }
+  }
+  return lacking_count == 1 ? lacking : nullptr;
+}
+
+void OpenStreams::expire_in_order(std::int64_t now) {
+  const auto due = [](Stream& stream) { return stream.arbiter().due(); };
+  while (due_ < now) {
+    Stream& oldest = *std::ranges::min_element(streams_, {}, due);
+    due_ = due(oldest);
+    if (due_ < now) {
+      oldest.arbiter().expire(due_ + 1);
+    }
+  }
+}
+
+void OpenStreams::finish() {
+  expire(never);
+  for (Stream& stream : streams_) {
+    stream.finish();
+  }
+  report_twins();
+}
+
+// The last resort, for lines whose captures were too far apart in time to be compared.
+void OpenStreams::report_twins() {
+  std::vector<Party> parties;
+  for (Stream& stream : streams_) {
+    Party party{stream.lines(), &stream, stream.arbiter().sightings()};
+    party.sort_sightings();
+    const auto is_twin = [&](const Party& other) { return are_twins(party, other); };
+    if (const auto twin = std::ranges::find_if(parties, is_twin); twin != parties.end()) {
+      const Line& ours = stream.first_line();
+      const Line& theirs = twin->stream->first_line();
+      ours.input->findings.loss(fmt::format(
+          "{} carries the same messages as {} in {}, but at times too far apart for them to be "
+          "joined, so trades are in the output twice. Correct a capture's clock with "
+          ",clock_offset=, or leave one out.",
+          ours.address.text(), theirs.address.text(), theirs.input->name));
+    }
+    parties.push_back(std::move(party));
+  }
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,209 @@
+#include "lines/stream.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+namespace tapeline::feeds {
+namespace {
+
+// With more, the gaps of one stream would crowd out all else that is said about its input.
+constexpr std::uint64_t most_gaps_named = 3;
+
+void report_hidden(const Line& line, std::uint64_t offset) {
+  line.input->findings.loss(
+      fmt::format("byte {}: {}: no sequence numbers show what this bad packet held, so trades may "
+                  "be lost. Add a capture of the other line, or pass --allow-loss.",
+                  offset, line.address.text()));
+}
+
+bool says_more(const FeedOptions& ours, const FeedOptions& theirs) {
+  return (ours.venue && ours.venue != theirs.venue) || (ours.date && ours.date != theirs.date) ||
+         (ours.symbol_map && ours.symbol_map != theirs.symbol_map) || (ours.zone && !theirs.zone) ||
+         (ours.feed && ours.feed != theirs.feed);
+}
+
+}  // namespace
+
+void note_malformed(const Line& line, std::string_view fault, const Arrival& arrival) {
+  arrival.input->findings.note(fmt::format("byte {}: a malformed packet to {} was skipped: {}.",
+                                           arrival.offset, line.address.text(), fault));
+}
+
+Stream::Stream(std::size_t number, const Line& first, std::chrono::nanoseconds gap_wait,
+               StreamListener& listener, std::int64_t& latest)
+    : number_(number),
+      first_(&first),
+      listener_(&listener),
+      latest_(&latest),
+      arbiter_(*first.transport, {.gap_wait = gap_wait}, *this) {}
+
+void Stream::join(Line& line) {
+  // The arbiter reads only one line that has no numbers, so its files must count as one.
+  const auto predecessor = std::ranges::find_if(members_, [&](const Member& member) {
+    return !line.numbered && member.line->address == line.address &&
+           member.line->last.now <= line.first.value_or(line.last).now;
+  });
+  const std::size_t slot = predecessor == members_.end() ? arbiter_.add_line() : predecessor->slot;
+  line.phase = Line::Phase::joined;
+  line.stream = this;
+  line.place = members_.size();
+  members_.push_back({.line = &line, .slot = slot, .hidden = line.malformed_start});
+  if (says_more(line.input->options, first_->input->options)) {
+    line.input->findings.note(fmt::format(
+        "{} is one stream with {} in {}, so it is read with that input's options. Give both the "
+        "same.",
+        line.address.text(), first_->address.text(), first_->input->name));
+  }
+}
+
+void Stream::account_for(const LineDatagram& datagram, const Frame& frame,
+                         LineArbiter::Outcome outcome) {
+  Member& member = members_[datagram.line->place];
+  if (outcome == LineArbiter::Outcome::unusable) {
+    ++datagram.line->malformed;
+    note_malformed(*datagram.line, "its sequence number is impossible", datagram.arrival);
+    receive_malformed(datagram);
+  } else if (outcome == LineArbiter::Outcome::in_step) {
+    const Epoch& epoch = arbiter_.epochs().current();
+    const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
+    if (member.reached || frame.sequence == 1 || start < frame.sequence) {
+      member.hidden.reset();
+    } else if (member.hidden) {
+      report_hidden(*member.line, *std::exchange(member.hidden, std::nullopt));
+    }
+    member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
+  }
+}
+
+void Stream::receive_malformed(const LineDatagram& datagram) {
+  Member& member = members_[datagram.line->place];
+  member.hidden = member.hidden.value_or(datagram.arrival.offset);
+  if (!member.line->numbered) {
+    listener_->on_gap(number_);
+  }
+}
+
+void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
+  const std::size_t place = datagram.line->stream == this ? datagram.line->place : 0;
+  arbiter_.fill({members_[place].slot, &frame, &datagram.arrival}, datagram.now);
+}
+
+void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
+  *latest_ = std::max(*latest_, now);
+  listener_->on_messages(number_, delivery, *latest_);
+}
+
+void Stream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& revealed_by) {
+  if (gaps_.size() < StreamReport::most_gaps) {
+    gaps_.push_back(gap);
+  }
+  if (++gap_count_ <= most_gaps_named) {
+    revealed_by.input->findings.loss(fmt::format(
+        "byte {}: {}: {} missing. Add a capture of the other line, or pass --allow-loss.",
+        revealed_by.offset, first_->address.text(),
+        gap.first == gap.last ? fmt::format("message {} is", gap.first)
+                              : fmt::format("messages {} to {} are", gap.first, gap.last)));
+  }
+  listener_->on_gap(number_);
+}
+
+void Stream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
+  Line& line = *member_of(packet).line;
+  ++line.malformed;
+  note_malformed(line, fault, *packet.arrival);
+  if (!accounted_for) {
+    report_hidden(line, packet.arrival->offset);
+  }
+}
+
+void Stream::on_conflict(const LinePacket& packet) {
+  Member& member = member_of(packet);
+  if (member.conflicts++ == 0) {
+    member.first_conflict = packet.arrival->offset;
+  }
+}
+
+Stream::Member& Stream::member_of(const LinePacket& packet) {
+  const auto found = std::ranges::find_if(members_, [&](const Member& member) {
+    return member.slot == packet.line && member.line->input == packet.arrival->input;
+  });
+  return found == members_.end() ? members_.front() : *found;
+}
+
+void Stream::finish() {
+  arbiter_.finish();
+  for (const Member& member : members_) {
+    finish(member);
+  }
+  const LineArbiter::Counts& counts = arbiter_.counts();
+  Findings& findings = first_->input->findings;
+  if (gap_count_ > most_gaps_named) {
+    findings.loss(fmt::format("{}: {} messages are missing in all, in {} gaps. --stats lists them.",
+                              first_->address.text(), counts.missing, gap_count_));
+  }
+  if (counts.too_late > 0) {
+    findings.loss(fmt::format(
+        "{}: {} of the missing messages came after their gap had been given up. Raise --gap-wait, "
+        "or correct a capture's clock with ,clock_offset=.",
+        first_->address.text(), counts.too_late));
+  }
+}
+
+void Stream::finish(const Member& member) const {
+  if (member.hidden) {
+    const bool others_went_on = member.reached && std::ranges::any_of(members_, [&](auto& other) {
+                                  return other.reached > member.reached;
+                                });
+    if (!others_went_on) {
+      report_hidden(*member.line, *member.hidden);
+    }
+  }
+  if (member.conflicts > 0) {
+    member.line->input->findings.loss(fmt::format(
+        "byte {}: {}: {} packets were not read, because {}. Read one address at a time with "
+        ",stream=HOST:PORT, or pass --allow-loss.",
+        member.first_conflict, member.line->address.text(), member.conflicts,
+        member.line->numbered
+            ? "another line of its stream sent other messages under their numbers"
+            : "it repeats another line, and neither has sequence numbers to arbitrate by"));
+  }
+}
+
+std::vector<Line*> Stream::lines() const {
+  std::vector<Line*> all(members_.size());
+  std::ranges::transform(members_, all.begin(), &Member::line);
+  return all;
+}
+
+StreamReport Stream::report() const {
+  const LineArbiter::Counts& counts = arbiter_.counts();
+  StreamReport report{.messages = counts.messages,
+                      .missing = counts.missing,
+                      .too_late = counts.too_late,
+                      .restarts = counts.restarts,
+                      .gap_count = gap_count_,
+                      .gaps = gaps_};
+  std::map<Address, LineReport> by_address;
+  std::set<std::size_t> counted;
+  for (const Member& member : members_) {
+    LineReport& line = by_address[member.line->address];
+    line.address = member.line->address;
+    line.packets += member.line->packets;
+    line.malformed += member.line->malformed;
+    if (counted.insert(member.slot).second) {
+      line.won += arbiter_.counts(member.slot).won;
+      line.duplicates += arbiter_.counts(member.slot).duplicates;
+    }
+    report.sequenced &= member.line->numbered;
+  }
+  for (const auto& [address, line] : by_address) {
+    report.lines.push_back(line);
+    report.duplicates += line.duplicates;
+  }
+  return report;
+}
+
+}  // namespace tapeline::feeds
