@@ -12,7 +12,7 @@ from file_merge.targets import FasterThan, FlatMemory
 
 CAPTURE_COUNT = 4
 # Over both lines of the generated PSX feed.
-PACKETS_PER_EVENT = 1.0
+PACKETS_PER_EVENT = 0.66
 # New York's, on the generator's default date.
 MIDNIGHT_NS = 1_773_028_800 * 10**9
 
@@ -26,7 +26,7 @@ def generate(setup: Setup, name: str, **flags: int | str) -> Path:
 
 
 def count_of(what: str, directory: Path) -> int:
-    return int(json.loads((directory / "manifest.json").read_text())[what])
+    return int(json.loads((directory / "manifest.json").read_text())["counts"][what])
 
 
 def is_same_as(path: Path) -> checks.Check:

@@ -66,7 +66,7 @@ TEST_P(LossyMarket, LacksExactlyWhatBothLinesLostAndSaysSo) {
 
   const Stats stats = parse_stats(read("stats.json"));
   const Stats manifest = parse_stats(read("manifest.json"));
-  EXPECT_EQ(stats.at("/missing"), manifest.at("/lost_messages"));
+  EXPECT_EQ(stats.at("/missing"), manifest.at("/counts/lost_messages"));
   EXPECT_THAT(ranges_in(manifest, 0, "lost"), Not(IsEmpty()));
   for (int stream = 0; stream < 6; ++stream) {
     EXPECT_EQ(ranges_in(stats, stream, "gaps"), ranges_in(manifest, stream, "lost")) << stream;
@@ -108,7 +108,7 @@ TEST_F(Market, PacketsAreMergedAsMergecapDoesAndTsharkReadsThem) {
   };
   const std::string theirs = packets_of("theirs.pcap");
   EXPECT_EQ(std::to_string(std::ranges::count(theirs, '\n')),
-            parse_stats(read("manifest.json")).at("/packets"));
+            parse_stats(read("manifest.json")).at("/counts/packets"));
   EXPECT_TRUE(packets_of("ours.pcap") == theirs);
   EXPECT_TRUE(packets_of("ours.pcapng") == theirs);
 }
@@ -132,9 +132,9 @@ TEST_F(Market, AHoldRunsOnTheCapturesClockAndSoIsRepeatable) {
   generate();
   const auto late_at = [&](const std::string& flags) {
     output_of("tapeline merge" + captures + "-o tape.csv --stats stats.json " + flags);
-    expect_output("sed 's/late$//' tape.csv | sort", "<(sort truth.csv)");
+    expect_output("sed -E 's/,late\\|?/,/' tape.csv | sort", "<(sort truth.csv)");
     const Stats stats = parse_stats(read("stats.json"));
-    EXPECT_EQ(output_of("grep -c 'late$' tape.csv || true"), stats.at("/late") + "\n");
+    EXPECT_EQ(output_of("grep -c ,late tape.csv || true"), stats.at("/late") + "\n");
     return std::pair(std::stoi(stats.at("/late")), stats.at("/digest"));
   };
   const auto hasty = late_at("--max-hold 1us");

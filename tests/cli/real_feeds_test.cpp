@@ -187,9 +187,10 @@ TEST_F(RealFeeds, DailyTaqIsAFeedUnlessItsRowsAreAskedFor) {
 }
 
 TEST_F(RealFeeds, EveryContainerGivesItsPackets) {
-  // A packet with no time has its predecessor's, or 0.
+  // A packet with no time has its predecessor's, or 0. tshark also lists custom blocks, as data.
   const std::string expected =
-      "tail -n +2 data/pcap/packets.expected.csv | awk -F, -v OFS=, '$1 != file { time = "
+      "tail -n +2 data/pcap/packets.expected.csv | grep -v ',,.*,data$' | "
+      "awk -F, -v OFS=, '$1 != file { time = "
       "\"0.000000000\" } { file = $1; if ($3 != \"\") time = $3; print time, $4, $5 }' | "
       "sort -s -t. -k1,1n -k2,2n";
   output_of(
@@ -199,7 +200,7 @@ TEST_F(RealFeeds, EveryContainerGivesItsPackets) {
       "tshark -n -r all.pcapng -T fields -E separator=, -e frame.time_epoch -e frame.cap_len -e "
       "frame.len");
   EXPECT_EQ(packets, output_of(expected));
-  EXPECT_EQ(std::ranges::count(packets, '\n'), 318);
+  EXPECT_EQ(std::ranges::count(packets, '\n'), 312);
 }
 
 TEST_F(RealFeeds, FormatsMixInOneTapeThatSurvivesBeingStored) {

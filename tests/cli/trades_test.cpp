@@ -55,7 +55,7 @@ std::vector<Vendor> vendors() {
       {"Wrds",
        "DATE,TIME_M,EX,SYM_ROOT,SYM_SUFFIX,TR_SCOND,SIZE,PRICE\n20260309,9:30:00.5,N,BRK,B,@ "
        "I,1,450\n",
-       "1773063000500000000,,N,BRK.B,450,1,,trade,,,@ I,", ",tz=America/New_York"},
+       "1773063000500000000,1773063000500000000,XNYS,BRK.B,450,1,,trade,,,@ I,"},
       {"Kdb", "time,sym,price,size\n2026.03.09D13:30:00.000000001,IBM,13.9,100\n",
        "1773063000000000001,,XNYS,IBM,13.9,100,,trade,,,,", ",venue=XNYS"},
       {"ZoneInTheName", "Time (ET),Symbol,Last,Shares\n2026-03-09 09:30,IBM,,\n",
@@ -91,6 +91,18 @@ TEST_F(Trades, OurOwnOutputReadsBackUnchanged) {
   EXPECT_EQ(output_of("tapeline merge a.csv --as trades --time-format iso -o b.tsv; tapeline merge "
                       "b.tsv --as trades"),
             read("a.csv"));
+}
+
+TEST_F(Trades, AReceiveTimeMayBeEmptyInAnyNumberOfTheFirstRows) {
+  for (const int empty_rows : {1, 9, 5000}) {
+    std::string table = "ts_event,ts_recv,symbol,price\n";
+    for (int row = 0; row < empty_rows; ++row) {
+      table += "1773063000000000001,,A,1\n";
+    }
+    write("a.csv", table + "1773063000000000002,1773063000001,A,1\n");
+    EXPECT_EQ(output_of("tapeline merge a.csv --as trades | tail -n 1 | cut -d, -f2"),
+              "1773063000001000000\n");
+  }
 }
 
 TEST_F(Trades, InputsNeedNotShareColumnsAndWhatIsLeftOutIsNamed) {

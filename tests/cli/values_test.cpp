@@ -60,12 +60,12 @@ TEST_F(Values, ALocalTimeThatCameTwiceIsRefused) {
 }
 
 TEST_F(Values, ATimeOfDayTakesTheDateBesideIt) {
-  write("wrds.csv",
-        "DATE,TIME_M,SYM_ROOT,PRICE\n20260310,4:06:02.246831104,A,2\n20260309,10:00:00.5,A,1\n");
+  write("dated.csv",
+        "DATE,TIME_M,TICKER,PRICE\n20260310,4:06:02.246831104,A,2\n20260309,10:00:00.5,A,1\n");
   write("taq.csv", "Time|Symbol|Trade Price\n93000417837000|A|1\n");
-  EXPECT_EQ(trades("wrds.csv --time-format iso", "1"),
+  EXPECT_EQ(trades("dated.csv --time-format iso", "1"),
             "2026-03-09T10:00:00.500000000Z\n2026-03-10T04:06:02.246831104Z\n");
-  EXPECT_EQ(output_of("tapeline merge wrds.csv | cut -d, -f4"), "PRICE\n1\n2\n");
+  EXPECT_EQ(output_of("tapeline merge dated.csv | cut -d, -f4"), "PRICE\n1\n2\n");
   EXPECT_EQ(trades("taq.csv,date=2026-03-09 --time-format iso", "1"),
             "2026-03-09T09:30:00.417837000Z\n");
 }

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -45,17 +47,24 @@ TimeColumn::TimeColumn(TextTable& table, std::size_t column)
         head.sample[column][row], date_column_ ? head.sample[*date_column_][row] : std::string()));
     first_ = time.ok() ? std::optional(time.value) : std::nullopt;
   }
+  is_blank_so_far_ = std::ranges::all_of(
+      head.sample[column], [](const std::string& value) { return trimmed(value).empty(); });
   names_no_zone_ = first_ && reader_.kind() == TimeKind::calendar &&
                    feeds::names_no_zone(head.sample[column].front());
+}
+
+TimeHints TimeColumn::given_hints() const {
+  TimeHints hints = table_->options().times;
+  hints.zone = zone_;
+  hints.mark = table_->head().marks[column_];
+  return hints;
 }
 
 TimeReader TimeColumn::learn() {
   const TableHead& head = table_->head();
   const std::string& name = head.header.names[column_];
   const std::vector<std::string_view> times = head.sample_of(column_);
-  TimeHints hints = table_->options().times;
-  hints.zone = zone_;
-  hints.mark = head.marks[column_];
+  TimeHints hints = given_hints();
 
   const TimeReader alone({name, times}, {.mark = hints.mark});
   // Epoch seconds and milliseconds are as large as the nanoseconds just after midnight.
@@ -89,11 +98,26 @@ TimeReader TimeColumn::learn() {
   return TimeReader({name, times}, hints);
 }
 
+// Some venues leave ts_recv empty, and theirs may be all the rows of the sample.
+bool TimeColumn::learn_from_first(std::string_view text) {
+  const std::array sample{text};
+  TimeReader reader({table_->head().header.names[column_], sample}, given_hints());
+  if (reader.kind() != TimeKind::epoch && reader.kind() != TimeKind::calendar) {
+    return false;
+  }
+  reader_ = std::move(reader);
+  is_blank_so_far_ = false;
+  return true;
+}
+
 bool TimeColumn::read(std::int64_t& instant) {
   const std::string_view text = table_->value(column_);
   const std::string_view date = date_column_ ? table_->value(*date_column_) : std::string_view();
   const Parsed time = corrected(reader_.read(text, date));
   if (!time.ok()) [[unlikely]] {
+    if (is_blank_so_far_ && learn_from_first(text)) {
+      return read(instant);
+    }
     table_->refuse_value(column_, reader_.explain(time.fault, text, date));
     return false;
   }

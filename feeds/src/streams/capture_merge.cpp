@@ -121,11 +121,13 @@ class CaptureMerge final : public Source<Trade> {
       now_ = std::max(now_, deadline);
       return true;
     }
+    // However much one read gave, the merge looks at the buffer between these.
+    std::size_t room = 256;
     do {
       now_ = std::max(now_, events_.front().now);
       hand_over(events_.front());
       events_.pop_front();
-    } while (!events_.empty() && (!keeps_time || events_.front().now <= now_));
+    } while (!events_.empty() && (keeps_time ? events_.front().now <= now_ : --room > 0));
     return true;
   }
 

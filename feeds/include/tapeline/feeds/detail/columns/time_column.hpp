@@ -37,7 +37,9 @@ class TimeColumn {
   [[nodiscard]] std::optional<std::int64_t> first() const noexcept { return first_; }
 
  private:
+  [[nodiscard]] TimeHints given_hints() const;
   TimeReader learn();
+  bool learn_from_first(std::string_view text);
   [[nodiscard]] Parsed corrected(Parsed time) const noexcept {
     if (time.ok() && __builtin_add_overflow(time.value, offset_, &time.value)) [[unlikely]] {
       time.fault = Fault::overflow;
@@ -53,6 +55,7 @@ class TimeColumn {
   TimeReader reader_;
   std::optional<std::int64_t> first_;
   bool names_no_zone_ = false;
+  bool is_blank_so_far_ = false;
 };
 
 }  // namespace tapeline::feeds
