@@ -47,6 +47,13 @@ struct Dialect {
            (record.captured == record.wire ||
             (record.captured == interface->snap_length && record.captured < record.wire));
   }
+  /// Either its writer kept only the start of the packet, or damage lowered its length.
+  [[nodiscard]] bool is_short(const Record& record) const noexcept {
+    return record.captured < record.wire && record.wire <= largest_packet && !is_confirmed(record);
+  }
+  [[nodiscard]] bool follows(const Record& next, const Record& record) const noexcept {
+    return is_plausible(next) && next.is_near(record.seconds);
+  }
   [[nodiscard]] CapturedPacket packet(const Record& record, const char* at,
                                       std::uint64_t offset) const noexcept {
     return {.time = std::int64_t{record.seconds} * nanoseconds_per_second +
@@ -106,8 +113,14 @@ class PcapSection final : public Section {
         break;
       }
       const Record next = dialect.record_at(bytes + end);
-      if (!dialect.is_plausible(next) || !next.is_near(record.seconds)) [[unlikely]] {
+      if (!dialect.follows(next, record)) [[unlikely]] {
         break;
+      }
+      if (dialect.is_short(record)) [[unlikely]] {
+        const std::size_t wire_end = start + dialect.header_size + record.wire;
+        if (wire_end > last_start || dialect.follows(dialect.record_at(bytes + wire_end), record)) {
+          break;
+        }
       }
       packets[count++] = dialect.packet(record, bytes + start, offset + start);
       record = next;
@@ -144,11 +157,14 @@ class PcapSection final : public Section {
     const Unread after = unread.after(size);
     const std::optional<Record> next = first_record(after);
     const bool confirmed = dialect_.is_confirmed(record);
-    if (confirmed && next && dialect_.is_confirmed(*next)) {
+    // A header that is read a byte early still has two equal lengths, but not the right time.
+    if (confirmed && next && dialect_.is_confirmed(*next) && next->is_near(record.seconds)) {
       return Likeness::yes;
     }
-    const Likeness followed =
-        after.bytes.empty() && after.is_all() ? Likeness::yes : is_foothold(after);
+    if (const Likeness shrank = has_shrunk(record, unread); shrank != Likeness::no) {
+      return shrank == Likeness::yes ? Likeness::no : shrank;
+    }
+    const Likeness followed = is_boundary(after);
     if (followed == Likeness::needs_more) {
       return confirmed && unread.rest == Unread::Rest::paused ? Likeness::yes : followed;
     }
@@ -162,6 +178,31 @@ class PcapSection final : public Section {
     }
     const bool sound = followed == Likeness::yes || confirmed || could_precede(record, next);
     return sound ? Likeness::yes : Likeness::no;
+  }
+
+  [[nodiscard]] Likeness is_boundary(const Unread& unread) const noexcept {
+    return unread.bytes.empty() && unread.is_all() ? Likeness::yes : is_foothold(unread);
+  }
+
+  /// Whether the first record ends where its length on the wire says, and so not where it should.
+  [[nodiscard]] Likeness has_shrunk(const Record& record, const Unread& unread) const noexcept {
+    if (!dialect_.is_short(record)) {
+      return Likeness::no;
+    }
+    const std::size_t wire_end = dialect_.header_size + record.wire;
+    if (unread.bytes.size() < wire_end) {
+      return unread.too_few();
+    }
+    // In a sound file that can be so by chance, and then whole records fill the difference.
+    std::size_t end = dialect_.header_size + record.captured;
+    while (end + dialect_.header_size <= wire_end) {
+      const Record next = dialect_.record_at(&unread.bytes[end]);
+      if (!dialect_.is_plausible(next) && !next.is_near(record.seconds)) {
+        break;
+      }
+      end += dialect_.header_size + next.captured;
+    }
+    return end == wire_end ? Likeness::no : is_boundary(unread.after(wire_end));
   }
 
   /// Enough for a file whose writer gets a field wrong in every record.
@@ -199,7 +240,7 @@ class PcapSection final : public Section {
         return capture;
       }
       const Record next = dialect_.record_at(rest.bytes.data());
-      if (!dialect_.is_plausible(next) || !next.is_near(record->seconds)) {
+      if (!dialect_.follows(next, *record)) {
         return Likeness::no;
       }
       record = next;

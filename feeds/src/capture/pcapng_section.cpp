@@ -38,6 +38,12 @@ class PcapngSection final : public Section {
       if (stop.kind != Scan::Kind::read || !holds_packet(type_of(bytes))) [[unlikely]] {
         break;
       }
+      if (!begins_packet(bytes.substr(stop.size))) [[unlikely]] {
+        stop = check_for_join(unread.after(used), stop);
+        if (stop.kind != Scan::Kind::read) {
+          break;
+        }
+      }
       packets[count].offset = unread.offset + used;
       stop.cause = read_packet({{bytes.data(), stop.size}, order_}, packets[count]);
       if (!stop.cause.empty()) [[unlikely]] {
@@ -84,6 +90,32 @@ class PcapngSection final : public Section {
       return Scan::damage("the two lengths of a block differ");
     }
     return {.kind = Scan::Kind::read, .size = size};
+  }
+
+  [[nodiscard]] bool begins_packet(std::string_view bytes) const noexcept {
+    return bytes.size() >= sizeof(std::uint32_t) && holds_packet(type_of(bytes));
+  }
+
+  /// Where a file was cut and another joined to it, a length in the second can pass for the end of
+  /// the cut block. Then a section begins inside that block, and no block follows it.
+  [[nodiscard, gnu::noinline]] Scan check_for_join(const Unread& unread,
+                                                   const Scan& block) const noexcept {
+    const Unread after = unread.after(block.size);
+    const Scan::Kind next = measure(after.bytes).kind;
+    if (next == Scan::Kind::read || (after.bytes.empty() && after.is_all())) {
+      return block;
+    }
+    constexpr std::string_view magic = "\x0a\x0d\x0d\x0a";
+    const std::string_view bytes = unread.bytes.substr(0, block.size);
+    for (std::size_t at = bytes.find(magic); at != std::string_view::npos;
+         at = bytes.find(magic, at + 1)) {
+      if (begins_another_capture(bytes.substr(at)) == Likeness::yes) {
+        return next == Scan::Kind::incomplete && !after.is_all()
+                   ? Scan{}
+                   : Scan::damage("another capture begins inside a block");
+      }
+    }
+    return block;
   }
 
   /// Returns why it cannot, or nothing.

@@ -132,7 +132,7 @@ TEST(Pcap, KeepsRecordsThatAreOddButWhole) {
   const std::vector<Packets> files{
       {{one_evening, frame, 900}, {one_evening, frame, 901}, {one_evening, frame, 2'000'000}},
       {{one_evening, frame, 0}, {one_evening, frame, 5}, {one_evening, frame, 0}},
-      {{one_evening, frame}, {one_evening, ""}, {0, ""}, {one_evening, frame}},
+      {{one_evening, frame}, {one_evening, ""}, {one_evening, ""}, {one_evening, frame}},
       {{0, frame}, {90 * year, frame, 99}, {year, frame, 99}, {135 * year, frame}, {0, frame}},
       {{0xa1b23c4dLL * 1'000'000'000 + 0x40002, frame}, {0, frame}},  // It begins like a header.
       {{one_evening, frame}, {one_evening, PcapWriter{}.file(some_packets(5))}},

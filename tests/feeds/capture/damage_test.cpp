@@ -15,6 +15,7 @@ namespace tapeline::testing {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -113,6 +114,20 @@ TEST(DamagedCapture, CutAndThenJoinedToAnotherGivesNoPacketMadeOfBoth) {
   }
 }
 
+TEST(DamagedCapture, ALengthInAJoinedFileDoesNotCloseTheBlockThatWasCut) {
+  const Packets packets{{1, std::string(100, 'a')}, {2, std::string(100, 'b')}};
+  const Sample sample(ng.file(packets));
+  // The cut block's second length falls on the first length of the other file's first packet.
+  const std::size_t size = sample.starts[2] - sample.starts[0] - 8;
+  for (const std::size_t step : {1U, 4096U}) {
+    const Capture capture = read_capture(sample.bytes.substr(0, size) + sample.bytes, step);
+    EXPECT_EQ(capture.packets, (Packets{packets[0], packets[0], packets[1]}));
+    EXPECT_THAT(capture.losses, ElementsAre(skipped(sample.starts[1], size)));
+    const Packets carriers{{1, sample.bytes}, {2, sample.bytes}};
+    EXPECT_EQ(read_capture(ng.file(carriers), step).packets, carriers);
+  }
+}
+
 TEST(DamagedCapture, AnyFlippedBitOfALengthCostsOnlyItsOwnPacket) {
   for (const Sample& sample : samples(9)) {
     for (const unsigned victim : {0U, 4U, 7U, 8U}) {
@@ -147,6 +162,40 @@ TEST(DamagedCapture, ZerosInTheMiddleOrAtTheEndAreOneLossAndNoPackets) {
     EXPECT_THAT(capture.losses, ElementsAre(skipped(sample.starts[3], sample.starts[6]),
                                             skipped(sample.starts[12], bytes.size())));
   }
+}
+
+// Its record is all zeros, and the empty one before it may be a header that the zeros began in.
+TEST(DamagedCapture, AnEmptyPacketAtTimeZeroIsReportedAsZerosAre) {
+  const Packets whole = some_packets(2);
+  const PcapWriter pcap;
+  const std::size_t from = pcap.file({whole[0]}).size();
+  const Capture capture = read_capture(pcap.file({whole[0], {one_evening, ""}, {0, ""}, whole[1]}));
+  EXPECT_EQ(capture.packets, whole);
+  EXPECT_THAT(capture.losses, ElementsAre(skipped(from, from + 32)));
+}
+
+TEST(DamagedCapture, APacketThatItsWriterCutShortIsNotTakenForDamage) {
+  // Some of these lengths on the wire reach just to a later record, or to the end of the file.
+  for (std::uint32_t missing = 1; missing < 200; ++missing) {
+    Packets packets = some_packets(8);
+    for (TestPacket& packet : packets) {
+      packet.wire_size = static_cast<std::uint32_t>(packet.frame.size()) + missing;
+    }
+    const Capture capture = read_capture(PcapWriter{}.file(packets), missing % 2 == 0 ? 7 : 4096);
+    ASSERT_EQ(capture.packets, packets) << missing;
+    ASSERT_THAT(capture.losses, IsEmpty()) << missing;
+  }
+}
+
+TEST(DamagedCapture, ALengthLoweredOntoBytesThatLookLikeARecordInventsNoPacket) {
+  Packets packets = some_packets(7);
+  const std::size_t lowered = packets[2].frame.size();
+  packets[2].frame += PcapWriter{}.record({one_evening, "inner", 900}) + "tail";
+  Sample sample(PcapWriter{}.file(packets));
+  sample.bytes.replace(sample.starts[2] + 8, 4, integer(lowered, 4, std::endian::little));
+  const Capture capture = read_capture(sample.bytes);
+  EXPECT_EQ(capture.packets, sample.without(2));
+  EXPECT_THAT(capture.losses, ElementsAre(skipped(sample.starts[2], sample.starts[3])));
 }
 
 TEST(DamagedCapture, NoPacketIsReadByTheClockOfAnotherInterface) {
@@ -220,7 +269,12 @@ TEST(DamagedCapture, FindsItsFootingAmongRealPillarPackets) {
       expected.push_back(sample.packets[number]);
     }
   }
-  EXPECT_EQ(read_capture(bytes).packets, expected);
+  const Capture capture = read_capture(bytes);
+  const auto wrong = std::ranges::mismatch(capture.packets, expected).in1;
+  ASSERT_TRUE(wrong == capture.packets.end())
+      << "byte " << capture.offsets[static_cast<std::size_t>(wrong - capture.packets.begin())];
+  EXPECT_EQ(capture.packets.size(), expected.size());
+  EXPECT_THAT(capture.losses, Contains(StartsWith("byte " + std::to_string(sample.starts[3]))));
 }
 
 }  // namespace
