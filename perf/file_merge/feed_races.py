@@ -12,7 +12,7 @@ from file_merge.targets import FasterThan, FlatMemory
 
 CAPTURE_COUNT = 4
 # Over both lines of the generated PSX feed.
-PACKETS_PER_EVENT = 0.66
+PACKETS_PER_EVENT = 0.69
 # New York's, on the generator's default date.
 MIDNIGHT_NS = 1_773_028_800 * 10**9
 

@@ -17,8 +17,8 @@ const std::string captures = " nyse.pcap psx.pcap,venue=XPSX phlx.pcap ";
 
 class Market : public Command {
  protected:
-  void generate(const std::string& flags = "") {
-    output_of("tapeline generate -o . --events 20k " + flags);
+  void generate(const std::string& flags = "", const std::string& events = "20k") {
+    output_of("tapeline generate -o . --events " + events + " " + flags);
   }
   /// Says where they differ, and does not print both.
   void expect_output(const std::string& command, const std::string& file) {
@@ -74,6 +74,12 @@ TEST_P(LossyMarket, LacksExactlyWhatBothLinesLostAndSaysSo) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, LossyMarket, ::testing::Values(1, 2, 3));
+
+// Rare losses, such as of an order's add and not of its replace, need heavy loss to be met.
+TEST_F(Market, WhatIsKnownAfterHeavyLossIsPrinted) {
+  generate("--loss 40%", "100k");
+  expect_output("tapeline merge" + captures + "--allow-loss", "received.csv");
+}
 
 TEST_F(Market, RotatedFilesAndAFileForEachLineGiveEachTradeOnce) {
   generate("--loss 10% --recoverable");

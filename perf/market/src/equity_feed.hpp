@@ -18,7 +18,8 @@ struct Order {
   std::uint32_t shares = 0;
   std::uint32_t listing = 0;
   char side = 'B';
-  bool known = false;  ///< Its add and every replace since have reached the receiver.
+  bool price_known = false;  ///< Its add or latest replace has reached the receiver.
+  bool side_known = false;   ///< Its add and every replace since have.
 };
 
 struct Fill {

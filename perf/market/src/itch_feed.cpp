@@ -69,7 +69,7 @@ class ItchFeed final : public EquityFeed {
       const std::string_view aggressor = order.side == 'B' ? "S" : "B";
       print(fill.listing,
             {.price = fill.price, .size = fill.shares, .side = aggressor, .id = match_},
-            {.price = !order.known && !states_price, .side = !order.known});
+            {.price = !order.price_known && !states_price, .side = !order.side_known});
     }
     return match_;
   }

@@ -124,7 +124,7 @@ class OrderFlow final : public Exchange {
     order.listing = random_.rank(listings_.size());
     order.side = random_.one_in(2) ? 'B' : 'S';
     renew(order);
-    order.known = feed_->add(order);
+    order.side_known = order.price_known = feed_->add(order);
   }
 
   void remove(std::size_t place) {
@@ -136,7 +136,8 @@ class OrderFlow final : public Exchange {
     Order& order = book_[place];
     const std::uint64_t old_reference = order.reference;
     renew(order);
-    order.known = feed_->replace(old_reference, order) && order.known;
+    order.price_known = feed_->replace(old_reference, order);
+    order.side_known &= order.price_known;
   }
 
   void cancel_part(std::size_t place) {
