@@ -91,6 +91,7 @@ TEST_F(Captures, ResolutionsAndByteOrdersInterleaveAndNamesDoNotMatter) {
 
 TEST_F(Captures, PacketsInAnyOrderAreSortedAndSelected) {
   std::vector<TestPacket> packets;
+  packets.reserve(3000);
   for (std::int64_t number = 0; number < 3000; ++number) {
     packets.push_back(at(number, std::to_string(number)));
   }

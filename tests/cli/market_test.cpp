@@ -91,11 +91,13 @@ TEST_F(Market, RotatedFilesAndAFileForEachLineGiveEachTradeOnce) {
   expect_output("tapeline merge $(ls -r part_*)" + without_venues,
                 "<(cat truth.csv" + without_venues + ")");
   const Stats psx = parse_stats(read("psx.json"));
-  for (const std::string line : {"0", "1"}) {
+  const auto extract = [&](const std::string& line) {
     output_of("tapeline merge psx.pcap,stream=" +
               psx.at("/inputs/0/streams/0/lines/" + line + "/address") + " -o line" + line +
               ".pcapng.zst");
-  }
+  };
+  extract("0");
+  extract("1");
   EXPECT_EQ(run("tapeline merge line0.pcapng.zst").status, 3);
   expect_output("tapeline merge 'line?.pcapng.zst,venue=XPSX'", "psx.csv");
   expect_output("tapeline merge psx.pcap,venue=XPSX psx.pcap", "psx.csv");
@@ -169,6 +171,24 @@ TEST_F(Market, TimesWithNoZoneOrDateAreNewYorksOnTheFirstTradesDay) {
   EXPECT_NE(output_of("wc -l < " + within), "1\n");
   expect_output("tapeline merge" + captures + "--from 09:30:00.5 --to 09:30:01 --symbols 'BAC PRD'",
                 within);
+}
+
+TEST_F(Market, AnySpellingSelectsASymbolWhicheverIsPrinted) {
+  generate();
+  for (const std::string spelling : {"BAC-D", "BACpD", "'BAC PRD'"}) {
+    EXPECT_EQ(output_of("tapeline merge nyse.pcap psx.pcap --native-symbols --symbols " + spelling +
+                        " | cut -d, -f4 | LC_ALL=C sort -u"),
+              "BAC PRD\nBAC-D\nsymbol\n");
+  }
+}
+
+TEST_F(Market, TwoFeedsOfOneVenueAndADayWithNoEndAreNoted) {
+  generate();
+  EXPECT_THAT(run("tapeline merge psx.pcap *_ITCH_50").err, HasSubstr("in the output twice"));
+  EXPECT_THAT(run("tapeline merge psx.pcap,venue=XNAS *_ITCH_50 nyse.pcap phlx.pcap").err,
+              ::testing::AllOf(Not(HasSubstr("twice")), Not(HasSubstr("cut off"))));
+  EXPECT_THAT(run("head -c -14 *_ITCH_50 | tapeline merge -,date=2026-03-09").err,
+              HasSubstr("may be cut off"));
 }
 
 TEST_F(Market, InspectSaysWhatEachFileHolds) {

@@ -128,6 +128,13 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
     summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
   }
   add_input_notes(summary, inputs);
+  if (const std::uint64_t repeats = counters.value(output_node, "repeats"); repeats > 0) {
+    summary.notes.push_back(fmt::format(
+        "trades seem to be in the output twice (at least {}): two inputs or streams gave the same "
+        "venue, symbol, time, id, price and size. Keep one feed of each venue; --source-column and "
+        "`tapeline inspect` show which they are.",
+        repeats));
+  }
   add_outcome(summary, plan, summary.ledger.rejected - rejected_by_readers);
   return summary;
 }

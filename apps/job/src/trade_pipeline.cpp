@@ -99,8 +99,10 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     }
     for (const std::string& symbol : job.symbols) {
       schema.selection.symbols.insert(symbol);
-      schema.selection.symbols.insert(
-          job.native_symbols || !plan->has_feeds ? symbol : feeds::nasdaq_spelling(symbol));
+      schema.selection.symbols.insert(plan->has_feeds ? feeds::nasdaq_spelling(symbol) : symbol);
+    }
+    if (plan->has_feeds && job.native_symbols) {
+      schema.selection.respell = feeds::nasdaq_spelling;
     }
   }
 

@@ -45,12 +45,12 @@ std::string_view sentence_for(OddTime oddity) noexcept {
 
 }  // namespace
 
-const Interface* Inventory::add_interface(std::size_t number, Interface interface,
+const Interface* Inventory::add_interface(std::size_t number, const Interface& interface,
                                           std::string time_unit) {
   time_units_.insert(std::move(time_unit));
   link_types_.insert(link_type_name(interface.link_type));
   InterfaceKey key{number, interface.link_type, interface.snap_length, interface.name};
-  return &interfaces_.try_emplace(std::move(key), std::move(interface)).first->second;
+  return &interfaces_.try_emplace(std::move(key), interface).first->second;
 }
 
 void Inventory::report(OddTime oddity, std::uint64_t offset) {

@@ -34,7 +34,7 @@ class Inventory {
 
   void add_format(std::string name) { formats_.insert(std::move(name)); }
   /// `number` is its place in its section. One that a later section repeats is the same object.
-  [[nodiscard]] const Interface* add_interface(std::size_t number, Interface interface,
+  [[nodiscard]] const Interface* add_interface(std::size_t number, const Interface& interface,
                                                std::string time_unit);
   void pass_over(Extra extra) noexcept { extras_[static_cast<std::size_t>(extra)] = true; }
   /// Tells the user about the first packet of each kind.

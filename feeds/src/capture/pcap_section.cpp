@@ -130,7 +130,7 @@ class PcapSection final : public Section {
   }
 
   Scan read_doubtful(const Unread& unread, CapturedPacket& packet) {
-    const Record record = dialect_.record_at(unread.bytes.data());
+    const Record record = dialect_.record_at(&unread.bytes.front());
     if (record.captured > largest_packet) {
       return Scan::damage("a packet record declares more than 262144 bytes");
     }
@@ -147,7 +147,7 @@ class PcapSection final : public Section {
     if (record.fraction >= dialect_.ticks_per_second) {
       inventory_->report(OddTime::overfull, unread.offset);
     }
-    packet = dialect_.packet(record, unread.bytes.data(), unread.offset);
+    packet = dialect_.packet(record, &unread.bytes.front(), unread.offset);
     return {.kind = Scan::Kind::read, .size = size, .packets = 1};
   }
 
@@ -239,7 +239,7 @@ class PcapSection final : public Section {
       if (const Likeness capture = rest.begins_capture(); capture != Likeness::no) {
         return capture;
       }
-      const Record next = dialect_.record_at(rest.bytes.data());
+      const Record next = dialect_.record_at(&rest.bytes.front());
       if (!dialect_.follows(next, *record)) {
         return Likeness::no;
       }
@@ -252,7 +252,7 @@ class PcapSection final : public Section {
     if (unread.bytes.size() < dialect_.header_size) {
       return std::nullopt;
     }
-    return dialect_.record_at(unread.bytes.data());
+    return dialect_.record_at(&unread.bytes.front());
   }
   [[nodiscard]] bool is_recent(const Record& record) const noexcept {
     return last_seconds_ && record.is_near(*last_seconds_);

@@ -45,7 +45,7 @@ class PcapngSection final : public Section {
         }
       }
       packets[count].offset = unread.offset + used;
-      stop.cause = read_packet({{bytes.data(), stop.size}, order_}, packets[count]);
+      stop.cause = read_packet({bytes.substr(0, stop.size), order_}, packets[count]);
       if (!stop.cause.empty()) [[unlikely]] {
         stop.kind = Scan::Kind::unusable;
         break;
@@ -69,7 +69,7 @@ class PcapngSection final : public Section {
 
  private:
   [[nodiscard]] std::uint32_t type_of(std::string_view block) const noexcept {
-    return wire::load<std::uint32_t>(block.data(), order_);
+    return wire::load<std::uint32_t>(&block.front(), order_);
   }
 
   /// The size of the first block, if it is whole.
@@ -226,7 +226,7 @@ class PcapngSection final : public Section {
     }
     const TickScale scale(resolution, offset_seconds);
     sources_.push_back(
-        {inventory_->add_interface(sources_.size(), std::move(interface), scale.unit()), scale});
+        {inventory_->add_interface(sources_.size(), interface, scale.unit()), scale});
     return true;
   }
 

@@ -6,6 +6,7 @@
 
 #include "bytes/put_text.hpp"
 #include "sinks/line_writer.hpp"
+#include "sinks/repeat_watch.hpp"
 #include "sinks/trade_line.hpp"
 
 namespace tapeline::feeds {
@@ -25,9 +26,13 @@ class TradeSink final : public Sink<Trade> {
   TradeSink(SinkSetup setup, const NameTable& names)
       : tapes_(writers_for(setup.tapes, names)),
         lines_(std::move(setup), typed_trade_columns()),
-        speller_(names) {}
+        speller_(names),
+        watch_(names) {}
 
-  void open(const Context& context) override { lines_.open(context); }
+  void open(const Context& context) override {
+    lines_.open(context);
+    repeats_ = &context.counter("repeats");
+  }
 
   std::size_t push(std::span<const Item<Trade>> batch) override {
     for (const Item<Trade>& item : batch) {
@@ -35,6 +40,9 @@ class TradeSink final : public Sink<Trade> {
       const std::string_view ending = lines_.ending(line.input);
       char* const out = lines_.room(line.room() + ending.size()).data();
       lines_.keep(put_text(line.put(out), ending), 1);
+      if (watch_.repeats_last(item.value)) [[unlikely]] {
+        repeats_->add();
+      }
     }
     for (TapeWriter& tape : tapes_) {
       for (const Item<Trade>& item : batch) {
@@ -56,6 +64,8 @@ class TradeSink final : public Sink<Trade> {
   std::vector<TapeWriter> tapes_;
   LineWriter lines_;
   TradeSpeller speller_;
+  RepeatWatch watch_;
+  Counter* repeats_ = nullptr;
 };
 
 }  // namespace

@@ -13,11 +13,13 @@
 namespace tapeline::feeds {
 namespace {
 
-/// R writes `Trade Price` as `Trade.Price`, and databases as `trade_price`.
+/// R writes `Trade Price` as `Trade.Price`, databases as `trade_price`, and a web page may leave a
+/// no-break space in it.
 std::string squeezed(std::string_view name) {
   std::string letters = folded(name);
-  std::erase_if(letters,
-                [](char letter) { return letter == ' ' || letter == '_' || letter == '.'; });
+  std::erase_if(letters, [](char letter) {
+    return (letter < 'a' || letter > 'z') && (letter < '0' || letter > '9');
+  });
   return letters;
 }
 

@@ -7,6 +7,7 @@
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/trades/symbols.hpp>
+#include <tapeline/feeds/detail/trades/trade_rows.hpp>
 
 namespace tapeline::feeds::taq {
 namespace {
@@ -76,7 +77,7 @@ std::string_view RowNames::symbol() {
 }
 
 std::string RowNames::spell() {
-  std::string native = suffix_.empty() ? root_ : root_ + ' ' + suffix_;
+  std::string native = stands_for_unknown(suffix_) ? root_ : root_ + ' ' + suffix_;
   if (input_->options.native_symbols) {
     return native;
   }

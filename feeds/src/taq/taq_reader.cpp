@@ -127,7 +127,7 @@ class TaqReader final : public TradeRows {
     if (!schema().selection.keeps_symbol(symbol)) {
       return leave_out();
     }
-    const std::string_view conditions = table().text_of(columns_.conditions);
+    const std::string_view conditions = read_conditions();
     if (!read_kind(conditions, trade) || !times_->read(trade)) {
       return false;
     }
@@ -138,9 +138,19 @@ class TaqReader final : public TradeRows {
         !read_seq(trade)) {
       return false;
     }
+    if (trade.kind() == TradeKind::cross && trade.knows(TradeField::size) && trade.size == 0) {
+      return leave_out();
+    }
     read_trade_id(trade);
     set_names(trade, names_->venue(), symbol, conditions);
     return true;
+  }
+
+  [[nodiscard]] std::string_view read_conditions() {
+    const std::string_view text = table().text_of(columns_.conditions);
+    const bool may_be_null =
+        text.size() > 1 && (text[0] == 'N' || text[0] == 'n' || text[1] == 'N');
+    return may_be_null && stands_for_unknown(text) ? "" : text;
   }
 
   bool read_kind(std::string_view conditions, Trade& trade) {

@@ -16,12 +16,6 @@ static_assert(Trade::size_scale == 1'000'000 && Trade::price_scale == 1'000'000'
 
 constexpr std::int64_t databento_no_price = std::numeric_limits<std::int64_t>::max();
 
-/// As R, data frames and databases write it.
-bool stands_for_unknown(std::string_view text) {
-  constexpr std::array<std::string_view, 5> words{"", "na", "nan", "null", "\\n"};
-  return std::ranges::count(words, folded(text)) > 0;
-}
-
 constexpr Trade unknown_trade() {
   Trade trade;
   for (const TradeField field :
@@ -49,6 +43,11 @@ Number number_of(std::unordered_map<std::string, Number>& known, const std::stri
 }
 
 }  // namespace
+
+bool stands_for_unknown(std::string_view text) {
+  constexpr std::array<std::string_view, 6> words{"", "na", "nan", "null", "none", "\\n"};
+  return std::ranges::count(words, folded(text)) > 0;
+}
 
 std::size_t TradeRows::take(std::span<Trade> trades) {
   constexpr Trade unknown = unknown_trade();

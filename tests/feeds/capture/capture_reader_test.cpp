@@ -102,8 +102,9 @@ TEST(CaptureReader, GivesAPipesPacketWithoutWaitingForTheNext) {
 TEST(CaptureReader, ReadsEveryPacketOfJoinedGzipMembersAndZstdFrames) {
   const Packets packets = some_packets(6);
   for (const std::string tool : {"gzip", "zstd"}) {
-    const std::string joined = output_of("head -c 100 in | " + tool + "; tail -c +101 in | " + tool,
-                                         PcapWriter{}.file(packets));
+    const std::string joined =
+        output_of("tool=" + tool + "; head -c 100 in | $tool; tail -c +101 in | $tool",
+                  PcapWriter{}.file(packets));
     const auto read = [](const std::string& bytes) {
       return read_capture(feeds::decompressed(std::make_unique<MemoryStream>(bytes), "in", 4096));
     };

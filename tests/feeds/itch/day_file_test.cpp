@@ -143,7 +143,8 @@ TEST(ItchFile, AJoinedDayDoesNotInheritOrders) {
                                framed({bac.event('O'), bac.execute(1, 1)}));
   EXPECT_THAT(outcome.lines, ElementsAre(HasSubstr("#7,,1,,trade,900,4,")));
   EXPECT_THAT(outcome.notes,
-              ElementsAre(HasSubstr("byte 54: another session"), HasSubstr("1 execution could")));
+              ElementsAre(HasSubstr("byte 54: another session"), HasSubstr("may be cut off"),
+                          HasSubstr("1 execution could")));
 }
 
 TEST(ItchFile, EveryCutKeepsTheWholeMessagesAndSaysWhere) {

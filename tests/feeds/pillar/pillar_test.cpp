@@ -61,6 +61,7 @@ TEST_F(PillarDay, AnOldExecutionIdIsNotTakenForConditions) {
               ElementsAre(EndsWith("42,1,,"), EndsWith("42,2,,")));
   delivery.sent = 1'640'995'200 * one_second;
   EXPECT_THAT(send({execution(1, 5, "@F I")}), ElementsAre(EndsWith("42,1,@F I,")));
+  EXPECT_THAT(send({execution(1, 5, "@F X")}), ElementsAre(EndsWith("42,1,@F X,")));
   --*delivery.sent;
   EXPECT_THAT(send({execution(1, 5, "@F I")}), ElementsAre(EndsWith("42,1,,")));
 }

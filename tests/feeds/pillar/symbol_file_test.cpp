@@ -81,9 +81,8 @@ TEST(SymbolFile, IsReadHoweverItWasSaved) {
       "\"" + replaced(published, "\n", "\"\n\"") + "\"",
       "Symbol|b|c|d|e|f|g|h|i\n" + published,
       header + published + mark + header + published,
-      "index,NYSE_SystemID,SymbolIndexNumber,symbol,price_scale_code\n"
-      "0,7.0,1,JAH,4.0\n"
-      "1,8.0,5530,BAC PRD,6.0\n",
+      std::string("index,NYSE_SystemID,SymbolIndexNumber,symbol,price_scale_code\n") +
+          "0,7.0,1,JAH,4.0\n1,8.0,5530,BAC PRD,6.0\n",
       xml,
       mark + replaced(xml, "SymbolMappings", "SymbolMap"),
       gzip(in_utf16(replaced(xml, "\n", "\r\n")))};

@@ -133,6 +133,7 @@ class Taq : public ::testing::Test {
 TEST_F(Taq, IsToldFromOtherTables) {
   EXPECT_TRUE(claims(header));
   EXPECT_TRUE(claims("symbol,time,Trade.Price,trade_correction_indicator\n"));
+  EXPECT_TRUE(claims("Symbol,Time,Trade\u00a0Price,Source-of-Trade\n"));
   EXPECT_TRUE(claims("price,sym_root,time_m\n"));
   EXPECT_TRUE(claims("DATE,PART_TIME,SYM_ROOT,PRICE\n"));
   EXPECT_FALSE(claims("Time,Exchange,Symbol,Price,Size\n"));
@@ -335,6 +336,17 @@ TEST_F(Taq, ReadsWrdsWithSeveralDates) {
                   "1773086400500000000,1773086400500000000,FINN,AAPL,0.25,100,,trade,10,9,@,"));
   EXPECT_THAT(rejects, ElementsAre(HasSubstr("'DATE'")));
   EXPECT_THAT(notes(), IsEmpty());
+}
+
+TEST_F(Taq, TakesNoNullForASuffixOrAConditionAndNoEmptyCrossForATrade) {
+  std::string table = "DATE,TIME_M,SYM_ROOT,SYM_SUFFIX,TR_SCOND,SIZE,PRICE\n";
+  for (const char* const nulls : {"NA,NA", "NULL,NULL", "None,None", "nan,nan", "\\N,\\N"}) {
+    table.append("20260309,10:00:00,IBM,").append(nulls).append(",1,2\n");
+  }
+  EXPECT_THAT(read(table + "20260309,10:00:00,IBM,,6,0,2\n"),
+              ::testing::AllOf(::testing::SizeIs(5),
+                               ::testing::Each(::testing::EndsWith(",IBM,2,1,,trade,,,,"))));
+  EXPECT_EQ(rig.tally.filtered, 1U);
 }
 
 TEST_F(Taq, AddsWrdsNanoseconds) {

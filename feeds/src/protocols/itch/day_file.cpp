@@ -34,6 +34,11 @@ class DayFile final : public BinaryFeed {
       report_damage(fmt::format("the last {} bytes hold no message and were left out",
                                 offset + rest.size() - *damage_));
     }
+    if (day_is_open_) {
+      input().findings.note(
+          "it starts a day but lacks the message that ends one, so it may be cut off. Check its "
+          "size against the original's.");
+    }
     sales_.finish();
   }
 
@@ -133,6 +138,9 @@ class DayFile final : public BinaryFeed {
       book_ = Book();
       note_joined(offset);
     }
+    if (message[0] == 'S' && (message[11] == 'O' || message[11] == 'C')) {
+      day_is_open_ = message[11] == 'O';
+    }
     date_.follow(time_of(message), arrival);
     sales_.apply({message, position_, arrival}, book_);
   }
@@ -176,6 +184,7 @@ class DayFile final : public BinaryFeed {
   TimeAndSales sales_;
   Book book_;
   std::uint64_t position_ = 0;
+  bool day_is_open_ = false;
   std::size_t prefix_mask_ = ~std::size_t{0};  ///< 0 while every prefix is.
   std::optional<std::uint64_t> damage_;        ///< Where the bytes being skipped began.
 };

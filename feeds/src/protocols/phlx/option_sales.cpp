@@ -69,6 +69,13 @@ void OptionSales::identify(Trade& trade, std::uint32_t option) {
     listing.is_named = !name.empty();
     listing.instrument =
         listing.is_named ? outlet_->instrument(venue, name) : outlet_->unnamed(venue, option);
+    if (!listing.is_named) {
+      outlet_->input().findings.note(
+          listing.contract == Contract{}
+              ? "options whose directory messages were missed are flagged no_symbol. To name them, "
+                "read the day from its start, with no gaps."
+              : "options whose terms no OCC name can hold are flagged no_symbol.");
+    }
   }
   trade.instrument = *listing.instrument;
   trade.set(TradeFlag::no_symbol, !listing.is_named);

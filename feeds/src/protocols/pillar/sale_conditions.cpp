@@ -27,12 +27,12 @@ Sale SaleConditions::read(std::string_view codes) {
 
 bool are_sale_conditions(std::string_view codes, std::int64_t sent) noexcept {
   constexpr std::int64_t start_of_2022 = 1'640'995'200'000'000'000;
-  static constexpr std::array<std::string_view, conditions_size> valid{"@ CNR", " FO56479", " TUZ",
-                                                                       " IQMVPW@"};
-  return sent >= start_of_2022 &&
-         std::ranges::equal(codes, valid, [](char code, std::string_view allowed) {
-           return std::ranges::find(allowed, code) != allowed.end();
-         });
+  // Only the first is held to NYSE's list, so that a new code does not cost the other three.
+  const auto is_code = [](char code) {
+    return code == ' ' || (code >= '@' && code <= 'Z') || (code >= '0' && code <= '9');
+  };
+  return sent >= start_of_2022 && codes.size() == conditions_size &&
+         codes.find_first_of("@ CNR") == 0 && std::ranges::all_of(codes, is_code);
 }
 
 }  // namespace tapeline::feeds::pillar

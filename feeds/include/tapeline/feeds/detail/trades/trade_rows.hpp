@@ -15,6 +15,9 @@
 
 namespace tapeline::feeds {
 
+/// Whether it is an empty value, as R, data frames and databases write one.
+[[nodiscard]] bool stands_for_unknown(std::string_view text);
+
 /// What the readers of all tables of trades share. A value that a trade cannot hold exactly makes
 /// a bad row.
 class TradeRows : public TableReader<Trade> {
