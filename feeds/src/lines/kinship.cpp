@@ -13,6 +13,8 @@ namespace {
 
 // Without a session name, only a silence as long as a night tells one day from the next.
 constexpr std::int64_t overnight = std::chrono::nanoseconds(std::chrono::hours(6)).count();
+// A live channel sends at least a heartbeat in this time.
+constexpr std::int64_t rotation_pause = std::chrono::nanoseconds(std::chrono::minutes(1)).count();
 
 /// Counts of the numbers that two parties have both been seen to use.
 struct Overlap {
@@ -59,7 +61,8 @@ Overlap compare(Sightings a, Sightings b) {
       continue;
     }
     const auto caught_up = std::ranges::lower_bound(a, number_of(b[0]), {}, number_of);
-    overlap.adjoins |= number_of(*std::prev(caught_up)) == std::pair(b[0].session, b[0].sequence - 1);
+    overlap.adjoins |=
+        number_of(*std::prev(caught_up)) == std::pair(b[0].session, b[0].sequence - 1);
     a = Sightings(caught_up, a.end());
   }
   return overlap;
@@ -93,11 +96,15 @@ bool are_declared_kin(const Line& a, const Line& b) {
   return a.input == b.input && a.input->options.line_b.has_value();
 }
 
+bool is_scrubbed(const Address& address) {
+  return address.is_ipv4() && address.low == Address::ipv4_prefix;
+}
+
 /// Whether `later` is the next file of a rotated capture, or a second tap on the same line.
 bool carries_on(const Line& earlier, const Line& later) {
-  const bool is_scrubbed = later.address.is_ipv4() && later.address.low == Address::ipv4_prefix;
   if (earlier.address != later.address || !earlier.first || !later.first ||
-      earlier.last.session != later.first->session || (is_scrubbed && !later.numbered)) {
+      earlier.last.session != later.first->session ||
+      (is_scrubbed(later.address) && !later.numbered)) {
     return false;
   }
   if (earlier.last.now <= later.first->now) {
@@ -106,6 +113,18 @@ bool carries_on(const Line& earlier, const Line& later) {
   }
   return later.numbered && !is_far_past(later.first->sequence, earlier.last.sequence) &&
          !is_far_past(earlier.first->sequence, later.last.sequence);
+}
+
+/// Whether it is so plainly the next file that a reset must explain any numbers that were reused.
+bool takes_over(const Line& earlier, const Line& later) {
+  if (!carries_on(earlier, later) || !later.numbered || earlier.last.now > later.first->now) {
+    return false;
+  }
+  const Line::Mark& start = *later.first;
+  const bool is_prompt = start.now <= after(earlier.last.now, rotation_pause);
+  const bool may_reset = start.session == Frame::Session{} && !is_scrubbed(later.address);
+  return start.sequence >= earlier.last.sequence ||
+         (is_prompt && may_reset && (start.sequence > 1 || start.resets));
 }
 
 bool share_a_session(const Line& a, const Line& b) {
@@ -200,8 +219,9 @@ void Party::see(const Frame& frame) {
 
 void Party::sort_sightings() {
   const auto identity = [](const Sighting& one) { return std::pair(number_of(one), one.print); };
-  std::ranges::sort(sightings, {},
-                    [&](const Sighting& one) { return std::pair(identity(one), !one.distinctive); });
+  std::ranges::sort(sightings, {}, [&](const Sighting& one) {
+    return std::pair(identity(one), !one.distinctive);
+  });
   sightings.erase(std::ranges::unique(sightings, {}, identity).begin(), sightings.end());
 }
 
@@ -219,6 +239,8 @@ Kinship find_kin(std::span<const Party> parties, std::span<Line* const> bystande
     return any_pair(b.lines, a.lines, carries_on) &&
            compare(a.sightings, b.sightings).different == 0;
   });
+  families.unite_where(
+      [](const Party& a, const Party& b) { return any_pair(b.lines, a.lines, takes_over); });
   if (evidence != Evidence::distinctive) {
     families.unite_where([&](const Party& a, const Party& b) {
       const Overlap overlap = compare(a.sightings, b.sightings);

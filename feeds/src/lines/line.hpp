@@ -22,12 +22,13 @@ struct Line {
     std::int64_t now = 0;
     Frame::Session session{};
     std::uint64_t sequence = 0;
+    bool resets = false;
   };
 
   /// For each frame that is part of its own numbering, as it is read.
   void hear(const Frame& frame, std::int64_t now) noexcept {
     if (!first) [[unlikely]] {
-      first = Mark{now, frame.session, frame.sequence};
+      first = Mark{now, frame.session, frame.sequence, frame.kind == Frame::Kind::reset};
     }
     last = {now, frame.session, end_of(frame)};
     if (!has_messages && !frame.messages.empty()) [[unlikely]] {
