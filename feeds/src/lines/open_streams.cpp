@@ -12,8 +12,19 @@
 namespace tapeline::feeds {
 namespace {
 
-bool is_in_another_session(const LineArbiter& arbiter, const Frame& frame) {
-  return !arbiter.epochs().empty() && arbiter.epochs().current().session != frame.session;
+bool is_multicast(const Address& address) {
+  return address.is_ipv4() ? ((address.low >> 28U) & 0xfU) == 0xe : address.high >> 56U == 0xff;
+}
+
+// Replies for several MoldUDP64 streams may all come to one port of the requester's. Channels share
+// session names, so a line's own packets must never be offered to another stream.
+bool may_be_reply(const Line& line, const Frame& frame) {
+  if (line.stream == nullptr || frame.kind == Frame::Kind::retransmission) {
+    return true;
+  }
+  const Epochs& epochs = line.stream->arbiter().epochs();
+  return !is_multicast(line.address) && !epochs.empty() &&
+         epochs.current().session != frame.session && epochs.latest_of(frame.session) == nullptr;
 }
 
 }  // namespace
@@ -46,10 +57,7 @@ void OpenStreams::receive(const LineDatagram& datagram, const Frame& frame) {
     stream->receive_malformed(datagram);
     return;
   }
-  // Replies for several MoldUDP64 streams may all come to one port of the requester's.
-  const bool may_be_reply = stream == nullptr || frame.kind == Frame::Kind::retransmission ||
-                            is_in_another_session(stream->arbiter(), frame);
-  if (Stream* const claimant = may_be_reply ? claimant_of(line, frame) : nullptr;
+  if (Stream* const claimant = may_be_reply(line, frame) ? claimant_of(line, frame) : nullptr;
       claimant != nullptr && claimant != stream) {
     stream = claimant;
     stream->fill(datagram, frame);
