@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -12,11 +11,6 @@
 #include "simulation/history.hpp"
 
 namespace tapeline::simulation {
-
-/// A rule of the merge that a run broke.
-struct Violation : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 inline void require(bool holds, const char* rule, const Record& record) {
   if (!holds) {

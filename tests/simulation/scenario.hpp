@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <random>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,26 +11,11 @@
 #include <tapeline/core/merge_options.hpp>
 #include <tapeline/core/record_traits.hpp>
 
+#include "simulation/seeds.hpp"
+
 namespace tapeline::simulation {
 
 using std::chrono::nanoseconds;
-
-/// Draws from the engine's raw output alone, so a seed means the same with every standard library.
-class Random {
- public:
-  explicit Random(std::uint64_t seed) : engine_(seed) {}
-
-  std::size_t below(std::size_t bound) { return engine_() % bound; }
-  std::int64_t up_to(std::int64_t most) { return std::int64_t(below(std::size_t(most) + 1)); }
-  bool one_in(std::size_t odds) { return odds != 0 && below(odds) == 0; }
-  template <class T>
-  T pick(std::initializer_list<T> choices) {
-    return choices.begin()[below(choices.size())];
-  }
-
- private:
-  std::mt19937_64 engine_;
-};
 
 struct Record {
   std::int64_t key = 0;

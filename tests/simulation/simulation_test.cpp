@@ -1,9 +1,7 @@
 // TAPELINE_SEED=N repeats one run. TAPELINE_SEEDS=N sets how many are made on each SIMD target.
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
-#include <map>
 #include <string>
 
 #include <gtest/gtest.h>
@@ -14,19 +12,6 @@
 
 namespace tapeline::simulation {
 namespace {
-
-using Coverage = std::map<std::string, std::uint64_t>;
-
-std::optional<std::uint64_t> from_environment(const char* name) {
-  const char* const text = std::getenv(name);
-  return text == nullptr ? std::nullopt : std::optional(std::stoull(text));
-}
-
-void require_that(bool holds, const char* failure) {
-  if (!holds) {
-    throw Violation(failure);
-  }
-}
 
 std::uint64_t count(const std::vector<Record>& records, bool Record::* flag) {
   return std::uint64_t(std::ranges::count(records, true, flag));

@@ -1,4 +1,5 @@
-target_sources(tapeline_feeds PRIVATE
+# A part of tapeline_feeds that the lines simulation can link without building the rest.
+add_library(tapeline_lines OBJECT
   arbiter_order.cpp
   arbiter_retransmissions.cpp
   arbiter_suspects.cpp
@@ -14,3 +15,13 @@ target_sources(tapeline_feeds PRIVATE
   stream.cpp
   stream_set.cpp
 )
+tapeline_configure(tapeline_lines)
+tapeline_precompile(tapeline_lines <fmt/core.h>)
+set_target_properties(tapeline_lines PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(tapeline_lines
+  PUBLIC ${PROJECT_SOURCE_DIR}/feeds/include
+  PRIVATE ${PROJECT_SOURCE_DIR}/feeds/src)
+target_include_directories(tapeline_lines SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
+target_link_libraries(tapeline_lines PUBLIC tapeline::core PRIVATE fmt::fmt)
+
+target_sources(tapeline_feeds PRIVATE $<TARGET_OBJECTS:tapeline_lines>)

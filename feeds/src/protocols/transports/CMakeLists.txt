@@ -1,2 +1,2 @@
-target_sources(tapeline_feeds PRIVATE
+target_sources(tapeline_lines PRIVATE
   iex_tp.cpp mold_udp64.cpp pillar_packets.cpp)
