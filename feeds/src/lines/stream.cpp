@@ -40,13 +40,23 @@ Stream::Stream(std::size_t number, const Line& first, std::chrono::nanoseconds g
       latest_(&latest),
       arbiter_(*first.transport, {.gap_wait = gap_wait}, *this) {}
 
-void Stream::join(Line& line) {
-  // The arbiter reads only one line that has no numbers, so its files must count as one.
-  const auto predecessor = std::ranges::find_if(members_, [&](const Member& member) {
-    return !line.numbered && member.line->address == line.address &&
+// The files of a rotated capture are one line to the arbiter, which tells a restart by how far a
+// line had got, and reads only one line that has no numbers.
+std::size_t Stream::slot_for(const Line& line) {
+  const auto has_handed_over = [&](const Member& member) {
+    return member.line->address == line.address &&
            member.line->last.now <= line.first.value_or(line.last).now;
-  });
-  const std::size_t slot = predecessor == members_.end() ? arbiter_.add_line() : predecessor->slot;
+  };
+  std::map<std::size_t, bool> is_free;
+  for (const Member& member : members_) {
+    is_free.try_emplace(member.slot, true).first->second &= has_handed_over(member);
+  }
+  const auto slot = std::ranges::find_if(is_free, [](const auto& entry) { return entry.second; });
+  return slot == is_free.end() ? arbiter_.add_line() : slot->first;
+}
+
+void Stream::join(Line& line) {
+  const std::size_t slot = slot_for(line);
   line.phase = Line::Phase::joined;
   line.stream = this;
   line.place = members_.size();

@@ -60,6 +60,7 @@ class Stream final : private ArbiterListener {
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
   void on_conflict(const LinePacket& packet) override;
 
+  [[nodiscard]] std::size_t slot_for(const Line& line);
   void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
   void finish(const Member& member) const;
   [[nodiscard]] Member& member_of(const LinePacket& packet);
