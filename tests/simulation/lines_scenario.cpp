@@ -1,5 +1,6 @@
 // Only what the bytes can decide is generated. So both lines of a channel keep its first trades, by
-// which they are known as kin, and no file begins just where a named session does.
+// which they are known as kin; no channel starts at the number where another stops; and no file
+// begins just where a named session does.
 
 #include "simulation/lines_scenario.hpp"
 
@@ -58,7 +59,7 @@ Channel make_channel(Random& random, std::size_t number, std::int64_t gap_wait) 
   const std::size_t clock_odds = random.pick<std::size_t>({0, 6});
   std::int64_t time = opening_time + random.up_to(random.pick({millisecond, 3000 * millisecond}));
   channel.runs.resize(random.pick<std::size_t>({1, 1, 2, 3}));
-  channel.runs[0].first = random.pick<std::uint64_t>({1, 1, 30, 70'000});
+  channel.runs[0].first = random.pick<std::uint64_t>({1, 1, 500, 70'000});
   for (std::uint32_t index = 0; Run & run : channel.runs) {
     const std::string name = fmt::format("channel {} run {} message ", number, index);
     run.session = ++index;

@@ -17,13 +17,21 @@ feeds::Address address_of(const Packet& packet) {
                               static_cast<std::uint16_t>(9000 + packet.channel));
 }
 
-void simulate(const Scenario& scenario, Coverage& coverage) {
-  test::Receiver receiver{std::chrono::nanoseconds(scenario.gap_wait)};
+void play(const Scenario& scenario, test::Receiver& receiver) {
   for (const Packet& packet : scenario.packets) {
     receiver.receive(packet.arrival, address_of(packet), packet.bytes, packet.input);
   }
   receiver.streams().finish();
-  check(scenario, receiver, coverage);
+}
+
+std::string findings_of(const test::Receiver& receiver) {
+  std::string text;
+  for (const auto& sentences : {receiver.losses(), receiver.notes()}) {
+    for (const std::string& sentence : sentences) {
+      text += "found: " + sentence + '\n';
+    }
+  }
+  return text;
 }
 
 TEST(LinesSimulation, EachMessageIsDeliveredOnceAndInOrderOrReportedMissing) {
@@ -36,10 +44,13 @@ TEST(LinesSimulation, EachMessageIsDeliveredOnceAndInOrderOrReportedMissing) {
     const test::LastWords last_words("Failed\nthe run crashed or hung" + repeat);
     Random random(seed);
     const Scenario scenario = make_scenario(random);
+    test::Receiver receiver{std::chrono::nanoseconds(scenario.gap_wait)};
     try {
-      simulate(scenario, coverage);
+      play(scenario, receiver);
+      check(scenario, receiver, coverage);
     } catch (const std::exception& error) {
-      ADD_FAILURE() << error.what() << repeat << (only ? describe(scenario) : "");
+      ADD_FAILURE() << error.what() << repeat
+                    << (only ? describe(scenario) + findings_of(receiver) : "");
     }
   }
   if (runs < usual_runs) {

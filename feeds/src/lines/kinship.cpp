@@ -157,6 +157,20 @@ class Families {
     }
   }
 
+  /// Whether any party in the family of one has sent other messages than any in the other's.
+  [[nodiscard]] bool contradict(const Party& a, const Party& b) const {
+    for (const Party& ours : parties_) {
+      const auto differs = [&](const Party& theirs) {
+        return head_of(theirs) == head_of(b) &&
+               compare(ours.sightings, theirs.sightings).different > 0;
+      };
+      if (head_of(ours) == head_of(a) && std::ranges::any_of(parties_, differs)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   [[nodiscard]] Kinship result(std::span<Line* const> bystanders) const {
     Kinship kinship;
     for (std::size_t head = 0; head < parties_.size(); ++head) {
@@ -175,6 +189,9 @@ class Families {
   }
 
  private:
+  [[nodiscard]] std::size_t head_of(const Party& party) const {
+    return head_[static_cast<std::size_t>(&party - parties_.data())];
+  }
   [[nodiscard]] bool has_stream(std::size_t head) const { return parties_[head].stream != nullptr; }
   [[nodiscard]] bool can_unite(std::size_t a, std::size_t b) const {
     return a != b && !(has_stream(a) && has_stream(b));
@@ -247,9 +264,10 @@ Kinship find_kin(std::span<const Party> parties, std::span<Line* const> bystande
       if (overlap.different > 0 || !any_pair(a.lines, b.lines, share_a_session)) {
         return false;
       }
-      return overlap.equal > 0
-                 ? evidence == Evidence::alike
-                 : overlap.adjoins && any_pair(a.lines, b.lines, share_a_named_session);
+      const bool fits = overlap.equal > 0
+                            ? evidence == Evidence::alike
+                            : overlap.adjoins && any_pair(a.lines, b.lines, share_a_named_session);
+      return fits && !families.contradict(a, b);
     });
   }
   return families.result(bystanders);
