@@ -1,0 +1,97 @@
+#include "feeds/lines/lines_fixture.hpp"
+
+namespace tapeline::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using Joining = LinesFixture;
+
+std::string unnumbered(const std::string& message) { return mold_packet("DAY", 0, {message}); }
+
+std::string pillar(std::uint64_t number, std::int64_t sent, std::uint16_t type, const char* body) {
+  return pillar_packet(PillarFlag::original, number, sent, {pillar_message(type, body)});
+}
+
+TEST_F(Joining, TheFilesOfAnUnnumberedLineAreOneStreamAndEqualMessagesStay) {
+  send(line_a, {unnumbered("P1"), unnumbered("P1")});
+  send(line_a, {unnumbered("P2")}, 1);
+  EXPECT_EQ(finish(), "P1 P1 P2");
+  ASSERT_EQ(receiver.streams().size(), 1U);
+  EXPECT_FALSE(receiver.streams().report(0).sequenced);
+  EXPECT_THAT(receiver.losses(), IsEmpty());
+}
+
+TEST_F(Joining, OnlyOneOfTwoUnnumberedLinesIsReadAndThatIsSaid) {
+  send(line_a, {unnumbered("P1"), unnumbered("P2")});
+  send(line_b, {unnumbered("P1"), unnumbered("P2")});
+  EXPECT_EQ(finish(), "P1 P2");
+  EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("neither has sequence numbers")));
+}
+
+TEST_F(Joining, LinesThatShareADirectoryWaitForTheirFirstTrades) {
+  for (const feeds::Address& line : {line_a, line_b, line_c}) {
+    send(line, {pillar(1, 1, 3, "D1")});
+  }
+  now += 3600 * one_second;
+  send(line_a, {pillar(2, 2, 220, "P2")});
+  send(line_b, {pillar(2, 2, 220, "P2")});
+  send(line_c, {pillar(2, 2, 220, "Q2")});
+  EXPECT_EQ(finish(), "D1 D1 P2 Q2");
+  ASSERT_EQ(receiver.streams().size(), 2U);
+  EXPECT_EQ(receiver.streams().report(0).duplicates, 2U);
+  EXPECT_THAT(receiver.losses(), IsEmpty());
+}
+
+TEST_F(Joining, AFileOfOnlyADirectoryIsReadBeforeTheNext) {
+  send(line_a, {pillar(1, 1, 3, "D1")});
+  now += 3600 * one_second;
+  send(line_a, {pillar(2, 2, 220, "P2")}, 1);
+  EXPECT_EQ(finish(), "D1 P2");
+  EXPECT_EQ(receiver.streams().size(), 1U);
+}
+
+TEST_F(Joining, StreamAndLineBChooseAddressesAndJoinThemWithoutEvidence) {
+  receiver.input(0).options.stream = line_a;
+  receiver.input(0).options.line_b = line_b;
+  send(line_a, {mold(1)});
+  send(line_c, {mold(2)});
+  send(line_b, {mold(3)});
+  EXPECT_EQ(finish(), "P1 gap P3");
+  EXPECT_EQ(receiver.streams().size(), 1U);
+  EXPECT_EQ(receiver.streams().skipped(receiver.input(0)), 1U);
+}
+
+TEST_F(Joining, InputsOfDifferentVenuesStayApart) {
+  receiver.input(0).options.venue = "XNAS";
+  receiver.input(1).options.venue = "XBOS";
+  send(line_a, {mold(1), mold(2)});
+  send(line_a, {mold(1), mold(2)}, 1);
+  EXPECT_EQ(finish(), "P1 P2 P1 P2");
+  EXPECT_EQ(receiver.streams().size(), 2U);
+  EXPECT_THAT(receiver.losses(), IsEmpty());
+}
+
+TEST_F(Joining, ALineAnHourBehindIsKnownByWhatWasDelivered) {
+  send(line_a, {mold(1), mold(2)});
+  now += 3600 * one_second;
+  send(line_b, {mold(1), mold(2), mold(3)}, 1);
+  EXPECT_EQ(finish(), "P1 P2 P3");
+  EXPECT_THAT(receiver.losses(), IsEmpty());
+}
+
+TEST_F(Joining, LinesTooFarApartToBeJoinedNeverRepeatInSilence) {
+  send(line_a, {mold(1)});
+  send(line_b, {mold(5), mold(6)}, 1);
+  for (int seconds = 0; seconds < 60; ++seconds) {
+    now += one_second;
+    send(line_a, {mold_packet("DAY", 2, {})});
+  }
+  send(line_a, {mold(2), mold(3), mold(4), mold(5), mold(6)});
+  EXPECT_EQ(finish(), "P1 P5 P6 P2 P3 P4 P5 P6");
+  EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("in the output twice")));
+}
+
+}  // namespace
+}  // namespace tapeline::test
