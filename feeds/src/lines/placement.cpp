@@ -1,7 +1,7 @@
 // The evidence, strongest first: the session; the same distinctive message under the same number;
 // and send times, which on any one line rise with the numbers.
 
-#include <algorithm>
+#include <numeric>
 
 #include <tapeline/feeds/detail/lines/placement.hpp>
 
@@ -34,11 +34,23 @@ bool is_new_reset(const Frame& frame, const LineProgress& line, const Epoch& epo
   if (line_was_past && sent_after(frame, line.sent)) {
     return true;
   }
-  if (likeness == Likeness::alike) {
+  // It may be this epoch's own, from a line whose stamps run later.
+  const bool lacks_reset = likeness == Likeness::unknown && !line_was_past && epoch.lowest > 1 &&
+                           !is_far_past(epoch.lowest, 1);
+  if (likeness == Likeness::alike || lacks_reset) {
     return sent_after(frame, after(epoch.end_sent, heartbeat_interval));
   }
   return sent_after(frame, epoch.end_sent) ||
          (line_was_past && frame.sent.value_or(Epoch::unsent) == epoch.end_sent);
+}
+
+// For a frame sent before the lowest packet of `epoch`. Where its numbers and its time disagree,
+// the lines' stamps differ, and the nearer epoch has it.
+bool comes_after(const Frame& frame, const Epoch& previous, const Epoch& epoch) {
+  return sent_after(frame, previous.end_sent) &&
+         (frame.sequence < epoch.lowest_end ||
+          (frame.sequence < previous.end &&
+           sent_after(frame, std::midpoint(previous.end_sent, epoch.lowest_sent))));
 }
 
 }  // namespace
@@ -86,7 +98,7 @@ const Epoch* Placer::by_send_time(const Frame& frame, const LineProgress& line,
           frame.sequence >= epoch->lowest_end && after(sent, usual_skew) < epoch->lowest_sent;
       return older && compare(frame, *epoch) != Likeness::same ? nullptr : epoch;
     }
-    if (sent > previous->end_sent && frame.sequence < std::max(epoch->lowest_end, previous->end)) {
+    if (comes_after(frame, *previous, *epoch) && compare(frame, *previous) != Likeness::same) {
       break;
     }
     epoch = previous;
