@@ -28,11 +28,13 @@ LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t
   if (held_.empty() && suspects_ == 0 && !epochs_.empty()) [[likely]] {
     Epoch& epoch = epochs_.current();
     LineProgress& line = lines_[packet.line].progress;
-    if (frame.sequence == epoch.next && frame.kind == Frame::Kind::data && line.epoch == epoch.id &&
-        frame.session == epoch.session && can_be_counted(frame)) {
+    // A straggler from before a reset may bear the very number that is next.
+    const std::int64_t sent = frame.sent.value_or(Epoch::unsent);
+    if (frame.sequence == epoch.next && sent >= line.sent && frame.kind == Frame::Kind::data &&
+        line.epoch == epoch.id && frame.session == epoch.session && can_be_counted(frame)) {
       epoch.heard = now_ = std::max(now_, now);
       epoch.end = line.end = end_of(frame);
-      epoch.end_sent = line.sent = frame.sent.value_or(Epoch::unsent);
+      epoch.end_sent = line.sent = sent;
       deliver(packet, frame.sequence);
       return Outcome::in_step;
     }
@@ -122,7 +124,8 @@ LineArbiter::Outcome LineArbiter::admit(const LinePacket& packet, const Placemen
 }
 
 std::uint64_t LineArbiter::open_epoch(const LinePacket& packet, const Placement& placement) {
-  const bool joined_midway = epochs_.empty() || now_ > after(epochs_.current().heard, not_listening);
+  const bool joined_midway =
+      epochs_.empty() || now_ > after(epochs_.current().heard, not_listening);
   const bool resumes = placement.kind == Placement::Kind::resumption;
   const Epoch left = resumes ? epochs_.at(placement.epoch) : Epoch{};
   while (!epochs_.has_room()) {
