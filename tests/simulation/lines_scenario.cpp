@@ -1,6 +1,8 @@
-// Only what the bytes can decide is generated. So both lines of a channel keep its first trades, by
-// which they are known as kin; no channel starts at the number where another stops; and no file
-// begins just where a named session does.
+// Only what the bytes can decide is generated:
+// - both lines of a channel keep one early trade, by which they are known as kin;
+// - no channel starts at the number where another stops;
+// - a reset is not lost together with the packets that follow it;
+// - no file begins just where a named session does.
 
 #include "simulation/lines_scenario.hpp"
 
@@ -28,6 +30,7 @@ struct Path {
   std::size_t repeat_odds;
   std::size_t delay_odds;
   std::size_t heartbeat_odds;
+  std::int64_t skew;  // Of its send times.
   std::int64_t lag;
   std::int64_t longest_delay;
 };
@@ -38,6 +41,7 @@ Path make_path(Random& random, std::int64_t gap_wait) {
           .repeat_odds = random.pick<std::size_t>({0, 0, 8}),
           .delay_odds = random.pick<std::size_t>({0, 15, 4}),
           .heartbeat_odds = random.pick<std::size_t>({0, 5}),
+          .skew = random.pick<std::int64_t>({0, 30 * microsecond}),
           .lag = random.pick<std::int64_t>({0, 0, gap_wait / 4, gap_wait, gap_wait * 2}),
           .longest_delay = random.pick({gap_wait / 8, gap_wait, gap_wait * 2})};
 }
@@ -71,8 +75,8 @@ Channel make_channel(Random& random, std::size_t number, std::int64_t gap_wait) 
                                  : make_message(channel.wire, is_clock, name, sequence));
       run.times.push_back(time += microsecond + random.up_to(pace));
     }
-    // A restart takes longer than any packet is under way.
-    time += 4 * gap_wait + random.up_to(random.pick({gap_wait, 2000 * millisecond}));
+    // A lagging line may still be in the last run when the other is well into this one.
+    time += millisecond + random.up_to(random.pick({gap_wait, 2000 * millisecond}));
   }
   return channel;
 }
@@ -106,7 +110,7 @@ std::vector<Packet> pack(Random& random, const Channel& channel, const Path& pat
     packet.first = packet.end;
     const bool is_reset = channel.wire == Wire::pillar && packet.first == 1;
     packet.end = std::min(end, packet.first + 1 + (is_reset ? 0 : random.below(path.most_packed)));
-    packet.sent = run.times[packet.end - 1 - run.first];
+    packet.sent = run.times[packet.end - 1 - run.first] + path.skew;
     packet.bytes = encode(channel, packet, false);
     packets.push_back(packet);
     if (random.one_in(packet.end == end ? 2 : path.heartbeat_odds)) {
@@ -119,10 +123,18 @@ std::vector<Packet> pack(Random& random, const Channel& channel, const Path& pat
   return packets;
 }
 
+bool is_needed(const Channel& channel, const Packet& packet) {
+  if (packet.run == 0) {
+    const std::uint64_t shared = channel.runs[0].first + shared_trade;
+    return packet.first <= shared && shared < packet.end;
+  }
+  // The first reset may be lost, or the packets after the second.
+  return channel.wire == Wire::pillar &&
+         (packet.run == 1 ? packet.first > 1 && packet.first < 12 : packet.first == 1);
+}
+
 void carry(Random& random, const Path& path, Packet packet, Scenario& scenario) {
-  const std::uint64_t shared = scenario.channels[packet.channel].runs[0].first + shared_trade;
-  const bool is_shared = packet.run == 0 && packet.first <= shared && shared < packet.end;
-  if (!is_shared && random.one_in(path.loss_odds)) {
+  if (!is_needed(scenario.channels[packet.channel], packet) && random.one_in(path.loss_odds)) {
     return;
   }
   for (int copies = random.one_in(path.repeat_odds) ? 2 : 1; copies > 0; --copies) {

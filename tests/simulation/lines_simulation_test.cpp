@@ -49,8 +49,7 @@ TEST(LinesSimulation, EachMessageIsDeliveredOnceAndInOrderOrReportedMissing) {
       play(scenario, receiver);
       check(scenario, receiver, coverage);
     } catch (const std::exception& error) {
-      ADD_FAILURE() << error.what() << repeat
-                    << (only ? describe(scenario) + findings_of(receiver) : "");
+      FAIL() << error.what() << repeat << (only ? describe(scenario) + findings_of(receiver) : "");
     }
   }
   if (runs < usual_runs) {
