@@ -100,15 +100,17 @@ void LineArbiter::suspect(const LinePacket& packet, Doubt doubt) {
   ++suspects_;
   suspect.doubt = doubt;
   suspect.due = after(now_, options_.gap_wait.count());
-  suspect.overtaken = suspect.skipped = false;
+  suspect.overtaken = suspect.skipped = suspect.stranded = false;
   suspect.copy.assign(packet, frame.sequence, end_of(frame));
 }
 
 // Until it is due, the packet that passes it may only have been reordered.
-void LineArbiter::overtake_suspect(Line& line, const Frame& frame) {
+void LineArbiter::overtake_suspect(Line& line, const Frame& frame, const Epoch& epoch) {
   Suspect& suspect = line.suspect;
   if (!suspect.overtaken) {
     suspect.overtaken = true;
+    suspect.stranded = line.progress.epoch != 0 && line.progress.epoch != epoch.id &&
+                       !suspect.copy.frame().messages.empty();
     suspect.skipped = frame.sequence >= line.progress.end &&
                       frame.sequence - line.progress.end >= suspect.copy.frame().messages.size();
   }
@@ -121,7 +123,7 @@ void LineArbiter::dismiss(Line& line, bool accounted_for) {
   const std::string_view fault = fault_for(line.suspect.doubt);
   line.suspect.doubt = Doubt::none;
   --suspects_;
-  listener_->on_stray(line.suspect.copy.view(), fault, accounted_for);
+  listener_->on_stray(line.suspect.copy.view(), fault, accounted_for && !line.suspect.stranded);
 }
 
 // No second packet will come, so it is believed unless something speaks against it.

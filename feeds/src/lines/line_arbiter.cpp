@@ -170,7 +170,7 @@ bool LineArbiter::record_progress(const LinePacket& packet, Epoch& epoch) {
   }
   const bool repeats = epoch.id == progress.epoch && end == progress.end && !frame.messages.empty();
   if (!repeats && line.suspect.doubt != Placement::Doubt::none) {
-    overtake_suspect(line, frame);
+    overtake_suspect(line, frame, epoch);
   }
   progress.epoch = epoch.id;
   progress.end = end;

@@ -37,6 +37,14 @@ TEST_F(BadPackets, OneWrongSessionCostsOnlyItsPacket) {
   EXPECT_EQ(receiver.streams().report(0).restarts, 0U);
 }
 
+TEST_F(BadPackets, OneInDoubtJustBeforeANewSessionIsALoss) {
+  send(line_a, {mold(1), mold(2), mold(3, "DAZ")});
+  now += one_second;
+  send(line_a, {mold_packet("NEXT", 1, {"Q1"})});
+  EXPECT_EQ(finish(), "P1 P2 Q1");
+  EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("byte 2: 233.0.0.1:9000: no sequence")));
+}
+
 TEST_F(BadPackets, ALeapThatTheNextPacketBearsOutIsAGap) {
   send(line_a, {mold(1), mold_packet("DAY", 9000, {"P2"}), mold_packet("DAY", 9001, {"P3"})});
   EXPECT_EQ(finish(), "P1 gap P2 P3");

@@ -101,6 +101,7 @@ class LineArbiter {
     std::int64_t due = 0;
     bool overtaken = false;  // Its line has carried on without it,
     bool skipped = false;    // and left out enough numbers for its messages.
+    bool stranded = false;   // Or it has restarted, so no gap will show what they were.
     PacketCopy copy;
   };
   struct Line {
@@ -137,7 +138,7 @@ class LineArbiter {
   void believe_placeable_suspects();
   void believe(Line& line);
   void suspect(const LinePacket& packet, Placement::Doubt doubt);
-  void overtake_suspect(Line& line, const Frame& frame);
+  void overtake_suspect(Line& line, const Frame& frame, const Epoch& epoch);
   void dismiss(Line& line, bool accounted_for);
   void decide_last_suspect(Line& line);
 
