@@ -1,7 +1,7 @@
 // Only what the bytes can decide is generated:
 // - both lines of a channel keep one early trade, by which they are known as kin;
 // - no channel starts at the number where another stops;
-// - a reset is not lost together with the packets that follow it;
+// - the first packet of a restart is not lost together with the packets that follow it;
 // - no file begins just where a named session does.
 
 #include "simulation/lines_scenario.hpp"
@@ -42,7 +42,7 @@ Path make_path(Random& random, std::int64_t gap_wait) {
           .delay_odds = random.pick<std::size_t>({0, 15, 4}),
           .heartbeat_odds = random.pick<std::size_t>({0, 5}),
           .skew = random.pick<std::int64_t>({0, 30 * microsecond}),
-          .lag = random.pick<std::int64_t>({0, 0, gap_wait / 4, gap_wait, gap_wait * 2}),
+          .lag = random.pick<std::int64_t>({0, 0, gap_wait / 4, gap_wait, gap_wait * 5}),
           .longest_delay = random.pick({gap_wait / 8, gap_wait, gap_wait * 2})};
 }
 
@@ -120,6 +120,8 @@ std::vector<Packet> pack(Random& random, const Channel& channel, const Path& pat
       packets.push_back(packet);
     }
   }
+  // No later number on its own line shows that the end of a run is lost.
+  packets.resize(packets.size() - (packets.size() > 4 && random.one_in(4) ? 2 : 0));
   return packets;
 }
 
@@ -128,9 +130,8 @@ bool is_needed(const Channel& channel, const Packet& packet) {
     const std::uint64_t shared = channel.runs[0].first + shared_trade;
     return packet.first <= shared && shared < packet.end;
   }
-  // The first reset may be lost, or the packets after the second.
-  return channel.wire == Wire::pillar &&
-         (packet.run == 1 ? packet.first > 1 && packet.first < 12 : packet.first == 1);
+  // The first packet of one restart may be lost, and the packets after that of the other.
+  return packet.run == 1 ? packet.first > 1 && packet.first < 20 : packet.first == 1;
 }
 
 void carry(Random& random, const Path& path, Packet packet, Scenario& scenario) {
