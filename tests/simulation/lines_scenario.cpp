@@ -60,7 +60,7 @@ Channel make_channel(Random& random, std::size_t number, std::int64_t gap_wait) 
                   .line_count = random.pick<std::size_t>({1, 2, 2})};
   // The slowest pace outlasts the lookahead, and the fastest fits many packets into one wait.
   const std::int64_t pace = random.pick({gap_wait / 20, gap_wait, 80 * millisecond});
-  const std::size_t clock_odds = random.pick<std::size_t>({0, 6});
+  const auto clock_odds = random.pick<std::size_t>({0, 6});
   std::int64_t time = opening_time + random.up_to(random.pick({millisecond, 3000 * millisecond}));
   channel.runs.resize(random.pick<std::size_t>({1, 1, 2, 3}));
   channel.runs[0].first = random.pick<std::uint64_t>({1, 1, 500, 70'000});
