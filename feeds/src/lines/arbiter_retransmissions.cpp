@@ -50,7 +50,8 @@ LineArbiter::Claim LineArbiter::claim_of(const Epoch& epoch, const Frame& frame)
     return likeness == Likeness::same ? Claim::has : Claim::none;
   }
   for (Position at{epoch.id, frame.sequence}; at.sequence < end_of(frame); ++at.sequence) {
-    if (at.sequence < epoch.next ? lost_.contains(at) : at.sequence < epoch.end && !held_.find(at)) {
+    if (at.sequence < epoch.next ? lost_.contains(at)
+                                 : at.sequence < epoch.end && !held_.find(at)) {
       return Claim::lacks;
     }
   }

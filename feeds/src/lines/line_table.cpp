@@ -138,10 +138,10 @@ void LineTable::report(const Skipped& skipped) {
   }
   if (busiest != nullptr) {
     const auto& [address, unknown] = *busiest;
-    findings.note(fmt::format("UDP packets of no known feed were skipped ({}), {} of them to {}{}{}.",
-                              harmless, unknown.packets, address.text(),
-                              unknown.fault.empty() ? "" : ", where the first is refused because ",
-                              unknown.fault));
+    findings.note(fmt::format(
+        "UDP packets of no known feed were skipped ({}), {} of them to {}{}{}.", harmless,
+        unknown.packets, address.text(),
+        unknown.fault.empty() ? "" : ", where the first is refused because ", unknown.fault));
   }
 }
 

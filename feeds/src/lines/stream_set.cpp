@@ -89,8 +89,8 @@ class StreamSet::State {
     Evidence last_resort = Evidence::adjoining;
 
     [[nodiscard]] bool is_due(std::int64_t now, std::size_t bytes) const noexcept {
-      return now > after(start, first_review_time << doublings) ||
-             bytes > first_review_bytes << doublings;
+      return now > after(start, first_review_time << doublings) || bytes > first_review_bytes
+                                                                               << doublings;
     }
   };
 
@@ -244,7 +244,8 @@ class StreamSet::State {
   }
 
   bool split_again(const LineDatagram& datagram) {
-    return datagram.fault.empty() && datagram.line->transport->split(datagram.bytes, frame_).empty();
+    return datagram.fault.empty() &&
+           datagram.line->transport->split(datagram.bytes, frame_).empty();
   }
 
   /// For an address that has carried only refreshes or retransmissions.
@@ -258,9 +259,9 @@ class StreamSet::State {
       std::string sentence =
           fmt::format("{} retransmitted packets to {} fit no stream, and were not read.",
                       line.unclaimed, line.address.text());
-      streams.all().empty()
-          ? line.input->findings.loss(sentence + " Add the channel's capture, or pass --allow-loss.")
-          : line.input->findings.note(std::move(sentence));
+      streams.all().empty() ? line.input->findings.loss(
+                                  sentence + " Add the channel's capture, or pass --allow-loss.")
+                            : line.input->findings.note(std::move(sentence));
     }
     if (is_alone) {
       streams.open({&line});
