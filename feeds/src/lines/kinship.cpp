@@ -25,6 +25,8 @@ struct Overlap {
 
   // After a restart, a number may stand for two messages, and each party may have seen only one.
   [[nodiscard]] bool is_proof() const noexcept { return distinctive > 0 && equal >= different; }
+  // One corrupt packet makes a few differ.
+  [[nodiscard]] bool is_disproof() const noexcept { return different > equal + 64; }
 };
 
 using Sightings = std::span<const Sighting>;
@@ -111,7 +113,8 @@ bool carries_on(const Line& earlier, const Line& later) {
     return later.first->session != Frame::Session{} ||
            later.first->now <= after(earlier.last.now, overnight);
   }
-  return later.numbered && !is_far_past(later.first->sequence, earlier.last.sequence) &&
+  return later.numbered && earlier.first->now <= later.last.now &&
+         !is_far_past(later.first->sequence, earlier.last.sequence) &&
          !is_far_past(earlier.first->sequence, later.last.sequence);
 }
 
@@ -213,7 +216,7 @@ class Families {
     return any_pair(ours.lines, bystanders, may_match) ||
            std::ranges::any_of(parties_, [&](const Party& theirs) {
              return &theirs != &ours && any_pair(ours.lines, theirs.lines, may_match) &&
-                    compare(ours.sightings, theirs.sightings).different == 0;
+                    !compare(ours.sightings, theirs.sightings).is_disproof();
            });
   }
 

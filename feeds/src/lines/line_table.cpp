@@ -117,6 +117,12 @@ std::uint64_t LineTable::skipped(const FeedInput& input) const noexcept {
 void LineTable::finish() {
   for (const auto& [input, skipped] : skipped_) {
     report(skipped);
+    for (const std::optional<Address>& named : {input->options.stream, input->options.line_b}) {
+      if (named && !by_key_.contains({input, *named})) {
+        skipped.input->findings.note(fmt::format(
+            "no feed was sent to {}. `tapeline inspect` lists the addresses.", named->text()));
+      }
+    }
   }
 }
 

@@ -119,9 +119,9 @@ void OpenStreams::report_twins() {
       const Line& ours = stream.first_line();
       const Line& theirs = twin->stream->first_line();
       ours.input->findings.loss(fmt::format(
-          "{} carries the same messages as {} in {}, but at times too far apart for them to be "
-          "joined, so trades are in the output twice. Correct a capture's clock with "
-          ",clock_offset=, or leave one out.",
+          "{} carries the same messages as {} in {}, but that showed too late for them to be "
+          "joined, so trades are in the output twice. If their clocks differ, add ,clock_offset=; "
+          "if not, name the lines with ,stream= and ,line_b=, or leave one out.",
           ours.address.text(), theirs.address.text(), theirs.input->name));
     }
     parties.push_back(std::move(party));

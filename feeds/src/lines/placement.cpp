@@ -126,7 +126,9 @@ Placement Placer::in_new_session(const Frame& frame, const LineProgress& line,
       !sent_after(frame, current.end_sent)) {
     return {.epoch = Epochs::before_all};
   }
-  const bool plain = frame.sequence == 1 && !copies_current;
+  // While the old session is alive, this may be one of its packets with a corrupt name.
+  const bool is_over = current.ended || now > after(current.heard, long_silence);
+  const bool plain = frame.sequence == 1 && !copies_current && is_over;
   return {.kind = Kind::restart, .doubt = plain ? Doubt::none : Doubt::other_session};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -106,7 +107,22 @@ void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
   listener_->on_messages(number_, delivery, *latest_);
 }
 
-void Stream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& revealed_by) {
+// A heartbeat may reveal the start of a gap, and a later packet the rest.
+void Stream::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) {
+  if (last_gap_ && last_gap_->epoch == epoch && last_gap_->gap.last + 1 == gap.first) {
+    last_gap_->gap.last = gap.last;
+  } else {
+    record_last_gap();
+    last_gap_ = {epoch, gap, revealed_by};
+  }
+  listener_->on_gap(number_);
+}
+
+void Stream::record_last_gap() {
+  if (!last_gap_) {
+    return;
+  }
+  const auto [epoch, gap, revealed_by] = *std::exchange(last_gap_, std::nullopt);
   if (gaps_.size() < StreamReport::most_gaps) {
     gaps_.push_back(gap);
   }
@@ -117,7 +133,6 @@ void Stream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& reve
         gap.first == gap.last ? fmt::format("message {} is", gap.first)
                               : fmt::format("messages {} to {} are", gap.first, gap.last)));
   }
-  listener_->on_gap(number_);
 }
 
 void Stream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
@@ -145,6 +160,7 @@ Stream::Member& Stream::member_of(const LinePacket& packet) {
 
 void Stream::finish() {
   arbiter_.finish();
+  record_last_gap();
   for (const Member& member : members_) {
     finish(member);
   }

@@ -42,6 +42,7 @@ class Stream final : private ArbiterListener {
   [[nodiscard]] const Transport& transport() const noexcept { return *first_->transport; }
   [[nodiscard]] const Line& first_line() const noexcept { return *first_; }
   [[nodiscard]] std::vector<Line*> lines() const;
+  /// Its gaps are all there only after finish().
   [[nodiscard]] StreamReport report() const;
 
  private:
@@ -55,6 +56,12 @@ class Stream final : private ArbiterListener {
     std::uint64_t first_conflict = 0;
   };
 
+  struct GrowingGap {
+    std::uint64_t epoch = 0;
+    Gap gap{};
+    Arrival revealed_by{};
+  };
+
   void on_messages(const Delivery& delivery, std::int64_t now) override;
   void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
@@ -62,6 +69,7 @@ class Stream final : private ArbiterListener {
 
   [[nodiscard]] std::size_t slot_for(const Line& line);
   void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
+  void record_last_gap();
   void finish(const Member& member) const;
   [[nodiscard]] Member& member_of(const LinePacket& packet);
 
@@ -71,6 +79,7 @@ class Stream final : private ArbiterListener {
   std::int64_t* latest_;
   LineArbiter arbiter_;
   std::vector<Member> members_;
+  std::optional<GrowingGap> last_gap_;
   std::vector<Gap> gaps_;
   std::uint64_t gap_count_ = 0;
 };

@@ -38,8 +38,8 @@ class StreamSet::State {
       : table(options), streams(options.gap_wait, listener) {}
 
   void receive(const Address& destination, LineDatagram datagram) {
-    if (lookahead_ && lookahead_->is_due(datagram.now, ahead_.bytes())) [[unlikely]] {
-      review();
+    while (lookahead_ && lookahead_->is_due(datagram.now, ahead_.bytes())) [[unlikely]] {
+      review(datagram.now);
     }
     table.classify(destination, datagram, frame_);
     if (datagram.line == nullptr) {
@@ -152,10 +152,10 @@ class StreamSet::State {
     }
   }
 
-  void review() {
+  void review(std::int64_t now) {
     Lookahead& lookahead = *lookahead_;
     // A line that has only just spoken must have its turn to be echoed, whoever began the wait.
-    const bool is_fresh = now_ < after(newest_ripened_, first_review_time / 100);
+    const bool is_fresh = now < after(newest_ripened_, first_review_time / 100);
     if (lookahead.doublings == most_doublings) {
       settle(lookahead.last_resort);
     } else if (is_fresh || !settle_if_closed()) {

@@ -37,6 +37,38 @@ TEST_F(BadPackets, OneWrongSessionCostsOnlyItsPacket) {
   EXPECT_EQ(receiver.streams().report(0).restarts, 0U);
 }
 
+TEST_F(BadPackets, OneWrongSessionAtTheOpenCostsNothingThatTheOtherLineHas) {
+  send(line_a, {mold_packet("DAY", 1, {}), mold_packet("DAZ", 1, {}), mold(1, "DAX")});
+  send(line_b, {mold(1)});
+  for (std::uint64_t number = 2; number <= 4; ++number) {
+    now += one_second / 10;
+    send(line_a, {mold(number)});
+    send(line_b, {mold(number)});
+  }
+  EXPECT_EQ(finish(), "P1 P2 P3 P4");
+  EXPECT_EQ(receiver.streams().report(0).restarts, 0U);
+}
+
+TEST_F(BadPackets, OneAlteredMessageAtTheOpenDoesNotPartTheLines) {
+  send(line_a, {mold(1)});
+  send(line_b, {mold_packet("DAY", 1, {"P!"})});
+  for (std::uint64_t number = 2; number <= 4; ++number) {
+    now += 2 * one_second;
+    send(line_a, {mold(number)});
+    send(line_b, {mold(number)});
+  }
+  EXPECT_EQ(finish(), "P1 P2 P3 P4");
+  EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("other messages under their numbers")));
+}
+
+TEST_F(BadPackets, AGapThatAHeartbeatBeganToShowIsOneGap) {
+  send(line_a, {mold(1), mold_packet("DAY", 3, {})});
+  now += one_second;
+  send(line_a, {mold(5)});
+  EXPECT_EQ(finish(), "P1 gap P5");
+  EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("messages 2 to 4 are missing")));
+}
+
 TEST_F(BadPackets, OneInDoubtJustBeforeANewSessionIsALoss) {
   send(line_a, {mold(1), mold(2), mold(3, "DAZ")});
   now += one_second;

@@ -30,6 +30,22 @@ TEST_F(Joining, OnlyOneOfTwoUnnumberedLinesIsReadAndThatIsSaid) {
   EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("neither has sequence numbers")));
 }
 
+TEST_F(Joining, TheNextDaysFileIsAStreamOfItsOwnWhateverItsNumbers) {
+  send(line_a, {pillar(900, now, 220, "P1")});
+  now += one_second * 24 * 3600;
+  send(line_a, {pillar(901, now, 220, "P2")}, 1);
+  EXPECT_EQ(finish(), "P1 P2");
+  EXPECT_EQ(receiver.streams().size(), 2U);
+}
+
+TEST_F(Joining, ANamedLineThatIsNeverHeardIsNoted) {
+  receiver.input(0).options.stream = line_a;
+  receiver.input(0).options.line_b = line_b;
+  send(line_a, {mold(1)});
+  EXPECT_EQ(finish(), "P1");
+  EXPECT_THAT(receiver.notes(), ElementsAre(HasSubstr("no feed was sent to 233.0.0.2:9000")));
+}
+
 TEST_F(Joining, LinesThatShareADirectoryWaitForTheirFirstTrades) {
   for (const feeds::Address& line : {line_a, line_b, line_c}) {
     send(line, {pillar(1, 1, 3, "D1")});
