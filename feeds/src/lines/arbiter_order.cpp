@@ -30,8 +30,9 @@ void LineArbiter::take(const LinePacket& packet, Epoch& epoch) {
     deliver(packet, first);
     return;
   }
-  lines_[packet.line].counts.duplicates +=
-      held_.add(packet, {epoch.id, first}, after(now_, options_.gap_wait.count()));
+  // Nothing waits behind a heartbeat, so there is no need to trust its number in a hurry.
+  const std::int64_t due = frame.messages.empty() ? never : after(now_, options_.gap_wait.count());
+  lines_[packet.line].counts.duplicates += held_.add(packet, {epoch.id, first}, due);
   release();
   while (held_.entries().size() > options_.most_held_packets ||
          held_.bytes() > options_.most_held_bytes) {
@@ -62,6 +63,9 @@ void LineArbiter::release() {
 }
 
 void LineArbiter::give_up_oldest_gap() {
+  if (drop_misnumbered()) {
+    return;
+  }
   const auto& [first, entry] = held_.front();
   while (epochs_.current().id != first.epoch) {
     leave_epoch();

@@ -34,7 +34,8 @@ void LineArbiter::drop_false_start(const Frame& frame) {
   const LinePacket start = held_.front().second.copy.view();
   const Frame& first = *start.frame;
   const bool in_session = frame.session == first.session;
-  if (in_session ? !is_far_past(first.sequence, end_of(frame)) || frame.sequence == 1 ||
+  if (in_session ? !is_far_past(first.sequence, end_of(frame)) ||
+                       (frame.sequence == 1 && !first.messages.empty()) ||
                        epochs_.current().end != end_of(first)
                  : frame.sequence < first.sequence || frame.sequence > end_of(first)) {
     return;
@@ -46,6 +47,22 @@ void LineArbiter::drop_false_start(const Frame& frame) {
   for (Line& line : lines_) {
     line.progress = {};
   }
+}
+
+// A short leap is believed at once, as most are gaps. It is none if nothing has followed it, and
+// another line has just sent the very same messages under the right numbers.
+bool LineArbiter::drop_misnumbered() {
+  const LinePacket packet = held_.front().second.copy.view();
+  const std::vector<std::string_view>& messages = packet.frame->messages;
+  Epoch& epoch = epochs_.current();
+  if (held_.entries().size() != 1 || lines_.size() == 1 || held_.front().first.epoch != epoch.id ||
+      messages.empty() || !delivered_.has_lately({epoch.id, epoch.next}, messages)) {
+    return false;
+  }
+  listener_->on_stray(packet, "another line sent its messages under other numbers", true);
+  lines_[packet.line].progress.end = epoch.end = epoch.next;
+  held_.pop_front();
+  return true;
 }
 
 void LineArbiter::believe_suspects_like(const LinePacket& packet, bool doubted) {

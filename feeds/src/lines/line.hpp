@@ -31,10 +31,8 @@ struct Line {
       first = Mark{now, frame.session, frame.sequence, frame.kind == Frame::Kind::reset};
     }
     last = {now, frame.session, end_of(frame)};
-    if (!has_messages && !frame.messages.empty()) [[unlikely]] {
-      has_messages = true;
-      numbered = frame.sequence != 0;
-    }
+    has_messages |= !frame.messages.empty();
+    numbered |= frame.sequence != 0;
   }
 
   FeedInput* input = nullptr;
@@ -42,7 +40,7 @@ struct Line {
   const Transport* transport = nullptr;
   Phase phase = Phase::parked;
   bool has_messages = false;
-  bool numbered = true;
+  bool numbered = false;  ///< Any of its frames has had a number.
   std::optional<Mark> first{};
   Mark last{};
   std::uint64_t packets = 0;

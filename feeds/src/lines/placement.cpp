@@ -94,8 +94,8 @@ const Epoch* Placer::by_send_time(const Frame& frame, const LineProgress& line,
   while (sent < epoch->lowest_sent && (line.epoch != epoch->id || sent < line.sent)) {
     const Epoch* const previous = epochs_->previous_in_session(*epoch);
     if (previous == nullptr) {
-      const bool older =
-          frame.sequence >= epoch->lowest_end && after(sent, usual_skew) < epoch->lowest_sent;
+      const bool older = frame.sequence >= epoch->lowest_end && frame.sequence > epoch->lowest &&
+                         after(sent, usual_skew) < epoch->lowest_sent;
       return older && compare(frame, *epoch) != Likeness::same ? nullptr : epoch;
     }
     if (comes_after(frame, *previous, *epoch) && compare(frame, *previous) != Likeness::same) {

@@ -223,7 +223,7 @@ StreamReport Stream::report() const {
       line.won += arbiter_.counts(member.slot).won;
       line.duplicates += arbiter_.counts(member.slot).duplicates;
     }
-    report.sequenced &= member.line->numbered;
+    report.sequenced &= member.line->numbered || !member.line->has_messages;
   }
   for (const auto& [address, line] : by_address) {
     report.lines.push_back(line);

@@ -61,6 +61,31 @@ TEST_F(BadPackets, OneAlteredMessageAtTheOpenDoesNotPartTheLines) {
   EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("other messages under their numbers")));
 }
 
+TEST_F(BadPackets, AHeartbeatWithAWrongNumberHidesNothing) {
+  send(line_a, {mold_packet("DAY", 1ULL << 40U, {}), mold(1), mold_packet("DAY", 3, {})});
+  now += one_second;
+  send(line_a, {mold(2), mold(3)});
+  EXPECT_EQ(finish(), "P1 P2 P3");
+  EXPECT_THAT(receiver.losses(), IsEmpty());
+}
+
+TEST_F(BadPackets, AShortFalseLeapIsShownUpByTheOtherLine) {
+  send(line_a, {mold(1), mold_packet("DAY", 66, {"P2"})});
+  send(line_b, {mold(1), mold(2)});
+  now += one_second;
+  send(line_a, {mold(3)});
+  EXPECT_EQ(finish(), "P1 P2 P3");
+  EXPECT_THAT(receiver.losses(), IsEmpty());
+  EXPECT_THAT(receiver.notes(), ElementsAre(HasSubstr("under other numbers")));
+}
+
+TEST_F(BadPackets, AFirstNumberOfZeroDoesNotPartTheLines) {
+  send(line_a, {mold(1)});
+  send(line_b, {mold_packet("DAY", 0, {"P1"}), mold(2)});
+  send(line_a, {mold(2)});
+  EXPECT_EQ(finish(), "P1 P2");
+}
+
 TEST_F(BadPackets, AGapThatAHeartbeatBeganToShowIsOneGap) {
   send(line_a, {mold(1), mold_packet("DAY", 3, {})});
   now += one_second;

@@ -36,6 +36,8 @@ class Fingerprints {
   void add(const Frame::Session& session, Position first,
            std::span<const std::string_view> messages);
   [[nodiscard]] std::optional<std::uint64_t> find(Position position) const noexcept;
+  /// Whether this run of messages is among the recent ones before `end`.
+  [[nodiscard]] bool has_lately(Position end, std::span<const std::string_view> messages) const;
   void append_to(std::vector<Sighting>& sightings) const;
 
  private:

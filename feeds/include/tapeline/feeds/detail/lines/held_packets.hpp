@@ -67,6 +67,14 @@ class HeldPackets {
   [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }
   [[nodiscard]] const Entries& entries() const noexcept { return entries_; }
   [[nodiscard]] const Entries::value_type& front() const noexcept { return *entries_.begin(); }
+  [[nodiscard]] std::int64_t due() const noexcept {
+    for (const auto& [first, entry] : entries_) {
+      if (entry.due != never) {
+        return entry.due;
+      }
+    }
+    return never;
+  }
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
   [[nodiscard]] std::optional<std::string_view> find(Position position) const;
 

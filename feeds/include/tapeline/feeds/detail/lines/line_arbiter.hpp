@@ -75,9 +75,7 @@ class LineArbiter {
   /// The same for a reply to a request, which says nothing of where its line has got to.
   void fill(const LinePacket& packet, std::int64_t now);
   /// The last moment at which the oldest gap can be filled, or `never`.
-  [[nodiscard]] std::int64_t due() const noexcept {
-    return held_.empty() ? never : held_.front().second.due;
-  }
+  [[nodiscard]] std::int64_t due() const noexcept { return held_.due(); }
   /// Gives up the gaps that were due before `now`.
   void expire(std::int64_t now);
   /// Gives up every gap, and decides on the packets that are in doubt.
@@ -134,6 +132,7 @@ class LineArbiter {
 
   // arbiter_suspects.cpp: headers that may be corrupt.
   void drop_false_start(const Frame& frame);
+  bool drop_misnumbered();
   void believe_suspects_like(const LinePacket& packet, bool doubted);
   void believe_placeable_suspects();
   void believe(Line& line);
