@@ -85,7 +85,8 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
     return merge_rows(graph, options_, sources(graph), {});
   }
   std::unique_ptr<Sink<Row>> make_sink(Outputs& outputs) override {
-    return feeds::make_capture_sink(outputs.for_packets(), interfaces);
+    return feeds::make_capture_sink(outputs.for_packets(), interfaces,
+                                    plan->job.report.has_value());
   }
   std::unique_ptr<Sink<Rejected<Row>>> make_reject_sink(feeds::RejectLog& log) override {
     return feeds::make_packet_reject_sink(log);

@@ -41,9 +41,11 @@ void prefetch_frame(const Row& row) noexcept {
 /// if an output wants that.
 class CaptureSink final : public Sink<Row> {
  public:
-  CaptureSink(std::vector<CaptureOutput> outputs, const InterfaceTable& interfaces)
+  CaptureSink(std::vector<CaptureOutput> outputs, const InterfaceTable& interfaces,
+              bool with_digest)
       : outputs_(std::move(outputs)),
         interfaces_(&interfaces),
+        with_digest_(with_digest),
         pcap_output_(first_output(Format::pcap)),
         writes_pcapng_(first_output(Format::pcapng) != nullptr),
         records_(buffer_size),
@@ -94,7 +96,7 @@ class CaptureSink final : public Sink<Row> {
     for (const CaptureOutput& output : outputs_) {
       output.bytes->finish();
     }
-    final_digest_->set(digest_.value());
+    final_digest_->set(with_digest_ ? digest_.value() : 0);
     return true;
   }
 
@@ -178,7 +180,9 @@ class CaptureSink final : public Sink<Row> {
   }
 
   void flush() {
-    digest_.add(records_.text());
+    if (with_digest_) {
+      digest_.add(records_.text());
+    }
     for (const CaptureOutput& output : outputs_) {
       if (output.format == Format::pcap && !pcap_header_.empty()) {
         output.bytes->write(pcap_header_);
@@ -222,6 +226,7 @@ class CaptureSink final : public Sink<Row> {
 
   std::vector<CaptureOutput> outputs_;
   const InterfaceTable* interfaces_;
+  bool with_digest_;
   const CaptureOutput* pcap_output_;
   bool writes_pcapng_;
 
@@ -244,8 +249,8 @@ class CaptureSink final : public Sink<Row> {
 }  // namespace
 
 std::unique_ptr<Sink<Row>> make_capture_sink(std::vector<CaptureOutput> outputs,
-                                             const InterfaceTable& interfaces) {
-  return std::make_unique<CaptureSink>(std::move(outputs), interfaces);
+                                             const InterfaceTable& interfaces, bool with_digest) {
+  return std::make_unique<CaptureSink>(std::move(outputs), interfaces, with_digest);
 }
 
 }  // namespace tapeline::feeds

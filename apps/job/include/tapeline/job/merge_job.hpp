@@ -79,7 +79,7 @@ struct MergeSummary {
   std::uint64_t forced = 0;
   std::uint64_t duplicates = 0;
   std::uint64_t missing = 0;
-  std::uint64_t digest = 0;
+  std::uint64_t digest = 0;  ///< For packets, only if the job names a report.
   std::uint64_t spilled_bytes = 0;
   std::vector<Port> ports;  ///< By input.
   std::vector<feeds::StreamSummary> streams;

@@ -63,7 +63,9 @@ struct CaptureOutput {
 /// Writes packets with nanosecond times. It may block, and calls finish() on its outputs, which
 /// must outlive it. Nothing is written before the first packet or the end. Its counters are
 /// `rows_written`, and at the end `digest`, which is the same for either format.
+/// The digest is an eighth of its work, so it can be left out, and is then 0.
 [[nodiscard]] std::unique_ptr<Sink<Row>> make_capture_sink(std::vector<CaptureOutput> outputs,
-                                                           const InterfaceTable& interfaces);
+                                                           const InterfaceTable& interfaces,
+                                                           bool with_digest = true);
 
 }  // namespace tapeline::feeds
