@@ -65,7 +65,7 @@ class StreamSet::State {
       settle(lookahead_->last_resort);
     }
     // Those that are still parked bear no trades, so no harm can come of joining them wrongly.
-    for (Line& line : table.lines()) {
+    for (const Line& line : table.lines()) {
       if (line.phase == Phase::parked && line.first) {
         const bool is_chance_likeness = !line.has_messages && line.malformed > line.packets / 2;
         is_chance_likeness ? table.disown(line) : ripen(line);
@@ -126,7 +126,7 @@ class StreamSet::State {
   /// `frame_` is the datagram's.
   void play(const LineDatagram& datagram) {
     streams.expire(datagram.now);
-    Line& line = *datagram.line;
+    const Line& line = *datagram.line;
     const bool is_whole = datagram.fault.empty();
     if (line.phase == Phase::joined || (is_whole && frame_.kind == Frame::Kind::retransmission)) {
       streams.receive(datagram, frame_);
@@ -142,7 +142,7 @@ class StreamSet::State {
     if (parked_.bytes() <= most_parked_bytes || lookahead_) {
       return;
     }
-    for (Line& line : table.lines()) {
+    for (const Line& line : table.lines()) {
       if (line.phase == Phase::parked && line.parked_bytes > little_parked) {
         ripen(line);
       }

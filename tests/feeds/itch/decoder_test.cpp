@@ -157,7 +157,9 @@ void compare_with_map(std::uint64_t seed, std::uint64_t (*ref_of)(std::uint64_t)
     const auto node = map.extract(ref);
     return node ? std::optional(node.mapped()) : std::nullopt;
   };
-  const auto amount = [&] { return static_cast<std::uint32_t>(random() >> (32 + random() % 33)); };
+  const auto amount = [&] {
+    return static_cast<std::uint32_t>((random() >> 32U) >> (random() % 33));
+  };
   std::uint64_t issued = 0;
   for (int step = 0; step < 12'000; ++step) {
     const std::uint64_t action = random() % 8;

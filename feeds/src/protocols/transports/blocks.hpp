@@ -19,7 +19,7 @@ template <std::endian Order>
     if (body.size() < 2) {
       return "it holds fewer messages than its header counts";
     }
-    const std::size_t length = wire::load<std::uint16_t>(body.data(), Order);
+    const std::size_t length = wire::load<std::uint16_t>(&body.front(), Order);
     body.remove_prefix(2);
     if (length > body.size()) {
       return "a message runs past its end";

@@ -28,7 +28,7 @@ std::string_view split(std::string_view datagram, Frame& frame) {
   if (datagram.size() < header_size) {
     return "it is shorter than a MoldUDP64 header";
   }
-  const std::string_view session(datagram.data(), session_size);
+  const std::string_view session = datagram.substr(0, session_size);
   if (!is_session(session)) {
     return "its MoldUDP64 session name is not text";
   }
