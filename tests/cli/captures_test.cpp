@@ -258,6 +258,7 @@ TEST_F(Captures, WhatCannotBeDecodedIsSaidSo) {
   expect("other.pcap", "", 3, {"feed=NAME"});
   expect("a.pcap,feed=dbn", "", 1, {"packet capture, so feed=dbn"});
   expect("a.pcap --as rows", "", 2, {"--as trades"});
+  expect("a.pcap,line_b=239.1.1.2:5000", "", 2, {"Name the first with stream="});
   expect("a.pcap,time=x", "", 2, {"time= is for text tables"});
   expect("a.pcap -o b.pcap --symbols IBM", "", 2, {"are not decoded"});
 }

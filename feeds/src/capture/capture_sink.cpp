@@ -12,6 +12,7 @@
 
 #include "capture/link_types.hpp"
 #include "capture/packet_encoding.hpp"
+#include "sinks/row_release.hpp"
 #include "sinks/text_buffer.hpp"
 
 namespace tapeline::feeds {
@@ -67,10 +68,7 @@ class CaptureSink final : public Sink<Row> {
         left = left.subspan(writes_pcapng_ ? take_rows<true>(left) : take_rows<false>(left));
       }
     } catch (...) {
-      for (const Item<Row>& item : left) {
-        item.value.block->release();
-      }
-      release_held();
+      abandon(left, releasers_);
       throw;
     }
     return batch.size();
@@ -78,7 +76,7 @@ class CaptureSink final : public Sink<Row> {
 
   Step poll(std::chrono::nanoseconds now) override {
     if (now >= flush_at_) {
-      release_held();
+      release_held(releasers_);
       flush();
     } else if (buffered_rows_ > 0) {
       flush_at_ = std::min(flush_at_, now + linger);
@@ -87,7 +85,7 @@ class CaptureSink final : public Sink<Row> {
   }
 
   bool finish() override {
-    release_held();
+    release_held(releasers_);
     if (!first_) {
       // Some tools refuse a capture with no interface.
       describe({.interface = {.link_type = link_types::ethernet}, .input = {}});
@@ -194,12 +192,6 @@ class CaptureSink final : public Sink<Row> {
     records_.clear();
     blocks_.clear();
     flush_at_ = std::chrono::nanoseconds::max();
-  }
-
-  void release_held() noexcept {
-    for (BlockReleaser& releaser : releasers_) {
-      releaser.flush();
-    }
   }
 
   [[nodiscard, gnu::cold]] FeedError mixed_link_types(const InterfaceTable::Entry& other) const {

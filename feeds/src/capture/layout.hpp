@@ -27,7 +27,6 @@ struct OrderedBytes {
 
 namespace pcap {
 
-inline constexpr std::uint32_t microsecond_magic = 0xa1b2c3d4;
 inline constexpr std::uint32_t nanosecond_magic = 0xa1b23c4d;
 inline constexpr std::uint32_t kuznetzov_magic = 0xa1b2cd34;
 

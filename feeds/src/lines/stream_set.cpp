@@ -66,9 +66,14 @@ class StreamSet::State {
     }
     // Those that are still parked bear no trades, so no harm can come of joining them wrongly.
     for (const Line& line : table.lines()) {
-      if (line.phase == Phase::parked && line.first) {
-        const bool is_chance_likeness = !line.has_messages && line.malformed > line.packets / 2;
-        is_chance_likeness ? table.disown(line) : ripen(line);
+      if (line.phase != Phase::parked || !line.first) {
+        continue;
+      }
+      const bool is_chance_likeness = !line.has_messages && line.malformed > line.packets / 2;
+      if (is_chance_likeness) {
+        table.disown(line);
+      } else {
+        ripen(line);
       }
     }
     settle(Evidence::alike);
@@ -89,8 +94,8 @@ class StreamSet::State {
     Evidence last_resort = Evidence::adjoining;
 
     [[nodiscard]] bool is_due(std::int64_t now, std::size_t bytes) const noexcept {
-      return now > after(start, first_review_time << doublings) || bytes > first_review_bytes
-                                                                               << doublings;
+      const std::size_t most_bytes = first_review_bytes << doublings;
+      return bytes > most_bytes || now > after(start, first_review_time << doublings);
     }
   };
 
@@ -259,9 +264,11 @@ class StreamSet::State {
       std::string sentence =
           fmt::format("{} retransmitted packets to {} fit no stream, and were not read.",
                       line.unclaimed, line.address.text());
-      streams.all().empty() ? line.input->findings.loss(
-                                  sentence + " Add the channel's capture, or pass --allow-loss.")
-                            : line.input->findings.note(std::move(sentence));
+      if (streams.all().empty()) {
+        line.input->findings.loss(sentence + " Add the channel's capture, or pass --allow-loss.");
+      } else {
+        line.input->findings.note(std::move(sentence));
+      }
     }
     if (is_alone) {
       streams.open({&line});

@@ -7,6 +7,7 @@
 
 #include "bytes/put_text.hpp"
 #include "sinks/line_writer.hpp"
+#include "sinks/row_release.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -51,10 +52,7 @@ class RowSink final : public Sink<Row> {
             left.subspan(lines_.names_sources() ? take_rows<true>(left) : take_rows<false>(left));
       }
     } catch (...) {
-      for (const Item<Row>& item : left) {
-        item.value.block->release();
-      }
-      release_held();
+      abandon(left, releasers_);
       throw;
     }
     return batch.size();
@@ -64,13 +62,13 @@ class RowSink final : public Sink<Row> {
     try {
       return lines_.poll(now);
     } catch (...) {
-      release_held();
+      release_held(releasers_);
       throw;
     }
   }
 
   bool finish() override {
-    release_held();
+    release_held(releasers_);
     lines_.finish();
     return true;
   }
@@ -109,12 +107,6 @@ class RowSink final : public Sink<Row> {
     }
     lines_.keep(out, count);
     return count;
-  }
-
-  void release_held() noexcept {
-    for (BlockReleaser& releaser : releasers_) {
-      releaser.flush();
-    }
   }
 
   std::vector<BlockReleaser> releasers_;  // One for each input, whose rows come in runs by block.
