@@ -29,7 +29,7 @@ void Blueprint::add(NodeShape node, const std::vector<const AnyEdge*>& inputs,
   for (std::unique_ptr<AnyEdge>& output : outputs) {
     EdgeShape edge{.from = index, .channel = node.channel};
     if (node.kind == NodeKind::split) {
-      edge.channel = ChannelId{.split = index, .number = node.outputs.size()};
+      edge.channel = ChannelId{.region = index, .number = node.outputs.size()};
     }
     node.outputs.push_back(shape_.edges.size());
     add_edge(std::move(output), edge);

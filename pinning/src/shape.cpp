@@ -1,8 +1,90 @@
 #include <algorithm>
+#include <map>
+#include <string_view>
 
 #include <tapeline/pinning/detail/shape.hpp>
+#include <tapeline/pinning/errors.hpp>
 
 namespace tapeline::detail {
+namespace {
+
+bool is_placed_by_itself(const NodeOptions& options) {
+  return options.cold || options.heavy || options.cpu || options.isolate ||
+         !options.colocate.empty() || !options.exlocate.empty();
+}
+
+class Hosts {
+ public:
+  explicit Hosts(const GraphShape& shape) : shape_(shape) {
+    for (std::size_t node = 0; node < shape.nodes.size(); ++node) {
+      indices_.emplace(shape.nodes[node].name, node);
+    }
+  }
+
+  [[nodiscard]] std::size_t of(std::size_t first) const {
+    std::size_t node = first;
+    for (std::size_t steps = 0; steps <= shape_.nodes.size(); ++steps) {
+      const std::size_t next = leader_of(node);
+      if (next == node) {
+        return node;
+      }
+      node = next;
+    }
+    throw GraphError("'" + shape_.nodes[first].name +
+                     "' is, through other nodes, a part of itself. Name an operator in part_of.");
+  }
+
+ private:
+  [[nodiscard]] bool follows_writer(const NodeShape& node) const {
+    return (node.kind == NodeKind::split || node.kind == NodeKind::copy) &&
+           node.options.part_of.empty() && !is_placed_by_itself(node.options);
+  }
+  [[nodiscard]] std::size_t writer_of(const NodeShape& node) const {
+    return shape_.edges[node.inputs.front()].from;
+  }
+
+  [[nodiscard]] std::size_t leader_of(std::size_t index) const {
+    const NodeShape& node = shape_.nodes[index];
+    if (!node.options.part_of.empty()) {
+      const auto found = indices_.find(node.options.part_of);
+      if (found == indices_.end()) {
+        throw GraphError("'" + node.name + "' is to be a part of '" + node.options.part_of +
+                         "', and no node has that name.");
+      }
+      return found->second;
+    }
+    if (follows_writer(node)) {
+      return writer_of(node);
+    }
+    if (node.kind != NodeKind::rejoin || is_placed_by_itself(node.options)) {
+      return index;
+    }
+    const std::size_t reader = shape_.edges[node.outputs.front()].to;
+    if (!follows_writer(shape_.nodes[reader])) {
+      return reader;
+    }
+    // Its reader follows it, so both go where the region began.
+    std::size_t upstream = writer_of(node);
+    while (shape_.nodes[upstream].kind != NodeKind::split) {
+      upstream = writer_of(shape_.nodes[upstream]);
+    }
+    return upstream;
+  }
+
+  const GraphShape& shape_;
+  std::map<std::string_view, std::size_t> indices_;
+};
+
+}  // namespace
+
+std::vector<std::size_t> hosts_of(const GraphShape& shape) {
+  const Hosts hosts(shape);
+  std::vector<std::size_t> all(shape.nodes.size());
+  for (std::size_t node = 0; node < all.size(); ++node) {
+    all[node] = hosts.of(node);
+  }
+  return all;
+}
 
 std::vector<bool> nodes_before_a_merge(const GraphShape& shape) {
   std::vector<bool> before(shape.nodes.size());

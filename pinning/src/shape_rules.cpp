@@ -79,13 +79,13 @@ void check_rejoin(const GraphShape& shape, const NodeShape& node) {
       throw GraphError(quoted(node) + " rejoins " + describe(shape, edge) +
                        ", which is not a channel of a split. Use a merge for such streams.");
     }
-    if (edge.channel->split != first->split) {
+    if (edge.channel->region != first->region) {
       throw GraphError(quoted(node) + " rejoins channels of both " +
-                       quoted(shape.nodes[first->split]) + " and " +
-                       quoted(shape.nodes[edge.channel->split]) + ". Rejoin each split apart.");
+                       quoted(shape.nodes[first->region]) + " and " +
+                       quoted(shape.nodes[edge.channel->region]) + ". Rejoin each split apart.");
     }
   }
-  const NodeShape& split = shape.nodes[first->split];
+  const NodeShape& split = shape.nodes[first->region];
   if (node.inputs.size() != split.outputs.size()) {
     throw GraphError(quoted(node) + " rejoins " + std::to_string(node.inputs.size()) + " of the " +
                      std::to_string(split.outputs.size()) + " channels of " + quoted(split) +
@@ -99,7 +99,7 @@ void check_use_of_channels(const GraphShape& shape, const NodeShape& node) {
     if (!channel) {
       continue;
     }
-    const std::string inside = " inside the region of " + quoted(shape.nodes[channel->split]);
+    const std::string inside = " inside the region of " + quoted(shape.nodes[channel->region]);
     if (node.kind == NodeKind::split) {
       throw GraphError(quoted(node) + " is a split" + inside +
                        ". Regions do not nest; rejoin the channels first.");

@@ -63,6 +63,21 @@ class Source : public Node {
   virtual Step poll(std::chrono::nanoseconds now, Output<Out>& output) = 0;
 };
 
+/// The copies of one operator that a region will have once it is resized.
+template <class In>
+class Successors {
+ public:
+  /// Each is of the type that the region's factory made, and has been opened.
+  [[nodiscard]] virtual std::span<Node* const> all() const noexcept = 0;
+  /// The one that will be given records like this from now on.
+  [[nodiscard]] virtual Node& owner_of(const In& record) = 0;
+
+  Successors() = default;
+  Successors(const Successors&) = delete;
+  Successors& operator=(const Successors&) = delete;
+  virtual ~Successors() = default;
+};
+
 template <class In, class Out>
 class Operator : public Node {
  public:
@@ -93,6 +108,12 @@ class Operator : public Node {
 
   /// Called on every step, after any input has been offered: the place for timers.
   virtual Step poll(std::chrono::nanoseconds /*now*/, Output<Out>& /*output*/) { return {}; }
+
+  /// Whether it keeps state by key, so that all the records of a key must reach one channel.
+  [[nodiscard]] virtual bool is_keyed() const noexcept { return false; }
+  /// Called on a keyed operator when its region is resized, while no node is running. It must move
+  /// the state of each key to that key's new owner, which may be itself.
+  virtual void hand_over(Successors<In>& /*successors*/) {}
 
  private:
   friend class Graph;

@@ -48,26 +48,25 @@ class Output {
 
   /// Passes a record on, in its place.
   void emit(const Item<T>& item) { emit(item.value, item.stamp); }
-  /// Emits a result in the place of the record stamped `cause`. Inside a parallel region the
-  /// cause is required: it is how the channels are put back in order.
-  void emit(const T& value, Stamp cause = {}) {
-    require_room(edge_);
-    last_ordinal_ = cause.ordinal();
-    edge_.push(value, last_ordinal_);
-    ++ledger_.out;
-  }
+  /// Emits a result in the place of the record stamped `cause`. Inside a parallel region, push()
+  /// must give the cause: it is how the channels are put back in order.
+  void emit(const T& value, Stamp cause) { emit_numbered(value, cause.ordinal()); }
+  /// From progress() or finish(), the result takes the place of that mark or of the end.
+  void emit(const T& value) { emit_numbered(value, cause_); }
   /// Promises that no record with a lower key will follow.
   void mark(Mark promise) {
     require_room(edge_);
-    last_ordinal_ = mark_ordinal_;
-    edge_.push_mark(promise, mark_ordinal_);
+    last_ordinal_ = std::max(last_ordinal_, cause_);
+    edge_.push_mark(promise, last_ordinal_);
     ++marks_;
   }
-  /// Sends a record to the error port. Without one, it is only counted.
-  void reject(const T& value, std::string_view reason) {
+  /// Sends a record to the error port. Without one, it is only counted. Inside a parallel region,
+  /// a `cause` keeps the rejections of all channels in the order of width 1.
+  void reject(const T& value, std::string_view reason, Stamp cause = {}) {
     if (errors_) {
       require_room(*errors_);
-      errors_->push({value, reason});
+      last_error_ordinal_ = std::max(last_error_ordinal_, cause.ordinal());
+      errors_->push({value, reason}, last_error_ordinal_);
     } else {
       RecordTraits<T>::discard(value);
     }
@@ -102,6 +101,13 @@ class Output {
     }
   }
 
+  void emit_numbered(const T& value, std::uint64_t ordinal) {
+    require_room(edge_);
+    last_ordinal_ = ordinal;
+    edge_.push(value, ordinal);
+    ++ledger_.out;
+  }
+
   // Stores only a change, because each store takes a cache line away from the reader.
   void set_backlog(std::chrono::nanoseconds own, std::chrono::nanoseconds carried) noexcept {
     if (std::min(own, carried) != std::min(own_backlog_, carried_backlog_)) {
@@ -115,8 +121,9 @@ class Output {
   std::optional<detail::RingWriter<Rejected<T>>> errors_;
   Ledger ledger_;
   std::uint64_t marks_ = 0;
-  std::uint64_t mark_ordinal_ = 0;
+  std::uint64_t cause_ = 0;
   std::uint64_t last_ordinal_ = 0;
+  std::uint64_t last_error_ordinal_ = 1;
   std::chrono::nanoseconds own_backlog_ = detail::no_backlog;
   std::chrono::nanoseconds carried_backlog_ = detail::no_backlog;
 };
@@ -143,7 +150,7 @@ struct OutputControl {
   /// The ordinal that marks will carry, which keeps their place across a parallel region.
   template <class T>
   static void number_marks(Output<T>& output, std::uint64_t ordinal) noexcept {
-    output.mark_ordinal_ = ordinal;
+    output.cause_ = ordinal;
   }
   /// Says that no ordinal below this will follow, unless the reader knows or the edge is full.
   /// Returns whether it wrote.

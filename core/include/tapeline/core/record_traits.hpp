@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace tapeline {
@@ -20,9 +21,11 @@ struct DefaultRecordTraits {
   static void flag(T& /*record*/, Origin /*origin*/) noexcept {}
   /// Called on a record that will reach no sink, so that it can give back what it borrows.
   static void discard(const T& /*record*/) noexcept {}
+  /// Called on a record before `copies` more of it are made, each of which will borrow the same.
+  static void share(const T& /*record*/, std::size_t /*copies*/) noexcept {}
 };
 
-/// Specialise this, deriving from DefaultRecordTraits, to give a record type either hook.
+/// Specialise this, deriving from DefaultRecordTraits, to give a record type these hooks.
 template <class T>
 struct RecordTraits : DefaultRecordTraits<T> {};
 

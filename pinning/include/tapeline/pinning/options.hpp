@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace tapeline {
@@ -15,6 +17,11 @@ enum class Idle : std::uint8_t {
   backoff,  ///< Yields its core for a while, then sleeps. Suits files.
   sleep,    ///< Sleeps until a node's deadline or descriptor, or for at most `max_sleep`.
 };
+
+/// Tags that stand for others: one for each channel of a region, and one for each operator of a
+/// region across its channels.
+inline constexpr std::string_view by_channel = "byChannel()";
+inline constexpr std::string_view by_replica = "byReplica()";
 
 /// Where one node runs. The defaults leave it to automatic fusion and placement.
 struct NodeOptions {
@@ -28,6 +35,37 @@ struct NodeOptions {
   /// Slots in each edge into this node. The default is 1,024 within a thread and 16,384 between
   /// threads. A merge takes MergeOptions::capacity instead, and a source has no such edge.
   std::optional<std::size_t> capacity{};
+  /// Nodes with the same tag share a thread.
+  std::vector<std::string> colocate{};
+  /// Nodes with the same tag never share a thread.
+  std::vector<std::string> exlocate{};
+  /// It has a thread to itself.
+  bool isolate = false;
+  /// The name of the node that it is a helper of. It runs on that node's thread whatever the
+  /// constraints say, and a plan does not count it as an operator.
+  std::string part_of{};
+};
+
+enum class FusionScheme : std::uint8_t {
+  automatic,  ///< As many threads as help on the allowed CPUs.
+  manual,     ///< As near to FusionOptions::elements as the constraints allow.
+  legacy,     ///< One for each operator, whatever the FusionType.
+};
+
+/// How the channels of parallel regions bear on fusion.
+enum class FusionType : std::uint8_t {
+  no_channel_influence,
+  /// A channel's operators share a thread only with each other.
+  channel_isolation,
+  /// They may share one with operators outside the region, but not with another channel's.
+  channel_exlocation,
+};
+
+/// The constraints in NodeOptions always win over these.
+struct FusionOptions {
+  FusionScheme scheme = FusionScheme::automatic;
+  FusionType type = FusionType::no_channel_influence;
+  std::size_t elements = 1;  ///< For the manual scheme.
 };
 
 [[nodiscard]] inline std::chrono::nanoseconds steady_now() noexcept {
@@ -39,6 +77,7 @@ struct RunOptions {
   std::vector<unsigned> cpus{};
   /// `spin` becomes `backoff` when there are more threads than CPUs.
   Idle idle = Idle::backoff;
+  FusionOptions fusion{};
   /// Once this is true the sources are ended, and what they have emitted drains to the sinks.
   /// A signal handler may set it.
   const std::atomic<bool>* stop = nullptr;

@@ -13,11 +13,18 @@
 
 namespace tapeline::detail {
 
-enum class NodeKind : std::uint8_t { source, transform, merge, split, rejoin, sink };
+enum class NodeKind : std::uint8_t { source, transform, merge, copy, split, rejoin, sink };
 
-/// One channel of the parallel region that the node `split` opens.
+struct RegionShape {
+  std::string name;
+  std::size_t width = 1;
+  /// Of its channels, if it is an extension point.
+  std::vector<std::string> names{};
+};
+
+/// One channel of a parallel region.
 struct ChannelId {
-  std::size_t split = 0;
+  std::size_t region = 0;
   std::size_t number = 0;
 
   friend auto operator<=>(const ChannelId&, const ChannelId&) = default;
@@ -47,7 +54,14 @@ struct EdgeShape {
 struct GraphShape {
   std::vector<NodeShape> nodes;
   std::vector<EdgeShape> edges;
+  std::vector<RegionShape> regions{};
 };
+
+/// For each node, the operator whose thread it must share. An operator's is itself. The others are
+/// helpers: a node that is `part_of` another; a copy or a split, which goes with the writer of its
+/// first input; and a rejoin, which goes with its reader. A split, a copy or a rejoin that names a
+/// CPU or has any other constraint of its own is an operator.
+[[nodiscard]] std::vector<std::size_t> hosts_of(const GraphShape& shape);
 
 /// Whether any path leads from each node to a merge.
 [[nodiscard]] std::vector<bool> nodes_before_a_merge(const GraphShape& shape);

@@ -22,6 +22,8 @@ class Block {
 
   /// Any thread. Gives back the shares of `count` records, whose bytes must not be used again.
   void release(std::uint64_t count = 1) noexcept;
+  /// Any thread that holds a share. Adds those of `count` copies of its record.
+  void share(std::uint64_t count) noexcept { shares_.fetch_add(count, std::memory_order_relaxed); }
 
  private:
   friend class BlockPool;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -36,4 +37,7 @@ static_assert(sizeof(Item<Row>) == cache_line);
 template <>
 struct tapeline::RecordTraits<tapeline::feeds::Row> : DefaultRecordTraits<feeds::Row> {
   static void discard(const feeds::Row& row) noexcept { row.block->release(); }
+  static void share(const feeds::Row& row, std::size_t copies) noexcept {
+    row.block->share(copies);
+  }
 };
