@@ -9,7 +9,8 @@ tapeline_library(core
   src/merge/options.cpp
   src/merge/selection.cpp
   src/merge/simd_kernels.cpp
-  src/names.cpp)
+  src/names.cpp
+  src/operators/bars.cpp)
 
 # xxHash is used as a header only, so an installed copy does not need it.
 target_include_directories(tapeline_core SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})

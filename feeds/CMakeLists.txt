@@ -4,14 +4,16 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_library(TAPELINE_CCTZ cctz REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(xxhash REQUIRED libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 tapeline_library(feeds src/feed_error.cpp src/feed_input.cpp src/findings.cpp
                  src/input_format.cpp)
 tapeline_precompile(tapeline_feeds <fmt/core.h>)
-foreach(folder bytes capture columns lines rows sinks sorter streams tape taq text trades values
-    protocols/dbn protocols/iex protocols/itch protocols/phlx protocols/pillar protocols/transports)
+foreach(folder bytes capture columns expressions lines rows sinks sorter streams tape taq text trades
+    values protocols/dbn protocols/iex protocols/itch protocols/phlx protocols/pillar
+    protocols/transports)
   add_subdirectory(src/${folder})
 endforeach()
 
@@ -19,4 +21,5 @@ endforeach()
 target_include_directories(tapeline_feeds SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})
 target_link_libraries(tapeline_feeds
   PUBLIC tapeline::core
-  PRIVATE fmt::fmt hwy::hwy TBB::tbb PkgConfig::isal PkgConfig::zstd ${TAPELINE_CCTZ})
+  PRIVATE fmt::fmt hwy::hwy TBB::tbb PkgConfig::isal PkgConfig::sqlite PkgConfig::zstd
+          ${TAPELINE_CCTZ})

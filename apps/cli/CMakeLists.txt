@@ -4,8 +4,8 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(tapeline_cli
   command_line.cpp demo_command.cpp flags.cpp generate_command.cpp inspect_command.cpp
-  json_reports.cpp main.cpp market_flags.cpp merge_command.cpp merge_flags.cpp progress_bar.cpp
-  signals.cpp standard_streams.cpp)
+  job_commands.cpp job_flags.cpp json_reports.cpp main.cpp market_flags.cpp merge_command.cpp
+  merge_flags.cpp progress_bar.cpp signals.cpp standard_streams.cpp)
 tapeline_configure(tapeline_cli)
 set_target_properties(tapeline_cli PROPERTIES
   OUTPUT_NAME tapeline

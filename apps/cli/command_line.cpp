@@ -1,10 +1,12 @@
 #include "command_line.hpp"
 
 #include <algorithm>
+#include <map>
 #include <string>
 
 #include <tapeline/job/usage_error.hpp>
 
+#include "job_flags.hpp"
 #include "market_flags.hpp"
 #include "merge_flags.hpp"
 
@@ -27,6 +29,21 @@ const std::string stack_examples = R"(Examples:
 const std::string inspect_examples = R"(Examples:
   tapeline inspect line_a.pcap line_b.pcap
   tapeline inspect 01302020.PSX_ITCH_50.gz --json
+)";
+
+const std::string run_examples = R"(Examples:
+  tapeline run examples/round_lots.toml
+  tapeline run examples/bars.toml --width by_symbol=8 --stats stats.json
+)";
+
+const std::string plan_examples = R"(Examples:
+  tapeline plan examples/round_lots.toml
+  tapeline plan examples/round_lots.toml --json --topology 'pack:2 l3:2 core:4 pu:2'
+  tapeline plan examples/bars.toml --dot | dot -Tsvg > plan.svg
+)";
+
+const std::string resize_examples = R"(Examples:
+  tapeline resize round_lots by_symbol 8
 )";
 
 const std::string generate_examples = R"(Examples:
@@ -61,7 +78,7 @@ const std::string exit_statuses = R"(
 Exit status:
   0  done, nothing lost
   1  failed
-  2  bad flags
+  2  bad flags or job file
   3  output written, but something was lost)";
 
 }  // namespace
@@ -84,6 +101,17 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   inspect_flags.toggle("--json", "Write the report as JSON", inspect.json);
   add_input_flags(inspect_flags, inspect.job);
 
+  RunCommand run_job;
+  add_run_flags(parser.add_command("run", "Run a job file", run_examples + exit_statuses), run_job);
+  PlanCommand plan;
+  add_plan_flags(
+      parser.add_command("plan", "Show which operators of a job run on which cores", plan_examples),
+      plan);
+  ResizeCommand resize;
+  add_resize_flags(
+      parser.add_command("resize", "Change the width of a running job's region", resize_examples),
+      resize);
+
   GenerateCommand generate;
   add_generate_flags(
       parser.add_command("generate", "Write a synthetic market in the exchanges' formats",
@@ -102,17 +130,11 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     throw job::UsageError(
         "name a command, as in: tapeline merge a.csv b.csv. See tapeline --help.");
   }
-  if (name == "inspect") {
-    return inspect;
-  }
-  if (name == "generate") {
-    return generate;
-  }
-  if (name == "demo") {
-    return demo;
-  }
   merge.job.stack = name == "stack";
-  return merge;
+  const std::map<std::string, Command> commands{
+      {"merge", merge}, {"stack", merge},   {"inspect", inspect},   {"run", run_job},
+      {"plan", plan},   {"resize", resize}, {"generate", generate}, {"demo", demo}};
+  return commands.at(*name);
 }
 
 }  // namespace tapeline::cli

@@ -6,11 +6,13 @@
 #include "demo_command.hpp"
 #include "generate_command.hpp"
 #include "inspect_command.hpp"
+#include "job_commands.hpp"
 #include "merge_command.hpp"
 
 namespace tapeline::cli {
 
-using Command = std::variant<MergeCommand, InspectCommand, GenerateCommand, DemoCommand>;
+using Command = std::variant<MergeCommand, InspectCommand, GenerateCommand, DemoCommand, RunCommand,
+                             PlanCommand, ResizeCommand>;
 
 /// The command to run, or nothing once help or the version has been printed.
 /// Throws job::UsageError.

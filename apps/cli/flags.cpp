@@ -45,6 +45,11 @@ void Flags::toggle(const std::string& flag, const std::string& help, bool& targe
   command_->add_flag(flag, target, help)->group(heading_);
 }
 
+void Flags::argument(const std::string& name, const std::string& help, const Setter& set) const {
+  value(name, "", help, set);
+  command_->get_options().back()->required();
+}
+
 void Flags::inputs(const std::string& help, std::vector<std::string>& target) const {
   command_
       ->add_option_function<std::vector<std::string>>(

@@ -87,7 +87,40 @@ Json json_of(const job::InspectedInput& input) {
   return json;
 }
 
+Json json_of(const Ledger& ledger) {
+  return {{"in", ledger.in},
+          {"out", ledger.out},
+          {"filtered", ledger.filtered},
+          {"rejected", ledger.rejected},
+          {"dropped", ledger.dropped}};
+}
+
+// As text, because many readers of JSON keep only 53 bits of a number.
+std::string digest_text(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
+
+Json json_of(const job::MergeSummary::Operator& one) {
+  Json json = {{"name", one.name}};
+  json.update(json_of(one.ledger));
+  json["late"] = one.late;
+  if (one.bars) {
+    json["bars"] = *one.bars;
+  }
+  if (one.digest) {
+    json.update({{"batches", or_null(one.batches)}, {"digest", digest_text(*one.digest)}});
+  }
+  return json;
+}
+
 }  // namespace
+
+std::string plan_json(const GraphPlan& plan) {
+  Json elements = Json::array();
+  for (const GraphPlan::Element& element : plan.elements) {
+    elements.push_back(
+        {{"cpu", or_null(element.cpu)}, {"operators", element.operators}, {"cold", element.cold}});
+  }
+  return text_of({{"elements", elements}, {"notes", plan.notes}});
+}
 
 std::string inspection_json(std::span<const job::InspectedInput> inputs) {
   Json all = Json::array();
@@ -114,25 +147,26 @@ std::string stats_json(const job::MergeSummary& summary) {
     threads.push_back(
         {{"name", thread.name}, {"cpu", or_null(thread.cpu)}, {"operators", thread.operators}});
   }
-  const Json stats = {
-      {"in", summary.ledger.in},
-      {"out", summary.ledger.out},
-      {"filtered", summary.ledger.filtered},
-      {"rejected", summary.ledger.rejected},
-      {"dropped", summary.ledger.dropped},
+  Json stats = json_of(summary.ledger);
+  stats.update({
       {"late", summary.late},
       {"forced", summary.forced},
       {"duplicates", summary.duplicates},
       {"missing", summary.missing},
-      // As text, because many readers of JSON keep only 53 bits of a number.
-      {"digest", fmt::format("{:016x}", summary.digest)},
+      {"digest", digest_text(summary.digest)},
       {"spilled_bytes", summary.spilled_bytes},
       {"simd", simd_target()},
       {"ports", ports},
       {"streams", streams},
       {"threads", threads},
       {"losses", summary.losses},
-  };
+  });
+  if (!summary.operators.empty()) {
+    stats.update({{"copies", summary.copies}, {"combined", summary.combined}});
+  }
+  for (const job::MergeSummary::Operator& one : summary.operators) {
+    stats["operators"].push_back(json_of(one));
+  }
   return text_of(stats);
 }
 

@@ -5,11 +5,14 @@
 
 #include <tapeline/job/inspect.hpp>
 #include <tapeline/job/merge_job.hpp>
+#include <tapeline/pinning/plan.hpp>
 
 namespace tapeline::cli {
 
 /// The contents of the `--stats` file.
 [[nodiscard]] std::string stats_json(const job::MergeSummary& summary);
+/// What `plan --json` prints.
+[[nodiscard]] std::string plan_json(const GraphPlan& plan);
 /// What `inspect --json` prints.
 [[nodiscard]] std::string inspection_json(std::span<const job::InspectedInput> inputs);
 

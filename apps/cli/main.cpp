@@ -14,7 +14,7 @@
 namespace tapeline::cli {
 namespace {
 
-ExitCode run_and_report(int argc, const char* const* argv) {
+ExitCode run_command(int argc, const char* const* argv) {
   try {
     const std::optional<Command> command = parse_command_line(argc, argv);
     return command ? std::visit([](const auto& chosen) { return run(chosen); }, *command)
@@ -44,5 +44,5 @@ int main(int argc, char** argv) {
     return static_cast<int>(tapeline::cli::ExitCode::failed);
   }
   tapeline::cli::handle_signals();
-  return static_cast<int>(tapeline::cli::run_and_report(argc, argv));
+  return static_cast<int>(tapeline::cli::run_command(argc, argv));
 }

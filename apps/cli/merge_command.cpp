@@ -16,51 +16,60 @@ namespace tapeline::cli {
 namespace {
 
 // A bar among rows on the same terminal would garble both.
-bool has_room_for_a_bar(const job::MergeJob& job) {
+bool has_room_for_a_bar(const std::vector<std::string>& outputs) {
   const auto is_standard = [](const std::string& output) {
     return output == "-" || output.starts_with("-,") || output.starts_with("/dev/std");
   };
-  const bool prints = job.outputs.empty() || std::ranges::any_of(job.outputs, is_standard);
+  const bool prints = outputs.empty() || std::ranges::any_of(outputs, is_standard);
   return !prints || ::isatty(STDOUT_FILENO) == 0;
+}
+
+std::string equation_of(const Ledger& ledger) {
+  return fmt::format("in {} = out {} + filtered {} + rejected {} + dropped {}", ledger.in,
+                     ledger.out, ledger.filtered, ledger.rejected, ledger.dropped);
 }
 
 }  // namespace
 
 std::string ledger_line(const job::MergeSummary& summary) {
-  const Ledger& ledger = summary.ledger;
-  return fmt::format(
-      "in {} = out {} + filtered {} + rejected {} + dropped {}; late {}, forced {}, duplicates {}, "
-      "missing {}",
-      ledger.in, ledger.out, ledger.filtered, ledger.rejected, ledger.dropped, summary.late,
-      summary.forced, summary.duplicates, summary.missing);
+  return fmt::format("{}; late {}, forced {}, duplicates {}, missing {}{}",
+                     equation_of(summary.ledger), summary.late, summary.forced, summary.duplicates,
+                     summary.missing,
+                     summary.copies > 0 ? fmt::format(", copies {}", summary.copies) : "");
+}
+
+job::MergeSummary with_a_bar(const std::vector<std::string>& outputs,
+                             const std::function<job::MergeSummary(job::Progress&)>& work) {
+  job::Progress progress;
+  std::optional<ProgressBar> bar;
+  if (has_room_for_a_bar(outputs)) {
+    bar.emplace(progress);
+  }
+  return work(progress);
 }
 
 job::MergeSummary merge_with_a_bar(const job::MergeJob& job) {
+  return with_a_bar(job.outputs,
+                    [&job](job::Progress& progress) { return job::run_merge(job, progress); });
+}
+
+ExitCode run_and_report(const std::optional<std::string>& stats_path, bool allow_loss,
+                        const std::function<job::MergeSummary()>& work) {
+  // Opened first, so that a bad path does not cost a whole run.
+  const std::unique_ptr<feeds::ByteSink> stats =
+      stats_path ? feeds::open_output(*stats_path) : nullptr;
+  job::MergeSummary summary;
   try {
-    job::Progress progress;
-    std::optional<ProgressBar> bar;
-    if (has_room_for_a_bar(job)) {
-      bar.emplace(progress);
-    }
-    return job::run_merge(job, progress);
+    summary = work();
   } catch (const feeds::OutputClosed&) {
-    if (job.report) {
+    if (stats_path) {
       say(
           fmt::format("--stats {}: no statistics were written, because the reader of the output "
                       "left early. A file of that name is from an earlier run.",
-                      *job.report));
+                      *stats_path));
     }
     throw;
   }
-}
-
-ExitCode run(const MergeCommand& command) {
-  job::check_job(command.job);
-  // Opened first, so that a bad path does not cost a whole run.
-  const std::unique_ptr<feeds::ByteSink> stats =
-      command.job.report ? feeds::open_output(*command.job.report) : nullptr;
-
-  const job::MergeSummary summary = merge_with_a_bar(command.job);
 
   for (const std::string& note : summary.notes) {
     say(note);
@@ -68,13 +77,23 @@ ExitCode run(const MergeCommand& command) {
   for (const std::string& loss : summary.losses) {
     say(loss);
   }
+  for (const job::MergeSummary::Operator& one : summary.operators) {
+    say(fmt::format("  {}: {}{}", one.name, equation_of(one.ledger),
+                    one.bars ? fmt::format("; bars {}", *one.bars) : ""));
+  }
   say(ledger_line(summary));
   if (stats) {
     stats->write(stats_json(summary));
     stats->finish();
     stats->commit();
   }
-  return summary.losses.empty() || command.allow_loss ? ExitCode::done : ExitCode::lost;
+  return summary.losses.empty() || allow_loss ? ExitCode::done : ExitCode::lost;
+}
+
+ExitCode run(const MergeCommand& command) {
+  job::check_job(command.job);
+  return run_and_report(command.job.report, command.allow_loss,
+                        [&command] { return merge_with_a_bar(command.job); });
 }
 
 }  // namespace tapeline::cli

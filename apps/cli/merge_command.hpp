@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include <tapeline/job/merge_job.hpp>
 
@@ -13,10 +16,17 @@ struct MergeCommand {
   bool allow_loss = false;
 };
 
+/// Shows the progress of `work`, unless one of its outputs is the terminal.
+[[nodiscard]] job::MergeSummary with_a_bar(
+    const std::vector<std::string>& outputs,
+    const std::function<job::MergeSummary(job::Progress&)>& work);
 [[nodiscard]] job::MergeSummary merge_with_a_bar(const job::MergeJob& job);
 [[nodiscard]] std::string ledger_line(const job::MergeSummary& summary);
 
-/// Runs the merge, and reports it on stderr and in the statistics file.
+/// Does `work`, and reports it on stderr and in the statistics file.
+[[nodiscard]] ExitCode run_and_report(const std::optional<std::string>& stats_path, bool allow_loss,
+                                      const std::function<job::MergeSummary()>& work);
+
 [[nodiscard]] ExitCode run(const MergeCommand& command);
 
 }  // namespace tapeline::cli

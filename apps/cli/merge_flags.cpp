@@ -13,16 +13,13 @@ std::vector<std::string> parse_names(std::string_view flag, std::string_view tex
   return names;
 }
 
-std::optional<std::chrono::nanoseconds> parse_limit(std::string_view flag, std::string_view text) {
-  return text == "off" ? std::nullopt : std::optional(job::parse_duration(flag, text));
-}
-
 void add_output_flags(const Flags& flags, MergeCommand& command) {
   job::MergeJob& job = command.job;
   flags.repeated(
       "-o,--output", "FILE",
-      ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; or null:. It takes "
-      ",spreadsheet=true and ,format= and may repeat (default: CSV on standard output)",
+      ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; .sqlite; or null:. It takes "
+      ",spreadsheet=true ,format= ,table= and ,append=true, and may repeat (default: CSV on "
+      "standard output)",
       job.outputs);
   using job::Records;
   flags.choice<Records>(
@@ -30,56 +27,48 @@ void add_output_flags(const Flags& flags, MergeCommand& command) {
       "What to merge (default: packets for a capture output, rows among plain tables, or else "
       "trades)",
       job.records);
-  flags.choice<bool>("--time-format", {{"ns", false}, {"iso", true}},
-                     "How the times of trades are written (default: ns)", job.iso_times);
+  flags.choice("--time-format", job::iso_time_words,
+               "How the times of trades are written (default: ns)", job.iso_times);
   flags.text("--source-column", "NAME", "Add a column that names each row's input",
              job.source_column);
   flags.text("--rejects", "FILE", "Set bad and rejected rows aside here, and go on", job.rejects);
-  flags.text("--stats", "FILE", "Write the ledger, digest, ports and threads as JSON", job.report);
-  flags.toggle("--allow-loss", "Exit 0, not 3, when something was lost", command.allow_loss);
+  add_report_flags(flags, job, command.allow_loss);
 }
 
 void add_selection_flags(const Flags& flags, job::MergeJob& job) {
   flags.parsed("--symbols", "A,B", "Keep only these symbols", job.symbols, parse_names);
   flags.text("--from", "TIME", "Keep rows from this key on: 09:30, 2026-03-09T09:30", job.from);
   flags.text("--to", "TIME", "Keep rows before this key", job.to);
-  flags.text("--tz", "ZONE", "The zone of those two (default: the first input's)", job.zone);
+  flags.text("--where", "EXPR", "Keep rows for which this is true: 'size >= 100'", job.where);
+  flags.text("--tz", "ZONE", "The zone of the times in those three (default: the first input's)",
+             job.zone);
 }
 
 void add_key_flags(const Flags& flags, job::MergeJob& job) {
-  using feeds::KeyType;
   flags.text("--key", "COLUMN", "For trades, ts_event or ts_recv (default: the time column)",
              job.key);
-  flags.choice<KeyType>("--key-type",
-                        {{"time", KeyType::time},
-                         {"integer", KeyType::integer},
-                         {"decimal", KeyType::decimal},
-                         {"text", KeyType::text}},
-                        "How keys compare (default: as the first rows suggest)", job.key_type);
+  flags.choice("--key-type", job::key_type_words,
+               "How keys compare (default: as the first rows suggest)", job.key_type);
 }
 
 void add_order_flags(const Flags& flags, job::MergeJob& job) {
-  flags.choice<Ties>("--ties", {{"port", Ties::port}, {"arrival", Ties::arrival}},
-                     "Equal keys leave in input order, or as they come (default: port)", job.ties);
+  flags.choice("--ties", job::ties_words,
+               "Equal keys leave in input order, or as they come (default: port)", job.ties);
   flags.parsed("--group-by", "A,B", "Promise only the order within each group of these columns",
                job.group_by, parse_names);
-  flags.toggle("--sort", "Sort exactly, even if a pipe must be read to its end first", job.sort);
-  flags.parsed("--memory", "SIZE", "For sorting; the rest goes to disk (default: 256MiB)",
-               job.memory, job::parse_bytes);
-  flags.text("--temp-dir", "DIR", "Where on disk (default: $TMPDIR or /tmp)", job.temp_dir);
+  add_sorting_flags(flags, job);
 }
 
 void add_streaming_flags(const Flags& flags, job::MergeJob& job) {
   flags.parsed("--reorder", "WINDOW", "Sort rows that step back this far: 60ms, or in key units",
                job.reorder, job::parse_key_span);
-  flags.choice<Late>("--late",
-                     {{"pass", Late::pass}, {"reject", Late::reject}, {"fail", Late::fail}},
-                     "Write a late row, leave it out, or stop (default: pass)", job.late);
+  flags.choice("--late", job::late_words, "Write a late row, leave it out, or stop (default: pass)",
+               job.late);
   flags.parsed("--max-hold", "TIME|off",
                "The longest a row waits for a quiet pipe or stream (default: off)", job.max_hold,
-               parse_limit);
+               job::parse_limit);
   flags.parsed("--max-ahead", "TIME|off", "How far ts_event may be past ts_recv (default: off)",
-               job.max_ahead, parse_limit);
+               job.max_ahead, job::parse_limit);
   flags.parsed("--buffer", "N",
                "The most rows in windows and groups (default: " + std::to_string(job.buffer) + ")",
                job.buffer, job::parse_count);
@@ -90,12 +79,22 @@ void add_streaming_flags(const Flags& flags, job::MergeJob& job) {
 void add_thread_flags(const Flags& flags, job::MergeJob& job) {
   flags.parsed("--cpus", "LIST", "The CPUs to use, as 2,4 or 0-3 (default: all allowed)", job.cpus,
                job::parse_cpus);
-  flags.choice<Idle>("--idle",
-                     {{"spin", Idle::spin}, {"backoff", Idle::backoff}, {"sleep", Idle::sleep}},
-                     "How to wait for a pipe (default: backoff)", job.idle);
+  flags.choice("--idle", job::idle_words, "How to wait for a pipe (default: backoff)", job.idle);
 }
 
 }  // namespace
+
+void add_report_flags(const Flags& flags, job::MergeJob& job, bool& allow_loss) {
+  flags.text("--stats", "FILE", "Write the ledger, digest, ports and threads as JSON", job.report);
+  flags.toggle("--allow-loss", "Exit 0, not 3, when something was lost", allow_loss);
+}
+
+void add_sorting_flags(const Flags& flags, job::MergeJob& job) {
+  flags.toggle("--sort", "Sort exactly, even if a pipe must be read to its end first", job.sort);
+  flags.parsed("--memory", "SIZE", "For sorting; the rest goes to disk (default: 256MiB)",
+               job.memory, job::parse_memory);
+  flags.text("--temp-dir", "DIR", "Where on disk (default: $TMPDIR or /tmp)", job.temp_dir);
+}
 
 void add_input_flags(const Flags& flags, job::MergeJob& job) {
   flags.inputs(

@@ -6,6 +6,8 @@
 namespace tapeline::cli {
 
 /// The inputs and how they are decoded, for every command that reads any.
+void add_report_flags(const Flags& flags, job::MergeJob& job, bool& allow_loss);
+void add_sorting_flags(const Flags& flags, job::MergeJob& job);
 void add_input_flags(const Flags& flags, job::MergeJob& job);
 void add_stack_flags(const Flags& flags, MergeCommand& command);
 void add_merge_flags(const Flags& flags, MergeCommand& command);

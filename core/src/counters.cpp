@@ -3,6 +3,7 @@
 namespace tapeline {
 
 Counter& CounterRegistry::counter(std::string_view owner, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
   if (const auto found = index_.find({owner, name}); found != index_.end()) {
     return *found->second;
   }
@@ -14,11 +15,13 @@ Counter& CounterRegistry::counter(std::string_view owner, std::string_view name)
 }
 
 std::uint64_t CounterRegistry::value(std::string_view owner, std::string_view name) const noexcept {
+  const std::scoped_lock lock(mutex_);
   const auto found = index_.find({owner, name});
   return found == index_.end() ? 0 : found->second->value();
 }
 
 std::uint64_t CounterRegistry::total(std::string_view name) const noexcept {
+  const std::scoped_lock lock(mutex_);
   std::uint64_t sum = 0;
   for (const Entry& entry : entries_) {
     sum += entry.name == name ? entry.counter.value() : 0;
@@ -35,6 +38,7 @@ Ledger CounterRegistry::ledger(std::string_view owner) const noexcept {
 }
 
 std::vector<CounterRegistry::Reading> CounterRegistry::read() const {
+  const std::scoped_lock lock(mutex_);
   std::vector<Reading> readings;
   readings.reserve(entries_.size());
   for (const Entry& entry : entries_) {

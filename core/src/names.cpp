@@ -64,12 +64,12 @@ struct SameInstrument {
   }
 };
 
-std::int64_t hash_of_symbol(std::string_view symbol) noexcept {
-  constexpr std::uint64_t all_but_top = std::numeric_limits<std::int64_t>::max();
-  return static_cast<std::int64_t>(XXH3_64bits(symbol.data(), symbol.size()) & all_but_top);
-}
-
 }  // namespace
+
+std::int64_t hash_of(std::string_view text) noexcept {
+  constexpr std::uint64_t all_but_top = std::numeric_limits<std::int64_t>::max();
+  return static_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()) & all_but_top);
+}
 
 struct NameTable::State {
   StableList<Instrument, most_instruments> instruments;
@@ -100,7 +100,7 @@ NameTable::~NameTable() = default;
 std::optional<std::uint32_t> NameTable::add_instrument(std::string_view venue,
                                                        std::string_view symbol, std::uint32_t input,
                                                        std::uint32_t stream) {
-  Instrument instrument{venue, symbol, input, hash_of_symbol(symbol), stream};
+  Instrument instrument{venue, symbol, input, hash_of(symbol), stream};
   const std::scoped_lock lock(state_->mutex);
   auto& numbers = state_->instrument_numbers;
   if (const auto known = numbers.find(instrument); known != numbers.end()) {

@@ -1,6 +1,6 @@
 // A hand-off between cores costs more than a light node does, so every node starts in one element,
 // the trunk. Cold nodes and nodes that name a CPU leave it first. The cores that remain go to the
-// parts that can use them.
+// parts that can use them. Constraints then part what must be parted.
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include <tapeline/pinning/detail/fusion.hpp>
+#include "schemes.hpp"
 
 namespace tapeline::detail {
 namespace {
@@ -27,8 +27,12 @@ class AutomaticFusion {
   AutomaticFusion(const GraphShape& shape, std::size_t cores)
       : shape_(shape),
         before_a_merge_(nodes_before_a_merge(shape)),
+        hosts_(hosts_of(shape)),
         labels_(shape.nodes.size(), trunk),
         claimed_(shape.nodes.size()) {
+    for (std::size_t index = 0; index < size(); ++index) {
+      claimed_[index] = is_helper(index);
+    }
     separate_cold_nodes();
     std::size_t spare = separate_pinned_nodes(cores);
     const auto busy_writers = std::ranges::count_if(
@@ -45,18 +49,25 @@ class AutomaticFusion {
     }
   }
 
-  [[nodiscard]] const std::vector<std::size_t>& labels() const noexcept { return labels_; }
+  /// That of the operator with the strongest claim: one that names a CPU, or else is not cold.
+  [[nodiscard]] std::size_t label_of(const Group& group) const {
+    return labels_[std::ranges::min(group.operators, {}, [this](std::size_t node) {
+      const NodeOptions& options = shape_.nodes[node].options;
+      return std::pair(!options.cpu, options.cold);
+    })];
+  }
 
  private:
   static constexpr std::size_t trunk = 0;
 
   [[nodiscard]] std::size_t size() const noexcept { return shape_.nodes.size(); }
+  [[nodiscard]] bool is_helper(std::size_t node) const noexcept { return hosts_[node] != node; }
 
   // Each may block, so they share a thread only with a cold node that they wait for anyway.
   void separate_cold_nodes() {
     for (std::size_t index = 0; index < size(); ++index) {
       const NodeShape& node = shape_.nodes[index];
-      if (node.options.cold) {
+      if (node.options.cold && !is_helper(index)) {
         const std::size_t before = node.inputs.size() == 1 ? writer_of(node.inputs[0]) : index;
         const bool follows_cold = before != index && shape_.nodes[before].options.cold;
         labels_[index] = follows_cold ? labels_[before] : next_label_++;
@@ -74,7 +85,7 @@ class AutomaticFusion {
     }
     for (std::size_t index = 0; index < size(); ++index) {
       const NodeShape& node = shape_.nodes[index];
-      if (node.options.cpu) {
+      if (node.options.cpu && !is_helper(index)) {
         const std::size_t label =
             label_of_cpu.emplace(*node.options.cpu, next_label_).first->second;
         ++next_label_;
@@ -109,8 +120,10 @@ class AutomaticFusion {
     while (shape_.nodes[first].kind == NodeKind::source) {
       const std::size_t next = shape_.edges[shape_.nodes[part.back()].outputs.front()].to;
       const NodeShape& node = shape_.nodes[next];
-      if (node.kind != NodeKind::transform || node.inputs.size() > 1 || !before_a_merge_[next] ||
-          claimed_[next] || node.options.cpu) {
+      const bool helps_part =
+          is_helper(next) && node.outputs.size() == 1 && std::ranges::count(part, hosts_[next]) > 0;
+      if (!helps_part && (node.kind != NodeKind::transform || node.inputs.size() > 1 ||
+                          !before_a_merge_[next] || claimed_[next] || node.options.cpu)) {
         break;
       }
       part.push_back(next);
@@ -199,15 +212,54 @@ class AutomaticFusion {
 
   const GraphShape& shape_;
   std::vector<bool> before_a_merge_;
+  std::vector<std::size_t> hosts_;
   std::vector<std::size_t> labels_;
   std::vector<bool> claimed_;
   std::size_t next_label_ = trunk + 1;
 };
 
+// Elements that constraints have added need cores too, so the lightest of the rest give theirs up.
+void fit_to_cores(std::vector<Group>& elements, FusionType type, std::size_t cores) {
+  std::ranges::stable_sort(elements, {}, &Group::weight);
+  auto hot = static_cast<std::size_t>(std::ranges::count(elements, false, &Group::cold));
+  for (auto guest = elements.begin(); guest != elements.end() && hot > cores;) {
+    auto home = elements.end();
+    for (auto other = guest + 1; other != elements.end() && !guest->cold; ++other) {
+      if (!other->cold && (home == elements.end() || other->weight < home->weight) &&
+          other->can_join(*guest, type)) {
+        home = other;
+      }
+    }
+    if (home == elements.end()) {
+      ++guest;
+      continue;
+    }
+    home->absorb(*guest);
+    guest = elements.erase(guest);
+    --hot;
+  }
+}
+
 }  // namespace
 
-Fusion fuse_automatically(const GraphShape& shape, std::size_t cores) {
-  return fuse_by_label(shape, AutomaticFusion(shape, cores).labels());
+std::vector<Group> fuse_automatically(const GraphShape& shape, const std::vector<Group>& groups,
+                                      FusionType type, std::size_t cores) {
+  const AutomaticFusion wishes(shape, cores);
+  std::vector<Group> elements;
+  std::map<std::size_t, std::vector<std::size_t>> elements_of_label;
+  for (const Group& group : groups) {
+    std::vector<std::size_t>& candidates = elements_of_label[wishes.label_of(group)];
+    const auto found = std::ranges::find_if(
+        candidates, [&](std::size_t element) { return elements[element].can_join(group, type); });
+    if (found != candidates.end()) {
+      elements[*found].absorb(group);
+    } else {
+      candidates.push_back(elements.size());
+      elements.push_back(group);
+    }
+  }
+  fit_to_cores(elements, type, cores);
+  return elements;
 }
 
 }  // namespace tapeline::detail

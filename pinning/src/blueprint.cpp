@@ -6,6 +6,37 @@
 #include "shape_rules.hpp"
 
 namespace tapeline::detail {
+namespace {
+
+void inherit_channel(const GraphShape& shape, NodeShape& node) {
+  if (node.inputs.empty()) {
+    return;
+  }
+  const EdgeShape& first = shape.edges[node.inputs.front()];
+  node.channel = node.kind == NodeKind::rejoin ? std::nullopt : first.channel;
+  node.route = first.route;
+  for (const std::size_t input : node.inputs) {
+    const Route& route = shape.edges[input].route;
+    node.route.some_in_turn = node.route.some_in_turn || route.some_in_turn;
+    node.route.keyed_input = node.route.keyed_input ? node.route.keyed_input : route.keyed_input;
+  }
+}
+
+EdgeShape next_output(const GraphShape& shape, const NodeShape& node, std::size_t index) {
+  if (node.kind != NodeKind::split) {
+    return {.from = index, .channel = node.channel, .route = node.channel ? node.route : Route{}};
+  }
+  const std::size_t channels = shape.regions[node.split.region].max_width;
+  const std::size_t input = node.outputs.size() / channels;
+  const DispatchStyle style = node.split.styles[input];
+  const bool in_turn = style == DispatchStyle::round_robin;
+  const bool by_key = !in_turn && style != DispatchStyle::broadcast;
+  return {.from = index,
+          .channel = ChannelId{node.split.region, node.outputs.size() % channels},
+          .route = {index, in_turn, by_key ? std::optional(input) : std::nullopt}};
+}
+
+}  // namespace
 
 void Blueprint::add(NodeShape node, const std::vector<const AnyEdge*>& inputs,
                     std::unique_ptr<Runner> runner, std::vector<std::unique_ptr<AnyEdge>> outputs) {
@@ -17,20 +48,15 @@ void Blueprint::add(NodeShape node, const std::vector<const AnyEdge*>& inputs,
   for (const AnyEdge* input : inputs) {
     node.inputs.push_back(index_of(input, "'" + node.name + "'"));
   }
+  inherit_channel(shape_, node);
   check_new_node(shape_, node, outputs.size());
 
   const std::size_t index = shape_.nodes.size();
   for (const std::size_t input : node.inputs) {
     shape_.edges[input].to = index;
-    if (node.kind != NodeKind::rejoin) {
-      node.channel = shape_.edges[input].channel;
-    }
   }
   for (std::unique_ptr<AnyEdge>& output : outputs) {
-    EdgeShape edge{.from = index, .channel = node.channel};
-    if (node.kind == NodeKind::split) {
-      edge.channel = ChannelId{.region = index, .number = node.outputs.size()};
-    }
+    const EdgeShape edge = next_output(shape_, node, index);
     node.outputs.push_back(shape_.edges.size());
     add_edge(std::move(output), edge);
   }
@@ -39,22 +65,48 @@ void Blueprint::add(NodeShape node, const std::vector<const AnyEdge*>& inputs,
   runners_.push_back(std::move(runner));
 }
 
-void Blueprint::require_error_port(const AnyEdge* stream) const {
+std::size_t Blueprint::add_region(RegionShape region) {
   require_unsealed();
-  const EdgeShape& edge = shape_.edges[index_of(stream, "errors()")];
-  const NodeShape& writer = shape_.nodes[edge.from];
+  check_new_region(shape_, region);
+  shape_.regions.push_back(std::move(region));
+  return shape_.regions.size() - 1;
+}
+
+std::string Blueprint::channel_label(const AnyEdge* stream, const std::string& user) const {
+  const auto& channel = shape_.edges[index_of(stream, "'" + user + "'")].channel;
+  if (!channel) {
+    throw GraphError("'" + user + "' is to have a copy in each channel, and was given a stream " +
+                     "that is in no region. Dispatch the stream first.");
+  }
+  const std::vector<std::string>& names = shape_.regions[channel->region].names;
+  return names.empty() ? std::to_string(channel->number) : names[channel->number];
+}
+
+void Blueprint::set_width(std::size_t split, std::size_t width) noexcept {
+  shape_.nodes[split].split.width = width;
+  shape_.regions[shape_.nodes[split].split.region].width = width;
+}
+
+AnyEdge* Blueprint::add_error_port(const AnyEdge* stream, std::unique_ptr<AnyEdge> port) {
+  require_unsealed();
+  const EdgeShape edge = shape_.edges[index_of(stream, "errors()")];
+  NodeShape& writer = shape_.nodes[edge.from];
   if (edge.error_port) {
     throw GraphError("the error port of '" + writer.name + "' has no error port of its own.");
   }
-  if (writer.kind == NodeKind::split) {
+  if (writer.kind == NodeKind::copy) {
     throw GraphError("'" + writer.name + "' rejects nothing, so it has no error port.");
   }
-}
-
-void Blueprint::add_error_port(const AnyEdge* stream, std::unique_ptr<AnyEdge> port) {
-  // Rejections carry no ordinal, so the port of a node in a channel leads out of the region.
-  add_edge(std::move(port),
-           {.from = shape_.edges[edge_indices_.at(stream)].from, .error_port = true});
+  AnyEdge*& errors = edges_[writer.outputs.front()]->errors;
+  if (errors == nullptr) {
+    errors = port.get();
+    writer.error_port = shape_.edges.size();
+    add_edge(std::move(port), {.from = edge.from,
+                               .channel = writer.channel,
+                               .error_port = true,
+                               .route = writer.channel ? writer.route : Route{}});
+  }
+  return errors;
 }
 
 void Blueprint::require_complete() const {

@@ -40,6 +40,7 @@ bool Element::stop_sources() {
   const bool any = !sources_.empty();
   for (Runner* source : sources_) {
     source->stop();
+    source->set_finished();
   }
   sources_.clear();
   return any;
@@ -54,6 +55,7 @@ void Element::step_nodes(std::vector<Runner*>& nodes, std::size_t first,
     total.work += step.work;
     if (step.done) [[unlikely]] {
       ++total.work;
+      node->set_finished();
       continue;
     }
     total.deadline = std::min(total.deadline, step.deadline);

@@ -35,7 +35,7 @@ Machine Machine::restricted_to(const std::vector<unsigned>& ids) const {
   if (ids.empty()) {
     return *this;
   }
-  Machine restricted{.cpus = {}, .current_cpu = current_cpu};
+  Machine restricted{.cpus = {}, .current_cpu = current_cpu, .interfaces = interfaces};
   for (const unsigned id : std::set(ids.begin(), ids.end())) {
     restricted.cpus.push_back(cpu(id));
   }

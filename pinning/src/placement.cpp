@@ -40,6 +40,7 @@ class Placer {
     }
     for (std::size_t index = 0; index < fusion.elements.size(); ++index) {
       const ElementShape& element = fusion.elements[index];
+      nic_nodes_.push_back(nic_node_of(shape, element));
       if (element.cpu) {
         take(index, machine.cpu(*element.cpu, node_with_cpu(shape, element)));
       } else if (!element.cold) {
@@ -73,6 +74,17 @@ class Placer {
     return shape.nodes[found != element.nodes.end() ? *found : element.nodes.front()].name;
   }
 
+  [[nodiscard]] std::optional<unsigned> nic_node_of(const GraphShape& shape,
+                                                    const ElementShape& element) const {
+    for (const std::size_t node : element.nodes) {
+      const auto found = machine_.interfaces.find(shape.nodes[node].options.interface);
+      if (found != machine_.interfaces.end()) {
+        return found->second;
+      }
+    }
+    return std::nullopt;
+  }
+
   void take(std::size_t element, const Cpu& cpu) {
     placement_.cpus[element] = cpu;
     taken_cpus_.insert(cpu.id);
@@ -80,9 +92,10 @@ class Placer {
     ++placed_;
   }
 
-  [[nodiscard]] std::pair<std::ptrdiff_t, std::size_t> urgency(std::size_t element) const {
+  [[nodiscard]] std::tuple<bool, std::ptrdiff_t, std::size_t> urgency(std::size_t element) const {
     const auto is_placed = [this](std::size_t other) { return placement_.cpus[other].has_value(); };
-    return {std::ranges::count_if(neighbours_[element], is_placed), neighbours_[element].size()};
+    return {nic_nodes_[element].has_value(), std::ranges::count_if(neighbours_[element], is_placed),
+            neighbours_[element].size()};
   }
 
   [[nodiscard]] FreeCores free_cores() const {
@@ -115,6 +128,7 @@ class Placer {
     };
     return *std::ranges::min_element(machine_.cpus, {}, [&](const Cpu& cpu) {
       return std::tuple(taken_cpus_.contains(cpu.id), taken_cores_.contains(cpu.core),
+                        cpu.numa_node != nic_nodes_[element].value_or(cpu.numa_node),
                         distance_to_neighbours(element, cpu), overflow(free.in_l3[cpu.l3]),
                         overflow(free.in_numa_node[cpu.numa_node]),
                         overflow(free.isolated_in_l3[cpu.l3]), !cpu.isolated,
@@ -140,6 +154,7 @@ class Placer {
 
   const Machine& machine_;
   std::vector<std::set<std::size_t>> neighbours_;
+  std::vector<std::optional<unsigned>> nic_nodes_;
   std::vector<std::size_t> waiting_;
   std::set<unsigned> taken_cpus_;
   std::set<unsigned> taken_cores_;

@@ -86,6 +86,44 @@ std::vector<std::size_t> hosts_of(const GraphShape& shape) {
   return all;
 }
 
+ActiveShape active_part(const GraphShape& whole) {
+  ActiveShape active{.shape = {{}, {}, whole.regions}, .nodes = {}};
+  std::vector<std::size_t> node_index(whole.nodes.size());
+  for (std::size_t node = 0; node < whole.nodes.size(); ++node) {
+    if (is_in_use(whole, whole.nodes[node])) {
+      node_index[node] = active.nodes.size();
+      active.nodes.push_back(node);
+    }
+  }
+  std::vector<std::size_t> edge_index(whole.edges.size());
+  for (std::size_t index = 0; index < whole.edges.size(); ++index) {
+    if (EdgeShape edge = whole.edges[index]; is_in_use(whole, edge)) {
+      edge_index[index] = active.shape.edges.size();
+      edge.from = node_index[edge.from];
+      edge.to = node_index[edge.to];
+      edge.route.split = node_index[edge.route.split];
+      active.shape.edges.push_back(edge);
+    }
+  }
+  for (const std::size_t index : active.nodes) {
+    NodeShape& node = active.shape.nodes.emplace_back(whole.nodes[index]);
+    node.route.split = node_index[node.route.split];
+    if (node.error_port) {
+      node.error_port = edge_index[*node.error_port];
+    }
+    for (std::vector<std::size_t>* const edges : {&node.inputs, &node.outputs}) {
+      std::erase_if(*edges, [&](std::size_t edge) { return !is_in_use(whole, whole.edges[edge]); });
+      std::ranges::transform(*edges, edges->begin(),
+                             [&](std::size_t edge) { return edge_index[edge]; });
+    }
+  }
+  return active;
+}
+
+std::string_view replica_name(const NodeShape& node) noexcept {
+  return std::string_view(node.name).substr(0, node.name.find('['));
+}
+
 std::vector<bool> nodes_before_a_merge(const GraphShape& shape) {
   std::vector<bool> before(shape.nodes.size());
   for (std::size_t node = shape.nodes.size(); node-- > 0;) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <tapeline/pinning/errors.hpp>
+#include <tapeline/pinning/region.hpp>
 
 namespace tapeline::detail {
 namespace {
@@ -32,8 +33,7 @@ bool is_name_character(char c) {
 bool is_valid_name(std::string_view name) {
   if (const auto bracket = name.find('[');
       bracket != std::string_view::npos && name.ends_with(']')) {
-    const auto number = name.substr(bracket + 1, name.size() - bracket - 2);
-    if (number.empty() || !std::ranges::all_of(number, is_digit)) {
+    if (bracket + 2 == name.size()) {
       return false;
     }
     name = name.substr(0, bracket);
@@ -45,6 +45,14 @@ void check_options(const NodeShape& node) {
   if (node.options.cold && node.options.cpu) {
     throw GraphError(quoted(node) + " is cold and also names a CPU. A cold node is never pinned; " +
                      "choose one of the two.");
+  }
+  for (const std::string_view tag : {by_channel, by_replica}) {
+    if (!node.channel && std::ranges::count(node.options.colocate, tag) +
+                                 std::ranges::count(node.options.exlocate, tag) >
+                             0) {
+      throw GraphError(quoted(node) + " has the tag " + std::string(tag) +
+                       " and is in no region. Use a tag of your own.");
+    }
   }
   if (node.options.capacity == 0U) {
     throw GraphError(quoted(node) + " has a capacity of 0. An edge needs at least 1 slot.");
@@ -70,36 +78,37 @@ void check_inputs_are_free(const GraphShape& shape, const NodeShape& node) {
   }
 }
 
-// Each channel has one stream that is not yet consumed, so no two inputs are the same channel.
 void check_rejoin(const GraphShape& shape, const NodeShape& node) {
-  const auto& first = shape.edges[node.inputs.front()].channel;
+  const NodeShape& split = shape.nodes[node.route.split];
+  std::set<std::size_t> channels;
   for (const std::size_t input : node.inputs) {
     const EdgeShape& edge = shape.edges[input];
     if (!edge.channel) {
       throw GraphError(quoted(node) + " rejoins " + describe(shape, edge) +
                        ", which is not a channel of a split. Use a merge for such streams.");
     }
-    if (edge.channel->region != first->region) {
-      throw GraphError(quoted(node) + " rejoins channels of both " +
-                       quoted(shape.nodes[first->region]) + " and " +
-                       quoted(shape.nodes[edge.channel->region]) + ". Rejoin each split apart.");
+    if (edge.route.split != node.route.split) {
+      throw GraphError(quoted(node) + " rejoins channels of both " + quoted(split) + " and " +
+                       quoted(shape.nodes[edge.route.split]) + ". Rejoin each split apart.");
     }
+    channels.insert(edge.channel->number);
   }
-  const NodeShape& split = shape.nodes[first->region];
-  if (node.inputs.size() != split.outputs.size()) {
-    throw GraphError(quoted(node) + " rejoins " + std::to_string(node.inputs.size()) + " of the " +
-                     std::to_string(split.outputs.size()) + " channels of " + quoted(split) +
+  // The channels of an extension point do different work, so each may go its own way.
+  const RegionShape& region = shape.regions[split.split.region];
+  if (region.names.empty() && channels.size() != region.max_width) {
+    throw GraphError(quoted(node) + " rejoins " + std::to_string(channels.size()) + " of the " +
+                     std::to_string(region.max_width) + " channels of " + quoted(split) +
                      ". It needs all of them to restore the order.");
   }
 }
 
 void check_use_of_channels(const GraphShape& shape, const NodeShape& node) {
   for (const std::size_t input : node.inputs) {
-    const auto& channel = shape.edges[input].channel;
-    if (!channel) {
+    const EdgeShape& edge = shape.edges[input];
+    if (!edge.channel) {
       continue;
     }
-    const std::string inside = " inside the region of " + quoted(shape.nodes[channel->region]);
+    const std::string inside = " inside the region of " + quoted(shape.nodes[edge.route.split]);
     if (node.kind == NodeKind::split) {
       throw GraphError(quoted(node) + " is a split" + inside +
                        ". Regions do not nest; rejoin the channels first.");
@@ -107,29 +116,80 @@ void check_use_of_channels(const GraphShape& shape, const NodeShape& node) {
     if (node.kind == NodeKind::merge) {
       throw GraphError(quoted(node) + " is a merge" + inside + ". Rejoin the channels first.");
     }
-    if (node.inputs.size() > 1) {
-      throw GraphError(quoted(node) + " has several inputs" + inside +
-                       ". Only a rejoin can combine channels.");
+    if (std::ranges::any_of(node.inputs, [&](std::size_t other) {
+          return shape.edges[other].channel != edge.channel ||
+                 shape.edges[other].route.split != edge.route.split;
+        })) {
+      throw GraphError(
+          quoted(node) + " has an input" + inside +
+          " and one that is not from that channel of that split. Only a rejoin can " +
+          "combine channels, and streams that meet in one must be dispatched together.");
     }
+    if (node.keyed && edge.route.some_in_turn) {
+      throw GraphError(quoted(node) + " keeps state by key" + inside +
+                       ", whose round_robin would split its keys. Dispatch by hash of the key.");
+    }
+  }
+}
+
+void check_split(const GraphShape& shape, const NodeShape& node) {
+  const RegionShape& region = shape.regions[node.split.region];
+  for (const DispatchStyle style : node.split.styles) {
+    if (style == DispatchStyle::name && region.names.empty()) {
+      throw GraphError(quoted(node) + " dispatches by name, and the channels of '" + region.name +
+                       "' have none. Give it names in place of a width, or dispatch by hash.");
+    }
+    if (style != DispatchStyle::name && style != DispatchStyle::broadcast &&
+        !region.names.empty()) {
+      throw GraphError(quoted(node) + " dispatches by number, and '" + region.name +
+                       "' is an extension point. Dispatch by name, or broadcast.");
+    }
+  }
+}
+
+void check_name(const std::string& name, std::string_view of_what) {
+  if (!is_valid_name(name)) {
+    throw GraphError("'" + name + "' is not a valid name for a " + std::string(of_what) +
+                     ". Use letters, digits and underscores, not starting with a digit.");
   }
 }
 
 }  // namespace
 
 void check_new_node(const GraphShape& shape, const NodeShape& node, std::size_t outputs) {
-  if (!is_valid_name(node.name)) {
-    throw GraphError(quoted(node) + " is not a valid name for a node. Use letters, digits and " +
-                     "underscores, not starting with a digit.");
-  }
+  check_name(node.name, "node");
   check_options(node);
   check_inputs_are_free(shape, node);
-  if (node.kind == NodeKind::split && outputs == 0) {
-    throw GraphError(quoted(node) + " has a width of 0. A region needs at least 1 channel.");
+  if (node.kind == NodeKind::copy && outputs == 0) {
+    throw GraphError(quoted(node) + " makes 0 copies. Make at least 1.");
+  }
+  if (node.kind == NodeKind::split) {
+    check_split(shape, node);
   }
   if (node.kind == NodeKind::rejoin) {
     check_rejoin(shape, node);
   } else {
     check_use_of_channels(shape, node);
+  }
+}
+
+void check_new_region(const GraphShape& shape, const RegionShape& region) {
+  check_name(region.name, "region");
+  const std::string name = "the region '" + region.name + "'";
+  if (std::ranges::count(shape.regions, region.name, &RegionShape::name) > 0) {
+    throw GraphError("two regions are named '" + region.name + "'. Give each its own name.");
+  }
+  if (region.width == 0) {
+    throw GraphError(name + " has a width of 0. A region needs at least 1 channel.");
+  }
+  if (region.max_width < region.width || region.max_width > Region::widest) {
+    throw GraphError(name + " has a width of " + std::to_string(region.width) +
+                     " and a max_width of " + std::to_string(region.max_width) +
+                     ". Keep width <= max_width <= " + std::to_string(Region::widest) + ".");
+  }
+  const std::set<std::string> distinct(region.names.begin(), region.names.end());
+  if (distinct.size() < region.names.size() || distinct.contains("")) {
+    throw GraphError(name + " has an empty or repeated name. Give each channel its own.");
   }
 }
 

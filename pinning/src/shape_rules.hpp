@@ -1,6 +1,6 @@
 #pragma once
 
-// What makes a graph valid. Each check throws GraphError.
+// What a graph may look like. Each throws GraphError, and leaves the shape alone.
 
 #include <cstddef>
 
@@ -8,9 +8,9 @@
 
 namespace tapeline::detail {
 
-/// Checks a node that is about to be added to `shape` with that many outputs.
+/// `node` has its inputs and their channel, and is not yet in `shape`.
 void check_new_node(const GraphShape& shape, const NodeShape& node, std::size_t outputs);
-
+void check_new_region(const GraphShape& shape, const RegionShape& region);
 void check_complete(const GraphShape& shape);
 
 }  // namespace tapeline::detail

@@ -1,68 +1,22 @@
 #include <algorithm>
-#include <atomic>
-#include <exception>
-#include <latch>
+#include <chrono>
+#include <map>
 #include <memory>
 #include <string>
 #include <thread>
 #include <utility>
 
-#include <pthread.h>
-
-#include <tapeline/pinning/detail/placement.hpp>
+#include <tapeline/pinning/detail/layout.hpp>
+#include <tapeline/pinning/detail/resize_rules.hpp>
 #include <tapeline/pinning/detail/threaded_run.hpp>
 #include <tapeline/pinning/errors.hpp>
 
-#include "idler.hpp"
 #include "numa_memory.hpp"
 #include "topology.hpp"
+#include "workers.hpp"
 
 namespace tapeline::detail {
 namespace {
-
-/// The first exception of a run, which is also the signal for every thread to stop.
-class alignas(2 * cache_line) Failure {
- public:
-  void record_current_exception() noexcept {
-    // Relaxed is enough: the exception is read only after every thread has been joined.
-    if (!happened_.exchange(true, std::memory_order_relaxed)) {
-      exception_ = std::current_exception();
-    }
-  }
-  [[nodiscard]] bool happened() const noexcept { return happened_.load(std::memory_order_relaxed); }
-  void rethrow() const {
-    if (exception_) {
-      std::rethrow_exception(exception_);
-    }
-  }
-
- private:
-  std::atomic<bool> happened_{false};
-  std::exception_ptr exception_;
-};
-
-/// One element's thread: what it is to do, and what it found.
-struct Worker {
-  Element* element = nullptr;
-  std::vector<unsigned> cpus;
-  bool pinned = false;
-  bool cpu_was_asked_for = false;
-
-  ThreadReport report;
-  std::string note;
-  bool stopped_a_source = false;
-};
-
-ThreadReport describe_thread(const GraphShape& shape, const ElementShape& element) {
-  const auto merge = std::ranges::find(element.nodes, NodeKind::merge,
-                                       [&](std::size_t node) { return shape.nodes[node].kind; });
-  ThreadReport report;
-  report.name = shape.nodes[merge != element.nodes.end() ? *merge : element.nodes.front()].name;
-  for (const std::size_t node : element.nodes) {
-    report.operators.push_back(shape.nodes[node].name);
-  }
-  return report;
-}
 
 Idle idle_strategy(Idle wanted, const ElementShape& element, const Placement& placement) {
   if (element.cold) {
@@ -71,124 +25,172 @@ Idle idle_strategy(Idle wanted, const ElementShape& element, const Placement& pl
   return wanted == Idle::spin && placement.oversubscribed ? Idle::backoff : wanted;
 }
 
-void name_this_thread(const std::string& name) {
-  constexpr std::size_t longest_thread_name = 15;
-  pthread_setname_np(pthread_self(), ("tl-" + name).substr(0, longest_thread_name).c_str());
-}
-
-void bind_this_thread(Worker& worker, const Topology& topology) {
-  const std::error_code error = topology.bind_this_thread(worker.cpus);
-  worker.report.cpu = topology.only_cpu_of_this_thread();
-  if (!worker.pinned || worker.report.cpu == worker.cpus.front()) {
-    return;
-  }
-  worker.note = "'" + worker.report.name + "' could not be pinned to CPU " +
-                std::to_string(worker.cpus.front()) + ": " +
-                (error ? error.message() : "the OS did not keep the binding") +
-                ". The allowed CPUs are " + format_cpu_list(topology.describe().cpu_ids()) + ".";
-  if (worker.cpu_was_asked_for) {
-    throw CpuError(worker.note);
-  }
-}
-
-void step_until_done(Worker& worker, const RunOptions& options, const Failure& failure) {
-  Element& element = *worker.element;
-  Idler idler(worker.report.idle, options.max_sleep, element.most_descriptors());
-  const auto clock = options.clock;
-  const std::atomic<bool>* stop = options.stop;
-  while (!element.done() && !failure.happened()) {
-    // Acquire pairs with the caller's store: the nodes see what it did before asking to stop.
-    if (stop != nullptr && stop->load(std::memory_order_acquire)) [[unlikely]] {
-      worker.stopped_a_source = element.stop_sources();
-      stop = nullptr;
+ThreadReport describe_thread(const GraphShape& shape, const ElementShape& element,
+                             const std::vector<std::size_t>& hosts) {
+  ThreadReport report;
+  for (const std::size_t node : element.nodes) {
+    if (hosts[node] == node) {
+      report.operators.push_back(shape.nodes[node].name);
     }
-    const std::chrono::nanoseconds now = clock();
-    const Step step = element.step(now);
-    if (step.work > 0) {
-      idler.reset();
-    } else if (!step.done) {
-      idler.idle(now, step.deadline, element.descriptors());
+    if (shape.nodes[node].kind == NodeKind::merge && report.name.empty()) {
+      report.name = shape.nodes[hosts[node]].name;
     }
   }
+  if (report.name.empty()) {
+    report.name = shape.nodes[hosts[element.nodes.front()]].name;
+  }
+  return report;
 }
 
-void run_workers(std::vector<Worker>& workers, const Topology& topology,
-                 const RunOptions& options) {
-  Failure failure;
-  const auto guarded = [&failure](const auto& action) {
-    try {
-      action();
-    } catch (...) {
-      failure.record_current_exception();
-    }
-  };
-  // No node is polled until every thread is where it should be.
-  std::latch all_bound(static_cast<std::ptrdiff_t>(workers.size()));
-  const auto work = [&](Worker& worker) {
-    guarded([&] {
-      name_this_thread(worker.report.name);
-      bind_this_thread(worker, topology);
-    });
-    all_bound.arrive_and_wait();
-    guarded([&] { step_until_done(worker, options, failure); });
-  };
+/// The thread that calls run() starts the others, and then waits to stop them for a resize.
+class ThreadedRun {
+ public:
+  ThreadedRun(Blueprint& blueprint, const RunOptions& options, std::optional<Fusion> chosen_fusion,
+              RingSizes sizes)
+      : blueprint_(&blueprint),
+        options_(&options),
+        chosen_fusion_(std::move(chosen_fusion)),
+        topology_(std::make_shared<const Topology>()),
+        machine_(topology_->describe().restricted_to(options.cpus)),
+        assembly_(blueprint, arrange(active_part(blueprint.shape()).shape), sizes) {}
 
-  std::vector<std::jthread> threads;
-  threads.reserve(workers.size());
-  guarded([&] {
+  RunReport finish() {
+    start_workers();
+    while (!workers_->ended()) {
+      if (std::optional<ResizeRequests::Request> request = blueprint_->resize_requests().next()) {
+        try {
+          request->answer.set_value(resize(request->region, request->width));
+        } catch (const ResizeError&) {
+          request->answer.set_exception(std::current_exception());
+        }
+      }
+    }
+    stop_workers();
+    report_.ledger = assembly_.ledger();
+    return std::move(report_);
+  }
+
+ private:
+  Arrangement arrange(const GraphShape& shape) {
+    if (chosen_fusion_) {
+      layout_ = {shape, machine_, *chosen_fusion_, place(shape, *chosen_fusion_, machine_)};
+      chosen_fusion_.reset();
+    } else {
+      layout_ = lay_out(shape, options_->fusion, machine_);
+    }
+    Arrangement arrangement{layout_.fusion};
+    for (const std::optional<Cpu>& cpu : layout_.placement.cpus) {
+      const auto numa_node = cpu ? std::optional(cpu->numa_node) : std::nullopt;
+      std::pmr::memory_resource*& memory = memory_by_numa_node_[numa_node];
+      if (memory == nullptr) {
+        memory = blueprint_->adopt(std::make_unique<NumaMemory>(topology_, numa_node));
+      }
+      arrangement.memory.push_back(memory);
+    }
+    return arrangement;
+  }
+
+  void start_workers() {
+    const Placement& placement = layout_.placement;
+    const std::vector<std::size_t> hosts = hosts_of(layout_.shape);
+    std::vector<Worker> workers;
+    for (Element& element : assembly_.elements()) {
+      workers.push_back({.element = &element,
+                         .cpus = placement.shared_cpus,
+                         .may_block = true,
+                         .report = {"retired", {}, {}, Idle::sleep}});
+    }
+    for (std::size_t index = 0; index < layout_.fusion.elements.size(); ++index) {
+      const ElementShape& element = layout_.fusion.elements[index];
+      Worker& worker = workers[index];
+      if (const std::optional<Cpu>& cpu = placement.cpus[index]) {
+        worker.cpus = {cpu->id};
+        worker.pinned = true;
+      }
+      worker.cpu_was_asked_for = element.cpu || !options_->cpus.empty();
+      worker.may_block = element.cold;
+      worker.report = describe_thread(layout_.shape, element, hosts);
+      worker.report.idle = idle_strategy(options_->idle, element, placement);
+    }
+    workers_.emplace(std::move(workers), *topology_, *options_,
+                     [this] { blueprint_->resize_requests().wake(); });
+  }
+
+  void stop_workers() {
+    std::vector<Worker> workers = workers_->stop();
+    workers.resize(layout_.fusion.elements.size());
+    report_.threads.clear();
+    report_.notes = layout_.placement.notes;
     for (Worker& worker : workers) {
-      threads.emplace_back(work, std::ref(worker));
+      report_.threads.push_back(std::move(worker.report));
+      report_.stopped = report_.stopped || worker.stopped_a_source;
+      if (!worker.note.empty()) {
+        report_.notes.push_back(std::move(worker.note));
+      }
     }
-  });
-  if (const std::size_t never_started = workers.size() - threads.size(); never_started > 0) {
-    all_bound.count_down(static_cast<std::ptrdiff_t>(never_started));
   }
-  threads.clear();
-  failure.rethrow();
-}
+
+  void require_a_layout(std::size_t region, std::size_t width) const {
+    GraphShape resized = blueprint_->shape();
+    for (NodeShape& node : resized.nodes) {
+      if (node.kind == NodeKind::split && node.split.region == region) {
+        node.split.width = resized.regions[region].width = width;
+      }
+    }
+    try {
+      static_cast<void>(lay_out(active_part(resized).shape, options_->fusion, machine_));
+    } catch (const std::exception& error) {
+      throw ResizeError("at a width of " + std::to_string(width) + ", " + error.what());
+    }
+  }
+
+  ResizeReport resize(const std::string& name, std::size_t width) {
+    const std::size_t region = check_resize(blueprint_->shape(), name, width, options_->fusion);
+    const std::size_t old_width = blueprint_->shape().regions[region].width;
+    if (width == old_width) {
+      return {old_width};
+    }
+    require_a_layout(region, width);
+
+    const std::chrono::nanoseconds start = steady_now();
+    assembly_.pause(region);
+    while (!assembly_.has_drained(region)) {
+      if (workers_->ended()) {
+        throw ResizeError("the run failed while '" + name + "' was draining.");
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+    stop_workers();
+    const bool resized =
+        assembly_.resize(region, width, [this](const GraphShape& shape) { return arrange(shape); });
+    start_workers();
+    if (!resized) {
+      throw ResizeError("all the input of '" + name +
+                        "' has ended, so there is nothing to resize.");
+    }
+    return {old_width, steady_now() - start, layout_.placement.notes};
+  }
+
+  Blueprint* blueprint_;
+  const RunOptions* options_;
+  std::optional<Fusion> chosen_fusion_;
+  std::shared_ptr<const Topology> topology_;
+  Machine machine_;
+  Layout layout_;
+  std::map<std::optional<unsigned>, std::pmr::memory_resource*> memory_by_numa_node_;
+  Assembly assembly_;
+  RunReport report_;
+  std::optional<Workers> workers_;  // Last, so that no thread outlives what it uses.
+};
 
 }  // namespace
 
 RunReport run_on_threads(Blueprint& blueprint, const RunOptions& options,
                          const std::optional<Fusion>& chosen_fusion, RingSizes sizes) {
+  const std::unique_ptr<ResizeRequests, void (*)(ResizeRequests*)> close_when_done(
+      &blueprint.resize_requests(), [](ResizeRequests* requests) { requests->close(); });
   blueprint.require_complete();
-  const GraphShape& shape = blueprint.shape();
-  const auto topology = std::make_shared<const Topology>();
-  const Machine machine = topology->describe().restricted_to(options.cpus);
-  const Fusion fusion = chosen_fusion ? *chosen_fusion : fuse_automatically(shape, machine.cores());
-  const Placement placement = place(shape, fusion, machine);
-
-  std::vector<std::pmr::memory_resource*> memory;
-  memory.reserve(placement.cpus.size());
-  for (const std::optional<Cpu>& cpu : placement.cpus) {
-    const auto numa_node = cpu ? std::optional(cpu->numa_node) : std::nullopt;
-    memory.push_back(blueprint.adopt(std::make_unique<NumaMemory>(topology, numa_node)));
-  }
-  Assembly assembly(blueprint, fusion, sizes, memory);
-
-  std::vector<Worker> workers(fusion.elements.size());
-  for (std::size_t index = 0; index < workers.size(); ++index) {
-    const ElementShape& element = fusion.elements[index];
-    const std::optional<Cpu>& cpu = placement.cpus[index];
-    Worker& worker = workers[index];
-    worker.element = &assembly.elements()[index];
-    worker.cpus = cpu ? std::vector{cpu->id} : placement.shared_cpus;
-    worker.pinned = cpu.has_value();
-    worker.cpu_was_asked_for = element.cpu || !options.cpus.empty();
-    worker.report = describe_thread(shape, element);
-    worker.report.idle = idle_strategy(options.idle, element, placement);
-  }
-  run_workers(workers, *topology, options);
-
-  RunReport report{.threads = {}, .ledger = assembly.ledger(), .notes = placement.notes};
-  for (Worker& worker : workers) {
-    report.threads.push_back(std::move(worker.report));
-    report.stopped = report.stopped || worker.stopped_a_source;
-    if (!worker.note.empty()) {
-      report.notes.push_back(std::move(worker.note));
-    }
-  }
-  return report;
+  return ThreadedRun(blueprint, options, chosen_fusion, sizes).finish();
 }
 
 }  // namespace tapeline::detail

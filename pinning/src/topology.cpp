@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <fstream>
 #include <new>
+#include <sstream>
 #include <stdexcept>
 
 #include <hwloc.h>
@@ -11,6 +13,8 @@
 
 namespace tapeline::detail {
 namespace {
+
+constexpr unsigned most_cpus = 8192;
 
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
@@ -54,31 +58,80 @@ Cpu describe_cpu(hwloc_topology_t topology, hwloc_obj_t unit) {
           .package = package};
 }
 
+// From sysfs, since hwloc would scan every PCI device first.
+std::map<std::string, unsigned> interfaces_of_this_host() {
+  std::map<std::string, unsigned> nodes;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/sys/class/net", ignored)) {
+    if (int node = -1; std::ifstream(entry.path() / "device/numa_node") >> node && node >= 0) {
+      nodes[entry.path().filename()] = static_cast<unsigned>(node);
+    }
+  }
+  return nodes;
+}
+
+std::map<std::string, unsigned> interfaces_in(hwloc_topology_t topology) {
+  std::map<std::string, unsigned> nodes;
+  hwloc_obj_t device = nullptr;
+  while ((device = hwloc_get_next_osdev(topology, device)) != nullptr) {
+    const hwloc_obj* const near = hwloc_get_non_io_ancestor_obj(topology, device);
+    if (device->name != nullptr && hwloc_bitmap_weight(near->nodeset) == 1) {
+      nodes[device->name] = static_cast<unsigned>(hwloc_bitmap_first(near->nodeset));
+    }
+  }
+  return nodes;
+}
+
+// hwloc takes minutes and gigabytes over a mistyped count.
+bool is_of_a_real_size(const std::string& description) {
+  std::istringstream levels(description);
+  double cpus = 1;
+  for (std::string level; levels >> level;) {
+    double count = 0;
+    std::istringstream(level.substr(level.find(':') + 1)) >> count;
+    cpus *= std::max(count, 1.0);
+  }
+  return cpus <= most_cpus;
+}
+
 }  // namespace
 
 void Topology::Destroy::operator()(hwloc_topology* topology) const noexcept {
   hwloc_topology_destroy(topology);
 }
 
-Topology::Topology() { load(nullptr); }
-
-Topology::Topology(const std::string& synthetic_description) {
-  load(synthetic_description.c_str());
+Topology::Topology() {
+  hwloc_topology_t topology = start();
+  // Otherwise hwloc visits every CPU to query it, and disturbs those that are isolated.
+  require(hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING),
+          "cannot configure hwloc");
+  require(hwloc_topology_load(topology), "cannot read the machine's topology");
 }
 
-void Topology::load(const char* synthetic_description) {
+Topology::Topology(const std::string& description) {
+  hwloc_topology_t topology = start();
+  std::error_code ignored;
+  if (std::filesystem::exists(description, ignored) || description.ends_with(".xml")) {
+    hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (hwloc_topology_set_xml(topology, description.c_str()) != 0 ||
+        hwloc_topology_load(topology) != 0) {
+      throw std::invalid_argument("'" + description + "' cannot be read as hwloc's XML. Write it " +
+                                  "on that machine with `lstopo --of xml`.");
+    }
+  } else if (!is_of_a_real_size(description) ||
+             hwloc_topology_set_synthetic(topology, description.c_str()) != 0 ||
+             hwloc_topology_load(topology) != 0) {
+    throw std::invalid_argument("'" + description + "' is not a topology of up to " +
+                                std::to_string(most_cpus) + " CPUs. Write it like " +
+                                "'pack:2 l3:2 core:4 pu:2', or name an XML file.");
+  }
+}
+
+hwloc_topology* Topology::start() {
   hwloc_topology_t topology = nullptr;
   require(hwloc_topology_init(&topology), "cannot start hwloc");
   topology_.reset(topology);
-  if (synthetic_description == nullptr) {
-    // Otherwise hwloc visits every CPU to query it, and disturbs those that are isolated.
-    require(hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING),
-            "cannot configure hwloc");
-  } else if (hwloc_topology_set_synthetic(topology, synthetic_description) != 0) {
-    throw std::invalid_argument("'" + std::string(synthetic_description) +
-                                "' is not a topology. Write it like 'pack:2 l3:2 core:4 pu:2'.");
-  }
-  require(hwloc_topology_load(topology), "cannot read the machine's topology");
+  return topology;
 }
 
 Machine Topology::describe() const {
@@ -105,6 +158,7 @@ Machine Topology::describe() const {
   if (const int current = sched_getcpu(); is_this_host && current >= 0) {
     machine.current_cpu = static_cast<unsigned>(current);
   }
+  machine.interfaces = is_this_host ? interfaces_of_this_host() : interfaces_in(topology);
   return machine;
 }
 
@@ -125,26 +179,14 @@ std::optional<unsigned> Topology::only_cpu_of_this_thread() const {
   return static_cast<unsigned>(hwloc_bitmap_first(set.get()));
 }
 
-void* Topology::allocate(std::size_t bytes, std::optional<unsigned> numa_node) const {
-  // Without the strict flag, hwloc still allocates where binding is forbidden, as in containers.
-  void* const pages =
-      numa_node ? hwloc_alloc_membind(topology_.get(), bytes, make_bitmap({*numa_node}).get(),
-                                      HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET)
-                : hwloc_alloc(topology_.get(), bytes);
-  if (pages == nullptr) {
-    throw std::bad_alloc();
-  }
-  return pages;
-}
-
-void Topology::release(void* pages, std::size_t bytes) const noexcept {
-  hwloc_free(topology_.get(), pages, bytes);
+void Topology::prefer_numa_node(const void* pages, std::size_t bytes, unsigned numa_node) const {
+  // Without the strict flag, another node is used when this one is full.
+  hwloc_set_area_membind(topology_.get(), pages, bytes, make_bitmap({numa_node}).get(),
+                         HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET);
 }
 
 Machine this_machine() { return Topology().describe(); }
 
-Machine synthetic_machine(const std::string& description) {
-  return Topology(description).describe();
-}
+Machine other_machine(const std::string& description) { return Topology(description).describe(); }
 
 }  // namespace tapeline::detail

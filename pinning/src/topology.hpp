@@ -18,8 +18,8 @@ class Topology {
  public:
   /// Of this host.
   Topology();
-  /// Of an imaginary one, which can be described but not bound to.
-  explicit Topology(const std::string& synthetic_description);
+  /// Of another, as other_machine() takes it. It can be described but not bound to.
+  explicit Topology(const std::string& description);
 
   /// For this host, only the CPUs that the calling thread is allowed.
   [[nodiscard]] Machine describe() const;
@@ -28,15 +28,14 @@ class Topology {
   /// Empty if the OS says that the calling thread may run on several.
   [[nodiscard]] std::optional<unsigned> only_cpu_of_this_thread() const;
 
-  /// Whole pages, on that node if the OS allows it. Throws std::bad_alloc.
-  [[nodiscard]] void* allocate(std::size_t bytes, std::optional<unsigned> numa_node) const;
-  void release(void* pages, std::size_t bytes) const noexcept;
+  /// For pages that have not been touched yet. It does nothing where the OS forbids it.
+  void prefer_numa_node(const void* pages, std::size_t bytes, unsigned numa_node) const;
 
  private:
   struct Destroy {
     void operator()(hwloc_topology* topology) const noexcept;
   };
-  void load(const char* synthetic_description);
+  hwloc_topology* start();
 
   std::unique_ptr<hwloc_topology, Destroy> topology_;
 };

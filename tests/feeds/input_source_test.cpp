@@ -49,7 +49,8 @@ struct Rig {
   Output<Row> output{ring};
   std::string written;
   TableOutput file{std::make_unique<KeptBytes>(written), {}};
-  std::unique_ptr<Sink<Row>> sink = make_row_sink({{&file}, {"a"}}, schema.header.names);
+  std::unique_ptr<Sink<Row>> sink =
+      make_row_sink({{&file}, {"a"}}, columns_as_typed(schema.header.names));
 };
 
 std::string counting_to(int last) {

@@ -33,7 +33,7 @@ std::size_t allocations_in_a_run(std::size_t elements, std::unique_ptr<CallingSi
   inputs[0] = graph.add("before", passing(), inputs[0]);
   const auto merged = graph.merge<&Event::key>(
       "merge", {.capacity = 64, .max_hold = std::chrono::hours(1)}, inputs);
-  auto channels = graph.round_robin("split", merged, 2);
+  auto channels = round_robin(graph, "split", merged, 2);
   channels[0] =
       graph.add("op", repeating([](const Event& event) { return event.key % 3 - 1; }), channels[0]);
   graph.sink("rejects", discarding<Rejected<Event>>(), graph.errors(channels[0]));

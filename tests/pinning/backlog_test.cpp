@@ -69,7 +69,7 @@ TEST_F(Backlog, IsCarriedThroughOperators) {
 }
 
 TEST_F(Backlog, IsCarriedThroughARegion) {
-  auto channels = graph.round_robin("split", behind_source(), 2);
+  auto channels = round_robin(graph, "split", behind_source(), 2);
   channels[0] = graph.add("op", passing(), channels[0]);
   expect_to_wait_for(graph.rejoin("rejoin", channels));
 }
@@ -114,7 +114,7 @@ TEST_F(Backlog, AnOperatorNotYetSteppedIsWaitedFor) {
 }
 
 TEST_F(Backlog, ASplitNotYetSteppedIsWaitedFor) {
-  const auto channels = graph.round_robin("split", graph.source("in", playing({{1}})), 2);
+  const auto channels = round_robin(graph, "split", graph.source("in", playing({{1}})), 2);
   expect_to_wait_for_a_node_not_yet_stepped(*this, graph.rejoin("rejoin", channels), 1);
 }
 

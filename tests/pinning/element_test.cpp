@@ -26,7 +26,7 @@ TEST(Element, CarriesARecordFromEndToEndInOneStep) {
   const std::vector inputs{graph.source("a", playing({{1}, {3}})),
                            graph.source("b", playing({{2}, {4}}))};
   const auto merged = graph.merge<&Event::key>("merge", {}, inputs);
-  auto channels = graph.round_robin("split", merged, 2);
+  auto channels = round_robin(graph, "split", merged, 2);
   channels[0] = graph.add("op", passing(), channels[0]);
   Events seen;
   graph.sink("out", collecting(seen), graph.rejoin("rejoin", channels));

@@ -15,7 +15,7 @@ using Kind = detail::NodeKind;
 /// Such as "a b merge@3 | out(cold)".
 std::string fused(const ShapeBuilder& builder, std::size_t cores) {
   std::string text;
-  for (const auto& element : detail::fuse_automatically(builder.shape, cores).elements) {
+  for (const auto& element : detail::fuse(builder.shape, {}, cores).elements) {
     text += text.empty() ? "" : " |";
     for (const std::size_t node : element.nodes) {
       text.append(text.empty() ? "" : " ").append(builder.shape.nodes[node].name);
@@ -125,8 +125,7 @@ TEST(Fusion, NeverMakesMoreElementsThanCores) {
     for (const ShapeBuilder& job : {merge_job(size, {}, {.heavy = true}), region_job(size),
                                     merge_job(size, {.heavy = true}, {.heavy = true})}) {
       for (std::size_t cores = 1; cores <= 12; ++cores) {
-        EXPECT_LE(detail::fuse_automatically(job.shape, cores).elements.size(), cores)
-            << fused(job, cores);
+        EXPECT_LE(detail::fuse(job.shape, {}, cores).elements.size(), cores) << fused(job, cores);
       }
     }
   }

@@ -67,16 +67,16 @@ TEST(Ledger, ALateRecordOnTheErrorPortIsCountedOnce) {
   EXPECT_THAT(refused, ElementsAre("3 late"));
 }
 
-TEST(Ledger, TheErrorPortsOfARegionCanShareASink) {
+TEST(Ledger, TheErrorPortsOfARegionCanBeRejoined) {
   Graph graph;
-  auto channels = graph.round_robin("split", graph.source("in", playing(ascending(30))), 2);
+  auto channels = round_robin(graph, "split", graph.source("in", playing(ascending(30))), 2);
   std::vector<Stream<Rejected<Event>>> errors;
   for (std::size_t channel = 0; channel < channels.size(); ++channel) {
     channels[channel] = graph.add(numbered("op", channel), thirds(), channels[channel]);
     errors.push_back(graph.errors(channels[channel]));
   }
   graph.sink("out", discarding(), graph.rejoin("rejoin", channels));
-  graph.sink("rejects", discarding<Rejected<Event>>(), errors);
+  graph.sink("rejects", discarding<Rejected<Event>>(), graph.rejoin("errors", errors));
   EXPECT_EQ(run_to_the_end(graph), (Ledger{.in = 30, .out = 10, .filtered = 10, .rejected = 10}));
   EXPECT_EQ(graph.counters().ledger("split"), (Ledger{.in = 30, .out = 30}));
   EXPECT_EQ(graph.counters().ledger("rejoin"), (Ledger{.in = 10, .out = 10}));

@@ -77,6 +77,35 @@ inline auto playing(Events events, bool then_end = true) {
   return polling(play(std::move(events), then_end));
 }
 
+/// Emits records of any type, each once `is_ready` says so of its index, and then ends.
+template <class T>
+class ListSource final : public Source<T> {
+ public:
+  ListSource(std::span<const T> records, std::function<bool(std::size_t)> is_ready)
+      : records_(records), is_ready_(std::move(is_ready)) {}
+
+  Step poll(nanoseconds /*now*/, Output<T>& output) override {
+    for (std::size_t room = output.room(); room > 0 && next_ < records_.size() && is_ready_(next_);
+         --room) {
+      output.emit(records_[next_++]);
+    }
+    return {.done = next_ == records_.size()};
+  }
+
+ private:
+  std::span<const T> records_;
+  std::function<bool(std::size_t)> is_ready_;
+  std::size_t next_ = 0;
+};
+
+/// The records must outlive it.
+template <class T>
+auto listing(
+    const std::vector<T>& records,
+    std::function<bool(std::size_t)> is_ready = [](std::size_t /*index*/) { return true; }) {
+  return std::make_unique<ListSource<T>>(records, std::move(is_ready));
+}
+
 /// Emits each record as many times as `copies` says, tagged 0, 1, ...; none filters it out, and a
 /// negative number rejects it. It takes nothing while `stalled` says so.
 class Repeater final : public Operator<Event, Event> {

@@ -23,7 +23,7 @@ using testing::SizeIs;
 using testing::ThrowsMessage;
 
 /// 32 CPUs: 2n and 2n + 1 share a core, 8 in a row an L3, and 16 in a row a NUMA node.
-Machine server() { return detail::synthetic_machine("pack:2 [numa] l3:2 core:4 pu:2"); }
+Machine server() { return detail::other_machine("pack:2 [numa] l3:2 core:4 pu:2"); }
 
 /// Sources, their merge and a sink, in an element each.
 Placement place_star(std::size_t elements, const Machine& machine, NodeOptions merge = {},
@@ -53,11 +53,11 @@ TEST(Machine, DescribesASyntheticTopology) {
 }
 
 TEST(Machine, NeedsNoCachesOrCoresInItsTopology) {
-  EXPECT_EQ(detail::synthetic_machine("pu:4").cores(), 4U);
+  EXPECT_EQ(detail::other_machine("pu:4").cores(), 4U);
 }
 
 TEST(Machine, RefusesNonsenseForATopology) {
-  EXPECT_THAT([] { return detail::synthetic_machine("sockets:many"); },
+  EXPECT_THAT([] { return detail::other_machine("sockets:many"); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("'sockets:many' is not a topology")));
 }
 
@@ -96,6 +96,15 @@ TEST(Placement, StartsFromTheCallersCpuWhenNothingElseDecides) {
   Machine machine = server();
   machine.current_cpu = 11;
   EXPECT_THAT(used(place_star(3, machine), &Cpu::id), ElementsAre(8, 11, 12));
+}
+
+TEST(Placement, GathersAroundTheNumaNodeOfTheNic) {
+  Machine machine = server();
+  machine.interfaces = {{"eth0", 0}, {"eth1", 1}};
+  EXPECT_THAT(used(place_star(4, machine, {}, {.interface = "eth1"}), &Cpu::numa_node),
+              ElementsAre(1));
+  EXPECT_THAT(used(place_star(4, machine, {}, {.interface = "eth0"}), &Cpu::numa_node),
+              ElementsAre(0));
 }
 
 TEST(Placement, GathersTheOthersAroundAnExplicitCpu) {

@@ -35,7 +35,7 @@ TEST(EmptyGraph, IsRefused) {
 
 TEST_F(Refusal, AnUnconsumedStream) {
   EXPECT_THAT(refusal([&] { graph.run(); }), HasSubstr("nothing consumes the output of 'a'"));
-  const auto channels = graph.round_robin("split", a, 2);
+  const auto channels = round_robin(graph, "split", a, 2);
   graph.sink("first", discarding(), channels[0]);
   EXPECT_THAT(refusal([&] { graph.run(); }), HasSubstr("nothing consumes channel 1 of 'split'"));
   graph.sink("second", discarding(), channels[1]);
@@ -52,7 +52,7 @@ TEST_F(Refusal, AStreamConsumedTwice) {
 }
 
 TEST_F(Refusal, BadAndRepeatedNames) {
-  for (const char* name : {"", "1st", "a b", "a.errors", "é", "a[]", "a[x]", "[1]", "a[1]b"}) {
+  for (const char* name : {"", "1st", "a b", "a.errors", "é", "a[]", "[1]", "a[1]b"}) {
     EXPECT_THAT(refusal([&] { graph.add(name, passing(), a); }), HasSubstr("not a valid name"))
         << name;
   }
@@ -76,7 +76,7 @@ TEST_F(Refusal, MissingPieces) {
               HasSubstr("'op' was given a null pointer"));
   EXPECT_THAT(refusal([&] { graph.add("op", passing(), std::vector<Stream<Event>>()); }),
               HasSubstr("'op' has no inputs"));
-  EXPECT_THAT(refusal([&] { graph.round_robin("split", a, 0); }), HasSubstr("width of 0"));
+  EXPECT_THAT(refusal([&] { round_robin(graph, "split", a, 0); }), HasSubstr("width of 0"));
 }
 
 TEST_F(Refusal, OptionsThatCannotBeMet) {
@@ -84,14 +84,16 @@ TEST_F(Refusal, OptionsThatCannotBeMet) {
               HasSubstr("cold and also names a CPU"));
   EXPECT_THAT(refusal([&] { graph.add("op", passing(), a, {.capacity = 0}); }),
               HasSubstr("capacity of 0"));
+  EXPECT_THAT(refusal([&] { graph.add("op", passing(), a, {.colocate = {"byChannel()"}}); }),
+              HasSubstr("is in no region"));
   EXPECT_THAT(refusal([&] { graph.source("b", playing({}), {.capacity = 8}); }),
               HasSubstr("'b' is a source"));
 }
 
 TEST_F(Refusal, WhatARegionCannotHold) {
-  const auto channels = graph.round_robin("split", a, 2);
+  const auto channels = round_robin(graph, "split", a, 2);
   const auto inner = graph.add("op", passing(), channels[0]);
-  EXPECT_THAT(refusal([&] { graph.round_robin("again", inner, 2); }),
+  EXPECT_THAT(refusal([&] { round_robin(graph, "again", inner, 2); }),
               HasSubstr("'again' is a split inside the region of 'split'"));
   EXPECT_THAT(refusal([&] { graph.merge<&Event::key>("merge", {}, std::vector{inner}); }),
               HasSubstr("'merge' is a merge inside the region of 'split'"));
@@ -101,20 +103,30 @@ TEST_F(Refusal, WhatARegionCannotHold) {
 
 TEST_F(Refusal, ARejoinOfAnythingButOneSplitsChannels) {
   const auto b = graph.source("b", playing({}));
-  const auto left = graph.round_robin("left", a, 2);
+  const auto left = round_robin(graph, "left", a, 2);
   EXPECT_THAT(refusal([&] { graph.rejoin("join", std::vector{b, left[0]}); }),
               HasSubstr("the output of 'b', which is not a channel"));
   EXPECT_THAT(refusal([&] { graph.rejoin("join", std::vector{left[0]}); }),
               HasSubstr("1 of the 2 channels of 'left'"));
-  const auto right = graph.round_robin("right", b, 2);
+  const auto right = round_robin(graph, "right", b, 2);
   EXPECT_THAT(refusal([&] { graph.rejoin("join", std::vector{left[0], right[1]}); }),
               HasSubstr("channels of both 'left' and 'right'"));
 }
 
+TEST_F(Refusal, AStyleThatDoesNotSuitItsRegion) {
+  const auto by_name = Dispatch<Event>::name([](const Event& /*event*/) { return "x"; });
+  EXPECT_THAT(refusal([&] { graph.dispatch("split", graph.region("numbered", {2}), a, by_name); }),
+              HasSubstr("dispatches by name"));
+  const Region named = graph.extension_point("named", {"x", "y"});
+  EXPECT_THAT(
+      refusal([&] { graph.dispatch("split", named, a, Dispatch<Event>::hash(&Event::key)); }),
+      HasSubstr("is an extension point"));
+}
+
 TEST_F(Refusal, ErrorPortsThatDoNotExist) {
   EXPECT_THAT(refusal([&] { graph.errors(graph.errors(a)); }), HasSubstr("no error port of its"));
-  EXPECT_THAT(refusal([&] { graph.errors(graph.round_robin("split", a, 1)[0]); }),
-              HasSubstr("'split' rejects nothing"));
+  EXPECT_THAT(refusal([&] { graph.errors(graph.copy("twice", a, 2)[0]); }),
+              HasSubstr("'twice' rejects nothing"));
 }
 
 TEST_F(Refusal, AGraphThatHasRun) {

@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/core/detail/operators/round_robin.hpp>
+#include <tapeline/core/detail/operators/region_channels.hpp>
 #include <tapeline/pinning/graph.hpp>
 
 #include "pinning/nodes.hpp"
@@ -44,7 +44,7 @@ class RandomRegion {
     };
     expected = make_input();
     auto channels =
-        graph_.round_robin("split", graph_.source("in", playing(expected, source_ends)), width);
+        round_robin(graph_, "split", graph_.source("in", playing(expected, source_ends)), width);
     for (std::size_t depth = below(4); depth > 0; --depth) {
       const Repeater::Copies& copies = behaviours[below(behaviours.size())];
       expected = repeated(expected, copies);
@@ -65,7 +65,7 @@ class RandomRegion {
     for (std::size_t& label : labels) {
       label = below(most_elements);
     }
-    detail::Assembly assembly(blueprint, detail::fuse_by_label(blueprint.shape(), labels),
+    detail::Assembly assembly(blueprint, {detail::fuse_by_label(blueprint.shape(), labels)},
                               {.fused = ring_size(), .crossing = ring_size()});
     for (std::size_t steps = below(3000); steps > 0; --steps) {
       assembly.elements()[below(assembly.elements().size())].step({});
@@ -113,7 +113,7 @@ TEST(Region, DealsRecordsInTurnAndMarksToEveryChannel) {
   const Event mark{.key = 2, .is_mark = true};
   Graph graph;
   const auto in = graph.source("in", playing({{0}, {1}, {2}, mark, {3}, {4}}));
-  const auto channels = graph.round_robin("split", in, 2);
+  const auto channels = round_robin(graph, "split", in, 2);
   Events first;
   Events second;
   graph.sink("out[0]", transcribing(first), channels[0]);
@@ -128,7 +128,7 @@ TEST(Region, DealsRecordsInTurnAndMarksToEveryChannel) {
 TEST(Region, AStalledChannelHoldsBackOnlyWhatComesAfterItsRecord) {
   bool stalled = true;
   Graph graph;
-  auto channels = graph.round_robin("split", graph.source("in", playing(ascending(50))), 3);
+  auto channels = round_robin(graph, "split", graph.source("in", playing(ascending(50))), 3);
   channels[2] = graph.add("slow", passing([&] { return stalled; }), channels[2]);
   Events seen;
   graph.sink("out", collecting(seen), graph.rejoin("rejoin", channels));
@@ -143,8 +143,8 @@ TEST(Region, AStalledChannelHoldsBackOnlyWhatComesAfterItsRecord) {
 TEST(Region, CanFollowAnother) {
   Graph graph;
   auto stream = graph.source("in", playing(ascending(100)));
-  stream = graph.rejoin("first", graph.round_robin("three", stream, 3));
-  stream = graph.rejoin("second", graph.round_robin("two", stream, 2));
+  stream = graph.rejoin("first", round_robin(graph, "three", stream, 3));
+  stream = graph.rejoin("second", round_robin(graph, "two", stream, 2));
   Events seen;
   graph.sink("out", collecting(seen), stream);
   auto assembly = one_per_node(graph, {1, 1});
@@ -162,7 +162,7 @@ class ForgetsTheCause final : public Operator<Event, Event> {
 
 TEST(Region, RefusesAResultWithNoCause) {
   Graph graph;
-  auto channels = graph.round_robin("split", graph.source("in", playing(ascending(4))), 2);
+  auto channels = round_robin(graph, "split", graph.source("in", playing(ascending(4))), 2);
   channels[1] = graph.add("careless", std::make_unique<ForgetsTheCause>(), channels[1]);
   graph.sink("out", discarding(), graph.rejoin("rejoin", channels));
   auto assembly = all_in_one(graph);
@@ -186,8 +186,9 @@ TEST(RegionChannels, SkipsAreSentOnceAndRetriedWhereThereWasNoRoom) {
   detail::RingReader<Event> from_tight(tight);
   EXPECT_EQ(channels.send_skips(), 0U);
 
-  const std::vector<Item<Event>> batch(5, Item<Event>(Event{}));
-  EXPECT_EQ(detail::RoundRobin().dispatch(std::span(batch), channels), 3U);
+  for (std::size_t turn = 0; turn < 4; ++turn) {
+    EXPECT_EQ(channels.lane(0).try_send(turn % 2, {}), turn < 3);
+  }
   EXPECT_EQ(channels.send_skips(), 1U);
   EXPECT_EQ(channels.send_skips(), 0U);
   using testing::Pair;

@@ -146,7 +146,7 @@ TEST(Run, ARegionOnFullRingsGivesTheOutputOfWidthOne) {
       input[index].is_mark = true;
     }
     Graph graph;
-    auto channels = graph.round_robin("split", graph.source("in", playing(input)), width);
+    auto channels = round_robin(graph, "split", graph.source("in", playing(input)), width);
     for (std::size_t channel = 0; channel < width; ++channel) {
       channels[channel] =
           graph.add(numbered("op", channel),

@@ -13,12 +13,13 @@ namespace tapeline::test {
 
 inline detail::Assembly one_per_node(Graph& graph, detail::RingSizes sizes = {}) {
   detail::Blueprint& blueprint = detail::blueprint_of(graph);
-  return {blueprint, detail::fuse_one_per_node(blueprint.shape()), sizes};
+  return {
+      blueprint, {detail::fuse_one_per_node(detail::active_part(blueprint.shape()).shape)}, sizes};
 }
 
 inline detail::Assembly all_in_one(Graph& graph, detail::RingSizes sizes = {}) {
   detail::Blueprint& blueprint = detail::blueprint_of(graph);
-  return {blueprint, detail::fuse_automatically(blueprint.shape(), 1), sizes};
+  return {blueprint, {detail::fuse(detail::active_part(blueprint.shape()).shape, {}, 1)}, sizes};
 }
 
 /// Steps every element in turn until none has work. It takes a few such rounds to be sure, because
@@ -31,6 +32,12 @@ inline void settle(detail::Assembly& assembly, std::chrono::nanoseconds now = {}
     }
     quiet_rounds = work == 0 ? quiet_rounds + 1 : 0;
   }
+}
+
+/// The channels of a new region that has the name of its split.
+template <class T>
+Channels<T> round_robin(Graph& graph, const std::string& name, Stream<T> input, std::size_t width) {
+  return graph.dispatch(name, graph.region(name, {width}), input, Dispatch<T>::round_robin());
 }
 
 inline std::string numbered(std::string name, std::size_t number) {

@@ -4,6 +4,8 @@ tapeline_test(simulation_test OPTIMISED
   SOURCES reference_merge.cpp run_graph.cpp scenario.cpp simulation_test.cpp
   LIBRARIES tapeline::pinning hwy::hwy)
 
+tapeline_test(resize_simulation_test SOURCES resize_simulation_test.cpp LIBRARIES tapeline::pinning)
+
 # It links no more of the feeds than it needs, because plant-bugs builds it from nothing.
 find_package(fmt REQUIRED)
 tapeline_test(lines_simulation_test

@@ -38,7 +38,8 @@ void build(Graph& graph, World& world) {
   Stream<Record> tape = graph.add("merge_probe", std::make_unique<MergeProbe>(world), merged);
   graph.sink("merge_rejects", std::make_unique<RejectSink>(world), graph.errors(merged));
   if (scenario.width != 0) {
-    auto channels = graph.round_robin("split", tape, scenario.width);
+    auto channels = graph.dispatch("split", graph.region("region", {scenario.width}), tape,
+                                   Dispatch<Record>::round_robin());
     for (std::size_t channel = 0; channel < channels.size(); ++channel) {
       channels[channel] = graph.add("keep[" + std::to_string(channel) + "]",
                                     std::make_unique<ChannelFilter>(world), channels[channel]);
@@ -76,7 +77,7 @@ History run_graph(const Scenario& scenario, Random& random) {
   Graph graph;
   build(graph, world);
   detail::Blueprint& blueprint = detail::blueprint_of(graph);
-  detail::Assembly assembly(blueprint, fuse_at_random(blueprint.shape(), random),
+  detail::Assembly assembly(blueprint, {fuse_at_random(blueprint.shape(), random)},
                             {scenario.edge_capacity, scenario.edge_capacity});
   const auto elements = assembly.elements();
 

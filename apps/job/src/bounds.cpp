@@ -71,6 +71,12 @@ TimeModel TimeModel::of(const feeds::TimeColumn& column) {
           .names_no_zone = column.names_no_zone()};
 }
 
+feeds::TimeLiteral time_literals(const MergeJob& job, const TimeModel& model,
+                                 std::vector<std::string>& notes) {
+  return [zone = job.zone ? parse_zone("--tz", *job.zone) : model.zone, model, &notes](
+             std::string_view text) { return read_bound("the time", text, zone, model, notes); };
+}
+
 feeds::Selection<std::int64_t> select_by_time(const MergeJob& job, const TimeModel& model,
                                               std::vector<std::string>& notes) {
   const feeds::Zone zone = job.zone ? parse_zone("--tz", *job.zone) : model.zone;

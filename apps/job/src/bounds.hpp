@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <tapeline/feeds/detail/columns/time_column.hpp>
+#include <tapeline/feeds/detail/expressions/expression.hpp>
 #include <tapeline/feeds/detail/selection.hpp>
 
 #include "plan.hpp"
@@ -32,5 +33,9 @@ struct TimeModel {
 [[nodiscard]] feeds::Selection<std::int64_t> select_by_time(const MergeJob& job,
                                                             const TimeModel& model,
                                                             std::vector<std::string>& notes);
+
+/// Reads the times in an expression in the same way. `notes` must outlive it.
+[[nodiscard]] feeds::TimeLiteral time_literals(const MergeJob& job, const TimeModel& model,
+                                               std::vector<std::string>& notes);
 
 }  // namespace tapeline::job

@@ -11,6 +11,7 @@
 #include <tapeline/feeds/detail/bytes/byte_stream.hpp>
 #include <tapeline/feeds/detail/bytes/links.hpp>
 #include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/text/header.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 #include "file_identity.hpp"
@@ -41,14 +42,16 @@ void check_open(const std::string& path, int dash) {
 }
 
 struct Destination {
-  Destination(std::string_view its_flag, std::string its_path)
-      : flag(its_flag),
-        path(std::move(its_path)),
+  explicit Destination(const OutputSpec& output)
+      : flag(output.flag),
+        path(output.path),
+        table(output.is_database() ? feeds::folded(output.table) : ""),
         file(path == "null:" ? std::nullopt : identity_of(path, STDOUT_FILENO)),
         inherited(descriptor_of(path, STDOUT_FILENO)) {}
 
-  std::string_view flag;
+  std::string flag;
   std::string path;
+  std::string table;
   std::optional<FileIdentity> file;
   std::optional<int> inherited;
 };
@@ -57,25 +60,32 @@ std::vector<Destination> destinations_of(const Plan& plan) {
   std::vector<Destination> all;
   all.reserve(plan.outputs.size() + 2);
   for (const OutputSpec& output : plan.outputs) {
-    all.emplace_back(output.flag, output.path);
+    all.emplace_back(output);
   }
   if (plan.rejects) {
-    all.emplace_back(plan.rejects->flag, plan.rejects->path);
+    all.emplace_back(*plan.rejects);
   }
   if (const std::optional<std::string>& report = plan.job.report) {
     if (report->empty() || !split_options(*report).options.empty()) {
       throw UsageError(fmt::format("--stats '{}': name a file, with no options.", *report));
     }
-    all.emplace_back("--stats", *report);
+    all.emplace_back(OutputSpec{"--stats", *report});
   }
   return all;
 }
 
 void check_apart(const Destination& earlier, const Destination& later) {
+  if (!earlier.table.empty() && !later.table.empty() && earlier.table != later.table) {
+    return;
+  }
   if ((later.file && later.file == earlier.file) ||
       (later.inherited && later.inherited == earlier.inherited)) {
-    throw UsageError(fmt::format("{} {}: the output{} goes there. Name another file.", later.flag,
-                                 later.path, earlier.flag == "-o" ? "" : " of --rejects"));
+    const std::string_view other =
+        earlier.flag.starts_with('-') ? "the output" : "another sink's output";
+    throw UsageError(fmt::format("{} {}: {}{} goes there. Name another file{}.", later.flag,
+                                 later.path, other,
+                                 earlier.flag == "--rejects" ? " of --rejects" : "",
+                                 later.table.empty() ? "" : ", or another table with ,table=NAME"));
   }
 }
 

@@ -63,11 +63,12 @@ void check_flags(Plan& plan, bool has_streams) {
   if (plan.records == Records::rows && job.iso_times) {
     plan.note("rows keep their values as typed, so --time-format has no effect. Pass --as trades.");
   }
-  if (plan.records == Records::packets && (!job.symbols.empty() || job.key || job.key_type ||
-                                           !job.group_by.empty() || job.source_column)) {
+  if (plan.records == Records::packets &&
+      (!job.symbols.empty() || job.where || job.key || job.key_type || !job.group_by.empty() ||
+       job.source_column)) {
     throw UsageError(
-        "packets are merged by capture time and are not decoded, so --symbols, --key, --key-type, "
-        "--group-by and --source-column do not apply. Leave them out.");
+        "packets are merged by capture time and are not decoded, so --symbols, --where, --key, "
+        "--key-type, --group-by and --source-column do not apply. Leave them out.");
   }
 }
 
@@ -92,6 +93,9 @@ bool are_apart_by_venue(const Plan& plan, Inputs& inputs) {
 std::vector<Port> ports_of(const Plan& plan, Inputs& inputs) {
   const bool joins = plan.records == Records::trades && plan.order != Order::stacked;
   const bool by_venue = plan.order == Order::exact && are_apart_by_venue(plan, inputs);
+  const auto are_apart = [by_venue](const InputSpec& a, const InputSpec& b) {
+    return a.joins != b.joins || (by_venue && a.feed.venue != b.feed.venue);
+  };
   std::vector<Port> ports;
   std::optional<std::size_t> captures;
   for (std::uint32_t input = 0; input < inputs.size(); ++input) {
@@ -99,8 +103,7 @@ std::vector<Port> ports_of(const Plan& plan, Inputs& inputs) {
       ports.push_back({input});
       continue;
     }
-    if (!captures || (by_venue && plan.inputs[input].feed.venue !=
-                                      plan.inputs[ports[*captures].front()].feed.venue)) {
+    if (!captures || are_apart(plan.inputs[input], plan.inputs[ports[*captures].front()])) {
       captures = ports.size();
       ports.emplace_back();
     }
@@ -126,7 +129,7 @@ void complete_plan(Plan& plan, Inputs& inputs) {
   }
   const bool has_streams =
       plan.records == Records::trades && std::ranges::any_of(inputs.all(), &OpenInput::is_capture);
-  if (has_streams && plan.order == Order::streaming) {
+  if (has_streams && plan.has_one_merge && plan.order == Order::streaming) {
     plan.hold = plan.job.max_hold;
   }
   check_flags(plan, has_streams);

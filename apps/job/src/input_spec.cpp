@@ -159,22 +159,26 @@ void apply(InputSpec& input, Text key, Text value) {
 
 }  // namespace
 
-std::vector<InputSpec> parse_input(const std::string& argument) {
-  const PathOptions split = split_options(argument);
+std::vector<InputSpec> parse_input(const std::string& argument, const std::string& folder) {
+  const std::string placed = within(folder, argument);
+  const PathOptions split = split_options(placed);
   if (is_url(split.path)) {
     throw UsageError(
         fmt::format("{}: URLs cannot be read yet. Name a file or a pipe.", split.path));
   }
   InputSpec input{split.path};
   for (const auto& [key, value] : split.options) {
-    apply(input, key, value);
+    apply(input, key, key == "symbol_map" && !value.empty() ? within(folder, value) : value);
   }
-  if (exists(input.path) || !is_pattern(input.path)) {
+  // The name of the folder is no pattern, whatever it holds.
+  const std::string base = placed.substr(0, placed.size() - argument.size());
+  const std::string pattern = input.path.substr(std::min(base.size(), input.path.size()));
+  if (exists(input.path) || !is_pattern(pattern)) {
     return {input};
   }
   input.from_pattern = true;
   std::vector<InputSpec> inputs;
-  for (const std::string& path : matches_of(input.path)) {
+  for (const std::string& path : matches_of(pattern, base)) {
     inputs.emplace_back(input).path = path;
   }
   return inputs;

@@ -22,11 +22,16 @@ struct InputSpec {
   std::optional<std::string> text_option{};
   std::optional<std::string> encoding{};
   std::optional<KeySpan> reorder{};
+  std::size_t argument = 0;  ///< Which of the job's inputs named it.
+  bool has_error_port = false;
+  /// Captures are read together only with others of the same number.
+  std::size_t joins = 0;
 };
 
 /// The inputs that one argument names. A pattern gives its matches in byte order.
 /// Throws UsageError, or feeds::FeedError if a pattern matches nothing.
-[[nodiscard]] std::vector<InputSpec> parse_input(const std::string& argument);
+[[nodiscard]] std::vector<InputSpec> parse_input(const std::string& argument,
+                                                 const std::string& folder = {});
 
 [[nodiscard]] feeds::Zone parse_zone(std::string_view flag, std::string_view text);
 

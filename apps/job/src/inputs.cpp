@@ -29,7 +29,7 @@ PortCopy::PortCopy(const Plan& plan, const Port& port, std::atomic<std::uint64_t
   for (const std::uint32_t input : port) {
     OpenInput& copy = *pointers_.emplace_back(&inputs_.emplace_back(plan, input, bytes_read));
     copy.read_head();
-    if (plan.rejects) {
+    if (plan.inputs[input].has_error_port) {
       copy.send_bad_records_to([](auto&&...) {});  // The merge itself will meet them.
     }
   }

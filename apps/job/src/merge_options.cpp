@@ -52,7 +52,11 @@ std::size_t port_capacity_for(std::size_t inputs) {
 
 MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
                                std::span<const std::uint32_t> inputs) {
-  const MergeJob& job = plan.job;
+  return merge_options_for(plan, plan.job, keys, {inputs.begin(), inputs.end()});
+}
+
+MergeOptions merge_options_for(const Plan& plan, const MergeJob& job, const feeds::KeyPlan& keys,
+                               const std::vector<std::optional<std::uint32_t>>& inputs) {
   // Each port is sorted before it gets here, so in an exact merge a late record is a bug.
   MergeOptions options{.ports = inputs.size(),
                        .capacity = port_capacity_for(inputs.size()),
@@ -64,13 +68,15 @@ MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
   options.late = job.late.value_or(Late::pass);
   options.buffer = job.buffer;
   options.groups = job.groups;
-  options.max_hold = plan.hold;
+  options.max_hold = plan.hold ? job.max_hold : std::nullopt;
   options.max_ahead = job.max_ahead;
   const std::int64_t common = in_key_units(job.reorder.value_or(0), "--reorder", keys);
-  for (const std::uint32_t number : inputs) {
-    const InputSpec& input = plan.inputs[number];
+  for (const std::optional<std::uint32_t> number : inputs) {
+    const InputSpec* const input = number ? &plan.inputs[*number] : nullptr;
     options.port_reorder.push_back(
-        input.reorder ? in_key_units(*input.reorder, input.path + ": reorder=", keys) : common);
+        input != nullptr && input->reorder
+            ? in_key_units(*input->reorder, input->path + ": reorder=", keys)
+            : common);
   }
   return options;
 }

@@ -14,4 +14,9 @@ namespace tapeline::job {
 [[nodiscard]] MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
                                              std::span<const std::uint32_t> inputs);
 
+/// The same for one of several merges, whose flags are in `job`. Not every port need be an input.
+[[nodiscard]] MergeOptions merge_options_for(
+    const Plan& plan, const MergeJob& job, const feeds::KeyPlan& keys,
+    const std::vector<std::optional<std::uint32_t>>& inputs);
+
 }  // namespace tapeline::job

@@ -1,6 +1,7 @@
 #include "order_check.hpp"
 
 #include <atomic>
+#include <cstdlib>
 #include <vector>
 
 namespace tapeline::job {
@@ -27,6 +28,29 @@ void check_order(const Plan& plan, const Pipeline& pipeline,
     plans[port] = pipeline.fits_window(copy.inputs(), space) ? feeds::SortPlan::narrow_window
                                                              : feeds::SortPlan::whole;
   });
+}
+
+std::vector<feeds::SortPlan> sort_plans_for(const Plan& plan,
+                                            std::span<const std::optional<feeds::SortPlan>> known) {
+  using feeds::SortPlan;
+  std::vector<SortPlan> plans;
+  for (std::size_t port = 0; plan.order == Order::exact && port < plan.ports.size(); ++port) {
+    const SortPlan for_a_pipe = plan.job.sort ? SortPlan::whole : SortPlan::wide_window;
+    plans.push_back(plan.can_read_twice(plan.ports[port])
+                        ? known[port].value_or(SortPlan::narrow_window)
+                        : for_a_pipe);
+  }
+  return plans;
+}
+
+feeds::SortSpace::Limits limits_of(const Plan& plan) {
+  feeds::SortSpace::Limits limits{.memory = plan.job.memory, .inputs = plan.ports.size()};
+  if (plan.job.temp_dir) {
+    limits.directory = *plan.job.temp_dir;
+  } else if (const char* const usual = std::getenv("TMPDIR"); usual != nullptr && *usual != '\0') {
+    limits.directory = usual;
+  }
+  return limits;
 }
 
 }  // namespace tapeline::job

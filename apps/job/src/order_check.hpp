@@ -16,4 +16,10 @@ void check_order(const Plan& plan, const Pipeline& pipeline,
                  std::span<std::optional<feeds::SortPlan>> plans, feeds::SortSpace& space,
                  feeds::Workers& workers, Progress& progress);
 
+/// How to sort each port, given what is known of it. There are none unless the order is exact.
+[[nodiscard]] std::vector<feeds::SortPlan> sort_plans_for(
+    const Plan& plan, std::span<const std::optional<feeds::SortPlan>> known);
+
+[[nodiscard]] feeds::SortSpace::Limits limits_of(const Plan& plan);
+
 }  // namespace tapeline::job

@@ -21,12 +21,16 @@ using feeds::Compression;
 using feeds::TableFormat;
 
 const std::vector<std::pair<std::string_view, OutputFormat>> format_words{
-    {"csv", OutputFormat::csv},   {"tsv", OutputFormat::tsv},   {"jsonl", OutputFormat::jsonl},
-    {"tape", OutputFormat::tape}, {"pcap", OutputFormat::pcap}, {"pcapng", OutputFormat::pcapng}};
+    {"csv", OutputFormat::csv},      {"tsv", OutputFormat::tsv},   {"jsonl", OutputFormat::jsonl},
+    {"tape", OutputFormat::tape},    {"pcap", OutputFormat::pcap}, {"pcapng", OutputFormat::pcapng},
+    {"sqlite", OutputFormat::sqlite}};
 
 std::optional<OutputFormat> format_of(const std::string& extension) {
-  const std::map<std::string, std::string> second_names{
-      {".tab", ".tsv"}, {".ndjson", ".jsonl"}, {".cap", ".pcap"}};
+  const std::map<std::string, std::string> second_names{{".tab", ".tsv"},
+                                                        {".ndjson", ".jsonl"},
+                                                        {".cap", ".pcap"},
+                                                        {".sqlite3", ".sqlite"},
+                                                        {".db", ".sqlite"}};
   const std::string usual =
       second_names.contains(extension) ? second_names.at(extension) : extension;
   for (const auto& [word, format] : format_words) {
@@ -38,20 +42,70 @@ std::optional<OutputFormat> format_of(const std::string& extension) {
 }
 
 bool promises_another_format(const std::string& extension) {
-  constexpr std::array others{".gz",      ".zst", ".bz2",    ".xz",    ".lz4",
-                              ".zip",     ".psv", ".json",   ".xls",   ".xlsx",
-                              ".parquet", ".dbn", ".sqlite", ".arrow", ".feather"};
+  constexpr std::array others{".gz",   ".zst", ".bz2",  ".xz",      ".lz4", ".zip",   ".psv",
+                              ".json", ".xls", ".xlsx", ".parquet", ".dbn", ".arrow", ".feather"};
   return std::ranges::count(others, extension) > 0;
 }
 
+void apply_option(OutputSpec& output, const std::string& key, const std::string& value) {
+  const std::string option = fmt::format("{} {}: {}=", output.flag, output.path, key);
+  const Words<bool> truths{{"true", true}, {"false", false}};
+  if (key == "spreadsheet") {
+    output.style.spreadsheet = parse_choice(option, value, truths);
+  } else if (key == "format") {
+    output.format = parse_choice(option, value, format_words);
+  } else if (key == "table") {
+    output.table = value;
+  } else if (key == "append") {
+    output.in_place = parse_choice(option, value, truths);
+  } else {
+    throw UsageError(
+        option +
+        " is no option. The options are format and spreadsheet, and for SQLite table and append.");
+  }
+}
+
+void check_database(const OutputSpec& output, const PathOptions& split) {
+  const auto refuse = [&output](std::string_view why) {
+    return UsageError(fmt::format("{} {}: {}", output.flag, output.path, why));
+  };
+  if (!output.is_database()) {
+    if (std::ranges::any_of(split.options, [](const auto& option) {
+          return option.first == "table" || option.first == "append";
+        })) {
+      throw refuse("table= and append= are for SQLite. Name a .sqlite file, or leave them out.");
+    }
+  } else if (output.compression != Compression::none || output.path == "-" ||
+             output.path == "null:") {
+    throw refuse("a database is a plain file. Name one that ends in .sqlite.");
+  } else if (output.table.empty()) {
+    throw refuse("table= is empty. Name the table.");
+  }
+}
+
 }  // namespace
+
+std::optional<std::string> write_as_it_comes(OutputSpec& output) {
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(output.path, ignored);
+  if (output.in_place || output.path == "-" || output.path == "null:") {
+    return std::nullopt;
+  }
+  output.in_place = !std::filesystem::exists(status);
+  if (!std::filesystem::is_regular_file(status)) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{} exists, so it changes only when the run ends. To see each batch as it comes, {}.",
+      output.path, output.is_database() ? "add ,append=true" : "name a new file");
+}
 
 OutputSpec parse_output(std::string_view flag, const std::string& argument) {
   const PathOptions split = split_options(argument);
   if (split.path.empty()) {
     throw UsageError(fmt::format("{}: the name is empty. Name a file.", flag));
   }
-  OutputSpec output{flag, split.path};
+  OutputSpec output{std::string(flag), split.path};
   std::filesystem::path name = feeds::folded(split.path);
   if (name.extension() == ".gz" || name.extension() == ".zst") {
     output.compression = name.extension() == ".gz" ? Compression::gzip : Compression::zstd;
@@ -59,20 +113,13 @@ OutputSpec parse_output(std::string_view flag, const std::string& argument) {
   }
   output.format = format_of(name.extension());
   for (const auto& [key, value] : split.options) {
-    const std::string option = fmt::format("{} {}: {}=", flag, split.path, key);
-    if (key == "spreadsheet") {
-      output.style.spreadsheet =
-          parse_choice<bool>(option, value, {{"true", true}, {"false", false}});
-    } else if (key == "format") {
-      output.format = parse_choice(option, value, format_words);
-    } else {
-      throw UsageError(option + " is no option. The options are format and spreadsheet.");
-    }
+    apply_option(output, key, value);
   }
+  check_database(output, split);
   if ((!output.format && promises_another_format(name.extension())) || is_url(split.path)) {
     throw UsageError(
         fmt::format("{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
-                    "or .pcapng file, with .gz or .zst after it to compress it.",
+                    "or .pcapng file, with .gz or .zst after it to compress it, or a .sqlite file.",
                     flag, split.path));
   }
   if (output.format == OutputFormat::tsv || output.format == OutputFormat::jsonl) {

@@ -6,20 +6,24 @@
 #include <string_view>
 
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
-#include <tapeline/feeds/detail/sinks/table_output.hpp>
+#include <tapeline/feeds/detail/sinks/database_output.hpp>
 
 namespace tapeline::job {
 
-enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, tape, pcap, pcapng };
+enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng };
 
 struct OutputSpec {
-  std::string_view flag;  ///< A literal.
+  std::string flag;  ///< What asked for it, for messages.
   std::string path;
   /// If neither its name nor an option says, it is CSV, or pcap for packets.
   std::optional<OutputFormat> format{};
   feeds::TableStyle style{};
   feeds::Compression compression = feeds::Compression::none;
+  std::string table = feeds::DatabaseOptions().table;
+  /// Others see each batch as it is written, and a failed run leaves what it wrote.
+  bool in_place = false;
 
+  [[nodiscard]] bool is_database() const noexcept { return format == OutputFormat::sqlite; }
   [[nodiscard]] bool is_capture() const noexcept {
     return format == OutputFormat::pcap || format == OutputFormat::pcapng;
   }
@@ -28,11 +32,15 @@ struct OutputSpec {
   }
   [[nodiscard]] bool is_costly() const noexcept {
     return compression != feeds::Compression::none || format == OutputFormat::jsonl ||
-           style.spreadsheet;
+           style.spreadsheet || is_database();
   }
 };
 
 /// The format goes by the extension, unless an option names it. Throws UsageError.
 [[nodiscard]] OutputSpec parse_output(std::string_view flag, const std::string& argument);
+
+/// For an output that a pipe feeds, and that is wanted before the pipe ends. Only a new file can be
+/// written in place; for an earlier one, it returns a note.
+[[nodiscard]] std::optional<std::string> write_as_it_comes(OutputSpec& output);
 
 }  // namespace tapeline::job

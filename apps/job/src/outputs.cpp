@@ -33,30 +33,44 @@ class Dispensable final : public feeds::ByteSink {
 
 }  // namespace
 
-Outputs::Outputs(const Plan& plan) : plan_(&plan) {
+Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>& rejects,
+                 bool are_all)
+    : specs_(std::move(specs)), has_rejects_(rejects) {
   const auto open = [&](const OutputSpec& output) {
-    std::unique_ptr<feeds::ByteSink> bytes = feeds::open_output(output.path);
-    if ((plan.outputs.size() > 1 || plan.rejects) && !bytes->is_private()) {
+    if (output.is_database()) {
+      tables_.push_back(feeds::open_database(
+          output.path, {output.table, output.style.iso_times, output.in_place}));
+      return;
+    }
+    std::unique_ptr<feeds::ByteSink> bytes =
+        output.in_place ? feeds::open_in_place(output.path) : feeds::open_output(output.path);
+    if ((specs_.size() > 1 || rejects || !are_all) && !bytes->is_private()) {
       bytes = std::make_unique<Dispensable>(std::move(bytes));
     }
     bytes = feeds::compressed(std::move(bytes), output.compression);
     if (output.is_binary()) {
       binaries_.push_back({&output, std::move(bytes)});
     } else {
-      tables_.emplace_back(std::move(bytes), output.style);
+      tables_.push_back(std::make_unique<feeds::TableOutput>(std::move(bytes), output.style));
     }
   };
-  std::ranges::for_each(plan.outputs, open);
-  if (plan.rejects) {
-    open(*plan.rejects);
+  std::ranges::for_each(specs_, open);
+  if (rejects) {
+    open(*rejects);
   }
 }
 
-feeds::SinkSetup Outputs::for_records() {
-  feeds::SinkSetup setup{{}, plan_->input_names(), plan_->job.source_column};
-  for (feeds::TableOutput& table : tables_) {
-    if (&table != for_rejects()) {
-      setup.outputs.push_back(&table);
+feeds::SinkSetup Outputs::for_records(std::vector<std::string> input_names,
+                                      std::optional<std::string> source_column,
+                                      const BatchOptions& batch) {
+  feeds::SinkSetup setup{{}, std::move(input_names), std::move(source_column), {}, batch};
+  // A transaction costs far more than a write does.
+  if (batch == BatchOptions() && std::ranges::any_of(specs_, &OutputSpec::is_database)) {
+    setup.batch = {.bytes = std::size_t{1} << 20U, .age = std::chrono::milliseconds(50)};
+  }
+  for (const std::unique_ptr<feeds::TableWriter>& table : tables_) {
+    if (table.get() != for_rejects()) {
+      setup.outputs.push_back(table.get());
     }
   }
   for (const Binary& tape : binaries_) {
@@ -79,7 +93,7 @@ std::vector<feeds::CaptureOutput> Outputs::for_packets() {
 }
 
 bool Outputs::are_costly() const noexcept {
-  return std::ranges::any_of(plan_->outputs, &OutputSpec::is_costly);
+  return std::ranges::any_of(specs_, &OutputSpec::is_costly);
 }
 
 bool Outputs::binaries_are_private() const noexcept {
@@ -87,15 +101,15 @@ bool Outputs::binaries_are_private() const noexcept {
 }
 
 bool Outputs::are_private() const noexcept {
-  return binaries_are_private() && std::ranges::all_of(tables_, &feeds::TableOutput::is_private);
+  return binaries_are_private() && std::ranges::all_of(tables_, &feeds::TableWriter::is_private);
 }
 
 bool Outputs::can_rewind() const noexcept {
-  return binaries_are_private() && std::ranges::all_of(tables_, &feeds::TableOutput::can_rewind);
+  return binaries_are_private() && std::ranges::all_of(tables_, &feeds::TableWriter::can_rewind);
 }
 
 void Outputs::rewind() {
-  std::ranges::for_each(tables_, &feeds::TableOutput::rewind);
+  std::ranges::for_each(tables_, &feeds::TableWriter::rewind);
   for (const Binary& binary : binaries_) {
     binary.bytes->rewind();
   }
@@ -103,7 +117,7 @@ void Outputs::rewind() {
 
 // The rejects first: an output that had its name without them would have lost rows silently.
 void Outputs::commit() {
-  std::ranges::for_each(tables_ | std::views::reverse, &feeds::TableOutput::commit);
+  std::ranges::for_each(tables_ | std::views::reverse, &feeds::TableWriter::commit);
   for (const Binary& binary : binaries_) {
     binary.bytes->commit();
   }

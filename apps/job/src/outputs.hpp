@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -8,21 +7,23 @@
 #include <tapeline/feeds/detail/capture/packet_rows.hpp>
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
 
-#include "plan.hpp"
+#include "output_spec.hpp"
 
 namespace tapeline::job {
 
 /// A job's outputs and its file of rejects. Unless they are committed, files leave no trace.
 class Outputs {
  public:
-  /// The plan must outlive it.
-  explicit Outputs(const Plan& plan);
+  /// Unless they are all that the run writes, one whose reader leaves does not end it.
+  Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>& rejects, bool are_all);
 
-  [[nodiscard]] feeds::SinkSetup for_records();
+  [[nodiscard]] feeds::SinkSetup for_records(std::vector<std::string> input_names,
+                                             std::optional<std::string> source_column,
+                                             const BatchOptions& batch = {});
   [[nodiscard]] std::vector<feeds::CaptureOutput> for_packets();
   /// Null if there is none.
-  [[nodiscard]] feeds::TableOutput* for_rejects() noexcept {
-    return plan_->rejects ? &tables_.back() : nullptr;
+  [[nodiscard]] feeds::TableWriter* for_rejects() noexcept {
+    return has_rejects_ ? tables_.back().get() : nullptr;
   }
 
   /// Whether they compress, or spell every value again.
@@ -41,8 +42,9 @@ class Outputs {
 
   [[nodiscard]] bool binaries_are_private() const noexcept;
 
-  const Plan* plan_;
-  std::deque<feeds::TableOutput> tables_;
+  std::vector<OutputSpec> specs_;
+  bool has_rejects_;
+  std::vector<std::unique_ptr<feeds::TableWriter>> tables_;
   std::vector<Binary> binaries_;
 };
 

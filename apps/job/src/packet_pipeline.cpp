@@ -7,7 +7,6 @@
 #include "bounds.hpp"
 #include "merge_options.hpp"
 #include "port_pipeline.hpp"
-#include "row_merge.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -49,8 +48,7 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
  public:
   PacketPipeline(const Plan& its_plan, Inputs& inputs)
       : PortPipeline(its_plan),
-        options_(merge_options_for(*plan, {.type = feeds::KeyType::time, .unit = 1},
-                                   plan->first_inputs())) {
+        options_(merge_options_for(*plan, context.keys, plan->first_inputs())) {
     if (plan->job.from || plan->job.to) {
       selection = select_by_time(plan->job,
                                  {.zone = plan->inputs.front().feed.exchange_zone(),
@@ -81,9 +79,7 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
                                                   feeds::SortSpace& space) const override {
     return feeds::make_sorter(reader, sort_plan, space);
   }
-  Stream<Row> merge(Graph& graph) override {
-    return merge_rows(graph, options_, sources(graph), {});
-  }
+  Stream<Row> merge(Graph& graph) override { return merge_ports(graph, options_); }
   std::unique_ptr<Sink<Row>> make_sink(Outputs& outputs) override {
     return feeds::make_capture_sink(outputs.for_packets(), interfaces,
                                     plan->job.report.has_value());

@@ -46,6 +46,13 @@ bool exists(const std::string& path) {
 
 bool is_url(const std::string& path) { return path.find("://") != none && !exists(path); }
 
+std::string within(const std::string& folder, const std::string& argument) {
+  const std::string_view first = std::string_view(argument).substr(0, argument.find(','));
+  const bool stays = folder.empty() || first == "-" || first == "null:" || first.starts_with('/') ||
+                     first.find("://") != none;
+  return stays ? argument : (std::filesystem::path(folder) / argument).string();
+}
+
 PathOptions split_options(const std::string& argument) {
   std::size_t comma = end_of_path(argument);
   PathOptions split{argument.substr(0, comma), {}};

@@ -16,6 +16,9 @@ struct PathOptions {
 /// Throws UsageError if a key is given twice.
 [[nodiscard]] PathOptions split_options(const std::string& argument);
 
+/// The argument with its path starting from `folder`, if that is a relative path of a file.
+[[nodiscard]] std::string within(const std::string& folder, const std::string& argument);
+
 [[nodiscard]] bool exists(const std::string& path);
 [[nodiscard]] bool is_url(const std::string& path);
 

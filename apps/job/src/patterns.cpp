@@ -58,13 +58,13 @@ void expand(const fs::path& base, fs::path::iterator part, const fs::path::itera
 
 bool is_pattern(const std::string& path) { return path.find_first_of("*?[") != std::string::npos; }
 
-std::vector<std::string> matches_of(const std::string& pattern) {
+std::vector<std::string> matches_of(const std::string& pattern, const std::string& base) {
   const fs::path parts(pattern);
   // Not the locale's order, since the order of the inputs settles ties.
   std::set<std::string> found;
-  expand({}, parts.begin(), parts.end(), found);
+  expand(base, parts.begin(), parts.end(), found);
   if (found.empty()) {
-    throw feeds::FeedError(pattern +
+    throw feeds::FeedError(base + pattern +
                            ": no file has this name or matches this pattern. Check the path.");
   }
   return {found.begin(), found.end()};

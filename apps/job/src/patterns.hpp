@@ -9,6 +9,7 @@ namespace tapeline::job {
 
 /// The paths that match, in byte order. `**` stands for any depth of folders. Throws
 /// feeds::FeedError if there are none, or if a folder cannot be searched.
-[[nodiscard]] std::vector<std::string> matches_of(const std::string& pattern);
+[[nodiscard]] std::vector<std::string> matches_of(const std::string& pattern,
+                                                  const std::string& base);
 
 }  // namespace tapeline::job

@@ -17,10 +17,10 @@ namespace {
 
 void choose_order(Plan& plan) {
   const MergeJob& job = plan.job;
-  const bool streaming = job.reorder || job.late || job.max_hold || job.max_ahead ||
-                         std::ranges::any_of(plan.inputs, [](const InputSpec& input) {
-                           return input.reorder.has_value();
-                         });
+  const bool streaming =
+      job.asks_for_streaming() || std::ranges::any_of(plan.inputs, [](const InputSpec& input) {
+        return input.reorder.has_value();
+      });
   if (job.stack) {
     plan.order = Order::stacked;
   } else if (streaming && !job.sort) {
@@ -39,7 +39,7 @@ void choose_order(Plan& plan) {
 
 void check_flags(const Plan& plan) {
   const MergeJob& job = plan.job;
-  if (job.zone && !job.from && !job.to) {
+  if (job.zone && !job.from && !job.to && !job.where) {
     throw UsageError(fmt::format(
         "--tz is the zone of --from and --to, and neither is given. For the times in an input, add "
         ",tz={} to its path.",
@@ -71,6 +71,9 @@ void choose_records(Plan& plan) {
   plan.records = plan.job.records;
   for (const OutputSpec& output : plan.outputs) {
     plan.records = plan.records ? plan.records : implied_by(output);
+  }
+  if (!plan.records && std::ranges::any_of(plan.outputs, &OutputSpec::is_database)) {
+    plan.records = Records::trades;
   }
   for (OutputSpec& output : plan.outputs) {
     if (plan.records == Records::packets) {
@@ -133,18 +136,29 @@ std::optional<std::uint64_t> Plan::size_of(const Port& port) const {
 
 Plan plan_of(const MergeJob& job) {
   Plan plan{job};
-  for (const std::string& argument : job.inputs) {
-    std::ranges::move(parse_input(argument), std::back_inserter(plan.inputs));
+  for (std::size_t argument = 0; argument < job.inputs.size(); ++argument) {
+    for (InputSpec& input : parse_input(job.inputs[argument], job.folder)) {
+      input.size = feeds::size_of_file(input.path);
+      input.argument = argument;
+      input.has_error_port = job.rejects.has_value();
+      plan.inputs.push_back(std::move(input));
+    }
   }
-  for (InputSpec& input : plan.inputs) {
-    input.size = feeds::size_of_file(input.path);
-  }
+  plan.has_expressions = job.where.has_value();
   for (const std::string& argument :
        job.outputs.empty() ? std::vector<std::string>{"-"} : job.outputs) {
     plan.outputs.emplace_back(parse_output("-o", argument)).style.iso_times = job.iso_times;
   }
   if (job.rejects) {
     plan.rejects = parse_output("--rejects", *job.rejects);
+  }
+  const bool has_pipes = !std::ranges::all_of(
+      plan.inputs, [](const InputSpec& input) { return input.size.has_value(); });
+  for (OutputSpec& output : plan.outputs) {
+    if (const auto note =
+            has_pipes && output.is_database() ? write_as_it_comes(output) : std::nullopt) {
+      plan.note(*note);
+    }
   }
   choose_order(plan);
   choose_records(plan);

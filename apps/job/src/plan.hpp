@@ -29,6 +29,9 @@ struct Plan {
   std::vector<OutputSpec> outputs{};
   std::optional<OutputSpec> rejects{};
   std::vector<std::string> notes{};  ///< About flags that have no effect.
+  bool has_expressions = false;
+  /// If not, the streams of captures cannot each have a port, and share their source's.
+  bool has_one_merge = true;
 
   /// Until complete_plan(), only what the flags and the outputs say.
   std::optional<Records> records{};

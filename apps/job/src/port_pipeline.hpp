@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <tapeline/feeds/detail/expressions/operators.hpp>
 #include <tapeline/feeds/detail/input_source.hpp>
 #include <tapeline/job/usage_error.hpp>
 
@@ -36,14 +38,36 @@ class PortPipeline : public Pipeline {
     }
   }
 
-  void build(Graph& graph, std::span<const feeds::SortPlan> plans, feeds::SortSpace& space,
-             Ends ends) final {
+  void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) final {
     for (std::size_t port = 0; port < readers.size(); ++port) {
       sorters_.push_back(plans.empty() ? nullptr : make_sorter(*readers[port], plans[port], space));
     }
-    const Stream<T> records = plan->order == Order::stacked ? stack(graph) : merge(graph);
+  }
+
+  [[nodiscard]] AnySource make_source(const std::vector<std::uint32_t>& ports) final {
+    AnySource source;
+    std::get<std::unique_ptr<Source<T>>>(source) = source_of(ports);
+    return source;
+  }
+
+  void build(Graph& graph, Ends ends) final {
+    Stream<T> records = plan->order == Order::stacked ? stack(graph) : merge(graph);
+    std::vector<Stream<Rejected<T>>> rejected;
     if (ends.rejects != nullptr && plan->order == Order::streaming) {
-      graph.sink("rejects", make_reject_sink(*ends.rejects), graph.errors(records), {.cold = true});
+      rejected.push_back(graph.errors(records));
+    }
+    // After the merge, so that what is left out still moves its port on.
+    if (const std::optional<std::string>& where = plan->job.where) {
+      records = graph.add(std::string(where_node),
+                          std::make_unique<feeds::Filter<T>>(
+                              compile<T>(context, "--where", *where, feeds::Want::condition)),
+                          records);
+      if (ends.rejects != nullptr) {
+        rejected.push_back(graph.errors(records));
+      }
+    }
+    if (!rejected.empty()) {
+      graph.sink("rejects", make_reject_sink(*ends.rejects), rejected, {.cold = true});
     }
     graph.sink(std::string(output_node), make_sink(*ends.outputs), records,
                {.cold = true,
@@ -51,12 +75,13 @@ class PortPipeline : public Pipeline {
                 .capacity = most_in_flight});
   }
 
-  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters) const override {
+  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters,
+                        std::string_view merge_name) const override {
     std::uint64_t rejected = 0;
     for (std::size_t port = 0; port < readers.size(); ++port) {
       MergeSummary::Port& first = summary.ports[plan->ports[port].front()];
       first.in = readers[port]->tally().all();
-      first.late = late_on(port, counters);
+      first.late = late_on(port, counters, merge_name);
       rejected += readers[port]->tally().rejected;
       for (const std::uint32_t input : plan->ports[port]) {
         summary.ports[input].sorted_whole = sorters_[port] && sorters_[port]->sorts_whole();
@@ -66,7 +91,9 @@ class PortPipeline : public Pipeline {
   }
 
  protected:
-  explicit PortPipeline(const Plan& its_plan) noexcept : plan(&its_plan) {}
+  explicit PortPipeline(const Plan& its_plan) : plan(&its_plan) {
+    context.input_names = plan->input_names();
+  }
 
   /// Once all that open_reader() needs is there.
   void start_readers(Inputs& inputs) {
@@ -75,19 +102,25 @@ class PortPipeline : public Pipeline {
     }
   }
 
-  /// A source for each port.
-  [[nodiscard]] std::vector<Stream<T>> sources(Graph& graph) const {
-    std::vector<Stream<T>> streams;
-    streams.reserve(readers.size());
-    for (const auto& part : parts()) {
-      streams.push_back(graph.source("input_" + std::to_string(plan->ports[part.port].front()),
-                                     std::make_unique<Source>(std::vector{part}), {.heavy = true}));
-    }
-    return streams;
+  [[nodiscard]] MergeNode merge_node_with(const MergeOptions& options) const {
+    return {std::string(merge_node), options,
+            plan->grouped() ? plan->job.group_by : std::vector<std::string>()};
   }
 
-  [[nodiscard]] static std::uint64_t late_on(std::size_t port, const CounterRegistry& counters) {
-    return counters.value(merge_node, "port." + std::to_string(port) + ".late");
+  /// Adds a source for each port, and their merge.
+  [[nodiscard]] Stream<T> merge_ports(Graph& graph, const MergeOptions& options) const {
+    std::vector<Stream<T>> streams;
+    streams.reserve(readers.size());
+    for (std::uint32_t port = 0; port < readers.size(); ++port) {
+      streams.push_back(graph.source("input_" + std::to_string(plan->ports[port].front()),
+                                     source_of({port}), {.heavy = true}));
+    }
+    return add_merge(graph, merge_node_with(options), context, streams);
+  }
+
+  [[nodiscard]] static std::uint64_t late_on(std::size_t port, const CounterRegistry& counters,
+                                             std::string_view merge_name) {
+    return counters.value(merge_name, "port." + std::to_string(port) + ".late");
   }
 
   void check_source_column(const feeds::Header& header) const {
@@ -100,22 +133,21 @@ class PortPipeline : public Pipeline {
 
   const Plan* plan;
   std::vector<std::unique_ptr<Reader>> readers;
-  /// Slots in the ring to the writer, if the usual number would hold too many bytes.
-  std::optional<std::size_t> most_in_flight;
 
  private:
-  using Source = feeds::InputSource<T>;
-
-  [[nodiscard]] std::vector<typename Source::Part> parts() const {
-    std::vector<typename Source::Part> all;
-    all.reserve(readers.size());
-    for (std::uint32_t port = 0; port < readers.size(); ++port) {
-      all.push_back({port, readers[port].get(), sorters_[port].get()});
+  [[nodiscard]] std::unique_ptr<Source<T>> source_of(
+      const std::vector<std::uint32_t>& ports) const {
+    std::vector<typename feeds::InputSource<T>::Part> parts;
+    parts.reserve(ports.size());
+    for (const std::uint32_t port : ports) {
+      parts.push_back({port, readers[port].get(), sorters_[port].get()});
     }
-    return all;
+    return std::make_unique<feeds::InputSource<T>>(std::move(parts));
   }
   Stream<T> stack(Graph& graph) const {
-    return graph.source("inputs", std::make_unique<Source>(parts()), {.heavy = true});
+    std::vector<std::uint32_t> all(readers.size());
+    std::iota(all.begin(), all.end(), 0U);
+    return graph.source("inputs", source_of(all), {.heavy = true});
   }
 
   /// Finds its columns if it can, so that a mistake is known before any output. Any thread.

@@ -72,17 +72,19 @@ KeySpan parse_key_span(std::string_view flag, std::string_view text) {
 }
 
 std::size_t parse_count(std::string_view flag, std::string_view text) {
-  constexpr std::int64_t most = std::int64_t{1} << 30U;
-  const std::int64_t count = whole_number(text).value_or(0);
+  return parse_count_up_to(std::size_t{1} << 30U, flag, text);
+}
+
+std::size_t parse_count_up_to(std::size_t most, std::string_view flag, std::string_view text) {
+  const auto count = static_cast<std::size_t>(whole_number(text).value_or(0));
   if (count < 1 || count > most) {
     throw expected(flag, text, fmt::format("a whole number from 1 to {}", most));
   }
-  return static_cast<std::size_t>(count);
+  return count;
 }
 
 std::size_t parse_bytes(std::string_view flag, std::string_view text) {
   constexpr std::string_view prefixes = "KMGT";
-  constexpr std::int64_t least = std::int64_t{64} << 10U;
   const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::string_view suffix = text.substr(digits);
   const std::size_t power = suffix.empty() ? 0 : prefixes.find(suffix.front()) + 1;
@@ -94,10 +96,22 @@ std::size_t parse_bytes(std::string_view flag, std::string_view text) {
   // In thousandths, so that 1.5GiB is a whole number.
   const std::int64_t bytes = scaled(text.substr(0, digits), 1000 * unit).value_or(0) / 1000;
   const bool known_unit = rest.empty() || rest == "B" || (power > 0 && rest == "iB");
-  if (bytes < least || !known_unit) {
-    throw expected(flag, text, "a size of 64KiB or more, such as 256MiB or 2GiB");
+  if (bytes < 1 || !known_unit) {
+    throw expected(flag, text, "a size such as 256MiB or 2GiB");
   }
   return static_cast<std::size_t>(bytes);
+}
+
+std::size_t parse_memory(std::string_view flag, std::string_view text) {
+  const std::size_t bytes = parse_bytes(flag, text);
+  if (bytes < std::size_t{64} << 10U) {
+    throw expected(flag, text, "a size of 64KiB or more, such as 256MiB or 2GiB");
+  }
+  return bytes;
+}
+
+std::optional<std::chrono::nanoseconds> parse_limit(std::string_view flag, std::string_view text) {
+  return text == "off" ? std::nullopt : std::optional(parse_duration(flag, text));
 }
 
 std::vector<std::string> parse_list(std::string_view flag, std::string_view text, char separator) {

@@ -1,6 +1,4 @@
-#include "row_merge.hpp"
-
-#include "pipeline.hpp"
+#include "record_context.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -8,19 +6,18 @@ namespace {
 using feeds::Row;
 
 template <auto KeyOf>
-Stream<Row> merge_by(Graph& graph, const MergeOptions& options,
-                     const std::vector<Stream<Row>>& ports, bool grouped) {
-  const std::string name(merge_node);
-  return grouped ? graph.grouped_merge<KeyOf, &Row::group>(name, options, ports)
-                 : graph.merge<KeyOf>(name, options, ports);
+Stream<Row> merge_by(Graph& graph, const MergeNode& node, const std::vector<Stream<Row>>& ports) {
+  return node.group_by.empty() ? graph.merge<KeyOf>(node.name, node.options, ports, node.placement)
+                               : graph.grouped_merge<KeyOf, &Row::group>(node.name, node.options,
+                                                                         ports, node.placement);
 }
 
 }  // namespace
 
-Stream<Row> merge_rows(Graph& graph, const MergeOptions& options,
-                       const std::vector<Stream<Row>>& ports, RowOrder order) {
-  return order.by_long_key ? merge_by<&Row::long_key>(graph, options, ports, order.grouped)
-                           : merge_by<&Row::key>(graph, options, ports, order.grouped);
+Stream<Row> add_merge(Graph& graph, const MergeNode& node, const RecordContext& context,
+                      const std::vector<Stream<Row>>& ports) {
+  return context.keys.has_long_keys() ? merge_by<&Row::long_key>(graph, node, ports)
+                                      : merge_by<&Row::key>(graph, node, ports);
 }
 
 }  // namespace tapeline::job

@@ -5,7 +5,6 @@
 #include "bounds.hpp"
 #include "merge_options.hpp"
 #include "port_pipeline.hpp"
-#include "row_merge.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -46,6 +45,7 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     } else {
       schema.key.unit = 1;  // With no rows, any window will do.
     }
+    describe_rows(inputs);
     options_ = merge_options_for(*plan, schema.key, plan->first_inputs());
     schema.selection.symbols = {job.symbols.begin(), job.symbols.end()};
     narrow_rings_for_long_rows(tables);
@@ -85,6 +85,39 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     }
     if (plan->grouped()) {
       schema.groups = &groups.emplace(std::move(columns));
+    }
+  }
+
+  void describe_rows(Inputs& inputs) {
+    context.keys = schema.key;
+    context.fields.any_name = schema.header.names.empty();  // There is then no row to look at.
+    context.fields.columns = feeds::columns_as_typed(schema.header.names);
+    describe_time_key(inputs.headed());
+    for (OpenInput& input : inputs.all()) {
+      std::vector<feeds::DecimalMark>& marks = context.fields.marks.emplace_back();
+      if (const feeds::TextTable* const table = input.table(); table->has_head()) {
+        for (const std::size_t place : table->head().header.places_of(schema.header)) {
+          marks.push_back(table->head().marks.at(place));
+        }
+      }
+    }
+  }
+
+  // An input's time= may name another column than the rest have as their key.
+  void describe_time_key(const std::vector<feeds::TextTable*>& tables) {
+    feeds::TextTable* const model = model_among(tables);
+    if (!plan->has_expressions || schema.key.type != KeyType::time || model == nullptr) {
+      return;
+    }
+    const auto key_column = [this](const feeds::TextTable* table) {
+      const std::vector<std::size_t> places = table->head().header.places_of(schema.header);
+      return static_cast<std::size_t>(std::ranges::find(places, schema.key.column_in(*table)) -
+                                      places.begin());
+    };
+    if (std::ranges::count(tables, key_column(model), key_column) == std::ssize(tables)) {
+      context.fields.time_key = key_column(model);
+      context.read_time =
+          time_literals(plan->job, TimeModel::of({*model, schema.key.column_in(*model)}), notes);
     }
   }
 
@@ -144,13 +177,11 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     return feeds::make_sorter(reader, sort_plan, space);
   }
 
-  Stream<Row> merge(Graph& graph) override {
-    return merge_rows(graph, options_, sources(graph),
-                      {.by_long_key = schema.key.has_long_keys(), .grouped = plan->grouped()});
-  }
+  Stream<Row> merge(Graph& graph) override { return merge_ports(graph, options_); }
 
   std::unique_ptr<Sink<Row>> make_sink(Outputs& outputs) override {
-    return feeds::make_row_sink(outputs.for_records(), schema.header.names);
+    return feeds::make_row_sink(outputs.for_records(context.input_names, plan->job.source_column),
+                                context.fields.columns);
   }
   std::unique_ptr<Sink<Rejected<Row>>> make_reject_sink(feeds::RejectLog& log) override {
     return feeds::make_row_reject_sink(log);

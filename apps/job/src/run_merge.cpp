@@ -2,11 +2,8 @@
 // nobody has seen the output, it starts again with what it has learnt.
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 #include <stdexcept>
-
-#include <fmt/core.h>
 
 #include <tapeline/feeds/detail/input_source.hpp>
 #include <tapeline/feeds/detail/rows/row_key.hpp>
@@ -15,6 +12,7 @@
 #include "complete_plan.hpp"
 #include "confinement.hpp"
 #include "order_check.hpp"
+#include "order_errors.hpp"
 #include "outputs.hpp"
 #include "summary.hpp"
 
@@ -22,32 +20,6 @@ namespace tapeline::job {
 namespace {
 
 using feeds::SortPlan;
-
-feeds::SortSpace::Limits limits_of(const Plan& plan) {
-  feeds::SortSpace::Limits limits{.memory = plan.job.memory, .inputs = plan.ports.size()};
-  if (plan.job.temp_dir) {
-    limits.directory = *plan.job.temp_dir;
-  } else if (const char* const usual = std::getenv("TMPDIR"); usual != nullptr && *usual != '\0') {
-    limits.directory = usual;
-  }
-  return limits;
-}
-
-std::string explain(const MergeError& error, const std::string& key, const MergeJob& job) {
-  if (error.cause() == MergeError::Cause::too_many_groups) {
-    return fmt::format("there are more than {} groups. Raise --groups.", job.groups);
-  }
-  if (error.cause() == MergeError::Cause::bad_time) {
-    return fmt::format(
-        "the time {} is too far past its receive time. Raise --max-ahead, or pass --late pass or "
-        "--late reject.",
-        key);
-  }
-  return fmt::format(
-      "the key {} is late: the merge has already moved past it. Widen --reorder{}{}, or pass "
-      "--late pass, --late reject or --sort.",
-      key, job.max_hold ? " or --max-hold" : "", job.group_by.empty() ? "" : " or --buffer");
-}
 
 // Whole inputs are read before their first row leaves, so the rest is measured in rows.
 Progress::Reading reading_of(const Plan& plan, const Inputs& inputs,
@@ -97,9 +69,9 @@ class MergeRun {
     complete_plan(plan_, inputs);
     known_plans_.resize(plan_.ports.size());
     feeds::SortSpace space(limits_of(plan_), workers_);
-    const std::unique_ptr<Pipeline> pipeline = make_pipeline(inputs);
+    const std::unique_ptr<Pipeline> pipeline = make_pipeline(plan_, inputs, key_type_, *progress_);
     if (!outputs_) {
-      outputs_.emplace(plan_);
+      outputs_.emplace(plan_.outputs, plan_.rejects, /*are_all=*/true);
     }
     const bool can_restart = inputs.total_size() && outputs_->are_private();
     if (plan_.order == Order::exact && (!can_restart || met_disorder_)) {
@@ -109,8 +81,7 @@ class MergeRun {
       return run_graph(inputs, *pipeline, space);
     } catch (const feeds::UnsortedPort& disorder) {
       if (!can_restart) {
-        throw unsorted(inputs, pipeline->place_of(disorder, disorder.port()),
-                       plan_.can_read_twice(plan_.ports[disorder.port()]));
+        throw explain(disorder, *pipeline, plan_);
       }
       met_disorder_ = true;
       known_plans_[disorder.port()] = SortPlan::whole;
@@ -118,29 +89,10 @@ class MergeRun {
     }
   }
 
-  std::unique_ptr<Pipeline> make_pipeline(Inputs& inputs) {
-    if (plan_.records == Records::rows) {
-      return make_row_pipeline(plan_, inputs, key_type_);
-    }
-    return plan_.records == Records::trades ? make_trade_pipeline(plan_, inputs, *progress_)
-                                            : make_packet_pipeline(plan_, inputs);
-  }
-
-  [[nodiscard]] std::vector<SortPlan> sort_plans() const {
-    std::vector<SortPlan> plans;
-    for (std::size_t port = 0; plan_.order == Order::exact && port < plan_.ports.size(); ++port) {
-      const SortPlan for_a_pipe = plan_.job.sort ? SortPlan::whole : SortPlan::wide_window;
-      plans.push_back(plan_.can_read_twice(plan_.ports[port])
-                          ? known_plans_[port].value_or(SortPlan::narrow_window)
-                          : for_a_pipe);
-    }
-    return plans;
-  }
-
   MergeSummary run_graph(Inputs& inputs, Pipeline& pipeline, feeds::SortSpace& space) {
     const MergeJob& job = plan_.job;
     std::optional<feeds::RejectLog> rejects;
-    if (feeds::TableOutput* const output = outputs_->for_rejects()) {
+    if (feeds::TableWriter* const output = outputs_->for_rejects()) {
       rejects.emplace(*output, plan_.input_names());
       for (std::uint32_t input = 0; input < inputs.size(); ++input) {
         inputs[input].send_bad_records_to(
@@ -148,7 +100,8 @@ class MergeRun {
       }
     }
     Graph graph;
-    pipeline.build(graph, sort_plans(), space, {&*outputs_, rejects ? &*rejects : nullptr});
+    pipeline.start_sorters(sort_plans_for(plan_, known_plans_), space);
+    pipeline.build(graph, {&*outputs_, rejects ? &*rejects : nullptr});
     // A file is never waited for, so spinning could only take a core from the output.
     const bool needless_spin = job.idle == Idle::spin && inputs.total_size();
     RunReport report;
@@ -156,8 +109,7 @@ class MergeRun {
       const Progress::Stage stage(*progress_, [&] { return reading_of(plan_, inputs, space); });
       report = graph.run({.cpus = job.cpus, .idle = needless_spin ? Idle::backoff : job.idle});
     } catch (const MergeError& error) {
-      const Pipeline::Place place = pipeline.place_of(error);
-      throw error_at(inputs, place, explain(error, place.key, job));
+      throw explain(error, pipeline, plan_);
     }
     if (needless_spin) {
       report.notes.emplace_back("--idle spin was ignored, because a merge of files never spins.");
@@ -169,21 +121,6 @@ class MergeRun {
                                      rejects ? std::optional(rejects->size()) : std::nullopt);
     summary.spilled_bytes = space.bytes_spilled();
     return summary;
-  }
-
-  static feeds::ContentError error_at(Inputs& inputs, const Pipeline::Place& place,
-                                      std::string_view message) {
-    const std::string& name = inputs[place.input].name();
-    return {fmt::format("{}: {}: {}", name, place.where, message), {name}};
-  }
-
-  static feeds::ContentError unsorted(Inputs& inputs, const Pipeline::Place& place, bool is_file) {
-    return error_at(
-        inputs, place,
-        is_file
-            ? "the file changed after its order was checked. Run again once it is complete."
-            : "the input is not sorted: this row belongs before rows that have already left, and "
-              "a pipe cannot be read twice. Pass --sort, which reads it all first.");
   }
 
   Plan plan_;

@@ -27,6 +27,39 @@ void audit(const MergeSummary& summary, std::uint64_t written,
   }
 }
 
+void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected_by_merge) {
+  const MergeJob& job = plan.job;
+  const Ledger& ledger = summary.ledger;
+  const auto* const window =
+      job.reorder ? std::get_if<std::chrono::nanoseconds>(&*job.reorder) : nullptr;
+  if (window != nullptr && job.max_hold && *job.max_hold < *window) {
+    summary.notes.emplace_back("--max-hold is below --reorder, so it can cut the window short.");
+  }
+  if (ledger.out == 0 && ledger.filtered > 0) {
+    summary.notes.emplace_back("no row was kept. Check --symbols, --where, --from and --to.");
+  }
+  const std::string_view remedy = summary.forced > 0 ? "Raise --buffer" : "Widen --reorder";
+  if (ledger.rejected > 0 && plan.rejects) {
+    summary.notes.push_back(
+        fmt::format("rows were set aside in {} ({}).", plan.rejects->path, ledger.rejected));
+  } else if (rejected_by_merge > summary.late) {
+    summary.losses.push_back(
+        fmt::format("rows that were late or too far ahead were left out ({}). Raise --max-ahead, "
+                    "keep them with --rejects FILE, or pass --allow-loss.",
+                    rejected_by_merge));
+  } else if (rejected_by_merge > 0) {
+    summary.losses.push_back(fmt::format(
+        "late rows were left out ({}). {}, keep them with --rejects FILE, or pass --allow-loss.",
+        rejected_by_merge, remedy));
+  }
+  if (summary.late > 0 && job.late != Late::reject) {
+    summary.notes.push_back(fmt::format(
+        "late rows were written out of order ({}). {} to sort them.", summary.late, remedy));
+  }
+}
+
+}  // namespace
+
 // Hundreds of files that were saved alike get one line.
 void add_input_notes(MergeSummary& summary, Inputs& inputs) {
   struct Note {
@@ -70,38 +103,15 @@ void add_streams(MergeSummary& summary) {
   }
 }
 
-void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected_by_merge) {
-  const MergeJob& job = plan.job;
-  const Ledger& ledger = summary.ledger;
-  const auto* const window =
-      job.reorder ? std::get_if<std::chrono::nanoseconds>(&*job.reorder) : nullptr;
-  if (window != nullptr && job.max_hold && *job.max_hold < *window) {
-    summary.notes.emplace_back("--max-hold is below --reorder, so it can cut the window short.");
-  }
-  if (ledger.out == 0 && ledger.filtered > 0) {
-    summary.notes.emplace_back("no row was kept. Check --symbols, --from and --to.");
-  }
-  const std::string_view remedy = summary.forced > 0 ? "Raise --buffer" : "Widen --reorder";
-  if (ledger.rejected > 0 && plan.rejects) {
-    summary.notes.push_back(
-        fmt::format("rows were set aside in {} ({}).", plan.rejects->path, ledger.rejected));
-  } else if (rejected_by_merge > summary.late) {
-    summary.losses.push_back(
-        fmt::format("rows that were late or too far ahead were left out ({}). Raise --max-ahead, "
-                    "keep them with --rejects FILE, or pass --allow-loss.",
-                    rejected_by_merge));
-  } else if (rejected_by_merge > 0) {
-    summary.losses.push_back(fmt::format(
-        "late rows were left out ({}). {}, keep them with --rejects FILE, or pass --allow-loss.",
-        rejected_by_merge, remedy));
-  }
-  if (summary.late > 0 && job.late != Late::reject) {
+void note_repeats(MergeSummary& summary, std::uint64_t repeats) {
+  if (repeats > 0) {
     summary.notes.push_back(fmt::format(
-        "late rows were written out of order ({}). {} to sort them.", summary.late, remedy));
+        "trades seem to be in the output twice (at least {}): two inputs or streams gave the same "
+        "venue, symbol, time, id, price and size. Keep one feed of each venue; --source-column and "
+        "`tapeline inspect` show which they are.",
+        repeats));
   }
 }
-
-}  // namespace
 
 MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipeline,
                        const RunReport& report, const CounterRegistry& counters,
@@ -113,6 +123,7 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
                 counters.value(merge_node, feeds::forced_by_quiet_stream),
       .digest = counters.value(output_node, "digest"),
       .ports = {},
+      .operators = {},
       .streams = {},
       .threads = report.threads,
       .notes = plan.notes,
@@ -121,21 +132,22 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
   for (const OpenInput& input : inputs.all()) {
     summary.ports.push_back({.name = input.name()});
   }
-  const std::uint64_t rejected_by_readers = pipeline.account(summary, counters);
+  const std::uint64_t rejected_by_readers = pipeline.account(summary, counters, merge_node);
   add_streams(summary);
   audit(summary, counters.value(output_node, "rows_written"), rejects_written);
   for (const std::vector<std::string>& notes : {report.notes, pipeline.notes}) {
     summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
   }
   add_input_notes(summary, inputs);
-  if (const std::uint64_t repeats = counters.value(output_node, "repeats"); repeats > 0) {
-    summary.notes.push_back(fmt::format(
-        "trades seem to be in the output twice (at least {}): two inputs or streams gave the same "
-        "venue, symbol, time, id, price and size. Keep one feed of each venue; --source-column and "
-        "`tapeline inspect` show which they are.",
-        repeats));
+  note_repeats(summary, counters.value(output_node, "repeats"));
+  const std::uint64_t unjudged = counters.value(where_node, "rejected");
+  add_outcome(summary, plan, summary.ledger.rejected - rejected_by_readers - unjudged);
+  if (unjudged > 0 && !plan.rejects) {
+    summary.losses.push_back(fmt::format(
+        "rows for which --where could not be worked out were left out ({}), as when a value is no "
+        "number or is divided by 0. See them with --rejects FILE, or pass --allow-loss.",
+        unjudged));
   }
-  add_outcome(summary, plan, summary.ledger.rejected - rejected_by_readers);
   return summary;
 }
 

@@ -13,4 +13,9 @@ namespace tapeline::job {
                                      const RunReport& report, const CounterRegistry& counters,
                                      std::optional<std::uint64_t> rejects_written);
 
+/// Parts of that, for a job file.
+void add_input_notes(MergeSummary& summary, Inputs& inputs);
+void add_streams(MergeSummary& summary);
+void note_repeats(MergeSummary& summary, std::uint64_t repeats);
+
 }  // namespace tapeline::job

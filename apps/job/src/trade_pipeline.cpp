@@ -15,19 +15,6 @@ namespace {
 
 using feeds::CaptureFeed;
 
-const feeds::KeyPlan trade_keys{.type = feeds::KeyType::time, .unit = 1};
-
-std::int64_t Trade::* key_of(const MergeJob& job) {
-  const std::string key = feeds::folded(job.key.value_or("ts_event"));
-  if ((key != "ts_event" && key != "ts_recv") ||
-      job.key_type.value_or(feeds::KeyType::time) != feeds::KeyType::time) {
-    throw UsageError(
-        "--key: trades are ordered by the time ts_event or ts_recv. To say which column holds "
-        "ts_event, add ,time=COLUMN to the input.");
-  }
-  return key == "ts_event" ? &Trade::ts_event : &Trade::ts_recv;
-}
-
 /// What the readers share. It is a base so that it outlives them.
 struct TradeCommons {
   NameTable names;
@@ -38,21 +25,30 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
  public:
   TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
       : PortPipeline(its_plan),
-        group_of_(plan->job.group_by, names),
         merged_inputs_(plan->first_inputs()),
-        options_(merge_options_for(*plan, trade_keys, merged_inputs_)) {
+        options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
     check_source_column({{}, 1, {feeds::trade_columns.begin(), feeds::trade_columns.end()}});
-    schema.key = key_of(plan->job);
+    static_cast<void>(TradeGroup(plan->job.group_by, names));  // It refuses an unknown column.
+    context.names = &names;
+    context.trade_key = schema.key = trade_key_of(plan->job);
     schema.needs_ts_recv = schema.key == &Trade::ts_recv || options_.max_ahead;
     select(inputs);
     start_readers(inputs);
-    if (plan->order == Order::streaming &&
+    if (plan->order == Order::streaming && plan->has_one_merge &&
         std::ranges::any_of(inputs.all(), &OpenInput::is_capture)) {
       give_each_stream_a_port(progress);
     }
+  }
+
+  [[nodiscard]] bool merges_as_it_reads() const noexcept override { return streams_.has_value(); }
+  [[nodiscard]] AnySource make_merging_source() override {
+    feeds::CaptureMergeSetup& setup = streams_.value().setup;
+    setup.options = options_;
     if (schema.key == &Trade::ts_recv) {
-      options_.max_ahead.reset();  // A time is never ahead of itself.
+      setup.options.max_ahead.reset();
     }
+    setup.merge = make_timed_merge(merge_node_with(options_), context);
+    return {feeds::make_capture_merge(std::move(setup)), nullptr};
   }
 
   [[nodiscard]] Place place_of(const MergeError& error) const override {
@@ -68,8 +64,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     return place_in(plan->ports[port].front(), disorder.number());
   }
 
-  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters) const override {
-    const std::uint64_t rejected = PortPipeline::account(summary, counters);
+  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters,
+                        std::string_view merge_name) const override {
+    const std::uint64_t rejected = PortPipeline::account(summary, counters, merge_name);
     for (std::size_t port = 0; port < readers.size(); ++port) {
       if (const auto* const captures = dynamic_cast<const CaptureFeed*>(readers[port].get())) {
         captures->require_a_feed();
@@ -84,7 +81,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       port.late = 0;
     }
     for (std::size_t port = 0; port < merged_inputs_.size(); ++port) {
-      summary.ports[merged_inputs_[port]].late += late_on(port, counters);
+      summary.ports[merged_inputs_[port]].late += late_on(port, counters, merge_name);
     }
     return rejected;
   }
@@ -92,10 +89,14 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
  private:
   void select(Inputs& inputs) {
     const MergeJob& job = plan->job;
-    if (job.from || job.to) {
-      if (const std::optional<TimeModel> model = time_model(inputs)) {
+    if (job.from || job.to || plan->has_expressions) {
+      const std::optional<TimeModel> model = time_model(inputs);
+      if (model && (job.from || job.to)) {
         schema.selection = select_by_time(job, *model, notes);
       }
+      // With no rows, any time will do.
+      context.read_time = model ? time_literals(job, *model, notes)
+                                : [](std::string_view /*text*/) { return std::int64_t{0}; };
     }
     for (const std::string& symbol : job.symbols) {
       schema.selection.symbols.insert(symbol);
@@ -125,7 +126,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   void give_each_stream_a_port(Progress& progress) {
     streams_ = find_stream_ports(*plan, readers, schema, progress);
     merged_inputs_ = streams_->inputs;
-    options_ = merge_options_for(*plan, trade_keys, merged_inputs_);
+    options_ = merge_options_for(*plan, context.keys, merged_inputs_);
     feeds::CaptureMergeSetup& setup = streams_->setup;
     setup.key = schema.key;
     setup.orders_advance_ports =
@@ -162,42 +163,19 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
   Stream<Trade> merge(Graph& graph) override {
-    if (schema.key == &Trade::ts_recv) {
-      return merge_by<&Trade::ts_recv>(graph);
-    }
-    // A pipe's hold is on the host's clock, which is not that of its receive times.
-    return options_.max_ahead || (streams_ && options_.max_hold)
-               ? merge_by<&Trade::ts_event, feeds::arrival_of>(graph)
-               : merge_by<&Trade::ts_event>(graph);
-  }
-  template <auto KeyOf, auto ReceivedOf = nullptr>
-  Stream<Trade> merge_by(Graph& graph) {
-    const std::string name(merge_node);
-    if (!streams_) {
-      return plan->grouped() ? graph.grouped_merge_by<KeyOf, ReceivedOf>(name, options_,
-                                                                         sources(graph), group_of_)
-                             : graph.merge<KeyOf, ReceivedOf>(name, options_, sources(graph));
-    }
-    feeds::CaptureMergeSetup& setup = streams_->setup;
-    setup.options = options_;
-    if (plan->grouped()) {
-      setup.merge =
-          std::make_unique<detail::GroupedMergeJunction<Trade, KeyOf, TradeGroup, ReceivedOf>>(
-              options_, group_of_);
-    } else {
-      setup.merge = std::make_unique<detail::MergeJunction<Trade, KeyOf, ReceivedOf>>(options_);
-    }
-    return graph.source(name, feeds::make_capture_merge(std::move(setup)), {.heavy = true});
+    return streams_ ? graph.source(std::string(merge_node), std::get<0>(make_merging_source()),
+                                   {.heavy = true})
+                    : merge_ports(graph, options_);
   }
 
   std::unique_ptr<Sink<Trade>> make_sink(Outputs& outputs) override {
-    return feeds::make_trade_sink(outputs.for_records(), names);
+    return feeds::make_trade_sink(outputs.for_records(context.input_names, plan->job.source_column),
+                                  names);
   }
   std::unique_ptr<Sink<Rejected<Trade>>> make_reject_sink(feeds::RejectLog& log) override {
     return feeds::make_trade_reject_sink(log, names);
   }
 
-  TradeGroup group_of_;
   std::optional<StreamPorts> streams_;
   std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
   MergeOptions options_;

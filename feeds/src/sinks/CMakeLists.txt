@@ -1,5 +1,7 @@
 target_sources(tapeline_feeds PRIVATE
+  as_rows.cpp
   byte_sink.cpp
+  database_output.cpp
   digest.cpp
   line_writer.cpp
   reject_log.cpp
@@ -7,6 +9,7 @@ target_sources(tapeline_feeds PRIVATE
   restyler.cpp
   row_sink.cpp
   spelling.cpp
+  sqlite.cpp
   table_output.cpp
   temporary_file.cpp
   trade_line.cpp

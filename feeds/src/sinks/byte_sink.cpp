@@ -70,8 +70,8 @@ class StandardOutput final : public PublicOutput {
 /// A device, a named pipe or an inherited descriptor: a rename would replace it, not write to it.
 class DirectOutput final : public PublicOutput {
  public:
-  explicit DirectOutput(std::string path)
-      : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)) {
+  DirectOutput(std::string path, int flags)
+      : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666)) {
     if (!file_.is_open()) {
       throw file_error(path_, "write", errno);
     }
@@ -128,6 +128,10 @@ class ReplacedFile final : public ByteSink {
 
 }  // namespace
 
+std::unique_ptr<ByteSink> open_in_place(const std::string& path) {
+  return std::make_unique<DirectOutput>(path, O_CREAT | O_EXCL);
+}
+
 std::unique_ptr<ByteSink> open_output(const std::string& path) {
   if (path == "null:") {
     return std::make_unique<Nowhere>();
@@ -139,7 +143,7 @@ std::unique_ptr<ByteSink> open_output(const std::string& path) {
     const fs::file_status status = fs::status(path);
     if ((fs::exists(status) && !fs::is_regular_file(status)) ||
         follow_links(path).native().starts_with("/proc/")) {
-      return std::make_unique<DirectOutput>(path);
+      return std::make_unique<DirectOutput>(path, O_APPEND);
     }
     return std::make_unique<ReplacedFile>(path);
   } catch (const std::system_error& error) {

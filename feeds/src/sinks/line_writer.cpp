@@ -9,7 +9,17 @@ namespace tapeline::feeds {
 namespace {
 
 // Large enough to hide the system call, and small enough to stay in L2.
-constexpr std::size_t buffer_size = std::size_t{128} << 10U;
+constexpr std::size_t usual_bytes = std::size_t{128} << 10U;
+constexpr std::size_t most_bytes = std::size_t{64} << 20U;
+constexpr std::size_t last_line_room = 4096;
+
+BatchOptions completed(BatchOptions options) {
+  if (options == BatchOptions()) {
+    return {.bytes = usual_bytes, .age = std::chrono::milliseconds(1)};
+  }
+  options.bytes = std::min(options.bytes.value_or(most_bytes), most_bytes);
+  return options;
+}
 
 }  // namespace
 
@@ -18,7 +28,8 @@ LineWriter::LineWriter(SinkSetup setup, std::vector<Column> columns)
       columns_(std::move(columns)),
       // Inputs with no columns have no records to name the source of.
       names_sources_(setup.source_column && !columns_.empty()),
-      buffer_(buffer_size) {
+      buffer_(usual_bytes + last_line_room),
+      batch_(completed(setup.batch)) {
   if (names_sources_) {
     columns_.push_back({*setup.source_column, Column::Type::text});
     for (const std::string& input : setup.inputs) {
@@ -30,24 +41,23 @@ LineWriter::LineWriter(SinkSetup setup, std::vector<Column> columns)
 
 void LineWriter::open(const Context& context) {
   rows_written_ = &context.counter("rows_written");
+  batches_ = &context.counter("batches");
   final_digest_ = &context.counter("digest");
-  for (TableOutput* output : outputs_) {
+  for (TableWriter* output : outputs_) {
     output->begin(columns_);
   }
 }
 
 Step LineWriter::poll(std::chrono::nanoseconds now) {
-  if (now >= flush_at_) {
+  if (batch_.is_due(now)) {
     flush();
-  } else if (buffered_lines_ > 0) {
-    flush_at_ = std::min(flush_at_, now + linger);
   }
-  return {.deadline = flush_at_};
+  return {.deadline = batch_.deadline()};
 }
 
 void LineWriter::finish() {
   flush();
-  for (TableOutput* output : outputs_) {
+  for (TableWriter* output : outputs_) {
     output->finish();
   }
   final_digest_->set(digest_.value());
@@ -55,12 +65,13 @@ void LineWriter::finish() {
 
 void LineWriter::flush() {
   digest_.add(buffer_.text());
-  for (TableOutput* output : outputs_) {
+  for (TableWriter* output : outputs_) {
     output->write(buffer_.text());
   }
-  rows_written_->add(std::exchange(buffered_lines_, 0));
+  rows_written_->add(batch_.records());
+  batches_->add(batch_.records() > 0 ? 1 : 0);
   buffer_.clear();
-  flush_at_ = std::chrono::nanoseconds::max();
+  batch_.reset();
 }
 
 }  // namespace tapeline::feeds

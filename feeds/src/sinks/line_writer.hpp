@@ -16,13 +16,10 @@
 
 namespace tapeline::feeds {
 
-/// What the table sinks share. It gathers lines of CSV, and counts, hashes and writes them a buffer
+/// What the table sinks share. It gathers lines of CSV, and counts, hashes and writes them a batch
 /// at a time. open(), poll() and finish() are a Sink's.
 class LineWriter {
  public:
-  /// The longest that a line waits for others to share its write.
-  static constexpr std::chrono::milliseconds linger{1};
-
   /// `columns` are the records' own, without the source column.
   LineWriter(SinkSetup setup, std::vector<Column> columns);
 
@@ -37,32 +34,35 @@ class LineWriter {
   }
   [[nodiscard]] std::size_t longest_ending() const noexcept { return longest_ending_; }
 
-  /// Space for more lines. It writes the earlier ones if they are in the way.
+  [[nodiscard]] const BatchTriggers& batch() const noexcept { return batch_; }
+
+  /// Space for more lines. It first writes a batch that is full.
   [[nodiscard]] std::span<char> room(std::size_t at_least) {
-    if (buffer_.spare() < at_least) [[unlikely]] {
+    if (batch_.is_full()) [[unlikely]] {
       flush();
     }
     return buffer_.room(at_least);
   }
   /// Takes the `count` whole lines that were put in the last room(), up to `end`.
   void keep(const char* end, std::size_t count) noexcept {
+    const std::size_t before = buffer_.text().size();
     buffer_.keep(end);
-    buffered_lines_ += count;
+    batch_.add(count, buffer_.text().size() - before);
   }
 
  private:
   void flush();
 
-  std::vector<TableOutput*> outputs_;
+  std::vector<TableWriter*> outputs_;
   std::vector<Column> columns_;
   bool names_sources_;
   std::vector<std::string> endings_;  // By input.
   std::size_t longest_ending_ = 1;
   TextBuffer buffer_;
-  std::size_t buffered_lines_ = 0;
-  std::chrono::nanoseconds flush_at_ = std::chrono::nanoseconds::max();
+  BatchTriggers batch_;
   Digest digest_;
   Counter* rows_written_ = nullptr;
+  Counter* batches_ = nullptr;
   Counter* final_digest_ = nullptr;
 };
 

@@ -11,17 +11,25 @@ constexpr std::size_t buffer_size = std::size_t{64} << 10U;
 
 }  // namespace
 
-RejectLog::RejectLog(TableOutput& output, std::vector<std::string> inputs)
-    : output_(&output), inputs_(std::move(inputs)) {
+std::vector<Column> reject_columns() {
   using enum Column::Type;
-  output.begin({{"input", text}, {"line", number}, {"reason", text}, {"record", text}});
+  return {{"input", text}, {"line", number}, {"reason", text}, {"record", text}};
+}
+
+std::string reject_line(std::string_view input, std::uint64_t line, std::string_view reason,
+                        std::string_view record) {
+  return as_csv_field(input) + ',' + (line == 0 ? std::string() : std::to_string(line)) + ',' +
+         as_csv_field(reason) + ',' + as_csv_field(record);
+}
+
+RejectLog::RejectLog(TableWriter& output, std::vector<std::string> inputs)
+    : output_(&output), inputs_(std::move(inputs)) {
+  output.begin(reject_columns());
 }
 
 void RejectLog::add(std::uint32_t input, std::uint64_t line, std::string_view reason,
                     std::string_view record) {
-  const std::string entry = as_csv_field(inputs_.at(input)) + ',' +
-                            (line == 0 ? std::string() : std::to_string(line)) + ',' +
-                            as_csv_field(reason) + ',' + as_csv_field(record) + '\n';
+  const std::string entry = reject_line(inputs_.at(input), line, reason, record) + '\n';
   const std::scoped_lock lock(mutex_);
   lines_ += entry;
   ++size_;

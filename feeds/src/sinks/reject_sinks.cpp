@@ -4,7 +4,6 @@
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/sinks/reject_log.hpp>
 
-#include "sinks/text_buffer.hpp"
 #include "sinks/trade_line.hpp"
 
 namespace tapeline::feeds {
@@ -75,14 +74,11 @@ class TradeRejectSink final : public RejectSink<Trade> {
  private:
   void add_to_log(const Trade& trade, std::string_view reason) override {
     const TradeLine line = speller_.line_of(trade);
-    record_.clear();
-    record_.keep(line.put(record_.room(line.room()).data()));
-    log_->add(line.input, 0, reason, record_.text());
+    log_->add(line.input, 0, reason, line.text());
   }
 
   RejectLog* log_;
   TradeSpeller speller_;
-  TextBuffer record_;
 };
 
 }  // namespace

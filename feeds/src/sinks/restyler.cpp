@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <set>
 #include <stdexcept>
 #include <utility>
 
@@ -31,21 +30,10 @@ std::int64_t nanoseconds_in(std::string_view value) {
   return nanoseconds;
 }
 
-// A reader of JSON keeps one value of a repeated key, so repeats become name.1, name.2 and so on.
+// A reader of JSON keeps one value of a repeated key.
 std::vector<std::string> json_keys_of(const std::vector<Column>& columns) {
-  std::set<std::string> names;
-  for (const Column& column : columns) {
-    names.insert(column.name);
-  }
-  std::set<std::string> used;
   std::vector<std::string> keys;
-  for (const Column& column : columns) {
-    std::string name = column.name;
-    if (!used.insert(name).second) {
-      for (unsigned repeat = 1; !names.insert(name).second; ++repeat) {
-        name = column.name + '.' + std::to_string(repeat);
-      }
-    }
+  for (const std::string& name : distinct_names(columns, /*ignores_case=*/false)) {
     std::string key(spelling_room(name.size()), keys.empty() ? '{' : ',');
     key.resize(static_cast<std::size_t>(put_json_string(&key[1], name) - key.data()));
     keys.push_back(key + ':');

@@ -25,19 +25,11 @@ void prefetch_text(const Row& row) noexcept {
   __builtin_prefetch(row.bytes + row.size);
 }
 
-std::vector<Column> columns_as_typed(std::span<const std::string> names) {
-  std::vector<Column> columns;
-  for (const std::string& name : names) {
-    columns.push_back({name, Column::Type::as_typed});
-  }
-  return columns;
-}
-
 class RowSink final : public Sink<Row> {
  public:
-  RowSink(SinkSetup setup, std::span<const std::string> columns)
+  RowSink(SinkSetup setup, std::vector<Column> columns)
       : releasers_(std::bit_ceil(setup.inputs.size())),
-        lines_(std::move(setup), columns_as_typed(columns)) {}
+        lines_(std::move(setup), std::move(columns)) {}
 
   void open(const Context& context) override { lines_.open(context); }
 
@@ -74,7 +66,8 @@ class RowSink final : public Sink<Row> {
   }
 
  private:
-  /// Takes as many rows as fit in the buffer, and at least one. If it throws, it has taken none.
+  /// Takes as many rows as fit in the buffer and the batch, and at least one. If it throws, it has
+  /// taken none.
   template <bool with_source>
   std::size_t take_rows(Rows rows) {
     const std::size_t beyond_text = empty_row.size() + lines_.longest_ending();
@@ -82,11 +75,13 @@ class RowSink final : public Sink<Row> {
     // These are locals because a store through a char* would make the compiler reload members.
     char* out = room.data();
     const char* const end = out + room.size();
+    const char* const full_at = out + std::min(room.size(), lines_.batch().bytes_left());
+    rows = rows.first(std::min(rows.size(), lines_.batch().records_left()));
     BlockReleaser* const releasers = releasers_.data();
     const std::size_t releaser_mask = releasers_.size() - 1;
 
     std::size_t count = 0;
-    for (; count < rows.size(); ++count) {
+    for (; count < rows.size() && out < full_at; ++count) {
       const Row row = rows[count].value;
       if (static_cast<std::size_t>(end - out) < row.size + beyond_text) [[unlikely]] {
         break;
@@ -115,8 +110,16 @@ class RowSink final : public Sink<Row> {
 
 }  // namespace
 
-std::unique_ptr<Sink<Row>> make_row_sink(SinkSetup setup, std::span<const std::string> columns) {
-  return std::make_unique<RowSink>(std::move(setup), columns);
+std::vector<Column> columns_as_typed(std::span<const std::string> names) {
+  std::vector<Column> columns;
+  for (const std::string& name : names) {
+    columns.push_back({name, Column::Type::as_typed});
+  }
+  return columns;
+}
+
+std::unique_ptr<Sink<Row>> make_row_sink(SinkSetup setup, std::vector<Column> columns) {
+  return std::make_unique<RowSink>(std::move(setup), std::move(columns));
 }
 
 }  // namespace tapeline::feeds

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
+#include <tapeline/feeds/detail/text/header.hpp>
 #include <tapeline/feeds/detail/text/utf8.hpp>
 
 #include "sinks/numerals.hpp"
@@ -107,6 +109,26 @@ std::string as_csv_field(std::string_view bytes) {
   std::string field(2 * value.size() + 2, '\0');
   field.resize(static_cast<std::size_t>(put_delimited(field.data(), value, ',') - field.data()));
   return field;
+}
+
+std::vector<std::string> distinct_names(const std::vector<Column>& columns, bool ignores_case) {
+  const auto key_of = [=](const std::string& name) { return ignores_case ? folded(name) : name; };
+  std::set<std::string> taken;
+  for (const Column& column : columns) {
+    taken.insert(key_of(as_utf8(column.name)));
+  }
+  std::set<std::string> used;
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const Column& column : columns) {
+    std::string& name = names.emplace_back(as_utf8(column.name));
+    if (!used.insert(key_of(name)).second) {
+      for (unsigned repeat = 1; !taken.insert(key_of(name)).second; ++repeat) {
+        name = as_utf8(column.name) + '.' + std::to_string(repeat);
+      }
+    }
+  }
+  return names;
 }
 
 bool starts_like_formula(std::string_view value) noexcept {

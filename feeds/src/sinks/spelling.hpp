@@ -7,6 +7,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include <tapeline/feeds/detail/sinks/table_output.hpp>
 
 namespace tapeline::feeds {
 
@@ -23,6 +26,10 @@ char* put_iso_time(char* out, std::int64_t nanoseconds) noexcept;
 
 /// Any bytes as a field of CSV in UTF-8, with no comma after it.
 [[nodiscard]] std::string as_csv_field(std::string_view bytes);
+
+/// The columns' names in UTF-8, in which repeats become name.1, name.2 and so on.
+[[nodiscard]] std::vector<std::string> distinct_names(const std::vector<Column>& columns,
+                                                      bool ignores_case);
 
 /// Whether a spreadsheet might evaluate a cell that holds `value`.
 [[nodiscard]] bool starts_like_formula(std::string_view value) noexcept;

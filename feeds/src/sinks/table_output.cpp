@@ -10,8 +10,6 @@ namespace tapeline::feeds {
 TableOutput::TableOutput(std::unique_ptr<ByteSink> bytes, TableStyle style)
     : bytes_(std::move(bytes)), style_(style) {}
 
-TableOutput::TableOutput(TableOutput&& other) noexcept = default;
-TableOutput& TableOutput::operator=(TableOutput&& other) noexcept = default;
 TableOutput::~TableOutput() = default;
 
 void TableOutput::begin(std::vector<Column> columns) {

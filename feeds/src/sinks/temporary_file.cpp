@@ -20,13 +20,16 @@ struct Slot {
   std::atomic<bool> named{false};
   std::array<char, PATH_MAX> path{};
 };
-constinit std::array<Slot, 64> slots;
+constinit std::array<Slot, 4096> slots;  // A region may have a file for each of 1,024 channels.
 
 [[noreturn]] void fail(int error) { throw std::system_error(error, std::generic_category()); }
 
-std::size_t register_name(const std::filesystem::path& directory) {
+std::string new_name_in(const std::filesystem::path& directory) {
   std::random_device random;
-  const std::string path = directory / fmt::format(".tapeline-{:08x}{:08x}", random(), random());
+  return directory / fmt::format(".tapeline-{:08x}{:08x}", random(), random());
+}
+
+std::size_t register_name(const std::string& path) {
   if (path.size() >= PATH_MAX) {
     fail(ENAMETOOLONG);
   }
@@ -41,35 +44,37 @@ std::size_t register_name(const std::filesystem::path& directory) {
   fail(EMFILE);
 }
 
-void forget_name(std::size_t index) noexcept {
-  slots[index].named = false;
-  slots[index].taken = false;
+}  // namespace
+
+RemovedAtExit::RemovedAtExit(const std::string& path) : slot_(register_name(path)) {}
+
+RemovedAtExit::~RemovedAtExit() {
+  if (slots[slot_].named) {
+    ::unlink(path());
+  }
+  keep();
+  slots[slot_].taken = false;
 }
 
-}  // namespace
+const char* RemovedAtExit::path() const noexcept { return slots[slot_].path.data(); }
+
+void RemovedAtExit::keep() const noexcept { slots[slot_].named = false; }
 
 // The name is registered before the file exists, so there is no moment at which a signal leaves it.
 TemporaryFile::TemporaryFile(const std::filesystem::path& directory)
-    : slot_(register_name(directory)),
-      file_(::open(slots[slot_].path.data(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    : name_(new_name_in(directory)),
+      file_(::open(path(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
   if (!file_.is_open()) {
-    forget_name(slot_);
+    name_.keep();
     fail(errno);
   }
-}
-
-TemporaryFile::~TemporaryFile() {
-  if (slots[slot_].named) {
-    ::unlink(slots[slot_].path.data());
-  }
-  forget_name(slot_);
 }
 
 void TemporaryFile::rename_to(const std::filesystem::path& target) {
-  if (!file_.close() || std::rename(slots[slot_].path.data(), target.c_str()) != 0) {
+  if (!file_.close() || std::rename(path(), target.c_str()) != 0) {
     fail(errno);
   }
-  slots[slot_].named = false;
+  name_.keep();
 }
 
 void remove_temporary_files() noexcept {

@@ -76,6 +76,12 @@ char* TradeLine::put(char* out) const noexcept {
   return put_flags(out, t);
 }
 
+std::string TradeLine::text() const {
+  std::string line(room(), '\0');
+  line.resize(static_cast<std::size_t>(put(line.data()) - line.data()));
+  return line;
+}
+
 TradeLine TradeSpeller::line_of(const Trade& trade) {
   if (trade.instrument >= instruments_.size() || instruments_[trade.instrument].fields.empty()) {
     learn_instrument(trade.instrument);

@@ -25,6 +25,7 @@ struct TradeLine {
   [[nodiscard]] std::size_t room() const noexcept;
   /// Returns the end of the line.
   char* put(char* out) const noexcept;
+  [[nodiscard]] std::string text() const;
 };
 
 /// Makes TradeLines, and checks and quotes each name only once.

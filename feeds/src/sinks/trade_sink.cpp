@@ -25,6 +25,8 @@ class TradeSink final : public Sink<Trade> {
  public:
   TradeSink(SinkSetup setup, const NameTable& names)
       : tapes_(writers_for(setup.tapes, names)),
+        tapes_follow_batches_(setup.batch != BatchOptions() &&
+                              !std::ranges::all_of(setup.tapes, &ByteSink::is_private)),
         lines_(std::move(setup), typed_trade_columns()),
         speller_(names),
         watch_(names) {}
@@ -52,7 +54,13 @@ class TradeSink final : public Sink<Trade> {
     return batch.size();
   }
 
-  Step poll(std::chrono::nanoseconds now) override { return lines_.poll(now); }
+  Step poll(std::chrono::nanoseconds now) override {
+    const Step step = lines_.poll(now);
+    if (tapes_follow_batches_ && lines_.batch().records() == 0) {
+      std::ranges::for_each(tapes_, &TapeWriter::flush);
+    }
+    return step;
+  }
 
   bool finish() override {
     lines_.finish();
@@ -62,6 +70,7 @@ class TradeSink final : public Sink<Trade> {
 
  private:
   std::vector<TapeWriter> tapes_;
+  bool tapes_follow_batches_;  // Or else their blocks are whole, and so the same on every run.
   LineWriter lines_;
   TradeSpeller speller_;
   RepeatWatch watch_;

@@ -22,7 +22,7 @@ class RowSinkTest : public testing::Test {
     sink = make_row_sink({.outputs = {&csv.output, &json.output},
                           .inputs = {"a.csv", "b,\"2\".csv", "c\xff"},
                           .source_column = std::move(source)},
-                         columns);
+                         columns_as_typed(columns));
     sink->open({.name = "out", .counters = &counters});
   }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -43,7 +44,7 @@ struct Ledger {
 
 /// Every counter of a run, by owner (an operator's name) and name.
 ///
-/// Threads: counters are added before the run starts; from then on any thread may read.
+/// Threads: any. It takes a lock, which using a Counter does not.
 class CounterRegistry {
  public:
   struct Reading {
@@ -74,6 +75,7 @@ class CounterRegistry {
     std::string name;
     Counter counter;
   };
+  mutable std::mutex mutex_;
   std::deque<Entry> entries_;
   std::map<std::pair<std::string_view, std::string_view>, Counter*> index_;
 };

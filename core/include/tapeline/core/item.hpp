@@ -32,6 +32,10 @@ enum class ItemKind : std::uint8_t {
 struct Stamp {
   static constexpr std::uint64_t lap_bit = 1;
   static constexpr std::uint64_t kind_bits = 6;
+  /// The ordinal of what the end of a channel causes.
+  static constexpr std::uint64_t end_ordinal = (std::uint64_t{1} << 60U) - 2;
+  /// A skip to this says that the region is paused, and nothing at all will follow.
+  static constexpr std::uint64_t pause_ordinal = end_ordinal + 1;
 
   [[nodiscard]] static constexpr Stamp of(ItemKind kind, std::uint64_t ordinal = 0) noexcept {
     return {(ordinal << 3U) | (static_cast<std::uint64_t>(kind) << 1U)};

@@ -4,8 +4,10 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include <tapeline/core/record_traits.hpp>
 
@@ -23,8 +25,12 @@ class MergeError : public std::runtime_error {
   [[nodiscard]] std::uint32_t port() const noexcept { return port_; }
   /// Counts the port's records from 1.
   [[nodiscard]] std::uint64_t record_number() const noexcept { return record_number_; }
+  /// In a graph, the name of the merge.
+  [[nodiscard]] std::string node() const { return node_ ? *node_ : std::string(); }
+  void set_node(std::string_view name) { node_ = std::make_shared<const std::string>(name); }
 
  private:
+  std::shared_ptr<const std::string> node_;  // Copying an exception must not throw.
   Cause cause_;
   std::uint32_t port_;
   std::uint64_t record_number_;

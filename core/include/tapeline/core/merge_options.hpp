@@ -49,6 +49,9 @@ struct MergeOptions {
   std::vector<std::int64_t> port_reorder{};
   /// The most distinct groups that a GroupedMerger will see, at about 50 bytes a port each.
   std::size_t groups = 16'384;
+  /// In a graph: whether it passes its watermark on while it waits. Where those marks fall depends
+  /// on timing, which decides what a later node takes for late.
+  bool marks = true;
   /// Must outlive the merger.
   std::pmr::memory_resource* memory = std::pmr::get_default_resource();
 };

@@ -8,14 +8,16 @@
 
 namespace tapeline {
 
+/// XXH3-64 of the text, less its top bit. It is the same on every host and in every release.
+[[nodiscard]] std::int64_t hash_of(std::string_view text) noexcept;
+
 /// What Trade::instrument stands for.
 struct Instrument {
   std::string_view venue{};
   std::string_view symbol{};
   std::uint32_t input = 0;
-  /// XXH3-64 of the symbol, less its top bit. It is the same on every host and in every release.
-  std::int64_t symbol_hash = 0;
-  std::uint32_t stream = 0;  ///< Tells apart the channels of a capture.
+  std::int64_t symbol_hash = 0;  ///< hash_of(symbol).
+  std::uint32_t stream = 0;      ///< Tells apart the channels of a capture.
 };
 
 /// The text behind the numbers in a Trade. It only grows, and nothing in it ever moves.

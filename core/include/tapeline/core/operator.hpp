@@ -139,10 +139,12 @@ namespace detail {
 template <class T>
 class Junction : public Source<T> {
  public:
-  /// Called once, after open(). The rings outlive the node.
+  /// Called after open(). The rings outlive the node, or last until the next call.
   virtual void connect(std::span<Ring<T>* const> inputs) = 0;
   /// The one input that held it back in the last poll, if it can say.
   [[nodiscard]] virtual std::optional<std::size_t> waiting_on() const noexcept { return {}; }
+  /// For a rejoin: its region is paused, and it has passed on all that was sent.
+  [[nodiscard]] virtual bool has_drained() const noexcept { return false; }
 };
 
 }  // namespace detail

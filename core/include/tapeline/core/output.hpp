@@ -4,23 +4,18 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 #include <tapeline/core/counters.hpp>
+#include <tapeline/core/detail/error_port.hpp>
 #include <tapeline/core/detail/ring.hpp>
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/record_traits.hpp>
 
 namespace tapeline {
-
-/// What an error port carries. `reason` is text that outlives the run, such as a literal.
-template <class T>
-struct Rejected {
-  T value;
-  std::string_view reason;
-};
 
 namespace detail {
 struct OutputControl;
@@ -31,12 +26,9 @@ struct OutputControl;
 template <class T>
 class Output {
  public:
-  explicit Output(detail::Ring<T>& edge, detail::Ring<Rejected<T>>* errors = nullptr) noexcept
-      : edge_(edge) {
-    if (errors != nullptr) {
-      errors_.emplace(*errors);
-    }
-  }
+  explicit Output(detail::Ring<T>& edge, detail::Ring<Rejected<T>>* errors = nullptr)
+      : edge_(edge),
+        errors_(errors != nullptr ? std::make_unique<detail::ErrorPort<T>>(*errors) : nullptr) {}
 
   /// How many calls of emit(), mark() and reject() may follow. Each uses one.
   /// It may be an underestimate, so a node that waits for several slots at once says how many.
@@ -62,13 +54,14 @@ class Output {
   }
   /// Sends a record to the error port. Without one, it is only counted. Inside a parallel region,
   /// a `cause` keeps the rejections of all channels in the order of width 1.
-  void reject(const T& value, std::string_view reason, Stamp cause = {}) {
+  template <class Record = T>
+  void reject(const Record& value, std::string_view reason, Stamp cause = {}) {
     if (errors_) {
       require_room(*errors_);
       last_error_ordinal_ = std::max(last_error_ordinal_, cause.ordinal());
-      errors_->push({value, reason}, last_error_ordinal_);
+      detail::port_of_type<Record>(*errors_).push(value, reason, last_error_ordinal_);
     } else {
-      RecordTraits<T>::discard(value);
+      RecordTraits<Record>::discard(value);
     }
     ++ledger_.rejected;
   }
@@ -118,7 +111,7 @@ class Output {
   }
 
   detail::RingWriter<T> edge_;
-  std::optional<detail::RingWriter<Rejected<T>>> errors_;
+  std::unique_ptr<detail::AnyErrorPort> errors_;
   Ledger ledger_;
   std::uint64_t marks_ = 0;
   std::uint64_t cause_ = 0;
@@ -147,21 +140,34 @@ struct OutputControl {
     const Ledger& ledger = output.ledger_;
     return ledger.out + ledger.filtered + ledger.rejected + ledger.dropped + output.marks_;
   }
-  /// The ordinal that marks will carry, which keeps their place across a parallel region.
+  /// The ordinal of marks, and of results that name no cause.
   template <class T>
-  static void number_marks(Output<T>& output, std::uint64_t ordinal) noexcept {
+  static void set_cause(Output<T>& output, std::uint64_t ordinal) noexcept {
     output.cause_ = ordinal;
   }
-  /// Says that no ordinal below this will follow, unless the reader knows or the edge is full.
-  /// Returns whether it wrote.
+  /// Says that no ordinal below this will follow, to each reader that does not know it and has
+  /// room. Returns how many were told.
   template <class T>
-  static bool skip_to(Output<T>& output, std::uint64_t ordinal) noexcept {
-    if (ordinal <= output.last_ordinal_ || output.edge_.room() == 0) {
-      return false;
-    }
-    output.edge_.push_skip(ordinal);
-    output.last_ordinal_ = ordinal;
-    return true;
+  static std::size_t skip_to(Output<T>& output, std::uint64_t ordinal) noexcept {
+    const auto tell = [ordinal](auto& writer, std::uint64_t& known) -> std::size_t {
+      if (ordinal <= known || !writer.has_room()) {
+        return 0;
+      }
+      writer.push_skip(ordinal);
+      known = ordinal;
+      return 1;
+    };
+    return tell(output.edge_, output.last_ordinal_) +
+           (output.errors_ ? tell(*output.errors_, output.last_error_ordinal_) : 0);
+  }
+  /// Goes on with new rings, and keeps its counts.
+  template <class T>
+  static void connect(Output<T>& output, Ring<T>& edge, std::unique_ptr<AnyErrorPort> errors) {
+    Output<T> fresh(edge);
+    fresh.errors_ = std::move(errors);
+    fresh.ledger_ = output.ledger_;
+    fresh.marks_ = output.marks_;
+    output = std::move(fresh);
   }
   /// Declares a backlog that lies upstream of the node. The older of it and the node's own counts.
   template <class T>

@@ -27,6 +27,12 @@ class ConstraintError : public GraphError {
   std::shared_ptr<const std::vector<std::string>> nodes_;  // Copying an exception must not throw.
 };
 
+/// A region was not resized, and runs on as it was.
+class ResizeError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// A CPU that was asked for by number cannot be had. The message names the ones that can.
 /// Thrown before any node is polled.
 class CpuError : public std::runtime_error {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,11 +21,19 @@ struct ThreadReport {
   Idle idle = Idle::backoff;
 };
 
+struct ResizeReport {
+  std::size_t old_width = 0;
+  /// From when the region stopped taking records until its threads ran again.
+  std::chrono::nanoseconds pause{};
+  std::vector<std::string> notes{};
+};
+
 struct RunReport {
+  /// Those that ran last, if a region was resized.
   std::vector<ThreadReport> threads;
   /// `in` is what the sources produced and `out` what the sinks took. A record that went to an
-  /// error port counts as rejected and as nothing else. It balances unless an operator makes or
-  /// combines records.
+  /// error port counts as rejected and as nothing else. Each extra record that a copy or a
+  /// broadcast makes counts as `in`. It balances unless an operator makes or combines records.
   Ledger ledger;
   /// Sentences for the user about where the run fell short, such as more threads than CPUs.
   std::vector<std::string> notes;

@@ -21,10 +21,22 @@ namespace tapeline::job {
 
 enum class Records : std::uint8_t { rows, trades, packets };
 
+inline const Words<Ties> ties_words{{"port", Ties::port}, {"arrival", Ties::arrival}};
+inline const Words<Late> late_words{
+    {"pass", Late::pass}, {"reject", Late::reject}, {"fail", Late::fail}};
+inline const Words<Idle> idle_words{
+    {"spin", Idle::spin}, {"backoff", Idle::backoff}, {"sleep", Idle::sleep}};
+inline const Words<bool> iso_time_words{{"ns", false}, {"iso", true}};
+inline const Words<feeds::KeyType> key_type_words{{"time", feeds::KeyType::time},
+                                                  {"integer", feeds::KeyType::integer},
+                                                  {"decimal", feeds::KeyType::decimal},
+                                                  {"text", feeds::KeyType::text}};
+
 /// A merge, as a user describes it.
 struct MergeJob {
   /// Paths or patterns, and paths, each with its options after commas.
   std::vector<std::string> inputs;
+  std::string folder;  ///< Where the inputs' relative paths start, if not in the current one.
   std::vector<std::string> outputs;  ///< Standard output, if there is none.
   std::optional<std::string> rejects;
   /// Another file that the caller will write. It is only checked not to be an input or an output.
@@ -39,7 +51,8 @@ struct MergeJob {
   std::vector<std::string> symbols;
   std::optional<std::string> from;
   std::optional<std::string> to;
-  std::optional<std::string> zone;  ///< Of `from` and `to`.
+  std::optional<std::string> where;
+  std::optional<std::string> zone;  ///< Of the times in those three.
 
   /// Puts the inputs one under another. Nothing below but the threads then applies.
   bool stack = false;
@@ -63,6 +76,10 @@ struct MergeJob {
 
   std::vector<unsigned> cpus;
   Idle idle = Idle::backoff;
+
+  [[nodiscard]] bool asks_for_streaming() const noexcept {
+    return reorder || late || max_hold || max_ahead;
+  }
 };
 
 /// What a finished merge did.
@@ -73,8 +90,20 @@ struct MergeSummary {
     std::uint64_t late = 0;
     bool sorted_whole = false;
   };
+  /// An operator of a job file, over all its channels.
+  struct Operator {
+    std::string name;
+    Ledger ledger{};
+    std::uint64_t late = 0;
+    std::optional<std::uint64_t> bars{};    ///< That it made of the trades in `ledger.out`.
+    std::optional<std::uint64_t> digest{};  ///< Of a sink.
+    std::optional<std::uint64_t> batches{};
+  };
 
   Ledger ledger;
+  std::uint64_t copies = 0;  ///< Part of `in`: extra records, for second readers and broadcasts.
+  std::uint64_t combined =
+      0;  ///< Part of `out`: how many fewer bars there were than trades in them.
   std::uint64_t late = 0;
   std::uint64_t forced = 0;
   std::uint64_t duplicates = 0;
@@ -82,6 +111,7 @@ struct MergeSummary {
   std::uint64_t digest = 0;  ///< For packets, only if the job names a report.
   std::uint64_t spilled_bytes = 0;
   std::vector<Port> ports;  ///< By input.
+  std::vector<Operator> operators;
   std::vector<feeds::StreamSummary> streams;
   std::vector<ThreadReport> threads;
   /// Sentences for the user. A loss means that the output lacks something that it should have.

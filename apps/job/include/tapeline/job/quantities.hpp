@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,18 +24,28 @@ using KeySpan = std::variant<std::int64_t, std::chrono::nanoseconds>;
 [[nodiscard]] KeySpan parse_key_span(std::string_view flag, std::string_view text);
 /// A whole number from 1 to 2^30.
 [[nodiscard]] std::size_t parse_count(std::string_view flag, std::string_view text);
+[[nodiscard]] std::size_t parse_count_up_to(std::size_t most, std::string_view flag,
+                                            std::string_view text);
 /// "256MiB", "1.5GB" or "64M", which is in MiB.
 [[nodiscard]] std::size_t parse_bytes(std::string_view flag, std::string_view text);
+/// The same, but of 64 KiB or more.
+[[nodiscard]] std::size_t parse_memory(std::string_view flag, std::string_view text);
+/// A duration, or "off".
+[[nodiscard]] std::optional<std::chrono::nanoseconds> parse_limit(std::string_view flag,
+                                                                  std::string_view text);
 /// "a,b".
 [[nodiscard]] std::vector<std::string> parse_list(std::string_view flag, std::string_view text,
                                                   char separator = ',');
 /// "2,4" or "0-3,8".
 [[nodiscard]] std::vector<unsigned> parse_cpus(std::string_view flag, std::string_view text);
 
+template <class Choice>
+using Words = std::vector<std::pair<std::string_view, Choice>>;
+
 /// The value that `text` names.
 template <class Choice>
 [[nodiscard]] Choice parse_choice(std::string_view flag, std::string_view text,
-                                  const std::vector<std::pair<std::string_view, Choice>>& choices) {
+                                  const Words<Choice>& choices) {
   std::string names;
   for (const auto& [name, choice] : choices) {
     if (name == text) {

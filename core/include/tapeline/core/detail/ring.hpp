@@ -79,6 +79,7 @@ class Ring {
   friend class RingWriter;
   template <class, class>
   friend class RingReader;
+  friend struct RingGauge;
 
   // Stored inverted, so that zeroed memory means "no backlog".
   static constexpr std::uint64_t backlog_flip = static_cast<std::uint64_t>(no_backlog.count());

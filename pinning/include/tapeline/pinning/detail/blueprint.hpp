@@ -11,6 +11,7 @@
 
 #include <tapeline/core/counters.hpp>
 #include <tapeline/pinning/detail/edge.hpp>
+#include <tapeline/pinning/detail/resize_requests.hpp>
 #include <tapeline/pinning/detail/runners/runner.hpp>
 #include <tapeline/pinning/detail/shape.hpp>
 
@@ -27,9 +28,14 @@ class Blueprint {
   void add(NodeShape node, const std::vector<const AnyEdge*>& inputs,
            std::unique_ptr<Runner> runner, std::vector<std::unique_ptr<AnyEdge>> outputs);
 
-  /// Refuses unless the node that writes `stream` can have an error port.
-  void require_error_port(const AnyEdge* stream) const;
-  void add_error_port(const AnyEdge* stream, std::unique_ptr<AnyEdge> port);
+  /// Returns its index.
+  std::size_t add_region(RegionShape region);
+  /// What to write between the brackets of the name of a node that reads `stream`.
+  [[nodiscard]] std::string channel_label(const AnyEdge* stream, const std::string& user) const;
+  void set_width(std::size_t split, std::size_t width) noexcept;
+
+  /// Returns the error port of the node that writes `stream`, which is `port` if it had none.
+  AnyEdge* add_error_port(const AnyEdge* stream, std::unique_ptr<AnyEdge> port);
 
   /// Refuses unless the graph can run now.
   void require_complete() const;
@@ -41,8 +47,12 @@ class Blueprint {
 
   [[nodiscard]] const GraphShape& shape() const noexcept { return shape_; }
   [[nodiscard]] Runner& runner(std::size_t node) noexcept { return *runners_[node]; }
+  [[nodiscard]] AnySplit& split(std::size_t node) noexcept {
+    return dynamic_cast<AnySplit&>(*runners_[node]);
+  }
   [[nodiscard]] AnyEdge& edge(std::size_t index) noexcept { return *edges_[index]; }
   [[nodiscard]] CounterRegistry& counters() noexcept { return counters_; }
+  [[nodiscard]] ResizeRequests& resize_requests() noexcept { return resize_requests_; }
 
  private:
   void require_unsealed() const;
@@ -53,6 +63,7 @@ class Blueprint {
   std::set<std::string, std::less<>> names_;
   std::map<const AnyEdge*, std::size_t> edge_indices_;
   bool sealed_ = false;
+  ResizeRequests resize_requests_;
 
   // Each of these may be used by the destructors of those below it.
   std::vector<std::unique_ptr<std::pmr::memory_resource>> memory_;

@@ -26,13 +26,13 @@ struct Fusion {
 };
 
 /// Nodes with equal labels share an element; there is a label for each node. An element is cold if
-/// all its nodes are, and takes the first CPU that one of them names.
+/// all its operators are, and takes the first CPU that one of them names.
 [[nodiscard]] Fusion fuse_by_label(const GraphShape& shape, const std::vector<std::size_t>& labels);
 
 [[nodiscard]] Fusion fuse_one_per_node(const GraphShape& shape);
 
-/// Makes as many elements as help on `cores` physical cores. Only cold nodes and explicit CPUs can
-/// make it more than `cores`.
-[[nodiscard]] Fusion fuse_automatically(const GraphShape& shape, std::size_t cores);
+/// Keeps every constraint. The automatic scheme makes as many elements as help on `cores` physical
+/// cores, and more only for cold nodes or where it must. Throws ConstraintError.
+[[nodiscard]] Fusion fuse(const GraphShape& shape, const FusionOptions& options, std::size_t cores);
 
 }  // namespace tapeline::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,8 @@ struct Machine {
   std::vector<Cpu> cpus;
   /// Where the scheduler put the caller. Ties go to it, so two runs at once do not both take CPU 0.
   std::optional<unsigned> current_cpu{};
+  /// The NUMA node of each network interface whose node is known.
+  std::map<std::string, unsigned> interfaces{};
 
   [[nodiscard]] std::size_t cores() const;
   [[nodiscard]] std::vector<unsigned> cpu_ids() const;
@@ -38,8 +41,9 @@ struct Machine {
 /// The CPUs that the calling thread is allowed.
 [[nodiscard]] Machine this_machine();
 
-/// An imaginary machine in hwloc's notation, such as "pack:2 l3:2 core:4 pu:2".
-[[nodiscard]] Machine synthetic_machine(const std::string& description);
+/// The machine in a file that `lstopo --of xml` wrote, or an imaginary one in hwloc's notation,
+/// such as "pack:2 l3:2 core:4 pu:2". Throws std::invalid_argument.
+[[nodiscard]] Machine other_machine(const std::string& description);
 
 /// Ascending ids in the kernel's notation, such as "0-3,8".
 [[nodiscard]] std::string format_cpu_list(const std::vector<unsigned>& ids);

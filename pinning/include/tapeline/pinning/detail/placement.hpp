@@ -23,8 +23,8 @@ struct Placement {
 };
 
 /// Gives each element that is not cold a CPU. In order of importance: the one it names, a physical
-/// core of its own, nearness to the elements it talks to, and a CPU that is isolated.
-/// Throws CpuError if an element names a CPU that `machine` does not have.
+/// core of its own, its NIC's node, nearness to the elements it talks to, and a CPU that is
+/// isolated. Throws CpuError if an element names a CPU that `machine` does not have.
 [[nodiscard]] Placement place(const GraphShape& shape, const Fusion& fusion,
                               const Machine& machine);
 

@@ -9,7 +9,6 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <functional>
 #include <limits>
 #include <ratio>
@@ -18,6 +17,7 @@
 #include <type_traits>
 
 #include <tapeline/core/detail/ring.hpp>
+#include <tapeline/core/detail/text_of.hpp>
 #include <tapeline/core/item.hpp>
 
 namespace tapeline::detail {
@@ -48,18 +48,6 @@ template <class V>
 concept TimePoint = requires(V value) {
   { value.time_since_epoch() } -> Duration;
 };
-template <class V>
-concept Text = std::convertible_to<const V&, std::string_view>;
-
-/// A fixed array of characters need not end in a null.
-template <Text V>
-[[nodiscard]] std::string_view text_of(const V& value) noexcept {
-  if constexpr (std::is_array_v<V>) {
-    return {&value[0], ::strnlen(&value[0], std::extent_v<V>)};
-  } else {
-    return value;
-  }
-}
 
 /// An integer counts nanoseconds. A time beyond their range saturates.
 template <class V>

@@ -7,8 +7,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <stdexcept>
-#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -57,7 +55,12 @@ class KeyedJunction : public Junction<typename Keys::Record> {
     };
     const MergeStats before = engine_->ports().stats();
     Outlet<decltype(emit), decltype(reject)> outlet{emit, reject, output.room()};
-    engine_->poll(now, outlet);
+    try {
+      engine_->poll(now, outlet);
+    } catch (MergeError& error) {
+      error.set_node(context_.name);
+      throw;
+    }
     const MergeStats& after = engine_->ports().stats();
     Step step{.work = (after.in - before.in) + (after.out - before.out) +
                       (after.rejected - before.rejected),
@@ -89,7 +92,8 @@ class KeyedJunction : public Junction<typename Keys::Record> {
   // Only while waiting: as long as records flow, they are the progress.
   bool pass_progress_on([[maybe_unused]] Output<T>& output) {
     if constexpr (!is_grouped && !Keys::Codec::is_text) {
-      if (engine_->waiting_on() && engine_->watermark() > promised_ && output.room() != 0) {
+      if (options_.marks && engine_->waiting_on() && engine_->watermark() > promised_ &&
+          output.room() != 0) {
         promised_ = engine_->watermark();
         output.mark({.key = Keys::Codec::flip_for_mark(promised_)});
         return true;
@@ -114,61 +118,5 @@ template <class T, auto KeyOf, class GroupOf, auto ReceivedOf = nullptr>
 using GroupedMergeJunction =
     KeyedJunction<RecordKeys<T, KeyOf, ReceivedOf>,
                   GroupedEngine<RecordKeys<T, KeyOf, ReceivedOf>, GroupOf>, GroupOf>;
-
-/// Puts the channels of a parallel region back in the order in which they were dispatched.
-template <class T>
-class RejoinJunction : public Junction<T> {
- public:
-  void open(const Context& context) override {
-    name_ = context.name;
-    memory_ = context.memory;
-    in_ = &context.counter("in");
-  }
-
-  void connect(std::span<Ring<T>* const> inputs) override {
-    const MergeOptions options{.ports = inputs.size(),
-                               .capacity = inputs.empty() ? 1 : inputs.front()->capacity(),
-                               .memory = memory_};
-    validate<OrdinalKeys<T>>(options);
-    engine_.emplace(options, inputs);
-  }
-
-  Step poll(nanoseconds now, Output<T>& output) override {
-    std::size_t records = 0;
-    const auto emit = [&](const Item<T>& item, Origin origin) {
-      const std::uint64_t ordinal = item.stamp.ordinal();
-      if (item.stamp.kind() == ItemKind::record) [[likely]] {
-        if (origin.late || ordinal == 0) [[unlikely]] {
-          refuse(origin.port);
-        }
-        output.emit(item.value);
-        ++records;
-      } else if (ordinal > last_mark_ && !origin.late) {
-        // Every channel has a copy of each mark; the first to come is in the right place.
-        last_mark_ = ordinal;
-        output.mark(read_mark(item));
-      }
-    };
-    const std::uint64_t before = engine_->ports().stats().in;
-    Outlet<decltype(emit), decltype(emit)> outlet{emit, emit, output.room()};
-    engine_->poll(now, outlet);
-    in_->add(records);
-    return {.work = engine_->ports().stats().in - before, .done = engine_->done()};
-  }
-
- private:
-  [[noreturn, gnu::cold]] void refuse(std::uint32_t channel) const {
-    throw std::logic_error(
-        name_ + ": channel " + std::to_string(channel) +
-        " sent a record that has no place in the order. Inside a parallel region, emit each result "
-        "with the stamp of the record that caused it, and before any later record's results.");
-  }
-
-  std::optional<MergeEngine<OrdinalKeys<T>>> engine_;
-  std::string name_;
-  std::pmr::memory_resource* memory_ = nullptr;
-  Counter* in_ = nullptr;
-  std::uint64_t last_mark_ = 0;
-};
 
 }  // namespace tapeline::detail

@@ -9,10 +9,11 @@
 
 #include <tapeline/core/detail/ring.hpp>
 #include <tapeline/core/item.hpp>
+#include <tapeline/core/record_traits.hpp>
 
 namespace tapeline::detail {
 
-/// The writing ends of a parallel region's channels, whatever the style that picks among them.
+/// The writing ends of a parallel region: for each of its inputs, a lane of one ring a channel.
 ///
 /// Records and marks are numbered from 1, and the rejoin puts them back in that order. It can
 /// release a number only when every other channel is known to be past it, so a channel that was
@@ -20,39 +21,88 @@ namespace tapeline::detail {
 /// the rejoin waits for is empty, so it has room for the skip that ends the wait.
 template <class T>
 class RegionChannels {
+  struct alignas(cache_line) Channel {
+    RingWriter<T> writer;
+    /// Its reader can tell that no ordinal below this will follow.
+    std::uint64_t knows = 1;
+  };
+
  public:
-  explicit RegionChannels(std::span<Ring<T>* const> rings) {
+  /// One input's rings, for a run of sends. The next ordinal stays in a register meanwhile.
+  class Lane {
+   public:
+    Lane(const Lane&) = delete;
+    Lane& operator=(const Lane&) = delete;
+    ~Lane() { *home_ = ordinal_; }
+
+    [[nodiscard]] std::size_t width() const noexcept { return channels_.size(); }
+
+    /// False if that channel is full.
+    [[nodiscard]] bool try_send(std::size_t channel, const T& record) noexcept {
+      Channel& target = channels_[channel];
+      if (!target.writer.has_room()) [[unlikely]] {
+        return false;
+      }
+      target.knows = ordinal_;
+      target.writer.push(record, ordinal_++);
+      return true;
+    }
+
+    /// These send to every channel or, if one is full, to none.
+    [[nodiscard]] bool try_broadcast(const T& record) noexcept {
+      if (!all_have_room()) {
+        return false;
+      }
+      RecordTraits<T>::share(record, width() - 1);
+      send_to_all([&](RingWriter<T>& writer) { writer.push(record, ordinal_); });
+      return true;
+    }
+    [[nodiscard]] bool try_mark(Mark mark) noexcept {
+      if (!all_have_room()) {
+        return false;
+      }
+      send_to_all([&](RingWriter<T>& writer) { writer.push_mark(mark, ordinal_); });
+      return true;
+    }
+
+   private:
+    friend class RegionChannels;
+    Lane(std::span<Channel> channels, std::uint64_t& ordinal) noexcept
+        : channels_(channels), ordinal_(ordinal), home_(&ordinal) {}
+
+    [[nodiscard]] bool all_have_room() noexcept {
+      return std::ranges::all_of(channels_, [](Channel& each) { return each.writer.has_room(); });
+    }
+    void send_to_all(const auto& send) noexcept {
+      for (Channel& channel : channels_) {
+        send(channel.writer);
+        channel.knows = ordinal_;
+      }
+      ++ordinal_;
+    }
+
+    std::span<Channel> channels_;
+    std::uint64_t ordinal_;
+    std::uint64_t* home_;
+  };
+
+  /// The rings are lane by lane.
+  explicit RegionChannels(std::span<Ring<T>* const> rings, std::size_t lanes = 1)
+      : width_(rings.size() / lanes) {
     channels_.reserve(rings.size());
     for (Ring<T>* ring : rings) {
       channels_.push_back({RingWriter<T>(*ring)});
     }
   }
 
-  [[nodiscard]] std::size_t width() const noexcept { return channels_.size(); }
-
-  /// False if that channel is full.
-  [[nodiscard]] bool try_send(std::size_t channel, const T& record) noexcept {
-    Channel& target = channels_[channel];
-    if (target.writer.room() == 0) [[unlikely]] {
-      return false;
-    }
-    target.knows = next_ordinal_++;
-    target.writer.push(record, target.knows);
-    return true;
+  [[nodiscard]] std::size_t width() const noexcept { return width_; }
+  /// One at a time.
+  [[nodiscard]] Lane lane(std::size_t input) noexcept {
+    return {std::span(channels_).subspan(input * width_, width_), next_ordinal_};
   }
 
-  /// Sends a mark to every channel or, if one is full, to none.
-  [[nodiscard]] bool try_mark(Mark mark) noexcept {
-    if (std::ranges::any_of(channels_, [](Channel& each) { return each.writer.room() == 0; })) {
-      return false;
-    }
-    for (Channel& channel : channels_) {
-      channel.writer.push_mark(mark, next_ordinal_);
-      channel.knows = next_ordinal_;
-    }
-    ++next_ordinal_;
-    return true;
-  }
+  /// Nothing more will be sent. The skips that follow tell each node when it has drained.
+  void pause() noexcept { next_ordinal_ = Stamp::pause_ordinal; }
 
   /// Tells the next number to each channel that does not know it and has room, and returns how
   /// many were told. Call it whenever sending stops, and on every poll after that.
@@ -63,7 +113,7 @@ class RegionChannels {
     std::size_t told = 0;
     bool all_know = true;
     for (Channel& channel : channels_) {
-      if (channel.knows < next_ordinal_ && channel.writer.room() > 0) {
+      if (channel.knows < next_ordinal_ && channel.writer.has_room()) {
         channel.writer.push_skip(next_ordinal_);
         channel.knows = next_ordinal_;
         ++told;
@@ -93,13 +143,8 @@ class RegionChannels {
   }
 
  private:
-  struct alignas(cache_line) Channel {
-    RingWriter<T> writer;
-    /// Its reader can tell that no ordinal below this will follow.
-    std::uint64_t knows = 1;
-  };
-
   std::vector<Channel> channels_;
+  std::size_t width_;
   std::uint64_t next_ordinal_ = 1;
   std::uint64_t known_to_all_ = 1;
   std::chrono::nanoseconds backlog_ = no_backlog;

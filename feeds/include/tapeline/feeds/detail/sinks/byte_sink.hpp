@@ -37,6 +37,8 @@ class ByteSink {
 
 /// Opens a file, device or named pipe; standard output for "-"; or nothing at all for "null:".
 [[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path);
+/// Makes a file that does not exist yet, and that has each byte as soon as it is written.
+[[nodiscard]] std::unique_ptr<ByteSink> open_in_place(const std::string& path);
 
 enum class Compression : std::uint8_t { none, gzip, zstd };
 

@@ -15,15 +15,20 @@
 
 namespace tapeline::feeds {
 
-/// The records that a run left out, as a table of `input`, `line`, `reason` and `record`.
+/// `input`, `line`, `reason` and `record`.
+[[nodiscard]] std::vector<Column> reject_columns();
+/// As CSV with no line end. A `line` of 0 is unknown. Bytes that are not UTF-8 are written as \xNN.
+[[nodiscard]] std::string reject_line(std::string_view input, std::uint64_t line,
+                                      std::string_view reason, std::string_view record);
+
+/// The records that a run left out, as a table.
 ///
 /// Threads: any. It takes a lock and may block.
 class RejectLog {
  public:
   /// Calls begin() on `output`, which must outlive it. `inputs` are their names, by number.
-  RejectLog(TableOutput& output, std::vector<std::string> inputs);
+  RejectLog(TableWriter& output, std::vector<std::string> inputs);
 
-  /// A `line` of 0 is unknown. Bytes that are not UTF-8 are written as \xNN.
   void add(std::uint32_t input, std::uint64_t line, std::string_view reason,
            std::string_view record);
   /// Writes what is buffered, and calls finish() on the output.
@@ -33,7 +38,7 @@ class RejectLog {
  private:
   void flush();
 
-  TableOutput* output_;
+  TableWriter* output_;
   std::vector<std::string> inputs_;
   mutable std::mutex mutex_;
   std::string lines_;

@@ -30,32 +30,49 @@ struct Column {
   Type type = Type::as_typed;
 };
 
-class Restyler;
-
-/// One output. Records reach it as lines of CSV, which it writes in its own style. It may block.
-class TableOutput {
+/// One output. Records reach it as lines of CSV, which it writes in its own way. It may block.
+class TableWriter {
  public:
-  TableOutput(std::unique_ptr<ByteSink> bytes, TableStyle style);
-  TableOutput(TableOutput&& other) noexcept;
-  TableOutput& operator=(TableOutput&& other) noexcept;
-  ~TableOutput();
+  TableWriter() = default;
+  TableWriter(const TableWriter&) = delete;
+  TableWriter& operator=(const TableWriter&) = delete;
+  virtual ~TableWriter() = default;
 
-  /// Writes nothing yet: the header goes out with the first lines, or at finish(). So a run that
-  /// fails before its first record leaves no trace. No columns mean an output with nothing in it.
-  void begin(std::vector<Column> columns);
-  /// Takes whole records in UTF-8, each ending in a line feed and quoted only where needed.
-  void write(std::string_view lines);
-  /// Writes all that remains. Whatever can fail for want of space has then failed.
-  void finish();
+  /// No columns mean an output with nothing in it.
+  virtual void begin(std::vector<Column> columns) = 0;
+  /// Takes a batch of records in UTF-8, each ending in a line feed and quoted only where needed.
+  virtual void write(std::string_view lines) = 0;
+  /// Writes all that remains.
+  virtual void finish() = 0;
   /// After finish(): gives a file its name.
-  void commit();
+  virtual void commit() = 0;
 
   /// Whether all that was written so far can be taken back.
-  [[nodiscard]] bool can_rewind() const noexcept;
+  [[nodiscard]] virtual bool can_rewind() const noexcept = 0;
   /// Whether it could be even after more was written.
-  [[nodiscard]] bool is_private() const noexcept;
+  [[nodiscard]] virtual bool is_private() const noexcept = 0;
   /// Takes it back. begin() comes next.
-  void rewind();
+  virtual void rewind() = 0;
+};
+
+class Restyler;
+
+/// A table of text. The header goes out with the first lines, or at finish(), so a run that fails
+/// before its first record leaves no trace.
+class TableOutput final : public TableWriter {
+ public:
+  TableOutput(std::unique_ptr<ByteSink> bytes, TableStyle style);
+  TableOutput(const TableOutput&) = delete;
+  TableOutput& operator=(const TableOutput&) = delete;
+  ~TableOutput() override;
+
+  void begin(std::vector<Column> columns) override;
+  void write(std::string_view lines) override;
+  void finish() override;
+  void commit() override;
+  [[nodiscard]] bool can_rewind() const noexcept override;
+  [[nodiscard]] bool is_private() const noexcept override;
+  void rewind() override;
 
  private:
   void write_header();

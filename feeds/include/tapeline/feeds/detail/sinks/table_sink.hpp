@@ -1,10 +1,11 @@
 #pragma once
 
-// Sinks that write records to any number of TableOutputs. They may block, so they belong on a cold
+// Sinks that write records to any number of TableWriters. They may block, so they belong on a cold
 // thread. They call begin() when opened and finish() at the end; committing is the caller's choice.
 //
-// Their counters are `rows_written`, and at the end `digest`: the hash of every record as a line of
-// CSV, in order, whatever the outputs' styles. The header is not a record, and is left out.
+// Their counters are `rows_written` and `batches`, and at the end `digest`: the hash of every
+// record as a line of CSV, in order, whatever the outputs' styles. The header is not a record, and
+// is left out.
 
 #include <memory>
 #include <optional>
@@ -12,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include <tapeline/core/batch_triggers.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/core/trade.hpp>
@@ -21,15 +23,19 @@
 namespace tapeline::feeds {
 
 struct SinkSetup {
-  std::vector<TableOutput*> outputs{};  ///< They must outlive the sink.
+  std::vector<TableWriter*> outputs{};  ///< They must outlive the sink.
   std::vector<std::string> inputs{};    ///< Their names, by number.
   /// The name of a last column, which holds the name of each record's input.
   std::optional<std::string> source_column{};
   std::vector<ByteSink*> tapes{};  ///< For trades alone. They too must outlive the sink.
+  /// With none set, a batch is 128 KiB or 1 ms old. No batch grows past 64 MiB.
+  BatchOptions batch{};
 };
 
+[[nodiscard]] std::vector<Column> columns_as_typed(std::span<const std::string> names);
+
 [[nodiscard]] std::unique_ptr<Sink<Row>> make_row_sink(SinkSetup setup,
-                                                       std::span<const std::string> columns);
+                                                       std::vector<Column> columns);
 /// `names` must outlive the sink. It also counts `repeats`: trades seen to come from two feeds.
 [[nodiscard]] std::unique_ptr<Sink<Trade>> make_trade_sink(SinkSetup setup, const NameTable& names);
 

@@ -24,15 +24,9 @@ class JunctionRunner final : public Runner {
 
   void open(const Context& context, Role role) override {
     carries_backlog_ = role.carries_backlog;
-    output_.emplace(*output_edge_, context, role);
-    const std::vector<Ring<T>*> rings = rings_of(input_edges_);
-    if (role.carries_backlog) {
-      for (Ring<T>* ring : rings) {
-        watchers_.push_back({RingReader<T>(*ring)});
-      }
-    }
+    output_.emplace(*output_edge_, context);
     node_->open(context);
-    node_->connect(rings);
+    reconnect();
   }
 
   Step step(std::chrono::nanoseconds now) override {
@@ -45,7 +39,24 @@ class JunctionRunner final : public Runner {
       OutputControl::carry_backlog(output_->get(),
                                    full ? std::chrono::nanoseconds::min() : backlog_in_the_way());
     }
+    if (step.work == 0 && node_->has_drained()) [[unlikely]] {
+      set_drained(true);
+    }
     return step;
+  }
+
+  void doubt_backlog() noexcept override { output_->doubt_backlog(); }
+
+  void reconnect() override {
+    const std::vector<Ring<T>*> rings = rings_to_read(input_edges_);
+    watchers_.clear();
+    if (carries_backlog_) {
+      for (Ring<T>* ring : rings) {
+        watchers_.push_back({RingReader<T>(*ring)});
+      }
+    }
+    node_->connect(rings);
+    set_drained(false);
   }
 
  private:

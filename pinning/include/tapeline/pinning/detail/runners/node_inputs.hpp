@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include <tapeline/core/detail/ring.hpp>
 #include <tapeline/core/item.hpp>
-#include <tapeline/pinning/detail/edge.hpp>
 
 namespace tapeline::detail {
 
@@ -20,20 +20,29 @@ namespace tapeline::detail {
 ///     bool take_mark(std::size_t input, Mark, std::uint64_t ordinal);
 ///     bool take_end(std::size_t input);
 ///
-/// Skips are never offered: they only raise next_ordinal().
+/// Skips are never offered: they only raise next_ordinal(). Several inputs are served as they
+/// arrive or, within a channel of a region, in the order of (ordinal, input).
 template <class T>
 class NodeInputs {
  public:
-  explicit NodeInputs(const std::vector<Edge<T>*>& edges) : open_(edges.size()) {
-    inputs_.reserve(edges.size());
-    for (Edge<T>* edge : edges) {
-      inputs_.push_back({RingReader<T>(*edge->ring)});
+  void connect(const std::vector<Ring<T>*>& rings, bool in_channel = false) {
+    inputs_.clear();
+    inputs_.reserve(rings.size());
+    for (Ring<T>* ring : rings) {
+      inputs_.push_back({RingReader<T>(*ring)});
     }
+    open_ = rings.size();
+    first_ = 0;
+    next_ordinal_ = 0;
+    in_order_ = in_channel && rings.size() > 1;
   }
 
   /// Returns how many items were taken.
   template <class Consumer>
   std::size_t drain(Consumer& consumer) {
+    if (in_order_) [[unlikely]] {
+      return drain_in_order(consumer);
+    }
     std::size_t taken = 0;
     std::size_t index = first_;
     // The input that was served first goes last next time, so none starves when room is short.
@@ -65,8 +74,10 @@ class NodeInputs {
                                                          : declared;
   }
 
-  /// Within a parallel region, where a node has one input: no lower ordinal is still to be taken.
+  /// Within a channel: no lower ordinal is still to be taken.
   [[nodiscard]] std::uint64_t next_ordinal() const noexcept { return next_ordinal_; }
+  /// Within a channel: the region is paused, and all that it sent this way has been taken.
+  [[nodiscard]] bool has_drained() const noexcept { return next_ordinal_ == Stamp::pause_ordinal; }
   [[nodiscard]] std::uint64_t records_taken() const noexcept { return records_taken_; }
   [[nodiscard]] std::size_t count() const noexcept { return inputs_.size(); }
   [[nodiscard]] std::size_t still_open() const noexcept { return open_; }
@@ -79,9 +90,12 @@ class NodeInputs {
 
   struct alignas(cache_line) Input {
     RingReader<T> reader;
+    std::uint64_t least_ordinal = 0;  // Kept only when inputs are served in order.
     bool untaken = false;
     bool ended = false;
   };
+  using Batch = std::span<const Item<T>>;
+  using Place = std::pair<std::uint64_t, std::size_t>;
 
   template <class Consumer>
   std::size_t drain_one(std::size_t index, Consumer& consumer) {
@@ -96,24 +110,85 @@ class NodeInputs {
       next_ordinal_ = std::max(next_ordinal_, head->stamp.ordinal());
       if (taken >= items_per_step) {
         input.untaken = true;
-        break;
-      }
-      if (head->stamp.kind() == ItemKind::record) {
-        taken += offer_records(index, consumer);
-      } else if (offer_other(index, *head, consumer)) {
-        input.reader.pop();
-        ++taken;
+      } else if (head->stamp.kind() == ItemKind::record) {
+        taken += offer_records(index, input.reader.peek_records(largest_batch), consumer);
       } else {
-        input.untaken = true;
+        taken += offer_other(index, *head, consumer);
       }
     }
     return taken;
   }
 
   template <class Consumer>
-  std::size_t offer_records(std::size_t index, Consumer& consumer) {
+  std::size_t drain_in_order(Consumer& consumer) {
+    for (Input& input : inputs_) {
+      input.untaken = false;
+    }
+    std::size_t taken = 0;
+    while (open_ > 0) {
+      const auto [first, second] = first_two_places(taken);
+      Input& input = inputs_[first.second];
+      next_ordinal_ = first.first;
+      const Item<T>* const head = input.reader.peek();
+      if (head == nullptr || input.untaken) {
+        break;
+      }
+      if (taken >= items_per_step) {
+        input.untaken = true;
+      } else if (ordinal_of(*head) > first.first) {
+        continue;  // It came after the places were worked out.
+      } else if (head->stamp.kind() == ItemKind::record) {
+        taken += offer_records(first.second, records_before(second, first.second), consumer);
+      } else {
+        taken += offer_other(first.second, *head, consumer);
+      }
+    }
+    return taken;
+  }
+
+  [[nodiscard]] static std::uint64_t ordinal_of(const Item<T>& item) noexcept {
+    return item.stamp.kind() == ItemKind::end ? Stamp::end_ordinal : item.stamp.ordinal();
+  }
+
+  // Of the open inputs' next items. Skips are taken on the way, and added to `taken`.
+  std::pair<Place, Place> first_two_places(std::size_t& taken) noexcept {
+    Place first{~std::uint64_t{0}, 0};
+    Place second = first;
+    for (std::size_t index = 0; index < inputs_.size(); ++index) {
+      Input& input = inputs_[index];
+      while (const Item<T>* const head = input.reader.peek()) {
+        input.least_ordinal = std::max(input.least_ordinal, ordinal_of(*head));
+        if (head->stamp.kind() != ItemKind::skip) {
+          break;
+        }
+        input.reader.pop();
+        ++taken;
+      }
+      if (const Place place{input.least_ordinal, index}; !input.ended) {
+        second = std::min(second, std::max(first, place));
+        first = std::min(first, place);
+      }
+    }
+    return {first, second};
+  }
+
+  [[nodiscard]] Batch records_before(Place limit, std::size_t index) const noexcept {
+    const auto is_before = [&](const Item<T>& item) {
+      return Place{item.stamp.ordinal(), index} < limit;
+    };
+    // Inputs often take turns, so a long look would mostly be wasted.
+    std::size_t wanted = 2;
+    Batch batch = inputs_[index].reader.peek_records(wanted);
+    while (batch.size() == wanted && wanted < largest_batch && is_before(batch.back())) {
+      wanted *= 2;
+      batch = inputs_[index].reader.peek_records(wanted);
+    }
+    return {batch.begin(), std::ranges::partition_point(batch, is_before)};
+  }
+
+  template <class Consumer>
+  std::size_t offer_records(std::size_t index, Batch batch, Consumer& consumer) {
     Input& input = inputs_[index];
-    const auto batch = input.reader.peek_records(largest_batch);
     std::size_t taken = 0;
     while (taken < batch.size() && !input.untaken) {
       const std::size_t count = consumer.take_records(index, batch.subspan(taken));
@@ -125,31 +200,36 @@ class NodeInputs {
     }
     // Not one past the last record: the node before may have more results for the same ordinal.
     next_ordinal_ = batch[std::min(taken, batch.size() - 1)].stamp.ordinal();
+    input.least_ordinal = std::max(input.least_ordinal, next_ordinal_);
     records_taken_ += taken;
     input.reader.pop(taken);
     return taken;
   }
 
   template <class Consumer>
-  bool offer_other(std::size_t index, const Item<T>& item, Consumer& consumer) {
-    if (item.stamp.kind() == ItemKind::mark) {
-      return consumer.take_mark(index, read_mark(item), item.stamp.ordinal());
+  std::size_t offer_other(std::size_t index, const Item<T>& item, Consumer& consumer) {
+    Input& input = inputs_[index];
+    const ItemKind kind = item.stamp.kind();
+    if (kind == ItemKind::mark) {
+      input.untaken = !consumer.take_mark(index, read_mark(item), item.stamp.ordinal());
+    } else if (kind == ItemKind::end) {
+      input.ended = consumer.take_end(index);
+      input.untaken = !input.ended;
+      open_ -= input.ended ? 1U : 0U;
     }
-    if (item.stamp.kind() == ItemKind::end) {
-      if (!consumer.take_end(index)) {
-        return false;
-      }
-      inputs_[index].ended = true;
-      --open_;
+    if (input.untaken) {
+      return 0;
     }
-    return true;
+    input.reader.pop();
+    return 1;
   }
 
   std::vector<Input> inputs_;
-  std::size_t open_;
+  std::size_t open_ = 0;
   std::size_t first_ = 0;
   std::uint64_t next_ordinal_ = 0;
   std::uint64_t records_taken_ = 0;
+  bool in_order_ = false;
 };
 
 }  // namespace tapeline::detail

@@ -15,13 +15,14 @@ namespace tapeline::detail {
 template <class T>
 class NodeOutput {
  public:
-  NodeOutput(Edge<T>& edge, const Context& context, Role role)
-      : output_(*edge.ring, edge.errors != nullptr ? &*edge.errors->ring : nullptr),
-        counters_(context) {
-    if (role.carries_backlog) {
-      OutputControl::carry_backlog(output_, backlog_until_stepped);
-    }
+  NodeOutput(Edge<T>& edge, const Context& context) : output_(*edge.ring), counters_(context) {
+    reconnect(edge);
   }
+
+  void reconnect(Edge<T>& edge) {
+    OutputControl::connect(output_, *edge.ring, edge.open_error_port());
+  }
+  void doubt_backlog() noexcept { OutputControl::carry_backlog(output_, backlog_until_stepped); }
 
   [[nodiscard]] Output<T>& get() noexcept { return output_; }
   [[nodiscard]] const LedgerCounters& counters() const noexcept { return counters_; }

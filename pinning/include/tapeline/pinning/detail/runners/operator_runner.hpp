@@ -27,54 +27,88 @@ class OperatorRunner final : public Runner {
       : node_(std::move(node)), input_edges_(std::move(input_edges)), output_edge_(output_edge) {}
 
   void open(const Context& context, Role role) override {
-    carries_backlog_ = role.carries_backlog;
-    inputs_.emplace(input_edges_);
-    output_.emplace(*output_edge_, context, role);
+    role_ = role;
+    inputs_.connect(rings_to_read(input_edges_), role.in_channel);
+    output_.emplace(*output_edge_, context);
     node_->open(context);
   }
 
   Step step(std::chrono::nanoseconds now) override {
     Output<Out>& output = output_->get();
-    const auto declared = carries_backlog_ ? inputs_->declared_backlog() : no_backlog;
-    const std::size_t taken = inputs_->drain(*this);
+    const auto declared = role_.carries_backlog ? inputs_.declared_backlog() : no_backlog;
+    const std::size_t taken = inputs_.drain(*this);
     if (taken > 0) {
-      output_->counters().in.set(inputs_->records_taken());
+      output_->counters().in.set(inputs_.records_taken());
     }
 
-    const bool done = inputs_->still_open() == 0;
-    Step step = done ? Step{} : node_->poll(now, output);
+    const bool done = inputs_.still_open() == 0;
+    Step step = done || inputs_.has_drained() ? Step{} : node_->poll(now, output);
     step.done = done;
     step.work += taken;
-    if (!done && OutputControl::skip_to(output, inputs_->next_ordinal())) {
-      ++step.work;
+    if (!done && role_.in_channel) {
+      step.work += OutputControl::skip_to(output, inputs_.next_ordinal());
     }
-    if (carries_backlog_) {
-      OutputControl::carry_backlog(output, inputs_->backlog_after_drain(declared));
+    if (role_.carries_backlog) {
+      OutputControl::carry_backlog(output, inputs_.backlog_after_drain(declared));
     }
     output_->end_step(step);
     return step;
   }
 
+  void doubt_backlog() noexcept override { output_->doubt_backlog(); }
+
+  void reconnect() override {
+    inputs_.connect(rings_to_read(input_edges_), role_.in_channel);
+    output_->reconnect(*output_edge_);
+  }
+  [[nodiscard]] Node* node() noexcept override { return node_.get(); }
+  void hand_over(std::span<Node* const> successors, AnySplit& split, std::size_t lane) override {
+    NewOwners owners(successors, split, lane);
+    node_->hand_over(owners);
+  }
+
  private:
   friend class NodeInputs<In>;
+
+  class NewOwners final : public Successors<In> {
+   public:
+    NewOwners(std::span<Node* const> nodes, AnySplit& split, std::size_t lane) noexcept
+        : nodes_(nodes), split_(&split), lane_(lane) {}
+
+    [[nodiscard]] std::span<Node* const> all() const noexcept override { return nodes_; }
+    [[nodiscard]] Node& owner_of(const In& record) override {
+      return *nodes_[split_->channel_of(lane_, &record)];
+    }
+
+   private:
+    std::span<Node* const> nodes_;
+    AnySplit* split_;
+    std::size_t lane_;
+  };
 
   std::size_t take_records(std::size_t input, std::span<const Item<In>> batch) {
     return node_->push(input, batch, output_->get());
   }
   bool take_mark(std::size_t input, Mark mark, std::uint64_t ordinal) {
-    OutputControl::number_marks(output_->get(), ordinal);
-    const bool taken = node_->progress(input, mark, output_->get());
-    OutputControl::number_marks(output_->get(), 0);
+    return caused_by(ordinal, [&] { return node_->progress(input, mark, output_->get()); });
+  }
+  bool take_end(std::size_t input) {
+    return caused_by(role_.in_channel ? Stamp::end_ordinal : 0,
+                     [&] { return node_->finish(input, output_->get()); });
+  }
+  bool caused_by(std::uint64_t ordinal, const auto& offer) {
+    OutputControl::set_cause(output_->get(), ordinal);
+    const bool taken = offer();
+    OutputControl::set_cause(output_->get(), 0);
     return taken;
   }
-  bool take_end(std::size_t input) { return node_->finish(input, output_->get()); }
 
   std::unique_ptr<Operator<In, Out>> node_;
   std::vector<Edge<In>*> input_edges_;
   Edge<Out>* output_edge_;
-  std::optional<NodeInputs<In>> inputs_;
+  NodeInputs<In> inputs_;
   std::optional<NodeOutput<Out>> output_;
-  bool carries_backlog_ = false;
+  Role role_;
 };
 
 }  // namespace tapeline::detail

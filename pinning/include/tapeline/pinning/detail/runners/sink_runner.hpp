@@ -22,22 +22,35 @@ class SinkRunner final : public Runner {
   SinkRunner(std::unique_ptr<Sink<T>> node, std::vector<Edge<T>*> edges) noexcept
       : node_(std::move(node)), edges_(std::move(edges)) {}
 
-  void open(const Context& context, Role /*role*/) override {
-    inputs_.emplace(edges_);
+  void open(const Context& context, Role role) override {
+    in_channel_ = role.in_channel;
+    reconnect();
     counters_.emplace(context);
     node_->open(context);
   }
 
   Step step(std::chrono::nanoseconds now) override {
-    const std::size_t taken = inputs_->drain(*this);
-    const bool done = inputs_->still_open() == 0;
+    const std::size_t taken = inputs_.drain(*this);
+    const bool done = retired_from_ != nullptr ? retired_from_->ended() && node_->finish()
+                                               : inputs_.still_open() == 0;
     Step step = done ? Step{} : node_->poll(now);
     step.done = done;
     step.work += taken;
-    if (step.work > 0) {
+    if (step.work > 0 || done) {
       publish();
+      set_drained(inputs_.has_drained());
     }
     return step;
+  }
+
+  void reconnect() override {
+    inputs_.connect(rings_to_read(edges_), in_channel_);
+    retired_from_ = nullptr;
+    set_drained(false);
+  }
+  void retire(const AnySplit& split) override {
+    inputs_.connect({});
+    retired_from_ = &split;
   }
 
  private:
@@ -48,13 +61,13 @@ class SinkRunner final : public Runner {
   }
   bool take_mark(std::size_t /*input*/, Mark mark, std::uint64_t /*ordinal*/) {
     // One input's promise does not bind the others.
-    return inputs_->count() > 1 || node_->progress(mark);
+    return inputs_.count() > 1 || node_->progress(mark);
   }
-  bool take_end(std::size_t /*input*/) { return inputs_->still_open() > 1 || node_->finish(); }
+  bool take_end(std::size_t /*input*/) { return inputs_.still_open() > 1 || node_->finish(); }
 
   // A sink has no Output, so it counts what it does not deliver in these counters itself.
   void publish() noexcept {
-    const std::uint64_t taken = inputs_->records_taken();
+    const std::uint64_t taken = inputs_.records_taken();
     counters_->in.set(taken);
     counters_->out.set(taken - counters_->filtered.value() - counters_->rejected.value() -
                        counters_->dropped.value());
@@ -62,8 +75,10 @@ class SinkRunner final : public Runner {
 
   std::unique_ptr<Sink<T>> node_;
   std::vector<Edge<T>*> edges_;
-  std::optional<NodeInputs<T>> inputs_;
+  NodeInputs<T> inputs_;
   std::optional<LedgerCounters> counters_;
+  bool in_channel_ = false;
+  const AnySplit* retired_from_ = nullptr;
 };
 
 }  // namespace tapeline::detail

@@ -18,8 +18,8 @@ class SourceRunner final : public Runner {
   SourceRunner(std::unique_ptr<Source<T>> node, Edge<T>* edge) noexcept
       : node_(std::move(node)), edge_(edge) {}
 
-  void open(const Context& context, Role role) override {
-    output_.emplace(*edge_, context, role);
+  void open(const Context& context, Role /*role*/) override {
+    output_.emplace(*edge_, context);
     node_->open(context);
   }
 
@@ -34,6 +34,7 @@ class SourceRunner final : public Runner {
     return step;
   }
 
+  void doubt_backlog() noexcept override { output_->doubt_backlog(); }
   void stop() override { OutputControl::close(output_->get()); }
 
  private:

@@ -1,0 +1,201 @@
+#include "job_summary.hpp"
+
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/sinks/digest.hpp>
+#include <tapeline/feeds/detail/streams/capture_merge.hpp>
+
+#include "summary.hpp"
+
+namespace tapeline::job {
+namespace {
+
+using enum OperatorKind;
+
+/// One digest is itself. Several are hashed in their order.
+std::uint64_t digest_of(const std::vector<std::uint64_t>& digests) {
+  feeds::Digest all;
+  for (const std::uint64_t digest : digests) {
+    all.add(fmt::format("{:016x}", digest));
+  }
+  return digests.size() == 1 ? digests.front() : all.value();
+}
+
+void require_balance(bool balances, std::string_view whose, const Ledger& ledger) {
+  if (!balances || !ledger.balanced()) {
+    throw std::logic_error(fmt::format(
+        "the ledger of '{}' does not balance: in {}, out {}, filtered {}, rejected {}, dropped {}. "
+        "Do not use the output, and please report this bug.",
+        whose, ledger.in, ledger.out, ledger.filtered, ledger.rejected, ledger.dropped));
+  }
+}
+
+class JobAccounts {
+ public:
+  JobAccounts(const Wiring& wiring, const NodeNames& names, const CounterRegistry& counters)
+      : wiring_(wiring),
+        names_(names),
+        counters_(counters),
+        rejected_by_readers_(wiring.stages().size()) {}
+
+  void add_intake(const Intake& intake) {
+    MergeSummary part;
+    for (const OpenInput& input : intake.inputs().all()) {
+      part.ports.push_back({.name = input.name()});
+    }
+    const std::optional<std::size_t> merge_stage = intake.only_merge();
+    std::string merge_name;
+    if (merge_stage) {
+      const std::string& inner = names_.operators[*merge_stage].inner_merge;
+      merge_name = inner.empty() ? wiring_[*merge_stage].spec->name : inner;
+    }
+    const std::uint64_t rejected = intake.pipeline().account(part, counters_, merge_name);
+    if (merge_stage && intake.pipeline().merges_as_it_reads()) {
+      rejected_by_readers_[*merge_stage] = rejected;
+    }
+    for (feeds::StreamSummary& stream : part.streams) {
+      stream.input += static_cast<std::uint32_t>(summary_.ports.size());
+      summary_.streams.push_back(stream);
+    }
+    std::ranges::copy(part.ports, std::back_inserter(summary_.ports));
+    std::ranges::copy(intake.plan().notes, std::back_inserter(summary_.notes));
+    std::ranges::copy(intake.pipeline().notes, std::back_inserter(summary_.notes));
+    add_input_notes(summary_, intake.inputs());
+    summary_.spilled_bytes += intake.bytes_spilled();
+  }
+
+  void add_operator(std::size_t index) {
+    const Stage& stage = wiring_[index];
+    const NodeNames::Operator& nodes = names_.operators[index];
+    const auto total = [&](std::string_view counter) { return sum(nodes.own, counter); };
+    const std::uint64_t undispatched = counters_.value(nodes.split, "rejected");
+    MergeSummary::Operator own{stage.spec->name,
+                               {total("in") + undispatched, total("out"), total("filtered"),
+                                total("rejected") + undispatched, total("dropped")},
+                               total("late") + counters_.value(nodes.inner_merge, "late")};
+    if (stage.is(bars)) {
+      own.bars = std::exchange(own.ledger.out, total("in_bars"));
+      summary_.combined += own.ledger.out - *own.bars;
+    } else if (stage.is(sink)) {
+      own.digest = digest_of(digests_of(nodes.own));
+      own.batches = total("batches");
+      note_repeats(summary_, total("repeats"));
+    }
+    require_balance(!stage.is(sink) || total("rows_written") == own.ledger.out, own.name,
+                    own.ledger);
+    summary_.late += own.late;
+    summary_.forced += total("forced") + total(feeds::forced_by_quiet_stream) +
+                       counters_.value(nodes.inner_merge, "forced");
+    if (stage.content != Content::rejects) {
+      add_to_whole(stage, own);
+    }
+    add_outcome(index, own, undispatched);
+    summary_.operators.push_back(std::move(own));
+  }
+
+  MergeSummary finish(const RunReport& report) && {
+    std::uint64_t read = 0;
+    for (const MergeSummary::Port& port : summary_.ports) {
+      read += port.in;
+    }
+    summary_.copies = sum(names_.copiers, "copies");
+    summary_.ledger.in = read + summary_.copies;
+    summary_.ledger.out += summary_.combined;
+    require_balance(true, wiring_.job().name, summary_.ledger);
+    summary_.digest = digest_of(digests_);
+    summary_.threads = report.threads;
+    std::ranges::copy(report.notes, std::back_inserter(summary_.notes));
+    add_streams(summary_);
+    return std::move(summary_);
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t sum(const std::vector<std::string>& nodes,
+                                  std::string_view counter) const {
+    std::uint64_t total = 0;
+    for (const std::string& node : nodes) {
+      total += counters_.value(node, counter);
+    }
+    return total;
+  }
+
+  // A channel that was never used has none.
+  [[nodiscard]] std::vector<std::uint64_t> digests_of(const std::vector<std::string>& nodes) const {
+    std::vector<std::uint64_t> digests;
+    for (const std::string& node : nodes) {
+      if (const std::uint64_t digest = counters_.value(node, "digest"); digest != 0) {
+        digests.push_back(digest);
+      }
+    }
+    return digests;
+  }
+
+  void add_to_whole(const Stage& stage, const MergeSummary::Operator& own) {
+    summary_.ledger.filtered += own.ledger.filtered;
+    summary_.ledger.rejected += own.ledger.rejected;
+    summary_.ledger.dropped += own.ledger.dropped;
+    if (stage.is(sink)) {
+      summary_.ledger.out += own.ledger.out;
+      digests_.push_back(own.digest.value_or(0));
+    }
+  }
+
+  void add_outcome(std::size_t index, const MergeSummary::Operator& own,
+                   std::uint64_t undispatched) {
+    const Stage& stage = wiring_[index];
+    const bool is_read = !wiring_.readers_of(index, /*errors=*/true).empty();
+    const bool keeps_undispatched = names_.operators[index].split_has_error_port;
+    // A reader with no error port has stopped the run, or reported the loss itself.
+    const std::uint64_t lost = (is_read || stage.is(source) ? 0
+                                                            : own.ledger.rejected - undispatched -
+                                                                  rejected_by_readers_[index]) +
+                               (keeps_undispatched ? 0 : undispatched);
+    if (lost > 0 && stage.is(sink)) {
+      summary_.losses.push_back(fmt::format(
+          "records for '{}' had no channel to go to, and were left out ({}). Put a union before it "
+          "in its region and read that one's errors, or pass --allow-loss.",
+          own.name, lost));
+    } else if (lost > 0) {
+      summary_.losses.push_back(
+          fmt::format("'{0}' rejected records, and they were left out ({1}). To see them and why, "
+                      "add a sink{2} "
+                      "with inputs = [\"{0}.errors\"], or pass --allow-loss.",
+                      own.name, lost, stage.region ? " outside the region" : ""));
+    } else if (own.ledger.rejected > 0 && is_read) {
+      summary_.notes.push_back(
+          fmt::format("records went to {}.errors ({}).", own.name, own.ledger.rejected));
+    }
+    if (own.late > 0 && stage.spec->settings.late != Late::reject) {
+      summary_.notes.push_back(
+          fmt::format("'{}' passed late records on out of order ({}). Widen reorder to sort them.",
+                      own.name, own.late));
+    }
+  }
+
+  const Wiring& wiring_;
+  const NodeNames& names_;
+  const CounterRegistry& counters_;
+  std::vector<std::uint64_t> rejected_by_readers_;  // By the merge that reads for its sources.
+  std::vector<std::uint64_t> digests_;
+  MergeSummary summary_;
+};
+
+}  // namespace
+
+MergeSummary summarise_job(const Wiring& wiring, const Intakes& intakes, const NodeNames& names,
+                           const RunReport& report, const CounterRegistry& counters) {
+  JobAccounts accounts(wiring, names, counters);
+  for (const auto& [family, intake] : intakes) {
+    accounts.add_intake(intake);
+  }
+  for (std::size_t index = 0; index < wiring.stages().size(); ++index) {
+    if (!names.operators[index].own.empty()) {
+      accounts.add_operator(index);
+    }
+  }
+  return std::move(accounts).finish(report);
+}
+
+}  // namespace tapeline::job

@@ -1,0 +1,177 @@
+#include <cerrno>
+#include <charconv>
+#include <filesystem>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <tapeline/feeds/detail/bytes/links.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/sinks/database_output.hpp>
+#include <tapeline/feeds/detail/sinks/temporary_file.hpp>
+
+#include "sinks/spelling.hpp"
+#include "sinks/sqlite.hpp"
+#include "text/own_csv.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+namespace fs = std::filesystem;
+using Type = Column::Type;
+
+class DatabaseOutput final : public TableWriter {
+ public:
+  DatabaseOutput(std::string path, DatabaseOptions options)
+      : path_(std::move(path)),
+        target_(follow_links(path_)),
+        options_(std::move(options)),
+        table_(Database::quoted(options_.table)) {
+    const bool is_new = !fs::exists(target_);
+    if (!is_new) {
+      // Whatever would keep it from being written is better known before the run.
+      Database(target_, path_).run("BEGIN IMMEDIATE; CREATE TABLE \"tapeline probe\"(x); ROLLBACK");
+    }
+    if (!options_.in_place) {
+      database_.emplace(staging_.emplace(target_.parent_path()).path(), path_);
+      database_->run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+      return;
+    }
+    database_.emplace(target_, path_);
+    if (is_new) {
+      // Readers then never hold a batch up.
+      database_->run("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    }
+  }
+
+  void begin(std::vector<Column> columns) override {
+    columns_ = std::move(columns);
+    spellings_.resize(columns_.size());
+    definition_.clear();
+    if (columns_.empty()) {
+      return;
+    }
+    std::vector<std::string> names = distinct_names(columns_, /*ignores_case=*/true);
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      names[index] = Database::quoted(names[index]);
+      definition_.append(index == 0 ? "" : ", ")
+          .append(names[index])
+          .append(declared_type(columns_[index].type));
+    }
+    database().run(fmt::format("CREATE TABLE IF NOT EXISTS {}({})", table_, definition_));
+    insert_ = database().prepare(fmt::format("INSERT INTO {}({}) VALUES({})", table_,
+                                             fmt::join(names, ", "),
+                                             fmt::join(std::string(names.size(), '?'), ", ")));
+  }
+
+  void write(std::string_view lines) override {
+    if (lines.empty()) {
+      return;
+    }
+    has_rows_ = true;
+    database().run("BEGIN IMMEDIATE");
+    while (!lines.empty()) {
+      for (std::size_t column = 0; column < columns_.size(); ++column) {
+        bind(column, take_own_field(lines, spellings_[column]));
+      }
+      insert_.run();
+    }
+    database().run("COMMIT");
+  }
+
+  void finish() override {}
+
+  void commit() override {
+    insert_ = {};
+    database_.reset();
+    try {
+      if (staging_ && fs::exists(target_)) {
+        replace_table(staging_->path());
+      } else if (staging_) {
+        staging_->rename_to(target_);
+      }
+    } catch (const std::system_error& error) {
+      throw file_error(path_, "write", error.code().value());
+    }
+  }
+
+  [[nodiscard]] bool can_rewind() const noexcept override { return is_private() || !has_rows_; }
+  [[nodiscard]] bool is_private() const noexcept override { return staging_.has_value(); }
+  void rewind() override {
+    insert_ = {};
+    if (staging_) {
+      database().run("DROP TABLE IF EXISTS " + table_);
+    }
+  }
+
+ private:
+  [[nodiscard]] const Database& database() const { return database_.value(); }
+
+  // A column of numbers has no type, or SQLite would round the few that are kept as text.
+  [[nodiscard]] std::string_view declared_type(Type type) const noexcept {
+    if (type == Type::number) {
+      return "";
+    }
+    return type == Type::time && !options_.iso_times ? " INTEGER" : " TEXT";
+  }
+
+  void bind(std::size_t column, std::string_view value) {
+    const Type type = columns_[column].type;
+    const int parameter = static_cast<int>(column) + 1;
+    if (type == Type::text || type == Type::as_typed) {
+      insert_.bind_text(parameter, value);
+    } else if (type == Type::time && options_.iso_times && !value.empty()) {
+      std::int64_t nanoseconds = 0;
+      std::from_chars(value.begin(), value.end(), nanoseconds);
+      std::string& text = spellings_[column];
+      text.resize(spelling_room(0));
+      insert_.bind_text(parameter, {text.data(), put_iso_time(text.data(), nanoseconds)});
+    } else {
+      insert_.bind_number(parameter, value);
+    }
+  }
+
+  void replace_table(const fs::path& staged) const {
+    const Database target(target_, path_);
+    const std::string staged_name = fs::absolute(staged);
+    Database::Statement attach = target.prepare("ATTACH ? AS staged");
+    attach.bind_text(1, staged_name);
+    attach.run();
+    target.run("BEGIN IMMEDIATE; DROP TABLE IF EXISTS main." + table_);
+    if (!columns_.empty()) {
+      target.run(
+          fmt::format("CREATE TABLE main.{0}({1}); INSERT INTO main.{0} SELECT * FROM staged.{0}",
+                      table_, definition_));
+    }
+    target.run("COMMIT");
+  }
+
+  std::string path_;
+  fs::path target_;
+  DatabaseOptions options_;
+  std::string table_;
+  std::vector<Column> columns_;
+  std::string definition_;
+  std::vector<std::string> spellings_;  // By column.
+  bool has_rows_ = false;
+  std::optional<TemporaryFile> staging_;
+  std::optional<Database> database_;
+  Database::Statement insert_;
+};
+
+}  // namespace
+
+std::unique_ptr<TableWriter> open_database(const std::string& path, DatabaseOptions options) {
+  try {
+    if (fs::exists(path) && !fs::is_regular_file(path)) {
+      throw FeedError(path + ": a database must be a regular file. Name one.");
+    }
+    return std::make_unique<DatabaseOutput>(path, std::move(options));
+  } catch (const std::system_error& error) {
+    throw file_error(path, "write", error.code().value());
+  }
+}
+
+}  // namespace tapeline::feeds
