@@ -89,6 +89,7 @@ class Placer {
     placement_.cpus[element] = cpu;
     taken_cpus_.insert(cpu.id);
     taken_cores_.insert(cpu.core);
+    used_l3s_.insert(cpu.l3);
     ++placed_;
   }
 
@@ -131,7 +132,7 @@ class Placer {
                         cpu.numa_node != nic_nodes_[element].value_or(cpu.numa_node),
                         distance_to_neighbours(element, cpu), overflow(free.in_l3[cpu.l3]),
                         overflow(free.in_numa_node[cpu.numa_node]),
-                        overflow(free.isolated_in_l3[cpu.l3]), !cpu.isolated,
+                        overflow(free.isolated_in_l3[cpu.l3]), !cpu.isolated, !used_l3s_.contains(cpu.l3),
                         cpu.id != machine_.current_cpu);
     });
   }
@@ -158,6 +159,7 @@ class Placer {
   std::vector<std::size_t> waiting_;
   std::set<unsigned> taken_cpus_;
   std::set<unsigned> taken_cores_;
+  std::set<unsigned> used_l3s_;
   std::size_t placed_ = 0;
   Placement placement_;
 };

@@ -105,8 +105,8 @@ TEST_F(Planning, TheDrawingShowsCachesCoresAndWhatIsNotPinned) {
   out.cold = true;
   EXPECT_EQ(plan({}, "pack:1 l3:2 core:3 pu:2").drawing, R"(package 0
   NUMA node 0, L3 0
-    core 0, CPU 0: a[0], b[0]
-    core 1, CPU 2: in
+    core 0, CPU 0: in
+    core 1, CPU 2: a[0], b[0]
     core 2, CPU 4: a[1], b[1]
     free: CPUs 1,3,5
   NUMA node 0, L3 1
