@@ -16,6 +16,8 @@ if(TAPELINE_BENCHMARKS)
   find_package(TBB REQUIRED)
 
   add_executable(tapeline_benchmarks
+    benchmarks/dispatch.cpp
+    benchmarks/edges.cpp
     benchmarks/latency.cpp
     benchmarks/main.cpp
     benchmarks/pipeline.cpp
@@ -24,5 +26,5 @@ if(TAPELINE_BENCHMARKS)
     benchmarks/selection.cpp)
   tapeline_configure(tapeline_benchmarks)
   target_link_libraries(tapeline_benchmarks
-    PRIVATE tapeline_rig benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
+    PRIVATE tapeline_rig tapeline::feeds benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
 endif()

@@ -138,7 +138,7 @@ std::string stats_json(const job::MergeSummary& summary) {
   Json ports = Json::array();
   for (const job::MergeSummary::Port& port : summary.ports) {
     ports.push_back({{"name", port.name},
-                     {"in", port.in},
+                     {"in", port.tally.all()},
                      {"late", port.late},
                      {"sorted_whole", port.sorted_whole}});
   }

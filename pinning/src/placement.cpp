@@ -132,8 +132,8 @@ class Placer {
                         cpu.numa_node != nic_nodes_[element].value_or(cpu.numa_node),
                         distance_to_neighbours(element, cpu), overflow(free.in_l3[cpu.l3]),
                         overflow(free.in_numa_node[cpu.numa_node]),
-                        overflow(free.isolated_in_l3[cpu.l3]), !cpu.isolated, !used_l3s_.contains(cpu.l3),
-                        cpu.id != machine_.current_cpu);
+                        overflow(free.isolated_in_l3[cpu.l3]), !cpu.isolated,
+                        !used_l3s_.contains(cpu.l3), cpu.id != machine_.current_cpu);
     });
   }
 

@@ -23,7 +23,8 @@ std::string Command::output_of(const std::string& script) {
 void Command::start(const std::string& script) {
   streams_.write("out", "");
   const std::string whole = "PATH='" TAPELINE_BINARY_DIR "':$PATH; cd '" + path() + "'; exec >'" +
-                            streams_.path("out") + "' 2>'" + streams_.path("err") + "'\n" + script;
+                            streams_.path("out") + "' 2>'" + streams_.path("err") +
+                            "'; export XDG_RUNTIME_DIR='" + streams_.path() + "'\n" + script;
   std::array<int, 2> ends{};
   ASSERT_EQ(::pipe2(ends.data(), O_CLOEXEC), 0);
   child_ = ::fork();

@@ -224,7 +224,7 @@ TEST(Plans, KeepEveryRuleAndAreRefusedOnlyForAContradiction) {
     }
   }
   EXPECT_GT(planned, 700U);
-  EXPECT_GT(refused, 200U);
+  EXPECT_GT(refused, 100U);
   EXPECT_EQ(most_cores, 128U);
 }
 

@@ -63,10 +63,10 @@ class Pipeline {
   /// After the run.
   [[nodiscard]] virtual Place place_of(const MergeError& error) const = 0;
   [[nodiscard]] virtual Place place_of(const feeds::Disorder& disorder, std::size_t port) const = 0;
-  /// Fills in the summary's ports, which have their names already, and its streams. Returns how
-  /// many records the readers rejected. Throws feeds::FeedError if the run was of no use.
-  virtual std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters,
-                                std::string_view merge_name) const = 0;
+  /// Fills in the summary's ports, which have their names already, and its streams. Throws
+  /// feeds::FeedError if the run was of no use.
+  virtual void account(MergeSummary& summary, const CounterRegistry& counters,
+                       std::string_view merge_name) const = 0;
 
   std::vector<std::string> notes;
   RecordContext context;

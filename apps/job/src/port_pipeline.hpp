@@ -75,19 +75,16 @@ class PortPipeline : public Pipeline {
                 .capacity = most_in_flight});
   }
 
-  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters,
-                        std::string_view merge_name) const override {
-    std::uint64_t rejected = 0;
+  void account(MergeSummary& summary, const CounterRegistry& counters,
+               std::string_view merge_name) const override {
     for (std::size_t port = 0; port < readers.size(); ++port) {
       MergeSummary::Port& first = summary.ports[plan->ports[port].front()];
-      first.in = readers[port]->tally().all();
+      first.tally = readers[port]->tally();
       first.late = late_on(port, counters, merge_name);
-      rejected += readers[port]->tally().rejected;
       for (const std::uint32_t input : plan->ports[port]) {
         summary.ports[input].sorted_whole = sorters_[port] && sorters_[port]->sorts_whole();
       }
     }
-    return rejected;
   }
 
  protected:

@@ -13,10 +13,7 @@ namespace {
 void audit(const MergeSummary& summary, std::uint64_t written,
            std::optional<std::uint64_t> rejects_written) {
   const Ledger& ledger = summary.ledger;
-  std::uint64_t read = 0;
-  for (const MergeSummary::Port& port : summary.ports) {
-    read += port.in;
-  }
+  const std::uint64_t read = all_read(summary).all();
   if (!ledger.balanced() || read != ledger.in || written != ledger.out ||
       rejects_written.value_or(ledger.rejected) != ledger.rejected) {
     throw std::logic_error(fmt::format(
@@ -59,6 +56,14 @@ void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected
 }
 
 }  // namespace
+
+feeds::Tally all_read(const MergeSummary& summary) noexcept {
+  feeds::Tally read;
+  for (const MergeSummary::Port& port : summary.ports) {
+    read += port.tally;
+  }
+  return read;
+}
 
 // Hundreds of files that were saved alike get one line.
 void add_input_notes(MergeSummary& summary, Inputs& inputs) {
@@ -132,7 +137,8 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
   for (const OpenInput& input : inputs.all()) {
     summary.ports.push_back({.name = input.name()});
   }
-  const std::uint64_t rejected_by_readers = pipeline.account(summary, counters, merge_node);
+  pipeline.account(summary, counters, merge_node);
+  const feeds::Tally read = all_read(summary);
   add_streams(summary);
   audit(summary, counters.value(output_node, "rows_written"), rejects_written);
   for (const std::vector<std::string>& notes : {report.notes, pipeline.notes}) {
@@ -141,7 +147,7 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
   add_input_notes(summary, inputs);
   note_repeats(summary, counters.value(output_node, "repeats"));
   const std::uint64_t unjudged = counters.value(where_node, "rejected");
-  add_outcome(summary, plan, summary.ledger.rejected - rejected_by_readers - unjudged);
+  add_outcome(summary, plan, summary.ledger.rejected - read.rejected - unjudged);
   if (unjudged > 0 && !plan.rejects) {
     summary.losses.push_back(fmt::format(
         "rows for which --where could not be worked out were left out ({}), as when a value is no "

@@ -15,6 +15,7 @@ namespace tapeline::job {
 
 /// Parts of that, for a job file.
 void add_input_notes(MergeSummary& summary, Inputs& inputs);
+[[nodiscard]] feeds::Tally all_read(const MergeSummary& summary) noexcept;
 void add_streams(MergeSummary& summary);
 void note_repeats(MergeSummary& summary, std::uint64_t repeats);
 

@@ -64,15 +64,15 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     return place_in(plan->ports[port].front(), disorder.number());
   }
 
-  std::uint64_t account(MergeSummary& summary, const CounterRegistry& counters,
-                        std::string_view merge_name) const override {
-    const std::uint64_t rejected = PortPipeline::account(summary, counters, merge_name);
+  void account(MergeSummary& summary, const CounterRegistry& counters,
+               std::string_view merge_name) const override {
+    PortPipeline::account(summary, counters, merge_name);
     for (std::size_t port = 0; port < readers.size(); ++port) {
       if (const auto* const captures = dynamic_cast<const CaptureFeed*>(readers[port].get())) {
         captures->require_a_feed();
-        summary.ports[plan->ports[port].front()].in = 0;
+        summary.ports[plan->ports[port].front()].tally = {};
         for (const feeds::StreamSummary& stream : captures->streams()) {
-          summary.ports[stream.input].in += stream.tally.all();
+          summary.ports[stream.input].tally += stream.tally;
           summary.streams.push_back(stream);
         }
       }
@@ -83,7 +83,6 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     for (std::size_t port = 0; port < merged_inputs_.size(); ++port) {
       summary.ports[merged_inputs_[port]].late += late_on(port, counters, merge_name);
     }
-    return rejected;
   }
 
  private:

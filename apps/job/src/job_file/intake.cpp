@@ -124,9 +124,8 @@ void Intake::open(std::size_t intakes, feeds::Workers& workers, Progress& progre
 
   for (std::uint32_t input = 0; input < opened.size(); ++input) {
     if (plan_.inputs[input].has_error_port) {
-      const std::size_t stage = source_of_argument_[plan_.inputs[input].argument];
       feeds::BadRecords& bad =
-          attempt_->bad_records.try_emplace(stage, plan_.input_names()).first->second;
+          attempt_->bad_records.try_emplace(source_of(input), plan_.input_names()).first->second;
       opened[input].send_bad_records_to([&bad, input](auto... what) { bad.add(input, what...); });
     }
   }
@@ -161,7 +160,7 @@ std::uint64_t Intake::bytes_spilled() const noexcept {
 std::vector<Intake::SourcePort> Intake::take_ports(std::size_t stage) {
   std::vector<std::uint32_t> own;
   for (std::uint32_t port = 0; port < plan_.ports.size(); ++port) {
-    if (source_of_argument_[plan_.inputs[plan_.ports[port].front()].argument] == stage) {
+    if (source_of(plan_.ports[port].front()) == stage) {
       own.push_back(port);
     }
   }

@@ -53,6 +53,11 @@ class Intake {
   /// The stage whose ports are exactly the plan's: the one merge, or the one source.
   [[nodiscard]] std::optional<std::size_t> only_merge() const noexcept { return only_merge_; }
 
+  /// The source that names this input of the plan.
+  [[nodiscard]] std::size_t source_of(std::size_t input) const noexcept {
+    return source_of_argument_[plan_.inputs[input].argument];
+  }
+
   /// None if its captures are read together with those of an earlier source.
   [[nodiscard]] std::vector<SourcePort> take_ports(std::size_t source);
   [[nodiscard]] AnySource take_merging_source();

@@ -35,10 +35,7 @@ void require_balance(bool balances, std::string_view whose, const Ledger& ledger
 class JobAccounts {
  public:
   JobAccounts(const Wiring& wiring, const NodeNames& names, const CounterRegistry& counters)
-      : wiring_(wiring),
-        names_(names),
-        counters_(counters),
-        rejected_by_readers_(wiring.stages().size()) {}
+      : wiring_(wiring), names_(names), counters_(counters), read_by_(wiring.stages().size()) {}
 
   void add_intake(const Intake& intake) {
     MergeSummary part;
@@ -51,9 +48,13 @@ class JobAccounts {
       const std::string& inner = names_.operators[*merge_stage].inner_merge;
       merge_name = inner.empty() ? wiring_[*merge_stage].spec->name : inner;
     }
-    const std::uint64_t rejected = intake.pipeline().account(part, counters_, merge_name);
-    if (merge_stage && intake.pipeline().merges_as_it_reads()) {
-      rejected_by_readers_[*merge_stage] = rejected;
+    intake.pipeline().account(part, counters_, merge_name);
+    for (std::size_t input = 0; input < part.ports.size(); ++input) {
+      const std::size_t stage = intake.source_of(input);
+      read_by_[stage] += part.ports[input].tally;
+      if (intake.pipeline().merges_as_it_reads() && merge_stage != stage) {
+        read_by_[merge_stage.value()] += part.ports[input].tally;
+      }
     }
     for (feeds::StreamSummary& stream : part.streams) {
       stream.input += static_cast<std::uint32_t>(summary_.ports.size());
@@ -71,9 +72,7 @@ class JobAccounts {
     const NodeNames::Operator& nodes = names_.operators[index];
     const auto total = [&](std::string_view counter) { return sum(nodes.own, counter); };
     const std::uint64_t undispatched = counters_.value(nodes.split, "rejected");
-    MergeSummary::Operator own{stage.spec->name,
-                               {total("in") + undispatched, total("out"), total("filtered"),
-                                total("rejected") + undispatched, total("dropped")},
+    MergeSummary::Operator own{stage.spec->name, ledger_of(index, undispatched),
                                total("late") + counters_.value(nodes.inner_merge, "late")};
     if (stage.is(bars)) {
       own.bars = std::exchange(own.ledger.out, total("in_bars"));
@@ -96,12 +95,8 @@ class JobAccounts {
   }
 
   MergeSummary finish(const RunReport& report) && {
-    std::uint64_t read = 0;
-    for (const MergeSummary::Port& port : summary_.ports) {
-      read += port.in;
-    }
     summary_.copies = sum(names_.copiers, "copies");
-    summary_.ledger.in = read + summary_.copies;
+    summary_.ledger.in = all_read(summary_).all() + summary_.copies;
     summary_.ledger.out += summary_.combined;
     require_balance(true, wiring_.job().name, summary_.ledger);
     summary_.digest = digest_of(digests_);
@@ -119,6 +114,21 @@ class JobAccounts {
       total += counters_.value(node, counter);
     }
     return total;
+  }
+
+  // One node may read the captures of several sources, and merge them too. Each source is given
+  // back what its own inputs held.
+  [[nodiscard]] Ledger ledger_of(std::size_t index, std::uint64_t undispatched) const {
+    const feeds::Tally& read = read_by_[index];
+    if (wiring_[index].is(source)) {
+      return {read.all(), read.taken, read.filtered, read.rejected};
+    }
+    const auto total = [&](std::string_view counter) {
+      return sum(names_.operators[index].own, counter);
+    };
+    return {total("in") + undispatched - read.filtered - read.rejected, total("out"),
+            total("filtered") - read.filtered, total("rejected") + undispatched - read.rejected,
+            total("dropped")};
   }
 
   // A channel that was never used has none.
@@ -148,10 +158,9 @@ class JobAccounts {
     const bool is_read = !wiring_.readers_of(index, /*errors=*/true).empty();
     const bool keeps_undispatched = names_.operators[index].split_has_error_port;
     // A reader with no error port has stopped the run, or reported the loss itself.
-    const std::uint64_t lost = (is_read || stage.is(source) ? 0
-                                                            : own.ledger.rejected - undispatched -
-                                                                  rejected_by_readers_[index]) +
-                               (keeps_undispatched ? 0 : undispatched);
+    const std::uint64_t lost =
+        (is_read || stage.is(source) ? 0 : own.ledger.rejected - undispatched) +
+        (keeps_undispatched ? 0 : undispatched);
     if (lost > 0 && stage.is(sink)) {
       summary_.losses.push_back(fmt::format(
           "records for '{}' had no channel to go to, and were left out ({}). Put a union before it "
@@ -177,7 +186,7 @@ class JobAccounts {
   const Wiring& wiring_;
   const NodeNames& names_;
   const CounterRegistry& counters_;
-  std::vector<std::uint64_t> rejected_by_readers_;  // By the merge that reads for its sources.
+  std::vector<feeds::Tally> read_by_;  // By source, or by a merge that reads for its sources.
   std::vector<std::uint64_t> digests_;
   MergeSummary summary_;
 };
@@ -191,7 +200,7 @@ MergeSummary summarise_job(const Wiring& wiring, const Intakes& intakes, const N
     accounts.add_intake(intake);
   }
   for (std::size_t index = 0; index < wiring.stages().size(); ++index) {
-    if (!names.operators[index].own.empty()) {
+    if (!wiring[index].is_lane) {
       accounts.add_operator(index);
     }
   }

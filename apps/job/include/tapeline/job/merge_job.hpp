@@ -86,7 +86,7 @@ struct MergeJob {
 struct MergeSummary {
   struct Port {
     std::string name;
-    std::uint64_t in = 0;
+    feeds::Tally tally{};
     std::uint64_t late = 0;
     bool sorted_whole = false;
   };
@@ -101,9 +101,8 @@ struct MergeSummary {
   };
 
   Ledger ledger;
-  std::uint64_t copies = 0;  ///< Part of `in`: extra records, for second readers and broadcasts.
-  std::uint64_t combined =
-      0;  ///< Part of `out`: how many fewer bars there were than trades in them.
+  std::uint64_t copies = 0;    ///< Part of `in`: extra records, for second readers and broadcasts.
+  std::uint64_t combined = 0;  ///< Part of `out`: the trades in bars, less the bars.
   std::uint64_t late = 0;
   std::uint64_t forced = 0;
   std::uint64_t duplicates = 0;

@@ -107,7 +107,7 @@ class NodeInputs {
       if (head == nullptr) {
         break;
       }
-      next_ordinal_ = std::max(next_ordinal_, head->stamp.ordinal());
+      next_ordinal_ = std::max(next_ordinal_, ordinal_of(*head));
       if (taken >= items_per_step) {
         input.untaken = true;
       } else if (head->stamp.kind() == ItemKind::record) {
