@@ -40,7 +40,8 @@ TEST_F(JobRefusals, UnknownKeysAndNames) {
   expect_refused(filter("inputs = ['in']") + "[job]\nfusion = 'legacy'", 6, "fusion");
   expect_refused(filter("inputs = ['in']") + "[operators.y]", 5, "'operator'");
   expect_refused(filter("inputs = ['in']", "9x"), 4, "not a valid name");
-  expect_refused("x = { kind = 'source', from = 'a.csv,vneue=N' }", 4, "vneue");
+  expect_refused(filter("inputs = ['in', 'b']") + "b = { kind = 'source', from = 'b.csv,vneue=N' }",
+                 5, "vneue");
 }
 
 TEST_F(JobRefusals, BadTomlAndBadValues) {

@@ -58,9 +58,10 @@ TEST_F(RealJobs, HashGivesTheSameBytesAtEveryWidthAndFusion) {
 // SQLite reads the venues' own files, and works in whole ten-thousandths of a dollar.
 TEST_F(RealJobs, MinuteBarsAreThoseOfSqlite) {
   write("bars.sql", R"(
-CREATE TABLE raw(time INTEGER, symbol TEXT, venue TEXT, price REAL, size INTEGER);
+CREATE TABLE raw(time TEXT, symbol TEXT, venue TEXT, price REAL, size INTEGER);
 .import --csv all.csv raw
-CREATE VIEW trades AS SELECT time - time % 60000000000 AS minute, time, rowid AS place, symbol,
+CREATE VIEW trades AS SELECT unixepoch(time) / 60 * 60000000000 AS minute, time,
+  rowid AS place, symbol,
   CAST(round(price * 10000) AS INTEGER) AS price, size FROM raw;
 CREATE VIEW bars AS SELECT minute, symbol, open, max(price) AS high, min(price) AS low, close,
     sum(size) AS volume, sum(price * size) AS value

@@ -79,6 +79,7 @@ Intake::Intake(const Wiring& wiring, std::size_t family) : wiring_(&wiring), fam
   for (InputSpec& input : plan_.inputs) {
     const std::size_t stage = source_of_argument_[input.argument];
     input.has_error_port = !wiring.readers_of(stage, /*errors=*/true).empty();
+    input.table.eager = input.table.eager || (job.stack && is_pipe(input));
     input.joins = wiring.gatherer_of(stage).value_or(stage);
   }
 }

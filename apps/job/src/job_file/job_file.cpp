@@ -249,7 +249,7 @@ Job read_job_file(const std::string& path) {
   const Section::Value table = read_toml_file(path);
   const Section file(table, feeds::input_name(path), {});
   file.allow({"job", "region", "operator"});
-  Job job{.name = name_from_path(path), .written = file.written()};
+  Job job{.path = path, .name = name_from_path(path), .written = file.written()};
   // A job that comes through a pipe has no folder of its own.
   if (path != "-" && feeds::size_of_file(path) && !path.starts_with("/dev/")) {
     job.settings.folder = std::filesystem::path(path).parent_path();

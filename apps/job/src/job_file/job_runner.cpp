@@ -46,6 +46,7 @@ class JobRunner::State {
         has_pipes_ = has_pipes_ || intake.has_pipes();
       }
     }
+    everything.inputs.emplace_back().path = job.path;
     everything.outputs = files_.all_specs();
     check_paths(everything);
     if (has_pipes_) {

@@ -70,6 +70,7 @@ struct OperatorSpec {
 };
 
 struct Job {
+  std::string path{};
   std::string name{};
   Written written{};
   FusionOptions fusion{};
