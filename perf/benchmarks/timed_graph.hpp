@@ -58,11 +58,7 @@ class PassOn final : public Operator<Trade, Trade> {
  public:
   std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
                    Output<Trade>& output) override {
-    batch = batch.first(std::min(batch.size(), output.room()));
-    for (const Item<Trade>& item : batch) {
-      output.emit(item);
-    }
-    return batch.size();
+    return output.emit_while_room(batch);
   }
 };
 

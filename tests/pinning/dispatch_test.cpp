@@ -77,6 +77,16 @@ TEST(HashOf, IsXxh3WithoutItsTopBit) {
   EXPECT_EQ(hash_of("a"), 0x66c632b61e964e1f);
 }
 
+TEST(ChannelNames, ANameMatchesOnlyItselfWhateverItsLength) {
+  const std::vector<std::string> names{
+      "", "A", std::string("\0A", 2), "\1A", "ABCDEFG", "ABCDEFGH", "XBCDEFGH"};
+  const detail::ChannelNames channels(names);
+  for (std::size_t channel = 0; channel < names.size(); ++channel) {
+    EXPECT_EQ(channels.find(names[channel]), channel);
+    EXPECT_EQ(channels.find(names[channel] + '!'), names.size());
+  }
+}
+
 TEST_F(Dispatching, AnUnknownNameIsRejected) {
   const std::vector<std::string> names{"XNYS", "xnys", "XPSX"};
   const Style style = Style::name([&](const Event& event) -> const std::string& {

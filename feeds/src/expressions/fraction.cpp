@@ -88,10 +88,6 @@ bool shift(Wide& value, std::int64_t places) noexcept {
 
 }  // namespace
 
-Wide Fraction::floor() const noexcept {
-  return bottom == 1 ? top : (top / bottom) - (top % bottom < 0 ? 1 : 0);
-}
-
 // Where the cross products are too wide, the two are compared as continued fractions.
 std::strong_ordering operator<=>(Fraction a, Fraction b) noexcept {
   for (;;) {

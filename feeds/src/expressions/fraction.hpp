@@ -18,7 +18,9 @@ struct Fraction {
   Wide top = 0;     ///< Never the lowest Wide, so it can be negated.
   Wide bottom = 1;  ///< Above 0.
 
-  [[nodiscard]] Wide floor() const noexcept;
+  [[nodiscard]] Wide floor() const noexcept {
+    return bottom == 1 ? top : (top / bottom) - (top % bottom < 0 ? 1 : 0);
+  }
   [[nodiscard]] bool is_whole() const noexcept { return bottom == 1 || top % bottom == 0; }
   [[nodiscard]] Fraction operator-() const noexcept { return {-top, bottom}; }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -40,6 +41,19 @@ class Output {
 
   /// Passes a record on, in its place.
   void emit(const Item<T>& item) { emit(item.value, item.stamp); }
+  /// Passes on as many as there is room for, faster than one by one, and returns how many.
+  [[nodiscard]] std::size_t emit_while_room(std::span<const Item<T>> items) noexcept {
+    items = items.first(std::min(items.size(), room()));
+    // A copy lives in registers, where the stores to the slots cannot be taken to change it.
+    detail::RingWriter<T> edge = edge_;
+    for (const Item<T>& item : items) {
+      edge.push(item.value, item.stamp.ordinal());
+    }
+    edge_ = edge;
+    last_ordinal_ = items.empty() ? last_ordinal_ : items.back().stamp.ordinal();
+    ledger_.out += items.size();
+    return items.size();
+  }
   /// Emits a result in the place of the record stamped `cause`. Inside a parallel region, push()
   /// must give the cause: it is how the channels are put back in order.
   void emit(const T& value, Stamp cause) { emit_numbered(value, cause.ordinal()); }

@@ -19,11 +19,7 @@ class Union final : public Operator<T, T> {
 
   std::size_t push(std::size_t /*input*/, std::span<const Item<T>> batch,
                    Output<T>& output) override {
-    batch = batch.first(std::min(batch.size(), output.room()));
-    for (const Item<T>& item : batch) {
-      output.emit(item);
-    }
-    return batch.size();
+    return output.emit_while_room(batch);
   }
 
   bool progress(std::size_t input, Mark mark, Output<T>& output) override {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <tapeline/core/detail/operators/channel_names.hpp>
 #include <tapeline/core/detail/operators/region_channels.hpp>
 #include <tapeline/core/dispatch.hpp>
 
@@ -41,7 +41,7 @@ class Dispatcher {
         return deal(batch, lane);
       case DispatchStyle::name:
         return send_routed(batch, try_reject, [&](const T& record, std::size_t route) {
-          const std::size_t channel = channel_named(routes_.names[route]);
+          const std::size_t channel = names_.find(routes_.names[route]);
           return channel < lane.width() ? lane.try_send(channel, record)
                                         : try_reject(record, "no channel has its name");
         });
@@ -61,16 +61,12 @@ class Dispatcher {
 
  private:
   [[nodiscard]] static std::size_t modulo(std::int64_t number, std::size_t width) noexcept {
-    if (std::has_single_bit(width)) {
+    if ((width & (width - 1)) == 0) {  // has_single_bit() is a library call without -mpopcnt.
       return static_cast<std::size_t>(number) & (width - 1);
     }
     const auto divisor = static_cast<std::int64_t>(width);
     const std::int64_t remainder = number % divisor;
     return static_cast<std::size_t>(remainder < 0 ? remainder + divisor : remainder);
-  }
-
-  [[nodiscard]] std::size_t channel_named(std::string_view name) const noexcept {
-    return static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin());
   }
 
   static std::size_t send_each(Batch batch, const auto& try_send) {
@@ -116,7 +112,7 @@ class Dispatcher {
   }
 
   Dispatch<T> dispatch_;
-  std::vector<std::string> names_;
+  ChannelNames names_;
   std::size_t turn_ = 0;
   Routes routes_;
   std::size_t routed_ = 0;

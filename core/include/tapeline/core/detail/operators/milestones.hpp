@@ -22,12 +22,10 @@ class Milestones final : public Operator<T, T> {
       output.mark({.key = batch.front().value.*key_});
       until_mark_ = spacing;
     }
-    batch = batch.first(std::min({batch.size(), output.room(), until_mark_}));
-    for (const Item<T>& item : batch) {
-      output.emit(item);
-    }
-    until_mark_ -= batch.size();
-    return batch.size();
+    const std::size_t taken =
+        output.emit_while_room(batch.first(std::min(batch.size(), until_mark_)));
+    until_mark_ -= taken;
+    return taken;
   }
 
  private:
