@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <string>
 #include <utility>
 
@@ -14,6 +15,13 @@ namespace {
 std::size_t fused_capacity(const NodeShape& writer, RingSizes sizes) {
   const std::size_t ports = writer.kind == NodeKind::merge ? writer.inputs.size() : 1;
   return sizes.fused * std::min<std::size_t>((ports + 127) / 128, 4);
+}
+
+// The channels of a wide region each carry a small share, so together they need no more room.
+std::size_t crossing_capacity(const GraphShape& shape, const EdgeShape& edge, RingSizes sizes) {
+  const std::size_t width = edge.channel ? shape.nodes[edge.route.split].split.width : 1;
+  return std::max(sizes.crossing / std::bit_ceil((width + 7) / 8),
+                  std::min(sizes.fused, sizes.crossing));
 }
 
 std::string spillway_is_full(const NodeShape& writer, const NodeShape& reader, std::size_t bytes) {
@@ -154,9 +162,9 @@ void Assembly::allocate(std::size_t index) {
   const NodeShape& reader = shape.nodes[edge.to];
   const Seat& seat = seats_[edge.to];
   const bool fused = seats_[edge.from].element == seat.element;
-  rings.allocate(
-      reader.options.capacity.value_or(fused ? fused_capacity(writer, sizes_) : sizes_.crossing),
-      seat.memory);
+  rings.allocate(reader.options.capacity.value_or(fused ? fused_capacity(writer, sizes_)
+                                                        : crossing_capacity(shape, edge, sizes_)),
+                 seat.memory);
   if (can_deadlock_[index]) {
     rings.add_spillway({DeadlockWatch(*blueprint_, index), sizes_.spillway_bytes,
                         spillway_is_full(writer, reader, sizes_.spillway_bytes)},

@@ -35,7 +35,7 @@ class Hosts {
   }
 
  private:
-  [[nodiscard]] bool follows_writer(const NodeShape& node) const {
+  [[nodiscard]] static bool follows_writer(const NodeShape& node) {
     return (node.kind == NodeKind::split || node.kind == NodeKind::copy) &&
            node.options.part_of.empty() && !is_placed_by_itself(node.options);
   }

@@ -54,6 +54,14 @@ void check_options(const NodeShape& node) {
                        " and is in no region. Use a tag of your own.");
     }
   }
+  for (const auto* const tags : {&node.options.colocate, &node.options.exlocate}) {
+    for (const std::string& tag : *tags) {
+      if (tag.ends_with("()") && tag != by_channel && tag != by_replica) {
+        throw GraphError(quoted(node) + " has the tag " + tag +
+                         ". Write byChannel() or byReplica(), or a tag without brackets.");
+      }
+    }
+  }
   if (node.options.capacity == 0U) {
     throw GraphError(quoted(node) + " has a capacity of 0. An edge needs at least 1 slot.");
   }

@@ -42,6 +42,37 @@ TEST_F(Database, ARerunReplacesItsTableAndKeepsTheOthers) {
   EXPECT_EQ(query("select group_concat(ts_event) from trades"), "1,3,5,2,4,6\n");
 }
 
+TEST_F(Database, ARerunKeepsTheTablesIndexes) {
+  output_of("tapeline merge a.csv -o out.sqlite");
+  query("create index mine on trades(symbol)");
+  output_of("tapeline merge b.csv -o out.sqlite");
+  EXPECT_EQ(query("select group_concat(symbol) from trades indexed by mine where symbol > ''"),
+            "AIG,BAC,IBM\n");
+}
+
+TEST_F(Database, TheLogOfARemovedDatabaseIsNotAppliedToANewOne) {
+  query(
+      "pragma journal_mode = wal; create table trades(x); insert into trades values(1);\n"
+      ".system cp out.sqlite-wal stale");
+  output_of("rm out.sqlite*; mv stale out.sqlite-wal; tapeline merge a.csv -o out.sqlite");
+  EXPECT_EQ(query("select count(*) from trades"), "3\n");
+}
+
+TEST_F(Database, ATableThatWouldLoseOrAlterRowsIsRefused) {
+  const std::string others =
+      "ts_event, ts_recv, venue, price, size, side, kind, trade_id, seq, "
+      "conditions, flags";
+  query("create table once(symbol unique on conflict ignore, " + others +
+        "); create table numbers(symbol numeric, " + others + "); create view shown as select 1");
+  for (const auto& [option, cause] :
+       {std::pair("once,append=true", "ignored a row"), std::pair("numbers,append=true", "007"),
+        std::pair("shown", "the view")}) {
+    const Outcome outcome = run(std::string("tapeline merge a.csv -o out.sqlite,table=") + option);
+    EXPECT_EQ(outcome.status, 1) << option;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
+}
+
 TEST_F(Database, TwoSinksCanFillTwoTablesOfOneFile) {
   job(R"(
     in = { kind = "source", from = "a.csv" }

@@ -60,6 +60,7 @@ TEST_F(JobRefusals, CyclesAndLooseEnds) {
                  "cycle: 'x' reads 'y', 'y' reads 'x'");
   expect_refused(filter("inputs = ['in', 'x']"), 4, "cycle");
   expect_refused(filter("inputs = ['in']") + filter("inputs = ['in']", "y"), 5, "nothing reads");
+  expect_refused(filter("inputs = ['in', 'in']"), 4, "twice");
   expect_refused(filter("inputs = ['out']"), 4, "is a sink");
 }
 
@@ -97,6 +98,11 @@ TEST_F(JobRefusals, OrderIsNeverLostSilently) {
       "x = { kind = 'bars', inputs = ['u'], interval = '1m' }\n"
       "u = { kind = 'union', inputs = ['in', 'b'] }\nb = { kind = 'source', from = 'b.csv' }",
       4, "as they arrive");
+  expect_refused(
+      "x = { kind = 'bars', inputs = ['in'], interval = '1m' }\n"
+      "m = { kind = 'merge', inputs = ['in'], key = 'ts_recv' }\n"
+      "n = { kind = 'sink', inputs = ['m'], to = 'null:' }",
+      4, "order of ts_recv");
 }
 
 TEST_F(JobRefusals, ClashingConstraintsNameOnlyThoseThatClash) {
@@ -108,6 +114,7 @@ TEST_F(JobRefusals, ClashingConstraintsNameOnlyThoseThatClash) {
                      filter("inputs = ['in'], colocate = ['t']", "y"),
                  4, "isolate");
   expect_refused(filter("inputs = ['in'], colocate = ['byChannel()']"), 4, "byChannel()");
+  expect_refused(filter("inputs = ['in'], colocate = ['bychannel()']"), 4, "Write byChannel()");
   expect_refused(filter("inputs = ['in'], cpu = 4000"), 4, "CPU 4000");
 }
 

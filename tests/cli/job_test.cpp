@@ -78,6 +78,35 @@ TEST_F(Jobs, EachInputOfARegionHasItsOwnStyle) {
   EXPECT_EQ(times_in("1.csv"), "2 3 4 6");
 }
 
+TEST_F(Jobs, BranchesOfARegionComeBackInTheirOneOrder) {
+  write("keys.csv", keys_from(0, 50'000));
+  job(R"(
+    in = { kind = "source", from = "keys.csv", as = "rows" }
+    few = { kind = "filter", region = "r", where = "time % 7 = 0", inputs = [
+      { from = "in", dispatch = "round_robin" }] }
+    rest = { kind = "filter", region = "r", where = "time % 7 != 0", inputs = [
+      { from = "in", dispatch = "round_robin" }] }
+    out = { kind = "sink", inputs = ["few", "rest"], to = "-" }
+    [region.r]
+    width = 3)");
+  for (const std::string flags : {"--width r=1", "--fusion-scheme legacy"}) {
+    EXPECT_TRUE(output_of("tapeline run job.toml " + flags) == keys_from(0, 50'000)) << flags;
+  }
+}
+
+TEST_F(Jobs, AUnionOrABroadcastThatWasNotAskedForByNameIsNoted) {
+  job(R"(
+    a = { kind = "source", from = "a.csv" }
+    b = { kind = "source", from = "b.csv" }
+    keep = { kind = "filter", region = "r", inputs = ["a"], where = "true" }
+    out = { kind = "sink", inputs = ["keep", "b"], to = "null:" }
+    [region.r]
+    width = 2)");
+  const std::string notes = run("tapeline run job.toml").err;
+  EXPECT_THAT(notes, HasSubstr("'out' took its inputs as they arrived"));
+  EXPECT_THAT(notes, HasSubstr("every channel of 'keep' got a copy of 'a'"));
+}
+
 TEST_F(Jobs, AnExtensionPointRejectsAnUnknownName) {
   const std::string point = R"(
     in = { kind = "source", from = ["a.csv", "b.csv"] }

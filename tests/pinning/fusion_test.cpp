@@ -28,8 +28,8 @@ std::string fused(const ShapeBuilder& builder, std::size_t cores) {
   return text;
 }
 
-ShapeBuilder merge_job(std::size_t sources, NodeOptions source, NodeOptions sink = {},
-                       NodeOptions merge = {}) {
+ShapeBuilder merge_job(std::size_t sources, NodeOptions source, const NodeOptions& sink = {},
+                       const NodeOptions& merge = {}) {
   ShapeBuilder builder;
   builder.add("out", Kind::sink, {builder.add_merge_of(sources, source, merge)}, sink);
   return builder;

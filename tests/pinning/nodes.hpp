@@ -85,8 +85,8 @@ class ListSource final : public Source<T> {
       : records_(records), is_ready_(std::move(is_ready)) {}
 
   Step poll(nanoseconds /*now*/, Output<T>& output) override {
-    for (std::size_t room = output.room(); room > 0 && next_ < records_.size() && is_ready_(next_);
-         --room) {
+    for (std::size_t room = output.room();
+         room > 0 && next_ < records_.size() && (!is_ready_ || is_ready_(next_)); --room) {
       output.emit(records_[next_++]);
     }
     return {.done = next_ == records_.size()};
@@ -100,9 +100,7 @@ class ListSource final : public Source<T> {
 
 /// The records must outlive it.
 template <class T>
-auto listing(
-    const std::vector<T>& records,
-    std::function<bool(std::size_t)> is_ready = [](std::size_t /*index*/) { return true; }) {
+auto listing(const std::vector<T>& records, std::function<bool(std::size_t)> is_ready = {}) {
   return std::make_unique<ListSource<T>>(records, std::move(is_ready));
 }
 

@@ -26,8 +26,8 @@ using testing::ThrowsMessage;
 Machine server() { return detail::other_machine("pack:2 [numa] l3:2 core:4 pu:2"); }
 
 /// Sources, their merge and a sink, in an element each.
-Placement place_star(std::size_t elements, const Machine& machine, NodeOptions merge = {},
-                     NodeOptions sink = {}) {
+Placement place_star(std::size_t elements, const Machine& machine, const NodeOptions& merge = {},
+                     const NodeOptions& sink = {}) {
   ShapeBuilder builder;
   builder.add("out", detail::NodeKind::sink, {builder.add_merge_of(elements - 2, {}, merge)}, sink);
   return detail::place(builder.shape, detail::fuse_one_per_node(builder.shape), machine);

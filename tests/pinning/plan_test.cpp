@@ -17,7 +17,7 @@ using enum FusionType;
 
 /// in -> (a -> b) in each of two channels -> out
 struct Planning : testing::Test {
-  GraphPlan plan(FusionOptions fusion, const std::string& topology = "core:16 pu:1") {
+  GraphPlan plan(FusionOptions fusion, const std::string& topology = "core:16 pu:1") const {
     Graph graph;
     const auto make = [](std::size_t /*channel*/) { return passing(); };
     const auto channels = round_robin(graph, "split", graph.source("in", playing({}), in), 2);

@@ -17,7 +17,7 @@ class ShapeBuilder {
 
   /// Returns the new node, for later nodes to name as an input.
   std::size_t add(std::string name, Kind kind, const std::vector<std::size_t>& inputs = {},
-                  NodeOptions options = {}) {
+                  const NodeOptions& options = {}) {
     const std::size_t index = shape.nodes.size();
     shape.nodes.push_back({std::move(name), kind, options});
     for (const std::size_t from : inputs) {
@@ -36,8 +36,8 @@ class ShapeBuilder {
   }
 
   /// Sources named a, b, ... and their merge.
-  std::size_t add_merge_of(std::size_t sources, NodeOptions source_options = {},
-                           NodeOptions merge_options = {}) {
+  std::size_t add_merge_of(std::size_t sources, const NodeOptions& source_options = {},
+                           const NodeOptions& merge_options = {}) {
     std::vector<std::size_t> inputs;
     for (std::size_t index = 0; index < sources; ++index) {
       const std::string name(1, static_cast<char>('a' + index));

@@ -132,6 +132,12 @@ void complete_plan(Plan& plan, Inputs& inputs) {
   if (has_streams && plan.has_one_merge && plan.order == Order::streaming) {
     plan.hold = plan.job.max_hold;
   }
+  if (has_streams && !plan.has_one_merge && plan.order == Order::streaming) {
+    plan.note(
+        "the streams of a capture share their source's port, and no hold runs on its clock, so "
+        "more "
+        "trades may be late than live. To avoid that, let one merge be the sources' only reader.");
+  }
   check_flags(plan, has_streams);
   plan.ports = ports_of(plan, inputs);
 }

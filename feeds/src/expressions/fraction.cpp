@@ -58,8 +58,8 @@ std::optional<Fraction> aligned(Fraction a, Fraction b, const auto& combine) noe
   for (const bool least : {false, true}) {
     Fraction x = a;
     Fraction y = b;
-    if (Wide top = 0; align(x, y, least) && combine(x.top, y.top, top)) {
-      return Fraction{top, x.bottom};
+    if (align(x, y, least) && combine(x.top, y.top, x.top)) {
+      return x;
     }
   }
   return std::nullopt;

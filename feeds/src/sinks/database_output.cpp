@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <filesystem>
@@ -11,6 +12,7 @@
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/sinks/database_output.hpp>
 #include <tapeline/feeds/detail/sinks/temporary_file.hpp>
+#include <tapeline/feeds/detail/text/header.hpp>
 
 #include "sinks/spelling.hpp"
 #include "sinks/sqlite.hpp"
@@ -22,6 +24,16 @@ namespace {
 namespace fs = std::filesystem;
 using Type = Column::Type;
 
+// Questions about the table whose name is ?1.
+constexpr const char* kind_if_no_table =
+    "SELECT type FROM sqlite_schema WHERE name = ?1 COLLATE NOCASE AND type IN ('view', 'index')";
+constexpr const char* indexes_and_triggers =
+    "SELECT sql FROM main.sqlite_schema WHERE tbl_name = ?1 COLLATE NOCASE AND type != 'table' AND "
+    "sql IS NOT NULL";
+constexpr const char* columns_that_make_numbers =
+    "SELECT name FROM pragma_table_info(?1) WHERE type LIKE '%INT%' OR NOT (type = '' OR type LIKE "
+    "'%CHAR%' OR type LIKE '%CLOB%' OR type LIKE '%TEXT%' OR type LIKE '%BLOB%' OR type = 'ANY')";
+
 class DatabaseOutput final : public TableWriter {
  public:
   DatabaseOutput(std::string path, DatabaseOptions options)
@@ -32,7 +44,13 @@ class DatabaseOutput final : public TableWriter {
     const bool is_new = !fs::exists(target_);
     if (!is_new) {
       // Whatever would keep it from being written is better known before the run.
-      Database(target_, path_).run("BEGIN IMMEDIATE; CREATE TABLE \"tapeline probe\"(x); ROLLBACK");
+      const Database target(target_, path_);
+      target.run("BEGIN IMMEDIATE; CREATE TABLE \"tapeline probe\"(x); ROLLBACK");
+      if (const auto kinds = ask(target, kind_if_no_table); !kinds.empty()) {
+        throw FeedError(
+            fmt::format("{}: there is no table but the {} {}. Name another with ,table=NAME.",
+                        path_, kinds.front(), table_));
+      }
     }
     if (!options_.in_place) {
       database_.emplace(staging_.emplace(target_.parent_path()).path(), path_);
@@ -61,6 +79,7 @@ class DatabaseOutput final : public TableWriter {
           .append(declared_type(columns_[index].type));
     }
     database().run(fmt::format("CREATE TABLE IF NOT EXISTS {}({})", table_, definition_));
+    require_text_to_stay_text();
     insert_ = database().prepare(fmt::format("INSERT INTO {}({}) VALUES({})", table_,
                                              fmt::join(names, ", "),
                                              fmt::join(std::string(names.size(), '?'), ", ")));
@@ -77,6 +96,11 @@ class DatabaseOutput final : public TableWriter {
         bind(column, take_own_field(lines, spellings_[column]));
       }
       insert_.run();
+      if (database().changes() == 0) [[unlikely]] {
+        throw FeedError(fmt::format(
+            "{}: a constraint or a trigger of {} ignored a row. Remove it, or name another table.",
+            path_, table_));
+      }
     }
     database().run("COMMIT");
   }
@@ -90,6 +114,10 @@ class DatabaseOutput final : public TableWriter {
       if (staging_ && fs::exists(target_)) {
         replace_table(staging_->path());
       } else if (staging_) {
+        // SQLite would apply the log of a database that was removed to this one.
+        for (const char* const suffix : {"-wal", "-shm", "-journal"}) {
+          fs::remove(target_.string() + suffix);
+        }
         staging_->rename_to(target_);
       }
     } catch (const std::system_error& error) {
@@ -108,6 +136,24 @@ class DatabaseOutput final : public TableWriter {
 
  private:
   [[nodiscard]] const Database& database() const { return database_.value(); }
+
+  [[nodiscard]] std::vector<std::string> ask(const Database& of, const char* question) const {
+    Database::Statement statement = of.prepare(question);
+    statement.bind_text(1, options_.table);
+    return statement.texts();
+  }
+
+  void require_text_to_stay_text() const {
+    for (const std::string& name : ask(database(), columns_that_make_numbers)) {
+      if (std::ranges::any_of(columns_, [&name](const Column& column) {
+            return column.type == Type::text && folded(column.name) == folded(name);
+          })) {
+        throw FeedError(fmt::format(
+            "{}: the column {} of {} would turn a text such as 007 into a number. Make it TEXT.",
+            path_, name, table_));
+      }
+    }
+  }
 
   // A column of numbers has no type, or SQLite would round the few that are kept as text.
   [[nodiscard]] std::string_view declared_type(Type type) const noexcept {
@@ -139,11 +185,14 @@ class DatabaseOutput final : public TableWriter {
     Database::Statement attach = target.prepare("ATTACH ? AS staged");
     attach.bind_text(1, staged_name);
     attach.run();
-    target.run("BEGIN IMMEDIATE; DROP TABLE IF EXISTS main." + table_);
+    target.run("BEGIN IMMEDIATE");
+    const std::vector<std::string> additions = ask(target, indexes_and_triggers);
+    target.run("DROP TABLE IF EXISTS main." + table_);
     if (!columns_.empty()) {
       target.run(
           fmt::format("CREATE TABLE main.{0}({1}); INSERT INTO main.{0} SELECT * FROM staged.{0}",
                       table_, definition_));
+      std::ranges::for_each(additions, [&target](const std::string& sql) { target.run(sql); });
     }
     target.run("COMMIT");
   }

@@ -81,6 +81,8 @@ void Database::run(const std::string& sql) const {
   require(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+int Database::changes() const noexcept { return sqlite3_changes(connection_.get()); }
+
 std::string Database::quoted(std::string_view name) {
   std::string text = "\"";
   for (const char letter : name) {
@@ -113,6 +115,16 @@ void Database::Statement::bind_number(int parameter, std::string_view digits) {
   } else {
     bind_text(parameter, digits);
   }
+}
+
+std::vector<std::string> Database::Statement::texts() {
+  std::vector<std::string> column;
+  while (sqlite3_step(statement_.get()) == SQLITE_ROW) {
+    const auto* const text = static_cast<const char*>(sqlite3_column_blob(statement_.get(), 0));
+    column.emplace_back(text, text + sqlite3_column_bytes(statement_.get(), 0));
+  }
+  database_->require(sqlite3_reset(statement_.get()));
+  return column;
 }
 
 void Database::Statement::run() {

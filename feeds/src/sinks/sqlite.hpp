@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -22,6 +23,8 @@ class Database {
     /// As an integer or a real if that gives the same digits back, or else as text. Empty is null.
     void bind_number(int parameter, std::string_view digits);
     void run();
+    /// Runs a query, and returns its first column.
+    [[nodiscard]] std::vector<std::string> texts();
 
    private:
     friend class Database;
@@ -40,6 +43,9 @@ class Database {
   [[nodiscard]] Statement prepare(const std::string& sql) const;
   /// A lock that another connection holds is waited for, for half a minute.
   void run(const std::string& sql) const;
+
+  /// The rows that the last statement changed.
+  [[nodiscard]] int changes() const noexcept;
 
   /// A name as SQL spells it.
   [[nodiscard]] static std::string quoted(std::string_view name);

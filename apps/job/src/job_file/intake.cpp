@@ -166,31 +166,34 @@ std::vector<Intake::SourcePort> Intake::take_ports(std::size_t stage) {
     }
   }
   const bool is_stacked = plan_.order == Order::stacked;
-  std::vector<SourcePort> ports;
-  for (const std::uint32_t port : std::span(own).first(is_stacked ? 1 : own.size())) {
-    ports.push_back({watched(attempt_->pipeline->make_source(is_stacked ? own : std::vector{port})),
-                     plan_.ports[port].front()});
+  std::vector<SourcePort> ports(is_stacked ? 1 : own.size());
+  for (std::size_t index = 0; index < ports.size(); ++index) {
+    ports[index].source =
+        attempt_->pipeline->make_source(is_stacked ? own : std::vector{own[index]});
+    ports[index].first_input = plan_.ports[own[index]].front();
+    watch(ports[index].source);
   }
   return ports;
 }
 
 AnySource Intake::take_merging_source() {
-  return watched(attempt_->pipeline->make_merging_source());
+  AnySource any = attempt_->pipeline->make_merging_source();
+  watch(any);
+  return any;
 }
 
 std::unique_ptr<Source<feeds::Row>> Intake::take_bad_records(std::size_t stage) {
   return attempt_->bad_records.at(stage).source();
 }
 
-AnySource Intake::watched(AnySource any) {
+void Intake::watch(AnySource& any) {
   ++attempt_->sources_running;
-  const auto watch = [this]<class T>(std::unique_ptr<Source<T>>& inner) {
+  const auto wrap = [this]<class T>(std::unique_ptr<Source<T>>& inner) {
     if (inner) {
       inner = std::make_unique<WatchedSource<T>>(*this, std::move(inner));
     }
   };
-  std::apply([&](auto&... each) { (watch(each), ...); }, any);
-  return any;
+  std::apply([&](auto&... each) { (wrap(each), ...); }, any);
 }
 
 // One source may read another's captures, so every error port stays open until the last has ended.

@@ -59,10 +59,10 @@ class Intake {
   }
 
   /// None if its captures are read together with those of an earlier source.
-  [[nodiscard]] std::vector<SourcePort> take_ports(std::size_t source);
+  [[nodiscard]] std::vector<SourcePort> take_ports(std::size_t stage);
   [[nodiscard]] AnySource take_merging_source();
   /// What its readers refuse.
-  [[nodiscard]] std::unique_ptr<Source<feeds::Row>> take_bad_records(std::size_t source);
+  [[nodiscard]] std::unique_ptr<Source<feeds::Row>> take_bad_records(std::size_t stage);
 
  private:
   /// All that is made again if the run restarts.
@@ -79,7 +79,7 @@ class Intake {
   class WatchedSource;
 
   [[nodiscard]] MergeJob settings_of_family() const;
-  [[nodiscard]] AnySource watched(AnySource source);
+  void watch(AnySource& any);
   void source_ended();
 
   const Wiring* wiring_;

@@ -212,6 +212,7 @@ void read_settings(const Section& section, Job& job) {
     require_name(job.written.at("name"), *name);
     job.name = *name;
   }
+  job.fusion.scheme = job.written.has("elements") ? FusionScheme::manual : job.fusion.scheme;
   section.choose("fusion_scheme", job.fusion.scheme, fusion_scheme_words);
   section.choose("fusion_type", job.fusion.type, fusion_type_words);
   if (job.fusion.scheme == FusionScheme::manual) {

@@ -91,6 +91,7 @@ class JobAccounts {
       add_to_whole(stage, own);
     }
     add_outcome(index, own, undispatched);
+    note_surprises(stage);
     summary_.operators.push_back(std::move(own));
   }
 
@@ -180,6 +181,24 @@ class JobAccounts {
       summary_.notes.push_back(
           fmt::format("'{}' passed late records on out of order ({}). Widen reorder to sort them.",
                       own.name, own.late));
+    }
+  }
+
+  // What the file may have asked for without meaning to.
+  void note_surprises(const Stage& stage) {
+    const std::string& name = stage.spec->name;
+    if (!stage.is(merge) && !stage.is(unite) && stage.content != Content::rejects &&
+        wiring_.inputs_of(stage, stage.channel.value_or(0)).size() > 1) {
+      summary_.notes.push_back(fmt::format(
+          "'{}' took its inputs as they arrived. For time order, put a merge before it.", name));
+    }
+    for (const Link& link : stage.links) {
+      if (wiring_[link.from].is_lane && !link.input->style && !stage.channel &&
+          wiring_.job().regions[stage.region.value()].width > 1) {
+        summary_.notes.push_back(fmt::format(
+            "every channel of '{}' got a copy of '{}', since that input names no dispatch.", name,
+            link.input->from));
+      }
     }
   }
 

@@ -22,7 +22,10 @@ class NoRecords final : public Source<T> {
 
 template <class T>
 std::unique_ptr<Source<T>> or_no_records(std::unique_ptr<Source<T>> source) {
-  return source ? std::move(source) : std::make_unique<NoRecords<T>>();
+  if (source) {
+    return source;
+  }
+  return std::make_unique<NoRecords<T>>();
 }
 
 bool leads_to_a_merge(const Wiring& wiring, std::size_t stage) {

@@ -48,6 +48,13 @@ Stage resolve(const Job& job, const OperatorSpec& spec,
           {},
           fmt::format("'{}' is a sink, and passes nothing on. Read what it reads.", input.from));
     }
+    if (std::ranges::any_of(stage.links, [&](const Link& link) {
+          return link.from == from && link.errors == input.errors;
+        })) {
+      throw input.written.error(
+          {},
+          fmt::format("'{}' is there twice, so each record would be. Name it once.", input.from));
+    }
     stage.links.push_back({from, input.errors, &input});
   }
   return stage;
@@ -144,14 +151,15 @@ std::vector<std::pair<std::size_t, std::size_t>> ranks_of(const std::vector<Stag
 
 bool is_same_lane(const Stage& lane, const Stage& reader, const Link& link) {
   const Link& other = lane.links.front();
-  return lane.region == reader.region && lane.spec->channel && reader.channel &&
-         other.from == link.from && other.errors == link.errors &&
+  return lane.region == reader.region &&
+         lane.spec->channel.has_value() == reader.channel.has_value() && other.from == link.from &&
+         other.errors == link.errors &&
          lane.style() == link.input->style.value_or(DispatchStyle::broadcast) &&
          other.input->expression == link.input->expression;
 }
 
-/// The index of the lane that brings `link` into the reader's region. The operators of single
-/// channels share theirs, so that they see one numbering.
+/// The index of the lane that brings `link` into the reader's region. Operators that are sent the
+/// same records share theirs, so that they see one numbering.
 std::size_t lane_for(std::vector<Stage>& stages, const Stage& reader, const Link& link) {
   const auto found = std::ranges::find_if(stages, [&](const Stage& stage) {
     return stage.is_lane && is_same_lane(stage, reader, link);

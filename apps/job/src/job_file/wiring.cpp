@@ -110,7 +110,10 @@ std::vector<std::vector<Link>> Wiring::inputs_of(const Stage& reader, std::size_
     }
     const auto shared = std::ranges::find_if(inputs, [&](const std::vector<Link>& input) {
       const Stage& other = stages_[input.front().from];
-      return writer.channel && other.channel && writer.split == other.split &&
+      // A merge has an order of its own, and so have bars.
+      const bool by_number = (writer.channel && other.channel) ||
+                             (!reader.is(OperatorKind::merge) && content_of(link) != Content::bars);
+      return writer.region && by_number && writer.split == other.split &&
              link.errors == input.front().errors;
     });
     (shared == inputs.end() ? inputs.emplace_back() : *shared).push_back(link);

@@ -33,6 +33,7 @@ class Rules {
     } else if (stage.is(bars)) {
       require_order(stage, "Put a merge without group_by before it.");
       check_keys_stay_whole(stage, stage);
+      check_time_is_its_own(stage);
     } else if (stage.is(heartbeat) && stage.content == Content::rejects) {
       throw stage.spec->written.error("inputs", "rejected records have no time to mark.");
     }
@@ -130,6 +131,14 @@ class Rules {
         return &stage;
       }
     }
+    // The lanes of a split are numbered together, as they arrive.
+    const auto is_a_lane_before = [&](const Stage& other) {
+      return other.is_lane && other.split == wiring_[stage.links.front().from].split;
+    };
+    if (!Wiring::is_in_channel(stage) && stage.links.size() > 1 &&
+        std::ranges::count_if(wiring_.stages(), is_a_lane_before) > 1) {
+      return &stage;
+    }
     return disorder_before(stage);
   }
   [[nodiscard]] const Stage* disorder_before(const Stage& stage) const {
@@ -176,6 +185,26 @@ class Rules {
                                       "same sources or meet these. Make them the same, or give "
                                       "each merge sources of its own.",
                                       first.name));
+    }
+  }
+
+  [[nodiscard]] bool follows_a_merge(const Stage& stage) const {
+    return std::ranges::any_of(stage.links, [this](const Link& link) {
+      return wiring_[link.from].is(merge) || follows_a_merge(wiring_[link.from]);
+    });
+  }
+
+  // Bars go by the time that their trades are in the order of.
+  void check_time_is_its_own(const Stage& stage) const {
+    for (const std::size_t other :
+         wiring_.members_of(wiring_[stage.links.front().from].family, merge)) {
+      const OperatorSpec& spec = *wiring_[other].spec;
+      if (feeds::folded(spec.settings.key.value_or("")) == "ts_recv" && !follows_a_merge(stage)) {
+        throw stage.spec->written.error(
+            "inputs", fmt::format("its source is put in the order of ts_recv for '{0}'. Read '{0}' "
+                                  "for bars by that time, or give the bars a source of their own.",
+                                  spec.name));
+      }
     }
   }
 
