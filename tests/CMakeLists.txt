@@ -34,6 +34,6 @@ function(tapeline_test name)
   endif()
 endfunction()
 
-foreach(folder core model_check pinning feeds market simulation cli install perf)
+foreach(folder core model_check pinning feeds market simulation cli live install perf)
   add_subdirectory(${folder})
 endforeach()

@@ -3,9 +3,9 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tapeline_cli
-  command_line.cpp demo_command.cpp flags.cpp generate_command.cpp inspect_command.cpp
+  advise_command.cpp command_line.cpp demo_command.cpp flags.cpp generate_command.cpp inspect_command.cpp
   job_commands.cpp job_flags.cpp json_reports.cpp main.cpp market_flags.cpp merge_command.cpp
-  merge_flags.cpp progress_bar.cpp signals.cpp standard_streams.cpp)
+  merge_flags.cpp progress_bar.cpp signals.cpp standard_streams.cpp text_table.cpp top_command.cpp)
 tapeline_configure(tapeline_cli)
 set_target_properties(tapeline_cli PROPERTIES
   OUTPUT_NAME tapeline

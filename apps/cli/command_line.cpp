@@ -20,6 +20,23 @@ const std::string merge_examples = R"(Examples:
   tapeline merge 'day/*.csv,tz=America/New_York' --as trades --symbols IBM -o tape.jsonl.zst
   tapeline merge raw.txt,columns=time:symbol:price:size --rejects bad.csv -o tape.csv
   tail -f live.csv | tapeline merge - b.csv --reorder 60ms --max-hold 100ms
+  tapeline merge udp://233.54.12.111:26477,feed=itch,venue=XPSX,iface=eth1 -o shm://tape -o 'day-{date}-{n}.tape'
+)";
+
+const std::string replay_examples = R"(Examples:
+  tapeline replay day.tape --speed 10 --from 09:30 --max-gap 1s -o shm://tape
+  tapeline replay psx.pcap -o udp://127.0.0.1:26477 --loss 1% --recover 127.0.0.1:26478
+  tapeline replay nyse.pcap --route 239.1.1.1:11001=127.0.0.1:11001 --speed max
+)";
+
+const std::string advise_examples = R"(Examples:
+  tapeline advise nyse.pcap psx.pcap,venue=XPSX --target 0.01%
+  tapeline advise day.tape --holds 50us,200us,1ms --json
+)";
+
+const std::string top_examples = R"(Examples:
+  tapeline top
+  tapeline top merge --once --json
 )";
 
 const std::string stack_examples = R"(Examples:
@@ -66,6 +83,12 @@ Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
  For captures:
   stream=  line_b=            Read only this HOST:PORT; its second line
   symbol_map=                 NYSE's symbol file, for a capture that starts late
+ For udp://:
+  iface=  line_b=  iface_b=   The interface; the second line's HOST:PORT, and its interface
+  recover=  start=first       A MoldUDP64 re-request server; catch up from its first message
+  silence=  socket_buffer=    When the feed counts as down (3s); what the kernel holds (16MiB)
+ For shm://:
+  start=now                   Skip the trades that it already holds
  For text tables:
   time= symbol= price= size=  Name these columns
   columns=a:b:c  header=LINE  Name the columns of a file with no header; say where one is
@@ -93,6 +116,26 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   add_stack_flags(parser.add_command("stack", "Put inputs one under another",
                                      stack_examples + input_options + exit_statuses),
                   merge);
+
+  MergeCommand replay;
+  add_replay_flags(
+      parser.add_command("replay", "Play captures, tapes or tables at their recorded pace",
+                         replay_examples + input_options + exit_statuses),
+      replay);
+  AdviseCommand advise;
+  add_advise_flags(
+      parser.add_command("advise", "Show what each hold would do to a capture or a tape",
+                         advise_examples),
+      advise);
+  TopCommand top;
+  const Flags top_flags = parser.add_command("top", "Watch a running job", top_examples);
+  top_flags.optional_argument(
+      "NAME", "Its --name (default: every one of yours)",
+      [&top](const std::string& text) { top.name = parse_name("NAME", text); });
+  top_flags.parsed("--interval", "TIME", "What rates are taken over (default: 1s)", top.interval,
+                   job::parse_duration);
+  top_flags.toggle("--once", "Show it once, as when the output is no terminal", top.once);
+  top_flags.toggle("--json", "Write the counters as JSON", top.json);
 
   InspectCommand inspect;
   const Flags inspect_flags = parser.add_command(
@@ -132,8 +175,10 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   }
   merge.job.stack = name == "stack";
   const std::map<std::string, Command> commands{
-      {"merge", merge}, {"stack", merge},   {"inspect", inspect},   {"run", run_job},
-      {"plan", plan},   {"resize", resize}, {"generate", generate}, {"demo", demo}};
+      {"merge", merge},       {"stack", merge}, {"inspect", inspect},
+      {"run", run_job},       {"plan", plan},   {"resize", resize},
+      {"generate", generate}, {"demo", demo},   {"replay", replay},
+      {"advise", advise},     {"top", top}};
   return commands.at(*name);
 }
 

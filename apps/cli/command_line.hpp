@@ -3,16 +3,18 @@
 #include <optional>
 #include <variant>
 
+#include "advise_command.hpp"
 #include "demo_command.hpp"
 #include "generate_command.hpp"
 #include "inspect_command.hpp"
 #include "job_commands.hpp"
 #include "merge_command.hpp"
+#include "top_command.hpp"
 
 namespace tapeline::cli {
 
 using Command = std::variant<MergeCommand, InspectCommand, GenerateCommand, DemoCommand, RunCommand,
-                             PlanCommand, ResizeCommand>;
+                             PlanCommand, ResizeCommand, AdviseCommand, TopCommand>;
 
 /// The command to run, or nothing once help or the version has been printed.
 /// Throws job::UsageError.

@@ -50,6 +50,11 @@ void Flags::argument(const std::string& name, const std::string& help, const Set
   command_->get_options().back()->required();
 }
 
+void Flags::optional_argument(const std::string& name, const std::string& help,
+                              const Setter& set) const {
+  command_->add_option_function<std::string>(name, set, help);
+}
+
 void Flags::inputs(const std::string& help, std::vector<std::string>& target) const {
   command_
       ->add_option_function<std::vector<std::string>>(

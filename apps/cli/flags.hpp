@@ -35,6 +35,8 @@ class Flags {
   void toggle(const std::string& flag, const std::string& help, bool& target) const;
   /// The next argument that is not a flag, which must be there.
   void argument(const std::string& name, const std::string& help, const Setter& set) const;
+  /// The same, but it may be left out.
+  void optional_argument(const std::string& name, const std::string& help, const Setter& set) const;
   /// The arguments that are not flags, of which there must be one at least.
   void inputs(const std::string& help, std::vector<std::string>& target) const;
 

@@ -38,8 +38,11 @@ std::vector<std::string> outputs_of(const job::Job& job) {
 
 ExitCode run(const RunCommand& command) {
   job::Job job = load(command.job);
-  job.name = command.name.value_or(job.name);
-  job.settings.idle = command.idle.value_or(job.settings.idle);
+  job.name = command.settings.name.value_or(job.name);
+  job.settings.name = command.settings.name;
+  job.settings.duration = command.settings.duration;
+  job.settings.metrics = command.settings.metrics;
+  job.settings.idle = command.idle ? command.idle : job.settings.idle;
   job.settings.report = command.settings.report;
   job.settings.sort = command.settings.sort;
   job.settings.memory = command.settings.memory;

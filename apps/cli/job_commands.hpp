@@ -23,7 +23,6 @@ struct JobFlags {
 
 struct RunCommand {
   JobFlags job;
-  std::optional<std::string> name;
   std::optional<Idle> idle;
   job::MergeJob settings;  ///< Only its report and its room for sorting.
   bool allow_loss = false;

@@ -8,11 +8,6 @@
 namespace tapeline::cli {
 namespace {
 
-std::string parse_name(std::string_view place, const std::string& text) {
-  job::require_name(place, text);
-  return text;
-}
-
 void add_job_flags(const Flags& flags, JobFlags& job) {
   flags.argument("JOB", "A job file in TOML", [&job](const std::string& path) { job.path = path; });
   const Flags placement = flags.under("Placement (default: as the job file says)");
@@ -29,10 +24,9 @@ void add_job_flags(const Flags& flags, JobFlags& job) {
 }  // namespace
 
 void add_run_flags(const Flags& flags, RunCommand& command) {
-  flags.parsed("--name", "NAME", "What `resize` calls it (default: the job's name)", command.name,
-               parse_name);
-  flags.choice("--idle", job::idle_words, "How to wait for a pipe (default: backoff)",
-               command.idle);
+  add_live_flags(flags, command.settings);
+  flags.choice("--idle", job::idle_words,
+               "How to wait for input (default: spin if live, or else backoff)", command.idle);
   add_report_flags(flags, command.settings, command.allow_loss);
   add_job_flags(flags, command.job);
   add_sorting_flags(flags.under("Sorting"), command.settings);

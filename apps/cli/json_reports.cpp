@@ -28,7 +28,8 @@ Json json_of(const feeds::StreamSummary& stream) {
                      {"packets", line.packets},
                      {"won", line.won},
                      {"duplicates", line.duplicates},
-                     {"malformed", line.malformed}});
+                     {"malformed", line.malformed},
+                     {"kernel_drops", line.kernel_drops}});
   }
   Json gaps = Json::array();
   for (const feeds::Gap& gap : report.gaps) {
@@ -39,7 +40,8 @@ Json json_of(const feeds::StreamSummary& stream) {
           {"messages", report.messages},   {"duplicates", report.duplicates},
           {"missing", report.missing},     {"too_late", report.too_late},
           {"restarts", report.restarts},   {"lines", lines},
-          {"gap_count", report.gap_count}, {"gaps", gaps}};
+          {"gap_count", report.gap_count}, {"gaps", gaps},
+          {"requests", report.requests},   {"recovered", report.recovered}};
 }
 
 Json json_of(std::span<const std::string_view> words, std::span<const std::uint64_t> counts) {
@@ -111,7 +113,56 @@ Json json_of(const job::MergeSummary::Operator& one) {
   return json;
 }
 
+Json json_of(const job::Advice::Outcome& outcome) {
+  return {{"trades", outcome.trades},
+          {"late", outcome.late},
+          {"late_share", outcome.late_share()},
+          {"delay_p50_ns", outcome.median_delay.count()},
+          {"delay_p99_ns", outcome.p99_delay.count()},
+          {"delay_max_ns", outcome.longest_delay.count()}};
+}
+
+Json json_of(const job::Advice::Row& row, const std::vector<std::string>& names) {
+  Json json = {{"hold_ns", row.hold.count()}};
+  json.update(json_of(row.all));
+  json["feeds"] = Json::array();
+  for (std::size_t feed = 0; feed < row.feeds.size(); ++feed) {
+    json["feeds"].emplace_back(Json{{"name", names[feed]}}).update(json_of(row.feeds[feed]));
+  }
+  return json;
+}
+
 }  // namespace
+
+std::string advice_json(const job::Advice& advice, double target) {
+  Json holds = Json::array();
+  for (const job::Advice::Row& row : advice.rows) {
+    holds.push_back(json_of(row, advice.feeds));
+  }
+  return text_of({{"holds", holds},
+                  {"target", target},
+                  {"smallest", advice.smallest ? json_of(*advice.smallest, advice.feeds) : Json()},
+                  {"notes", advice.notes}});
+}
+
+std::string snapshots_json(std::span<const job::Snapshot> snapshots) {
+  Json runs = Json::array();
+  for (const job::Snapshot& snapshot : snapshots) {
+    Json run = {
+        {"name", snapshot.job}, {"pid", snapshot.process}, {"uptime_ns", snapshot.uptime.count()}};
+    for (const job::Sample& sample : snapshot.samples) {
+      Json& list = run[sample.kind + 's'];
+      if (list.empty() || list.back()["name"] != sample.subject ||
+          list.back().contains(sample.name)) {
+        list.push_back({{"name", sample.subject}});
+      }
+      list.back()[sample.name] =
+          sample.name == "cpu" && sample.value < 0 ? Json() : Json(sample.value);
+    }
+    runs.push_back(run);
+  }
+  return text_of({{"runs", runs}});
+}
 
 std::string plan_json(const GraphPlan& plan) {
   Json elements = Json::array();
@@ -161,6 +212,14 @@ std::string stats_json(const job::MergeSummary& summary) {
       {"threads", threads},
       {"losses", summary.losses},
   });
+  if (const auto& pace = summary.pace) {
+    stats["replay"] = {{"scheduled_ns", pace->scheduled.count()},
+                       {"elapsed_ns", pace->elapsed.count()},
+                       {"lateness_p50_ns", pace->median_lateness.count()},
+                       {"lateness_p99_ns", pace->p99_lateness.count()},
+                       {"lateness_max_ns", pace->worst_lateness.count()},
+                       {"gaps_cut", pace->gaps_cut}};
+  }
   if (!summary.operators.empty()) {
     stats.update({{"copies", summary.copies}, {"combined", summary.combined}});
   }

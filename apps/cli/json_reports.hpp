@@ -3,13 +3,17 @@
 #include <span>
 #include <string>
 
+#include <tapeline/job/advise.hpp>
 #include <tapeline/job/inspect.hpp>
 #include <tapeline/job/merge_job.hpp>
+#include <tapeline/job/watch.hpp>
 #include <tapeline/pinning/plan.hpp>
 
 namespace tapeline::cli {
 
 /// The contents of the `--stats` file.
+[[nodiscard]] std::string advice_json(const job::Advice& advice, double target);
+[[nodiscard]] std::string snapshots_json(std::span<const job::Snapshot> snapshots);
 [[nodiscard]] std::string stats_json(const job::MergeSummary& summary);
 /// What `plan --json` prints.
 [[nodiscard]] std::string plan_json(const GraphPlan& plan);

@@ -34,17 +34,6 @@ std::uint64_t parse_amount(std::string_view flag, std::string_view text) {
   return amount;
 }
 
-double parse_share(std::string_view flag, std::string_view text) {
-  std::string_view suffix = text;
-  const double share = take_number<double>(suffix).value_or(-1) / (suffix == "%" ? 100 : 1);
-  const bool is_sound = (suffix.empty() || suffix == "%") && share >= 0 && share < 1;
-  if (!is_sound) {
-    throw job::UsageError(
-        fmt::format("{}: '{}' is not a share below 100%, such as 5% or 0.05.", flag, text));
-  }
-  return share;
-}
-
 std::chrono::sys_days parse_day(std::string_view flag, std::string_view text) {
   if (const std::optional<std::chrono::sys_days> date = feeds::parse_date(text)) {
     return *date;
@@ -85,7 +74,7 @@ void add_generate_flags(const Flags& flags, GenerateCommand& command) {
                fmt::format("Resting orders on each equity venue (default: {})", market.live_orders),
                market.live_orders, parse_amount);
   flags.parsed("--loss", "SHARE", "Of the packets of each line, as in 5% (default: 0)", market.loss,
-               parse_share);
+               job::parse_share);
   flags.toggle("--recoverable", "Never lose a message on both lines", market.recoverable_loss);
   flags.parsed("--date", "DATE", "The trading day (default: 2026-03-09)", market.date, parse_day);
   flags.parsed("--venues", "A,B", "Of nyse, psx and phlx (default: all)", market.venues,

@@ -11,6 +11,7 @@
 #include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
+#include "signals.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -41,6 +42,8 @@ std::string ledger_line(const job::MergeSummary& summary) {
 job::MergeSummary with_a_bar(const std::vector<std::string>& outputs,
                              const std::function<job::MergeSummary(job::Progress&)>& work) {
   job::Progress progress;
+  progress.say = say;
+  const DrainOnSignal signals(progress);
   std::optional<ProgressBar> bar;
   if (has_room_for_a_bar(outputs)) {
     bar.emplace(progress);

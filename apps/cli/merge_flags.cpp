@@ -1,6 +1,9 @@
 #include "merge_flags.hpp"
 
+#include <charconv>
+
 #include <tapeline/feeds/detail/text/csv_record.hpp>
+#include <tapeline/job/job_file.hpp>
 
 namespace tapeline::cli {
 namespace {
@@ -13,14 +16,26 @@ std::vector<std::string> parse_names(std::string_view flag, std::string_view tex
   return names;
 }
 
+std::optional<double> parse_speed(std::string_view flag, std::string_view text) {
+  double speed = 0;
+  const std::string_view rest(std::from_chars(text.begin(), text.end(), speed).ptr, text.end());
+  const bool is_number = (rest.empty() || rest == "x") && speed >= 1e-9 && speed <= 1e12;
+  if (!is_number && text != "max") {
+    throw job::UsageError(std::string(flag) + ": '" + std::string(text) +
+                          "' is not a speed. Give one above 0, such as 0.5 or 10, or max.");
+  }
+  return is_number ? std::optional(speed) : std::nullopt;
+}
+
 void add_output_flags(const Flags& flags, MergeCommand& command) {
   job::MergeJob& job = command.job;
-  flags.repeated(
-      "-o,--output", "FILE",
-      ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; .sqlite; or null:. It takes "
-      ",spreadsheet=true ,format= ,table= and ,append=true, and may repeat (default: CSV on "
-      "standard output)",
-      job.outputs);
+  flags.repeated("-o,--output", "FILE",
+                 ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; .sqlite; "
+                 "shm://NAME; udp://HOST:PORT; or null:. It takes "
+                 ",spreadsheet=true ,format= ,table= ,append=true and ,on_full=drop, and may "
+                 "repeat (default: CSV on "
+                 "standard output)",
+                 job.outputs);
   using job::Records;
   flags.choice<Records>(
       "--as", {{"rows", Records::rows}, {"trades", Records::trades}, {"packets", Records::packets}},
@@ -64,11 +79,19 @@ void add_streaming_flags(const Flags& flags, job::MergeJob& job) {
                job.reorder, job::parse_key_span);
   flags.choice("--late", job::late_words, "Write a late row, leave it out, or stop (default: pass)",
                job.late);
-  flags.parsed("--max-hold", "TIME|off",
-               "The longest a row waits for a quiet pipe or stream (default: off)", job.max_hold,
-               job::parse_limit);
-  flags.parsed("--max-ahead", "TIME|off", "How far ts_event may be past ts_recv (default: off)",
-               job.max_ahead, job::parse_limit);
+  flags.value("--max-hold", "TIME|off",
+              "The longest a row waits for a quiet input (default: the window and 1ms if live, or "
+              "else off)",
+              [&job](const std::string& text) {
+                job.max_hold = job::parse_limit("--max-hold", text);
+                job.hold_is_off = !job.max_hold;
+              });
+  flags.value("--max-ahead", "TIME|off",
+              "How far ts_event may be past ts_recv (default: 1s if live, or else off)",
+              [&job](const std::string& text) {
+                job.max_ahead = job::parse_limit("--max-ahead", text);
+                job.ahead_is_off = !job.max_ahead;
+              });
   flags.parsed("--buffer", "N",
                "The most rows in windows and groups (default: " + std::to_string(job.buffer) + ")",
                job.buffer, job::parse_count);
@@ -79,7 +102,8 @@ void add_streaming_flags(const Flags& flags, job::MergeJob& job) {
 void add_thread_flags(const Flags& flags, job::MergeJob& job) {
   flags.parsed("--cpus", "LIST", "The CPUs to use, as 2,4 or 0-3 (default: all allowed)", job.cpus,
                job::parse_cpus);
-  flags.choice("--idle", job::idle_words, "How to wait for a pipe (default: backoff)", job.idle);
+  flags.choice("--idle", job::idle_words,
+               "How to wait for input (default: spin if live, or else backoff)", job.idle);
 }
 
 }  // namespace
@@ -100,7 +124,7 @@ void add_input_flags(const Flags& flags, job::MergeJob& job) {
   flags.inputs(
       "Captures, exchange files, tapes or text tables, plain, gzip or zstd: files, quoted "
       "patterns, "
-      "pipes, or - for standard input",
+      "pipes, or - for standard input. merge also takes udp://HOST:PORT and shm://NAME",
       job.inputs);
   const Flags feeds = flags.under("Exchange feeds");
   feeds.parsed("--gap-wait", "TIME", "How long a gap waits for the other line (default: 10ms)",
@@ -122,6 +146,65 @@ void add_merge_flags(const Flags& flags, MergeCommand& command) {
   add_order_flags(flags.under("Order"), command.job);
   add_streaming_flags(flags.under("Streaming (any of the first four gives up the exact order)"),
                       command.job);
+  add_live_flags(flags.under("Live runs and replays"), command.job);
+}
+
+void add_live_flags(const Flags& flags, job::MergeJob& job) {
+  flags.parsed("--duration", "TIME", "Drain and end after this long, as on SIGINT or SIGTERM",
+               job.duration, job::parse_duration);
+  flags.parsed("--name", "NAME", "What `top` and `resize` call it", job.name, parse_name);
+  flags.text("--metrics", "HOST:PORT", "Serve its counters to Prometheus, as on 127.0.0.1:9100",
+             job.metrics);
+}
+
+std::string parse_name(std::string_view place, const std::string& text) {
+  job::require_name(place, text);
+  return text;
+}
+
+void add_replay_flags(const Flags& flags, MergeCommand& command) {
+  job::ReplayOptions& replay = command.job.replay.emplace();
+  const Flags pace = flags.under("Pace");
+  pace.parsed("--speed", "X|max", "How many times faster than it was recorded (default: 1)",
+              replay.speed, parse_speed);
+  pace.parsed("--loop", "N", "Play it this many times (default: 1)", replay.loops,
+              job::parse_count);
+  pace.parsed("--max-gap", "TIME|off", "Cut longer pauses in the recording to this (default: off)",
+              replay.max_gap, job::parse_limit);
+  const Flags packets =
+      flags.under("Packets to UDP (FROM is an address in the capture, as `inspect` lists them)");
+  packets.repeated("--route", "FROM=TO",
+                   "Send its packets to TO, which takes ,iface= and ,ttl=; it may repeat",
+                   replay.routes);
+  packets.repeated("--recover", "[FROM=]HOST:PORT",
+                   "Answer MoldUDP64 re-requests there; it may repeat", replay.servers);
+  packets.repeated("--loss", "[FROM=]SHARE", "Leave out packets at random, as in 1%; it may repeat",
+                   replay.losses);
+  packets.parsed("--seed", "N", "Which ones (default: 1)", replay.seed, job::parse_count);
+  add_merge_flags(flags, command);
+}
+
+void add_advise_flags(const Flags& flags, AdviseCommand& command) {
+  job::MergeJob& job = command.job;
+  flags.parsed("--target", "SHARE",
+               "Find the smallest hold that leaves no more late (default: 0.1%)", command.target,
+               job::parse_share);
+  flags.value("--holds", "A,B", "The holds for the table (default: 0 to 1s)",
+              [&command](const std::string& text) {
+                for (const std::string& hold : job::parse_list("--holds", text)) {
+                  command.holds.push_back(job::parse_duration("--holds", hold));
+                }
+              });
+  flags.toggle("--json", "Write the report as JSON", command.json);
+  add_input_flags(flags, job);
+  const Flags merge = flags.under("As in the merge that is planned");
+  merge.text("--key", "COLUMN", "ts_event or ts_recv (default: ts_event)", job.key);
+  merge.choice("--ties", job::ties_words, "(default: port)", job.ties);
+  merge.parsed("--group-by", "A,B", "Order each group on its own", job.group_by, parse_names);
+  merge.parsed("--reorder", "WINDOW", "(default: 0)", job.reorder, job::parse_key_span);
+  merge.parsed("--max-ahead", "TIME|off", "(default: off)", job.max_ahead, job::parse_limit);
+  merge.parsed("--buffer", "N", "The most trades in windows and groups", job.buffer,
+               job::parse_count);
 }
 
 }  // namespace tapeline::cli

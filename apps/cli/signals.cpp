@@ -1,5 +1,6 @@
 #include "signals.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <initializer_list>
 
@@ -13,12 +14,20 @@ using Action = struct sigaction;
 void set_handler(int signal, void (*handler)(int)) noexcept {
   Action action{};
   action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
   ::sigaction(signal, &action, nullptr);
 }
 
-// Half a merge of files is worth nothing, so there is nothing to drain. Dying of the signal itself
-// lets a shell stop the script around the command.
+std::atomic<job::Progress*> running{nullptr};
+
+// A live run drains at the first signal. Half a merge of files is worth nothing. Dying of the
+// signal itself lets a shell stop the script around the command.
 void clean_up_and_die(int signal) {
+  if (job::Progress* const run = running.load(); (signal == SIGINT || signal == SIGTERM) &&
+                                                 run != nullptr && run->drains &&
+                                                 !run->stop.exchange(true)) {
+    return;
+  }
   feeds::remove_temporary_files();
   set_handler(signal, SIG_DFL);
   static_cast<void>(std::raise(signal));
@@ -33,7 +42,28 @@ void clean_up_on(int signal) noexcept {
   }
 }
 
+void drain_if_live(int /*signal*/) {
+  if (job::Progress* const run = running.load(); run != nullptr && run->drains) {
+    run->stop = true;
+  }
+}
+
+void drains_if_asked(int signal) noexcept {
+  Action inherited{};
+  ::sigaction(signal, nullptr, &inherited);
+  if (inherited.sa_handler == SIG_IGN) {
+    set_handler(signal, drain_if_live);
+  }
+}
+
 }  // namespace
+
+DrainOnSignal::DrainOnSignal(job::Progress& progress) noexcept {
+  running = &progress;
+  // A shell starts a background command with it ignored, and kill -INT is still meant.
+  drains_if_asked(SIGINT);
+}
+DrainOnSignal::~DrainOnSignal() { running = nullptr; }
 
 void handle_signals() noexcept {
   set_handler(SIGPIPE, SIG_IGN);

@@ -1,6 +1,17 @@
 #pragma once
 
+#include <tapeline/job/progress.hpp>
+
 namespace tapeline::cli {
+
+/// While it lives, the first SIGINT or SIGTERM asks a run that can drain to do so.
+class DrainOnSignal {
+ public:
+  explicit DrainOnSignal(job::Progress& progress) noexcept;
+  DrainOnSignal(const DrainOnSignal&) = delete;
+  DrainOnSignal& operator=(const DrainOnSignal&) = delete;
+  ~DrainOnSignal();
+};
 
 /// Makes an interrupted run remove its temporary files, and a failed write an ordinary error.
 void handle_signals() noexcept;

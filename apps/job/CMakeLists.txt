@@ -1,8 +1,10 @@
 find_package(fmt REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
 # What the applications share. It is not installed.
 add_library(tapeline_job STATIC
+  src/advise.cpp
   src/bounds.cpp
   src/checks.cpp
   src/complete_plan.cpp
@@ -27,6 +29,12 @@ add_library(tapeline_job STATIC
   src/job_file/toml_file.cpp
   src/job_file/wiring.cpp
   src/job_file/wiring_rules.cpp
+  src/live/gauges.cpp
+  src/live/live_run.cpp
+  src/live/live_spec.cpp
+  src/live/metrics_server.cpp
+  src/live/pace.cpp
+  src/live/snapshot_file.cpp
   src/memory_check.cpp
   src/merge_options.cpp
   src/open_input.cpp
@@ -52,4 +60,4 @@ tapeline_configure(tapeline_job)
 tapeline_precompile(tapeline_job <fmt/core.h> <memory_resource>)
 target_include_directories(tapeline_job PUBLIC include PRIVATE src)
 target_link_libraries(tapeline_job PUBLIC tapeline::feeds tapeline::pinning
-  PRIVATE fmt::fmt PkgConfig::toml)
+  PRIVATE fmt::fmt PkgConfig::httplib PkgConfig::toml)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <tapeline/pinning/detail/element.hpp>
@@ -37,13 +38,12 @@ Step Element::step(std::chrono::nanoseconds now) {
 
 bool Element::stop_sources() {
   retry_blocked_sources(blocked_sources_.size());
-  const bool any = !sources_.empty();
   for (Runner* source : sources_) {
-    source->stop();
-    source->set_finished();
+    if (source->stop()) {
+      source->set_finished();
+    }
   }
-  sources_.clear();
-  return any;
+  return std::erase_if(sources_, std::mem_fn(&Runner::finished)) > 0;
 }
 
 void Element::step_nodes(std::vector<Runner*>& nodes, std::size_t first,

@@ -6,14 +6,15 @@
 namespace tapeline::detail {
 
 ResizeReport ResizeRequests::submit(std::string region, std::size_t width) {
-  std::future<ResizeReport> answer;
+  std::future<std::variant<ResizeReport, std::string>> answer;
   if (const std::scoped_lock lock(mutex_); !closed_) {
     answer = waiting_.emplace_back(Request{std::move(region), width}).answer.get_future();
     changed_.notify_one();
   }
   try {
     if (answer.valid()) {
-      return answer.get();
+      const auto given = answer.get();
+      return given.index() == 0 ? std::get<0>(given) : throw ResizeError(std::get<1>(given));
     }
   } catch (const std::future_error&) {  // NOLINT(bugprone-empty-catch): it was dropped unanswered
   }

@@ -60,8 +60,8 @@ class ThreadedRun {
       if (std::optional<ResizeRequests::Request> request = blueprint_->resize_requests().next()) {
         try {
           request->answer.set_value(resize(request->region, request->width));
-        } catch (const ResizeError&) {
-          request->answer.set_exception(std::current_exception());
+        } catch (const ResizeError& error) {
+          request->answer.set_value(error.what());
         }
       }
     }
@@ -114,6 +114,11 @@ class ThreadedRun {
     }
     workers_.emplace(std::move(workers), *topology_, *options_,
                      [this] { blueprint_->resize_requests().wake(); });
+    if (options_->on_start) {
+      if (std::vector<ThreadReport> threads = workers_->placed_threads(); !threads.empty()) {
+        options_->on_start({.threads = std::move(threads), .ledger = {}, .notes = placement.notes});
+      }
+    }
   }
 
   void stop_workers() {

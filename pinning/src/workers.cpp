@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include <tapeline/pinning/errors.hpp>
 
@@ -58,6 +59,16 @@ Workers::Workers(std::vector<Worker> workers, const Topology& topology, const Ru
 
 Workers::~Workers() { join(); }
 
+std::vector<ThreadReport> Workers::placed_threads() const {
+  all_bound_.wait();
+  std::vector<ThreadReport> threads(
+      signals_.failed.load(std::memory_order_relaxed) ? 0 : workers_.size());
+  for (std::size_t index = 0; index < threads.size(); ++index) {
+    threads[index] = workers_[index].report;
+  }
+  return threads;
+}
+
 std::vector<Worker> Workers::stop() {
   join();
   if (exception_) {
@@ -83,6 +94,7 @@ void Workers::work(Worker& worker) noexcept {
   try {
     name_this_thread(worker.report.name);
     bind_this_thread(worker, *topology_);
+    ::prctl(PR_SET_TIMERSLACK, 1);  // The kernel would otherwise end each sleep 50 us late.
   } catch (...) {
     record_current_exception();
   }

@@ -39,6 +39,8 @@ class Workers {
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
+  /// Waits until every thread is where it should be. Empty if one could not be.
+  [[nodiscard]] std::vector<ThreadReport> placed_threads() const;
   /// Whether every thread has left.
   [[nodiscard]] bool ended() const noexcept {
     return running_.load(std::memory_order_relaxed) == 0;

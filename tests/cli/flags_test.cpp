@@ -39,7 +39,7 @@ TEST_F(Flags, BadOnesExitWithTwoAndSayWhy) {
       {"merge a.csv --group-by a,,b", "--group-by: 'a,,b' is not a list"},
       {"merge a.csv --cpus 3-1", "--cpus: '3-1' is not a list of CPUs"},
       {"merge - -", "only once"},
-      {"merge tape://a", "URLs cannot be read yet"},
+      {"merge tape://a", "this kind of URL cannot be read"},
       {"merge a.csv,zone=UTC", "there is no option zone=. The options are time,"},
       {"merge a.csv,tz=Mars", "a.csv: tz=: 'Mars' is not a time zone"},
       {"merge a.csv,tz=", "has no value"},
@@ -77,7 +77,7 @@ TEST_F(Flags, BadOnesExitWithTwoAndSayWhy) {
       {"merge a.csv -o ''", "is empty"},
       {"merge a.csv -o x --stats ./x", "the output goes there"},
       {"merge a.csv --stats a.csv", "that is an input"},
-      {"merge a.csv -o o.csv,excel=true", "The options are format and spreadsheet"},
+      {"merge a.csv -o o.csv,excel=true", "The options are format, spreadsheet and on_full"},
       {"merge a.csv --stats s.json,map=d/x", "with no options"},
       {"merge a.csv >>a.csv", "also standard output"},
   };

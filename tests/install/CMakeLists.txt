@@ -20,11 +20,14 @@ endfunction()
 
 install_test(AnOutsideProjectBuildsAndRuns consumer.sh ${CMAKE_COMMAND} ${prefix})
 install_test(TheExampleOperatorFindsNewHighs example.sh ${CMAKE_COMMAND} ${prefix})
+install_test(TheExampleStrategyReadsAPublishedTape strategy.sh ${CMAKE_COMMAND} ${prefix}
+             ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(TheCommandMerges command.sh ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(HeadersStandAlone headers.sh ${prefix}/${CMAKE_INSTALL_INCLUDEDIR})
 
 # Never built: it puts the outside projects' sources in the compile database, for clang-tidy.
 add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/merger.cpp consumer/graph.cpp
-            ${PROJECT_SOURCE_DIR}/examples/own_operator/new_highs.cpp)
+            ${PROJECT_SOURCE_DIR}/examples/own_operator/new_highs.cpp
+            ${PROJECT_SOURCE_DIR}/examples/strategy/jumps.cpp)
 tapeline_configure(consumer_sources)
-target_link_libraries(consumer_sources PRIVATE tapeline::core tapeline::pinning)
+target_link_libraries(consumer_sources PRIVATE tapeline::feeds tapeline::pinning)

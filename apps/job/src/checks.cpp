@@ -46,7 +46,7 @@ struct Destination {
       : flag(output.flag),
         path(output.path),
         table(output.is_database() ? feeds::folded(output.table) : ""),
-        file(path == "null:" ? std::nullopt : identity_of(path, STDOUT_FILENO)),
+        file(path == "null:" || is_url(path) ? std::nullopt : identity_of(path, STDOUT_FILENO)),
         inherited(descriptor_of(path, STDOUT_FILENO)) {}
 
   std::string flag;
@@ -109,6 +109,18 @@ void check_overwrite(const InputSpec& input, const Destination& destination) {
   }
 }
 
+void check_live(const InputSpec& input, const Plan& plan,
+                const std::vector<Destination>& destinations) {
+  if (std::ranges::count(destinations, input.path, &Destination::path) > 0) {
+    throw UsageError(input.path +
+                     ": it is both an input and an output. Publish under another name.");
+  }
+  if (std::ranges::count(plan.inputs, input.path, &InputSpec::path) > 1 &&
+      !input.path.ends_with(":0")) {
+    throw UsageError(input.path + ": it is given twice, so each trade would be. Give it once.");
+  }
+}
+
 }  // namespace
 
 void check_paths(Plan& plan) {
@@ -124,6 +136,10 @@ void check_paths(Plan& plan) {
   }
   std::vector<FileIdentity> pipes;
   for (const InputSpec& input : plan.inputs) {
+    if (input.is_live()) {
+      check_live(input, plan, destinations);
+      continue;
+    }
     check_open(input.path, STDIN_FILENO);
     const std::optional<FileIdentity> file = identity_of(input.path, STDIN_FILENO);
     if (std::error_code ignored;

@@ -30,7 +30,12 @@ void check_format(Records records, OpenInput& input) {
 void check_options(Plan& plan, const InputSpec& spec, OpenInput& input) {
   const feeds::FeedOptions& options = spec.feed;
   const bool is_empty = input.table() != nullptr && !input.table()->has_head();
-  if (!input.is_capture() && !is_empty &&
+  if (input.is_capture() && plan.is_live) {
+    throw UsageError(input.name() +
+                     ": a capture runs on its own clock, and cannot join live inputs. Send it to "
+                     "one with tapeline replay.");
+  }
+  if (!input.is_capture() && !spec.is_live() && !is_empty &&
       (options.stream || options.line_b || options.symbol_map)) {
     throw UsageError(fmt::format(
         "{}: stream=, line_b= and symbol_map= are for captures, and its format is '{}'. Leave them "
@@ -55,7 +60,7 @@ void check_options(Plan& plan, const InputSpec& spec, OpenInput& input) {
 void check_flags(Plan& plan, bool has_streams) {
   const MergeJob& job = plan.job;
   if (job.max_ahead && plan.order == Order::streaming &&
-      (plan.records != Records::trades || (plan.hold && !has_streams))) {
+      (plan.records != Records::trades || (plan.hold && !has_streams && !plan.is_live))) {
     throw UsageError(
         "--max-ahead compares ts_event with ts_recv. It needs --as trades, and no --max-hold on a "
         "pipe.");
@@ -129,6 +134,13 @@ void complete_plan(Plan& plan, Inputs& inputs) {
   }
   const bool has_streams =
       plan.records == Records::trades && std::ranges::any_of(inputs.all(), &OpenInput::is_capture);
+  if (has_streams && plan.job.replay && !plan.job.sort) {
+    plan.order = Order::streaming;
+    plan.keeps_time = true;
+  }
+  plan.has_receive_times = std::ranges::all_of(inputs.all(), [&plan](OpenInput& input) {
+    return input.is_capture() || plan.inputs[input.about().number].udp;
+  });
   if (has_streams && plan.has_one_merge && plan.order == Order::streaming) {
     plan.hold = plan.job.max_hold;
   }

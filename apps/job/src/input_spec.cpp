@@ -9,6 +9,7 @@
 #include <tapeline/feeds/detail/bytes/byte_stream.hpp>
 #include <tapeline/job/usage_error.hpp>
 
+#include "live/live_spec.hpp"
 #include "path_options.hpp"
 #include "patterns.hpp"
 
@@ -137,6 +138,12 @@ constexpr std::array<std::string_view, 11> text_options{
     "time",       "symbol",  "price",   "size",   "unit",     "encoding",
     "date_order", "decimal", "columns", "header", "separator"};
 
+std::string live_keys(const InputSpec& input) {
+  return input.shm ? "start, venue, clock_offset and reorder"
+                   : "feed, venue, iface, line_b, iface_b, recover, start, silence, socket_buffer, "
+                     "date, tz, clock_offset, reorder and symbol_map";
+}
+
 void apply(InputSpec& input, Text key, Text value) {
   const auto* const option = std::ranges::find(options, key, &Option::key);
   if (option == options.end()) {
@@ -144,8 +151,8 @@ void apply(InputSpec& input, Text key, Text value) {
     for (const Option& known : options) {
       keys.append(keys.empty() ? "" : ", ").append(known.key);
     }
-    throw UsageError(
-        fmt::format("{}: there is no option {}=. The options are {}.", input.path, key, keys));
+    throw UsageError(fmt::format("{}: there is no option {}=. The options are {}.", input.path, key,
+                                 input.is_live() ? live_keys(input) : keys));
   }
   const std::string flag = fmt::format("{}: {}=", input.path, key);
   if (value.empty()) {
@@ -161,14 +168,17 @@ void apply(InputSpec& input, Text key, Text value) {
 
 std::vector<InputSpec> parse_input(const std::string& argument, const std::string& folder) {
   const std::string placed = within(folder, argument);
-  const PathOptions split = split_options(placed);
-  if (is_url(split.path)) {
-    throw UsageError(
-        fmt::format("{}: URLs cannot be read yet. Name a file or a pipe.", split.path));
-  }
+  PathOptions split = split_options(placed);
   InputSpec input{split.path};
+  if (is_url(split.path)) {
+    take_live_options(input, split);
+  }
   for (const auto& [key, value] : split.options) {
     apply(input, key, key == "symbol_map" && !value.empty() ? within(folder, value) : value);
+  }
+  if (input.is_live()) {
+    check_live_input(input);
+    return {input};
   }
   // The name of the folder is no pattern, whatever it holds.
   const std::string base = placed.substr(0, placed.size() - argument.size());

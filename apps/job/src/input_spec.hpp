@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <tapeline/feeds/detail/feed_input.hpp>
+#include <tapeline/feeds/detail/live/live_input.hpp>
 #include <tapeline/feeds/detail/text/table_options.hpp>
 #include <tapeline/feeds/detail/values/zone.hpp>
 #include <tapeline/job/quantities.hpp>
@@ -26,6 +27,14 @@ struct InputSpec {
   bool has_error_port = false;
   /// Captures are read together only with others of the same number.
   std::size_t joins = 0;
+
+  struct SharedTape {
+    std::string name;
+    bool from_now = false;
+  };
+  std::optional<feeds::UdpFeedOptions> udp{};
+  std::optional<SharedTape> shm{};
+  [[nodiscard]] bool is_live() const noexcept { return udp || shm; }
 };
 
 /// The inputs that one argument names. A pattern gives its matches in byte order.

@@ -5,6 +5,7 @@
 #include <tapeline/job/inspect.hpp>
 
 #include "complete_plan.hpp"
+#include "path_options.hpp"
 #include "trade_readers.hpp"
 
 namespace tapeline::job {
@@ -188,6 +189,11 @@ class Inspector {
 
 std::vector<InspectedInput> inspect(MergeJob job, Progress& progress) {
   job.records = Records::trades;
+  for (const std::string& input : job.inputs) {
+    if (is_url(input)) {
+      throw UsageError(input + ": inspect reads files. Watch a live run with tapeline top.");
+    }
+  }
   return Inspector(job).run(progress);
 }
 

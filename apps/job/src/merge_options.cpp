@@ -11,6 +11,8 @@
 namespace tapeline::job {
 namespace {
 
+constexpr std::chrono::nanoseconds usual_hold = std::chrono::milliseconds(1);  // Beyond the window.
+
 std::int64_t in_key_units(const KeySpan& window, std::string_view flag,
                           const feeds::KeyPlan& keys) {
   const auto* const time = std::get_if<std::chrono::nanoseconds>(&window);
@@ -68,7 +70,7 @@ MergeOptions merge_options_for(const Plan& plan, const MergeJob& job, const feed
   options.late = job.late.value_or(Late::pass);
   options.buffer = job.buffer;
   options.groups = job.groups;
-  options.max_hold = plan.hold ? job.max_hold : std::nullopt;
+  options.max_hold = plan.hold || plan.keeps_time ? job.max_hold : std::nullopt;
   options.max_ahead = job.max_ahead;
   const std::int64_t common = in_key_units(job.reorder.value_or(0), "--reorder", keys);
   for (const std::optional<std::uint32_t> number : inputs) {
@@ -77,6 +79,13 @@ MergeOptions merge_options_for(const Plan& plan, const MergeJob& job, const feed
         input != nullptr && input->reorder
             ? in_key_units(*input->reorder, input->path + ": reorder=", keys)
             : common);
+  }
+  if (plan.keeps_time && !job.max_hold && !job.hold_is_off) {
+    options.max_hold = std::chrono::nanoseconds(
+        detail::saturating_add(std::ranges::max(options.port_reorder), usual_hold.count()));
+  }
+  if (plan.keeps_time && plan.has_receive_times && !job.max_ahead && !job.ahead_is_off) {
+    options.max_ahead = std::chrono::seconds(1);
   }
   return options;
 }

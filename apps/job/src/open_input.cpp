@@ -31,12 +31,17 @@ std::unique_ptr<feeds::ByteStream> open_bytes(const std::string& path, feeds::Ho
 OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read)
     : spec_(&plan.inputs[input]),
       about_{feeds::input_name(spec_->path), static_cast<std::uint32_t>(input), spec_->feed},
-      pool_(block_size_for(plan.inputs.size())),
-      unrecognised_(std::make_unique<feeds::PeekedStream>(
-          open_bytes(spec_->path,
-                     input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
-                     pool_.block_size(), &bytes_read),
-          feeds::FileFormat::longest_head)) {}
+      pool_(block_size_for(plan.inputs.size())) {
+  if (spec_->is_live()) {
+    format_ = {Kind::live};  // It has no bytes, and its reader opens it.
+    return;
+  }
+  unrecognised_ = std::make_unique<feeds::PeekedStream>(
+      open_bytes(spec_->path,
+                 input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
+                 pool_.block_size(), &bytes_read),
+      feeds::FileFormat::longest_head);
+}
 
 Flow OpenInput::read_head() {
   while (!format_) {
@@ -72,6 +77,9 @@ int OpenInput::descriptor() const noexcept {
   if (!format_) {
     return unrecognised_->descriptor();
   }
+  if (spec_->is_live()) {
+    return -1;
+  }
   return table_ ? table_->cursor().descriptor() : bytes_->stream().descriptor();
 }
 
@@ -85,8 +93,8 @@ std::string OpenInput::description() const {
   if (format_->file != nullptr) {
     return std::string(format_->file->description);
   }
-  if (is_capture()) {
-    return "packet capture";
+  if (is_capture() || spec_->is_live()) {
+    return is_capture() ? "packet capture" : "live feed";
   }
   return is_taq() ? "Daily TAQ" : "text table";
 }
@@ -127,7 +135,8 @@ void OpenInput::send_bad_records_to(const feeds::FeedInput::Reject& reject) {
 
 // Damaged compressed data yields wrong text long before its checksum fails.
 std::string OpenInput::rule_out_damage(const feeds::ContentError& error) {
-  if (!format_ || std::ranges::count(error.inputs(), name()) == 0 || bytes().stream().verify()) {
+  if (!format_ || spec_->is_live() || std::ranges::count(error.inputs(), name()) == 0 ||
+      bytes().stream().verify()) {
     return {};
   }
   return " The compressed data of " + name() +

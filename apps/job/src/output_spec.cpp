@@ -12,6 +12,7 @@
 #include <tapeline/job/quantities.hpp>
 #include <tapeline/job/usage_error.hpp>
 
+#include "live/live_spec.hpp"
 #include "path_options.hpp"
 
 namespace tapeline::job {
@@ -50,7 +51,14 @@ bool promises_another_format(const std::string& extension) {
 void apply_option(OutputSpec& output, const std::string& key, const std::string& value) {
   const std::string option = fmt::format("{} {}: {}=", output.flag, output.path, key);
   const Words<bool> truths{{"true", true}, {"false", false}};
-  if (key == "spreadsheet") {
+  if (key == "on_full") {
+    output.drops = parse_choice<bool>(option, value, {{"block", false}, {"drop", true}});
+  } else if (output.format == OutputFormat::shm) {
+    if (key != "capacity") {
+      throw UsageError(option + " is no option of shm://. The one that it has is capacity.");
+    }
+    output.capacity = parse_count(option, value);
+  } else if (key == "spreadsheet") {
     output.style.spreadsheet = parse_choice(option, value, truths);
   } else if (key == "format") {
     output.format = parse_choice(option, value, format_words);
@@ -59,9 +67,9 @@ void apply_option(OutputSpec& output, const std::string& key, const std::string&
   } else if (key == "append") {
     output.in_place = parse_choice(option, value, truths);
   } else {
-    throw UsageError(
-        option +
-        " is no option. The options are format and spreadsheet, and for SQLite table and append.");
+    throw UsageError(option +
+                     " is no option. The options are format, spreadsheet and on_full, and for "
+                     "SQLite table and append.");
   }
 }
 
@@ -83,12 +91,27 @@ void check_database(const OutputSpec& output, const PathOptions& split) {
   }
 }
 
+OutputSpec parse_shared_tape(std::string_view flag, const PathOptions& split) {
+  static_cast<void>(shared_tape_name(split.path));
+  OutputSpec output{std::string(flag), split.path, OutputFormat::shm};
+  for (const auto& [key, value] : split.options) {
+    apply_option(output, key, value);
+  }
+  if (output.drops == false) {
+    throw UsageError(
+        fmt::format("{} {}: it never waits for a reader. Leave on_full= out, and raise ,capacity=.",
+                    flag, split.path));
+  }
+  return output;
+}
+
 }  // namespace
 
 std::optional<std::string> write_as_it_comes(OutputSpec& output) {
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(output.path, ignored);
-  if (output.in_place || output.path == "-" || output.path == "null:") {
+  if (output.in_place || output.format == OutputFormat::shm || output.path == "-" ||
+      output.path == "null:") {
     return std::nullopt;
   }
   output.in_place = !std::filesystem::exists(status);
@@ -112,15 +135,18 @@ OutputSpec parse_output(std::string_view flag, const std::string& argument) {
     name.replace_extension();
   }
   output.format = format_of(name.extension());
+  if (split.path.starts_with(shm_scheme)) {
+    return parse_shared_tape(flag, split);
+  }
   for (const auto& [key, value] : split.options) {
     apply_option(output, key, value);
   }
   check_database(output, split);
   if ((!output.format && promises_another_format(name.extension())) || is_url(split.path)) {
-    throw UsageError(
-        fmt::format("{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
-                    "or .pcapng file, with .gz or .zst after it to compress it, or a .sqlite file.",
-                    flag, split.path));
+    throw UsageError(fmt::format(
+        "{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
+        "or .pcapng file, with .gz or .zst after it to compress it, a .sqlite file, or shm://NAME.",
+        flag, split.path));
   }
   if (output.format == OutputFormat::tsv || output.format == OutputFormat::jsonl) {
     output.style.format =

@@ -5,12 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include <tapeline/feeds/detail/shm/publisher.hpp>
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 #include <tapeline/feeds/detail/sinks/database_output.hpp>
 
 namespace tapeline::job {
 
-enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng };
+enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng, shm };
 
 struct OutputSpec {
   std::string flag;  ///< What asked for it, for messages.
@@ -22,6 +23,8 @@ struct OutputSpec {
   std::string table = feeds::DatabaseOptions().table;
   /// Others see each batch as it is written, and a failed run leaves what it wrote.
   bool in_place = false;
+  std::optional<bool> drops{};  ///< When it is full.
+  std::size_t capacity = feeds::Publisher::usual_capacity;
 
   [[nodiscard]] bool is_database() const noexcept { return format == OutputFormat::sqlite; }
   [[nodiscard]] bool is_capture() const noexcept {
@@ -29,6 +32,10 @@ struct OutputSpec {
   }
   [[nodiscard]] bool is_binary() const noexcept {
     return is_capture() || format == OutputFormat::tape;
+  }
+  /// Shared memory never waits, and needs nothing in front of it.
+  [[nodiscard]] bool is_lossy() const noexcept {
+    return drops == true && format != OutputFormat::shm;
   }
   [[nodiscard]] bool is_costly() const noexcept {
     return compression != feeds::Compression::none || format == OutputFormat::jsonl ||

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include "live/live_spec.hpp"
+
 namespace tapeline::job {
 namespace {
 
@@ -37,6 +39,11 @@ Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>&
                  bool are_all)
     : specs_(std::move(specs)), has_rejects_(rejects) {
   const auto open = [&](const OutputSpec& output) {
+    if (output.format == OutputFormat::shm) {
+      publishers_.push_back(
+          std::make_unique<feeds::Publisher>(shared_tape_name(output.path), output.capacity));
+      return;
+    }
     if (output.is_database()) {
       tables_.push_back(feeds::open_database(
           output.path, {output.table, output.style.iso_times, output.in_place}));
@@ -54,6 +61,9 @@ Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>&
       tables_.push_back(std::make_unique<feeds::TableOutput>(std::move(bytes), output.style));
     }
   };
+  // A name that is taken must be found before a recording's file is made.
+  std::ranges::stable_partition(
+      specs_, [](const OutputSpec& one) { return one.format == OutputFormat::shm; });
   std::ranges::for_each(specs_, open);
   if (rejects) {
     open(*rejects);
@@ -64,6 +74,7 @@ feeds::SinkSetup Outputs::for_records(std::vector<std::string> input_names,
                                       std::optional<std::string> source_column,
                                       const BatchOptions& batch) {
   feeds::SinkSetup setup{{}, std::move(input_names), std::move(source_column), {}, batch};
+  setup.series = series_.get();
   // A transaction costs far more than a write does.
   if (batch == BatchOptions() && std::ranges::any_of(specs_, &OutputSpec::is_database)) {
     setup.batch = {.bytes = std::size_t{1} << 20U, .age = std::chrono::milliseconds(50)};
@@ -92,12 +103,19 @@ std::vector<feeds::CaptureOutput> Outputs::for_packets() {
   return captures;
 }
 
+std::vector<feeds::Publisher*> Outputs::publishers() const {
+  std::vector<feeds::Publisher*> all(publishers_.size());
+  std::ranges::transform(publishers_, all.begin(), [](const auto& one) { return one.get(); });
+  return all;
+}
+
 bool Outputs::are_costly() const noexcept {
   return std::ranges::any_of(specs_, &OutputSpec::is_costly);
 }
 
 bool Outputs::binaries_are_private() const noexcept {
-  return std::ranges::all_of(binaries_, [](const Binary& one) { return one.bytes->is_private(); });
+  return publishers_.empty() &&
+         std::ranges::all_of(binaries_, [](const Binary& one) { return one.bytes->is_private(); });
 }
 
 bool Outputs::are_private() const noexcept {
@@ -117,6 +135,15 @@ void Outputs::rewind() {
 
 // The rejects first: an output that had its name without them would have lost rows silently.
 void Outputs::commit() {
+  if (series_) {
+    for (const auto& table : tables_) {
+      if (table.get() != for_rejects()) {
+        table->finish();
+      }
+    }
+    std::ranges::for_each(binaries_, [](const Binary& binary) { binary.bytes->finish(); });
+  }
+  std::ranges::for_each(publishers_, &feeds::Publisher::finish);
   std::ranges::for_each(tables_ | std::views::reverse, &feeds::TableWriter::commit);
   for (const Binary& binary : binaries_) {
     binary.bytes->commit();

@@ -21,6 +21,11 @@ class Outputs {
                                              std::optional<std::string> source_column,
                                              const BatchOptions& batch = {});
   [[nodiscard]] std::vector<feeds::CaptureOutput> for_packets();
+  [[nodiscard]] std::vector<feeds::Publisher*> publishers() const;
+  /// Whether any is a file or a stream.
+  [[nodiscard]] bool has_files() const noexcept { return specs_.size() > publishers_.size(); }
+  /// From now on several sinks may write to them in turn, and they are finished by commit().
+  void take_turns() { series_ = std::make_unique<feeds::SinkSeries>(); }
   /// Null if there is none.
   [[nodiscard]] feeds::TableWriter* for_rejects() noexcept {
     return has_rejects_ ? tables_.back().get() : nullptr;
@@ -46,6 +51,8 @@ class Outputs {
   bool has_rejects_;
   std::vector<std::unique_ptr<feeds::TableWriter>> tables_;
   std::vector<Binary> binaries_;
+  std::vector<std::unique_ptr<feeds::Publisher>> publishers_;
+  std::unique_ptr<feeds::SinkSeries> series_;
 };
 
 }  // namespace tapeline::job

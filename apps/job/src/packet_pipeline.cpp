@@ -55,6 +55,10 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
                                   .first = [this] { return first_packet_time(*plan); }},
                                  notes);
     }
+    // A server must also have what came before.
+    if (plan->send && !plan->send->servers.empty()) {
+      std::swap(send_from_, selection.from);
+    }
     // A packet in a ring keeps its bytes in memory, and may be a jumbo frame.
     most_in_flight = 4096;
     start_readers(inputs);
@@ -89,6 +93,22 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
   }
   [[nodiscard]] bool reads_cheaply() const override { return true; }
 
+  std::function<std::optional<std::int64_t>(const Row&)> pace_times() override {
+    return [from = send_from_](const Row& packet) {
+      return packet.key >= from.value_or(packet.key) ? std::optional(packet.key) : std::nullopt;
+    };
+  }
+  // A packet is sent from the pacer's own thread.
+  void add_outputs(Graph& graph, Stream<Row> packets, const Ends& ends) override {
+    if (ends.sender == nullptr) {
+      PortPipeline::add_outputs(graph, packets, ends);
+    } else {
+      graph.sink(std::string(output_node), ends.sender->make_sink(interfaces, send_from_), packets,
+                 {.capacity = 32});
+    }
+  }
+
+  std::optional<std::int64_t> send_from_;
   MergeOptions options_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include <tapeline/core/merge_error.hpp>
+#include <tapeline/feeds/detail/replay/pacer.hpp>
 #include <tapeline/feeds/detail/sinks/reject_log.hpp>
 #include <tapeline/feeds/detail/sorter/sorter.hpp>
 #include <tapeline/job/progress.hpp>
@@ -24,6 +26,7 @@ namespace tapeline::job {
 inline constexpr std::string_view merge_node = "merge";
 inline constexpr std::string_view where_node = "where";
 inline constexpr std::string_view output_node = "output";
+inline constexpr std::string_view lossy_output_node = "lossy_output";
 
 /// One of the two, or neither.
 using AnySource = std::tuple<std::unique_ptr<Source<Trade>>, std::unique_ptr<Source<feeds::Row>>>;
@@ -34,6 +37,13 @@ class Pipeline {
   struct Ends {
     Outputs* outputs = nullptr;
     feeds::RejectLog* rejects = nullptr;
+    Outputs* lossy = nullptr;  ///< Those with on_full=drop.
+    feeds::PacketSender* sender = nullptr;
+    std::optional<feeds::PaceSetup> pace{};
+
+    [[nodiscard]] bool has_both_kinds() const noexcept {
+      return lossy != nullptr && outputs->has_files();
+    }
   };
   /// Where a record came from, as a message shows it.
   struct Place {
@@ -53,12 +63,15 @@ class Pipeline {
   virtual void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) = 0;
 
   /// After that: the graph of a whole merge.
-  virtual void build(Graph& graph, Ends ends) = 0;
+  virtual void build(Graph& graph, const Ends& ends) = 0;
   /// Or else its parts. This one reads the ports one after another.
   [[nodiscard]] virtual AnySource make_source(const std::vector<std::uint32_t>& ports) = 0;
   /// If the clock is that of captures, one node must both read and merge them.
   [[nodiscard]] virtual bool merges_as_it_reads() const noexcept { return false; }
   [[nodiscard]] virtual AnySource make_merging_source() { return {}; }
+
+  /// What its live inputs listen to, and how long a trade can wait. Empty if it has none.
+  [[nodiscard]] virtual std::string listening() const { return {}; }
 
   /// After the run.
   [[nodiscard]] virtual Place place_of(const MergeError& error) const = 0;
@@ -70,6 +83,7 @@ class Pipeline {
 
   std::vector<std::string> notes;
   RecordContext context;
+  std::map<std::string, std::string> titles;  ///< What `top` calls the nodes that build() adds.
   /// Slots in a ring, if the usual number would hold too many bytes.
   std::optional<std::size_t> most_in_flight;
 };

@@ -10,6 +10,7 @@
 #include <tapeline/pinning/detail/machine.hpp>
 
 #include "checks.hpp"
+#include "live/live_spec.hpp"
 #include "memory_check.hpp"
 
 namespace tapeline::job {
@@ -21,10 +22,14 @@ void choose_order(Plan& plan) {
       job.asks_for_streaming() || std::ranges::any_of(plan.inputs, [](const InputSpec& input) {
         return input.reorder.has_value();
       });
-  if (job.stack) {
+  // Like a lone tape, one that is being published keeps its order and flags.
+  const bool is_lone_tape =
+      plan.inputs.size() == 1 && plan.inputs.front().shm && !streaming && !job.key;
+  if (job.stack || is_lone_tape) {
     plan.order = Order::stacked;
-  } else if (streaming && !job.sort) {
+  } else if ((streaming || plan.is_live) && !job.sort) {
     plan.order = Order::streaming;
+    plan.keeps_time = plan.is_live;
   }
   // Files are always waited for, so a hold could only make their output depend on timing.
   const auto is_pipe = [](const InputSpec& input) { return !input.size; };
@@ -60,15 +65,76 @@ void check_flags(const Plan& plan) {
   }
 }
 
+void check_time_flags(const Plan& plan) {
+  const MergeJob& job = plan.job;
+  if (plan.is_live && (job.stack || job.sort || job.replay)) {
+    throw UsageError(
+        "a live input has no end to wait for, so stack, replay and --sort cannot take one. Use "
+        "merge.");
+  }
+  if (job.duration && !plan.drains()) {
+    throw UsageError("--duration ends a live run or a replay, and this is neither. Leave it out.");
+  }
+  for (const OutputSpec& output : plan.outputs) {
+    if (output.is_lossy() && (!plan.drains() || plan.records == Records::packets)) {
+      throw UsageError(fmt::format(
+          "-o {}: on_full=drop is for the trades of a live run or a replay. Leave it out.",
+          output.path));
+    }
+  }
+  if (job.replay && job.replay->loops > 1 &&
+      (plan.rejects || (plan.records == Records::packets && !plan.send) ||
+       !std::ranges::all_of(
+           plan.inputs, [](const InputSpec& input) { return input.size || !exists(input.path); }) ||
+       std::ranges::count(plan.inputs, "-", &InputSpec::path) > 0)) {
+    throw UsageError(
+        "--loop reads files again, and writes neither captures nor --rejects. Save a pipe to a "
+        "file, and leave those out.");
+  }
+}
+
+void add_outputs(Plan& plan) {
+  const MergeJob& job = plan.job;
+  plan.send = send_options_of(job);
+  if (!plan.send) {
+    for (const std::string& argument :
+         job.outputs.empty() ? std::vector<std::string>{"-"} : job.outputs) {
+      plan.outputs.emplace_back(parse_output("-o", argument)).style.iso_times = job.iso_times;
+    }
+  }
+  if (job.rejects) {
+    plan.rejects = parse_output("--rejects", *job.rejects);
+  }
+  const bool has_pipes = !std::ranges::all_of(
+      plan.inputs, [](const InputSpec& input) { return input.size.has_value(); });
+  const auto ready = [&](OutputSpec& output) {
+    std::optional<std::string> note;
+    if (plan.drains()) {
+      note = prepare_to_record(output, plan);
+    } else if (has_pipes && output.is_database()) {
+      note = write_as_it_comes(output);
+    }
+    if (note) {
+      plan.note(*note);
+    }
+  };
+  std::ranges::for_each(plan.outputs, ready);
+  if (plan.rejects && plan.is_live) {
+    ready(*plan.rejects);
+  }
+}
+
 std::optional<Records> implied_by(const OutputSpec& output) {
   if (output.is_capture()) {
     return Records::packets;
   }
-  return output.format == OutputFormat::tape ? std::optional(Records::trades) : std::nullopt;
+  return output.format == OutputFormat::tape || output.format == OutputFormat::shm
+             ? std::optional(Records::trades)
+             : std::nullopt;
 }
 
 void choose_records(Plan& plan) {
-  plan.records = plan.job.records;
+  plan.records = plan.send ? Records::packets : plan.job.records;
   for (const OutputSpec& output : plan.outputs) {
     plan.records = plan.records ? plan.records : implied_by(output);
   }
@@ -90,7 +156,7 @@ void choose_records(Plan& plan) {
       throw UsageError("the output is binary, and would garble the terminal. Name a file with -o.");
     }
   }
-  if (plan.rejects && plan.rejects->is_binary()) {
+  if (plan.rejects && (plan.rejects->is_binary() || plan.rejects->format == OutputFormat::shm)) {
     throw UsageError(
         fmt::format("--rejects {}: rejects are a table. Name a .csv, .tsv or .jsonl file.",
                     plan.rejects->path));
@@ -145,21 +211,8 @@ Plan plan_of(const MergeJob& job) {
     }
   }
   plan.has_expressions = job.where.has_value();
-  for (const std::string& argument :
-       job.outputs.empty() ? std::vector<std::string>{"-"} : job.outputs) {
-    plan.outputs.emplace_back(parse_output("-o", argument)).style.iso_times = job.iso_times;
-  }
-  if (job.rejects) {
-    plan.rejects = parse_output("--rejects", *job.rejects);
-  }
-  const bool has_pipes = !std::ranges::all_of(
-      plan.inputs, [](const InputSpec& input) { return input.size.has_value(); });
-  for (OutputSpec& output : plan.outputs) {
-    if (const auto note =
-            has_pipes && output.is_database() ? write_as_it_comes(output) : std::nullopt) {
-      plan.note(*note);
-    }
-  }
+  plan.is_live = std::ranges::any_of(plan.inputs, &InputSpec::is_live);
+  add_outputs(plan);
   choose_order(plan);
   choose_records(plan);
   for (InputSpec& input : plan.inputs) {
@@ -173,6 +226,7 @@ Plan plan_of(const MergeJob& job) {
     }
   }
   check_flags(plan);
+  check_time_flags(plan);
   check_paths(plan);
   check_memory(plan);
   return plan;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <tapeline/feeds/detail/replay/packet_sender.hpp>
 #include <tapeline/job/merge_job.hpp>
 
 #include "input_spec.hpp"
@@ -30,15 +31,25 @@ struct Plan {
   std::optional<OutputSpec> rejects{};
   std::vector<std::string> notes{};  ///< About flags that have no effect.
   bool has_expressions = false;
+  bool is_live = false;  ///< Some input is a socket or shared memory.
+  /// Its merge has a hold and a max_ahead by default: it is live, or replays captures.
+  bool keeps_time = false;
+  std::optional<feeds::SendOptions> send{};
   /// If not, the streams of captures cannot each have a port, and share their source's.
   bool has_one_merge = true;
 
   /// Until complete_plan(), only what the flags and the outputs say.
   std::optional<Records> records{};
   std::vector<Port> ports{};
-  bool has_feeds = false;  ///< Some input is in an exchange's format.
+  bool has_feeds = false;          ///< Some input is in an exchange's format.
+  bool has_receive_times = false;  ///< All are captures or sockets.
 
   void note(std::string sentence);
+  [[nodiscard]] Idle idle() const noexcept {
+    return job.idle.value_or(is_live ? Idle::spin : Idle::backoff);
+  }
+  /// Whether it runs in real time, and so can be stopped with its outputs whole.
+  [[nodiscard]] bool drains() const noexcept { return is_live || job.replay; }
   [[nodiscard]] std::vector<std::string> input_names() const;
   /// Of each port.
   [[nodiscard]] std::vector<std::uint32_t> first_inputs() const;

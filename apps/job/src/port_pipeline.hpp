@@ -12,6 +12,7 @@
 #include <tapeline/feeds/detail/input_source.hpp>
 #include <tapeline/job/usage_error.hpp>
 
+#include "output_stages.hpp"
 #include "pipeline.hpp"
 
 namespace tapeline::job {
@@ -38,7 +39,7 @@ class PortPipeline : public Pipeline {
     }
   }
 
-  void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) final {
+  void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) override {
     for (std::size_t port = 0; port < readers.size(); ++port) {
       sorters_.push_back(plans.empty() ? nullptr : make_sorter(*readers[port], plans[port], space));
     }
@@ -50,7 +51,7 @@ class PortPipeline : public Pipeline {
     return source;
   }
 
-  void build(Graph& graph, Ends ends) final {
+  void build(Graph& graph, const Ends& ends) final {
     Stream<T> records = plan->order == Order::stacked ? stack(graph) : merge(graph);
     std::vector<Stream<Rejected<T>>> rejected;
     if (ends.rejects != nullptr && plan->order == Order::streaming) {
@@ -69,10 +70,10 @@ class PortPipeline : public Pipeline {
     if (!rejected.empty()) {
       graph.sink("rejects", make_reject_sink(*ends.rejects), rejected, {.cold = true});
     }
-    graph.sink(std::string(output_node), make_sink(*ends.outputs), records,
-               {.cold = true,
-                .heavy = ends.outputs->are_costly() || reads_cheaply(),
-                .capacity = most_in_flight});
+    if (ends.pace) {
+      records = add_pacer<T>(graph, records, with_statuses(*ends.pace), pace_times());
+    }
+    add_outputs(graph, records, ends);
   }
 
   void account(MergeSummary& summary, const CounterRegistry& counters,
@@ -92,6 +93,25 @@ class PortPipeline : public Pipeline {
     context.input_names = plan->input_names();
   }
 
+  virtual void add_outputs(Graph& graph, Stream<T> records, const Ends& ends) {
+    // A live run's cores are not to be kept for a writer.
+    const NodeOptions options{
+        .cold = true,
+        .heavy = !plan->drains() && (ends.outputs->are_costly() || reads_cheaply()),
+        .capacity = plan->is_live ? deep_ring : most_in_flight};
+    add_sinks<T>(graph, records, ends, options,
+                 [this](Outputs& outputs) { return make_sink(outputs); });
+  }
+  [[nodiscard]] virtual std::unique_ptr<Source<T>> source_of(
+      const std::vector<std::uint32_t>& ports) {
+    std::vector<typename feeds::InputSource<T>::Part> parts;
+    parts.reserve(ports.size());
+    for (const std::uint32_t port : ports) {
+      parts.push_back({port, readers[port].get(), sorters_[port].get()});
+    }
+    return std::make_unique<feeds::InputSource<T>>(std::move(parts));
+  }
+
   /// Once all that open_reader() needs is there.
   void start_readers(Inputs& inputs) {
     for (const Port& port : plan->ports) {
@@ -101,16 +121,17 @@ class PortPipeline : public Pipeline {
 
   [[nodiscard]] MergeNode merge_node_with(const MergeOptions& options) const {
     return {std::string(merge_node), options,
-            plan->grouped() ? plan->job.group_by : std::vector<std::string>()};
+            plan->grouped() ? plan->job.group_by : std::vector<std::string>(), placement(false)};
   }
 
   /// Adds a source for each port, and their merge.
-  [[nodiscard]] Stream<T> merge_ports(Graph& graph, const MergeOptions& options) const {
+  [[nodiscard]] Stream<T> merge_ports(Graph& graph, const MergeOptions& options) {
     std::vector<Stream<T>> streams;
     streams.reserve(readers.size());
     for (std::uint32_t port = 0; port < readers.size(); ++port) {
-      streams.push_back(graph.source("input_" + std::to_string(plan->ports[port].front()),
-                                     source_of({port}), {.heavy = true}));
+      const std::string name = "input_" + std::to_string(plan->ports[port].front());
+      titles.try_emplace(name, context.input_names[plan->ports[port].front()]);
+      streams.push_back(graph.source(name, source_of({port}), placement(true)));
     }
     return add_merge(graph, merge_node_with(options), context, streams);
   }
@@ -132,19 +153,18 @@ class PortPipeline : public Pipeline {
   std::vector<std::unique_ptr<Reader>> readers;
 
  private:
-  [[nodiscard]] std::unique_ptr<Source<T>> source_of(
-      const std::vector<std::uint32_t>& ports) const {
-    std::vector<typename feeds::InputSource<T>::Part> parts;
-    parts.reserve(ports.size());
-    for (const std::uint32_t port : ports) {
-      parts.push_back({port, readers[port].get(), sorters_[port].get()});
+  // Each thread of a live run spins, so it takes one core unless it is given more.
+  [[nodiscard]] NodeOptions placement(bool is_source) const {
+    NodeOptions options{.heavy = is_source && !plan->is_live};
+    if (plan->is_live && plan->job.cpus.empty()) {
+      options.colocate = {"live"};
     }
-    return std::make_unique<feeds::InputSource<T>>(std::move(parts));
+    return options;
   }
-  Stream<T> stack(Graph& graph) const {
+  Stream<T> stack(Graph& graph) {
     std::vector<std::uint32_t> all(readers.size());
     std::iota(all.begin(), all.end(), 0U);
-    return graph.source("inputs", source_of(all), {.heavy = true});
+    return graph.source("inputs", source_of(all), placement(true));
   }
 
   /// Finds its columns if it can, so that a mistake is known before any output. Any thread.
@@ -154,6 +174,9 @@ class PortPipeline : public Pipeline {
   virtual Stream<T> merge(Graph& graph) = 0;
   virtual std::unique_ptr<Sink<T>> make_sink(Outputs& outputs) = 0;
   virtual std::unique_ptr<Sink<Rejected<T>>> make_reject_sink(feeds::RejectLog& log) = 0;
+  /// For a replay. Throws UsageError if the records have no times.
+  [[nodiscard]] virtual std::function<std::optional<std::int64_t>(const T&)> pace_times() = 0;
+  [[nodiscard]] virtual feeds::PaceSetup with_statuses(feeds::PaceSetup setup) { return setup; }
   /// If so, the writer is the bottleneck, and gets a core before the readers get a second.
   [[nodiscard]] virtual bool reads_cheaply() const { return false; }
   virtual void discard(std::span<const T> records) const noexcept {

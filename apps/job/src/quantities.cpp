@@ -114,6 +114,29 @@ std::optional<std::chrono::nanoseconds> parse_limit(std::string_view flag, std::
   return text == "off" ? std::nullopt : std::optional(parse_duration(flag, text));
 }
 
+double parse_share(std::string_view flag, std::string_view text) {
+  double share = -1;
+  const std::string_view suffix(std::from_chars(text.begin(), text.end(), share).ptr, text.end());
+  share /= suffix == "%" ? 100 : 1;
+  const bool is_sound = (suffix.empty() || suffix == "%") && share >= 0 && share < 1;
+  if (!is_sound) {
+    throw UsageError(
+        fmt::format("{}: '{}' is not a share below 100%, such as 5% or 0.05.", flag, text));
+  }
+  return share;
+}
+
+std::string show_duration(std::chrono::nanoseconds duration) {
+  auto amount = static_cast<double>(duration.count());
+  for (const char* const unit : {"ns", "us", "ms", "s"}) {
+    if (amount < 999.5) {
+      return amount == 0 ? "0" : fmt::format("{:.3g}{}", amount, unit);
+    }
+    amount /= 1000;
+  }
+  return fmt::format("{:.3g}h", amount / 3.6);
+}
+
 std::vector<std::string> parse_list(std::string_view flag, std::string_view text, char separator) {
   std::vector<std::string> items;
   for (std::size_t begin = 0; begin <= text.size();) {

@@ -15,6 +15,7 @@
 #include <tapeline/feeds/detail/expressions/expression.hpp>
 #include <tapeline/feeds/detail/rows/key_plan.hpp>
 #include <tapeline/feeds/detail/rows/row.hpp>
+#include <tapeline/feeds/detail/status_board.hpp>
 #include <tapeline/job/merge_job.hpp>
 #include <tapeline/job/usage_error.hpp>
 #include <tapeline/pinning/graph.hpp>
@@ -28,6 +29,9 @@ struct RecordContext {
   /// For trades.
   const NameTable* names = nullptr;
   std::int64_t Trade::* trade_key = &Trade::ts_event;
+  /// Holds run from ts_recv, and so the graph must run on the clock of utc_now().
+  bool is_on_receive_clock = false;
+  feeds::StatusBoard* statuses = nullptr;  ///< Null unless it is live or a replay.
   /// For rows.
   feeds::RowFields fields{};
 };

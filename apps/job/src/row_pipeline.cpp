@@ -71,6 +71,19 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     return dynamic_cast<const feeds::RowReader&>(reader);
   }
 
+  std::function<std::optional<std::int64_t>(const Row&)> pace_times() override {
+    if (schema.key.has_long_keys()) {
+      throw UsageError(
+          "replay needs rows whose key is a time. Name the column with --key, or its unit with "
+          ",unit=.");
+    }
+    if (schema.key.type == KeyType::integer && plan->job.replay->speed) {
+      notes.emplace_back(
+          "the keys were paced as nanoseconds. For others, add ,unit=s|ms|us to the inputs.");
+    }
+    return &Row::key;
+  }
+
   void adopt_columns(const std::vector<feeds::TextTable*>& tables) {
     schema.header = tables.front()->head().header;
     // Other columns explain more than whatever would then be wrong with the key.

@@ -11,6 +11,8 @@
 
 #include "complete_plan.hpp"
 #include "confinement.hpp"
+#include "live/live_run.hpp"
+#include "live/pace.hpp"
 #include "order_check.hpp"
 #include "order_errors.hpp"
 #include "outputs.hpp"
@@ -29,7 +31,8 @@ Progress::Reading reading_of(const Plan& plan, const Inputs& inputs,
   if (given > stored / 100) {
     return {"writing", given, stored, true};
   }
-  const std::string_view verb = plan.order == Order::stacked ? "stacking" : "merging";
+  const std::string_view order = plan.order == Order::stacked ? "stacking" : "merging";
+  const std::string_view verb = plan.job.replay ? "replaying" : order;
   return {stored > 0 ? "sorting" : verb, inputs.bytes_read(), inputs.total_size()};
 }
 
@@ -43,15 +46,40 @@ class MergeRun {
         key_type_(job.key_type) {}
 
   MergeSummary finish() {
+    const std::optional<ReplayOptions>& replay = plan_.job.replay;
+    MergeSummary summary = run_once();
+    for (std::size_t loop = 1; replay && loop < replay->loops && !progress_->stop; ++loop) {
+      add_loop(summary, run_once());
+    }
+    if (replay) {
+      add_pace(summary, *replay, pace_);
+    }
+    if (sender_) {
+      if (!progress_->stop) {
+        sender_->linger();
+      }
+      const feeds::Findings findings = sender_->findings();
+      std::ranges::copy(findings.notes(), std::back_inserter(summary.notes));
+      std::ranges::copy(findings.losses(), std::back_inserter(summary.losses));
+    }
+    outputs_->commit();
+    if (lossy_) {
+      lossy_->commit();
+    }
+    return summary;
+  }
+
+ private:
+  MergeSummary run_once() {
     for (;; outputs_->rewind()) {
       Inputs inputs(plan_);
       try {
         if (std::optional<MergeSummary> summary = attempt(inputs)) {
-          outputs_->commit();
           return *summary;
         }
       } catch (const feeds::KeyIsNoInteger& error) {
-        if (plan_.order == Order::streaming || !inputs.total_size() || !outputs_->can_rewind()) {
+        if (plan_.order == Order::streaming || plan_.drains() || !inputs.total_size() ||
+            !outputs_->can_rewind()) {
           inputs.fail_with_cause(error);
         }
         key_type_ = feeds::KeyType::decimal;
@@ -62,7 +90,32 @@ class MergeRun {
     }
   }
 
- private:
+  void open_outputs() {
+    const MergeJob& job = plan_.job;
+    if (plan_.drains() || asks_to_be_watched(job)) {
+      live_.emplace(job, job.replay ? "replay" : "merge", plan_.drains(), *progress_);
+    }
+    std::vector<OutputSpec> waited_for;
+    std::vector<OutputSpec> lossy;
+    std::ranges::partition_copy(plan_.outputs, std::back_inserter(lossy),
+                                std::back_inserter(waited_for), &OutputSpec::is_lossy);
+    const bool are_together = lossy.empty() || waited_for.empty();
+    outputs_.emplace(waited_for, plan_.rejects, are_together);
+    if (!lossy.empty()) {
+      lossy_.emplace(lossy, std::nullopt, are_together);
+    }
+    for (std::optional<Outputs>* const outputs : {&outputs_, &lossy_}) {
+      if (*outputs && job.replay && job.replay->loops > 1) {
+        (*outputs)->take_turns();
+      }
+    }
+    if (plan_.send) {
+      for (const feeds::Address& server : sender_.emplace(*plan_.send).server_addresses()) {
+        progress_->say("listening for re-requests on " + server.text() + ".");
+      }
+    }
+  }
+
   /// Empty if an input was found unsorted, and the run can start again.
   std::optional<MergeSummary> attempt(Inputs& inputs) {
     inputs.read_heads();
@@ -71,9 +124,10 @@ class MergeRun {
     feeds::SortSpace space(limits_of(plan_), workers_);
     const std::unique_ptr<Pipeline> pipeline = make_pipeline(plan_, inputs, key_type_, *progress_);
     if (!outputs_) {
-      outputs_.emplace(plan_.outputs, plan_.rejects, /*are_all=*/true);
+      open_outputs();
     }
-    const bool can_restart = inputs.total_size() && outputs_->are_private();
+    const bool can_restart =
+        inputs.total_size() && outputs_->are_private() && !plan_.drains() && !sender_;
     if (plan_.order == Order::exact && (!can_restart || met_disorder_)) {
       check_order(plan_, *pipeline, known_plans_, space, workers_, *progress_);
     }
@@ -101,13 +155,21 @@ class MergeRun {
     }
     Graph graph;
     pipeline.start_sorters(sort_plans_for(plan_, known_plans_), space);
-    pipeline.build(graph, {&*outputs_, rejects ? &*rejects : nullptr});
+    pipeline.build(graph, {&*outputs_, rejects ? &*rejects : nullptr, lossy_ ? &*lossy_ : nullptr,
+                           sender_ ? &*sender_ : nullptr,
+                           job.replay ? std::optional(pace_setup(*job.replay, pace_, *progress_))
+                                      : std::nullopt});
     // A file is never waited for, so spinning could only take a core from the output.
-    const bool needless_spin = job.idle == Idle::spin && inputs.total_size();
+    const bool needless_spin = job.idle == Idle::spin && inputs.total_size() && !job.replay;
     RunReport report;
     try {
-      const Progress::Stage stage(*progress_, [&] { return reading_of(plan_, inputs, space); });
-      report = graph.run({.cpus = job.cpus, .idle = needless_spin ? Idle::backoff : job.idle});
+      std::optional<Progress::Stage> stage;
+      if (!plan_.is_live) {
+        stage.emplace(*progress_, [&] { return reading_of(plan_, inputs, space); });
+      }
+      const RunOptions options{.cpus = job.cpus,
+                               .idle = needless_spin ? Idle::backoff : plan_.idle()};
+      report = live_ ? live_->run(graph, options, {&pipeline}) : graph.run(options);
     } catch (const MergeError& error) {
       throw explain(error, pipeline, plan_);
     }
@@ -128,6 +190,10 @@ class MergeRun {
   Confinement confinement_;
   feeds::Workers workers_;
   std::optional<Outputs> outputs_;
+  std::optional<Outputs> lossy_;
+  std::optional<feeds::PacketSender> sender_;
+  std::optional<LiveRun> live_;
+  feeds::PaceReport pace_;
 
   // What earlier attempts have shown.
   std::optional<feeds::KeyType> key_type_;

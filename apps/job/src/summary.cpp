@@ -10,12 +10,13 @@
 namespace tapeline::job {
 namespace {
 
-void audit(const MergeSummary& summary, std::uint64_t written,
+// A file that was cut short has been read further than its source got.
+void audit(const MergeSummary& summary, bool was_cut_short, std::uint64_t written,
            std::optional<std::uint64_t> rejects_written) {
   const Ledger& ledger = summary.ledger;
   const std::uint64_t read = all_read(summary).all();
-  if (!ledger.balanced() || read != ledger.in || written != ledger.out ||
-      rejects_written.value_or(ledger.rejected) != ledger.rejected) {
+  if (!ledger.balanced() || (was_cut_short ? read < ledger.in : read != ledger.in) ||
+      written != ledger.out || rejects_written.value_or(ledger.rejected) != ledger.rejected) {
     throw std::logic_error(fmt::format(
         "the ledger does not balance: read {}, in {}, out {}, written {}, filtered {}, rejected "
         "{}, set aside {}, dropped {}. Do not use the output, and please report this bug.",
@@ -32,7 +33,7 @@ void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected
   if (window != nullptr && job.max_hold && *job.max_hold < *window) {
     summary.notes.emplace_back("--max-hold is below --reorder, so it can cut the window short.");
   }
-  if (ledger.out == 0 && ledger.filtered > 0) {
+  if (ledger.out == 0 && ledger.filtered > 0 && !plan.send) {
     summary.notes.emplace_back("no row was kept. Check --symbols, --where, --from and --to.");
   }
   const std::string_view remedy = summary.forced > 0 ? "Raise --buffer" : "Widen --reorder";
@@ -108,6 +109,15 @@ void add_streams(MergeSummary& summary) {
   }
 }
 
+void note_drops(MergeSummary& summary, std::string_view where, std::uint64_t drops) {
+  if (drops > 0) {
+    summary.losses.push_back(
+        fmt::format("{} with on_full=drop fell behind, and lacks {} records. Write somewhere "
+                    "faster, or pass --allow-loss.",
+                    where, drops));
+  }
+}
+
 void note_repeats(MergeSummary& summary, std::uint64_t repeats) {
   if (repeats > 0) {
     summary.notes.push_back(fmt::format(
@@ -140,7 +150,14 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
   pipeline.account(summary, counters, merge_node);
   const feeds::Tally read = all_read(summary);
   add_streams(summary);
-  audit(summary, counters.value(output_node, "rows_written"), rejects_written);
+  // With outputs of both kinds, what is `out` has reached them all.
+  const std::uint64_t copies = counters.value("outputs", "copies");
+  summary.ledger.in -= copies;
+  summary.ledger.out -= copies;
+  audit(summary, report.stopped,
+        counters.value(copies > 0 ? lossy_output_node : output_node, "rows_written"),
+        rejects_written);
+  note_drops(summary, "an output", counters.value("drop", "dropped"));
   for (const std::vector<std::string>& notes : {report.notes, pipeline.notes}) {
     summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
   }

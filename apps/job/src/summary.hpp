@@ -17,6 +17,7 @@ namespace tapeline::job {
 void add_input_notes(MergeSummary& summary, Inputs& inputs);
 [[nodiscard]] feeds::Tally all_read(const MergeSummary& summary) noexcept;
 void add_streams(MergeSummary& summary);
+void note_drops(MergeSummary& summary, std::string_view where, std::uint64_t drops);
 void note_repeats(MergeSummary& summary, std::uint64_t repeats);
 
 }  // namespace tapeline::job

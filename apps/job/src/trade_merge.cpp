@@ -24,14 +24,15 @@ auto with_keys(const MergeNode& node, const RecordContext& context, bool reads_r
 // A pipe's hold is on the host's clock, which is not that of its receive times.
 Stream<Trade> add_merge(Graph& graph, const MergeNode& node, const RecordContext& context,
                         const std::vector<Stream<Trade>>& ports) {
-  return with_keys(
-      node, context, false, [&]<auto KeyOf, auto ReceivedOf>(const MergeOptions& options) {
-        return node.group_by.empty()
-                   ? graph.merge<KeyOf, ReceivedOf>(node.name, options, ports, node.placement)
-                   : graph.grouped_merge_by<KeyOf, ReceivedOf>(
-                         node.name, options, ports, TradeGroup(node.group_by, *context.names),
-                         node.placement);
-      });
+  return with_keys(node, context, context.is_on_receive_clock,
+                   [&]<auto KeyOf, auto ReceivedOf>(const MergeOptions& options) {
+                     return node.group_by.empty()
+                                ? graph.merge<KeyOf, ReceivedOf>(node.name, options, ports,
+                                                                 node.placement)
+                                : graph.grouped_merge_by<KeyOf, ReceivedOf>(
+                                      node.name, options, ports,
+                                      TradeGroup(node.group_by, *context.names), node.placement);
+                   });
 }
 
 std::unique_ptr<detail::Junction<Trade>> make_timed_merge(const MergeNode& node,

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tapeline/feeds/detail/trades/symbols.hpp>
 #include <tapeline/feeds/detail/trades/trade_reader.hpp>
@@ -19,6 +19,9 @@ using feeds::CaptureFeed;
 struct TradeCommons {
   NameTable names;
   feeds::TradeSchema schema{&names};
+  feeds::StatusBoard statuses;
+  feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
+  std::atomic<std::int64_t> newest_trade{0};
 };
 
 class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
@@ -32,12 +35,36 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     context.names = &names;
     context.trade_key = schema.key = trade_key_of(plan->job);
     schema.needs_ts_recv = schema.key == &Trade::ts_recv || options_.max_ahead;
+    context.statuses = plan->drains() ? &statuses : nullptr;
+    context.is_on_receive_clock =
+        plan->is_live &&
+        (options_.max_ahead || std::ranges::any_of(plan->inputs, [](const InputSpec& input) {
+           return input.udp.has_value();
+         }));
     select(inputs);
     start_readers(inputs);
     if (plan->order == Order::streaming && plan->has_one_merge &&
         std::ranges::any_of(inputs.all(), &OpenInput::is_capture)) {
       give_each_stream_a_port(progress);
     }
+  }
+
+  // Only now, or the readings that went before would have reported them too.
+  void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) override {
+    schema.statuses = plan->job.replay ? &unpaced_statuses : context.statuses;
+    PortPipeline::start_sorters(plans, space);
+  }
+
+  [[nodiscard]] std::string listening() const override {
+    std::vector<std::string> places;
+    for (const auto& reader : readers) {
+      if (const auto* const live = dynamic_cast<const feeds::LiveInput*>(reader.get())) {
+        places.push_back(live->description());
+      }
+    }
+    return places.empty()
+               ? ""
+               : fmt::format("listening on {}; {}.", fmt::join(places, " "), longest_wait());
   }
 
   [[nodiscard]] bool merges_as_it_reads() const noexcept override { return streams_.has_value(); }
@@ -75,7 +102,15 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
           summary.ports[stream.input].tally += stream.tally;
           summary.streams.push_back(stream);
         }
+      } else if (const auto* const live =
+                     dynamic_cast<const feeds::LiveInput*>(readers[port].get());
+                 live != nullptr && live->stream()) {
+        summary.streams.push_back(live->stream().value());
       }
+    }
+    if (const std::uint64_t lost = statuses.lost() + unpaced_statuses.lost(); lost > 0) {
+      summary.losses.push_back(fmt::format(
+          "{} status records came faster than an output took them, and were left out.", lost));
     }
     for (MergeSummary::Port& port : summary.ports) {
       port.late = 0;
@@ -86,6 +121,65 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
  private:
+  [[nodiscard]] std::string longest_wait() const {
+    if (plan->order == Order::stacked) {
+      return "no trade waits";
+    }
+    if (!options_.max_hold) {
+      return "with no hold, a trade waits for as long as a feed is quiet";
+    }
+    const bool waits_for_gaps =
+        context.is_on_receive_clock && plan->job.gap_wait > *options_.max_hold;
+    return fmt::format("a trade waits at most {}{}", show_duration(*options_.max_hold),
+                       waits_for_gaps
+                           ? fmt::format(", or {} behind a gap", show_duration(plan->job.gap_wait))
+                           : "");
+  }
+
+  [[nodiscard]] std::unique_ptr<Source<Trade>> source_of(
+      const std::vector<std::uint32_t>& ports) override {
+    const std::uint32_t port = ports.front();
+    auto* const live = dynamic_cast<feeds::LiveInput*>(readers[port].get());
+    if (live == nullptr) {
+      return PortPipeline::source_of(ports);
+    }
+    // With the port that it was given, if any would do.
+    const std::string place = live->description();
+    titles["input_" + std::to_string(plan->ports[port].front())] = titles["inputs"] =
+        place.substr(0, place.find(','));
+    const bool by_receive_time = schema.key == &Trade::ts_recv;
+    return feeds::make_live_source(
+        *live, {.has_hold = options_.max_hold.has_value(),
+                .advances = by_receive_time || !plan->grouped(),
+                .window = options_.port_reorder.empty() ? 0 : options_.port_reorder[port],
+                .newest_trade = by_receive_time ? &newest_trade : nullptr});
+  }
+
+  // The time of a trade that is flagged says nothing of when it came.
+  std::function<std::optional<std::int64_t>(const Trade&)> pace_times() override {
+    return [](const Trade& trade) {
+      const bool has_time = trade.knows(TradeField::ts_recv) ||
+                            !(trade.has(TradeFlag::late) || trade.has(TradeFlag::bad_time));
+      return has_time ? std::optional(feeds::arrival_of(trade)) : std::nullopt;
+    };
+  }
+  feeds::PaceSetup with_statuses(feeds::PaceSetup setup) override {
+    setup.statuses_in = &unpaced_statuses.subscribe();
+    setup.statuses_out = &statuses;
+    return setup;
+  }
+
+  void add_outputs(Graph& graph, Stream<Trade> trades, const Ends& ends) override {
+    if (!ends.outputs->publishers().empty()) {
+      trades = graph.add(
+          "publish",
+          feeds::make_publishing([outputs = ends.outputs] { return outputs->publishers(); }, names,
+                                 context.statuses),
+          trades);
+    }
+    PortPipeline::add_outputs(graph, trades, ends);
+  }
+
   void select(Inputs& inputs) {
     const MergeJob& job = plan->job;
     if (job.from || job.to || plan->has_expressions) {
@@ -168,8 +262,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
   std::unique_ptr<Sink<Trade>> make_sink(Outputs& outputs) override {
-    return feeds::make_trade_sink(outputs.for_records(context.input_names, plan->job.source_column),
-                                  names);
+    feeds::SinkSetup setup = outputs.for_records(context.input_names, plan->job.source_column);
+    setup.statuses = context.statuses;
+    return feeds::make_trade_sink(std::move(setup), names);
   }
   std::unique_ptr<Sink<Rejected<Trade>>> make_reject_sink(feeds::RejectLog& log) override {
     return feeds::make_trade_reject_sink(log, names);

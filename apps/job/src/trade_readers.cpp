@@ -26,6 +26,16 @@ std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInpu
 std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInputs inputs,
                                                        const feeds::TradeSchema& schema) {
   OpenInput& first = *inputs.front();
+  const InputSpec& spec = plan.inputs[first.about().number];
+  if (spec.udp) {
+    feeds::UdpFeedOptions options = *spec.udp;
+    options.gap_wait = plan.job.gap_wait;
+    options.may_sleep = plan.idle() != Idle::spin;
+    return feeds::open_udp_feed(first.about(), schema, options);
+  }
+  if (spec.shm) {
+    return feeds::open_shared_tape(first.about(), schema, spec.shm->name, spec.shm->from_now);
+  }
   if (first.is_capture()) {
     return open_captures(plan, inputs, schema);
   }
@@ -49,7 +59,7 @@ std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs i
 
 std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port) {
   if (!plan.can_read_twice(port)) {
-    return std::nullopt;
+    return plan.inputs[port.front()].is_live() ? std::optional(feeds::utc_now()) : std::nullopt;
   }
   std::atomic<std::uint64_t> bytes_read{0};
   const PortCopy copy(plan, port, bytes_read);

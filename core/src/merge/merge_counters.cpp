@@ -9,7 +9,10 @@ MergeCounters::MergeCounters(const Context& context, std::size_t ports)
       late_(&context.counter("late")),
       bad_time_(&context.counter("bad_time")),
       forced_(&context.counter("forced")),
-      polls_cut_short_(&context.counter("polls_cut_short")) {
+      polls_cut_short_(&context.counter("polls_cut_short")),
+      waiting_on_(&context.counter("waiting_on")),
+      held_(&context.counter("held_ns")),
+      longest_held_(&context.counter("longest_held_ns")) {
   for (std::size_t path = 0; path < selected_.size(); ++path) {
     selected_[path] = &context.counter("selected." + std::string(selection_count_names[path]));
   }

@@ -94,7 +94,7 @@ void LineArbiter::lose(const Epoch& epoch, std::uint64_t first, std::uint64_t en
 }
 
 void LineArbiter::expire(std::int64_t now) {
-  while (due() < now) {
+  while (due() < std::min(now, expiry_limit_)) {
     now_ = std::max(now_, due());
     give_up_oldest_gap();
   }

@@ -20,6 +20,34 @@ void LineArbiter::fill(const LinePacket& packet, std::int64_t now) {
   take(packet, epoch);
 }
 
+std::span<const Gap> LineArbiter::find_holes(std::span<Gap> room) const noexcept {
+  if (held_.empty()) {
+    return {};
+  }
+  const Epoch& epoch = epochs_.current();
+  std::uint64_t next = epoch.joined_midway ? held_.front().first.sequence : epoch.next;
+  std::size_t found = 0;
+  // Holes further on come into view as these are filled.
+  std::size_t steps = 256;
+  for (const auto& [first, entry] : held_.entries()) {
+    if (first.epoch != epoch.id || found == room.size() || steps-- == 0) {
+      break;
+    }
+    if (next < first.sequence) {
+      room[found++] = {next, first.sequence - 1};
+    }
+    next = end_of(entry.copy.frame());
+  }
+  return room.first(found);
+}
+
+bool LineArbiter::are_past(std::size_t lines, std::uint64_t sequence) const noexcept {
+  return std::ranges::all_of(std::span(lines_).first(lines), [&](const Line& line) {
+    return Position{line.progress.epoch, line.progress.end} >
+           Position{epochs_.current().id, sequence};
+  });
+}
+
 // The epoch that a retransmission overlaps and does not contradict. One that agrees with it comes
 // before one that lacks it, and otherwise the latest is taken.
 const Epoch* LineArbiter::claimant_of(const Frame& frame) const {
@@ -45,9 +73,9 @@ LineArbiter::Claim LineArbiter::claim_of(const Epoch& epoch, const Frame& frame)
       frame.sequence >= epoch.end) {
     return Claim::none;
   }
-  const Likeness likeness = placer().compare(frame, epoch);
-  if (likeness == Likeness::same || likeness == Likeness::different) {
-    return likeness == Likeness::same ? Claim::has : Claim::none;
+  const Agreement agreement = placer().compare(frame, epoch);
+  if (agreement == Agreement::same || agreement == Agreement::different) {
+    return agreement == Agreement::same ? Claim::has : Claim::none;
   }
   for (Position at{epoch.id, frame.sequence}; at.sequence < end_of(frame); ++at.sequence) {
     if (at.sequence < epoch.next ? lost_.contains(at)

@@ -148,7 +148,7 @@ void LineArbiter::decide_last_suspect(Line& line) {
   const Suspect& suspect = line.suspect;
   const Frame& frame = suspect.copy.frame();
   const bool is_garbled_copy = suspect.doubt == Doubt::other_session && frame.sequence > 1 &&
-                               placer().compare(frame, epochs_.current()) == Likeness::same;
+                               placer().compare(frame, epochs_.current()) == Agreement::same;
   if (is_garbled_copy || suspect.overtaken) {
     dismiss(line, is_garbled_copy || suspect.skipped || suspect.doubt == Doubt::far_ahead);
     return;

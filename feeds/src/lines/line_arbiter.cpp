@@ -113,7 +113,7 @@ LineArbiter::Outcome LineArbiter::admit(const LinePacket& packet, const Placemen
     listener_->on_conflict(packet);
     return Outcome::taken;
   }
-  if (placement.likeness == Likeness::same) {
+  if (placement.agreement == Agreement::same) {
     lines_[packet.line].progress.contradicted = false;
   }
   const bool is_known = placement.kind == Placement::Kind::known;
@@ -125,7 +125,8 @@ LineArbiter::Outcome LineArbiter::admit(const LinePacket& packet, const Placemen
 
 std::uint64_t LineArbiter::open_epoch(const LinePacket& packet, const Placement& placement) {
   const bool joined_midway =
-      epochs_.empty() || now_ > after(epochs_.current().heard, not_listening);
+      !options_.from_first &&
+      (epochs_.empty() || now_ > after(epochs_.current().heard, not_listening));
   const bool resumes = placement.kind == Placement::Kind::resumption;
   const Epoch left = resumes ? epochs_.at(placement.epoch) : Epoch{};
   while (!epochs_.has_room()) {
@@ -136,7 +137,7 @@ std::uint64_t LineArbiter::open_epoch(const LinePacket& packet, const Placement&
   epoch.next = left.next;
   epoch.resumes = resumes;
   epoch.joined_midway = joined_midway && !resumes;
-  lines_[packet.line].progress.contradicted = placement.likeness == Likeness::different;
+  lines_[packet.line].progress.contradicted = placement.agreement == Agreement::different;
   const std::uint64_t id = epoch.id;
   believe_placeable_suspects();
   return id;

@@ -26,7 +26,7 @@ bool sent_after(const Frame& frame, std::int64_t time) { return frame.sent && *f
 
 // Until a second message has followed it, a reset may be repeated any number of times.
 bool is_new_reset(const Frame& frame, const LineProgress& line, const Epoch& epoch,
-                  Likeness likeness) {
+                  Agreement agreement) {
   if (epoch.end <= end_of(frame)) {
     return false;
   }
@@ -35,9 +35,9 @@ bool is_new_reset(const Frame& frame, const LineProgress& line, const Epoch& epo
     return true;
   }
   // It may be this epoch's own, from a line whose stamps run later.
-  const bool lacks_reset = likeness == Likeness::unknown && !line_was_past && epoch.lowest > 1 &&
+  const bool lacks_reset = agreement == Agreement::unknown && !line_was_past && epoch.lowest > 1 &&
                            !is_far_past(epoch.lowest, 1);
-  if (likeness == Likeness::alike || lacks_reset) {
+  if (agreement == Agreement::alike || lacks_reset) {
     return sent_after(frame, after(epoch.end_sent, heartbeat_interval));
   }
   return sent_after(frame, epoch.end_sent) ||
@@ -96,9 +96,9 @@ const Epoch* Placer::by_send_time(const Frame& frame, const LineProgress& line,
     if (previous == nullptr) {
       const bool older = frame.sequence >= epoch->lowest_end && frame.sequence > epoch->lowest &&
                          after(sent, usual_skew) < epoch->lowest_sent;
-      return older && compare(frame, *epoch) != Likeness::same ? nullptr : epoch;
+      return older && compare(frame, *epoch) != Agreement::same ? nullptr : epoch;
     }
-    if (comes_after(frame, *previous, *epoch) && compare(frame, *previous) != Likeness::same) {
+    if (comes_after(frame, *previous, *epoch) && compare(frame, *previous) != Agreement::same) {
       break;
     }
     epoch = previous;
@@ -109,7 +109,7 @@ const Epoch* Placer::by_send_time(const Frame& frame, const LineProgress& line,
 const Epoch* Placer::by_content(const Frame& frame, const Epoch* epoch) const {
   for (const Epoch& other : epochs_->all()) {
     if (&other != epoch && other.session == frame.session &&
-        compare(frame, other) == Likeness::same && compare(frame, *epoch) != Likeness::same) {
+        compare(frame, other) == Agreement::same && compare(frame, *epoch) != Agreement::same) {
       return &other;
     }
   }
@@ -119,7 +119,7 @@ const Epoch* Placer::by_content(const Frame& frame, const Epoch* epoch) const {
 Placement Placer::in_new_session(const Frame& frame, const LineProgress& line,
                                  std::int64_t now) const {
   const Epoch& current = epochs_->current();
-  const bool copies_current = compare(frame, current) == Likeness::same;
+  const bool copies_current = compare(frame, current) == Agreement::same;
   // A line that is first heard in mid-session, just after another began one, is behind it.
   if (line.epoch <= Epochs::before_all && frame.sequence > 1 && current.lowest == 1 &&
       !copies_current && now <= after(current.opened, long_silence) &&
@@ -134,12 +134,13 @@ Placement Placer::in_new_session(const Frame& frame, const LineProgress& line,
 
 Placement Placer::in_or_after(const Epoch& epoch, const Frame& frame, const LineProgress& line,
                               std::int64_t now) const {
-  const Likeness likeness = compare(frame, epoch);
+  const Agreement agreement = compare(frame, epoch);
   const bool is_reset = frame.kind == Frame::Kind::reset;
-  const bool restarted = restarts(frame, line, epoch, likeness);
-  if (!restarted && (is_reset || likeness != Likeness::different)) {
+  const bool restarted = restarts(frame, line, epoch, agreement);
+  if (!restarted && (is_reset || agreement != Agreement::different)) {
     const bool far = is_far_past(frame.sequence, epoch.end);
-    return {.epoch = epoch.id, .doubt = far ? Doubt::far_ahead : Doubt::none, .likeness = likeness};
+    return {
+        .epoch = epoch.id, .doubt = far ? Doubt::far_ahead : Doubt::none, .agreement = agreement};
   }
   if (const Epoch* const next = epochs_->next_in_session(epoch)) {
     return in_or_after(*next, frame, line, now);
@@ -153,19 +154,19 @@ Placement Placer::in_or_after(const Epoch& epoch, const Frame& frame, const Line
   }
   return {.kind = Kind::restart,
           .doubt = is_reset || frame.sequence == 1 ? Doubt::none : Doubt::steps_back,
-          .likeness = restarted ? Likeness::unknown : Likeness::different};
+          .agreement = restarted ? Agreement::unknown : Agreement::different};
 }
 
 bool Placer::restarts(const Frame& frame, const LineProgress& line, const Epoch& epoch,
-                      Likeness likeness) const {
-  if (likeness == Likeness::same) {
+                      Agreement agreement) const {
+  if (agreement == Agreement::same) {
     return false;
   }
   if (frame.kind == Frame::Kind::reset) {
-    return is_new_reset(frame, line, epoch, likeness);
+    return is_new_reset(frame, line, epoch, agreement);
   }
   const bool back = steps_back(frame, line, epoch);
-  if (back && (likeness == Likeness::different || sent_after(frame, line.sent))) {
+  if (back && (agreement == Agreement::different || sent_after(frame, line.sent))) {
     return true;
   }
   if (frame.messages.empty()) {
@@ -175,12 +176,12 @@ bool Placer::restarts(const Frame& frame, const LineProgress& line, const Epoch&
     return frame.sequence < epoch.end && *frame.sent > after(epoch.end_sent, heartbeat_interval);
   }
   // With neither a time nor a fingerprint, only a step too long for reordering tells.
-  return back && likeness == Likeness::unknown && is_far_past(line.end, frame.sequence) &&
+  return back && agreement == Agreement::unknown && is_far_past(line.end, frame.sequence) &&
          (frame.sequence < epoch.lowest || epochs_->next_in_session(epoch) != nullptr);
 }
 
-Likeness Placer::compare(const Frame& frame, const Epoch& epoch) const {
-  Likeness likeness = Likeness::unknown;
+Agreement Placer::compare(const Frame& frame, const Epoch& epoch) const {
+  Agreement agreement = Agreement::unknown;
   Position position{epoch.id, frame.sequence};
   for (const std::string_view message : frame.messages) {
     if (position.sequence >= epoch.end) {
@@ -196,14 +197,14 @@ Likeness Placer::compare(const Frame& frame, const Epoch& epoch) const {
     }
     ++position.sequence;
     if (equal.has_value() && !*equal) {
-      return Likeness::different;
+      return Agreement::different;
     }
-    if (equal.has_value() && likeness != Likeness::same) {
+    if (equal.has_value() && agreement != Agreement::same) {
       const bool telling = frame.kind != Frame::Kind::reset && transport_->is_distinctive(message);
-      likeness = telling ? Likeness::same : Likeness::alike;
+      agreement = telling ? Agreement::same : Agreement::alike;
     }
   }
-  return likeness;
+  return agreement;
 }
 
 }  // namespace tapeline::feeds

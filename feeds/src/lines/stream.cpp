@@ -116,6 +116,7 @@ void Stream::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed
     last_gap_ = {epoch, gap, revealed_by};
   }
   listener_->on_gap(number_);
+  listener_->on_missing(number_, gap, revealed_by.time);
 }
 
 void Stream::record_last_gap() {

@@ -29,7 +29,8 @@ LineWriter::LineWriter(SinkSetup setup, std::vector<Column> columns)
       // Inputs with no columns have no records to name the source of.
       names_sources_(setup.source_column && !columns_.empty()),
       buffer_(usual_bytes + last_line_room),
-      batch_(completed(setup.batch)) {
+      batch_(completed(setup.batch)),
+      series_(setup.series != nullptr ? setup.series : &own_series_) {
   if (names_sources_) {
     columns_.push_back({*setup.source_column, Column::Type::text});
     for (const std::string& input : setup.inputs) {
@@ -43,8 +44,10 @@ void LineWriter::open(const Context& context) {
   rows_written_ = &context.counter("rows_written");
   batches_ = &context.counter("batches");
   final_digest_ = &context.counter("digest");
-  for (TableWriter* output : outputs_) {
-    output->begin(columns_);
+  if (!std::exchange(series_->has_begun, true)) {
+    for (TableWriter* output : outputs_) {
+      output->begin(columns_);
+    }
   }
 }
 
@@ -57,14 +60,14 @@ Step LineWriter::poll(std::chrono::nanoseconds now) {
 
 void LineWriter::finish() {
   flush();
-  for (TableWriter* output : outputs_) {
-    output->finish();
+  if (finishes_outputs()) {
+    std::ranges::for_each(outputs_, &TableWriter::finish);
   }
-  final_digest_->set(digest_.value());
+  final_digest_->set(series_->digest.value());
 }
 
 void LineWriter::flush() {
-  digest_.add(buffer_.text());
+  series_->digest.add(buffer_.text());
   for (TableWriter* output : outputs_) {
     output->write(buffer_.text());
   }

@@ -27,6 +27,7 @@ class LineWriter {
   Step poll(std::chrono::nanoseconds now);
   void finish();
 
+  [[nodiscard]] bool finishes_outputs() const noexcept { return series_ == &own_series_; }
   [[nodiscard]] bool names_sources() const noexcept { return names_sources_; }
   /// What follows a record's own fields: its source, if that is wanted, and a line feed.
   [[nodiscard]] std::string_view ending(std::uint32_t input) const noexcept {
@@ -60,7 +61,8 @@ class LineWriter {
   std::size_t longest_ending_ = 1;
   TextBuffer buffer_;
   BatchTriggers batch_;
-  Digest digest_;
+  SinkSeries own_series_;
+  SinkSeries* series_;
   Counter* rows_written_ = nullptr;
   Counter* batches_ = nullptr;
   Counter* final_digest_ = nullptr;

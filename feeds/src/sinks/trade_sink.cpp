@@ -21,12 +21,25 @@ std::vector<TapeWriter> writers_for(std::span<ByteSink* const> tapes, const Name
   return writers;
 }
 
+// Unless a tape is being followed its blocks are whole, and so the same on every run.
+BatchOptions block_limits(const SinkSetup& setup) {
+  if (std::ranges::all_of(setup.tapes, &ByteSink::is_private)) {
+    return {};
+  }
+  // Each block repeats its names, so a recording ends them less often than a file is written to.
+  const bool is_recording = setup.statuses != nullptr && setup.batch == BatchOptions();
+  return is_recording ? BatchOptions{.age = std::chrono::milliseconds(50)}
+                      : BatchOptions{.records = setup.batch.records,
+                                     .age = setup.batch.age,
+                                     .idle = setup.batch.idle};
+}
+
 class TradeSink final : public Sink<Trade> {
  public:
   TradeSink(SinkSetup setup, const NameTable& names)
       : tapes_(writers_for(setup.tapes, names)),
-        tapes_follow_batches_(setup.batch != BatchOptions() &&
-                              !std::ranges::all_of(setup.tapes, &ByteSink::is_private)),
+        board_(tapes_.empty() ? nullptr : setup.statuses),
+        blocks_(block_limits(setup)),
         lines_(std::move(setup), typed_trade_columns()),
         speller_(names),
         watch_(names) {}
@@ -34,6 +47,7 @@ class TradeSink final : public Sink<Trade> {
   void open(const Context& context) override {
     lines_.open(context);
     repeats_ = &context.counter("repeats");
+    statuses_ = board_ != nullptr ? &board_->subscribe() : nullptr;
   }
 
   std::size_t push(std::span<const Item<Trade>> batch) override {
@@ -46,31 +60,52 @@ class TradeSink final : public Sink<Trade> {
         repeats_->add();
       }
     }
+    record_statuses();
     for (TapeWriter& tape : tapes_) {
       for (const Item<Trade>& item : batch) {
         tape.add(item.value);
       }
     }
+    blocks_.add(batch.size(), 0);
     return batch.size();
   }
 
   Step poll(std::chrono::nanoseconds now) override {
-    const Step step = lines_.poll(now);
-    if (tapes_follow_batches_ && lines_.batch().records() == 0) {
-      std::ranges::for_each(tapes_, &TapeWriter::flush);
+    record_statuses();
+    if (blocks_.is_due(now)) {
+      flush_tapes();
     }
-    return step;
+    return {.deadline = std::min(lines_.poll(now).deadline, blocks_.deadline())};
   }
 
   bool finish() override {
     lines_.finish();
-    std::ranges::for_each(tapes_, &TapeWriter::finish);
+    record_statuses();
+    std::ranges::for_each(tapes_,
+                          lines_.finishes_outputs() ? &TapeWriter::finish : &TapeWriter::end);
     return true;
   }
 
  private:
+  void record_statuses() {
+    bool any = false;
+    while (const auto status = statuses_ != nullptr ? statuses_->pop() : std::nullopt) {
+      std::ranges::for_each(tapes_, [&status](TapeWriter& tape) { tape.add(*status); });
+      any = true;
+    }
+    if (any) {
+      flush_tapes();
+    }
+  }
+  void flush_tapes() {
+    std::ranges::for_each(tapes_, &TapeWriter::flush);
+    blocks_.reset();
+  }
+
   std::vector<TapeWriter> tapes_;
-  bool tapes_follow_batches_;  // Or else their blocks are whole, and so the same on every run.
+  StatusBoard* board_;
+  StatusQueue* statuses_ = nullptr;
+  BatchTriggers blocks_;
   LineWriter lines_;
   TradeSpeller speller_;
   RepeatWatch watch_;

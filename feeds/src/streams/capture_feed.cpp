@@ -81,6 +81,9 @@ class CaptureFeed::State final : public StreamListener {
   }
 
   void on_gap(std::size_t stream) override { decoders[stream].on_gap(); }
+  void on_missing(std::size_t stream, const Gap& gap, std::int64_t time) override {
+    decoders[stream].report(gap, time);
+  }
 
   [[nodiscard]] CaptureSummary summary(std::size_t capture) const {
     const Tap& tap = taps[capture];

@@ -161,7 +161,7 @@ class CaptureMerge final : public Source<Trade> {
     return flow != Flow::wait;
   }
 
-  void observe(const CaptureFeed::Decoded& decoded) {
+  void observe(const DecodedFeed::Decoded& decoded) {
     if (!setup_.shared_port && decoded.stream >= setup_.port_of_stream.size()) {
       throw changed();
     }

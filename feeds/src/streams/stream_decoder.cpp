@@ -25,6 +25,12 @@ void StreamDecoder::on_gap() {
   }
 }
 
+void StreamDecoder::report(const Gap& gap, std::int64_t time) {
+  if (outlet_.wants_statuses()) {
+    outlet_.report({time, gap.first, gap.last, outlet_.instrument({}, address_.text())});
+  }
+}
+
 void StreamDecoder::finish() {
   if (decoder_) {
     decoder_->finish();

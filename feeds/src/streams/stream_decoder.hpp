@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include <tapeline/feeds/detail/lines/stream_report.hpp>
 #include <tapeline/feeds/detail/protocols/protocol.hpp>
 
 namespace tapeline::feeds {
@@ -25,6 +26,7 @@ class StreamDecoder {
     }
   }
   void on_gap();
+  void report(const Gap& gap, std::int64_t time);
   void finish();
 
   [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }

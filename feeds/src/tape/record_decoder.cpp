@@ -32,6 +32,7 @@ std::optional<std::size_t> RecordDecoder::decode(std::string_view run) {
   conditions_.assign(1, 0);
   ts_event_ = 0;
   trades_.clear();
+  statuses_.clear();
   std::size_t records = 0;
   for (; !run.empty(); ++records) {
     const auto kind = static_cast<RecordKind>(wire::little<std::uint8_t>(run, 0));
@@ -43,8 +44,24 @@ std::optional<std::size_t> RecordDecoder::decode(std::string_view run) {
         (kind == RecordKind::conditions && !add_conditions(body))) [[unlikely]] {
       return std::nullopt;
     }
+    if (is_status(kind)) [[unlikely]] {
+      add_status(kind, body);
+    }
   }
   return records;
+}
+
+// One that is too short is passed over, since no trade depends on it.
+void RecordDecoder::add_status(RecordKind kind, std::string_view body) {
+  std::string_view rest = body.substr(std::min(body.size(), status_numbers_size));
+  std::string_view venue;
+  std::string_view subject;
+  std::string_view reason;
+  if (take_counted(rest, venue) && take_counted(rest, subject) && take_counted(rest, reason)) {
+    statuses_.push_back({wire::little<std::int64_t>(body, 0), wire::little<std::uint64_t>(body, 8),
+                         wire::little<std::uint64_t>(body, 16), naming_.instrument(venue, subject),
+                         naming_.conditions(reason), static_cast<StatusKind>(kind)});
+  }
 }
 
 bool RecordDecoder::add_trade(std::string_view body, std::size_t readable) {

@@ -17,7 +17,7 @@
 
 namespace tapeline::feeds::tape {
 
-/// Gives names the numbers that a Trade holds. It is asked once for each.
+/// Gives names the numbers that a Trade holds. It is asked once for each, but for a status's.
 struct Naming {
   std::function<std::uint32_t(std::string_view venue, std::string_view symbol)> instrument;
   std::function<std::uint16_t(std::string_view text)> conditions;
@@ -33,6 +33,7 @@ class RecordDecoder {
   [[nodiscard]] std::optional<std::size_t> decode(std::string_view run);
   /// Those of the last run, if it was sound.
   [[nodiscard]] std::span<const Trade> trades() const noexcept { return trades_; }
+  [[nodiscard]] std::span<const Status> statuses() const noexcept { return statuses_; }
 
  private:
   struct Listing {
@@ -45,6 +46,7 @@ class RecordDecoder {
   bool add_trade(std::string_view body, std::size_t readable);
   bool add_instrument(std::string_view body);
   bool add_conditions(std::string_view body);
+  void add_status(RecordKind kind, std::string_view body);
 
   Naming naming_;
   std::string key_;
@@ -55,6 +57,7 @@ class RecordDecoder {
   std::vector<std::uint16_t> conditions_;
   std::uint64_t ts_event_ = 0;
   std::vector<Trade> trades_;
+  std::vector<Status> statuses_;
 };
 
 }  // namespace tapeline::feeds::tape

@@ -28,13 +28,16 @@ char* put_length(char* out, std::size_t length) noexcept {
   return wire::put_little(wire::put_little(out, long_length), static_cast<std::uint32_t>(length));
 }
 
-char* put_names(char* out, RecordKind kind,
-                std::initializer_list<std::string_view> names) noexcept {
-  std::size_t length = 0;
+char* put_names(char* out, RecordKind kind, std::initializer_list<std::string_view> names,
+                std::initializer_list<std::uint64_t> numbers_first = {}) noexcept {
+  std::size_t length = numbers_first.size() * sizeof(std::uint64_t);
   for (const std::string_view name : names) {
     length += (name.size() < long_length ? 1 : 5) + name.size();
   }
   out = put_length(wire::put_little(out, static_cast<std::uint8_t>(kind)), length);
+  for (const std::uint64_t number : numbers_first) {
+    out = wire::put_little(out, number);
+  }
   for (const std::string_view name : names) {
     out = put_text(put_length(out, name.size()), name);
   }
@@ -69,6 +72,17 @@ char* RecordEncoder::put(char* out, const Trade& trade) {
     listing = {{run_.number, run_.instruments++}, {}};
   }
   return put_trade(out, trade, listing, conditions.index);
+}
+
+char* RecordEncoder::put(char* out, const Status& status) {
+  const Instrument& named = names_->instrument(status.instrument);
+  const std::string_view reason = names_->conditions(status.reason);
+  require_fit("venue", named.venue);
+  require_fit("symbol", named.symbol);
+  require_fit("reason", reason);
+  ++run_.statuses;
+  return put_names(out, static_cast<RecordKind>(status.kind), {named.venue, named.symbol, reason},
+                   {static_cast<std::uint64_t>(status.ts_recv), status.first, status.last});
 }
 
 void RecordEncoder::meet_names(const Trade& trade) {

@@ -27,9 +27,10 @@ class RecordEncoder {
   /// Returns the end of what it wrote. Throws FeedError for a name that is too long, and the run
   /// is then as it was.
   [[nodiscard]] char* put(char* out, const Trade& trade);
+  [[nodiscard]] char* put(char* out, const Status& status);
   /// How many the run has so far, of all kinds.
   [[nodiscard]] std::uint32_t records() const noexcept {
-    return run_.trades + run_.instruments + run_.conditions;
+    return run_.trades + run_.instruments + run_.conditions + run_.statuses;
   }
   /// What is put next will not depend on anything before it.
   void begin_run() noexcept { run_ = {.number = run_.number + 1}; }
@@ -41,6 +42,7 @@ class RecordEncoder {
     std::uint32_t trades = 0;
     std::uint32_t instruments = 0;
     std::uint32_t conditions = 0;
+    std::uint32_t statuses = 0;
   };
   /// A name's index in the last run that used it.
   struct Definition {

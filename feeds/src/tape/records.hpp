@@ -8,13 +8,21 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <tapeline/core/status.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/wire.hpp>
 
 namespace tapeline::feeds::tape {
 
-/// 16 to 19 are reserved for a gap, a halt, and a feed going down and up.
+/// A status has the number of its StatusKind.
 enum class RecordKind : std::uint8_t { trade = 1, instrument = 2, conditions = 3 };
+
+[[nodiscard]] constexpr bool is_status(RecordKind kind) noexcept {
+  return static_cast<StatusKind>(kind) >= StatusKind::gap &&
+         static_cast<StatusKind>(kind) <= StatusKind::resume;
+}
+/// Its time, and the first and last numbers of a gap, come before its three texts.
+inline constexpr std::size_t status_numbers_size = 24;
 
 /// A length is one byte, or this byte and then four.
 inline constexpr std::uint8_t long_length = 255;

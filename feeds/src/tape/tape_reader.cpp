@@ -2,7 +2,6 @@
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/protocols/file_format.hpp>
-#include <tapeline/feeds/detail/text/utf8.hpp>
 
 #include "tape/block_header.hpp"
 #include "tape/continuity.hpp"
@@ -33,7 +32,7 @@ class TapeReader final : public BinaryFeed {
         decoder_({[this](std::string_view venue, std::string_view symbol) {
                     return outlet().instrument(venue, symbol);
                   },
-                  [this](std::string_view text) { return conditions(text); }}) {}
+                  [this](std::string_view text) { return outlet().exact_conditions(text); }}) {}
 
  private:
   std::size_t decode(std::string_view bytes, std::uint64_t offset) override {
@@ -80,7 +79,8 @@ class TapeReader final : public BinaryFeed {
   }
 
   bool take_block(const BlockHeader& header, std::string_view payload) {
-    if (is_outside_selection(header)) {
+    // A halt from before the selection may still be in force.
+    if (is_outside_selection(header) && !outlet().wants_statuses()) {
       for (std::uint32_t trade = 0; trade < header.trades; ++trade) {
         outlet().filter();
       }
@@ -91,6 +91,9 @@ class TapeReader final : public BinaryFeed {
     }
     for (const Trade& trade : decoder_.trades()) {
       outlet().emit(trade);
+    }
+    for (const Status& status : decoder_.statuses()) {
+      outlet().report(status);
     }
     return true;
   }
@@ -108,17 +111,6 @@ class TapeReader final : public BinaryFeed {
     const Selection<std::int64_t>& selection = schema_->selection;
     return (selection.from && times.greatest < *selection.from) ||
            (selection.to && times.least >= *selection.to);
-  }
-
-  // The outlet would trim them.
-  std::uint16_t conditions(std::string_view text) {
-    const std::optional<std::uint16_t> number = schema_->names->add_conditions(as_utf8(text));
-    if (!number) {
-      throw FeedError(
-          fmt::format("{}: there are more than {} different conditions. Merge fewer tapes at once.",
-                      input().name, NameTable::most_conditions));
-    }
-    return *number;
   }
 
   const TradeSchema* schema_;

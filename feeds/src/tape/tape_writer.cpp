@@ -32,16 +32,27 @@ class TapeWriter::State {
     }
   }
 
+  void add(const Status& status) {
+    header_.payload_size = static_cast<std::uint32_t>(
+        encoder_.put(payload() + header_.payload_size, status) - payload());
+    if (header_.payload_size >= full_payload) [[unlikely]] {
+      write_block();
+    }
+  }
+
   void flush() {
     if (header_.payload_size > 0) {
       write_block();
     }
   }
 
-  void finish() {
+  void end() {
     flush();
     header_.is_end = true;
     write_block();
+  }
+  void finish() {
+    end();
     bytes_->finish();
   }
 
@@ -77,6 +88,8 @@ TapeWriter& TapeWriter::operator=(TapeWriter&& other) noexcept = default;
 TapeWriter::~TapeWriter() = default;
 
 void TapeWriter::add(const Trade& trade) { state_->add(trade); }
+void TapeWriter::add(const Status& status) { state_->add(status); }
+void TapeWriter::end() { state_->end(); }
 void TapeWriter::flush() { state_->flush(); }
 void TapeWriter::finish() { state_->finish(); }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/status_board.hpp>
 #include <tapeline/feeds/detail/text/csv_record.hpp>
 #include <tapeline/feeds/detail/text/utf8.hpp>
 #include <tapeline/feeds/detail/trades/symbols.hpp>
@@ -28,10 +29,7 @@ Number or_refuse(std::optional<Number> number, const FeedInput& input) {
 std::size_t TradeQueue::take(std::span<Trade> out) noexcept {
   const std::size_t count = std::min(out.size(), trades_.size() - given_);
   std::ranges::copy(waiting().first(count), out.begin());
-  given_ += count;
-  if (given_ == trades_.size()) {
-    clear();
-  }
+  drop(count);
   return count;
 }
 
@@ -51,7 +49,11 @@ std::uint32_t TradeOutlet::unnamed(std::string_view venue, std::uint64_t index) 
 }
 
 std::uint16_t TradeOutlet::conditions(std::string_view text) {
-  return or_refuse(schema_->names->add_conditions(as_utf8(trimmed(text))), *input_);
+  return exact_conditions(trimmed(text));
+}
+
+std::uint16_t TradeOutlet::exact_conditions(std::string_view text) {
+  return or_refuse(schema_->names->add_conditions(as_utf8(text)), *input_);
 }
 
 void TradeOutlet::emit(Trade trade) {
@@ -86,6 +88,16 @@ void TradeOutlet::reject(FeedInput& origin, std::uint64_t offset, std::string_vi
     origin.findings.loss(reason +
                          " It was left out. Keep such messages with --rejects FILE, or pass "
                          "--allow-loss.");
+  }
+}
+
+void TradeOutlet::report(Status status) const {
+  const bool is_of_a_symbol = status.kind == StatusKind::halt || status.kind == StatusKind::resume;
+  if (wants_statuses() &&
+      (!is_of_a_symbol ||
+       schema_->selection.keeps_symbol(schema_->names->instrument(status.instrument).symbol))) {
+    status.ts_recv = corrected(status.ts_recv);
+    schema_->statuses->post(status);
   }
 }
 

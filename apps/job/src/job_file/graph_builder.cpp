@@ -6,6 +6,8 @@
 #include <tapeline/feeds/detail/expressions/operators.hpp>
 #include <tapeline/feeds/detail/trades/trade_words.hpp>
 
+#include "output_stages.hpp"
+
 namespace tapeline::job {
 namespace {
 
@@ -164,9 +166,14 @@ void GraphBuilder::add_sink(std::size_t index, std::size_t channel,
   NodeOptions options = options_of(index);
   options.cold = !options.cpu;
   options.heavy = files_.is_costly(index);
+  if (const Intake* const intake = intake_of(index);
+      intake != nullptr && intake->plan().is_live && !stage.region) {
+    options.capacity = options.capacity.value_or(deep_ring);
+  }
   with_type(stage.content, [&]<class T>() {
     const auto make = [&files = files_, &context, index, channel] {
       feeds::SinkSetup setup = files.use(index, channel, context.input_names);
+      setup.statuses = context.statuses;
       if constexpr (std::is_same_v<T, Trade>) {
         return feeds::make_trade_sink(std::move(setup), *context.names);
       } else {
@@ -174,8 +181,32 @@ void GraphBuilder::add_sink(std::size_t index, std::size_t channel,
       }
     };
     graph_.sink(plumbing_.name_of(stage, channel), std::make_unique<LateSink<T>>(make),
-                streams_of<T>(inputs), options);
+                add_approach<T>(index, channel, inputs), options);
   });
+}
+
+// What must not wait for a sink's own thread runs on that of its first input.
+template <class T>
+std::vector<Stream<T>> GraphBuilder::add_approach(std::size_t index, std::size_t channel,
+                                                  const std::vector<Flow>& inputs) {
+  std::vector<Stream<T>> streams = streams_of<T>(inputs);
+  const NodeOptions upstream{.part_of = inputs.front().home};
+  if constexpr (std::is_same_v<T, Trade>) {
+    if (const RecordContext& context = context_of(index); files_.publishes(index)) {
+      const auto find = [&files = files_, index, channel] {
+        return files.publishers(index, channel);
+      };
+      streams = {graph_.add(plumbing_.helper_name(wiring_[index], "publish"),
+                            feeds::make_publishing(find, *context.names, context.statuses), streams,
+                            upstream)};
+    }
+  }
+  if (files_.is_lossy(index)) {
+    const std::string& name = names_.operators[index].droppers.emplace_back(
+        plumbing_.helper_name(wiring_[index], "drop"));
+    streams = {graph_.add(name, std::make_unique<DropWhenFull<T>>(), streams, upstream)};
+  }
+  return streams;
 }
 
 NodeOptions GraphBuilder::options_of(std::size_t index) {

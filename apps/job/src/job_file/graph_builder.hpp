@@ -39,6 +39,9 @@ class GraphBuilder {
                           const std::vector<Flow>& inputs);
   void add_bars(std::size_t index, std::size_t channel, const Flow& input);
   void add_sink(std::size_t index, std::size_t channel, const std::vector<Flow>& inputs);
+  template <class T>
+  [[nodiscard]] std::vector<Stream<T>> add_approach(std::size_t index, std::size_t channel,
+                                                    const std::vector<Flow>& inputs);
   [[nodiscard]] NodeOptions options_of(std::size_t index);
 
   // In merge_stages.cpp.

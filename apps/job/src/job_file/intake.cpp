@@ -24,6 +24,14 @@ class Intake::WatchedSource final : public Source<T> {
 
   void open(const Context& context) override { inner_->open(context); }
 
+  bool wind_down() override {
+    const bool goes_on = inner_->wind_down();
+    if (!goes_on) {
+      intake_->source_ended();
+    }
+    return goes_on;
+  }
+
   Step poll(std::chrono::nanoseconds now, Output<T>& output) override {
     try {
       const Step step = inner_->poll(now, output);
@@ -46,12 +54,14 @@ Intake::Intake(const Wiring& wiring, std::size_t family) : wiring_(&wiring), fam
   const std::vector<std::size_t> merges = wiring.members_of(family, merge);
   MergeJob job = settings_of_family();
   bool has_pipe = false;
+  bool has_shared_tape = false;
   for (const std::size_t stage : sources) {
     const OperatorSpec& spec = *wiring[stage].spec;
     for (const std::string& argument : spec.settings.inputs) {
       for (const InputSpec& input :
            blaming(spec.written, "from", [&] { return parse_input(argument, job.folder); })) {
-        has_pipe = has_pipe || !feeds::size_of_file(input.path);
+        has_pipe = has_pipe || (!feeds::size_of_file(input.path) && !input.is_live());
+        has_shared_tape = has_shared_tape || input.shm;
       }
       job.inputs.push_back(argument);
       source_of_argument_.push_back(stage);
@@ -60,7 +70,8 @@ Intake::Intake(const Wiring& wiring, std::size_t family) : wiring_(&wiring), fam
   const bool keeps_time = !wiring.members_of(family, heartbeat).empty();
   job.stack = job.records == Records::rows && merges.empty() && !keeps_time;
   // A sorter would hold a pipe's records back, and only a merge asks for that.
-  if (has_pipe && !job.stack && !job.sort && (merges.empty() || keeps_time)) {
+  if ((has_pipe && !job.stack && !job.sort && (merges.empty() || keeps_time)) ||
+      (has_shared_tape && (keeps_time || !merges.empty()))) {
     job.late = job.late.value_or(Late::pass);
   }
   plan_ = blaming(wiring[merges.empty() ? sources.front() : merges.front()].spec->written, {},
@@ -102,6 +113,7 @@ MergeJob Intake::settings_of_family() const {
   job.folder = shared.folder;
   job.native_symbols = shared.native_symbols;
   job.gap_wait = shared.gap_wait;
+  job.idle = shared.idle;
   job.sort = shared.sort;
   job.memory = shared.memory;
   job.temp_dir = shared.temp_dir;

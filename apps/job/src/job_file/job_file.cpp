@@ -110,6 +110,8 @@ void read_merge(const Section& section, MergeJob& merge) {
   section.choose("late", merge.late, late_words);
   section.read("max_hold", merge.max_hold, parse_limit);
   section.read("max_ahead", merge.max_ahead, parse_limit);
+  merge.hold_is_off = section.written().has("max_hold") && !merge.max_hold;
+  merge.ahead_is_off = section.written().has("max_ahead") && !merge.max_ahead;
   section.read("buffer", merge.buffer, parse_count);
   section.read("groups", merge.groups, parse_count);
 }

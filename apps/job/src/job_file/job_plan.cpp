@@ -76,7 +76,9 @@ std::vector<std::size_t> widths_of(const Job& job) {
 }
 
 RunOptions run_options_of(const Job& job) {
-  return {.cpus = job.settings.cpus, .idle = job.settings.idle, .fusion = job.fusion};
+  return {.cpus = job.settings.cpus,
+          .idle = job.settings.idle.value_or(Idle::backoff),
+          .fusion = job.fusion};
 }
 
 GraphPlan plan_job(const Job& job, const std::string& topology) {

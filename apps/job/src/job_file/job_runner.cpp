@@ -16,6 +16,7 @@
 #include "job_plan.hpp"
 #include "job_summary.hpp"
 #include "job_words.hpp"
+#include "live/live_run.hpp"
 #include "order_errors.hpp"
 
 namespace tapeline::job {
@@ -39,24 +40,36 @@ class JobRunner::State {
   explicit State(const Job& job)
       : job_(job), wiring_(job), widths_(widths_of(job)), files_(wiring_) {
     Plan everything{.job = job.settings};
+    const Plan* live = nullptr;
     for (std::size_t index = 0; index < wiring_.stages().size(); ++index) {
       if (wiring_[index].is(OperatorKind::source) && wiring_[index].family == index) {
         const Intake& intake = intakes_.try_emplace(index, wiring_, index).first->second;
         std::ranges::copy(intake.plan().inputs, std::back_inserter(everything.inputs));
         has_pipes_ = has_pipes_ || intake.has_pipes();
+        live = intake.plan().is_live ? &intake.plan() : live;
       }
     }
     everything.inputs.emplace_back().path = job.path;
+    is_live_ = live != nullptr;
+    if (has_pipes_) {
+      notes_ = is_live_ ? files_.record(*live) : files_.write_as_batches_come();
+    }
     everything.outputs = files_.all_specs();
     check_paths(everything);
-    if (has_pipes_) {
-      notes_ = files_.write_as_batches_come();
+    if (!is_live_ &&
+        (job.settings.duration || std::ranges::any_of(everything.outputs, &OutputSpec::is_lossy))) {
+      throw UsageError(
+          "--duration and on_full=drop are for a job with a udp:// or shm:// source. Leave them "
+          "out.");
     }
   }
 
   MergeSummary run(Progress& progress) {
     const Confinement confinement(job_.settings.cpus);
     workers_.emplace(job_.settings.cpus);
+    if (is_live_ || asks_to_be_watched(job_.settings)) {
+      live_.emplace(job_.settings, job_.name, is_live_, progress);
+    }
     for (bool checks_order = false;;) {
       try {
         return attempt(progress, checks_order);
@@ -142,10 +155,18 @@ class JobRunner::State {
     RunOptions options = run_options_of(job_);
     // A file is never waited for, so spinning could only take a core from the outputs.
     const bool needless_spin = options.idle == Idle::spin && !has_pipes_;
-    options.idle = needless_spin ? Idle::backoff : options.idle;
+    options.idle = needless_spin
+                       ? Idle::backoff
+                       : job_.settings.idle.value_or(is_live_ ? Idle::spin : Idle::backoff);
+    std::vector<const Pipeline*> pipelines;
+    std::ranges::transform(intakes(), std::back_inserter(pipelines),
+                           [](const Intake& intake) { return &intake.pipeline(); });
     try {
-      const Progress::Stage stage(progress, [this] { return reading(); });
-      RunReport report = graph.run(options);
+      std::optional<Progress::Stage> stage;
+      if (!is_live_) {
+        stage.emplace(progress, [this] { return reading(); });
+      }
+      RunReport report = live_ ? live_->run(graph, options, pipelines) : graph.run(options);
       if (needless_spin) {
         report.notes.emplace_back("idle spin was ignored, because a job on files never spins.");
       }
@@ -203,6 +224,8 @@ class JobRunner::State {
   std::optional<feeds::Workers> workers_;
   Intakes intakes_;
   bool has_pipes_ = false;
+  bool is_live_ = false;
+  std::optional<LiveRun> live_;
   std::vector<std::string> notes_;
 
   std::mutex mutex_;  // A resize holds it throughout. It guards the rest.

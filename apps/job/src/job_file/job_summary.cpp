@@ -34,8 +34,13 @@ void require_balance(bool balances, std::string_view whose, const Ledger& ledger
 
 class JobAccounts {
  public:
-  JobAccounts(const Wiring& wiring, const NodeNames& names, const CounterRegistry& counters)
-      : wiring_(wiring), names_(names), counters_(counters), read_by_(wiring.stages().size()) {}
+  JobAccounts(const Wiring& wiring, const NodeNames& names, const CounterRegistry& counters,
+              bool was_cut_short)
+      : was_cut_short_(was_cut_short),
+        wiring_(wiring),
+        names_(names),
+        counters_(counters),
+        read_by_(wiring.stages().size()) {}
 
   void add_intake(const Intake& intake) {
     MergeSummary part;
@@ -63,6 +68,7 @@ class JobAccounts {
     std::ranges::copy(part.ports, std::back_inserter(summary_.ports));
     std::ranges::copy(intake.plan().notes, std::back_inserter(summary_.notes));
     std::ranges::copy(intake.pipeline().notes, std::back_inserter(summary_.notes));
+    std::ranges::copy(part.losses, std::back_inserter(summary_.losses));
     add_input_notes(summary_, intake.inputs());
     summary_.spilled_bytes += intake.bytes_spilled();
   }
@@ -81,7 +87,9 @@ class JobAccounts {
       own.digest = digest_of(digests_of(nodes.own));
       own.batches = total("batches");
       note_repeats(summary_, total("repeats"));
+      note_drops(summary_, "'" + own.name + "'", own.ledger.dropped);
     }
+    read_ += stage.is(source) ? own.ledger.in : 0;
     require_balance(!stage.is(sink) || total("rows_written") == own.ledger.out, own.name,
                     own.ledger);
     summary_.late += own.late;
@@ -97,7 +105,7 @@ class JobAccounts {
 
   MergeSummary finish(const RunReport& report) && {
     summary_.copies = sum(names_.copiers, "copies");
-    summary_.ledger.in = all_read(summary_).all() + summary_.copies;
+    summary_.ledger.in = read_ + summary_.copies;
     summary_.ledger.out += summary_.combined;
     require_balance(true, wiring_.job().name, summary_.ledger);
     summary_.digest = digest_of(digests_);
@@ -121,15 +129,20 @@ class JobAccounts {
   // back what its own inputs held.
   [[nodiscard]] Ledger ledger_of(std::size_t index, std::uint64_t undispatched) const {
     const feeds::Tally& read = read_by_[index];
-    if (wiring_[index].is(source)) {
-      return {read.all(), read.taken, read.filtered, read.rejected};
-    }
     const auto total = [&](std::string_view counter) {
       return sum(names_.operators[index].own, counter);
     };
-    return {total("in") + undispatched - read.filtered - read.rejected, total("out"),
+    if (wiring_[index].is(source)) {
+      // A file that was cut short has been read further than its source got.
+      return was_cut_short_
+                 ? Ledger{total("in"), total("out"), total("filtered"), total("rejected"),
+                          total("dropped")}
+                 : Ledger{read.all(), read.taken, read.filtered, read.rejected, read.dropped};
+    }
+    const std::uint64_t drops = sum(names_.operators[index].droppers, "dropped");
+    return {total("in") + undispatched + drops - read.filtered - read.rejected, total("out"),
             total("filtered") - read.filtered, total("rejected") + undispatched - read.rejected,
-            total("dropped")};
+            total("dropped") + drops};
   }
 
   // A channel that was never used has none.
@@ -202,6 +215,8 @@ class JobAccounts {
     }
   }
 
+  bool was_cut_short_;
+  std::uint64_t read_ = 0;
   const Wiring& wiring_;
   const NodeNames& names_;
   const CounterRegistry& counters_;
@@ -214,7 +229,7 @@ class JobAccounts {
 
 MergeSummary summarise_job(const Wiring& wiring, const Intakes& intakes, const NodeNames& names,
                            const RunReport& report, const CounterRegistry& counters) {
-  JobAccounts accounts(wiring, names, counters);
+  JobAccounts accounts(wiring, names, counters, report.stopped);
   for (const auto& [family, intake] : intakes) {
     accounts.add_intake(intake);
   }

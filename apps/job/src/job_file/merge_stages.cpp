@@ -5,6 +5,7 @@
 
 #include "graph_builder.hpp"
 #include "merge_options.hpp"
+#include "path_options.hpp"
 #include "trade_group.hpp"
 
 namespace tapeline::job {
@@ -94,7 +95,7 @@ std::vector<GraphBuilder::MergePort> GraphBuilder::add_ports(std::size_t index) 
         ports.empty() ? stage.spec->name : plumbing_.helper_name(stage, "port");
     NodeOptions options =
         ports.empty() ? stage.spec->placement : NodeOptions{.part_of = stage.spec->name};
-    options.heavy = ports.empty();
+    options.heavy = ports.empty() && !std::ranges::all_of(stage.spec->settings.inputs, is_url);
     names_.operators[index].own.push_back(name);
     const Flow flow = with_type(stage.content, [&]<class T>() {
       auto node = or_no_records(std::move(std::get<std::unique_ptr<Source<T>>>(source.source)));

@@ -81,7 +81,14 @@ Flow Plumbing::take_input(const Stage& reader, std::size_t channel,
 
 Flow Plumbing::rejoin(const Stage& reader, const std::vector<Link>& links) {
   const Stage& first = (*wiring_)[links.front().from];
-  const std::string home = reader.is_lane ? homes_.at(first.split) : reader.spec->name;
+  // A sink that may block must not hold up what publishes or drops in front of it.
+  const bool must_not_block =
+      reader.is(OperatorKind::sink) &&
+      std::ranges::any_of(reader.spec->settings.outputs, [](const std::string& to) {
+        return to.starts_with("shm://") || to.find(",on_full=drop") != std::string::npos;
+      });
+  const std::string home =
+      reader.is_lane || must_not_block ? homes_.at(first.split) : reader.spec->name;
   const NodeOptions helper{.part_of = home};
   Flow flow = with_type(wiring_->content_of(links.front()), [&]<class T>() {
     std::vector<Stream<T>> channels;

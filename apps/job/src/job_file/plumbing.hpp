@@ -46,6 +46,7 @@ struct NodeNames {
     /// Whose rejections count as this operator's.
     std::string split{};
     bool split_has_error_port = false;
+    std::vector<std::string> droppers{};  ///< In front of a sink with on_full=drop.
   };
 
   std::vector<Operator> operators{};

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "live/live_spec.hpp"
 #include "path_options.hpp"
 
 namespace tapeline::job {
@@ -49,8 +50,10 @@ void check_format(const Stage& sink, const OutputSpec& output) {
   if (output.is_capture()) {
     throw written.error("to", "a job carries no packets. Merge captures with `tapeline merge`.");
   }
-  if (output.format == OutputFormat::tape && sink.content != Content::trades) {
-    throw written.error("to", "a .tape holds only trades. Name a .csv, .jsonl or .sqlite file.");
+  if ((output.format == OutputFormat::tape || output.format == OutputFormat::shm) &&
+      sink.content != Content::trades) {
+    throw written.error(
+        "to", "a .tape or shm:// holds only trades. Name a .csv, .jsonl or .sqlite file.");
   }
   if (sink.spec->settings.source_column &&
       (sink.content == Content::bars || sink.content == Content::rejects)) {
@@ -75,6 +78,13 @@ SinkFiles::SinkFiles(const Wiring& wiring) : wiring_(&wiring) {
         check_format(stage, output);
         channels_[{index, channel}].specs.push_back(std::move(output));
       }
+      if (is_lossy(index) &&
+          std::ranges::any_of(channels_[{index, channel}].specs, [](const OutputSpec& one) {
+            return !one.is_lossy() && one.format != OutputFormat::shm;
+          })) {
+        throw stage.spec->written.error(
+            "to", "some may drop and some may not. Give each kind a sink of its own.");
+      }
     }
   }
 }
@@ -90,6 +100,31 @@ std::vector<OutputSpec> SinkFiles::all_specs() const {
 bool SinkFiles::is_costly(std::size_t sink) const {
   return std::ranges::any_of(channels_.lower_bound({sink, 0})->second.specs,
                              &OutputSpec::is_costly);
+}
+
+bool SinkFiles::is_lossy(std::size_t sink) const {
+  return std::ranges::any_of(channels_.lower_bound({sink, 0})->second.specs, &OutputSpec::is_lossy);
+}
+
+bool SinkFiles::publishes(std::size_t sink) const {
+  return std::ranges::count(channels_.lower_bound({sink, 0})->second.specs, OutputFormat::shm,
+                            &OutputSpec::format) > 0;
+}
+
+std::vector<feeds::Publisher*> SinkFiles::publishers(std::size_t sink, std::size_t channel) const {
+  return channels_.at({sink, channel}).outputs.value().publishers();
+}
+
+std::vector<std::string> SinkFiles::record(const Plan& live) {
+  std::vector<std::string> notes;
+  for (Channel& channel : channels_ | std::views::values) {
+    for (OutputSpec& output : channel.specs) {
+      if (const auto note = prepare_to_record(output, live)) {
+        notes.push_back(*note);
+      }
+    }
+  }
+  return notes;
 }
 
 std::vector<std::string> SinkFiles::write_as_batches_come() {

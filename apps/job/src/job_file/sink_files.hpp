@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "outputs.hpp"
+#include "plan.hpp"
 #include "wiring.hpp"
 
 namespace tapeline::job {
@@ -21,6 +22,13 @@ class SinkFiles {
   /// Those of every channel that could come into use.
   [[nodiscard]] std::vector<OutputSpec> all_specs() const;
   [[nodiscard]] bool is_costly(std::size_t sink) const;
+  [[nodiscard]] bool is_lossy(std::size_t sink) const;
+  [[nodiscard]] bool publishes(std::size_t sink) const;
+  /// After open().
+  [[nodiscard]] std::vector<feeds::Publisher*> publishers(std::size_t sink,
+                                                          std::size_t channel) const;
+  /// For a job with live inputs, in place of write_as_batches_come(). Returns notes.
+  [[nodiscard]] std::vector<std::string> record(const Plan& live);
 
   /// For a job that reads a pipe: databases, and sinks that set a timer, will be written in place.
   /// Returns notes for those that cannot be.

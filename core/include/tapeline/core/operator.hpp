@@ -61,6 +61,10 @@ class Source : public Node {
 
   /// Emits what is ready, as far as there is room.
   virtual Step poll(std::chrono::nanoseconds now, Output<Out>& output) = 0;
+
+  /// Called if the run is asked to stop. By default the source is ended there and then; one
+  /// that returns true is polled on until it is `done`.
+  virtual bool wind_down() { return false; }
 };
 
 /// The copies of one operator that a region will have once it is resized.

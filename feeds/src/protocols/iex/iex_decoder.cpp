@@ -17,6 +17,8 @@ namespace {
 constexpr char trade_report = 'T';
 constexpr char trade_break = 'B';
 constexpr std::size_t trade_size = 38;
+constexpr char trading_status = 'H';
+constexpr std::size_t trading_status_size = 22;
 constexpr char deep_plus_execution = 'L';
 constexpr std::size_t deep_plus_execution_size = 46;
 
@@ -37,6 +39,10 @@ class IexDecoder final : public Decoder {
       } else if (message.starts_with(deep_plus_execution) &&
                  message.size() >= deep_plus_execution_size) [[unlikely]] {
         ++executions_;
+      } else if (message.starts_with(trading_status) && message.size() >= trading_status_size) {
+        outlet_->set_halted(wire::little<std::uint64_t>(message, 10), message[1] != 'T',
+                            delivery.arrival.time, message.substr(18, 4),
+                            [&] { return instrument_in(message); });
       }
       ++sequence;
     }

@@ -38,9 +38,19 @@ bool TimeAndSales::apply(const Message& message, Book& book) {
     case 'R':
       book.symbols.learn(locate_of(message.bytes), &message.bytes[11]);
       return false;
+    case 'H':
+      trading_action(message);
+      return false;
     default:
       return false;
   }
+}
+
+// Halted, paused and quoting only are all short of trading.
+void TimeAndSales::trading_action(const Message& message) {
+  outlet_->set_halted(wire::little<std::uint64_t>(message.bytes, 11), message.bytes[19] != 'T',
+                      message.arrival.time, message.bytes.substr(21, 4),
+                      [&] { return outlet_->instrument({}, wire::text(message.bytes, 11, 8)); });
 }
 
 void TimeAndSales::execution(const Message& message, Book& book) {

@@ -37,6 +37,7 @@ class TimeAndSales {
   void hidden_trade(const Message& message, Book& book);
   void cross(const Message& message, Book& book);
   void broken_trade(const Message& message, Book& book);
+  void trading_action(const Message& message);
   /// With its times, numbers and instrument. Empty if the message was rejected.
   std::optional<Trade> begin_trade(const Message& message, Book& book, std::size_t match_at,
                                    const char* symbol = nullptr);

@@ -57,6 +57,18 @@ void OptionSales::emit(std::string_view message, Trade trade) {
   outlet_->emit(trade);
 }
 
+// The other states are steps of an opening, or the close.
+void OptionSales::trading_action(std::string_view message, const Arrival& arrival) {
+  const auto option = wire::big<std::uint32_t>(message, layout_.body_at);
+  if (const char state = message[layout_.body_at + 4]; state == 'H' || state == 'T') {
+    outlet_->set_halted(option, state == 'H', arrival.time, {}, [&] {
+      Trade named;
+      identify(named, option);
+      return named.instrument;
+    });
+  }
+}
+
 std::int64_t OptionSales::price_at(std::string_view message, std::size_t offset) const noexcept {
   return layout_.signed_prices ? std::int64_t{wire::big<std::int32_t>(message, offset)}
                                : std::int64_t{wire::big<std::uint32_t>(message, offset)};

@@ -32,6 +32,7 @@ class OptionSales {
       : layout_(layout), outlet_(&outlet), date_(&date) {}
 
   void list_option(std::string_view message);
+  void trading_action(std::string_view message, const Arrival& arrival);
   /// For a trade or a break. `trade` has its times and number.
   void emit(std::string_view message, Trade trade);
 

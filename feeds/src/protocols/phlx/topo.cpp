@@ -56,6 +56,8 @@ class TopoDecoder final : public Decoder {
     } else if (type == 'D') {
       follow(count % one_second, arrival);
       sales_.list_option(message);
+    } else if (type == 'H') {
+      sales_.trading_action(message, arrival);
     } else if (type == 'R' || type == 'X') {
       print(message, count, sequence, delivery);
     } else if (is_quote(type) && second_is_current_ && count < one_second) {

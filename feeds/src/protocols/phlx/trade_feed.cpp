@@ -35,6 +35,9 @@ class TradeFeedDecoder final : public Decoder {
   void apply(std::string_view message, std::uint64_t sequence, const Delivery& delivery) {
     const char type = message[0];
     const bool bears_trade = type == 'R' || type == 'X';
+    if (type == 'H') {
+      sales_.trading_action(message, delivery.arrival);
+    }
     if (!bears_trade && type != 'm' && !is_quote(type)) {
       return;
     }

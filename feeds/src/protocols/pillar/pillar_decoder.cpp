@@ -19,6 +19,7 @@ namespace tapeline::feeds {
 namespace pillar {
 namespace {
 
+constexpr std::uint16_t security_status = 34;
 constexpr std::size_t version_1_execution_size = 34;
 
 class ChannelDecoder final : public Decoder {
@@ -76,10 +77,25 @@ class ChannelDecoder final : public Decoder {
         fault = decode_control(message);
         break;
       case Family::skipped:
+        follow_status(message);
         break;
     }
     if (!fault.empty()) [[unlikely]] {
       reject(message, fault);
+    }
+  }
+
+  void follow_status(const Message& message) {
+    if (static_cast<std::uint16_t>(message.type()) != security_status ||
+        message.bytes.size() < 22) {
+      return;
+    }
+    // A halt, a resumption and a suspension; the rest are sessions and short-sale rules.
+    if (const char status = message.bytes[20]; status >= '4' && status <= '6') {
+      outlet_->set_halted(message.at(12), status != '5', message.packet->arrival.time,
+                          message.bytes[21] == '~' ? "" : message.bytes.substr(21, 1), [&] {
+                            return directory_.instrument(directory_.listing(message.at(12)), false);
+                          });
     }
   }
 

@@ -51,12 +51,12 @@ class Graph {
   template <class Op, class In = typename Op::InputType, class Out = typename Op::OutputType>
   Stream<Out> add(std::string name, std::unique_ptr<Op> node,
                   const std::vector<Stream<typename Op::InputType>>& inputs,
-                  NodeOptions options = {}) {
+                  const NodeOptions& options = {}) {
     require_node(name, node.get());
     static_cast<Operator<In, Out>&>(*node).inputs_ = inputs.size();
     detail::NodeShape shape{.name = std::move(name),
                             .kind = detail::NodeKind::transform,
-                            .options = std::move(options),
+                            .options = options,
                             .keyed = static_cast<Operator<In, Out>&>(*node).is_keyed(),
                             .input_type = &typeid(In)};
     return add_producer<Out, detail::OperatorRunner<In, Out>>(std::move(shape), untyped(inputs),
@@ -64,8 +64,8 @@ class Graph {
   }
   template <class Op>
   auto add(std::string name, std::unique_ptr<Op> node, Stream<typename Op::InputType> input,
-           NodeOptions options = {}) {
-    return add(std::move(name), std::move(node), std::vector{input}, std::move(options));
+           const NodeOptions& options = {}) {
+    return add(std::move(name), std::move(node), std::vector{input}, options);
   }
 
   /// Merges by key. Port n is `inputs[n]`, and `merge_options.ports` is set from them.

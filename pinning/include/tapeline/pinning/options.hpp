@@ -4,12 +4,15 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace tapeline {
+
+struct RunReport;
 
 /// What a thread does when none of its nodes has work.
 enum class Idle : std::uint8_t {
@@ -89,6 +92,9 @@ struct RunOptions {
   std::chrono::nanoseconds max_sleep = std::chrono::milliseconds(1);
   /// The `now` of every poll. Each thread reads it once a step.
   std::chrono::nanoseconds (*clock)() noexcept = steady_now;
+  /// Called on run()'s own thread once every thread is in its place, and again after each resize,
+  /// with a report that has the threads and the notes so far.
+  std::function<void(const RunReport&)> on_start{};
 };
 
 }  // namespace tapeline

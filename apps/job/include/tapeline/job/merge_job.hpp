@@ -32,6 +32,17 @@ inline const Words<feeds::KeyType> key_type_words{{"time", feeds::KeyType::time}
                                                   {"decimal", feeds::KeyType::decimal},
                                                   {"text", feeds::KeyType::text}};
 
+struct ReplayOptions {
+  std::optional<double> speed = 1;  ///< Empty for as fast as it will go.
+  std::size_t loops = 1;
+  std::optional<std::chrono::nanoseconds> max_gap{};
+  /// As --route, --loss and --recover take them.
+  std::vector<std::string> routes{};
+  std::vector<std::string> losses{};
+  std::vector<std::string> servers{};
+  std::uint64_t seed = 1;
+};
+
 /// A merge, as a user describes it.
 struct MergeJob {
   /// Paths or patterns, and paths, each with its options after commas.
@@ -71,11 +82,19 @@ struct MergeJob {
   std::optional<Late> late;
   std::optional<std::chrono::nanoseconds> max_hold;
   std::optional<std::chrono::nanoseconds> max_ahead;
+  /// A live run has those two unless they are turned off.
+  bool hold_is_off = false;
+  bool ahead_is_off = false;
   std::size_t buffer = MergeOptions{}.buffer;
   std::size_t groups = MergeOptions{}.groups;
 
   std::vector<unsigned> cpus;
-  Idle idle = Idle::backoff;
+  std::optional<Idle> idle;  ///< By default, a live run spins and others back off.
+
+  std::optional<ReplayOptions> replay;
+  std::optional<std::chrono::nanoseconds> duration;
+  std::optional<std::string> name;     ///< For `top`.
+  std::optional<std::string> metrics;  ///< HOST:PORT.
 
   [[nodiscard]] bool asks_for_streaming() const noexcept {
     return reorder || late || max_hold || max_ahead;
@@ -100,7 +119,18 @@ struct MergeSummary {
     std::optional<std::uint64_t> batches{};
   };
 
+  /// How a replay kept time.
+  struct Pace {
+    std::chrono::nanoseconds scheduled{};
+    std::chrono::nanoseconds elapsed{};
+    std::chrono::nanoseconds median_lateness{};
+    std::chrono::nanoseconds p99_lateness{};
+    std::chrono::nanoseconds worst_lateness{};
+    std::uint64_t gaps_cut = 0;
+  };
+
   Ledger ledger;
+  std::optional<Pace> pace{};
   std::uint64_t copies = 0;    ///< Part of `in`: extra records, for second readers and broadcasts.
   std::uint64_t combined = 0;  ///< Part of `out`: the trades in bars, less the bars.
   std::uint64_t late = 0;

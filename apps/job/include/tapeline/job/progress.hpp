@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -35,6 +37,12 @@ class Progress {
    private:
     Progress* progress_;
   };
+
+  /// For what cannot wait for the end of the run.
+  std::function<void(const std::string&)> say = [](const std::string& /*sentence*/) {};
+  /// Once a run `drains`, `stop` ends it with its outputs whole. A signal handler may use both.
+  std::atomic<bool> drains{false};
+  std::atomic<bool> stop{false};
 
   /// Empty between stages.
   [[nodiscard]] std::optional<Reading> read() const {

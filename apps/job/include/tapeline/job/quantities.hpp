@@ -33,6 +33,10 @@ using KeySpan = std::variant<std::int64_t, std::chrono::nanoseconds>;
 /// A duration, or "off".
 [[nodiscard]] std::optional<std::chrono::nanoseconds> parse_limit(std::string_view flag,
                                                                   std::string_view text);
+/// "5%" or "0.05", below 100%.
+[[nodiscard]] double parse_share(std::string_view flag, std::string_view text);
+/// To three digits, as parse_duration() takes it.
+[[nodiscard]] std::string show_duration(std::chrono::nanoseconds duration);
 /// "a,b".
 [[nodiscard]] std::vector<std::string> parse_list(std::string_view flag, std::string_view text,
                                                   char separator = ',');

@@ -10,7 +10,7 @@
 namespace tapeline::feeds {
 
 struct InputFormat {
-  enum class Kind : std::uint8_t { table, capture, file };
+  enum class Kind : std::uint8_t { table, capture, file, live };
 
   Kind kind = Kind::table;
   const FileFormat* file = nullptr;  ///< For a file.

@@ -11,12 +11,14 @@ struct Tally {
   std::uint64_t taken = 0;
   std::uint64_t filtered = 0;
   std::uint64_t rejected = 0;
+  std::uint64_t dropped = 0;  ///< By a live input that could not wait for it.
 
-  [[nodiscard]] std::uint64_t all() const noexcept { return taken + filtered + rejected; }
+  [[nodiscard]] std::uint64_t all() const noexcept { return taken + filtered + rejected + dropped; }
   Tally& operator+=(const Tally& other) noexcept {
     taken += other.taken;
     filtered += other.filtered;
     rejected += other.rejected;
+    dropped += other.dropped;
     return *this;
   }
 };

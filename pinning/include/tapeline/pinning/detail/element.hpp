@@ -25,7 +25,7 @@ class alignas(2 * cache_line) Element {
   /// none may still find some.
   Step step(std::chrono::nanoseconds now);
 
-  /// Ends the sources that have not finished, and returns whether there were any.
+  /// Ends or winds down the sources that have not finished. Returns whether any was cut short.
   bool stop_sources();
 
   [[nodiscard]] bool done() const noexcept {

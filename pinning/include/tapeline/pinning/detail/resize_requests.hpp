@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include <tapeline/pinning/run_report.hpp>
 
@@ -20,7 +21,8 @@ class ResizeRequests {
   struct Request {
     std::string region;
     std::size_t width = 0;
-    std::promise<ResizeReport> answer{};
+    /// A refusal is its message: an exception that two threads share looks like a race to TSan.
+    std::promise<std::variant<ResizeReport, std::string>> answer{};
   };
 
   /// Waits for the answer. Throws ResizeError.

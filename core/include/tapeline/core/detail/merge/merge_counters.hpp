@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <tapeline/core/counters.hpp>
@@ -22,6 +24,8 @@ class MergeCounters {
   void publish(const Engine& engine, bool done) noexcept {
     const auto& ports = engine.ports();
     publish_totals(ports.stats());
+    const std::optional<std::size_t> awaited = engine.waiting_on();
+    waiting_on_->set(awaited ? *awaited + 1 : 0);
     if constexpr (requires { engine.selection_counts(); }) {
       publish_selection(engine.selection_counts(), engine.polls_cut_short());
     }
@@ -30,6 +34,12 @@ class MergeCounters {
       ports_[next_port_].in->set(ports[next_port_].stats.in);
       ports_[next_port_].late->set(ports[next_port_].stats.late);
     }
+  }
+
+  /// For a record that leaves this many nanoseconds after it was received.
+  void count_wait(std::uint64_t length) noexcept {
+    held_->add(length);
+    longest_held_->set(std::max(longest_held_->value(), length));
   }
 
  private:
@@ -46,6 +56,9 @@ class MergeCounters {
   Counter* bad_time_;
   Counter* forced_;
   Counter* polls_cut_short_;
+  Counter* waiting_on_;  // A port, from 1.
+  Counter* held_;
+  Counter* longest_held_;
   std::array<Counter*, selection_count_names.size()> selected_{};
   std::vector<PortCounters> ports_;
   std::size_t next_port_ = 0;

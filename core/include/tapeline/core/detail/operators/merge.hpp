@@ -2,6 +2,7 @@
 
 // The mergers as nodes of a graph.
 
+#include <bit>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -43,7 +44,13 @@ class KeyedJunction : public Junction<typename Keys::Record> {
   }
 
   Step poll(nanoseconds now, Output<T>& output) override {
-    const auto emit = [&output](const Item<T>& item, Origin origin) {
+    const auto emit = [&](const Item<T>& item, Origin origin) {
+      if constexpr (Keys::has_receive_time) {
+        if (options_.max_hold && Keys::received(item) < now) {
+          counters_->count_wait(std::bit_cast<std::uint64_t>(now) -
+                                std::bit_cast<std::uint64_t>(Keys::received(item)));
+        }
+      }
       if (origin.late || origin.bad_time) [[unlikely]] {
         output.emit(flagged(item.value, origin));
       } else {

@@ -21,6 +21,9 @@ struct Address {
   [[nodiscard]] constexpr bool is_ipv4() const noexcept {
     return high == 0 && (low >> 32U) == (ipv4_prefix >> 32U);
   }
+  [[nodiscard]] constexpr bool is_multicast() const noexcept {
+    return is_ipv4() ? ((low >> 28U) & 0xfU) == 0xeU : (high >> 56U) == 0xffU;
+  }
   // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in a defaulted comparison
   friend constexpr auto operator<=>(const Address&, const Address&) = default;
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -46,6 +47,8 @@ class LineArbiter {
     /// With more than either behind a gap, it is given up early.
     std::size_t most_held_packets = 65'536;
     std::size_t most_held_bytes = std::size_t{64} << 20U;
+    /// A start in mid-sequence is a gap like any other, for a server to fill.
+    bool from_first = false;
   };
   struct Counts {
     std::uint64_t messages = 0;
@@ -78,8 +81,20 @@ class LineArbiter {
   [[nodiscard]] std::int64_t due() const noexcept { return held_.due(); }
   /// Gives up the gaps that were due before `now`.
   void expire(std::int64_t now);
+  /// For a caller that may have a line's packets still unread: whatever `now` it gives, no gap that
+  /// is due from `time` on is given up.
+  void expire_only_before(std::int64_t time) noexcept { expiry_limit_ = time; }
   /// Gives up every gap, and decides on the packets that are in doubt.
   void finish();
+
+  /// The oldest runs of messages that are waited for in the current epoch, as many as fit `room`.
+  [[nodiscard]] std::span<const Gap> find_holes(std::span<Gap> room) const noexcept;
+  /// Whether each of the first `lines` has gone on past this message.
+  [[nodiscard]] bool are_past(std::size_t lines, std::uint64_t sequence) const noexcept;
+  [[nodiscard]] bool is_half_full() const noexcept {
+    return 2 * held_.entries().size() > options_.most_held_packets ||
+           2 * held_.bytes() > options_.most_held_bytes;
+  }
 
   [[nodiscard]] Claim claim(const Frame& frame) const;
   [[nodiscard]] std::vector<Sighting> sightings() const;
@@ -145,6 +160,7 @@ class LineArbiter {
   Options options_;
   ArbiterListener* listener_;
   std::int64_t now_ = Epoch::unsent;
+  std::int64_t expiry_limit_ = never;
   std::size_t suspects_ = 0;
   std::optional<std::size_t> unnumbered_line_;
   Counts counts_;

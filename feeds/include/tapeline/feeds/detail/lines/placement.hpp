@@ -16,7 +16,7 @@ inline constexpr std::uint64_t far_step = 1024;
 }
 
 /// How a frame compares with the messages already seen under its numbers.
-enum class Likeness : std::uint8_t {
+enum class Agreement : std::uint8_t {
   unknown,
   alike,  ///< Equal, but in messages that could be sent again after a restart.
   same,
@@ -37,7 +37,7 @@ struct Placement {
   Kind kind = Kind::known;
   std::uint64_t epoch = 0;
   Doubt doubt = Doubt::none;
-  Likeness likeness = Likeness::unknown;
+  Agreement agreement = Agreement::unknown;
 };
 
 /// Places packets by what an arbiter knows, and changes none of it.
@@ -49,7 +49,7 @@ class Placer {
 
   [[nodiscard]] Placement place(const Frame& frame, const LineProgress& line,
                                 std::int64_t now) const;
-  [[nodiscard]] Likeness compare(const Frame& frame, const Epoch& epoch) const;
+  [[nodiscard]] Agreement compare(const Frame& frame, const Epoch& epoch) const;
 
  private:
   [[nodiscard]] const Epoch* by_session(const Frame& frame, const LineProgress& line) const;
@@ -61,7 +61,7 @@ class Placer {
   [[nodiscard]] Placement in_or_after(const Epoch& epoch, const Frame& frame,
                                       const LineProgress& line, std::int64_t now) const;
   [[nodiscard]] bool restarts(const Frame& frame, const LineProgress& line, const Epoch& epoch,
-                              Likeness likeness) const;
+                              Agreement agreement) const;
 
   const Transport* transport_;
   const Epochs* epochs_;

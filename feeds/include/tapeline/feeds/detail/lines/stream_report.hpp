@@ -22,6 +22,7 @@ struct LineReport {
   std::uint64_t won = 0;  ///< Messages of which it had the first copy.
   std::uint64_t duplicates = 0;
   std::uint64_t malformed = 0;  ///< Packets.
+  std::uint64_t kernel_drops = 0;
 };
 
 /// What one sequenced channel has carried.
@@ -37,6 +38,8 @@ struct StreamReport {
   std::uint64_t gap_count = 0;
   std::vector<Gap> gaps{};  ///< The first `most_gaps`.
   bool sequenced = true;
+  std::uint64_t requests = 0;
+  std::uint64_t recovered = 0;  ///< Messages that came first in a reply.
 };
 
 }  // namespace tapeline::feeds

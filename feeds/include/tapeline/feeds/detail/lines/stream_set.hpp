@@ -30,6 +30,8 @@ class StreamListener {
   virtual void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) = 0;
   /// Messages before the next may be lost: a gap was given up, or an unnumbered packet was bad.
   virtual void on_gap(std::size_t stream) = 0;
+  /// Follows on_gap() where the numbers are known.
+  virtual void on_missing(std::size_t /*stream*/, const Gap& /*gap*/, std::int64_t /*time*/) {}
 };
 
 /// Sorts the datagrams of some captures into streams. It finds out which addresses are lines of one

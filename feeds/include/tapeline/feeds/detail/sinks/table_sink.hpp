@@ -18,9 +18,17 @@
 #include <tapeline/core/operator.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/rows/row.hpp>
+#include <tapeline/feeds/detail/sinks/digest.hpp>
 #include <tapeline/feeds/detail/sinks/table_output.hpp>
+#include <tapeline/feeds/detail/status_board.hpp>
 
 namespace tapeline::feeds {
+
+/// What the sinks of a replay's loops share. None of them finishes the outputs.
+struct SinkSeries {
+  Digest digest;
+  bool has_begun = false;
+};
 
 struct SinkSetup {
   std::vector<TableWriter*> outputs{};  ///< They must outlive the sink.
@@ -30,6 +38,9 @@ struct SinkSetup {
   std::vector<ByteSink*> tapes{};  ///< For trades alone. They too must outlive the sink.
   /// With none set, a batch is 128 KiB or 1 ms old. No batch grows past 64 MiB.
   BatchOptions batch{};
+  StatusBoard* statuses = nullptr;  ///< For the tapes.
+  /// If the sink is one of several that write to these outputs in turn.
+  SinkSeries* series = nullptr;
 };
 
 [[nodiscard]] std::vector<Column> columns_as_typed(std::span<const std::string> names);

@@ -43,9 +43,8 @@ struct StreamSummary {
   StreamReport report{};
 };
 
-/// The trades of captures that are read together, in the order in which they could be decoded.
-/// Lines and files that carry one stream are joined, so nothing comes twice.
-class CaptureFeed final : public InputReader<Trade> {
+/// Streams as one receiver met them, a packet at a time.
+class DecodedFeed {
  public:
   /// What one packet of a stream gave.
   struct Decoded {
@@ -56,14 +55,30 @@ class CaptureFeed final : public InputReader<Trade> {
   };
   using Observer = std::function<void(const Decoded&)>;
 
+  DecodedFeed() = default;
+  DecodedFeed(const DecodedFeed&) = delete;
+  DecodedFeed& operator=(const DecodedFeed&) = delete;
+  virtual ~DecodedFeed() = default;
+
+  /// Takes a few packets, and shows what they give to `observer`.
+  virtual Flow step(const Observer& observer) = 0;
+  /// As an InputReader's.
+  [[nodiscard]] virtual int descriptor() const noexcept = 0;
+  [[nodiscard]] virtual Tally tally() const noexcept = 0;
+};
+
+/// The trades of captures that are read together, in the order in which they could be decoded.
+/// Lines and files that carry one stream are joined, so nothing comes twice.
+class CaptureFeed final : public InputReader<Trade>, public DecodedFeed {
+ public:
   /// The captures and the schema must outlive it.
   CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema,
               std::chrono::nanoseconds gap_wait);
   ~CaptureFeed() override;
 
   Read read(std::span<Trade> trades) override;
-  /// In place of read(): takes a few packets, and shows what they give to `observer`.
-  Flow step(const Observer& observer);
+  /// In place of read().
+  Flow step(const Observer& observer) override;
 
   [[nodiscard]] int descriptor() const noexcept override;
   [[nodiscard]] Tally tally() const noexcept override;

@@ -29,7 +29,7 @@ struct CaptureMergeSetup {
     std::optional<std::uint64_t> trades{};
   };
 
-  CaptureFeed* captures = nullptr;
+  DecodedFeed* captures = nullptr;
   std::vector<Port> ports{};
   /// By stream, from an earlier reading of the captures.
   std::vector<std::size_t> port_of_stream{};

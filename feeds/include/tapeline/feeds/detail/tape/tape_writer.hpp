@@ -3,6 +3,7 @@
 #include <memory>
 
 #include <tapeline/core/names.hpp>
+#include <tapeline/core/status.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 
@@ -19,9 +20,12 @@ class TapeWriter {
 
   /// Throws FeedError for a venue, symbol or conditions of more than 65,535 bytes.
   void add(const Trade& trade);
+  void add(const Status& status);
   /// Ends the block early, so that the sink has every trade so far. With none new, it does nothing.
   void flush();
-  /// Writes the last block and the end, and calls finish() on the sink.
+  /// Writes the last block and the end marker. Another tape may follow in the sink.
+  void end();
+  /// The same, and calls finish() on the sink.
   void finish();
 
  private:

@@ -5,8 +5,10 @@
 #include <limits>
 #include <span>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
+#include <tapeline/core/status.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/feed_input.hpp>
 #include <tapeline/feeds/detail/input_reader.hpp>
@@ -23,6 +25,12 @@ class TradeQueue {
   }
   /// Moves the oldest to the front of `out`, and returns how many.
   std::size_t take(std::span<Trade> out) noexcept;
+  void drop(std::size_t oldest) noexcept {
+    given_ += oldest;
+    if (given_ == trades_.size()) {
+      clear();
+    }
+  }
   void clear() noexcept {
     trades_.clear();
     given_ = 0;
@@ -55,6 +63,8 @@ class TradeOutlet {
   [[nodiscard]] std::uint32_t unnamed(std::string_view venue, std::uint64_t index);
   /// Spaces at either end are dropped.
   [[nodiscard]] std::uint16_t conditions(std::string_view text);
+  /// For those that were recorded, which keep them.
+  [[nodiscard]] std::uint16_t exact_conditions(std::string_view text);
 
   /// A field that is not known must be 0.
   void emit(Trade trade);
@@ -72,6 +82,22 @@ class TradeOutlet {
   /// Flags the next trade that is kept.
   void flag_gap() noexcept { gap_due_ = true; }
 
+  [[nodiscard]] bool wants_statuses() const noexcept { return schema_->statuses != nullptr; }
+  /// Its time is before any clock_offset.
+  void report(Status status) const;
+  /// For a venue's word on whether a symbol trades, which most send for every symbol each morning.
+  /// Only a change is reported. `key` is the decoder's own for the symbol, and `instrument_of` is
+  /// called only then.
+  void set_halted(std::uint64_t key, bool halted, std::int64_t received, std::string_view reason,
+                  const auto& instrument_of) {
+    if (wants_statuses() && (halted ? halted_.insert(key).second : halted_.erase(key) > 0)) {
+      report({.ts_recv = received,
+              .instrument = instrument_of(),
+              .reason = conditions(reason),
+              .kind = halted ? StatusKind::halt : StatusKind::resume});
+    }
+  }
+
   [[nodiscard]] const Tally& tally() const noexcept { return tally_; }
 
   static constexpr std::int64_t no_progress = std::numeric_limits<std::int64_t>::min();
@@ -87,6 +113,7 @@ class TradeOutlet {
   Tally tally_;
   std::int64_t progress_ = no_progress;
   bool gap_due_ = false;
+  std::unordered_set<std::uint64_t> halted_;
 };
 
 }  // namespace tapeline::feeds

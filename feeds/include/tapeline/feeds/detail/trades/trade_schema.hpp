@@ -8,12 +8,15 @@
 
 namespace tapeline::feeds {
 
+class StatusBoard;
+
 /// What the trades of all the inputs of one run have in common.
 struct TradeSchema {
   NameTable* names = nullptr;
   std::int64_t Trade::* key = &Trade::ts_event;
   bool needs_ts_recv = false;
   Selection<std::int64_t> selection{};
+  StatusBoard* statuses = nullptr;  ///< Null if nobody wants them.
 };
 
 }  // namespace tapeline::feeds

@@ -41,8 +41,8 @@ class alignas(2 * cache_line) Runner {
   /// Declares backlog_until_stepped. Called if it carries a backlog, whenever threads are to start.
   virtual void doubt_backlog() noexcept {}
 
-  /// Sources only: ends the output now, in place of any further step.
-  virtual void stop() {}
+  /// Sources only. True if it has ended its output, in place of any further step.
+  virtual bool stop() { return true; }
   /// Sources only: whether the last step left the output full.
   [[nodiscard]] bool blocked() const noexcept { return blocked_; }
 

@@ -35,7 +35,13 @@ class SourceRunner final : public Runner {
   }
 
   void doubt_backlog() noexcept override { output_->doubt_backlog(); }
-  void stop() override { OutputControl::close(output_->get()); }
+  bool stop() override {
+    const bool ends_now = !node_->wind_down();
+    if (ends_now) {
+      OutputControl::close(output_->get());
+    }
+    return ends_now;
+  }
 
  private:
   std::unique_ptr<Source<T>> node_;

@@ -1,0 +1,69 @@
+#include "advise_command.hpp"
+
+#include <fmt/core.h>
+
+#include <tapeline/job/advise.hpp>
+
+#include "json_reports.hpp"
+#include "messages.hpp"
+#include "progress_bar.hpp"
+#include "text_table.hpp"
+
+namespace tapeline::cli {
+namespace {
+
+using job::Advice;
+using job::show_duration;
+
+std::string table_of(const std::string& title, const Advice& advice,
+                     std::optional<std::size_t> feed) {
+  TextRows rows{{"hold", "late", "share", "delay p50", "p99", "longest"}};
+  std::uint64_t trades = 0;
+  for (const Advice::Row& row : advice.rows) {
+    const Advice::Outcome& outcome = feed ? row.feeds[*feed] : row.all;
+    trades = outcome.trades;
+    rows.push_back({show_duration(row.hold), std::to_string(outcome.late),
+                    fmt::format("{:.3f}%", 100 * outcome.late_share()),
+                    show_duration(outcome.median_delay), show_duration(outcome.p99_delay),
+                    show_duration(outcome.longest_delay)});
+  }
+  return in_columns({{fmt::format("{}: {} trades", title, trades)}}) + in_columns(rows) + '\n';
+}
+
+std::string verdict_of(const Advice& advice, double target) {
+  if (!advice.smallest) {
+    return fmt::format(
+        "No hold up to {} leaves at most {:g}% late. Try longer --holds; if the share no longer "
+        "falls, a feed steps back and needs --reorder.\n",
+        show_duration(advice.rows.back().hold), 100 * target);
+  }
+  const Advice::Row& row = *advice.smallest;
+  return fmt::format(
+      "The smallest hold that leaves at most {:g}% late is --max-hold {}us: {} late, and a delay "
+      "of {} at p99.\n",
+      100 * target, std::chrono::duration<double, std::micro>(row.hold).count(), row.all.late,
+      show_duration(row.all.p99_delay));
+}
+
+}  // namespace
+
+ExitCode run(const AdviseCommand& command) {
+  const Advice advice = [&command] {
+    job::Progress progress;
+    const ProgressBar bar(progress);
+    return job::advise(command.job, command.holds, command.target, progress);
+  }();
+  if (command.json) {
+    print(advice_json(advice, command.target));
+    return ExitCode::done;
+  }
+  std::string text;
+  for (std::size_t feed = 0; feed < advice.feeds.size() && advice.feeds.size() > 1; ++feed) {
+    text += table_of(advice.feeds[feed], advice, feed);
+  }
+  print(text + table_of("all feeds", advice, std::nullopt) + verdict_of(advice, command.target));
+  std::ranges::for_each(advice.notes, say);
+  return ExitCode::done;
+}
+
+}  // namespace tapeline::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+#include <tapeline/job/merge_job.hpp>
+
+#include "exit_code.hpp"
+
+namespace tapeline::cli {
+
+struct AdviseCommand {
+  job::MergeJob job;
+  std::vector<std::chrono::nanoseconds> holds;
+  double target = 0.001;
+  bool json = false;
+};
+
+[[nodiscard]] ExitCode run(const AdviseCommand& command);
+
+}  // namespace tapeline::cli

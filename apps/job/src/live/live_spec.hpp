@@ -1,0 +1,36 @@
+#pragma once
+
+// The options of sockets and shared memory. All of these throw UsageError.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tapeline/feeds/detail/replay/packet_sender.hpp>
+
+#include "input_spec.hpp"
+#include "path_options.hpp"
+#include "plan.hpp"
+
+namespace tapeline::job {
+
+inline constexpr std::string_view udp_scheme = "udp://";
+inline constexpr std::string_view shm_scheme = "shm://";
+
+/// What follows shm://.
+[[nodiscard]] std::string shared_tape_name(const std::string& url);
+
+/// Makes `input` live, and takes from `split` the options that only such an input has.
+void take_live_options(InputSpec& input, PathOptions& split);
+/// Once the others have been applied.
+void check_live_input(const InputSpec& input);
+
+/// Where the plan's packets are sent, from the -o udp:// of its job, and from its --route, --loss
+/// and --recover. Empty if they are not.
+[[nodiscard]] std::optional<feeds::SendOptions> send_options_of(const MergeJob& job);
+
+/// Readies an output of a live run to be written as the records come. It fills in {date} and {n},
+/// and may return a note.
+[[nodiscard]] std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& plan);
+
+}  // namespace tapeline::job

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tapeline {
+
+/// Later releases may add kinds, so a reader must pass over any that it does not know.
+enum class StatusKind : std::uint8_t {
+  gap = 16,        ///< Messages `first` to `last` of a feed were given up for lost.
+  halt = 17,       ///< A symbol is halted, paused or suspended on a venue.
+  feed_down = 18,  ///< A feed has fallen silent, or has ended its session.
+  feed_up = 19,    ///< It has been heard, for the first time or again.
+  resume = 20,     ///< A symbol whose halt was reported trades again.
+};
+
+/// What a strategy must know besides the trades. It is passed on at once, and so may overtake
+/// trades that a merge is holding.
+struct Status {
+  std::int64_t ts_recv = 0;  ///< Nanoseconds UTC, by the receiver's clock.
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  /// As in a Trade. For a feed, its symbol is the feed's address.
+  std::uint32_t instrument = 0;
+  /// Numbered as a Trade's conditions are: a venue's code for a halt, or why a feed is down.
+  std::uint16_t reason = 0;
+  StatusKind kind = StatusKind::gap;
+
+  friend constexpr bool operator==(const Status&, const Status&) = default;
+};
+
+}  // namespace tapeline

@@ -1,0 +1,93 @@
+#pragma once
+
+// Inputs that have no end of their own, and that cannot be asked to wait.
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tapeline/core/operator.hpp>
+#include <tapeline/feeds/detail/live/datagram_receiver.hpp>
+#include <tapeline/feeds/detail/streams/capture_feed.hpp>
+#include <tapeline/feeds/detail/trades/trade_outlet.hpp>
+
+namespace tapeline::feeds {
+
+/// What a live port promises to the merge that reads it.
+struct LivePromises {
+  /// The merge has a hold, on the clock of utc_now(), which must not run out on our own backlog.
+  bool has_hold = false;
+  /// Whether it promises at all. Groups are not advanced by orders and quotes.
+  bool advances = true;
+  std::int64_t window = 0;
+  /// For the key ts_recv: the latest of any port's trades, which a drained one need only pass.
+  std::atomic<std::int64_t>* newest_trade = nullptr;
+};
+
+/// Threads: one at a time.
+class LiveInput : public InputReader<Trade> {
+ public:
+  /// Gives what receive() has taken in.
+  Read read(std::span<Trade> trades) final {
+    const std::size_t count = queue.take(trades);
+    return {count, count > 0 ? Flow::data : Flow::wait};
+  }
+
+  /// Makes its counters.
+  virtual void open(const Context& context) = 0;
+  /// Takes in some of what has come, without waiting.
+  virtual Step receive(std::int64_t now) = 0;
+  /// It is to take in what has come so far, and then be done.
+  virtual void wind_down() noexcept = 0;
+
+  /// All that came before this time has been taken in. Empty if it cannot tell.
+  [[nodiscard]] virtual std::optional<std::int64_t> read_through() const noexcept { return {}; }
+  /// No later trade will have a lower key.
+  [[nodiscard]] virtual std::int64_t progress() const noexcept { return TradeOutlet::no_progress; }
+
+  /// What it listens to, as a user would write it.
+  [[nodiscard]] virtual std::string description() const = 0;
+  /// After the end.
+  [[nodiscard]] virtual std::optional<StreamSummary> stream() const { return {}; }
+
+  TradeQueue queue;
+};
+
+/// The input must outlive it.
+[[nodiscard]] std::unique_ptr<Source<Trade>> make_live_source(LiveInput& input,
+                                                              LivePromises promises);
+
+struct UdpFeedOptions {
+  std::vector<UdpEndpoint> lines{};
+  std::optional<Address> recover{};
+  bool from_first = false;
+  std::size_t socket_buffer = std::size_t{16} << 20U;
+  /// Venues send a heartbeat every second.
+  std::chrono::nanoseconds silence = std::chrono::seconds(3);
+  std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
+  bool may_sleep = true;  ///< If not, it has no descriptor, which spares the kernel some work.
+};
+
+/// Its sockets are bound when it returns. Its source must be polled with the time of utc_now().
+/// The first two must outlive it. Throws FeedError.
+[[nodiscard]] std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                                       const UdpFeedOptions& options);
+/// The same with receivers of any kind, one for each line.
+[[nodiscard]] std::unique_ptr<LiveInput> open_udp_feed(
+    FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,
+    std::vector<std::unique_ptr<DatagramReceiver>> receivers);
+
+/// It waits for a publisher of that name, and ends when that one does.
+[[nodiscard]] std::unique_ptr<LiveInput> open_shared_tape(FeedInput& input,
+                                                          const TradeSchema& schema,
+                                                          std::string name, bool from_now);
+
+[[nodiscard]] bool is_sent_over_udp(Feed feed) noexcept;
+[[nodiscard]] bool can_be_recovered(Feed feed) noexcept;
+
+}  // namespace tapeline::feeds

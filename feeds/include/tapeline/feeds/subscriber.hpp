@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include <tapeline/core/status.hpp>
+#include <tapeline/core/trade.hpp>
+
+namespace tapeline {
+
+/// Reads what another process publishes as shm://NAME. It writes nothing that the publisher can
+/// see, so it may be slow, or die, at no cost to anyone else.
+///
+/// Threads: one at a time. Each thread that reads needs its own.
+class Subscriber {
+ public:
+  enum class Start : std::uint8_t {
+    now,     ///< With the next trade. Earlier statuses still come, to say what is halted or down.
+    oldest,  ///< With the oldest trade that the ring still has.
+  };
+  /// Records that were overwritten before this reader came to them.
+  struct Missed {
+    std::uint64_t trades = 0;
+    std::uint64_t statuses = 0;
+  };
+  /// Nothing more will come.
+  struct End {
+    bool is_clean = true;  ///< Or else the publisher failed or was killed.
+  };
+  using Event = std::variant<Trade, Status, Missed, End>;
+
+  /// `name` is what follows shm://. Empty if nobody is publishing it just now. Throws
+  /// std::runtime_error if the name is bad, or the tape is another user's or a later version's.
+  [[nodiscard]] static std::optional<Subscriber> open(std::string_view name, Start start);
+
+  Subscriber(Subscriber&& other) noexcept;
+  Subscriber& operator=(Subscriber&& other) noexcept;
+  ~Subscriber();
+
+  /// Empty if there is nothing new. It never waits, allocates or makes a system call, and so
+  /// cannot tell that the publisher was killed.
+  [[nodiscard]] std::optional<Event> next() noexcept;
+  /// Finds that out with a system call, after which next() gives the rest and then End. Call it
+  /// now and then while the tape is quiet.
+  void check_publisher() noexcept;
+
+  /// The texts behind the numbers in a Trade or a Status. They last as long as the subscriber, and
+  /// equal numbers mean equal texts.
+  [[nodiscard]] std::string_view venue(std::uint32_t instrument) const noexcept;
+  [[nodiscard]] std::string_view symbol(std::uint32_t instrument) const noexcept;
+  [[nodiscard]] std::string_view conditions(std::uint16_t number) const noexcept;
+
+  /// Trades that have been published and not yet read.
+  [[nodiscard]] std::uint64_t backlog() const noexcept;
+
+ private:
+  struct State;
+  explicit Subscriber(std::unique_ptr<State> state) noexcept;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tapeline

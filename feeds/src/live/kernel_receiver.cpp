@@ -1,0 +1,103 @@
+#include "live/kernel_receiver.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <utility>
+
+#include <linux/net_tstamp.h>
+#include <linux/sock_diag.h>
+
+namespace tapeline::feeds {
+namespace {
+
+// A card's clock may run free, or on TAI. It is believed only while it agrees with the host's.
+constexpr std::int64_t most_hardware_skew = 1'000'000;
+
+std::int64_t nanoseconds_of(const timespec& time) noexcept {
+  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+}
+
+}  // namespace
+
+KernelNotes KernelNotes::of(msghdr& message) noexcept {
+  KernelNotes notes;
+  for (cmsghdr* note = CMSG_FIRSTHDR(&message); note != nullptr;
+       note = CMSG_NXTHDR(&message, note)) {
+    if (note->cmsg_level == SOL_SOCKET && note->cmsg_type == SO_TIMESTAMPING) {
+      std::array<timespec, 3> times{};
+      std::memcpy(times.data(), CMSG_DATA(note), sizeof(times));
+      const std::int64_t software = nanoseconds_of(times[0]);
+      const std::int64_t hardware = nanoseconds_of(times[2]);
+      if (software != 0) {
+        notes.time = std::abs(hardware - software) <= most_hardware_skew ? hardware : software;
+      }
+    } else if (note->cmsg_level == SOL_SOCKET && note->cmsg_type == SO_RXQ_OVFL) {
+      std::memcpy(&notes.drops.emplace(), CMSG_DATA(note), sizeof(std::uint32_t));
+    }
+  }
+  return notes;
+}
+
+KernelReceiver::KernelReceiver(UdpSocket socket, std::size_t buffer_size)
+    : socket_(std::move(socket)),
+      buffer_size_(socket_.grow_receive_buffer(buffer_size)),
+      bytes_(largest_batch * slot_size) {
+  socket_.set(SOL_SOCKET, SO_RXQ_OVFL, 1);
+  socket_.set(SOL_SOCKET, SO_TIMESTAMPING,
+              SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE |
+                  SOF_TIMESTAMPING_RX_HARDWARE | SOF_TIMESTAMPING_RAW_HARDWARE);
+  for (std::size_t slot = 0; slot < largest_batch; ++slot) {
+    parts_[slot] = {&bytes_[slot * slot_size], slot_size};
+    msghdr& message = messages_[slot].msg_hdr;
+    message.msg_iov = &parts_[slot];
+    message.msg_iovlen = 1;
+    message.msg_control = &controls_[slot];
+    message.msg_controllen = sizeof(Control);
+  }
+}
+
+DatagramReceiver::Batch KernelReceiver::receive(std::int64_t now) {
+  // The first datagram after a lull is not kept waiting while the kernel looks for a second.
+  const unsigned wanted = was_empty_ ? 1 : largest_batch;
+  const int got = ::recvmmsg(socket_.get(), messages_.data(), wanted, MSG_DONTWAIT, nullptr);
+  was_empty_ = got <= 0;
+  if (was_empty_) {
+    // A connected socket hears of it when nobody is at the other end.
+    if (errno != EAGAIN && errno != EINTR && errno != ECONNREFUSED && errno != EHOSTUNREACH &&
+        errno != ENETUNREACH) [[unlikely]] {
+      throw socket_.error("receive");
+    }
+    return {.drained = errno == EAGAIN};
+  }
+  const auto count = static_cast<unsigned>(got);
+  for (std::size_t slot = 0; slot < count; ++slot) {
+    const KernelNotes notes = KernelNotes::of(messages_[slot].msg_hdr);
+    messages_[slot].msg_hdr.msg_controllen = sizeof(Control);
+    datagrams_[slot] = {{&bytes_[slot * slot_size], messages_[slot].msg_len},
+                        notes.time.value_or(now)};
+    if (notes.drops) [[unlikely]] {
+      drops_ += *notes.drops - static_cast<std::uint32_t>(drops_);  // The kernel's count wraps.
+    }
+  }
+  return {std::span(datagrams_).first(count), count < wanted};
+}
+
+std::uint64_t KernelReceiver::drops_in_all() const noexcept {
+  std::array<std::uint32_t, SK_MEMINFO_VARS> figures{};
+  socklen_t size = sizeof(figures);
+  const bool is_told =
+      ::getsockopt(socket_.get(), SOL_SOCKET, SO_MEMINFO, figures.data(), &size) == 0;
+  return drops_ + (is_told ? figures[SK_MEMINFO_DROPS] - static_cast<std::uint32_t>(drops_) : 0);
+}
+
+std::unique_ptr<DatagramReceiver> open_udp_receiver(const UdpEndpoint& endpoint,
+                                                    std::size_t buffer_size) {
+  UdpSocket socket(endpoint);
+  socket.grow_receive_buffer(buffer_size);  // A group may be busy from the moment it is joined.
+  socket.listen();
+  return std::make_unique<KernelReceiver>(std::move(socket), buffer_size);
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,270 @@
+#include "live/live_stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/detail/status_board.hpp>
+
+#include "registry.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr std::size_t most_gaps_listed = 4096;
+
+}  // namespace
+
+LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& queue,
+                       Options options)
+    : input_(&input), schema_(&schema), queue_(&queue), options_(std::move(options)) {
+  TradeOutlet outlet(input, schema, queue);
+  name_ = outlet.instrument({}, options_.lines.front().text());
+  silent_ = outlet.conditions("silence");
+  ended_ = outlet.conditions("end of session");
+  gaps_.reserve(most_gaps_listed);
+  for (const Address& address : options_.lines) {
+    lines_.push_back({address});
+  }
+  if (options_.server) {
+    lines_.push_back({*options_.server});
+    recovery_.emplace(options_.gap_wait, options_.from_first, options_.send_request);
+  }
+  if (input.options.feed) {
+    adopt(*entry_for(*input.options.feed, protocols)->transport);
+  } else if (recovery_) {
+    adopt(mold_udp64);
+  }
+}
+
+void LiveStream::adopt(const Transport& transport) {
+  transport_ = &transport;
+  decoder_.emplace(transport, options_.lines.front(), *input_, *schema_, *queue_, 0);
+  arbiter_.emplace(transport,
+                   LineArbiter::Options{.gap_wait = std::chrono::nanoseconds(options_.gap_wait),
+                                        .from_first = options_.from_first},
+                   static_cast<ArbiterListener&>(*this));
+  arbiter_->expire_only_before(Epoch::unsent);
+  std::ranges::for_each(lines_, [this](const LineReport& /*line*/) { arbiter_->add_line(); });
+}
+
+bool LiveStream::split(std::size_t line, std::string_view bytes) {
+  ++lines_[line].packets;
+  for (std::size_t index = 0; transport_ == nullptr && index < transports.size(); ++index) {
+    if (transports[index]->split(bytes, frame_).empty()) {
+      adopt(*transports[index]);
+    }
+  }
+  const std::string_view fault =
+      transport_ != nullptr ? transport_->split(bytes, frame_) : "it is of no known feed";
+  if (!fault.empty()) [[unlikely]] {
+    count_malformed(line, fault);
+    if (!is_numbered_) {
+      ++doubtful_;
+      decoder_->on_gap();
+    }
+  }
+  return fault.empty();
+}
+
+void LiveStream::count_malformed(std::size_t line, std::string_view fault) noexcept {
+  ++lines_[line].malformed;
+  first_fault_ = first_fault_.empty() ? fault : first_fault_;
+}
+
+// clock_offset= corrects the venue's clock. It is added to both times later, and ours is right.
+Arrival LiveStream::arrival_of(const ReceivedDatagram& datagram) noexcept {
+  now_ = datagram.time;
+  return {datagram.time - input_->options.clock_offset, true, input_,
+          std::exchange(bytes_, bytes_ + datagram.bytes.size())};
+}
+
+void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
+  const Arrival arrival = arrival_of(datagram);
+  if (!split(line, datagram.bytes)) [[unlikely]] {
+    return;
+  }
+  heard_ = now_;
+  // A lagging line may still be sending the session that has ended.
+  const bool is_over = health_ == Health::down && !arbiter_->epochs().empty() &&
+                       arbiter_->epochs().current().ended &&
+                       arbiter_->epochs().current().session == frame_.session;
+  if (health_ != Health::up && !is_over) [[unlikely]] {
+    set_health(Health::up, 0);
+  }
+  // What there is no room for behind a long recovery is asked for in its turn.
+  if (recovery_ && arbiter_->is_half_full() && now_ < recovery_->hopes_until()) [[unlikely]] {
+    return;
+  }
+  has_news_ = true;
+  if (arbiter_->receive({line, &frame_, &arrival}, now_) == LineArbiter::Outcome::unusable) {
+    count_malformed(line, "its sequence number is impossible");
+  } else if (frame_.kind == Frame::Kind::end_of_session) {
+    set_health(Health::down, ended_);
+  }
+}
+
+void LiveStream::receive_reply(const ReceivedDatagram& datagram, std::int64_t now) {
+  const std::size_t line = lines_.size() - 1;
+  const Arrival arrival = arrival_of(datagram);
+  if (split(line, datagram.bytes)) {
+    const std::uint64_t before = arbiter_->counts().messages;
+    if (!frame_.messages.empty()) {
+      arbiter_->fill({line, &frame_, &arrival}, now_);
+    }
+    recovery_->on_reply(frame_, arbiter_->counts().messages != before, now);
+    has_news_ = true;
+  }
+}
+
+void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
+  now_ = now;
+  // After the clock is set back, a silence is timed from now.
+  heard_ = std::min(heard_.value_or(now), after(now, options_.silence));
+  if (health_ != Health::down && read_through > after(*heard_, options_.silence)) [[unlikely]] {
+    set_health(Health::down, silent_);
+  }
+  if (recovery_ && (std::exchange(has_news_, false) || now >= recovery_->next_time())) {
+    recovery_->ask(*arbiter_, now, options_.lines.size());
+  }
+  if (arbiter_ && arbiter_->due() < read_through &&
+      (!recovery_ || recovery_->hopes_until() < read_through)) [[unlikely]] {
+    arbiter_->expire_only_before(read_through);
+    arbiter_->expire(read_through);
+    arbiter_->expire_only_before(Epoch::unsent);
+    has_news_ = true;
+  }
+}
+
+std::int64_t LiveStream::deadline() const noexcept {
+  const std::int64_t gap_due =
+      arbiter_ ? std::max(arbiter_->due(), recovery_ ? recovery_->hopes_until() : 0) : never;
+  return std::min(after(gap_due, 1), recovery_ ? recovery_->next_time() : never);
+}
+
+void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
+  is_numbered_ = delivery.sequence != 0;
+  decoder_->decode(delivery);
+}
+
+void LiveStream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& /*revealed_by*/) {
+  // A heartbeat may reveal the start of a gap, and a later packet the rest.
+  if (gap_count_ == gaps_.size() && !gaps_.empty() && gaps_.back().last + 1 == gap.first) {
+    gaps_.back().last = gap.last;
+  } else if (++gap_count_ <= most_gaps_listed) {
+    gaps_.push_back(gap);
+  }
+  decoder_->on_gap();
+  post({.first = gap.first, .last = gap.last, .kind = StatusKind::gap});
+}
+
+void LiveStream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
+  count_malformed(packet.line, fault);
+  doubtful_ += accounted_for ? 0 : 1;
+}
+
+void LiveStream::on_conflict(const LinePacket& packet) {
+  count_malformed(packet.line, "other messages came under its numbers, as from a second channel");
+  ++doubtful_;
+}
+
+void LiveStream::set_health(Health health, std::uint16_t reason) noexcept {
+  if (std::exchange(health_, health) != health) {
+    post({.reason = reason,
+          .kind = health == Health::up ? StatusKind::feed_up : StatusKind::feed_down});
+  }
+}
+
+void LiveStream::post(Status status) const noexcept {
+  if (schema_->statuses != nullptr) {
+    status.ts_recv = now_;
+    status.instrument = name_;
+    schema_->statuses->post(status);
+  }
+}
+
+void LiveStream::finish() {
+  if (arbiter_) {
+    arbiter_->finish();
+    decoder_->finish();
+  }
+  add_findings();
+}
+
+void LiveStream::add_findings() const {
+  Findings& findings = input_->findings;
+  const Counts all = counts();
+  std::uint64_t packets = 0;
+  std::uint64_t malformed = 0;
+  for (const LineReport& line : std::span(lines_).first(options_.lines.size())) {
+    packets += line.packets;
+    malformed += line.malformed;
+    if (line.packets == 0) {
+      findings.note(fmt::format("nothing came to {}. Check the address, iface= and the firewall.",
+                                line.address.text()));
+    }
+  }
+  if (all.gaps > 0) {
+    findings.loss(fmt::format(
+        "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass --allow-loss.",
+        all.missing, all.gaps, gaps_.front().first, gaps_.front().last,
+        arbiter_->counts().too_late > 0 ? "Some came too late: raise --gap-wait"
+        : recovery_                     ? "Check the server at recover="
+                                        : "Add line_b= or recover="));
+  }
+  if (doubtful_ > 0 || (packets > 0 && malformed == packets)) {
+    findings.loss(fmt::format(
+        "{} packets were not read, and may have held trades; of the first, {}. Check feed=, and "
+        "that each input gets one channel, or pass --allow-loss.",
+        malformed, first_fault_));
+  } else if (malformed > 0) {
+    findings.note(fmt::format("{} malformed packets were skipped; of the first, {}.", malformed,
+                              first_fault_));
+  }
+}
+
+LiveStream::Counts LiveStream::counts() const noexcept {
+  if (!arbiter_) {
+    return {};
+  }
+  Counts counts{.messages = arbiter_->counts().messages,
+                .gaps = gap_count_,
+                .missing = arbiter_->counts().missing};
+  for (std::size_t line = 0; line < lines_.size(); ++line) {
+    counts.duplicates += arbiter_->counts(line).duplicates;
+  }
+  if (recovery_) {
+    counts.requests = recovery_->requests();
+    counts.recovered = arbiter_->counts(lines_.size() - 1).won;
+  }
+  return counts;
+}
+
+StreamSummary LiveStream::summary() const {
+  const Counts all = counts();
+  StreamSummary summary{.input = input_->number,
+                        .address = options_.lines.front(),
+                        .tally = tally(),
+                        .report = {.lines = lines_,
+                                   .messages = all.messages,
+                                   .duplicates = all.duplicates,
+                                   .missing = all.missing,
+                                   .gap_count = all.gaps,
+                                   .gaps = gaps_,
+                                   .sequenced = is_numbered_,
+                                   .requests = all.requests,
+                                   .recovered = all.recovered}};
+  if (arbiter_) {
+    summary.protocol = decoder_->feed() ? word_for(*decoder_->feed()) : transport_->name;
+    summary.report.too_late = arbiter_->counts().too_late;
+    summary.report.restarts = arbiter_->counts().restarts;
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      summary.report.lines[line].won = arbiter_->counts(line).won;
+      summary.report.lines[line].duplicates = arbiter_->counts(line).duplicates;
+    }
+  }
+  return summary;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/feeds/detail/lines/line_arbiter.hpp>
+#include <tapeline/feeds/detail/live/datagram_receiver.hpp>
+#include <tapeline/feeds/detail/streams/capture_feed.hpp>
+
+#include "live/recovery.hpp"
+#include "streams/stream_decoder.hpp"
+
+namespace tapeline::feeds {
+
+/// One channel whose lines are known, from datagrams to trades and status. It has no clock or
+/// socket, and puts nothing into words before finish().
+class LiveStream final : private ArbiterListener {
+ public:
+  struct Options {
+    std::vector<Address> lines{};
+    std::int64_t gap_wait = 10'000'000;
+    std::int64_t silence = never;  ///< After which the feed is down.
+    std::optional<Address> server{};
+    Recovery::Send send_request{};
+    bool from_first = false;
+  };
+  /// What is worth watching while it runs.
+  struct Counts {
+    std::uint64_t messages = 0;
+    std::uint64_t duplicates = 0;
+    std::uint64_t gaps = 0;
+    std::uint64_t missing = 0;
+    std::uint64_t requests = 0;
+    std::uint64_t recovered = 0;
+  };
+
+  /// All three must outlive it. Throws FeedError.
+  LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& queue, Options options);
+
+  void receive(std::size_t line, const ReceivedDatagram& datagram);
+  void receive_reply(const ReceivedDatagram& datagram, std::int64_t now);
+  /// Every datagram that came before `read_through` has been given. Only that can end a wait, so
+  /// our own backlog loses nothing.
+  void pass_time(std::int64_t now, std::int64_t read_through);
+  /// Gives up every gap, and adds to the input's findings.
+  void finish();
+
+  /// When pass_time() next has something to do.
+  [[nodiscard]] std::int64_t deadline() const noexcept;
+  [[nodiscard]] bool awaits_replies() const noexcept { return recovery_ && recovery_->is_asking(); }
+  [[nodiscard]] bool holds_packets() const noexcept { return arbiter_ && arbiter_->due() != never; }
+  [[nodiscard]] bool is_up() const noexcept { return health_ == Health::up; }
+  [[nodiscard]] std::int64_t progress() const noexcept {
+    return decoder_ ? decoder_->outlet().progress() : TradeOutlet::no_progress;
+  }
+  [[nodiscard]] Tally tally() const noexcept {
+    return decoder_ ? decoder_->outlet().tally() : Tally{};
+  }
+  [[nodiscard]] std::uint64_t packets(std::size_t line) const noexcept {
+    return lines_[line].packets;
+  }
+  [[nodiscard]] Counts counts() const noexcept;
+  [[nodiscard]] StreamSummary summary() const;
+
+ private:
+  enum class Health : std::uint8_t { unheard, up, down };
+
+  void on_messages(const Delivery& delivery, std::int64_t now) override;
+  void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
+  void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
+  void on_conflict(const LinePacket& packet) override;
+
+  void adopt(const Transport& transport);
+  /// Fills `frame_`, or counts a malformed packet.
+  [[nodiscard]] bool split(std::size_t line, std::string_view bytes);
+  void count_malformed(std::size_t line, std::string_view fault) noexcept;
+  [[nodiscard]] Arrival arrival_of(const ReceivedDatagram& datagram) noexcept;
+  void set_health(Health health, std::uint16_t reason) noexcept;
+  void post(Status status) const noexcept;
+  void add_findings() const;
+
+  FeedInput* input_;
+  const TradeSchema* schema_;
+  TradeQueue* queue_;
+  Options options_;
+  const Transport* transport_ = nullptr;
+  std::optional<LineArbiter> arbiter_;
+  std::optional<StreamDecoder> decoder_;
+  std::optional<Recovery> recovery_;
+  Frame frame_;
+  bool has_news_ = false;  // The arbiter has had a packet since recovery last looked.
+
+  std::int64_t now_ = 0;
+  std::optional<std::int64_t> heard_;
+  Health health_ = Health::unheard;
+  std::uint32_t name_ = 0;
+  std::uint16_t silent_ = 0;
+  std::uint16_t ended_ = 0;
+
+  std::vector<LineReport> lines_;  // The server's replies come last.
+  std::uint64_t bytes_ = 0;
+  std::vector<Gap> gaps_;
+  std::uint64_t gap_count_ = 0;
+  std::uint64_t doubtful_ = 0;  // Packets that were dropped, and may have held trades.
+  std::string_view first_fault_;
+  bool is_numbered_ = true;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+
+#include <tapeline/feeds/detail/live/live_input.hpp>
+
+#include "live/kernel_receiver.hpp"
+#include "live/live_stream.hpp"
+#include "registry.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+using Receivers = std::vector<std::unique_ptr<DatagramReceiver>>;
+
+constexpr std::size_t reply_buffer = std::size_t{1} << 20U;
+// At the end, an open gap still has its wait, but a long recovery is not seen through.
+constexpr std::int64_t longest_wind_down = 1'000'000'000;
+
+class UdpFeed final : public LiveInput {
+ public:
+  UdpFeed(FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,
+          Receivers receivers)
+      : input_(&input),
+        by_receive_time_(schema.key == &Trade::ts_recv),
+        lines_(std::move(receivers)),
+        replies_(connect_to(options.recover)),
+        stream_(input, schema, queue, stream_options(options)) {
+    if (lines_.front()->buffer_size() < options.socket_buffer) {
+      input.findings.note(
+          fmt::format("its socket holds only {} KiB, so a burst may be dropped. Run: sysctl -w "
+                      "net.core.rmem_max={}",
+                      lines_.front()->buffer_size() >> 10U, options.socket_buffer));
+    }
+    if (options.may_sleep) {
+      any_readable_ = Descriptor(::epoll_create1(EPOLL_CLOEXEC));
+      std::ranges::for_each(lines_, [this](const auto& line) { wake_on(line.get()); });
+      wake_on(replies_.get());
+    }
+  }
+
+  void open(const Context& context) override {
+    std::ranges::transform(counter_names, counters_.begin(),
+                           [&context](const char* name) { return &context.counter(name); });
+  }
+
+  Step receive(std::int64_t now) override {
+    std::size_t work = read_lines(now);
+    if (replies_ && (stream_.awaits_replies() || any_readable_.is_open())) {
+      work += read_replies(now);
+    }
+    stream_.pass_time(now, read_through_);
+    const bool is_done = winds_down_ && has_wound_down(now);
+    if (is_done) [[unlikely]] {
+      finish();
+    }
+    // Not while a trade is on its way, unless the feed never pauses.
+    if (work == 0 || ++busy_polls_ % 64 == 0 || is_done) {
+      publish_counters();
+    }
+    // A gap that is given up lets trades through with no packet having come.
+    const std::uint64_t decoded = tally().all();
+    return {.work = work + decoded - std::exchange(decoded_, decoded),
+            .deadline = std::chrono::nanoseconds(stream_.deadline()),
+            .descriptor = any_readable_.get(),
+            .done = is_done};
+  }
+
+  void wind_down() noexcept override { winds_down_ = true; }
+
+  [[nodiscard]] std::optional<std::int64_t> read_through() const noexcept override {
+    return read_through_;
+  }
+  [[nodiscard]] std::int64_t progress() const noexcept override {
+    if (!by_receive_time_) {
+      return stream_.progress();
+    }
+    return stream_.holds_packets() ? TradeOutlet::no_progress : read_through_;
+  }
+  [[nodiscard]] int descriptor() const noexcept override { return any_readable_.get(); }
+  [[nodiscard]] Tally tally() const noexcept override { return stream_.tally(); }
+
+  [[nodiscard]] std::string description() const override {
+    return "udp://" + lines_.front()->address().text() +
+           (lines_.size() > 1 ? ",line_b=" + lines_.back()->address().text() : "");
+  }
+  [[nodiscard]] std::optional<StreamSummary> stream() const override {
+    StreamSummary summary = stream_.summary();
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      summary.report.lines[line].kernel_drops = final_drops_.at(line);
+    }
+    return summary;
+  }
+
+ private:
+  static constexpr std::array counter_names{"up",         "packets_a",   "packets_b", "messages",
+                                            "duplicates", "gaps",        "missing",   "requests",
+                                            "recovered",  "kernel_drops"};
+
+  static std::unique_ptr<DatagramReceiver> connect_to(const std::optional<Address>& server) {
+    if (!server) {
+      return nullptr;
+    }
+    UdpSocket socket({*server});
+    socket.connect();
+    return std::make_unique<KernelReceiver>(std::move(socket), reply_buffer);
+  }
+
+  [[nodiscard]] LiveStream::Options stream_options(const UdpFeedOptions& options) const {
+    LiveStream::Options stream{.gap_wait = options.gap_wait.count(),
+                               .silence = options.silence.count(),
+                               .server = options.recover,
+                               .from_first = options.from_first};
+    for (const auto& line : lines_) {
+      stream.lines.push_back(line->address());
+    }
+    // A request that cannot be sent is as one that was lost: it is sent again.
+    stream.send_request = [this](const MoldRequest& request) {
+      ::send(replies_->descriptor(), request.bytes().data(), MoldRequest::size, MSG_DONTWAIT);
+    };
+    return stream;
+  }
+
+  void wake_on(const DatagramReceiver* receiver) const noexcept {
+    if (epoll_event event{.events = EPOLLIN, .data = {}}; receiver != nullptr) {
+      ::epoll_ctl(any_readable_.get(), EPOLL_CTL_ADD, receiver->descriptor(), &event);
+    }
+  }
+
+  // It leaves a line for the next poll once it has a trade to send on, so the lines take turns.
+  std::size_t read_lines(std::int64_t now) {
+    std::size_t work = 0;
+    for (std::size_t left = lines_.size(); left > 0 && queue.waiting().empty(); --left) {
+      turn_ = turn_ + 1 >= lines_.size() ? 0 : turn_ + 1;
+      const auto [datagrams, drained] = lines_[turn_]->receive(now);
+      for (const ReceivedDatagram& datagram : datagrams) {
+        stream_.receive(turn_, datagram);
+        line_read_through_[turn_] = datagram.time - 1;
+      }
+      line_read_through_[turn_] = drained ? now : std::min(now, line_read_through_[turn_]);
+      work += datagrams.size();
+    }
+    read_through_ = std::ranges::min(std::span(line_read_through_).first(lines_.size()));
+    return work;
+  }
+
+  std::size_t read_replies(std::int64_t now) {
+    std::size_t work = 0;
+    for (bool drained = false; !drained && work < 64;) {
+      const DatagramReceiver::Batch batch = replies_->receive(now);
+      for (const ReceivedDatagram& datagram : batch.datagrams) {
+        stream_.receive_reply(datagram, now);
+      }
+      work += batch.datagrams.size();
+      drained = batch.drained || batch.datagrams.empty();
+    }
+    return work;
+  }
+
+  bool has_wound_down(std::int64_t now) noexcept {
+    asked_to_end_ = std::min(asked_to_end_, now);
+    return read_through_ >= asked_to_end_ &&
+           (!stream_.holds_packets() || now > after(asked_to_end_, longest_wind_down));
+  }
+
+  void finish() {
+    stream_.finish();
+    std::uint64_t drops = 0;
+    bool is_hidden = true;  // No later packet has shown what they held.
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      drops += final_drops_[line] = lines_[line]->drops_in_all();
+      is_hidden = is_hidden &&
+                  (final_drops_[line] > lines_[line]->drops_seen() || stream_.packets(line) == 0);
+    }
+    const std::string sentence = fmt::format(
+        "the kernel dropped {} packets that were not read in time. Raise ,socket_buffer=, give the "
+        "run a core of its own, or add ,on_full=drop to a slow output.",
+        drops);
+    if (drops > 0 && (is_hidden || !stream_.summary().report.sequenced)) {
+      input_->findings.loss(sentence);
+    } else if (drops > 0) {
+      input_->findings.note(sentence);
+    }
+  }
+
+  void publish_counters() noexcept {
+    const LiveStream::Counts counts = stream_.counts();
+    const bool has_b = lines_.size() > 1;
+    const std::array<std::uint64_t, counter_names.size()> values{
+        stream_.is_up() ? 1U : 0U,
+        stream_.packets(0),
+        has_b ? stream_.packets(1) : 0,
+        counts.messages,
+        counts.duplicates,
+        counts.gaps,
+        counts.missing,
+        counts.requests,
+        counts.recovered,
+        lines_.front()->drops_seen() + (has_b ? lines_.back()->drops_seen() : 0)};
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      counters_[index]->set(values[index]);
+    }
+  }
+
+  FeedInput* input_;
+  bool by_receive_time_;
+  Receivers lines_;
+  std::unique_ptr<DatagramReceiver> replies_;
+  LiveStream stream_;
+  Descriptor any_readable_;
+  std::size_t turn_ = 1;
+  std::array<std::int64_t, 2> line_read_through_{};
+  std::int64_t read_through_ = 0;
+  std::uint64_t decoded_ = 0;
+  std::uint64_t busy_polls_ = 0;
+  bool winds_down_ = false;
+  std::int64_t asked_to_end_ = never;
+  std::array<std::uint64_t, 2> final_drops_{};
+  std::array<Counter*, counter_names.size()> counters_{};
+};
+
+}  // namespace
+
+std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                         const UdpFeedOptions& options, Receivers receivers) {
+  return std::make_unique<UdpFeed>(input, schema, options, std::move(receivers));
+}
+
+std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                         const UdpFeedOptions& options) {
+  Receivers receivers;
+  for (const UdpEndpoint& line : options.lines) {
+    receivers.push_back(open_udp_receiver(line, options.socket_buffer));
+  }
+  return open_udp_feed(input, schema, options, std::move(receivers));
+}
+
+bool is_sent_over_udp(Feed feed) noexcept { return entry_for(feed, protocols) != nullptr; }
+
+bool can_be_recovered(Feed feed) noexcept {
+  return is_sent_over_udp(feed) && entry_for(feed, protocols)->transport == &mold_udp64;
+}
+
+}  // namespace tapeline::feeds

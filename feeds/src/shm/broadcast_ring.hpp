@@ -1,0 +1,107 @@
+#pragma once
+
+// One writer that never waits, and readers that write nothing. A slot is a cache line: seven words
+// and a stamp, which is odd while the writer is in it. A reader that the writer has lapped finds a
+// later stamp, and so knows how many records it missed.
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <tapeline/core/detail/ring.hpp>
+
+namespace tapeline::feeds::shm {
+
+using Words = std::array<std::uint64_t, 7>;
+
+template <class Memory = detail::NativeMemory>
+struct alignas(cache_line) Slot {
+  typename Memory::Word stamp;
+  std::array<typename Memory::Word, std::tuple_size_v<Words>> words;
+};
+
+[[nodiscard]] constexpr std::uint64_t stamp_of(std::uint64_t number) noexcept {
+  return (2 * number) + 2;
+}
+
+/// The slots are zeroed, and a power of two of them.
+template <class Memory = detail::NativeMemory>
+class BroadcastWriter {
+ public:
+  BroadcastWriter(std::span<Slot<Memory>> slots, typename Memory::Word& written) noexcept
+      : slots_(slots), written_(&written) {}
+
+  void push(const Words& record) noexcept {
+    Slot<Memory>& slot = slots_[next_ & (slots_.size() - 1)];
+    Memory::store(slot.stamp, stamp_of(next_) - 1, std::memory_order_relaxed);
+    for (std::size_t word = 0; word < record.size(); ++word) {
+      // Release: whoever sees a new word also sees that the stamp has changed.
+      Memory::store(slot.words[word], record[word], std::memory_order_release);
+    }
+    // Release: whoever sees the stamp also sees the words, and the names that they refer to.
+    Memory::store(slot.stamp, stamp_of(next_++), std::memory_order_release);
+  }
+  /// For readers that begin, or that must catch up. Call it after a batch.
+  void announce() noexcept { Memory::store(*written_, next_, std::memory_order_relaxed); }
+
+  [[nodiscard]] std::uint64_t count() const noexcept { return next_; }
+
+ private:
+  std::span<Slot<Memory>> slots_;
+  typename Memory::Word* written_;
+  std::uint64_t next_ = 0;
+};
+
+template <class Memory = detail::NativeMemory>
+class BroadcastReader {
+ public:
+  enum class Found : std::uint8_t { nothing, record, lapped };
+
+  BroadcastReader(std::span<const Slot<Memory>> slots,
+                  const typename Memory::Word& written) noexcept
+      : slots_(slots), written_(&written) {}
+
+  /// Copies the next record, which stays the next until pop().
+  [[nodiscard]] Found peek(Words& record) const noexcept {
+    const Slot<Memory>& slot = slots_[next_ & (slots_.size() - 1)];
+    const std::uint64_t stamp = Memory::load(slot.stamp, std::memory_order_acquire);
+    if (stamp != stamp_of(next_)) {
+      return stamp < stamp_of(next_) ? Found::nothing : Found::lapped;
+    }
+    for (std::size_t word = 0; word < record.size(); ++word) {
+      record[word] = Memory::load(slot.words[word], std::memory_order_acquire);
+    }
+    return Memory::load(slot.stamp, std::memory_order_relaxed) == stamp ? Found::record
+                                                                        : Found::lapped;
+  }
+  void pop() noexcept { ++next_; }
+
+  void go_to_newest() noexcept { next_ = written(); }
+  /// Once the ring has wrapped, it leaves the writer an eighth of it before it is lapped.
+  void go_to_oldest() noexcept {
+    const std::uint64_t end = written();
+    next_ = end <= slots_.size() ? 0 : end - slots_.size() + (slots_.size() / 8);
+  }
+  /// After `lapped`. Returns how many records it has passed over.
+  [[nodiscard]] std::uint64_t catch_up() noexcept {
+    const std::uint64_t from = next_;
+    go_to_oldest();
+    next_ = std::max(next_, from + 1);
+    return next_ - from;
+  }
+
+  [[nodiscard]] std::uint64_t position() const noexcept { return next_; }
+  [[nodiscard]] std::uint64_t written() const noexcept {
+    return Memory::load(*written_, std::memory_order_relaxed);
+  }
+
+ private:
+  std::span<const Slot<Memory>> slots_;
+  const typename Memory::Word* written_;
+  std::uint64_t next_ = 0;
+};
+
+}  // namespace tapeline::feeds::shm
