@@ -9,6 +9,7 @@ declare -rA package_sets=(
            graphviz hwloc-nox iproute2'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
                 libatomic-queue-dev python3-venv time zstd wireshark-common iproute2 tcpreplay'
+  [clang]='clang-19 libclang-rt-19-dev'
   [lint]='git clang-19 clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck
           python3-venv'
 )

@@ -23,8 +23,10 @@ if(TAPELINE_BENCHMARKS)
     benchmarks/pipeline.cpp
     benchmarks/race.cpp
     benchmarks/ring.cpp
-    benchmarks/selection.cpp)
+    benchmarks/selection.cpp
+    benchmarks/udp.cpp)
   tapeline_configure(tapeline_benchmarks)
+  target_include_directories(tapeline_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/feeds/src)
   target_link_libraries(tapeline_benchmarks
     PRIVATE tapeline_rig tapeline::feeds benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
 endif()

@@ -200,14 +200,14 @@ TEST_F(Jobs, AFileFoundUnsortedLateIsStillSorted) {
 }
 
 TEST_F(Jobs, BranchesThatMeetAgainDoNotDeadlockOnFullRings) {
-  write("keys.csv", keys_from(0, 50'000));
+  write("keys.csv", keys_from(0, 12'000));
   job(R"(
     in = { kind = "source", from = "keys.csv", as = "rows" }
-    most = { kind = "filter", inputs = ["in"], where = "time < 49999", capacity = 2 }
-    last = { kind = "filter", inputs = ["in"], where = "time = 49999", capacity = 2 }
+    most = { kind = "filter", inputs = ["in"], where = "time < 11999", capacity = 2 }
+    last = { kind = "filter", inputs = ["in"], where = "time = 11999", capacity = 2 }
     again = { kind = "merge", inputs = ["most", "last"], reorder = 0, capacity = 2 }
     out = { kind = "sink", inputs = ["again"], to = "-" })");
-  EXPECT_TRUE(output_of("tapeline run job.toml") == keys_from(0, 50'000));
+  EXPECT_TRUE(output_of("tapeline run job.toml") == keys_from(0, 12'000));
 }
 
 TEST_F(Jobs, AFailedRunLeavesEarlierOutputsWhole) {

@@ -1,6 +1,6 @@
 find_package(hwy REQUIRED)
 
-tapeline_test(core_test
+tapeline_test(core_test UNITY
   SOURCES batcher_test.cpp counters_test.cpp grouped_merger_test.cpp merger_disorder_test.cpp
           merger_hold_test.cpp merger_keys_test.cpp merger_order_test.cpp ring_test.cpp
           selection_test.cpp trade_test.cpp

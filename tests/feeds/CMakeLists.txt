@@ -8,11 +8,11 @@ function(tapeline_feeds_test name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/feeds/src)
 endfunction()
 
-tapeline_feeds_test(feeds_test
+tapeline_feeds_test(feeds_test UNITY
   SOURCES line_scan_test.cpp row_reader_test.cpp table_head_test.cpp input_source_test.cpp
           trade_outlet_test.cpp
   LIBRARIES hwy::hwy ZLIB::ZLIB)
 
-foreach(folder bytes capture dbn iex itch lines phlx pillar sinks sorter tape taq values)
+foreach(folder bytes capture dbn iex itch lines live phlx pillar sinks sorter tape taq values)
   add_subdirectory(${folder})
 endforeach()

@@ -1,3 +1,3 @@
-tapeline_feeds_test(pillar_test
+tapeline_feeds_test(pillar_test UNITY
   SOURCES pillar_test.cpp symbol_file_test.cpp
   LIBRARIES ZLIB::ZLIB)
