@@ -39,9 +39,9 @@ std::string verdict_of(const Advice& advice, double target) {
   }
   const Advice::Row& row = *advice.smallest;
   return fmt::format(
-      "The smallest hold that leaves at most {:g}% late is --max-hold {}us: {} late, and a delay "
+      "The smallest hold that leaves at most {:g}% late is --max-hold {}us{}: {} late, and a delay "
       "of {} at p99.\n",
-      100 * target, std::chrono::duration<double, std::micro>(row.hold).count(), row.all.late,
+      100 * target, std::chrono::duration<double, std::micro>(row.hold).count(), advice.assumes_arrival_ties ? " with --ties arrival" : "", row.all.late,
       show_duration(row.all.p99_delay));
 }
 

@@ -88,7 +88,7 @@ Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
   recover=  start=first       A MoldUDP64 re-request server; catch up from its first message
   silence=  socket_buffer=    When the feed counts as down (3s); what the kernel holds (16MiB)
  For shm://:
-  start=now                   Skip the trades that it already holds
+  start=now  start=first      Skip the trades that it holds; count those that it no longer does
  For text tables:
   time= symbol= price= size=  Name these columns
   columns=a:b:c  header=LINE  Name the columns of a file with no header; say where one is

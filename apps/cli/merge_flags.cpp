@@ -153,8 +153,13 @@ void add_live_flags(const Flags& flags, job::MergeJob& job) {
   flags.parsed("--duration", "TIME", "Drain and end after this long, as on SIGINT or SIGTERM",
                job.duration, job::parse_duration);
   flags.parsed("--name", "NAME", "What `top` and `resize` call it", job.name, parse_name);
-  flags.text("--metrics", "HOST:PORT", "Serve its counters to Prometheus, as on 127.0.0.1:9100",
-             job.metrics);
+  flags.value("--metrics", "HOST:PORT", "Serve its counters to Prometheus, as on 127.0.0.1:9100",
+              [&job](const std::string& text) {
+                if (text.find(':') == std::string::npos) {
+                  throw job::UsageError("--metrics: '" + text + "' is not HOST:PORT, as in 127.0.0.1:9100.");
+                }
+                job.metrics = text;
+              });
 }
 
 std::string parse_name(std::string_view place, const std::string& text) {

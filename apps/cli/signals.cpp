@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdint>
 #include <initializer_list>
 
 #include <tapeline/feeds/detail/sinks/temporary_file.hpp>
+#include <tapeline/pinning/options.hpp>
 
 namespace tapeline::cli {
 namespace {
@@ -19,13 +21,25 @@ void set_handler(int signal, void (*handler)(int)) noexcept {
 }
 
 std::atomic<job::Progress*> running{nullptr};
+std::atomic<std::int64_t> first_asked{0};
 
-// A live run drains at the first signal. Half a merge of files is worth nothing. Dying of the
-// signal itself lets a shell stop the script around the command.
+// `timeout` signals the command and then its group, so only a later signal means "at once".
+bool starts_or_awaits_a_drain(int signal) noexcept {
+  job::Progress* const run = running.load();
+  if (run == nullptr || !run->drains || (signal != SIGINT && signal != SIGTERM && signal != SIGHUP)) {
+    return false;
+  }
+  constexpr std::int64_t echo = 500'000'000;
+  const std::int64_t now = steady_now().count();
+  std::int64_t first = 0;
+  run->stop = true;
+  return first_asked.compare_exchange_strong(first, now) || now - first < echo || signal == SIGHUP;
+}
+
+// Half a merge of files is worth nothing. Dying of the signal itself lets a shell stop the script
+// around the command.
 void clean_up_and_die(int signal) {
-  if (job::Progress* const run = running.load(); (signal == SIGINT || signal == SIGTERM) &&
-                                                 run != nullptr && run->drains &&
-                                                 !run->stop.exchange(true)) {
+  if (starts_or_awaits_a_drain(signal)) {
     return;
   }
   feeds::remove_temporary_files();

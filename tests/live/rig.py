@@ -112,6 +112,20 @@ class Run:
         line = self.says(r"listening.*\n").group()
         return [int(port) for port in re.findall(r"\.\d+:(\d+)", line)]
 
+    def ends_with(self, number):
+        """Cheaply, for a long output."""
+        with (self.stem / "out").open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 60, 0))
+            assert self.process.poll() is None, self.err
+            return f",{number},{number},".encode() in file.read()
+
+    def pause(self):
+        self.process.send_signal(signal.SIGSTOP)
+        eventually(lambda: ") T " in Path(f"/proc/{self.process.pid}/stat").read_text())
+
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
     def end(self, status=0, by=None):
         if by is not None:
             self.process.send_signal(by)

@@ -1,5 +1,7 @@
 """UDP inputs, on loopback."""
 
+import contextlib
+import json
 import signal
 import struct
 import time
@@ -8,6 +10,15 @@ from pathlib import Path
 from rig import ANY_PORT, ITCH, LiveTest, eventually, packet, statuses_in, trade, trading_action
 
 FEED = f"{ANY_PORT},{ITCH}"
+
+
+def is_read(port):
+    (fields,) = (
+        line.split()
+        for line in Path("/proc/net/udp").read_text().splitlines()
+        if line.split()[1] == f"0100007F:{port:04X}"
+    )
+    return fields[4].endswith(":00000000")
 
 
 class Lines(LiveTest):
@@ -25,26 +36,68 @@ class Lines(LiveTest):
     def test_our_own_stall_loses_nothing_and_makes_nothing_late(self):
         run = self.start("merge", f"{FEED},line_b=127.0.0.1:0", FEED, "--gap-wait", "1ms")
         a, b, other = run.ports()
-        run.process.send_signal(signal.SIGSTOP)
-        eventually(lambda: ") T " in Path(f"/proc/{run.process.pid}/stat").read_text())
+        run.pause()
         self.send(a, packet(1, trade(2)), *(packet(n, trade(2 * n)) for n in range(3, 90)))
         self.send(b, *(packet(n, trade(2 * n)) for n in range(1, 90)))
         self.send(other, *(packet(n, trade(2 * n + 1)) for n in range(1, 90)))
         time.sleep(0.05)
-        run.process.send_signal(signal.SIGCONT)
+        run.resume()
         self.assertEqual(run.drain().ids(), list(range(2, 180)))
         self.assertEqual(run.stats["late"], 0)
 
     def test_kernel_drops_are_counted_even_at_the_very_end(self):
         run = self.start("merge", f"{FEED},socket_buffer=4KiB")
         (port,) = run.ports()
-        run.process.send_signal(signal.SIGSTOP)
-        eventually(lambda: ") T " in Path(f"/proc/{run.process.pid}/stat").read_text())
+        run.pause()
         self.send(port, *(packet(n, trade(n)) for n in range(1, 201)))
-        run.process.send_signal(signal.SIGCONT)
+        run.resume()
         drops = run.drain(3).stats["streams"][0]["lines"][0]["kernel_drops"]
         self.assertGreater(drops, 0)
         self.assertEqual(drops + len(run.ids()), 200)
+
+    def test_the_last_drops_show_at_once_and_a_dead_line_does_not_cover_them(self):
+        run = self.start("merge", f"{FEED},line_b=127.0.0.1:0,socket_buffer=4KiB")
+        a, b = run.ports()
+        self.send(b, packet(1, trade(1)))
+        run.pause()
+        self.send(a, *(packet(n, trade(n)) for n in range(1, 201)))
+        run.resume()
+
+        def accounted_for():
+            (seen,) = json.loads(self.finish("top", self.name, "--json").out)["runs"]
+            return sum(one["kernel_drops"] + one["packets_a"] for one in seen.get("inputs", []))
+
+        eventually(lambda: accounted_for() == 200)
+        self.assertIn("the kernel dropped", run.drain(3).err)
+
+    def test_a_malformed_packet_is_a_loss_until_a_later_number_shows_otherwise(self):
+        run = self.start("merge", FEED)
+        self.send(*run.ports(), packet(1, trade(1)), packet(2, trade(2))[:-3])
+        self.assertIn("may have held trades", run.drain(3).err)
+
+    def test_zeros_do_not_settle_which_feed_it_is(self):
+        streams = self.generate("--events", "2k", "--venues", "nyse")
+        run = self.start("merge", ANY_PORT, "--max-ahead", "off")
+        (port,) = run.ports()
+        self.send(port, bytes(20))
+        route = f"--route={streams[0]['addresses'][0]}=127.0.0.1:{port}"
+        self.finish("replay", "nyse.pcap", route, "--speed", "4")
+        self.assertEqual(run.drain().stats["streams"][0]["feed"], "pillar")
+        self.assertGreater(len(run.rows()), 10)
+
+    def test_a_feed_that_its_decoder_refuses_does_not_stop_the_others(self):
+        run = self.start("merge", FEED, FEED)
+        good, bad = run.ports()
+        self.send(bad, packet(1, b"q" + bytes(16)))
+        run.says("cannot be decoded")
+        self.send(good, packet(1, trade(1)))
+        self.assertEqual(run.drain(3).ids(), [1])
+
+    def test_a_gap_that_only_a_heartbeat_shows_is_told_while_it_runs(self):
+        run = self.start("merge", FEED)
+        self.send(*run.ports(), packet(1, trade(1)), packet(5))
+        run.says("lost messages 2 to 4")
+        self.assertEqual(run.drain(3).stats["missing"], 3)
 
     def test_noise_is_skipped_and_the_feed_is_recognised(self):
         run = self.start("merge", f"{ANY_PORT},venue=XPSX,date=2020-01-30")
@@ -158,6 +211,45 @@ class Recovery(LiveTest):
 
         eventually(answer_with_one_message)
         self.assertEqual(run.drain().stats["streams"][0]["recovered"], 4)
+
+    def serve(self, until, lacking=0):
+        """Answers with up to 25 messages at a time, each a trade whose id is its number."""
+        self.server.settimeout(0.01)
+        while not until():
+            with contextlib.suppress(TimeoutError):
+                request, client = self.server.recvfrom(99)
+                first, count = struct.unpack_from(">QH", request, 10)
+                numbers = range(first, first + min(count, 25))
+                if lacking not in numbers:
+                    self.server.sendto(packet(first, *map(trade, numbers)), client)
+
+    def test_what_there_is_no_room_for_during_a_catch_up_is_asked_for_later(self):
+        run = self.start("merge", f"{self.feed},start=first,silence=off", "--gap-wait", "60s")
+        (port,) = run.ports()
+        self.send(port, packet(100, trade(100)))
+        _, client = self.server.recvfrom(99)
+        self.server.sendto(packet(1, trade(1)), client)
+        eventually(run.ids)
+        for first in range(101, 36_001, 100):
+            self.send(port, *(packet(n, trade(n)) for n in range(first, first + 100)))
+            eventually(lambda: is_read(port))
+        self.serve(lambda: run.ends_with(36_000))
+        self.assertEqual(run.drain().ids(), list(range(1, 36_001)))
+        self.assertGreater(run.stats["streams"][0]["recovered"], 2000)
+
+    def test_a_message_that_the_server_lacks_does_not_end_the_catch_up(self):
+        run = self.start("merge", f"{self.feed},start=first")
+        self.send(*run.ports(), packet(20_000, trade(20_000)))
+        self.serve(lambda: run.ends_with(20_000), lacking=500)
+        ((first, last),) = run.drain(3).stats["streams"][0]["gaps"]
+        self.assertTrue(first <= 500 <= last < first + 100)
+
+    def test_at_the_end_a_lone_leap_is_still_recovered(self):
+        run = self.start("merge", self.feed, "--gap-wait", "5s")
+        self.send(*run.ports(), packet(1, trade(1)), packet(1100, trade(1100)))
+        run.process.send_signal(signal.SIGTERM)
+        self.serve(lambda: run.process.poll() is not None)
+        self.assertEqual(run.end().ids(), list(range(1, 1101)))
 
     def test_a_server_that_is_not_there_costs_only_the_gap(self):
         self.server.close()

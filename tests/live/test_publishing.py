@@ -55,20 +55,62 @@ class Publishing(LiveTest):
 
     def test_a_stalled_reader_holds_nobody_up_and_learns_what_it_missed(self):
         run, port, slow = self.publish("-o", "-", options=",capacity=256")
-        slow.process.send_signal(signal.SIGSTOP)
-        eventually(lambda: ") T " in Path(f"/proc/{slow.process.pid}/stat").read_text())
+        slow.pause()
         self.send_trades(port, 2, 3001, run)
         run.drain()
-        slow.process.send_signal(signal.SIGCONT)
+        slow.resume()
         ids = slow.end(3).ids()
         self.assertEqual(ids, [1, *range(ids[1], 3001)])
         self.assertEqual(slow.stats["dropped"], 3000 - len(ids))
         self.assertEqual(slow.rows()[1]["flags"], "gap")
 
+    def test_a_reader_that_waited_counts_from_the_first_trade(self):
+        reader = self.start("merge", self.tape)
+        reader.ports()
+        reader.pause()
+        run = self.start("merge", FEED, "-o", f"{self.tape},capacity=256", "-o", "-")
+        self.send(*run.ports(), packet(1, *map(trade, range(1, 1001))))
+        eventually(lambda: run.ends_with(1000))
+        reader.resume()
+        eventually(lambda: reader.ends_with(1000))
+        run.drain()
+        self.assertEqual(reader.end(3).stats["dropped"], 1000 - len(reader.ids()))
+
+    def test_compressed_recordings_outlast_kill_9(self):
+        run = self.start("merge", FEED, "-o", "day.tape.zst", "-o", "day.csv.gz")
+        self.send(*run.ports(), packet(1, trade(1), trade(2)))
+        for name, status in ("day.csv.gz", 0), ("day.tape.zst", 3):
+            eventually(lambda name=name: self.ids_in(name) == [1, 2])
+            self.assertEqual(self.finish("merge", name, status=status).ids(), [1, 2])
+        run.end(-signal.SIGKILL, signal.SIGKILL)
+        self.assertEqual(self.ids_in("day.tape.zst"), [1, 2])
+
+    def ids_in(self, name):
+        reader = self.start("merge", name)
+        reader.process.wait(60)
+        return reader.ids()
+
+    def test_a_signal_that_comes_twice_or_from_a_closed_terminal_still_drains(self):
+        for signals in [signal.SIGTERM, signal.SIGINT], [signal.SIGHUP]:
+            run = self.start("merge", FEED, FEED, "--max-hold", "off")
+            self.send(run.ports()[0], packet(1, trade(1)))
+            run.pause()
+            for one in signals:
+                run.process.send_signal(one)
+            run.resume()
+            self.assertEqual(run.end().ids(), [1])
+
+    def test_a_warning_comes_at_the_start_and_a_failed_start_leaves_no_file(self):
+        self.finish("merge", FEED, "-o", "day.tape", "-o", "absent/day.csv", status=1)
+        (self.folder / "day.csv").touch()
+        run = self.start("merge", FEED, "-o", "day.tape", "-o", "day.csv")
+        run.says("(?s)day.csv exists.*listening")
+        run.drain()
+
     def test_a_recording_never_overwrites(self):
         for _ in range(2):
             self.finish("merge", FEED, "-o", "{date}-{n}.tape", "--duration", "1ms")
-        names = sorted(path.name for path in self.folder.glob("2*-??-??-?.tape"))
+        names = sorted(path.name for path in self.folder.glob("2020-01-30-?.tape"))
         self.assertEqual(len(names), 2)
         self.assertIn("{n}", self.finish("merge", FEED, "-o", names[0], status=2).err)
 

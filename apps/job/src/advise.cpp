@@ -82,6 +82,7 @@ class Adviser {
     advice.notes = said.notes;
     advice.notes.insert(advice.notes.end(), said.losses.begin(), said.losses.end());
     if (captures == 0) {
+      advice.assumes_arrival_ties = true;
       advice.notes.emplace_back(
           "trades alone do not say which channel carried them. So the late counts are those of "
           "--ties arrival, and the delays are upper bounds. Captures give exact figures.");

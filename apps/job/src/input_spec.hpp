@@ -30,7 +30,7 @@ struct InputSpec {
 
   struct SharedTape {
     std::string name;
-    bool from_now = false;
+    Subscriber::Start start = Subscriber::Start::oldest;
   };
   std::optional<feeds::UdpFeedOptions> udp{};
   std::optional<SharedTape> shm{};

@@ -11,7 +11,8 @@ feeds::ContentError error_at(const Pipeline::Place& place, const Plan& plan,
   return {fmt::format("{}: {}: {}", name, place.where, message), {name}};
 }
 
-std::string cause_of(const MergeError& error, const std::string& key, const MergeJob& job) {
+std::string cause_of(const MergeError& error, const std::string& key, const Plan& plan) {
+  const MergeJob& job = plan.job;
   if (error.cause() == MergeError::Cause::too_many_groups) {
     return fmt::format("there are more than {} groups. Raise --groups.", job.groups);
   }
@@ -23,15 +24,16 @@ std::string cause_of(const MergeError& error, const std::string& key, const Merg
   }
   return fmt::format(
       "the key {} is late: the merge has already moved past it. Widen --reorder{}{}, or pass "
-      "--late pass, --late reject or --sort.",
-      key, job.max_hold ? " or --max-hold" : "", job.group_by.empty() ? "" : " or --buffer");
+      "--late pass{}.",
+      key, plan.has_hold() ? " or --max-hold" : "", job.group_by.empty() ? "" : " or --buffer",
+      plan.is_live ? " or --late reject" : ", --late reject or --sort");
 }
 
 }  // namespace
 
 feeds::ContentError explain(const MergeError& error, const Pipeline& pipeline, const Plan& plan) {
   const Pipeline::Place place = pipeline.place_of(error);
-  return error_at(place, plan, cause_of(error, place.key, plan.job));
+  return error_at(place, plan, cause_of(error, place.key, plan));
 }
 
 feeds::ContentError explain(const feeds::UnsortedPort& disorder, const Pipeline& pipeline,

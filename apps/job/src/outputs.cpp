@@ -54,7 +54,7 @@ Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>&
     if ((specs_.size() > 1 || rejects || !are_all) && !bytes->is_private()) {
       bytes = std::make_unique<Dispensable>(std::move(bytes));
     }
-    bytes = feeds::compressed(std::move(bytes), output.compression);
+    bytes = feeds::compressed(std::move(bytes), output.compression, output.in_place);
     if (output.is_binary()) {
       binaries_.push_back({&output, std::move(bytes)});
     } else {

@@ -48,6 +48,9 @@ struct Plan {
   [[nodiscard]] Idle idle() const noexcept {
     return job.idle.value_or(is_live ? Idle::spin : Idle::backoff);
   }
+  [[nodiscard]] bool has_hold() const noexcept {
+    return job.max_hold || (keeps_time && !job.hold_is_off);
+  }
   /// Whether it runs in real time, and so can be stopped with its outputs whole.
   [[nodiscard]] bool drains() const noexcept { return is_live || job.replay; }
   [[nodiscard]] std::vector<std::string> input_names() const;

@@ -153,6 +153,9 @@ class MergeRun {
             [&rejects, input](auto... what) { rejects->add(input, what...); });
       }
     }
+    if (plan_.is_live) {
+      std::ranges::for_each(warnings_so_far(plan_, inputs), progress_->say);
+    }
     Graph graph;
     pipeline.start_sorters(sort_plans_for(plan_, known_plans_), space);
     pipeline.build(graph, {&*outputs_, rejects ? &*rejects : nullptr, lossy_ ? &*lossy_ : nullptr,

@@ -36,7 +36,8 @@ void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected
   if (ledger.out == 0 && ledger.filtered > 0 && !plan.send) {
     summary.notes.emplace_back("no row was kept. Check --symbols, --where, --from and --to.");
   }
-  const std::string_view remedy = summary.forced > 0 ? "Raise --buffer" : "Widen --reorder";
+  const std::string_view widen = plan.has_hold() ? "Widen --reorder or --max-hold" : "Widen --reorder";
+  const std::string_view remedy = summary.forced > 0 ? "Raise --buffer" : widen;
   if (ledger.rejected > 0 && plan.rejects) {
     summary.notes.push_back(
         fmt::format("rows were set aside in {} ({}).", plan.rejects->path, ledger.rejected));
@@ -97,6 +98,12 @@ void add_input_notes(MergeSummary& summary, Inputs& inputs) {
   if (left_out > 0) {
     summary.notes.push_back(fmt::format("{} more such notes are not shown.", left_out));
   }
+}
+
+std::vector<std::string> warnings_so_far(const Plan& plan, Inputs& inputs) {
+  MergeSummary said{.notes = plan.notes};
+  add_input_notes(said, inputs);
+  return said.notes;
 }
 
 void add_streams(MergeSummary& summary) {

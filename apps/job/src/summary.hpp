@@ -15,6 +15,8 @@ namespace tapeline::job {
 
 /// Parts of that, for a job file.
 void add_input_notes(MergeSummary& summary, Inputs& inputs);
+/// For the start of a live run, whose end is too late for them.
+[[nodiscard]] std::vector<std::string> warnings_so_far(const Plan& plan, Inputs& inputs);
 [[nodiscard]] feeds::Tally all_read(const MergeSummary& summary) noexcept;
 void add_streams(MergeSummary& summary);
 void note_drops(MergeSummary& summary, std::string_view where, std::uint64_t drops);

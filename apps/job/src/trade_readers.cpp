@@ -34,7 +34,7 @@ std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInp
     return feeds::open_udp_feed(first.about(), schema, options);
   }
   if (spec.shm) {
-    return feeds::open_shared_tape(first.about(), schema, spec.shm->name, spec.shm->from_now);
+    return feeds::open_shared_tape(first.about(), schema, spec.shm->name, spec.shm->start);
   }
   if (first.is_capture()) {
     return open_captures(plan, inputs, schema);

@@ -11,8 +11,8 @@ namespace {
 /// Hands its encoder pieces of one size, so that the output does not depend on those of the writes.
 class CompressedSink final : public ByteSink {
  public:
-  CompressedSink(std::unique_ptr<ByteSink> sink, Compression compression)
-      : sink_(std::move(sink)), compression_(compression) {
+  CompressedSink(std::unique_ptr<ByteSink> sink, Compression compression, bool is_followed)
+      : sink_(std::move(sink)), compression_(compression), is_followed_(is_followed) {
     piece_.reserve(piece_size);
   }
 
@@ -24,6 +24,10 @@ class CompressedSink final : public ByteSink {
       if (piece_.size() == piece_size) {
         encode(false);
       }
+    }
+    if (is_followed_ && (encoder_ || !piece_.empty())) {
+      encode(true);
+      encoder_.reset();
     }
   }
 
@@ -63,6 +67,7 @@ class CompressedSink final : public ByteSink {
 
   std::unique_ptr<ByteSink> sink_;
   Compression compression_;
+  bool is_followed_;
   std::unique_ptr<Encoder> encoder_;
   std::vector<char> piece_;
   bool finished_ = false;
@@ -70,11 +75,11 @@ class CompressedSink final : public ByteSink {
 
 }  // namespace
 
-std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink, Compression compression) {
+std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink, Compression compression, bool is_followed) {
   if (compression == Compression::none) {
     return sink;
   }
-  return std::make_unique<CompressedSink>(std::move(sink), compression);
+  return std::make_unique<CompressedSink>(std::move(sink), compression, is_followed);
 }
 
 }  // namespace tapeline::feeds

@@ -30,8 +30,8 @@ void LineArbiter::take(const LinePacket& packet, Epoch& epoch) {
     deliver(packet, first);
     return;
   }
-  // Nothing waits behind a heartbeat, so there is no need to trust its number in a hurry.
-  const std::int64_t due = frame.messages.empty() ? never : after(now_, options_.gap_wait.count());
+  const bool is_timed = !frame.messages.empty() || options_.trusts_heartbeats;
+  const std::int64_t due = is_timed ? after(now_, options_.gap_wait.count()) : never;
   lines_[packet.line].counts.duplicates += held_.add(packet, {epoch.id, first}, due);
   release();
   while (held_.entries().size() > options_.most_held_packets ||
@@ -100,12 +100,16 @@ void LineArbiter::expire(std::int64_t now) {
   }
 }
 
-void LineArbiter::finish() {
+void LineArbiter::decide_suspects() {
   for (Line& line : lines_) {
     if (line.suspect.doubt != Placement::Doubt::none) {
       decide_last_suspect(line);
     }
   }
+}
+
+void LineArbiter::finish() {
+  decide_suspects();
   while (!held_.empty()) {
     give_up_oldest_gap();
   }

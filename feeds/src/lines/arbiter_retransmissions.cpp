@@ -43,8 +43,7 @@ std::span<const Gap> LineArbiter::find_holes(std::span<Gap> room) const noexcept
 
 bool LineArbiter::are_past(std::size_t lines, std::uint64_t sequence) const noexcept {
   return std::ranges::all_of(std::span(lines_).first(lines), [&](const Line& line) {
-    return Position{line.progress.epoch, line.progress.end} >
-           Position{epochs_.current().id, sequence};
+    return position_of(line) > Position{epochs_.current().id, sequence};
   });
 }
 

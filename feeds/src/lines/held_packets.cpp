@@ -40,6 +40,11 @@ std::uint64_t HeldPackets::add(const LinePacket& packet, Position first, std::in
       end_of(std::prev(entry)->second.copy.frame()) >= first.sequence) {
     --entry;
   } else if (first.sequence == end) {
+    // The last heartbeat says all that the one before it did, so any number take no more room.
+    if (entry == entries_.end() && entry != entries_.begin() && in_epoch(std::prev(entry)) &&
+        std::prev(entry)->second.copy.frame().messages.empty() && due != never) {
+      recycle(std::prev(entry));
+    }
     insert(packet, first, end, due);
   }
 

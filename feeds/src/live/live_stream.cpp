@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/status_board.hpp>
 
 #include "registry.hpp"
@@ -23,6 +24,7 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   name_ = outlet.instrument({}, options_.lines.front().text());
   silent_ = outlet.conditions("silence");
   ended_ = outlet.conditions("end of session");
+  unreadable_ = outlet.conditions("it cannot be decoded; check feed=");
   gaps_.reserve(most_gaps_listed);
   for (const Address& address : options_.lines) {
     lines_.push_back({address});
@@ -36,6 +38,7 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   } else if (recovery_) {
     adopt(mold_udp64);
   }
+  is_settled_ = transport_ != nullptr;
 }
 
 void LiveStream::adopt(const Transport& transport) {
@@ -43,7 +46,8 @@ void LiveStream::adopt(const Transport& transport) {
   decoder_.emplace(transport, options_.lines.front(), *input_, *schema_, *queue_, 0);
   arbiter_.emplace(transport,
                    LineArbiter::Options{.gap_wait = std::chrono::nanoseconds(options_.gap_wait),
-                                        .from_first = options_.from_first},
+                                        .from_first = options_.from_first,
+ .trusts_heartbeats = true},
                    static_cast<ArbiterListener&>(*this));
   arbiter_->expire_only_before(Epoch::unsent);
   std::ranges::for_each(lines_, [this](const LineReport& /*line*/) { arbiter_->add_line(); });
@@ -51,15 +55,21 @@ void LiveStream::adopt(const Transport& transport) {
 
 bool LiveStream::split(std::size_t line, std::string_view bytes) {
   ++lines_[line].packets;
-  for (std::size_t index = 0; transport_ == nullptr && index < transports.size(); ++index) {
-    if (transports[index]->split(bytes, frame_).empty()) {
-      adopt(*transports[index]);
-    }
-  }
-  const std::string_view fault =
+  std::string_view fault =
       transport_ != nullptr ? transport_->split(bytes, frame_) : "it is of no known feed";
+  if (!is_settled_) [[unlikely]] {
+    // A few zeros pass for a heartbeat, so only messages settle it.
+    for (std::size_t index = 0; !fault.empty() && index < transports.size(); ++index) {
+      if (transports[index]->split(bytes, frame_).empty()) {
+        adopt(*transports[index]);
+        fault = {};
+      }
+    }
+    is_settled_ = fault.empty() && !frame_.messages.empty();
+  }
   if (!fault.empty()) [[unlikely]] {
     count_malformed(line, fault);
+    ends_malformed_ = true;
     if (!is_numbered_) {
       ++doubtful_;
       decoder_->on_gap();
@@ -93,16 +103,27 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   if (health_ != Health::up && !is_over) [[unlikely]] {
     set_health(Health::up, 0);
   }
-  // What there is no room for behind a long recovery is asked for in its turn.
-  if (recovery_ && arbiter_->is_half_full() && now_ < recovery_->hopes_until()) [[unlikely]] {
-    return;
+  if (has_no_room_for_frame()) [[unlikely]] {
+    // Its number is kept, so that it is asked for in its turn.
+    frame_.sequence = end_of(frame_);
+    frame_.messages.clear();
   }
   has_news_ = true;
-  if (arbiter_->receive({line, &frame_, &arrival}, now_) == LineArbiter::Outcome::unusable) {
+  const LineArbiter::Outcome outcome = arbiter_->receive({line, &frame_, &arrival}, now_);
+  ends_malformed_ = ends_malformed_ && outcome != LineArbiter::Outcome::in_step;
+  if (outcome == LineArbiter::Outcome::unusable) {
     count_malformed(line, "its sequence number is impossible");
+    ends_malformed_ = true;
   } else if (frame_.kind == Frame::Kind::end_of_session) {
     set_health(Health::down, ended_);
   }
+}
+
+// Behind a long recovery. The other half of the room is for the replies.
+bool LiveStream::has_no_room_for_frame() const noexcept {
+  return recovery_ && recovery_->is_answered() && arbiter_->is_half_full() &&
+         frame_.session == arbiter_->epochs().current().session &&
+         frame_.sequence > arbiter_->epochs().current().next && can_be_counted(frame_);
 }
 
 void LiveStream::receive_reply(const ReceivedDatagram& datagram, std::int64_t now) {
@@ -130,9 +151,26 @@ void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
   }
   if (arbiter_ && arbiter_->due() < read_through &&
       (!recovery_ || recovery_->hopes_until() < read_through)) [[unlikely]] {
-    arbiter_->expire_only_before(read_through);
-    arbiter_->expire(read_through);
-    arbiter_->expire_only_before(Epoch::unsent);
+    give_up_gaps(read_through);
+  }
+}
+
+void LiveStream::give_up_gaps(std::int64_t read_through) {
+  has_news_ = true;
+  // A server that lacks one message may well have the rest.
+  if (recovery_ && recovery_->is_answered()) {
+    arbiter_->give_up_oldest_gap();
+    recovery_->move_on(now_);
+    return;
+  }
+  arbiter_->expire_only_before(read_through);
+  arbiter_->expire(read_through);
+  arbiter_->expire_only_before(Epoch::unsent);
+}
+
+void LiveStream::wind_down() {
+  if (arbiter_) {
+    arbiter_->decide_suspects();
     has_news_ = true;
   }
 }
@@ -145,7 +183,16 @@ std::int64_t LiveStream::deadline() const noexcept {
 
 void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
   is_numbered_ = delivery.sequence != 0;
-  decoder_->decode(delivery);
+  try {
+    decoder_->decode(delivery);
+  } catch (const FeedError& error) {
+    // One feed's fault must not end the others' day.
+    decoder_->on_gap();
+    if (!std::exchange(was_refused_, true)) {
+      input_->findings.loss(std::string("packets were not read. Of the first: ") + error.what());
+      set_health(Health::down, unreadable_);
+    }
+  }
 }
 
 void LiveStream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& /*revealed_by*/) {
@@ -195,10 +242,8 @@ void LiveStream::finish() {
 void LiveStream::add_findings() const {
   Findings& findings = input_->findings;
   const Counts all = counts();
-  std::uint64_t packets = 0;
   std::uint64_t malformed = 0;
   for (const LineReport& line : std::span(lines_).first(options_.lines.size())) {
-    packets += line.packets;
     malformed += line.malformed;
     if (line.packets == 0) {
       findings.note(fmt::format("nothing came to {}. Check the address, iface= and the firewall.",
@@ -213,7 +258,7 @@ void LiveStream::add_findings() const {
         : recovery_                     ? "Check the server at recover="
                                         : "Add line_b= or recover="));
   }
-  if (doubtful_ > 0 || (packets > 0 && malformed == packets)) {
+  if (doubtful_ > 0 || ends_malformed_) {
     findings.loss(fmt::format(
         "{} packets were not read, and may have held trades; of the first, {}. Check feed=, and "
         "that each input gets one channel, or pass --allow-loss.",

@@ -45,6 +45,8 @@ class LiveStream final : private ArbiterListener {
   /// Every datagram that came before `read_through` has been given. Only that can end a wait, so
   /// our own backlog loses nothing.
   void pass_time(std::int64_t now, std::int64_t read_through);
+  /// No more packets will come, but replies may.
+  void wind_down();
   /// Gives up every gap, and adds to the input's findings.
   void finish();
 
@@ -62,6 +64,9 @@ class LiveStream final : private ArbiterListener {
   [[nodiscard]] std::uint64_t packets(std::size_t line) const noexcept {
     return lines_[line].packets;
   }
+  [[nodiscard]] bool is_ahead(std::size_t line, std::size_t of_line) const noexcept {
+    return arbiter_ && arbiter_->is_ahead(line, of_line);
+  }
   [[nodiscard]] Counts counts() const noexcept;
   [[nodiscard]] StreamSummary summary() const;
 
@@ -76,6 +81,8 @@ class LiveStream final : private ArbiterListener {
   void adopt(const Transport& transport);
   /// Fills `frame_`, or counts a malformed packet.
   [[nodiscard]] bool split(std::size_t line, std::string_view bytes);
+  [[nodiscard]] bool has_no_room_for_frame() const noexcept;
+  void give_up_gaps(std::int64_t read_through);
   void count_malformed(std::size_t line, std::string_view fault) noexcept;
   [[nodiscard]] Arrival arrival_of(const ReceivedDatagram& datagram) noexcept;
   void set_health(Health health, std::uint16_t reason) noexcept;
@@ -91,6 +98,7 @@ class LiveStream final : private ArbiterListener {
   std::optional<StreamDecoder> decoder_;
   std::optional<Recovery> recovery_;
   Frame frame_;
+  bool is_settled_ = false;  // The transport was named, or has carried messages.
   bool has_news_ = false;  // The arbiter has had a packet since recovery last looked.
 
   std::int64_t now_ = 0;
@@ -99,12 +107,15 @@ class LiveStream final : private ArbiterListener {
   std::uint32_t name_ = 0;
   std::uint16_t silent_ = 0;
   std::uint16_t ended_ = 0;
+  std::uint16_t unreadable_ = 0;
 
   std::vector<LineReport> lines_;  // The server's replies come last.
   std::uint64_t bytes_ = 0;
   std::vector<Gap> gaps_;
   std::uint64_t gap_count_ = 0;
   std::uint64_t doubtful_ = 0;  // Packets that were dropped, and may have held trades.
+  bool ends_malformed_ = false;  // No later number shows what the last such packet held.
+  bool was_refused_ = false;
   std::string_view first_fault_;
   bool is_numbered_ = true;
 };

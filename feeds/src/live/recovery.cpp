@@ -29,7 +29,7 @@ void Recovery::ask(const LineArbiter& arbiter, std::int64_t now, std::size_t lin
   next_time_ = never;
   if (holes.empty()) {
     catches_up_ = catches_up_ && arbiter.counts().messages == 0;
-    has_holes_ = false;
+    has_holes_ = is_answered_ = false;
     hopes_until_ = Epoch::unsent;
     return;
   }
@@ -86,9 +86,15 @@ void Recovery::on_reply(const Frame& reply, bool advanced, std::int64_t now) noe
     }
     in_flight_.erase(request);
   }
+  is_answered_ = is_answered_ || !reply.messages.empty();
   if (advanced) {
     renew_hope(now);
   }
+}
+
+void Recovery::move_on(std::int64_t now) noexcept {
+  is_answered_ = false;
+  renew_hope(now);
 }
 
 void Recovery::renew_hope(std::int64_t now) noexcept {

@@ -25,7 +25,11 @@ class Recovery {
   void ask(const LineArbiter& arbiter, std::int64_t now, std::size_t lines);
   /// `advanced` if the reply let the arbiter deliver.
   void on_reply(const Frame& reply, bool advanced, std::int64_t now) noexcept;
+  /// After the oldest hole was given up: the others get a wait of their own.
+  void move_on(std::int64_t now) noexcept;
 
+  /// Whether the server has sent messages since that, or since there were no holes.
+  [[nodiscard]] bool is_answered() const noexcept { return is_answered_; }
   [[nodiscard]] std::int64_t next_time() const noexcept { return next_time_; }
   [[nodiscard]] bool is_asking() const noexcept { return !in_flight_.empty(); }
   /// No gap should be given up before this. It moves on for as long as replies fill the oldest.
@@ -49,6 +53,7 @@ class Recovery {
   std::vector<Request> in_flight_;
   std::uint64_t per_reply_ = 64;  // How many messages a datagram is thought to hold.
   bool has_holes_ = false;
+  bool is_answered_ = false;
   std::int64_t hopeful_since_ = 0;
   std::int64_t hopes_until_ = Epoch::unsent;
   std::int64_t next_time_ = never;

@@ -57,6 +57,11 @@ class UdpFeed final : public LiveInput {
     if (is_done) [[unlikely]] {
       finish();
     }
+    // The last drops of a burst have no later packet to tell of them, and it takes a system call.
+    burst_ += work;
+    if (work == 0 && std::exchange(burst_, 0) > 2 * lines_.size()) [[unlikely]] {
+      count_drops();
+    }
     // Not while a trade is on its way, unless the feed never pauses.
     if (work == 0 || ++busy_polls_ % 64 == 0 || is_done) {
       publish_counters();
@@ -90,7 +95,7 @@ class UdpFeed final : public LiveInput {
   [[nodiscard]] std::optional<StreamSummary> stream() const override {
     StreamSummary summary = stream_.summary();
     for (std::size_t line = 0; line < lines_.size(); ++line) {
-      summary.report.lines[line].kernel_drops = final_drops_.at(line);
+      summary.report.lines[line].kernel_drops = drops_.at(line);
     }
     return summary;
   }
@@ -160,20 +165,34 @@ class UdpFeed final : public LiveInput {
     return work;
   }
 
-  bool has_wound_down(std::int64_t now) noexcept {
+  bool has_wound_down(std::int64_t now) {
     asked_to_end_ = std::min(asked_to_end_, now);
-    return read_through_ >= asked_to_end_ &&
-           (!stream_.holds_packets() || now > after(asked_to_end_, longest_wind_down));
+    if (read_through_ < asked_to_end_) {
+      return false;
+    }
+    stream_.wind_down();
+    return !stream_.holds_packets() || now > after(asked_to_end_, longest_wind_down);
+  }
+
+  void count_drops() noexcept {
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      drops_[line] = lines_[line]->drops_in_all();
+    }
   }
 
   void finish() {
     stream_.finish();
-    std::uint64_t drops = 0;
-    bool is_hidden = true;  // No later packet has shown what they held.
+    count_drops();
+    const std::uint64_t drops = drops_[0] + drops_[1];
+    // No later packet has shown what they held, unless the other line got further and lost nothing.
+    const auto ends_in_drops = [this](std::size_t line) {
+      return drops_[line] > lines_[line]->drops_seen();
+    };
+    bool is_hidden = false;
     for (std::size_t line = 0; line < lines_.size(); ++line) {
-      drops += final_drops_[line] = lines_[line]->drops_in_all();
-      is_hidden = is_hidden &&
-                  (final_drops_[line] > lines_[line]->drops_seen() || stream_.packets(line) == 0);
+      const std::size_t other = lines_.size() - 1 - line;
+      is_hidden = is_hidden ||
+                  (ends_in_drops(line) && (ends_in_drops(other) || !stream_.is_ahead(other, line)));
     }
     const std::string sentence = fmt::format(
         "the kernel dropped {} packets that were not read in time. Raise ,socket_buffer=, give the "
@@ -199,7 +218,8 @@ class UdpFeed final : public LiveInput {
         counts.missing,
         counts.requests,
         counts.recovered,
-        lines_.front()->drops_seen() + (has_b ? lines_.back()->drops_seen() : 0)};
+        std::max(drops_[0] + drops_[1],
+                 lines_.front()->drops_seen() + (has_b ? lines_.back()->drops_seen() : 0))};
     for (std::size_t index = 0; index < values.size(); ++index) {
       counters_[index]->set(values[index]);
     }
@@ -216,9 +236,10 @@ class UdpFeed final : public LiveInput {
   std::int64_t read_through_ = 0;
   std::uint64_t decoded_ = 0;
   std::uint64_t busy_polls_ = 0;
+  std::size_t burst_ = 0;
   bool winds_down_ = false;
   std::int64_t asked_to_end_ = never;
-  std::array<std::uint64_t, 2> final_drops_{};
+  std::array<std::uint64_t, 2> drops_{};
   std::array<Counter*, counter_names.size()> counters_{};
 };
 

@@ -12,11 +12,10 @@ namespace {
 
 class SharedTapeInput final : public LiveInput {
  public:
-  SharedTapeInput(FeedInput& input, const TradeSchema& schema, std::string name, bool from_now)
+  SharedTapeInput(FeedInput& input, const TradeSchema& schema, std::string name, Subscriber::Start start)
       : outlet_(input, schema, queue),
         name_(std::move(name)),
-        tape_(Subscriber::open(name_,
-                               from_now ? Subscriber::Start::now : Subscriber::Start::oldest)) {}
+        tape_(Subscriber::open(name_, start)) {}
 
   void open(const Context& context) override { up_ = &context.counter("up"); }
 
@@ -24,7 +23,7 @@ class SharedTapeInput final : public LiveInput {
     constexpr std::size_t most_at_once = 256;
     Step step;
     if (!tape_ && is_time_to_look(now)) {
-      tape_ = Subscriber::open(name_, Subscriber::Start::oldest);
+      tape_ = Subscriber::open(name_, Subscriber::Start::first);  // It was there before them all.
     }
     if (winds_down_ && !left_) {
       left_ = tape_ ? tape_->backlog() : 0;
@@ -147,8 +146,8 @@ class SharedTapeInput final : public LiveInput {
 }  // namespace
 
 std::unique_ptr<LiveInput> open_shared_tape(FeedInput& input, const TradeSchema& schema,
-                                            std::string name, bool from_now) {
-  return std::make_unique<SharedTapeInput>(input, schema, std::move(name), from_now);
+                                            std::string name, Subscriber::Start start) {
+  return std::make_unique<SharedTapeInput>(input, schema, std::move(name), start);
 }
 
 }  // namespace tapeline::feeds

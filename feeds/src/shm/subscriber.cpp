@@ -93,10 +93,12 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
     return std::nullopt;
   }
   auto state = std::make_unique<State>(std::move(file));
-  state->statuses.go_to_oldest();
+  if (start != Start::first) {
+    state->statuses.go_to_oldest();
+  }
   if (start == Start::now) {
     state->trades.go_to_newest();
-  } else {
+  } else if (start == Start::oldest) {
     state->trades.go_to_oldest();
   }
   return Subscriber(std::move(state));

@@ -58,6 +58,8 @@ class PublicOutput : public ByteSink {
     write_all(descriptor, bytes, name);
   }
 
+  [[nodiscard]] bool has_bytes() const noexcept { return has_bytes_; }
+
  private:
   bool has_bytes_ = false;
 };
@@ -68,7 +70,7 @@ class StandardOutput final : public PublicOutput {
 };
 
 /// A device, a named pipe or an inherited descriptor: a rename would replace it, not write to it.
-class DirectOutput final : public PublicOutput {
+class DirectOutput : public PublicOutput {
  public:
   DirectOutput(std::string path, int flags)
       : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666)) {
@@ -76,11 +78,32 @@ class DirectOutput final : public PublicOutput {
       throw file_error(path_, "write", errno);
     }
   }
-  void write(std::string_view bytes) override { publish(file_.get(), bytes, path_); }
+  void write(std::string_view bytes) final { publish(file_.get(), bytes, path_); }
+
+ protected:
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
  private:
   std::string path_;
   Descriptor file_;
+};
+
+class FileInPlace final : public DirectOutput {
+ public:
+  explicit FileInPlace(std::string path) : DirectOutput(std::move(path), O_CREAT | O_EXCL) {}
+  FileInPlace(const FileInPlace&) = delete;
+  FileInPlace& operator=(const FileInPlace&) = delete;
+  // Or it would stand in the way of the next try.
+  ~FileInPlace() override {
+    if (!has_bytes() && !is_finished_) {
+      ::unlink(path().c_str());
+    }
+  }
+
+  void finish() override { is_finished_ = true; }
+
+ private:
+  bool is_finished_ = false;
 };
 
 class ReplacedFile final : public ByteSink {
@@ -129,7 +152,7 @@ class ReplacedFile final : public ByteSink {
 }  // namespace
 
 std::unique_ptr<ByteSink> open_in_place(const std::string& path) {
-  return std::make_unique<DirectOutput>(path, O_CREAT | O_EXCL);
+  return std::make_unique<FileInPlace>(path);
 }
 
 std::unique_ptr<ByteSink> open_output(const std::string& path) {

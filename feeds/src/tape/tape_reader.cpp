@@ -67,6 +67,11 @@ class TapeReader final : public BinaryFeed {
       offset += used;
     }
     continuity_.end(offset);
+    if (recorded_gaps_ > 0) {
+      input().findings.note(fmt::format(
+          "the feeds that it was recorded from had gaps ({}), so it lacks what they lost.",
+          recorded_gaps_));
+    }
   }
 
   void refuse_later_versions(std::string_view bytes, std::uint64_t offset) const {
@@ -94,6 +99,7 @@ class TapeReader final : public BinaryFeed {
     }
     for (const Status& status : decoder_.statuses()) {
       outlet().report(status);
+      recorded_gaps_ += status.kind == StatusKind::gap ? 1 : 0;
     }
     return true;
   }
@@ -116,6 +122,7 @@ class TapeReader final : public BinaryFeed {
   const TradeSchema* schema_;
   tape::Continuity continuity_;
   tape::RecordDecoder decoder_;
+  std::uint64_t recorded_gaps_ = 0;
 };
 
 Likeness recognise(std::string_view head, bool ended) {

@@ -161,6 +161,12 @@ class JobRunner::State {
     std::vector<const Pipeline*> pipelines;
     std::ranges::transform(intakes(), std::back_inserter(pipelines),
                            [](const Intake& intake) { return &intake.pipeline(); });
+    if (is_live_) {
+      std::ranges::for_each(notes_, progress.say);
+      for (Intake& intake : intakes()) {
+        std::ranges::for_each(warnings_so_far(intake.plan(), intake.inputs()), progress.say);
+      }
+    }
     try {
       std::optional<Progress::Stage> stage;
       if (!is_live_) {

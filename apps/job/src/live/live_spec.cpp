@@ -123,9 +123,10 @@ void take_live_options(InputSpec& input, PathOptions& split) {
   if (input.path.starts_with(udp_scheme)) {
     input.udp = take_udp_options(split);
   } else if (input.path.starts_with(shm_scheme)) {
+    using Start = Subscriber::Start;
     input.shm = {shared_tape_name(input.path),
-                 parse_choice<bool>(input.path + ": start=", take(split, "start").value_or("first"),
-                                    {{"first", false}, {"now", true}})};
+                 parse_choice<Start>(input.path + ": start=", take(split, "start").value_or("oldest"),
+                                    {{"oldest", Start::oldest}, {"first", Start::first}, {"now", Start::now}})};
   } else {
     throw UsageError(input.path +
                      ": this kind of URL cannot be read. Give udp://HOST:PORT, "
@@ -207,8 +208,9 @@ std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& pla
     return std::nullopt;
   }
   if (output.path.find("{date}") != std::string::npos) {
+    const feeds::FeedOptions& feed = plan.inputs.front().feed;
     const std::chrono::year_month_day day(
-        plan.inputs.front().feed.exchange_zone().date_at(feeds::utc_now()));
+        feed.date.value_or(feed.exchange_zone().date_at(feeds::utc_now())));
     output.path = replaced(
         output.path, "{date}",
         fmt::format("{}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()}));

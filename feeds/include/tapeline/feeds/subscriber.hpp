@@ -20,6 +20,7 @@ class Subscriber {
   enum class Start : std::uint8_t {
     now,     ///< With the next trade. Earlier statuses still come, to say what is halted or down.
     oldest,  ///< With the oldest trade that the ring still has.
+    first,   ///< With the first of all. What the ring no longer has comes as Missed.
   };
   /// Records that were overwritten before this reader came to them.
   struct Missed {

@@ -33,6 +33,7 @@ struct Advice {
   std::vector<Row> rows;  ///< By hold.
   /// The row of the smallest hold that meets the target, to a microsecond or 1%.
   std::optional<Row> smallest;
+  bool assumes_arrival_ties = false;
   std::vector<std::string> notes;
 };
 

@@ -49,6 +49,9 @@ class LineArbiter {
     std::size_t most_held_bytes = std::size_t{64} << 20U;
     /// A start in mid-sequence is a gap like any other, for a server to fill.
     bool from_first = false;
+    /// A gap that only a heartbeat shows is timed too. In a file nothing waits behind one, so there
+    /// is no need to trust its number in a hurry.
+    bool trusts_heartbeats = false;
   };
   struct Counts {
     std::uint64_t messages = 0;
@@ -84,13 +87,20 @@ class LineArbiter {
   /// For a caller that may have a line's packets still unread: whatever `now` it gives, no gap that
   /// is due from `time` on is given up.
   void expire_only_before(std::int64_t time) noexcept { expiry_limit_ = time; }
-  /// Gives up every gap, and decides on the packets that are in doubt.
+  /// There must be one.
+  void give_up_oldest_gap();
+  /// For when no second packet will come to bear out those that are in doubt.
+  void decide_suspects();
+  /// Does that, and gives up every gap.
   void finish();
 
   /// The oldest runs of messages that are waited for in the current epoch, as many as fit `room`.
   [[nodiscard]] std::span<const Gap> find_holes(std::span<Gap> room) const noexcept;
   /// Whether each of the first `lines` has gone on past this message.
   [[nodiscard]] bool are_past(std::size_t lines, std::uint64_t sequence) const noexcept;
+  [[nodiscard]] bool is_ahead(std::size_t line, std::size_t of_line) const noexcept {
+    return position_of(lines_[line]) > position_of(lines_[of_line]);
+  }
   [[nodiscard]] bool is_half_full() const noexcept {
     return 2 * held_.entries().size() > options_.most_held_packets ||
            2 * held_.bytes() > options_.most_held_bytes;
@@ -123,6 +133,10 @@ class LineArbiter {
     Suspect suspect;
   };
 
+  [[nodiscard]] static Position position_of(const Line& line) noexcept {
+    return {line.progress.epoch, line.progress.end};
+  }
+
   // line_arbiter.cpp: from a packet to its epoch.
   void deliver(const LinePacket& packet, std::uint64_t first);
   Outcome receive_unusual(const LinePacket& packet);
@@ -137,7 +151,6 @@ class LineArbiter {
   void take(const LinePacket& packet, Epoch& epoch);
   void count_old(const LinePacket& packet, const Epoch& epoch, std::uint64_t end);
   void release();
-  void give_up_oldest_gap();
   void leave_epoch();
   void lose(const Epoch& epoch, std::uint64_t first, std::uint64_t end, const Arrival& revealed_by);
 

@@ -15,6 +15,7 @@
 #include <tapeline/feeds/detail/live/datagram_receiver.hpp>
 #include <tapeline/feeds/detail/streams/capture_feed.hpp>
 #include <tapeline/feeds/detail/trades/trade_outlet.hpp>
+#include <tapeline/feeds/subscriber.hpp>
 
 namespace tapeline::feeds {
 
@@ -85,7 +86,7 @@ struct UdpFeedOptions {
 /// It waits for a publisher of that name, and ends when that one does.
 [[nodiscard]] std::unique_ptr<LiveInput> open_shared_tape(FeedInput& input,
                                                           const TradeSchema& schema,
-                                                          std::string name, bool from_now);
+                                                          std::string name, Subscriber::Start start);
 
 [[nodiscard]] bool is_sent_over_udp(Feed feed) noexcept;
 [[nodiscard]] bool can_be_recovered(Feed feed) noexcept;

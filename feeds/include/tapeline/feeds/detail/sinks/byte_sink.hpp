@@ -38,12 +38,14 @@ class ByteSink {
 /// Opens a file, device or named pipe; standard output for "-"; or nothing at all for "null:".
 [[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path);
 /// Makes a file that does not exist yet, and that has each byte as soon as it is written.
+/// It is removed again if the run fails before it has any.
 [[nodiscard]] std::unique_ptr<ByteSink> open_in_place(const std::string& path);
 
 enum class Compression : std::uint8_t { none, gzip, zstd };
 
 /// Compresses what is written to `sink`. It writes nothing until it is given bytes or finished.
+/// If it `is_followed`, each write is a whole frame, which can be read at once and after a crash.
 [[nodiscard]] std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink,
-                                                   Compression compression);
+                                                   Compression compression, bool is_followed = false);
 
 }  // namespace tapeline::feeds
