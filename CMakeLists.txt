@@ -17,12 +17,8 @@ include(cmake/Targets.cmake)
 add_subdirectory(core)
 add_subdirectory(pinning)
 add_subdirectory(feeds)
-add_subdirectory(perf/market)
+add_subdirectory(perf)
 add_subdirectory(apps)
-
-if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
-  add_subdirectory(perf)
-endif()
 
 if(TAPELINE_TESTS)
   enable_testing()

@@ -1,19 +1,45 @@
-add_library(tapeline_rig STATIC rig/schedule.cpp rig/ticks.cpp rig/two_cores.cpp)
+find_package(Boost REQUIRED)
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+
+add_subdirectory(market)
+
+# The open-loop rig, its contenders and its reports, behind `bench` and `doctor`. It is not installed.
+add_library(tapeline_rig STATIC
+  bench/bench.cpp
+  bench/graph_tail.cpp
+  bench/host_probes.cpp
+  bench/load.cpp
+  bench/merger_contenders.cpp
+  bench/packet_source.cpp
+  bench/peer_contenders.cpp
+  bench/udp_contenders.cpp
+  report/hgrm.cpp
+  report/page.cpp
+  report/plot.cpp
+  rig/arrivals.cpp
+  rig/jitter.cpp
+  rig/latency.cpp
+  rig/schedule.cpp
+  rig/ticks.cpp
+  rig/two_cores.cpp)
 tapeline_configure(tapeline_rig)
+tapeline_precompile(tapeline_rig <fmt/core.h> <memory_resource>)
 target_include_directories(tapeline_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tapeline_rig PUBLIC tapeline::pinning Threads::Threads)
+target_link_libraries(tapeline_rig
+  PUBLIC tapeline::feeds tapeline::pinning Threads::Threads
+  PRIVATE Boost::headers fmt::fmt TBB::tbb)
 
-add_executable(write_tables file_merge/write_tables.cpp)
-tapeline_configure(write_tables)
+if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
+  add_executable(write_tables file_merge/write_tables.cpp)
+  tapeline_configure(write_tables)
 
-add_executable(plain_itch peers/plain_itch.cpp)
-tapeline_configure(plain_itch)
+  add_executable(plain_itch peers/plain_itch.cpp)
+  tapeline_configure(plain_itch)
+endif()
 
 if(TAPELINE_BENCHMARKS)
   find_package(benchmark REQUIRED)
-  find_package(Boost REQUIRED)
-  find_package(fmt REQUIRED)
-  find_package(TBB REQUIRED)
 
   add_executable(tapeline_benchmarks
     benchmarks/dispatch.cpp
@@ -23,10 +49,8 @@ if(TAPELINE_BENCHMARKS)
     benchmarks/pipeline.cpp
     benchmarks/race.cpp
     benchmarks/ring.cpp
-    benchmarks/selection.cpp
-    benchmarks/udp.cpp)
+    benchmarks/selection.cpp)
   tapeline_configure(tapeline_benchmarks)
-  target_include_directories(tapeline_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/feeds/src)
   target_link_libraries(tapeline_benchmarks
-    PRIVATE tapeline_rig tapeline::feeds benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
+    PRIVATE tapeline_rig benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
 endif()

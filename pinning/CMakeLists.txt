@@ -10,6 +10,7 @@ tapeline_library(pinning
   src/element.cpp
   src/fusion.cpp
   src/graph.cpp
+  src/host_check.cpp
   src/idler.cpp
   src/layout.cpp
   src/machine.cpp

@@ -3,7 +3,9 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tapeline_cli
-  advise_command.cpp command_line.cpp demo_command.cpp flags.cpp generate_command.cpp inspect_command.cpp
+  advise_command.cpp advise_page.cpp bench/bench_command.cpp bench/bench_flags.cpp
+  bench/doctor_command.cpp bench/result_json.cpp bench/result_page.cpp bench/result_text.cpp
+  command_line.cpp demo_command.cpp flags.cpp generate_command.cpp inspect_command.cpp
   job_commands.cpp job_flags.cpp json_reports.cpp main.cpp market_flags.cpp merge_command.cpp
   merge_flags.cpp progress_bar.cpp signals.cpp standard_streams.cpp text_table.cpp top_command.cpp)
 tapeline_configure(tapeline_cli)
@@ -11,8 +13,9 @@ set_target_properties(tapeline_cli PROPERTIES
   OUTPUT_NAME tapeline
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(tapeline_cli PRIVATE TAPELINE_VERSION="${PROJECT_VERSION}")
+target_include_directories(tapeline_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tapeline_cli
-  PRIVATE tapeline::job tapeline::market CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE tapeline::job tapeline::market tapeline_rig CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Nothing here runs for each record, and optimising its libraries' templates would take a third of
 # the whole build.
 target_compile_options(tapeline_cli PRIVATE -O0)

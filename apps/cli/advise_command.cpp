@@ -4,9 +4,11 @@
 
 #include <tapeline/job/advise.hpp>
 
+#include "advise_page.hpp"
 #include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
+#include "report_file.hpp"
 #include "text_table.hpp"
 
 namespace tapeline::cli {
@@ -15,8 +17,12 @@ namespace {
 using job::Advice;
 using job::show_duration;
 
-std::string table_of(const std::string& title, const Advice& advice,
-                     std::optional<std::size_t> feed) {
+struct Table {
+  std::string title;
+  TextRows rows;
+};
+
+Table table_of(const std::string& name, const Advice& advice, std::optional<std::size_t> feed) {
   TextRows rows{{"hold", "late", "share", "delay p50", "p99", "longest"}};
   std::uint64_t trades = 0;
   for (const Advice::Row& row : advice.rows) {
@@ -27,41 +33,68 @@ std::string table_of(const std::string& title, const Advice& advice,
                     show_duration(outcome.median_delay), show_duration(outcome.p99_delay),
                     show_duration(outcome.longest_delay)});
   }
-  return in_columns({{fmt::format("{}: {} trades", title, trades)}}) + in_columns(rows) + '\n';
+  return {fmt::format("{}: {} trades", name, trades), rows};
+}
+
+std::vector<Table> tables_of(const Advice& advice) {
+  std::vector<Table> tables;
+  for (std::size_t feed = 0; feed < advice.feeds.size() && advice.feeds.size() > 1; ++feed) {
+    tables.push_back(table_of(advice.feeds[feed], advice, feed));
+  }
+  tables.push_back(table_of("all feeds", advice, std::nullopt));
+  return tables;
 }
 
 std::string verdict_of(const Advice& advice, double target) {
   if (!advice.smallest) {
     return fmt::format(
         "No hold up to {} leaves at most {:g}% late. Try longer --holds; if the share no longer "
-        "falls, a feed steps back and needs --reorder.\n",
+        "falls, a feed steps back and needs --reorder.",
         show_duration(advice.rows.back().hold), 100 * target);
   }
   const Advice::Row& row = *advice.smallest;
   return fmt::format(
       "The smallest hold that leaves at most {:g}% late is --max-hold {}us{}: {} late, and a delay "
-      "of {} at p99.\n",
-      100 * target, std::chrono::duration<double, std::micro>(row.hold).count(), advice.assumes_arrival_ties ? " with --ties arrival" : "", row.all.late,
+      "of {} at p99.",
+      100 * target, std::chrono::duration<double, std::micro>(row.hold).count(),
+      advice.assumes_arrival_ties ? " with --ties arrival" : "", row.all.late,
       show_duration(row.all.p99_delay));
+}
+
+std::string page_of(const Advice& advice, double target) {
+  perf::Page page("What each hold would do");
+  page.paragraph(verdict_of(advice, target));
+  for (const std::string& note : advice.notes) {
+    page.paragraph("Note: " + note);
+  }
+  add_advice_plots(page, advice, target);
+  for (const Table& table : tables_of(advice)) {
+    page.heading(table.title);
+    page.figures(table.rows);
+  }
+  return page.html();
 }
 
 }  // namespace
 
 ExitCode run(const AdviseCommand& command) {
+  job::check_reports(command.job, {{"--html", command.html}});
+  const ReportFile html(command.html);
   const Advice advice = [&command] {
     job::Progress progress;
     const ProgressBar bar(progress);
     return job::advise(command.job, command.holds, command.target, progress);
   }();
+  html.write([&] { return page_of(advice, command.target); });
   if (command.json) {
     print(advice_json(advice, command.target));
     return ExitCode::done;
   }
   std::string text;
-  for (std::size_t feed = 0; feed < advice.feeds.size() && advice.feeds.size() > 1; ++feed) {
-    text += table_of(advice.feeds[feed], advice, feed);
+  for (const Table& table : tables_of(advice)) {
+    text += in_columns({{table.title}}) + in_columns(table.rows) + '\n';
   }
-  print(text + table_of("all feeds", advice, std::nullopt) + verdict_of(advice, command.target));
+  print(text + verdict_of(advice, command.target) + '\n');
   std::ranges::for_each(advice.notes, say);
   return ExitCode::done;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <tapeline/job/merge_job.hpp>
@@ -14,6 +16,7 @@ struct AdviseCommand {
   std::vector<std::chrono::nanoseconds> holds;
   double target = 0.001;
   bool json = false;
+  std::optional<std::string> html;
 };
 
 [[nodiscard]] ExitCode run(const AdviseCommand& command);

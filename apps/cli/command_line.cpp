@@ -30,8 +30,21 @@ const std::string replay_examples = R"(Examples:
 )";
 
 const std::string advise_examples = R"(Examples:
-  tapeline advise nyse.pcap psx.pcap,venue=XPSX --target 0.01%
+  tapeline advise nyse.pcap psx.pcap,venue=XPSX --target 0.01% --html holds.html
   tapeline advise day.tape --holds 50us,200us,1ms --json
+)";
+
+const std::string bench_examples = R"(Examples:
+  tapeline bench
+  tapeline bench --html latency.html
+  tapeline bench --path udp --ports 4 --quiet-feed --max-hold 50us --cpus 2,4
+  tapeline bench --capture nyse.pcap --capture psx.pcap,venue=XPSX --rate 2M
+  tapeline bench --json --compare old.json --fail-above p99=5us > new.json
+)";
+
+const std::string doctor_examples = R"(Examples:
+  tapeline doctor
+  tapeline doctor --cpus 2,4 --strict
 )";
 
 const std::string top_examples = R"(Examples:
@@ -137,6 +150,16 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   top_flags.toggle("--once", "Show it once, as when the output is no terminal", top.once);
   top_flags.toggle("--json", "Write the counters as JSON", top.json);
 
+  BenchCommand bench;
+  add_bench_flags(
+      parser.add_command("bench", "Measure latency on this host, beside its floor and its peers",
+                         bench_examples),
+      bench);
+  DoctorCommand doctor;
+  add_doctor_flags(
+      parser.add_command("doctor", "Check this host's tuning, and change nothing", doctor_examples),
+      doctor);
+
   InspectCommand inspect;
   const Flags inspect_flags = parser.add_command(
       "inspect", "Say what files hold: streams, times, trades, gaps and disorder",
@@ -175,10 +198,10 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   }
   merge.job.stack = name == "stack";
   const std::map<std::string, Command> commands{
-      {"merge", merge},       {"stack", merge}, {"inspect", inspect},
-      {"run", run_job},       {"plan", plan},   {"resize", resize},
-      {"generate", generate}, {"demo", demo},   {"replay", replay},
-      {"advise", advise},     {"top", top}};
+      {"merge", merge},   {"stack", merge},   {"inspect", inspect},   {"run", run_job},
+      {"plan", plan},     {"resize", resize}, {"generate", generate}, {"demo", demo},
+      {"replay", replay}, {"advise", advise}, {"top", top},           {"bench", bench},
+      {"doctor", doctor}};
   return commands.at(*name);
 }
 

@@ -4,6 +4,8 @@
 #include <variant>
 
 #include "advise_command.hpp"
+#include "bench/bench_command.hpp"
+#include "bench/doctor_command.hpp"
 #include "demo_command.hpp"
 #include "generate_command.hpp"
 #include "inspect_command.hpp"
@@ -14,7 +16,8 @@
 namespace tapeline::cli {
 
 using Command = std::variant<MergeCommand, InspectCommand, GenerateCommand, DemoCommand, RunCommand,
-                             PlanCommand, ResizeCommand, AdviseCommand, TopCommand>;
+                             PlanCommand, ResizeCommand, AdviseCommand, TopCommand, BenchCommand,
+                             DoctorCommand>;
 
 /// The command to run, or nothing once help or the version has been printed.
 /// Throws job::UsageError.

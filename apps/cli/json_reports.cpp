@@ -1,24 +1,13 @@
 #include "json_reports.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <tapeline/core/simd.hpp>
 
+#include "json.hpp"
+
 namespace tapeline::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// A file's name need not be UTF-8.
-std::string text_of(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json(nullptr);
-}
 
 Json json_of(const feeds::StreamSummary& stream) {
   const feeds::StreamReport& report = stream.report;

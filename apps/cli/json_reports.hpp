@@ -11,9 +11,9 @@
 
 namespace tapeline::cli {
 
-/// The contents of the `--stats` file.
 [[nodiscard]] std::string advice_json(const job::Advice& advice, double target);
 [[nodiscard]] std::string snapshots_json(std::span<const job::Snapshot> snapshots);
+/// The contents of the `--stats` file.
 [[nodiscard]] std::string stats_json(const job::MergeSummary& summary);
 /// What `plan --json` prints.
 [[nodiscard]] std::string plan_json(const GraphPlan& plan);

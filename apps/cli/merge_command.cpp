@@ -1,7 +1,6 @@
 #include "merge_command.hpp"
 
 #include <algorithm>
-#include <memory>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
+#include "report_file.hpp"
 #include "signals.hpp"
 
 namespace tapeline::cli {
@@ -58,9 +58,7 @@ job::MergeSummary merge_with_a_bar(const job::MergeJob& job) {
 
 ExitCode run_and_report(const std::optional<std::string>& stats_path, bool allow_loss,
                         const std::function<job::MergeSummary()>& work) {
-  // Opened first, so that a bad path does not cost a whole run.
-  const std::unique_ptr<feeds::ByteSink> stats =
-      stats_path ? feeds::open_output(*stats_path) : nullptr;
+  const ReportFile stats(stats_path);
   job::MergeSummary summary;
   try {
     summary = work();
@@ -85,11 +83,7 @@ ExitCode run_and_report(const std::optional<std::string>& stats_path, bool allow
                     one.bars ? fmt::format("; bars {}", *one.bars) : ""));
   }
   say(ledger_line(summary));
-  if (stats) {
-    stats->write(stats_json(summary));
-    stats->finish();
-    stats->commit();
-  }
+  stats.write([&summary] { return stats_json(summary); });
   return summary.losses.empty() || allow_loss ? ExitCode::done : ExitCode::lost;
 }
 

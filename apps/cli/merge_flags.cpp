@@ -156,7 +156,8 @@ void add_live_flags(const Flags& flags, job::MergeJob& job) {
   flags.value("--metrics", "HOST:PORT", "Serve its counters to Prometheus, as on 127.0.0.1:9100",
               [&job](const std::string& text) {
                 if (text.find(':') == std::string::npos) {
-                  throw job::UsageError("--metrics: '" + text + "' is not HOST:PORT, as in 127.0.0.1:9100.");
+                  throw job::UsageError("--metrics: '" + text +
+                                        "' is not HOST:PORT, as in 127.0.0.1:9100.");
                 }
                 job.metrics = text;
               });
@@ -201,6 +202,7 @@ void add_advise_flags(const Flags& flags, AdviseCommand& command) {
                 }
               });
   flags.toggle("--json", "Write the report as JSON", command.json);
+  flags.text("--html", "FILE", "Also a page with plots", command.html);
   add_input_flags(flags, job);
   const Flags merge = flags.under("As in the merge that is planned");
   merge.text("--key", "COLUMN", "ts_event or ts_recv (default: ts_event)", job.key);

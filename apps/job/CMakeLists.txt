@@ -5,6 +5,7 @@ pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 # What the applications share. It is not installed.
 add_library(tapeline_job STATIC
   src/advise.cpp
+  src/arrival_times.cpp
   src/bounds.cpp
   src/checks.cpp
   src/complete_plan.cpp

@@ -1,79 +1,90 @@
-// Two ports at a million trades a second, from one core to another, on the open-loop rig.
+// The contenders of `tapeline bench`, from one core to another, against their targets.
 
+#include "rig/latency.hpp"
+
+#include <chrono>
 #include <map>
 #include <string>
 #include <vector>
 
-#include <tbb/concurrent_queue.h>
-
+#include "bench/contenders.hpp"
 #include "benchmarks/race.hpp"
-#include "peers/heap_path.hpp"
-#include "rig/merger_path.hpp"
-#include "rig/open_loop.hpp"
 
 namespace tapeline::perf {
 namespace {
 
-constexpr std::size_t ports = 2;
-constexpr std::size_t trades_a_round = 10'000;
-constexpr double nanoseconds_apart = 1000;
+using namespace std::chrono_literals;
 
-class TbbQueue {
- public:
-  bool push(const Trade& trade) {
-    queue_.push(trade);
-    return true;
-  }
-  bool pop(Trade& trade) { return queue_.try_pop(trade); }
-
- private:
-  tbb::concurrent_queue<Trade> queue_;
+struct Course {
+  std::string row;
+  std::size_t ports = 2;
+  std::size_t trades = 0;
+  std::chrono::nanoseconds apart{};
+  Hold hold{};  ///< That the releasable times allow for.
+  std::vector<std::pair<std::string, Contender>> contenders;
+  std::vector<Target> targets;
 };
 
-void latency(benchmark::State& state) {
-  std::uint64_t seed = 0;
+void run_course(benchmark::State& state, const Course& course) {
+  static std::uint64_t seed = 0;
   Schedule schedule;
   std::vector<std::int64_t> releasable;
-  std::map<std::string, std::vector<double>> details;
+  std::map<std::string, Latency> all;
   Race race(Race::Cores::two);
-  const auto add = [&](const std::string& name, const std::vector<std::int64_t>& from, auto make) {
-    race.add(name, [&, name, make] {
-      auto path = make();
-      const Latency measured =
-          summarise(schedule.due, from, run_open_loop(path, schedule), nanoseconds_a_tick());
-      details[name + " p99"].push_back(measured.engine.p99);
-      details[name + " p99.9"].push_back(measured.engine.p999);
-      if (name == "tapeline") {
-        details["wait for the other feed p50"].push_back(measured.wait.p50);
-        details["tapeline from due p50"].push_back(measured.total.p50);
-      }
-      return measured.engine.p50;
+  for (const auto& entry : course.contenders) {
+    race.add(entry.first, [&] {
+      const auto& [name, contender] = entry;
+      return all[name]
+          .add(schedule.due, contender.merges ? releasable : schedule.due,
+               contender.run(schedule, {}).times, nanoseconds_a_tick())
+          .value();
     });
-  };
-  add("tapeline", releasable, [] { return MergerPath(ports); });
-  // The clock stands still, so the hold never expires and only its bookkeeping is measured.
-  add("with a hold", releasable,
-      [] { return MergerPath({.ports = ports, .max_hold = std::chrono::milliseconds(1)}); });
-  add("bare line", schedule.due, [&] { return BareLine(seed); });
-  add("Boost", releasable, [] { return HeapPath<BoostQueue>(ports); });
-  add("TBB", releasable, [] { return HeapPath<TbbQueue>(ports); });
-
-  race.run(state, "latency p50",
-           {{{"bare line"}, 1 / 1.5},
-            {{"Boost"}, 1.4},
-            {{"TBB"}, 3},
-            {{"Boost"}, no_target, "with a hold"}},
-           [&] {
-             schedule = Schedule::even(trades_a_round, ports,
-                                       nanoseconds_apart / nanoseconds_a_tick(), ++seed);
-             releasable = releasable_times(schedule);
-           });
-  for (const auto& [name, samples] : details) {
-    state.counters[name] = median(samples);
+  }
+  race.run(state, course.row, course.targets, [&] {
+    schedule = Schedule::even(course.trades * scale(), course.ports,
+                              static_cast<double>(ticks_in(course.apart)), ++seed);
+    releasable = releasable_times(
+        schedule, course.hold ? std::optional(ticks_in(*course.hold)) : std::nullopt);
+  });
+  for (const auto& [name, latency] : all) {
+    state.counters[name + " p99"] = static_cast<double>(latency.engine.quantile(0.99));
   }
 }
 
-BENCHMARK(latency)->Iterations(50)->UseManualTime();
+void latency(benchmark::State& state) {
+  run_course(state, {.row = "latency p50",
+                     .trades = 20'000,
+                     .apart = 1us,
+                     .contenders = {{"tapeline", tapeline_in_memory({})},
+                                    {"with a hold", tapeline_in_memory({1ms})},
+                                    {"bare line", bare_cache_line()},
+                                    {"Boost", boost_with_a_heap({})},
+                                    {"Boost with a hold", boost_with_a_heap(1ms)},
+                                    {"TBB", tbb_with_a_heap({})}},
+                     .targets = {{{"bare line"}, 1 / 1.5},
+                                 {{"Boost"}, 1.4},
+                                 {{"TBB"}, 3},
+                                 {{"Boost with a hold"}, no_target, "with a hold"}}});
+}
+
+// Several feeds get a hold of 0, so that, as in the bare loop, none is waited for.
+void udp(benchmark::State& state) {
+  const auto feeds = static_cast<std::size_t>(state.range(0));
+  const auto lines = static_cast<std::size_t>(state.range(1));
+  const std::chrono::nanoseconds hold = feeds == 1 ? 1ms : 0ms;
+  run_course(state,
+             {.row = "UDP p50, feeds " + std::to_string(feeds) + ", lines " + std::to_string(lines),
+              .ports = feeds,
+              .trades = 2000,
+              .apart = 20us,
+              .hold = hold,
+              .contenders = {{"tapeline", tapeline_over_udp({hold}, lines)},
+                             {"recv", bare_recv_loop(lines)}},
+              .targets = {{{"recv"}, 1 / 1.15}}});
+}
+
+BENCHMARK(latency)->Iterations(15)->UseManualTime();
+BENCHMARK(udp)->Args({1, 1})->Args({1, 2})->Args({2, 2})->Iterations(6)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

@@ -64,9 +64,9 @@ double saturate(const Workload& workload) {
 }
 
 void pipeline(benchmark::State& state) {
-  Workload workload(ports, 1U << 20U, 1);
+  Workload workload(ports, scale() << 20U, 1);
   Race race(Race::Cores::two);
-  race.add("tapeline", [&] { return saturate<MergerPath>(workload); });
+  race.add("tapeline", [&] { return saturate<MergerPath<>>(workload); });
   race.add("Boost by 64", [&] { return saturate<HeapPath<BoostQueue, 64>>(workload); });
   race.add("Boost by 512", [&] { return saturate<HeapPath<BoostQueue, 512>>(workload); });
   race.run(state, "8 ports saturated", {{{"Boost by 64", "Boost by 512"}, 2.2}},

@@ -1,6 +1,7 @@
 #include "benchmarks/race.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <iterator>
 #include <map>
 #include <stdexcept>
@@ -31,8 +32,9 @@ Report& report() {
   return only;
 }
 
-// Cores under one L3 pass a line in well under this, and others in well over it.
-const char* regime(double crossing) { return crossing < 140 ? "near cores" : "far cores"; }
+const char* regime(double crossing) {
+  return crossing < distant_crossing ? "near cores" : "far cores";
+}
 
 double median_of(const std::vector<Round>& rounds, const std::string& name) {
   std::vector<double> samples;
@@ -109,7 +111,11 @@ void verify(bool output_is_right) {
   }
 }
 
-double median(std::vector<double> samples) { return Percentiles::of(std::move(samples)).p50; }
+std::size_t scale() {
+  const char* const text =
+      std::getenv("TAPELINE_SCALE");  // NOLINT(concurrency-mt-unsafe): none is set
+  return text != nullptr ? std::max(std::stoul(text), 1UL) : 1;
+}
 
 bool print_races() {
   fmt::print("\n| Work | Tapeline, ns | Fastest peer, ns | Ratio | Target | Rounds |\n");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -48,7 +49,8 @@ class Race {
 /// Throws unless a contender's output was right.
 void verify(bool output_is_right);
 
-[[nodiscard]] double median(std::vector<double> samples);
+/// How many times the usual input each round has: TAPELINE_SCALE, or 1.
+[[nodiscard]] std::size_t scale();
 
 /// Prints every race so far as a Markdown table. Returns false if one failed to run.
 bool print_races();

@@ -80,18 +80,18 @@ void back_off() noexcept {
 
 template <class Queue, std::int64_t Wait>
 double hand_over() {
-  constexpr std::int64_t count = 200'000;
+  const auto count = static_cast<std::int64_t>(200'000 * scale());
   const auto queue = std::make_unique<Queue>();
   bool in_order = false;
   const double elapsed = run_on_two_cores(
-      [&to = *queue] {
+      [&to = *queue, count] {
         for (std::int64_t time = 0; time < count; ++time) {
           while (!to.push(trade_at(time))) {
             back_off<Wait>();
           }
         }
       },
-      [&from = *queue, &in_order] {
+      [&from = *queue, &in_order, count] {
         bool so_far = true;
         for (std::int64_t time = 0; time < count; ++time) {
           Trade trade;
@@ -103,7 +103,7 @@ double hand_over() {
         in_order = so_far;
       });
   verify(in_order);
-  return elapsed / count;
+  return elapsed / static_cast<double>(count);
 }
 
 template <std::int64_t Wait>

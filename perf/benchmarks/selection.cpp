@@ -35,7 +35,7 @@ Checksum select_from_two_arrays(Trades first_array, Trades second_array) {
 }
 
 // Moves the trades up to `cut` from the front of `rest` into the batch.
-void pack(detail::Selection& selection, std::vector<const Trade*>& placed, std::uint32_t port,
+void pack(detail::Selection& selection, std::vector<const void*>& placed, std::uint32_t port,
           Trades& rest, std::size_t depth, std::int64_t cut) {
   auto packer = selection.open(port);
   const std::size_t first = packer.position();
@@ -50,7 +50,7 @@ void pack(detail::Selection& selection, std::vector<const Trade*>& placed, std::
   rest = rest.subspan(packer.position() - first);
 }
 
-Checksum select_from_arrays(detail::Selection& selection, std::vector<const Trade*>& placed,
+Checksum select_from_arrays(detail::Selection& selection, std::vector<const void*>& placed,
                             std::vector<Trades> rest) {
   const std::size_t deepest = 2 * selection.best_size() / rest.size();
   const detail::WordLayout layout = selection.layout();
@@ -73,9 +73,9 @@ Checksum select_from_arrays(detail::Selection& selection, std::vector<const Trad
       }
       pack(selection, placed, port, rest[port], depth, cut);
     }
-    const auto order = selection.merge();
+    const auto order = selection.merge({placed.data(), depth * sizeof(Trade)});
     for (const std::uint64_t word : order) {
-      checksum(*placed[layout.position(word)]);
+      checksum(*static_cast<const Trade*>(placed[layout.position(word)]));
     }
     // As the merger does, aim the next batch at the best size.
     depth = std::clamp<std::size_t>(depth * selection.best_size() / order.size(), 4, deepest);
@@ -86,7 +86,7 @@ Checksum select_from_arrays(detail::Selection& selection, std::vector<const Trad
 class SelectionRace {
  public:
   SelectionRace(std::size_t ports, std::size_t mean_run)
-      : workload_(ports, std::max<std::size_t>(1U << 16U, 256 * ports), mean_run),
+      : workload_(ports, scale() * std::max<std::size_t>(1U << 16U, 256 * ports), mean_run),
         arrays_(ports),
         scratch_(2, std::vector<Trade>(workload_.count())) {
     add_peer("std::merge", [this] { return merge_in_pairs(arrays_, scratch_, Checksum{}); });
@@ -146,7 +146,7 @@ void selection_alone(benchmark::State& state, std::size_t ports, std::size_t mea
                      double target) {
   SelectionRace race(ports, mean_run);
   detail::Selection selection(ports, std::pmr::get_default_resource());
-  std::vector<const Trade*> placed(selection.positions());
+  std::vector<const void*> placed(selection.positions());
   race.run(
       state, row_name("selection alone", ports, mean_run), target, [] {},
       [&] {

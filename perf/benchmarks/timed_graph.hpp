@@ -16,6 +16,7 @@
 
 #include "benchmarks/race.hpp"
 #include "benchmarks/workload.hpp"
+#include "rig/pass_on.hpp"
 
 namespace tapeline::perf {
 
@@ -52,14 +53,6 @@ class TradeCycle {
   std::vector<Trade> trades_ = std::vector<Trade>(length);
   NameTable names_;
   std::mt19937_64 random_{1};
-};
-
-class PassOn final : public Operator<Trade, Trade> {
- public:
-  std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
-                   Output<Trade>& output) override {
-    return output.emit_while_room(batch);
-  }
 };
 
 /// Runs from the source's first poll to the sink's end, and so leaves planning out.

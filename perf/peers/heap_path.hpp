@@ -13,9 +13,12 @@
 #include <vector>
 
 #include <boost/lockfree/spsc_queue.hpp>
+#include <tbb/concurrent_queue.h>
 
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/trade.hpp>
+
+#include "rig/ticks.hpp"
 
 namespace tapeline::perf {
 
@@ -35,11 +38,24 @@ class BoostQueue {
   boost::lockfree::spsc_queue<Trade, boost::lockfree::capacity<queue_capacity - 1>> queue_;
 };
 
-/// Takes up to `Bulk` trades from a queue at a time.
-template <class Queue, std::size_t Bulk = 1>
+/// The unbounded one is TBB's faster.
+class TbbQueue {
+ public:
+  bool push(const Trade& trade) {
+    queue_.push(trade);
+    return true;
+  }
+  bool pop(Trade& trade) { return queue_.try_pop(trade); }
+
+ private:
+  tbb::concurrent_queue<Trade> queue_;
+};
+
+/// Takes up to `Bulk` trades from a queue at a time. A hold is in ticks.
+template <class Queue, std::size_t Bulk = 1, bool HasHold = false>
 class HeapPath {
  public:
-  explicit HeapPath(std::size_t ports) : inputs_(ports) {
+  explicit HeapPath(std::size_t ports, std::int64_t hold = 0) : inputs_(ports), hold_(hold) {
     for (std::uint32_t port = 0; port < ports; ++port) {
       headless_.push_back(port);
     }
@@ -58,25 +74,57 @@ class HeapPath {
 
   template <class Sink>
   void poll(Sink&& sink) {
-    for (; !headless_.empty(); headless_.pop_back()) {
-      if (!find_head(headless_.back())) {
-        return;
-      }
-    }
-    while (!heads_.empty()) {
-      const std::uint32_t port = heads_.top().second;
-      Input& input = inputs_[port];
-      sink(input.taken[input.next++]);
-      heads_.pop();
-      if (!find_head(port)) {
-        headless_.push_back(port);
-        return;
-      }
+    if constexpr (HasHold) {
+      poll_with_hold(sink);
+    } else {
+      poll_in_order(sink);
     }
   }
   [[nodiscard]] bool done() const noexcept { return headless_.empty() && heads_.empty(); }
 
  private:
+  template <class Sink>
+  void poll_in_order(Sink& sink) {
+    for (; !headless_.empty(); headless_.pop_back()) {
+      if (!find_head(headless_.back())) {
+        return;
+      }
+    }
+    while (!heads_.empty() && release(sink)) {
+    }
+  }
+
+  template <class Sink>
+  void poll_with_hold(Sink& sink) {
+    for (const std::int64_t now = ticks();; release(sink)) {
+      // Decided before the empty queues are read again, so that nothing in them is overtaken.
+      const bool is_overdue =
+          !heads_.empty() && now >= head_of(heads_.top().second).ts_recv + hold_;
+      std::erase_if(headless_, [this](std::uint32_t port) { return find_head(port); });
+      if (heads_.empty() || !(headless_.empty() || is_overdue)) {
+        return;
+      }
+    }
+  }
+
+  // False if its port must now be waited for.
+  template <class Sink>
+  bool release(Sink& sink) {
+    const std::uint32_t port = heads_.top().second;
+    sink(head_of(port));
+    ++inputs_[port].next;
+    heads_.pop();
+    if (!find_head(port)) {
+      headless_.push_back(port);
+      return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] const Trade& head_of(std::uint32_t port) const noexcept {
+    return inputs_[port].taken[inputs_[port].next];
+  }
+
   struct Input {
     alignas(2 * cache_line) Queue queue;
     alignas(2 * cache_line) std::atomic<bool> closed{false};
@@ -104,7 +152,7 @@ class HeapPath {
         return closed;
       }
     }
-    heads_.emplace(input.taken[input.next].ts_event, port);
+    heads_.emplace(head_of(port).ts_event, port);
     return true;
   }
 
@@ -113,6 +161,7 @@ class HeapPath {
   std::vector<Input> inputs_;
   alignas(2 * cache_line) std::priority_queue<Head, std::vector<Head>, std::greater<>> heads_;
   std::vector<std::uint32_t> headless_;
+  std::int64_t hold_;
 };
 
 }  // namespace tapeline::perf

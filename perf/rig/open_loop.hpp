@@ -1,100 +1,98 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
-#include <stdexcept>
-#include <vector>
 
-#include <tapeline/core/item.hpp>
 #include <tapeline/core/trade.hpp>
 
+#include "rig/arrivals.hpp"
 #include "rig/schedule.hpp"
 #include "rig/ticks.hpp"
 #include "rig/two_cores.hpp"
 
 namespace tapeline::perf {
 
-/// Sends the schedule through `path` from one core to another, and returns when each trade came
-/// out, in ticks from the start. Throws if one was lost, repeated or out of order.
-///
-/// A path has `try_push(port, trade)` and `close()` for the producer, and `poll(sink)` and `done()`
-/// for the consumer.
-template <class Path>
-[[nodiscard]] std::vector<std::int64_t> run_open_loop(Path& path, const Schedule& schedule) {
-  std::vector<std::int64_t> emitted(schedule.due.size());
-  std::int64_t start = 0;
-  bool whole = true;
-  const auto produce = [&] {
-    const std::int64_t origin = ticks() + 100'000;
-    for (std::size_t index = 0; index < schedule.due.size(); ++index) {
-      const Trade trade{.ts_event = schedule.due[index], .seq = index};
-      const std::uint32_t port = schedule.port[index];
-      while (ticks() < origin + trade.ts_event) {
-      }
-      while (!path.try_push(port, trade)) {
-      }
-    }
-    path.close();
-    start = origin;
-  };
-  const auto consume = [&] {
-    const std::span<std::int64_t> times = emitted;
-    std::size_t next = 0;
-    bool in_order = true;
-    while (!path.done()) {
-      path.poll([&](const Trade& trade) {
-        times[std::min(next, times.size() - 1)] = ticks();
-        in_order &= trade.seq == next++;
-      });
-    }
-    whole = in_order && next == times.size();
-  };
-  run_on_two_cores(produce, consume);
-  if (!whole) {
-    throw std::runtime_error("the output was not the input, whole and in order");
-  }
-  for (std::int64_t& time : emitted) {
-    time -= start;
-  }
-  return emitted;
+struct Rig {
+  TwoCores cores = TwoCores::usual();
+  std::int64_t stall = 0;  ///< Ticks for which the consumer stops, halfway through.
+};
+
+/// What the two threads of a round tell each other outside the path.
+struct alignas(2 * cache_line) Signals {
+  std::atomic<bool> is_listening{false};
+  std::atomic<bool> has_failed{false};
+};
+
+// A symbol's first trade costs more, so they are few enough for that to be as rare as in a day.
+inline constexpr std::uint32_t symbol_count = 32;
+
+/// The trades' symbols follow no short pattern.
+[[nodiscard]] constexpr std::uint32_t symbol_of(std::uint64_t number) noexcept {
+  return static_cast<std::uint32_t>((number * 0x9E37'79B9'7F4A'7C15) >> 40U) % symbol_count;
 }
 
-/// The floor for any path: one cache line that carries a count and merges nothing.
-class BareLine {
- public:
-  /// Lines differ in their distance from the two cores, so each run should pick another.
-  explicit BareLine(std::size_t pick) : lines_(64), line_(&lines_[pick % lines_.size()].count) {}
-
-  bool try_push(std::uint32_t /*port*/, const Trade& trade) noexcept {
-    pushed_ = trade.seq + 1;
-    line_->store(pushed_, std::memory_order_relaxed);
-    return true;
+/// Returns the time that the schedule ran from.
+template <class Path>
+std::int64_t send_on_schedule(Path& path, const Schedule& schedule, const Signals& signals) {
+  while (!signals.is_listening && !signals.has_failed) {
   }
-  void close() noexcept { line_->store(pushed_ | closed_bit, std::memory_order_relaxed); }
-
-  template <class Sink>
-  void poll(Sink&& sink) {
-    const std::uint64_t line = line_->load(std::memory_order_relaxed);
-    while (seen_ < (line & ~closed_bit)) {
-      sink(Trade{.seq = seen_++});
+  std::int64_t now = ticks();
+  const std::int64_t origin = now + 100'000;
+  for (std::size_t index = 0; index < schedule.due.size(); ++index) {
+    const Trade trade{.ts_event = schedule.due[index],
+                      .ts_recv = origin + schedule.due[index],
+                      .seq = index,
+                      .instrument = symbol_of(index)};
+    const std::uint32_t port = schedule.port[index];
+    // Or the compiler would finish making it after the wait, on the engine's time.
+    asm volatile("" : : "m"(trade));
+    for (; now < trade.ts_recv; now = ticks()) {
+      if constexpr (requires { path.idle(); }) {
+        path.idle();
+      }
     }
-    done_ = (line & closed_bit) != 0;
+    while (!path.try_push(port, trade)) {
+      if (signals.has_failed.load(std::memory_order_relaxed)) {
+        return origin;
+      }
+    }
   }
-  [[nodiscard]] bool done() const noexcept { return done_; }
+  path.close();
+  return origin;
+}
 
- private:
-  static constexpr std::uint64_t closed_bit = std::uint64_t{1} << 63U;
-
-  struct alignas(2 * cache_line) Line {
-    std::atomic<std::uint64_t> count{0};
+/// Sends the schedule through `path` from one core to another. Throws if a trade was lost, repeated
+/// or silently out of order.
+///
+/// For the producer, a path has `try_push(port, trade)`, `close()` and perhaps `idle()`. For the
+/// consumer it has `poll(sink)` and `done()`, or else `receive(arrivals, signals, cores)`, which
+/// says when it is listening and returns at the end.
+template <class Path>
+[[nodiscard]] Emitted run_open_loop(Path& path, const Schedule& schedule, const Rig& rig = {}) {
+  Arrivals arrivals(schedule.due.size(), rig.stall);
+  Signals signals;
+  std::int64_t origin = 0;
+  const auto consume = [&] {
+    if constexpr (requires { path.done(); }) {
+      signals.is_listening = true;
+      while (!path.done()) {
+        path.poll(arrivals);
+      }
+    } else {
+      path.receive(arrivals, signals, rig.cores);
+    }
   };
-
-  std::vector<Line> lines_;
-  std::atomic<std::uint64_t>* line_;
-  alignas(2 * cache_line) std::uint64_t pushed_ = 0;
-  alignas(2 * cache_line) std::uint64_t seen_ = 0;
-  bool done_ = false;
-};
+  const auto produce = [&] {
+    try {
+      origin = send_on_schedule(path, schedule, signals);
+    } catch (...) {
+      path.close();  // Or the consumer would wait for ever.
+      throw;
+    }
+  };
+  run_on_two_cores(produce, consume, rig.cores, &signals.has_failed);
+  return arrivals.check(origin);
+}
 
 }  // namespace tapeline::perf

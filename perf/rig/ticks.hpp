@@ -17,6 +17,10 @@ namespace tapeline::perf {
 /// Measured against the steady clock on first use, which takes 20 ms.
 [[nodiscard]] double nanoseconds_a_tick();
 
+[[nodiscard]] inline std::int64_t ticks_in(std::chrono::nanoseconds time) {
+  return static_cast<std::int64_t>(static_cast<double>(time.count()) / nanoseconds_a_tick());
+}
+
 template <class Work>
 [[nodiscard]] double nanoseconds_of(Work&& work) {
   const auto start = std::chrono::steady_clock::now();

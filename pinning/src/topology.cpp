@@ -36,12 +36,9 @@ void require(int result, const char* what) {
 }
 
 Bitmap isolated_cpus() {
-  Bitmap isolated = make_bitmap();
   std::string list;
-  if (std::ifstream("/sys/devices/system/cpu/isolated") >> list) {
-    hwloc_bitmap_list_sscanf(isolated.get(), list.c_str());
-  }
-  return isolated;
+  std::ifstream("/sys/devices/system/cpu/isolated") >> list;
+  return make_bitmap(parse_cpu_list(list));
 }
 
 Cpu describe_cpu(hwloc_topology_t topology, hwloc_obj_t unit) {
@@ -95,6 +92,18 @@ bool is_of_a_real_size(const std::string& description) {
 }
 
 }  // namespace
+
+std::vector<unsigned> parse_cpu_list(const std::string& list) {
+  const Bitmap set = make_bitmap();
+  std::vector<unsigned> cpus;
+  if (hwloc_bitmap_list_sscanf(set.get(), list.c_str()) == 0 &&
+      hwloc_bitmap_weight(set.get()) > 0) {
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(set.get(), cpu)) >= 0;) {
+      cpus.push_back(static_cast<unsigned>(cpu));
+    }
+  }
+  return cpus;
+}
 
 void Topology::Destroy::operator()(hwloc_topology* topology) const noexcept {
   hwloc_topology_destroy(topology);

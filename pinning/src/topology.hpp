@@ -13,6 +13,9 @@ struct hwloc_topology;
 
 namespace tapeline::detail {
 
+/// Ascending ids from the kernel's notation, such as "0-3,8". None from anything else.
+[[nodiscard]] std::vector<unsigned> parse_cpu_list(const std::string& list);
+
 /// Everything that is asked of hwloc. Any thread may call the const methods.
 class Topology {
  public:

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <random>
@@ -9,6 +10,19 @@
 
 namespace tapeline::detail {
 namespace {
+
+TEST(RingLayout, NoSlotStraddlesACacheLine) {
+  struct alignas(256) Wide {
+    char byte;
+  };
+  EXPECT_EQ(alignof(Item<char>), cache_line);
+  EXPECT_EQ(alignof(Item<Wide>), 256U);
+  for (std::size_t capacity = 1; capacity < 9; ++capacity) {
+    detail::Ring<std::int64_t> ring(capacity);
+    const void* const first = &detail::RingReader(ring).head().slot();
+    EXPECT_EQ(std::bit_cast<std::uintptr_t>(first) % cache_line, 0U);
+  }
+}
 
 TEST(Ring, BehavesAsABoundedQueueAtEveryCapacity) {
   for (std::size_t capacity = 1; capacity < 40; ++capacity) {

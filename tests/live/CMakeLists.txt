@@ -1,5 +1,5 @@
 # Real processes and sockets, driven from Python so that the other end shares no code with Tapeline.
-foreach(suite feeds publishing replay watching)
+foreach(suite bench feeds publishing replay watching)
   add_test(NAME Live.${suite} COMMAND python3 -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Live.${suite} PROPERTIES
@@ -9,3 +9,5 @@ add_test(NAME Live.multicast COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in_namespace
          python3 -B -m unittest -v test_multicast WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(Live.multicast PROPERTIES
   ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400 SKIP_RETURN_CODE 77)
+# Both of its threads spin.
+set_tests_properties(Live.bench PROPERTIES PROCESSORS 2)

@@ -88,7 +88,7 @@ class Lines(LiveTest):
     def test_a_feed_that_its_decoder_refuses_does_not_stop_the_others(self):
         run = self.start("merge", FEED, FEED)
         good, bad = run.ports()
-        self.send(bad, packet(1, b"q" + bytes(16)))
+        self.send(bad, packet(1, b"q" + bytes(17)))
         run.says("cannot be decoded")
         self.send(good, packet(1, trade(1)))
         self.assertEqual(run.drain(3).ids(), [1])

@@ -65,6 +65,7 @@ class Publishing(LiveTest):
         self.assertEqual(slow.rows()[1]["flags"], "gap")
 
     def test_a_reader_that_waited_counts_from_the_first_trade(self):
+        self.tape = f"shm://{self.name}"
         reader = self.start("merge", self.tape)
         reader.ports()
         reader.pause()

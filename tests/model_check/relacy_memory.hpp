@@ -29,6 +29,19 @@ struct RelacyMemory {
     } stamp;
   };
 
+  /// Both ends write to the slots that they take to be their own, so any that is not is a race.
+  struct Ownership {
+    static bool favours_dirty_lines() { return true; }
+    static bool wants_dirty_lines() { return true; }
+    static void note_writer() {}
+    template <class T>
+    static void dirty(const Slot<T>& slot,
+                      std::source_location where = std::source_location::current()) {
+      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): as in the native policy
+      const_cast<Slot<T>&>(slot).payload(at(where)).store(T{});
+    }
+  };
+
   /// Set for the length of a search.
   static inline OrderSites* sites = nullptr;
 

@@ -1,56 +1,206 @@
-#include <array>
+#include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <random>
+#include <sstream>
 #include <vector>
 
 #include <gmock/gmock.h>
 
+#include "bench/contenders.hpp"
+#include "bench/load.hpp"
+#include "report/hgrm.hpp"
+#include "report/page.hpp"
+#include "rig/latency.hpp"
 #include "rig/merger_path.hpp"
-#include "rig/open_loop.hpp"
 
 namespace tapeline::perf {
 namespace {
 
-TEST(Rig, ATradeIsReleasableOnceEveryOtherPortHasSpoken) {
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Schedule, ATradeIsReleasableOnceEveryOtherPortHasSpokenOrItsHoldHasRunOut) {
   const Schedule schedule{.ports = 3, .due = {0, 10, 20, 30, 40, 50}, .port = {0, 0, 1, 2, 0, 0}};
-  EXPECT_THAT(releasable_times(schedule), testing::ElementsAre(30, 30, 40, 50, 50, 50));
+  EXPECT_THAT(releasable_times(schedule), ElementsAre(30, 30, 40));
+  EXPECT_THAT(releasable_times(schedule, 15), ElementsAre(15, 25, 35, 45));
 }
 
-TEST(Rig, PercentilesAreTheNearestRank) {
+TEST(Schedule, BurstsKeepTheMeanRateAndNoTwoKeysAreEqual) {
+  EXPECT_THAT(Schedule::even(7, 2, 100, 1, 3).due, ElementsAre(0, 1, 2, 300, 301, 302, 600));
+}
+
+TEST(Schedule, ATimingIsStretchedAndGoesRoundWithItsLongPausesCut) {
+  const LoadShape shape{.has_quiet_feed = true,
+                        .timing = Timing{2, {{0, 1}, {5'000'000, 0}, {3'600'000'000'000, 1}}}};
+  Load load(shape);
+  EXPECT_DOUBLE_EQ(load.recorded_rate(), 200);
+  const Schedule schedule = load.next(5, 400);
+  EXPECT_EQ(schedule.ports, 3U);
+  EXPECT_THAT(schedule.port, ElementsAre(1, 0, 1, 1, 0));
+  EXPECT_NEAR(static_cast<double>(schedule.due[2]) * nanoseconds_a_tick(), 7'500'000, 10);
+}
+
+TEST(Latency, SplitsIntoWaitingAndTheEngine) {
+  using Times = std::vector<std::int64_t>;
+  Latency latency;
+  EXPECT_EQ(latency.add(Times{100, 101}, Times{130}, Times{134, 999}, 0.5), 2);
+  EXPECT_EQ(latency.total.greatest(), 17);
+  EXPECT_EQ(latency.wait.greatest(), 15);
+  EXPECT_EQ(latency.engine.greatest(), 2);
+}
+
+TEST(Latency, ExactQuantilesAreTheNearestRank) {
   std::vector<double> samples(2000);
   std::iota(samples.rbegin(), samples.rend(), 1);
-  const Percentiles found = Percentiles::of(samples);
-  EXPECT_THAT((std::array{found.p50, found.p90, found.p99, found.p999, found.max}),
-              testing::ElementsAre(1000, 1800, 1980, 1998, 2000));
-  EXPECT_EQ(Percentiles::of({7}).p50, 7);
+  for (const auto& [share, rank] : {std::pair(0.5, 1000), {0.999, 1998}, {0.0, 1}, {1.0, 2000}}) {
+    EXPECT_EQ(exact_quantile(samples, share), rank);
+  }
 }
 
-TEST(Rig, LatencySplitsIntoWaitingAndTheEngine) {
-  const Latency latency =
-      summarise(std::array<std::int64_t, 1>{100}, std::array<std::int64_t, 1>{130},
-                std::array<std::int64_t, 1>{134}, 0.5);
-  EXPECT_EQ(latency.total.p50, 17);
-  EXPECT_EQ(latency.wait.p50, 15);
-  EXPECT_EQ(latency.engine.p50, 2);
+TEST(Latency, TheHistogramIsNeverBelowTheExactQuantileOrOnePartIn128AboveIt) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    std::mt19937_64 random(seed);
+    std::lognormal_distribution<double> spread(3 + (0.5 * static_cast<double>(seed)), 2.5);
+    std::vector<double> samples(20'011);
+    detail::Histogram histogram;
+    for (double& sample : samples) {
+      sample = std::floor(spread(random));
+      histogram.add(static_cast<std::int64_t>(sample));
+    }
+    for (const double share : {0.001, 0.25, 0.5, 0.9, 0.99, 0.999, 0.9999}) {
+      const double exact = exact_quantile(samples, share);
+      EXPECT_THAT(static_cast<double>(histogram.quantile(share)),
+                  testing::AllOf(testing::Ge(exact), testing::Le(exact * 129 / 128)))
+          << "seed " << seed << ", share " << share;
+    }
+    EXPECT_EQ(static_cast<double>(histogram.quantile(1)), std::ranges::max(samples));
+    const double mean = std::reduce(samples.begin(), samples.end()) / 20'011;
+    EXPECT_NEAR(histogram.mean(), mean, mean / 128);
+  }
 }
 
-struct LosesATrade : MergerPath {
-  using MergerPath::MergerPath;
-  bool try_push(std::uint32_t port, const Trade& trade) {
-    return trade.seq == 499 || MergerPath::try_push(port, trade);
+TEST(Hgrm, HasHdrHistogramsLayout) {
+  detail::Histogram histogram;
+  for (const std::int64_t value : {100, 100, 200, 200}) {
+    histogram.add(value);
+  }
+  EXPECT_EQ(as_hgrm(histogram),
+            "       Value     Percentile TotalCount 1/(1-Percentile)\n\n"
+            "       0.100 0.000000000000          2           1.00\n"
+            "       0.100 0.100000000000          2           1.11\n"
+            "       0.100 0.200000000000          2           1.25\n"
+            "       0.100 0.300000000000          2           1.43\n"
+            "       0.100 0.400000000000          2           1.67\n"
+            "       0.100 0.500000000000          2           2.00\n"
+            "       0.200 0.550000000000          4           2.22\n"
+            "       0.200 1.000000000000          4\n"
+            "#[Mean    =        0.150, StdDeviation   =        0.050]\n"
+            "#[Max     =        0.200, Total count    =            4]\n"
+            "#[Buckets =            1, SubBuckets     =          256]\n");
+}
+
+TEST(Page, AllThatItIsGivenStaysText) {
+  const std::string text = "<script>'\"&\x01\xff";
+  Page page(text);
+  page.heading(text);
+  page.paragraph(text);
+  page.facts({{text}, {text}});
+  const Axis axis = Axis::spanning(text, 3, 3, [&](double /*value*/) { return text; });
+  page.plot({text, axis, axis, {{text, 0, false, {{0, 1e9, text}}}}});
+  EXPECT_THAT(page.html(), HasSubstr("&#60;script&#62;&#39;&#34;&#38;?"));
+  EXPECT_THAT(page.html(), Not(testing::ContainsRegex("<script|\x01|nan|inf")));
+  EXPECT_EQ(page.html().find('\xff'), std::string::npos);
+}
+
+TEST(Page, AxesEndOnRoundNumbers) {
+  const auto ticks_of = [](const Axis& axis) {
+    std::string labels;
+    std::ranges::for_each(axis.ticks, [&](const Axis::Tick& tick) { labels += tick.label + ' '; });
+    return labels;
+  };
+  const auto label = [](double value) { return (std::ostringstream() << value).str(); };
+  EXPECT_EQ(ticks_of(Axis::spanning("", 70, 600, label)), "50 100 200 500 1000 ");
+  EXPECT_EQ(ticks_of(Axis::spanning("", 70, 60'000, label)), "10 100 1000 10000 100000 ");
+  EXPECT_EQ(ticks_of(Axis::from_zero("", 0.07, label)), "0 0.02 0.04 0.06 0.08 ");
+}
+
+TEST(Arrivals, RefusesAnOutputThatIsNotTheInputWholeAndInOrder) {
+  const auto fault_in = [](std::initializer_list<int> numbers) -> std::string {
+    Arrivals arrivals(3, 0);
+    for (const int number : numbers) {
+      arrivals.note(static_cast<std::uint64_t>(std::abs(number)), number < 0);
+    }
+    try {
+      return std::to_string(arrivals.check(0).late) + " late";
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(fault_in({0, 1, 2}), "0 late");
+  EXPECT_EQ(fault_in({0, 2, -1}), "1 late");
+  EXPECT_THAT(fault_in({0, 2, 1}), HasSubstr("trade 1 came after a later one"));
+  EXPECT_THAT(fault_in({0, 2}), HasSubstr("2 trades came out of 3"));
+  EXPECT_THAT(fault_in({0, 1, 2, 2, 2}), HasSubstr("5 trades came out of 3"));
+  EXPECT_THAT(fault_in({0, 1, 1}), HasSubstr("trade 1 came more often"));
+  EXPECT_THAT(fault_in({0, 1, 7}), HasSubstr("trade 7 came more often"));
+}
+
+class OpenLoop : public testing::Test {
+  void SetUp() override {
+    try {
+      static_cast<void>(TwoCores::usual());
+    } catch (const TooFewCores& error) {
+      GTEST_SKIP() << error.what();
+    }
   }
 };
 
-TEST(Rig, ARunThatMissesItsCountFails) {
-  const Schedule schedule = Schedule::even(500, 2, 100, 1);
-  MergerPath whole(2);
-  try {
-    EXPECT_EQ(run_open_loop(whole, schedule).size(), 500U);
-  } catch (const TooFewCores& error) {
-    GTEST_SKIP() << error.what();
+// A busy host can only add slow samples, so the bounds are all from below.
+TEST_F(OpenLoop, OneStallOf100msAt1000ASecondSlowsAHundredSamplesAndNotOne) {
+  const Schedule schedule = Schedule::even(400, 1, static_cast<double>(ticks_in(1ms)), 1);
+  const Emitted emitted = tapeline_in_memory({}).run(schedule, {.stall = ticks_in(100ms)});
+  Latency latency;
+  latency.add(schedule.due, releasable_times(schedule), emitted.times, nanoseconds_a_tick());
+  const auto slower_than = [&](std::chrono::nanoseconds time) {
+    return latency.total.count() - latency.total.count_up_to(time.count());
+  };
+  EXPECT_GE(slower_than(500us), 100U);
+  EXPECT_GE(slower_than(50ms), 49U);
+  EXPECT_GE(latency.total.greatest(), 99'900'000);
+}
+
+TEST_F(OpenLoop, NoMergeReleasesATradeBeforeItCould) {
+  for (const Hold hold : {Hold(), Hold(200us)}) {
+    Schedule schedule = Schedule::even(300, 3, static_cast<double>(ticks_in(5us)), 2);
+    schedule.ports += hold ? 1U : 0U;
+    const auto releasable =
+        releasable_times(schedule, hold ? std::optional(ticks_in(*hold)) : std::nullopt);
+    ASSERT_GT(releasable.size(), 200U);
+    const Engine spread{hold, Spread{DispatchStyle::hash, 3}};
+    for (const Contender& one :
+         {tapeline_in_memory({hold}), tapeline_in_memory(spread), tapeline_over_shm({hold}),
+          tapeline_over_udp(spread, 2), boost_with_a_heap(hold)}) {
+      const Emitted emitted = one.run(schedule, {});
+      // The sockets' hold is on another clock than the rig's.
+      EXPECT_TRUE(std::equal(releasable.begin(), releasable.end(), emitted.times.begin(),
+                             [](auto from, auto to) { return from <= to + ticks_in(2us); }))
+          << one.name;
+    }
   }
-  LosesATrade lossy(2);
-  EXPECT_THAT([&] { static_cast<void>(run_open_loop(lossy, schedule)); },
-              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("whole and in order")));
+}
+
+struct FailingPath : MergerPath<> {
+  using MergerPath::MergerPath;
+  static void poll(Arrivals& /*sink*/) { throw std::runtime_error("the consumer failed"); }
+};
+
+TEST_F(OpenLoop, AConsumerThatFailsDoesNotLeaveTheProducerWaiting) {
+  FailingPath path(1);
+  EXPECT_THAT([&] { static_cast<void>(run_open_loop(path, Schedule::even(20'000, 1, 1, 1))); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("the consumer failed")));
 }
 
 }  // namespace

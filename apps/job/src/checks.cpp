@@ -123,6 +123,21 @@ void check_live(const InputSpec& input, const Plan& plan,
 
 }  // namespace
 
+void check_reports(const MergeJob& job,
+                   const std::vector<std::pair<std::string, std::optional<std::string>>>& reports) {
+  Plan plan;
+  for (const std::string& argument : job.inputs) {
+    std::ranges::move(parse_input(argument, job.folder), std::back_inserter(plan.inputs));
+  }
+  plan.outputs.push_back({"-o", "-"});
+  for (const auto& [flag, path] : reports) {
+    if (path) {
+      plan.outputs.push_back({flag, *path});
+    }
+  }
+  check_paths(plan);
+}
+
 void check_paths(Plan& plan) {
   if (std::ranges::count(plan.inputs, "-", &InputSpec::path) > 1) {
     throw UsageError("standard input can be read only once. Give '-' once.");

@@ -36,7 +36,8 @@ void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected
   if (ledger.out == 0 && ledger.filtered > 0 && !plan.send) {
     summary.notes.emplace_back("no row was kept. Check --symbols, --where, --from and --to.");
   }
-  const std::string_view widen = plan.has_hold() ? "Widen --reorder or --max-hold" : "Widen --reorder";
+  const std::string_view widen =
+      plan.has_hold() ? "Widen --reorder or --max-hold" : "Widen --reorder";
   const std::string_view remedy = summary.forced > 0 ? "Raise --buffer" : widen;
   if (ledger.rejected > 0 && plan.rejects) {
     summary.notes.push_back(
@@ -101,7 +102,8 @@ void add_input_notes(MergeSummary& summary, Inputs& inputs) {
 }
 
 std::vector<std::string> warnings_so_far(const Plan& plan, Inputs& inputs) {
-  MergeSummary said{.notes = plan.notes};
+  MergeSummary said;
+  said.notes = plan.notes;
   add_input_notes(said, inputs);
   return said.notes;
 }

@@ -9,6 +9,7 @@
 #include "stream_ports.hpp"
 #include "trade_group.hpp"
 #include "trade_readers.hpp"
+#include "trade_tap.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -176,6 +177,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
           feeds::make_publishing([outputs = ends.outputs] { return outputs->publishers(); }, names,
                                  context.statuses),
           trades);
+    }
+    if (plan->job.on_trades) {
+      trades = graph.add("tap", std::make_unique<TradeTap>(plan->job, names), trades);
     }
     PortPipeline::add_outputs(graph, trades, ends);
   }

@@ -12,8 +12,30 @@
 #include <span>
 
 #include <tapeline/core/detail/merge/selection.hpp>
+#include <tapeline/core/detail/prefetch.hpp>
 
 namespace tapeline::detail {
+
+/// A Lookahead, taken a little at each step.
+struct Loads {
+  template <std::ptrdiff_t Count>
+  [[gnu::always_inline]] void start() noexcept {
+    if (end - next >= Count) {
+      for (std::ptrdiff_t load = 0; load < Count; ++load) {
+        __builtin_prefetch(address_ahead(static_cast<const char*>(*next++), bytes), 0, 2);
+      }
+    }
+  }
+  void start_the_rest() noexcept {
+    while (next != end) {
+      start<1>();
+    }
+  }
+
+  const void* const* next = nullptr;
+  const void* const* end = nullptr;
+  std::size_t bytes = 0;
+};
 
 struct KernelJob {
   const std::uint64_t* words;
@@ -22,6 +44,7 @@ struct KernelJob {
   std::uint64_t* merged;
   std::size_t count;
   std::uint64_t* trees;  ///< Scratch of 4 << layout.port_bits words.
+  Loads loads{};
 };
 
 void merge_sorted_heads(const KernelJob& job) noexcept;
@@ -51,10 +74,13 @@ template <template <Going> class Chain>
   Chain<Going::down> from_last(job, job.runs);
   std::uint64_t* low = job.merged;
   std::uint64_t* high = job.merged + job.count;
+  Loads loads = job.loads;
   while (low < high) {
+    loads.start<2>();
     *low++ = from_first.pop();
     *--high = from_last.pop();
   }
+  loads.start_the_rest();
 }
 
 /// The same with two more chains from the middle, for at most `Most` runs.
@@ -90,7 +116,9 @@ template <template <Going> class Chain, std::size_t Most>
   std::uint64_t* low = job.merged;
   std::uint64_t* high = job.merged + middle - 1;
   const std::size_t upper_half = job.count - middle;
+  Loads loads = job.loads;
   for (const std::uint64_t* const stop = low + steps; low != stop; ++low, --high) {
+    loads.start<4>();
     low[0] = from_first.pop();
     high[0] = below_middle.pop();
     low[middle] = above_middle.pop();

@@ -58,10 +58,19 @@ KernelReceiver::KernelReceiver(UdpSocket socket, std::size_t buffer_size)
   }
 }
 
+// As recvmmsg() would, but sooner.
+int KernelReceiver::receive_one() noexcept {
+  const ssize_t size = ::recvmsg(socket_.get(), &messages_[0].msg_hdr, MSG_DONTWAIT);
+  messages_[0].msg_len = static_cast<unsigned>(size);
+  return size < 0 ? -1 : 1;
+}
+
 DatagramReceiver::Batch KernelReceiver::receive(std::int64_t now) {
   // The first datagram after a lull is not kept waiting while the kernel looks for a second.
   const unsigned wanted = was_empty_ ? 1 : largest_batch;
-  const int got = ::recvmmsg(socket_.get(), messages_.data(), wanted, MSG_DONTWAIT, nullptr);
+  const int got = was_empty_
+                      ? receive_one()
+                      : ::recvmmsg(socket_.get(), messages_.data(), wanted, MSG_DONTWAIT, nullptr);
   was_empty_ = got <= 0;
   if (was_empty_) {
     // A connected socket hears of it when nobody is at the other end.

@@ -7,7 +7,7 @@
 
 #include <sys/socket.h>
 
-#include "live/udp_socket.hpp"
+#include <tapeline/feeds/detail/live/udp_socket.hpp>
 
 namespace tapeline::feeds {
 
@@ -38,6 +38,8 @@ class KernelReceiver final : public DatagramReceiver {
   struct alignas(cmsghdr) Control {
     std::array<char, 128> bytes;
   };
+
+  [[nodiscard]] int receive_one() noexcept;
 
   UdpSocket socket_;
   std::size_t buffer_size_;

@@ -58,12 +58,13 @@ class UdpFeed final : public LiveInput {
       finish();
     }
     // The last drops of a burst have no later packet to tell of them, and it takes a system call.
+    const bool was_busy = burst_ > 0;
     burst_ += work;
     if (work == 0 && std::exchange(burst_, 0) > 2 * lines_.size()) [[unlikely]] {
       count_drops();
     }
-    // Not while a trade is on its way, unless the feed never pauses.
-    if (work == 0 || ++busy_polls_ % 64 == 0 || is_done) {
+    // Seldom while a trade is on its way, or while the thread spins for the next.
+    if ((work == 0 && (was_busy || any_readable_.is_open())) || ++polls_ % 64 == 0 || is_done) {
       publish_counters();
     }
     // A gap that is given up lets trades through with no packet having come.
@@ -235,7 +236,7 @@ class UdpFeed final : public LiveInput {
   std::array<std::int64_t, 2> line_read_through_{};
   std::int64_t read_through_ = 0;
   std::uint64_t decoded_ = 0;
-  std::uint64_t busy_polls_ = 0;
+  std::uint64_t polls_ = 0;
   std::size_t burst_ = 0;
   bool winds_down_ = false;
   std::int64_t asked_to_end_ = never;

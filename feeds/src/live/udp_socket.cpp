@@ -1,5 +1,3 @@
-#include "live/udp_socket.hpp"
-
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -15,6 +13,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 
+#include <tapeline/feeds/detail/live/udp_socket.hpp>
 #include <tapeline/feeds/detail/wire.hpp>
 
 namespace tapeline::feeds {

@@ -5,9 +5,9 @@
 #include <map>
 #include <string>
 
+#include <tapeline/feeds/detail/live/udp_socket.hpp>
 #include <tapeline/feeds/detail/protocols/protocol.hpp>
 
-#include "live/udp_socket.hpp"
 #include "replay/message_log.hpp"
 
 namespace tapeline::feeds {

@@ -3,9 +3,9 @@
 #include <string>
 
 #include <tapeline/feeds/detail/live/live_input.hpp>
+#include <tapeline/feeds/detail/live/udp_socket.hpp>
 
 #include "feeds/itch/messages.hpp"
-#include "live/udp_socket.hpp"
 #include "support/allocations.hpp"
 
 namespace tapeline::testing {

@@ -18,6 +18,7 @@
 #include "job_words.hpp"
 #include "live/live_run.hpp"
 #include "order_errors.hpp"
+#include "summary.hpp"
 
 namespace tapeline::job {
 namespace {

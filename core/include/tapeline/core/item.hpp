@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -52,7 +53,8 @@ struct Stamp {
 /// One slot of a ring. A record of up to 56 bytes shares one cache line with its stamp, so
 /// handing it to another core costs one cache miss.
 template <class T>
-struct alignas(cache_line) alignas(T) Item {
+// One alignas, because of two g++ 12 keeps only the last.
+struct alignas(std::max(cache_line, alignof(T))) Item {
   static_assert(std::is_trivially_copyable_v<T>, "records are copied between threads as bytes");
 
   constexpr Item() noexcept : mark_bytes{} {}

@@ -87,7 +87,7 @@ struct Trade {
 };
 
 static_assert(sizeof(Trade) == 56 && std::has_unique_object_representations_v<Trade>);
-static_assert(sizeof(Item<Trade>) == cache_line);
+static_assert(sizeof(Item<Trade>) == cache_line && alignof(Item<Trade>) == cache_line);
 
 template <>
 struct RecordTraits<Trade> : DefaultRecordTraits<Trade> {

@@ -3,12 +3,16 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <tapeline/core/counters.hpp>
 #include <tapeline/core/merge_options.hpp>
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/rows/key_plan.hpp>
 #include <tapeline/feeds/detail/sorter/sort_space.hpp>
 #include <tapeline/feeds/detail/streams/capture_feed.hpp>
@@ -52,6 +56,9 @@ struct MergeJob {
   std::optional<std::string> rejects;
   /// Another file that the caller will write. It is only checked not to be an input or an output.
   std::optional<std::string> report;
+  /// Shown every trade on its way to the outputs, on the merge's thread. The table lasts for the
+  /// run.
+  std::function<void(std::span<const Item<Trade>>, const NameTable&)> on_trades;
 
   std::optional<Records> records;  ///< If empty, the outputs and the inputs decide.
   bool native_symbols = false;
@@ -151,6 +158,11 @@ struct MergeSummary {
 /// Throws UsageError or feeds::FeedError if the job cannot start. run_merge() checks this too; a
 /// caller that opens the report first must check before it does.
 void check_job(const MergeJob& job);
+
+/// Throws UsageError if one of the reports, each a flag and a path, would replace another of them
+/// or an input of the job.
+void check_reports(const MergeJob& job,
+                   const std::vector<std::pair<std::string, std::optional<std::string>>>& reports);
 
 /// Runs the job to its end. A file output gets its name only if the ledger balances.
 /// Throws UsageError, CpuError, feeds::FeedError or feeds::OutputClosed.

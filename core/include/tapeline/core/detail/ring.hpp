@@ -2,7 +2,7 @@
 
 // A bounded, wait-free queue from one thread to one other.
 //
-// The reader polls the stamp inside the next slot and never writes a slot, so a hand-off moves one
+// The reader polls the stamp inside the next slot and never writes one, so a hand-off moves one
 // cache line. The only other shared words are the reader's head, which the writer loads when it
 // runs short of room, and the writer's declared backlog, which the reader loads when it is stuck.
 
@@ -17,6 +17,7 @@
 #include <span>
 #include <vector>
 
+#include <tapeline/core/detail/line_ownership.hpp>
 #include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/core/item.hpp>
 
@@ -27,6 +28,7 @@ struct NativeMemory {
   using Word = std::uint64_t;
   template <class T>
   using Slot = Item<T>;
+  using Ownership = LineOwnership;
 
   static std::uint64_t load(const Word& word, std::memory_order order) noexcept {
     // C++20 has no atomic_ref<const T>
@@ -87,6 +89,7 @@ class Ring {
   std::pmr::vector<Slot> slots_;
   // Two lines apart, because the spatial prefetcher fetches lines in pairs.
   alignas(2 * cache_line) typename Memory::Word head_{};
+  typename Memory::Ownership ownership_;
   alignas(2 * cache_line) typename Memory::Word backlog_{};
 };
 
@@ -144,6 +147,10 @@ class RingWriter {
       return false;
     }
     push(value);
+    // The next slot is left alone, since the reader is polling it.
+    if (dirties_lines_ && next_ != full_at_ && next_ + 1 != end_) {
+      Memory::Ownership::dirty(next_[1]);
+    }
     return true;
   }
 
@@ -182,6 +189,9 @@ class RingWriter {
       // every slot before its head, so overwriting one cannot tear a record under it.
       const std::uint64_t head = Memory::load(ring_->head_, std::memory_order_acquire);
       full_at_ = (head == 0 ? end_ : ring_->slots_.data() + head) - 1;
+      if (dirties_lines_) {
+        ring_->ownership_.note_writer();
+      }
     }
   }
 
@@ -203,6 +213,7 @@ class RingWriter {
   std::uint64_t lap_ = Stamp::lap_bit;
   Ring<T, Memory>* ring_;
   bool closed_ = false;
+  bool dirties_lines_ = Memory::Ownership::favours_dirty_lines();
 };
 
 /// The reading end. One thread at a time may use it. A slot stays valid until it is popped.
@@ -334,7 +345,14 @@ class RingReader {
       publish();
     }
   }
-  void publish() noexcept {
+  [[gnu::noinline]] void publish() noexcept {
+    if (ring_->ownership_.wants_dirty_lines()) {
+      const Slot* slot = head_.slot_;
+      for (std::uint64_t left = position_ - published_; left != 0; --left) {
+        slot = (slot == head_.begin_ ? head_.end_ : slot) - 1;
+        Memory::Ownership::dirty(*slot);
+      }
+    }
     published_ = position_;
     // Release pairs with the acquire in RingWriter::look_at_reader().
     Memory::store(ring_->head_, static_cast<std::uint64_t>(head_.slot_ - head_.begin_),

@@ -18,6 +18,10 @@ namespace tapeline::detail {
 /// From this many ports, each gives a batch too few lines for the hardware prefetcher to notice.
 inline constexpr std::size_t many_ports = 128;
 
+/// With that many, a batch has left the L2 cache before it is emitted, and is loaded this far
+/// ahead.
+inline constexpr std::size_t emit_distance = 32;
+
 /// Starts loading what a batch of this depth will probably read from a port.
 template <class T>
 void prefetch_stretch(const T* head, std::size_t depth) noexcept {
@@ -68,7 +72,8 @@ class BacklogBatch {
     if (cut < planned) {
       selection_.trim(selection_.last_word(cut.key, static_cast<std::uint32_t>(cut.rank)));
     }
-    const std::span<const std::uint64_t> order = selection_.merge();
+    const std::span<const std::uint64_t> order =
+        selection_.merge({items_.data(), depth * sizeof(Item<T>)});
     busy_ports_ = overflowed ? std::min<std::size_t>(2 * busy_ports_, ports.size())
                              : ((busy_ports_ + (order.size() / depth)) / 2) + 1;
     recent_run_length_ = selection_.sample_run_length(order);
@@ -104,7 +109,7 @@ class BacklogBatch {
     if (state.closed || (!takes_ties && cut.key == lowest_int)) {
       return;
     }
-    const Item<T>** const items = items_.data();
+    const void** const items = items_.data();
     Selection::Packer packer = selection_.open(port);
     const ScanEnd end = scan_port(ports, port, takes_ties ? cut.key : cut.key - 1, depth, now,
                                   [&](const Item<T>& item, std::int64_t key) {
@@ -122,29 +127,35 @@ class BacklogBatch {
                    Frontier<typename Keys::Codec>& frontier, std::int64_t& base, Out& outlet) {
     const std::size_t count = std::min(order.size(), outlet.left);
     const WordLayout layout = selection_.layout();
-    const Item<T>* const* const items = items_.data();
+    const auto item_at = [items = items_.data()](std::uint32_t position) -> const Item<T>& {
+      return *static_cast<const Item<T>*>(items[position]);
+    };
     const auto settle = [&](std::size_t emitted) {
       if (emitted == 0) {
         return;
       }
       const std::uint64_t last = order[emitted - 1];
-      base = Keys::key(*items[layout.position(last)]);
+      base = Keys::key(item_at(layout.position(last)));
       frontier.raise({base, Rank::record(layout.port(last))});
       if (emitted != order.size()) {
         selection_.trim(last);
       }
       for (const WordRun run : selection_.runs()) {
-        ports.take_emitted(selection_.port_of(run), *items[run.end - 1], run.end - run.begin);
+        ports.take_emitted(selection_.port_of(run), item_at(run.end - 1), run.end - run.begin);
       }
       outlet.left -= emitted;
     };
     const auto emit_one = outlet.emit;
+    const std::size_t loads_until =
+        ports.size() >= many_ports && count > emit_distance ? count - emit_distance : 0;
     std::size_t emitted = 0;
     try {
       for (; emitted < count; ++emitted) {
         const std::uint64_t word = order[emitted];
-        const Item<T>* const item = items[layout.position(word)];
-        emit_one(*item, Origin{.port = layout.port(word)});
+        if (emitted < loads_until) {
+          __builtin_prefetch(&item_at(layout.position(order[emitted + emit_distance])));
+        }
+        emit_one(item_at(layout.position(word)), Origin{.port = layout.port(word)});
       }
     } catch (...) {
       settle(emitted);
@@ -155,7 +166,7 @@ class BacklogBatch {
   }
 
   Selection selection_;
-  std::pmr::vector<const Item<T>*> items_;
+  std::pmr::vector<const void*> items_;  // By position.
   std::size_t busy_ports_;  // How many ports' worth of `depth` the recent batches held.
   std::size_t recent_run_length_ = 0;
 };

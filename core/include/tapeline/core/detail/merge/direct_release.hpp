@@ -39,7 +39,7 @@ template <class Keys, class Out>
     scan_port(contenders.ports(), port, last_key, outlet.left, contenders.now(),
               [&, emit = outlet.emit](const Slot& item, std::int64_t /*key*/) {
                 emit(item, Origin{.port = port});
-                prefetch_ahead(&item, 8);
+                prefetch_ahead(&item, 32);  // Far enough to take in the port's next run.
                 last = &item;
                 ++count;
               });

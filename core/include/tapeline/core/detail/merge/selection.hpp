@@ -56,6 +56,13 @@ struct WordRun {
   std::uint32_t end;
 };
 
+/// Where the next batch's records probably are: this many bytes past those at each position.
+/// Ordering is all arithmetic, so they are loaded meanwhile for nothing.
+struct Lookahead {
+  const void* const* records = nullptr;
+  std::size_t bytes = 0;
+};
+
 /// A batch of keys, gathered port by port, and their merged order.
 class Selection {
  public:
@@ -129,9 +136,10 @@ class Selection {
   }
 
   /// The batch's words in order, by the path that suits the number of ports.
-  [[nodiscard]] std::span<const std::uint64_t> merge() noexcept;
+  [[nodiscard]] std::span<const std::uint64_t> merge(Lookahead next = {}) noexcept;
   /// The same by a given path, which must be able to take this many ports.
-  [[nodiscard]] std::span<const std::uint64_t> merge(SelectionPath path) noexcept;
+  [[nodiscard]] std::span<const std::uint64_t> merge(SelectionPath path,
+                                                     Lookahead next = {}) noexcept;
 
   /// The mean length of a port's unbroken runs at the start of a merged batch.
   [[nodiscard]] std::size_t sample_run_length(std::span<const std::uint64_t> merged) const noexcept;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <tapeline/job/advise.hpp>
+
+#include "report/page.hpp"
+
+namespace tapeline::cli {
+
+/// The late share and the added delay against the hold, with a line for each feed.
+void add_advice_plots(perf::Page& page, const job::Advice& advice, double target);
+
+}  // namespace tapeline::cli

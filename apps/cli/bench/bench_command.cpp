@@ -1,0 +1,96 @@
+#include "bench/bench_command.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <iostream>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "bench/result_json.hpp"
+#include "bench/result_page.hpp"
+#include "messages.hpp"
+#include "report/hgrm.hpp"
+#include "report_file.hpp"
+#include "signals.hpp"
+
+namespace tapeline::cli {
+namespace {
+
+constexpr std::string_view name_field = "{name}";
+
+/// Where a contender's histogram goes, if anywhere.
+std::optional<std::string> hgrm_path(std::optional<std::string> path, std::string name) {
+  if (!path || path->find(name_field) == std::string::npos) {
+    return name == perf::our_name ? path : std::nullopt;
+  }
+  std::ranges::transform(name, name.begin(), [](char letter) {
+    return letter == ' ' ? '-' : static_cast<char>(std::tolower(letter));
+  });
+  return path->replace(path->find(name_field), name_field.size(), name);
+}
+
+// A signal ends it after the round, with the figures so far.
+perf::BenchResult measure(const perf::BenchOptions& options) {
+  job::Progress signalled;
+  signalled.drains = true;
+  const DrainOnSignal signals(signalled);
+  perf::BenchProgress progress{&signalled.stop};
+  const bool is_watched = ::isatty(STDERR_FILENO) != 0;
+  if (is_watched) {
+    progress.before_round = [](double rate, std::size_t round, std::size_t rounds) {
+      std::cerr << fmt::format("{} trades/s: round {} of {}\x1b[K\r", show_rate(rate), round + 1,
+                               rounds);
+    };
+  }
+  perf::BenchResult result = perf::run_bench(options, progress);
+  std::cerr << (is_watched ? "\x1b[K" : "");
+  if (signalled.stop) {
+    say("it was stopped early. These are the rounds so far.");
+  }
+  return result;
+}
+
+bool is_within(const BenchCommand::Bound& bound, const perf::Latency& latency) {
+  const LatencyPart& part = *std::ranges::find(latency_parts, bound.part, &LatencyPart::name);
+  const std::chrono::nanoseconds found(
+      (latency.*part.histogram)
+          .quantile(std::ranges::find(percentiles, bound.percentile, &Percentile::name)->share));
+  if (found > bound.most) {
+    say(fmt::format("--fail-above: the {} of {} is {}, which is above {}.", bound.percentile,
+                    bound.part == "total" ? "the latency" : part.title, job::show_duration(found),
+                    job::show_duration(bound.most)));
+  }
+  return found <= bound.most;
+}
+
+}  // namespace
+
+ExitCode run(const BenchCommand& command) {
+  job::check_reports(command.capture,
+                     {{"--html", command.html}, {"--svg", command.svg}, {"--hgrm", command.hgrm}});
+  const std::vector<BenchCommand::Bound> bounds = bounds_of(command);
+  const perf::BenchOptions options = options_of(command);
+  const std::optional<Baseline> baseline =
+      command.compare ? std::optional(read_baseline(*command.compare)) : std::nullopt;
+  const ReportFile html(command.html);
+  const ReportFile svg(command.svg);
+  static_cast<void>(ReportFile(hgrm_path(command.hgrm, perf::our_name)));
+
+  const perf::BenchResult result = measure(options);
+  const BenchReport report{&options, &result, command.capture.inputs, baseline};
+  html.write([&] { return bench_page(report); });
+  svg.write([&] { return perf::as_svg(percentile_plot(report, latency_parts.back())); });
+  for (const perf::Measured& one : result.main.contenders) {
+    ReportFile(hgrm_path(command.hgrm, one.name)).write([&] {
+      return perf::as_hgrm(one.latency.total);
+    });
+  }
+  print(command.json ? bench_json(report) : report.text());
+  const auto within = std::ranges::count_if(bounds, [&](const BenchCommand::Bound& bound) {
+    return is_within(bound, result.main.contenders.front().latency);
+  });
+  return within == std::ssize(bounds) ? ExitCode::done : ExitCode::failed;
+}
+
+}  // namespace tapeline::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tapeline/job/merge_job.hpp>
+
+#include "bench/bench.hpp"
+#include "exit_code.hpp"
+#include "flags.hpp"
+
+namespace tapeline::cli {
+
+struct BenchCommand {
+  /// What --fail-above asks of Tapeline at the main rate.
+  struct Bound {
+    std::string part;
+    std::string percentile;
+    std::chrono::nanoseconds most{};
+  };
+
+  perf::BenchOptions options;
+  /// These become options once all the flags are known.
+  std::optional<std::size_t> ports;
+  std::optional<DispatchStyle> dispatch;
+  std::optional<std::size_t> width;
+  std::vector<unsigned> cpus;
+  bool hold_is_off = false;
+  job::MergeJob capture;
+
+  bool json = false;
+  std::optional<std::string> html;
+  std::optional<std::string> svg;
+  std::optional<std::string> hgrm;
+  std::optional<std::string> compare;
+  std::vector<std::string> bounds;
+};
+
+void add_bench_flags(const Flags& flags, BenchCommand& command);
+/// These two throw job::UsageError. The first reads the capture, if there is one.
+[[nodiscard]] perf::BenchOptions options_of(const BenchCommand& command);
+[[nodiscard]] std::vector<BenchCommand::Bound> bounds_of(const BenchCommand& command);
+
+[[nodiscard]] ExitCode run(const BenchCommand& command);
+
+}  // namespace tapeline::cli

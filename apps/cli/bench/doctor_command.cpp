@@ -1,0 +1,65 @@
+#include "bench/doctor_command.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "bench/host_probes.hpp"
+#include "bench/result_json.hpp"
+#include "messages.hpp"
+
+namespace tapeline::cli {
+namespace {
+
+using detail::HostCheck;
+
+std::string report_of(const std::vector<HostCheck>& checks, std::ptrdiff_t findings) {
+  std::string text;
+  for (const auto& [name, value] : detail::describe_host()) {
+    text += fmt::format("{:<27}{}\n", name, value);
+  }
+  text += '\n';
+  for (const HostCheck& check : checks) {
+    text += fmt::format("{:<9}{:<18}{}\n", verdict_of(check), check.name, check.found);
+    if (!check.advice.empty()) {
+      text += fmt::format("{:<27}{}\n", "", check.advice);
+    }
+  }
+  return text +
+         fmt::format("\n{} of {} checks found something to change.\n", findings, checks.size());
+}
+
+}  // namespace
+
+std::string verdict_of(const HostCheck& check) {
+  if (check.verdict == HostCheck::Verdict::unknown) {
+    return "unknown";
+  }
+  return check.verdict == HostCheck::Verdict::ok ? "ok" : "change";
+}
+
+void add_doctor_flags(const Flags& flags, DoctorCommand& command) {
+  flags.parsed("--cpus", "LIST",
+               "Those that the run will have (default: the isolated ones, or all that are allowed)",
+               command.cpus, job::parse_cpus);
+  flags.parsed("--measure", "TIME|off", "How long to spin on each, for its jitter (default: 250ms)",
+               command.measure, job::parse_limit);
+  flags.toggle("--strict", "Exit 1 if there is anything to change", command.strict);
+  flags.toggle("--json", "Write the report as JSON", command.json);
+}
+
+ExitCode run(const DoctorCommand& command) {
+  const detail::Machine allowed = detail::this_machine();
+  const std::vector<unsigned> cpus = command.cpus.empty()
+                                         ? detail::likely_cpus(allowed)
+                                         : allowed.restricted_to(command.cpus).cpu_ids();
+  std::vector<HostCheck> checks = detail::check_host(allowed, cpus);
+  if (command.measure) {
+    std::ranges::copy(perf::probe_host(cpus, *command.measure), std::back_inserter(checks));
+  }
+  const auto findings = std::ranges::count(checks, HostCheck::Verdict::change, &HostCheck::verdict);
+  print(command.json ? doctor_json(checks) : report_of(checks, findings));
+  return command.strict && findings > 0 ? ExitCode::failed : ExitCode::done;
+}
+
+}  // namespace tapeline::cli

@@ -1,0 +1,122 @@
+#include "bench/result_json.hpp"
+
+#include <cerrno>
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include <tapeline/core/simd.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+
+#include "bench/doctor_command.hpp"
+#include "json.hpp"
+
+namespace tapeline::cli {
+namespace {
+
+Json host_json() {
+  Json host;
+  for (const auto& [name, value] : detail::describe_host()) {
+    host[name] = value;
+  }
+  host["simd"] = simd_target();
+  return host;
+}
+
+Json json_of(const detail::Histogram& histogram) {
+  Json json;
+  for (const Percentile& percentile : percentiles) {
+    json[percentile.name] = histogram.quantile(percentile.share);
+  }
+  return json;
+}
+
+Json json_of(const perf::RatePoint& point) {
+  Json contenders = Json::array();
+  for (const perf::Measured& one : point.contenders) {
+    Json& json = contenders.emplace_back(Json{{"name", one.name},
+                                              {"merges", one.merges},
+                                              {"samples", one.latency.total.count()},
+                                              {"late", one.late},
+                                              {"ratio", or_null(one.ratio)},
+                                              {"kept_up", one.kept_up},
+                                              {"saturated", one.is_saturated()}});
+    for (const LatencyPart& part : latency_parts) {
+      json[fmt::format("{}_ns", part.name)] = json_of(one.latency.*part.histogram);
+    }
+  }
+  return {{"rate", point.rate},
+          {"rounds", point.rounds},
+          {"trades", point.trades},
+          {"contenders", contenders}};
+}
+
+}  // namespace
+
+std::string bench_json(const BenchReport& report) {
+  const perf::BenchOptions& options = *report.options;
+  const perf::BenchResult& result = *report.result;
+  const perf::Engine& engine = options.engine;
+  Json json{{"version", TAPELINE_VERSION},
+            {"setup", report.setup()},
+            {"ports", result.ports},
+            {"path", report.path()},
+            {"burst", options.load.burst},
+            {"quiet_feed", options.load.has_quiet_feed},
+            {"captures", report.captures},
+            {"max_hold_ns", engine.hold ? Json(engine.hold->count()) : Json()},
+            {"dispatch", report.dispatch()},
+            {"width", engine.spread ? Json(engine.spread->width) : Json()},
+            {"stall_ns", options.stall.count()},
+            {"producer_cpu", result.cores.producer},
+            {"consumer_cpus", result.cores.consumer},
+            {"cache_line_ns", json_of(result.crossing)},
+            {"host", host_json()}};
+  json.update(json_of(result.main));
+  json["rates"] = Json::array();
+  for (const perf::RatePoint& point : result.by_rate) {
+    json["rates"].push_back(json_of(point));
+  }
+  json["remarks"] = report.remarks();
+  return text_of(json);
+}
+
+Baseline read_baseline(const std::string& path) {
+  std::ifstream file(path);
+  if (!file || (file.peek(), file.bad())) {
+    throw feeds::file_error(path, "read", errno);
+  }
+  try {
+    const Json json = Json::parse(file);
+    Baseline baseline{json.at("setup").get<std::string>()};
+    for (const Json& one : json.at("contenders")) {
+      for (const LatencyPart& part : latency_parts) {
+        for (const auto& figure : one.at(fmt::format("{}_ns", part.name)).items()) {
+          baseline
+              .figures[{one.at("name").get<std::string>(), std::string(part.name), figure.key()}] =
+              figure.value().get<std::int64_t>();
+        }
+      }
+    }
+    return baseline;
+  } catch (const Json::exception& error) {
+    const std::string_view why = error.what();
+    throw feeds::FeedError(
+        fmt::format("--compare {}: it is not a report of bench ({}). Save one with: tapeline bench "
+                    "--json > old.json",
+                    path, why.substr(why.find("] ") + 2)));
+  }
+}
+
+std::string doctor_json(const std::vector<detail::HostCheck>& checks) {
+  Json list = Json::array();
+  for (const detail::HostCheck& check : checks) {
+    list.push_back({{"name", check.name},
+                    {"verdict", verdict_of(check)},
+                    {"found", check.found},
+                    {"advice", check.advice.empty() ? Json() : Json(check.advice)}});
+  }
+  return text_of({{"host", host_json()}, {"checks", list}});
+}
+
+}  // namespace tapeline::cli

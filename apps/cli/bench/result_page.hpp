@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "bench/result_text.hpp"
+#include "report/plot.hpp"
+
+namespace tapeline::cli {
+
+[[nodiscard]] perf::Plot percentile_plot(const BenchReport& report, const LatencyPart& part);
+[[nodiscard]] std::string bench_page(const BenchReport& report);
+
+}  // namespace tapeline::cli

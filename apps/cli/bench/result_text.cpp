@@ -1,0 +1,209 @@
+#include "bench/result_text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <tapeline/pinning/detail/machine.hpp>
+
+namespace tapeline::cli {
+namespace {
+
+using perf::Measured;
+
+template <class Choice>
+std::string word_for(const Choice& choice, const job::Words<Choice>& words) {
+  return std::string(
+      std::ranges::find(words, choice, &job::Words<Choice>::value_type::second)->first);
+}
+
+std::string at(const detail::Histogram& histogram, double share) {
+  return show_nanoseconds(static_cast<double>(histogram.quantile(share)));
+}
+
+std::vector<std::string> row_of(std::string_view title, const auto& cell) {
+  std::vector<std::string> row{std::string(title)};
+  for (const Percentile& percentile : percentiles) {
+    row.emplace_back(cell(percentile));
+  }
+  return row;
+}
+
+std::vector<std::string> header_of(std::string_view title) {
+  return row_of(title, [](const Percentile& percentile) { return percentile.name; });
+}
+
+TextRows table_of(const LatencyPart& part, const perf::RatePoint& point) {
+  TextRows rows{header_of(part.title)};
+  const bool is_engine = part.name == "engine";
+  rows.front().emplace_back(is_engine ? "p50 ratio" : "");
+  for (const Measured& one : point.contenders) {
+    rows.push_back(
+        row_of(part.name == "wait" ? "any merge" : one.name, [&](const Percentile& percentile) {
+          return at(one.latency.*part.histogram, percentile.share);
+        }));
+    rows.back().push_back(is_engine && one.ratio ? fmt::format("{:.2f}x", *one.ratio) : "");
+    if (part.name == "wait") {
+      break;
+    }
+  }
+  return rows;
+}
+
+// The floors too, since a change in them is the host's and not the engine's.
+TextRows changes_of(const Baseline& baseline, const perf::RatePoint& point) {
+  TextRows rows{header_of("change from --compare")};
+  for (const Measured& one : point.contenders) {
+    for (const LatencyPart& part : latency_parts) {
+      const bool is_ours = one.name == perf::our_name;
+      if (is_ours ? part.name == "wait" : one.merges || part.name != "total") {
+        continue;
+      }
+      const auto change = [&](const Percentile& percentile) {
+        const auto old =
+            baseline.figures.find({one.name, std::string(part.name), std::string(percentile.name)});
+        if (old == baseline.figures.end() || old->second <= 0) {
+          return std::string();
+        }
+        const auto now =
+            static_cast<double>((one.latency.*part.histogram).quantile(percentile.share));
+        return fmt::format("{:+.0f}%", 100 * ((now / static_cast<double>(old->second)) - 1));
+      };
+      rows.push_back(
+          row_of(is_ours ? fmt::format("{}, {}", one.name, part.name) : one.name, change));
+      rows.back().emplace_back();
+    }
+  }
+  rows.front().emplace_back();
+  return rows;
+}
+
+}  // namespace
+
+std::string show_rate(double rate) {
+  if (rate >= 999'500) {
+    return fmt::format("{:g}M", std::stod(fmt::format("{:.3g}", rate / 1e6)));
+  }
+  return rate >= 999.5 ? fmt::format("{:.3g}k", rate / 1e3) : fmt::format("{:.3g}", rate);
+}
+
+std::string show_nanoseconds(double nanoseconds) {
+  return job::show_duration(std::chrono::nanoseconds(std::llround(nanoseconds)));
+}
+
+std::string BenchReport::path() const { return word_for(options->path, path_words); }
+
+std::string BenchReport::dispatch() const {
+  const auto& spread = options->engine.spread;
+  return word_for(spread ? std::optional(spread->style) : std::nullopt, dispatch_words);
+}
+
+std::string BenchReport::setup() const {
+  std::string text =
+      fmt::format("{} {} at {} trades/s, path {}", result->ports,
+                  result->ports == 1 ? "port" : "ports", show_rate(result->main.rate), path());
+  const auto add = [&text](bool applies, const std::string& words) {
+    text += applies ? ", " + words : "";
+  };
+  const perf::Engine& engine = options->engine;
+  add(!captures.empty(), fmt::format("timed as {}", fmt::join(captures, " and ")));
+  add(options->load.burst > 1, fmt::format("in bursts of {}", options->load.burst));
+  add(options->load.has_quiet_feed, "one feed quiet");
+  add(engine.hold.has_value(),
+      "a hold of " + job::show_duration(engine.hold.value_or(std::chrono::nanoseconds())));
+  add(engine.spread.has_value(),
+      fmt::format("{} to {} channels", dispatch(), engine.spread.value_or(perf::Spread()).width));
+  add(options->stall.count() > 0, "one stall of " + job::show_duration(options->stall));
+  return text;
+}
+
+std::vector<std::string> BenchReport::remarks() const {
+  const perf::RatePoint& main = result->main;
+  const detail::Histogram& crossing = result->crossing;
+  std::vector<unsigned> consumer = result->cores.consumer;
+  std::ranges::sort(consumer);
+  std::vector<std::string> all{
+      fmt::format("From CPU {} to CPU {}, where a cache line crossed in {} to {}.",
+                  result->cores.producer, detail::format_cpu_list(consumer), at(crossing, 0.05),
+                  at(crossing, 0.95)),
+      fmt::format("Checked: each contender delivered all {} trades of {} {} once, and each merge "
+                  "in order{}.",
+                  main.trades, main.rounds, main.rounds == 1 ? "round" : "rounds",
+                  std::ranges::any_of(main.contenders, &Measured::late) ? " or flagged late" : "")};
+  for (const Measured& one : main.contenders) {
+    if (one.late > 0) {
+      all.push_back(fmt::format("{} flagged {} late.", one.name, one.late));
+    }
+    if (one.is_saturated()) {
+      all.push_back(fmt::format("{} kept up with only {} trades/s, so its times are of a backlog.",
+                                one.name, show_rate(one.kept_up * main.rate)));
+    }
+  }
+  if (crossing.quantile(0.95) > 2 * crossing.quantile(0.05)) {
+    all.emplace_back(
+        "The cores moved apart during the run, as a virtual machine's do. Trust the ratios, which "
+        "are taken round by round.");
+  }
+  if (options->path != perf::BenchPath::memory || options->engine.spread) {
+    all.emplace_back("Boost and TBB only merge, in memory, so here they do less than Tapeline.");
+  }
+  if (const std::uint64_t count = main.contenders.front().latency.total.count(); count < 100'000) {
+    all.push_back(
+        fmt::format("{} samples are too few for a p99.99. Raise --duration or --rate.", count));
+  }
+  if (baseline && baseline->setup != setup()) {
+    all.push_back(fmt::format("The earlier run was not alike: {}.", baseline->setup));
+  }
+  return all;
+}
+
+std::vector<TextRows> BenchReport::percentile_tables() const {
+  std::vector<TextRows> tables(latency_parts.size());
+  std::ranges::transform(latency_parts, tables.begin(),
+                         [this](const LatencyPart& part) { return table_of(part, result->main); });
+  if (baseline) {
+    tables.push_back(changes_of(*baseline, result->main));
+  }
+  return tables;
+}
+
+TextRows BenchReport::rate_table() const {
+  TextRows rows{{"own time, p50 / p99"}};
+  for (const Measured& one : result->main.contenders) {
+    rows.front().push_back(one.name);
+  }
+  for (const perf::RatePoint& point : result->by_rate) {
+    std::vector<std::string>& row = rows.emplace_back(1, show_rate(point.rate) + " trades/s");
+    for (const Measured& column : result->main.contenders) {
+      const Measured* const one = point.find(column.name);
+      if (one == nullptr) {
+        row.emplace_back();
+      } else if (one->is_saturated()) {
+        row.push_back("full at " + show_rate(one->kept_up * point.rate));
+      } else {
+        row.push_back(at(one->latency.engine, 0.5) + " / " + at(one->latency.engine, 0.99));
+      }
+    }
+  }
+  return rows;
+}
+
+std::string BenchReport::text() const {
+  // One table, so that the columns line up.
+  TextRows rows{{}};
+  for (const TextRows& table : percentile_tables()) {
+    rows.insert(rows.end(), table.begin(), table.end());
+    rows.emplace_back();
+  }
+  std::string text = in_columns({{setup()}}) + in_columns(rows);
+  if (result->by_rate.size() > 1) {
+    text += in_columns(rate_table()) + '\n';
+  }
+  for (const std::string& remark : remarks()) {
+    text += in_columns({{remark}});
+  }
+  return text;
+}
+
+}  // namespace tapeline::cli

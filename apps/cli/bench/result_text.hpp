@@ -1,0 +1,75 @@
+#pragma once
+
+// A bench's results as sentences and tables, for the terminal and the page.
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/job/quantities.hpp>
+
+#include "bench/bench.hpp"
+#include "text_table.hpp"
+
+namespace tapeline::cli {
+
+struct Percentile {
+  std::string_view name;
+  double share;
+};
+inline constexpr std::array<Percentile, 6> percentiles{
+    {{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p99.9", 0.999}, {"p99.99", 0.9999}, {"max", 1}}};
+
+struct LatencyPart {
+  std::string_view name;
+  std::string_view title;
+  detail::Histogram perf::Latency::* histogram;
+};
+inline constexpr std::array<LatencyPart, 3> latency_parts{
+    {{"total", "from the scheduled send", &perf::Latency::total},
+     {"wait", "waiting for other feeds", &perf::Latency::wait},
+     {"engine", "the engine's own time", &perf::Latency::engine}}};
+
+inline const job::Words<perf::BenchPath> path_words{{"memory", perf::BenchPath::memory},
+                                                    {"shm", perf::BenchPath::shm},
+                                                    {"udp", perf::BenchPath::udp}};
+inline const job::Words<std::optional<DispatchStyle>> dispatch_words{
+    {"none", std::nullopt},
+    {"round_robin", DispatchStyle::round_robin},
+    {"hash", DispatchStyle::hash},
+    {"numeric", DispatchStyle::numeric},
+    {"broadcast", DispatchStyle::broadcast}};
+
+/// What an earlier run's JSON says of its main rate.
+struct Baseline {
+  std::string setup;
+  /// Nanoseconds, by contender, part and percentile.
+  std::map<std::array<std::string, 3>, std::int64_t> figures{};
+};
+
+struct BenchReport {
+  const perf::BenchOptions* options;
+  const perf::BenchResult* result;
+  std::vector<std::string> captures{};
+  std::optional<Baseline> baseline{};
+
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] std::string dispatch() const;
+  /// The load and the engine's settings. Runs with the same can be compared.
+  [[nodiscard]] std::string setup() const;
+  /// Where it ran, what was checked, and what makes the figures doubtful.
+  [[nodiscard]] std::vector<std::string> remarks() const;
+  /// One for each part of the latency at the main rate, and for the baseline.
+  [[nodiscard]] std::vector<TextRows> percentile_tables() const;
+  [[nodiscard]] TextRows rate_table() const;
+  [[nodiscard]] std::string text() const;
+};
+
+[[nodiscard]] std::string show_rate(double rate);
+[[nodiscard]] std::string show_nanoseconds(double nanoseconds);
+
+}  // namespace tapeline::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/live/udp_socket.hpp>
+
+namespace tapeline::perf {
+
+/// The producer's end of a path over loopback: each trade is a MoldUDP64 packet with one ITCH
+/// message, whose time and id are the trade's number.
+class PacketSource {
+ public:
+  [[nodiscard]] static feeds::UdpEndpoint any_loopback_port();
+  [[nodiscard]] static std::uint64_t number_in(const char* packet) noexcept;
+
+  /// Adds a line to a port's feed. Ports must come in order. Line A is sent first.
+  void connect(std::uint32_t port, const feeds::Address& address, int its_descriptor);
+
+  /// It refuses while the receiver's socket is half full, as a full ring would.
+  bool try_push(std::uint32_t port, const Trade& trade);
+  void close() noexcept { is_closed = true; }
+
+  alignas(2 * cache_line) std::atomic<bool> is_closed{false};
+
+ private:
+  struct Line {
+    feeds::UdpSocket socket;
+    int receiver;
+  };
+  struct Feed {
+    std::vector<Line> lines{};
+    std::uint64_t sent = 0;
+    bool has_room = true;
+  };
+
+  [[nodiscard]] static bool has_room(const Line& line) noexcept;
+
+  alignas(2 * cache_line) std::vector<Feed> feeds_;
+  std::vector<std::string> packets_ = make_packets();  // By symbol.
+
+  [[nodiscard]] static std::vector<std::string> make_packets();
+};
+
+}  // namespace tapeline::perf
