@@ -26,7 +26,8 @@ std::atomic<std::int64_t> first_asked{0};
 // `timeout` signals the command and then its group, so only a later signal means "at once".
 bool starts_or_awaits_a_drain(int signal) noexcept {
   job::Progress* const run = running.load();
-  if (run == nullptr || !run->drains || (signal != SIGINT && signal != SIGTERM && signal != SIGHUP)) {
+  if (run == nullptr || !run->drains ||
+      (signal != SIGINT && signal != SIGTERM && signal != SIGHUP)) {
     return false;
   }
   constexpr std::int64_t echo = 500'000'000;

@@ -14,6 +14,7 @@ class Verdict:
     measured: float | None
     unit: str
     met: bool
+    peer: str | None = None
 
 
 def ratio(result: Result, baseline: Result) -> float | None:
@@ -31,10 +32,16 @@ class FasterThan:
     factor: float
 
     def judge(self, results: list[Result]) -> Verdict:
-        ratios = (ratio(each, results[0]) for each in results if each.name.startswith(self.peer))
-        least = min((each for each in ratios if each is not None), default=None)
-        met = least is not None and least >= self.factor
-        return Verdict(f"{self.factor:g}x {self.peer}", least, "x", met)
+        ratios = [
+            (times, each.name)
+            for each in results
+            if each.name.startswith(self.peer) and (times := ratio(each, results[0])) is not None
+        ]
+        claim = f"{self.factor:g}x {self.peer}"
+        if not ratios:
+            return Verdict(claim, None, "x", met=False)
+        least, peer = min(ratios)
+        return Verdict(claim, least, "x", least >= self.factor, peer)
 
 
 @dataclass(frozen=True)

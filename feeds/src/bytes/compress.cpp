@@ -75,7 +75,8 @@ class CompressedSink final : public ByteSink {
 
 }  // namespace
 
-std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink, Compression compression, bool is_followed) {
+std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink, Compression compression,
+                                     bool is_followed) {
   if (compression == Compression::none) {
     return sink;
   }

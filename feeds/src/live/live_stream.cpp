@@ -47,7 +47,7 @@ void LiveStream::adopt(const Transport& transport) {
   arbiter_.emplace(transport,
                    LineArbiter::Options{.gap_wait = std::chrono::nanoseconds(options_.gap_wait),
                                         .from_first = options_.from_first,
- .trusts_heartbeats = true},
+                                        .trusts_heartbeats = true},
                    static_cast<ArbiterListener&>(*this));
   arbiter_->expire_only_before(Epoch::unsent);
   std::ranges::for_each(lines_, [this](const LineReport& /*line*/) { arbiter_->add_line(); });

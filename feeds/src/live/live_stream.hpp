@@ -99,7 +99,7 @@ class LiveStream final : private ArbiterListener {
   std::optional<Recovery> recovery_;
   Frame frame_;
   bool is_settled_ = false;  // The transport was named, or has carried messages.
-  bool has_news_ = false;  // The arbiter has had a packet since recovery last looked.
+  bool has_news_ = false;    // The arbiter has had a packet since recovery last looked.
 
   std::int64_t now_ = 0;
   std::optional<std::int64_t> heard_;
@@ -113,7 +113,7 @@ class LiveStream final : private ArbiterListener {
   std::uint64_t bytes_ = 0;
   std::vector<Gap> gaps_;
   std::uint64_t gap_count_ = 0;
-  std::uint64_t doubtful_ = 0;  // Packets that were dropped, and may have held trades.
+  std::uint64_t doubtful_ = 0;   // Packets that were dropped, and may have held trades.
   bool ends_malformed_ = false;  // No later number shows what the last such packet held.
   bool was_refused_ = false;
   std::string_view first_fault_;

@@ -12,7 +12,8 @@ namespace {
 
 class SharedTapeInput final : public LiveInput {
  public:
-  SharedTapeInput(FeedInput& input, const TradeSchema& schema, std::string name, Subscriber::Start start)
+  SharedTapeInput(FeedInput& input, const TradeSchema& schema, std::string name,
+                  Subscriber::Start start)
       : outlet_(input, schema, queue),
         name_(std::move(name)),
         tape_(Subscriber::open(name_, start)) {}

@@ -125,8 +125,9 @@ void take_live_options(InputSpec& input, PathOptions& split) {
   } else if (input.path.starts_with(shm_scheme)) {
     using Start = Subscriber::Start;
     input.shm = {shared_tape_name(input.path),
-                 parse_choice<Start>(input.path + ": start=", take(split, "start").value_or("oldest"),
-                                    {{"oldest", Start::oldest}, {"first", Start::first}, {"now", Start::now}})};
+                 parse_choice<Start>(
+                     input.path + ": start=", take(split, "start").value_or("oldest"),
+                     {{"oldest", Start::oldest}, {"first", Start::first}, {"now", Start::now}})};
   } else {
     throw UsageError(input.path +
                      ": this kind of URL cannot be read. Give udp://HOST:PORT, "

@@ -86,7 +86,8 @@ struct UdpFeedOptions {
 /// It waits for a publisher of that name, and ends when that one does.
 [[nodiscard]] std::unique_ptr<LiveInput> open_shared_tape(FeedInput& input,
                                                           const TradeSchema& schema,
-                                                          std::string name, Subscriber::Start start);
+                                                          std::string name,
+                                                          Subscriber::Start start);
 
 [[nodiscard]] bool is_sent_over_udp(Feed feed) noexcept;
 [[nodiscard]] bool can_be_recovered(Feed feed) noexcept;

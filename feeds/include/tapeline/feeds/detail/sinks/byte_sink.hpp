@@ -46,6 +46,7 @@ enum class Compression : std::uint8_t { none, gzip, zstd };
 /// Compresses what is written to `sink`. It writes nothing until it is given bytes or finished.
 /// If it `is_followed`, each write is a whole frame, which can be read at once and after a crash.
 [[nodiscard]] std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink,
-                                                   Compression compression, bool is_followed = false);
+                                                   Compression compression,
+                                                   bool is_followed = false);
 
 }  // namespace tapeline::feeds
