@@ -9,7 +9,7 @@ add_library(tapeline_rig STATIC
   bench/bench.cpp
   bench/graph_tail.cpp
   bench/host_probes.cpp
-  bench/load.cpp
+  bench/load.cpp bench/round_plan.cpp
   bench/merger_contenders.cpp
   bench/packet_source.cpp
   bench/peer_contenders.cpp

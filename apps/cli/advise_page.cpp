@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -16,18 +17,21 @@ using perf::Series;
 using Measure = std::function<double(const Advice::Outcome&)>;
 
 // More lines than this cannot be told apart, and the tables have them all.
-constexpr std::size_t most_feeds = 7;
+constexpr std::size_t most_feeds = 6;
 
 std::string show_share(double share) { return fmt::format("{:.3g}%", 100 * share); }
 
-// A logarithmic axis has no 0, so that hold is drawn a decade before the next.
-Axis hold_axis(const std::vector<Advice::Row>& rows) {
-  const auto first =
-      std::ranges::find_if(rows, [](const auto& row) { return row.hold.count() > 0; });
-  const double low = first == rows.end() ? 1000 : static_cast<double>(first->hold.count());
-  Axis axis = Axis::spanning(
-      "hold", low, std::max(low, static_cast<double>(rows.back().hold.count())), show_nanoseconds);
-  if (first != rows.begin()) {
+// A logarithmic axis has no 0, so that is drawn a decade below the least value.
+Axis axis_over(std::string title, const std::vector<Series>& all, double Series::Point::* place,
+               const Axis::Label& label) {
+  std::vector<double> values;
+  for (const Series& series : all) {
+    std::ranges::transform(series.points, std::back_inserter(values), place);
+  }
+  const bool has_zero = std::erase(values, 0.0) > 0;
+  const auto [low, high] = std::ranges::minmax(values.empty() ? std::vector{1.0} : values);
+  Axis axis = Axis::spanning(std::move(title), low, high, label);
+  if (has_zero) {
     axis.ticks.insert(axis.ticks.begin(), {axis.ticks.front().value / 10, "0"});
   }
   return axis;
@@ -58,22 +62,23 @@ void add_advice_plots(perf::Page& page, const Advice& advice, double target) {
     rows.insert(std::ranges::upper_bound(rows, advice.smallest->hold, {}, &Advice::Row::hold),
                 *advice.smallest);
   }
-  const Axis holds = hold_axis(rows);
   std::vector<Series> late = series_of(rows, advice, &Advice::Outcome::late_share, show_share);
+  const Axis holds = axis_over("hold", late, &Series::Point::x, show_nanoseconds);
   late.push_back(
-      {"the target", most_feeds, true, {{0, target}, {holds.ticks.back().value, target}}});
+      {"the target", most_feeds + 1, true, {{0, target}, {holds.ticks.back().value, target}}});
   page.plot({"Late trades", holds,
-             Axis::from_zero("share of trades", perf::range_of(late).second, show_share), late});
+             axis_over("share of trades", late, &Series::Point::y, show_share), late});
 
   const std::vector<Series> delays = series_of(
       rows, advice,
       [](const Advice::Outcome& one) { return static_cast<double>(one.p99_delay.count()); },
       show_nanoseconds);
-  const auto [low, high] = perf::range_of(delays);
-  page.plot(
-      {"Added delay at p99", holds,
-       Axis::spanning("delay", std::max(low, 1000.0), std::max(high, 1000.0), show_nanoseconds),
-       delays});
+  page.plot({"Added delay at p99", holds,
+             axis_over("delay", delays, &Series::Point::y, show_nanoseconds), delays});
+  if (advice.feeds.size() > most_feeds) {
+    page.paragraph(fmt::format("The plots show the first {} feeds, and the tables all {}.",
+                               most_feeds, advice.feeds.size()));
+  }
 }
 
 }  // namespace tapeline::cli

@@ -4,28 +4,14 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "bench/round_plan.hpp"
+
 namespace tapeline::perf {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-
-// Short enough that contenders meet the host in the same mood.
-constexpr Seconds usual_round{0.02};
-constexpr double most_in_a_round = 500'000;
-constexpr double usual_most_trades = 4'000'000;
-
-std::vector<Contender> contenders_for(const BenchOptions& options) {
-  std::vector<Contender> all;
-  if (options.path == BenchPath::udp) {
-    all = {tapeline_over_udp(options.engine), bare_recv_loop()};
-  } else {
-    all = {options.path == BenchPath::shm ? tapeline_over_shm(options.engine)
-                                          : tapeline_in_memory(options.engine)};
-  }
-  all.insert(all.end(), {bare_cache_line(), boost_with_a_heap(options.engine.hold),
-                         tbb_with_a_heap(options.engine.hold)});
-  return all;
-}
+// Seconds for each contender.
+constexpr double at_a_named_rate = 2;
+constexpr double in_a_sweep = 0.3;
 
 /// What the rounds at one rate have shown of one contender.
 class Tally {
@@ -79,14 +65,20 @@ class Bench {
     const std::vector<double> rates =
         options_->rates.empty() ? std::vector{usual_rate()} : options_->rates;
     for (const double rate : rates) {
+      if (const RoundPlan plan = plan_for(rate, at_a_named_rate); !plan.obstacle.empty()) {
+        throw std::invalid_argument(plan.obstacle);
+      }
+    }
+    for (const double rate : rates) {
       if (result_.by_rate.empty() || !is_stopped()) {
-        result_.by_rate.push_back(measure(rate, Seconds(2)));
+        result_.by_rate.push_back(measure(rate, plan_for(rate, at_a_named_rate)));
       }
     }
     result_.main = result_.by_rate.front();
     if (result_.main.contenders.front().latency.total.count() == 0) {
       throw std::runtime_error(
-          "every trade was held until its round ended. Lower --max-hold, or raise --rate.");
+          "every trade was held until its round ended. Lower --max-hold, or raise --round or "
+          "--duration.");
     }
     if (options_->sweeps) {
       sweep();
@@ -113,7 +105,11 @@ class Bench {
         const auto rate = static_cast<double>(step * decade);
         auto point = std::ranges::find(result_.by_rate, rate, &RatePoint::rate);
         if (point == result_.by_rate.end() && !is_stopped()) {
-          point = result_.by_rate.insert(point, measure(rate, Seconds(0.3)));
+          const RoundPlan plan = plan_for(rate, in_a_sweep);
+          if (!plan.obstacle.empty()) {
+            continue;
+          }
+          point = result_.by_rate.insert(point, measure_and_confirm(rate, plan));
         }
         if (is_stopped() || !drop_the_saturated(*point)) {
           return;
@@ -124,8 +120,9 @@ class Bench {
 
   /// Returns whether to go on. Tapeline stays to the end, as every ratio is to it.
   bool drop_the_saturated(const RatePoint& point) {
-    const auto fell_behind = [&point](const Contender& one) {
-      return point.find(one.name)->is_saturated();
+    const auto fell_behind = [&](const Contender& one) {
+      return point.find(one.name)->is_saturated() &&
+             (point.rate >= result_.main.rate || result_.main.find(one.name)->is_saturated());
     };
     contenders_.erase(std::remove_if(contenders_.begin() + 1, contenders_.end(), fell_behind),
                       contenders_.end());
@@ -136,34 +133,35 @@ class Bench {
                         [](const Contender& one) { return one.merges; }));
   }
 
-  /// Enough that most are released by other feeds or their hold, and not by the end.
-  [[nodiscard]] std::size_t trades_a_round(double rate, double in_all) const noexcept {
-    const Seconds hold = options_->engine.hold.value_or(std::chrono::nanoseconds(0));
-    const bool holds_often = options_->load.has_quiet_feed || options_->load.timing;
-    const double least =
-        std::max({std::min(in_all, 1000.0),
-                  holds_often ? 10 * hold.count() * rate : 40 * static_cast<double>(result_.ports),
-                  10 * static_cast<double>(options_->load.burst), 40.0,
-                  4 * Seconds(options_->stall).count() * rate});
-    const double usual = std::min({usual_round.count() * rate, in_all, most_in_a_round});
-    return static_cast<std::size_t>(std::min(std::max(least, usual), 8 * most_in_a_round));
+  [[nodiscard]] RoundPlan plan_for(double rate, double usual) const {
+    return RoundPlan::of(*options_, result_.ports, rate, usual);
   }
 
-  RatePoint measure(double rate, Seconds usual_duration) {
-    const double in_all = options_->duration
-                              ? Seconds(*options_->duration).count() * rate
-                              : std::min(usual_duration.count() * rate, usual_most_trades);
-    const std::size_t trades = trades_a_round(rate, in_all);
-    const auto rounds =
-        static_cast<std::size_t>(std::max(std::round(in_all / static_cast<double>(trades)), 1.0));
+  // A pause of the host's can pass for saturation, but seldom twice.
+  RatePoint measure_and_confirm(double rate, const RoundPlan& plan) {
+    const auto saturated_in = [](const RatePoint& point) {
+      return std::ranges::count_if(point.contenders, &Measured::is_saturated);
+    };
+    RatePoint first = measure(rate, plan);
+    if (saturated_in(first) == 0 || is_stopped()) {
+      return first;
+    }
+    RatePoint second = measure(rate, plan);
+    return std::move(saturated_in(second) < saturated_in(first) ? second : first);
+  }
+
+  RatePoint measure(double rate, const RoundPlan& plan) {
     std::vector<Tally> tallies(contenders_.begin(), contenders_.end());
-    RatePoint point{rate};
-    for (; point.rounds < rounds && (point.rounds == 0 || !is_stopped()); ++point.rounds) {
+    RatePoint point{.rate = rate,
+                    .round_length = std::chrono::nanoseconds(
+                        std::llround(1e9 * static_cast<double>(plan.trades) / rate))};
+    for (; point.rounds < plan.rounds && (point.rounds == 0 || !is_stopped()); ++point.rounds) {
       if (progress_->before_round) {
-        progress_->before_round(rate, point.rounds, rounds);
+        progress_->before_round(rate, point.rounds, plan.rounds);
       }
-      run_round(load_.next(trades, rate), point.rounds, tallies);
-      point.trades += trades;
+      const Schedule schedule = load_.next(plan.trades, rate, {point.rounds, plan.rounds});
+      run_round(schedule, point.rounds, tallies);
+      point.trades += schedule.due.size();
     }
     for (Tally& tally : tallies) {
       point.contenders.push_back(std::move(tally).finish());
@@ -181,8 +179,12 @@ class Bench {
     for (std::size_t turn = 0; turn < contenders_.size(); ++turn) {
       const std::size_t index = (round + turn) % contenders_.size();
       try {
-        medians[index] =
-            tallies[index].add(schedule, releasable, contenders_[index].run(schedule, rig));
+        const Emitted emitted = contenders_[index].run(schedule, rig);
+        // One thread sends in key order, and only sockets can change that.
+        if (emitted.late > 0 && contenders_[index].merges && options_->path != BenchPath::udp) {
+          throw std::runtime_error("it flagged trades as late that were sent in order");
+        }
+        medians[index] = tallies[index].add(schedule, releasable, emitted);
       } catch (const std::runtime_error& error) {
         throw std::runtime_error(contenders_[index].name + ": " + error.what());
       }
@@ -204,6 +206,19 @@ class Bench {
 const Measured* RatePoint::find(const std::string& name) const noexcept {
   const auto found = std::ranges::find(contenders, name, &Measured::name);
   return found == contenders.end() ? nullptr : &*found;
+}
+
+std::vector<Contender> contenders_for(const BenchOptions& options) {
+  std::vector<Contender> all;
+  if (options.path == BenchPath::udp) {
+    all = {tapeline_over_udp(options.engine), bare_recv_loop()};
+  } else {
+    all = {options.path == BenchPath::shm ? tapeline_over_shm(options.engine)
+                                          : tapeline_in_memory(options.engine)};
+  }
+  all.insert(all.end(), {bare_cache_line(), boost_with_a_heap(options.engine.hold),
+                         tbb_with_a_heap(options.engine.hold)});
+  return all;
 }
 
 BenchResult run_bench(const BenchOptions& options, const BenchProgress& progress) {

@@ -29,6 +29,8 @@ struct BenchOptions {
   bool sweeps = false;
   /// Of the schedule, for each contender at each rate.
   std::optional<std::chrono::nanoseconds> duration{};
+  /// For which one contender runs unbroken.
+  std::optional<std::chrono::nanoseconds> round{};
   /// Of each consumer, once at each rate.
   std::chrono::nanoseconds stall{};
   std::optional<TwoCores> cores{};
@@ -54,6 +56,7 @@ struct Measured {
 struct RatePoint {
   double rate = 0;
   std::size_t rounds = 0;
+  std::chrono::nanoseconds round_length{};
   std::uint64_t trades = 0;  ///< That each contender was sent, and delivered.
   /// Tapeline is first. A sweep leaves out those that fell behind at a lower rate.
   std::vector<Measured> contenders{};
@@ -77,7 +80,11 @@ struct BenchProgress {
   std::function<void(double rate, std::size_t round, std::size_t rounds)> before_round{};
 };
 
-/// Throws TooFewCores, or std::runtime_error if an output was not whole and in order.
+/// Tapeline is first.
+[[nodiscard]] std::vector<Contender> contenders_for(const BenchOptions& options);
+
+/// Throws TooFewCores, std::invalid_argument for a load that does not fit into rounds, or
+/// std::runtime_error if an output was not whole and in order.
 [[nodiscard]] BenchResult run_bench(const BenchOptions& options,
                                     const BenchProgress& progress = {});
 

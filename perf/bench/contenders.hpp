@@ -50,5 +50,7 @@ struct Engine {
 [[nodiscard]] Contender tbb_with_a_heap(Hold hold);
 
 inline constexpr const char* our_name = "Tapeline";
+inline constexpr const char* bare_line_name = "bare cache line";
+inline constexpr const char* bare_recv_name = "bare recv loop";
 
 }  // namespace tapeline::perf

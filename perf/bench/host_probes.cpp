@@ -1,6 +1,7 @@
 #include "bench/host_probes.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -47,7 +48,7 @@ HostCheck crossings_from(const std::vector<unsigned>& cpus) {
         "{} {:.0f}ns to CPU {}",
         other == 1 ? fmt::format("from CPU {}, a cache line takes", cpus[0]) : check.found + ',',
         times.emplace_back(median(samples)), cpus[other]);
-    check.verdict = std::ranges::min(times) < distant_crossing ? ok : change;
+    check.verdict = std::ranges::max(times) < distant_crossing ? ok : change;
   }
   if (check.verdict == change) {
     check.advice =
@@ -60,9 +61,16 @@ HostCheck crossings_from(const std::vector<unsigned>& cpus) {
 }  // namespace
 
 std::vector<HostCheck> probe_host(std::vector<unsigned> cpus, std::chrono::nanoseconds duration) {
-  cpus.resize(std::min(cpus.size(), most_cpus));
-  std::vector<HostCheck> checks(cpus.size());
-  std::ranges::transform(cpus, checks.begin(),
+  std::vector<HostCheck> checks;
+  // The highest are those that it suggests isolating.
+  if (cpus.size() > most_cpus) {
+    const auto kept = cpus.end() - most_cpus;
+    checks.push_back({"jitter", unknown,
+                      fmt::format("CPUs {} were not measured; name up to {} with --cpus",
+                                  detail::format_cpu_list({cpus.begin(), kept}), most_cpus)});
+    cpus.erase(cpus.begin(), kept);
+  }
+  std::ranges::transform(cpus, std::back_inserter(checks),
                          [duration](unsigned cpu) { return jitter_of(cpu, duration); });
   checks.push_back(crossings_from(cpus));
   return checks;

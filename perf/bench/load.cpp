@@ -35,21 +35,43 @@ std::size_t Load::ports() const noexcept {
          (shape_->has_quiet_feed ? 1 : 0);
 }
 
-Schedule Load::next(std::size_t trades, double rate) {
-  Schedule schedule;
-  if (const std::optional<Timing>& timing = shape_->timing) {
-    const double stretch = recorded_rate_ / rate / nanoseconds_a_tick();
-    for (double time = 0; schedule.due.size() < trades;) {
-      schedule.add(static_cast<std::int64_t>(time), timing->arrivals[position_].feed);
-      position_ = (position_ + 1) % timing->arrivals.size();
-      time += pause_before(*timing, position_) * stretch;
-    }
-  } else {
-    schedule = Schedule::even(trades, shape_->ports, 1e9 / rate / nanoseconds_a_tick(), ++seed_,
-                              shape_->burst);
-  }
+Schedule Load::next(std::size_t trades, double rate, Round round) {
+  Schedule schedule = shape_->timing
+                          ? next_window(trades, rate, round)
+                          : Schedule::even(trades, shape_->ports, 1e9 / rate / nanoseconds_a_tick(),
+                                           ++seed_, shape_->burst);
   schedule.ports = ports();
   return schedule;
 }
+
+// NOLINTBEGIN(bugprone-unchecked-optional-access): these two are called only with a timing
+Schedule Load::next_window(std::size_t trades, double rate, Round round) {
+  if (round.number == 0) {
+    position_ = 0;
+    time_ = 0;
+  }
+  const std::vector<Timing::Arrival>& arrivals = shape_->timing->arrivals;
+  const double window = static_cast<double>(trades) * 1e9 / recorded_rate_;
+  const double stride = std::max(window, static_cast<double>(arrivals.size()) * 1e9 /
+                                             recorded_rate_ / static_cast<double>(round.of));
+  const double start = (static_cast<double>(round.number) * stride) + ((stride - window) / 2);
+  while (time_ < start) {
+    advance();
+  }
+  const double stretch = recorded_rate_ / rate / nanoseconds_a_tick();
+  Schedule schedule;
+  for (const double first = time_;
+       schedule.due.empty() || (time_ < start + window && schedule.due.size() < most_in_a_round);
+       advance()) {
+    schedule.add(static_cast<std::int64_t>((time_ - first) * stretch), arrivals[position_].feed);
+  }
+  return schedule;
+}
+
+void Load::advance() noexcept {
+  position_ = (position_ + 1) % shape_->timing->arrivals.size();
+  time_ += pause_before(*shape_->timing, position_);
+}
+// NOLINTEND(bugprone-unchecked-optional-access)
 
 }  // namespace tapeline::perf

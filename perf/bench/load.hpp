@@ -28,6 +28,13 @@ struct LoadShape {
   std::optional<Timing> timing{};
 };
 
+struct Round {
+  std::size_t number = 0;
+  std::size_t of = 1;
+};
+
+inline constexpr std::size_t most_in_a_round = 4'000'000;
+
 /// Deals out schedules, each different from the last.
 class Load {
  public:
@@ -37,16 +44,21 @@ class Load {
   [[nodiscard]] std::size_t ports() const noexcept;
   /// The timing's own trades a second, with its long pauses cut.
   [[nodiscard]] double recorded_rate() const noexcept { return recorded_rate_; }
-  /// A timing goes round and round, stretched so that its mean is `rate`.
-  [[nodiscard]] Schedule next(std::size_t trades, double rate);
+  /// A timing is stretched so that its mean is `rate`. Its rounds then last as long as `trades`
+  /// would on average, and are spread evenly over it, or go round and round if it is too short.
+  [[nodiscard]] Schedule next(std::size_t trades, double rate, Round round);
 
   /// Threads that spin are no colder after a longer pause than after this one.
   static constexpr std::chrono::milliseconds longest_pause{10};
 
  private:
+  [[nodiscard]] Schedule next_window(std::size_t trades, double rate, Round round);
+  void advance() noexcept;
+
   const LoadShape* shape_;
   std::uint64_t seed_ = 0;
   std::size_t position_ = 0;
+  double time_ = 0;  // Of the arrival at that position, in nanoseconds.
   double recorded_rate_ = 0;
 };
 

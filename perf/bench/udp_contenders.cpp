@@ -101,7 +101,7 @@ Contender tapeline_over_udp(const Engine& engine, std::size_t lines) {
 }
 
 Contender bare_recv_loop(std::size_t lines) {
-  return {"bare recv loop", false, [lines](const Schedule& schedule, const Rig& rig) {
+  return {bare_recv_name, false, [lines](const Schedule& schedule, const Rig& rig) {
             BareLoop path(schedule, lines);
             return run_open_loop(path, schedule, rig);
           }};

@@ -16,7 +16,7 @@ h1 { font-size: 1.6em } h2 { font-size: 1.2em; margin-top: 2em }
 div { overflow-x: auto; margin: 1em 0 } svg { max-width: 100%; height: auto }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .3em .6em; border-bottom: 1px solid #e3e3e3 }
-th { border-color: #888 } p, .facts td + td { overflow-wrap: anywhere }
+th { border-color: #888 } p, .facts td:last-child { overflow-wrap: anywhere }
 .figures :is(th, td) + * { text-align: right; white-space: nowrap }
 .figures th:first-child { width: 34% }
 )";

@@ -41,8 +41,7 @@ double along(const Axis& axis, double value) {
   const double low = axis.ticks.front().value;
   const double high = axis.ticks.back().value;
   value = std::clamp(value, low, high);
-  return axis.is_logarithmic ? std::log(value / low) / std::log(high / low)
-                             : (value - low) / (high - low);
+  return std::log(value / low) / std::log(high / low);
 }
 double x_of(const Plot& plot, double value) {
   return left + (along(plot.x, value) * (right - left));
@@ -128,16 +127,6 @@ Axis Axis::spanning(std::string title, double low, double high, const Label& lab
   Axis axis{std::move(title), {{value, label(value)}}};
   while (axis.ticks.size() < 2 || value < high * (1 - 1e-9)) {
     value = after(value);
-    axis.ticks.push_back({value, label(value)});
-  }
-  return axis;
-}
-
-Axis Axis::from_zero(std::string title, double high, const Label& label) {
-  const double step = round_up((high > 0 ? high : 1) / 6);
-  Axis axis{std::move(title), {}, false};
-  while (axis.ticks.size() < 2 || axis.ticks.back().value < high) {
-    const double value = static_cast<double>(axis.ticks.size()) * step;
     axis.ticks.push_back({value, label(value)});
   }
   return axis;

@@ -8,6 +8,7 @@
 
 namespace tapeline::perf {
 
+/// Logarithmic.
 struct Axis {
   struct Tick {
     double value = 0;
@@ -15,15 +16,12 @@ struct Axis {
   };
   using Label = std::function<std::string(double)>;
 
-  /// Logarithmic, with round ends that take in `low` and `high`, which must be above 0.
+  /// With round ends that take in `low` and `high`, which must be above 0.
   [[nodiscard]] static Axis spanning(std::string title, double low, double high,
                                      const Label& label);
-  /// Linear, from 0 to a round number that is not below `high`.
-  [[nodiscard]] static Axis from_zero(std::string title, double high, const Label& label);
 
   std::string title;
   std::vector<Tick> ticks{};  ///< Ascending. The first and the last are its ends.
-  bool is_logarithmic = true;
 };
 
 struct Series {

@@ -59,7 +59,11 @@ class Checks {
                   format_cpu_list(all_of(allowed_->cpu_ids(), isolated_)) + ", with --cpus " +
                   format_cpu_list(isolated_) + "."};
     }
-    const std::string list = format_cpu_list(to_set_aside());
+    if (cpus_ == Cpus{0} && online_.size() > 1) {
+      return {name, change, "CPU 0 does the kernel's own work, and keeps its timer tick",
+              "Choose another, and isolate that."};
+    }
+    const std::string list = format_cpu_list(without(to_set_aside(), {0}));
     if (!shared.empty()) {
       return {name, change, "none, so other work may run on " + named(shared),
               "Boot with isolcpus=" + list + " nohz_full=" + list + " rcu_nocbs=" + list + "."};
@@ -76,13 +80,18 @@ class Checks {
     Cpus others;
     bool is_told = false;
     for (const unsigned cpu : cpus_) {
-      const Cpus core = files_.cpus(folder_of(cpu) / "topology/thread_siblings_list");
+      const Cpus core = siblings_of(cpu);
       is_told = is_told || !core.empty();
       others = all_of(others, without(core, {cpu}));
     }
     const char* const name = "SMT siblings";
     if (!is_told) {
       return {name, unknown, "the kernel does not say"};
+    }
+    const Cpus first_core = siblings_of(cpus_.front());
+    if (cpus_.size() > 1 && without(cpus_, first_core).empty()) {
+      return {name, change, named(cpus_) + " are threads of one core",
+              "Choose one CPU from each core, as `tapeline plan` does."};
     }
     if (const Cpus busy = without(others, isolated_); !busy.empty()) {
       return {name, change, "other work may share a core, on " + named(busy),
@@ -154,7 +163,7 @@ class Checks {
     if (!least) {
       return {"CPU quota", ok, "none"};
     }
-    const bool can_throttle = *least < static_cast<double>(allowed_->cpus.size());
+    const bool can_throttle = *least < static_cast<double>(cpus_.size());
     return {"CPU quota", can_throttle ? change : ok, rounded(100 * *least) + "% of one CPU",
             can_throttle ? "Spinning threads will be stopped for milliseconds at a time. Remove "
                            "the limit (cpu.max, or docker's --cpus), and use a cpuset instead."
@@ -228,6 +237,9 @@ class Checks {
   [[nodiscard]] static fs::path folder_of(unsigned cpu) {
     return fs::path(cpu_folder) / ("cpu" + std::to_string(cpu));
   }
+  [[nodiscard]] Cpus siblings_of(unsigned cpu) const {
+    return files_.cpus(folder_of(cpu) / "topology/thread_siblings_list");
+  }
   [[nodiscard]] static Cpus all_of(const Cpus& these, const Cpus& those) {
     Cpus both;
     std::ranges::set_union(these, those, std::back_inserter(both));
@@ -240,7 +252,7 @@ class Checks {
 
   /// The kernel needs somewhere to run, so of all a host's CPUs it suggests the upper half.
   [[nodiscard]] Cpus to_set_aside() const {
-    const bool are_all = without(online_, cpus_).empty();
+    const bool are_all = online_ == cpus_;
     return {cpus_.begin() + (are_all ? std::ssize(cpus_) / 2 : 0), cpus_.end()};
   }
 

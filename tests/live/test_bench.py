@@ -79,7 +79,12 @@ class Bench(LiveTest):
         self.assertEqual(
             (round(float(last[0]) * 1000), int(last[2])), (ours["total_ns"]["max"], ours["samples"])
         )
+        part = self.report(*inputs, "--duration", "3ms", "--rate", "20k", "--max-hold", "100us")
+        self.assertIn("% of the capture's trades", " ".join(part["remarks"]))
         self.assertIn("an input", self.finish("bench", *inputs, "--svg", name, status=2).err)
+        (self.folder / name).rename(self.folder / "tapeline.pcap")
+        flags = "--capture", "tapeline.pcap", "--hgrm", "{name}.pcap"
+        self.assertIn("an input", self.finish("bench", *flags, status=2).err)
 
     def test_a_sweep_ends_once_tapeline_falls_behind(self):
         rates = self.report("--rate", "sweep", "--path", "udp", "--duration", "2ms")["rates"]
@@ -96,6 +101,14 @@ class Bench(LiveTest):
         self.assertRegex(run.out, r"Tapeline, total +-100%")
         self.assertIn("not alike", run.out)
         self.assertIn("above 1us", run.err)
+
+    def test_a_bound_holds_at_every_listed_rate_and_another_host_is_noticed(self):
+        old = self.report(*BRIEF) | {"place": "CPU 8 to CPU 9 of another"}
+        (self.folder / "old.json").write_text(json.dumps(old))
+        flags = "--rate", "20k,30k", "--round", "5ms", "--fail-above", "p50=1ns", "--compare"
+        run = self.finish("bench", "--duration", "10ms", *flags, "old.json", status=1)
+        self.assertEqual(re.findall(r"at (\w+) trades/s", run.err), ["20k", "30k"])
+        self.assertRegex(run.out, r"(?s)of 2 rounds.*not alike.*of another")
 
     def test_a_signal_gives_the_rounds_so_far(self):
         run = self.start("bench", "--duration", "1h", "--rate", "100k", "--json")
@@ -118,6 +131,12 @@ class Refusals(LiveTest):
             (["--cpus", "0,60000"], 2, "not available"),
             (["--fail-above", "p98=1us"], 2, "p99.9"),
             (["--html", "a", "--svg", "a"], 2, "another file"),
+            (["--compare", "other.json", "--hgrm", "other.json"], 2, "another file"),
+            (["--hgrm", "{name}/h.hgrm"], 1, "cannot write"),
+            (["--capture", "udp://127.0.0.1:9"], 2, "Record the feed"),
+            (["--cpus", "0-2"], 2, "--dispatch"),
+            (["--ports", "1024", "--rate", "1k"], 2, "--duration 41s"),
+            (["--stall", "3s"], 2, "Lower --stall or --rate"),
             (["--capture", "one.csv"], 2, "span no time"),
             (["--compare", "other.json"], 1, "not a report of bench"),
             (["--compare", "."], 1, "cannot read"),
@@ -141,6 +160,7 @@ class Doctor(LiveTest):
         )
         self.assertIn("taskset", checks["allowed CPUs"]["advice"])
         self.assertEqual(on_one_cpu("doctor", "--strict", "--measure", "off").returncode, 1)
+        self.assertIn("1ms or more", self.finish("doctor", "--measure", "0", status=2).err)
 
     @unittest.skipIf(len(CPUS) < 2, "it needs two CPUs")
     def test_it_times_a_cache_line(self):

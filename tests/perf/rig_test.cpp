@@ -37,10 +37,25 @@ TEST(Schedule, ATimingIsStretchedAndGoesRoundWithItsLongPausesCut) {
                         .timing = Timing{2, {{0, 1}, {5'000'000, 0}, {3'600'000'000'000, 1}}}};
   Load load(shape);
   EXPECT_DOUBLE_EQ(load.recorded_rate(), 200);
-  const Schedule schedule = load.next(5, 400);
+  const Schedule schedule = load.next(5, 400, {});
   EXPECT_EQ(schedule.ports, 3U);
   EXPECT_THAT(schedule.port, ElementsAre(1, 0, 1, 1, 0));
   EXPECT_NEAR(static_cast<double>(schedule.due[2]) * nanoseconds_a_tick(), 7'500'000, 10);
+}
+
+TEST(Schedule, RoundsOfATimingAreOfEqualLengthAndSpreadOverAllOfIt) {
+  LoadShape shape{.timing = Timing{2}};
+  // A slow half on one feed, and a busy half on the other.
+  for (std::int64_t time = 0; time < 2'000'000; time += time < 1'000'000 ? 10'000 : 100) {
+    shape.timing->arrivals.push_back({time, time < 1'000'000 ? 0U : 1U});
+  }
+  Load load(shape);
+  for (int pass = 0; pass < 2; ++pass) {
+    EXPECT_THAT(load.next(1010, 1e6, {0, 2}).port,
+                testing::AllOf(testing::Each(0U), testing::SizeIs(20)));
+    EXPECT_THAT(load.next(1010, 1e6, {1, 2}).port,
+                testing::AllOf(testing::Each(1U), testing::SizeIs(2000)));
+  }
 }
 
 TEST(Latency, SplitsIntoWaitingAndTheEngine) {
@@ -124,7 +139,6 @@ TEST(Page, AxesEndOnRoundNumbers) {
   const auto label = [](double value) { return (std::ostringstream() << value).str(); };
   EXPECT_EQ(ticks_of(Axis::spanning("", 70, 600, label)), "50 100 200 500 1000 ");
   EXPECT_EQ(ticks_of(Axis::spanning("", 70, 60'000, label)), "10 100 1000 10000 100000 ");
-  EXPECT_EQ(ticks_of(Axis::from_zero("", 0.07, label)), "0 0.02 0.04 0.06 0.08 ");
 }
 
 TEST(Arrivals, RefusesAnOutputThatIsNotTheInputWholeAndInOrder) {

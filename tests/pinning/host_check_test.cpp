@@ -37,9 +37,10 @@ KernelTree tuned_host() {
           {"proc/irq/41/smp_affinity_list", "0-7"}};
 }
 
-/// The checks that are not ok, for a run on CPUs 4 and 6.
+/// The checks that are not ok.
 std::string findings_on(const KernelTree& changes, KernelTree files = tuned_host(),
-                        const char* allowed = "core:4 pu:2") {
+                        const char* allowed = "core:4 pu:2",
+                        const std::vector<unsigned>& cpus = {6, 4}) {
   std::string root = testing::TempDir() + "host-XXXXXX";
   EXPECT_NE(::mkdtemp(root.data()), nullptr);
   for (const auto& [name, text] : changes) {
@@ -51,7 +52,7 @@ std::string findings_on(const KernelTree& changes, KernelTree files = tuned_host
     std::ofstream(path) << text << '\n';
   }
   std::string findings;
-  for (const HostCheck& check : check_host(other_machine(allowed), {6, 4}, root)) {
+  for (const HostCheck& check : check_host(other_machine(allowed), cpus, root)) {
     EXPECT_EQ(check.advice.empty(), check.verdict != HostCheck::Verdict::change) << check.name;
     if (check.verdict == HostCheck::Verdict::change) {
       findings += check.name + ": " + check.found + ". " + check.advice;
@@ -96,6 +97,16 @@ TEST(HostCheck, EachFindingSaysWhatToChange) {
     EXPECT_THAT(findings_on(changes), HasSubstr(words));
   }
   EXPECT_THAT(findings_on({}, tuned_host(), "core:1 pu:2"), HasSubstr("CPUs 0-1, on 1 core."));
+}
+
+TEST(HostCheck, TheAdviceFitsTheRunsOwnCpus) {
+  const auto findings_for = [](const std::vector<unsigned>& cpus) {
+    return findings_on({{cpu_root + "isolated", ""}}, tuned_host(), "core:4 pu:2", cpus);
+  };
+  EXPECT_THAT(findings_for({0}), HasSubstr("Choose another"));
+  EXPECT_THAT(findings_for({0, 4}), HasSubstr("isolcpus=4 nohz_full=4 "));
+  EXPECT_THAT(findings_for({4, 5}), HasSubstr("CPUs 4-5 are threads of one core"));
+  EXPECT_EQ(findings_on({{"sys/fs/cgroup/desk/cpu.max", "300000 100000"}}), "");
 }
 
 TEST(HostCheck, ARunIsLikelyToTakeTheIsolatedCpus) {

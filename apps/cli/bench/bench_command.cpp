@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <iostream>
+#include <map>
+#include <stdexcept>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -43,7 +45,12 @@ perf::BenchResult measure(const perf::BenchOptions& options) {
                                rounds);
     };
   }
-  perf::BenchResult result = perf::run_bench(options, progress);
+  perf::BenchResult result;
+  try {
+    result = perf::run_bench(options, progress);
+  } catch (const std::invalid_argument& error) {
+    throw job::UsageError(error.what());
+  }
   std::cerr << (is_watched ? "\x1b[K" : "");
   if (signalled.stop) {
     say("it was stopped early. These are the rounds so far.");
@@ -51,13 +58,15 @@ perf::BenchResult measure(const perf::BenchOptions& options) {
   return result;
 }
 
-bool is_within(const BenchCommand::Bound& bound, const perf::Latency& latency) {
+bool is_within(const BenchCommand::Bound& bound, const perf::RatePoint& point) {
+  const perf::Latency& latency = point.contenders.front().latency;
   const LatencyPart& part = *std::ranges::find(latency_parts, bound.part, &LatencyPart::name);
   const std::chrono::nanoseconds found(
       (latency.*part.histogram)
           .quantile(std::ranges::find(percentiles, bound.percentile, &Percentile::name)->share));
   if (found > bound.most) {
-    say(fmt::format("--fail-above: the {} of {} is {}, which is above {}.", bound.percentile,
+    say(fmt::format("--fail-above: at {} trades/s, the {} of {} is {}, which is above {}.",
+                    show_rate(point.rate), bound.percentile,
                     bound.part == "total" ? "the latency" : part.title, job::show_duration(found),
                     job::show_duration(bound.most)));
   }
@@ -67,30 +76,43 @@ bool is_within(const BenchCommand::Bound& bound, const perf::Latency& latency) {
 }  // namespace
 
 ExitCode run(const BenchCommand& command) {
-  job::check_reports(command.capture,
-                     {{"--html", command.html}, {"--svg", command.svg}, {"--hgrm", command.hgrm}});
   const std::vector<BenchCommand::Bound> bounds = bounds_of(command);
+  std::vector<std::pair<std::string, std::optional<std::string>>> paths{
+      {"--compare", command.compare}, {"--html", command.html}, {"--svg", command.svg}};
+  const std::vector<perf::Contender> contenders = perf::contenders_for(command.options);
+  for (const perf::Contender& one : contenders) {
+    paths.emplace_back("--hgrm", hgrm_path(command.hgrm, one.name));
+  }
+  job::check_reports(command.capture, paths);
   const perf::BenchOptions options = options_of(command);
   const std::optional<Baseline> baseline =
       command.compare ? std::optional(read_baseline(*command.compare)) : std::nullopt;
   const ReportFile html(command.html);
   const ReportFile svg(command.svg);
-  static_cast<void>(ReportFile(hgrm_path(command.hgrm, perf::our_name)));
+  std::map<std::string, ReportFile> histograms;
+  for (const perf::Contender& one : contenders) {
+    histograms.try_emplace(one.name, hgrm_path(command.hgrm, one.name));
+  }
 
   const perf::BenchResult result = measure(options);
-  const BenchReport report{&options, &result, command.capture.inputs, baseline};
+  const BenchReport report{&options, &result, &command.capture, baseline};
   html.write([&] { return bench_page(report); });
   svg.write([&] { return perf::as_svg(percentile_plot(report, latency_parts.back())); });
   for (const perf::Measured& one : result.main.contenders) {
-    ReportFile(hgrm_path(command.hgrm, one.name)).write([&] {
-      return perf::as_hgrm(one.latency.total);
-    });
+    histograms.at(one.name).write([&] { return perf::as_hgrm(one.latency.total); });
   }
   print(command.json ? bench_json(report) : report.text());
-  const auto within = std::ranges::count_if(bounds, [&](const BenchCommand::Bound& bound) {
-    return is_within(bound, result.main.contenders.front().latency);
-  });
-  return within == std::ssize(bounds) ? ExitCode::done : ExitCode::failed;
+  std::size_t broken = 0;
+  // A sweep's own rates are meant to saturate.
+  for (const perf::RatePoint& point : result.by_rate) {
+    if (point.rate == result.main.rate || std::ranges::count(options.rates, point.rate) > 0) {
+      broken +=
+          bounds.size() -
+          static_cast<std::size_t>(std::ranges::count_if(
+              bounds, [&](const BenchCommand::Bound& bound) { return is_within(bound, point); }));
+    }
+  }
+  return broken == 0 ? ExitCode::done : ExitCode::failed;
 }
 
 }  // namespace tapeline::cli

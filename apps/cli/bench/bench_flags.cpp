@@ -79,6 +79,8 @@ void add_load_flags(const Flags& flags, BenchCommand& command) {
   flags.text("--to", "TIME", "Of the capture", command.capture.to);
   flags.parsed("--duration", "TIME", "For each contender at each rate (default: up to 2s)",
                options.duration, time_up_to(24h));
+  flags.parsed("--round", "TIME", "For which each runs unbroken, in its turn (default: 20ms)",
+               options.round, time_up_to(1h));
   flags.parsed("--stall", "TIME", "Stop each consumer once for this long, to see how it shows",
                options.stall, time_up_to(10s));
 }
@@ -98,7 +100,7 @@ void add_engine_flags(const Flags& flags, BenchCommand& command) {
                command.dispatch);
   flags.parsed("--width", "N", "Its channels (default: 4)", command.width, count_up_to(64));
   flags.parsed("--cpus", "LIST",
-               "The producer's, the consumer's, and any more for a graph (default: as it places)",
+               "The producer's, the consumer's, and any more for a graph (default: two near ones)",
                command.cpus, job::parse_cpus);
 }
 
@@ -106,7 +108,7 @@ void add_result_flags(const Flags& flags, BenchCommand& command) {
   flags.toggle("--json", "Write the report as JSON", command.json);
   flags.text("--html", "FILE", "Also a page with plots. With no --rate, it sweeps", command.html);
   flags.text("--svg", "FILE", "Also the plot of the engine's own time", command.svg);
-  flags.text("--hgrm", "FILE", "Also Tapeline's histogram; with {name} in it, each contender's",
+  flags.text("--hgrm", "FILE", "Also Tapeline's histogram, in us; with {name}, each contender's",
              command.hgrm);
   flags.text("--compare", "OLD.json", "Show the change from an earlier --json", command.compare);
   flags.repeated("--fail-above", "p99=5us",
@@ -162,11 +164,19 @@ perf::BenchOptions options_of(const BenchCommand& command) {
   refuse_if(load.has_quiet_feed && command.ports == 1,
             "--quiet-feed silences one of the ports. Give --ports 2 or more.");
   refuse_if(needs_hold && command.hold_is_off,
-            "with --max-hold off, a quiet feed would stop the merge. Give a time, such as 200us.");
+            "--capture and --quiet-feed need a hold, or a feed that falls silent would stop the "
+            "merge. Give --max-hold a time, such as 200us.");
+  refuse_if(std::ranges::any_of(command.capture.inputs,
+                                [](const std::string& input) {
+                                  return input.starts_with("udp://") || input.starts_with("shm://");
+                                }),
+            "--capture takes files. Record the feed first, with merge -o day.tape.");
   refuse_if(command.width && !command.dispatch,
             "--width is that of a region. Choose its style with --dispatch.");
   refuse_if(command.cpus.size() == 1,
             "--cpus: name two, the producer's and then the consumer's, as in 2,4.");
+  refuse_if(command.cpus.size() > 2 && !command.dispatch && options.path != perf::BenchPath::udp,
+            "--cpus: only a graph uses more than two. Name two, or add --dispatch.");
   refuse_if(options.duration == 0ns, "--duration: nothing can be measured in no time. Try 1s.");
 
   load.ports = command.ports.value_or(2) - (load.has_quiet_feed ? 1 : 0);

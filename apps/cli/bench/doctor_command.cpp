@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/job/usage_error.hpp>
+
 #include "bench/host_probes.hpp"
 #include "bench/result_json.hpp"
 #include "messages.hpp"
@@ -49,6 +51,9 @@ void add_doctor_flags(const Flags& flags, DoctorCommand& command) {
 }
 
 ExitCode run(const DoctorCommand& command) {
+  if (command.measure && *command.measure < std::chrono::milliseconds(1)) {
+    throw job::UsageError("--measure: that is too short to see a stall. Give 1ms or more, or off.");
+  }
   const detail::Machine allowed = detail::this_machine();
   const std::vector<unsigned> cpus = command.cpus.empty()
                                          ? detail::likely_cpus(allowed)

@@ -47,6 +47,7 @@ Json json_of(const perf::RatePoint& point) {
   }
   return {{"rate", point.rate},
           {"rounds", point.rounds},
+          {"round_ns", point.round_length.count()},
           {"trades", point.trades},
           {"contenders", contenders}};
 }
@@ -59,11 +60,12 @@ std::string bench_json(const BenchReport& report) {
   const perf::Engine& engine = options.engine;
   Json json{{"version", TAPELINE_VERSION},
             {"setup", report.setup()},
+            {"place", report.place()},
             {"ports", result.ports},
             {"path", report.path()},
             {"burst", options.load.burst},
             {"quiet_feed", options.load.has_quiet_feed},
-            {"captures", report.captures},
+            {"captures", report.capture->inputs},
             {"max_hold_ns", engine.hold ? Json(engine.hold->count()) : Json()},
             {"dispatch", report.dispatch()},
             {"width", engine.spread ? Json(engine.spread->width) : Json()},
@@ -88,7 +90,7 @@ Baseline read_baseline(const std::string& path) {
   }
   try {
     const Json json = Json::parse(file);
-    Baseline baseline{json.at("setup").get<std::string>()};
+    Baseline baseline{json.at("setup").get<std::string>(), json.at("place").get<std::string>()};
     for (const Json& one : json.at("contenders")) {
       for (const LatencyPart& part : latency_parts) {
         for (const auto& figure : one.at(fmt::format("{}_ns", part.name)).items()) {

@@ -137,8 +137,7 @@ std::string bench_page(const BenchReport& report) {
   page.heading(capitalised(total.title));
   page.paragraph(
       "The same, with the wait for other feeds. Send times are fixed before a round and never "
-      "slip, "
-      "so a stall shows in every trade that it delays.");
+      "slip, so a stall shows in every trade of the round that it delays.");
   page.plot(percentile_plot(report, total));
   page.figures(tables[0]);
   page.figures(tables[1]);
@@ -148,7 +147,7 @@ std::string bench_page(const BenchReport& report) {
 
   page.heading("Against the rate");
   page.paragraph(report.result->by_rate.size() > 1
-                     ? "A line ends at the first rate that its contender could not keep up with."
+                     ? "A line ends where its contender could no longer keep up."
                      : "Only one rate was measured. For more, pass --rate sweep.");
   page.plot(rate_plot(report, percentiles[0]));
   page.plot(rate_plot(report, percentiles[2]));

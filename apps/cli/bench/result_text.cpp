@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <tapeline/pinning/detail/machine.hpp>
-
 namespace tapeline::cli {
 namespace {
 
@@ -16,10 +14,6 @@ template <class Choice>
 std::string word_for(const Choice& choice, const job::Words<Choice>& words) {
   return std::string(
       std::ranges::find(words, choice, &job::Words<Choice>::value_type::second)->first);
-}
-
-std::string at(const detail::Histogram& histogram, double share) {
-  return show_nanoseconds(static_cast<double>(histogram.quantile(share)));
 }
 
 std::vector<std::string> row_of(std::string_view title, const auto& cell) {
@@ -37,11 +31,11 @@ std::vector<std::string> header_of(std::string_view title) {
 TextRows table_of(const LatencyPart& part, const perf::RatePoint& point) {
   TextRows rows{header_of(part.title)};
   const bool is_engine = part.name == "engine";
-  rows.front().emplace_back(is_engine ? "p50 ratio" : "");
+  rows.front().emplace_back(is_engine ? "p50 over Tapeline's" : "");
   for (const Measured& one : point.contenders) {
     rows.push_back(
         row_of(part.name == "wait" ? "any merge" : one.name, [&](const Percentile& percentile) {
-          return at(one.latency.*part.histogram, percentile.share);
+          return show_quantile(one.latency.*part.histogram, percentile.share);
         }));
     rows.back().push_back(is_engine && one.ratio ? fmt::format("{:.2f}x", *one.ratio) : "");
     if (part.name == "wait") {
@@ -92,6 +86,10 @@ std::string show_nanoseconds(double nanoseconds) {
   return job::show_duration(std::chrono::nanoseconds(std::llround(nanoseconds)));
 }
 
+std::string show_quantile(const detail::Histogram& histogram, double share) {
+  return show_nanoseconds(static_cast<double>(histogram.quantile(share)));
+}
+
 std::string BenchReport::path() const { return word_for(options->path, path_words); }
 
 std::string BenchReport::dispatch() const {
@@ -107,7 +105,9 @@ std::string BenchReport::setup() const {
     text += applies ? ", " + words : "";
   };
   const perf::Engine& engine = options->engine;
-  add(!captures.empty(), fmt::format("timed as {}", fmt::join(captures, " and ")));
+  add(!capture->inputs.empty(), fmt::format("timed as {}", fmt::join(capture->inputs, " and ")));
+  add(capture->from.has_value(), "from " + capture->from.value_or(""));
+  add(capture->to.has_value(), "to " + capture->to.value_or(""));
   add(options->load.burst > 1, fmt::format("in bursts of {}", options->load.burst));
   add(options->load.has_quiet_feed, "one feed quiet");
   add(engine.hold.has_value(),
@@ -116,46 +116,6 @@ std::string BenchReport::setup() const {
       fmt::format("{} to {} channels", dispatch(), engine.spread.value_or(perf::Spread()).width));
   add(options->stall.count() > 0, "one stall of " + job::show_duration(options->stall));
   return text;
-}
-
-std::vector<std::string> BenchReport::remarks() const {
-  const perf::RatePoint& main = result->main;
-  const detail::Histogram& crossing = result->crossing;
-  std::vector<unsigned> consumer = result->cores.consumer;
-  std::ranges::sort(consumer);
-  std::vector<std::string> all{
-      fmt::format("From CPU {} to CPU {}, where a cache line crossed in {} to {}.",
-                  result->cores.producer, detail::format_cpu_list(consumer), at(crossing, 0.05),
-                  at(crossing, 0.95)),
-      fmt::format("Checked: each contender delivered all {} trades of {} {} once, and each merge "
-                  "in order{}.",
-                  main.trades, main.rounds, main.rounds == 1 ? "round" : "rounds",
-                  std::ranges::any_of(main.contenders, &Measured::late) ? " or flagged late" : "")};
-  for (const Measured& one : main.contenders) {
-    if (one.late > 0) {
-      all.push_back(fmt::format("{} flagged {} late.", one.name, one.late));
-    }
-    if (one.is_saturated()) {
-      all.push_back(fmt::format("{} kept up with only {} trades/s, so its times are of a backlog.",
-                                one.name, show_rate(one.kept_up * main.rate)));
-    }
-  }
-  if (crossing.quantile(0.95) > 2 * crossing.quantile(0.05)) {
-    all.emplace_back(
-        "The cores moved apart during the run, as a virtual machine's do. Trust the ratios, which "
-        "are taken round by round.");
-  }
-  if (options->path != perf::BenchPath::memory || options->engine.spread) {
-    all.emplace_back("Boost and TBB only merge, in memory, so here they do less than Tapeline.");
-  }
-  if (const std::uint64_t count = main.contenders.front().latency.total.count(); count < 100'000) {
-    all.push_back(
-        fmt::format("{} samples are too few for a p99.99. Raise --duration or --rate.", count));
-  }
-  if (baseline && baseline->setup != setup()) {
-    all.push_back(fmt::format("The earlier run was not alike: {}.", baseline->setup));
-  }
-  return all;
 }
 
 std::vector<TextRows> BenchReport::percentile_tables() const {
@@ -182,7 +142,8 @@ TextRows BenchReport::rate_table() const {
       } else if (one->is_saturated()) {
         row.push_back("full at " + show_rate(one->kept_up * point.rate));
       } else {
-        row.push_back(at(one->latency.engine, 0.5) + " / " + at(one->latency.engine, 0.99));
+        row.push_back(show_quantile(one->latency.engine, 0.5) + " / " +
+                      show_quantile(one->latency.engine, 0.99));
       }
     }
   }

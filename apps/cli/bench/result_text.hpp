@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tapeline/job/merge_job.hpp>
 #include <tapeline/job/quantities.hpp>
 
 #include "bench/bench.hpp"
@@ -47,6 +48,7 @@ inline const job::Words<std::optional<DispatchStyle>> dispatch_words{
 /// What an earlier run's JSON says of its main rate.
 struct Baseline {
   std::string setup;
+  std::string place;
   /// Nanoseconds, by contender, part and percentile.
   std::map<std::array<std::string, 3>, std::int64_t> figures{};
 };
@@ -54,13 +56,15 @@ struct Baseline {
 struct BenchReport {
   const perf::BenchOptions* options;
   const perf::BenchResult* result;
-  std::vector<std::string> captures{};
+  const job::MergeJob* capture;
   std::optional<Baseline> baseline{};
 
   [[nodiscard]] std::string path() const;
   [[nodiscard]] std::string dispatch() const;
   /// The load and the engine's settings. Runs with the same can be compared.
   [[nodiscard]] std::string setup() const;
+  /// The processor and the CPUs.
+  [[nodiscard]] std::string place() const;
   /// Where it ran, what was checked, and what makes the figures doubtful.
   [[nodiscard]] std::vector<std::string> remarks() const;
   /// One for each part of the latency at the main rate, and for the baseline.
@@ -71,5 +75,6 @@ struct BenchReport {
 
 [[nodiscard]] std::string show_rate(double rate);
 [[nodiscard]] std::string show_nanoseconds(double nanoseconds);
+[[nodiscard]] std::string show_quantile(const detail::Histogram& histogram, double share);
 
 }  // namespace tapeline::cli

@@ -2,9 +2,9 @@
 
 // A bounded, wait-free queue from one thread to one other.
 //
-// The reader polls the stamp inside the next slot and never writes one, so a hand-off moves one
-// cache line. The only other shared words are the reader's head, which the writer loads when it
-// runs short of room, and the writer's declared backlog, which the reader loads when it is stuck.
+// The reader polls the stamp inside the next slot, so a hand-off moves one cache line. The only
+// other shared words are the reader's head, which the writer loads when it runs short of room, and
+// the writer's declared backlog, which the reader loads when it is stuck.
 
 #include <algorithm>
 #include <atomic>
