@@ -17,7 +17,8 @@ namespace {
 
 using Trades = std::span<const Trade>;
 
-// These two are the merger's selection with arrays for rings, and no stamps, watermarks or checks.
+// These three are the merger's selection with arrays for rings, and no stamps, watermarks or
+// checks.
 Checksum select_from_two_arrays(Trades first_array, Trades second_array) {
   const Trade* first = first_array.data();
   const Trade* second = second_array.data();
@@ -52,7 +53,7 @@ void pack(detail::Selection& selection, std::vector<const void*>& placed, std::u
 
 Checksum select_from_arrays(detail::Selection& selection, std::vector<const void*>& placed,
                             std::vector<Trades> rest) {
-  const std::size_t deepest = 2 * selection.best_size() / rest.size();
+  const std::size_t deepest = 2 * detail::Selection::best_size / rest.size();
   const detail::WordLayout layout = selection.layout();
   Checksum checksum;
   for (std::size_t depth = deepest / 2;;) {
@@ -68,9 +69,6 @@ Checksum select_from_arrays(detail::Selection& selection, std::vector<const void
     cut = std::min(cut, base + layout.widest_span());
     selection.start(base);
     for (std::uint32_t port = 0; port < rest.size(); ++port) {
-      if (rest.size() >= detail::many_ports && port + 1 < rest.size()) {
-        detail::prefetch_stretch(rest[port + 1].data(), depth);
-      }
       pack(selection, placed, port, rest[port], depth, cut);
     }
     const auto order = selection.merge({placed.data(), depth * sizeof(Trade)});
@@ -78,8 +76,34 @@ Checksum select_from_arrays(detail::Selection& selection, std::vector<const void
       checksum(*static_cast<const Trade*>(placed[layout.position(word)]));
     }
     // As the merger does, aim the next batch at the best size.
-    depth = std::clamp<std::size_t>(depth * selection.best_size() / order.size(), 4, deepest);
+    depth =
+        std::clamp<std::size_t>(depth * detail::Selection::best_size / order.size(), 4, deepest);
   }
+}
+
+// The keys of one round fit one span.
+Checksum stream_from_arrays(detail::WordTree& words, std::vector<Trades> rest) {
+  const detail::WordTree::Player tree = words.start(
+      std::ranges::min(rest, {}, [](Trades trades) { return trades[0].ts_event; })[0].ts_event);
+  const auto word_at = [&](std::uint32_t port, std::size_t ahead) {
+    return ahead < rest[port].size() ? tree.word(rest[port][ahead].ts_event, port)
+                                     : detail::WordTree::exhausted;
+  };
+  std::vector<std::uint64_t> next_words(rest.size());
+  for (std::uint32_t port = 0; port < rest.size(); ++port) {
+    tree.enter(port, word_at(port, 0));
+    next_words[port] = word_at(port, 1);
+  }
+  Checksum checksum;
+  for (std::uint64_t winner = tree.first_winner(); winner != detail::WordTree::exhausted;) {
+    const std::uint32_t port = tree.port(winner);
+    winner = tree.next_winner(port, next_words[port]);
+    checksum(rest[port].front());
+    detail::prefetch_ahead(rest[port].data(), detail::stream_distance);
+    next_words[port] = word_at(port, 2);
+    rest[port] = rest[port].subspan(1);
+  }
+  return checksum;
 }
 
 // Each contender's input is written just before it runs, so all find it equally warm.
@@ -145,12 +169,17 @@ std::string row_name(const char* work, std::size_t ports, std::size_t mean_run) 
 void selection_alone(benchmark::State& state, std::size_t ports, std::size_t mean_run,
                      double target) {
   SelectionRace race(ports, mean_run);
-  detail::Selection selection(ports, std::pmr::get_default_resource());
+  detail::Selection selection(std::min(ports, detail::max_sorted_heads),
+                              std::pmr::get_default_resource());
   std::vector<const void*> placed(selection.positions());
+  detail::WordTree tree(ports, std::pmr::get_default_resource());
   race.run(
       state, row_name("selection alone", ports, mean_run), target, [] {},
       [&] {
         const auto& arrays = race.arrays();
+        if (ports > detail::max_sorted_heads) {
+          return stream_from_arrays(tree, {arrays.begin(), arrays.end()});
+        }
         return ports == 2 ? select_from_two_arrays(arrays[0], arrays[1])
                           : select_from_arrays(selection, placed, {arrays.begin(), arrays.end()});
       });

@@ -35,7 +35,7 @@ std::vector<Picked> fill(Selection& selection, std::uint32_t ports, std::uint32_
   std::vector<Picked> all;
   selection.start(base);
   for (const std::uint32_t port : chosen) {
-    std::vector<std::int64_t> keys(1 + (random() % (selection.best_size() / busy)));
+    std::vector<std::int64_t> keys(1 + (random() % (Selection::best_size / busy)));
     for (std::int64_t& key : keys) {
       key = base + (random() % 16 == 0 ? span : std::int64_t(random() % std::uint64_t(span + 1)));
     }
@@ -51,16 +51,16 @@ std::vector<Picked> fill(Selection& selection, std::uint32_t ports, std::uint32_
   return all;
 }
 
-void expect_path_sorts(SelectionPath path, std::uint32_t least_busy, std::uint32_t most_busy) {
+TEST(Selection, SortedHeads) {
   test::for_each_simd_target([&] {
     for (std::uint64_t seed = 0; seed < 150; ++seed) {
       SCOPED_TRACE("seed " + std::to_string(seed));
       std::mt19937_64 random(seed);
-      const auto busy = std::uint32_t(least_busy + (random() % (most_busy - least_busy + 1)));
-      const auto ports = std::uint32_t(busy + (random() % 2 == 0 ? 0 : random() % 20));
+      const auto busy = std::uint32_t(1 + (random() % max_sorted_heads));
+      const auto ports = std::uint32_t(busy + (random() % (max_sorted_heads + 1 - busy)));
       Selection selection(ports, std::pmr::get_default_resource());
       const std::vector<Picked> expected = fill(selection, ports, busy, random);
-      const auto merged = selection.merge(path);
+      const auto merged = selection.merge();
       ASSERT_EQ(merged.size(), expected.size());
       for (std::size_t index = 0; index < merged.size(); ++index) {
         ASSERT_EQ(selection.layout().position(merged[index]), expected[index].position);
@@ -69,9 +69,6 @@ void expect_path_sorts(SelectionPath path, std::uint32_t least_busy, std::uint32
     }
   });
 }
-
-TEST(Selection, SortedHeads) { expect_path_sorts(SelectionPath::sorted_heads, 1, 16); }
-TEST(Selection, LoserTree) { expect_path_sorts(SelectionPath::loser_tree, 1, 130); }
 
 TEST(Selection, TrimKeepsExactlyWhatSortsUpToTheCut) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {

@@ -1,9 +1,9 @@
 #pragma once
 
-// The compiled selection paths. Each writes the words of all runs to `merged` in ascending order.
+// The compiled part of selection. It writes the words of all runs to `merged` in ascending order.
 //
-// Picking the next word is a chain of dependent loads, so the CPU would mostly wait. The paths
-// therefore run several chains at once: inwards from both ends, and outwards from the middle.
+// Picking the next word is a chain of dependent loads, so the CPU would mostly wait. It
+// therefore runs several chains at once: inwards from both ends, and outwards from the middle.
 
 #include <algorithm>
 #include <array>
@@ -43,12 +43,10 @@ struct KernelJob {
   WordLayout layout;
   std::uint64_t* merged;
   std::size_t count;
-  std::uint64_t* trees;  ///< Scratch of 4 << layout.port_bits words.
   Loads loads{};
 };
 
 void merge_sorted_heads(const KernelJob& job) noexcept;
-void merge_loser_tree(const KernelJob& job) noexcept;
 
 /// Which way a chain goes through the order.
 enum class Going : std::uint8_t { up, down };
@@ -61,9 +59,6 @@ struct Direction {
 
   /// Where a chain starts in a run. In an empty one, that is the word just beyond it.
   static std::uint32_t first(WordRun run) noexcept { return up ? run.begin : run.end - 1; }
-  static std::uint64_t sooner(std::uint64_t a, std::uint64_t b) noexcept {
-    return up ? std::min(a, b) : std::max(a, b);
-  }
 };
 
 /// Fills `job.merged` with two chains. A Chain is made from the job and the runs to start on, and

@@ -16,10 +16,8 @@ unsigned bits_for(std::size_t count) noexcept {
 }  // namespace
 
 Selection::Selection(std::size_t ports, std::pmr::memory_resource* memory)
-    : best_size_(std::max(std::clamp<std::size_t>(48 * ports, 2048, 4096), 24 * ports)),
-      words_((2 * best_size_) + (2 * ports) + 2, memory),
+    : words_((2 * best_size) + (2 * ports) + 2, memory),
       merged_(words_.size(), memory),
-      trees_(4 * std::bit_ceil(ports), memory),
       runs_(ports, memory),
       layout_{.position_bits = bits_for(words_.size()), .port_bits = bits_for(ports)},
       last_position_(static_cast<std::uint32_t>(words_.size() - 1)) {
@@ -48,23 +46,15 @@ std::span<const std::uint64_t> Selection::merge(Lookahead next) noexcept {
     const WordRun only = run_count_ == 0 ? WordRun{} : runs_[0];
     return {words_.data() + only.begin, words_.data() + only.end};
   }
-  return merge(
-      run_count_ <= max_sorted_heads ? SelectionPath::sorted_heads : SelectionPath::loser_tree,
-      next);
-}
-
-std::span<const std::uint64_t> Selection::merge(SelectionPath path, Lookahead next) noexcept {
-  KernelJob job{words_.data(), runs(), layout_, merged_.data(), 0, trees_.data()};
+  KernelJob job{words_.data(), runs(), layout_, merged_.data(), 0};
   for (const WordRun run : job.runs) {
     job.count += run.end - run.begin;
   }
   // After a small batch the rings are nearly empty, and their lines are best left to the writers.
-  if (next.records != nullptr && 2 * job.count >= best_size_) {
+  if (next.records != nullptr && 2 * job.count >= best_size) {
     job.loads = {next.records + 1, next.records + runs().back().end, next.bytes};
   }
-  static constexpr std::array kernels{merge_sorted_heads, merge_loser_tree};
-  kernels[static_cast<std::size_t>(path)](job);
-  counts_[static_cast<std::size_t>(path)] += job.count;
+  merge_sorted_heads(job);
   return {merged_.data(), job.count};
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <utility>
 
 #include <tapeline/core/simd.hpp>
 
@@ -115,76 +114,6 @@ HWY_FLATTEN void sorted_heads(const KernelJob& job) {
   }
 }
 
-// A leaf for each port. With the depth known, replaying a path is straight-line code.
-template <unsigned Levels>
-struct Tree {
-  template <Going Way>
-  class Losers {
-   public:
-    using Order = Direction<Way>;
-
-    Losers(const KernelJob& job, std::span<const WordRun> runs)
-        : words_(job.words),
-          nodes_(job.trees + (Order::up ? 0 : 2 * leaves)),
-          layout_{job.layout.position_bits, Levels} {
-      std::fill_n(nodes_ + leaves, leaves, Order::exhausted);
-      for (const WordRun run : runs) {
-        const std::uint64_t head = words_[Order::first(run)];
-        nodes_[leaves + layout_.port(head)] = head;
-      }
-      // Winners go up first; then each node, from the top, swaps its winner for the loser.
-      for (std::size_t node = leaves - 1; node != 0; --node) {
-        nodes_[node] = Order::sooner(nodes_[2 * node], nodes_[(2 * node) + 1]);
-      }
-      winner_ = nodes_[1];
-      for (std::size_t node = 1; node < leaves; ++node) {
-        nodes_[node] ^= nodes_[2 * node] ^ nodes_[(2 * node) + 1];
-      }
-    }
-
-    std::uint64_t pop() {
-      const std::uint64_t popped = winner_;
-      std::size_t node = leaves + layout_.port(popped);
-      auto word = load(words_ + layout_.position(popped) + Order::step);
-#pragma GCC unroll 16
-      for (unsigned level = 0; level < Levels; ++level) {
-        node /= 2;
-        const auto rival = load(nodes_ + node);
-        hn::StoreU(hn::BitCast(Word(), later<Way>(word, rival)), Word(), nodes_ + node);
-        word = sooner<Way>(word, rival);
-      }
-      winner_ = hn::GetLane(hn::BitCast(Word(), word));
-      return popped;
-    }
-
-   private:
-    // As doubles, a match is one min and one max.
-    using Word = hn::CappedTag<std::uint64_t, 1>;
-    static auto load(const std::uint64_t* word) {
-      return hn::BitCast(hn::CappedTag<double, 1>(), hn::LoadU(Word(), word));
-    }
-
-    static constexpr std::size_t leaves = std::size_t{1} << Levels;
-
-    const std::uint64_t* words_;
-    std::uint64_t* nodes_;
-    WordLayout layout_;
-    std::uint64_t winner_ = 0;
-  };
-
-  HWY_FLATTEN static void merge(const KernelJob& job) noexcept { merge_in_two_chains<Losers>(job); }
-};
-
-template <unsigned... Levels>
-constexpr auto tree_merges(std::integer_sequence<unsigned, Levels...> /*levels*/) {
-  return std::array{Tree<Levels>::merge...};
-}
-
-void loser_tree(const KernelJob& job) {
-  static constexpr auto by_levels = tree_merges(std::make_integer_sequence<unsigned, 17>());
-  by_levels[job.layout.port_bits](job);
-}
-
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace
@@ -196,10 +125,8 @@ namespace tapeline {
 namespace detail {
 
 HWY_EXPORT(sorted_heads);
-HWY_EXPORT(loser_tree);
 HWY_EXPORT(target_name);
 
-void merge_loser_tree(const KernelJob& job) noexcept { HWY_DYNAMIC_DISPATCH(loser_tree)(job); }
 void merge_sorted_heads(const KernelJob& job) noexcept { HWY_DYNAMIC_DISPATCH(sorted_heads)(job); }
 
 namespace {

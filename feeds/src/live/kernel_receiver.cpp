@@ -58,26 +58,27 @@ KernelReceiver::KernelReceiver(UdpSocket socket, std::size_t buffer_size)
   }
 }
 
-// As recvmmsg() would, but sooner.
-int KernelReceiver::receive_one() noexcept {
-  const ssize_t size = ::recvmsg(socket_.get(), &messages_[0].msg_hdr, MSG_DONTWAIT);
+// The first datagram after a lull is only looked at. It is then not kept waiting while the kernel
+// frees it and looks for a second, which saves a twentieth of its way on loopback.
+int KernelReceiver::peek() noexcept {
+  const ssize_t size = ::recvmsg(socket_.get(), &messages_[0].msg_hdr, MSG_DONTWAIT | MSG_PEEK);
   messages_[0].msg_len = static_cast<unsigned>(size);
   return size < 0 ? -1 : 1;
 }
 
 DatagramReceiver::Batch KernelReceiver::receive(std::int64_t now) {
-  // The first datagram after a lull is not kept waiting while the kernel looks for a second.
-  const unsigned wanted = was_empty_ ? 1 : largest_batch;
-  const int got = was_empty_
-                      ? receive_one()
-                      : ::recvmmsg(socket_.get(), messages_.data(), wanted, MSG_DONTWAIT, nullptr);
-  was_empty_ = got <= 0;
-  if (was_empty_) {
+  const bool peeks = state_ == State::empty;
+  const int got =
+      peeks ? peek()
+            : ::recvmmsg(socket_.get(), messages_.data(), largest_batch, MSG_DONTWAIT, nullptr);
+  if (got <= 0) {
     // A connected socket hears of it when nobody is at the other end.
     if (errno != EAGAIN && errno != EINTR && errno != ECONNREFUSED && errno != EHOSTUNREACH &&
         errno != ENETUNREACH) [[unlikely]] {
       throw socket_.error("receive");
     }
+    // Any other failure leaves a datagram that was looked at where it is.
+    state_ = errno == EAGAIN ? State::empty : state_;
     return {.drained = errno == EAGAIN};
   }
   const auto count = static_cast<unsigned>(got);
@@ -90,7 +91,14 @@ DatagramReceiver::Batch KernelReceiver::receive(std::int64_t now) {
       drops_ += *notes.drops - static_cast<std::uint32_t>(drops_);  // The kernel's count wraps.
     }
   }
-  return {std::span(datagrams_).first(count), count < wanted};
+  const std::size_t given_before = state_ == State::peeked ? 1 : 0;
+  const bool drained = !peeks && count < largest_batch;
+  if (peeks) {
+    state_ = State::peeked;
+  } else {
+    state_ = count == given_before ? State::empty : State::busy;
+  }
+  return {std::span(datagrams_).first(count).subspan(given_before), drained};
 }
 
 std::uint64_t KernelReceiver::drops_in_all() const noexcept {

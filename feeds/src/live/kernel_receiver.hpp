@@ -39,7 +39,9 @@ class KernelReceiver final : public DatagramReceiver {
     std::array<char, 128> bytes;
   };
 
-  [[nodiscard]] int receive_one() noexcept;
+  enum class State : std::uint8_t { empty, peeked, busy };
+
+  [[nodiscard]] int peek() noexcept;
 
   UdpSocket socket_;
   std::size_t buffer_size_;
@@ -49,7 +51,7 @@ class KernelReceiver final : public DatagramReceiver {
   std::array<mmsghdr, largest_batch> messages_{};
   std::array<ReceivedDatagram, largest_batch> datagrams_{};
   std::uint64_t drops_ = 0;
-  bool was_empty_ = true;
+  State state_ = State::empty;
 };
 
 }  // namespace tapeline::feeds

@@ -11,26 +11,10 @@
 #include <tapeline/core/detail/merge/port_scan.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
 #include <tapeline/core/detail/merge/selection.hpp>
-#include <tapeline/core/detail/prefetch.hpp>
 
 namespace tapeline::detail {
 
-/// From this many ports, each gives a batch too few lines for the hardware prefetcher to notice.
-inline constexpr std::size_t many_ports = 128;
-
-/// With that many, a batch has left the L2 cache before it is emitted, and is loaded this far
-/// ahead.
-inline constexpr std::size_t emit_distance = 32;
-
-/// Starts loading what a batch of this depth will probably read from a port.
-template <class T>
-void prefetch_stretch(const T* head, std::size_t depth) noexcept {
-  for (std::size_t ahead = 0; ahead < std::min<std::size_t>(2 * depth / 3, 16); ++ahead) {
-    prefetch_ahead(head, ahead);
-  }
-}
-
-/// Releases many records at once when every port has plenty queued.
+/// Releases many records at once when each of a few ports has plenty queued.
 ///
 /// It picks a cut, gathers each port's keys up to it, has them ordered by Selection and emits the
 /// records from where they lie in the rings. Anything unusual on a port (a late record, a bad time,
@@ -44,7 +28,6 @@ class BacklogBatch {
   BacklogBatch(std::size_t ports, std::pmr::memory_resource* memory)
       : selection_(ports, memory), items_(selection_.positions(), memory), busy_ports_(ports) {}
 
-  [[nodiscard]] const Selection& selection() const noexcept { return selection_; }
   /// The mean length of a port's unbroken runs at the start of the last batch.
   [[nodiscard]] std::size_t recent_run_length() const noexcept { return recent_run_length_; }
 
@@ -53,7 +36,7 @@ class BacklogBatch {
   template <class Out>
   std::size_t release(PortSet<Keys>& ports, Frontier<typename Keys::Codec>& frontier,
                       std::int64_t& base, nanoseconds now, Out& outlet) {
-    const std::size_t wanted = std::min(outlet.left, selection_.best_size());
+    const std::size_t wanted = std::min(outlet.left, Selection::best_size);
     const std::size_t depth = std::max<std::size_t>(wanted / busy_ports_, 4);
     const Place planned = plan_cut(ports, base, depth);
     Place cut = planned;
@@ -61,9 +44,6 @@ class BacklogBatch {
     bool overflowed = false;
     for (std::uint32_t port = 0; port < ports.size(); ++port) {
       overflowed |= selection_.room() < depth;
-      if (ports.size() >= many_ports && port + 1 < ports.size()) {
-        prefetch_stretch(&ports[port + 1].ring.head().slot(), depth);
-      }
       gather(ports, port, std::min(depth, selection_.room()), now, cut);
     }
     if (cut.key < base) {
@@ -146,15 +126,10 @@ class BacklogBatch {
       outlet.left -= emitted;
     };
     const auto emit_one = outlet.emit;
-    const std::size_t loads_until =
-        ports.size() >= many_ports && count > emit_distance ? count - emit_distance : 0;
     std::size_t emitted = 0;
     try {
       for (; emitted < count; ++emitted) {
         const std::uint64_t word = order[emitted];
-        if (emitted < loads_until) {
-          __builtin_prefetch(&item_at(layout.position(order[emitted + emit_distance])));
-        }
         emit_one(item_at(layout.position(word)), Origin{.port = layout.port(word)});
       }
     } catch (...) {

@@ -23,6 +23,20 @@ template <class T>
 #endif
 }
 
+/// Leaves the lesser in `low`.
+inline void sort_two(std::uint64_t& low, std::uint64_t& high) noexcept {
+  const std::uint64_t first = low;
+#if defined(__x86_64__)
+  asm("cmp {%1, %0|%0, %1}\n\tcmovnb {%1, %0|%0, %1}\n\tcmovnb {%2, %1|%1, %2}"
+      : "+&r"(low), "+&r"(high)
+      : "r"(first)
+      : "cc");
+#else
+  low = first < high ? first : high;
+  high = first < high ? high : first;
+#endif
+}
+
 /// Replaces (key, rank) with the other pair if that is less.
 inline void keep_lesser(std::int64_t& key, std::uint64_t& rank, std::int64_t other_key,
                         std::uint64_t other_rank) noexcept {

@@ -4,10 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
+#include <variant>
 
 #include <tapeline/core/detail/merge/backlog_batch.hpp>
 #include <tapeline/core/detail/merge/contenders.hpp>
 #include <tapeline/core/detail/merge/direct_release.hpp>
+#include <tapeline/core/detail/merge/selection_counts.hpp>
+#include <tapeline/core/detail/merge/streamed_batch.hpp>
 
 namespace tapeline::detail {
 
@@ -20,16 +23,15 @@ class BulkRelease {
   using Place = Leaf<std::int64_t>;
 
   BulkRelease(std::size_t ports, std::pmr::memory_resource* memory)
-      : batch_(ports, memory),
+      : batch_(ports <= max_sorted_heads ? Batch(std::in_place_index<0>, ports, memory)
+                                         : Batch(std::in_place_index<1>, ports, memory)),
         least_batch_(std::max<std::size_t>(32, 2 * ports)),
         warm_up_(least_batch_ / 2),
         until_bulk_(warm_up_) {}
 
   [[nodiscard]] SelectionCounts counts() const noexcept {
-    SelectionCounts counts = batch_.selection().counts();
-    counts[2] = paired_;
-    counts[3] = copied_;
-    return counts;
+    return {batch_.index() == 0 ? batched_ : 0, batch_.index() == 1 ? batched_ : 0, paired_,
+            copied_};
   }
 
   /// The merge has run dry, so there is no backlog.
@@ -62,11 +64,13 @@ class BulkRelease {
     if (outlet.left < least_batch_) {
       return false;
     }
-    select_batches(contenders, winner.key, outlet);
+    std::visit([&](auto& batch) { select_batches(batch, contenders, winner.key, outlet); }, batch_);
     return true;
   }
 
  private:
+  using Batch = std::variant<BacklogBatch<Keys>, StreamedBatch<Keys>>;
+
   // From this length, a run's one mispredicted end costs less than selecting each of its records.
   static constexpr std::size_t long_run = 8;
   // The mean run length is kept in units of 1 / memory, over about that many runs.
@@ -91,14 +95,15 @@ class BulkRelease {
   }
 
   template <class Out>
-  [[gnu::noinline]] void select_batches(Contenders<Keys>& contenders, std::int64_t base,
-                                        Out& outlet) {
+  [[gnu::noinline]] void select_batches(auto& batch, Contenders<Keys>& contenders,
+                                        std::int64_t base, Out& outlet) {
     const std::size_t left_before = outlet.left;
     try {
       for (bool worth_more = true; worth_more;) {
-        const std::size_t emitted = batch_.release(contenders.ports(), contenders.frontier(), base,
-                                                   contenders.now(), outlet);
-        mean_run_ = batch_.recent_run_length() * memory_in_runs;
+        const std::size_t emitted = batch.release(contenders.ports(), contenders.frontier(), base,
+                                                  contenders.now(), outlet);
+        batched_ += emitted;
+        mean_run_ = batch.recent_run_length() * memory_in_runs;
         worth_more = std::min(emitted, outlet.left) >= least_batch_ && !is_bursty();
       }
     } catch (...) {
@@ -111,11 +116,12 @@ class BulkRelease {
     until_bulk_ = paid && (outlet.left < least_batch_ || is_bursty()) ? 0 : warm_up_;
   }
 
-  BacklogBatch<Keys> batch_;
+  Batch batch_;
   std::size_t least_batch_;
   std::size_t warm_up_;
   std::size_t until_bulk_;
   std::size_t mean_run_ = 0;
+  std::uint64_t batched_ = 0;
   std::uint64_t paired_ = 0;
   std::uint64_t copied_ = 0;
 };

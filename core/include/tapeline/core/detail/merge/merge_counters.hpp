@@ -9,7 +9,7 @@
 
 #include <tapeline/core/counters.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
-#include <tapeline/core/detail/merge/selection.hpp>
+#include <tapeline/core/detail/merge/selection_counts.hpp>
 #include <tapeline/core/operator.hpp>
 
 namespace tapeline::detail {

@@ -1,30 +1,21 @@
 #pragma once
 
-// Selection under backlog, on keys alone.
+// Selection among a few ports under backlog, on keys alone.
 //
 // Each key is packed into one word with its port and its own position in the batch. Words are
 // then unique, their order is (key, port, position), and the word after one in its port is simply
 // the next in memory. They are also positive doubles, which have a SIMD min and max everywhere.
 
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
 #include <span>
-#include <string_view>
 #include <vector>
 
 namespace tapeline::detail {
 
-enum class SelectionPath : std::uint8_t {
-  sorted_heads,  ///< Up to 16 ports: their heads stay sorted in SIMD registers.
-  loser_tree,    ///< Any number: a branchless loser tree.
-};
-/// How many records each of those has ordered, and how many needed no packing.
-using SelectionCounts = std::array<std::uint64_t, 4>;
-inline constexpr std::array<std::string_view, 4> selection_count_names{"sorted_heads", "loser_tree",
-                                                                       "two_way", "run_copy"};
+/// So many ports' heads can be kept sorted in SIMD registers.
 inline constexpr std::size_t max_sorted_heads = 16;
 
 /// How a word divides into key offset, port and position.
@@ -83,13 +74,14 @@ class Selection {
     std::uint64_t key_unit_ = 0;
   };
 
+  /// For up to max_sorted_heads ports.
   Selection(std::size_t ports, std::pmr::memory_resource* memory);
 
   [[nodiscard]] const WordLayout& layout() const noexcept { return layout_; }
   /// One more than the highest position.
   [[nodiscard]] std::size_t positions() const noexcept { return words_.size(); }
   /// The batch size that stays in cache and still repays the work done for each port.
-  [[nodiscard]] std::size_t best_size() const noexcept { return best_size_; }
+  static constexpr std::size_t best_size = 2048;
 
   /// Starts a batch of keys from `base` to `base + layout().widest_span()`.
   void start(std::int64_t base) noexcept {
@@ -135,29 +127,21 @@ class Selection {
     return layout_.port(words_[run.begin]);
   }
 
-  /// The batch's words in order, by the path that suits the number of ports.
+  /// The batch's words in order.
   [[nodiscard]] std::span<const std::uint64_t> merge(Lookahead next = {}) noexcept;
-  /// The same by a given path, which must be able to take this many ports.
-  [[nodiscard]] std::span<const std::uint64_t> merge(SelectionPath path,
-                                                     Lookahead next = {}) noexcept;
 
   /// The mean length of a port's unbroken runs at the start of a merged batch.
   [[nodiscard]] std::size_t sample_run_length(std::span<const std::uint64_t> merged) const noexcept;
 
-  [[nodiscard]] const SelectionCounts& counts() const noexcept { return counts_; }
-
  private:
-  std::size_t best_size_;
   std::pmr::vector<std::uint64_t> words_;
   std::pmr::vector<std::uint64_t> merged_;
-  std::pmr::vector<std::uint64_t> trees_;
   std::pmr::vector<WordRun> runs_;
   WordLayout layout_;
   std::uint64_t origin_ = 0;
   std::size_t run_count_ = 0;
   std::uint32_t next_position_ = 1;
   std::uint32_t last_position_;
-  SelectionCounts counts_{};
 };
 
 }  // namespace tapeline::detail
