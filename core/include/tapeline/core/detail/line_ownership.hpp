@@ -13,10 +13,10 @@ namespace tapeline::detail {
 
 class LineOwnership {
  public:
-  /// No other processor has been seen to gain.
+  /// Zen 3 is of the same family, without AVX-512. Zen 5 loses by it between near cores.
   [[nodiscard]] static bool favours_dirty_lines() noexcept {
 #if defined(__x86_64__)
-    return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
+    return __builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx512f");
 #else
     return false;
 #endif
