@@ -55,11 +55,11 @@ def engine_rows() -> Iterator[Row]:
     usual = table_in(output_of("run"))
     larger = table_in(output_of("run", SCALED, "--benchmark_repetitions=2", scale=LARGER))
     at_size = {work: ours.split()[-1] for work, ours, *_ in larger if ours.startswith("tapeline")}
-    for work, ours, peer, ratio, verdict, _ in usual:
+    for work, ours, peer, lead, verdict, _ in usual:
         if verdict != "none":
             # The cores may never have been near, or never far, in the shorter run.
             grown = f"{at_size[work]} ns" if work in at_size else "not seen"
-            yield Row(work, f"{ours.split()[-1]} ns", f"{peer} ns", ratio, marked(verdict), grown)
+            yield Row(work, f"{ours.split()[-1]} ns", f"{peer} ns", lead, marked(verdict), grown)
 
 
 def cost_of(result: Result) -> str:

@@ -4,7 +4,8 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(tapeline_cli
   advise_command.cpp advise_page.cpp bench/bench_command.cpp bench/bench_flags.cpp
-  bench/doctor_command.cpp bench/result_json.cpp bench/result_page.cpp bench/result_remarks.cpp bench/result_text.cpp
+  bench/doctor_command.cpp bench/result_json.cpp bench/result_page.cpp bench/result_remarks.cpp
+  bench/result_text.cpp
   command_line.cpp demo_command.cpp flags.cpp generate_command.cpp inspect_command.cpp
   job_commands.cpp job_flags.cpp json_reports.cpp main.cpp market_flags.cpp merge_command.cpp
   merge_flags.cpp progress_bar.cpp signals.cpp standard_streams.cpp text_table.cpp top_command.cpp)

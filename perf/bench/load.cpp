@@ -44,7 +44,6 @@ Schedule Load::next(std::size_t trades, double rate, Round round) {
   return schedule;
 }
 
-// NOLINTBEGIN(bugprone-unchecked-optional-access): these two are called only with a timing
 Schedule Load::next_window(std::size_t trades, double rate, Round round) {
   if (round.number == 0) {
     position_ = 0;
@@ -72,6 +71,5 @@ void Load::advance() noexcept {
   position_ = (position_ + 1) % shape_->timing->arrivals.size();
   time_ += pause_before(*shape_->timing, position_);
 }
-// NOLINTEND(bugprone-unchecked-optional-access)
 
 }  // namespace tapeline::perf

@@ -144,8 +144,9 @@ std::pair<double, double> range_of(const std::vector<Series>& all) {
 std::string as_svg(const Plot& plot) {
   std::string lines;
   // The first is drawn last, on top.
-  std::for_each(plot.series.rbegin(), plot.series.rend(),
-                [&](const Series& series) { lines += line_of(plot, series); });
+  for (const Series& series : plot.series) {
+    lines.insert(0, line_of(plot, series));
+  }
   const auto [legend, height] = legend_of(plot);
   return fmt::format(
       "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {0} {1}' width='{0}' height='{1}' "

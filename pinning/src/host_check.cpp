@@ -209,7 +209,7 @@ class Checks {
       // One with no device has no handler, and never fires.
       for (const std::string& device : files_.folders(folder)) {
         if (without(cpus, guarded) != cpus) {
-          devices.insert(number + " " + device);
+          devices.insert((number + " ").append(device));
         }
       }
     }

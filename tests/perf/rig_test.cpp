@@ -123,7 +123,7 @@ TEST(Page, AllThatItIsGivenStaysText) {
   page.heading(text);
   page.paragraph(text);
   page.facts({{text}, {text}});
-  const Axis axis = Axis::spanning(text, 3, 3, [&](double /*value*/) { return text; });
+  const Axis axis = Axis::spanning(text, 3, 3, [&](double /*value*/) { return text + '.'; });
   page.plot({text, axis, axis, {{text, 0, false, {{0, 1e9, text}}}}});
   EXPECT_THAT(page.html(), HasSubstr("&#60;script&#62;&#39;&#34;&#38;?"));
   EXPECT_THAT(page.html(), Not(testing::ContainsRegex("<script|\x01|nan|inf")));

@@ -28,7 +28,7 @@ std::string fused(const ShapeBuilder& builder, std::size_t cores) {
   return text;
 }
 
-ShapeBuilder merge_job(std::size_t sources, NodeOptions source, const NodeOptions& sink = {},
+ShapeBuilder merge_job(std::size_t sources, const NodeOptions& source, const NodeOptions& sink = {},
                        const NodeOptions& merge = {}) {
   ShapeBuilder builder;
   builder.add("out", Kind::sink, {builder.add_merge_of(sources, source, merge)}, sink);

@@ -17,7 +17,8 @@ using enum FusionType;
 
 /// in -> (a -> b) in each of two channels -> out
 struct Planning : testing::Test {
-  GraphPlan plan(FusionOptions fusion, const std::string& topology = "core:16 pu:1") const {
+  [[nodiscard]] GraphPlan plan(FusionOptions fusion,
+                               const std::string& topology = "core:16 pu:1") const {
     Graph graph;
     const auto make = [](std::size_t /*channel*/) { return passing(); };
     const auto channels = round_robin(graph, "split", graph.source("in", playing({}), in), 2);
@@ -28,7 +29,8 @@ struct Planning : testing::Test {
     return graph.plan({.fusion = fusion}, topology);
   }
   /// Such as "in out | a[0] b[0]".
-  std::string fused(FusionOptions fusion, const std::string& topology = "core:16 pu:1") {
+  [[nodiscard]] std::string fused(FusionOptions fusion,
+                                  const std::string& topology = "core:16 pu:1") const {
     std::string text;
     for (const GraphPlan::Element& element : plan(fusion, topology).elements) {
       text += text.empty() ? "" : " |";

@@ -98,7 +98,7 @@ void add_host(perf::Page& page, const BenchReport& report) {
 perf::Plot percentile_plot(const BenchReport& report, const LatencyPart& part) {
   const std::vector<Measured>& contenders = report.result->main.contenders;
   // One in this many is slower. It stops where there are under ten such samples.
-  const double samples = static_cast<double>(contenders.front().latency.total.count());
+  const auto samples = static_cast<double>(contenders.front().latency.total.count());
   const int nines = std::clamp(static_cast<int>(std::log10(samples / 10)), 1, 6);
   perf::Axis shares{"percentile", {{1, "0%"}, {2, "50%"}}};
   for (int nine = 1; nine <= nines; ++nine) {

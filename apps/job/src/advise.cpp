@@ -205,7 +205,7 @@ Advice advise(MergeJob job, Holds holds, double target, Progress& progress) {
              2ms, 5ms,  10ms, 20ms, 50ms,  100ms, 1s};
   }
   std::ranges::sort(holds);
-  holds.erase(std::unique(holds.begin(), holds.end()), holds.end());
+  holds.erase(std::ranges::unique(holds).begin(), holds.end());
   Adviser adviser(job, progress);
   Advice& advice = adviser.advice;
   advice.rows = adviser.try_holds(holds);

@@ -82,12 +82,10 @@ class LiveSource final : public Source<Trade> {
   // the merge may be on another thread and this one may lose its CPU.
   void declare_backlog(nanoseconds now, bool may_have_more, Output<Trade>& output) const noexcept {
     const std::optional<std::int64_t> read_through = input_->read_through();
-    if (!input_->queue.waiting().empty()) {
+    if (!input_->queue.waiting().empty() || (!read_through && may_have_more)) {
       output.declare_backlog();
     } else if (read_through && (promises_.has_hold || *read_through < now.count())) {
       output.declare_backlog(nanoseconds(after(*read_through, 1)));
-    } else if (!read_through && may_have_more) {
-      output.declare_backlog();
     } else {
       output.clear_backlog();
     }

@@ -251,12 +251,12 @@ void LiveStream::add_findings() const {
     }
   }
   if (all.gaps > 0) {
+    const char* const remedy =
+        recovery_ ? "Check the server at recover=" : "Add line_b= or recover=";
     findings.loss(fmt::format(
         "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass --allow-loss.",
         all.missing, all.gaps, gaps_.front().first, gaps_.front().last,
-        arbiter_->counts().too_late > 0 ? "Some came too late: raise --gap-wait"
-        : recovery_                     ? "Check the server at recover="
-                                        : "Add line_b= or recover="));
+        arbiter_->counts().too_late > 0 ? "Some came too late: raise --gap-wait" : remedy));
   }
   if (doubtful_ > 0 || ends_malformed_) {
     findings.loss(fmt::format(

@@ -64,8 +64,8 @@ class LiveStream final : private ArbiterListener {
   [[nodiscard]] std::uint64_t packets(std::size_t line) const noexcept {
     return lines_[line].packets;
   }
-  [[nodiscard]] bool is_ahead(std::size_t line, std::size_t of_line) const noexcept {
-    return arbiter_ && arbiter_->is_ahead(line, of_line);
+  [[nodiscard]] bool is_ahead(std::size_t leader, std::size_t follower) const noexcept {
+    return arbiter_ && arbiter_->is_ahead(leader, follower);
   }
   [[nodiscard]] Counts counts() const noexcept;
   [[nodiscard]] StreamSummary summary() const;

@@ -55,7 +55,7 @@ inline constexpr std::size_t name_header_size = 8;
 
 template <class T>
 [[nodiscard]] std::span<T> part_of(std::span<std::byte> memory, std::size_t at, std::size_t count) {
-  return {static_cast<T*>(static_cast<void*>(&memory[at])), count};
+  return {reinterpret_cast<T*>(&memory[at]), count};
 }
 
 /// A status goes before the trade whose number is `trades_before`.

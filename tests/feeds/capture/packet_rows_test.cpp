@@ -72,7 +72,12 @@ struct Merge {
 
   void write(const std::vector<Format>& formats = {Format::pcap, Format::pcapng}) {
     open(formats);
-    std::ranges::stable_sort(rows, {}, [](const Item<Row>& item) { return item.value.key; });
+    // By insertion, since stable_sort's buffer is not aligned for an Item.
+    const auto key_of = [](const Item<Row>& item) { return item.value.key; };
+    for (auto row = rows.begin(); row != rows.end(); ++row) {
+      std::rotate(std::ranges::upper_bound(rows.begin(), row, key_of(*row), {}, key_of), row,
+                  row + 1);
+    }
     EXPECT_EQ(sink->push(rows), rows.size());
     EXPECT_TRUE(sink->finish());
   }

@@ -164,7 +164,7 @@ class JobRunner::State {
                            [](const Intake& intake) { return &intake.pipeline(); });
     if (is_live_) {
       std::ranges::for_each(notes_, progress.say);
-      for (Intake& intake : intakes()) {
+      for (const Intake& intake : intakes()) {
         std::ranges::for_each(warnings_so_far(intake.plan(), intake.inputs()), progress.say);
       }
     }

@@ -6,8 +6,6 @@
 namespace tapeline::job {
 namespace {
 
-using Counts = std::map<std::string, std::int64_t>;
-
 constexpr std::array shown{
     "in",       "out",       "filtered",     "rejected", "dropped",         "late",   "forced",
     "up",       "packets_a", "packets_b",    "messages", "duplicates",      "gaps",   "missing",
@@ -34,7 +32,7 @@ Gauges::Gauges(Graph& graph, const std::map<std::string, std::string>& titles)
   }
 }
 
-std::vector<Sample> Gauges::read() const {
+std::map<std::string, Gauges::Counts> Gauges::read_counts() const {
   std::map<std::string, Counts> all;
   for (const CounterRegistry::Reading& reading : counters_->read()) {
     all[reading.owner][reading.name] = static_cast<std::int64_t>(reading.value);
@@ -59,7 +57,11 @@ std::vector<Sample> Gauges::read() const {
     own["queued"] = std::max<std::int64_t>(
         sent - (node.is_merge ? own["out"] + own["rejected"] : own["in"]), 0);
   }
+  return all;
+}
 
+std::vector<Sample> Gauges::read() const {
+  std::map<std::string, Counts> all = read_counts();
   std::vector<Sample> samples;
   for (const Node& node : nodes_) {
     const Counts& own = all[node.name];

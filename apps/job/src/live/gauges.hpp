@@ -28,6 +28,11 @@ class Gauges {
     std::vector<std::string> writers{};
   };
 
+  using Counts = std::map<std::string, std::int64_t>;
+
+  /// By node, with what is queued at each.
+  [[nodiscard]] std::map<std::string, Counts> read_counts() const;
+
   const CounterRegistry* counters_;
   std::vector<Node> nodes_;
 };

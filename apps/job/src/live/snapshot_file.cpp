@@ -22,7 +22,7 @@ constexpr std::size_t header_words = 2;
 std::string prefix() { return fmt::format("tapeline.counters-1.{}.", ::geteuid()); }
 
 std::span<std::uint64_t> words_of(const feeds::SharedFile& file) {
-  return {static_cast<std::uint64_t*>(static_cast<void*>(file.bytes().data())),
+  return {reinterpret_cast<std::uint64_t*>(file.bytes().data()),
           file.bytes().size() / sizeof(std::uint64_t)};
 }
 

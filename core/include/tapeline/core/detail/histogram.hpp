@@ -30,7 +30,8 @@ class Histogram {
   [[nodiscard]] std::int64_t quantile(double share) const noexcept {
     const auto wanted = static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(count_)));
     std::size_t bucket = 0;
-    for (std::uint64_t seen = counts_[0]; seen < std::min(std::max<std::uint64_t>(wanted, 1), count_);) {
+    for (std::uint64_t seen = counts_[0];
+         seen < std::min(std::max<std::uint64_t>(wanted, 1), count_);) {
       seen += counts_[++bucket];
     }
     return std::min(top_of(bucket), greatest_);

@@ -25,7 +25,7 @@ class LineOwnership {
   template <class T>
   static void dirty(const Item<T>& slot) noexcept {
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the caller owns the slot
-    *static_cast<volatile std::byte*>(static_cast<void*>(const_cast<Item<T>*>(&slot))) = {};
+    *reinterpret_cast<volatile std::byte*>(const_cast<Item<T>*>(&slot)) = {};
   }
 
   /// The writer calls this now and then, if dirty lines are favoured.

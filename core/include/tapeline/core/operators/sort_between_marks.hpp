@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -23,7 +24,7 @@ class SortBetweenMarks final : public Operator<T, T> {
   std::size_t push(std::size_t /*input*/, std::span<const Item<T>> batch,
                    Output<T>& /*output*/) override {
     for (const Item<T>& item : batch) {
-      held_.push_back(item.value);
+      held_.push_back({item.value, taken_++});
     }
     is_sorted_ = false;
     return batch.size();
@@ -41,15 +42,23 @@ class SortBetweenMarks final : public Operator<T, T> {
   }
 
  private:
+  struct Held {
+    T record;
+    std::uint64_t number;
+  };
+
   bool release(const auto& is_passed, Output<T>& output) {
     if (!std::exchange(is_sorted_, true)) {
-      std::ranges::stable_sort(held_, {}, place_of_);
+      // libstdc++ 12's stable_sort would misalign a T that asks for more than 16 bytes.
+      std::ranges::sort(held_, {}, [this](const Held& held) {
+        return std::pair(place_of_(held.record), held.number);
+      });
     }
-    for (; released_ < held_.size() && is_passed(held_[released_]); ++released_) {
+    for (; released_ < held_.size() && is_passed(held_[released_].record); ++released_) {
       if (output.room() == 0) {
         return false;
       }
-      output.emit(held_[released_]);
+      output.emit(held_[released_].record);
     }
     held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(released_));
     released_ = 0;
@@ -57,7 +66,8 @@ class SortBetweenMarks final : public Operator<T, T> {
   }
 
   PlaceOf place_of_;
-  std::vector<T> held_;
+  std::vector<Held> held_;
+  std::uint64_t taken_ = 0;
   std::size_t released_ = 0;
   bool is_sorted_ = true;
 };

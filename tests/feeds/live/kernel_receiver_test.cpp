@@ -1,11 +1,11 @@
+#include "live/kernel_receiver.hpp"
+
 #include <array>
 #include <cstring>
 #include <random>
 #include <string>
 
 #include <gtest/gtest.h>
-
-#include "live/kernel_receiver.hpp"
 
 namespace tapeline::feeds {
 namespace {
