@@ -93,7 +93,7 @@ TEST_F(Planning, AClashNamesOnlyTheFewThatMakeIt) {
   out.colocate = {"y"};
   in.exlocate = out.exlocate = {"ends"};
   try {
-    plan({});
+    static_cast<void>(plan({}));
     FAIL();
   } catch (const ConstraintError& error) {
     EXPECT_THAT(error.nodes(), ElementsAre("in", "a[0]", "out"));
