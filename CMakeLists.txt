@@ -6,6 +6,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+option(TAPELINE_COMMAND "Build the tapeline command, and not only the libraries" ON)
 option(TAPELINE_TESTS "Build the tests" OFF)
 option(TAPELINE_BENCHMARKS "Build the benchmarks and their peers" OFF)
 option(TAPELINE_LINT "Build the clang-tidy plugin that tests/lint loads" OFF)
@@ -18,7 +19,9 @@ add_subdirectory(core)
 add_subdirectory(pinning)
 add_subdirectory(feeds)
 add_subdirectory(perf)
-add_subdirectory(apps)
+if(TAPELINE_COMMAND)
+  add_subdirectory(apps)
+endif()
 
 if(TAPELINE_TESTS)
   enable_testing()

@@ -59,10 +59,6 @@ add_library(tapeline_job STATIC
 add_library(tapeline::job ALIAS tapeline_job)
 tapeline_configure(tapeline_job)
 tapeline_precompile(tapeline_job <fmt/core.h> <memory_resource>)
-if(TAPELINE_SANITIZE MATCHES "address")
-  # It halves the time to compile the graph's templates, once they are instrumented.
-  target_compile_options(tapeline_job PRIVATE -O0)
-endif()
 target_include_directories(tapeline_job PUBLIC include PRIVATE src)
 target_link_libraries(tapeline_job PUBLIC tapeline::feeds tapeline::pinning
   PRIVATE fmt::fmt PkgConfig::httplib PkgConfig::toml)
