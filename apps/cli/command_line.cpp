@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include <tapeline/job/secrets.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 #include "job_flags.hpp"
@@ -21,6 +22,7 @@ const std::string merge_examples = R"(Examples:
   tapeline merge raw.txt,columns=time:symbol:price:size --rejects bad.csv -o tape.csv
   tail -f live.csv | tapeline merge - b.csv --reorder 60ms --max-hold 100ms
   tapeline merge udp://233.54.12.111:26477,feed=itch,venue=XPSX,iface=eth1 -o shm://tape -o 'day-{date}-{n}.tape'
+  tapeline merge nats://hub:4222/tape.ny,position=ny.pos nats://hub:4222/tape.ldn,position=ldn.pos -o all.csv
 )";
 
 const std::string replay_examples = R"(Examples:
@@ -102,6 +104,18 @@ Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
   silence=  socket_buffer=    When the feed counts as down (3s); what the kernel holds (16MiB)
  For shm://:
   start=now  start=first      Skip the trades that it holds; count those that it no longer does
+ For nats://:
+  start=  position=FILE       first, oldest, now or a position; a file that keeps it between runs
+  follow=true  foreign=skip   Read on past the sender's end; pass over others' messages
+  silence=  timeout=          When the sender counts as down (15s), and when it is given up (60s)
+ For nats://, also after -o:
+  partitions=N  stream=       Subjects by hash(symbol); the stream's name
+  user=  password_file=       Or token_file=, creds= or nkey=; or NATS_USER, NATS_PASSWORD and so on
+  ca=  cert=  key=  tls=true  TLS; or NATS_CA, NATS_CERT and NATS_KEY
+ For nats:// after -o:
+  backlog=  timeout=          Trades kept through an outage; how long it is waited for (60s)
+  batch=  age=                A batch's size (512KiB) and age (1ms)
+  replicas=  max_age=         For a stream that has to be made
  For text tables:
   time= symbol= price= size=  Name these columns
   columns=a:b:c  header=LINE  Name the columns of a file with no header; say where one is
@@ -120,6 +134,8 @@ Exit status:
 }  // namespace
 
 std::optional<Command> parse_command_line(int argc, const char* const* argv) {
+  // The parser would quote an argument that it has no place for.
+  std::for_each(argv, argv + argc, job::refuse_secrets);
   Parser parser("Merges trading feeds into one tape in timestamp order.",
                 "tapeline " TAPELINE_VERSION, merge_examples + exit_statuses);
   MergeCommand merge;

@@ -181,6 +181,9 @@ std::string stats_json(const job::MergeSummary& summary) {
                      {"in", port.tally.all()},
                      {"late", port.late},
                      {"sorted_whole", port.sorted_whole}});
+    if (port.position) {
+      ports.back()["position"] = *port.position;
+    }
   }
   Json threads = Json::array();
   for (const ThreadReport& thread : summary.threads) {

@@ -31,7 +31,7 @@ void add_output_flags(const Flags& flags, MergeCommand& command) {
   job::MergeJob& job = command.job;
   flags.repeated("-o,--output", "FILE",
                  ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; .sqlite; "
-                 "shm://NAME; udp://HOST:PORT; or null:. It takes "
+                 "shm://NAME; nats://HOST:PORT/SUBJECT; udp://HOST:PORT; or null:. It takes "
                  ",spreadsheet=true ,format= ,table= ,append=true and ,on_full=drop, and may "
                  "repeat (default: CSV on "
                  "standard output)",
@@ -124,7 +124,8 @@ void add_input_flags(const Flags& flags, job::MergeJob& job) {
   flags.inputs(
       "Captures, exchange files, tapes or text tables, plain, gzip or zstd: files, quoted "
       "patterns, "
-      "pipes, or - for standard input. merge also takes udp://HOST:PORT and shm://NAME",
+      "pipes, or - for standard input. merge also takes udp://HOST:PORT, shm://NAME and "
+      "nats://HOST:PORT/SUBJECT",
       job.inputs);
   const Flags feeds = flags.under("Exchange feeds");
   feeds.parsed("--gap-wait", "TIME", "How long a gap waits for the other line (default: 10ms)",

@@ -34,6 +34,7 @@ add_library(tapeline_job STATIC
   src/live/live_run.cpp
   src/live/live_spec.cpp
   src/live/metrics_server.cpp
+  src/live/nats_spec.cpp
   src/live/pace.cpp
   src/live/snapshot_file.cpp
   src/memory_check.cpp
@@ -51,6 +52,7 @@ add_library(tapeline_job STATIC
   src/row_merge.cpp
   src/row_pipeline.cpp
   src/run_merge.cpp
+  src/secrets.cpp
   src/stream_ports.cpp
   src/summary.cpp
   src/trade_merge.cpp

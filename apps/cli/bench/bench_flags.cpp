@@ -168,7 +168,9 @@ perf::BenchOptions options_of(const BenchCommand& command) {
             "merge. Give --max-hold a time, such as 200us.");
   refuse_if(std::ranges::any_of(command.capture.inputs,
                                 [](const std::string& input) {
-                                  return input.starts_with("udp://") || input.starts_with("shm://");
+                                  return input.starts_with("udp://") ||
+                                         input.starts_with("shm://") ||
+                                         input.starts_with("nats://");
                                 }),
             "--capture takes files. Record the feed first, with merge -o day.tape.");
   refuse_if(command.width && !command.dispatch,

@@ -15,6 +15,7 @@
 #include <tapeline/job/usage_error.hpp>
 
 #include "file_identity.hpp"
+#include "live/nats_spec.hpp"
 #include "path_options.hpp"
 
 namespace tapeline::job {
@@ -77,6 +78,11 @@ std::vector<Destination> destinations_of(const Plan& plan) {
 void check_apart(const Destination& earlier, const Destination& later) {
   if (!earlier.table.empty() && !later.table.empty() && earlier.table != later.table) {
     return;
+  }
+  if (later.path == earlier.path && later.path.starts_with(nats_scheme)) {
+    throw UsageError(
+        fmt::format("{} {}: another output goes there. Give each a subject of its own.", later.flag,
+                    later.path));
   }
   if ((later.file && later.file == earlier.file) ||
       (later.inherited && later.inherited == earlier.inherited)) {

@@ -10,6 +10,7 @@
 #include <tapeline/job/usage_error.hpp>
 
 #include "live/live_spec.hpp"
+#include "live/nats_spec.hpp"
 #include "path_options.hpp"
 #include "patterns.hpp"
 
@@ -139,6 +140,9 @@ constexpr std::array<std::string_view, 11> text_options{
     "date_order", "decimal", "columns", "header", "separator"};
 
 std::string live_keys(const InputSpec& input) {
+  if (input.nats) {
+    return std::string(nats_input_keys);
+  }
   return input.shm ? "start, venue, clock_offset and reorder"
                    : "feed, venue, iface, line_b, iface_b, recover, start, silence, socket_buffer, "
                      "date, tz, clock_offset, reorder and symbol_map";
@@ -171,7 +175,7 @@ std::vector<InputSpec> parse_input(const std::string& argument, const std::strin
   PathOptions split = split_options(placed);
   InputSpec input{split.path};
   if (is_url(split.path)) {
-    take_live_options(input, split);
+    take_live_options(input, split, folder);
   }
   for (const auto& [key, value] : split.options) {
     apply(input, key, key == "symbol_map" && !value.empty() ? within(folder, value) : value);

@@ -7,6 +7,7 @@
 
 #include <tapeline/feeds/detail/feed_input.hpp>
 #include <tapeline/feeds/detail/live/live_input.hpp>
+#include <tapeline/feeds/detail/nats/options.hpp>
 #include <tapeline/feeds/detail/text/table_options.hpp>
 #include <tapeline/feeds/detail/values/zone.hpp>
 #include <tapeline/job/quantities.hpp>
@@ -34,7 +35,10 @@ struct InputSpec {
   };
   std::optional<feeds::UdpFeedOptions> udp{};
   std::optional<SharedTape> shm{};
-  [[nodiscard]] bool is_live() const noexcept { return udp || shm; }
+  std::optional<feeds::nats::ReaderOptions> nats{};
+  /// It is the tape of another run.
+  [[nodiscard]] bool is_published() const noexcept { return shm || nats; }
+  [[nodiscard]] bool is_live() const noexcept { return udp || is_published(); }
 };
 
 /// The inputs that one argument names. A pattern gives its matches in byte order.

@@ -12,6 +12,8 @@ namespace tapeline::job {
 namespace {
 
 constexpr std::chrono::nanoseconds usual_hold = std::chrono::milliseconds(1);  // Beyond the window.
+/// Trades that come through a broker have waited for a batch, its replicas and another network.
+constexpr std::chrono::nanoseconds hold_for_brokers = std::chrono::milliseconds(250);
 
 std::int64_t in_key_units(const KeySpan& window, std::string_view flag,
                           const feeds::KeyPlan& keys) {
@@ -81,8 +83,9 @@ MergeOptions merge_options_for(const Plan& plan, const MergeJob& job, const feed
             : common);
   }
   if (plan.keeps_time && !job.max_hold && !job.hold_is_off) {
+    const auto hold = plan.is_live && !plan.has_direct_feeds() ? hold_for_brokers : usual_hold;
     options.max_hold = std::chrono::nanoseconds(
-        detail::saturating_add(std::ranges::max(options.port_reorder), usual_hold.count()));
+        detail::saturating_add(std::ranges::max(options.port_reorder), hold.count()));
   }
   if (plan.keeps_time && plan.has_receive_times && !job.max_ahead && !job.ahead_is_off) {
     options.max_ahead = std::chrono::seconds(1);

@@ -13,6 +13,7 @@
 #include <tapeline/job/usage_error.hpp>
 
 #include "live/live_spec.hpp"
+#include "live/nats_spec.hpp"
 #include "path_options.hpp"
 
 namespace tapeline::job {
@@ -105,13 +106,21 @@ OutputSpec parse_shared_tape(std::string_view flag, const PathOptions& split) {
   return output;
 }
 
+OutputSpec parse_subject(std::string_view flag, PathOptions split, const std::string& folder) {
+  OutputSpec output{std::string(flag), split.path, OutputFormat::nats};
+  output.nats = take_nats_output(fmt::format("{} {}", flag, split.path), split, folder);
+  for (const auto& [key, value] : split.options) {
+    apply_option(output, key, value);
+  }
+  return output;
+}
+
 }  // namespace
 
 std::optional<std::string> write_as_it_comes(OutputSpec& output) {
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(output.path, ignored);
-  if (output.in_place || output.format == OutputFormat::shm || output.path == "-" ||
-      output.path == "null:") {
+  if (output.in_place || output.is_published() || output.path == "-" || output.path == "null:") {
     return std::nullopt;
   }
   output.in_place = !std::filesystem::exists(status);
@@ -123,7 +132,8 @@ std::optional<std::string> write_as_it_comes(OutputSpec& output) {
       output.path, output.is_database() ? "add ,append=true" : "name a new file");
 }
 
-OutputSpec parse_output(std::string_view flag, const std::string& argument) {
+OutputSpec parse_output(std::string_view flag, const std::string& argument,
+                        const std::string& folder) {
   const PathOptions split = split_options(argument);
   if (split.path.empty()) {
     throw UsageError(fmt::format("{}: the name is empty. Name a file.", flag));
@@ -138,15 +148,19 @@ OutputSpec parse_output(std::string_view flag, const std::string& argument) {
   if (split.path.starts_with(shm_scheme)) {
     return parse_shared_tape(flag, split);
   }
+  if (split.path.starts_with(nats_scheme)) {
+    return parse_subject(flag, split, folder);
+  }
   for (const auto& [key, value] : split.options) {
     apply_option(output, key, value);
   }
   check_database(output, split);
   if ((!output.format && promises_another_format(name.extension())) || is_url(split.path)) {
-    throw UsageError(fmt::format(
-        "{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
-        "or .pcapng file, with .gz or .zst after it to compress it, a .sqlite file, or shm://NAME.",
-        flag, split.path));
+    throw UsageError(
+        fmt::format("{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
+                    "or .pcapng file, with .gz or .zst after it to compress it, a .sqlite file, "
+                    "shm://NAME or nats://HOST:PORT/SUBJECT.",
+                    flag, split.path));
   }
   if (output.format == OutputFormat::tsv || output.format == OutputFormat::jsonl) {
     output.style.format =

@@ -5,13 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include <tapeline/feeds/detail/nats/options.hpp>
 #include <tapeline/feeds/detail/shm/publisher.hpp>
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 #include <tapeline/feeds/detail/sinks/database_output.hpp>
 
 namespace tapeline::job {
 
-enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng, shm };
+enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng, shm, nats };
 
 struct OutputSpec {
   std::string flag;  ///< What asked for it, for messages.
@@ -25,6 +26,7 @@ struct OutputSpec {
   bool in_place = false;
   std::optional<bool> drops{};  ///< When it is full.
   std::size_t capacity = feeds::Publisher::usual_capacity;
+  std::optional<feeds::nats::SenderOptions> nats{};
 
   [[nodiscard]] bool is_database() const noexcept { return format == OutputFormat::sqlite; }
   [[nodiscard]] bool is_capture() const noexcept {
@@ -33,18 +35,23 @@ struct OutputSpec {
   [[nodiscard]] bool is_binary() const noexcept {
     return is_capture() || format == OutputFormat::tape;
   }
-  /// Shared memory never waits, and needs nothing in front of it.
-  [[nodiscard]] bool is_lossy() const noexcept {
+  /// It is given its trades on the merge's thread, and not by a sink.
+  [[nodiscard]] bool is_published() const noexcept { return format == OutputFormat::shm || nats; }
+  [[nodiscard]] bool asks_to_drop() const noexcept {
     return drops == true && format != OutputFormat::shm;
   }
+  /// One that is published needs nothing in front of it to drop.
+  [[nodiscard]] bool is_lossy() const noexcept { return drops == true && !is_published(); }
   [[nodiscard]] bool is_costly() const noexcept {
     return compression != feeds::Compression::none || format == OutputFormat::jsonl ||
            style.spreadsheet || is_database();
   }
 };
 
-/// The format goes by the extension, unless an option names it. Throws UsageError.
-[[nodiscard]] OutputSpec parse_output(std::string_view flag, const std::string& argument);
+/// The format goes by the extension, unless an option names it. Files that its options name
+/// start from `folder`. Throws UsageError.
+[[nodiscard]] OutputSpec parse_output(std::string_view flag, const std::string& argument,
+                                      const std::string& folder = {});
 
 /// For an output that a pipe feeds, and that is wanted before the pipe ends. Only a new file can be
 /// written in place; for an earlier one, it returns a note.

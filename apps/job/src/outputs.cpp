@@ -33,15 +33,26 @@ class Dispensable final : public feeds::ByteSink {
   bool closed_ = false;
 };
 
+template <class T>
+std::vector<T*> views_of(const std::vector<std::unique_ptr<T>>& owners) {
+  std::vector<T*> all(owners.size());
+  std::ranges::transform(owners, all.begin(), [](const auto& one) { return one.get(); });
+  return all;
+}
+
 }  // namespace
 
 Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>& rejects,
-                 bool are_all)
+                 bool are_all, const feeds::nats::Say& say)
     : specs_(std::move(specs)), has_rejects_(rejects) {
   const auto open = [&](const OutputSpec& output) {
     if (output.format == OutputFormat::shm) {
       publishers_.push_back(
           std::make_unique<feeds::Publisher>(shared_tape_name(output.path), output.capacity));
+      return;
+    }
+    if (output.nats) {
+      senders_.push_back(std::make_unique<feeds::nats::Sender>(*output.nats, say));
       return;
     }
     if (output.is_database()) {
@@ -62,8 +73,7 @@ Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>&
     }
   };
   // A name that is taken must be found before a recording's file is made.
-  std::ranges::stable_partition(
-      specs_, [](const OutputSpec& one) { return one.format == OutputFormat::shm; });
+  std::ranges::stable_partition(specs_, &OutputSpec::is_published);
   std::ranges::for_each(specs_, open);
   if (rejects) {
     open(*rejects);
@@ -103,18 +113,16 @@ std::vector<feeds::CaptureOutput> Outputs::for_packets() {
   return captures;
 }
 
-std::vector<feeds::Publisher*> Outputs::publishers() const {
-  std::vector<feeds::Publisher*> all(publishers_.size());
-  std::ranges::transform(publishers_, all.begin(), [](const auto& one) { return one.get(); });
-  return all;
-}
+std::vector<feeds::Publisher*> Outputs::publishers() const { return views_of(publishers_); }
+
+std::vector<feeds::nats::Sender*> Outputs::senders() const { return views_of(senders_); }
 
 bool Outputs::are_costly() const noexcept {
   return std::ranges::any_of(specs_, &OutputSpec::is_costly);
 }
 
 bool Outputs::binaries_are_private() const noexcept {
-  return publishers_.empty() &&
+  return publishers_.empty() && senders_.empty() &&
          std::ranges::all_of(binaries_, [](const Binary& one) { return one.bytes->is_private(); });
 }
 
@@ -134,7 +142,17 @@ void Outputs::rewind() {
 }
 
 // The rejects first: an output that had its name without them would have lost rows silently.
-void Outputs::commit() {
+Shortfalls Outputs::commit() {
+  Shortfalls shortfalls;
+  const auto finish_senders = [&](bool may_drop) {
+    for (const auto& sender : senders_) {
+      if (auto shortfall = sender->may_drop() == may_drop ? sender->finish() : std::nullopt) {
+        shortfalls.push_back(std::move(*shortfall));
+      }
+    }
+  };
+  // One that fails must leave earlier files whole, and one that may drop must hold nothing up.
+  finish_senders(/*may_drop=*/false);
   if (series_) {
     for (const auto& table : tables_) {
       if (table.get() != for_rejects()) {
@@ -148,6 +166,8 @@ void Outputs::commit() {
   for (const Binary& binary : binaries_) {
     binary.bytes->commit();
   }
+  finish_senders(/*may_drop=*/true);
+  return shortfalls;
 }
 
 }  // namespace tapeline::job

@@ -5,25 +5,32 @@
 #include <vector>
 
 #include <tapeline/feeds/detail/capture/packet_rows.hpp>
+#include <tapeline/feeds/detail/nats/sender.hpp>
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
 
 #include "output_spec.hpp"
 
 namespace tapeline::job {
 
+using Shortfalls = std::vector<feeds::nats::Sender::Shortfall>;
+
 /// A job's outputs and its file of rejects. Unless they are committed, files leave no trace.
 class Outputs {
  public:
   /// Unless they are all that the run writes, one whose reader leaves does not end it.
-  Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>& rejects, bool are_all);
+  Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>& rejects, bool are_all,
+          const feeds::nats::Say& say);
 
   [[nodiscard]] feeds::SinkSetup for_records(std::vector<std::string> input_names,
                                              std::optional<std::string> source_column,
                                              const BatchOptions& batch = {});
   [[nodiscard]] std::vector<feeds::CaptureOutput> for_packets();
   [[nodiscard]] std::vector<feeds::Publisher*> publishers() const;
+  [[nodiscard]] std::vector<feeds::nats::Sender*> senders() const;
   /// Whether any is a file or a stream.
-  [[nodiscard]] bool has_files() const noexcept { return specs_.size() > publishers_.size(); }
+  [[nodiscard]] bool has_files() const noexcept {
+    return specs_.size() > publishers_.size() + senders_.size();
+  }
   /// From now on several sinks may write to them in turn, and they are finished by commit().
   void take_turns() { series_ = std::make_unique<feeds::SinkSeries>(); }
   /// Null if there is none.
@@ -37,7 +44,8 @@ class Outputs {
   [[nodiscard]] bool are_private() const noexcept;
   [[nodiscard]] bool can_rewind() const noexcept;
   void rewind();
-  void commit();
+  /// Returns what the senders that may drop have lost.
+  [[nodiscard]] Shortfalls commit();
 
  private:
   struct Binary {
@@ -52,6 +60,7 @@ class Outputs {
   std::vector<std::unique_ptr<feeds::TableWriter>> tables_;
   std::vector<Binary> binaries_;
   std::vector<std::unique_ptr<feeds::Publisher>> publishers_;
+  std::vector<std::unique_ptr<feeds::nats::Sender>> senders_;
   std::unique_ptr<feeds::SinkSeries> series_;
 };
 

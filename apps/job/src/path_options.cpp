@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/job/secrets.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 namespace tapeline::job {
@@ -54,6 +55,7 @@ std::string within(const std::string& folder, const std::string& argument) {
 }
 
 PathOptions split_options(const std::string& argument) {
+  refuse_secrets(argument);
   std::size_t comma = end_of_path(argument);
   PathOptions split{argument.substr(0, comma), {}};
   while (comma != none) {
@@ -66,6 +68,20 @@ PathOptions split_options(const std::string& argument) {
     split.options.emplace_back(std::move(key), argument.substr(equals + 1, comma - equals - 1));
   }
   return split;
+}
+
+std::optional<std::string> take_option(PathOptions& split, std::string_view key) {
+  const auto found =
+      std::ranges::find(split.options, key, &std::pair<std::string, std::string>::first);
+  if (found == split.options.end()) {
+    return std::nullopt;
+  }
+  std::string value = found->second;
+  split.options.erase(found);
+  if (value.empty()) {
+    throw UsageError(fmt::format("{}: {}= has no value. Give it one.", split.path, key));
+  }
+  return value;
 }
 
 }  // namespace tapeline::job

@@ -24,7 +24,7 @@ void choose_order(Plan& plan) {
       });
   // Like a lone tape, one that is being published keeps its order and flags.
   const bool is_lone_tape =
-      plan.inputs.size() == 1 && plan.inputs.front().shm && !streaming && !job.key;
+      plan.inputs.size() == 1 && plan.inputs.front().is_published() && !streaming && !job.key;
   if (job.stack || is_lone_tape) {
     plan.order = Order::stacked;
   } else if ((streaming || plan.is_live) && !job.sort) {
@@ -76,7 +76,7 @@ void check_time_flags(const Plan& plan) {
     throw UsageError("--duration ends a live run or a replay, and this is neither. Leave it out.");
   }
   for (const OutputSpec& output : plan.outputs) {
-    if (output.is_lossy() && (!plan.drains() || plan.records == Records::packets)) {
+    if (output.asks_to_drop() && (!plan.drains() || plan.records == Records::packets)) {
       throw UsageError(fmt::format(
           "-o {}: on_full=drop is for the trades of a live run or a replay. Leave it out.",
           output.path));
@@ -128,7 +128,7 @@ std::optional<Records> implied_by(const OutputSpec& output) {
   if (output.is_capture()) {
     return Records::packets;
   }
-  return output.format == OutputFormat::tape || output.format == OutputFormat::shm
+  return output.format == OutputFormat::tape || output.is_published()
              ? std::optional(Records::trades)
              : std::nullopt;
 }
@@ -156,7 +156,7 @@ void choose_records(Plan& plan) {
       throw UsageError("the output is binary, and would garble the terminal. Name a file with -o.");
     }
   }
-  if (plan.rejects && (plan.rejects->is_binary() || plan.rejects->format == OutputFormat::shm)) {
+  if (plan.rejects && (plan.rejects->is_binary() || plan.rejects->is_published())) {
     throw UsageError(
         fmt::format("--rejects {}: rejects are a table. Name a .csv, .tsv or .jsonl file.",
                     plan.rejects->path));
@@ -172,6 +172,10 @@ std::vector<std::string> Plan::input_names() const {
     names.push_back(feeds::input_name(input.path));
   }
   return names;
+}
+
+bool Plan::has_direct_feeds() const noexcept {
+  return std::ranges::any_of(inputs, [](const InputSpec& input) { return input.udp || input.shm; });
 }
 
 void Plan::note(std::string sentence) {

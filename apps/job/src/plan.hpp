@@ -31,7 +31,7 @@ struct Plan {
   std::optional<OutputSpec> rejects{};
   std::vector<std::string> notes{};  ///< About flags that have no effect.
   bool has_expressions = false;
-  bool is_live = false;  ///< Some input is a socket or shared memory.
+  bool is_live = false;  ///< Some input is a socket, shared memory or a broker.
   /// Its merge has a hold and a max_ahead by default: it is live, or replays captures.
   bool keeps_time = false;
   std::optional<feeds::SendOptions> send{};
@@ -53,6 +53,8 @@ struct Plan {
   }
   /// Whether it runs in real time, and so can be stopped with its outputs whole.
   [[nodiscard]] bool drains() const noexcept { return is_live || job.replay; }
+  /// Whether some live input cannot be asked to wait, as a broker can.
+  [[nodiscard]] bool has_direct_feeds() const noexcept;
   [[nodiscard]] std::vector<std::string> input_names() const;
   /// Of each port.
   [[nodiscard]] std::vector<std::uint32_t> first_inputs() const;

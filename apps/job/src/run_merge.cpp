@@ -62,10 +62,11 @@ class MergeRun {
       std::ranges::copy(findings.notes(), std::back_inserter(summary.notes));
       std::ranges::copy(findings.losses(), std::back_inserter(summary.losses));
     }
-    outputs_->commit();
+    count_shortfalls(summary, outputs_->commit());
     if (lossy_) {
-      lossy_->commit();
+      count_shortfalls(summary, lossy_->commit());
     }
+    save_positions(summary);
     return summary;
   }
 
@@ -100,9 +101,9 @@ class MergeRun {
     std::ranges::partition_copy(plan_.outputs, std::back_inserter(lossy),
                                 std::back_inserter(waited_for), &OutputSpec::is_lossy);
     const bool are_together = lossy.empty() || waited_for.empty();
-    outputs_.emplace(waited_for, plan_.rejects, are_together);
+    outputs_.emplace(waited_for, plan_.rejects, are_together, progress_->say);
     if (!lossy.empty()) {
-      lossy_.emplace(lossy, std::nullopt, are_together);
+      lossy_.emplace(lossy, std::nullopt, are_together, progress_->say);
     }
     for (std::optional<Outputs>* const outputs : {&outputs_, &lossy_}) {
       if (*outputs && job.replay && job.replay->loops > 1) {

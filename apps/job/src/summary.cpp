@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/nats/reader.hpp>
 #include <tapeline/feeds/detail/streams/capture_merge.hpp>
 
 namespace tapeline::job {
@@ -124,6 +125,35 @@ void note_drops(MergeSummary& summary, std::string_view where, std::uint64_t dro
         fmt::format("{} with on_full=drop fell behind, and lacks {} records. Write somewhere "
                     "faster, or pass --allow-loss.",
                     where, drops));
+  }
+}
+
+void count_shortfalls(MergeSummary& summary, const Shortfalls& shortfalls, std::string_view sink) {
+  std::uint64_t most = 0;
+  for (const auto& [trades, loss] : shortfalls) {
+    most = std::max(most, trades);
+    summary.losses.push_back(loss);
+  }
+  const auto own = std::ranges::find(summary.operators, sink, &MergeSummary::Operator::name);
+  Ledger* const part = own != summary.operators.end() ? &own->ledger : nullptr;
+  // Another output may have dropped the same trades.
+  most = std::min(most, part != nullptr ? part->out : summary.ledger.out);
+  for (Ledger* const ledger : {&summary.ledger, part}) {
+    if (ledger != nullptr) {
+      ledger->out -= most;
+      ledger->dropped += most;
+    }
+  }
+}
+
+void save_positions(MergeSummary& summary) {
+  for (const MergeSummary::Port& port : summary.ports) {
+    if (!port.position_file.empty()) {
+      feeds::nats::save_position(port.position_file, port.position.value());
+    } else if (port.position) {
+      summary.notes.push_back(
+          fmt::format("{}: to resume, add ,start={}", port.name, *port.position));
+    }
   }
 }
 

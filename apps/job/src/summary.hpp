@@ -22,4 +22,10 @@ void add_streams(MergeSummary& summary);
 void note_drops(MergeSummary& summary, std::string_view where, std::uint64_t drops);
 void note_repeats(MergeSummary& summary, std::uint64_t repeats);
 
+/// Moves what some sender lacks from `out` to `dropped`, also for the job's operator of that name.
+void count_shortfalls(MergeSummary& summary, const Shortfalls& shortfalls,
+                      std::string_view sink = {});
+/// Once the outputs are whole: tells where each reader can resume, and writes its file.
+void save_positions(MergeSummary& summary);
+
 }  // namespace tapeline::job

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <tapeline/feeds/detail/nats/reader.hpp>
 #include <tapeline/feeds/detail/trades/symbols.hpp>
 #include <tapeline/feeds/detail/trades/trade_reader.hpp>
 
@@ -23,6 +24,7 @@ struct TradeCommons {
   feeds::StatusBoard statuses;
   feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
   std::atomic<std::int64_t> newest_trade{0};
+  mutable feeds::nats::StopLine stop_line;
 };
 
 class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
@@ -103,6 +105,12 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
           summary.ports[stream.input].tally += stream.tally;
           summary.streams.push_back(stream);
         }
+      } else if (const auto* const subject =
+                     dynamic_cast<const feeds::nats::Reader*>(readers[port].get())) {
+        const std::uint32_t input = plan->ports[port].front();
+        summary.ports[input].position = subject->position().text();
+        summary.ports[input].position_file = plan->inputs[input].nats->position_file;
+        summary.duplicates += subject->duplicates();
       } else if (const auto* const live =
                      dynamic_cast<const feeds::LiveInput*>(readers[port].get());
                  live != nullptr && live->stream()) {
@@ -147,7 +155,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     // With the port that it was given, if any would do.
     const std::string place = live->description();
     titles["input_" + std::to_string(plan->ports[port].front())] = titles["inputs"] =
-        place.substr(0, place.find(','));
+        plan->inputs[plan->ports[port].front()].udp ? place.substr(0, place.find(',')) : place;
     const bool by_receive_time = schema.key == &Trade::ts_recv;
     return feeds::make_live_source(
         *live, {.has_hold = options_.max_hold.has_value(),
@@ -171,6 +179,14 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
   void add_outputs(Graph& graph, Stream<Trade> trades, const Ends& ends) override {
+    if (!ends.outputs->senders().empty()) {
+      const bool is_ordered = plan->order != Order::stacked && !plan->grouped();
+      trades = graph.add(
+          "send",
+          feeds::nats::make_sending([outputs = ends.outputs] { return outputs->senders(); },
+                                    {&names, context.statuses, schema.key, is_ordered}),
+          trades);
+    }
     if (!ends.outputs->publishers().empty()) {
       trades = graph.add(
           "publish",
@@ -248,6 +264,11 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
   [[nodiscard]] std::unique_ptr<Reader> open_reader(PortInputs inputs) const override {
+    feeds::FeedInput& first = inputs.front()->about();
+    if (std::optional<feeds::nats::ReaderOptions> subject = plan->inputs[first.number].nats) {
+      subject->is_beside_feeds = plan->has_direct_feeds();
+      return feeds::nats::open_reader(first, schema, *subject, stop_line);
+    }
     return open_trades(*plan, inputs, schema);
   }
 

@@ -192,9 +192,21 @@ std::vector<Stream<T>> GraphBuilder::add_approach(std::size_t index, std::size_t
   std::vector<Stream<T>> streams = streams_of<T>(inputs);
   const NodeOptions upstream{.part_of = inputs.front().home};
   if constexpr (std::is_same_v<T, Trade>) {
-    if (const RecordContext& context = context_of(index); files_.publishes(index)) {
+    const RecordContext& context = context_of(index);
+    if (files_.has(index, OutputFormat::nats)) {
       const auto find = [&files = files_, index, channel] {
-        return files.publishers(index, channel);
+        return files.outputs_of(index, channel).senders();
+      };
+      const feeds::nats::Supply supply{.names = context.names,
+                                       .statuses = context.statuses,
+                                       .key = context.trade_key,
+                                       .has_marks = streams.size() == 1};
+      streams = {graph_.add(plumbing_.helper_name(wiring_[index], "send"),
+                            feeds::nats::make_sending(find, supply), streams, upstream)};
+    }
+    if (files_.has(index, OutputFormat::shm)) {
+      const auto find = [&files = files_, index, channel] {
+        return files.outputs_of(index, channel).publishers();
       };
       streams = {graph_.add(plumbing_.helper_name(wiring_[index], "publish"),
                             feeds::make_publishing(find, *context.names, context.statuses), streams,

@@ -61,7 +61,7 @@ Intake::Intake(const Wiring& wiring, std::size_t family) : wiring_(&wiring), fam
       for (const InputSpec& input :
            blaming(spec.written, "from", [&] { return parse_input(argument, job.folder); })) {
         has_pipe = has_pipe || (!feeds::size_of_file(input.path) && !input.is_live());
-        has_shared_tape = has_shared_tape || input.shm;
+        has_shared_tape = has_shared_tape || input.is_published();
       }
       job.inputs.push_back(argument);
       source_of_argument_.push_back(stage);

@@ -47,7 +47,8 @@ class JobRunner::State {
         const Intake& intake = intakes_.try_emplace(index, wiring_, index).first->second;
         std::ranges::copy(intake.plan().inputs, std::back_inserter(everything.inputs));
         has_pipes_ = has_pipes_ || intake.has_pipes();
-        live = intake.plan().is_live ? &intake.plan() : live;
+        const bool has_direct_feeds = live != nullptr && live->has_direct_feeds();
+        live = intake.plan().is_live && !has_direct_feeds ? &intake.plan() : live;
       }
     }
     everything.inputs.emplace_back().path = job.path;
@@ -57,10 +58,11 @@ class JobRunner::State {
     }
     everything.outputs = files_.all_specs();
     check_paths(everything);
-    if (!is_live_ &&
-        (job.settings.duration || std::ranges::any_of(everything.outputs, &OutputSpec::is_lossy))) {
+    if (!is_live_ && (job.settings.duration ||
+                      std::ranges::any_of(everything.outputs, &OutputSpec::asks_to_drop))) {
       throw UsageError(
-          "--duration and on_full=drop are for a job with a udp:// or shm:// source. Leave them "
+          "--duration and on_full=drop are for a job with a udp://, shm:// or nats:// source. "
+          "Leave them "
           "out.");
     }
   }
@@ -68,6 +70,7 @@ class JobRunner::State {
   MergeSummary run(Progress& progress) {
     const Confinement confinement(job_.settings.cpus);
     workers_.emplace(job_.settings.cpus);
+    files_.say = progress.say;
     if (is_live_ || asks_to_be_watched(job_.settings)) {
       live_.emplace(job_.settings, job_.name, is_live_, progress);
     }
@@ -144,7 +147,8 @@ class JobRunner::State {
     }
     lock.lock();
     has_ended_ = true;
-    files_.commit();
+    files_.commit(summary);
+    save_positions(summary);
     return summary;
   }
 

@@ -65,6 +65,7 @@ class JobAccounts {
       stream.input += static_cast<std::uint32_t>(summary_.ports.size());
       summary_.streams.push_back(stream);
     }
+    summary_.duplicates += part.duplicates;
     std::ranges::copy(part.ports, std::back_inserter(summary_.ports));
     std::ranges::copy(intake.plan().notes, std::back_inserter(summary_.notes));
     std::ranges::copy(intake.pipeline().notes, std::back_inserter(summary_.notes));

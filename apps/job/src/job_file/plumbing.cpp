@@ -85,7 +85,8 @@ Flow Plumbing::rejoin(const Stage& reader, const std::vector<Link>& links) {
   const bool must_not_block =
       reader.is(OperatorKind::sink) &&
       std::ranges::any_of(reader.spec->settings.outputs, [](const std::string& to) {
-        return to.starts_with("shm://") || to.find(",on_full=drop") != std::string::npos;
+        return to.starts_with("shm://") || to.starts_with("nats://") ||
+               to.find(",on_full=drop") != std::string::npos;
       });
   const std::string home =
       reader.is_lane || must_not_block ? homes_.at(first.split) : reader.spec->name;

@@ -7,6 +7,7 @@
 
 #include "live/live_spec.hpp"
 #include "path_options.hpp"
+#include "summary.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -50,10 +51,10 @@ void check_format(const Stage& sink, const OutputSpec& output) {
   if (output.is_capture()) {
     throw written.error("to", "a job carries no packets. Merge captures with `tapeline merge`.");
   }
-  if ((output.format == OutputFormat::tape || output.format == OutputFormat::shm) &&
+  if ((output.format == OutputFormat::tape || output.is_published()) &&
       sink.content != Content::trades) {
     throw written.error(
-        "to", "a .tape or shm:// holds only trades. Name a .csv, .jsonl or .sqlite file.");
+        "to", "a .tape, shm:// or nats:// holds only trades. Name a .csv, .jsonl or .sqlite file.");
   }
   if (sink.spec->settings.source_column &&
       (sink.content == Content::bars || sink.content == Content::rejects)) {
@@ -64,6 +65,7 @@ void check_format(const Stage& sink, const OutputSpec& output) {
 }  // namespace
 
 SinkFiles::SinkFiles(const Wiring& wiring) : wiring_(&wiring) {
+  const std::string& folder = wiring.job().settings.folder;
   for (std::size_t index = 0; index < wiring.stages().size(); ++index) {
     const Stage& stage = wiring[index];
     for (std::size_t channel = 0; channel < wiring.channels_of(stage); ++channel) {
@@ -72,15 +74,15 @@ SinkFiles::SinkFiles(const Wiring& wiring) : wiring_(&wiring) {
       }
       for (const std::string& written_as : stage.spec->settings.outputs) {
         const std::string argument = argument_for(wiring, stage, channel, written_as);
-        OutputSpec output = parse_output(stage.spec->written.at("to"),
-                                         within(wiring.job().settings.folder, argument));
+        OutputSpec output =
+            parse_output(stage.spec->written.at("to"), within(folder, argument), folder);
         output.style.iso_times = stage.spec->settings.iso_times;
         check_format(stage, output);
         channels_[{index, channel}].specs.push_back(std::move(output));
       }
       if (is_lossy(index) &&
           std::ranges::any_of(channels_[{index, channel}].specs, [](const OutputSpec& one) {
-            return !one.is_lossy() && one.format != OutputFormat::shm;
+            return !one.is_lossy() && !one.is_published();
           })) {
         throw stage.spec->written.error(
             "to", "some may drop and some may not. Give each kind a sink of its own.");
@@ -106,13 +108,13 @@ bool SinkFiles::is_lossy(std::size_t sink) const {
   return std::ranges::any_of(channels_.lower_bound({sink, 0})->second.specs, &OutputSpec::is_lossy);
 }
 
-bool SinkFiles::publishes(std::size_t sink) const {
-  return std::ranges::count(channels_.lower_bound({sink, 0})->second.specs, OutputFormat::shm,
+bool SinkFiles::has(std::size_t sink, OutputFormat format) const {
+  return std::ranges::count(channels_.lower_bound({sink, 0})->second.specs, format,
                             &OutputSpec::format) > 0;
 }
 
-std::vector<feeds::Publisher*> SinkFiles::publishers(std::size_t sink, std::size_t channel) const {
-  return channels_.at({sink, channel}).outputs.value().publishers();
+const Outputs& SinkFiles::outputs_of(std::size_t sink, std::size_t channel) const {
+  return channels_.at({sink, channel}).outputs.value();
 }
 
 std::vector<std::string> SinkFiles::record(const Plan& live) {
@@ -146,7 +148,7 @@ void SinkFiles::open(const std::vector<std::size_t>& widths) {
   for (auto& [place, channel] : channels_) {
     const Stage& sink = (*wiring_)[place.first];
     if (!channel.outputs && (!sink.region || place.second < widths[*sink.region])) {
-      channel.outputs.emplace(channel.specs, std::nullopt, /*are_all=*/channels_.size() == 1);
+      channel.outputs.emplace(channel.specs, std::nullopt, /*are_all=*/channels_.size() == 1, say);
     }
   }
 }
@@ -180,11 +182,12 @@ void SinkFiles::rewind() {
 }
 
 // Rejects first: an output that had its name without them would have lost rows silently.
-void SinkFiles::commit() {
+void SinkFiles::commit(MergeSummary& summary) {
   for (const bool rejects : {true, false}) {
     for (auto& [place, channel] : channels_) {
       if (channel.used && ((*wiring_)[place.first].content == Content::rejects) == rejects) {
-        channel.outputs.value().commit();
+        count_shortfalls(summary, channel.outputs.value().commit(),
+                         (*wiring_)[place.first].spec->name);
       }
     }
   }

@@ -23,10 +23,9 @@ class SinkFiles {
   [[nodiscard]] std::vector<OutputSpec> all_specs() const;
   [[nodiscard]] bool is_costly(std::size_t sink) const;
   [[nodiscard]] bool is_lossy(std::size_t sink) const;
-  [[nodiscard]] bool publishes(std::size_t sink) const;
+  [[nodiscard]] bool has(std::size_t sink, OutputFormat format) const;
   /// After open().
-  [[nodiscard]] std::vector<feeds::Publisher*> publishers(std::size_t sink,
-                                                          std::size_t channel) const;
+  [[nodiscard]] const Outputs& outputs_of(std::size_t sink, std::size_t channel) const;
   /// For a job with live inputs, in place of write_as_batches_come(). Returns notes.
   [[nodiscard]] std::vector<std::string> record(const Plan& live);
 
@@ -42,8 +41,10 @@ class SinkFiles {
   [[nodiscard]] bool are_private() const noexcept;
   [[nodiscard]] bool can_rewind() const noexcept;
   void rewind();
-  /// Of the channels that were used.
-  void commit();
+  /// Of the channels that were used. What their senders lost goes in the summary.
+  void commit(MergeSummary& summary);
+
+  feeds::nats::Say say = [](const std::string& /*sentence*/) {};
 
  private:
   struct Channel {

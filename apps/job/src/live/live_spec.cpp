@@ -8,6 +8,7 @@
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/shm/publisher.hpp>
 
+#include "live/nats_spec.hpp"
 #include "order_check.hpp"
 
 namespace tapeline::job {
@@ -24,44 +25,29 @@ Address parse_address(std::string_view place, std::string_view text) {
   }
 }
 
-/// Removes an option, and gives its value.
-std::optional<std::string> take(PathOptions& split, std::string_view key) {
-  const auto found =
-      std::ranges::find(split.options, key, &std::pair<std::string, std::string>::first);
-  if (found == split.options.end()) {
-    return std::nullopt;
-  }
-  std::string value = found->second;
-  split.options.erase(found);
-  if (value.empty()) {
-    throw UsageError(fmt::format("{}: {}= has no value. Give it one.", split.path, key));
-  }
-  return value;
-}
-
 feeds::UdpFeedOptions take_udp_options(PathOptions& split) {
   const auto place = [&split](std::string_view key) {
     return fmt::format("{}: {}=", split.path, key);
   };
   feeds::UdpFeedOptions udp;
-  const std::string interface = take(split, "iface").value_or("");
+  const std::string interface = take_option(split, "iface").value_or("");
   udp.lines.push_back({parse_address(split.path, split.path), interface});
-  if (const auto line_b = take(split, "line_b")) {
-    udp.lines.push_back(
-        {parse_address(place("line_b"), *line_b), take(split, "iface_b").value_or(interface)});
-  } else if (take(split, "iface_b")) {
+  if (const auto line_b = take_option(split, "line_b")) {
+    udp.lines.push_back({parse_address(place("line_b"), *line_b),
+                         take_option(split, "iface_b").value_or(interface)});
+  } else if (take_option(split, "iface_b")) {
     throw UsageError(place("iface_b") + " is for a second line. Name it with line_b=.");
   }
-  if (const auto server = take(split, "recover")) {
+  if (const auto server = take_option(split, "recover")) {
     udp.recover = parse_address(place("recover"), *server);
   }
-  if (const auto start = take(split, "start")) {
+  if (const auto start = take_option(split, "start")) {
     udp.from_first = parse_choice<bool>(place("start"), *start, {{"first", true}, {"now", false}});
   }
-  if (const auto size = take(split, "socket_buffer")) {
+  if (const auto size = take_option(split, "socket_buffer")) {
     udp.socket_buffer = parse_bytes(place("socket_buffer"), *size);
   }
-  if (const auto silence = take(split, "silence")) {
+  if (const auto silence = take_option(split, "silence")) {
     udp.silence = parse_limit(place("silence"), *silence).value_or(std::chrono::nanoseconds::max());
   }
   return udp;
@@ -81,8 +67,8 @@ feeds::SendOptions::Route parse_route(std::string_view flag, std::optional<Addre
                                       const std::string& target) {
   PathOptions split = split_options(target);
   feeds::SendOptions::Route route{
-      from, {parse_address(flag, split.path), take(split, "iface").value_or("")}};
-  if (const auto hops = take(split, "ttl")) {
+      from, {parse_address(flag, split.path), take_option(split, "iface").value_or("")}};
+  if (const auto hops = take_option(split, "ttl")) {
     route.hops = hops == "0" ? 0 : static_cast<int>(parse_count_up_to(255, "ttl=", *hops));
   }
   if (!split.options.empty()) {
@@ -119,19 +105,21 @@ std::string shared_tape_name(const std::string& url) {
   return name;
 }
 
-void take_live_options(InputSpec& input, PathOptions& split) {
+void take_live_options(InputSpec& input, PathOptions& split, const std::string& folder) {
   if (input.path.starts_with(udp_scheme)) {
     input.udp = take_udp_options(split);
   } else if (input.path.starts_with(shm_scheme)) {
     using Start = Subscriber::Start;
     input.shm = {shared_tape_name(input.path),
                  parse_choice<Start>(
-                     input.path + ": start=", take(split, "start").value_or("oldest"),
+                     input.path + ": start=", take_option(split, "start").value_or("oldest"),
                      {{"oldest", Start::oldest}, {"first", Start::first}, {"now", Start::now}})};
+  } else if (input.path.starts_with(nats_scheme)) {
+    input.nats = take_nats_input(split, folder);
   } else {
     throw UsageError(input.path +
                      ": this kind of URL cannot be read. Give udp://HOST:PORT, "
-                     "shm://NAME, a file or a pipe.");
+                     "shm://NAME, nats://HOST:PORT/SUBJECT, a file or a pipe.");
   }
 }
 
@@ -141,7 +129,7 @@ void check_live_input(const InputSpec& input) {
   };
   const feeds::FeedOptions& feed = input.feed;
   if (input.text_option || feed.stream ||
-      (input.shm && (feed.line_b || feed.symbol_map || feed.feed))) {
+      (input.is_published() && (feed.line_b || feed.symbol_map || feed.feed))) {
     throw refuse("one of its options is for files of another kind. Leave it out.");
   }
   if (!input.udp) {
@@ -205,7 +193,17 @@ std::optional<feeds::SendOptions> send_options_of(const MergeJob& job) {
 }
 
 std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& plan) {
-  if (output.format == OutputFormat::shm) {
+  if (output.nats) {
+    using feeds::nats::WhenFull;
+    // What comes from a broker can wait there, so it need not be dropped for mere slowness.
+    const WhenFull live = plan.has_direct_feeds() ? WhenFull::drop : WhenFull::drop_in_outage;
+    output.nats->is_live = plan.is_live;
+    output.nats->when_full = output.drops.value_or(plan.is_live) ? live : WhenFull::wait;
+    if (output.drops == true) {
+      output.nats->when_full = WhenFull::drop;
+    }
+  }
+  if (output.is_published()) {
     return std::nullopt;
   }
   if (output.path.find("{date}") != std::string::npos) {

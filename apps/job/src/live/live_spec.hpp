@@ -21,7 +21,7 @@ inline constexpr std::string_view shm_scheme = "shm://";
 [[nodiscard]] std::string shared_tape_name(const std::string& url);
 
 /// Makes `input` live, and takes from `split` the options that only such an input has.
-void take_live_options(InputSpec& input, PathOptions& split);
+void take_live_options(InputSpec& input, PathOptions& split, const std::string& folder);
 /// Once the others have been applied.
 void check_live_input(const InputSpec& input);
 

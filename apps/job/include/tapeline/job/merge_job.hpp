@@ -115,6 +115,8 @@ struct MergeSummary {
     feeds::Tally tally{};
     std::uint64_t late = 0;
     bool sorted_whole = false;
+    std::optional<std::string> position{};  ///< Where a nats:// input can resume.
+    std::string position_file{};            ///< Where that is kept, if anywhere.
   };
   /// An operator of a job file, over all its channels.
   struct Operator {
