@@ -11,3 +11,10 @@ set_tests_properties(Live.multicast PROPERTIES
   ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400 SKIP_RETURN_CODE 77)
 # Both of its threads spin.
 set_tests_properties(Live.bench PROPERTIES PROCESSORS 2)
+# The sanitizers get the quick tests alone.
+add_test(NAME Live.nats
+         COMMAND python3 -B -m unittest -v test_nats$<$<BOOL:${TAPELINE_SANITIZE}>:.Tapes>
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(Live.nats PROPERTIES
+  ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400
+  SKIP_REGULAR_EXPRESSION "Ran 0 tests")

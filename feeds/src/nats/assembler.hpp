@@ -29,6 +29,7 @@ class Assembler {
 
   [[nodiscard]] std::uint64_t next_sequence() const noexcept { return next_sequence_; }
   [[nodiscard]] bool is_in_a_run() const noexcept { return at_.run != 0 && !at_.has_ended; }
+  [[nodiscard]] bool is_after_a_run() const noexcept { return at_.has_ended && !gathering_; }
   [[nodiscard]] bool is_caught_up() const noexcept { return is_caught_up_; }
 
  private:

@@ -73,9 +73,9 @@ class Broker {
   [[nodiscard]] virtual std::optional<Receipt> next_receipt(std::chrono::milliseconds wait) = 0;
 
   /// Makes next_message() give what the stream has and gets from `sequence` on, in order. After an
-  /// Outage it must be called again.
-  virtual void follow(const std::string& stream, const std::string& subjects,
-                      std::uint64_t sequence) = 0;
+  /// Outage it must be called again. False if there is nothing yet.
+  [[nodiscard]] virtual bool follow(const std::string& stream, const std::string& subjects,
+                                    std::uint64_t sequence) = 0;
   [[nodiscard]] virtual std::optional<Stored> next_message(std::chrono::milliseconds wait) = 0;
 };
 

@@ -93,15 +93,10 @@ void Fetcher::fetch() {
     } else if (const std::optional<Stored> stored = broker_->next_message(20ms)) {
       assembler_->take(*stored, found_);
       heard_at_ = Clock::now();
-      has_heard_ = true;
       was_interrupted_ = false;
-      const auto end = std::ranges::find_if(
-          found_, [](const Event& event) { return std::holds_alternative<End>(event); });
-      has_ended_ = end != found_.end();
-      if (has_ended_ && !stored->has_successors && end + 1 == found_.end()) {
-        *end = End::of_subject;
-      }
+      has_successors_ = stored->has_successors;
     }
+    look_for_end();
   } catch (const Outage&) {
     // The timeout is that of the outage, and not of the wait for a first run before it.
     if (has_contact_ && !was_interrupted_ && !assembler_->is_in_a_run()) {
@@ -116,6 +111,7 @@ void Fetcher::fetch() {
 bool Fetcher::follow() {
   const std::optional<StreamFacts> stream = find_stream(*broker_, options_.place);
   if (!stream) {
+    has_successors_ = false;
     return false;
   }
   if (stream->last + options_.place.parts() < assembler_->next_sequence()) {
@@ -123,18 +119,39 @@ bool Fetcher::follow() {
     assembler_->start_again();
   }
   stream_name_ = stream->name;
-  broker_->follow(stream_name_, options_.place.all_subjects(), assembler_->next_sequence());
+  has_successors_ =
+      broker_->follow(stream_name_, options_.place.all_subjects(), assembler_->next_sequence());
   return true;
+}
+
+void Fetcher::look_for_end() {
+  const auto end = std::ranges::find_if(
+      found_, [](const Event& event) { return std::holds_alternative<End>(event); });
+  has_ended_ = end != found_.end();
+  if (has_ended_) {
+    *end = has_successors_ || end + 1 != found_.end() ? End::of_run : End::of_subject;
+  } else if (!options_.follows && assembler_->is_after_a_run() && !has_successors_) {
+    // It was resumed at the end of a run, and no other has begun.
+    if (first_found_.value().first > assembler_->next_sequence()) {
+      found_.emplace_back(Missed{Missed::Cause::removed_runs});
+    }
+    found_.emplace_back(End::of_subject);
+    has_ended_ = true;
+  }
+}
+
+bool Fetcher::is_worth_waiting_for(Clock::duration silence) const noexcept {
+  if (options_.is_beside_feeds) {
+    return has_successors_ && !was_interrupted_ && silence < 250ms;
+  }
+  return (was_interrupted_ || !assembler_->is_caught_up()) && silence < options_.silence;
 }
 
 void Fetcher::judge_lull() {
   const Clock::duration silence = Clock::now() - heard_at_;
   const bool is_owed_more = assembler_->is_in_a_run() || !has_contact_;
-  const bool may_have_more = options_.is_beside_feeds
-                                 ? has_heard_ && !was_interrupted_ && !assembler_->is_caught_up()
-                                 : was_interrupted_ || !assembler_->is_caught_up();
   const bool has_timed_out = is_owed_more && !options_.follows && silence >= options_.place.timeout;
-  Lull lull = may_have_more && silence < options_.silence ? Lull::backlog : Lull::quiet;
+  Lull lull = is_worth_waiting_for(silence) ? Lull::backlog : Lull::quiet;
   if (is_owed_more && (silence >= options_.silence || has_timed_out)) {
     lull = has_contact_ ? Lull::no_sender : Lull::no_broker;
   }

@@ -39,6 +39,8 @@ class Fetcher {
   void run(const std::stop_token& stop) noexcept;
   void fetch();
   [[nodiscard]] bool follow();
+  void look_for_end();
+  [[nodiscard]] bool is_worth_waiting_for(Clock::duration silence) const noexcept;
   void judge_lull();
   void hand_over(const std::stop_token& stop);
 
@@ -53,7 +55,7 @@ class Fetcher {
   bool is_following_ = false;
   bool has_contact_ = true;
   bool has_ended_ = false;
-  bool has_heard_ = false;
+  bool has_successors_ = true;
   bool was_interrupted_ = false;  // By an outage, since the last message.
   Clock::time_point heard_at_;
   std::optional<Lull> lull_;

@@ -76,11 +76,8 @@ class LibnatsBroker final : public Broker {
     Owned<jsStreamNamesList, jsStreamNamesList_Destroy> names;
     jsErrCode code{};
     const natsStatus status = js_StreamNames(Into(names).get(), jetstream(), &options, &code);
-    if (status == NATS_NOT_FOUND && code == jsErrCode{}) {
-      return std::nullopt;
-    }
-    require(status, code);
-    return names->Count > 0 ? std::optional<std::string>(*names->List) : std::nullopt;
+    require_answer(status, code, status == NATS_NOT_FOUND && code == jsErrCode{});
+    return names && names->Count > 0 ? std::optional<std::string>(*names->List) : std::nullopt;
   }
 
   std::optional<StreamFacts> facts_of(const std::string& stream) override {
@@ -88,10 +85,10 @@ class LibnatsBroker final : public Broker {
     jsErrCode code{};
     const natsStatus status =
         js_GetStreamInfo(Into(info).get(), jetstream(), stream.c_str(), nullptr, &code);
-    if (code == JSStreamNotFoundErr) {
+    require_answer(status, code, code == JSStreamNotFoundErr);
+    if (!info) {
       return std::nullopt;
     }
-    require(status, code);
     const jsClusterInfo* const cluster = info->Cluster;
     const bool is_clustered = cluster != nullptr && cluster->Name != nullptr;
     if (is_clustered && (cluster->Leader == nullptr || *cluster->Leader == '\0')) {
@@ -176,7 +173,7 @@ class LibnatsBroker final : public Broker {
   }
 
   // The consumer is only a cursor. Where the reader has got to is the reader's to know.
-  void follow(const std::string& stream, const std::string& subjects,
+  bool follow(const std::string& stream, const std::string& subjects,
               std::uint64_t sequence) override {
     forget_consumer();
     jsConsumerConfig config;
@@ -197,6 +194,7 @@ class LibnatsBroker final : public Broker {
     inbox_ = open_inbox();
     delivered_ = 0;
     left_in_pull_ = 0;
+    return info->NumPending > 0;
   }
 
   std::optional<Stored> next_message(milliseconds wait) override {
@@ -252,6 +250,10 @@ class LibnatsBroker final : public Broker {
     return jetstream_.get();
   }
 
+  void require_answer(natsStatus status, jsErrCode code, bool says_there_is_none) {
+    require(says_there_is_none ? NATS_OK : status, code);
+    has_had_jetstream_ = true;
+  }
   void require(natsStatus status, jsErrCode code = {}) {
     if (status == NATS_OK) {
       return;
@@ -260,8 +262,8 @@ class LibnatsBroker final : public Broker {
         status == NATS_TIMEOUT ? "JetStream does not answer" : last_failure(status);
     const bool is_absent = status == NATS_NO_RESPONDERS || code == JSNotEnabledErr ||
                            code == JSNotEnabledForAccountErr;
-    // A server that is restarting has none for a moment.
-    if (is_absent && !inbox_.subscription) {
+    // A server that is shutting down has none for a moment.
+    if (is_absent && !has_had_jetstream_) {
       throw error_at(place_,
                      "the server has no JetStream for this account. Start nats-server with -js, "
                      "and enable it for the account.");
@@ -317,6 +319,7 @@ class LibnatsBroker final : public Broker {
   Place place_;
   Connection connection_;
   Owned<jsCtx, jsCtx_Destroy> jetstream_;
+  bool has_had_jetstream_ = false;
   Inbox inbox_;
   Message message_;
 

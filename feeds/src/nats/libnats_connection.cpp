@@ -189,6 +189,11 @@ class Dialler {
           "host, and whether the server wants cert= and key=.",
           cause);
     }
+    // Under TLS 1.3 a certificate is refused only after the handshake, by hanging up.
+    if (cause.find("'PONG'") != std::string::npos) {
+      return "the server hung up while it was being greeted. If it checks clients' certificates, "
+             "give cert= and key=. Otherwise see its log.";
+    }
     return fmt::format(
         "cannot connect: {}. Check the host and port, and that nats-server is running there.",
         cause);

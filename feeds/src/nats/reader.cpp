@@ -234,6 +234,8 @@ class SubjectReader final : public Reader {
       lose("the broker could not be reached, so the tape stops short. Resume when it is back");
     } else if (!has_read_ && was_emptied_) {
       lose("all that its stream held has expired or been purged. Send it again");
+    } else if (!has_read_ && position_.has_ended) {
+      findings.note("no run has begun since its position. To wait for one, add ,follow=true.");
     } else if (!has_read_) {
       findings.note("nothing came. Check the subject and partitions=, and that its sender runs.");
     }
