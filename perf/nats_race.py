@@ -18,8 +18,9 @@ from ctypes import POINTER, byref, c_int, c_int64, c_void_p
 from pathlib import Path
 from statistics import median
 
-from nats_rig import Server, start_cluster
+from nats_rig import Server, start_cluster  # type: ignore[import-not-found]
 
+OPENING = 1_773_063_000 * 10**9
 IN_FLIGHT = 32
 WAIT_MS = 60_000
 
@@ -140,7 +141,7 @@ def write_tape(tapeline: str, folder: Path, trades: int) -> None:
         assert writer.stdin
         writer.stdin.write("time,symbol,price,size,trade_id\n")
         writer.stdin.writelines(
-            f"{1_773_063_000 * 10**9 + n * 4001},S{n * n % 499},{100 + n % 89}.25,{n % 7 + 1}00,{n}\n"
+            f"{OPENING + n * 4001},S{n * n % 499},{100 + n % 89}.25,{n % 7 + 1}00,{n}\n"
             for n in range(trades)
         )
 

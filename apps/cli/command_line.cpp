@@ -107,7 +107,7 @@ Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
  For nats://:
   start=  position=FILE       first, oldest, now or a position; a file that keeps it between runs
   follow=true  foreign=skip   Read on past the sender's end; pass over others' messages
-  silence=  timeout=          When the sender counts as down (15s), and when it is given up (60s)
+  silence=  timeout=          When the sender counts as down (30s), and when it is given up (60s)
  For nats://, also after -o:
   partitions=N  stream=       Subjects by hash(symbol); the stream's name
   user=  password_file=       Or token_file=, creds= or nkey=; or NATS_USER, NATS_PASSWORD and so on

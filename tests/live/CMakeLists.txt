@@ -17,4 +17,4 @@ add_test(NAME Live.nats
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(Live.nats PROPERTIES
   ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400
-  SKIP_REGULAR_EXPRESSION "Ran 0 tests")
+  SKIP_REGULAR_EXPRESSION "OK .skipped=")

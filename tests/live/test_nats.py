@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 from nats_rig import NATS_SERVER, Server, free_ports, start_cluster
+
 from rig import ANY_PORT, ITCH, TAPELINE, LiveTest, eventually, packet, statuses_in, trade
 
 FEED = f"{ANY_PORT},{ITCH}"
@@ -365,6 +366,32 @@ class Outages(NatsTest):
         self.server.process.send_signal(signal.SIGSTOP)
         self.send(hub.ports()[0], packet(1, trade(7)))
         eventually(lambda: hub.ids() == [1, 7])
+
+    def test_a_live_job_sends_from_a_region_that_is_resized_and_counts_its_losses(self):
+        self.serve()
+        (self.folder / "job.toml").write_text(f"""
+            region.r.width = 1
+            operator.a = {{ kind = "source", from = "{FEED}" }}
+            [operator.out]
+            kind = "sink"
+            region = "r"
+            inputs = [{{ from = "a", dispatch = "numeric", expression = "trade_id" }}]
+            to = "{self.url("c{channel}")},timeout=300ms"
+            """)
+        job = self.start("run", "job.toml")
+        (port,) = job.ports()
+        readers = [self.start("merge", self.url(f"c{channel}")) for channel in range(2)]
+        self.send(port, packet(1, trade(1), trade(2)))
+        eventually(lambda: readers[0].ids() == [1, 2])
+        self.finish("resize", self.name, "r", "2")
+        self.send(port, packet(3, trade(3), trade(4)))
+        eventually(lambda: [reader.ids() for reader in readers] == [[1, 2, 4], [3]])
+        self.server.kill()
+        self.send(port, packet(5, trade(5), trade(6)))
+        whole = job.drain(3).stats
+        for ledger in whole, whole["operators"][-1]:
+            self.assertEqual(ledger["out"] + ledger["dropped"], 6)
+            self.assertGreaterEqual(ledger["dropped"], 2)
 
     def test_each_loop_of_a_replay_is_part_of_one_run(self):
         self.serve()

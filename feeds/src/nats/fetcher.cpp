@@ -93,7 +93,9 @@ void Fetcher::fetch() {
     } else if (const std::optional<Stored> stored = broker_->next_message(20ms)) {
       assembler_->take(*stored, found_);
       heard_at_ = Clock::now();
-      was_interrupted_ = false;
+      if (std::exchange(was_interrupted_, false)) {
+        recovered_at_ = heard_at_;
+      }
       has_successors_ = stored->has_successors;
     }
     look_for_end();
@@ -144,7 +146,9 @@ bool Fetcher::is_worth_waiting_for(Clock::duration silence) const noexcept {
   if (options_.is_beside_feeds) {
     return has_successors_ && !was_interrupted_ && silence < 250ms;
   }
-  return (was_interrupted_ || !assembler_->is_caught_up()) && silence < options_.silence;
+  // The batch that an outage held up says that its sender was caught up, which it no longer is.
+  const bool is_recovering = was_interrupted_ || Clock::now() - recovered_at_ < 500ms;
+  return (is_recovering || !assembler_->is_caught_up()) && silence < options_.silence;
 }
 
 void Fetcher::judge_lull() {

@@ -58,6 +58,7 @@ class Fetcher {
   bool has_successors_ = true;
   bool was_interrupted_ = false;  // By an outage, since the last message.
   Clock::time_point heard_at_;
+  Clock::time_point recovered_at_;
   std::optional<Lull> lull_;
 
   std::jthread thread_;  // Last, since it uses the rest.

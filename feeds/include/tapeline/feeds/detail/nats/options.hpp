@@ -89,7 +89,7 @@ struct ReaderOptions {
   std::string position_file{};  ///< If it exists, it overrides those two.
   bool follows = false;         ///< It outlasts the sender's run, and any silence.
   bool skips_foreign = false;
-  std::chrono::nanoseconds silence = std::chrono::seconds(15);
+  std::chrono::nanoseconds silence = std::chrono::seconds(30);  ///< Well above a failover.
   /// Its merge also has inputs that cannot wait, so it is never waited for during an outage.
   bool is_beside_feeds = false;
 };
