@@ -245,6 +245,18 @@ class Resuming(NatsTest):
         self.assertEqual(first.rows() + self.finish("merge", *inputs).rows(), local.rows())
         self.assertEqual(self.fails("no run has begun", "merge", *inputs, status=0).ids(), [])
 
+    def test_a_merge_of_backlogs_can_be_stopped_again_and_again(self):
+        sites = self.table("a.csv", 150_000, 3), self.table("b.csv", 60_000, 7)
+        self.finish("merge", sites[0], "-o", self.url("a,partitions=5,batch=64KiB"))
+        self.finish("merge", sites[1], "-o", self.url("b"))
+        inputs = self.url("a,partitions=5,position=a.at"), self.url("b,position=b.at")
+        pieces = []
+        for _ in range(6):
+            pieces.append(self.finish("merge", *inputs, "--duration", "1ms").out.partition("\n")[2])
+        pieces.append(self.finish("merge", *inputs).out.partition("\n")[2])
+        local = self.finish("merge", *sites, "--as", "trades").out.partition("\n")[2]
+        self.assertEqual("".join(pieces), local)
+
     def test_runs_are_read_one_at_a_time_or_followed(self):
         self.send_table(count=10)
         self.send_table(count=20)

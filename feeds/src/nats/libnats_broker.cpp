@@ -47,11 +47,11 @@ std::string refusal_in(std::string_view answer) {
   return number_in(after(answer, R"("seq":)")) > 0 ? "" : "the stream has not stored it";
 }
 
-/// Replies come to its subject and a number.
-struct Inbox {
-  std::string subject;
-  Owned<natsSubscription, natsSubscription_Destroy> subscription;
-};
+/// Of a reply to the inbox, whose subject ends in it.
+std::uint64_t ticket_of(const Message& reply) noexcept {
+  const std::string_view subject = natsMsg_GetSubject(reply.get());
+  return number_in(subject.substr(subject.rfind('.') + 1));
+}
 
 class LibnatsBroker final : public Broker {
  public:
@@ -63,7 +63,10 @@ class LibnatsBroker final : public Broker {
   }
   LibnatsBroker(const LibnatsBroker&) = delete;
   LibnatsBroker& operator=(const LibnatsBroker&) = delete;
-  ~LibnatsBroker() override { forget_consumer(); }
+  ~LibnatsBroker() override {
+    forget_consumer();
+    natsConnection_Close(connection_.get());
+  }
 
   std::size_t largest_message() override {
     return static_cast<std::size_t>(natsConnection_GetMaxPayload(connection_.get()));
@@ -152,10 +155,8 @@ class LibnatsBroker final : public Broker {
   void publish(const std::string& subject, const std::string& id, std::string_view bytes,
                std::uint64_t ticket) override {
     require_contact();
-    if (!inbox_.subscription) {
-      inbox_ = open_inbox();
-    }
-    const std::string reply = fmt::format("{}.{}", inbox_.subject, ticket);
+    open_inbox();
+    const std::string reply = fmt::format("{}.{}", inbox_subject_, ticket);
     Message message;
     require(natsMsg_Create(Into(message).get(), subject.c_str(), reply.c_str(), bytes.data(),
                            static_cast<int>(bytes.size())));
@@ -168,8 +169,7 @@ class LibnatsBroker final : public Broker {
     if (!answer) {
       return std::nullopt;
     }
-    const std::string_view subject = natsMsg_GetSubject(answer.get());
-    return Receipt{number_in(subject.substr(subject.rfind('.') + 1)), refusal_in(bytes_of(answer))};
+    return Receipt{ticket_of(answer), refusal_in(bytes_of(answer))};
   }
 
   // The consumer is only a cursor. Where the reader has got to is the reader's to know.
@@ -191,7 +191,7 @@ class LibnatsBroker final : public Broker {
         js_AddConsumer(Into(info).get(), jetstream(), stream.c_str(), &config, nullptr, &code);
     require(status, code);
     consumer_ = fmt::format("{}.{}", stream, info->Name);
-    inbox_ = open_inbox();
+    open_inbox();
     delivered_ = 0;
     left_in_pull_ = 0;
     return info->NumPending > 0;
@@ -211,11 +211,16 @@ class LibnatsBroker final : public Broker {
     answered_at_ = Clock::now();
     if (const char* const reply = natsMsg_GetReply(message_.get());
         reply == nullptr || *reply == '\0') {
-      left_in_pull_ = 0;  // The pull has had its time or its bytes.
+      if (ticket_of(message_) == pulls_) {
+        left_in_pull_ = 0;  // The pull has had its time or its bytes.
+      }
       return std::nullopt;
     }
     Owned<jsMsgMetaData, jsMsgMetaData_Destroy> about;
     require(natsMsg_GetMetaData(Into(about).get(), message_.get()));
+    if (consumer_ != fmt::format("{}.{}", about->Stream, about->Consumer)) {
+      return std::nullopt;  // An earlier one sent it.
+    }
     if (about->Sequence.Consumer != ++delivered_) {
       throw Outage("a message went astray on its way from the stream");
     }
@@ -272,19 +277,21 @@ class LibnatsBroker final : public Broker {
     throw Outage(cause);
   }
 
-  Inbox open_inbox() {
+  void open_inbox() {
+    if (inbox_) {
+      return;
+    }
     Owned<natsInbox, natsInbox_Destroy> name;
     require(natsInbox_Create(Into(name).get()));
-    Inbox inbox{name.get(), {}};
-    require(natsConnection_SubscribeSync(Into(inbox.subscription).get(), connection_.get(),
-                                         (inbox.subject + ".*").c_str()));
-    require(natsSubscription_SetPendingLimits(inbox.subscription.get(), -1, -1));
-    return inbox;
+    inbox_subject_ = name.get();
+    require(natsConnection_SubscribeSync(Into(inbox_).get(), connection_.get(),
+                                         (inbox_subject_ + ".*").c_str()));
+    require(natsSubscription_SetPendingLimits(inbox_.get(), -1, -1));
   }
   Message next_in_inbox(milliseconds wait) {
     Message message;
     const natsStatus status =
-        natsSubscription_NextMsg(Into(message).get(), inbox_.subscription.get(), wait.count());
+        natsSubscription_NextMsg(Into(message).get(), inbox_.get(), wait.count());
     if (status == NATS_TIMEOUT) {
       require_contact();
     } else if (status == NATS_NO_RESPONDERS || natsMsg_IsNoResponders(message.get())) {
@@ -299,9 +306,9 @@ class LibnatsBroker final : public Broker {
     const std::string request =
         fmt::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", messages_in_a_pull,
                     std::max(bytes_in_a_pull, 2 * largest_message()), pull_time.count());
-    require(natsConnection_PublishRequestString(connection_.get(),
-                                                ("$JS.API.CONSUMER.MSG.NEXT." + consumer_).c_str(),
-                                                (inbox_.subject + ".0").c_str(), request.c_str()));
+    require(natsConnection_PublishRequestString(
+        connection_.get(), ("$JS.API.CONSUMER.MSG.NEXT." + consumer_).c_str(),
+        fmt::format("{}.{}", inbox_subject_, ++pulls_).c_str(), request.c_str()));
     left_in_pull_ = messages_in_a_pull;
     answered_at_ = Clock::now();
   }
@@ -311,7 +318,7 @@ class LibnatsBroker final : public Broker {
     if (!consumer_.empty()) {
       natsConnection_PublishRequestString(connection_.get(),
                                           ("$JS.API.CONSUMER.DELETE." + consumer_).c_str(),
-                                          (inbox_.subject + ".none.0").c_str(), "");
+                                          (inbox_subject_ + ".none.0").c_str(), "");
       consumer_.clear();
     }
   }
@@ -320,11 +327,15 @@ class LibnatsBroker final : public Broker {
   Connection connection_;
   Owned<jsCtx, jsCtx_Destroy> jetstream_;
   bool has_had_jetstream_ = false;
-  Inbox inbox_;
+  std::string inbox_subject_;
+  // It lasts until the connection is closed: libnats 3.4 crashes if one is freed as a message
+  // comes.
+  Owned<natsSubscription, natsSubscription_Destroy> inbox_;
   Message message_;
 
   std::string consumer_;  // STREAM.NAME.
   std::uint64_t delivered_ = 0;
+  std::uint64_t pulls_ = 0;
   std::size_t left_in_pull_ = 0;
   Clock::time_point answered_at_;
 };

@@ -189,14 +189,17 @@ class SubjectReader final : public Reader {
            (key > line_->key && !trade.has(TradeFlag::bad_time));
   }
   bool may_stop(bool is_at_line, std::size_t work, std::int64_t now) noexcept {
-    if (is_at_line || (work == 0 && (line_->readers == 1 || outlet_.progress() > line_->key))) {
+    const std::int64_t line = line_->key;
+    const bool has_no_line =
+        line_->readers == 1 || line == std::numeric_limits<std::int64_t>::min();
+    if (is_at_line || (work == 0 && (has_no_line || outlet_.progress() > line))) {
       return true;
     }
     stopping_since_ = stopping_since_.value_or(now);
     const std::chrono::nanoseconds spent(now - *stopping_since_);
     const bool has_more = work > 0 || (lull_ == Lull::backlog && position_.run != 0);
-    stopped_short_ = has_more && spent >= time_for_a_backlog;
-    return stopped_short_ || (!has_more && spent >= time_for_a_live_sender);
+    stopped_short_ = spent >= (has_more ? time_for_a_backlog : time_for_a_live_sender);
+    return stopped_short_;
   }
 
   void add_first_notes(const ReaderOptions& options) {
@@ -244,7 +247,7 @@ class SubjectReader final : public Reader {
     }
     if (stopped_short_) {
       findings.note(
-          "it was stopped while behind the other inputs, so a resumed run will begin with trades "
+          "it was stopped while behind the other inputs, so a resumed run may begin with trades "
           "from before the end of this one.");
     }
     if (foreign_ > 0) {
