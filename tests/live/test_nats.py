@@ -250,10 +250,8 @@ class Resuming(NatsTest):
         self.finish("merge", sites[0], "-o", self.url("a,partitions=5,batch=64KiB"))
         self.finish("merge", sites[1], "-o", self.url("b"))
         inputs = self.url("a,partitions=5,position=a.at"), self.url("b,position=b.at")
-        pieces = []
-        for _ in range(6):
-            pieces.append(self.finish("merge", *inputs, "--duration", "1ms").out.partition("\n")[2])
-        pieces.append(self.finish("merge", *inputs).out.partition("\n")[2])
+        runs = [self.finish("merge", *inputs, "--duration", "1ms") for _ in range(6)]
+        pieces = [run.out.partition("\n")[2] for run in (*runs, self.finish("merge", *inputs))]
         local = self.finish("merge", *sites, "--as", "trades").out.partition("\n")[2]
         self.assertEqual("".join(pieces), local)
 
