@@ -6,6 +6,7 @@ tapeline_test(core_test UNITY
           ring_test.cpp
           selection_test.cpp trade_test.cpp
   LIBRARIES tapeline::core hwy::hwy)
+tapeline_test(tables_test UNITY SOURCES tables_test.cpp ticking_tables_test.cpp LIBRARIES tapeline::core)
 tapeline_test(core_threads_test CONCURRENT OPTIMISED SOURCES merger_threads_test.cpp LIBRARIES tapeline::core)
 tapeline_test(names_test CONCURRENT SOURCES names_test.cpp LIBRARIES tapeline::core)
 tapeline_test(core_allocation_test

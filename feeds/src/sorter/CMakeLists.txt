@@ -1,7 +1,6 @@
 target_sources(tapeline_feeds PRIVATE
   chunk.cpp
   external_sort.cpp
-  radix_sort.cpp
   run.cpp
   run_merger.cpp
   sort_space.cpp

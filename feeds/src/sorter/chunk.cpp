@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include <tapeline/core/detail/radix_sort.hpp>
+
 namespace tapeline::feeds {
 namespace {
 
@@ -76,7 +78,7 @@ void Chunk::order_ties(std::span<SortEntry> entries, std::size_t compared) {
     for (SortEntry& entry : tie) {
       entry.key = word_at(long_key(entry), compared);
     }
-    radix_sort(tie, scratch_);
+    detail::radix_sort<SortEntry>(tie, scratch_);
     order_ties(tie, compared + word_size);
   }
 }
@@ -89,7 +91,7 @@ Segment Chunk::sort_into(SortSpace& space, Placement placement) {
     return std::move(writer).finish();
   }
   resize_exactly(scratch_, count_);
-  radix_sort(entries_, scratch_);
+  detail::radix_sort<SortEntry>(entries_, scratch_);
   if (survey.long_keys) {
     order_ties(entries_, 0);
   }

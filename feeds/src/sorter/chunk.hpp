@@ -5,11 +5,16 @@
 #include <span>
 #include <vector>
 
-#include "sorter/radix_sort.hpp"
 #include "sorter/run.hpp"
 #include "sorter/stored_record.hpp"
 
 namespace tapeline::feeds {
+
+struct SortEntry {
+  std::int64_t key;
+  std::uint32_t offset;
+  std::uint32_t size;
+};
 
 /// Consecutive records of an input, few enough to be sorted in cache.
 class Chunk {

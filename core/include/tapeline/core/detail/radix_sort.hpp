@@ -1,23 +1,19 @@
-#include "sorter/radix_sort.hpp"
+#pragma once
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <utility>
 
-namespace tapeline::feeds {
-namespace {
+namespace tapeline::detail {
 
-constexpr std::size_t longest_insertion = 24;
-constexpr unsigned widest_digit = 11;
-
-unsigned bits_in(std::uint64_t value) {
-  return 64U - static_cast<unsigned>(std::countl_zero(value));
-}
-
-void insertion_sort(std::span<SortEntry> entries) {
+template <class Entry>
+void insertion_sort(std::span<Entry> entries) {
   for (std::size_t next = 1; next < entries.size(); ++next) {
-    const SortEntry entry = entries[next];
+    const Entry entry = entries[next];
     std::size_t place = next;
     for (; place > 0 && entry.key < entries[place - 1].key; --place) {
       entries[place] = entries[place - 1];
@@ -26,18 +22,24 @@ void insertion_sort(std::span<SortEntry> entries) {
   }
 }
 
-}  // namespace
-
-// The digit is the top of the range that the keys really span, so the bits that all the times of a
-// day share cost nothing, and two rounds usually leave almost nothing to insert.
-void radix_sort(std::span<SortEntry> entries, std::span<SortEntry> scratch) noexcept {
+/// Sorts fewer than 2^32 entries by their int64 `key`, stably. `scratch` is at least as long.
+///
+/// The digit is the top of the range that the keys really span, so the bits that all the times of a
+/// day share cost nothing, and two rounds usually leave almost nothing to insert.
+template <class Entry>
+void radix_sort(std::span<Entry> entries, std::span<Entry> scratch) noexcept {
+  constexpr std::size_t longest_insertion = 24;
+  constexpr unsigned widest_digit = 11;
+  const auto bits_in = [](std::uint64_t value) {
+    return 64U - static_cast<unsigned>(std::countl_zero(value));
+  };
   if (entries.size() <= longest_insertion) {
     insertion_sort(entries);
     return;
   }
   std::int64_t least = entries.front().key;
   std::int64_t greatest = least;
-  for (const SortEntry& entry : entries) {
+  for (const Entry& entry : entries) {
     least = std::min(least, entry.key);
     greatest = std::max(greatest, entry.key);
   }
@@ -54,7 +56,7 @@ void radix_sort(std::span<SortEntry> entries, std::span<SortEntry> scratch) noex
   std::array<std::uint32_t, std::size_t{1} << widest_digit> room;
   const std::span places = std::span(room).first(std::size_t{1} << digit_bits);
   std::ranges::fill(places, 0U);
-  for (const SortEntry& entry : entries) {
+  for (const Entry& entry : entries) {
     ++places[above_least(entry.key) >> shift];
   }
   std::uint32_t total = 0;
@@ -62,7 +64,7 @@ void radix_sort(std::span<SortEntry> entries, std::span<SortEntry> scratch) noex
     const std::uint32_t count = std::exchange(place, total);
     total += count;
   }
-  for (const SortEntry& entry : entries) {
+  for (const Entry& entry : entries) {
     scratch[places[above_least(entry.key) >> shift]++] = entry;
   }
   std::ranges::copy(scratch.first(entries.size()), entries.begin());
@@ -78,4 +80,4 @@ void radix_sort(std::span<SortEntry> entries, std::span<SortEntry> scratch) noex
   insertion_sort(entries);
 }
 
-}  // namespace tapeline::feeds
+}  // namespace tapeline::detail
