@@ -7,6 +7,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 option(TAPELINE_COMMAND "Build the tapeline command, and not only the libraries" ON)
+option(TAPELINE_PYTHON "Build the Python module, as pip does" OFF)
 option(TAPELINE_TESTS "Build the tests" OFF)
 option(TAPELINE_BENCHMARKS "Build the benchmarks and their peers" OFF)
 option(TAPELINE_LINT "Build the clang-tidy plugin that tests/lint loads" OFF)

@@ -1,2 +1,5 @@
 add_subdirectory(job)
 add_subdirectory(cli)
+if(TAPELINE_PYTHON)
+  add_subdirectory(python)
+endif()

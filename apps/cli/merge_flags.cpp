@@ -102,6 +102,8 @@ void add_streaming_flags(const Flags& flags, job::MergeJob& job) {
 void add_thread_flags(const Flags& flags, job::MergeJob& job) {
   flags.parsed("--cpus", "LIST", "The CPUs to use, as 2,4 or 0-3 (default: all allowed)", job.cpus,
                job::parse_cpus);
+  flags.toggle("--no-pin", "Let the OS move its threads, as runs that share a host need",
+               job.unpinned);
   flags.choice("--idle", job::idle_words,
                "How to wait for input (default: spin if live, or else backoff)", job.idle);
 }

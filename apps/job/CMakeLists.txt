@@ -60,6 +60,7 @@ add_library(tapeline_job STATIC
   src/trade_readers.cpp)
 add_library(tapeline::job ALIAS tapeline_job)
 tapeline_configure(tapeline_job)
+set_target_properties(tapeline_job PROPERTIES POSITION_INDEPENDENT_CODE ON)
 tapeline_precompile(tapeline_job <fmt/core.h> <memory_resource>)
 target_include_directories(tapeline_job PUBLIC include PRIVATE src)
 target_link_libraries(tapeline_job PUBLIC tapeline::feeds tapeline::pinning

@@ -80,7 +80,7 @@ class ThreadedRun {
     }
     Arrangement arrangement{layout_.fusion};
     for (const std::optional<Cpu>& cpu : layout_.placement.cpus) {
-      const auto numa_node = cpu ? std::optional(cpu->numa_node) : std::nullopt;
+      const auto numa_node = cpu && options_->pin ? std::optional(cpu->numa_node) : std::nullopt;
       std::pmr::memory_resource*& memory = memory_by_numa_node_[numa_node];
       if (memory == nullptr) {
         memory = blueprint_->adopt(std::make_unique<NumaMemory>(topology_, numa_node));
@@ -103,7 +103,9 @@ class ThreadedRun {
     for (std::size_t index = 0; index < layout_.fusion.elements.size(); ++index) {
       const ElementShape& element = layout_.fusion.elements[index];
       Worker& worker = workers[index];
-      if (const std::optional<Cpu>& cpu = placement.cpus[index]) {
+      if (!options_->pin) {
+        worker.cpus = machine_.cpu_ids();
+      } else if (const std::optional<Cpu>& cpu = placement.cpus[index]) {
         worker.cpus = {cpu->id};
         worker.pinned = true;
       }

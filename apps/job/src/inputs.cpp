@@ -63,7 +63,8 @@ void Inputs::read_heads() {
       return;
     }
     read_ahead(silent);
-    await_any(silent, impatient ? for_ever : left);
+    constexpr Clock::duration between_reads = std::chrono::milliseconds(50);  // They see `abandon`.
+    await_any(silent, impatient ? between_reads : std::min(left, between_reads));
   }
 }
 

@@ -19,11 +19,34 @@ std::size_t block_size_for(std::size_t inputs) {
                     feeds::BlockPool::default_block_size);
 }
 
+/// Every long stage of a job reads, so this is the one place to end them all.
+class Abandonable final : public feeds::ByteStream {
+ public:
+  Abandonable(std::unique_ptr<ByteStream> file, const std::atomic<bool>& abandon) noexcept
+      : file_(std::move(file)), abandon_(&abandon) {}
+
+  feeds::Read read(std::span<char> buffer) override {
+    if (abandon_->load(std::memory_order_relaxed)) {
+      throw Abandoned();
+    }
+    return file_->read(buffer);
+  }
+  [[nodiscard]] int descriptor() const noexcept override { return file_->descriptor(); }
+
+ private:
+  std::unique_ptr<ByteStream> file_;
+  const std::atomic<bool>* abandon_;
+};
+
 std::unique_ptr<feeds::ByteStream> open_bytes(const std::string& path, feeds::Hold hold,
                                               std::size_t block_size,
-                                              std::atomic<std::uint64_t>* bytes_read) {
-  return feeds::decompressed(feeds::open_file(path, hold, bytes_read), feeds::input_name(path),
-                             block_size / 2);
+                                              std::atomic<std::uint64_t>* bytes_read,
+                                              const std::atomic<bool>* abandon = nullptr) {
+  std::unique_ptr<feeds::ByteStream> file = feeds::open_file(path, hold, bytes_read);
+  if (abandon != nullptr) {
+    file = std::make_unique<Abandonable>(std::move(file), *abandon);
+  }
+  return feeds::decompressed(std::move(file), feeds::input_name(path), block_size / 2);
 }
 
 }  // namespace
@@ -39,7 +62,7 @@ OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint6
   unrecognised_ = std::make_unique<feeds::PeekedStream>(
       open_bytes(spec_->path,
                  input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
-                 pool_.block_size(), &bytes_read),
+                 pool_.block_size(), &bytes_read, plan.job.abandon),
       feeds::FileFormat::longest_head);
 }
 

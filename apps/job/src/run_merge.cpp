@@ -5,6 +5,8 @@
 #include <memory>
 #include <stdexcept>
 
+#include <unistd.h>
+
 #include <tapeline/feeds/detail/input_source.hpp>
 #include <tapeline/feeds/detail/rows/row_key.hpp>
 #include <tapeline/job/merge_job.hpp>
@@ -72,7 +74,7 @@ class MergeRun {
 
  private:
   MergeSummary run_once() {
-    for (;; outputs_->rewind()) {
+    for (;; start_again()) {
       Inputs inputs(plan_);
       try {
         if (std::optional<MergeSummary> summary = attempt(inputs)) {
@@ -88,6 +90,13 @@ class MergeRun {
       } catch (const feeds::ContentError& error) {
         inputs.fail_with_cause(error);
       }
+    }
+  }
+
+  void start_again() {
+    outputs_->rewind();
+    if (plan_.job.on_restart) {
+      plan_.job.on_restart();
     }
   }
 
@@ -127,8 +136,8 @@ class MergeRun {
     if (!outputs_) {
       open_outputs();
     }
-    const bool can_restart =
-        inputs.total_size() && outputs_->are_private() && !plan_.drains() && !sender_;
+    const bool can_restart = inputs.total_size() && outputs_->are_private() && !plan_.drains() &&
+                             !sender_ && (!plan_.job.on_trades || plan_.job.on_restart);
     if (plan_.order == Order::exact && (!can_restart || met_disorder_)) {
       check_order(plan_, *pipeline, known_plans_, space, workers_, *progress_);
     }
@@ -172,6 +181,7 @@ class MergeRun {
         stage.emplace(*progress_, [&] { return reading_of(plan_, inputs, space); });
       }
       const RunOptions options{.cpus = job.cpus,
+                               .pin = !job.unpinned,
                                .idle = needless_spin ? Idle::backoff : plan_.idle()};
       report = live_ ? live_->run(graph, options, {&pipeline}) : graph.run(options);
     } catch (const MergeError& error) {
@@ -208,6 +218,18 @@ class MergeRun {
 }  // namespace
 
 void check_job(const MergeJob& job) { static_cast<void>(plan_of(job)); }
+
+JobInputs inputs_of(const MergeJob& job) {
+  const Plan plan = plan_of(job);
+  JobInputs inputs{.all = {}, .any_is_live = plan.is_live};
+  for (const InputSpec& input : plan.inputs) {
+    if (!input.is_live() && input.path != "-" && ::access(input.path.c_str(), R_OK) != 0) {
+      throw feeds::file_error(input.path, "open", errno);
+    }
+    inputs.all.push_back({feeds::input_name(input.path), input.size});
+  }
+  return inputs;
+}
 
 MergeSummary run_merge(const MergeJob& job, Progress& progress) {
   return MergeRun(job, progress).finish();

@@ -194,9 +194,6 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
                                  context.statuses),
           trades);
     }
-    if (plan->job.on_trades) {
-      trades = graph.add("tap", std::make_unique<TradeTap>(plan->job, names), trades);
-    }
     PortPipeline::add_outputs(graph, trades, ends);
   }
 
@@ -289,7 +286,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   std::unique_ptr<Sink<Trade>> make_sink(Outputs& outputs) override {
     feeds::SinkSetup setup = outputs.for_records(context.input_names, plan->job.source_column);
     setup.statuses = context.statuses;
-    return feeds::make_trade_sink(std::move(setup), names);
+    std::unique_ptr<Sink<Trade>> sink = feeds::make_trade_sink(std::move(setup), names);
+    return plan->job.on_trades ? std::make_unique<TradeTap>(plan->job, names, std::move(sink))
+                               : std::move(sink);
   }
   std::unique_ptr<Sink<Rejected<Trade>>> make_reject_sink(feeds::RejectLog& log) override {
     return feeds::make_trade_reject_sink(log, names);

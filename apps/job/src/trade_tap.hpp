@@ -1,27 +1,33 @@
 #pragma once
 
-#include <algorithm>
+#include <memory>
+#include <utility>
 
 #include <tapeline/core/operator.hpp>
 #include <tapeline/job/merge_job.hpp>
 
 namespace tapeline::job {
 
-/// Shows each trade to MergeJob::on_trades, and passes it on. Both must outlive it.
-class TradeTap final : public Operator<Trade, Trade> {
+/// Shows MergeJob::on_trades what a sink takes. The job and the names must outlive it.
+class TradeTap final : public Sink<Trade> {
  public:
-  TradeTap(const MergeJob& job, const NameTable& names) noexcept : job_(&job), names_(&names) {}
+  TradeTap(const MergeJob& job, const NameTable& names, std::unique_ptr<Sink> sink) noexcept
+      : job_(&job), names_(&names), sink_(std::move(sink)) {}
 
-  std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
-                   Output<Trade>& output) override {
-    batch = batch.first(std::min(batch.size(), output.room()));
-    job_->on_trades(batch, *names_);
-    return output.emit_while_room(batch);
+  void open(const Context& context) override { sink_->open(context); }
+  std::size_t push(std::span<const Item<Trade>> batch) override {
+    const std::size_t taken = sink_->push(batch);
+    job_->on_trades(batch.first(taken), *names_);
+    return taken;
   }
+  bool progress(Mark mark) override { return sink_->progress(mark); }
+  bool finish() override { return sink_->finish(); }
+  Step poll(std::chrono::nanoseconds now) override { return sink_->poll(now); }
 
  private:
   const MergeJob* job_;
   const NameTable* names_;
+  std::unique_ptr<Sink> sink_;
 };
 
 }  // namespace tapeline::job

@@ -82,6 +82,9 @@ struct FusionOptions {
 struct RunOptions {
   /// The CPUs to use, numbered as the OS does. Empty means all that the caller is allowed.
   std::vector<unsigned> cpus{};
+  /// If false, the OS moves threads among those CPUs. Runs that share a host may
+  /// otherwise choose the same cores.
+  bool pin = true;
   /// `spin` becomes `backoff` when there are more threads than CPUs.
   Idle idle = Idle::backoff;
   FusionOptions fusion{};

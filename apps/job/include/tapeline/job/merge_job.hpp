@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -56,9 +57,13 @@ struct MergeJob {
   std::optional<std::string> rejects;
   /// Another file that the caller will write. It is only checked not to be an input or an output.
   std::optional<std::string> report;
-  /// Shown every trade on its way to the outputs, on the merge's thread. The table lasts for the
-  /// run.
+  /// Shown every trade on the outputs' thread, where it may block. The table lasts until the run
+  /// ends or starts again.
   std::function<void(std::span<const Item<Trade>>, const NameTable&)> on_trades;
+  /// Forgets the trades that were shown. Without it, files are checked for order beforehand.
+  std::function<void()> on_restart;
+  /// Once this is true, the next read of a file or a pipe throws Abandoned.
+  const std::atomic<bool>* abandon = nullptr;
 
   std::optional<Records> records;  ///< If empty, the outputs and the inputs decide.
   bool native_symbols = false;
@@ -96,6 +101,7 @@ struct MergeJob {
   std::size_t groups = MergeOptions{}.groups;
 
   std::vector<unsigned> cpus;
+  bool unpinned = false;
   std::optional<Idle> idle;  ///< By default, a live run spins and others back off.
 
   std::optional<ReplayOptions> replay;
@@ -156,6 +162,22 @@ struct MergeSummary {
   std::vector<std::string> notes;
   std::vector<std::string> losses;
 };
+
+/// The caller no longer wants the job's result.
+struct Abandoned : std::exception {};
+
+/// What is known of a job's inputs before any is opened.
+struct JobInputs {
+  struct Input {
+    std::string name;
+    std::optional<std::uint64_t> size;  ///< Of a file, which can be read again.
+  };
+  std::vector<Input> all;
+  bool any_is_live = false;
+};
+
+/// Throws what check_job() does, and feeds::FeedError if a file is not there.
+[[nodiscard]] JobInputs inputs_of(const MergeJob& job);
 
 /// Throws UsageError or feeds::FeedError if the job cannot start. run_merge() checks this too; a
 /// caller that opens the report first must check before it does.

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <variant>
+#include <vector>
+
+#include <tapeline/job/merge_job.hpp>
+
+#include "trade_columns.hpp"
+
+namespace tapeline::python {
+
+/// The job that `tapeline merge` would run with these flags and inputs, less its output. Relative
+/// paths start in `folder`. Throws job::UsageError.
+[[nodiscard]] job::MergeJob job_of(const std::vector<std::string>& flags,
+                                   std::vector<std::string> inputs, std::string folder);
+
+/// A merge on threads of its own, which waits while a few batches are unread.
+///
+/// Threads: any. None of it touches Python.
+class TapeRun {
+ public:
+  struct Options {
+    bool floats = false;
+    std::size_t batch_rows = 0;
+    /// A batch that is not full is given once its first trade has waited this long.
+    std::chrono::nanoseconds batch_age{};
+    bool may_restart = false;
+  };
+
+  /// Nothing has come yet.
+  struct Quiet {};
+  /// The batches so far are void, and will come again.
+  struct Restart {};
+  struct Finished {
+    std::string stats_json;
+    std::vector<std::string> notes;
+  };
+  /// A string is a sentence for the user.
+  using Event = std::variant<Quiet, RowBatch, std::string, Restart, Finished>;
+
+  /// Throws what job::inputs_of() does.
+  TapeRun(job::MergeJob job, Options options);
+  TapeRun(const TapeRun&) = delete;
+  TapeRun& operator=(const TapeRun&) = delete;
+  ~TapeRun() { close(); }
+
+  [[nodiscard]] const Schema& schema() const noexcept { return schema_; }
+
+  /// After the last batch, it throws what the merge threw.
+  [[nodiscard]] Event next(std::chrono::nanoseconds patience);
+  /// Ends a live run with all that it has received.
+  void stop() noexcept { progress_.stop = true; }
+  /// Ends any run, and discards what is unread.
+  void close() noexcept;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void run() noexcept;
+  void take(std::span<const Item<Trade>> trades, const NameTable& names);
+  void post(Event event);
+  void seal();
+
+  job::MergeJob job_;
+  Options options_;
+  TradeStyle style_;
+  Schema schema_;
+  job::Progress progress_;
+  std::atomic<bool> closed_{false};
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::optional<TradeColumns> open_batch_;
+  Clock::time_point opened_at_;
+  std::size_t last_rows_ = 0;
+  std::deque<Event> events_;
+  std::exception_ptr failure_;
+
+  std::once_flag joined_;
+  std::thread thread_;
+};
+
+}  // namespace tapeline::python

@@ -1,0 +1,91 @@
+"""The tables of pyarrow, Polars and pandas, and Parquet files, as pyarrow tables and back."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeAlias
+
+import pyarrow as pa
+
+from ._errors import TableError
+from ._parquet import StrPath, read_parquet
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+TableLike: TypeAlias = ArrowStream | StrPath | Mapping[str, Any]
+Converter: TypeAlias = Callable[[pa.Table], Any]
+
+
+def _is_from(library: str, value: object, *classes: str) -> bool:
+    # Whoever holds one of a library's tables has imported it.
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, tuple(getattr(module, one) for one in classes))
+
+
+def _from_polars(frame: Any) -> pa.Table:
+    import polars as pl
+
+    # Views spare a copy of each string, but pyarrow can do little with those inside other types.
+    texts = [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Binary)]
+    table = frame.drop(texts).to_arrow()
+    if not texts:
+        return table
+    views = frame[texts].to_arrow(compat_level=pl.CompatLevel.newest())
+    owners = [views if name in texts else table for name in frame.columns]
+    return pa.Table.from_arrays(
+        [owner[name] for owner, name in zip(owners, frame.columns, strict=True)],
+        schema=pa.schema(map(pa.Table.field, owners, frame.columns)),
+    )
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    # An index that only numbers the rows is no part of the data.
+    is_numbering = frame.index.names == [None] and (frame.index.dtype.kind in "iu" or frame.empty)
+    return pa.Table.from_pandas(frame, preserve_index=not is_numbering)
+
+
+def to_arrow(value: object, name: str) -> pa.Table:
+    """`name` is what an error calls it."""
+    if isinstance(value, str | os.PathLike):
+        return read_parquet(value)
+    try:
+        if _is_from("polars", value, "DataFrame"):
+            return _from_polars(value)
+        if _is_from("pandas", value, "DataFrame"):
+            return _from_pandas(value)
+        if hasattr(value, "to_arrow") and type(value).__module__.startswith("tapeline."):
+            return value.to_arrow()
+        if isinstance(value, pa.Table):
+            return value
+        if hasattr(value, "__arrow_c_stream__") or isinstance(value, Mapping):
+            return pa.table(value)
+    except (pa.ArrowException, ValueError) as error:
+        raise TableError(
+            f"{name} does not fit Arrow's columns: {'; '.join(map(str, error.args))}. Give each "
+            "column one name, one type and a value for every row."
+        ) from error
+    remedy = (
+        "Call its collect() first."
+        if _is_from("polars", value, "LazyFrame")
+        else "Give a pyarrow, Polars or pandas table, or the path of a Parquet file."
+    )
+    raise TypeError(f"{name} is a {type(value).__name__}. {remedy}")
+
+
+def to_polars(table: pa.Table) -> Any:
+    import polars as pl
+
+    return pl.from_arrow(table, rechunk=False)
+
+
+def converter_like(value: object) -> Converter:
+    """Makes tables of the library that `value` is from, or else leaves them to pyarrow."""
+    if _is_from("polars", value, "DataFrame"):
+        return to_polars
+    if _is_from("pandas", value, "DataFrame"):
+        # A null would otherwise turn a column of integers into floats, and round them.
+        return lambda table: table.to_pandas(integer_object_nulls=True)
+    return lambda table: table

@@ -1,0 +1,101 @@
+"""The keyword arguments of `read`, which are the flags of `tapeline merge`."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Set
+from datetime import date, time, timedelta
+from typing import Literal, TypeAlias, TypedDict
+
+from ._errors import UsageError
+from ._parquet import StrPath
+
+Duration: TypeAlias = str | timedelta
+Time: TypeAlias = str | int | date | time
+
+
+class MergeOptions(TypedDict, total=False):
+    symbols: str | Iterable[str] | None
+    start: Time | None
+    end: Time | None
+    tz: str | None
+    where: str | None
+    key: Literal["ts_event", "ts_recv"] | None
+    ties: Literal["port", "arrival"] | None
+    group_by: str | Iterable[str] | None
+    reorder: Duration | None
+    late: Literal["pass", "reject", "fail"] | None
+    max_hold: Duration | None
+    max_ahead: Duration | None
+    buffer: int | None
+    groups: int | None
+    gap_wait: Duration | None
+    native_symbols: bool
+    sort: bool
+    memory: str | int | None
+    temp_dir: StrPath | None
+    source_column: str | None
+    rejects: StrPath | None
+    cpus: str | Iterable[int] | None
+    idle: Literal["spin", "backoff", "sleep"] | None
+    duration: Duration | None
+    name: str | None
+    metrics: str | None
+
+
+class ReadOptions(MergeOptions, total=False):
+    floats: bool
+    allow_loss: bool
+
+
+_FLAGS = {name: "--" + name.replace("_", "-") for name in MergeOptions.__annotations__}
+_FLAGS |= {"start": "--from", "end": "--to"}
+_NAMES = {flag: name for name, flag in _FLAGS.items()} | {"--allow-loss": "allow_loss=True"}
+_SWITCHES = ("native_symbols", "sort")
+
+
+def _spelled(name: str, value: object) -> str:
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, timedelta):
+        # pandas' Timedelta has nanoseconds too.
+        return f"{value // timedelta(microseconds=1) * 1000 + getattr(value, 'nanoseconds', 0)}ns"
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        items = [str(item) for item in (sorted(value) if isinstance(value, Set) else value)]
+        if not items or any("," in item for item in items):
+            raise UsageError(f"{name}: give at least one, and none with a comma in it.")
+        return ",".join(items)
+    return str(value)
+
+
+def flags_of(options: Mapping[str, object]) -> list[bytes]:
+    flags = []
+    for name, value in options.items():
+        if name not in _FLAGS:
+            raise TypeError(f"there is no option '{name}'. The options are {', '.join(_FLAGS)}.")
+        if name in _SWITCHES:
+            flags += [_FLAGS[name]] if value else []
+        elif value is not None:
+            if not (text := _spelled(name, value)):
+                raise UsageError(f"{name} is empty. Give a value, or leave it out.")
+            flags.append(f"{_FLAGS[name]}={text}")
+    return as_bytes(flags)
+
+
+def listed(inputs: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+
+
+def as_bytes(arguments: Iterable[StrPath]) -> list[bytes]:
+    encoded = [os.fsencode(argument) for argument in arguments]
+    if any(b"\0" in argument for argument in encoded):
+        raise UsageError("an input or an option holds a null character. Remove it.")
+    return encoded
+
+
+def in_python_words(message: str) -> str:
+    """The engine's messages name flags."""
+    return re.sub(
+        r"(?<![\w'/.-])--[a-z][a-z-]*", lambda flag: _NAMES.get(flag[0], flag[0]), message
+    ).replace(" See tapeline merge --help.", "")

@@ -1,0 +1,89 @@
+"""One pass over a tape's inputs."""
+
+import atexit
+import json
+import logging
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import pyarrow as pa
+
+from . import _arrow, _native
+from ._errors import TapelineError
+from ._options import in_python_words
+from ._parquet import Ledger
+
+_log = logging.getLogger("tapeline")
+_running: "weakref.WeakSet[Run]" = weakref.WeakSet()
+
+
+@contextmanager
+def python_words() -> Iterator[None]:
+    try:
+        yield
+    except TapelineError as error:
+        raise type(error)(in_python_words(str(error))) from None
+
+
+class Run:
+    def __init__(
+        self,
+        job: _native.Job,
+        schema: pa.Schema,
+        batch_rows: int,
+        batch_age: timedelta,
+        *,
+        may_restart: bool,
+    ) -> None:
+        floats = pa.types.is_floating(schema.field("price").type)
+        with python_words():
+            self._native = _native.TapeRun(job, floats, batch_rows, batch_age, may_restart)
+        self._schema = schema
+        self._early: deque[tuple[str, Any]] = deque()
+        self.ledger: Ledger | None = None
+        _running.add(self)
+
+    def wait_until_listening(self) -> str | None:
+        """Returns the sentence that says where."""
+        while True:
+            self._early.append(event := self._next_event())
+            if event[0] != "news" or event[1].startswith("listening on"):
+                return event[1] if event[0] == "news" else None
+
+    def batches(self) -> Iterator[pa.RecordBatch | None]:
+        """None says that the batches so far are void, and will come again."""
+        while self.ledger is None:
+            kind, value = self._early.popleft() if self._early else self._next_event()
+            if kind == "batch":
+                yield _arrow.batch_of(self._schema, value)
+            elif kind == "restart":
+                yield None
+            elif kind == "finished":
+                ledger = json.loads(value[0])
+                ledger["losses"] = [in_python_words(loss) for loss in ledger["losses"]]
+                self.ledger = ledger | {"notes": [in_python_words(note) for note in value[1]]}
+
+    def stop(self) -> None:
+        self._native.stop()
+
+    def close(self) -> None:
+        self._native.close()
+
+    def _next_event(self) -> tuple[str, Any]:
+        with python_words():
+            kind, value = self._native.next()
+        if kind == "news":
+            is_routine = value.startswith(("listening on", "metrics are at")) or "is up." in value
+            _log.log(logging.INFO if is_routine else logging.WARNING, in_python_words(value))
+        return kind, value
+
+
+@atexit.register
+def _close_all() -> None:
+    # A thread of the engine must not outlive the libraries that it calls.
+    for run in list(_running):
+        run.close()

@@ -1,0 +1,221 @@
+"""A merge of feeds, as a stream of Arrow batches."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import pyarrow as pa
+
+from . import _frames, _native
+from ._errors import LossError, UsageError, warn
+from ._interrupts import ctrl_c_calls, passing_on_ctrl_c
+from ._options import as_bytes, flags_of, listed
+from ._parquet import LEDGER_KEY, Ledger, StrPath, replacing
+from ._run import Run, python_words
+from ._trade_writer import TradeWriter
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    from typing_extensions import Unpack
+
+    from ._options import MergeOptions
+
+
+def schema_of(*, floats: bool, source_column: str | None) -> pa.Schema:
+    """It must agree with native/trade_columns.cpp."""
+    time, text = pa.timestamp("ns", "UTC"), pa.string()
+    price, size = (pa.float64() if floats else pa.decimal128(19, places) for places in (9, 6))
+    columns = [("ts_event", time), ("ts_recv", time), ("venue", text), ("symbol", text)]
+    columns += [("price", price), ("size", size), ("side", text), ("kind", text)]
+    columns += [("trade_id", pa.uint64()), ("seq", pa.uint64())]
+    columns += [("conditions", text), ("flags", text)]
+    return pa.schema(columns + ([(source_column, text)] if source_column else []))
+
+
+def refuse_losses(ledger: Ledger) -> None:
+    if losses := " ".join(ledger["losses"]):
+        hint = "" if "allow_loss" in losses else " To accept that, pass allow_loss=True."
+        raise LossError(losses + hint)
+
+
+class Tape:
+    """Trades in timestamp order. `read` makes one.
+
+    Each pass over files merges them again. A pipe or a live feed is read once, and a loop that
+    leaves it early can go on where it left.
+    """
+
+    def __init__(
+        self,
+        inputs: StrPath | Iterable[StrPath],
+        options: Mapping[str, Any],
+        *,
+        floats: bool = False,
+        allow_loss: bool = False,
+        batch_rows: int = 65_536,
+        batch_age: timedelta = timedelta(milliseconds=50),
+        folder: Path | None = None,
+    ) -> None:
+        self._inputs = as_bytes(listed(inputs))
+        if not self._inputs:
+            raise UsageError("there is no input. Name a file, a pattern or a URL.")
+        if not 1 <= batch_rows < 2**31 or not timedelta() <= batch_age <= timedelta(days=1):
+            raise UsageError("batch_rows is from 1 to 2**31 - 1, and batch_age from 0 to a day.")
+        self._flags = flags_of(options)
+        self._folder = folder or Path.cwd()
+        self._schema = schema_of(floats=floats, source_column=options.get("source_column"))
+        self._allow_loss = allow_loss
+        self._batching = batch_rows, batch_age
+        with python_words():
+            self._sizes, self._is_live = self._job().inputs()
+        self._can_repeat = all(size is not None for _, size in self._sizes)
+        self._run: Run | None = None
+        self.ledger: Ledger | None = None
+        """Of the last pass that reached the end."""
+        self.listening: str | None = None
+        """For live inputs: where, and how long a trade can wait."""
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._schema
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        with self._pass(may_restart=False) as run:
+            yield from run.batches()
+        self._report()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return _native.stream_of(self._schema, passing_on_ctrl_c(iter(self)))
+
+    def to_arrow(self) -> pa.Table:
+        batches: list[pa.RecordBatch] = []
+        with self._pass(may_restart=True) as run:
+            for batch in run.batches():
+                if batch is None:
+                    batches.clear()
+                else:
+                    batches.append(batch)
+        self._report()
+        return pa.Table.from_batches(batches, self._schema)
+
+    def to_polars(self) -> "pl.DataFrame":
+        return _frames.to_polars(self.to_arrow())
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Decimals stay in Arrow, and ids are UInt64, which a null does not turn into floats."""
+        import pandas as pd
+
+        def exact(kind: pa.DataType) -> object:
+            if pa.types.is_decimal(kind):
+                return pd.ArrowDtype(kind)
+            return pd.UInt64Dtype() if kind == pa.uint64() else None
+
+        return self.to_arrow().to_pandas(types_mapper=exact)
+
+    def to_parquet(self, path: StrPath) -> Ledger:
+        """Writes the tape in bounded memory, with the ledger in the footer, and returns the ledger.
+
+        The file is whole even if LossError follows. Ctrl-C ends a live tape and keeps its file.
+        """
+        draining = ctrl_c_calls(self.stop) if self._is_live else nullcontext()
+        with draining, replacing(path) as file:
+            ledger = self._write(file, {})
+        self._report()
+        return ledger
+
+    def stop(self) -> None:
+        """Ends a live tape after the trades that it has received. Any thread may call it."""
+        if self._run:
+            self._run.stop()
+
+    def close(self) -> None:
+        """Ends a pass at once, and discards what is unread."""
+        if self._run:
+            self._run.close()
+
+    def __enter__(self) -> "Tape":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Tape of {', '.join(name for name, _ in self._sizes)}>"
+
+    def _job(self) -> _native.Job:
+        # Names stay as they were typed, unless they would now mean other files.
+        folder = "" if Path.cwd() == self._folder else self._folder
+        return _native.Job(self._flags, self._inputs, os.fsencode(folder))
+
+    def _start(self, *, may_restart: bool) -> Run:
+        self._run = Run(self._job(), self._schema, *self._batching, may_restart=may_restart)
+        return self._run
+
+    @contextmanager
+    def _pass(self, *, may_restart: bool) -> Iterator[Run]:
+        if self._can_repeat or self._run is None:
+            run = self._start(may_restart=may_restart and self._can_repeat)
+        elif (run := self._run).ledger is not None:
+            raise UsageError("a pipe or a live feed is read only once. Call tapeline.read() again.")
+        try:
+            yield run
+            self.ledger = run.ledger
+        finally:
+            if self._can_repeat or run.ledger is not None:
+                run.close()
+
+    def _report(self) -> None:
+        assert self.ledger is not None
+        for remark in self.ledger["notes"] + (self.ledger["losses"] if self._allow_loss else []):
+            warn(remark)
+        if not self._allow_loss:
+            refuse_losses(self.ledger)
+
+    def _write(self, file: BinaryIO, notes: Mapping[str, object]) -> Ledger:
+        with (
+            self._pass(may_restart=True) as run,
+            closing(TradeWriter(file, self._schema)) as writer,
+        ):
+            for batch in run.batches():
+                if batch is None:
+                    writer.start_again()
+                else:
+                    writer.write(batch)
+            assert run.ledger is not None
+            writer.finish({LEDGER_KEY: run.ledger, **notes})
+        return run.ledger
+
+
+def read(
+    inputs: StrPath | Iterable[StrPath],
+    *,
+    floats: bool = False,
+    allow_loss: bool = False,
+    batch_rows: int = 65_536,
+    batch_age: timedelta = timedelta(milliseconds=50),
+    **options: "Unpack[MergeOptions]",
+) -> Tape:
+    """Merges captures, exchange files, tapes, text tables or live feeds, as `tapeline merge` does.
+
+    An input is what the command takes, such as "psx.pcap,venue=XPSX". The options are its flags,
+    with `start` and `end` for --from and --to. Live inputs are listening when this returns.
+
+    floats: prices and sizes as the nearest floats, and not as exact decimals.
+    allow_loss: if the tape lacks something, warn at its end, and do not raise LossError.
+    batch_rows, batch_age: a batch is given when it is this long, or its first trade this old.
+    """
+    tape = Tape(
+        inputs,
+        options,
+        floats=floats,
+        allow_loss=allow_loss,
+        batch_rows=batch_rows,
+        batch_age=batch_age,
+    )
+    if tape._is_live:
+        tape.listening = tape._start(may_restart=False).wait_until_listening()
+    return tape

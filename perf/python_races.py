@@ -1,0 +1,159 @@
+"""Races the Python package against Polars and pyarrow, and measures the rates that size a cluster.
+
+Each round runs every contender, starting with a different one, and every result is checked.
+"""
+
+import argparse
+import os
+import subprocess
+import sysconfig
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+import tapeline
+
+COMMAND = Path(sysconfig.get_path("scripts")) / "tapeline"
+
+
+def race(
+    title: str,
+    contenders: dict[str, Callable[[], Any]],
+    is_right: Callable[[Any], bool],
+    rounds: int,
+) -> dict[str, float]:
+    names = list(contenders)
+    seconds: dict[str, list[float]] = {name: [] for name in names}
+    for number in range(rounds):
+        for name in names[number % len(names) :] + names[: number % len(names)]:
+            start = time.perf_counter()
+            result = contenders[name]()
+            seconds[name].append(time.perf_counter() - start)
+            if not is_right(result):
+                raise SystemExit(f"{title}: the result of {name} is wrong")
+            del result
+    print(
+        f"\n## {title}\n\n| | Median seconds | Range | Time over the first row's |\n|---|---|---|---|"
+    )
+    for name, times in seconds.items():
+        ratio = median(a / b for a, b in zip(times, seconds[names[0]], strict=True))
+        span = f"{min(times):.3f} to {max(times):.3f}"
+        print(f"| {name} | {median(times):.3f} | {span} | {ratio:.2f}x |", flush=True)
+    return {name: median(times) for name, times in seconds.items()}
+
+
+def sorted_trades(rows: int, seed: int) -> pl.DataFrame:
+    noise = pl.int_range(rows, eager=True).hash(seed)
+    return pl.DataFrame(
+        {
+            "time": (noise % 23_400_000_000_000 + 1773063000 * 10**9)
+            .sort()
+            .cast(pl.Datetime("ns")),
+            "symbol": "S" + (noise % 8000).cast(pl.String),
+            "price": (noise % 100_000).cast(pl.Float64) / 100,
+            "size": (noise % 1000).cast(pl.Int64),
+            "venue": pl.repeat(seed, rows, dtype=pl.Int32, eager=True),
+        }
+    )
+
+
+def pairwise(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    if len(frames) == 1:
+        return frames[0]
+    half = len(frames) // 2
+    return pairwise(frames[:half]).merge_sorted(pairwise(frames[half:]), "time")
+
+
+def race_tables(rows: int, count: int, rounds: int) -> None:
+    frames = [sorted_trades(rows // count, seed) for seed in range(count)]
+    arrows = [frame.to_arrow() for frame in frames]
+    expected = pl.concat(frames).sort("time", maintain_order=True)
+
+    def is_right(result: Any) -> bool:
+        frame = pl.DataFrame(result)
+        # Polars does not promise the order of ties in every one of its merges.
+        return bool(
+            frame["time"].equals(expected["time"])
+            and frame.hash_rows().sum() == expected.hash_rows().sum()
+        )
+
+    def lazily(engine: Any) -> pl.DataFrame:
+        return pl.merge_sorted([frame.lazy() for frame in frames], "time").collect(engine=engine)
+
+    race(
+        f"merge_sorted of {count} tables, {rows:,} rows in all",
+        {
+            "Tapeline": lambda: tapeline.merge_sorted("time", frames),
+            "Tapeline, then rechunk": lambda: tapeline.merge_sorted("time", frames).rechunk(),
+            "Tapeline, pyarrow tables": lambda: tapeline.merge_sorted("time", arrows),
+            "Polars merge_sorted": lambda: pl.merge_sorted(frames, "time"),
+            "Polars merge_sorted, streaming": lambda: lazily("streaming"),
+            "Polars merge_sorted, in pairs": lambda: pairwise(frames),
+            "Polars concat and sort": lambda: pl.concat(frames).sort("time", maintain_order=True),
+            "pyarrow concat and sort": lambda: pa.concat_tables(arrows).sort_by("time"),
+        },
+        is_right,
+        rounds,
+    )
+    shuffled = expected.sample(fraction=1, shuffle=True, seed=1)
+    race(
+        f"sort of {rows:,} shuffled rows",
+        {
+            "Tapeline": lambda: tapeline.sort("time", shuffled),
+            "Polars": lambda: shuffled.sort("time", maintain_order=True),
+        },
+        is_right,
+        rounds,
+    )
+
+
+def race_reading(folder: Path, events: int, rounds: int) -> None:
+    def command(*arguments: object) -> None:
+        subprocess.run([COMMAND, *map(str, arguments)], check=True, stderr=subprocess.DEVNULL)
+
+    command("generate", "-o", folder, "--events", events, "--symbols", 8000)
+    captures = [f"{folder}/nyse.pcap", f"{folder}/psx.pcap,venue=XPSX", f"{folder}/phlx.pcap"]
+    command("merge", *captures, "-o", folder / "day.tape")
+    trades = pl.scan_csv(folder / "truth.csv").select(pl.len()).collect().item()
+    size = sum((folder / f"{venue}.pcap").stat().st_size for venue in ("nyse", "psx", "phlx"))
+    output = folder / "day.parquet"
+    for title, inputs in {
+        f"captures of {events:,} events, {size / 1e9:.2f} GB": captures,
+        "a tape file": [f"{folder}/day.tape"],
+    }.items():
+        tape = tapeline.read(inputs)
+        race(
+            f"{trades:,} trades from {title}, on {len(os.sched_getaffinity(0))} CPUs",
+            {
+                "to_polars()": lambda tape=tape: len(tape.to_polars()),
+                "polars.DataFrame(tape)": lambda tape=tape: len(pl.DataFrame(tape)),
+                "to_parquet()": lambda tape=tape: tape.to_parquet(output)["out"],
+            },
+            lambda rows: bool(rows == trades),
+            rounds,
+        )
+    print(f"\nParquet takes {output.stat().st_size / trades:.1f} bytes a trade.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="perf/python", description=__doc__)
+    parser.add_argument("--rows", type=int, default=10_000_000, help="0 leaves out the tables")
+    parser.add_argument("--tables", type=int, default=8)
+    parser.add_argument("--events", type=int, default=30_000_000, help="0 leaves out reading")
+    parser.add_argument("--rounds", type=int, default=7)
+    arguments = parser.parse_args()
+    if arguments.rows:
+        race_tables(arguments.rows, arguments.tables, arguments.rounds)
+    if arguments.events:
+        with tempfile.TemporaryDirectory() as folder:
+            race_reading(Path(folder), arguments.events, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
