@@ -14,6 +14,9 @@ option(TAPELINE_LINT "Build the clang-tidy plugin that tests/lint loads" OFF)
 option(TAPELINE_WERROR "Treat warnings as errors" OFF)
 set(TAPELINE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
+if(SKBUILD)
+  include(cmake/CheckPackages.cmake)
+endif()
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)

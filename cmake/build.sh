@@ -53,3 +53,11 @@ build() (
       --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" || die "could not build $directory"
   fi
 )
+
+# share_objects lets the builds that follow take each other's object files, as a wheel's does.
+share_objects() {
+  command -v ccache >/dev/null || return 0
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_DIR=${CCACHE_DIR:-$root/build-cache} \
+    CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS=-Werror \
+    CCACHE_SLOPPINESS=pch_defines,time_macros
+}

@@ -6,13 +6,13 @@ declare -rA package_sets=(
            libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev libzstd-dev libtbb-dev
            libcctz-dev tzdata libsqlite3-dev libtomlplusplus-dev libcpp-httplib-dev libnats-dev'
   [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd tshark sqlite3
-           graphviz hwloc-nox iproute2 nats-server openssl'
+           graphviz hwloc-nox iproute2 nats-server openssl ccache git python3-dev python3-venv'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
                 libatomic-queue-dev python3-venv time zstd wireshark-common iproute2 tcpreplay
                 nats-server'
   [clang]='clang-19 libclang-rt-19-dev'
   [lint]='git clang-19 clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck
-          python3-venv'
+          pybind11-dev python3-dev python3-venv'
 )
 
 # What require_packages could not check, for the message that follows a failed configuration.

@@ -27,7 +27,7 @@ def race(
     contenders: dict[str, Callable[[], Any]],
     is_right: Callable[[Any], bool],
     rounds: int,
-) -> dict[str, float]:
+) -> None:
     names = list(contenders)
     seconds: dict[str, list[float]] = {name: [] for name in names}
     for number in range(rounds):
@@ -38,14 +38,12 @@ def race(
             if not is_right(result):
                 raise SystemExit(f"{title}: the result of {name} is wrong")
             del result
-    print(
-        f"\n## {title}\n\n| | Median seconds | Range | Time over the first row's |\n|---|---|---|---|"
-    )
+    print(f"\n## {title}\n")
+    print("| | Median seconds | Range | Time over the first row's |\n|---|---|---|---|")
     for name, times in seconds.items():
         ratio = median(a / b for a, b in zip(times, seconds[names[0]], strict=True))
         span = f"{min(times):.3f} to {max(times):.3f}"
         print(f"| {name} | {median(times):.3f} | {span} | {ratio:.2f}x |", flush=True)
-    return {name: median(times) for name, times in seconds.items()}
 
 
 def sorted_trades(rows: int, seed: int) -> pl.DataFrame:
@@ -123,21 +121,33 @@ def race_reading(folder: Path, events: int, rounds: int) -> None:
     trades = pl.scan_csv(folder / "truth.csv").select(pl.len()).collect().item()
     size = sum((folder / f"{venue}.pcap").stat().st_size for venue in ("nyse", "psx", "phlx"))
     output = folder / "day.parquet"
-    for title, inputs in {
-        f"captures of {events:,} events, {size / 1e9:.2f} GB": captures,
-        "a tape file": [f"{folder}/day.tape"],
-    }.items():
+    every_cpu = os.sched_getaffinity(0)
+
+    def read(title: str, inputs: list[str]) -> None:
         tape = tapeline.read(inputs)
-        race(
-            f"{trades:,} trades from {title}, on {len(os.sched_getaffinity(0))} CPUs",
-            {
-                "to_polars()": lambda tape=tape: len(tape.to_polars()),
-                "polars.DataFrame(tape)": lambda tape=tape: len(pl.DataFrame(tape)),
-                "to_parquet()": lambda tape=tape: tape.to_parquet(output)["out"],
-            },
-            lambda rows: bool(rows == trades),
-            rounds,
-        )
+
+        def on_one_cpu() -> object:
+            os.sched_setaffinity(0, {min(every_cpu)})
+            try:
+                return tape.to_parquet(output)["out"]
+            finally:
+                os.sched_setaffinity(0, every_cpu)
+
+        def through_csv() -> int:
+            command("merge", *inputs, "-o", folder / "day.csv")
+            return len(pl.read_csv(folder / "day.csv", infer_schema_length=100_000))
+
+        contenders: dict[str, Callable[[], object]] = {
+            "to_polars()": lambda: len(tape.to_polars()),
+            "polars.DataFrame(tape)": lambda: len(pl.DataFrame(tape)),
+            "the command's CSV, then Polars": through_csv,
+            "to_parquet()": lambda: tape.to_parquet(output)["out"],
+            "to_parquet() on one CPU": on_one_cpu,
+        }
+        race(f"{trades:,} trades from {title}", contenders, lambda rows: rows == trades, rounds)
+
+    read(f"captures of {events:,} events, {size / 1e9:.2f} GB", captures)
+    read("a tape file", [f"{folder}/day.tape"])
     print(f"\nParquet takes {output.stat().st_size / trades:.1f} bytes a trade.")
 
 
@@ -145,7 +155,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="perf/python", description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000, help="0 leaves out the tables")
     parser.add_argument("--tables", type=int, default=8)
-    parser.add_argument("--events", type=int, default=30_000_000, help="0 leaves out reading")
+    parser.add_argument("--events", type=int, default=10_000_000, help="0 leaves out reading")
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
     if arguments.rows:

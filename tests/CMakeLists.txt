@@ -40,7 +40,7 @@ endfunction()
 
 set(folders core model_check pinning feeds market simulation)
 if(TAPELINE_COMMAND)
-  list(APPEND folders cli live install)
+  list(APPEND folders cli live install python)
 endif()
 foreach(folder ${folders} perf)
   add_subdirectory(${folder})

@@ -73,7 +73,7 @@ class Reordering:
     def __init__(self, table: pa.Table, keys: Sequence[str]) -> None:
         self._table = table
         self._categories: dict[str, pa.Array] = {}
-        columns = {}
+        columns: dict[str, pa.ChunkedArray] = {}
         for field, column in zip(table.schema, table.columns, strict=True):
             if pa.types.is_dictionary(field.type):
                 columns |= self._code(field, column, is_key=field.name in keys)

@@ -15,7 +15,9 @@ class TradeWriter:
     def __init__(self, file: BinaryIO, schema: pa.Schema) -> None:
         self._file = file
         self._schema = schema
-        self._begin()
+        self._unwritten: list[pa.RecordBatch] = []
+        self._rows = 0
+        self._writer = self._new_writer()
 
     def write(self, batch: pa.RecordBatch) -> None:
         self._unwritten.append(batch)
@@ -30,7 +32,8 @@ class TradeWriter:
         self.close()
         self._file.seek(0)
         self._file.truncate()
-        self._begin()
+        self._unwritten, self._rows = [], 0
+        self._writer = self._new_writer()
 
     def finish(self, notes: Mapping[str, object]) -> None:
         self._flush()
@@ -39,10 +42,8 @@ class TradeWriter:
     def close(self) -> None:
         self._writer.close()
 
-    def _begin(self) -> None:
-        self._unwritten: list[pa.RecordBatch] = []
-        self._rows = 0
-        self._writer = pq.ParquetWriter(
+    def _new_writer(self) -> pq.ParquetWriter:
+        return pq.ParquetWriter(
             self._file,
             self._schema,
             compression="zstd",

@@ -159,7 +159,7 @@ def merge_days(
     progress: bool | Callable[[DayResult], object] = True,
     **options: "Unpack[MergeOptions]",
 ) -> dict[str, DayResult]:
-    """Merges each day's inputs into `output`/date=DAY/trades.parquet, with its ledger in the footer.
+    """Merges each day into `output`/date=DAY/trades.parquet, with its ledger in the footer.
 
     A day's file is whole or absent. One that was made from the same inputs and options is skipped.
     A day that fails, or loses something without `allow_loss`, is not written: the rest go on, and

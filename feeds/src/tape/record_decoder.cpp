@@ -102,29 +102,33 @@ bool RecordDecoder::add_trade(std::string_view body, std::size_t readable) {
 }
 
 bool RecordDecoder::add_instrument(std::string_view body) {
-  auto known = known_instruments_.find(key_.assign(body));
-  if (known == known_instruments_.end()) {
+  std::optional<std::uint32_t> number = known_instruments_.find(body);
+  if (!number) {
+    std::string_view rest = body;
     std::string_view venue;
     std::string_view symbol;
-    if (!take_counted(body, venue) || !take_counted(body, symbol)) {
+    if (!take_counted(rest, venue) || !take_counted(rest, symbol)) {
       return false;
     }
-    known = known_instruments_.emplace(key_, naming_.instrument(venue, symbol)).first;
+    number = naming_.instrument(venue, symbol);
+    known_instruments_.add(body, *number);
   }
-  listings_.push_back({.instrument = known->second});
+  listings_.push_back({.instrument = *number});
   return true;
 }
 
 bool RecordDecoder::add_conditions(std::string_view body) {
-  auto known = known_conditions_.find(key_.assign(body));
-  if (known == known_conditions_.end()) {
+  std::optional<std::uint32_t> number = known_conditions_.find(body);
+  if (!number) {
+    std::string_view rest = body;
     std::string_view text;
-    if (!take_counted(body, text)) {
+    if (!take_counted(rest, text)) {
       return false;
     }
-    known = known_conditions_.emplace(key_, naming_.conditions(text)).first;
+    number = naming_.conditions(text);
+    known_conditions_.add(body, *number);
   }
-  conditions_.push_back(known->second);
+  conditions_.push_back(static_cast<std::uint16_t>(*number));
   return true;
 }
 

@@ -5,14 +5,13 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <tapeline/core/trade.hpp>
 
+#include "tape/name_cache.hpp"
 #include "tape/records.hpp"
 
 namespace tapeline::feeds::tape {
@@ -40,8 +39,6 @@ class RecordDecoder {
     std::uint32_t instrument = 0;
     LastValues last{};
   };
-  template <class Number>
-  using ByRecord = std::unordered_map<std::string, Number>;
 
   bool add_trade(std::string_view body, std::size_t readable);
   bool add_instrument(std::string_view body);
@@ -49,9 +46,8 @@ class RecordDecoder {
   void add_status(RecordKind kind, std::string_view body);
 
   Naming naming_;
-  std::string key_;
-  ByRecord<std::uint32_t> known_instruments_;
-  ByRecord<std::uint16_t> known_conditions_;
+  NameCache known_instruments_;
+  NameCache known_conditions_;
 
   std::vector<Listing> listings_;
   std::vector<std::uint16_t> conditions_;
