@@ -154,6 +154,18 @@ def test_pandas_keeps_its_types_and_a_named_index():
     assert with_null.n[3] == 2**62 + 1
 
 
+def test_a_range_that_pandas_stored_is_not_put_on_rows_that_moved():
+    pd.DataFrame({"n": [2, 1]}, pd.RangeIndex(5, 7, name="id")).to_parquet("a.parquet")
+    assert tapeline.sort("n", "a.parquet").to_pandas().index.tolist() == [0, 1]
+
+
+def test_names_that_polars_takes_for_patterns_and_types_that_pyarrow_cannot_take():
+    frame = pl.DataFrame({"*": ["b", "a"], "^a.*$": [1, 2], "ab": ["x", "y"]})
+    assert tapeline.sort("*", frame).rows() == [("a", 2, "y"), ("b", 1, "x")]
+    table = pa.table({"n": [2, 1], "l": pa.array([["a"], []], pa.list_(pa.string_view()))})
+    assert tapeline.sort("n", table).to_pydict() == {"n": [1, 2], "l": [[], ["a"]]}
+
+
 def test_the_row_that_is_unsorted_or_null_is_named():
     with pytest.raises(tapeline.KeyOrderError, match=r"table 2, row 2 .*there: 5, 4\.") as caught:
         tapeline.merge_sorted("t", pa.table({"t": [1]}), pl.DataFrame({"t": [1, 5, 4]}))
@@ -178,6 +190,7 @@ def ordered(*categories):
         ([{"t": [[1]]}], "has no order"),
         ([pa.table([[1], [2]], names=["t", "t"])], "two columns are named 't'"),
         ([pd.DataFrame({"t": [1, "a"]})], "table 1 does not fit"),
+        ([pl.DataFrame({"t": pl.Series([object()], dtype=pl.Object)})], "'t' is Object"),
         ([ordered("a", "b"), ordered("b", "a")], "categories that differ"),
         ([tapeline.TickingTable({"t": [1]})], "table 1 is ticking"),
     ],

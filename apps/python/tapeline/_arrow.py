@@ -60,14 +60,18 @@ def bare(schema: pa.Schema) -> _native.Table:
     return _native.Table(fields, [])
 
 
-def to_native(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> _native.Table:
+def fields_of(schema: pa.Schema) -> list[tuple[str, str, Storage, int]]:
     """Every column has a layout."""
     fields = []
     for field in schema:
         layout = layout_of(field.type)
         assert layout is not None
         fields.append((field.name, name_of(field.type), *layout))
-    return _native.Table(fields, batches)
+    return fields
+
+
+def to_native(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> _native.Table:
+    return _native.Table(fields_of(schema), batches)
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Brings the columns of several tables to one layout, and to one that the engine can reorder."""
 
+import json
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -47,11 +48,19 @@ def _check_categories(table: pa.Table) -> None:
                 )
 
 
+def _metadata_of(schema: pa.Schema) -> dict[bytes, bytes] | None:
+    """Less the range that pandas would put on the rows as their index, wherever they had moved."""
+    if not (pandas := schema.pandas_metadata):
+        return dict(schema.metadata or {}) or None
+    pandas["index_columns"] = [one for one in pandas["index_columns"] if isinstance(one, str)]
+    return {**schema.metadata, b"pandas": json.dumps(pandas).encode()}
+
+
 def stacked(tables: Sequence[pa.Table | None]) -> pa.Table:
     """By the engine's rules, but for every type that Arrow has."""
     present = [table for table in tables if table is not None]
     first = present[0].schema if present else pa.schema([])
-    schema = pa.schema([_common_field(field, present) for field in first], first.metadata)
+    schema = pa.schema([_common_field(field, present) for field in first], _metadata_of(first))
     alike = [None if table is None else with_types(table, schema) for table in tables]
     _native.stack([None if table is None else _arrow.bare(table.schema) for table in alike])
     result = pa.concat_tables(
@@ -135,4 +144,9 @@ class Reordering:
             return pa.chunked_array(chunks, field.type)
         if _arrow.layout_of(field.type):
             return plain[field.name]
-        return self._table[field.name].take(plain[self._ROW])
+        column, rows = self._table[field.name], plain[self._ROW]
+        try:
+            return column.take(rows)
+        except pa.ArrowNotImplementedError:
+            pieces = [piece for row in rows.to_pylist() for piece in column.slice(row, 1).chunks]
+            return pa.chunked_array(pieces, field.type).combine_chunks()

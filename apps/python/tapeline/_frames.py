@@ -28,16 +28,16 @@ def _is_from(library: str, value: object, *classes: str) -> bool:
 def _from_polars(frame: Any) -> pa.Table:
     import polars as pl
 
-    # Views spare a copy of each string, but pyarrow can do little with those inside other types.
-    texts = [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Binary)]
-    table = frame.drop(texts).to_arrow()
-    if not texts:
-        return table
-    views = frame[texts].to_arrow(compat_level=pl.CompatLevel.newest())
-    owners = [views if name in texts else table for name in frame.columns]
+    columns = []
+    for series in frame.get_columns():
+        if series.dtype in (pl.Object, pl.Int128):
+            raise ValueError(f"column '{series.name}' is {series.dtype}, which Arrow does not have")
+        # Views spare a copy of each string, but pyarrow can do little with those in other types.
+        is_text = series.dtype in (pl.String, pl.Binary)
+        level = pl.CompatLevel.newest() if is_text else pl.CompatLevel.oldest()
+        columns.append(series.to_frame().to_arrow(compat_level=level))
     return pa.Table.from_arrays(
-        [owner[name] for owner, name in zip(owners, frame.columns, strict=True)],
-        schema=pa.schema(map(pa.Table.field, owners, frame.columns)),
+        [one[0] for one in columns], schema=pa.schema(one.field(0) for one in columns)
     )
 
 
@@ -65,7 +65,7 @@ def to_arrow(value: object, name: str) -> pa.Table:
     except (pa.ArrowException, ValueError) as error:
         raise TableError(
             f"{name} does not fit Arrow's columns: {'; '.join(map(str, error.args))}. Give each "
-            "column one name, one type and a value for every row."
+            "column a name of its own, one type that Arrow has, and a value for every row."
         ) from error
     remedy = (
         "Call its collect() first."

@@ -1,7 +1,7 @@
 """Tables that change, and stacks that follow them. Any thread may use them."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -9,33 +9,25 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from . import _arrow, _frames, _native
-from ._columns import stacked, with_types
+from ._columns import stacked
 from ._errors import TableError
-from ._frames import Converter, TableLike
+from ._frames import TableLike
+from ._row_form import NewRows, RowForm
 
 RowKey: TypeAlias = int | tuple[int, ...]
 """A row's number in its TickingTable. In a stack, a tuple that has its source's number first."""
-
-NewRows: TypeAlias = TableLike | Sequence[Mapping[str, Any]]
-
-
-def _as_stored(schema: pa.Schema) -> pa.Schema:
-    """All text is kept in one layout, so that tables from any libraries stack."""
-    large = {"string": pa.large_string(), "binary": pa.large_binary()}
-    return pa.schema(f.with_type(large.get(_arrow.name_of(f.type), f.type)) for f in schema)
 
 
 class KeyedRows:
     """Some rows of a ticking table, in its order."""
 
-    def __init__(self, rows: _native.KeyedRows, schema: pa.Schema, convert: Converter) -> None:
+    def __init__(self, rows: _native.KeyedRows, form: RowForm) -> None:
         self._rows = rows
-        self._schema = schema
-        self._convert = convert
+        self._form = form
 
     @cached_property
     def _arrow(self) -> pa.Table:
-        return _arrow.from_native(_as_stored(self._schema), self._rows.values).cast(self._schema)
+        return _arrow.from_native(self._form.stored, self._rows.values).cast(self._form.schema)
 
     @cached_property
     def keys(self) -> list[RowKey]:
@@ -43,7 +35,7 @@ class KeyedRows:
 
     @cached_property
     def table(self) -> Any:
-        return self._convert(self._arrow)
+        return self._form.convert(self._arrow)
 
     def __len__(self) -> int:
         return self._rows.values.rows()
@@ -84,14 +76,13 @@ class Subscription:
 class TickingView:
     """A table that changes, as its readers see it. No row's key ever changes."""
 
-    def __init__(self, native: _native.TickingView, schema: pa.Schema, convert: Converter) -> None:
+    def __init__(self, native: _native.TickingView, form: RowForm) -> None:
         self._view = native
-        self._schema = schema
-        self._convert = convert
+        self._form = form
 
     @property
     def schema(self) -> pa.Schema:
-        return self._schema
+        return self._form.schema
 
     def rows(self) -> KeyedRows:
         """The rows of this moment, with their keys."""
@@ -119,57 +110,10 @@ class TickingView:
         return self.rows()._arrow.__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {len(self)} rows of {', '.join(self._schema.names)}>"
+        return f"<{type(self).__name__}: {len(self)} rows of {', '.join(self.schema.names)}>"
 
     def _keyed(self, rows: _native.KeyedRows) -> KeyedRows:
-        return KeyedRows(rows, self._schema, self._convert)
-
-
-def _plain(table: pa.Table) -> pa.Table:
-    for index, field in enumerate(table.schema):
-        if pa.types.is_dictionary(field.type):
-            kind = field.type.value_type
-            table = table.set_column(index, pa.field(field.name, kind), table[index].cast(kind))
-    return table
-
-
-def _native_of(table: pa.Table) -> _native.Table:
-    for field in table.schema:
-        if not _arrow.layout_of(field.type):
-            raise TableError(
-                f"column '{field.name}' is {_arrow.name_of(field.type)}. A ticking table holds "
-                "numbers, times, decimals, booleans and text: cast it, or drop it."
-            )
-    stored = _as_stored(table.schema)
-    return _arrow.to_native(stored, table.cast(stored).to_batches())
-
-
-def _typed(name: str, values: Sequence[Any], schema: pa.Schema) -> pa.Array:
-    kind = schema.field(name).type if name in schema.names else None
-    try:
-        # pyarrow would drop the fraction.
-        if (
-            kind
-            and pa.types.is_integer(kind)
-            and any(isinstance(v, float) and v % 1 for v in values)
-        ):
-            raise ValueError("one has a fraction")
-        return pa.array(values, kind)
-    except (pa.ArrowException, ValueError, OverflowError) as error:
-        raise TableError(f"the new values of '{name}' are not all {kind}: {error}.") from None
-
-
-def _new_rows(rows: object, schema: pa.Schema) -> pa.Table:
-    if isinstance(rows, Mapping):
-        is_one_row = not any(
-            hasattr(value, "__len__") and not isinstance(value, str | bytes)
-            for value in rows.values()
-        )
-        rows = [rows] if is_one_row else {name: _typed(name, rows[name], schema) for name in rows}
-    if isinstance(rows, list | tuple):
-        names = dict.fromkeys(name for row in rows for name in row) or schema.names
-        rows = {name: _typed(name, [row.get(name) for row in rows], schema) for name in names}
-    return with_types(_plain(_frames.to_arrow(rows, "the new data")), _as_stored(schema))
+        return KeyedRows(rows, self._form)
 
 
 def _numbers(keys: int | Iterable[int]) -> list[int]:
@@ -186,30 +130,26 @@ class TickingTable(TickingView):
     """
 
     def __init__(self, start: TableLike | pa.Schema) -> None:
-        table = _plain(_table_or_schema(start))
-        self._table = _native.TickingTable(_native_of(table))
-        schema = pa.schema(
-            [f.with_nullable(nullable=True) for f in table.schema], table.schema.metadata
-        )
-        super().__init__(self._table, schema, _frames.converter_like(start))
+        if isinstance(start, pa.Schema):
+            table = pa.Table.from_batches([], start)
+        else:
+            table = _frames.to_arrow(start, "the table")
+        form = RowForm(table.schema, _frames.converter_like(start))
+        self._table = _native.TickingTable(form.native(table))
+        super().__init__(self._table, form)
 
     def add(self, rows: NewRows) -> range:
         """Puts rows after all others, and returns their keys."""
-        table = _new_rows(rows, self._schema)
-        first = self._table.add(_native_of(table))
-        return range(first, first + len(table))
+        table = self._form.native(rows)
+        first = self._table.add(table)
+        return range(first, first + table.rows())
 
     def change(self, keys: int | Iterable[int], rows: NewRows) -> None:
         """Gives each of those rows new values."""
-        self._table.change(_numbers(keys), _native_of(_new_rows(rows, self._schema)))
+        self._table.change(_numbers(keys), self._form.native(rows))
 
     def remove(self, keys: int | Iterable[int]) -> None:
         self._table.remove(_numbers(keys))
-
-
-def _table_or_schema(start: object) -> pa.Table:
-    is_schema = isinstance(start, pa.Schema)
-    return pa.Table.from_batches([], start) if is_schema else _frames.to_arrow(start, "the table")
 
 
 class PartitionedTable(TickingView):
@@ -226,9 +166,9 @@ class PartitionedTable(TickingView):
         if not isinstance(like, TickingView):
             like = TickingTable(like)
             tables[:1] = [like] if tables else []
-        self._partitions = _native.PartitionedTable(_arrow.to_native(_as_stored(like.schema), []))
+        self._partitions = _native.PartitionedTable(like._form.native([]))
         self._constituents: list[TickingView] = []
-        super().__init__(self._partitions, like.schema, like._convert)
+        super().__init__(self._partitions, like._form)
         for table in tables:
             self.add(table)
 
@@ -239,7 +179,7 @@ class PartitionedTable(TickingView):
     def add(self, constituent: TableLike) -> None:
         """Puts a table after all others, and reports its rows as added."""
         if not isinstance(constituent, TickingView):
-            constituent = TickingTable(_new_rows(constituent, self._schema))
+            constituent = TickingTable(self._form.table(constituent))
         self._constituents.append(constituent)
         try:
             self._partitions.add(constituent._view)
@@ -249,7 +189,7 @@ class PartitionedTable(TickingView):
 
     def stack(self) -> TickingView:
         """Its constituents one under another, also those that are added later."""
-        return TickingView(self._view, self._schema, self._convert)
+        return TickingView(self._view, self._form)
 
 
 def stack_ticking(tables: Sequence[Any]) -> TickingView:
