@@ -64,6 +64,9 @@ class MergeRun {
       std::ranges::copy(findings.notes(), std::back_inserter(summary.notes));
       std::ranges::copy(findings.losses(), std::back_inserter(summary.losses));
     }
+    if (plan_.job.before_commit) {
+      plan_.job.before_commit(summary);
+    }
     count_shortfalls(summary, outputs_->commit());
     if (lossy_) {
       count_shortfalls(summary, lossy_->commit());

@@ -188,6 +188,7 @@ void bind_tapes(py::module_& module) {
             job, TapeRun::Options{floats, batch_rows, batch_age, may_restart});
       }))
       .def("next", &next_event)
+      .def("commit", &TapeRun::commit, WithoutGil())
       .def("stop", &TapeRun::stop)
       .def("close", &TapeRun::close, WithoutGil());
   module.def("stream_of", &IteratorStream::of);

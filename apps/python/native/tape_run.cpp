@@ -53,14 +53,14 @@ TapeRun::TapeRun(job::MergeJob job, Options options) : job_(std::move(job)), opt
   if (options.may_restart) {
     job_.on_restart = [this] { post(Restart{}); };
   }
+  job_.before_commit = [this](const job::MergeSummary& summary) { await_commit(summary); };
   progress_.say = [this](const std::string& sentence) { post(sentence); };
   thread_ = std::thread([this] { run(); });
 }
 
 void TapeRun::run() noexcept {
   try {
-    job::MergeSummary summary = job::run_merge(job_, progress_);
-    post(Finished{cli::stats_json(summary), std::move(summary.notes)});
+    static_cast<void>(job::run_merge(job_, progress_));
   } catch (...) {
     const std::scoped_lock lock(mutex_);
     failure_ = std::current_exception();
@@ -87,6 +87,31 @@ void TapeRun::take(std::span<const Item<Trade>> trades, const NameTable& names) 
       seal();
     }
   }
+}
+
+void TapeRun::await_commit(const job::MergeSummary& summary) {
+  post(Finished{cli::stats_json(summary), summary.notes});
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return closed_ || may_commit_; });
+  if (!may_commit_) {
+    throw job::Abandoned();
+  }
+}
+
+void TapeRun::commit() {
+  std::unique_lock lock(mutex_);
+  may_commit_ = true;
+  changed_.notify_all();
+  lock.unlock();
+  join();
+  lock.lock();
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+}
+
+void TapeRun::join() noexcept {
+  std::call_once(joined_, [this] { thread_.join(); });
 }
 
 void TapeRun::post(Event event) {
@@ -135,7 +160,7 @@ void TapeRun::close() noexcept {
     changed_.notify_all();
   }
   stop();
-  std::call_once(joined_, [this] { thread_.join(); });
+  join();
   const std::scoped_lock lock(mutex_);
   events_.clear();
   open_batch_.reset();

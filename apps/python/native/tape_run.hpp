@@ -58,6 +58,8 @@ class TapeRun {
 
   /// After the last batch, it throws what the merge threw.
   [[nodiscard]] Event next(std::chrono::nanoseconds patience);
+  /// After Finished: says that the trades are safe, so that a broker's position may move past them.
+  void commit();
   /// Ends a live run with all that it has received.
   void stop() noexcept { progress_.stop = true; }
   /// Ends any run, and discards what is unread.
@@ -68,6 +70,8 @@ class TapeRun {
 
   void run() noexcept;
   void take(std::span<const Item<Trade>> trades, const NameTable& names);
+  void await_commit(const job::MergeSummary& summary);
+  void join() noexcept;
   void post(Event event);
   void seal();
 
@@ -85,6 +89,7 @@ class TapeRun {
   std::size_t last_rows_ = 0;
   std::deque<Event> events_;
   std::exception_ptr failure_;
+  bool may_commit_ = false;
 
   std::once_flag joined_;
   std::thread thread_;

@@ -67,6 +67,10 @@ class Run:
                 ledger["losses"] = [in_python_words(loss) for loss in ledger["losses"]]
                 self.ledger = ledger | {"notes": [in_python_words(note) for note in value[1]]}
 
+    def commit(self) -> None:
+        with python_words():
+            self._native.commit()
+
     def stop(self) -> None:
         self._native.stop()
 

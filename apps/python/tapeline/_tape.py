@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -36,7 +36,7 @@ def schema_of(*, floats: bool, source_column: str | None) -> pa.Schema:
     return pa.schema(columns + ([(source_column, text)] if source_column else []))
 
 
-def refuse_losses(ledger: Ledger) -> None:
+def _refuse_losses(ledger: Ledger) -> None:
     if losses := " ".join(ledger["losses"]):
         hint = "" if "allow_loss" in losses else " To accept that, pass allow_loss=True."
         raise LossError(losses + hint)
@@ -84,16 +84,16 @@ class Tape:
         return self._schema
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        with self._pass(may_restart=False) as run:
+        with self._pass(is_whole=False) as run:
             yield from run.batches()
         self._report()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return _native.stream_of(self._schema, passing_on_ctrl_c(iter(self)))
+        return _native.stream_of(self._schema, passing_on_ctrl_c(self._stream()))
 
     def to_arrow(self) -> pa.Table:
         batches: list[pa.RecordBatch] = []
-        with self._pass(may_restart=True) as run:
+        with self._pass(is_whole=True) as run:
             for batch in run.batches():
                 if batch is None:
                     batches.clear()
@@ -122,8 +122,8 @@ class Tape:
         The file is whole even if LossError follows. Ctrl-C ends a live tape and keeps its file.
         """
         draining = ctrl_c_calls(self.stop) if self._is_live else nullcontext()
-        with draining, replacing(path) as file:
-            ledger = self._write(file, {})
+        with draining:
+            ledger = self._write(path, {}, keeps_lossy=True)
         self._report()
         return ledger
 
@@ -156,28 +156,39 @@ class Tape:
         return self._run
 
     @contextmanager
-    def _pass(self, *, may_restart: bool) -> Iterator[Run]:
+    def _pass(self, *, is_whole: bool) -> Iterator[Run]:
+        """`is_whole`: the block gives out no trade until it has them all."""
         if self._can_repeat or self._run is None:
-            run = self._start(may_restart=may_restart and self._can_repeat)
+            run = self._start(may_restart=is_whole and self._can_repeat)
         elif (run := self._run).ledger is not None:
             raise UsageError("a pipe or a live feed is read only once. Call tapeline.read() again.")
         try:
             yield run
+            run.commit()
             self.ledger = run.ledger
         finally:
-            if self._can_repeat or run.ledger is not None:
+            if self._can_repeat or is_whole or run.ledger is not None:
                 run.close()
+
+    def _stream(self) -> Iterator[pa.RecordBatch]:
+        try:
+            yield from self
+        except KeyboardInterrupt:
+            # The reader discards what it has, so the rest must not pass for the whole.
+            self.close()
+            raise
 
     def _report(self) -> None:
         assert self.ledger is not None
         for remark in self.ledger["notes"] + (self.ledger["losses"] if self._allow_loss else []):
             warn(remark)
         if not self._allow_loss:
-            refuse_losses(self.ledger)
+            _refuse_losses(self.ledger)
 
-    def _write(self, file: BinaryIO, notes: Mapping[str, object]) -> Ledger:
+    def _write(self, path: StrPath, notes: Mapping[str, object], *, keeps_lossy: bool) -> Ledger:
         with (
-            self._pass(may_restart=True) as run,
+            self._pass(is_whole=True) as run,
+            replacing(path) as file,
             closing(TradeWriter(file, self._schema)) as writer,
         ):
             for batch in run.batches():
@@ -186,6 +197,8 @@ class Tape:
                 else:
                     writer.write(batch)
             assert run.ledger is not None
+            if not keeps_lossy:
+                _refuse_losses(run.ledger)
             writer.finish({LEDGER_KEY: run.ledger, **notes})
         return run.ledger
 

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from . import _native
 from ._errors import InputError, TapelineError, UsageError, warn
 from ._options import flags_of, listed
-from ._parquet import Ledger, StrPath, note_in, read_ledger, remove_unfinished, replacing
+from ._parquet import Ledger, StrPath, note_in, read_ledger, remove_unfinished
 from ._run import python_words
-from ._tape import Tape, refuse_losses
+from ._tape import Tape
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -85,10 +85,7 @@ class _Task:
             return self._skipped()
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with replacing(self.path) as file:
-                ledger = tape._write(file, {_RECIPE_KEY: recipe})
-                if not self.allow_loss:
-                    refuse_losses(ledger)
+            ledger = tape._write(self.path, {_RECIPE_KEY: recipe}, keeps_lossy=self.allow_loss)
         finally:
             with suppress(OSError):
                 self.path.parent.rmdir()  # If the day failed, and so it is empty.

@@ -48,6 +48,8 @@ struct ReplayOptions {
   std::uint64_t seed = 1;
 };
 
+struct MergeSummary;
+
 /// A merge, as a user describes it.
 struct MergeJob {
   /// Paths or patterns, and paths, each with its options after commas.
@@ -62,6 +64,8 @@ struct MergeJob {
   std::function<void(std::span<const Item<Trade>>, const NameTable&)> on_trades;
   /// Forgets the trades that were shown. Without it, files are checked for order beforehand.
   std::function<void()> on_restart;
+  /// Called after the last trade. If it throws, no file is named and no position is saved.
+  std::function<void(const MergeSummary&)> before_commit;
   /// Once this is true, the next read of a file or a pipe throws Abandoned.
   const std::atomic<bool>* abandon = nullptr;
 
