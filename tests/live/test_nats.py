@@ -250,7 +250,9 @@ class Resuming(NatsTest):
         self.finish("merge", sites[0], "-o", self.url("a,partitions=5,batch=64KiB"))
         self.finish("merge", sites[1], "-o", self.url("b"))
         inputs = self.url("a,partitions=5,position=a.at"), self.url("b,position=b.at")
-        runs = [self.finish("merge", *inputs, "--duration", "1ms") for _ in range(6)]
+        runs = []
+        while len(runs) < 4 or not any(run.stats["out"] for run in runs):
+            runs.append(self.finish("merge", *inputs, "--duration", "1ms"))
         pieces = [run.out.partition("\n")[2] for run in (*runs, self.finish("merge", *inputs))]
         local = self.finish("merge", *sites, "--as", "trades").out.partition("\n")[2]
         self.assertEqual("".join(pieces), local)
@@ -277,6 +279,57 @@ class Resuming(NatsTest):
         self.send_table(count=7)
         self.server.api("STREAM.PURGE.TAPELINE_tape", seq=last + 1)
         self.fails("whole runs", "merge", self.url(f"tape,start={position}"), status=3)
+
+    def test_a_stream_that_is_made_anew_under_a_follower_is_a_loss_however_long_it_is(self):
+        self.send_table(count=3)
+        follower = self.start("merge", self.url("tape,follow=true"))
+        eventually(lambda: len(follower.ids()) == 3)
+        follower.pause()
+        self.server.api("STREAM.DELETE.TAPELINE_tape")
+        self.send_table("tape,batch=1KiB", count=500)
+        follower.resume()
+        eventually(lambda: len(follower.ids()) == 503)
+        self.assertRegex(follower.drain(3).err, "(?s)made anew.*flagged late .2.")
+        self.assertEqual([row["flags"] for row in follower.rows()[2:6]], ["", "late", "late", ""])
+
+    def test_a_run_that_was_purged_from_a_shared_stream_is_a_loss(self):
+        self.server.api("STREAM.CREATE.ALL", name="ALL", subjects=["t.*"])
+        for subject in "t.ldn", "t.ny", "t.ldn", "t.ny":
+            self.send_table(subject, count=3)
+        for _ in range(2):
+            self.assertEqual(len(self.finish("merge", self.url("t.ny,position=at")).ids()), 3)
+        self.send_table("t.ny", count=4)
+        self.server.api("STREAM.PURGE.ALL", filter="t.ny")
+        self.fails("whole runs", "merge", self.url("t.ny,position=at"), status=3)
+        self.send_table("t.ny", count=5)
+        self.fails("whole runs", "merge", self.url("t.ny,position=at"), status=3)
+
+    def test_a_merge_that_goes_on_without_a_sites_next_run_is_a_loss(self):
+        for subject in "a", "a", "b":
+            self.send_table(subject, count=3)
+        self.fails("began another run", "merge", self.url("a"), self.url("b"), status=3)
+
+    def test_two_senders_at_once_are_a_loss(self):
+        reader = self.start("merge", self.url("tape,follow=true"))
+        _, pipe = self.piped_sender(self.url())
+        pipe.write(lines([1]))
+        eventually(reader.ids)
+        self.send_table(count=1)
+        pipe.write(lines([2]))
+        pipe.close()
+        eventually(lambda: sum(map(trades_in, self.stored())) == 3)
+        self.send_table(count=1)
+        eventually(lambda: len(reader.ids()) == 3)
+        self.assertIn("two senders wrote to it at once", reader.drain(3).err)
+
+    def test_a_position_is_neither_an_output_nor_past_what_a_relay_could_not_send(self):
+        self.send_table()
+        self.fails("goes there", "merge", self.url("tape,position=a.csv"), "-o", "a.csv", status=2)
+        self.server.api("STREAM.CREATE.F", name="F", subjects=["f"], max_bytes=100, discard="new")
+        relay = "merge", self.url("tape,position=at"), "-o", self.url("f,timeout=300ms")
+        self.fails("has not moved", *relay, status=3)
+        self.server.api("STREAM.UPDATE.F", name="F", subjects=["f"], max_bytes=-1, discard="new")
+        self.assertEqual(self.finish(*relay).stats["out"], 3000)
 
     def test_a_reader_that_was_killed_says_that_its_trades_come_again(self):
         self.send_table()
@@ -611,6 +664,8 @@ class Credentials(NatsTest):
             f"nats://me:{SECRET},a=/b@127.0.0.1:1/tape,a=1",
             f"tls://{SECRET}@127.0.0.1:1/tape",
             f"nats://127.0.0.1:1/tape,password={SECRET}",
+            f"nats://127.0.0.1:1/tape?Pass={SECRET}",
+            f"nats://127.0.0.1:1/tape,user=me:{SECRET}",
         ):
             for arguments in ("merge", url), ("merge", "t.csv", "-o", url), ("top", "a", url):
                 self.fails("holds a password", *arguments, status=2)

@@ -117,6 +117,26 @@ def test_bad_days_do_not_stop_the_rest_and_a_rerun_does_only_what_is_left(client
     )
 
 
+def test_a_day_is_merged_again_if_a_file_changes_and_never_from_only_some_of_its_files(client):
+    [day] = generated_days(1)
+    days = {day: [f"{day}/p*.csv", f"{day}/nyse.pcap,symbol_map={day}/nyse_symbols.txt"]}
+
+    def rerun():
+        return tapeline.dask.merge_days(client, days, "out", progress=False)[day]
+
+    whole = rerun().ledger["out"]
+    for name in "psx.csv", "nyse_symbols.txt":
+        changed = Path(day, name)
+        changed.write_bytes(changed.read_bytes().replace(b"XPSX", b"XBOS"))
+        assert [rerun().status, rerun().status] == ["merged", "skipped"]
+    Path(day, "phlx.csv").unlink()
+    assert rerun().status == "skipped"
+    Path(day, "psx.csv").touch()
+    with pytest.warns(tapeline.TapelineWarning, match=r"phlx\.csv has gone.*left as it was"):
+        assert rerun().status == "failed"
+    assert len(pl.read_parquet("out")) == whole
+
+
 @pytest.mark.parametrize(
     ("days", "options", "message"),
     [

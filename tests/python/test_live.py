@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import sys
+import textwrap
 import threading
 from pathlib import Path
 
@@ -91,3 +92,39 @@ def test_ctrl_c_keeps_the_parquet_file_of_a_live_feed(market):
     press_ctrl_c(child)
     expected = without_arrival(rows_of_csv((market / "psx.csv").read_text()))
     assert without_arrival(rows_of(pq.read_table("live.parquet"))) == expected
+
+
+ENDINGS = {
+    "a daemon thread is reading": f"""
+        tape = tapeline.read({FEED!r})
+        for read in list, pyarrow.table:
+            threading.Thread(target=lambda: suppressed(read, tape), daemon=True).start()
+        time.sleep(0.1)""",
+    "a daemon thread is sorting": """
+        table = pyarrow.table({"n": pyarrow.arange(0, 300_000)})
+        def work():
+            while True:
+                tapeline.sort("n", table)
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.1)""",
+    "a forked child has a copy of a pass": """
+        batches = iter(tapeline.read(sys.argv[1], batch_rows=10))
+        next(batches)
+        if os.fork() == 0:
+            sys.exit()
+        assert os.wait()[1] == 0
+        assert len(list(batches)) > 100""",
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_python_exits_cleanly_while(ending, market):
+    program = """
+import contextlib, os, sys, threading, time, pyarrow, tapeline
+def suppressed(read, tape):
+    with contextlib.suppress(OSError):
+        read(tape)
+""" + textwrap.dedent(ENDINGS[ending])
+    command = [sys.executable, "-c", program, market / "psx.csv"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr

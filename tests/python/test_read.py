@@ -131,6 +131,21 @@ def test_paths_mean_what_they_did_when_it_was_called(tmp_path, monkeypatch):
     assert len(tape.to_arrow()) == 2
 
 
+def test_close_ends_every_pass(market):
+    with tapeline.read(market / "psx.csv", batch_rows=10, batch_age="1s") as tape:
+        passes = [iter(tape), iter(tape)]
+        assert [len(next(one)) for one in passes] == [10, 10]
+    for one in passes:
+        with pytest.raises(tapeline.UsageError, match="closed before its end"):
+            next(one)
+
+
+def test_pandas_frames_of_tapes_merge_again_and_again(market):
+    frame = tapeline.read(market / "psx.csv").to_pandas()
+    merged = tapeline.merge_sorted("ts_event", tapeline.merge_sorted("ts_event", frame), frame)
+    assert merged.dtypes.equals(frame.dtypes)
+
+
 def test_an_empty_tape_has_its_columns():
     tape = tapeline.read(trades_at("a.csv", []))
     assert tape.to_parquet("a.parquet")["out"] == 0
@@ -148,6 +163,9 @@ def test_a_stream_that_is_not_read_stops_reading_its_input():
             first = next(iter(tape))
             written = int(writer.stderr.readline())
             following = next(iter(tape))
+            for whole in tape.to_arrow, lambda: pl.DataFrame(tape):
+                with pytest.raises(Exception, match="some of this one has been"):
+                    whole()
         finally:
             writer.kill()
     assert written < 1_000_000

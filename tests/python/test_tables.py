@@ -154,6 +154,20 @@ def test_pandas_keeps_its_types_and_a_named_index():
     assert with_null.n[3] == 2**62 + 1
 
 
+def test_a_folder_is_one_table_only_if_its_files_agree(tmp_path):
+    for number, columns in enumerate([{"k": [1]}, {"k": [2]}, {"k": [3], "extra": ["x"]}]):
+        assert not number or tapeline.stack(tmp_path)["k"].to_pylist() == [1, 2][:number]
+        pq.write_table(pa.table(columns), f"{number}.parquet")
+    with pytest.raises(tapeline.TableError, match="only one has 'extra' of string"):
+        tapeline.stack(tmp_path)
+
+
+def test_times_that_are_objects_keep_their_nanoseconds():
+    times = [pd.Timestamp("2026-03-09 09:30:00.123456789", tz="UTC"), None]
+    for table in {"t": times}, pd.DataFrame({"t": times}, dtype=object):
+        assert pa.table(tapeline.stack(table))["t"].to_pylist() == times
+
+
 def test_a_range_that_pandas_stored_is_not_put_on_rows_that_moved():
     pd.DataFrame({"n": [2, 1]}, pd.RangeIndex(5, 7, name="id")).to_parquet("a.parquet")
     assert tapeline.sort("n", "a.parquet").to_pandas().index.tolist() == [0, 1]

@@ -1,5 +1,8 @@
 import gc
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from decimal import Decimal
 
 import pandas as pd
 import polars as pl
@@ -73,6 +76,8 @@ def test_a_partitioned_table_stacks_constituents_as_they_are_added():
         ({"Letter": "B"}, "no column 'Number'"),
         ({"Letter": "B", "Number": 1, "Nunber": 2}, "no column 'Nunber'"),
         ({"Letter": "B", "Number": 1.5}, "'Number' are not all int64"),
+        ({"Letter": "B", "Number": Decimal("100.75")}, "would become 100"),
+        ({"Letter": ["B"], "Number": pd.Series([1.5])}, "'Number' are not all int64"),
         ({"Letter": "B", "Number": 2**63}, "'Number' are not all int64"),
         ({"Letter": [1], "Number": [1]}, "'Letter' are not all string"),
         (pa.table({"Letter": ["B"], "Number": [[1]]}), "cast it, or drop it"),
@@ -85,6 +90,17 @@ def test_rows_that_do_not_fit_change_nothing(rows, message):
     assert spelled(table) == "A"
 
 
+def test_a_time_is_kept_exactly_or_refused():
+    table = TickingTable(pa.schema({"t": pa.timestamp("us", "America/New_York")}))
+    exact = pd.Timestamp("2026-03-09 09:30:00.000001", tz="America/New_York")
+    naive = datetime(2026, 3, 9, 9, 30)
+    for times in [naive], pd.Series([naive]), [exact + pd.Timedelta(1)]:
+        with pytest.raises(TableError, match="'t' are not all timestamp"):
+            table.add({"t": times})
+    table.add({"t": [exact, exact.tz_convert("UTC")]})
+    assert table.snapshot()["t"].to_pylist() == [exact, exact]
+
+
 def test_an_error_in_a_listener_reaches_the_caller_after_the_others_are_told():
     table, updates = TickingTable(letters("A")), []
     table.listen(lambda _: 1 / 0)
@@ -94,10 +110,19 @@ def test_an_error_in_a_listener_reaches_the_caller_after_the_others_are_told():
     assert (len(updates), spelled(table)) == (1, "AB")
 
 
-def test_threads_may_add_at_once():
-    table, heard = TickingTable(pa.schema({"n": pa.int64()})), []
-    table.listen(lambda update: heard.extend(update.added.table["n"].to_pylist()))
+def test_threads_take_turns_and_each_hears_of_its_own_change():
+    table, heard = TickingTable({"n": [-1]}), []
+
+    def listener(update):
+        time.sleep(0)  # It lets another thread in.
+        heard.extend(update.added.table["n"].to_pylist())
+
+    def add(n):
+        table.add({"n": n})
+        return n in heard
+
+    table.listen(listener, initial=True)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: table.add({"n": n}), range(2000)))
+        assert all(pool.map(add, range(1000)))
     assert heard == table.snapshot()["n"].to_pylist()
-    assert sorted(heard) == list(range(2000))
+    assert sorted(heard) == list(range(-1, 1000))

@@ -66,6 +66,12 @@ std::vector<Destination> destinations_of(const Plan& plan) {
   if (plan.rejects) {
     all.emplace_back(*plan.rejects);
   }
+  for (const InputSpec& input : plan.inputs) {
+    if (input.nats && !input.nats->position_file.empty()) {
+      all.emplace_back(OutputSpec{"position=", input.nats->position_file});
+      all.emplace_back(OutputSpec{"position=", input.nats->position_file + ".next"});
+    }
+  }
   if (const std::optional<std::string>& report = plan.job.report) {
     if (report->empty() || !split_options(*report).options.empty()) {
       throw UsageError(fmt::format("--stats '{}': name a file, with no options.", *report));
@@ -86,8 +92,8 @@ void check_apart(const Destination& earlier, const Destination& later) {
   }
   if ((later.file && later.file == earlier.file) ||
       (later.inherited && later.inherited == earlier.inherited)) {
-    const std::string_view other =
-        earlier.flag.starts_with('-') ? "the output" : "another sink's output";
+    std::string_view other = earlier.flag.starts_with('-') ? "the output" : "another sink's output";
+    other = earlier.flag == "position=" ? "an input's position" : other;
     throw UsageError(fmt::format("{} {}: {}{} goes there. Name another file{}.", later.flag,
                                  later.path, other,
                                  earlier.flag == "--rejects" ? " of --rejects" : "",

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <string>
 
+#include <tapeline/feeds/detail/text/header.hpp>
 #include <tapeline/job/secrets.hpp>
 #include <tapeline/job/usage_error.hpp>
 
@@ -20,8 +22,15 @@ void refuse_secrets(std::string_view argument) {
                                         ",key=", ",position=", ",symbol_map="}) {
     end = std::min(end, rest.find(option));
   }
-  const auto has = [rest](std::string_view part) { return rest.find(part) != std::string::npos; };
-  if (rest.find('@') < end || has(",password=") || has(",token=")) {
+  // Other clients' spellings would be echoed as an unknown option or a bad subject.
+  const std::string small = feeds::folded(rest);
+  const auto has = [&small](std::string_view part) {
+    return small.find(part) != std::string::npos;
+  };
+  constexpr std::array words{"password=", "passwd=", "pass=", "pwd=", "token=", "secret="};
+  const std::string_view user = rest.substr(std::min(rest.find(",user="), rest.size()));
+  if (rest.find('@') < end || std::ranges::any_of(words, has) ||
+      user.find(':') < user.find(',', 1)) {
     throw UsageError(
         "a URL holds a password or a token, which ps and logs would show. Leave it out, and give "
         "user= and password_file=, token_file= or creds=, or set NATS_USER and NATS_PASSWORD, "

@@ -133,6 +133,13 @@ void count_shortfalls(MergeSummary& summary, const Shortfalls& shortfalls, std::
   for (const auto& [trades, loss] : shortfalls) {
     most = std::max(most, trades);
     summary.losses.push_back(loss);
+    for (MergeSummary::Port& port : summary.ports) {
+      if (std::exchange(port.position, std::nullopt)) {
+        summary.notes.push_back(port.name +
+                                ": its position has not moved, since an output lacks trades. The "
+                                "next run gives all of this one's again.");
+      }
+    }
   }
   const auto own = std::ranges::find(summary.operators, sink, &MergeSummary::Operator::name);
   Ledger* const part = own != summary.operators.end() ? &own->ledger : nullptr;
@@ -148,7 +155,7 @@ void count_shortfalls(MergeSummary& summary, const Shortfalls& shortfalls, std::
 
 void save_positions(MergeSummary& summary) {
   for (const MergeSummary::Port& port : summary.ports) {
-    if (!port.position_file.empty()) {
+    if (port.position && !port.position_file.empty()) {
       feeds::nats::save_position(port.position_file, port.position.value());
     } else if (port.position) {
       summary.notes.push_back(

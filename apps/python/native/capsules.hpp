@@ -9,6 +9,7 @@
 #include <pybind11/pybind11.h>
 
 #include "arrow_abi.hpp"
+#include "gil.hpp"
 
 namespace tapeline::python {
 
@@ -62,11 +63,10 @@ class IteratorStream {
         .release =
             [](ArrowArrayStream* stream) {
               stream->release = nullptr;
-              if (Py_IsInitialized() != 0) {
-                const py::gil_scoped_acquire gil;
+              Visits::make([stream] {
                 const py::error_scope pending;
                 delete &self(stream);
-              }
+              });
             },
         .private_data = new IteratorStream(std::move(schema), std::move(batches))});
   }
@@ -88,18 +88,19 @@ class IteratorStream {
   }
 
   int guarded(const auto& work) noexcept {
-    const py::gil_scoped_acquire gil;
-    try {
-      if (error_.empty()) {
+    const auto attempt = [&] {
+      try {
         work(*this);
-        return 0;
+      } catch (const py::error_already_set& error) {
+        error_ = py::str("{}: {}").format(error.type().attr("__name__"), error.value());
+      } catch (const std::exception& error) {
+        error_ = error.what();
       }
-    } catch (const py::error_already_set& error) {
-      error_ = py::str("{}: {}").format(error.type().attr("__name__"), error.value());
-    } catch (const std::exception& error) {
-      error_ = error.what();
+    };
+    if (error_.empty() && !Visits::make(attempt)) {
+      error_ = "Python is exiting.";
     }
-    return EIO;
+    return error_.empty() ? 0 : EIO;
   }
 
   py::object schema_;

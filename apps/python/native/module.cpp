@@ -1,7 +1,5 @@
 // The names in _native.pyi. It is one file because pybind11 is slow to compile.
 
-#include <pybind11/chrono.h>
-#include <pybind11/functional.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -21,7 +19,7 @@
 namespace tapeline::python {
 namespace {
 
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+using ReleasesGil = py::call_guard<WithoutGil>;
 using Fields = std::vector<std::tuple<std::string, std::string, Storage, std::size_t>>;
 
 /// Paths and what quotes them may hold any bytes.
@@ -99,7 +97,7 @@ void bind_static_tables(py::module_& module) {
       [](const std::string& key, const std::vector<const Table*>& tables) {
         return on_all_cpus([&](const auto& options) { return merge_sorted(key, tables, options); });
       },
-      WithoutGil());
+      ReleasesGil());
   module.def(
       "sort",
       [](const std::vector<std::pair<std::string, bool>>& keys, const Table& table) {
@@ -110,7 +108,7 @@ void bind_static_tables(py::module_& module) {
         }
         return on_all_cpus([&](const auto& options) { return sort(columns, table, options); });
       },
-      WithoutGil());
+      ReleasesGil());
 }
 
 // These keep the GIL, which is what lets any Python thread use them.
@@ -141,6 +139,7 @@ void bind_ticking_tables(py::module_& module) {
                                                                                "PartitionedTable")
       .def(py::init(
           [](const Table& like) { return std::make_shared<PartitionedTable>(like.schema()); }))
+      .def("count", [](const PartitionedTable& table) { return table.constituents().size(); })
       .def("add", py::overload_cast<std::shared_ptr<TickingView>>(&PartitionedTable::add));
 }
 
@@ -151,7 +150,7 @@ py::tuple next_event(TapeRun& run) {
     if (PyErr_CheckSignals() != 0) {
       throw py::error_already_set();
     }
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     event = run.next(std::chrono::milliseconds(20));
   } while (std::holds_alternative<TapeRun::Quiet>(event));
   if (const auto* const batch = std::get_if<RowBatch>(&event)) {
@@ -181,16 +180,18 @@ void bind_tapes(py::module_& module) {
         }
         return py::make_tuple(all, inputs.any_is_live);
       });
-  py::class_<TapeRun>(module, "TapeRun")
+  py::class_<TapeRun, TapeRun::Owner>(module, "TapeRun")
       .def(py::init([](const job::MergeJob& job, bool floats, std::size_t batch_rows,
-                       std::chrono::nanoseconds batch_age, bool may_restart) {
-        return std::make_unique<TapeRun>(
-            job, TapeRun::Options{floats, batch_rows, batch_age, may_restart});
+                       const std::string& age, bool may_restart) {
+        const auto batch_age = std::min<std::chrono::nanoseconds>(
+            job::parse_duration("batch_age", age), std::chrono::hours(24));
+        return TapeRun::Owner(new TapeRun(job, {floats, batch_rows, batch_age, may_restart}));
       }))
       .def("next", &next_event)
-      .def("commit", &TapeRun::commit, WithoutGil())
+      .def("commit", &TapeRun::commit, ReleasesGil())
       .def("stop", &TapeRun::stop)
-      .def("close", &TapeRun::close, WithoutGil());
+      .def("close", &TapeRun::close, ReleasesGil());
+  module.def("end_visits", &Visits::end);
   module.def("stream_of", &IteratorStream::of);
 }
 

@@ -133,6 +133,9 @@ void TapeRun::seal() {
 }
 
 TapeRun::Event TapeRun::next(std::chrono::nanoseconds patience) {
+  if (is_forked()) {
+    throw job::UsageError("this pass began before a fork. Call tapeline.read() in the child.");
+  }
   const Clock::time_point limit = Clock::now() + patience;
   std::unique_lock lock(mutex_);
   while (events_.empty()) {
@@ -154,6 +157,9 @@ TapeRun::Event TapeRun::next(std::chrono::nanoseconds patience) {
 }
 
 void TapeRun::close() noexcept {
+  if (is_forked()) {
+    return;
+  }
   {
     const std::scoped_lock lock(mutex_);
     closed_ = true;

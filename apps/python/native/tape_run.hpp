@@ -6,12 +6,15 @@
 #include <cstddef>
 #include <deque>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 #include <variant>
 #include <vector>
+
+#include <unistd.h>
 
 #include <tapeline/job/merge_job.hpp>
 
@@ -48,6 +51,12 @@ class TapeRun {
   /// A string is a sentence for the user.
   using Event = std::variant<Quiet, RowBatch, std::string, Restart, Finished>;
 
+  /// A forked child has a copy of a run and none of its threads, and so must leave it alone.
+  struct Deleter {
+    void operator()(TapeRun* run) const noexcept { delete (run->is_forked() ? nullptr : run); }
+  };
+  using Owner = std::unique_ptr<TapeRun, Deleter>;
+
   /// Throws what job::inputs_of() does.
   TapeRun(job::MergeJob job, Options options);
   TapeRun(const TapeRun&) = delete;
@@ -68,6 +77,7 @@ class TapeRun {
  private:
   using Clock = std::chrono::steady_clock;
 
+  [[nodiscard]] bool is_forked() const noexcept { return ::getpid() != process_; }
   void run() noexcept;
   void take(std::span<const Item<Trade>> trades, const NameTable& names);
   void await_commit(const job::MergeSummary& summary);
@@ -75,6 +85,7 @@ class TapeRun {
   void post(Event event);
   void seal();
 
+  pid_t process_ = ::getpid();
   job::MergeJob job_;
   Options options_;
   TradeStyle style_;

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Protocol, TypeAlias, cast
 
 import pyarrow as pa
 
@@ -44,7 +44,26 @@ def _from_polars(frame: Any) -> pa.Table:
 def _from_pandas(frame: Any) -> pa.Table:
     # An index that only numbers the rows is no part of the data.
     is_numbering = frame.index.names == [None] and (frame.index.dtype.kind in "iu" or frame.empty)
-    return pa.Table.from_pandas(frame, preserve_index=not is_numbering)
+    table = pa.Table.from_pandas(frame, preserve_index=not is_numbering)
+    return _with_nanoseconds(table, [column for _, column in frame.items()])
+
+
+def _with_nanoseconds(table: pa.Table, sources: Iterable[Any]) -> pa.Table:
+    """pyarrow takes pandas' times, where they are objects, for Python's, which have none."""
+    for index, (field, values) in enumerate(zip(table.schema, sources, strict=False)):
+        if pa.types.is_timestamp(field.type):
+            kind, part = pa.timestamp("ns", field.type.tz), "nanosecond"
+        elif pa.types.is_duration(field.type):
+            kind, part = pa.duration("ns"), "nanoseconds"
+        else:
+            continue
+        are_objects = (
+            isinstance(values, list | tuple) or str(getattr(values, "dtype", "")) == "object"
+        )
+        if are_objects and any(getattr(value, part, 0) > 0 for value in values):
+            column = pa.array(values, kind, from_pandas=True)
+            table = table.set_column(index, field.with_type(kind), column)
+    return table
 
 
 def to_arrow(value: object, name: str) -> pa.Table:
@@ -60,7 +79,9 @@ def to_arrow(value: object, name: str) -> pa.Table:
             return value.to_arrow()
         if isinstance(value, pa.Table):
             return value
-        if hasattr(value, "__arrow_c_stream__") or isinstance(value, Mapping):
+        if isinstance(value, Mapping):
+            return _with_nanoseconds(pa.table(value), value.values())
+        if hasattr(value, "__arrow_c_stream__"):
             return pa.table(value)
     except (pa.ArrowException, ValueError) as error:
         raise TableError(
@@ -86,6 +107,12 @@ def converter_like(value: object) -> Converter:
     if _is_from("polars", value, "DataFrame"):
         return to_polars
     if _is_from("pandas", value, "DataFrame"):
+        # pyarrow restores every other dtype by itself.
+        decimals = {
+            kind: dtype
+            for dtype in cast("Any", value).dtypes
+            if (kind := getattr(dtype, "pyarrow_dtype", None)) and pa.types.is_decimal(kind)
+        }
         # A null would otherwise turn a column of integers into floats, and round them.
-        return lambda table: table.to_pandas(integer_object_nulls=True)
+        return lambda table: table.to_pandas(integer_object_nulls=True, types_mapper=decimals.get)
     return lambda table: table

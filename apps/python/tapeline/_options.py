@@ -53,7 +53,7 @@ _NAMES = {flag: name for name, flag in _FLAGS.items()} | {"--allow-loss": "allow
 _SWITCHES = ("native_symbols", "sort")
 
 
-def _spelled(name: str, value: object) -> str:
+def spelled(name: str, value: object) -> str:
     if isinstance(value, str | os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, timedelta):
@@ -77,7 +77,7 @@ def flags_of(options: Mapping[str, object]) -> list[bytes]:
         if name in _SWITCHES:
             flags += [_FLAGS[name]] if value else []
         elif value is not None:
-            if not (text := _spelled(name, value)):
+            if not (text := spelled(name, value)):
                 raise UsageError(f"{name} is empty. Give a value, or leave it out.")
             flags.append(f"{_FLAGS[name]}={text}")
     return as_bytes(flags)

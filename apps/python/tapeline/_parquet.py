@@ -11,7 +11,8 @@ from typing import Any, BinaryIO, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ._errors import InputError
+from ._arrow import name_of
+from ._errors import InputError, TableError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Ledger: TypeAlias = dict[str, Any]
@@ -76,9 +77,24 @@ def _reading(path: StrPath) -> Iterator[Path]:
         ) from error
 
 
+def _read_folder(folder: Path) -> pa.Table:
+    # pyarrow would force the first file's columns on the others.
+    dataset = pq.ParquetDataset(folder)
+    first = None
+    for file in dataset.fragments:
+        columns = {f"'{field.name}' of {name_of(field.type)}" for field in file.physical_schema}
+        first = first or (file.path, columns)
+        if differences := sorted(columns ^ first[1]):
+            raise TableError(
+                f"{file.path} and {first[0]} have different columns: only one has "
+                f"{differences[0]}. Read them apart, and cast one."
+            )
+    return dataset.read()
+
+
 def read_parquet(path: StrPath) -> pa.Table:
     with _reading(path) as found:
-        table = pq.read_table(found) if found.is_dir() else pq.ParquetFile(found).read()
+        table = _read_folder(found) if found.is_dir() else pq.ParquetFile(found).read()
     # A ledger does not describe what is made of the table.
     kept = {
         k: v for k, v in (table.schema.metadata or {}).items() if not k.startswith(b"tapeline.")

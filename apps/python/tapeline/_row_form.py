@@ -1,6 +1,7 @@
 """The columns of a ticking table, and new rows brought into them."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -35,6 +36,23 @@ def _as_stored(schema: pa.Schema) -> pa.Schema:
 
 def _is_column(value: object) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str | bytes)
+
+
+def _exactly(values: Any, kind: pa.DataType) -> pa.Array:
+    """pyarrow alone would drop fractions and nanoseconds, and take a time with no zone for UTC."""
+    if not isinstance(values, list | tuple) and str(getattr(values, "dtype", "")) != "object":
+        array = pa.array(values)
+        if bool(getattr(array.type, "tz", None)) != bool(getattr(kind, "tz", None)):
+            raise ValueError(f"they are {array.type}")
+        return array.cast(kind)
+    array = pa.array(values, kind)
+    if pa.types.is_integer(kind) or pa.types.is_temporal(kind):
+        for value, stored in zip(values, array, strict=True):
+            # pyarrow is strict with integers and with NumPy's times.
+            is_checked = isinstance(value, Integral) or type(value).__name__ == "datetime64"
+            if stored.is_valid and not is_checked and stored.as_py() != value:
+                raise ValueError(f"{value!r} would become {stored}")
+    return array
 
 
 class RowForm:
@@ -72,11 +90,7 @@ class RowForm:
         try:
             if not _is_column(values):
                 raise ValueError("other columns have lists, and it has one value")
-            # pyarrow would drop the fraction.
-            is_whole = kind is not None and pa.types.is_integer(kind)
-            if is_whole and any(isinstance(value, float) and value % 1 for value in values):
-                raise ValueError("one has a fraction")
-            return pa.array(values, kind)
+            return _exactly(values, kind) if kind else pa.array(values)
         except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
             wanted = "of one type" if kind is None else _arrow.name_of(kind)
             raise TableError(f"the new values of '{name}' are not all {wanted}: {error}.") from None

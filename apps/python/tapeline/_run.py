@@ -3,20 +3,21 @@
 import atexit
 import json
 import logging
+import threading
 import weakref
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import Any
 
 import pyarrow as pa
 
 from . import _arrow, _native
-from ._errors import TapelineError
+from ._errors import TapelineError, UsageError
 from ._options import in_python_words
 from ._parquet import Ledger
 
+_exiting = threading.Event()
 _log = logging.getLogger("tapeline")
 _running: "weakref.WeakSet[Run]" = weakref.WeakSet()
 
@@ -35,11 +36,11 @@ class Run:
         job: _native.Job,
         schema: pa.Schema,
         batch_rows: int,
-        batch_age: timedelta,
+        batch_age: str,
         *,
+        floats: bool,
         may_restart: bool,
     ) -> None:
-        floats = pa.types.is_floating(schema.field("price").type)
         with python_words():
             self._native = _native.TapeRun(job, floats, batch_rows, batch_age, may_restart)
         self._schema = schema
@@ -78,8 +79,13 @@ class Run:
         self._native.close()
 
     def _next_event(self) -> tuple[str, Any]:
-        with python_words():
-            kind, value = self._native.next()
+        try:
+            with python_words():
+                kind, value = self._native.next()
+        except UsageError:
+            if _exiting.is_set():
+                raise SystemExit from None  # It ends a daemon thread quietly.
+            raise
         if kind == "news":
             is_routine = value.startswith(("listening on", "metrics are at")) or "is up." in value
             _log.log(logging.INFO if is_routine else logging.WARNING, in_python_words(value))
@@ -89,5 +95,7 @@ class Run:
 @atexit.register
 def _close_all() -> None:
     # A thread of the engine must not outlive the libraries that it calls.
+    _exiting.set()
     for run in list(_running):
         run.close()
+    _native.end_visits()

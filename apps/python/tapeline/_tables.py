@@ -6,7 +6,7 @@ separate arguments. The result is of the first table's library, and pyarrow's fo
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, TypeAlias, TypeVar, overload
 
 import pyarrow as pa
 
@@ -15,9 +15,11 @@ from ._columns import Reordering, stacked
 from ._errors import KeyOrderError, TableError
 from ._frames import ArrowStream
 from ._parquet import StrPath, write_parquet
+from ._tape import Tape
 from ._ticking import TickingView, stack_ticking
 
 Frame = TypeVar("Frame", bound=ArrowStream)
+Stored: TypeAlias = Tape | StrPath
 
 
 def _listed(arguments: Sequence[Any]) -> list[Any]:
@@ -48,9 +50,15 @@ def _deliver(result: pa.Table, inputs: Sequence[object], output: StrPath | None)
 
 
 @overload
+def stack(first: TickingView, /, *tables: object) -> TickingView: ...
+@overload
+def stack(first: object, second: TickingView, /, *tables: object) -> TickingView: ...
+@overload
+def stack(tables: Sequence[TickingView | None], /) -> TickingView: ...
+@overload
 def stack(
-    *tables: TickingView | Sequence[TickingView | None] | None,
-) -> TickingView: ...
+    *tables: Stored | Sequence[Stored | None] | None, output: StrPath | None = None
+) -> pa.Table: ...
 @overload
 def stack(
     *tables: Frame | Sequence[Frame | None] | None, output: StrPath | None = None
@@ -70,6 +78,10 @@ def stack(*tables: object, output: StrPath | None = None) -> Any:
     return _deliver(stacked(_static(inputs, "stack")), inputs, output)
 
 
+@overload
+def merge_sorted(
+    key: str, *tables: Stored | Sequence[Stored], output: StrPath | None = None
+) -> pa.Table: ...
 @overload
 def merge_sorted(
     key: str, *tables: Frame | Sequence[Frame], output: StrPath | None = None
@@ -100,6 +112,13 @@ def merge_sorted(key: str, *tables: object, output: StrPath | None = None) -> An
     return _deliver(plain.restore(merged), inputs, output)
 
 
+@overload
+def sort(
+    key: str | Sequence[str],
+    *tables: Stored | Sequence[Stored | None] | None,
+    descending: bool | Sequence[bool] = False,
+    output: StrPath | None = None,
+) -> pa.Table: ...
 @overload
 def sort(
     key: str | Sequence[str],

@@ -1,9 +1,9 @@
 """A merge of feeds, as a stream of Arrow batches."""
 
 import os
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 from . import _frames, _native
 from ._errors import LossError, UsageError, warn
 from ._interrupts import ctrl_c_calls, passing_on_ctrl_c
-from ._options import as_bytes, flags_of, listed
+from ._options import Duration, as_bytes, flags_of, listed, spelled
 from ._parquet import LEDGER_KEY, Ledger, StrPath, replacing
 from ._run import Run, python_words
 from ._trade_writer import TradeWriter
@@ -57,23 +57,26 @@ class Tape:
         floats: bool = False,
         allow_loss: bool = False,
         batch_rows: int = 65_536,
-        batch_age: timedelta = timedelta(milliseconds=50),
+        batch_age: Duration = "50ms",
         folder: Path | None = None,
     ) -> None:
         self._inputs = as_bytes(listed(inputs))
         if not self._inputs:
             raise UsageError("there is no input. Name a file, a pattern or a URL.")
-        if not 1 <= batch_rows < 2**31 or not timedelta() <= batch_age <= timedelta(days=1):
-            raise UsageError("batch_rows is from 1 to 2**31 - 1, and batch_age from 0 to a day.")
+        if not 1 <= batch_rows < 2**31:
+            raise UsageError(f"batch_rows is {batch_rows}. Give 1 to 2**31 - 1.")
         self._flags = flags_of(options)
         self._folder = folder or Path.cwd()
         self._schema = schema_of(floats=floats, source_column=options.get("source_column"))
         self._allow_loss = allow_loss
-        self._batching = batch_rows, batch_age
+        self._floats = floats
+        self._batching = batch_rows, spelled("batch_age", batch_age)
         with python_words():
             self._sizes, self._is_live = self._job().inputs()
         self._can_repeat = all(size is not None for _, size in self._sizes)
-        self._run: Run | None = None
+        self._only_run: Run | None = None
+        self._runs: weakref.WeakSet[Run] = weakref.WeakSet()
+        self._is_partly_read = False
         self.ledger: Ledger | None = None
         """Of the last pass that reached the end."""
         self.listening: str | None = None
@@ -85,7 +88,9 @@ class Tape:
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         with self._pass(is_whole=False) as run:
-            yield from run.batches()
+            for batch in run.batches():
+                self._is_partly_read = not self._can_repeat
+                yield batch
         self._report()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -109,12 +114,11 @@ class Tape:
         """Decimals stay in Arrow, and ids are UInt64, which a null does not turn into floats."""
         import pandas as pd
 
-        def exact(kind: pa.DataType) -> object:
-            if pa.types.is_decimal(kind):
-                return pd.ArrowDtype(kind)
-            return pd.UInt64Dtype() if kind == pa.uint64() else None
-
-        return self.to_arrow().to_pandas(types_mapper=exact)
+        table = self.to_arrow()
+        exact = {
+            kind: pd.ArrowDtype(kind) for kind in table.schema.types if pa.types.is_decimal(kind)
+        }
+        return table.to_pandas(types_mapper=(exact | {pa.uint64(): pd.UInt64Dtype()}).get)
 
     def to_parquet(self, path: StrPath) -> Ledger:
         """Writes the tape in bounded memory, with the ledger in the footer, and returns the ledger.
@@ -129,13 +133,13 @@ class Tape:
 
     def stop(self) -> None:
         """Ends a live tape after the trades that it has received. Any thread may call it."""
-        if self._run:
-            self._run.stop()
+        for run in list(self._runs):
+            run.stop()
 
     def close(self) -> None:
-        """Ends a pass at once, and discards what is unread."""
-        if self._run:
-            self._run.close()
+        """Ends every pass at once, and discards what is unread."""
+        for run in list(self._runs):
+            run.close()
 
     def __enter__(self) -> "Tape":
         return self
@@ -152,15 +156,28 @@ class Tape:
         return _native.Job(self._flags, self._inputs, os.fsencode(folder))
 
     def _start(self, *, may_restart: bool) -> Run:
-        self._run = Run(self._job(), self._schema, *self._batching, may_restart=may_restart)
-        return self._run
+        run = Run(
+            self._job(), self._schema, *self._batching, floats=self._floats, may_restart=may_restart
+        )
+        self._runs.add(run)
+        self._only_run = None if self._can_repeat else run
+        return run
+
+    def _require_unread(self) -> None:
+        if self._is_partly_read:
+            raise UsageError(
+                "a pipe or a live feed is read only once, and some of this one has been. Go on "
+                "with a loop over it, or call tapeline.read() again."
+            )
 
     @contextmanager
     def _pass(self, *, is_whole: bool) -> Iterator[Run]:
         """`is_whole`: the block gives out no trade until it has them all."""
-        if self._can_repeat or self._run is None:
+        if is_whole:
+            self._require_unread()
+        if self._only_run is None:
             run = self._start(may_restart=is_whole and self._can_repeat)
-        elif (run := self._run).ledger is not None:
+        elif (run := self._only_run).ledger is not None:
             raise UsageError("a pipe or a live feed is read only once. Call tapeline.read() again.")
         try:
             yield run
@@ -171,6 +188,7 @@ class Tape:
                 run.close()
 
     def _stream(self) -> Iterator[pa.RecordBatch]:
+        self._require_unread()
         try:
             yield from self
         except KeyboardInterrupt:
@@ -209,7 +227,7 @@ def read(
     floats: bool = False,
     allow_loss: bool = False,
     batch_rows: int = 65_536,
-    batch_age: timedelta = timedelta(milliseconds=50),
+    batch_age: Duration = "50ms",
     **options: "Unpack[MergeOptions]",
 ) -> Tape:
     """Merges captures, exchange files, tapes, text tables or live feeds, as `tapeline merge` does.

@@ -1,10 +1,11 @@
 """Tables that change, and stacks that follow them. Any thread may use them."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import pyarrow as pa
 
@@ -16,6 +17,10 @@ from ._row_form import NewRows, RowForm
 
 RowKey: TypeAlias = int | tuple[int, ...]
 """A row's number in its TickingTable. In a stack, a tuple that has its source's number first."""
+
+
+# Tables that are stacked together share listeners, and any two may come to be.
+_changing = threading.RLock()
 
 
 class KeyedRows:
@@ -92,16 +97,24 @@ class TickingView:
         """The rows of this moment, in the library of the table that it was made from."""
         return self.rows().table
 
-    def keys(self) -> list[RowKey]:
+    def keys(self) -> Sequence[RowKey]:
         return self.rows().keys
 
-    def listen(self, listener: Callable[[TableUpdate], object]) -> Subscription:
+    def listen(
+        self, listener: Callable[[TableUpdate], object], *, initial: bool = False
+    ) -> Subscription:
         """Calls `listener` after each change. If it raises, the change stands, the other listeners
         are still told, and then the call that made the change raises.
+
+        With `initial`, it is first told of the present rows as added, and so misses no change.
         """
-        return Subscription(
-            self._view.listen(lambda *rows: listener(TableUpdate(*map(self._keyed, rows))))
-        )
+        with _changing:
+            present = self.rows() if initial else None
+            native = self._view.listen(lambda *rows: listener(TableUpdate(*map(self._keyed, rows))))
+            if present:
+                none = self._keyed(_native.TickingTable(self._form.native([])).snapshot())
+                listener(TableUpdate(present, none, none))
+            return Subscription(native)
 
     def __len__(self) -> int:
         return self._view.rows()
@@ -141,15 +154,21 @@ class TickingTable(TickingView):
     def add(self, rows: NewRows) -> range:
         """Puts rows after all others, and returns their keys."""
         table = self._form.native(rows)
-        first = self._table.add(table)
+        with _changing:
+            first = self._table.add(table)
         return range(first, first + table.rows())
 
     def change(self, keys: int | Iterable[int], rows: NewRows) -> None:
         """Gives each of those rows new values."""
-        self._table.change(_numbers(keys), self._form.native(rows))
+        with _changing:
+            self._table.change(_numbers(keys), self._form.native(rows))
 
     def remove(self, keys: int | Iterable[int]) -> None:
-        self._table.remove(_numbers(keys))
+        with _changing:
+            self._table.remove(_numbers(keys))
+
+    def keys(self) -> list[int]:
+        return cast("list[int]", super().keys())
 
 
 class PartitionedTable(TickingView):
@@ -159,6 +178,10 @@ class PartitionedTable(TickingView):
     """
 
     def __init__(self, start: Iterable[TableLike] | pa.Schema) -> None:
+        if hasattr(start, "__arrow_c_stream__") or isinstance(start, str | Mapping):
+            raise TypeError(
+                "a partitioned table starts as a list of tables: PartitionedTable([a])."
+            )
         tables = [] if isinstance(start, pa.Schema) else list(start)
         if not tables and not isinstance(start, pa.Schema):
             raise TableError("an empty partitioned table needs its columns. Give a pyarrow.Schema.")
@@ -180,12 +203,12 @@ class PartitionedTable(TickingView):
         """Puts a table after all others, and reports its rows as added."""
         if not isinstance(constituent, TickingView):
             constituent = TickingTable(self._form.table(constituent))
-        self._constituents.append(constituent)
-        try:
-            self._partitions.add(constituent._view)
-        except TableError:
-            self._constituents.pop()
-            raise
+        with _changing:
+            self._constituents.append(constituent)
+            try:
+                self._partitions.add(constituent._view)
+            finally:
+                del self._constituents[self._partitions.count() :]
 
     def stack(self) -> TickingView:
         """Its constituents one under another, also those that are added later."""

@@ -8,17 +8,16 @@ import uuid
 from asyncio import CancelledError
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _native
-from ._errors import InputError, TapelineError, UsageError, warn
+from ._day import DayResult, DayTask
+from ._errors import UsageError, warn
 from ._options import flags_of, listed
-from ._parquet import Ledger, StrPath, note_in, read_ledger, remove_unfinished
+from ._parquet import StrPath
 from ._run import python_words
-from ._tape import Tape
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -28,79 +27,8 @@ if TYPE_CHECKING:
 
 __all__ = ["DayResult", "merge_days"]
 
-_RECIPE_KEY = "tapeline.recipe"
-_NO_EFFECT_ON_THE_TAPE = ("cpus", "idle", "memory", "temp_dir", "name", "metrics")
 
 Day = TypeVar("Day", str, date)
-
-
-@dataclass(frozen=True)
-class DayResult:
-    date: str
-    status: Literal["merged", "skipped", "failed"]
-    path: Path
-    ledger: Ledger | None = None
-    error: str | None = None
-
-    def __str__(self) -> str:
-        outcome = self.error if self.ledger is None else f"{self.ledger['out']:,} trades"
-        return f"{self.date} {self.status}: {outcome}"
-
-
-@dataclass(frozen=True)
-class _Task:
-    date: str
-    inputs: list[str]
-    folder: Path
-    path: Path
-    options: dict[str, Any]
-    floats: bool
-    allow_loss: bool
-
-    def run(self) -> DayResult:
-        try:
-            return self._merge_unless_done()
-        except (TapelineError, OSError) as error:
-            return DayResult(self.date, "failed", self.path, error=str(error))
-
-    def _merge_unless_done(self) -> DayResult:
-        bearing = {k: v for k, v in sorted(self.options.items()) if k not in _NO_EFFECT_ON_THE_TAPE}
-        asked = {
-            "inputs": self.inputs,
-            "flags": [os.fsdecode(flag) for flag in flags_of(bearing)],
-            "floats": self.floats,
-        }
-        earlier = self._earlier_recipe()
-        try:
-            tape = Tape(self.inputs, self.options, floats=self.floats, folder=self.folder)
-        except (InputError, UsageError):
-            # The captures of a finished day may since have been archived.
-            if earlier.get("asked") == asked:
-                return self._skipped()
-            raise
-        if not tape._can_repeat:
-            raise UsageError("a task may run twice, so it reads files, and no pipe or live feed.")
-        recipe = {"asked": asked, "sizes": [size for _, size in tape._sizes]}
-        if earlier == recipe:
-            return self._skipped()
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            ledger = tape._write(self.path, {_RECIPE_KEY: recipe}, keeps_lossy=self.allow_loss)
-        finally:
-            with suppress(OSError):
-                self.path.parent.rmdir()  # If the day failed, and so it is empty.
-        remove_unfinished(self.path)
-        return DayResult(self.date, "merged", self.path, ledger)
-
-    def _earlier_recipe(self) -> dict[str, Any]:
-        try:
-            has_losses = read_ledger(self.path)["losses"]
-            return {} if has_losses and not self.allow_loss else note_in(self.path, _RECIPE_KEY)
-        except InputError:
-            return {}
-
-    def _skipped(self) -> DayResult:
-        return DayResult(self.date, "skipped", self.path, read_ledger(self.path))
 
 
 def _iso(day: object) -> str:
@@ -129,11 +57,11 @@ def _progress_lines(days: int) -> Callable[[DayResult], None]:
     )
 
 
-def _results(client: "Client", tasks: list[_Task]) -> Generator[DayResult, None, None]:
+def _results(client: "Client", tasks: list[DayTask]) -> Generator[DayResult, None, None]:
     from distributed import as_completed
 
     run = uuid.uuid4().hex
-    futures = {client.submit(_Task.run, t, key=f"merge_day-{t.date}-{run}"): t for t in tasks}
+    futures = {client.submit(DayTask.run, t, key=f"merge_day-{t.date}-{run}"): t for t in tasks}
     try:
         for future in as_completed(list(futures)):
             task = futures[future]
@@ -167,7 +95,7 @@ def merge_days(
     with python_words():
         _native.Job(flags_of(kept), [], b"")  # A bad option would fail every day.
     tasks = [
-        _Task(
+        DayTask(
             date=(day := _iso(key)),
             inputs=[os.fspath(one) for one in listed(inputs)],
             folder=Path.cwd(),

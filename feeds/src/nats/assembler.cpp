@@ -9,11 +9,11 @@ namespace tapeline::feeds::nats {
 using Cause = Missed::Cause;
 
 Assembler::Assembler(const ReaderOptions& options, std::int64_t Trade::* key, tape::Naming naming,
-                     std::function<std::uint64_t()> first_kept)
+                     std::function<bool()> may_have_lost)
     : options_(&options),
       is_keyed_by_receive_time_(key == &Trade::ts_recv),
       decoder_(std::move(naming)),
-      first_kept_(std::move(first_kept)),
+      may_have_lost_(std::move(may_have_lost)),
       at_(options.position),
       next_sequence_(at_.sequence + (at_.has_ended ? options.place.parts() : 0)),
       next_batch_(at_.batch + (at_.has_ended ? 1 : 0)),
@@ -102,7 +102,7 @@ void Assembler::gather(const Message& message, const Stored& stored, std::vector
       gathering_->header.batch != header.batch) {
     // No run's numbers can show that whole runs before it have gone.
     const bool follows_removal = header.run != at_.run && next_sequence_ > 0 &&
-                                 stored.sequence > next_sequence_ && first_kept_() > next_sequence_;
+                                 stored.sequence > next_sequence_ && may_have_lost_();
     release(events);
     gathering_ = {header, stored.sequence,
                   is_whole ? header.before_in_run : header.before_in_partition, follows_removal};

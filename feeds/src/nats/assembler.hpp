@@ -17,10 +17,10 @@ namespace tapeline::feeds::nats {
 /// missed. It trusts the sender's numbers alone, and has no clock or socket.
 class Assembler {
  public:
-  /// `first_kept` asks for the least sequence that the stream still has. The options must outlive
-  /// it, and their position is where it starts.
+  /// `may_have_lost` asks whether messages from next_sequence() on may have been removed. The
+  /// options must outlive it, and their position is where it starts.
   Assembler(const ReaderOptions& options, std::int64_t Trade::* key, tape::Naming naming,
-            std::function<std::uint64_t()> first_kept);
+            std::function<bool()> may_have_lost);
 
   /// Adds to `events`. Throws FeedError, or Outage with nothing changed.
   void take(const Stored& stored, std::vector<Event>& events);
@@ -56,7 +56,7 @@ class Assembler {
   const ReaderOptions* options_;
   bool is_keyed_by_receive_time_;
   tape::RecordDecoder decoder_;
-  std::function<std::uint64_t()> first_kept_;
+  std::function<bool()> may_have_lost_;
 
   Position at_;
   std::uint64_t next_sequence_;

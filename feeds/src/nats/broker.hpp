@@ -34,9 +34,10 @@ struct StreamFacts {
   /// Both are included. An empty stream has `first` above `last`, or both 0.
   std::uint64_t first = 0;
   std::uint64_t last = 0;
+  std::int64_t made_at = 0;
 };
 
-/// Its views last until the broker's next call that gives one.
+/// Its views last until the broker's next call of the same name.
 struct Stored {
   std::string_view subject;
   std::string_view bytes;

@@ -8,16 +8,45 @@
 #include "nats/streams.hpp"
 
 namespace tapeline::feeds::nats {
+namespace {
 
 using namespace std::chrono_literals;
+
+/// A message's checksum.
+std::string_view ending_of(std::string_view bytes) noexcept {
+  return bytes.substr(bytes.size() - std::min(bytes.size(), sizeof(std::uint64_t)));
+}
+
+}  // namespace
 
 Fetcher::Fetcher(ReaderOptions options, std::int64_t Trade::* key, tape::Naming naming)
     : options_(std::move(options)), broker_(connect(options_.place)) {
   persist(options_.place, [this] { check_start(); });
-  assembler_.emplace(options_, key, std::move(naming), [this] {
-    const std::optional<StreamFacts> stream = broker_->facts_of(stream_name_);
-    return stream ? stream->first : 0;
-  });
+  assembler_.emplace(options_, key, std::move(naming), [this] { return may_have_lost(); });
+}
+
+// A purge or a limit of one subject leaves the stream's first number alone, but it too takes the
+// oldest first, and so the last message that was read.
+bool Fetcher::may_have_lost() {
+  const std::uint64_t next = assembler_->next_sequence();
+  const std::optional<StreamFacts> stream = broker_->facts_of(stream_name_);
+  if (!stream || stream->last < next || stream->first == next) {
+    return false;
+  }
+  return stream->first > next || !broker_->message_at(stream_name_, next - 1);
+}
+
+// The servers of a cluster need not agree on when it was made, so a message has the last word.
+bool Fetcher::was_replaced(const StreamFacts& stream) {
+  if (stream.last + options_.place.parts() < assembler_->next_sequence()) {
+    return true;
+  }
+  if (stream.made_at == made_at_.value_or(stream.made_at)) {
+    return false;
+  }
+  const auto again =
+      last_sequence_ > 0 ? broker_->message_at(stream.name, last_sequence_) : std::nullopt;
+  return again ? ending_of(again->bytes) != last_ending_ : assembler_->next_sequence() > 0;
 }
 
 void Fetcher::check_start() {
@@ -92,6 +121,8 @@ void Fetcher::fetch() {
       std::this_thread::sleep_for(50ms);
     } else if (const std::optional<Stored> stored = broker_->next_message(20ms)) {
       assembler_->take(*stored, found_);
+      last_sequence_ = stored->sequence;
+      last_ending_ = ending_of(stored->bytes);
       heard_at_ = Clock::now();
       if (std::exchange(was_interrupted_, false)) {
         recovered_at_ = heard_at_;
@@ -116,11 +147,12 @@ bool Fetcher::follow() {
     has_successors_ = false;
     return false;
   }
-  if (stream->last + options_.place.parts() < assembler_->next_sequence()) {
+  if (was_replaced(*stream)) {
     found_.emplace_back(Missed{Missed::Cause::replaced_stream});
     assembler_->start_again();
   }
   stream_name_ = stream->name;
+  made_at_ = stream->made_at;
   has_successors_ =
       broker_->follow(stream_name_, options_.place.all_subjects(), assembler_->next_sequence());
   return true;
@@ -134,7 +166,7 @@ void Fetcher::look_for_end() {
     *end = has_successors_ || end + 1 != found_.end() ? End::of_run : End::of_subject;
   } else if (!options_.follows && assembler_->is_after_a_run() && !has_successors_) {
     // It was resumed at the end of a run, and no other has begun.
-    if (first_found_.value().first > assembler_->next_sequence()) {
+    if (may_have_lost()) {
       found_.emplace_back(Missed{Missed::Cause::removed_runs});
     }
     found_.emplace_back(End::of_subject);

@@ -39,6 +39,8 @@ class Fetcher {
   void run(const std::stop_token& stop) noexcept;
   void fetch();
   [[nodiscard]] bool follow();
+  [[nodiscard]] bool may_have_lost();
+  [[nodiscard]] bool was_replaced(const StreamFacts& stream);
   void look_for_end();
   [[nodiscard]] bool is_worth_waiting_for(Clock::duration silence) const noexcept;
   void judge_lull();
@@ -52,6 +54,9 @@ class Fetcher {
   std::exception_ptr failure_;
 
   std::string stream_name_;
+  std::optional<std::int64_t> made_at_;
+  std::uint64_t last_sequence_ = 0;
+  std::string last_ending_;
   bool is_following_ = false;
   bool has_contact_ = true;
   bool has_ended_ = false;

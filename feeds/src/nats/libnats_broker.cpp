@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -111,7 +112,8 @@ class LibnatsBroker final : public Broker {
         .largest_message =
             config.MaxMsgSize > 0 ? std::optional<std::size_t>(config.MaxMsgSize) : std::nullopt,
         .first = info->State.FirstSeq,
-        .last = info->State.LastSeq};
+        .last = info->State.LastSeq,
+        .made_at = info->Created};
   }
 
   void make_stream(const std::string& name, const SenderOptions& options) override {
@@ -144,12 +146,12 @@ class LibnatsBroker final : public Broker {
   std::optional<Stored> message_at(const std::string& stream, std::uint64_t sequence) override {
     jsErrCode code{};
     const natsStatus status =
-        js_GetMsg(Into(message_).get(), jetstream(), stream.c_str(), sequence, nullptr, &code);
+        js_GetMsg(Into(looked_up_).get(), jetstream(), stream.c_str(), sequence, nullptr, &code);
     if (code == JSNoMessageFoundErr) {
       return std::nullopt;
     }
     require(status, code);
-    return Stored{natsMsg_GetSubject(message_.get()), bytes_of(message_), sequence};
+    return Stored{natsMsg_GetSubject(looked_up_.get()), bytes_of(looked_up_), sequence};
   }
 
   void publish(const std::string& subject, const std::string& id, std::string_view bytes,
@@ -236,7 +238,9 @@ class LibnatsBroker final : public Broker {
     const char* words = nullptr;
     natsConnection_GetLastError(connection_.get(), &words);
     const std::string last_error = words != nullptr ? words : "";
-    if (last_error.find("ermissions") != std::string::npos) {
+    // The library never forgets an error, and the server may since have been given new rules.
+    if (last_error.find("ermissions") != std::string::npos &&
+        std::exchange(told_refusal_, last_error) != last_error) {
       throw error_at(place_, fmt::format("the server says: {}. Let this user publish to the "
                                          "subject and $JS.API.>, and subscribe to _INBOX.>.",
                                          last_error));
@@ -327,11 +331,13 @@ class LibnatsBroker final : public Broker {
   Connection connection_;
   Owned<jsCtx, jsCtx_Destroy> jetstream_;
   bool has_had_jetstream_ = false;
+  std::string told_refusal_;
   std::string inbox_subject_;
   // It lasts until the connection is closed: libnats 3.4 crashes if one is freed as a message
   // comes.
   Owned<natsSubscription, natsSubscription_Destroy> inbox_;
   Message message_;
+  Message looked_up_;
 
   std::string consumer_;  // STREAM.NAME.
   std::uint64_t delivered_ = 0;

@@ -124,12 +124,21 @@ class SubjectReader final : public Reader {
   [[nodiscard]] std::uint64_t duplicates() const noexcept override { return duplicates_; }
 
  private:
-  void take(const Trade& trade) {
+  void take(Trade trade) {
+    if (!trade.has(TradeFlag::bad_time)) {
+      highest_key_ = std::max(highest_key_, trade.*key_);
+    }
+    // Each run is in order only in itself.
+    if (trade.*key_ < earlier_runs_key_) [[unlikely]] {
+      trade.set(TradeFlag::late);
+      ++behind_earlier_runs_;
+    }
     outlet_.emit(trade);
     ++position_.trades;
   }
   void take(const Status& status) const { outlet_.report(status); }
   void take(const Position& position) noexcept {
+    earlier_runs_key_ = position.run != position_.run ? highest_key_ : earlier_runs_key_;
     position_ = position;
     has_read_ = true;
     if (file_) {
@@ -242,8 +251,15 @@ class SubjectReader final : public Reader {
     } else if (!has_read_) {
       findings.note("nothing came. Check the subject and partitions=, and that its sender runs.");
     }
-    if (end_ == End::of_run) {
+    if (end_ == End::of_run && line_->readers > 1) {
+      lose("its sender began another run, which this merge went on without. Add ,follow=true");
+    } else if (end_ == End::of_run) {
       findings.note("more follows the end of this run. To read on, resume or add ,follow=true.");
+    }
+    if (behind_earlier_runs_ > 0) {
+      findings.note(fmt::format(
+          "a run goes back before the end of an earlier one, so trades are flagged late ({}).",
+          behind_earlier_runs_));
     }
     if (stopped_short_) {
       findings.note(
@@ -271,6 +287,9 @@ class SubjectReader final : public Reader {
   std::array<std::optional<std::uint64_t>, Missed::causes> missed_{};
   std::uint64_t duplicates_ = 0;
   std::uint64_t foreign_ = 0;
+  std::int64_t highest_key_ = std::numeric_limits<std::int64_t>::min();
+  std::int64_t earlier_runs_key_ = highest_key_;
+  std::uint64_t behind_earlier_runs_ = 0;
   bool was_emptied_ = false;
   bool has_read_ = false;
   bool is_stopping_ = false;

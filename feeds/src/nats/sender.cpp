@@ -191,6 +191,10 @@ class Sender::State {
     if (ending == Ending::failed) {
       return now - asked_to_end.value() >= last_words_time;
     }
+    if (asked_to_end && !is_up_ && !std::exchange(has_told_of_wait_, true)) {
+      say_(fmt::format("{}: the run has ended, and waits up to {} for the stream to take the rest.",
+                       options_.place.url, in_seconds(options_.place.timeout)));
+    }
     if (now - courier_.begun_at() < options_.place.timeout) {
       return false;
     }
@@ -212,6 +216,7 @@ class Sender::State {
   Courier courier_;
   std::string trouble_;
   bool has_delivered_all_ = false;
+  bool has_told_of_wait_ = false;
 
   // The merge's thread's.
   Backlog backlog_;
