@@ -289,7 +289,7 @@ class Resuming(NatsTest):
         self.send_table("tape,batch=1KiB", count=500)
         follower.resume()
         eventually(lambda: len(follower.ids()) == 503)
-        self.assertRegex(follower.drain(3).err, "(?s)made anew.*flagged late .2.")
+        self.assertRegex(follower.drain(3).err, "(?s)flagged late .2..*made anew")
         self.assertEqual([row["flags"] for row in follower.rows()[2:6]], ["", "late", "late", ""])
 
     def test_a_run_that_was_purged_from_a_shared_stream_is_a_loss(self):

@@ -104,14 +104,24 @@ class ColumnGather {
     }
   }
 
-  void copy_fixed(auto width) {
-    char* out = allocate<char>(picks_.size() * width);
-    result_.values = out;
+  void* copy_fixed(auto width) {
+    char* const values = allocate<char>(picks_.size() * width);
+    result_.values = values;
+    char* out = values;
     const char* const* const starts = starts_.data();  // Or each store would reload it.
-    for (const Pick pick : picks_) {
-      std::memcpy(out, starts[pick.batch] + std::size_t{pick.row} * width, width);
+    const auto address_of = [=](Pick pick) {
+      return starts[pick.batch] + std::size_t{pick.row} * width;
+    };
+    // After a sort each row is a cache miss, and the core alone overlaps too few of them.
+    constexpr std::size_t lookahead = 48;
+    for (const Pick *pick = picks_.data(), *const end = pick + picks_.size(); pick < end; ++pick) {
+      if (end - pick > std::ptrdiff_t{lookahead}) [[likely]] {
+        __builtin_prefetch(address_of(pick[lookahead]));
+      }
+      std::memcpy(out, address_of(*pick), width);
       out += width;
     }
+    return values;
   }
 
   template <class Offset>
@@ -155,16 +165,15 @@ class ColumnGather {
 
   // Long text is copied too, so that the result does not keep its inputs alive.
   bool copy_views() {
-    const std::span views(allocate<TextView>(picks_.size()), picks_.size());
-    result_.values = views.data();
+    const std::span views(
+        static_cast<TextView*>(copy_fixed(std::integral_constant<std::size_t, sizeof(TextView)>())),
+        picks_.size());
     std::size_t total = 0;
     for (std::size_t index = 0; index < views.size(); ++index) {
-      const Column& from = *sources_[picks_[index].batch];
-      const std::size_t row = picks_[index].row;
-      const TextView view =
-          may_have_nulls_ && from.is_null(row) ? TextView{} : from.value<TextView>(row);
-      views[index] = view;
-      total += view.size > TextView::longest_inline ? view.size : 0;
+      if (may_have_nulls_ && result_.is_null(index)) {
+        views[index] = {};
+      }
+      total += views[index].size > TextView::longest_inline ? views[index].size : 0;
     }
     if (total == 0 || total > most_short_text) {
       return total == 0;
