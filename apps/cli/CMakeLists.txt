@@ -29,3 +29,5 @@ target_compile_options(tapeline_flags PRIVATE -O0)
 target_compile_options(tapeline_cli PRIVATE -O0)
 tapeline_precompile(tapeline_cli <fmt/format.h> <map> <memory_resource> <set> <variant>)
 install(TARGETS tapeline_cli)
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME tapeline)

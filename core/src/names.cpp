@@ -1,5 +1,3 @@
-#include <array>
-#include <bit>
 #include <limits>
 #include <memory_resource>
 #include <mutex>
@@ -10,45 +8,10 @@
 
 #include <tapeline/core/names.hpp>
 
+#include "stable_list.hpp"
+
 namespace tapeline {
 namespace {
-
-/// A list in segments that double in size, so that growing writes nothing that a reader of an
-/// earlier element looks at. Readers need no atomics: whatever brought them the index also brought
-/// the element.
-template <class T, std::size_t most>
-class StableList {
- public:
-  [[nodiscard]] const T& operator[](std::size_t index) const noexcept {
-    const auto [segment, offset] = place_of(index);
-    return segments_[segment][offset];
-  }
-
-  /// `index` is the number of elements so far.
-  void append(std::size_t index, const T& value, std::pmr::memory_resource& memory) {
-    const auto [segment, offset] = place_of(index);
-    if (segments_[segment] == nullptr) {
-      segments_[segment] =
-          std::pmr::polymorphic_allocator<T>(&memory).allocate(first_size << segment);
-    }
-    std::construct_at(segments_[segment] + offset, value);
-  }
-
- private:
-  static_assert(std::is_trivially_destructible_v<T>);
-  static constexpr std::size_t first_size = 16;
-
-  struct Place {
-    std::size_t segment;
-    std::size_t offset;
-  };
-  static constexpr Place place_of(std::size_t index) noexcept {
-    const std::size_t segment = std::bit_width((index + first_size) / (2 * first_size));
-    return {segment, index + first_size - (first_size << segment)};
-  }
-
-  std::array<T*, place_of(most - 1).segment + 1> segments_{};
-};
 
 struct InstrumentHash {
   std::size_t operator()(const Instrument& key) const noexcept {
@@ -72,8 +35,8 @@ std::int64_t hash_of(std::string_view text) noexcept {
 }
 
 struct NameTable::State {
-  StableList<Instrument, most_instruments> instruments;
-  StableList<std::string_view, most_conditions> conditions;
+  detail::StableList<Instrument, most_instruments> instruments;
+  detail::StableList<std::string_view, most_conditions> conditions;
 
   // The rest is for those who add.
   std::mutex mutex;

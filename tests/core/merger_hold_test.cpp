@@ -24,6 +24,13 @@ TEST(MergerHold, ItCoversAPortThatNeverSentAnything) {
   EXPECT_EQ(poll(merger, 1ms), "1 2 3");
 }
 
+TEST(MergerHold, AClockThatIsSetBackDoesNotProlongIt) {
+  TickMerger merger({.ports = 2, .max_hold = 1ms});
+  push(merger, 0, {{1}, {2}});
+  EXPECT_EQ(poll(merger, 2h), "");
+  EXPECT_EQ(poll(merger, 1h), "1 2");
+}
+
 TEST(MergerHold, APausedConsumerBlamesNoFeed) {
   TimedMerger merger({.ports = 2, .max_hold = 1ms});
   push(merger, 0, {{1}, {3}});

@@ -25,6 +25,13 @@ install_test(TheExampleStrategyReadsAPublishedTape strategy.sh ${CMAKE_COMMAND} 
 install_test(TheCommandMerges command.sh ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(HeadersStandAlone headers.sh ${prefix}/${CMAKE_INSTALL_INCLUDEDIR})
 
+add_test(NAME Install.TheDebRunsTheDemoAndCompletes
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deb.sh ${CMAKE_CPACK_COMMAND} ${PROJECT_BINARY_DIR})
+add_test(NAME Install.AProjectFetchesTheSource
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fetch.sh ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR})
+set_tests_properties(Install.TheDebRunsTheDemoAndCompletes Install.AProjectFetchesTheSource
+  PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+
 # Never built: it puts the outside projects' sources in the compile database, for clang-tidy.
 add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/merger.cpp consumer/graph.cpp
             ${PROJECT_SOURCE_DIR}/examples/own_operator/new_highs.cpp

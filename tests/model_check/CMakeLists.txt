@@ -5,10 +5,13 @@ endif()
 
 find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
 
-tapeline_test(ring_model_test OPTIMISED SOURCES ring_model_test.cpp)
-target_include_directories(ring_model_test PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
-target_include_directories(ring_model_test SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
-target_compile_definitions(ring_model_test PRIVATE
-  TAPELINE_RING_HEADER="${PROJECT_SOURCE_DIR}/core/include/tapeline/core/detail/ring.hpp")
-# A fortified longjmp, which Ubuntu has by default, refuses to jump to another fibre's stack.
-target_compile_options(ring_model_test PRIVATE -U_FORTIFY_SOURCE -O2)
+foreach(test ring_model_test shared_model_test)
+  tapeline_test(${test} OPTIMISED SOURCES ${test}.cpp)
+  foreach(folder core/include core/src feeds/include feeds/src)
+    target_include_directories(${test} PRIVATE ${PROJECT_SOURCE_DIR}/${folder})
+  endforeach()
+  target_include_directories(${test} SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
+  target_compile_definitions(${test} PRIVATE TAPELINE_SOURCE="${PROJECT_SOURCE_DIR}")
+  # A fortified longjmp, which Ubuntu has by default, refuses to jump to another fibre's stack.
+  target_compile_options(${test} PRIVATE -U_FORTIFY_SOURCE -O2)
+endforeach()

@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <optional>
 #include <source_location>
+#include <string_view>
 #include <vector>
 
 namespace tapeline::model_check {
 
 /// A place in the source that asks for more than relaxed ordering.
 struct OrderSite {
+  std::string_view file{};
   std::uint32_t line = 0;
   std::uint32_t column = 0;
   std::memory_order order = std::memory_order_relaxed;
@@ -27,7 +29,7 @@ class OrderSites {
 
   /// The order that the access at `where` is to have.
   [[nodiscard]] std::memory_order visit(std::source_location where, std::memory_order order) {
-    const OrderSite site{where.line(), where.column(), order};
+    const OrderSite site{where.file_name(), where.line(), where.column(), order};
     if (order != std::memory_order_relaxed && std::count(begin(), end(), site) == 0) {
       seen_.at(count_++) = site;
     }

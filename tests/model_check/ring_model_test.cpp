@@ -2,7 +2,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <fstream>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -13,9 +12,48 @@
 #include "model_check/order_sites.hpp"
 #include "model_check/ring_threads.hpp"
 #include "model_check/search.hpp"
+#include "model_check/written_orders.hpp"
 
 namespace tapeline::model_check {
 namespace {
+
+struct Scenario {
+  std::string_view name;
+  std::size_t capacity;
+  Script script;
+  void (*write)(Writer&, Script);
+  void (*read)(Reader&, Script);
+  Coverage coverage;
+
+  friend void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.name; }
+};
+
+/// One execution. Relacy makes it afresh each time, and can pass it no argument.
+class Execution : public rl::test_suite<Execution, 2> {
+ public:
+  static inline const Scenario* scenario = nullptr;
+
+  Execution() { writer_.declare_backlog(std::chrono::nanoseconds(1)); }
+
+  void thread(unsigned index) {
+    if (index == 0) {
+      scenario->write(writer_, scenario->script);
+    } else {
+      scenario->read(reader_, scenario->script);
+    }
+  }
+
+ private:
+  // Relacy would not give a member the ring's alignment.
+  std::unique_ptr<Ring> ring_ = std::make_unique<Ring>(scenario->capacity);
+  Writer writer_{*ring_};
+  Reader reader_{*ring_};
+};
+
+Verdict search(const Scenario& scenario, OrderSites& sites) {
+  Execution::scenario = &scenario;
+  return model_check::search<Execution>(scenario.coverage, sites);
+}
 
 constexpr Script three_laps = "rrmrsrrrmmrr";
 constexpr Script long_script = "rrrrrmrrsrrrrrrrrmrrrrrsrrrrrrrrrrrmrrrr";
@@ -62,48 +100,9 @@ std::vector<OrderSite> reached_sites() {
   return sites.seen();
 }
 
-/// A memory order other than relaxed in the header's text, and the lines of its statement.
-struct WrittenOrder {
-  std::uint32_t first_line;
-  std::uint32_t last_line;
-};
-
-std::vector<WrittenOrder> written_orders() {
-  std::vector<WrittenOrder> orders;
-  std::ifstream header(TAPELINE_RING_HEADER);
-  std::uint32_t number = 0;
-  std::uint32_t first_line = 1;
-  std::size_t in_statement = 0;
-  for (std::string line; std::getline(header, line);) {
-    ++number;
-    const std::string code = line.substr(0, line.find("//"));
-    for (const char* order : {"consume", "acquire", "release", "acq_rel", "seq_cst"}) {
-      for (const std::string prefix : {"memory_order_", "memory_order::"}) {
-        for (auto found = code.find(prefix + order); found != std::string::npos;
-             found = code.find(prefix + order, found + 1)) {
-          ++in_statement;
-        }
-      }
-    }
-    if (code.find_first_of(";{") != std::string::npos) {
-      orders.insert(orders.end(), in_statement, {first_line, number});
-      in_statement = 0;
-      first_line = number + 1;
-    }
-  }
-  return orders;
-}
-
 TEST(RingOrders, TheScenariosReachEveryAcquireAndReleaseInTheHeader) {
-  const std::vector<WrittenOrder> written = written_orders();
-  const std::vector<OrderSite> reached = reached_sites();
-  ASSERT_FALSE(written.empty()) << "no memory order found in " << TAPELINE_RING_HEADER;
-  ASSERT_EQ(reached.size(), written.size())
-      << "every ordered access must go through the Memory policy, and some scenario must run it";
-  for (std::size_t i = 0; i < written.size(); ++i) {
-    EXPECT_GE(reached[i].line, written[i].first_line);
-    EXPECT_LE(reached[i].line, written[i].last_line);
-  }
+  expect_every_order_reached(TAPELINE_SOURCE "/core/include/tapeline/core/detail/ring.hpp",
+                             reached_sites());
 }
 
 /// The first scenario that fails when `site` is relaxed, and how.

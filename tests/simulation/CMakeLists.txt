@@ -13,3 +13,7 @@ tapeline_test(lines_simulation_test
           ${PROJECT_SOURCE_DIR}/feeds/src/capture/address.cpp
           ${PROJECT_SOURCE_DIR}/feeds/src/findings.cpp
   LIBRARIES tapeline_lines fmt::fmt)
+
+tapeline_feeds_test(pipeline_simulation_test OPTIMISED UNITY
+  SOURCES pipeline/oracle.cpp pipeline/pipeline_simulation_test.cpp pipeline/run.cpp pipeline/venues.cpp
+  LIBRARIES tapeline::pinning)

@@ -68,7 +68,12 @@ Placement Placer::place(const Frame& frame, const LineProgress& line, std::int64
       frame.sequence >= epoch->next && now > after(current.heard, long_silence)) {
     return {.kind = Kind::resumption, .epoch = epoch->id, .doubt = Doubt::other_session};
   }
-  epoch = frame.sent ? by_send_time(frame, line, epoch) : by_content(frame, epoch);
+  // No straggler comes so long after its line has moved on, so the venue's clock was set back.
+  const bool is_settled = line.epoch == current.id && now > after(current.opened, long_silence) &&
+                          frame.sequence >= line.end;
+  if (!is_settled || epoch != &current) {
+    epoch = frame.sent ? by_send_time(frame, line, epoch) : by_content(frame, epoch);
+  }
   return epoch == nullptr ? Placement{.epoch = Epochs::before_all}
                           : in_or_after(*epoch, frame, line, now);
 }

@@ -85,7 +85,7 @@ void LiveStream::count_malformed(std::size_t line, std::string_view fault) noexc
 
 // clock_offset= corrects the venue's clock. It is added to both times later, and ours is right.
 Arrival LiveStream::arrival_of(const ReceivedDatagram& datagram) noexcept {
-  now_ = datagram.time;
+  now_ = clock_.steady(datagram.time);
   return {datagram.time - input_->options.clock_offset, true, input_,
           std::exchange(bytes_, bytes_ + datagram.bytes.size())};
 }
@@ -134,15 +134,15 @@ void LiveStream::receive_reply(const ReceivedDatagram& datagram, std::int64_t no
     if (!frame_.messages.empty()) {
       arbiter_->fill({line, &frame_, &arrival}, now_);
     }
-    recovery_->on_reply(frame_, arbiter_->counts().messages != before, now);
+    recovery_->on_reply(frame_, arbiter_->counts().messages != before, clock_.steady(now));
     has_news_ = true;
   }
 }
 
 void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
-  now_ = now;
-  // After the clock is set back, a silence is timed from now.
-  heard_ = std::min(heard_.value_or(now), after(now, options_.silence));
+  now_ = now = clock_.steady(now);
+  read_through = std::min(clock_.steady(read_through), now);
+  heard_ = heard_.value_or(now);
   if (health_ != Health::down && read_through > after(*heard_, options_.silence)) [[unlikely]] {
     set_health(Health::down, silent_);
   }
@@ -178,7 +178,7 @@ void LiveStream::wind_down() {
 std::int64_t LiveStream::deadline() const noexcept {
   const std::int64_t gap_due =
       arbiter_ ? std::max(arbiter_->due(), recovery_ ? recovery_->hopes_until() : 0) : never;
-  return std::min(after(gap_due, 1), recovery_ ? recovery_->next_time() : never);
+  return clock_.utc(std::min(after(gap_due, 1), recovery_ ? recovery_->next_time() : never));
 }
 
 void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
@@ -225,7 +225,7 @@ void LiveStream::set_health(Health health, std::uint16_t reason) noexcept {
 
 void LiveStream::post(Status status) const noexcept {
   if (schema_->statuses != nullptr) {
-    status.ts_recv = now_;
+    status.ts_recv = clock_.utc(now_);
     status.instrument = name_;
     schema_->statuses->post(status);
   }

@@ -11,6 +11,7 @@
 #include <tapeline/feeds/detail/streams/capture_feed.hpp>
 
 #include "live/recovery.hpp"
+#include "live/steadied_clock.hpp"
 #include "streams/stream_decoder.hpp"
 
 namespace tapeline::feeds {
@@ -40,6 +41,8 @@ class LiveStream final : private ArbiterListener {
   /// All three must outlive it. Throws FeedError.
   LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& queue, Options options);
 
+  /// Call it before each round of datagrams.
+  void set_clock(std::int64_t now) noexcept { clock_.read(now); }
   void receive(std::size_t line, const ReceivedDatagram& datagram);
   void receive_reply(const ReceivedDatagram& datagram, std::int64_t now);
   /// Every datagram that came before `read_through` has been given. Only that can end a wait, so
@@ -101,6 +104,7 @@ class LiveStream final : private ArbiterListener {
   bool is_settled_ = false;  // The transport was named, or has carried messages.
   bool has_news_ = false;    // The arbiter has had a packet since recovery last looked.
 
+  SteadiedClock clock_;  // Every time that is kept is on it.
   std::int64_t now_ = 0;
   std::optional<std::int64_t> heard_;
   Health health_ = Health::unheard;

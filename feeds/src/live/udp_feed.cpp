@@ -1,11 +1,11 @@
+#include "live/udp_feed.hpp"
+
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
-
-#include <tapeline/feeds/detail/live/live_input.hpp>
 
 #include "live/kernel_receiver.hpp"
 #include "live/live_stream.hpp"
@@ -20,15 +20,28 @@ constexpr std::size_t reply_buffer = std::size_t{1} << 20U;
 // At the end, an open gap still has its wait, but a long recovery is not seen through.
 constexpr std::int64_t longest_wind_down = 1'000'000'000;
 
+RecoveryLink connect_to(const std::optional<Address>& server) {
+  if (!server) {
+    return {};
+  }
+  UdpSocket socket({*server});
+  socket.connect();
+  // A request that cannot be sent is as one that was lost: it is sent again.
+  auto send = [descriptor = socket.get()](std::string_view request) {
+    ::send(descriptor, request.data(), request.size(), MSG_DONTWAIT);
+  };
+  return {std::make_unique<KernelReceiver>(std::move(socket), reply_buffer), send};
+}
+
 class UdpFeed final : public LiveInput {
  public:
   UdpFeed(FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,
-          Receivers receivers)
+          Receivers receivers, RecoveryLink recovery)
       : input_(&input),
         by_receive_time_(schema.key == &Trade::ts_recv),
         lines_(std::move(receivers)),
-        replies_(connect_to(options.recover)),
-        stream_(input, schema, queue, stream_options(options)) {
+        replies_(std::move(recovery.replies)),
+        stream_(input, schema, queue, stream_options(options, std::move(recovery.send))) {
     if (lines_.front()->buffer_size() < options.socket_buffer) {
       input.findings.note(
           fmt::format("its socket holds only {} KiB, so a burst may be dropped. Run: sysctl -w "
@@ -48,6 +61,7 @@ class UdpFeed final : public LiveInput {
   }
 
   Step receive(std::int64_t now) override {
+    stream_.set_clock(now);
     std::size_t work = read_lines(now);
     if (replies_ && (stream_.awaits_replies() || any_readable_.is_open())) {
       work += read_replies(now);
@@ -106,16 +120,8 @@ class UdpFeed final : public LiveInput {
                                             "duplicates", "gaps",        "missing",   "requests",
                                             "recovered",  "kernel_drops"};
 
-  static std::unique_ptr<DatagramReceiver> connect_to(const std::optional<Address>& server) {
-    if (!server) {
-      return nullptr;
-    }
-    UdpSocket socket({*server});
-    socket.connect();
-    return std::make_unique<KernelReceiver>(std::move(socket), reply_buffer);
-  }
-
-  [[nodiscard]] LiveStream::Options stream_options(const UdpFeedOptions& options) const {
+  [[nodiscard]] LiveStream::Options stream_options(
+      const UdpFeedOptions& options, std::function<void(std::string_view)> send) const {
     LiveStream::Options stream{.gap_wait = options.gap_wait.count(),
                                .silence = options.silence.count(),
                                .server = options.recover,
@@ -123,9 +129,8 @@ class UdpFeed final : public LiveInput {
     for (const auto& line : lines_) {
       stream.lines.push_back(line->address());
     }
-    // A request that cannot be sent is as one that was lost: it is sent again.
-    stream.send_request = [this](const MoldRequest& request) {
-      ::send(replies_->descriptor(), request.bytes().data(), MoldRequest::size, MSG_DONTWAIT);
+    stream.send_request = [send = std::move(send)](const MoldRequest& request) {
+      send({request.bytes().data(), MoldRequest::size});
     };
     return stream;
   }
@@ -147,6 +152,7 @@ class UdpFeed final : public LiveInput {
         line_read_through_[turn_] = datagram.time - 1;
       }
       line_read_through_[turn_] = drained ? now : std::min(now, line_read_through_[turn_]);
+      is_drained_[turn_] = is_drained_[turn_] || (drained && winds_down_);
       work += datagrams.size();
     }
     read_through_ = std::ranges::min(std::span(line_read_through_).first(lines_.size()));
@@ -168,11 +174,14 @@ class UdpFeed final : public LiveInput {
 
   bool has_wound_down(std::int64_t now) {
     asked_to_end_ = std::min(asked_to_end_, now);
-    if (read_through_ < asked_to_end_) {
+    // Stamps alone could mislead, if the clock has been set back. Only a flood leaves no choice.
+    const bool is_overdue = now > after(asked_to_end_, longest_wind_down);
+    if (std::ranges::count(is_drained_, true) < std::ssize(lines_) &&
+        !(is_overdue && read_through_ >= asked_to_end_)) {
       return false;
     }
     stream_.wind_down();
-    return !stream_.holds_packets() || now > after(asked_to_end_, longest_wind_down);
+    return !stream_.holds_packets() || is_overdue;
   }
 
   void count_drops() noexcept {
@@ -239,6 +248,7 @@ class UdpFeed final : public LiveInput {
   std::uint64_t polls_ = 0;
   std::size_t burst_ = 0;
   bool winds_down_ = false;
+  std::array<bool, 2> is_drained_{};  // Since it began to wind down.
   std::int64_t asked_to_end_ = never;
   std::array<std::uint64_t, 2> drops_{};
   std::array<Counter*, counter_names.size()> counters_{};
@@ -247,8 +257,15 @@ class UdpFeed final : public LiveInput {
 }  // namespace
 
 std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                         const UdpFeedOptions& options, Receivers receivers,
+                                         RecoveryLink recovery) {
+  return std::make_unique<UdpFeed>(input, schema, options, std::move(receivers),
+                                   std::move(recovery));
+}
+
+std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
                                          const UdpFeedOptions& options, Receivers receivers) {
-  return std::make_unique<UdpFeed>(input, schema, options, std::move(receivers));
+  return open_udp_feed(input, schema, options, std::move(receivers), connect_to(options.recover));
 }
 
 std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,

@@ -45,8 +45,8 @@ class Sending final : public Operator<Trade, Trade> {
 
   // A failure must end a quiet run too, and its last drops must reach the readers.
   Step poll(std::chrono::nanoseconds now, Output<Trade>& /*output*/) override {
-    if (now >= next_look_) {
-      next_look_ = now + std::chrono::milliseconds(10);
+    if (std::chrono::abs(now - looked_at_) >= std::chrono::milliseconds(10)) {
+      looked_at_ = now;
       static_cast<void>(room());
       up_->set(std::ranges::all_of(senders_, &Sender::is_up) ? 1 : 0);
       unacknowledged_->set(total(&Sender::unacknowledged));
@@ -74,7 +74,7 @@ class Sending final : public Operator<Trade, Trade> {
   std::function<std::vector<Sender*>()> find_;
   Supply supply_;
   std::vector<Sender*> senders_;
-  std::chrono::nanoseconds next_look_ = std::chrono::nanoseconds::min();
+  std::chrono::nanoseconds looked_at_{};
   Counter* up_ = nullptr;
   Counter* unacknowledged_ = nullptr;
   Counter* unsent_ = nullptr;

@@ -13,12 +13,11 @@
 #include <tapeline/feeds/detail/shm/publisher.hpp>
 #include <tapeline/feeds/detail/shm/shared_file.hpp>
 
-#include "shm/layout.hpp"
+#include "shm/protocol.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
-using detail::NativeMemory;
 using shm::Header;
 using shm::Layout;
 using shm::part_of;
@@ -51,15 +50,16 @@ class Publisher::State {
       : file_(create(name, wanted)),
         header_(part_of<Header>(file_->bytes(), 0, 1).data()),
         layout_(Layout::of(wanted)),
-        trades_(part_of<shm::Slot<>>(file_->bytes(), Layout::trades_at, wanted.trade_slots),
-                header_->trades_written),
-        statuses_(part_of<shm::Slot<>>(file_->bytes(), layout_.statuses_at, status_slots),
-                  header_->statuses_written) {
+        tape_{{part_of<shm::Slot<>>(file_->bytes(), Layout::trades_at, wanted.trade_slots),
+               header_->trades_written},
+              {part_of<shm::Slot<>>(file_->bytes(), layout_.statuses_at, status_slots),
+               header_->statuses_written},
+              &header_->finished} {
     static_cast<void>(add_name({}, {}));  // The offset 0, which no conditions have.
     header_->version = wanted.version;
     header_->trade_slots = wanted.trade_slots;
     header_->status_slots = wanted.status_slots;
-    NativeMemory::store(header_->magic, shm::magic, std::memory_order_release);
+    shm::TapeWriter<>::declare_ready(header_->magic);
   }
 
   void use(const NameTable& names) {
@@ -73,21 +73,19 @@ class Publisher::State {
       Trade trade = item.value;
       trade.instrument = instrument(trade.instrument);
       trade.conditions = conditions(trade.conditions);
-      trades_.push(std::bit_cast<shm::Words>(trade));
+      tape_.push(trade);
     }
-    trades_.announce();
+    tape_.trades.announce();
   }
 
   void publish(Status status) {
     status.instrument = instrument(status.instrument);
     status.reason = conditions(status.reason);
-    statuses_.push(shm::PlacedStatus{trades_.count(), status}.words());
-    statuses_.announce();
+    tape_.push(status);
   }
 
   void finish() {
-    // Release: whoever sees it also sees every record.
-    NativeMemory::store(header_->finished, 1, std::memory_order_release);
+    tape_.finish();
     std::this_thread::sleep_until(made_ + shortest_life);
   }
 
@@ -141,8 +139,7 @@ class Publisher::State {
   std::unique_ptr<SharedFile> file_;
   Header* header_;
   Layout layout_;
-  shm::BroadcastWriter<> trades_;
-  shm::BroadcastWriter<> statuses_;
+  shm::TapeWriter<> tape_;
   const NameTable* names_ = nullptr;
   std::vector<std::uint32_t> instruments_;  // By the table's numbers.
   std::vector<std::uint32_t> conditions_;

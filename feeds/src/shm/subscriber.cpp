@@ -9,16 +9,15 @@
 #include <tapeline/feeds/detail/shm/shared_file.hpp>
 #include <tapeline/feeds/subscriber.hpp>
 
-#include "shm/layout.hpp"
+#include "shm/protocol.hpp"
 
 namespace tapeline {
 namespace {
 
-using detail::NativeMemory;
 using feeds::shm::Header;
 using feeds::shm::Layout;
 using feeds::shm::part_of;
-using Reader = feeds::shm::BroadcastReader<>;
+using Reader = feeds::shm::TapeReader<>;
 using Slot = const feeds::shm::Slot<>;
 
 /// False if it is still being made.
@@ -30,7 +29,7 @@ bool is_ready(const feeds::SharedFile& file) {
     throw refuse("this is no tape. Choose another name.");
   }
   const Header& header = part_of<const Header>(file.bytes(), 0, 1).front();
-  const std::uint64_t magic = NativeMemory::load(header.magic, std::memory_order_acquire);
+  const std::uint64_t magic = Reader::magic_in(header.magic);
   if (magic == 0) {
     return false;
   }
@@ -54,10 +53,11 @@ struct Subscriber::State {
       : file(std::move(its_file)),
         header(part_of<const Header>(file->bytes(), 0, 1).data()),
         layout(Layout::of(*header)),
-        trades(part_of<Slot>(file->bytes(), Layout::trades_at, header->trade_slots),
-               header->trades_written),
-        statuses(part_of<Slot>(file->bytes(), layout.statuses_at, header->status_slots),
-                 header->statuses_written) {}
+        tape{{part_of<Slot>(file->bytes(), Layout::trades_at, header->trade_slots),
+              header->trades_written},
+             {part_of<Slot>(file->bytes(), layout.statuses_at, header->status_slots),
+              header->statuses_written},
+             &header->finished} {}
 
   [[nodiscard]] std::uint32_t word_at(std::size_t offset) const noexcept {
     std::uint32_t word = 0;
@@ -77,8 +77,7 @@ struct Subscriber::State {
   std::unique_ptr<feeds::SharedFile> file;
   const Header* header;
   Layout layout;
-  Reader trades;
-  Reader statuses;
+  Reader tape;
   bool publisher_has_gone = false;
 };
 
@@ -94,12 +93,12 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
   }
   auto state = std::make_unique<State>(std::move(file));
   if (start != Start::first) {
-    state->statuses.go_to_oldest();
+    state->tape.statuses.go_to_oldest();
   }
   if (start == Start::now) {
-    state->trades.go_to_newest();
+    state->tape.trades.go_to_newest();
   } else if (start == Start::oldest) {
-    state->trades.go_to_oldest();
+    state->tape.trades.go_to_oldest();
   }
   return Subscriber(std::move(state));
 }
@@ -109,32 +108,8 @@ Subscriber::Subscriber(Subscriber&& other) noexcept = default;
 Subscriber& Subscriber::operator=(Subscriber&& other) noexcept = default;
 Subscriber::~Subscriber() = default;
 
-// Each thing is looked at before those that were written before it.
 std::optional<Subscriber::Event> Subscriber::next() noexcept {
-  State& state = *state_;
-  const bool finished = NativeMemory::load(state.header->finished, std::memory_order_acquire) != 0;
-  feeds::shm::Words trade;
-  const Reader::Found of_trades = state.trades.peek(trade);
-  if (of_trades == Reader::Found::lapped) [[unlikely]] {
-    return Missed{.trades = state.trades.catch_up()};
-  }
-  feeds::shm::Words words;
-  const Reader::Found of_statuses = state.statuses.peek(words);
-  if (of_statuses == Reader::Found::lapped) [[unlikely]] {
-    return Missed{.statuses = state.statuses.catch_up()};
-  }
-  if (of_statuses == Reader::Found::record) [[unlikely]] {
-    if (const auto placed = feeds::shm::PlacedStatus::of(words);
-        placed.trades_before <= state.trades.position()) {
-      state.statuses.pop();
-      return placed.status;
-    }
-  }
-  if (of_trades == Reader::Found::record) {
-    state.trades.pop();
-    return std::bit_cast<Trade>(trade);
-  }
-  return finished || state.publisher_has_gone ? std::optional<Event>(End{finished}) : std::nullopt;
+  return state_->tape.next(state_->publisher_has_gone);
 }
 
 void Subscriber::check_publisher() noexcept {
@@ -152,8 +127,8 @@ std::string_view Subscriber::conditions(std::uint16_t number) const noexcept {
 }
 
 std::uint64_t Subscriber::backlog() const noexcept {
-  const std::uint64_t written = state_->trades.written();
-  return written - std::min(written, state_->trades.position());
+  const std::uint64_t written = state_->tape.trades.written();
+  return written - std::min(written, state_->tape.trades.position());
 }
 
 }  // namespace tapeline

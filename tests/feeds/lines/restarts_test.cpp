@@ -25,6 +25,14 @@ TEST_F(Restarts, AStragglerThatBearsTheNextNumberIsNotTheNextMessage) {
   EXPECT_THAT(receiver.losses(), IsEmpty());
 }
 
+TEST_F(Restarts, AVenueWhoseClockIsSetBackToBeforeItsResetGoesOn) {
+  send(line_a, {pillar('P', 1, 9'000'000), pillar('P', 2, 9'000'001)});
+  now += 6 * one_second;
+  send(line_a, {pillar('P', 3, 7), pillar('P', 4, 8), pillar('P', 5, 9)});
+  EXPECT_EQ(finish(), "P1 P2 P3 P4 P5");
+  EXPECT_THAT(receiver.losses(), IsEmpty());
+}
+
 TEST_F(Restarts, AResetThatTheOtherLineStampsLaterIsNotASecondOne) {
   send(line_a, {pillar('P', 2, 2)});
   send(line_b, {pillar('P', 1, 31), pillar('P', 2, 32)});

@@ -60,8 +60,12 @@ class BatchTriggers {
   /// Call it on every poll.
   [[nodiscard]] bool is_due(std::chrono::nanoseconds now) noexcept {
     if (std::exchange(records_at_poll_, records_) != records_) {
+      idle_at_ = never;
+    }
+    // On every poll, since a live run's clock is UTC, which may be set back.
+    if (records_ > 0) {
       old_at_ = std::min(old_at_, after(now, age_));
-      idle_at_ = after(now, idle_);
+      idle_at_ = std::min(idle_at_, after(now, idle_));
     }
     return is_full() || (records_ > 0 && now >= deadline());
   }

@@ -103,9 +103,10 @@ class BatchingSink : public Sink<T> {
     }
   }
 
-  // The wait runs from the first poll after the failure.
+  // The wait runs from the first poll after the failure, or after the clock was set back.
   std::chrono::nanoseconds retry_at(std::chrono::nanoseconds now) noexcept {
-    return retry_at_ ? *retry_at_ : retry_at_.emplace(detail::saturating_add(now, wait_));
+    const std::chrono::nanoseconds latest = detail::saturating_add(now, wait_);
+    return retry_at_.emplace(std::min(retry_at_.value_or(latest), latest));
   }
 
   BatchTriggers triggers_;

@@ -66,8 +66,9 @@ class Heartbeat final : public Operator<T, T> {
     if (!options_.slack || latest_ == detail::lowest_int) {
       return {};
     }
-    // Input may be waiting behind a full output, which is no silence.
-    if (std::exchange(heard_, false) || output.room() == 0) {
+    // Input may be waiting behind a full output, which is no silence. Nor is a clock set back.
+    const bool was_set_back = now < std::exchange(polled_at_, now);
+    if (std::exchange(heard_, false) || output.room() == 0 || was_set_back) {
       heard_at_ = now;
       due_ = saturating_add(now, saturating_add(options_.interval, *options_.slack));
     } else if (now >= due_) {
@@ -88,6 +89,7 @@ class Heartbeat final : public Operator<T, T> {
   }
 
   HeartbeatOptions options_;
+  std::chrono::nanoseconds polled_at_ = std::chrono::nanoseconds::min();
   TimeOf time_of_;
   detail::Interval interval_;
   std::int64_t latest_ = detail::lowest_int;

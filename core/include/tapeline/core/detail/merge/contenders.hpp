@@ -214,7 +214,8 @@ class Contenders {
   };
 
   [[nodiscard]] nanoseconds deadline(std::uint32_t port) noexcept {
-    return std::min(holds_.ring_deadline(ports_, port), buffer_.deadline(port));
+    return holds_.believed(std::min(holds_.ring_deadline(ports_, port), buffer_.deadline(port)),
+                           now_);
   }
 
   // Under ties=arrival a port lets equal keys pass, but only once it has been seen to have none

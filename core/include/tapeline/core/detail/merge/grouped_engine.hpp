@@ -80,7 +80,7 @@ class GroupedEngine {
       first =
           std::min({first, queues_.buffer().deadline(port), holds_.ring_deadline(ports_, port)});
     }
-    return first;
+    return holds_.believed(first, now_);
   }
   [[nodiscard]] const PortSet<Keys>& ports() const noexcept { return ports_; }
 
@@ -142,12 +142,16 @@ class GroupedEngine {
   [[nodiscard]] std::uint32_t overdue_group() const noexcept {
     const auto& buffer = queues_.buffer();
     const BufferIndex longest = holds_.enabled() ? buffer.longest_waiting() : no_entry;
-    if (longest == no_entry || buffer[longest].deadline > now_) {
+    if (longest == no_entry) {
       return nobody;
     }
     const auto& overdue = buffer[longest];
+    const nanoseconds deadline = holds_.believed(overdue.deadline, now_);
+    if (deadline > now_) {
+      return nobody;
+    }
     for (std::uint32_t port = 0; port < ports_.size(); ++port) {
-      const bool has_more = has_input(port) || intakes_[port].backlog <= overdue.deadline;
+      const bool has_more = has_input(port) || intakes_[port].backlog <= deadline;
       if (has_more && queues_.is_in_the_way(ports_, port, overdue.group)) {
         return nobody;
       }

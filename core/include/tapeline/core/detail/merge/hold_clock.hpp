@@ -137,6 +137,15 @@ class HoldClock {
     }
   }
 
+  /// A wait that seems to begin well in the future began before the clock was set back, and is
+  /// over.
+  [[nodiscard]] nanoseconds believed(nanoseconds deadline, nanoseconds now) const noexcept {
+    constexpr nanoseconds margin = std::chrono::seconds(1);
+    const bool is_too_far = deadline != nanoseconds::max() &&
+                            deadline > saturating_add(saturating_add(now, margin), hold_);
+    return is_too_far ? saturating_add(now, -margin) : deadline;
+  }
+
   /// The latest deadline that may be acted on while a port has input from `backlog` undelivered.
   [[nodiscard]] static nanoseconds horizon(nanoseconds now, nanoseconds backlog) noexcept {
     return backlog > now ? now : saturating_add(backlog, nanoseconds(-1));

@@ -1,0 +1,19 @@
+# `cpack` in the build directory makes a .deb of the command, the libraries and the manual.
+
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN market EXCLUDE)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "Tapeline")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "The tapeline command, and the static C++ libraries with their headers.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+# What a program that links the libraries needs. The command does not.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pkg-config, libcctz-dev, libfmt-dev, libhwloc-dev, libhwy-dev, \
+libisal-dev, libnats-dev, libsqlite3-dev, libtbb-dev, libzstd-dev")
+include(CPack)

@@ -1,0 +1,52 @@
+#include <algorithm>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <tapeline/feeds/detail/bytes/descriptor.hpp>
+#include <tapeline/job/job_runner.hpp>
+
+#include "fuzz/parsers.hpp"
+#include "input_spec.hpp"
+#include "output_spec.hpp"
+
+namespace tapeline::fuzz {
+
+// A plan opens no input and no output.
+void parse_job(std::string_view bytes, Lines& records) {
+  const feeds::Descriptor file(::memfd_create("job", MFD_CLOEXEC));
+  if (::write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) {
+    throw std::runtime_error("the job cannot be put in memory");
+  }
+  const job::Job job = job::read_job_file("/proc/self/fd/" + std::to_string(file.get()));
+  for (const GraphPlan::Element& element : job::plan_job(job, "pack:1 core:4 pu:1").elements) {
+    std::ranges::copy(element.operators, std::back_inserter(records));
+  }
+}
+
+void parse_argument(std::string_view bytes, Lines& records) {
+  const std::string text(bytes);
+  const auto attempt = [&](const auto& parse) {
+    try {
+      static_cast<void>(parse("--flag", text));
+      records.emplace_back("taken");
+    } catch (const job::UsageError& error) {
+      records.emplace_back(error.what());
+    }
+  };
+  attempt(job::parse_duration);
+  attempt(job::parse_key_span);
+  attempt(job::parse_count);
+  attempt(job::parse_bytes);
+  attempt(job::parse_share);
+  attempt(job::parse_cpus);
+  // A host's name would be looked up, and a pattern would search the disk.
+  if (text.find("udp:") == std::string::npos && text.find_first_of("*?[") == std::string::npos &&
+      text.find("stream=") == std::string::npos && text.find("line_b=") == std::string::npos &&
+      text.find("recover=") == std::string::npos) {
+    attempt(job::parse_output);
+    attempt([](auto /*flag*/, const std::string& input) { return job::parse_input(input, {}); });
+  }
+}
+
+}  // namespace tapeline::fuzz

@@ -1,0 +1,56 @@
+#include "fuzz/parsers.hpp"
+
+#include <stdexcept>
+
+#include <tapeline/feeds/detail/expressions/expression.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/job/usage_error.hpp>
+#include <tapeline/pinning/errors.hpp>
+
+namespace tapeline::fuzz {
+
+Lines Parser::operator()(std::string_view bytes) const {
+  const auto require_words = [](const std::exception& error) {
+    if (std::string_view(error.what()).size() < 10) {
+      throw std::logic_error("an error does not say what is wrong");
+    }
+  };
+  // In a block of their own size, so that a sanitizer sees a read past their end.
+  const std::vector<char> exact(bytes.begin(), bytes.end());
+  Lines records;
+  try {
+    parse({exact.data(), exact.size()}, records);
+  } catch (const feeds::FeedError& error) {
+    require_words(error);
+  } catch (const feeds::ExpressionError& error) {
+    require_words(error);
+  } catch (const job::UsageError& error) {
+    require_words(error);
+  } catch (const CpuError& error) {
+    require_words(error);
+  }
+  return records;
+}
+
+const std::vector<Parser>& parsers() {
+  static const std::vector<Parser> all{
+      {"capture", parse_file},
+      {"itch_file", parse_file, true},
+      {"dbn", parse_file, true},
+      {"table", parse_file},
+      {"taq", parse_file},
+      {"pillar", parse_datagrams, true},
+      {"nasdaq", parse_datagrams, true},
+      {"iex", parse_datagrams, true},
+      {"tape", parse_tape},
+      {"expression", parse_expression},
+      {"symbols", parse_symbols},
+#ifdef TAPELINE_COMMAND
+      {"job", parse_job},
+      {"argument", parse_argument},
+#endif
+  };
+  return all;
+}
+
+}  // namespace tapeline::fuzz

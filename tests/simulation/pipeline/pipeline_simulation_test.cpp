@@ -1,0 +1,46 @@
+// TAPELINE_SEED=N repeats one run. TAPELINE_SEEDS=N sets how many are made, from
+// TAPELINE_FIRST_SEED.
+
+#include <iostream>
+#include <string>
+
+#include <gtest/gtest.h>
+
+#include "simulation/pipeline/oracle.hpp"
+#include "support/last_words.hpp"
+
+namespace tapeline::simulation::pipeline {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::uint64_t usual_runs = 500;
+#else
+constexpr std::uint64_t usual_runs = 3000;
+#endif
+
+TEST(PipelineSimulation, NoTradeIsLostUnreportedAlteredOrSilentlyOutOfOrder) {
+  const auto only = from_environment("TAPELINE_SEED");
+  const std::uint64_t first = only.value_or(from_environment("TAPELINE_FIRST_SEED").value_or(0));
+  const std::uint64_t runs = only ? 1 : from_environment("TAPELINE_SEEDS").value_or(usual_runs);
+  Coverage coverage;
+  for (std::uint64_t seed = first; seed < first + runs; ++seed) {
+    const std::string repeat = "\nRepeat it with TAPELINE_SEED=" + std::to_string(seed) + "\n";
+    const test::LastWords last_words("Failed\nthe run crashed or hung" + repeat);
+    Random random(seed);
+    const Market market = make_market(random);
+    try {
+      check(market, run(market, random, only ? &std::cout : nullptr), coverage);
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << error.what() << repeat << (only ? describe(market) : "");
+      ASSERT_LT(++coverage["failures"], from_environment("TAPELINE_FAILURES").value_or(1));
+    }
+  }
+  for (const char* reached : {"trades", "losses", "recoveries", "resets", "late trades",
+                              "bad times", "retries", "host clock jumps"}) {
+    EXPECT_GE(coverage[reached], runs / 10) << "the scenarios hardly reach: " << reached;
+    std::cout << reached << ": " << coverage[reached] << '\n';
+  }
+}
+
+}  // namespace
+}  // namespace tapeline::simulation::pipeline
