@@ -44,7 +44,7 @@ void parse_argument(std::string_view bytes, Lines& records) {
   if (text.find("udp:") == std::string::npos && text.find_first_of("*?[") == std::string::npos &&
       text.find("stream=") == std::string::npos && text.find("line_b=") == std::string::npos &&
       text.find("recover=") == std::string::npos) {
-    attempt(job::parse_output);
+    attempt([](auto flag, const std::string& output) { return job::parse_output(flag, output); });
     attempt([](auto /*flag*/, const std::string& input) { return job::parse_input(input, {}); });
   }
 }

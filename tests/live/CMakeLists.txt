@@ -12,8 +12,11 @@ set_tests_properties(Live.multicast PROPERTIES
 # Both of its threads spin.
 set_tests_properties(Live.bench PROPERTIES PROCESSORS 2)
 # The sanitizers get the quick tests alone.
-add_test(NAME Live.nats
-         COMMAND python3 -B -m unittest -v test_nats$<$<BOOL:${TAPELINE_SANITIZE}>:.Tapes>
+set(nats_tests test_nats)
+if(TAPELINE_SANITIZE)
+  set(nats_tests test_nats.Tapes)
+endif()
+add_test(NAME Live.nats COMMAND python3 -B -m unittest -v ${nats_tests}
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(Live.nats PROPERTIES
   ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400

@@ -287,8 +287,10 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     feeds::SinkSetup setup = outputs.for_records(context.input_names, plan->job.source_column);
     setup.statuses = context.statuses;
     std::unique_ptr<Sink<Trade>> sink = feeds::make_trade_sink(std::move(setup), names);
-    return plan->job.on_trades ? std::make_unique<TradeTap>(plan->job, names, std::move(sink))
-                               : std::move(sink);
+    if (plan->job.on_trades) {
+      sink = std::make_unique<TradeTap>(plan->job, names, std::move(sink));
+    }
+    return sink;
   }
   std::unique_ptr<Sink<Rejected<Trade>>> make_reject_sink(feeds::RejectLog& log) override {
     return feeds::make_trade_reject_sink(log, names);

@@ -36,6 +36,7 @@ class WithoutGil {
 class Visits {
  public:
   /// Runs `work` with the GIL. False if it is too late for that.
+  // NOLINTNEXTLINE(bugprone-exception-escape): its callers are C, which nothing may unwind
   static bool make(const auto& work) noexcept {
     ++under_way;
     const bool is_in_time = !have_ended;

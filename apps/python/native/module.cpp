@@ -24,8 +24,7 @@ using Fields = std::vector<std::tuple<std::string, std::string, Storage, std::si
 
 /// Paths and what quotes them may hold any bytes.
 py::str text_of(std::string_view bytes) {
-  return py::reinterpret_steal<py::str>(
-      PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
+  return py::bytes(bytes.data(), bytes.size()).attr("decode")("utf-8", "backslashreplace");
 }
 
 void translate(std::exception_ptr thrown) {

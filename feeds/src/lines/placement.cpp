@@ -27,10 +27,12 @@ bool sent_after(const Frame& frame, std::int64_t time) { return frame.sent && *f
 // Until a second message has followed it, a reset may be repeated any number of times.
 bool is_new_reset(const Frame& frame, const LineProgress& line, const Epoch& epoch,
                   Agreement agreement) {
-  if (epoch.end <= end_of(frame)) {
+  if (epoch.end <= frame.sequence + 1 ||
+      (epoch.end <= end_of(frame) && agreement != Agreement::different)) {
     return false;
   }
-  const bool line_was_past = line.epoch == epoch.id && line.end > end_of(frame);
+  const bool line_was_past =
+      line.epoch == epoch.id && line.end > std::min(end_of(frame), epoch.end - 1);
   if (line_was_past && sent_after(frame, line.sent)) {
     return true;
   }

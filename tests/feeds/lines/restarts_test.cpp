@@ -33,6 +33,14 @@ TEST_F(Restarts, AVenueWhoseClockIsSetBackToBeforeItsResetGoesOn) {
   EXPECT_THAT(receiver.losses(), IsEmpty());
 }
 
+TEST_F(Restarts, AResetIsNoRepeatThoughItsPacketIsAsLongAsAllThatCameBefore) {
+  send(line_a, {pillar('P', 1, 1), pillar('P', 2, 2)});
+  send(line_a, {pillar_packet(PillarFlag::reset, 1, 5'000'000,
+                              {pillar_message(1, "Q1"), pillar_message(220, "Q2")}),
+                pillar('Q', 3, 5001)});
+  EXPECT_EQ(finish(), "P1 P2 Q1 Q2 Q3");
+}
+
 TEST_F(Restarts, AResetThatTheOtherLineStampsLaterIsNotASecondOne) {
   send(line_a, {pillar('P', 2, 2)});
   send(line_b, {pillar('P', 1, 31), pillar('P', 2, 32)});
