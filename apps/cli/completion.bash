@@ -20,7 +20,7 @@ _tapeline() {
     fi
   fi
   # shellcheck disable=SC2207  # no word has a space, and zsh has no mapfile
-  COMPREPLY=($(compgen -W "$words" -- "$word"))
+  COMPREPLY=($(compgen -W "$words" -- "$word" || true))
 }
 
 complete -o default -F _tapeline tapeline
