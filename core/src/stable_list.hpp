@@ -11,8 +11,8 @@ namespace tapeline::detail {
 
 /// Is told of each access to a list. The model checker swaps in its own.
 struct Unwatched {
-  static void read(const void* /*address*/) noexcept {}
-  static void write(const void* /*address*/) noexcept {}
+  static void read(const auto& /*value*/) noexcept {}
+  static void write(const auto& /*value*/) noexcept {}
 };
 
 /// A list in segments that double in size, so that growing writes nothing that a reader of an
@@ -23,22 +23,21 @@ class StableList {
  public:
   [[nodiscard]] const T& operator[](std::size_t index) const noexcept {
     const auto [segment, offset] = place_of(index);
-    Watcher::read(&segments_[segment]);
-    Watcher::read(segments_[segment] + offset);
+    Watcher::read(segments_[segment]);
+    Watcher::read(segments_[segment][offset]);
     return segments_[segment][offset];
   }
 
   /// `index` is the number of elements so far.
   void append(std::size_t index, const T& value, std::pmr::memory_resource& memory) {
     const auto [segment, offset] = place_of(index);
-    Watcher::read(&segments_[segment]);
+    Watcher::read(segments_[segment]);
     if (segments_[segment] == nullptr) {
-      Watcher::write(&segments_[segment]);
+      Watcher::write(segments_[segment]);
       segments_[segment] =
           std::pmr::polymorphic_allocator<T>(&memory).allocate(first_size << segment);
     }
-    Watcher::write(segments_[segment] + offset);
-    std::construct_at(segments_[segment] + offset, value);
+    Watcher::write(*std::construct_at(segments_[segment] + offset, value));
   }
 
  private:

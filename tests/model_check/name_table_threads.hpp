@@ -35,8 +35,12 @@ class SharedNames : public rl::test_suite<SharedNames, 3> {
 
   /// Repeats each access on a variable of Relacy's, which reports those that nothing orders.
   struct Watcher {
-    static void read(const void* address) { static_cast<void>(twin_of(address)(at()).load()); }
-    static void write(const void* address) { twin_of(address)(at()).store(1); }
+    static void read(const auto& value) {
+      static_cast<void>(twin_of(static_cast<const void*>(&value))(at()).load());
+    }
+    static void write(const auto& value) {
+      twin_of(static_cast<const void*>(&value))(at()).store(1);
+    }
   };
   struct Twin {
     const void* address = nullptr;

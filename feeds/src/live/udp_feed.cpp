@@ -177,7 +177,7 @@ class UdpFeed final : public LiveInput {
     // Stamps alone could mislead, if the clock has been set back. Only a flood leaves no choice.
     const bool is_overdue = now > after(asked_to_end_, longest_wind_down);
     if (std::ranges::count(is_drained_, true) < std::ssize(lines_) &&
-        !(is_overdue && read_through_ >= asked_to_end_)) {
+        (!is_overdue || read_through_ < asked_to_end_)) {
       return false;
     }
     stream_.wind_down();

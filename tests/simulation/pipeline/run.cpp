@@ -153,6 +153,7 @@ class Run {
     const auto day = std::chrono::sys_days(std::chrono::days(midnight / second / 86'400));
     inputs_.push_back({name, number, {venue.feed, name, day}});
     std::vector<std::unique_ptr<feeds::DatagramReceiver>> lines;
+    lines.reserve(venue.lines.size());
     for (const std::vector<Datagram>& line : venue.lines) {
       lines.push_back(std::make_unique<FakeSocket>(host_, 10 * number + lines.size(), line));
     }
