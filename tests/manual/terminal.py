@@ -75,8 +75,8 @@ class Terminal:
         return self.until(lambda: "listening" in self.err)
 
     def interrupt(self):
-        """Ctrl-C."""
-        os.killpg(self.process.pid, signal.SIGINT)
+        """As Ctrl-C, whose own signal is ignored when the tests run in the background."""
+        os.killpg(self.process.pid, signal.SIGTERM)
         return self
 
     def kill(self):

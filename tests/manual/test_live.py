@@ -123,7 +123,7 @@ class Examples(ExampleTest):
         # With the pipe still open, only the hold can let the last of these out.
         lines = sum((self.folder / name).read_text().count("\n") for name in ("live.csv", "b.csv"))
         merge.until(lambda: merge.out.count("\n") == lines - 1)
-        merge.interrupt().end(-signal.SIGINT)
+        merge.interrupt().end(-signal.SIGTERM)
 
     @scene("jobs.md", "tapeline resize")
     def test_a_running_job_is_resized(self, resize):
