@@ -50,5 +50,6 @@ function(tapeline_library name)
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
   install(TARGETS ${target} EXPORT tapeline-targets)
-  install(DIRECTORY include/ TYPE INCLUDE)
+  # No public header of feeds needs its details.
+  install(DIRECTORY include/ TYPE INCLUDE REGEX /feeds/detail$ EXCLUDE)
 endfunction()

@@ -7,7 +7,7 @@ declare -rA package_sets=(
            libcctz-dev tzdata libsqlite3-dev libtomlplusplus-dev libcpp-httplib-dev libnats-dev'
   [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd tshark sqlite3
            graphviz hwloc-nox iproute2 nats-server openssl ccache git python3-dev python3-venv
-           dpkg-dev file'
+           dpkg-dev file curl'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
                 libatomic-queue-dev python3-venv time zstd wireshark-common iproute2 tcpreplay
                 nats-server'

@@ -20,14 +20,14 @@ const std::string merge_examples = R"(Examples:
   tapeline merge XNYS.csv.gz XPSX.csv.gz -o tape.csv
   tapeline merge 'day/*.csv,tz=America/New_York' --as trades --symbols IBM -o tape.jsonl.zst
   tapeline merge raw.txt,columns=time:symbol:price:size --rejects bad.csv -o tape.csv
-  tail -f live.csv | tapeline merge - b.csv --reorder 60ms --max-hold 100ms
+  tail -n +1 -f live.csv | tapeline merge - b.csv --reorder 60ms --max-hold 100ms
   tapeline merge udp://233.54.12.111:26477,feed=itch,venue=XPSX,iface=eth1 -o shm://tape -o 'day-{date}-{n}.tape'
   tapeline merge nats://hub:4222/tape.ny,position=ny.pos nats://hub:4222/tape.ldn,position=ldn.pos -o all.csv
 )";
 
 const std::string replay_examples = R"(Examples:
   tapeline replay day.tape --speed 10 --from 09:30 --max-gap 1s -o shm://tape
-  tapeline replay psx.pcap -o udp://127.0.0.1:26477 --loss 1% --recover 127.0.0.1:26478
+  tapeline replay psx.pcap --route 239.2.1.1:31211=127.0.0.1:26477 --loss 1% --recover 127.0.0.1:26478
   tapeline replay nyse.pcap --route 239.1.1.1:11001=127.0.0.1:11001 --speed max
 )";
 

@@ -27,6 +27,8 @@ void add_run_flags(const Flags& flags, RunCommand& command) {
   add_live_flags(flags, command.settings);
   flags.choice("--idle", job::idle_words,
                "How to wait for input (default: spin if live, or else backoff)", command.idle);
+  flags.toggle("--no-pin", "Let the OS move its threads, as runs that share a host need",
+               command.settings.unpinned);
   add_report_flags(flags, command.settings, command.allow_loss);
   add_job_flags(flags, command.job);
   add_sorting_flags(flags.under("Sorting"), command.settings);
@@ -48,7 +50,7 @@ void add_resize_flags(const Flags& flags, ResizeCommand& command) {
     command.region = parse_name("REGION", text);
   });
   flags.argument("WIDTH", "The new number of channels", [&command](const std::string& text) {
-    command.width = job::parse_count_up_to(Region::widest, "WIDTH", text);
+    command.width = job::parse_count_up_to(Region::max_width, "WIDTH", text);
   });
 }
 

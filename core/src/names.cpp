@@ -2,6 +2,7 @@
 #include <memory_resource>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 
 #define XXH_INLINE_ALL  // There is then no library to link.
 #include <xxhash.h>
@@ -13,16 +14,28 @@
 namespace tapeline {
 namespace {
 
-struct InstrumentHash {
-  std::size_t operator()(const Instrument& key) const noexcept {
+using Instruments = detail::StableList<Instrument, NameTable::max_instruments>;
+
+/// Hashes and compares instruments, and numbers as the instruments that they stand for.
+struct ByInstrument {
+  using is_transparent = void;
+
+  const Instruments* list;
+
+  [[nodiscard]] const Instrument& of(std::uint32_t number) const noexcept {
+    return (*list)[number];
+  }
+  [[nodiscard]] static const Instrument& of(const Instrument& itself) noexcept { return itself; }
+
+  std::size_t operator()(const auto& one) const noexcept {
+    const Instrument& key = of(one);
     return XXH3_64bits_withSeed(key.venue.data(), key.venue.size(),
                                 static_cast<std::uint64_t>(key.symbol_hash) + key.input +
                                     (std::uint64_t{key.stream} << 32U));
   }
-};
-
-struct SameInstrument {
-  bool operator()(const Instrument& a, const Instrument& b) const noexcept {
+  bool operator()(const auto& first, const auto& second) const noexcept {
+    const Instrument& a = of(first);
+    const Instrument& b = of(second);
     return a.input == b.input && a.stream == b.stream && a.symbol == b.symbol && a.venue == b.venue;
   }
 };
@@ -35,19 +48,22 @@ std::int64_t hash_of(std::string_view text) noexcept {
 }
 
 struct NameTable::State {
-  detail::StableList<Instrument, most_instruments> instruments;
-  detail::StableList<std::string_view, most_conditions> conditions;
+  Instruments instruments;
+  detail::StableList<std::string_view, max_conditions> conditions;
 
   // The rest is for those who add.
   std::mutex mutex;
   std::pmr::monotonic_buffer_resource memory{std::pmr::new_delete_resource()};
-  std::unordered_map<Instrument, std::uint32_t, InstrumentHash, SameInstrument> instrument_numbers;
+  std::size_t text_left = max_text;
+  std::unordered_set<std::uint32_t, ByInstrument, ByInstrument> instrument_numbers{
+      0, ByInstrument{&instruments}, ByInstrument{&instruments}};
   std::unordered_map<std::string_view, std::uint16_t> condition_numbers;
 
   std::string_view keep(std::string_view text) {
     if (text.empty()) {
       return {};
     }
+    text_left -= text.size();
     auto* const copy = static_cast<char*>(memory.allocate(text.size(), 1));
     return {copy, text.copy(copy, text.size())};
   }
@@ -67,16 +83,16 @@ std::optional<std::uint32_t> NameTable::add_instrument(std::string_view venue,
   const std::scoped_lock lock(state_->mutex);
   auto& numbers = state_->instrument_numbers;
   if (const auto known = numbers.find(instrument); known != numbers.end()) {
-    return known->second;
+    return *known;
   }
-  if (numbers.size() == most_instruments) {
+  if (numbers.size() == max_instruments || venue.size() + symbol.size() > state_->text_left) {
     return std::nullopt;
   }
   const auto number = static_cast<std::uint32_t>(numbers.size());
   instrument.venue = state_->keep(venue);
   instrument.symbol = state_->keep(symbol);
   state_->instruments.append(number, instrument, state_->memory);
-  numbers.emplace(instrument, number);
+  numbers.insert(number);
   return number;
 }
 
@@ -89,7 +105,7 @@ std::optional<std::uint16_t> NameTable::add_conditions(std::string_view text) {
   if (const auto known = numbers.find(text); known != numbers.end()) {
     return known->second;
   }
-  if (numbers.size() == most_conditions) {
+  if (numbers.size() == max_conditions || text.size() > state_->text_left) {
     return std::nullopt;
   }
   const auto number = static_cast<std::uint16_t>(numbers.size());

@@ -78,7 +78,7 @@ bool run(std::string_view name) {
       tape->check_publisher();
     }
   }
-  return jumps.end->is_clean;
+  return jumps.end->clean;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/core/names.hpp>
 #include <tapeline/feeds/detail/feed_error.hpp>
 
 namespace tapeline::feeds {
@@ -44,6 +45,13 @@ ContentError line_error(std::string_view name, std::uint64_t line, std::string_v
 FeedError file_error(std::string_view name, std::string_view action, int error) {
   return FeedError{fmt::format("{}: cannot {}: {}. {}", name, action,
                                std::generic_category().message(error), remedy_for(error))};
+}
+
+std::string too_many_names() {
+  return fmt::format(
+      "there are more than {} instruments (symbols, counted once for each venue and input) or {} "
+      "different conditions, or their names take over {} MiB.",
+      NameTable::max_instruments, NameTable::max_conditions, NameTable::max_text >> 20U);
 }
 
 std::string excerpt(std::string_view text) {

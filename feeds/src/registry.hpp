@@ -26,4 +26,9 @@ template <class Entry, std::size_t size>
   return found == entries.end() ? nullptr : *found;
 }
 
+/// The protocol that an input was said to be in, or null.
+[[nodiscard]] inline const Protocol* protocol_named_by(const FeedOptions& options) {
+  return options.feed ? entry_for(*options.feed, protocols) : options.own_protocol;
+}
+
 }  // namespace tapeline::feeds

@@ -190,10 +190,10 @@ void check_new_region(const GraphShape& shape, const RegionShape& region) {
   if (region.width == 0) {
     throw GraphError(name + " has a width of 0. A region needs at least 1 channel.");
   }
-  if (region.max_width < region.width || region.max_width > Region::widest) {
+  if (region.max_width < region.width || region.max_width > Region::max_width) {
     throw GraphError(name + " has a width of " + std::to_string(region.width) +
                      " and a max_width of " + std::to_string(region.max_width) +
-                     ". Keep width <= max_width <= " + std::to_string(Region::widest) + ".");
+                     ". Keep width <= max_width <= " + std::to_string(Region::max_width) + ".");
   }
   const std::set<std::string> distinct(region.names.begin(), region.names.end());
   if (distinct.size() < region.names.size() || distinct.contains("")) {

@@ -63,6 +63,19 @@ TEST_F(JobPlans, AnXmlFileIsPlannedAsTheMachineItDescribes) {
   EXPECT_EQ(drawing, output_of("tapeline plan job.toml --topology " + machine));
 }
 
+TEST_F(JobPlans, AFeedIsReadOnTheNumaNodeOfItsInterface) {
+  output_of(R"sh(lstopo-no-graphics -i 'pack:2 numa:1 core:2 pu:1' --of xml - | sed -E \
+    's|.*"Package" os_index="(.)".*|&<object type="OSDev" name="eth\1" osdev_type="2"/>|' >box.xml)sh");
+  const auto plan_on = [this](const std::string& interface) {
+    write("job.toml",
+          "[operator.in]\nkind = 'source'\nfrom = 'udp://239.1.1.1:5000,iface=" + interface +
+              "'\n[operator.out]\nkind = 'sink'\ninputs = ['in']\nto = 'null:'\n");
+    return elements("--topology box.xml");
+  };
+  EXPECT_THAT(plan_on("eth0"), ::testing::ContainsRegex("^[01] in"));
+  EXPECT_THAT(plan_on("eth1"), ::testing::ContainsRegex("^[23] in"));
+}
+
 TEST_F(JobPlans, ATopologyThatCannotBeReadIsRefused) {
   for (const std::string topology : {"'pack:two'", "a.csv", "absent.xml", "'core:100000 pu:2'"}) {
     const Outcome outcome = run("tapeline plan job.toml --topology " + topology);

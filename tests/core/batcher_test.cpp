@@ -117,7 +117,7 @@ TEST(Batcher, AFailedSendIsRetriedAfterAWaitAndHoldsLaterRecordsBack) {
 }
 
 TEST(Batcher, ASendThatKeepsFailingStopsTheRun) {
-  Recorder sink({.records = 1}, {.most_tries = 2});
+  Recorder sink({.records = 1}, {.max_tries = 2});
   sink.failures = 2;
   sink.offer({1});
   EXPECT_THAT([&] { sink.offer({}, 1s); }, testing::ThrowsMessage<std::runtime_error>(

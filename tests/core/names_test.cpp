@@ -62,7 +62,7 @@ TEST(NameTable, NoConditionsAreNumberZero) {
 
 TEST(NameTable, WhenFullItRefusesOnlyNewConditions) {
   NameTable names;
-  for (std::size_t number = 1; number < NameTable::most_conditions; ++number) {
+  for (std::size_t number = 1; number < NameTable::max_conditions; ++number) {
     ASSERT_EQ(names.add_conditions(std::to_string(number)), number);
   }
   EXPECT_EQ(names.add_conditions("one more"), std::nullopt);

@@ -92,6 +92,15 @@ std::vector<Saved> tables() {
   };
 }
 
+TEST(Header, WithATerminalsColourCodesIsRefused) {
+  EXPECT_THAT(
+      [] {
+        read_table({.name = "grep", .bytes = "time,\x1b[31mprice\x1b[0m,size\n1,2,3\n", .read = {}},
+                   64);
+      },
+      ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("colour codes")));
+}
+
 class Head : public ::testing::TestWithParam<Saved> {};
 
 TEST_P(Head, IsTheSameHoweverItsBytesArrive) {

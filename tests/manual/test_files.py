@@ -26,6 +26,8 @@ class Examples(ExampleTest):
                 furnish(self.folder, page)
                 for command in alone:
                     if command.page == page:
+                        if " bench" in command.text and len(os.sched_getaffinity(0)) < 2:
+                            self.skipTest("bench needs two CPUs")
                         self.type_in(command)
 
     def test_each_job_is_planned_and_writes_its_sinks(self):
@@ -42,6 +44,7 @@ class Examples(ExampleTest):
                     self.assertTrue((self.folder / path.replace("{channel}", "0")).exists(), path)
 
     def test_the_cpp_runs(self):
+        self.finish("tapeline generate -o . --events 20000")
         # The subscriber needs a publisher, and is among the live examples.
         for page in {block.page.name for block in blocks("cpp")} - {"shared-memory.md"}:
             with self.subTest(page):

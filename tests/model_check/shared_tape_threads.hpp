@@ -109,7 +109,7 @@ class SharedTape : public rl::test_suite<SharedTape, 2> {
     statuses_ += missed.statuses;
   }
   void take(Subscriber::End end) {
-    require(end.is_clean && trades_ == count_of('t') && statuses_ == count_of('s'),
+    require(end.clean && trades_ == count_of('t') && statuses_ == count_of('s'),
             "at the end, each record was given or counted as missed");
     has_ended_ = true;
   }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <tapeline/core/detail/merge/order.hpp>
 #include <tapeline/job/usage_error.hpp>
 #include <tapeline/pinning/detail/machine.hpp>
 
@@ -212,6 +213,12 @@ Plan plan_of(const MergeJob& job) {
       input.argument = argument;
       input.has_error_port = job.rejects.has_value();
       plan.inputs.push_back(std::move(input));
+    }
+    if (plan.inputs.size() > detail::Rank::max_ports) {
+      throw UsageError(
+          fmt::format("{}: that makes {} inputs, and the most is {}. Merge them in parts, and then "
+                      "merge the parts.",
+                      job.inputs[argument], plan.inputs.size(), detail::Rank::max_ports));
     }
   }
   plan.has_expressions = job.where.has_value();

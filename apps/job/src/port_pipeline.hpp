@@ -131,7 +131,11 @@ class PortPipeline : public Pipeline {
     for (std::uint32_t port = 0; port < readers.size(); ++port) {
       const std::string name = "input_" + std::to_string(plan->ports[port].front());
       titles.try_emplace(name, context.input_names[plan->ports[port].front()]);
-      streams.push_back(graph.source(name, source_of({port}), placement(true)));
+      NodeOptions place = placement(true);
+      if (const auto& udp = plan->inputs[plan->ports[port].front()].udp) {
+        place.interface = udp->lines.front().interface;
+      }
+      streams.push_back(graph.source(name, source_of({port}), std::move(place)));
     }
     return add_merge(graph, merge_node_with(options), context, streams);
   }

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <tapeline/core/detail/junction.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/expressions/expression.hpp>

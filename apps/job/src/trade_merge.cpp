@@ -1,3 +1,4 @@
+#include <tapeline/core/detail/junction.hpp>
 #include <tapeline/feeds/detail/streams/capture_merge.hpp>
 
 #include "record_context.hpp"

@@ -89,16 +89,16 @@ class TickingView:
     def schema(self) -> pa.Schema:
         return self._form.schema
 
-    def rows(self) -> KeyedRows:
+    def keyed_rows(self) -> KeyedRows:
         """The rows of this moment, with their keys."""
         return self._keyed(self._view.snapshot())
 
     def snapshot(self) -> Any:
         """The rows of this moment, in the library of the table that it was made from."""
-        return self.rows().table
+        return self.keyed_rows().table
 
     def keys(self) -> Sequence[RowKey]:
-        return self.rows().keys
+        return self.keyed_rows().keys
 
     def listen(
         self, listener: Callable[[TableUpdate], object], *, initial: bool = False
@@ -109,7 +109,7 @@ class TickingView:
         With `initial`, it is first told of the present rows as added, and so misses no change.
         """
         with _changing:
-            present = self.rows() if initial else None
+            present = self.keyed_rows() if initial else None
             native = self._view.listen(lambda *rows: listener(TableUpdate(*map(self._keyed, rows))))
             if present:
                 none = self._keyed(_native.TickingTable(self._form.native([])).snapshot())
@@ -120,7 +120,7 @@ class TickingView:
         return self._view.rows()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.rows()._arrow.__arrow_c_stream__(requested_schema)
+        return self.keyed_rows()._arrow.__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self)} rows of {', '.join(self.schema.names)}>"

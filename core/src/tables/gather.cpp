@@ -173,7 +173,7 @@ class ColumnGather {
       if (may_have_nulls_ && result_.is_null(index)) {
         views[index] = {};
       }
-      total += views[index].size > TextView::longest_inline ? views[index].size : 0;
+      total += views[index].size > TextView::max_inline ? views[index].size : 0;
     }
     if (total == 0 || total > most_short_text) {
       return total == 0;
@@ -181,7 +181,7 @@ class ColumnGather {
     char* const text = allocate<char>(total);
     result_.text = {{text, total}};
     for (std::size_t index = 0, used = 0; index < views.size(); ++index) {
-      if (TextView& view = views[index]; view.size > TextView::longest_inline) {
+      if (TextView& view = views[index]; view.size > TextView::max_inline) {
         const std::string_view from = sources_[picks_[index].batch]->text[view.buffer];
         std::memcpy(text + used, from.data() + view.offset, view.size);
         view.buffer = 0;

@@ -66,8 +66,8 @@ std::string_view Column::bytes(const ColumnType& type, std::size_t row) const no
     return {address(row, type.width), type.width};
   }
   const auto view = value<TextView>(row);
-  return {view.size <= TextView::longest_inline ? address(row, type.width) + sizeof(view.size)
-                                                : text[view.buffer].data() + view.offset,
+  return {view.size <= TextView::max_inline ? address(row, type.width) + sizeof(view.size)
+                                            : text[view.buffer].data() + view.offset,
           view.size};
 }
 

@@ -84,7 +84,9 @@ const Transport* LineTable::recognise(const LineDatagram& datagram, Frame& frame
     return nullptr;
   }
   const std::optional<Feed>& feed = datagram.arrival.input->options.feed;
-  for (const Transport* const transport : options_.transports) {
+  const Protocol* const own = datagram.arrival.input->options.own_protocol;
+  for (const Transport* const transport :
+       own != nullptr ? std::span(&own->transport, 1) : options_.transports) {
     if (feed && options_.transport_of(*feed) != transport) {
       continue;
     }
@@ -93,7 +95,7 @@ const Transport* LineTable::recognise(const LineDatagram& datagram, Frame& frame
       return transport;
     }
     const bool is_unmistakable = frame.session != Frame::Session{};
-    otherwise.fault = feed || is_unmistakable ? fault : otherwise.fault;
+    otherwise.fault = feed || own != nullptr || is_unmistakable ? fault : otherwise.fault;
     otherwise.may_hold_trades |= is_unmistakable;
   }
   return nullptr;

@@ -14,7 +14,7 @@ namespace tapeline::feeds {
 /// The streams whose lines are known, on one clock.
 class OpenStreams {
  public:
-  static constexpr std::size_t most_streams = 4096;
+  static constexpr std::size_t most_streams = 2048;  // Each sets about 350 KiB aside.
 
   OpenStreams(std::chrono::nanoseconds gap_wait, StreamListener& listener) noexcept
       : gap_wait_(gap_wait), listener_(&listener) {}

@@ -33,8 +33,8 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
     lines_.push_back({*options_.server});
     recovery_.emplace(options_.gap_wait, options_.from_first, options_.send_request);
   }
-  if (input.options.feed) {
-    adopt(*entry_for(*input.options.feed, protocols)->transport);
+  if (const Protocol* const named = protocol_named_by(input.options)) {
+    adopt(*named->transport);
   } else if (recovery_) {
     adopt(mold_udp64);
   }

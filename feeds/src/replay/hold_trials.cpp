@@ -1,6 +1,7 @@
 #include <deque>
 #include <utility>
 
+#include <tapeline/core/detail/junction.hpp>
 #include <tapeline/feeds/detail/replay/hold_trials.hpp>
 #include <tapeline/feeds/detail/trades/trade_outlet.hpp>
 

@@ -43,7 +43,7 @@ struct Layout {
     Layout layout;
     layout.statuses_at = trades_at + (header.trade_slots * cache_line);
     layout.conditions_at = layout.statuses_at + (header.status_slots * cache_line);
-    layout.names_at = layout.conditions_at + (NameTable::most_conditions * sizeof(std::uint32_t));
+    layout.names_at = layout.conditions_at + (NameTable::max_conditions * sizeof(std::uint32_t));
     return layout;
   }
 

@@ -86,7 +86,7 @@ class SharedTapeInput final : public LiveInput {
   }
   void take(const Subscriber::End& end) {
     ended_ = true;
-    if (!end.is_clean) {
+    if (!end.clean) {
       outlet_.input().findings.loss(
           "its publisher failed or was killed, so the tape stops short. Start both again, or pass "
           "--allow-loss.");

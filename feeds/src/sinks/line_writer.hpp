@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tapeline/core/detail/batch_triggers.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/feeds/detail/sinks/digest.hpp>
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
@@ -35,7 +36,7 @@ class LineWriter {
   }
   [[nodiscard]] std::size_t longest_ending() const noexcept { return longest_ending_; }
 
-  [[nodiscard]] const BatchTriggers& batch() const noexcept { return batch_; }
+  [[nodiscard]] const tapeline::detail::BatchTriggers& batch() const noexcept { return batch_; }
 
   /// Space for more lines. It first writes a batch that is full.
   [[nodiscard]] std::span<char> room(std::size_t at_least) {
@@ -60,7 +61,7 @@ class LineWriter {
   std::vector<std::string> endings_;  // By input.
   std::size_t longest_ending_ = 1;
   TextBuffer buffer_;
-  BatchTriggers batch_;
+  tapeline::detail::BatchTriggers batch_;
   SinkSeries own_series_;
   SinkSeries* series_;
   Counter* rows_written_ = nullptr;

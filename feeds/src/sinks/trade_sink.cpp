@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <tapeline/core/detail/batch_triggers.hpp>
 #include <tapeline/feeds/detail/sinks/table_sink.hpp>
 #include <tapeline/feeds/detail/tape/tape_writer.hpp>
 
@@ -105,7 +106,7 @@ class TradeSink final : public Sink<Trade> {
   std::vector<TapeWriter> tapes_;
   StatusBoard* board_;
   StatusQueue* statuses_ = nullptr;
-  BatchTriggers blocks_;
+  tapeline::detail::BatchTriggers blocks_;
   LineWriter lines_;
   TradeSpeller speller_;
   RepeatWatch watch_;

@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include <tapeline/core/detail/output_control.hpp>
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/streams/capture_merge.hpp>
 #include <tapeline/feeds/detail/trades/trade_outlet.hpp>

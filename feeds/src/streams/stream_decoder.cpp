@@ -11,8 +11,8 @@ namespace tapeline::feeds {
 StreamDecoder::StreamDecoder(const Transport& transport, const Address& address, FeedInput& input,
                              const TradeSchema& schema, TradeQueue& queue, std::uint32_t stream)
     : transport_(&transport), address_(address), outlet_(input, schema, queue, stream) {
-  if (input.options.feed) {
-    adopt(*entry_for(*input.options.feed, protocols));
+  if (const Protocol* const named = protocol_named_by(input.options)) {
+    adopt(*named);
   } else if (std::ranges::count(protocols, transport_, &Protocol::transport) == 1) {
     adopt(**std::ranges::find(protocols, transport_, &Protocol::transport));
   }
@@ -60,11 +60,11 @@ bool StreamDecoder::identify(const Delivery& delivery) {
 void StreamDecoder::adopt(const Protocol& protocol) {
   feed_ = protocol.feed;
   decoder_ = protocol.make_decoder(outlet_);
-  if (unknown_messages_ > 0) {
+  if (feed_ && unknown_messages_ > 0) {
     outlet_.input().findings.note(fmt::format(
         "{}: it was read as {}, after {} messages of no known feed. If that is wrong, add "
         ",feed=NAME to the input.",
-        address_.text(), word_for(protocol.feed), unknown_messages_));
+        address_.text(), word_for(*feed_), unknown_messages_));
   }
 }
 

@@ -47,6 +47,26 @@ void refuse_unless_blank(CsvCursor& cursor) {
   }
 }
 
+void check_names(CsvCursor& cursor) {
+  constexpr std::size_t most_columns = 16'384;  // As in a spreadsheet.
+  const auto& names = cursor.record().fields();
+  if (names.size() > most_columns) {
+    throw line_error(cursor.name(), cursor.line(),
+                     fmt::format("the header has {} columns, and the most is {}. Check that the "
+                                 "lines end and that the table is not on its side.",
+                                 names.size(), most_columns));
+  }
+  // Such a column would not be known by its name, and an optional one would be left out unseen.
+  const auto coloured = std::ranges::find_if(
+      names, [](std::string_view name) { return name.find("\x1b[") != std::string_view::npos; });
+  if (coloured != names.end()) {
+    throw line_error(cursor.name(), cursor.line(),
+                     fmt::format("the column name {} holds a terminal's colour codes. Save the "
+                                 "file again without colour.",
+                                 excerpt(*coloured)));
+  }
+}
+
 // A column that does not show its mark follows the price and the size. Others, such as one of codes
 // like 12,37, prove nothing.
 std::vector<DecimalMark> marks_of(const TableHead& head, const TableOptions& options,
@@ -213,6 +233,7 @@ bool HeadReader::pass_header(CsvCursor& cursor, const TableOptions& options, boo
     throw line_error(cursor.name(), cursor.line(), cursor.fault());
   }
   if (options.columns.empty()) {
+    check_names(cursor);
     for (const std::string_view name : cursor.record().fields()) {
       header.names.emplace_back(trimmed(name));
     }

@@ -16,10 +16,9 @@ namespace {
 template <class Number>
 Number or_refuse(std::optional<Number> number, const FeedInput& input) {
   if (!number) {
-    throw FeedError(fmt::format(
-        "{}: there are more than {} instruments or {} different conditions. The input may be "
-        "damaged; if not, merge fewer days at once.",
-        input.name, NameTable::most_instruments, NameTable::most_conditions));
+    throw FeedError(
+        fmt::format("{}: {} The input may be damaged; if not, merge fewer days at once.",
+                    input.name, too_many_names()));
   }
   return *number;
 }

@@ -34,10 +34,15 @@ Number number_of(std::unordered_map<std::string, Number>& known, const std::stri
   }
   const std::optional<Number> number = add();
   if (!number) {
-    throw line_error(table.name(), table.cursor().line(),
-                     fmt::format("there are more than {} instruments or {} different conditions. "
-                                 "Pass --as rows.",
-                                 NameTable::most_instruments, NameTable::most_conditions));
+    throw line_error(
+        table.name(), table.cursor().line(),
+        too_many_names() +
+            " Check the symbol column, merge fewer inputs at once, or pass --as rows.");
+  }
+  // It only spares the table's lock, so it need not hold every name a second time.
+  constexpr std::size_t most_known = std::size_t{1} << 20U;
+  if (known.size() == most_known) {
+    known.clear();
   }
   return known.emplace(name, *number).first->second;
 }

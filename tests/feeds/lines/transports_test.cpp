@@ -12,7 +12,6 @@
 namespace tapeline::test {
 namespace {
 
-using feeds::Frame;
 using feeds::iex_transport;
 using feeds::mold_udp64;
 using feeds::pillar_transport;

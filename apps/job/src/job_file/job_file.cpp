@@ -32,7 +32,7 @@ bool is_name_character(char c) {
 }
 
 std::size_t parse_width(std::string_view place, std::string_view text) {
-  return parse_count_up_to(Region::widest, place, text);
+  return parse_count_up_to(Region::max_width, place, text);
 }
 
 unsigned parse_cpu(std::string_view place, std::string_view text) {

@@ -77,6 +77,7 @@ std::vector<std::size_t> widths_of(const Job& job) {
 
 RunOptions run_options_of(const Job& job) {
   return {.cpus = job.settings.cpus,
+          .pin = !job.settings.unpinned,
           .idle = job.settings.idle.value_or(Idle::backoff),
           .fusion = job.fusion};
 }

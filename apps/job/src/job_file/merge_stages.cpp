@@ -4,6 +4,7 @@
 #include <tapeline/core/detail/operators/milestones.hpp>
 
 #include "graph_builder.hpp"
+#include "live/live_spec.hpp"
 #include "merge_options.hpp"
 #include "path_options.hpp"
 #include "trade_group.hpp"
@@ -96,6 +97,7 @@ std::vector<GraphBuilder::MergePort> GraphBuilder::add_ports(std::size_t index) 
     NodeOptions options =
         ports.empty() ? stage.spec->placement : NodeOptions{.part_of = stage.spec->name};
     options.heavy = ports.empty() && !std::ranges::all_of(stage.spec->settings.inputs, is_url);
+    options.interface = interface_of(stage.spec->settings.inputs);
     names_.operators[index].own.push_back(name);
     const Flow flow = with_type(stage.content, [&]<class T>() {
       auto node = or_no_records(std::move(std::get<std::unique_ptr<Source<T>>>(source.source)));

@@ -123,6 +123,18 @@ void take_live_options(InputSpec& input, PathOptions& split, const std::string& 
   }
 }
 
+std::string interface_of(std::span<const std::string> inputs) {
+  for (const std::string& input : inputs) {
+    if (input.starts_with(udp_scheme)) {
+      PathOptions split = split_options(input);
+      if (std::optional<std::string> name = take_option(split, "iface")) {
+        return std::move(*name);
+      }
+    }
+  }
+  return {};
+}
+
 void check_live_input(const InputSpec& input) {
   const auto refuse = [&input](std::string_view why) {
     return UsageError(fmt::format("{}: {}", input.path, why));

@@ -3,6 +3,7 @@
 // The options of sockets and shared memory. All of these throw UsageError.
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,9 @@ inline constexpr std::string_view shm_scheme = "shm://";
 void take_live_options(InputSpec& input, PathOptions& split, const std::string& folder);
 /// Once the others have been applied.
 void check_live_input(const InputSpec& input);
+
+/// The iface= of the first of these inputs that has one, for NodeOptions::interface.
+[[nodiscard]] std::string interface_of(std::span<const std::string> inputs);
 
 /// Where the plan's packets are sent, from the -o udp:// of its job, and from its --route, --loss
 /// and --recover. Empty if they are not.

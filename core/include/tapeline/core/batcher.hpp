@@ -12,7 +12,8 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/core/batch_triggers.hpp>
+#include <tapeline/core/batch_options.hpp>
+#include <tapeline/core/detail/batch_triggers.hpp>
 #include <tapeline/core/operator.hpp>
 
 namespace tapeline {
@@ -27,7 +28,7 @@ struct RetryOptions {
   /// It doubles after each failure, up to a second.
   std::chrono::nanoseconds first_wait = std::chrono::milliseconds(1);
   /// The run stops if this many sends of one batch fail. The default takes about half a minute.
-  std::size_t most_tries = 40;
+  std::size_t max_tries = 40;
 };
 
 /// Adds each record to the other system's own batch, such as a prepared statement in a transaction,
@@ -91,7 +92,7 @@ class BatchingSink : public Sink<T> {
       batches_->add();
       triggers_.reset();
       failures_ = 0;
-    } else if (++failures_ < retry_.most_tries) {
+    } else if (++failures_ < retry_.max_tries) {
       retries_->add();
       wait_ = failures_ == 1
                   ? retry_.first_wait
@@ -109,7 +110,7 @@ class BatchingSink : public Sink<T> {
     return retry_at_.emplace(std::min(retry_at_.value_or(latest), latest));
   }
 
-  BatchTriggers triggers_;
+  detail::BatchTriggers triggers_;
   RetryOptions retry_;
   std::size_t failures_ = 0;
   std::chrono::nanoseconds wait_{};

@@ -35,7 +35,7 @@ template <class T>
 struct Dispatch {
   using Batch = std::span<const Item<T>>;
   /// The most records that `routes` is asked about at once.
-  static constexpr std::size_t largest_batch = 256;
+  static constexpr std::size_t max_batch = 256;
 
   /// Every channel gets a copy.
   [[nodiscard]] static Dispatch broadcast() { return {}; }
@@ -80,7 +80,7 @@ struct Dispatch {
   template <class Value, class ValueOf>
   static auto each(ValueOf value_of) {
     return [value_of = std::move(value_of),
-            values = std::vector<Value>(largest_batch)](Batch batch) mutable {
+            values = std::vector<Value>(max_batch)](Batch batch) mutable {
       for (std::size_t index = 0; index < batch.size(); ++index) {
         if constexpr (std::is_same_v<Value, std::int64_t>) {
           values[index] = static_cast<Value>(std::invoke(value_of, batch[index].value));

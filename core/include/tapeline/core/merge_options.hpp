@@ -3,11 +3,15 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory_resource>
 #include <optional>
 #include <vector>
 
 namespace tapeline {
+
+/// The limit of a poll that has none.
+inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
 /// When a record with key k may leave.
 enum class Ties : std::uint8_t {

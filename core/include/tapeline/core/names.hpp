@@ -26,8 +26,10 @@ struct Instrument {
 /// Threads: any. Looking up a number that came with a record takes no lock.
 class NameTable {
  public:
-  static constexpr std::size_t most_instruments = std::size_t{1} << 24U;
-  static constexpr std::size_t most_conditions = std::size_t{1} << 16U;
+  static constexpr std::size_t max_instruments = 4'000'000;
+  static constexpr std::size_t max_conditions = std::size_t{1} << 16U;
+  /// Of all venues, symbols and conditions together, in bytes.
+  static constexpr std::size_t max_text = std::size_t{128} << 20U;
 
   NameTable();
   NameTable(const NameTable&) = delete;

@@ -6,7 +6,6 @@
 #include <chrono>
 #include <cstddef>
 #include <memory_resource>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -136,20 +135,4 @@ class Sink : public Node {
   virtual Step poll(std::chrono::nanoseconds /*now*/) { return {}; }
 };
 
-namespace detail {
-
-/// A node that reads its input rings in place, in an order of its own choosing: a merge.
-/// It keeps its own `in` counter, and reports `done` when all its inputs have ended.
-template <class T>
-class Junction : public Source<T> {
- public:
-  /// Called after open(). The rings outlive the node, or last until the next call.
-  virtual void connect(std::span<Ring<T>* const> inputs) = 0;
-  /// The one input that held it back in the last poll, if it can say.
-  [[nodiscard]] virtual std::optional<std::size_t> waiting_on() const noexcept { return {}; }
-  /// For a rejoin: its region is paused, and it has passed on all that was sent.
-  [[nodiscard]] virtual bool has_drained() const noexcept { return false; }
-};
-
-}  // namespace detail
 }  // namespace tapeline

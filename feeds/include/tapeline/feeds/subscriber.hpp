@@ -29,7 +29,7 @@ class Subscriber {
   };
   /// Nothing more will come.
   struct End {
-    bool is_clean = true;  ///< Or else the publisher failed or was killed.
+    bool clean = true;  ///< Or else the publisher failed or was killed.
   };
   using Event = std::variant<Trade, Status, Missed, End>;
 

@@ -42,7 +42,7 @@ class DayFile final : public BinaryFeed {
     sales_.finish();
   }
 
-  std::size_t read_pieces(std::string_view bytes, std::uint64_t offset, bool ended) {
+  std::size_t read_pieces(std::string_view bytes, std::uint64_t offset, bool ended) try {
     std::size_t used = 0;
     for (bool goes_on = true; goes_on && used < bytes.size();) {
       if (damage_) {
@@ -61,6 +61,8 @@ class DayFile final : public BinaryFeed {
       }
     }
     return used;
+  } catch (const TooManyOrders&) {
+    throw TooManyOrders::at(input(), offset);
   }
 
   /// The hot loop: whole messages of a known type and its exact length.

@@ -14,7 +14,7 @@ class StreamDecoder final : public Decoder {
   explicit StreamDecoder(TradeOutlet& outlet)
       : guard_(Feed::itch, outlet), date_(outlet), sales_(outlet, date_) {}
 
-  void decode(const Delivery& delivery) override {
+  void decode(const Delivery& delivery) override try {
     std::uint64_t sequence = delivery.sequence;
     for (const std::string_view bytes : delivery.messages) {
       if (guard_.admits(bytes, delivery.arrival)) {
@@ -28,6 +28,8 @@ class StreamDecoder final : public Decoder {
       }
       sequence += delivery.sequence != 0 ? 1 : 0;
     }
+  } catch (const TooManyOrders&) {
+    throw TooManyOrders::at(*delivery.arrival.input, delivery.arrival.offset);
   }
 
   void finish() override { sales_.finish(); }

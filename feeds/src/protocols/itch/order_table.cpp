@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include <fmt/core.h>
+
 namespace tapeline::feeds::itch {
 namespace {
 
@@ -28,6 +30,14 @@ std::uint64_t prime_below(std::uint64_t even) noexcept {
 }
 
 }  // namespace
+
+FeedError TooManyOrders::at(const FeedInput& input, std::uint64_t offset) {
+  return FeedError{
+      fmt::format("{}: after byte {}: more orders are live at once than the 18 million that fit. A "
+                  "real day has a few million, so its deletes may be missing. Use the whole feed, "
+                  "and one day to a file.",
+                  input.name, offset)};
+}
 
 // It holds from a quarter of an order to two and a quarter in each bucket. Above that, too many
 // would spill.
@@ -86,6 +96,9 @@ void OrderTable::insert(std::uint64_t ref, Order order) {
 }
 
 void OrderTable::spill(std::uint64_t ref, Order order) {
+  if (spill_.size() == most_spilled) {
+    throw TooManyOrders();
+  }
   spill_.insert(ref, order);
   highest_spilled_ = std::max(highest_spilled_, ref);
   if (std::uint8_t& count = spill_counts_[index_of(ref)]; count != count_limit) {
@@ -95,6 +108,9 @@ void OrderTable::spill(std::uint64_t ref, Order order) {
 
 void OrderTable::resize() {
   const auto bits = static_cast<unsigned>(64 - shift_);
+  if (bits == most_bits && size_ >= least_size_) {
+    throw TooManyOrders();
+  }
   OrderTable next(size_ < least_size_ ? std::max(bits - 2, fewest_bits) : bits + 1);
   for (const OrderBucket& bucket : std::span(buckets_, spill_counts_.size())) {
     for (unsigned used = ~bucket.free_slots() & 0xfU; used != 0; used &= used - 1) {

@@ -3,16 +3,24 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <vector>
 
 #include <tapeline/core/detail/prefetch.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/feed_input.hpp>
 
 #include "protocols/itch/order_bucket.hpp"
 #include "protocols/itch/spill_table.hpp"
 #include "protocols/itch/zeroed_pages.hpp"
 
 namespace tapeline::feeds::itch {
+
+/// What an OrderTable throws when it is full, after which it is of no further use.
+struct TooManyOrders : std::exception {
+  [[nodiscard]] static FeedError at(const FeedInput& input, std::uint64_t offset);
+};
 
 /// The live orders of a day, by reference. Any reference and any values are kept exactly.
 ///
@@ -65,6 +73,9 @@ class OrderTable {
 
  private:
   static constexpr unsigned fewest_bits = 6;
+  /// They hold 18,874,368 orders in 512 MiB.
+  static constexpr unsigned most_bits = 23;
+  static constexpr std::size_t most_spilled = std::size_t{1} << 22U;
 
   explicit OrderTable(unsigned bits);
 

@@ -78,3 +78,7 @@ bool is_distinctive(std::string_view message) {
 const Transport mold_udp64{.name = "MoldUDP64", .split = split, .is_distinctive = is_distinctive};
 
 }  // namespace tapeline::feeds
+
+std::string_view tapeline::split_mold_udp64(std::string_view datagram, Frame& frame) {
+  return feeds::split(datagram, frame);
+}

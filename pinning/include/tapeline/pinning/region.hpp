@@ -18,7 +18,7 @@ struct RegionOptions {
 /// A handle on a parallel region or an extension point.
 class Region {
  public:
-  static constexpr std::size_t widest = 1024;
+  static constexpr std::size_t max_width = 1024;
 
   Region() = default;
 

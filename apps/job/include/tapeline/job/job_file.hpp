@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/core/batch_triggers.hpp>
+#include <tapeline/core/batch_options.hpp>
 #include <tapeline/core/dispatch.hpp>
 #include <tapeline/job/merge_job.hpp>
 #include <tapeline/pinning/options.hpp>

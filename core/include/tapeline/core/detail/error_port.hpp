@@ -6,17 +6,9 @@
 #include <string_view>
 
 #include <tapeline/core/detail/ring.hpp>
+#include <tapeline/core/rejected.hpp>
 
-namespace tapeline {
-
-/// What an error port carries. `reason` is text that outlives the run, such as a literal.
-template <class T>
-struct Rejected {
-  T value;
-  std::string_view reason;
-};
-
-namespace detail {
+namespace tapeline::detail {
 
 /// The writing end of an error port, which may carry a node's input type or its output type.
 class AnyErrorPort {
@@ -61,5 +53,4 @@ template <class T>
   return *typed;
 }
 
-}  // namespace detail
-}  // namespace tapeline
+}  // namespace tapeline::detail

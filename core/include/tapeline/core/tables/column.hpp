@@ -35,7 +35,7 @@ struct ColumnType {
 
 /// Text of up to 12 bytes is held in the three words after its size.
 struct TextView {
-  static constexpr std::uint32_t longest_inline = 12;
+  static constexpr std::uint32_t max_inline = 12;
 
   std::uint32_t size;
   std::uint32_t prefix;

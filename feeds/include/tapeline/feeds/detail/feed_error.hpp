@@ -39,6 +39,9 @@ class ContentError : public FeedError {
 [[nodiscard, gnu::cold]] FeedError file_error(std::string_view name, std::string_view action,
                                               int error);
 
+/// The sentence for a NameTable that is full.
+[[nodiscard, gnu::cold]] std::string too_many_names();
+
 /// Text from an input, fit for a message: in quotes, shortened, and with no control characters.
 [[nodiscard, gnu::cold]] std::string excerpt(std::string_view text);
 [[nodiscard, gnu::cold]] std::string in_hex(std::string_view bytes);

@@ -24,6 +24,8 @@ inline constexpr std::array<std::string_view, 9> feed_words{
   return feed_words[static_cast<std::size_t>(feed)];
 }
 
+struct Protocol;
+
 /// What the user has said about an input in an exchange's format.
 struct FeedOptions {
   std::optional<Feed> feed{};
@@ -35,6 +37,7 @@ struct FeedOptions {
   std::optional<Address> line_b{};  ///< It carries the same messages as `stream`.
   std::optional<std::string> symbol_map{};
   bool native_symbols = false;
+  const Protocol* own_protocol = nullptr;  ///< In place of `feed`.
 
   /// The zone of times that name none: `zone`, or New York. Throws FeedError without tzdata.
   [[nodiscard]] Zone exchange_zone() const;

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstddef>
 #include <deque>
-#include <limits>
 #include <optional>
 #include <type_traits>
 #include <vector>
@@ -15,12 +14,7 @@
 #include <tapeline/core/merge_stats.hpp>
 #include <tapeline/core/port.hpp>
 
-namespace tapeline {
-
-/// The limit of a poll that has none.
-inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
-
-namespace detail {
+namespace tapeline::detail {
 
 template <class Callback, class T>
 concept RecordCallback =
@@ -120,5 +114,4 @@ class MergerBase {
   alignas(2 * cache_line) Engine engine_;
 };
 
-}  // namespace detail
-}  // namespace tapeline
+}  // namespace tapeline::detail

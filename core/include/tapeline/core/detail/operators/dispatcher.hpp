@@ -93,7 +93,7 @@ class Dispatcher {
   // Routes are kept while a full channel is waited for, so each record's is worked out once.
   std::size_t send_routed(Batch batch, const auto& try_reject, const auto& try_send) {
     if (used_ == routed_) {
-      routed_ = std::min(batch.size(), Dispatch<T>::largest_batch);
+      routed_ = std::min(batch.size(), Dispatch<T>::max_batch);
       used_ = 0;
       routes_ = dispatch_.routes(batch.first(routed_));
     }

@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <tapeline/core/detail/junction.hpp>
 #include <tapeline/core/detail/merge/engine.hpp>
 #include <tapeline/core/detail/merge/grouped_engine.hpp>
 #include <tapeline/core/detail/merge/merge_counters.hpp>

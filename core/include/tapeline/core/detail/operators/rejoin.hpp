@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <tapeline/core/detail/junction.hpp>
 #include <tapeline/core/detail/merge/engine.hpp>
 #include <tapeline/core/operator.hpp>
 

@@ -53,7 +53,7 @@ class Filter final : public Operator<T, T> {
 /// A record for which the expression has no value is rejected.
 template <class T>
 [[nodiscard]] Dispatch<T> dispatch_by(DispatchStyle style, const Expression<T>& route) {
-  static_assert(Dispatch<T>::largest_batch <= AnyExpression::largest_batch);
+  static_assert(Dispatch<T>::max_batch <= AnyExpression::largest_batch);
   return {
       style, [expression = route,
               refusals = std::vector<std::string_view>()](std::span<const Item<T>> batch) mutable {

@@ -2,16 +2,15 @@
 
 // What a venue's protocol must provide. It knows nothing of files, sockets or threads.
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include <tapeline/feeds/detail/feed_input.hpp>
 #include <tapeline/feeds/detail/trades/trade_outlet.hpp>
+#include <tapeline/feeds/protocol.hpp>
 
 namespace tapeline::feeds {
 
@@ -23,34 +22,11 @@ struct Arrival {
   std::uint64_t offset = 0;
 };
 
-/// A datagram of a sequenced transport, split into its messages.
-struct Frame {
-  enum class Kind : std::uint8_t {
-    data,  ///< With no messages, a heartbeat.
-    end_of_session,
-    reset,           ///< The numbering starts again with this packet.
-    retransmission,  ///< Messages that were sent before, perhaps to another address.
-    aside,           ///< Its numbers are not the stream's: a refresh, or a request's answer.
-  };
-  using Session = std::array<char, 16>;
-
-  Kind kind = Kind::data;
-  Session session{};  ///< All nulls if the transport has none.
-  /// The number of the first message, or with none, of the next. 0 if the sender numbers nothing.
-  std::uint64_t sequence = 0;
-  std::optional<std::int64_t> sent{};
-  /// The messages restate earlier events, as during a failover, so their times promise nothing.
-  bool restates = false;
-  /// Views of the datagram, none of them empty unless the transport allows that.
-  std::vector<std::string_view> messages{};
-};
-
 struct Transport {
   std::string_view name;
-  /// Fills `frame`, whose storage it reuses. Returns what is wrong with the datagram as a literal
-  /// clause, or nothing if it is exactly one frame. Any bytes are safe. After a fault, the
-  /// frame's session is all nulls unless the header was unmistakably of this transport.
-  std::string_view (*split)(std::string_view datagram, Frame& frame);
+  /// After a fault, the frame's session is all nulls unless the header was unmistakably of this
+  /// transport.
+  SplitFrame split;
   /// False for a message that two channels could both send under one number, such as a time.
   /// Such a message bears no trade.
   bool (*is_distinctive)(std::string_view message);
@@ -81,7 +57,7 @@ class Decoder {
 };
 
 struct Protocol {
-  Feed feed;
+  std::optional<Feed> feed;  ///< Empty for a user's own.
   const Transport* transport;
   /// Whether it has a message of this type and length. A message that several protocols of one
   /// transport know must bear no trade, and change nothing that a later trade depends on.

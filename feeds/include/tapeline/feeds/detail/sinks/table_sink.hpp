@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/core/batch_triggers.hpp>
+#include <tapeline/core/batch_options.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/core/trade.hpp>

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tapeline/core/detail/junction.hpp>
 #include <tapeline/core/merge_options.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/feeds/detail/streams/capture_feed.hpp>

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <tapeline/core/detail/output_control.hpp>
 #include <tapeline/core/output.hpp>
 #include <tapeline/pinning/detail/edge.hpp>
 #include <tapeline/pinning/detail/runners/node_inputs.hpp>

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <tapeline/core/detail/junction.hpp>
+#include <tapeline/core/detail/output_control.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/pinning/detail/edge.hpp>
 #include <tapeline/pinning/detail/runners/node_output.hpp>

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <tapeline/core/detail/output_control.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/core/output.hpp>
 #include <tapeline/pinning/detail/edge.hpp>

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include <tapeline/core/detail/output_control.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/pinning/detail/edge.hpp>
 #include <tapeline/pinning/detail/runners/node_output.hpp>

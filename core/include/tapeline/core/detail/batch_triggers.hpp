@@ -8,21 +8,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include <tapeline/core/batch_options.hpp>
 #include <tapeline/core/detail/merge/keys.hpp>
 
-namespace tapeline {
-
-/// A batch is sent as soon as any of these is met, and at the end however small it is.
-struct BatchOptions {
-  std::optional<std::size_t> records{};
-  std::optional<std::size_t> bytes{};
-  /// Of its first record.
-  std::optional<std::chrono::nanoseconds> age{};
-  /// Since its last record.
-  std::optional<std::chrono::nanoseconds> idle{};
-
-  friend bool operator==(const BatchOptions&, const BatchOptions&) = default;
-};
+namespace tapeline::detail {
 
 /// Says when a sink's batch is due. It reads no clock: records count as arriving at the next poll.
 class BatchTriggers {
@@ -80,7 +69,7 @@ class BatchTriggers {
 
   static std::chrono::nanoseconds after(std::chrono::nanoseconds now,
                                         std::chrono::nanoseconds wait) noexcept {
-    return wait == never ? never : detail::saturating_add(now, wait);
+    return wait == never ? never : saturating_add(now, wait);
   }
 
   std::size_t most_records_;
@@ -94,4 +83,4 @@ class BatchTriggers {
   std::chrono::nanoseconds idle_at_ = never;
 };
 
-}  // namespace tapeline
+}  // namespace tapeline::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/operator.hpp>
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/protocol.hpp>
+
+namespace tapeline {
+
+/// What a feed is. These mean what an input's options do on the command line.
+struct DecodeOptions {
+  /// Such as "itch". Without this or `protocol`, it is told from the bytes.
+  std::string feed{};
+  std::optional<FeedProtocol> protocol{};
+  std::string venue{};
+  std::optional<std::chrono::year_month_day> date{};
+  std::string symbol_map{};
+  bool native_symbols = false;
+  std::chrono::nanoseconds clock_offset{};
+  std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
+};
+
+struct ReadOptions {
+  /// For sorting, in bytes. What does not fit is spilled.
+  std::size_t memory = std::size_t{256} << 20U;
+  /// If empty, the system's.
+  std::string temp_dir{};
+};
+
+/// Addresses are "HOST:PORT".
+struct ListenOptions {
+  std::string iface{};
+  std::string line_b{};
+  /// If empty, `iface`.
+  std::string iface_b{};
+  /// A MoldUDP64 re-request server, and whether to catch up from sequence 1 through it.
+  std::string recover{};
+  bool from_first = false;
+  std::size_t socket_buffer = std::size_t{16} << 20U;
+  /// The window that the merge gives this port, by which its progress marks trail.
+  std::chrono::nanoseconds reorder{};
+};
+
+/// The clock of receive times. A graph that listens must have it as its RunOptions::clock.
+[[nodiscard]] std::chrono::nanoseconds utc_now() noexcept;
+
+/// Makes a graph's sources from exchange feeds, and keeps what they have in common. It must outlive
+/// the graph's run.
+///
+/// Options that do not fit throw std::invalid_argument. An input that cannot be read throws
+/// std::runtime_error, from here or from the run.
+///
+/// Threads: one, except that names() is for any.
+class FeedSet {
+ public:
+  FeedSet();
+  FeedSet(const FeedSet&) = delete;
+  FeedSet& operator=(const FeedSet&) = delete;
+  ~FeedSet();
+
+  /// The trades of a capture, an ITCH day file, a DBN file or a tape, compressed or not, sorted by
+  /// `ts_event`. Several captures are read together, so that lines and rotated files are joined.
+  [[nodiscard]] std::unique_ptr<Source<Trade>> read(const std::vector<std::string>& paths,
+                                                    const DecodeOptions& decoding = {},
+                                                    const ReadOptions& options = {});
+
+  /// The trades that are sent to a UDP address, in sequence. Its sockets are bound on return, and
+  /// it ends only with RunOptions::stop.
+  [[nodiscard]] std::unique_ptr<Source<Trade>> listen(const std::string& address,
+                                                      const DecodeOptions& decoding = {},
+                                                      const ListenOptions& options = {});
+
+  /// Those of the lines that it listens to, in order, with the port that was found for any 0.
+  [[nodiscard]] const std::vector<std::string>& addresses() const noexcept;
+  /// The texts behind the numbers in their trades.
+  [[nodiscard]] const NameTable& names() const noexcept;
+
+  /// After the run: a sentence for each thing that the trades lack, such as an open gap or a file's
+  /// cut-off end. The tape is whole only if there are none.
+  [[nodiscard]] std::vector<std::string> losses() const;
+  /// After the run: what else is worth knowing about how the inputs were read.
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tapeline

@@ -1,0 +1,99 @@
+#pragma once
+
+// A venue's protocol of your own. It turns one message into trades, and a FeedSet does the rest:
+// captures, sockets, lines A and B, gaps and re-requests.
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/core/trade.hpp>
+
+namespace tapeline {
+
+/// A datagram of a sequenced transport, split into its messages.
+struct Frame {
+  enum class Kind : std::uint8_t {
+    data,  ///< With no messages, a heartbeat.
+    end_of_session,
+    reset,           ///< The numbering starts again with this packet.
+    retransmission,  ///< Messages that were sent before, perhaps to another address.
+    aside,           ///< Its numbers are not the stream's: a refresh, or a request's answer.
+  };
+  using Session = std::array<char, 16>;
+
+  Kind kind = Kind::data;
+  Session session{};  ///< All nulls if the transport has none.
+  /// The number of the first message, or with none, of the next. 0 if the sender numbers nothing.
+  std::uint64_t sequence = 0;
+  std::optional<std::int64_t> sent{};
+  /// The messages restate earlier events, as during a failover, so their times promise nothing.
+  bool restates = false;
+  /// Views of the datagram, none of them empty unless the transport allows that.
+  std::vector<std::string_view> messages{};
+};
+
+/// Fills `frame`, and returns what is wrong with the datagram as a literal clause, such as "it is
+/// too short", or nothing if it is exactly one frame. Any bytes must be safe.
+using SplitFrame = std::string_view (*)(std::string_view datagram, Frame& frame);
+
+[[nodiscard]] std::string_view split_mold_udp64(std::string_view datagram, Frame& frame);
+
+/// One message of a stream, in its turn and for the first time, and the way to say what it holds.
+/// It is valid only during the call that it is given to.
+class FeedMessage {
+ public:
+  [[nodiscard]] std::string_view bytes() const noexcept;
+  /// 0 if the sender numbers nothing.
+  [[nodiscard]] std::uint64_t sequence() const noexcept;
+
+  /// Numbers for a Trade. They take a lock, so keep what they return.
+  [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol) const;
+  [[nodiscard]] std::uint16_t conditions(std::string_view text) const;
+
+  /// It fills in `ts_recv` and `seq`, and the flag `gap`.
+  void emit(Trade trade) const;
+  /// Counts a message that looks like a trade and is none, such as a non-printable execution.
+  void filter() const noexcept;
+  /// Counts a message that cannot be decoded, as a loss. `cause` is a sentence.
+  void reject(std::string_view cause) const;
+  /// Promises that the stream's later trades are not before `ts_event`.
+  void advance(std::int64_t ts_event) const noexcept;
+
+  struct State;
+  explicit FeedMessage(const State& state) noexcept : state_(&state) {}
+
+ private:
+  const State* state_;
+};
+
+/// There is one for each stream, called from one thread. Throwing stops the run.
+class FeedDecoder {
+ public:
+  FeedDecoder() = default;
+  FeedDecoder(const FeedDecoder&) = delete;
+  FeedDecoder& operator=(const FeedDecoder&) = delete;
+  virtual ~FeedDecoder() = default;
+
+  /// Any bytes must be safe.
+  virtual void decode(const FeedMessage& message) = 0;
+  /// Messages before the next are missing, so what they might have changed is no longer known.
+  virtual void on_gap() {}
+};
+
+struct FeedProtocol {
+  std::string name;  ///< For messages.
+  std::function<std::unique_ptr<FeedDecoder>()> make_decoder;
+  SplitFrame split = split_mold_udp64;
+  /// Addresses of a capture that send the same message under the same number are taken for lines of
+  /// one stream. Return false for a message that two channels could both send so, such as a time.
+  /// It must bear no trade.
+  bool (*is_distinctive)(std::string_view message) = nullptr;
+};
+
+}  // namespace tapeline

@@ -1,0 +1,94 @@
+#include "feed_set/sorted_files.hpp"
+
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include <tapeline/feeds/detail/bytes/peeked_stream.hpp>
+#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/input_format.hpp>
+#include <tapeline/feeds/detail/input_source.hpp>
+#include <tapeline/feeds/detail/streams/capture_feed.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+class SortedFiles final : public Source<Trade> {
+ public:
+  SortedFiles(std::span<FeedInput* const> inputs, const TradeSchema& schema,
+              std::chrono::nanoseconds gap_wait, SortSpace::Limits limits, Workers& workers)
+      : space_(std::move(limits), workers) {
+    std::vector<Capture> captures;
+    for (FeedInput* const input : inputs) {
+      const InputFormat format = open_bytes(*input);
+      if (format.kind == InputFormat::Kind::capture) {
+        captures.push_back({input, &bytes_.back()});
+      } else if (format.file == nullptr || input->options.own_protocol != nullptr) {
+        throw FeedError(input->name +
+                        ": byte 0: this is not a capture, or a binary file of a built-in feed. "
+                        "Make a .tape of a text table with `tapeline merge`.");
+      } else if (inputs.size() > 1) {
+        throw FeedError(input->name +
+                        ": only captures are read together. Make it a source of its own.");
+      } else {
+        reader_ = format.file->open({input, &bytes_.back(), &schema});
+      }
+    }
+    if (!reader_) {
+      auto feed = std::make_unique<CaptureFeed>(captures, schema, gap_wait);
+      captures_ = feed.get();
+      reader_ = std::move(feed);
+    }
+    sorter_ = make_sorter(*reader_, schema.key, SortPlan::whole, space_);
+    if (captures_ != nullptr) {
+      sorter_ = with_ties_by_stream(std::move(sorter_), *captures_, schema);
+    }
+    source_ = std::make_unique<InputSource<Trade>>(
+        std::vector{InputSource<Trade>::Part{0, reader_.get(), sorter_.get()}});
+  }
+
+  Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
+    const Step step = source_->poll(now, output);
+    if (step.done && captures_ != nullptr) {
+      captures_->require_a_feed();
+    }
+    return step;
+  }
+
+ private:
+  InputFormat open_bytes(const FeedInput& input) {
+    std::unique_ptr<ByteStream> file = open_file(input.name, Hold::open);
+    if (file->descriptor() >= 0) {
+      throw FeedError(input.name + ": this is a pipe or a device. Give a file.");
+    }
+    auto stream = std::make_unique<PeekedStream>(
+        decompressed(std::move(file), input.name, pool_.block_size() / 2),
+        FileFormat::longest_head);
+    for (;; stream->peek()) {
+      if (const std::optional<InputFormat> format =
+              recognise(input, stream->head(), stream->ended())) {
+        bytes_.emplace_back(std::move(stream), pool_);
+        return *format;
+      }
+    }
+  }
+
+  BlockPool pool_{BlockPool::default_block_size};
+  std::deque<ByteWindow> bytes_;
+  SortSpace space_;
+  std::unique_ptr<InputReader<Trade>> reader_;
+  const CaptureFeed* captures_ = nullptr;
+  std::unique_ptr<Sorter<Trade>> sorter_;
+  std::unique_ptr<Source<Trade>> source_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source<Trade>> open_sorted_files(std::span<FeedInput* const> inputs,
+                                                 const TradeSchema& schema,
+                                                 std::chrono::nanoseconds gap_wait,
+                                                 SortSpace::Limits limits, Workers& workers) {
+  return std::make_unique<SortedFiles>(inputs, schema, gap_wait, std::move(limits), workers);
+}
+
+}  // namespace tapeline::feeds

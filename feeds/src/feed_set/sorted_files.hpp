@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <span>
+
+#include <tapeline/core/operator.hpp>
+#include <tapeline/feeds/detail/feed_input.hpp>
+#include <tapeline/feeds/detail/sorter/sort_space.hpp>
+#include <tapeline/feeds/detail/trades/trade_schema.hpp>
+
+namespace tapeline::feeds {
+
+/// The trades of one binary file, or of some captures, in exact order. Each input's name is its
+/// path. The inputs, the schema and the workers must outlive its run. Throws FeedError.
+[[nodiscard]] std::unique_ptr<Source<Trade>> open_sorted_files(std::span<FeedInput* const> inputs,
+                                                               const TradeSchema& schema,
+                                                               std::chrono::nanoseconds gap_wait,
+                                                               SortSpace::Limits limits,
+                                                               Workers& workers);
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,2 @@
+tapeline_test(feed_set_test SOURCES feed_set_test.cpp
+  LIBRARIES tapeline::feeds tapeline::market tapeline::pinning)

@@ -1,0 +1,237 @@
+#include <atomic>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include <tapeline/feeds/detail/live/udp_socket.hpp>
+#include <tapeline/feeds/feed_set.hpp>
+#include <tapeline/market/generate.hpp>
+#include <tapeline/pinning/graph.hpp>
+
+#include "feeds/capture/capture_builder.hpp"
+#include "feeds/scratch_directory.hpp"
+#include "market/read_back.hpp"
+
+namespace tapeline::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::ThrowsMessage;
+
+class Keeper final : public Sink<Trade> {
+ public:
+  explicit Keeper(std::vector<Trade>& trades) : trades_(&trades) {}
+
+  std::size_t push(std::span<const Item<Trade>> batch) override {
+    for (const Item<Trade>& item : batch) {
+      trades_->push_back(item.value);
+    }
+    return batch.size();
+  }
+
+ private:
+  std::vector<Trade>* trades_;
+};
+
+// 'X', an 8-byte time and a symbol. 'Q' and a time is a quote, and 'N' is not to be printed.
+class ToyDecoder final : public FeedDecoder {
+ public:
+  void decode(const FeedMessage& message) override {
+    const std::string_view bytes = message.bytes();
+    if (bytes == "N") {
+      message.filter();
+    } else if (bytes.size() < 9) {
+      message.reject("It has no time.");
+    } else if (const auto time = feeds::wire::big<std::int64_t>(bytes, 1); bytes[0] == 'Q') {
+      message.advance(time);
+    } else {
+      message.emit({.ts_event = time,
+                    .instrument = message.instrument("TOY", bytes.substr(9)),
+                    .conditions = message.conditions(has_missed_ ? "missed" : "")});
+    }
+  }
+  void on_gap() override { has_missed_ = true; }
+
+ private:
+  bool has_missed_ = false;
+};
+
+std::string toy_trade(std::uint64_t time, const std::string& symbol) {
+  return "X" + integer(time, 8) + symbol;
+}
+
+std::string mold(std::uint64_t sequence, const std::vector<std::string>& messages) {
+  std::string bytes = "TOYSESSION" + integer(sequence, 8) + integer(messages.size(), 2);
+  for (const std::string& message : messages) {
+    bytes += integer(message.size(), 2) + message;
+  }
+  return bytes;
+}
+
+// '#', a 4-byte sequence number and one message.
+std::string_view split_toy(std::string_view datagram, Frame& frame) {
+  if (datagram.size() < 6 || datagram[0] != '#') {
+    return "it does not begin with #";
+  }
+  frame.sequence = feeds::wire::big<std::uint32_t>(datagram, 1);
+  frame.messages = {datagram.substr(5)};
+  return {};
+}
+
+DecodeOptions toy(SplitFrame split = split_mold_udp64) {
+  return {.protocol = FeedProtocol{"Toy", [] { return std::make_unique<ToyDecoder>(); }, split}};
+}
+
+class FeedSets : public ::testing::Test {
+ protected:
+  void add(std::unique_ptr<Source<Trade>> source) {
+    ports.push_back(graph.source("in_" + std::to_string(ports.size()), std::move(source)));
+  }
+  Ledger run(const RunOptions& options = {}) {
+    graph.sink("out", std::make_unique<Keeper>(trades),
+               graph.merge<&Trade::ts_event>("tape", {}, ports));
+    return graph.run(options).ledger;
+  }
+  /// What was sent before is drained, since the run is asked to stop from the start.
+  Ledger run_live() {
+    const std::atomic<bool> stop = true;
+    return run({.stop = &stop, .clock = utc_now});
+  }
+  void send(std::size_t line, const std::string& datagram) const {
+    feeds::UdpSocket socket({feeds::resolve_address("line", set.addresses().at(line))});
+    socket.prepare_to_send(0);
+    socket.send(datagram);
+  }
+  [[nodiscard]] std::vector<std::string> tape() const {
+    std::vector<std::string> lines;
+    lines.reserve(trades.size());
+    for (const Trade& trade : trades) {
+      lines.push_back(std::string(set.names().instrument(trade.instrument).symbol) + " at " +
+                      std::to_string(trade.ts_event) + " seq " + std::to_string(trade.seq) +
+                      (trade.has(TradeFlag::gap) ? " gap " : "") +
+                      std::string(set.names().conditions(trade.conditions)));
+    }
+    return lines;
+  }
+
+  ScratchDirectory scratch;
+  std::vector<Trade> trades;
+  FeedSet set;
+  Graph graph;
+  std::vector<Stream<Trade>> ports;
+};
+
+TEST_F(FeedSets, TheBuiltInFeedsGiveTheMarketsOwnTapeThoughEachLineLosesPackets) {
+  market::generate({.events = 20'000, .loss = 0.02, .recoverable_loss = true}, scratch.path());
+  add(set.read({scratch.path("nyse.pcap")}, {}, {.memory = 64 << 10}));
+  add(set.read({scratch.path("psx.pcap")}, {.feed = "itch", .venue = "XPSX"}));
+  add(set.read({scratch.path("phlx.pcap")}));
+  EXPECT_TRUE(run().balanced());
+
+  EXPECT_THAT(set.losses(), IsEmpty());
+  const std::vector<TapeRow> truth = rows_of(scratch.read("truth.csv"));
+  ASSERT_GT(truth.size(), 500U);
+  ASSERT_EQ(trades.size(), truth.size());
+  for (std::size_t row = 0; row < truth.size(); ++row) {
+    const Instrument& instrument = set.names().instrument(trades[row].instrument);
+    ASSERT_EQ(std::to_string(trades[row].ts_event), truth[row].ts_event) << row;
+    ASSERT_EQ(std::to_string(trades[row].seq), truth[row].seq) << row;
+    ASSERT_EQ(instrument.venue, truth[row].venue) << row;
+    ASSERT_EQ(instrument.symbol, truth[row].symbol) << row;
+    ASSERT_FALSE(trades[row].has(TradeFlag::late)) << row;
+  }
+}
+
+TEST_F(FeedSets, ADayFileThatIsCutOffIsALoss) {
+  market::generate({.events = 5000, .venues = {market::Venue::psx}}, scratch.path());
+  const std::string day = scratch.read("03092026.PSX_ITCH_50");
+  scratch.write("cut", day.substr(0, day.size() - 3));
+  add(set.read({scratch.path("cut")}, {.venue = "XPSX", .date = 2026y / 3 / 9}));
+  run();
+  const std::vector<TapeRow> truth = rows_of(scratch.read("truth.csv"));
+  ASSERT_EQ(trades.size(), truth.size());
+  EXPECT_EQ(std::to_string(trades.back().ts_event), truth.back().ts_event);
+  EXPECT_THAT(set.losses(), ElementsAre(HasSubstr("cut: byte")));
+}
+
+TEST_F(FeedSets, AnOwnProtocolHasItsLinesJoinedAndItsGapsAndRefusalsAccountedFor) {
+  const Destination line_b{.port = 26478};
+  const std::string first = mold(1, {toy_trade(20, "B"), toy_trade(10, "A")});
+  const std::string last = mold(8, {"N", "?", toy_trade(50, "E")});
+  scratch.write("a.pcap", PcapWriter{}.file({{100, udp_frame(first)}, {300, udp_frame(last)}}));
+  scratch.write("b.pcap",
+                PcapWriter{}.file({{101, udp_frame(first, line_b)},
+                                   {200, udp_frame(mold(3, {toy_trade(30, "C")}), line_b)},
+                                   {301, udp_frame(last, line_b)}}));
+  add(set.read({scratch.path("a.pcap"), scratch.path("b.pcap")}, toy()));
+
+  EXPECT_EQ(run(), (Ledger{.in = 6, .out = 4, .filtered = 1, .rejected = 1}));
+  EXPECT_THAT(tape(), ElementsAre("A at 10 seq 2", "B at 20 seq 1", "C at 30 seq 3",
+                                  "E at 50 seq 10 gap missed"));
+  EXPECT_EQ(trades.at(2).ts_recv, 200);
+  EXPECT_THAT(set.losses(),
+              ::testing::UnorderedElementsAre(HasSubstr("It has no time."), HasSubstr("4 to 7")));
+}
+
+TEST_F(FeedSets, AnOwnTransportIsReadFromACapture) {
+  scratch.write("a.pcap",
+                PcapWriter{}.file({{100, udp_frame("#" + integer(1, 4) + toy_trade(10, "A"))},
+                                   {101, udp_frame("#" + integer(1, 4) + toy_trade(10, "A"))},
+                                   {200, udp_frame("#" + integer(2, 4) + toy_trade(20, "B"))}}));
+  add(set.read({scratch.path("a.pcap")}, toy(split_toy)));
+  run();
+  EXPECT_THAT(tape(), ElementsAre("A at 10 seq 1", "B at 20 seq 2"));
+  EXPECT_THAT(set.losses(), IsEmpty());
+}
+
+TEST_F(FeedSets, OwnProtocolsAreMergedLiveFromTwoLines) {
+  add(set.listen("127.0.0.1:0", toy(), {.line_b = "127.0.0.2:0"}));
+  add(set.listen("127.0.0.1:0", toy(split_toy)));
+  const std::chrono::nanoseconds before = utc_now();
+  send(0, mold(1, {toy_trade(10, "A")}));
+  send(1, mold(1, {toy_trade(10, "A"), toy_trade(30, "C")}));
+  send(0, mold(3, {"Q" + integer(35, 8), toy_trade(40, "D")}));
+  send(2, "#" + integer(1, 4) + toy_trade(20, "B"));
+  EXPECT_EQ(run_live(), (Ledger{.in = 4, .out = 4}));
+  EXPECT_THAT(tape(),
+              ElementsAre("A at 10 seq 1", "B at 20 seq 1", "C at 30 seq 2", "D at 40 seq 4"));
+  EXPECT_GE(trades.at(0).ts_recv, before.count());
+  EXPECT_THAT(set.losses(), IsEmpty());
+}
+
+TEST_F(FeedSets, AGapThatStaysOpenLiveIsALoss) {
+  add(set.listen("127.0.0.1:0", toy()));
+  send(0, mold(1, {toy_trade(10, "A")}));
+  send(0, mold(4, {toy_trade(40, "D")}));
+  run_live();
+  EXPECT_THAT(tape(), ElementsAre("A at 10 seq 1", "D at 40 seq 4 gap missed"));
+  EXPECT_THAT(set.losses(), ElementsAre(HasSubstr("2 to 3")));
+}
+
+TEST_F(FeedSets, ListeningOnTheSteadyClockIsRefused) {
+  add(set.listen("127.0.0.1:0"));
+  EXPECT_THAT([&] { run(); }, ThrowsMessage<std::invalid_argument>(HasSubstr("RunOptions::clock")));
+}
+
+TEST_F(FeedSets, WhatCannotBeReadIsRefusedWithItsCause) {
+  scratch.write("a.csv", "time,symbol,price\n1,A,2\n");
+  const auto reading = [this](const char* name, const DecodeOptions& decoding = {}) {
+    return [this, name, decoding] { add(set.read({scratch.path(name)}, decoding)); };
+  };
+  EXPECT_THAT(reading("none"), ThrowsMessage<std::runtime_error>(HasSubstr("none: cannot open")));
+  EXPECT_THAT(reading("a.csv"), ThrowsMessage<std::runtime_error>(HasSubstr("not a capture")));
+  EXPECT_THAT(reading("a.csv", {.feed = "ITCH5"}),
+              ThrowsMessage<std::invalid_argument>(HasSubstr("pillar, itch")));
+  EXPECT_THAT(reading("a.csv", {.protocol = FeedProtocol{"Toy", {}}}),
+              ThrowsMessage<std::invalid_argument>(HasSubstr("make_decoder")));
+  EXPECT_THAT([&] { add(set.listen("127.0.0.1:0", toy(split_toy), {.recover = "127.0.0.1:9"})); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("is for MoldUDP64")));
+}
+
+}  // namespace
+}  // namespace tapeline::testing
