@@ -16,6 +16,7 @@ class SteadiedClock {
     utc_ = utc;
   }
 
+  [[nodiscard]] std::int64_t now() const noexcept { return utc_ + set_back_; }
   /// A stamp from long after the last reading was made before a step.
   [[nodiscard]] std::int64_t steady(std::int64_t stamp) const noexcept {
     constexpr std::int64_t long_after = 1'000'000'000;

@@ -8,6 +8,7 @@
 #include <sys/epoll.h>
 
 #include "live/kernel_receiver.hpp"
+#include "live/line_reader.hpp"
 #include "live/live_stream.hpp"
 #include "registry.hpp"
 
@@ -40,6 +41,7 @@ class UdpFeed final : public LiveInput {
       : input_(&input),
         by_receive_time_(schema.key == &Trade::ts_recv),
         lines_(std::move(receivers)),
+        reader_(lines_),
         replies_(std::move(recovery.replies)),
         stream_(input, schema, queue, stream_options(options, std::move(recovery.send))) {
     if (lines_.front()->buffer_size() < options.socket_buffer) {
@@ -89,7 +91,11 @@ class UdpFeed final : public LiveInput {
             .done = is_done};
   }
 
-  void wind_down() noexcept override { winds_down_ = true; }
+  void wind_down() noexcept override {
+    if (!std::exchange(winds_down_, true)) {
+      reader_.start_catching_up();
+    }
+  }
 
   [[nodiscard]] std::optional<std::int64_t> read_through() const noexcept override {
     return read_through_;
@@ -145,17 +151,11 @@ class UdpFeed final : public LiveInput {
   std::size_t read_lines(std::int64_t now) {
     std::size_t work = 0;
     for (std::size_t left = lines_.size(); left > 0 && queue.waiting().empty(); --left) {
-      turn_ = turn_ + 1 >= lines_.size() ? 0 : turn_ + 1;
-      const auto [datagrams, drained] = lines_[turn_]->receive(now);
-      for (const ReceivedDatagram& datagram : datagrams) {
-        stream_.receive(turn_, datagram);
-        line_read_through_[turn_] = datagram.time - 1;
-      }
-      line_read_through_[turn_] = drained ? now : std::min(now, line_read_through_[turn_]);
-      is_drained_[turn_] = is_drained_[turn_] || (drained && winds_down_);
-      work += datagrams.size();
+      work += reader_.take_turn(now, [this](std::size_t line, const ReceivedDatagram& datagram) {
+        stream_.receive(line, datagram);
+      });
     }
-    read_through_ = std::ranges::min(std::span(line_read_through_).first(lines_.size()));
+    read_through_ = reader_.read_through(now);
     return work;
   }
 
@@ -176,8 +176,7 @@ class UdpFeed final : public LiveInput {
     asked_to_end_ = std::min(asked_to_end_, now);
     // Stamps alone could mislead, if the clock has been set back. Only a flood leaves no choice.
     const bool is_overdue = now > after(asked_to_end_, longest_wind_down);
-    if (std::ranges::count(is_drained_, true) < std::ssize(lines_) &&
-        (!is_overdue || read_through_ < asked_to_end_)) {
+    if (!reader_.has_caught_up() && (!is_overdue || read_through_ < asked_to_end_)) {
       return false;
     }
     stream_.wind_down();
@@ -238,17 +237,15 @@ class UdpFeed final : public LiveInput {
   FeedInput* input_;
   bool by_receive_time_;
   Receivers lines_;
+  LineReader reader_;
   std::unique_ptr<DatagramReceiver> replies_;
   LiveStream stream_;
   Descriptor any_readable_;
-  std::size_t turn_ = 1;
-  std::array<std::int64_t, 2> line_read_through_{};
   std::int64_t read_through_ = 0;
   std::uint64_t decoded_ = 0;
   std::uint64_t polls_ = 0;
   std::size_t burst_ = 0;
   bool winds_down_ = false;
-  std::array<bool, 2> is_drained_{};  // Since it began to wind down.
   std::int64_t asked_to_end_ = never;
   std::array<std::uint64_t, 2> drops_{};
   std::array<Counter*, counter_names.size()> counters_{};

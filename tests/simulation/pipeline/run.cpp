@@ -41,9 +41,10 @@ class Run {
       : market_(&market), random_(&random), log_(log), host_{&random, market.calm_at} {
     outcome_.has_hold = !random.one_in(3);
     outcome_.host_clock_jumps = random.one_in(4);
-    for (int jumps = outcome_.host_clock_jumps ? 2 : 0; jumps > 0; --jumps) {
-      const auto size = random.pick({100 * microsecond, 3 * market.gap_wait, 3600 * second});
-      host_.errors[opening + random.up_to(market.calm_at - opening)] = random.pick({size, -size});
+    if (outcome_.host_clock_jumps) {
+      // Two long steps within one backlog cannot be told from a silence, so only one is long.
+      step_clock(random.pick({100 * microsecond, 3 * market.gap_wait}));
+      step_clock(random.pick({3 * market.gap_wait, 3600 * second, 3600 * second}));
     }
     for (const auto& [time, error] : host_.errors) {
       note(time, "the host's clock is out by " + std::to_string(error / microsecond));
@@ -91,6 +92,15 @@ class Run {
 
  private:
   [[nodiscard]] nanoseconds clock() const { return nanoseconds(host_.clock_at(host_.now)); }
+
+  void step_clock(std::int64_t size) {
+    const std::int64_t time = opening + random_->up_to(market_->calm_at - opening);
+    const std::int64_t step = random_->pick({size, -size});
+    auto later = host_.errors.emplace(time, host_.clock_at(time) - time).first;
+    for (; later != host_.errors.end(); ++later) {
+      later->second += step;
+    }
+  }
 
   void note(std::int64_t time, const std::string& event) const {
     if (log_ != nullptr) {
@@ -190,7 +200,10 @@ class Run {
     }
     while (const std::optional<Status> status = statuses_->pop()) {
       if (status->kind == StatusKind::gap) {
-        outcome_.venues[names_.instrument(status->instrument).input].gaps.push_back(*status);
+        const std::uint32_t venue = names_.instrument(status->instrument).input;
+        note(host_.now, "venue " + std::to_string(venue) + " gave up " +
+                            std::to_string(status->first) + " to " + std::to_string(status->last));
+        outcome_.venues[venue].gaps.push_back(*status);
       }
     }
   }
