@@ -29,7 +29,7 @@ std::optional<double> parse_speed(std::string_view flag, std::string_view text) 
 
 void add_output_flags(const Flags& flags, MergeCommand& command) {
   job::MergeJob& job = command.job;
-  flags.repeated("-o,--output", "FILE",
+  flags.repeated("-o,--output", "OUTPUT",
                  ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; .sqlite; "
                  "shm://NAME; nats://HOST:PORT/SUBJECT; udp://HOST:PORT; or null:. It takes "
                  ",spreadsheet=true ,format= ,table= ,append=true and ,on_full=drop, and may "

@@ -25,7 +25,7 @@ struct ByInstrument {
   [[nodiscard]] const Instrument& of(std::uint32_t number) const noexcept {
     return (*list)[number];
   }
-  [[nodiscard]] static const Instrument& of(const Instrument& itself) noexcept { return itself; }
+  [[nodiscard]] static Instrument of(const Instrument& itself) noexcept { return itself; }
 
   std::size_t operator()(const auto& one) const noexcept {
     const Instrument& key = of(one);

@@ -2,6 +2,7 @@
 
 #include "workers.hpp"
 
+#include <system_error>
 #include <utility>
 
 #include <pthread.h>
@@ -47,7 +48,15 @@ Workers::Workers(std::vector<Worker> workers, const Topology& topology, const Ru
   threads_.reserve(workers_.size());
   try {
     for (Worker& worker : workers_) {
-      threads_.emplace_back([this, &worker] { work(worker); });
+      try {
+        threads_.emplace_back([this, &worker] { work(worker); });
+      } catch (const std::system_error& error) {
+        throw std::system_error(
+            error.code(),
+            "cannot start thread " + std::to_string(threads_.size() + 1) + " of " +
+                std::to_string(workers_.size()) +
+                ". Use fewer outputs or channels, or raise the limits on memory and processes");
+      }
     }
   } catch (...) {
     record_current_exception();

@@ -16,7 +16,7 @@ using ::testing::HasSubstr;
 
 TEST(Symbols, EverySpellingOfAShareBecomesNasdaqs) {
   const std::vector<std::vector<std::string>> shares{{"BAC-D", "BAC PRD", "BACpD"},
-                                                     {"BRK.B", "BRK B", "BRK/B"},
+                                                     {"BRK.B", "BRK B", "BRK/B", "BRK\u00a0B"},
                                                      {"ZZ-", "ZZ PR", "ZZp"},
                                                      {"ZZ+", "ZZ WS", "ZZ/WS", "ZZ.WS"},
                                                      {"ZZ+A", "ZZ WSA", "ZZ/WS/A"},

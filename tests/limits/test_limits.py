@@ -9,7 +9,6 @@ import tempfile
 import unittest
 from pathlib import Path
 
-CAPPED = ["prlimit", f"--data={1 << 30}", os.environ["TAPELINE"]]
 HEADER = b"time,symbol,price\n"
 PCAP = struct.pack("<IHHiIII", 0xA1B23C4D, 2, 4, 0, 0, 0, 1)
 JOB = """
@@ -59,6 +58,8 @@ def capture_of_streams(count):
 
 
 class Limits(unittest.TestCase):
+    memory = 1 << 30
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -68,7 +69,7 @@ class Limits(unittest.TestCase):
     def attempt(self, arguments, chunks):
         with (self.folder / "err").open("w+") as err:
             process = subprocess.Popen(
-                [*CAPPED, *arguments],
+                ["prlimit", f"--data={self.memory}", os.environ["TAPELINE"], *arguments],
                 cwd=self.folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
@@ -102,6 +103,7 @@ class Limits(unittest.TestCase):
 
         self.takes("merge", "-", given=table(16384))
         self.refuses("line 1: .*16385 columns", "merge", "-", given=table(16385))
+        self.refuses("16385 columns", "merge", "-,columns=t" + ":c" * 16384, status=2)
 
     def test_a_packet_may_have_256_kibibytes(self):
         def capture(size):
@@ -165,6 +167,28 @@ class Limits(unittest.TestCase):
         (self.folder / "job.toml").write_text(JOB.format(width=1025))
         self.refuses("line 3: .*1024", "run", "job.toml", status=2)
 
+    def test_a_job_may_have_1024_operators_and_keys_of_16_parts(self):
+        def job(filters):
+            yield b"[operator]\nf0 = { kind = 'source', from = 'one.csv' }\n"
+            keep = b"f%d = { kind = 'filter', inputs = ['f%d'], where = 'price > 0.5' }\n"
+            yield from (keep % (number + 1, number) for number in range(filters))
+            yield b"out = { kind = 'sink', inputs = ['f%d'], to = 'null:' }\n" % filters
+
+        self.takes("run", "-", given=job(1022))
+        self.refuses("line 1026: .*1024 operators", "run", "-", given=job(1023), status=2)
+        dots = b"." * 50
+        harmless = b"# it's%s\na = \"\\\"%s\"\nb = '''\n%s''''\n" % (dots, dots, dots)
+        for part in b".a", b'."a"', b" . 'a'":
+            deep = [harmless, b"[a", part * 100_000, b"]"]
+            self.refuses("line 5: .*16 parts", "plan", "-", given=deep, status=2)
+
+    def test_there_may_be_65536_different_conditions(self):
+        rows = [
+            b"time,symbol,price,conditions\n",
+            *(b"1600000000,A,1,%d\n" % n for n in range(1 << 16)),
+        ]
+        self.refuses("line 65537: .*conditions", "merge", "-", "--as", "trades", given=rows)
+
     def test_an_expression_may_be_64_deep_and_have_256_operators(self):
         where = ("merge", "one.csv", "--as", "trades", "--where")
         self.takes(*where, "(" * 63 + "price > 0" + ")" * 63)
@@ -181,3 +205,17 @@ class Limits(unittest.TestCase):
         self.takes("merge", "-", given=frame(27))
         self.refuses("standard input: .*window", "merge", "-", given=frame(31))
         self.refuses("standard input: .*window", "merge", "-", given=frame(41))
+
+    def test_a_job_may_reject_more_than_fits_in_memory(self):
+        self.memory = 200 << 20
+        with (self.folder / "bad.csv").open("wb") as file:
+            file.write(HEADER + b"1600000000,IBM,1\n" * 200)
+            file.writelines(b"1600000000,%s,x%d\n" % (b"I" * 10_000, row) for row in range(30_000))
+        (self.folder / "job.toml").write_text("""[operator]
+            bad = { kind = "source", from = "bad.csv" }
+            out = { kind = "sink", inputs = ["bad"], to = "null:" }
+            log = { kind = "sink", inputs = ["bad.errors"], to = "log.csv" }""")
+        self.takes("run", "job.toml", "--memory", "16MiB")
+        with (self.folder / "log.csv").open() as log:
+            lines = [int(line.split(",")[1]) for line in itertools.islice(log, 1, None)]
+        self.assertEqual(lines, list(range(202, 30_202)))

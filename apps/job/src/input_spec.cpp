@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <tapeline/feeds/detail/bytes/byte_stream.hpp>
+#include <tapeline/feeds/detail/text/header.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 #include "live/live_spec.hpp"
@@ -120,8 +121,14 @@ constexpr std::array<Option, 20> options{{
        input.table.mark = parse_choice<DecimalMark>(
            flag, text, {{"point", DecimalMark::point}, {"comma", DecimalMark::comma}});
      }},
-    {"columns", [](InputSpec& input, Text flag,
-                   Text text) { input.table.columns = parse_list(flag, text, ':'); }},
+    {"columns",
+     [](InputSpec& input, Text flag, Text text) {
+       input.table.columns = parse_list(flag, text, ':');
+       if (input.table.columns.size() > feeds::Header::most_columns) {
+         throw UsageError(fmt::format("{}: it names {} columns, and the most is {}.", flag,
+                                      input.table.columns.size(), feeds::Header::most_columns));
+       }
+     }},
     {"header", [](InputSpec& input, Text flag,
                   Text text) { input.table.header_line = parse_count(flag, text); }},
     {"separator", [](InputSpec& input, Text flag,

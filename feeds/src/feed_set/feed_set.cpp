@@ -51,13 +51,14 @@ feeds::FeedOptions options_of(const std::string& input, const DecodeOptions& dec
 
 feeds::UdpFeedOptions udp_options_of(const std::string& address, const DecodeOptions& decoding,
                                      const ListenOptions& options) {
-  feeds::UdpFeedOptions udp{.lines = {{feeds::resolve_address(address, address), options.iface}},
-                            .from_first = options.from_first,
-                            .socket_buffer = options.socket_buffer,
-                            .gap_wait = decoding.gap_wait};
+  feeds::UdpFeedOptions udp{
+      .lines = {{feeds::resolve_address(address, address), options.interface}},
+      .from_first = options.from_first,
+      .socket_buffer = options.socket_buffer,
+      .gap_wait = decoding.gap_wait};
   if (!options.line_b.empty()) {
     udp.lines.push_back({feeds::resolve_address("line_b", options.line_b),
-                         options.iface_b.empty() ? options.iface : options.iface_b});
+                         options.interface_b.empty() ? options.interface : options.interface_b});
   }
   if (!options.recover.empty()) {
     udp.recover = feeds::resolve_address("recover", options.recover);
@@ -67,12 +68,41 @@ feeds::UdpFeedOptions udp_options_of(const std::string& address, const DecodeOpt
   return udp;
 }
 
+struct Reading {
+  std::string input;
+  const feeds::OwnProtocol* protocol = nullptr;
+  bool has_ended = false;
+};
+
+/// Notes whether a source came to its own end.
+class Watched final : public Source<Trade> {
+ public:
+  Watched(std::unique_ptr<Source<Trade>> source, Reading& reading) noexcept
+      : source_(std::move(source)), reading_(&reading) {}
+
+  void open(const Context& context) override { source_->open(context); }
+  bool wind_down() override { return source_->wind_down(); }
+  Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
+    const Step step = source_->poll(now, output);
+    if (step.done) {
+      reading_->has_ended = true;
+    }
+    return step;
+  }
+
+ private:
+  std::unique_ptr<Source<Trade>> source_;
+  Reading* reading_;
+};
+
 /// Owns its sockets. On another clock its gaps would wait for ever, or not at all.
 class Listener final : public Source<Trade> {
  public:
-  Listener(std::unique_ptr<feeds::LiveInput> input, std::chrono::nanoseconds window)
+  Listener(std::unique_ptr<feeds::LiveInput> input, const ListenOptions& options)
       : input_(std::move(input)),
-        source_(feeds::make_live_source(*input_, {.has_hold = true, .window = window.count()})) {}
+        source_(feeds::make_live_source(
+            *input_,
+            {.has_hold = true, .advances = options.marks, .window = options.reorder.count()})) {}
 
   void open(const Context& context) override { source_->open(context); }
   bool wind_down() override { return source_->wind_down(); }
@@ -101,6 +131,14 @@ struct FeedSet::State {
   std::deque<feeds::OwnProtocol> protocols;
   std::deque<feeds::FeedInput> inputs;
   std::vector<std::string> addresses;
+  std::deque<Reading> readings;
+
+  std::unique_ptr<Source<Trade>> watch(const feeds::FeedInput& input,
+                                       std::unique_ptr<Source<Trade>> source) {
+    const auto* const protocol = static_cast<const feeds::OwnProtocol*>(input.options.own_protocol);
+    return std::make_unique<Watched>(std::move(source),
+                                     readings.emplace_back(Reading{input.name, protocol}));
+  }
 
   feeds::FeedOptions adopt(const std::string& input, const DecodeOptions& decoding) {
     feeds::FeedOptions options = options_of(input, decoding);
@@ -115,15 +153,15 @@ struct FeedSet::State {
         feeds::FeedInput{name, static_cast<std::uint32_t>(inputs.size()), options});
   }
 
-  [[nodiscard]] std::vector<std::string> findings(
-      std::vector<std::string> (feeds::Findings::*kind)() const) const {
-    std::vector<std::string> sentences;
+  [[nodiscard]] std::vector<Finding> findings(std::vector<std::string> (feeds::Findings::*kind)()
+                                                  const) const {
+    std::vector<Finding> found;
     for (const feeds::FeedInput& input : inputs) {
       for (const std::string& sentence : (input.findings.*kind)()) {
-        sentences.push_back(input.name + ": " + sentence);
+        found.push_back({input.name, sentence});
       }
     }
-    return sentences;
+    return found;
   }
 };
 
@@ -135,7 +173,15 @@ std::unique_ptr<Source<Trade>> FeedSet::read(const std::vector<std::string>& pat
                                              const DecodeOptions& decoding,
                                              const ReadOptions& options) {
   require(!paths.empty(), "FeedSet::read", "give at least one path.");
-  const feeds::FeedOptions shared = state_->adopt(paths.front(), decoding);
+  require(options.line_b.empty() || !options.stream.empty(), paths.front(),
+          "line_b needs line A's address in `stream`.");
+  feeds::FeedOptions shared = state_->adopt(paths.front(), decoding);
+  if (!options.stream.empty()) {
+    shared.stream = feeds::resolve_address("stream", options.stream);
+  }
+  if (!options.line_b.empty()) {
+    shared.line_b = feeds::resolve_address("line_b", options.line_b);
+  }
   std::vector<feeds::FeedInput*> inputs;
   inputs.reserve(paths.size());
   for (const std::string& path : paths) {
@@ -144,9 +190,10 @@ std::unique_ptr<Source<Trade>> FeedSet::read(const std::vector<std::string>& pat
   const std::filesystem::path directory = options.temp_dir.empty()
                                               ? std::filesystem::temp_directory_path()
                                               : std::filesystem::path(options.temp_dir);
-  return feeds::open_sorted_files(inputs, state_->schema, decoding.gap_wait,
-                                  {.memory = options.memory, .directory = directory},
-                                  state_->workers);
+  return state_->watch(*inputs.front(),
+                       feeds::open_sorted_files(inputs, state_->schema, decoding.gap_wait,
+                                                {.memory = options.memory, .directory = directory},
+                                                state_->workers));
 }
 
 std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
@@ -156,8 +203,7 @@ std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
   const feeds::UdpFeedOptions udp = udp_options_of(address, decoding, options);
   require(!feed.feed || feeds::is_sent_over_udp(*feed.feed), address,
           "that feed is a kind of file.");
-  const bool is_mold = decoding.protocol ? decoding.protocol->split == split_mold_udp64
-                                         : !feed.feed || feeds::can_be_recovered(*feed.feed);
+  const bool is_mold = !feed.feed || feeds::can_be_recovered(*feed.feed);
   require(is_mold || !udp.recover, address, "`recover` is for MoldUDP64. Give line_b instead.");
   std::vector<std::unique_ptr<feeds::DatagramReceiver>> receivers;
   receivers.reserve(udp.lines.size());
@@ -168,20 +214,32 @@ std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
     state_->addresses.push_back(receiver->address().text());
   }
   feeds::FeedInput& input = state_->add(receivers.front()->address().text(), feed);
-  return std::make_unique<Listener>(
-      feeds::open_udp_feed(input, state_->schema, udp, std::move(receivers)), options.reorder);
+  return state_->watch(
+      input, std::make_unique<Listener>(
+                 feeds::open_udp_feed(input, state_->schema, udp, std::move(receivers)), options));
 }
 
 const std::vector<std::string>& FeedSet::addresses() const noexcept { return state_->addresses; }
 
 const NameTable& FeedSet::names() const noexcept { return state_->names; }
 
-std::vector<std::string> FeedSet::losses() const {
-  return state_->findings(&feeds::Findings::losses);
+std::vector<Finding> FeedSet::losses() const {
+  std::vector<Finding> found = state_->findings(&feeds::Findings::losses);
+  for (const Reading& reading : state_->readings) {
+    if (reading.protocol != nullptr && reading.protocol->has_met_zero()) {
+      found.push_back(
+          {reading.input,
+           "messages numbered 0 were not read. Add 1 in `split`, or set `numbered` to false."});
+    }
+    if (!reading.has_ended) {
+      found.push_back({reading.input,
+                       "the run ended before all its trades had been given, so the last of the "
+                       "tape may have holes."});
+    }
+  }
+  return found;
 }
 
-std::vector<std::string> FeedSet::notes() const {
-  return state_->findings(&feeds::Findings::notes);
-}
+std::vector<Finding> FeedSet::notes() const { return state_->findings(&feeds::Findings::notes); }
 
 }  // namespace tapeline

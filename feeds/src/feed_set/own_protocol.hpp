@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include <tapeline/feeds/detail/protocols/protocol.hpp>
 
 namespace tapeline::feeds {
@@ -13,11 +15,18 @@ class OwnProtocol : public Protocol {
   OwnProtocol& operator=(const OwnProtocol&) = delete;
   ~OwnProtocol() = default;
 
+  /// Whether it has refused messages numbered 0, which no gap would show to be missing.
+  [[nodiscard]] bool has_met_zero() const noexcept { return has_met_zero_; }
+
  private:
   static std::unique_ptr<Decoder> adapt_decoder(TradeOutlet& outlet);
 
+  std::string_view split(std::string_view datagram, Frame& frame);
+
   FeedProtocol users_;
+  decltype(Transport::split)::Callable split_;
   Transport transport_;
+  std::atomic<bool> has_met_zero_ = false;
 };
 
 }  // namespace tapeline::feeds

@@ -20,8 +20,10 @@ class SortedFiles final : public Source<Trade> {
       : space_(std::move(limits), workers) {
     std::vector<Capture> captures;
     for (FeedInput* const input : inputs) {
-      const InputFormat format = open_bytes(*input);
-      if (format.kind == InputFormat::Kind::capture) {
+      const auto [format, is_empty] = open_bytes(*input);
+      if (is_empty) {
+        input->findings.note("the input is empty.");
+      } else if (format.kind == InputFormat::Kind::capture) {
         captures.push_back({input, &bytes_.back()});
       } else if (format.file == nullptr || input->options.own_protocol != nullptr) {
         throw FeedError(input->name +
@@ -33,6 +35,9 @@ class SortedFiles final : public Source<Trade> {
       } else {
         reader_ = format.file->open({input, &bytes_.back(), &schema});
       }
+    }
+    if (!reader_ && captures.empty()) {
+      return;
     }
     if (!reader_) {
       auto feed = std::make_unique<CaptureFeed>(captures, schema, gap_wait);
@@ -48,7 +53,7 @@ class SortedFiles final : public Source<Trade> {
   }
 
   Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
-    const Step step = source_->poll(now, output);
+    const Step step = source_ ? source_->poll(now, output) : Step{.done = true};
     if (step.done && captures_ != nullptr) {
       captures_->require_a_feed();
     }
@@ -56,7 +61,8 @@ class SortedFiles final : public Source<Trade> {
   }
 
  private:
-  InputFormat open_bytes(const FeedInput& input) {
+  /// Returns its format, and whether it is empty.
+  std::pair<InputFormat, bool> open_bytes(const FeedInput& input) {
     std::unique_ptr<ByteStream> file = open_file(input.name, Hold::open);
     if (file->descriptor() >= 0) {
       throw FeedError(input.name + ": this is a pipe or a device. Give a file.");
@@ -67,8 +73,9 @@ class SortedFiles final : public Source<Trade> {
     for (;; stream->peek()) {
       if (const std::optional<InputFormat> format =
               recognise(input, stream->head(), stream->ended())) {
+        const bool is_empty = stream->head().empty() && !stream->cut_off_at();
         bytes_.emplace_back(std::move(stream), pool_);
-        return *format;
+        return {*format, is_empty};
       }
     }
   }

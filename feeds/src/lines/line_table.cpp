@@ -95,7 +95,7 @@ const Transport* LineTable::recognise(const LineDatagram& datagram, Frame& frame
       return transport;
     }
     const bool is_unmistakable = frame.session != Frame::Session{};
-    otherwise.fault = feed || own != nullptr || is_unmistakable ? fault : otherwise.fault;
+    otherwise.fault = feed || is_unmistakable ? fault : otherwise.fault;
     otherwise.may_hold_trades |= is_unmistakable;
   }
   return nullptr;

@@ -1,5 +1,6 @@
 target_sources(tapeline_feeds PRIVATE
   as_rows.cpp
+  bad_records.cpp
   byte_sink.cpp
   database_output.cpp
   digest.cpp

@@ -6,32 +6,12 @@
 #include <tapeline/feeds/detail/sinks/reject_log.hpp>
 
 #include "sinks/numerals.hpp"
+#include "sinks/row_maker.hpp"
 #include "sinks/spelling.hpp"
 #include "sinks/trade_line.hpp"
 
 namespace tapeline::feeds {
 namespace {
-
-class RowMaker {
- public:
-  [[nodiscard]] Row row_of(std::string_view text, std::int64_t key = 0) {
-    if (lease_.capacity() - used_ <= text.size()) {
-      lease_ = BlockLease(pool_, text.size() + 1);
-      used_ = 0;
-    }
-    char* const bytes = lease_.data() + used_;
-    used_ += text.copy(bytes, text.size());
-    return {.key = key,
-            .bytes = bytes,
-            .size = static_cast<std::uint32_t>(text.size()),
-            .block = lease_.lend()};
-  }
-
- private:
-  BlockPool pool_;
-  BlockLease lease_;
-  std::size_t used_ = 0;
-};
 
 /// `Make` gives the Row for a record, from a RowMaker.
 template <class In, class Make>
@@ -112,43 +92,5 @@ std::unique_ptr<Operator<Rejected<Row>, Row>> make_rejected_rows(std::vector<std
         return made;
       });
 }
-
-class BadRecords::Reader final : public Source<Row> {
- public:
-  explicit Reader(BadRecords& records) noexcept : records_(&records) {}
-
-  Step poll(std::chrono::nanoseconds /*now*/, Output<Row>& output) override {
-    if (next_ == lines_.size()) {
-      const std::scoped_lock lock(records_->mutex_);
-      lines_ = std::exchange(records_->lines_, {});
-      next_ = 0;
-      closed_ = records_->closed_;
-    }
-    for (std::size_t room = output.room(); room > 0 && next_ < lines_.size(); --room) {
-      output.emit(maker_.row_of(lines_[next_++]));
-    }
-    return {.done = closed_ && next_ == lines_.size()};
-  }
-
- private:
-  BadRecords* records_;
-  std::vector<std::string> lines_;
-  std::size_t next_ = 0;
-  bool closed_ = false;
-  RowMaker maker_;
-};
-
-void BadRecords::add(std::uint32_t input, std::uint64_t line, std::string_view reason,
-                     std::string_view record) {
-  const std::scoped_lock lock(mutex_);
-  lines_.push_back(reject_line(inputs_.at(input), line, reason, record));
-}
-
-void BadRecords::close() {
-  const std::scoped_lock lock(mutex_);
-  closed_ = true;
-}
-
-std::unique_ptr<Source<Row>> BadRecords::source() { return std::make_unique<Reader>(*this); }
 
 }  // namespace tapeline::feeds

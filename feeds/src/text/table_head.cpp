@@ -48,13 +48,12 @@ void refuse_unless_blank(CsvCursor& cursor) {
 }
 
 void check_names(CsvCursor& cursor) {
-  constexpr std::size_t most_columns = 16'384;  // As in a spreadsheet.
   const auto& names = cursor.record().fields();
-  if (names.size() > most_columns) {
+  if (names.size() > Header::most_columns) {
     throw line_error(cursor.name(), cursor.line(),
                      fmt::format("the header has {} columns, and the most is {}. Check that the "
                                  "lines end and that the table is not on its side.",
-                                 names.size(), most_columns));
+                                 names.size(), Header::most_columns));
   }
   // Such a column would not be known by its name, and an optional one would be left out unseen.
   const auto coloured = std::ranges::find_if(

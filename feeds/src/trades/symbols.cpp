@@ -56,9 +56,13 @@ std::optional<std::string> suffix_for(std::string_view rest) {
 }
 
 std::string in_nyse_words(std::string_view suffix) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
   std::string words;
-  for (const char letter : suffix) {
-    if (letter == 'p' || letter == 'r' || letter == 'w') {
+  for (; !suffix.empty(); suffix.remove_prefix(1)) {
+    const char letter = suffix.front();
+    if (suffix.starts_with(no_break_space)) {
+      suffix.remove_prefix(1);
+    } else if (letter == 'p' || letter == 'r' || letter == 'w') {
       words += letter == 'p' ? "PR" : std::string_view(letter == 'r' ? "RT" : "WI");
     } else if (letter != ' ' && letter != '.' && letter != '/') {
       words += letter;

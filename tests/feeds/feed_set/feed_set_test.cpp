@@ -73,18 +73,23 @@ std::string mold(std::uint64_t sequence, const std::vector<std::string>& message
   return bytes;
 }
 
-// '#', a 4-byte sequence number and one message.
+// '#', a 4-byte sequence number and one message, or '~' for an aside.
 std::string_view split_toy(std::string_view datagram, Frame& frame) {
+  if (datagram == "~") {
+    frame.kind = Frame::Kind::aside;
+    return {};
+  }
   if (datagram.size() < 6 || datagram[0] != '#') {
     return "it does not begin with #";
   }
   frame.sequence = feeds::wire::big<std::uint32_t>(datagram, 1);
-  frame.messages = {datagram.substr(5)};
+  frame.messages.push_back(datagram.substr(5));
   return {};
 }
 
-DecodeOptions toy(SplitFrame split = split_mold_udp64) {
-  return {.protocol = FeedProtocol{"Toy", [] { return std::make_unique<ToyDecoder>(); }, split}};
+DecodeOptions toy(decltype(FeedProtocol::split) split = split_mold_udp64) {
+  return {.protocol =
+              FeedProtocol{"Toy", [] { return std::make_unique<ToyDecoder>(); }, std::move(split)}};
 }
 
 class FeedSets : public ::testing::Test {
@@ -119,6 +124,23 @@ class FeedSets : public ::testing::Test {
     return lines;
   }
 
+  [[nodiscard]] std::vector<std::string> losses() const {
+    std::vector<std::string> texts;
+    for (const Finding& loss : set.losses()) {
+      texts.push_back(loss.input + ": " + loss.text);
+    }
+    return texts;
+  }
+  /// Each datagram is '#', its number and a trade of A at that time.
+  void write_numbered(const char* name, const std::vector<std::uint64_t>& numbers) const {
+    std::vector<TestPacket> packets;
+    for (const std::uint64_t number : numbers) {
+      packets.push_back({100, udp_frame("#" + integer(number, 4) + toy_trade(number, "A"))});
+      packets.push_back({100, udp_frame("~")});
+    }
+    scratch.write(name, PcapWriter{}.file(packets));
+  }
+
   ScratchDirectory scratch;
   std::vector<Trade> trades;
   FeedSet set;
@@ -133,7 +155,7 @@ TEST_F(FeedSets, TheBuiltInFeedsGiveTheMarketsOwnTapeThoughEachLineLosesPackets)
   add(set.read({scratch.path("phlx.pcap")}));
   EXPECT_TRUE(run().balanced());
 
-  EXPECT_THAT(set.losses(), IsEmpty());
+  EXPECT_THAT(losses(), IsEmpty());
   const std::vector<TapeRow> truth = rows_of(scratch.read("truth.csv"));
   ASSERT_GT(truth.size(), 500U);
   ASSERT_EQ(trades.size(), truth.size());
@@ -156,7 +178,7 @@ TEST_F(FeedSets, ADayFileThatIsCutOffIsALoss) {
   const std::vector<TapeRow> truth = rows_of(scratch.read("truth.csv"));
   ASSERT_EQ(trades.size(), truth.size());
   EXPECT_EQ(std::to_string(trades.back().ts_event), truth.back().ts_event);
-  EXPECT_THAT(set.losses(), ElementsAre(HasSubstr("cut: byte")));
+  EXPECT_THAT(losses(), ElementsAre(HasSubstr("cut: byte")));
 }
 
 TEST_F(FeedSets, AnOwnProtocolHasItsLinesJoinedAndItsGapsAndRefusalsAccountedFor) {
@@ -174,19 +196,62 @@ TEST_F(FeedSets, AnOwnProtocolHasItsLinesJoinedAndItsGapsAndRefusalsAccountedFor
   EXPECT_THAT(tape(), ElementsAre("A at 10 seq 2", "B at 20 seq 1", "C at 30 seq 3",
                                   "E at 50 seq 10 gap missed"));
   EXPECT_EQ(trades.at(2).ts_recv, 200);
-  EXPECT_THAT(set.losses(),
+  EXPECT_THAT(losses(),
               ::testing::UnorderedElementsAre(HasSubstr("It has no time."), HasSubstr("4 to 7")));
 }
 
-TEST_F(FeedSets, AnOwnTransportIsReadFromACapture) {
-  scratch.write("a.pcap",
-                PcapWriter{}.file({{100, udp_frame("#" + integer(1, 4) + toy_trade(10, "A"))},
-                                   {101, udp_frame("#" + integer(1, 4) + toy_trade(10, "A"))},
-                                   {200, udp_frame("#" + integer(2, 4) + toy_trade(20, "B"))}}));
-  add(set.read({scratch.path("a.pcap")}, toy(split_toy)));
+TEST_F(FeedSets, AnOwnTransportIsGivenAFreshFrameEachTimeAndAnEmptyFileIsOnlyNoted) {
+  write_numbered("a.pcap", {1, 1, 2, 3});
+  scratch.write("empty.pcap", "");
+  add(set.read({scratch.path("a.pcap"), scratch.path("empty.pcap")}, toy(split_toy)));
+  add(set.read({scratch.path("empty.pcap")}));
   run();
-  EXPECT_THAT(tape(), ElementsAre("A at 10 seq 1", "B at 20 seq 2"));
-  EXPECT_THAT(set.losses(), IsEmpty());
+  EXPECT_THAT(tape(), ElementsAre("A at 1 seq 1", "A at 2 seq 2", "A at 3 seq 3"));
+  EXPECT_THAT(losses(), IsEmpty());
+  EXPECT_THAT(set.notes(),
+              ::testing::Contains(::testing::Field(&Finding::text, HasSubstr("empty"))));
+}
+
+TEST_F(FeedSets, AMessageNumberedZeroIsALossUnlessTheProtocolHasNoNumbers) {
+  write_numbered("a.pcap", {0, 3, 4});
+  DecodeOptions unnumbered = toy(split_toy);
+  unnumbered.protocol->numbered = false;
+  add(set.read({scratch.path("a.pcap")}, unnumbered));
+  write_numbered("b.pcap", {0, 1});
+  add(set.read({scratch.path("b.pcap")}, toy(split_toy)));
+  run();
+  EXPECT_THAT(tape(), ElementsAre("A at 0 seq 0", HasSubstr("A at 1 seq 1"), "A at 3 seq 0",
+                                  "A at 4 seq 0"));
+  EXPECT_THAT(losses(), ElementsAre(HasSubstr("b.pcap")));
+}
+
+TEST_F(FeedSets, AnAddressThatCannotBeSplitIsALossUnlessItIsLeftOut) {
+  const std::string capture = PcapWriter{}.file(
+      {{100, udp_frame(mold(1, {toy_trade(10, "A")}))}, {101, udp_frame("other", {.port = 9})}});
+  scratch.write("all.pcap", capture);
+  scratch.write("one.pcap", capture);
+  add(set.read({scratch.path("all.pcap")}, toy()));
+  add(set.read({scratch.path("one.pcap")}, toy(), {.stream = "233.54.12.111:26477"}));
+  EXPECT_EQ(run().out, 2U);
+  EXPECT_THAT(losses(), ElementsAre(HasSubstr("all.pcap")));
+}
+
+TEST_F(FeedSets, AFileThatIsNotReadToItsEndIsALoss) {
+  write_numbered("a.pcap", {1, 2});
+  add(set.read({scratch.path("a.pcap")}, toy(split_toy)));
+  EXPECT_EQ(run_live().out, 0U);
+  EXPECT_THAT(losses(), ElementsAre(HasSubstr("the run ended before")));
+}
+
+TEST_F(FeedSets, ATradeWithNoInstrumentStopsTheRun) {
+  struct Forgetful final : FeedDecoder {
+    void decode(const FeedMessage& message) override { message.emit({}); }
+  };
+  write_numbered("a.pcap", {1, 2});
+  add(set.read(
+      {scratch.path("a.pcap")},
+      {.protocol = FeedProtocol{"Toy", [] { return std::make_unique<Forgetful>(); }, split_toy}}));
+  EXPECT_THAT([&] { run(); }, ThrowsMessage<std::invalid_argument>(HasSubstr("instrument()")));
 }
 
 TEST_F(FeedSets, OwnProtocolsAreMergedLiveFromTwoLines) {
@@ -201,7 +266,7 @@ TEST_F(FeedSets, OwnProtocolsAreMergedLiveFromTwoLines) {
   EXPECT_THAT(tape(),
               ElementsAre("A at 10 seq 1", "B at 20 seq 1", "C at 30 seq 2", "D at 40 seq 4"));
   EXPECT_GE(trades.at(0).ts_recv, before.count());
-  EXPECT_THAT(set.losses(), IsEmpty());
+  EXPECT_THAT(losses(), IsEmpty());
 }
 
 TEST_F(FeedSets, AGapThatStaysOpenLiveIsALoss) {
@@ -210,7 +275,7 @@ TEST_F(FeedSets, AGapThatStaysOpenLiveIsALoss) {
   send(0, mold(4, {toy_trade(40, "D")}));
   run_live();
   EXPECT_THAT(tape(), ElementsAre("A at 10 seq 1", "D at 40 seq 4 gap missed"));
-  EXPECT_THAT(set.losses(), ElementsAre(HasSubstr("2 to 3")));
+  EXPECT_THAT(losses(), ElementsAre(HasSubstr("2 to 3")));
 }
 
 TEST_F(FeedSets, ListeningOnTheSteadyClockIsRefused) {
@@ -229,7 +294,7 @@ TEST_F(FeedSets, WhatCannotBeReadIsRefusedWithItsCause) {
               ThrowsMessage<std::invalid_argument>(HasSubstr("pillar, itch")));
   EXPECT_THAT(reading("a.csv", {.protocol = FeedProtocol{"Toy", {}}}),
               ThrowsMessage<std::invalid_argument>(HasSubstr("make_decoder")));
-  EXPECT_THAT([&] { add(set.listen("127.0.0.1:0", toy(split_toy), {.recover = "127.0.0.1:9"})); },
+  EXPECT_THAT([&] { add(set.listen("127.0.0.1:0", {.feed = "iex"}, {.recover = "127.0.0.1:9"})); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("is for MoldUDP64")));
 }
 

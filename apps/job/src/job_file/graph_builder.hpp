@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include <tapeline/feeds/detail/sinks/as_rows.hpp>
 #include <tapeline/feeds/detail/sinks/reject_log.hpp>
 
 #include "intake.hpp"

@@ -138,7 +138,8 @@ void Intake::open(std::size_t intakes, feeds::Workers& workers, Progress& progre
   for (std::uint32_t input = 0; input < opened.size(); ++input) {
     if (plan_.inputs[input].has_error_port) {
       feeds::BadRecords& bad =
-          attempt_->bad_records.try_emplace(source_of(input), plan_.input_names()).first->second;
+          attempt_->bad_records.try_emplace(source_of(input), plan_.input_names(), limits.directory)
+              .first->second;
       opened[input].send_bad_records_to([&bad, input](auto... what) { bad.add(input, what...); });
     }
   }

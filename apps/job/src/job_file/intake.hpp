@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include <tapeline/feeds/detail/sinks/as_rows.hpp>
+#include <tapeline/feeds/detail/sinks/bad_records.hpp>
 
 #include "pipeline.hpp"
 #include "wiring.hpp"

@@ -20,6 +20,7 @@ using Keys = std::vector<std::string_view>;
 
 // A job's name is part of the path of its socket, which has about a hundred bytes.
 constexpr std::size_t longest_name = 48;
+constexpr std::size_t most_operators = 1024;
 
 const Words<DispatchStyle> dispatch_words{{"broadcast", DispatchStyle::broadcast},
                                           {"round_robin", DispatchStyle::round_robin},
@@ -264,6 +265,11 @@ Job read_job_file(const std::string& path) {
     job.regions.push_back(read_region(name, section));
   }
   for (const auto& [name, section] : file.named_sections("operator")) {
+    if (job.operators.size() == most_operators) {
+      throw section.written().error(
+          {}, fmt::format("a job has at most {} operators. Use a region, or a pattern in a source.",
+                          most_operators));
+    }
     job.operators.push_back(read_operator(name, section));
   }
   if (job.operators.empty()) {

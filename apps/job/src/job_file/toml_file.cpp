@@ -67,6 +67,37 @@ std::string_view remedy_for(std::string_view line, std::string_view cause) {
   return R"(A job file is TOML: texts and times go in quotes, as in age = "5ms".)";
 }
 
+/// Where the string that opens at `at` ends, or npos.
+std::size_t end_of_string(std::string_view text, std::size_t at) {
+  const std::string triple(3, text[at]);
+  const std::string_view quotes = text.substr(at, text.substr(at).starts_with(triple) ? 3 : 1);
+  for (at += quotes.size(); at < text.size(); ++at) {
+    if (text.substr(at).starts_with(quotes)) {
+      // The last of three may follow quotes that are part of the text.
+      return quotes.size() == 1 ? at + 1 : text.find_first_not_of(quotes, at);
+    }
+    at += text[at] == '\\' && quotes.front() == '"' ? 1U : 0U;
+  }
+  return std::string_view::npos;
+}
+
+// The parser recurses on each part of a dotted key, with no limit of its own.
+void refuse_long_keys(const std::string& name, std::string_view text) {
+  constexpr std::size_t most_parts = 16;
+  std::size_t parts = 1;
+  for (std::size_t at = 0; (at = text.find_first_of(".,=\n#'\"", at)) < text.size();) {
+    if (text[at] == '\'' || text[at] == '"') {
+      at = end_of_string(text, at);
+    } else if (text[at] == '#') {
+      at = text.find('\n', at);
+    } else if (parts = text[at++] == '.' ? parts + 1 : 1; parts > most_parts) {
+      const auto line = static_cast<std::size_t>(1 + std::ranges::count(text.substr(0, at), '\n'));
+      throw Written{name, {}, line}.error(
+          {}, fmt::format("a key has more than {} parts. Put any text in quotes.", most_parts));
+    }
+  }
+}
+
 Value value_of(const toml::node& node, std::size_t depth) {
   Value value{.line = node.source().begin.line};
   if (const auto* const text = node.as_string()) {
@@ -99,6 +130,7 @@ Section::Value read_toml_file(const std::string& path) {
   std::string text;
   try {
     text = text_of_file(path);
+    refuse_long_keys(feeds::input_name(path), text);
     return value_of(toml::parse(text), 0);
   } catch (const feeds::FeedError& error) {
     throw UsageError(error.what());

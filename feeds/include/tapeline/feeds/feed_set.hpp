@@ -28,6 +28,9 @@ struct DecodeOptions {
 };
 
 struct ReadOptions {
+  /// The only addresses of a capture to read, as "HOST:PORT". If empty, all.
+  std::string stream{};
+  std::string line_b{};
   /// For sorting, in bytes. What does not fit is spilled.
   std::size_t memory = std::size_t{256} << 20U;
   /// If empty, the system's.
@@ -36,16 +39,25 @@ struct ReadOptions {
 
 /// Addresses are "HOST:PORT".
 struct ListenOptions {
-  std::string iface{};
+  /// A name or an IPv4 address. Without one, the routing table chooses.
+  std::string interface{};
   std::string line_b{};
-  /// If empty, `iface`.
-  std::string iface_b{};
+  /// If empty, `interface`.
+  std::string interface_b{};
   /// A MoldUDP64 re-request server, and whether to catch up from sequence 1 through it.
   std::string recover{};
   bool from_first = false;
   std::size_t socket_buffer = std::size_t{16} << 20U;
+  /// Whether it sends progress marks, which speak of `ts_event`. A merge on another key, or within
+  /// groups, must not get them.
+  bool marks = true;
   /// The window that the merge gives this port, by which its progress marks trail.
   std::chrono::nanoseconds reorder{};
+};
+
+struct Finding {
+  std::string input;  ///< A path or an address.
+  std::string text;   ///< Sentences for people, which may change between releases.
 };
 
 /// The clock of receive times. A graph that listens must have it as its RunOptions::clock.
@@ -82,11 +94,11 @@ class FeedSet {
   /// The texts behind the numbers in their trades.
   [[nodiscard]] const NameTable& names() const noexcept;
 
-  /// After the run: a sentence for each thing that the trades lack, such as an open gap or a file's
-  /// cut-off end. The tape is whole only if there are none.
-  [[nodiscard]] std::vector<std::string> losses() const;
+  /// After the run: what its sources could not give, such as an open gap, a file's cut-off end, or
+  /// the rest of a file when the run was stopped. They gave all only if there is none.
+  [[nodiscard]] std::vector<Finding> losses() const;
   /// After the run: what else is worth knowing about how the inputs were read.
-  [[nodiscard]] std::vector<std::string> notes() const;
+  [[nodiscard]] std::vector<Finding> notes() const;
 
  private:
   struct State;

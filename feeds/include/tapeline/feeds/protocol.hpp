@@ -16,6 +16,10 @@
 
 namespace tapeline {
 
+namespace feeds {
+class OwnDecoder;
+}
+
 /// A datagram of a sequenced transport, split into its messages.
 struct Frame {
   enum class Kind : std::uint8_t {
@@ -29,7 +33,8 @@ struct Frame {
 
   Kind kind = Kind::data;
   Session session{};  ///< All nulls if the transport has none.
-  /// The number of the first message, or with none, of the next. 0 if the sender numbers nothing.
+  /// The number of the first message, or with none, of the next. Each message takes a number, and
+  /// they count from 1. 0 if the sender numbers nothing.
   std::uint64_t sequence = 0;
   std::optional<std::int64_t> sent{};
   /// The messages restate earlier events, as during a failover, so their times promise nothing.
@@ -38,10 +43,7 @@ struct Frame {
   std::vector<std::string_view> messages{};
 };
 
-/// Fills `frame`, and returns what is wrong with the datagram as a literal clause, such as "it is
-/// too short", or nothing if it is exactly one frame. Any bytes must be safe.
-using SplitFrame = std::string_view (*)(std::string_view datagram, Frame& frame);
-
+/// A FeedProtocol::split.
 [[nodiscard]] std::string_view split_mold_udp64(std::string_view datagram, Frame& frame);
 
 /// One message of a stream, in its turn and for the first time, and the way to say what it holds.
@@ -51,12 +53,15 @@ class FeedMessage {
   [[nodiscard]] std::string_view bytes() const noexcept;
   /// 0 if the sender numbers nothing.
   [[nodiscard]] std::uint64_t sequence() const noexcept;
+  /// When its packet came, in nanoseconds UTC, if that is known.
+  [[nodiscard]] std::optional<std::int64_t> received() const noexcept;
 
   /// Numbers for a Trade. They take a lock, so keep what they return.
   [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol) const;
   [[nodiscard]] std::uint16_t conditions(std::string_view text) const;
 
-  /// It fills in `ts_recv` and `seq`, and the flag `gap`.
+  /// It fills in `ts_recv` and `seq`, and the flag `gap`. Throws std::invalid_argument unless the
+  /// trade's numbers were given to this decoder.
   void emit(Trade trade) const;
   /// Counts a message that looks like a trade and is none, such as a non-printable execution.
   void filter() const noexcept;
@@ -65,10 +70,11 @@ class FeedMessage {
   /// Promises that the stream's later trades are not before `ts_event`.
   void advance(std::int64_t ts_event) const noexcept;
 
+ private:
+  friend class feeds::OwnDecoder;
   struct State;
   explicit FeedMessage(const State& state) noexcept : state_(&state) {}
 
- private:
   const State* state_;
 };
 
@@ -89,11 +95,15 @@ class FeedDecoder {
 struct FeedProtocol {
   std::string name;  ///< For messages.
   std::function<std::unique_ptr<FeedDecoder>()> make_decoder;
-  SplitFrame split = split_mold_udp64;
+  /// Fills a frame that has its defaults, and returns what is wrong with the datagram as a literal
+  /// clause, such as "it is too short", or nothing. Any bytes must be safe.
+  std::function<std::string_view(std::string_view datagram, Frame& frame)> split = split_mold_udp64;
+  /// If not, no gap can be seen, and no two lines can be joined.
+  bool numbered = true;
   /// Addresses of a capture that send the same message under the same number are taken for lines of
   /// one stream. Return false for a message that two channels could both send so, such as a time.
   /// It must bear no trade.
-  bool (*is_distinctive)(std::string_view message) = nullptr;
+  std::function<bool(std::string_view message)> is_distinctive{};
 };
 
 }  // namespace tapeline

@@ -17,7 +17,7 @@
 
 namespace tapeline::feeds::itch {
 
-/// What an OrderTable throws when it is full, after which it is of no further use.
+/// What an OrderTable throws when it is full. The order may or may not have been stored.
 struct TooManyOrders : std::exception {
   [[nodiscard]] static FeedError at(const FeedInput& input, std::uint64_t offset);
 };

@@ -3,6 +3,7 @@
 // What a venue's protocol must provide. It knows nothing of files, sockets or threads.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -22,14 +23,33 @@ struct Arrival {
   std::uint64_t offset = 0;
 };
 
+/// A plain function, which a constant can hold, or a user's callable, which must outlive it.
+template <class Result, class... Arguments>
+class Hook {
+ public:
+  using Plain = Result (*)(Arguments...);
+  using Callable = std::function<Result(Arguments...)>;
+
+  constexpr Hook(Plain plain) noexcept : plain_(plain) {}
+  explicit Hook(const Callable* callable) noexcept : callable_(callable) {}
+
+  Result operator()(Arguments... arguments) const {
+    return plain_ != nullptr ? plain_(arguments...) : (*callable_)(arguments...);
+  }
+
+ private:
+  Plain plain_ = nullptr;
+  const Callable* callable_ = nullptr;
+};
+
 struct Transport {
   std::string_view name;
-  /// After a fault, the frame's session is all nulls unless the header was unmistakably of this
-  /// transport.
-  SplitFrame split;
+  /// As FeedProtocol::split, but it sets every field of the frame, whose storage it reuses. After a
+  /// fault, the session is all nulls unless the header was unmistakably of this transport.
+  Hook<std::string_view, std::string_view, Frame&> split;
   /// False for a message that two channels could both send under one number, such as a time.
   /// Such a message bears no trade.
-  bool (*is_distinctive)(std::string_view message);
+  Hook<bool, std::string_view> is_distinctive;
 };
 
 /// Consecutive messages of one packet, each in its turn and for the first time.

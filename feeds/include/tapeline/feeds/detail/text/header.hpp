@@ -13,6 +13,8 @@ namespace tapeline::feeds {
 
 /// The column names of one input.
 struct Header {
+  static constexpr std::size_t most_columns = 16'384;  ///< As in a spreadsheet.
+
   std::string input;
   std::uint64_t line = 1;
   std::vector<std::string> names;
