@@ -51,7 +51,7 @@ std::string too_many_names() {
   return fmt::format(
       "there are more than {} instruments (symbols, counted once for each venue and input) or {} "
       "different conditions, or their names take over {} MiB.",
-      NameTable::max_instruments, NameTable::max_conditions, NameTable::max_text >> 20U);
+      NameTable::max_instruments, NameTable::max_conditions - 1, NameTable::max_text >> 20U);
 }
 
 std::string excerpt(std::string_view text) {

@@ -182,12 +182,12 @@ class Limits(unittest.TestCase):
             deep = [harmless, b"[a", part * 100_000, b"]"]
             self.refuses("line 5: .*16 parts", "plan", "-", given=deep, status=2)
 
-    def test_there_may_be_65536_different_conditions(self):
+    def test_there_may_be_65535_different_conditions(self):
         rows = [
             b"time,symbol,price,conditions\n",
             *(b"1600000000,A,1,%d\n" % n for n in range(1 << 16)),
         ]
-        self.refuses("line 65537: .*conditions", "merge", "-", "--as", "trades", given=rows)
+        self.refuses("line 65537: .*65535 .*conditions", "merge", "-", "--as", "trades", given=rows)
 
     def test_an_expression_may_be_64_deep_and_have_256_operators(self):
         where = ("merge", "one.csv", "--as", "trades", "--where")
@@ -210,7 +210,7 @@ class Limits(unittest.TestCase):
         self.memory = 200 << 20
         with (self.folder / "bad.csv").open("wb") as file:
             file.write(HEADER + b"1600000000,IBM,1\n" * 200)
-            file.writelines(b"1600000000,%s,x%d\n" % (b"I" * 10_000, row) for row in range(30_000))
+            file.writelines(b"1600000000,%s,x%d\n" % (b"I" * 1000, row) for row in range(300_000))
         (self.folder / "job.toml").write_text("""[operator]
             bad = { kind = "source", from = "bad.csv" }
             out = { kind = "sink", inputs = ["bad"], to = "null:" }
@@ -218,4 +218,4 @@ class Limits(unittest.TestCase):
         self.takes("run", "job.toml", "--memory", "16MiB")
         with (self.folder / "log.csv").open() as log:
             lines = [int(line.split(",")[1]) for line in itertools.islice(log, 1, None)]
-        self.assertEqual(lines, list(range(202, 30_202)))
+        self.assertEqual(lines, list(range(202, 300_202)))

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <charconv>
 #include <optional>
 #include <utility>
@@ -153,6 +154,7 @@ std::vector<std::string> parse_list(std::string_view flag, std::string_view text
 std::vector<unsigned> parse_cpus(std::string_view flag, std::string_view text) {
   constexpr std::int64_t highest = 65'535;
   std::vector<unsigned> cpus;
+  std::bitset<highest + 1> listed;
   for (const std::string& item : parse_list(flag, text)) {
     const std::size_t dash = item.find('-');
     const auto first = whole_number(item.substr(0, dash));
@@ -160,9 +162,10 @@ std::vector<unsigned> parse_cpus(std::string_view flag, std::string_view text) {
     if (!first || !last || *first > *last || *last > highest) {
       throw expected(flag, text, "a list of CPUs such as 2,4 or 0-3");
     }
-    for (std::int64_t cpu = *first; cpu <= *last; ++cpu) {
-      if (std::ranges::find(cpus, cpu) == cpus.end()) {
-        cpus.push_back(static_cast<unsigned>(cpu));
+    for (auto cpu = static_cast<unsigned>(*first); cpu <= *last; ++cpu) {
+      if (!listed.test(cpu)) {
+        listed.set(cpu);
+        cpus.push_back(cpu);
       }
     }
   }

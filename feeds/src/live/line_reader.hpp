@@ -29,22 +29,27 @@ class LineReader {
   /// Reads the line whose turn it is, and calls `give(line, datagram)` for each that may go.
   /// Returns how many went, or 1 if none did and some wait.
   template <typename Give>
-  std::size_t take_turn(std::int64_t now, Give&& give) {
+  std::size_t take_turn(std::int64_t now, const Give& give) {
     turn_ = turn_ + 1 >= receivers_.size() ? 0 : turn_ + 1;
     if (lines_[turn_].waiting.empty()) {
       read(now);
     }
     std::size_t given = 0;
     for (std::size_t number = earliest(); may_go(number); number = earliest(), ++given) {
-      Line& line = lines_[number];
-      give(number, line.waiting.front());
-      line.waiting = line.waiting.subspan(1);
-      move_on(line);
+      give_first(number, give);
     }
     if (given == 0) {
       level_clocks();
     }
     return std::max<std::size_t>(given, lines_[earliest()].waiting.empty() ? 0 : 1);
+  }
+
+  /// Gives all that have been read and still wait.
+  template <typename Give>
+  void flush(const Give& give) {
+    while (!lines_[earliest()].waiting.empty()) {
+      give_first(earliest(), give);
+    }
   }
 
   /// Every datagram that came before this has been given.
@@ -85,6 +90,14 @@ class LineReader {
     if (line.is_dry()) {
       line.clock.read(now);
     }
+    move_on(line);
+  }
+
+  template <typename Give>
+  void give_first(std::size_t number, const Give& give) {
+    Line& line = lines_[number];
+    give(number, line.waiting.front());
+    line.waiting = line.waiting.subspan(1);
     move_on(line);
   }
 

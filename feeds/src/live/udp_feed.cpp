@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include <fmt/core.h>
@@ -151,9 +152,7 @@ class UdpFeed final : public LiveInput {
   std::size_t read_lines(std::int64_t now) {
     std::size_t work = 0;
     for (std::size_t left = lines_.size(); left > 0 && queue.waiting().empty(); --left) {
-      work += reader_.take_turn(now, [this](std::size_t line, const ReceivedDatagram& datagram) {
-        stream_.receive(line, datagram);
-      });
+      work += reader_.take_turn(now, std::bind_front(&LiveStream::receive, &stream_));
     }
     read_through_ = reader_.read_through(now);
     return work;
@@ -190,6 +189,7 @@ class UdpFeed final : public LiveInput {
   }
 
   void finish() {
+    reader_.flush(std::bind_front(&LiveStream::receive, &stream_));
     stream_.finish();
     count_drops();
     const std::uint64_t drops = drops_[0] + drops_[1];

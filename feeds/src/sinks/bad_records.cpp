@@ -1,6 +1,7 @@
 #include <array>
 #include <utility>
 
+#include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/sinks/bad_records.hpp>
 #include <tapeline/feeds/detail/sinks/reject_log.hpp>
 #include <tapeline/feeds/detail/wire.hpp>
@@ -57,11 +58,20 @@ void BadRecords::add(std::uint32_t input, std::uint64_t line, std::string_view r
   const std::scoped_lock lock(mutex_);
   latest_.append(size.data(), size.size()).append(text);
   if (latest_.size() >= most_in_memory) {
+    spill();
+  }
+}
+
+// A live feed would take an exception here for a fault in its packet, and go on.
+void BadRecords::spill() {
+  try {
     const std::uint64_t offset = file_->allocate(latest_.size());
     file_->write(offset, latest_);
     spilled_.push_back({offset, latest_.size()});
-    latest_.clear();
+  } catch (const FeedError&) {
+    failure_ = std::current_exception();
   }
+  latest_.clear();
 }
 
 void BadRecords::close() {
@@ -71,6 +81,9 @@ void BadRecords::close() {
 
 bool BadRecords::take(std::string& lines) {
   const std::scoped_lock lock(mutex_);
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
   if (spilled_.empty()) {
     lines = std::exchange(latest_, {});
     return closed_;

@@ -88,9 +88,8 @@ void SpillFile::discard(std::uint64_t offset, std::uint64_t size) const noexcept
 }
 
 void SpillFile::fail(std::string_view action, int error) const {
-  throw FeedError{fmt::format("{}: cannot {} a temporary file for sorting: {}. {}",
-                              directory_.string(), action, std::generic_category().message(error),
-                              remedy_for(error))};
+  throw FeedError{fmt::format("{}: cannot {} a temporary file: {}. {}", directory_.string(), action,
+                              std::generic_category().message(error), remedy_for(error))};
 }
 
 }  // namespace tapeline::feeds

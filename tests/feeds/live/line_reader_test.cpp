@@ -106,5 +106,16 @@ TEST(LineReader, LooksAtTheOtherLineFirstOnlyIfThatWasNotSeenLately) {
   EXPECT_EQ(rig.given.size(), 2U);
 }
 
+TEST(LineReader, GivesWhatStillWaitsAtTheEnd) {
+  TwoLines rig;
+  rig.lines[0]->datagrams = {{{}, opening + hour}, {{}, opening + hour + 1}};
+  rig.turn(opening + hour + 1);
+  EXPECT_TRUE(rig.given.empty());
+  std::vector<std::int64_t> flushed;
+  rig.reader.flush(
+      [&](std::size_t /*line*/, const auto& datagram) { flushed.push_back(datagram.time); });
+  EXPECT_EQ(flushed, (std::vector{opening + hour, opening + hour + 1}));
+}
+
 }  // namespace
 }  // namespace tapeline::feeds

@@ -135,7 +135,7 @@ TEST_F(SortWhole, NamesADirectoryThatIsMissing) {
     SortSpace space({.memory = 16 * kib, .directory = missing}, workers);
     EXPECT_EQ(failure_of(rows_of(shuffled(5000)), plan, space),
               missing +
-                  ": cannot create a temporary file for sorting: No such file or directory. Name a "
+                  ": cannot create a temporary file: No such file or directory. Name a "
                   "directory that can be written to with --temp-dir.");
   }
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -32,7 +33,8 @@ class BadRecords {
            std::string_view record);
   /// No more will be added.
   void close();
-  /// It gives them as rows of reject_columns(), and must not outlive this.
+  /// It gives them as rows of reject_columns(), and must not outlive this. If the disk has failed,
+  /// it throws FeedError.
   [[nodiscard]] std::unique_ptr<Source<Row>> source();
 
  private:
@@ -42,6 +44,7 @@ class BadRecords {
     std::uint64_t size;
   };
 
+  void spill();
   /// Gives the oldest lines, each after its size. Returns whether no more will follow them.
   bool take(std::string& lines);
 
@@ -50,6 +53,7 @@ class BadRecords {
   std::mutex mutex_;
   std::deque<Spilled> spilled_;
   std::string latest_;
+  std::exception_ptr failure_;
   bool closed_ = false;
 };
 
