@@ -100,6 +100,14 @@ ENDINGS = {
         for read in list, pyarrow.table:
             threading.Thread(target=lambda: suppressed(read, tape), daemon=True).start()
         time.sleep(0.1)""",
+    "a daemon thread has just read to the end": """
+        at_end, closed = threading.Event(), threading.Event()
+        commit = tapeline._run.Run.commit
+        tapeline._run.Run.commit = lambda run: (at_end.set(), closed.wait(), commit(run))
+        reader = threading.Thread(target=list, args=[tapeline.read(sys.argv[1])], daemon=True)
+        reader.start()
+        at_end.wait()
+        tapeline._run._native.end_visits = lambda: (closed.set(), reader.join())""",
     "a daemon thread is sorting": """
         table = pyarrow.table({"n": pyarrow.arange(0, 300_000)})
         def work():

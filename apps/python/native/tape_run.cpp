@@ -150,6 +150,9 @@ TapeRun::Event TapeRun::next(std::chrono::nanoseconds patience) {
       changed_.wait_until(lock, std::min(due, limit));
     }
   }
+  if (closed_) {
+    throw job::Abandoned();  // Closing stops the merge, and that is not the tape's end.
+  }
   Event event = std::move(events_.front());
   events_.pop_front();
   changed_.notify_all();

@@ -30,6 +30,18 @@ def python_words() -> Iterator[None]:
         raise type(error)(in_python_words(str(error))) from None
 
 
+@contextmanager
+def _reading() -> Iterator[None]:
+    """For each call that fails if the run is closed under it, as all are when Python exits."""
+    try:
+        with python_words():
+            yield
+    except UsageError:
+        if _exiting.is_set():
+            raise SystemExit from None  # It ends a daemon thread quietly.
+        raise
+
+
 class Run:
     def __init__(
         self,
@@ -69,7 +81,7 @@ class Run:
                 self.ledger = ledger | {"notes": [in_python_words(note) for note in value[1]]}
 
     def commit(self) -> None:
-        with python_words():
+        with _reading():
             self._native.commit()
 
     def stop(self) -> None:
@@ -79,13 +91,8 @@ class Run:
         self._native.close()
 
     def _next_event(self) -> tuple[str, Any]:
-        try:
-            with python_words():
-                kind, value = self._native.next()
-        except UsageError:
-            if _exiting.is_set():
-                raise SystemExit from None  # It ends a daemon thread quietly.
-            raise
+        with _reading():
+            kind, value = self._native.next()
         if kind == "news":
             is_routine = value.startswith(("listening on", "metrics are at")) or "is up." in value
             _log.log(logging.INFO if is_routine else logging.WARNING, in_python_words(value))
