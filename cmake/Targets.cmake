@@ -38,6 +38,25 @@ function(tapeline_precompile target)
   endif()
 endfunction()
 
+# tapeline_join_folders(TARGET) compiles its sources so far as one file for each folder, in a
+# sanitizer's build. That takes under half the time, if those files do not repeat a private name.
+function(tapeline_join_folders target)
+  if(NOT TAPELINE_SANITIZE)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE
+    -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH parent)
+    cmake_path(GET parent FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # tapeline_library(NAME SOURCE...) declares and installs tapeline::NAME, with the headers in include/.
 function(tapeline_library name)
   set(target tapeline_${name})

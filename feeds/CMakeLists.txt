@@ -16,6 +16,9 @@ foreach(folder bytes capture columns expressions feed_set lines live nats replay
     protocols/pillar protocols/transports)
   add_subdirectory(src/${folder})
 endforeach()
+tapeline_join_folders(tapeline_feeds)
+# Highway includes it again for each instruction set.
+set_source_files_properties(src/text/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Boost and xxHash are used as headers only, so an installed copy does not need them.
 target_include_directories(tapeline_feeds SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})

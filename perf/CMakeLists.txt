@@ -25,6 +25,7 @@ add_library(tapeline_rig STATIC
   rig/two_cores.cpp)
 tapeline_configure(tapeline_rig)
 tapeline_precompile(tapeline_rig <fmt/core.h> <memory_resource>)
+tapeline_join_folders(tapeline_rig)
 target_include_directories(tapeline_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tapeline_rig
   PUBLIC tapeline::feeds tapeline::pinning Threads::Threads

@@ -25,6 +25,7 @@ tapeline_library(pinning
   src/threaded_run.cpp
   src/topology.cpp
   src/workers.cpp)
+tapeline_join_folders(tapeline_pinning)
 target_link_libraries(tapeline_pinning
   PUBLIC tapeline::core
   PRIVATE PkgConfig::HWLOC Threads::Threads)

@@ -8,12 +8,12 @@
 
 #include <tapeline/pinning/errors.hpp>
 
+#include "shape_rules.hpp"
+
 namespace tapeline::detail {
 namespace {
 
 constexpr std::size_t heavy_weight = 4;
-
-std::string quoted(const NodeShape& node) { return "'" + node.name + "'"; }
 
 /// The operators that carry each tag, once byChannel() and byReplica() have been expanded.
 class Tags {

@@ -11,8 +11,6 @@
 namespace tapeline::detail {
 namespace {
 
-std::string quoted(const NodeShape& node) { return "'" + node.name + "'"; }
-
 std::string describe(const GraphShape& shape, const EdgeShape& edge) {
   const NodeShape& writer = shape.nodes[edge.from];
   if (edge.error_port) {

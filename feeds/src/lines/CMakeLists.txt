@@ -17,6 +17,7 @@ add_library(tapeline_lines OBJECT
 )
 tapeline_configure(tapeline_lines)
 tapeline_precompile(tapeline_lines <fmt/core.h>)
+tapeline_join_folders(tapeline_lines)
 set_target_properties(tapeline_lines PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(tapeline_lines
   PUBLIC ${PROJECT_SOURCE_DIR}/feeds/include
