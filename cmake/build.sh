@@ -61,3 +61,9 @@ share_objects() {
     CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS=-Werror \
     CCACHE_SLOPPINESS=pch_defines,time_macros
 }
+
+# build_command builds build/tapeline, from objects that the tests and the wheel can use again.
+build_command() (
+  share_objects
+  build "$root/build" tapeline_cli
+)

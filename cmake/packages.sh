@@ -42,7 +42,7 @@ install_packages() (
   # Two runs in one pipeline take turns, and the second finds nothing left to do.
   exec 9<"${BASH_SOURCE[0]}" </dev/null >&2
   flock 9
-  mapfile -t missing < <(missing_packages "$@")
+  mapfile -t missing < <(missing_packages "$@" | sort -u)
   ((${#missing[@]})) || return 0
 
   local remedy="As root, run: apt-get install ${missing[*]}"
@@ -68,6 +68,7 @@ require_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
     unchecked_packages+=("${packages[@]}")
   elif [[ -n $(missing_packages "${packages[@]}") ]]; then
-    install_packages "${packages[@]}"
+    # ccache only saves time, so it comes with the others and is never a reason to install.
+    install_packages "${packages[@]}" ccache
   fi
 }
