@@ -59,7 +59,7 @@ share_objects() {
   command -v ccache >/dev/null || return 0
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_DIR=${CCACHE_DIR:-$root/build-cache} \
     CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS=-Werror \
-    CCACHE_SLOPPINESS=pch_defines,time_macros
+    CCACHE_SLOPPINESS=pch_defines,time_macros,locale  # Python sets a locale if there is none.
 }
 
 # build_command builds build/tapeline, from objects that the tests and the wheel can use again.
