@@ -34,13 +34,14 @@ class Lines(LiveTest):
         self.assertEqual(run.drain(3).stats["streams"][0]["gaps"], [[4, 4]])
 
     def test_our_own_stall_loses_nothing_and_makes_nothing_late(self):
-        run = self.start("merge", f"{FEED},line_b=127.0.0.1:0", FEED, "--gap-wait", "1ms")
+        # B's copy is timed from its arrival, so the wait covers the sending but not the stall.
+        run = self.start("merge", f"{FEED},line_b=127.0.0.1:0", FEED, "--gap-wait", "1s")
         a, b, other = run.ports()
         run.pause()
         self.send(a, packet(1, trade(2)), *(packet(n, trade(2 * n)) for n in range(3, 90)))
         self.send(b, *(packet(n, trade(2 * n)) for n in range(1, 90)))
         self.send(other, *(packet(n, trade(2 * n + 1)) for n in range(1, 90)))
-        time.sleep(0.05)
+        time.sleep(2)
         run.resume()
         self.assertEqual(run.drain().ids(), list(range(2, 180)))
         self.assertEqual(run.stats["late"], 0)
