@@ -47,6 +47,11 @@ void LineArbiter::count_old(const LinePacket& packet, const Epoch& epoch, std::u
   counts_.too_late += late;
 }
 
+void LineArbiter::announce(const Epoch& epoch) {
+  announced_ = epoch.id;
+  listener_->on_session_start(epoch.session);
+}
+
 void LineArbiter::release() {
   while (!held_.empty()) {
     const auto& [first, entry] = held_.front();
@@ -74,6 +79,9 @@ void LineArbiter::give_up_oldest_gap() {
   if (epoch.joined_midway) {
     epoch.first = first.sequence;
   } else if (epoch.next < first.sequence) {
+    if (epoch.id != announced_) {
+      announce(epoch);
+    }
     lose(epoch, epoch.next, first.sequence, *entry.copy.view().arrival);
   }
   epoch.next = first.sequence;

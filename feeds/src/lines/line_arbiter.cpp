@@ -55,7 +55,13 @@ void LineArbiter::deliver(const LinePacket& packet, std::uint64_t first) {
   Epoch& epoch = epochs_.current();
   epoch.joined_midway = false;
   if (messages.empty()) {
+    if (frame.kind == Frame::Kind::end_of_session) {
+      listener_->on_session_end();
+    }
     return;
+  }
+  if (epoch.id != announced_) [[unlikely]] {
+    announce(epoch);
   }
   epoch.next += messages.size();
   counts_.messages += messages.size();

@@ -62,6 +62,10 @@ class Stream final : private ArbiterListener {
     Arrival revealed_by{};
   };
 
+  void on_session_start(const Frame::Session& name) override {
+    listener_->on_session_start(number_, name);
+  }
+  void on_session_end() override { listener_->on_session_end(number_); }
   void on_messages(const Delivery& delivery, std::int64_t now) override;
   void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;

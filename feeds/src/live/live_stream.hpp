@@ -76,6 +76,8 @@ class LiveStream final : private ArbiterListener {
  private:
   enum class Health : std::uint8_t { unheard, up, down };
 
+  void on_session_start(const Frame::Session& name) override { decoder_->on_session_start(name); }
+  void on_session_end() override { decoder_->on_session_end(); }
   void on_messages(const Delivery& delivery, std::int64_t now) override;
   void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;

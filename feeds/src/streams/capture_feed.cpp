@@ -80,6 +80,10 @@ class CaptureFeed::State final : public StreamListener {
     }
   }
 
+  void on_session_start(std::size_t stream, const Frame::Session& name) override {
+    decoders[stream].on_session_start(name);
+  }
+  void on_session_end(std::size_t stream) override { decoders[stream].on_session_end(); }
   void on_gap(std::size_t stream) override { decoders[stream].on_gap(); }
   void on_missing(std::size_t stream, const Gap& gap, std::int64_t time) override {
     decoders[stream].report(gap, time);

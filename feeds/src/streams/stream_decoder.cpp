@@ -18,6 +18,19 @@ StreamDecoder::StreamDecoder(const Transport& transport, const Address& address,
   }
 }
 
+void StreamDecoder::on_session_start(const Frame::Session& name) {
+  outlet_.start_session(name);
+  if (decoder_) {
+    decoder_->on_session_start();
+  }
+}
+
+void StreamDecoder::on_session_end() {
+  if (decoder_) {
+    decoder_->on_session_end();
+  }
+}
+
 void StreamDecoder::on_gap() {
   outlet_.flag_gap();
   if (decoder_) {

@@ -25,6 +25,8 @@ class StreamDecoder {
       decoder_->decode(delivery);
     }
   }
+  void on_session_start(const Frame::Session& name);
+  void on_session_end();
   void on_gap();
   void report(const Gap& gap, std::int64_t time);
   void finish();

@@ -25,6 +25,10 @@ class ArbiterListener {
   ArbiterListener& operator=(const ArbiterListener&) = delete;
   virtual ~ArbiterListener() = default;
 
+  /// Before the first message or gap of each run of numbers.
+  virtual void on_session_start(const Frame::Session& /*name*/) {}
+  /// Its sender has ended it, and all its messages have been delivered or given up.
+  virtual void on_session_end() {}
   virtual void on_messages(const Delivery& delivery, std::int64_t now) = 0;
   virtual void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) = 0;
   /// It was dropped because no other packet bore out its header; `fault` is a literal clause.
@@ -150,6 +154,7 @@ class LineArbiter {
   // arbiter_order.cpp: from an epoch to the listener.
   void take(const LinePacket& packet, Epoch& epoch);
   void count_old(const LinePacket& packet, const Epoch& epoch, std::uint64_t end);
+  void announce(const Epoch& epoch);
   void release();
   void leave_epoch();
   void lose(const Epoch& epoch, std::uint64_t first, std::uint64_t end, const Arrival& revealed_by);
@@ -175,6 +180,7 @@ class LineArbiter {
   std::int64_t now_ = Epoch::unsent;
   std::int64_t expiry_limit_ = never;
   std::size_t suspects_ = 0;
+  std::uint64_t announced_ = 0;  // The last epoch whose start the listener was told of.
   std::optional<std::size_t> unnumbered_line_;
   Counts counts_;
   std::vector<Line> lines_;

@@ -25,6 +25,9 @@ class StreamListener {
   /// that carries one, and `address` is the lowest.
   virtual void on_open(std::size_t stream, const Transport& transport, FeedInput& input,
                        const Address& address) = 0;
+  /// As an ArbiterListener's.
+  virtual void on_session_start(std::size_t /*stream*/, const Frame::Session& /*name*/) {}
+  virtual void on_session_end(std::size_t /*stream*/) {}
   /// `now` is when the messages could be handed on, on the clock that receive() was given. It is
   /// past their arrival if they waited behind a gap, and never goes back.
   virtual void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) = 0;

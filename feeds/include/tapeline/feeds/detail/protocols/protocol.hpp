@@ -72,6 +72,12 @@ class Decoder {
   virtual void decode(const Delivery& delivery) = 0;
   /// Messages before the next are missing, so what they might have changed is no longer known.
   virtual void on_gap() {}
+  /// The numbering begins, for the first time or again. It comes before that session's messages,
+  /// and before on_gap() if the session's start is missing.
+  virtual void on_session_start() {}
+  /// No more of this session will come, so what was learnt in it can be freed. A session that is
+  /// cut short by a reset gets only the next on_session_start().
+  virtual void on_session_end() {}
   /// At the end of the input: the place for notes that hold counts.
   virtual void finish() {}
 };

@@ -13,6 +13,7 @@
 #include <tapeline/feeds/detail/feed_input.hpp>
 #include <tapeline/feeds/detail/input_reader.hpp>
 #include <tapeline/feeds/detail/trades/trade_schema.hpp>
+#include <tapeline/feeds/protocol.hpp>
 
 namespace tapeline::feeds {
 
@@ -79,6 +80,8 @@ class TradeOutlet {
   void advance(std::int64_t ts_event) noexcept { progress_ = ts_event; }
   /// The latest such promise.
   [[nodiscard]] std::int64_t progress() const noexcept;
+  /// Later trades are numbered in this session, whose name is all nulls if the transport has none.
+  void start_session(const Frame::Session& name) noexcept { session_ = name; }
   /// Flags the next trade that is kept.
   void flag_gap() noexcept { gap_due_ = true; }
 
@@ -110,6 +113,7 @@ class TradeOutlet {
   const TradeSchema* schema_;
   TradeQueue* queue_;
   std::uint32_t stream_;
+  Frame::Session session_{};
   Tally tally_;
   std::int64_t progress_ = no_progress;
   bool gap_due_ = false;
