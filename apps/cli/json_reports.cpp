@@ -30,7 +30,8 @@ Json json_of(const feeds::StreamSummary& stream) {
           {"missing", report.missing},     {"too_late", report.too_late},
           {"restarts", report.restarts},   {"lines", lines},
           {"gap_count", report.gap_count}, {"gaps", gaps},
-          {"requests", report.requests},   {"recovered", report.recovered}};
+          {"requests", report.requests},   {"recovered", report.recovered},
+          {"late_join", report.late_join}};
 }
 
 Json json_of(std::span<const std::string_view> words, std::span<const std::uint64_t> counts) {

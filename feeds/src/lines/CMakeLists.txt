@@ -1,8 +1,11 @@
 # A part of tapeline_feeds that the lines simulation can link without building the rest.
 add_library(tapeline_lines OBJECT
+  arbiter_heartbeats.cpp
+  arbiter_misnumbering.cpp
   arbiter_order.cpp
   arbiter_retransmissions.cpp
   arbiter_suspects.cpp
+  arbiter_witnesses.cpp
   epochs.cpp
   fingerprints.cpp
   held_packets.cpp
@@ -13,6 +16,7 @@ add_library(tapeline_lines OBJECT
   open_streams.cpp
   placement.cpp
   stream.cpp
+  stream_ends.cpp
   stream_set.cpp
 )
 tapeline_configure(tapeline_lines)

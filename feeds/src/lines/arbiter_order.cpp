@@ -28,10 +28,12 @@ void LineArbiter::take(const LinePacket& packet, Epoch& epoch) {
   }
   if (epoch.id == current && first == epoch.next && held_.empty()) {
     deliver(packet, first);
+    announce_any_end();
     return;
   }
+  const std::int64_t since = options_.longest_lag ? now_ : came_;
   const bool is_timed = !frame.messages.empty() || options_.trusts_heartbeats;
-  const std::int64_t due = is_timed ? after(now_, options_.gap_wait.count()) : never;
+  const std::int64_t due = is_timed ? after(since, options_.gap_wait.count()) : never;
   lines_[packet.line].counts.duplicates += held_.add(packet, {epoch.id, first}, due);
   release();
   while (held_.entries().size() > options_.most_held_packets ||
@@ -52,8 +54,16 @@ void LineArbiter::announce(const Epoch& epoch) {
   listener_->on_session_start(epoch.session);
 }
 
+void LineArbiter::announce_any_end() {
+  const Epoch& epoch = epochs_.current();
+  if (epoch.ended && epoch.next == epoch.end && end_announced_ != epoch.id) {
+    end_announced_ = epoch.id;
+    listener_->on_session_end();
+  }
+}
+
 void LineArbiter::release() {
-  while (!held_.empty()) {
+  for (announce_any_end(); !held_.empty(); announce_any_end()) {
     const auto& [first, entry] = held_.front();
     const Epoch& epoch = epochs_.current();
     if (first == Position{epoch.id, epoch.next}) {
@@ -68,9 +78,6 @@ void LineArbiter::release() {
 }
 
 void LineArbiter::give_up_oldest_gap() {
-  if (drop_misnumbered()) {
-    return;
-  }
   const auto& [first, entry] = held_.front();
   while (epochs_.current().id != first.epoch) {
     leave_epoch();
@@ -78,6 +85,10 @@ void LineArbiter::give_up_oldest_gap() {
   Epoch& epoch = epochs_.current();
   if (epoch.joined_midway) {
     epoch.first = first.sequence;
+    start_due_ = Epoch::unsent;
+    if (epoch.first > 1) {
+      listener_->on_late_join(epoch.first);
+    }
   } else if (epoch.next < first.sequence) {
     if (epoch.id != announced_) {
       announce(epoch);
@@ -104,11 +115,18 @@ void LineArbiter::lose(const Epoch& epoch, std::uint64_t first, std::uint64_t en
 void LineArbiter::expire(std::int64_t now) {
   while (due() < std::min(now, expiry_limit_)) {
     now_ = std::max(now_, due());
-    give_up_oldest_gap();
+    if (witness_due_ <= gap_due()) {
+      stop_waiting_before(witness_due_ + 1);
+    } else {
+      give_up_oldest_gap();
+      review();
+    }
   }
 }
 
 void LineArbiter::decide_suspects() {
+  stop_waiting();
+  came_ = now_;
   for (Line& line : lines_) {
     if (line.suspect.doubt != Placement::Doubt::none) {
       decide_last_suspect(line);

@@ -8,7 +8,7 @@ namespace tapeline::feeds {
 
 void LineArbiter::fill(const LinePacket& packet, std::int64_t now) {
   expire(now);
-  now_ = std::max(now_, now);
+  came_ = now_ = std::max(now_, now);
   const Frame& frame = *packet.frame;
   const Epoch* const claimant = claimant_of(frame);
   if (claimant == nullptr) {
@@ -18,13 +18,35 @@ void LineArbiter::fill(const LinePacket& packet, std::int64_t now) {
   Epoch& epoch = epochs_.at(claimant->id);
   epoch.end = std::max(epoch.end, end_of(frame));
   take(packet, epoch);
+  review();
+}
+
+// A packet that waits for another line shows a hole too, which a server may be quicker to fill.
+std::uint64_t LineArbiter::known_end(const Epoch& epoch) const noexcept {
+  std::uint64_t end = epoch.end;
+  if (witness_due_ == never || epoch.id != epochs_.all().back().id) {
+    return end;
+  }
+  for (const Line& line : lines_) {
+    if (!line.unconfirmed.empty()) {
+      const Frame& frame = line.unconfirmed.front().frame();
+      if (frame.session == epoch.session && !is_far_past(frame.sequence, epoch.end)) {
+        end = std::max(end, frame.sequence);
+      }
+    }
+  }
+  return end;
 }
 
 std::span<const Gap> LineArbiter::find_holes(std::span<Gap> room) const noexcept {
-  if (held_.empty()) {
+  if (epochs_.empty()) {
     return {};
   }
   const Epoch& epoch = epochs_.current();
+  if (held_.empty()) {
+    room.front() = {epoch.next, known_end(epoch) - 1};
+    return room.first(room.front().first <= room.front().last ? 1 : 0);
+  }
   std::uint64_t next = epoch.joined_midway ? held_.front().first.sequence : epoch.next;
   std::size_t found = 0;
   // Holes further on come into view as these are filled.
@@ -69,7 +91,7 @@ LineArbiter::Claim LineArbiter::claim(const Frame& frame) const {
 LineArbiter::Claim LineArbiter::claim_of(const Epoch& epoch, const Frame& frame) const {
   const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
   if (epoch.session != frame.session || !can_be_counted(frame) || end_of(frame) <= start ||
-      frame.sequence >= epoch.end) {
+      frame.sequence >= known_end(epoch)) {
     return Claim::none;
   }
   const Agreement agreement = placer().compare(frame, epoch);
@@ -78,7 +100,7 @@ LineArbiter::Claim LineArbiter::claim_of(const Epoch& epoch, const Frame& frame)
   }
   for (Position at{epoch.id, frame.sequence}; at.sequence < end_of(frame); ++at.sequence) {
     if (at.sequence < epoch.next ? lost_.contains(at)
-                                 : at.sequence < epoch.end && !held_.find(at)) {
+                                 : at.sequence < known_end(epoch) && !held_.find(at)) {
       return Claim::lacks;
     }
   }

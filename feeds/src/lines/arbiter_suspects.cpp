@@ -49,22 +49,6 @@ void LineArbiter::drop_false_start(const Frame& frame) {
   }
 }
 
-// A short leap is believed at once, as most are gaps. It is none if nothing has followed it, and
-// another line has just sent the very same messages under the right numbers.
-bool LineArbiter::drop_misnumbered() {
-  const LinePacket packet = held_.front().second.copy.view();
-  const std::vector<std::string_view>& messages = packet.frame->messages;
-  Epoch& epoch = epochs_.current();
-  if (held_.entries().size() != 1 || lines_.size() == 1 || held_.front().first.epoch != epoch.id ||
-      messages.empty() || !delivered_.has_lately({epoch.id, epoch.next}, messages)) {
-    return false;
-  }
-  listener_->on_stray(packet, "another line sent its messages under other numbers", true);
-  lines_[packet.line].progress.end = epoch.end = epoch.next;
-  held_.pop_front();
-  return true;
-}
-
 void LineArbiter::believe_suspects_like(const LinePacket& packet, bool doubted) {
   const Frame& frame = *packet.frame;
   for (Line& line : lines_) {
@@ -89,7 +73,7 @@ void LineArbiter::believe_placeable_suspects() {
   for (Line& line : lines_) {
     if (line.suspect.doubt != Doubt::none) {
       const Placement placement = place(line.suspect.copy.view());
-      if (placement.kind == Placement::Kind::known && placement.doubt == Doubt::none) {
+      if (placement.is_plain()) {
         believe(line);
       }
     }

@@ -94,24 +94,6 @@ std::optional<std::uint64_t> Fingerprints::find(Position position) const noexcep
   return std::nullopt;
 }
 
-bool Fingerprints::has_lately(Position end, std::span<const std::string_view> messages) const {
-  std::size_t unmatched = messages.size();
-  std::uint64_t wanted = fingerprint(messages.back());
-  for (Position at = end; at.sequence-- > 0;) {
-    const Recent& recent = recent_[at.sequence % recent_count];
-    if (recent.position != at || (recent.print != wanted && unmatched < messages.size())) {
-      return false;
-    }
-    if (recent.print == wanted) {
-      if (--unmatched == 0) {
-        return true;
-      }
-      wanted = fingerprint(messages[unmatched - 1]);
-    }
-  }
-  return false;
-}
-
 void Fingerprints::append_to(std::vector<Sighting>& sightings) const {
   if (epoch_ == 0) {
     return;

@@ -11,8 +11,6 @@
 namespace tapeline::feeds {
 namespace {
 
-// Without a session name, only a silence as long as a night tells one day from the next.
-constexpr std::int64_t overnight = std::chrono::nanoseconds(std::chrono::hours(6)).count();
 // A live channel sends at least a heartbeat in this time.
 constexpr std::int64_t rotation_pause = std::chrono::nanoseconds(std::chrono::minutes(1)).count();
 

@@ -5,12 +5,6 @@
 #include <tapeline/feeds/detail/lines/line_arbiter.hpp>
 
 namespace tapeline::feeds {
-namespace {
-
-// After so long without even a heartbeat, the capture was not running when an epoch began.
-constexpr std::int64_t not_listening = std::chrono::nanoseconds(std::chrono::minutes(10)).count();
-
-}  // namespace
 
 LineArbiter::LineArbiter(const Transport& transport, const Options& options,
                          ArbiterListener& listener)
@@ -18,21 +12,25 @@ LineArbiter::LineArbiter(const Transport& transport, const Options& options,
   options_.gap_wait = std::max(options_.gap_wait, std::chrono::nanoseconds::zero());
 }
 
-std::size_t LineArbiter::add_line() {
-  lines_.emplace_back();
+std::size_t LineArbiter::add_line(bool carries_replies) {
+  lines_.emplace_back().is_present = !carries_replies;
   return lines_.size() - 1;
 }
 
 LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t now) {
   const Frame& frame = *packet.frame;
-  if (held_.empty() && suspects_ == 0 && !epochs_.empty()) [[likely]] {
+  Line& from = lines_[packet.line];
+  if (held_.empty() && suspects_ == 0 && witness_due_ == never && !epochs_.empty()) [[likely]] {
     Epoch& epoch = epochs_.current();
-    LineProgress& line = lines_[packet.line].progress;
+    LineProgress& line = from.progress;
     // A straggler from before a reset may bear the very number that is next.
     const std::int64_t sent = frame.sent.value_or(Epoch::unsent);
-    if (frame.sequence == epoch.next && sent >= line.sent && frame.kind == Frame::Kind::data &&
-        line.epoch == epoch.id && frame.session == epoch.session && can_be_counted(frame)) {
-      epoch.heard = now_ = std::max(now_, now);
+    if (frame.sequence == epoch.next && frame.sequence == line.end && sent >= line.sent &&
+        frame.kind == Frame::Kind::data && line.epoch == epoch.id && !line.end_time &&
+        frame.session == epoch.session && can_be_counted(frame)) {
+      from.heard = epoch.heard = now_ = std::max(now_, now);
+      from.is_present = true;
+      from.has_just_lost = false;
       epoch.end = line.end = end_of(frame);
       epoch.end_sent = line.sent = sent;
       deliver(packet, frame.sequence);
@@ -44,8 +42,13 @@ LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t
     return Outcome::taken;
   }
   expire(now);
-  now_ = std::max(now_, now);
-  return frame.kind == Frame::Kind::aside ? Outcome::taken : receive_unusual(packet);
+  came_ = now_ = std::max(now_, now);
+  if (frame.kind == Frame::Kind::aside) {
+    return Outcome::taken;
+  }
+  from.heard = now_;
+  from.is_present = true;
+  return receive_unusual(packet);
 }
 
 // Hands on the messages from `first`, which is the next of the current epoch.
@@ -55,9 +58,6 @@ void LineArbiter::deliver(const LinePacket& packet, std::uint64_t first) {
   Epoch& epoch = epochs_.current();
   epoch.joined_midway = false;
   if (messages.empty()) {
-    if (frame.kind == Frame::Kind::end_of_session) {
-      listener_->on_session_end();
-    }
     return;
   }
   if (epoch.id != announced_) [[unlikely]] {
@@ -78,7 +78,11 @@ LineArbiter::Outcome LineArbiter::receive_unusual(const LinePacket& packet) {
   if (!can_be_counted(frame)) {
     return Outcome::unusable;
   }
-  drop_false_start(frame);
+  return lines_.size() > 1 ? receive_beside_others(packet) : believe_or_suspect(packet);
+}
+
+LineArbiter::Outcome LineArbiter::believe_or_suspect(const LinePacket& packet) {
+  drop_false_start(*packet.frame);
   Placement placement = place(packet);
   if (suspects_ > 0) {
     believe_suspects_like(packet, placement.doubt != Placement::Doubt::none);
@@ -111,7 +115,33 @@ LineArbiter::Outcome LineArbiter::receive_unnumbered(const LinePacket& packet) {
 }
 
 Placement LineArbiter::place(const LinePacket& packet) const {
-  return placer().place(*packet.frame, lines_[packet.line].progress, now_);
+  const Frame& frame = *packet.frame;
+  const LineProgress& line = lines_[packet.line].progress;
+  const Epoch* const own = line.end_time ? epochs_.find(line.epoch) : nullptr;
+  if (own != nullptr && own->session == frame.session && frame.kind == Frame::Kind::data &&
+      frame.sequence != line.end) [[unlikely]] {
+    // A session's name may come again after its end. The time is the capture's own, so that one
+    // which holds the same packets twice is not taken for two sessions.
+    const std::int64_t time = packet.arrival->time;
+    const bool is_no_straggler =
+        is_far_past(line.end, frame.sequence) || time > after(line.start_time, longest_reordering());
+    if (frame.sequence == 1 ? time >= *line.end_time && is_no_straggler
+                            : time > after(*line.end_time, heartbeat_wait())) {
+      return placer().after_end(frame, line, now_);
+    }
+  }
+  return placer().place(frame, line, now_);
+}
+
+void LineArbiter::note_end(const LinePacket& packet) noexcept {
+  LineProgress& line = lines_[packet.line].progress;
+  line.end_time = std::max(line.end_time.value_or(Epoch::unsent), packet.arrival->time);
+}
+
+bool LineArbiter::holds_messages() const noexcept {
+  return held_.due() != never ||
+         (witness_due_ != never &&
+          std::ranges::any_of(lines_, [](const Line& line) { return !line.unconfirmed.empty(); }));
 }
 
 LineArbiter::Outcome LineArbiter::admit(const LinePacket& packet, const Placement& placement) {
@@ -130,9 +160,9 @@ LineArbiter::Outcome LineArbiter::admit(const LinePacket& packet, const Placemen
 }
 
 std::uint64_t LineArbiter::open_epoch(const LinePacket& packet, const Placement& placement) {
-  const bool joined_midway =
-      !options_.from_first &&
-      (epochs_.empty() || now_ > after(epochs_.current().heard, not_listening));
+  const bool joined_midway = !options_.from_first && epochs_.empty();
+  const Epoch* const namesake = epochs_.latest_of(packet.frame->session);
+  const bool reuses_name = namesake != nullptr && lines_[packet.line].progress.end_time;
   const bool resumes = placement.kind == Placement::Kind::resumption;
   const Epoch left = resumes ? epochs_.at(placement.epoch) : Epoch{};
   while (!epochs_.has_room()) {
@@ -142,7 +172,8 @@ std::uint64_t LineArbiter::open_epoch(const LinePacket& packet, const Placement&
   epoch.first = left.first;
   epoch.next = left.next;
   epoch.resumes = resumes;
-  epoch.joined_midway = joined_midway && !resumes;
+  epoch.reuses_name = reuses_name;
+  epoch.joined_midway = joined_midway;
   lines_[packet.line].progress.contradicted = placement.agreement == Agreement::different;
   const std::uint64_t id = epoch.id;
   believe_placeable_suspects();
@@ -164,10 +195,10 @@ bool LineArbiter::record_progress(const LinePacket& packet, Epoch& epoch) {
     epoch.lowest_sent = sent;
   }
   if (std::pair(end, sent) >= std::pair(epoch.end, epoch.end_sent)) {
+    epoch.ended = frame.kind == Frame::Kind::end_of_session || (epoch.ended && end == epoch.end);
     epoch.end = end;
     epoch.end_sent = sent;
     epoch.heard = now_;
-    epoch.ended = frame.kind == Frame::Kind::end_of_session;
   }
 
   Line& line = lines_[packet.line];
@@ -178,6 +209,15 @@ bool LineArbiter::record_progress(const LinePacket& packet, Epoch& epoch) {
   const bool repeats = epoch.id == progress.epoch && end == progress.end && !frame.messages.empty();
   if (!repeats && line.suspect.doubt != Placement::Doubt::none) {
     overtake_suspect(line, frame, epoch);
+  }
+  if (progress.epoch != epoch.id) {
+    progress.start_time = packet.arrival->time;
+    progress.end_time.reset();
+  }
+  if (frame.kind == Frame::Kind::end_of_session) {
+    note_end(packet);
+  } else if (end > progress.end && line.heartbeat_due == never) {
+    progress.end_time.reset();
   }
   progress.epoch = epoch.id;
   progress.end = end;
@@ -194,6 +234,9 @@ std::vector<Sighting> LineArbiter::sightings() const {
   for (const Line& line : lines_) {
     if (line.suspect.doubt != Placement::Doubt::none) {
       append_sightings(line.suspect.copy.frame(), *transport_, all);
+    }
+    for (const Unconfirmed& waiting : line.unconfirmed.all()) {
+      append_sightings(waiting.frame(), *transport_, all);
     }
   }
   return all;

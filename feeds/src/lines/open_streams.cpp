@@ -8,6 +8,7 @@
 #include <tapeline/feeds/detail/feed_error.hpp>
 
 #include "lines/kinship.hpp"
+#include "lines/stream_ends.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -39,14 +40,26 @@ void OpenStreams::open(std::vector<Line*> lines) {
                     "or choose an address with ,stream=HOST:PORT.",
                     first.input->name, first.address.text(), most_streams));
   }
+  std::ranges::for_each(lines, [this](const Line* line) { retire_streams_before(*line); });
   const std::size_t number = streams_.size();
-  Stream& stream = streams_.emplace_back(number, first, gap_wait_, *listener_, latest_);
+  Stream& stream = streams_.emplace_back(number, first, options_, *listener_, latest_);
   const Address lowest = std::ranges::min(lines, {}, &Line::address)->address;
   listener_->on_open(number, *first.transport, *first.input, lowest);
   std::ranges::stable_sort(lines, {},
                            [](const Line* line) { return line->first.value_or(line->last).now; });
   for (Line* const line : lines) {
     stream.join(*line);
+  }
+}
+
+// A capture that stops before the close shows no end of its session.
+void OpenStreams::retire_streams_before(const Line& line) {
+  const std::int64_t start = line.first.value_or(line.last).now;
+  for (Stream& stream : streams_) {
+    if (stream.last_heard_at(line.address) != Epoch::unsent &&
+        start > after(stream.last_line().last.now, overnight)) {
+      stream.retire();
+    }
   }
 }
 
@@ -101,10 +114,17 @@ void OpenStreams::expire_in_order(std::int64_t now) {
 }
 
 void OpenStreams::finish() {
+  // No line has more to send, so none is waited for.
+  for (Stream& stream : streams_) {
+    stream.arbiter().stop_waiting();
+    due_ = std::min(due_, stream.arbiter().due());
+  }
   expire(never);
   for (Stream& stream : streams_) {
     stream.finish();
   }
+  report_late_joins(streams_);
+  report_dead_streams(streams_);
   report_twins();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -16,8 +15,8 @@ class OpenStreams {
  public:
   static constexpr std::size_t most_streams = 2048;  // Each sets about 350 KiB aside.
 
-  OpenStreams(std::chrono::nanoseconds gap_wait, StreamListener& listener) noexcept
-      : gap_wait_(gap_wait), listener_(&listener) {}
+  OpenStreams(const LineArbiter::Options& options, StreamListener& listener) noexcept
+      : options_(options), listener_(&listener) {}
 
   /// Throws FeedError past `most_streams`.
   void open(std::vector<Line*> lines);
@@ -37,9 +36,10 @@ class OpenStreams {
  private:
   void expire_in_order(std::int64_t now);
   [[nodiscard]] Stream* claimant_of(const Line& line, const Frame& frame);
+  void retire_streams_before(const Line& line);
   void report_twins();
 
-  std::chrono::nanoseconds gap_wait_;
+  LineArbiter::Options options_;
   StreamListener* listener_;
   std::deque<Stream> streams_;
   std::int64_t due_ = never;  // No gap is due before it.

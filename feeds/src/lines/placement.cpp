@@ -13,7 +13,6 @@ using Doubt = Placement::Doubt;
 
 // Two lines may stamp one message a little apart, but never a heartbeat's interval apart.
 constexpr std::int64_t usual_skew = 1'000'000;
-constexpr std::int64_t heartbeat_interval = 1'000'000'000;
 constexpr std::int64_t long_silence = 5 * heartbeat_interval;
 
 // A heartbeat is allowed to carry the last number in place of the next.
@@ -73,11 +72,19 @@ Placement Placer::place(const Frame& frame, const LineProgress& line, std::int64
   // No straggler comes so long after its line has moved on, so the venue's clock was set back.
   const bool is_settled = line.epoch == current.id && now > after(current.opened, long_silence) &&
                           frame.sequence >= line.end;
-  if (!is_settled || epoch != &current) {
+  // The last session of its name may have opened with the very same messages.
+  if ((!is_settled || epoch != &current) && (!epoch->reuses_name || line.epoch != epoch->id)) {
     epoch = frame.sent ? by_send_time(frame, line, epoch) : by_content(frame, epoch);
   }
   return epoch == nullptr ? Placement{.epoch = Epochs::before_all}
                           : in_or_after(*epoch, frame, line, now);
+}
+
+Placement Placer::after_end(const Frame& frame, const LineProgress& line, std::int64_t now) const {
+  if (const Epoch* const next = epochs_->next_in_session(*epochs_->find(line.epoch))) {
+    return in_or_after(*next, frame, line, now);
+  }
+  return {.kind = Kind::restart, .doubt = frame.sequence == 1 ? Doubt::none : Doubt::steps_back};
 }
 
 const Epoch* Placer::by_session(const Frame& frame, const LineProgress& line) const {
@@ -157,7 +164,7 @@ Placement Placer::in_or_after(const Epoch& epoch, const Frame& frame, const Line
       !line.contradicted &&
       (sent_after(frame, epoch.end_sent) || now > after(epoch.heard, heartbeat_interval));
   if (!restarted && !may_have_missed_it) {
-    return {.kind = Kind::conflict, .epoch = epoch.id};
+    return {.kind = Kind::conflict, .epoch = epoch.id, .agreement = agreement};
   }
   return {.kind = Kind::restart,
           .doubt = is_reset || frame.sequence == 1 ? Doubt::none : Doubt::steps_back,
@@ -171,6 +178,10 @@ bool Placer::restarts(const Frame& frame, const LineProgress& line, const Epoch&
   }
   if (frame.kind == Frame::Kind::reset) {
     return is_new_reset(frame, line, epoch, agreement);
+  }
+  if (frame.session == Frame::Session{} && frame.sequence != epoch.end &&
+      sent_after(frame, after(epoch.end_sent, overnight))) {
+    return true;
   }
   const bool back = steps_back(frame, line, epoch);
   if (back && (agreement == Agreement::different || sent_after(frame, line.sent))) {

@@ -33,13 +33,13 @@ void note_malformed(const Line& line, std::string_view fault, const Arrival& arr
                                            arrival.offset, line.address.text(), fault));
 }
 
-Stream::Stream(std::size_t number, const Line& first, std::chrono::nanoseconds gap_wait,
+Stream::Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
                StreamListener& listener, std::int64_t& latest)
     : number_(number),
       first_(&first),
       listener_(&listener),
       latest_(&latest),
-      arbiter_(*first.transport, {.gap_wait = gap_wait}, *this) {}
+      arbiter_(*first.transport, options, *this) {}
 
 // The files of a rotated capture are one line to the arbiter, which tells a restart by how far a
 // line had got, and reads only one line that has no numbers.
@@ -53,7 +53,11 @@ std::size_t Stream::slot_for(const Line& line) {
     is_free.try_emplace(member.slot, true).first->second &= has_handed_over(member);
   }
   const auto slot = std::ranges::find_if(is_free, [](const auto& entry) { return entry.second; });
-  return slot == is_free.end() ? arbiter_.add_line() : slot->first;
+  if (slot == is_free.end()) {
+    return arbiter_.add_line();
+  }
+  arbiter_.hand_over(slot->first);
+  return slot->first;
 }
 
 void Stream::join(Line& line) {
@@ -78,15 +82,23 @@ void Stream::account_for(const LineDatagram& datagram, const Frame& frame,
     note_malformed(*datagram.line, "its sequence number is impossible", datagram.arrival);
     receive_malformed(datagram);
   } else if (outcome == LineArbiter::Outcome::in_step) {
-    const Epoch& epoch = arbiter_.epochs().current();
-    const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
-    if (member.reached || frame.sequence == 1 || start < frame.sequence) {
-      member.hidden.reset();
-    } else if (member.hidden) {
-      report_hidden(*member.line, *std::exchange(member.hidden, std::nullopt));
-    }
-    member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
+    account_for_step(member, frame);
   }
+}
+
+void Stream::on_in_step(const LinePacket& packet) {
+  account_for_step(member_of(packet), *packet.frame);
+}
+
+void Stream::account_for_step(Member& member, const Frame& frame) {
+  const Epoch& epoch = arbiter_.epochs().current();
+  const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
+  if (member.reached || frame.sequence == 1 || start < frame.sequence) {
+    member.hidden.reset();
+  } else if (member.hidden) {
+    report_hidden(*member.line, *std::exchange(member.hidden, std::nullopt));
+  }
+  member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
 }
 
 void Stream::receive_malformed(const LineDatagram& datagram) {
@@ -102,7 +114,28 @@ void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
   arbiter_.fill({members_[place].slot, &frame, &datagram.arrival}, datagram.now);
 }
 
+void Stream::on_session_start(const Frame::Session& name) {
+  has_ended_ = false;
+  closed_at_.reset();
+  listener_->on_session_start(number_, name);
+}
+
+void Stream::on_session_end() {
+  has_ended_ = true;
+  listener_->on_session_end(number_);
+}
+
+void Stream::retire() {
+  if (!has_ended_ && !arbiter_.holds_messages()) {
+    on_session_end();
+  }
+}
+
 void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
+  delivered_at_ = now;
+  if (transport().is_close != nullptr && transport().is_close(delivery.messages.back())) {
+    closed_at_ = now;
+  }
   *latest_ = std::max(*latest_, now);
   listener_->on_messages(number_, delivery, *latest_);
 }
@@ -190,12 +223,15 @@ void Stream::finish(const Member& member) const {
   }
   if (member.conflicts > 0) {
     member.line->input->findings.loss(fmt::format(
-        "byte {}: {}: {} packets were not read, because {}. Read one address at a time with "
-        ",stream=HOST:PORT, or pass --allow-loss.",
-        member.first_conflict, member.line->address.text(), member.conflicts,
+        "byte {}: {}: {}. Read one address at a time with ,stream=HOST:PORT, or pass --allow-loss.",
+        member.first_conflict, member.line->address.text(),
         member.line->numbered
-            ? "another line of its stream sent other messages under their numbers"
-            : "it repeats another line, and neither has sequence numbers to arbitrate by"));
+            ? fmt::format("in {} packets the lines disagree: each has other messages under their "
+                          "numbers. Nothing shows which is damaged, and the first to come were kept",
+                          member.conflicts)
+            : fmt::format("{} packets were not read, because it repeats another line, and neither "
+                          "has sequence numbers to arbitrate by",
+                          member.conflicts)));
   }
 }
 
@@ -205,12 +241,37 @@ std::vector<Line*> Stream::lines() const {
   return all;
 }
 
+const Line& Stream::last_line() const {
+  return *std::ranges::max(members_, {}, [](const Member& one) { return one.line->last.now; }).line;
+}
+
+std::int64_t Stream::last_heard_at(const Address& address) const noexcept {
+  std::int64_t latest = Epoch::unsent;
+  for (const Member& member : members_) {
+    latest = member.line->address == address ? std::max(latest, member.line->last.now) : latest;
+  }
+  return latest;
+}
+
+// NYSE closes each symbol by itself, so one that closes early says nothing of the rest of the day.
+bool Stream::has_closed() const noexcept {
+  constexpr std::int64_t last_reports = 3600 * heartbeat_interval;
+  return has_ended_ || (closed_at_ && delivered_at_ <= after(*closed_at_, last_reports));
+}
+
+bool Stream::was_steady() const noexcept {
+  constexpr std::uint64_t fewest_packets = 10;
+  return arbiter_.counts().messages > 0 && steady_packets_ >= fewest_packets &&
+         (!has_paused_ || heard_ >= after(steady_since_, 60 * heartbeat_interval));
+}
+
 StreamReport Stream::report() const {
   const LineArbiter::Counts& counts = arbiter_.counts();
   StreamReport report{.messages = counts.messages,
                       .missing = counts.missing,
                       .too_late = counts.too_late,
                       .restarts = counts.restarts,
+                      .late_join = late_join(),
                       .gap_count = gap_count_,
                       .gaps = gaps_};
   std::map<Address, LineReport> by_address;

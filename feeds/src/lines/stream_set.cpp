@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -35,7 +36,8 @@ bool is_own(const Frame& frame) {
 class StreamSet::State {
  public:
   State(const Options& options, StreamListener& listener)
-      : table(options), streams(options.gap_wait, listener) {}
+      : table(options), streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener),
+        captures_(options.longest_lag ? options.captures : 0) {}
 
   void receive(const Address& destination, LineDatagram datagram) {
     while (lookahead_ && lookahead_->is_due(datagram.now, ahead_.bytes())) [[unlikely]] {
@@ -105,6 +107,9 @@ class StreamSet::State {
                          frame_.kind == Frame::Kind::data && frame_.sequence == line.last.sequence;
     const bool is_first = !line.first;
     line.hear(frame_, now_);
+    if (is_first) [[unlikely]] {
+      captures_heard_.insert(line.input);
+    }
     if (line.phase == Phase::parked) [[unlikely]] {
       const auto had_its_address = [&](const Line& other) {
         return other.phase != Phase::parked && other.address == line.address;
@@ -163,9 +168,21 @@ class StreamSet::State {
     const bool is_fresh = now < after(newest_ripened_, first_review_time / 100);
     if (lookahead.doublings == most_doublings) {
       settle(lookahead.last_resort);
-    } else if (is_fresh || !settle_if_closed()) {
+    } else if (is_fresh || awaits_a_capture() || !settle_if_closed()) {
       ++lookahead.doublings;
     }
+  }
+
+  // A capture whose clock is slow begins later than the messages that it holds. The next file at a
+  // known address starts no stream, so it does not wait.
+  [[nodiscard]] bool awaits_a_capture() {
+    if (captures_heard_.size() >= captures_) {
+      return false;
+    }
+    const std::vector<Line*> joined = lines_in(Phase::joined);
+    return std::ranges::any_of(lines_in(Phase::ripe), [&](const Line* line) {
+      return std::ranges::find(joined, line->address, &Line::address) == joined.end();
+    });
   }
 
   bool settle_if_closed() {
@@ -275,6 +292,8 @@ class StreamSet::State {
     }
   }
 
+  std::size_t captures_;
+  std::set<const FeedInput*> captures_heard_;
   Frame frame_;
   std::int64_t now_ = std::numeric_limits<std::int64_t>::min();
   std::int64_t newest_ripened_ = 0;

@@ -1,13 +1,21 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include <tapeline/feeds/detail/lines/position.hpp>
 #include <tapeline/feeds/detail/live/live_input.hpp>
+
+#include "streams/clock_lead.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
 using std::chrono::nanoseconds;
+
+// How long a feed's first trades, if they are from the future, wait for a second packet to show
+// whether its clock is steadily ahead.
+constexpr std::int64_t second_opinion_wait = 100'000'000;
 
 class LiveSource final : public Source<Trade> {
  public:
@@ -27,6 +35,13 @@ class LiveSource final : public Source<Trade> {
     if (queue.waiting().empty() && !ended_) {
       step = input_->receive(now.count());
       ended_ = step.done;
+      if (step.work > 0 || !first_trades_.empty()) {
+        watch_clock(queue, now.count(), step);
+      }
+    }
+    if (clock_.lead() > told_lead_ && output.room() > 0) [[unlikely]] {
+      told_lead_ = clock_.lead();
+      output.mark({TradeOutlet::no_progress, now, told_lead_});
     }
     if (!queue.waiting().empty()) {
       emit(queue, output);
@@ -39,7 +54,7 @@ class LiveSource final : public Source<Trade> {
       counted_ = tally;
     }
     step.done = ended_ && queue.waiting().empty();
-    if (queue.waiting().empty()) {
+    if (queue.waiting().empty() && first_trades_.empty()) {
       promise(now, output);
     }
     declare_backlog(now, step.work > 0, output);
@@ -47,6 +62,40 @@ class LiveSource final : public Source<Trade> {
   }
 
  private:
+  void watch_clock(TradeQueue& queue, std::int64_t now, Step& step) {
+    bool has_learnt = false;
+    for (const Trade& trade : queue.waiting()) {
+      has_learnt |= trade.knows(TradeField::ts_recv) && clock_.observe(trade.ts_event, trade.ts_recv);
+    }
+    if (queue.waiting().empty() && input_->progress() != TradeOutlet::no_progress &&
+        promises_.newest_trade == nullptr && first_trades_.empty()) {
+      has_learnt |= clock_.observe(input_->progress(), now);
+    }
+    if (has_learnt) [[unlikely]] {
+      input_->report_clock_lead(clock_.lead());
+    }
+    if (clock_.is_undecided() || !first_trades_.empty()) [[unlikely]] {
+      keep_first_trades(queue, now, step);
+    }
+  }
+
+  [[gnu::cold]] void keep_first_trades(TradeQueue& queue, std::int64_t now, Step& step) {
+    first_trades_.insert(first_trades_.end(), queue.waiting().begin(), queue.waiting().end());
+    queue.clear();
+    if (first_trades_.empty()) {
+      return;
+    }
+    waiting_since_ = waiting_since_.value_or(now);
+    const std::int64_t due = after(*waiting_since_, second_opinion_wait);
+    if (clock_.is_undecided() && !ended_ && now >= *waiting_since_ && now < due) {
+      step.deadline = std::min(step.deadline, nanoseconds(due));
+      return;
+    }
+    std::ranges::for_each(first_trades_, [&](const Trade& trade) { queue.push(trade); });
+    first_trades_.clear();
+    ++step.work;
+  }
+
   void emit(TradeQueue& queue, Output<Trade>& output) const {
     const auto trades = queue.waiting().first(std::min(queue.waiting().size(), output.room()));
     for (const Trade& trade : trades) {
@@ -73,7 +122,7 @@ class LiveSource final : public Source<Trade> {
     const bool is_needed = promises_.newest_trade == nullptr ||
                            promised_ <= promises_.newest_trade->load(std::memory_order_relaxed);
     if (is_needed && output.room() > 0) {
-      output.mark({key, now});
+      output.mark({key, now, told_lead_});
       promised_ = key;
     }
   }
@@ -95,6 +144,10 @@ class LiveSource final : public Source<Trade> {
   LivePromises promises_;
   std::int64_t promised_ = TradeOutlet::no_progress;
   Tally counted_;
+  ClockLead clock_;
+  nanoseconds told_lead_{};
+  std::vector<Trade> first_trades_;
+  std::optional<std::int64_t> waiting_since_;
   bool ended_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include <tapeline/feeds/detail/status_board.hpp>
 
 #include "registry.hpp"
+#include "streams/clock_lead.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -28,6 +29,7 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   gaps_.reserve(most_gaps_listed);
   for (const Address& address : options_.lines) {
     lines_.push_back({address});
+    line_health_.push_back({outlet.instrument({}, address.text())});
   }
   if (options_.server) {
     lines_.push_back({*options_.server});
@@ -50,7 +52,9 @@ void LiveStream::adopt(const Transport& transport) {
                                         .trusts_heartbeats = true},
                    static_cast<ArbiterListener&>(*this));
   arbiter_->expire_only_before(Epoch::unsent);
-  std::ranges::for_each(lines_, [this](const LineReport& /*line*/) { arbiter_->add_line(); });
+  for (std::size_t line = 0; line < lines_.size(); ++line) {
+    arbiter_->add_line(/*carries_replies=*/line == options_.lines.size());
+  }
 }
 
 bool LiveStream::split(std::size_t line, std::string_view bytes) {
@@ -69,7 +73,7 @@ bool LiveStream::split(std::size_t line, std::string_view bytes) {
   }
   if (!fault.empty()) [[unlikely]] {
     count_malformed(line, fault);
-    ends_malformed_ = true;
+    malformed_last_on_ = line;
     if (!is_numbered_) {
       ++doubtful_;
       decoder_->on_gap();
@@ -95,7 +99,10 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   if (!split(line, datagram.bytes)) [[unlikely]] {
     return;
   }
-  heard_ = now_;
+  line_health_[line].heard = heard_ = now_;
+  if (std::exchange(line_health_[line].is_down, false)) [[unlikely]] {
+    post({.kind = StatusKind::line_up}, line_health_[line].name);
+  }
   // A lagging line may still be sending the session that has ended.
   const bool is_over = health_ == Health::down && !arbiter_->epochs().empty() &&
                        arbiter_->epochs().current().ended &&
@@ -110,12 +117,11 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   }
   has_news_ = true;
   const LineArbiter::Outcome outcome = arbiter_->receive({line, &frame_, &arrival}, now_);
-  ends_malformed_ = ends_malformed_ && outcome != LineArbiter::Outcome::in_step;
-  if (outcome == LineArbiter::Outcome::unusable) {
+  if (outcome == LineArbiter::Outcome::in_step) {
+    malformed_last_on_.reset();
+  } else if (outcome == LineArbiter::Outcome::unusable) {
     count_malformed(line, "its sequence number is impossible");
-    ends_malformed_ = true;
-  } else if (frame_.kind == Frame::Kind::end_of_session) {
-    set_health(Health::down, ended_);
+    malformed_last_on_ = line;
   }
 }
 
@@ -146,13 +152,38 @@ void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
   if (health_ != Health::down && read_through > after(*heard_, options_.silence)) [[unlikely]] {
     set_health(Health::down, silent_);
   }
+  if (line_health_.size() > 1 && health_ == Health::up) {
+    watch_lines(read_through);
+  }
+  if (arbiter_ && arbiter_->witness_due() < read_through) [[unlikely]] {
+    arbiter_->stop_waiting_before(read_through);
+    has_news_ = true;
+  }
   if (recovery_ && (std::exchange(has_news_, false) || now >= recovery_->next_time())) {
     recovery_->ask(*arbiter_, now, options_.lines.size());
   }
-  if (arbiter_ && arbiter_->due() < read_through &&
+  if (arbiter_ && arbiter_->gap_due() < read_through &&
       (!recovery_ || recovery_->hopes_until() < read_through)) [[unlikely]] {
     give_up_gaps(read_through);
   }
+}
+
+// The silence is measured up to the other line's last packet, so that a feed which stops on both
+// is only reported down.
+void LiveStream::watch_lines(std::int64_t read_through) noexcept {
+  const std::int64_t until = std::min(read_through, heard_.value_or(read_through));
+  for (LineHealth& line : line_health_) {
+    const std::int64_t since = std::max(line.heard.value_or(up_since_), up_since_);
+    if (!line.is_down && until > after(since, options_.silence)) [[unlikely]] {
+      line.is_down = true;
+      post({.reason = silent_, .kind = StatusKind::line_down}, line.name);
+    }
+  }
+}
+
+void LiveStream::report_clock_lead(std::chrono::nanoseconds lead) noexcept {
+  clock_lead_ = lead;
+  post({.first = static_cast<std::uint64_t>(lead.count()), .kind = StatusKind::clock_lead});
 }
 
 void LiveStream::give_up_gaps(std::int64_t read_through) {
@@ -177,8 +208,23 @@ void LiveStream::wind_down() {
 
 std::int64_t LiveStream::deadline() const noexcept {
   const std::int64_t gap_due =
-      arbiter_ ? std::max(arbiter_->due(), recovery_ ? recovery_->hopes_until() : 0) : never;
+      arbiter_ ? std::min(arbiter_->witness_due(), std::max(arbiter_->gap_due(), recovery_ ? recovery_->hopes_until() : 0)) : never;
   return clock_.utc(std::min(after(gap_due, 1), recovery_ ? recovery_->next_time() : never));
+}
+
+void LiveStream::on_session_start(const Frame::Session& name) {
+  set_health(Health::up, 0);
+  decoder_->on_session_start(name);
+}
+
+void LiveStream::on_session_end() {
+  decoder_->on_session_end();
+  set_health(Health::down, ended_);
+}
+
+void LiveStream::on_late_join(std::uint64_t first) {
+  late_join_ = first;
+  post({.first = first, .kind = StatusKind::late_join});
 }
 
 void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
@@ -211,22 +257,22 @@ void LiveStream::on_stray(const LinePacket& packet, std::string_view fault, bool
   doubtful_ += accounted_for ? 0 : 1;
 }
 
-void LiveStream::on_conflict(const LinePacket& packet) {
-  count_malformed(packet.line, "other messages came under its numbers, as from a second channel");
-  ++doubtful_;
+void LiveStream::on_conflict(const LinePacket& /*packet*/) {
+  ++conflicts_;
 }
 
 void LiveStream::set_health(Health health, std::uint16_t reason) noexcept {
   if (std::exchange(health_, health) != health) {
+    up_since_ = now_;
     post({.reason = reason,
           .kind = health == Health::up ? StatusKind::feed_up : StatusKind::feed_down});
   }
 }
 
-void LiveStream::post(Status status) const noexcept {
+void LiveStream::post(Status status, std::uint32_t name) const noexcept {
   if (schema_->statuses != nullptr) {
     status.ts_recv = clock_.utc(now_);
-    status.instrument = name_;
+    status.instrument = name;
     schema_->statuses->post(status);
   }
 }
@@ -237,6 +283,28 @@ void LiveStream::finish() {
     decoder_->finish();
   }
   add_findings();
+}
+
+// The other line may have brought the same messages first.
+bool LiveStream::ends_malformed() const noexcept {
+  return malformed_last_on_ && !(options_.lines.size() > 1 && *malformed_last_on_ < 2 &&
+                                 is_ahead(1 - *malformed_last_on_, *malformed_last_on_));
+}
+
+std::string_view LiveStream::remedy_for_gaps() const noexcept {
+  const bool can_recover = transport_ == &mold_udp64;
+  if (arbiter_->counts().too_late > 0) {
+    return "Some came too late: raise --gap-wait";
+  }
+  if (recovery_) {
+    return "Check the server at recover=";
+  }
+  if (options_.lines.size() == 1) {
+    return can_recover ? "Add line_b= or recover=" : "Add line_b=";
+  }
+  return can_recover ? "Neither line had them: add recover="
+                     : "Neither line had them: check the network that they share, and "
+                       "kernel_drops in --stats";
 }
 
 void LiveStream::add_findings() const {
@@ -251,14 +319,22 @@ void LiveStream::add_findings() const {
     }
   }
   if (all.gaps > 0) {
-    const char* const remedy =
-        recovery_ ? "Check the server at recover=" : "Add line_b= or recover=";
     findings.loss(fmt::format(
         "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass --allow-loss.",
         all.missing, all.gaps, gaps_.front().first, gaps_.front().last,
-        arbiter_->counts().too_late > 0 ? "Some came too late: raise --gap-wait" : remedy));
+        remedy_for_gaps()));
   }
-  if (doubtful_ > 0 || ends_malformed_) {
+  if (clock_lead_.count() > 0) {
+    findings.note(describe_clock_lead(clock_lead_));
+  }
+  if (conflicts_ > 0) {
+    findings.loss(fmt::format(
+        "in {} packets the lines disagree: each has other messages under their numbers. Nothing "
+        "shows which is damaged, and the first to come were kept. Check that line_b= is the same "
+        "channel, or pass --allow-loss.",
+        conflicts_));
+  }
+  if (doubtful_ > 0 || ends_malformed()) {
     findings.loss(fmt::format(
         "{} packets were not read, and may have held trades; of the first, {}. Check feed=, and "
         "that each input gets one channel, or pass --allow-loss.",
@@ -295,6 +371,7 @@ StreamSummary LiveStream::summary() const {
                                    .messages = all.messages,
                                    .duplicates = all.duplicates,
                                    .missing = all.missing,
+                                   .late_join = late_join_,
                                    .gap_count = all.gaps,
                                    .gaps = gaps_,
                                    .sequenced = is_numbered_,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -48,6 +49,7 @@ class LiveStream final : private ArbiterListener {
   /// Every datagram that came before `read_through` has been given. Only that can end a wait, so
   /// our own backlog loses nothing.
   void pass_time(std::int64_t now, std::int64_t read_through);
+  void report_clock_lead(std::chrono::nanoseconds lead) noexcept;
   /// No more packets will come, but replies may.
   void wind_down();
   /// Gives up every gap, and adds to the input's findings.
@@ -56,7 +58,7 @@ class LiveStream final : private ArbiterListener {
   /// When pass_time() next has something to do.
   [[nodiscard]] std::int64_t deadline() const noexcept;
   [[nodiscard]] bool awaits_replies() const noexcept { return recovery_ && recovery_->is_asking(); }
-  [[nodiscard]] bool holds_packets() const noexcept { return arbiter_ && arbiter_->due() != never; }
+  [[nodiscard]] bool holds_packets() const noexcept { return arbiter_ && arbiter_->holds_messages(); }
   [[nodiscard]] bool is_up() const noexcept { return health_ == Health::up; }
   [[nodiscard]] std::int64_t progress() const noexcept {
     return decoder_ ? decoder_->outlet().progress() : TradeOutlet::no_progress;
@@ -76,8 +78,17 @@ class LiveStream final : private ArbiterListener {
  private:
   enum class Health : std::uint8_t { unheard, up, down };
 
-  void on_session_start(const Frame::Session& name) override { decoder_->on_session_start(name); }
-  void on_session_end() override { decoder_->on_session_end(); }
+  /// One of the feed's own lines.
+  struct LineHealth {
+    std::uint32_t name = 0;
+    std::optional<std::int64_t> heard{};
+    bool is_down = false;
+  };
+
+  void on_session_start(const Frame::Session& name) override;
+  void on_session_end() override;
+  void on_late_join(std::uint64_t first) override;
+  void on_in_step(const LinePacket& /*packet*/) override { malformed_last_on_.reset(); }
   void on_messages(const Delivery& delivery, std::int64_t now) override;
   void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
@@ -91,7 +102,11 @@ class LiveStream final : private ArbiterListener {
   void count_malformed(std::size_t line, std::string_view fault) noexcept;
   [[nodiscard]] Arrival arrival_of(const ReceivedDatagram& datagram) noexcept;
   void set_health(Health health, std::uint16_t reason) noexcept;
-  void post(Status status) const noexcept;
+  void watch_lines(std::int64_t read_through) noexcept;
+  [[nodiscard]] bool ends_malformed() const noexcept;
+  [[nodiscard]] std::string_view remedy_for_gaps() const noexcept;
+  void post(Status status) const noexcept { post(status, name_); }
+  void post(Status status, std::uint32_t name) const noexcept;
   void add_findings() const;
 
   FeedInput* input_;
@@ -110,6 +125,10 @@ class LiveStream final : private ArbiterListener {
   std::int64_t now_ = 0;
   std::optional<std::int64_t> heard_;
   Health health_ = Health::unheard;
+  std::vector<LineHealth> line_health_;
+  std::int64_t up_since_ = 0;
+  std::uint64_t late_join_ = 0;
+  std::chrono::nanoseconds clock_lead_{};
   std::uint32_t name_ = 0;
   std::uint16_t silent_ = 0;
   std::uint16_t ended_ = 0;
@@ -120,7 +139,9 @@ class LiveStream final : private ArbiterListener {
   std::vector<Gap> gaps_;
   std::uint64_t gap_count_ = 0;
   std::uint64_t doubtful_ = 0;   // Packets that were dropped, and may have held trades.
-  bool ends_malformed_ = false;  // No later number shows what the last such packet held.
+  // The line of the last malformed packet, until a later number shows what that held.
+  std::optional<std::size_t> malformed_last_on_;
+  std::uint64_t conflicts_ = 0;
   bool was_refused_ = false;
   std::string_view first_fault_;
   bool is_numbered_ = true;

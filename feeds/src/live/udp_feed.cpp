@@ -107,6 +107,9 @@ class UdpFeed final : public LiveInput {
     }
     return stream_.holds_packets() ? TradeOutlet::no_progress : read_through_;
   }
+  void report_clock_lead(std::chrono::nanoseconds lead) noexcept override {
+    stream_.report_clock_lead(lead);
+  }
   [[nodiscard]] int descriptor() const noexcept override { return any_readable_.get(); }
   [[nodiscard]] Tally tally() const noexcept override { return stream_.tally(); }
 

@@ -10,6 +10,7 @@
 #include <tapeline/feeds/detail/streams/capture_feed.hpp>
 
 #include "registry.hpp"
+#include "streams/clock_lead.hpp"
 #include "streams/packet_interleaver.hpp"
 #include "streams/stream_decoder.hpp"
 
@@ -41,8 +42,8 @@ struct Tap {
 class CaptureFeed::State final : public StreamListener {
  public:
   State(std::span<const Capture> captures, const TradeSchema& schema,
-        std::chrono::nanoseconds gap_wait)
-      : packets(captures), lines({transports, transport_of, gap_wait}, *this), schema_(&schema) {
+        const StreamSet::Options& options)
+      : packets(captures), lines(options, *this), schema_(&schema) {
     for (const Capture& capture : captures) {
       taps.emplace_back(*capture.input);
     }
@@ -75,7 +76,7 @@ class CaptureFeed::State final : public StreamListener {
     StreamDecoder& decoder = decoders[stream];
     decoder.decode(delivery);
     if (observer_ != nullptr) {
-      (*observer_)({stream, now, queue.waiting(), decoder.outlet().progress()});
+      (*observer_)({stream, now, queue.waiting(), decoder.outlet().progress(), clock_lead_of(stream)});
       queue.clear();
     }
   }
@@ -126,6 +127,18 @@ class CaptureFeed::State final : public StreamListener {
     }
   }
 
+  std::chrono::nanoseconds clock_lead_of(std::size_t stream) {
+    clock_leads_.resize(decoders.size());
+    ClockLead& clock = clock_leads_[stream];
+    for (const Trade& trade : queue.waiting()) {
+      if (trade.knows(TradeField::ts_recv) && clock.observe(trade.ts_event, trade.ts_recv)) {
+        decoders[stream].outlet().input().findings.note(decoders[stream].address().text() + ": " +
+                                                        describe_clock_lead(clock.lead()));
+      }
+    }
+    return clock.lead();
+  }
+
   void finish() {
     ended_ = true;
     lines.finish();
@@ -155,12 +168,21 @@ class CaptureFeed::State final : public StreamListener {
 
   const TradeSchema* schema_;
   const Observer* observer_ = nullptr;
+  std::vector<ClockLead> clock_leads_;
   bool ended_ = false;
 };
 
 CaptureFeed::CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema,
-                         std::chrono::nanoseconds gap_wait)
-    : state_(std::make_unique<State>(captures, schema, gap_wait)) {}
+                         std::chrono::nanoseconds gap_wait, Waits waits) {
+  StreamSet::Options options{.transports = transports,
+                             .transport_of = transport_of,
+                             .gap_wait = gap_wait,
+                             .captures = captures.size()};
+  if (waits == Waits::as_live) {
+    options.longest_lag.reset();
+  }
+  state_ = std::make_unique<State>(captures, schema, options);
+}
 
 CaptureFeed::~CaptureFeed() = default;
 

@@ -168,6 +168,7 @@ class CaptureMerge final : public Source<Trade> {
     }
     const std::size_t port =
         setup_.shared_port ? *setup_.shared_port : setup_.port_of_stream[decoded.stream];
+    lanes_[port].set_clock_lead(decoded.clock_lead);
     for (const Trade& trade : decoded.trades) {
       events_.push_back({port, decoded.now, trade});
     }

@@ -35,6 +35,13 @@ class Lane {
     waiting_.push_back({{.ts_event = key}, arrival, true});
     return true;
   }
+  /// The merge hears of a greater lead ahead of all that waits.
+  void set_clock_lead(std::chrono::nanoseconds lead) {
+    if (lead > clock_lead_) {
+      clock_lead_ = lead;
+      waiting_.push_front({{.ts_event = lowest}, lowest, true});
+    }
+  }
   void end() noexcept { ending_ = true; }
 
   /// Moves into the ring what has arrived by `now`, and returns whether there was any.
@@ -43,7 +50,7 @@ class Lane {
     for (; is_due(now) && writer_.has_room(); waiting_.pop_front(), moved = true) {
       const Entry& entry = waiting_.front();
       if (entry.is_mark) {
-        writer_.push_mark(Mark{entry.trade.ts_event, std::chrono::nanoseconds(entry.arrival)});
+        writer_.push_mark(Mark{entry.trade.ts_event, std::chrono::nanoseconds(entry.arrival), clock_lead_});
       } else {
         writer_.push(entry.trade);
         highest_sent_ = std::max(highest_sent_, entry.trade.*key);
@@ -82,6 +89,7 @@ class Lane {
   std::size_t trades_waiting_ = 0;
   std::int64_t promised_ = lowest;
   std::int64_t highest_sent_ = lowest;
+  std::chrono::nanoseconds clock_lead_{};
   bool ending_ = false;
 };
 

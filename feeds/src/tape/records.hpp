@@ -19,7 +19,7 @@ enum class RecordKind : std::uint8_t { trade = 1, instrument = 2, conditions = 3
 
 [[nodiscard]] constexpr bool is_status(RecordKind kind) noexcept {
   return static_cast<StatusKind>(kind) >= StatusKind::gap &&
-         static_cast<StatusKind>(kind) <= StatusKind::resume;
+         static_cast<StatusKind>(kind) <= StatusKind::clock_lead;
 }
 /// Its time, and the first and last numbers of a gap, come before its three texts.
 inline constexpr std::size_t status_numbers_size = 24;

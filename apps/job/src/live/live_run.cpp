@@ -121,6 +121,17 @@ void LiveRun::tell(const Bulletin& bulletin) {
     } else if (status->kind == StatusKind::feed_down) {
       progress_->say(
           fmt::format("{} is down: {}.", feed, bulletin.names->conditions(status->reason)));
+    } else if (status->kind == StatusKind::late_join) {
+      progress_->say(fmt::format("{} is joined late, at message {}.", feed, status->first));
+    } else if (status->kind == StatusKind::line_down) {
+      progress_->say(fmt::format(
+          "the line {} is silent, so its feed has only the other. Check its address, its "
+          "interface and the firewall.", feed));
+    } else if (status->kind == StatusKind::line_up) {
+      progress_->say(fmt::format("the line {} is back.", feed));
+    } else if (status->kind == StatusKind::clock_lead) {
+      progress_->say(fmt::format("{} is {:.3f} s ahead of this host's clock.", feed,
+                                 static_cast<double>(status->first) / 1e9));
     } else if (status->kind == StatusKind::gap && steady_now() < quiet_until_) {
       ++untold_gaps_;
     } else if (status->kind == StatusKind::gap) {

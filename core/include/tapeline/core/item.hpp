@@ -19,6 +19,9 @@ struct BasicMark {
   Key key{};
   /// When the input behind the promise arrived, for `max_ahead`. The default means "when read".
   std::chrono::nanoseconds received = std::chrono::nanoseconds::min();
+  /// How far its feed's clock is known to run ahead of the receiver's. From this mark on, a merge
+  /// adds the greatest such lead to `max_ahead`.
+  std::chrono::nanoseconds clock_lead{};
 };
 using Mark = BasicMark<std::int64_t>;
 

@@ -11,6 +11,10 @@ enum class StatusKind : std::uint8_t {
   feed_down = 18,  ///< A feed has fallen silent, or has ended its session.
   feed_up = 19,    ///< It has been heard, for the first time or again.
   resume = 20,     ///< A symbol whose halt was reported trades again.
+  late_join = 21,  ///< A feed was joined in mid-session, at message `first`.
+  line_down = 22,  ///< One of a feed's two lines has fallen silent, and the other goes on.
+  line_up = 23,    ///< That line has been heard again.
+  clock_lead = 24,  ///< A feed's times are steadily `first` nanoseconds ahead of the host's clock.
 };
 
 /// What a strategy must know besides the trades. It is passed on at once, and so may overtake
@@ -19,7 +23,7 @@ struct Status {
   std::int64_t ts_recv = 0;  ///< Nanoseconds UTC, by the receiver's clock.
   std::uint64_t first = 0;
   std::uint64_t last = 0;
-  /// As in a Trade. For a feed, its symbol is the feed's address.
+  /// As in a Trade. For a feed or a line, its symbol is the address.
   std::uint32_t instrument = 0;
   /// Numbered as a Trade's conditions are: a venue's code for a halt, or why a feed is down.
   std::uint16_t reason = 0;

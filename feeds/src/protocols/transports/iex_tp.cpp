@@ -48,8 +48,10 @@ std::string_view split(std::string_view datagram, Frame& frame) {
 
 bool is_distinctive(std::string_view message) { return !message.empty() && message.front() != 'S'; }
 
+bool is_close(std::string_view message) { return message.starts_with("SC"); }
+
 }  // namespace
 
-const Transport iex_transport{.name = "IEX-TP", .split = split, .is_distinctive = is_distinctive};
+const Transport iex_transport{.name = "IEX-TP", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
 
 }  // namespace tapeline::feeds

@@ -73,9 +73,15 @@ bool is_distinctive(std::string_view message) {
   }
 }
 
+// The last system event, as ITCH and the options feeds lay it out.
+bool is_close(std::string_view message) {
+  return message.starts_with('S') && ((message.size() == 12 && message[11] == 'C') ||
+                                      (message.size() == 8 && message[5] == 'C'));
+}
+
 }  // namespace
 
-const Transport mold_udp64{.name = "MoldUDP64", .split = split, .is_distinctive = is_distinctive};
+const Transport mold_udp64{.name = "MoldUDP64", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
 
 }  // namespace tapeline::feeds
 

@@ -58,6 +58,7 @@ class PortSet {
   PortSet(const MergeOptions& options, std::span<Ring<T>* const> rings)
       : ports_(options.memory),
         max_ahead_(options.max_ahead.value_or(nanoseconds::max())),
+        own_max_ahead_(max_ahead_),
         late_(options.late) {
     ports_.reserve(rings.size());
     for (std::size_t port = 0; port < rings.size(); ++port) {
@@ -99,6 +100,9 @@ class PortSet {
     if (signal.stamp.kind() == ItemKind::end) {
       port.closed = true;
     } else if constexpr (!Codec::is_text) {
+      if constexpr (checks_time) {
+        max_ahead_ = std::max(max_ahead_, saturating_add(own_max_ahead_, Keys::promise(signal).clock_lead));
+      }
       port.watermark = std::max(port.watermark, promise(signal, now));
     }
     port.ring.pop();
@@ -217,7 +221,8 @@ class PortSet {
 
   std::pmr::vector<Port> ports_;
   MergeStats stats_;
-  nanoseconds max_ahead_;
+  nanoseconds max_ahead_;  // With the greatest lead that a mark has told of.
+  nanoseconds own_max_ahead_;
   Late late_;
   bool has_windows_ = false;
 };

@@ -31,6 +31,7 @@ struct Epoch {
   std::int64_t heard = 0;
   bool joined_midway = false;  ///< Where it starts is not settled, and will be no gap.
   bool ended = false;          ///< Its sender has said so.
+  bool reuses_name = false;    ///< An earlier session of its name has ended.
   bool resumes = false;        ///< It carries on an earlier epoch that was wrongly left.
 };
 
@@ -39,6 +40,9 @@ struct LineProgress {
   std::uint64_t epoch = 0;  ///< 0 until it has been placed.
   std::uint64_t end = 0;
   std::int64_t sent = Epoch::unsent;
+  /// On the clock of its arrivals: when it entered its epoch, and when it said that this had ended.
+  std::int64_t start_time = 0;
+  std::optional<std::int64_t> end_time{};
   bool contradicted = false;  ///< It disagreed with another line, and has not agreed since.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -36,8 +37,13 @@ class Fingerprints {
   void add(const Frame::Session& session, Position first,
            std::span<const std::string_view> messages);
   [[nodiscard]] std::optional<std::uint64_t> find(Position position) const noexcept;
-  /// Whether this run of messages is among the recent ones before `end`.
-  [[nodiscard]] bool has_lately(Position end, std::span<const std::string_view> messages) const;
+  /// Whether `holds` is true of the position of any recent message that has these bytes.
+  template <class Predicate>
+  [[nodiscard]] bool any_recent(std::string_view message, Predicate holds) const {
+    return std::ranges::any_of(recent_, [&, print = fingerprint(message)](const Recent& recent) {
+      return recent.print == print && holds(recent.position);
+    });
+  }
   void append_to(std::vector<Sighting>& sightings) const;
 
  private:

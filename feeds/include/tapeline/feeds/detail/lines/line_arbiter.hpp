@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +15,7 @@
 #include <tapeline/feeds/detail/lines/lost_ranges.hpp>
 #include <tapeline/feeds/detail/lines/placement.hpp>
 #include <tapeline/feeds/detail/lines/stream_report.hpp>
+#include <tapeline/feeds/detail/lines/unconfirmed_packets.hpp>
 
 namespace tapeline::feeds {
 
@@ -29,12 +31,16 @@ class ArbiterListener {
   virtual void on_session_start(const Frame::Session& /*name*/) {}
   /// Its sender has ended it, and all its messages have been delivered or given up.
   virtual void on_session_end() {}
+  /// The first session starts with this message, and not with 1.
+  virtual void on_late_join(std::uint64_t /*first*/) {}
+  /// For a packet that had to wait, and would otherwise have had the outcome `in_step`.
+  virtual void on_in_step(const LinePacket& /*packet*/) {}
   virtual void on_messages(const Delivery& delivery, std::int64_t now) = 0;
   virtual void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) = 0;
   /// It was dropped because no other packet bore out its header; `fault` is a literal clause.
   /// If `accounted_for`, the numbers around it show that it hides no loss.
   virtual void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) = 0;
-  /// It was dropped because another line sent other messages under its numbers, which may be 0.
+  /// Another line sent other messages under its numbers, which may be 0, and those are kept.
   virtual void on_conflict(const LinePacket& packet) = 0;
 };
 
@@ -42,7 +48,8 @@ class ArbiterListener {
 ///
 /// Threads: one.
 /// Invariant: messages leave once each and in order. One is delivered if a copy comes within
-/// `gap_wait` of the first packet that follows it, and there is room to hold those.
+/// `gap_wait` of the first packet that follows it, and there is room to hold those. While one line
+/// is sound and keeps up, no false number or heartbeat on another changes what leaves.
 /// Memory is bounded, and is allocated only for a new line or to hold more than ever before.
 class LineArbiter {
  public:
@@ -51,6 +58,11 @@ class LineArbiter {
     /// With more than either behind a gap, it is given up early.
     std::size_t most_held_packets = 65'536;
     std::size_t most_held_bytes = std::size_t{64} << 20U;
+    /// The most that one line's packets may take while they wait for another line to confirm them.
+    std::size_t most_unconfirmed_bytes = std::size_t{256} << 20U;
+    /// For captures, whose clocks may differ: how far a line may lag and still be waited for. A gap
+    /// is then timed from when the last line has passed it.
+    std::optional<std::chrono::nanoseconds> longest_lag{};
     /// A start in mid-sequence is a gap like any other, for a server to fill.
     bool from_first = false;
     /// A gap that only a heartbeat shows is timed too. In a file nothing waits behind one, so there
@@ -78,16 +90,27 @@ class LineArbiter {
   /// The transport and the listener must outlive it.
   LineArbiter(const Transport& transport, const Options& options, ArbiterListener& listener);
 
-  /// Lines are numbered from 0.
-  std::size_t add_line();
+  /// Lines are numbered from 0. One that only carries replies is not waited for.
+  std::size_t add_line(bool carries_replies = false);
+  /// The line goes on from another file.
+  void hand_over(std::size_t line) noexcept { lines_[line].progress.end_time.reset(); }
   /// The frame's bytes need last only for the call. Gaps that were due before `now` go first.
   Outcome receive(const LinePacket& packet, std::int64_t now);
   /// The same for a reply to a request, which says nothing of where its line has got to.
   void fill(const LinePacket& packet, std::int64_t now);
   /// The last moment at which the oldest gap can be filled, or `never`.
-  [[nodiscard]] std::int64_t due() const noexcept { return held_.due(); }
-  /// Gives up the gaps that were due before `now`.
+  [[nodiscard]] std::int64_t gap_due() const noexcept { return std::max(held_.due(), start_due_); }
+  /// The same for another line to confirm a packet.
+  [[nodiscard]] std::int64_t witness_due() const noexcept { return witness_due_; }
+  [[nodiscard]] std::int64_t due() const noexcept { return std::min(gap_due(), witness_due_); }
+  /// Whether any messages wait, behind a gap or to be confirmed.
+  [[nodiscard]] bool holds_messages() const noexcept;
+  /// Ends the waits of both kinds that were due before `now`.
   void expire(std::int64_t now);
+  /// Ends only those for another line.
+  void stop_waiting_before(std::int64_t time);
+  /// Ends them all, for when no line has more to send.
+  void stop_waiting();
   /// For a caller that may have a line's packets still unread: whatever `now` it gives, no gap that
   /// is due from `time` on is given up.
   void expire_only_before(std::int64_t time) noexcept { expiry_limit_ = time; }
@@ -135,7 +158,15 @@ class LineArbiter {
     LineProgress progress;
     LineCounts counts;
     Suspect suspect;
+    UnconfirmedPackets unconfirmed;
+    Unconfirmed heartbeat;
+    std::int64_t heartbeat_due = never;  // `never` if no heartbeat of its own waits.
+    std::int64_t heard = Epoch::unsent;
+    bool is_present = true;      // It has been heard since it was last waited for in vain.
+    bool has_just_lost = false;  // Its last packet came after a loss that no other line made good.
   };
+  /// What becomes of a packet on one of several lines.
+  enum class Verdict : std::uint8_t { admit, wait, wait_as_heartbeat, old, misnumbered, disagrees };
 
   [[nodiscard]] static Position position_of(const Line& line) noexcept {
     return {line.progress.epoch, line.progress.end};
@@ -145,6 +176,8 @@ class LineArbiter {
   void deliver(const LinePacket& packet, std::uint64_t first);
   Outcome receive_unusual(const LinePacket& packet);
   Outcome receive_unnumbered(const LinePacket& packet);
+  Outcome believe_or_suspect(const LinePacket& packet);
+  void note_end(const LinePacket& packet) noexcept;
   Outcome admit(const LinePacket& packet, const Placement& placement);
   std::uint64_t open_epoch(const LinePacket& packet, const Placement& placement);
   bool record_progress(const LinePacket& packet, Epoch& epoch);
@@ -155,17 +188,65 @@ class LineArbiter {
   void take(const LinePacket& packet, Epoch& epoch);
   void count_old(const LinePacket& packet, const Epoch& epoch, std::uint64_t end);
   void announce(const Epoch& epoch);
+  void announce_any_end();
   void release();
   void leave_epoch();
   void lose(const Epoch& epoch, std::uint64_t first, std::uint64_t end, const Arrival& revealed_by);
 
+  // arbiter_witnesses.cpp: packets that wait for another line.
+  Outcome receive_beside_others(const LinePacket& packet);
+  void set_aside(const LinePacket& packet);
+  [[nodiscard]] static bool is_witness(const Line& other, const Line& of_line) noexcept;
+  [[nodiscard]] bool has_witness(const Line& line) const noexcept;
+  [[nodiscard]] Verdict judge(const LinePacket& packet);
+  [[nodiscard]] bool is_past_hope_of_witness(const Frame& frame, const Line& line,
+                                             const Epoch& epoch) const noexcept;
+  Outcome carry_out(Verdict verdict, const LinePacket& packet, std::int64_t came);
+  void carry_out_front(Line& line, Verdict verdict);
+  void admit_copies_before(const LinePacket& packet, std::int64_t came);
+  void review();
+  bool review_front(Line& line);
+  bool break_deadlock();
+  [[nodiscard]] bool is_borne_out(const Line& line) const;
+  void release_front(Line& line);
+  [[nodiscard]] Line* line_with_earliest();
+  [[nodiscard]] bool precedes(const Frame& first, const Frame& second) const noexcept;
+  void stop_waiting_for_earliest();
+  void mark_absent_since(std::int64_t time, const Line& waiter) noexcept;
+  [[nodiscard]] std::int64_t witness_wait() const noexcept {
+    return std::max(options_.gap_wait, options_.longest_lag.value_or(options_.gap_wait)).count();
+  }
+  /// A packet that comes this long after another was not merely overtaken by it.
+  [[nodiscard]] std::int64_t longest_reordering() const noexcept {
+    return 4 * std::min(options_.gap_wait.count(), never / 4);
+  }
+
+  // arbiter_heartbeats.cpp: the same for packets with no messages.
+  [[nodiscard]] Verdict judge_heartbeat(const LinePacket& packet) const;
+  void keep_heartbeat(const LinePacket& packet, std::int64_t came);
+  [[nodiscard]] bool outdates(const Frame& frame, std::int64_t came,
+                              const Unconfirmed& heartbeat) const noexcept;
+  bool review_heartbeat(Line& line);
+  void settle_heartbeats_before(const LinePacket& packet, std::int64_t came);
+  void time_out_heartbeat(Line& line);
+  void believe_heartbeats();
+  void believe_heartbeat(Line& line);
+  void dismiss_heartbeat(Line& line);
+  [[nodiscard]] std::int64_t heartbeat_wait() const noexcept {
+    return after(witness_wait(), 3 * heartbeat_interval);
+  }
+
+  // arbiter_misnumbering.cpp
+  [[nodiscard]] bool is_misnumbered(const LinePacket& packet) const;
+  [[nodiscard]] bool is_refuted_by_waiting(const LinePacket& packet) const;
+
   // arbiter_retransmissions.cpp
+  [[nodiscard]] std::uint64_t known_end(const Epoch& epoch) const noexcept;
   [[nodiscard]] const Epoch* claimant_of(const Frame& frame) const;
   [[nodiscard]] Claim claim_of(const Epoch& epoch, const Frame& frame) const;
 
   // arbiter_suspects.cpp: headers that may be corrupt.
   void drop_false_start(const Frame& frame);
-  bool drop_misnumbered();
   void believe_suspects_like(const LinePacket& packet, bool doubted);
   void believe_placeable_suspects();
   void believe(Line& line);
@@ -178,9 +259,13 @@ class LineArbiter {
   Options options_;
   ArbiterListener* listener_;
   std::int64_t now_ = Epoch::unsent;
+  std::int64_t came_ = Epoch::unsent;  // Of the packet that is being admitted.
   std::int64_t expiry_limit_ = never;
+  std::int64_t witness_due_ = never;
+  std::int64_t start_due_ = Epoch::unsent;  // Where the stream starts is not settled before this.
   std::size_t suspects_ = 0;
   std::uint64_t announced_ = 0;  // The last epoch whose start the listener was told of.
+  std::uint64_t end_announced_ = 0;
   std::optional<std::size_t> unnumbered_line_;
   Counts counts_;
   std::vector<Line> lines_;

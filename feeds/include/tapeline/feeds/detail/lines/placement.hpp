@@ -8,6 +8,10 @@
 
 namespace tapeline::feeds {
 
+/// Venues send at least a heartbeat in this time.
+inline constexpr std::int64_t heartbeat_interval = 1'000'000'000;
+/// Without a session name, only a silence as long as a night tells one day from the next.
+inline constexpr std::int64_t overnight = std::int64_t{6} * 3600 * 1'000'000'000;
 /// A step in the numbers longer than this is not believed on the word of one packet.
 inline constexpr std::uint64_t far_step = 1024;
 
@@ -34,6 +38,8 @@ struct Placement {
   /// Why a second packet must bear it out.
   enum class Doubt : std::uint8_t { none, far_ahead, other_session, steps_back };
 
+  [[nodiscard]] bool is_plain() const noexcept { return kind == Kind::known && doubt == Doubt::none; }
+
   Kind kind = Kind::known;
   std::uint64_t epoch = 0;
   Doubt doubt = Doubt::none;
@@ -49,6 +55,9 @@ class Placer {
 
   [[nodiscard]] Placement place(const Frame& frame, const LineProgress& line,
                                 std::int64_t now) const;
+  /// For a packet that starts the numbers again after its line has ended a session of that name.
+  [[nodiscard]] Placement after_end(const Frame& frame, const LineProgress& line,
+                                    std::int64_t now) const;
   [[nodiscard]] Agreement compare(const Frame& frame, const Epoch& epoch) const;
 
  private:

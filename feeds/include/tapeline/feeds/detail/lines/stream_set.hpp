@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -49,6 +50,10 @@ class StreamSet {
     /// The transport of an input's `feed`.
     const Transport* (*transport_of)(Feed feed) = nullptr;
     std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
+    /// As a LineArbiter's. With none, lines are waited for as they would be live.
+    std::optional<std::chrono::nanoseconds> longest_lag = std::chrono::seconds(16);
+    /// How many inputs there are. One that has yet to begin may hold another line of a new stream.
+    std::size_t captures = 1;
   };
 
   /// The listener must outlive it.

@@ -51,6 +51,9 @@ class LiveInput : public InputReader<Trade> {
   /// No later trade will have a lower key.
   [[nodiscard]] virtual std::int64_t progress() const noexcept { return TradeOutlet::no_progress; }
 
+  /// Its times have been found to be steadily so far ahead of the host's clock.
+  virtual void report_clock_lead(std::chrono::nanoseconds /*lead*/) noexcept {}
+
   /// What it listens to, as a user would write it.
   [[nodiscard]] virtual std::string description() const = 0;
   /// After the end.

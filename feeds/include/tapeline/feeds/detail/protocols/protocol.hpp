@@ -50,6 +50,8 @@ struct Transport {
   /// False for a message that two channels could both send under one number, such as a time.
   /// Such a message bears no trade.
   Hook<bool, std::string_view> is_distinctive;
+  /// Whether a message says that its channel's day is over. Null if the transport has none such.
+  bool (*is_close)(std::string_view message) = nullptr;
 };
 
 /// Consecutive messages of one packet, each in its turn and for the first time.

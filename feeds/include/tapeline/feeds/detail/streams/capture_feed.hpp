@@ -52,6 +52,7 @@ class DecodedFeed {
     std::int64_t now = 0;  ///< On the captures' clock. It never goes back.
     std::span<const Trade> trades{};
     std::int64_t progress = 0;  ///< TradeOutlet::progress(), after them.
+    std::chrono::nanoseconds clock_lead{};  ///< As a Mark's.
   };
   using Observer = std::function<void(const Decoded&)>;
 
@@ -71,9 +72,12 @@ class DecodedFeed {
 /// Lines and files that carry one stream are joined, so nothing comes twice.
 class CaptureFeed final : public InputReader<Trade>, public DecodedFeed {
  public:
+  /// How long a line that lags is waited for: up to 16 s, or for `gap_wait` as it would be live.
+  enum class Waits : std::uint8_t { as_files, as_live };
+
   /// The captures and the schema must outlive it.
   CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema,
-              std::chrono::nanoseconds gap_wait);
+              std::chrono::nanoseconds gap_wait, Waits waits = Waits::as_files);
   ~CaptureFeed() override;
 
   Read read(std::span<Trade> trades) override;

@@ -1,0 +1,145 @@
+// A heartbeat that leaps ahead or ends a session has no messages to check it by. Beside another
+// line, it is believed when that one says the same, falls silent, or leaves the session.
+
+#include <algorithm>
+
+#include <tapeline/feeds/detail/lines/line_arbiter.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+bool ends_session(const Frame& frame) { return frame.kind == Frame::Kind::end_of_session; }
+
+}  // namespace
+
+LineArbiter::Verdict LineArbiter::judge_heartbeat(const LinePacket& packet) const {
+  const Frame& frame = *packet.frame;
+  const Line& line = lines_[packet.line];
+  if (!has_witness(line)) {
+    return Verdict::admit;
+  }
+  const Placement placement = place(packet);
+  const Epoch* const epoch = placement.is_plain() ? epochs_.find(placement.epoch) : nullptr;
+  if (epoch != nullptr && frame.sequence <= epoch->end) {
+    const bool is_in_step = epoch->id == line.progress.epoch && frame.sequence == line.progress.end;
+    if (frame.sequence < epoch->end) {
+      return is_in_step && !ends_session(frame) ? Verdict::admit : Verdict::old;
+    }
+    if (!ends_session(frame) || epoch->ended) {
+      return Verdict::admit;
+    }
+  }
+  const auto says_so_too = [&](const Line& other) {
+    const Frame& theirs = other.heartbeat.copy.frame();
+    return &other != &line && other.heartbeat_due != never && theirs.session == frame.session &&
+           theirs.sequence == frame.sequence && (ends_session(theirs) || !ends_session(frame));
+  };
+  const bool is_left_behind = epoch != nullptr && epoch->id != epochs_.all().back().id && !epoch->ended;
+  return is_left_behind || std::ranges::any_of(lines_, says_so_too) ? Verdict::admit
+                                                                    : Verdict::wait_as_heartbeat;
+}
+
+// A line's latest says all that its earlier ones did, unless it is late or of another session.
+void LineArbiter::keep_heartbeat(const LinePacket& packet, std::int64_t came) {
+  Line& line = lines_[packet.line];
+  const Frame& frame = *packet.frame;
+  Unconfirmed& kept = line.heartbeat;
+  if (line.heartbeat_due == never) {
+    line.heartbeat_due = after(came, heartbeat_wait());
+  } else if (kept.frame().session != frame.session
+                 ? epochs_.latest_of(kept.frame().session) != nullptr
+                 : frame.sequence < kept.frame().sequence && !outdates(frame, came, kept)) {
+    return;
+  }
+  kept.copy.assign(packet, frame.sequence, frame.sequence);
+  kept.came = came;
+}
+
+bool LineArbiter::outdates(const Frame& frame, std::int64_t came,
+                           const Unconfirmed& heartbeat) const noexcept {
+  return frame.sent ? frame.sent > heartbeat.frame().sent
+                    : came > after(heartbeat.came, longest_reordering());
+}
+
+bool LineArbiter::review_heartbeat(Line& line) {
+  if (line.heartbeat_due == never) {
+    return false;
+  }
+  const Verdict verdict = judge_heartbeat(line.heartbeat.copy.view());
+  if (verdict == Verdict::admit) {
+    believe_heartbeat(line);
+  } else if (verdict == Verdict::old) {
+    line.heartbeat_due = never;
+    line.progress.end_time.reset();
+  }
+  return verdict != Verdict::wait_as_heartbeat;
+}
+
+// Before a packet is admitted. If it leaves the session, nothing more will bear a heartbeat out.
+void LineArbiter::settle_heartbeats_before(const LinePacket& packet, std::int64_t came) {
+  const auto has_one = [](const Line& line) { return line.heartbeat_due != never; };
+  if (std::ranges::none_of(lines_, has_one)) {
+    return;
+  }
+  Line& line = lines_[packet.line];
+  const Placement placement = place(packet);
+  if (placement.kind == Placement::Kind::restart) {
+    believe_heartbeats();
+  } else if (has_one(line) && placement.is_plain() && placement.epoch == line.progress.epoch &&
+             end_of(*packet.frame) >= line.progress.end &&
+             outdates(*packet.frame, came, line.heartbeat) &&
+             (end_of(*packet.frame) < line.heartbeat.frame().sequence ||
+              packet.frame->session != line.heartbeat.frame().session)) {
+    dismiss_heartbeat(line);
+  }
+}
+
+void LineArbiter::time_out_heartbeat(Line& line) {
+  const std::int64_t since = line.heartbeat_due - heartbeat_wait();
+  mark_absent_since(after(since, heartbeat_interval), line);
+  if (has_witness(line)) {
+    dismiss_heartbeat(line);
+  } else {
+    believe_heartbeat(line);
+  }
+}
+
+// The lowest goes first, since it may be the true end of a session that another leaps past.
+void LineArbiter::believe_heartbeats() {
+  const auto order = [](const Line& line) {
+    return std::pair(line.heartbeat_due == never, line.heartbeat.frame().sequence);
+  };
+  for (;;) {
+    Line& line = *std::ranges::min_element(lines_, {}, order);
+    if (line.heartbeat_due == never) {
+      return;
+    }
+    const Placement placement = place(line.heartbeat.copy.view());
+    const Epoch* const epoch =
+        placement.kind == Placement::Kind::known ? epochs_.find(placement.epoch) : nullptr;
+    if (epoch == nullptr) {
+      line.heartbeat_due = never;
+    } else if (epoch->ended && line.heartbeat.frame().sequence != epoch->end) {
+      dismiss_heartbeat(line);
+    } else {
+      believe_heartbeat(line);
+    }
+  }
+}
+
+void LineArbiter::believe_heartbeat(Line& line) {
+  line.heartbeat_due = never;
+  came_ = line.heartbeat.came;
+  if (believe_or_suspect(line.heartbeat.copy.view()) == Outcome::in_step) {
+    listener_->on_in_step(line.heartbeat.copy.view());
+  }
+}
+
+void LineArbiter::dismiss_heartbeat(Line& line) {
+  line.heartbeat_due = never;
+  line.progress.end_time.reset();
+  listener_->on_stray(line.heartbeat.copy.view(),
+                      "it is a heartbeat that the packets after it contradict", true);
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,79 @@
+// A packet's number is shown to be false when another line has its messages under other numbers.
+
+#include <algorithm>
+#include <ranges>
+
+#include <tapeline/feeds/detail/lines/line_arbiter.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+// Of the packets that are held or unconfirmed, of which there can be very many.
+constexpr std::size_t most_searched = 1024;
+
+// The number that `other` gives to `message`, or 0.
+std::uint64_t number_in(const Frame& other, std::string_view message) {
+  const auto found = std::ranges::find(other.messages, message);
+  return found == other.messages.end()
+             ? 0
+             : other.sequence + static_cast<std::uint64_t>(found - other.messages.begin());
+}
+
+}  // namespace
+
+bool LineArbiter::is_misnumbered(const LinePacket& packet) const {
+  const Frame& frame = *packet.frame;
+  if (frame.messages.empty() || epochs_.empty()) {
+    return false;
+  }
+  // Clocks and directories are sent again in each session, so they count only where the line's own
+  // numbers have left a hole.
+  const bool is_unique =
+      frame.sequence != 1 && std::ranges::any_of(frame.messages, transport_->is_distinctive);
+  const auto has_them_from = [&](Position at) {
+    const Epoch* const epoch = epochs_.find(at.epoch);
+    const bool has_its_number = at.sequence == frame.sequence;
+    if (epoch == nullptr || (has_its_number && epoch->session == frame.session) ||
+        (at < position_of(lines_[packet.line]) && (has_its_number || !is_unique))) {
+      return false;
+    }
+    return std::ranges::all_of(frame.messages, [&](std::string_view message) {
+      const bool is_there = delivered_.find(at) == fingerprint(message) || held_.find(at) == message;
+      ++at.sequence;
+      return is_there;
+    });
+  };
+  if (delivered_.any_recent(frame.messages.front(), has_them_from)) {
+    return true;
+  }
+  return std::ranges::any_of(held_.entries() | std::views::take(most_searched), [&](auto& entry) {
+    const std::uint64_t number = number_in(entry.second.copy.frame(), frame.messages.front());
+    return number != 0 && has_them_from({entry.first.epoch, number});
+  });
+}
+
+// The other line's number is the true one if a packet of its own adjoins it.
+bool LineArbiter::is_refuted_by_waiting(const LinePacket& packet) const {
+  const Frame& frame = *packet.frame;
+  const auto message = std::ranges::find_if(frame.messages, transport_->is_distinctive);
+  const auto refutes_it = [&](const Line& line) {
+    const Frame* previous = nullptr;
+    for (const Unconfirmed& waiting : line.unconfirmed.all() | std::views::take(most_searched)) {
+      const Frame& next = waiting.frame();
+      if (previous != nullptr && end_of(*previous) == next.sequence) {
+        const std::uint64_t number =
+            std::max(number_in(*previous, *message), number_in(next, *message));
+        if (number != 0 && number != number_in(frame, *message)) {
+          return true;
+        }
+      }
+      previous = &next;
+    }
+    return false;
+  };
+  return message != frame.messages.end() && std::ranges::any_of(lines_, [&](const Line& line) {
+           return &line != &lines_[packet.line] && refutes_it(line);
+         });
+}
+
+}  // namespace tapeline::feeds
