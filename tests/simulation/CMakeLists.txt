@@ -9,7 +9,7 @@ tapeline_test(resize_simulation_test SOURCES resize_simulation_test.cpp LIBRARIE
 # It links no more of the feeds than it needs, because plant-bugs builds it from nothing.
 find_package(fmt REQUIRED)
 tapeline_test(lines_simulation_test
-  SOURCES lines_oracle.cpp lines_scenario.cpp lines_simulation_test.cpp
+  SOURCES lines_oracle.cpp lines_scenario.cpp lines_simulation_test.cpp sound_line_test.cpp
           ${PROJECT_SOURCE_DIR}/feeds/src/capture/address.cpp
           ${PROJECT_SOURCE_DIR}/feeds/src/findings.cpp
   LIBRARIES tapeline_lines fmt::fmt)

@@ -86,6 +86,9 @@ class ChannelOracle {
             "the count of messages that came too late is wrong");
     require(report.messages + report.duplicates + report.too_late == copies_,
             "the copies do not add up");
+    require(report.late_join <= delivered_.begin()->second &&
+                (report.late_join > 0 || scenario_->channels[channel_].runs[0].first == 1),
+            "its late join is not reported");
     require(report.restarts == ends_.size() - 1, "the count of restarts is wrong");
     require(report.lines.size() == scenario_->channels[channel_].line_count,
             "a stream has the wrong lines");
@@ -161,7 +164,11 @@ void check(const Scenario& scenario, const test::Receiver& receiver, Coverage& c
   coverage["rotations"] += scenario.rotations;
   require_that(receiver.streams().size() == streams.size(), "a stream is of no channel");
   require_that(receiver.losses().empty() == (missing == 0), "the findings disagree with the gaps");
-  require_that(receiver.notes().empty(), "a sound packet was called malformed");
+  const auto tells_of_late_join = [](const std::string& note) {
+    return note.starts_with("it joins");
+  };
+  require_that(std::ranges::all_of(receiver.notes(), tells_of_late_join),
+               "a sound packet was called malformed");
 }
 
 }  // namespace tapeline::simulation::lines

@@ -44,12 +44,14 @@ TEST(LinesSimulation, EachMessageIsDeliveredOnceAndInOrderOrReportedMissing) {
     const test::LastWords last_words("Failed\nthe run crashed or hung" + repeat);
     Random random(seed);
     const Scenario scenario = make_scenario(random);
-    test::Receiver receiver{std::chrono::nanoseconds(scenario.gap_wait)};
+    test::Receiver receiver({.gap_wait = scenario.gap_wait, .as_live = seed % 2 == 1});
     try {
       play(scenario, receiver);
       check(scenario, receiver, coverage);
     } catch (const std::exception& error) {
-      FAIL() << error.what() << repeat << (only ? describe(scenario) + findings_of(receiver) : "");
+      ADD_FAILURE() << error.what() << repeat
+                    << (only ? describe(scenario) + findings_of(receiver) : "");
+      ASSERT_LT(++coverage["failures"], from_environment("TAPELINE_FAILURES").value_or(1));
     }
   }
   if (runs < usual_runs) {

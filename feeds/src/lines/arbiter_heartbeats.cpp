@@ -34,7 +34,8 @@ LineArbiter::Verdict LineArbiter::judge_heartbeat(const LinePacket& packet) cons
     return &other != &line && other.heartbeat_due != never && theirs.session == frame.session &&
            theirs.sequence == frame.sequence && (ends_session(theirs) || !ends_session(frame));
   };
-  const bool is_left_behind = epoch != nullptr && epoch->id != epochs_.all().back().id && !epoch->ended;
+  const bool is_left_behind =
+      epoch != nullptr && epoch->id != epochs_.all().back().id && !epoch->ended;
   return is_left_behind || std::ranges::any_of(lines_, says_so_too) ? Verdict::admit
                                                                     : Verdict::wait_as_heartbeat;
 }
@@ -48,7 +49,7 @@ void LineArbiter::keep_heartbeat(const LinePacket& packet, std::int64_t came) {
     line.heartbeat_due = after(came, heartbeat_wait());
   } else if (kept.frame().session != frame.session
                  ? epochs_.latest_of(kept.frame().session) != nullptr
-                 : frame.sequence < kept.frame().sequence && !outdates(frame, came, kept)) {
+                 : frame.sequence < kept.frame().sequence && (!outdates(frame, came, kept) || place(packet).kind == Placement::Kind::restart)) {
     return;
   }
   kept.copy.assign(packet, frame.sequence, frame.sequence);
@@ -81,16 +82,24 @@ void LineArbiter::settle_heartbeats_before(const LinePacket& packet, std::int64_
   if (std::ranges::none_of(lines_, has_one)) {
     return;
   }
-  Line& line = lines_[packet.line];
+  const Frame& frame = *packet.frame;
   const Placement placement = place(packet);
+  const LineProgress& progress = lines_[packet.line].progress;
   if (placement.kind == Placement::Kind::restart) {
-    believe_heartbeats();
-  } else if (has_one(line) && placement.is_plain() && placement.epoch == line.progress.epoch &&
-             end_of(*packet.frame) >= line.progress.end &&
-             outdates(*packet.frame, came, line.heartbeat) &&
-             (end_of(*packet.frame) < line.heartbeat.frame().sequence ||
-              packet.frame->session != line.heartbeat.frame().session)) {
-    dismiss_heartbeat(line);
+    believe_heartbeats_sent_before(frame.sent);
+  }
+  if (!placement.is_plain() || placement.epoch != progress.epoch || end_of(frame) < progress.end) {
+    return;
+  }
+  for (Line& line : lines_) {
+    const Frame& heartbeat = line.heartbeat.frame();
+    const bool is_later = &line == &lines_[packet.line]
+                              ? outdates(frame, came, line.heartbeat)
+                              : heartbeat.sent && frame.sent > after(*heartbeat.sent, usual_skew);
+    if (has_one(line) && is_later &&
+        (end_of(frame) < heartbeat.sequence || frame.session != heartbeat.session)) {
+      dismiss_heartbeat(line);
+    }
   }
 }
 
@@ -105,13 +114,14 @@ void LineArbiter::time_out_heartbeat(Line& line) {
 }
 
 // The lowest goes first, since it may be the true end of a session that another leaps past.
-void LineArbiter::believe_heartbeats() {
-  const auto order = [](const Line& line) {
-    return std::pair(line.heartbeat_due == never, line.heartbeat.frame().sequence);
+void LineArbiter::believe_heartbeats_sent_before(std::optional<std::int64_t> sent) {
+  const auto order = [sent](const Line& line) {
+    const Frame& frame = line.heartbeat.frame();
+    return std::pair(line.heartbeat_due == never || (sent && frame.sent >= sent), frame.sequence);
   };
   for (;;) {
     Line& line = *std::ranges::min_element(lines_, {}, order);
-    if (line.heartbeat_due == never) {
+    if (order(line).first) {
       return;
     }
     const Placement placement = place(line.heartbeat.copy.view());

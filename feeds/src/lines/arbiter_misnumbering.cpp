@@ -28,28 +28,43 @@ bool LineArbiter::is_misnumbered(const LinePacket& packet) const {
   }
   // Clocks and directories are sent again in each session, so they count only where the line's own
   // numbers have left a hole.
-  const bool is_unique =
-      frame.sequence != 1 && std::ranges::any_of(frame.messages, transport_->is_distinctive);
+  const bool is_distinctive = std::ranges::any_of(frame.messages, transport_->is_distinctive);
+  const bool is_unique = is_distinctive && frame.sequence != 1;
+  const Line& line = lines_[packet.line];
+  const Position line_was_at =
+      line.unconfirmed.empty() ? position_of(line) : line.unconfirmed.front().line_was_at;
   const auto has_them_from = [&](Position at) {
     const Epoch* const epoch = epochs_.find(at.epoch);
     const bool has_its_number = at.sequence == frame.sequence;
-    if (epoch == nullptr || (has_its_number && epoch->session == frame.session) ||
-        (at < position_of(lines_[packet.line]) && (has_its_number || !is_unique))) {
+    if (epoch == nullptr || (has_its_number && (epoch->session == frame.session || !is_distinctive)) ||
+        (at < line_was_at && (has_its_number || !is_unique))) {
       return false;
     }
     return std::ranges::all_of(frame.messages, [&](std::string_view message) {
-      const bool is_there = delivered_.find(at) == fingerprint(message) || held_.find(at) == message;
+      const bool is_there =
+          delivered_.find(at) == fingerprint(message) || held_.find(at) == message;
       ++at.sequence;
       return is_there;
     });
   };
-  if (delivered_.any_recent(frame.messages.front(), has_them_from)) {
+  if (delivered_.any_with(frame.messages.front(), has_them_from)) {
     return true;
   }
   return std::ranges::any_of(held_.entries() | std::views::take(most_searched), [&](auto& entry) {
     const std::uint64_t number = number_in(entry.second.copy.frame(), frame.messages.front());
     return number != 0 && has_them_from({entry.first.epoch, number});
   });
+}
+
+// The first packet that waits would leave the numbering, and a later one of its line carries it on.
+bool LineArbiter::is_left_behind(const Line& line) const {
+  const Unconfirmed& first = line.unconfirmed.front();
+  const Unconfirmed& last = line.unconfirmed.all().back();
+  if (!outdates(last.frame(), last.came, first) || place(first.copy.view()).is_plain()) {
+    return false;
+  }
+  const Placement placement = place(last.copy.view());
+  return placement.is_plain() && placement.agreement == Agreement::same;
 }
 
 // The other line's number is the true one if a packet of its own adjoins it.

@@ -1,6 +1,8 @@
 // One corrupt header, if believed, would make the rest of the day look old. So a packet that leaps
 // ahead, or leaves the numbering other than at 1, waits until a second packet agrees with it.
 
+#include <algorithm>
+
 #include <tapeline/feeds/detail/lines/line_arbiter.hpp>
 
 namespace tapeline::feeds {
@@ -135,6 +137,13 @@ void LineArbiter::decide_last_suspect(Line& line) {
                                placer().compare(frame, epochs_.current()) == Agreement::same;
   if (is_garbled_copy || suspect.overtaken) {
     dismiss(line, is_garbled_copy || suspect.skipped || suspect.doubt == Doubt::far_ahead);
+    return;
+  }
+  const auto went_on = [&](const Line& other) {
+    return &other != &line && other.heard > suspect.due;
+  };
+  if (std::ranges::any_of(lines_, went_on)) {
+    dismiss(line, frame.messages.empty() || suspect.doubt == Doubt::far_ahead);
     return;
   }
   const Placement placement = place(suspect.copy.view());

@@ -63,11 +63,13 @@ void LineArbiter::set_aside(const LinePacket& packet) {
            (frame.sent || !is_far_past(other.frame().sequence, end_of(frame)));
   });
   added.came = now_;
-  added.search_at = counts_.messages + first_search;
+  added.line_was_at = position_of(line);
+  const bool is_contradicted = place(packet).agreement == Agreement::different;
+  added.search_at = counts_.messages + (is_contradicted ? 0 : first_search);
 }
 
 bool LineArbiter::is_witness(const Line& other, const Line& of_line) noexcept {
-  return &other != &of_line && other.is_present && other.suspect.doubt == Placement::Doubt::none;
+  return &other != &of_line && other.is_present;
 }
 
 bool LineArbiter::has_witness(const Line& line) const noexcept {
@@ -86,7 +88,16 @@ LineArbiter::Verdict LineArbiter::judge(const LinePacket& packet) {
     return judge_heartbeat(packet);
   }
   if (epochs_.empty()) {
-    return frame.sequence == 1 || !has_witness(line) ? Verdict::admit : Verdict::wait;
+    const bool starts_at_once = frame.sequence == 1 && !options_.longest_lag && line_with_earliest() == nullptr;
+    return starts_at_once || !has_witness(line) ? Verdict::admit : Verdict::wait;
+  }
+  const auto is_borne_out_by_it = [&](const Line& other) {
+    const Frame& suspect = other.suspect.copy.frame();
+    return other.suspect.doubt != Placement::Doubt::none && suspect.session == frame.session &&
+           (agree(suspect, frame) || end_of(suspect) == frame.sequence);
+  };
+  if (suspects_ > 0 && std::ranges::any_of(lines_, is_borne_out_by_it)) {
+    return Verdict::admit;
   }
   const Placement placement = place(packet);
   const bool is_unbroken = is_in_session && frame.sequence == line.progress.end;
@@ -148,7 +159,8 @@ LineArbiter::Outcome LineArbiter::carry_out(Verdict verdict, const LinePacket& p
       }
       break;
     case Verdict::misnumbered:
-      listener_->on_stray(packet, "another line sent its messages under other numbers", true);
+      listener_->on_stray(
+          packet, "another line has other messages there, or has these under other numbers", true);
       break;
     case Verdict::wait_as_heartbeat:
       keep_heartbeat(packet, came);
@@ -214,9 +226,16 @@ void LineArbiter::review() {
 bool LineArbiter::review_front(Line& line) {
   Unconfirmed& front = line.unconfirmed.front();
   Verdict verdict = judge(front.copy.view());
-  if (verdict == Verdict::wait && counts_.messages >= front.search_at) {
+  // The packets that overtook it may have brought its line up to a false number.
+  const bool is_search_due = verdict == Verdict::wait
+                                 ? counts_.messages >= front.search_at
+                                 : verdict == Verdict::admit && front.was_overtaken;
+  if (is_search_due) {
     front.search_at = counts_.messages + later_searches;
-    verdict = is_misnumbered(front.copy.view()) ? Verdict::misnumbered : Verdict::wait;
+    verdict = is_misnumbered(front.copy.view()) ? Verdict::misnumbered : verdict;
+  }
+  if (verdict == Verdict::wait && is_left_behind(line)) {
+    verdict = Verdict::misnumbered;
   }
   if (verdict != Verdict::wait) {
     carry_out_front(line, verdict);
@@ -227,8 +246,7 @@ bool LineArbiter::review_front(Line& line) {
 // When every line has broken off, as at a restart or a loss on both, each waits for the others.
 bool LineArbiter::break_deadlock() {
   const auto can_still_send = [](const Line& line) {
-    return line.is_present && line.suspect.doubt == Placement::Doubt::none &&
-           line.unconfirmed.empty();
+    return line.is_present && line.unconfirmed.empty();
   };
   Line* const earliest = line_with_earliest();
   if (earliest == nullptr || std::ranges::any_of(lines_, can_still_send)) {
@@ -239,7 +257,8 @@ bool LineArbiter::break_deadlock() {
   const Epoch* const epoch =
       placement.kind == Placement::Kind::known ? epochs_.find(placement.epoch) : nullptr;
   const bool follows_a_loss =
-      epoch != nullptr && packet.frame->sequence >= (epoch->joined_midway ? epoch->lowest : epoch->next);
+      epoch != nullptr &&
+      packet.frame->sequence >= (epoch->joined_midway ? epoch->lowest : epoch->next);
   // One false number must not decide where a stream or a session starts.
   if (!follows_a_loss && !is_borne_out(*earliest)) {
     return false;
@@ -260,10 +279,13 @@ bool LineArbiter::is_borne_out(const Line& line) const {
          (waiting.size() > 1 && std::next(waiting.begin())->frame().sequence == end_of(frame));
 }
 
-void LineArbiter::release_front(Line& line) {
+// Returns false if the packet's number has proved false.
+bool LineArbiter::release_front(Line& line) {
   const LinePacket packet = line.unconfirmed.front().copy.view();
-  const bool is_false = is_misnumbered(packet) || (!is_borne_out(line) && is_refuted_by_waiting(packet));
+  const bool is_false =
+      is_misnumbered(packet) || (!is_borne_out(line) && is_refuted_by_waiting(packet));
   carry_out_front(line, is_false ? Verdict::misnumbered : Verdict::admit);
+  return !is_false;
 }
 
 LineArbiter::Line* LineArbiter::line_with_earliest() {
@@ -300,14 +322,16 @@ bool LineArbiter::precedes(const Frame& first, const Frame& second) const noexce
 
 void LineArbiter::stop_waiting_for_earliest() {
   Line& line = *line_with_earliest();
-  mark_absent_since(line.unconfirmed.front().came, line);
-  release_front(line);
+  const std::int64_t since = line.unconfirmed.front().came;
+  if (release_front(line)) {
+    mark_absent_since(since, line);
+  }
   review();
 }
 
 void LineArbiter::mark_absent_since(std::int64_t time, const Line& waiter) noexcept {
   for (Line& other : lines_) {
-    other.is_present = other.is_present && (&other == &waiter || other.heard >= time);
+    other.is_present = other.is_present && (&other == &waiter || other.heard >= time || !other.unconfirmed.empty());
   }
 }
 
@@ -329,7 +353,7 @@ void LineArbiter::stop_waiting() {
     release_front(*line_with_earliest());
     review();
   }
-  believe_heartbeats();
+  believe_heartbeats_sent_before(std::nullopt);
   review();
 }
 

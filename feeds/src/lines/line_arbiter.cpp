@@ -123,8 +123,8 @@ Placement LineArbiter::place(const LinePacket& packet) const {
     // A session's name may come again after its end. The time is the capture's own, so that one
     // which holds the same packets twice is not taken for two sessions.
     const std::int64_t time = packet.arrival->time;
-    const bool is_no_straggler =
-        is_far_past(line.end, frame.sequence) || time > after(line.start_time, longest_reordering());
+    const bool is_no_straggler = is_far_past(line.end, frame.sequence) ||
+                                 time > after(line.start_time, longest_reordering());
     if (frame.sequence == 1 ? time >= *line.end_time && is_no_straggler
                             : time > after(*line.end_time, heartbeat_wait())) {
       return placer().after_end(frame, line, now_);

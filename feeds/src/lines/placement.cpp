@@ -11,8 +11,6 @@ namespace {
 using Kind = Placement::Kind;
 using Doubt = Placement::Doubt;
 
-// Two lines may stamp one message a little apart, but never a heartbeat's interval apart.
-constexpr std::int64_t usual_skew = 1'000'000;
 constexpr std::int64_t long_silence = 5 * heartbeat_interval;
 
 // A heartbeat is allowed to carry the last number in place of the next.
@@ -133,7 +131,8 @@ const Epoch* Placer::by_content(const Frame& frame, const Epoch* epoch) const {
 Placement Placer::in_new_session(const Frame& frame, const LineProgress& line,
                                  std::int64_t now) const {
   const Epoch& current = epochs_->current();
-  const bool copies_current = compare(frame, current) == Agreement::same;
+  const Agreement agreement = compare(frame, current);
+  const bool copies_current = agreement == Agreement::same;
   // A line that is first heard in mid-session, just after another began one, is behind it.
   if (line.epoch <= Epochs::before_all && frame.sequence > 1 && current.lowest == 1 &&
       !copies_current && now <= after(current.opened, long_silence) &&
@@ -142,7 +141,7 @@ Placement Placer::in_new_session(const Frame& frame, const LineProgress& line,
   }
   // While the old session is alive, this may be one of its packets with a corrupt name.
   const bool is_over = current.ended || now > after(current.heard, long_silence);
-  const bool plain = frame.sequence == 1 && !copies_current && is_over;
+  const bool plain = frame.sequence == 1 && (agreement == Agreement::different || (is_over && !copies_current));
   return {.kind = Kind::restart, .doubt = plain ? Doubt::none : Doubt::other_session};
 }
 

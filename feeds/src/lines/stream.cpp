@@ -82,21 +82,23 @@ void Stream::account_for(const LineDatagram& datagram, const Frame& frame,
     note_malformed(*datagram.line, "its sequence number is impossible", datagram.arrival);
     receive_malformed(datagram);
   } else if (outcome == LineArbiter::Outcome::in_step) {
-    account_for_step(member, frame);
+    account_for_step(member, frame, datagram.arrival.offset);
   }
 }
 
 void Stream::on_in_step(const LinePacket& packet) {
-  account_for_step(member_of(packet), *packet.frame);
+  account_for_step(member_of(packet), *packet.frame, packet.arrival->offset);
 }
 
-void Stream::account_for_step(Member& member, const Frame& frame) {
+void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t offset) {
   const Epoch& epoch = arbiter_.epochs().current();
   const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
-  if (member.reached || frame.sequence == 1 || start < frame.sequence) {
-    member.hidden.reset();
-  } else if (member.hidden) {
-    report_hidden(*member.line, *std::exchange(member.hidden, std::nullopt));
+  // A packet that had to wait may have come before the bad one.
+  if (member.hidden && *member.hidden <= offset) {
+    const std::uint64_t hidden = *std::exchange(member.hidden, std::nullopt);
+    if (!member.reached && frame.sequence > 1 && start >= frame.sequence) {
+      report_hidden(*member.line, hidden);
+    }
   }
   member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
 }
@@ -217,7 +219,7 @@ void Stream::finish(const Member& member) const {
     const bool others_went_on = member.reached && std::ranges::any_of(members_, [&](auto& other) {
                                   return other.reached > member.reached;
                                 });
-    if (!others_went_on) {
+    if (!others_went_on && !has_ended_) {
       report_hidden(*member.line, *member.hidden);
     }
   }
@@ -226,9 +228,10 @@ void Stream::finish(const Member& member) const {
         "byte {}: {}: {}. Read one address at a time with ,stream=HOST:PORT, or pass --allow-loss.",
         member.first_conflict, member.line->address.text(),
         member.line->numbered
-            ? fmt::format("in {} packets the lines disagree: each has other messages under their "
-                          "numbers. Nothing shows which is damaged, and the first to come were kept",
-                          member.conflicts)
+            ? fmt::format(
+                  "in {} packets the lines disagree: each has other messages under their "
+                  "numbers. Nothing shows which is damaged, and the first to come were kept",
+                  member.conflicts)
             : fmt::format("{} packets were not read, because it repeats another line, and neither "
                           "has sequence numbers to arbitrate by",
                           member.conflicts)));

@@ -95,7 +95,7 @@ class Stream final : private ArbiterListener {
     heard_ = now;
     ++steady_packets_;
   }
-  void account_for_step(Member& member, const Frame& frame);
+  void account_for_step(Member& member, const Frame& frame, std::uint64_t offset);
   [[nodiscard]] std::size_t slot_for(const Line& line);
   void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
   void record_last_gap();

@@ -36,7 +36,8 @@ bool is_own(const Frame& frame) {
 class StreamSet::State {
  public:
   State(const Options& options, StreamListener& listener)
-      : table(options), streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener),
+      : table(options),
+        streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener),
         captures_(options.longest_lag ? options.captures : 0) {}
 
   void receive(const Address& destination, LineDatagram datagram) {

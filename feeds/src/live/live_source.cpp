@@ -65,7 +65,8 @@ class LiveSource final : public Source<Trade> {
   void watch_clock(TradeQueue& queue, std::int64_t now, Step& step) {
     bool has_learnt = false;
     for (const Trade& trade : queue.waiting()) {
-      has_learnt |= trade.knows(TradeField::ts_recv) && clock_.observe(trade.ts_event, trade.ts_recv);
+      has_learnt |=
+          trade.knows(TradeField::ts_recv) && clock_.observe(trade.ts_event, trade.ts_recv);
     }
     if (queue.waiting().empty() && input_->progress() != TradeOutlet::no_progress &&
         promises_.newest_trade == nullptr && first_trades_.empty()) {

@@ -208,7 +208,9 @@ void LiveStream::wind_down() {
 
 std::int64_t LiveStream::deadline() const noexcept {
   const std::int64_t gap_due =
-      arbiter_ ? std::min(arbiter_->witness_due(), std::max(arbiter_->gap_due(), recovery_ ? recovery_->hopes_until() : 0)) : never;
+      arbiter_ ? std::min(arbiter_->witness_due(),
+                          std::max(arbiter_->gap_due(), recovery_ ? recovery_->hopes_until() : 0))
+               : never;
   return clock_.utc(std::min(after(gap_due, 1), recovery_ ? recovery_->next_time() : never));
 }
 
@@ -257,9 +259,7 @@ void LiveStream::on_stray(const LinePacket& packet, std::string_view fault, bool
   doubtful_ += accounted_for ? 0 : 1;
 }
 
-void LiveStream::on_conflict(const LinePacket& /*packet*/) {
-  ++conflicts_;
-}
+void LiveStream::on_conflict(const LinePacket& /*packet*/) { ++conflicts_; }
 
 void LiveStream::set_health(Health health, std::uint16_t reason) noexcept {
   if (std::exchange(health_, health) != health) {
@@ -321,8 +321,7 @@ void LiveStream::add_findings() const {
   if (all.gaps > 0) {
     findings.loss(fmt::format(
         "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass --allow-loss.",
-        all.missing, all.gaps, gaps_.front().first, gaps_.front().last,
-        remedy_for_gaps()));
+        all.missing, all.gaps, gaps_.front().first, gaps_.front().last, remedy_for_gaps()));
   }
   if (clock_lead_.count() > 0) {
     findings.note(describe_clock_lead(clock_lead_));

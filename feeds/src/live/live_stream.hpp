@@ -58,7 +58,9 @@ class LiveStream final : private ArbiterListener {
   /// When pass_time() next has something to do.
   [[nodiscard]] std::int64_t deadline() const noexcept;
   [[nodiscard]] bool awaits_replies() const noexcept { return recovery_ && recovery_->is_asking(); }
-  [[nodiscard]] bool holds_packets() const noexcept { return arbiter_ && arbiter_->holds_messages(); }
+  [[nodiscard]] bool holds_packets() const noexcept {
+    return arbiter_ && arbiter_->holds_messages();
+  }
   [[nodiscard]] bool is_up() const noexcept { return health_ == Health::up; }
   [[nodiscard]] std::int64_t progress() const noexcept {
     return decoder_ ? decoder_->outlet().progress() : TradeOutlet::no_progress;
@@ -138,7 +140,7 @@ class LiveStream final : private ArbiterListener {
   std::uint64_t bytes_ = 0;
   std::vector<Gap> gaps_;
   std::uint64_t gap_count_ = 0;
-  std::uint64_t doubtful_ = 0;   // Packets that were dropped, and may have held trades.
+  std::uint64_t doubtful_ = 0;  // Packets that were dropped, and may have held trades.
   // The line of the last malformed packet, until a later number shows what that held.
   std::optional<std::size_t> malformed_last_on_;
   std::uint64_t conflicts_ = 0;

@@ -76,7 +76,8 @@ class CaptureFeed::State final : public StreamListener {
     StreamDecoder& decoder = decoders[stream];
     decoder.decode(delivery);
     if (observer_ != nullptr) {
-      (*observer_)({stream, now, queue.waiting(), decoder.outlet().progress(), clock_lead_of(stream)});
+      (*observer_)(
+          {stream, now, queue.waiting(), decoder.outlet().progress(), clock_lead_of(stream)});
       queue.clear();
     }
   }

@@ -10,7 +10,8 @@
 
 namespace tapeline::feeds {
 
-/// Tells a feed whose clock is steadily ahead of the receiver's from one that has sent a stray time.
+/// Tells a feed whose clock is steadily ahead of the receiver's from one that has sent a stray
+/// time.
 class ClockLead {
  public:
   /// Takes the two times of a message. Returns true if it has just learnt a greater lead.
@@ -33,7 +34,8 @@ class ClockLead {
     }
     last_received_ = received;
     last_event_ = event;
-    // A feed that has kept good time until now must be ahead for longer, as when a clock is stepped.
+    // A feed that has kept good time until now must be ahead for longer, as when a clock is
+    // stepped.
     ++count_;
     if (has_been_right_ ? count_ < 8 || received < after(since_, tolerance) : count_ < 2) {
       return false;

@@ -50,7 +50,8 @@ class Lane {
     for (; is_due(now) && writer_.has_room(); waiting_.pop_front(), moved = true) {
       const Entry& entry = waiting_.front();
       if (entry.is_mark) {
-        writer_.push_mark(Mark{entry.trade.ts_event, std::chrono::nanoseconds(entry.arrival), clock_lead_});
+        writer_.push_mark(
+            Mark{entry.trade.ts_event, std::chrono::nanoseconds(entry.arrival), clock_lead_});
       } else {
         writer_.push(entry.trade);
         highest_sent_ = std::max(highest_sent_, entry.trade.*key);

@@ -22,10 +22,18 @@ class Receiver final : private feeds::StreamListener {
     std::uint64_t offset = 0;  ///< How many datagrams came before its own.
     std::int64_t now = 0;
     bool after_gap = false;
+    std::size_t sessions = 0;  ///< How many of its stream's had started, and how many had ended.
+    std::size_t ends = 0;
   };
 
-  explicit Receiver(std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10))
-      : streams_({.transports = transports, .gap_wait = gap_wait}, *this) {}
+  struct Options {
+    std::int64_t gap_wait = 10'000'000;
+    bool as_live = false;  ///< A line that lags is waited for no longer than a gap.
+    std::size_t captures = 1;
+  };
+
+  Receiver() : Receiver(Options{}) {}
+  explicit Receiver(const Options& options) : streams_(options_for(options), *this) {}
 
   feeds::FeedInput& input(std::size_t number) {
     while (inputs_.size() <= number) {
@@ -41,9 +49,14 @@ class Receiver final : private feeds::StreamListener {
                      {.time = now, .input = &input(input_number), .offset = received_++}, now);
   }
 
+  void receive_damaged(const feeds::Address& address, std::size_t input_number) {
+    streams_.receive_damaged(address, "its checksum fails", {.input = &input(input_number), .offset = received_++});
+  }
+
   [[nodiscard]] feeds::StreamSet& streams() { return streams_; }
   [[nodiscard]] const feeds::StreamSet& streams() const { return streams_; }
   [[nodiscard]] const std::vector<Delivered>& delivered() const { return delivered_; }
+  [[nodiscard]] std::size_t ends_of(std::size_t stream) const { return states_.at(stream).ends; }
   [[nodiscard]] std::vector<std::string> losses() const { return said(&feeds::Findings::losses); }
   [[nodiscard]] std::vector<std::string> notes() const { return said(&feeds::Findings::notes); }
 
@@ -51,21 +64,43 @@ class Receiver final : private feeds::StreamListener {
   static constexpr std::array transports{&feeds::iex_transport, &feeds::pillar_transport,
                                          &feeds::mold_udp64};
 
+  struct StreamState {
+    bool after_gap = false;
+    std::size_t sessions = 0;
+    std::size_t ends = 0;
+  };
+
+  static feeds::StreamSet::Options options_for(const Options& ours) {
+    feeds::StreamSet::Options options{.transports = transports,
+                                      .gap_wait = std::chrono::nanoseconds(ours.gap_wait),
+                                      .captures = ours.captures};
+    if (ours.as_live) {
+      options.longest_lag.reset();
+    }
+    return options;
+  }
+
+  void on_session_start(std::size_t stream, const Frame::Session& /*name*/) override {
+    ++states_.at(stream).sessions;
+  }
+  void on_session_end(std::size_t stream) override { ++states_.at(stream).ends; }
+
   void on_open(std::size_t /*stream*/, const feeds::Transport& /*transport*/,
                feeds::FeedInput& /*input*/, const feeds::Address& /*address*/) override {
-    after_gap_.push_back(false);
+    states_.emplace_back();
   }
 
   void on_messages(std::size_t stream, const feeds::Delivery& delivery, std::int64_t now) override {
     std::uint64_t sequence = delivery.sequence;
+    StreamState& state = states_.at(stream);
     for (const std::string_view message : delivery.messages) {
       delivered_.push_back({stream, sequence++, std::string(message), delivery.arrival.offset, now,
-                            after_gap_.at(stream)});
-      after_gap_.at(stream) = false;
+                            state.after_gap, state.sessions, state.ends});
+      state.after_gap = false;
     }
   }
 
-  void on_gap(std::size_t stream) override { after_gap_.at(stream) = true; }
+  void on_gap(std::size_t stream) override { states_.at(stream).after_gap = true; }
 
   [[nodiscard]] std::vector<std::string> said(std::vector<std::string> (feeds::Findings::*list)()
                                                   const) const {
@@ -80,7 +115,7 @@ class Receiver final : private feeds::StreamListener {
   std::deque<feeds::FeedInput> inputs_;
   std::uint64_t received_ = 0;
   std::vector<Delivered> delivered_;
-  std::vector<bool> after_gap_;  // By stream.
+  std::vector<StreamState> states_;
   feeds::StreamSet streams_;
 };
 

@@ -126,7 +126,8 @@ void LiveRun::tell(const Bulletin& bulletin) {
     } else if (status->kind == StatusKind::line_down) {
       progress_->say(fmt::format(
           "the line {} is silent, so its feed has only the other. Check its address, its "
-          "interface and the firewall.", feed));
+          "interface and the firewall.",
+          feed));
     } else if (status->kind == StatusKind::line_up) {
       progress_->say(fmt::format("the line {} is back.", feed));
     } else if (status->kind == StatusKind::clock_lead) {

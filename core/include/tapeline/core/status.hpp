@@ -6,14 +6,14 @@ namespace tapeline {
 
 /// Later releases may add kinds, so a reader must pass over any that it does not know.
 enum class StatusKind : std::uint8_t {
-  gap = 16,        ///< Messages `first` to `last` of a feed were given up for lost.
-  halt = 17,       ///< A symbol is halted, paused or suspended on a venue.
-  feed_down = 18,  ///< A feed has fallen silent, or has ended its session.
-  feed_up = 19,    ///< It has been heard, for the first time or again.
-  resume = 20,     ///< A symbol whose halt was reported trades again.
-  late_join = 21,  ///< A feed was joined in mid-session, at message `first`.
-  line_down = 22,  ///< One of a feed's two lines has fallen silent, and the other goes on.
-  line_up = 23,    ///< That line has been heard again.
+  gap = 16,         ///< Messages `first` to `last` of a feed were given up for lost.
+  halt = 17,        ///< A symbol is halted, paused or suspended on a venue.
+  feed_down = 18,   ///< A feed has fallen silent, or has ended its session.
+  feed_up = 19,     ///< It has been heard, for the first time or again.
+  resume = 20,      ///< A symbol whose halt was reported trades again.
+  late_join = 21,   ///< A feed was joined in mid-session, at message `first`.
+  line_down = 22,   ///< One of a feed's two lines has fallen silent, and the other goes on.
+  line_up = 23,     ///< That line has been heard again.
   clock_lead = 24,  ///< A feed's times are steadily `first` nanoseconds ahead of the host's clock.
 };
 

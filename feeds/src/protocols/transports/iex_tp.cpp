@@ -52,6 +52,7 @@ bool is_close(std::string_view message) { return message.starts_with("SC"); }
 
 }  // namespace
 
-const Transport iex_transport{.name = "IEX-TP", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
+const Transport iex_transport{
+    .name = "IEX-TP", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
 
 }  // namespace tapeline::feeds

@@ -101,7 +101,8 @@ class PortSet {
       port.closed = true;
     } else if constexpr (!Codec::is_text) {
       if constexpr (checks_time) {
-        max_ahead_ = std::max(max_ahead_, saturating_add(own_max_ahead_, Keys::promise(signal).clock_lead));
+        max_ahead_ =
+            std::max(max_ahead_, saturating_add(own_max_ahead_, Keys::promise(signal).clock_lead));
       }
       port.watermark = std::max(port.watermark, promise(signal, now));
     }

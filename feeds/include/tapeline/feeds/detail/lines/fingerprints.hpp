@@ -37,12 +37,17 @@ class Fingerprints {
   void add(const Frame::Session& session, Position first,
            std::span<const std::string_view> messages);
   [[nodiscard]] std::optional<std::uint64_t> find(Position position) const noexcept;
-  /// Whether `holds` is true of the position of any recent message that has these bytes.
+  /// Whether `holds` is true of the position of any remembered message that has these bytes.
   template <class Predicate>
-  [[nodiscard]] bool any_recent(std::string_view message, Predicate holds) const {
-    return std::ranges::any_of(recent_, [&, print = fingerprint(message)](const Recent& recent) {
-      return recent.print == print && holds(recent.position);
-    });
+  [[nodiscard]] bool any_with(std::string_view message, Predicate holds) const {
+    const std::uint64_t print = fingerprint(message);
+    const auto is_recent = [&](const Recent& one) {
+      return one.print == print && holds(one.position);
+    };
+    const auto is_landmark = [&](const Landmark& one) {
+      return one.sighting.print == print && holds(Position{one.epoch, one.sighting.sequence});
+    };
+    return std::ranges::any_of(recent_, is_recent) || std::ranges::any_of(landmarks_, is_landmark);
   }
   void append_to(std::vector<Sighting>& sightings) const;
 

@@ -208,7 +208,7 @@ class LineArbiter {
   bool review_front(Line& line);
   bool break_deadlock();
   [[nodiscard]] bool is_borne_out(const Line& line) const;
-  void release_front(Line& line);
+  bool release_front(Line& line);
   [[nodiscard]] Line* line_with_earliest();
   [[nodiscard]] bool precedes(const Frame& first, const Frame& second) const noexcept;
   void stop_waiting_for_earliest();
@@ -229,7 +229,7 @@ class LineArbiter {
   bool review_heartbeat(Line& line);
   void settle_heartbeats_before(const LinePacket& packet, std::int64_t came);
   void time_out_heartbeat(Line& line);
-  void believe_heartbeats();
+  void believe_heartbeats_sent_before(std::optional<std::int64_t> sent);
   void believe_heartbeat(Line& line);
   void dismiss_heartbeat(Line& line);
   [[nodiscard]] std::int64_t heartbeat_wait() const noexcept {
@@ -238,6 +238,7 @@ class LineArbiter {
 
   // arbiter_misnumbering.cpp
   [[nodiscard]] bool is_misnumbered(const LinePacket& packet) const;
+  [[nodiscard]] bool is_left_behind(const Line& line) const;
   [[nodiscard]] bool is_refuted_by_waiting(const LinePacket& packet) const;
 
   // arbiter_retransmissions.cpp

@@ -8,6 +8,8 @@
 
 namespace tapeline::feeds {
 
+/// Two lines may stamp one message this far apart.
+inline constexpr std::int64_t usual_skew = 1'000'000;
 /// Venues send at least a heartbeat in this time.
 inline constexpr std::int64_t heartbeat_interval = 1'000'000'000;
 /// Without a session name, only a silence as long as a night tells one day from the next.
@@ -38,7 +40,9 @@ struct Placement {
   /// Why a second packet must bear it out.
   enum class Doubt : std::uint8_t { none, far_ahead, other_session, steps_back };
 
-  [[nodiscard]] bool is_plain() const noexcept { return kind == Kind::known && doubt == Doubt::none; }
+  [[nodiscard]] bool is_plain() const noexcept {
+    return kind == Kind::known && doubt == Doubt::none;
+  }
 
   Kind kind = Kind::known;
   std::uint64_t epoch = 0;

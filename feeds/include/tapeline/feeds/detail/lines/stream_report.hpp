@@ -33,8 +33,8 @@ struct StreamReport {
   std::uint64_t messages = 0;       ///< Delivered.
   std::uint64_t duplicates = 0;
   std::uint64_t missing = 0;
-  std::uint64_t too_late = 0;  ///< Of the missing: those that came after their gap was given up.
-  std::uint64_t restarts = 0;  ///< Resets and new sessions after the first message.
+  std::uint64_t too_late = 0;   ///< Of the missing: those that came after their gap was given up.
+  std::uint64_t restarts = 0;   ///< Resets and new sessions after the first message.
   std::uint64_t late_join = 0;  ///< The first message of its first session, unless that is 1.
   std::uint64_t gap_count = 0;
   std::vector<Gap> gaps{};  ///< The first `most_gaps`.

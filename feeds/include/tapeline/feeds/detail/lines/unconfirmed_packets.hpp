@@ -15,6 +15,8 @@ struct Unconfirmed {
 
   PacketCopy copy;
   std::int64_t came = 0;
+  Position line_was_at{};  ///< When it came.
+  bool was_overtaken = false;
   /// When so many messages have been delivered, its own are next looked for among them.
   std::uint64_t search_at = 0;
 };
@@ -33,10 +35,11 @@ class UnconfirmedPackets {
     }
     auto place = waiting_.end();
     while (place != waiting_.begin() && overtakes(*std::prev(place))) {
-      --place;
+      (--place)->was_overtaken = true;
     }
     Unconfirmed& added = spare_.front();
     added.copy.assign(packet, packet.frame->sequence, end_of(*packet.frame));
+    added.was_overtaken = false;
     waiting_.splice(place, spare_, spare_.begin());
     bytes_ += size_of(added);
     return added;

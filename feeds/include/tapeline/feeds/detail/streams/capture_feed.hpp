@@ -51,7 +51,7 @@ class DecodedFeed {
     std::size_t stream = 0;
     std::int64_t now = 0;  ///< On the captures' clock. It never goes back.
     std::span<const Trade> trades{};
-    std::int64_t progress = 0;  ///< TradeOutlet::progress(), after them.
+    std::int64_t progress = 0;              ///< TradeOutlet::progress(), after them.
     std::chrono::nanoseconds clock_lead{};  ///< As a Mark's.
   };
   using Observer = std::function<void(const Decoded&)>;
