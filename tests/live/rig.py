@@ -55,12 +55,12 @@ def statuses_in(tape):
         payload, tape = tape[88:end], tape[end:]
         while len(payload) >= 2:
             kind, body, payload = payload[0], payload[2 : 2 + payload[1]], payload[2 + payload[1] :]
-            if 16 <= kind <= 20:
+            if 16 <= kind <= 21:
                 texts, rest = [], body[24:]
                 while rest:
                     texts.append(rest[1 : 1 + rest[0]].decode())
                     rest = rest[1 + rest[0] :]
-                name = ("gap", "halt", "down", "up", "resume")[kind - 16]
+                name = ("gap", "halt", "down", "up", "resume", "late join")[kind - 16]
                 found.append((name, *texts[1:], *struct.unpack_from("<QQ", body, 8)))
     return found
 

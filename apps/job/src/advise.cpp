@@ -206,6 +206,8 @@ Advice advise(MergeJob job, Holds holds, double target, Progress& progress) {
   }
   std::ranges::sort(holds);
   holds.erase(std::ranges::unique(holds).begin(), holds.end());
+  // Any hold makes the lines wait for each other as they would live.
+  job.max_hold = holds.front();
   Adviser adviser(job, progress);
   Advice& advice = adviser.advice;
   advice.rows = adviser.try_holds(holds);

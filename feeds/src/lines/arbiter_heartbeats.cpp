@@ -29,6 +29,12 @@ LineArbiter::Verdict LineArbiter::judge_heartbeat(const LinePacket& packet) cons
       return Verdict::admit;
     }
   }
+  // A packet that was sent later had got less far.
+  const Epoch* const named = epochs_.find(placement.epoch);
+  if (placement.kind == Placement::Kind::known && named != nullptr && frame.sequence > named->end &&
+      frame.sent && named->end_sent > after(*frame.sent, usual_skew)) {
+    return Verdict::old;
+  }
   const auto says_so_too = [&](const Line& other) {
     const Frame& theirs = other.heartbeat.copy.frame();
     return &other != &line && other.heartbeat_due != never && theirs.session == frame.session &&
@@ -49,7 +55,9 @@ void LineArbiter::keep_heartbeat(const LinePacket& packet, std::int64_t came) {
     line.heartbeat_due = after(came, heartbeat_wait());
   } else if (kept.frame().session != frame.session
                  ? epochs_.latest_of(kept.frame().session) != nullptr
-                 : frame.sequence < kept.frame().sequence && (!outdates(frame, came, kept) || place(packet).kind == Placement::Kind::restart)) {
+                 : frame.sequence < kept.frame().sequence &&
+                       (!outdates(frame, came, kept) ||
+                        place(packet).kind == Placement::Kind::restart)) {
     return;
   }
   kept.copy.assign(packet, frame.sequence, frame.sequence);

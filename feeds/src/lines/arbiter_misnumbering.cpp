@@ -36,7 +36,8 @@ bool LineArbiter::is_misnumbered(const LinePacket& packet) const {
   const auto has_them_from = [&](Position at) {
     const Epoch* const epoch = epochs_.find(at.epoch);
     const bool has_its_number = at.sequence == frame.sequence;
-    if (epoch == nullptr || (has_its_number && (epoch->session == frame.session || !is_distinctive)) ||
+    if (epoch == nullptr ||
+        (has_its_number && (epoch->session == frame.session || !is_distinctive)) ||
         (at < line_was_at && (has_its_number || !is_unique))) {
       return false;
     }
@@ -67,20 +68,22 @@ bool LineArbiter::is_left_behind(const Line& line) const {
   return placement.is_plain() && placement.agreement == Agreement::same;
 }
 
-// The other line's number is the true one if a packet of its own adjoins it.
+// The other line's number is the true one if it is 1, or if a packet of its own adjoins it.
 bool LineArbiter::is_refuted_by_waiting(const LinePacket& packet) const {
   const Frame& frame = *packet.frame;
   const auto message = std::ranges::find_if(frame.messages, transport_->is_distinctive);
+  const auto renumbers_it = [&](const Frame& other) {
+    const std::uint64_t number = number_in(other, *message);
+    return number != 0 && (number != number_in(frame, *message) || other.session != frame.session);
+  };
   const auto refutes_it = [&](const Line& line) {
     const Frame* previous = nullptr;
     for (const Unconfirmed& waiting : line.unconfirmed.all() | std::views::take(most_searched)) {
       const Frame& next = waiting.frame();
-      if (previous != nullptr && end_of(*previous) == next.sequence) {
-        const std::uint64_t number =
-            std::max(number_in(*previous, *message), number_in(next, *message));
-        if (number != 0 && number != number_in(frame, *message)) {
-          return true;
-        }
+      const bool adjoin = previous != nullptr && follows(next, *previous);
+      if ((adjoin && renumbers_it(*previous)) ||
+          ((adjoin || (next.sequence == 1 && frame.sequence != 1)) && renumbers_it(next))) {
+        return true;
       }
       previous = &next;
     }

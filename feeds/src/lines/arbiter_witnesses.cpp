@@ -15,10 +15,6 @@ namespace {
 constexpr std::uint64_t first_search = 16;
 constexpr std::uint64_t later_searches = 1024;
 
-bool begins_numbering(const Frame& frame) {
-  return frame.sequence == 1 || frame.kind == Frame::Kind::reset;
-}
-
 // Whether they share some numbers, and have the same messages under each.
 bool agree(const Frame& a, const Frame& b) {
   const std::uint64_t first = std::max(a.sequence, b.sequence);
@@ -88,23 +84,25 @@ LineArbiter::Verdict LineArbiter::judge(const LinePacket& packet) {
     return judge_heartbeat(packet);
   }
   if (epochs_.empty()) {
-    const bool starts_at_once = frame.sequence == 1 && !options_.longest_lag && line_with_earliest() == nullptr;
+    const bool starts_at_once =
+        frame.sequence == 1 && !options_.longest_lag && line_with_earliest() == nullptr;
     return starts_at_once || !has_witness(line) ? Verdict::admit : Verdict::wait;
   }
   const auto is_borne_out_by_it = [&](const Line& other) {
     const Frame& suspect = other.suspect.copy.frame();
-    return other.suspect.doubt != Placement::Doubt::none && suspect.session == frame.session &&
-           (agree(suspect, frame) || end_of(suspect) == frame.sequence);
+    return other.suspect.doubt != Placement::Doubt::none &&
+           (agree(suspect, frame) || follows(frame, suspect));
   };
   if (suspects_ > 0 && std::ranges::any_of(lines_, is_borne_out_by_it)) {
     return Verdict::admit;
   }
   const Placement placement = place(packet);
-  const bool is_unbroken = is_in_session && frame.sequence == line.progress.end;
+  const bool is_first = line.progress.epoch == 0 && frame.sequence == 1;
+  const bool is_unbroken = is_in_session ? frame.sequence == line.progress.end : is_first && placement.kind == Placement::Kind::conflict;
   if (placement.is_plain()) {
     const bool carries_on = placement.epoch == line.progress.epoch
                                 ? frame.sequence == line.progress.end
-                                : line.progress.epoch == 0 && frame.sequence == 1;
+                                : is_first;
     if (carries_on || placement.agreement != Agreement::unknown) {
       return Verdict::admit;
     }
@@ -151,7 +149,7 @@ LineArbiter::Outcome LineArbiter::carry_out(Verdict verdict, const LinePacket& p
     case Verdict::disagrees:
       listener_->on_conflict(packet);
       came_ = came;
-      return admit(packet, {.epoch = line.progress.epoch});
+      return admit(packet, {.epoch = line.progress.epoch != 0 ? line.progress.epoch : place(packet).epoch});
     case Verdict::old:
       // Nothing vouches for its number, so it says nothing of where its line has got to.
       if (!packet.frame->messages.empty()) {
@@ -254,8 +252,7 @@ bool LineArbiter::break_deadlock() {
   }
   const LinePacket packet = earliest->unconfirmed.front().copy.view();
   const Placement placement = place(packet);
-  const Epoch* const epoch =
-      placement.kind == Placement::Kind::known ? epochs_.find(placement.epoch) : nullptr;
+  const Epoch* const epoch = placement.is_plain() ? epochs_.find(placement.epoch) : nullptr;
   const bool follows_a_loss =
       epoch != nullptr &&
       packet.frame->sequence >= (epoch->joined_midway ? epoch->lowest : epoch->next);
@@ -275,8 +272,13 @@ bool LineArbiter::is_borne_out(const Line& line) const {
     return &other != &line && !other.unconfirmed.empty() &&
            agree(other.unconfirmed.front().frame(), frame);
   };
-  return begins_numbering(frame) || std::ranges::any_of(lines_, has_it_too) ||
-         (waiting.size() > 1 && std::next(waiting.begin())->frame().sequence == end_of(frame));
+  const auto second = std::next(waiting.begin());
+  const auto names_it_otherwise = [&](const Line& other) {
+    return !other.unconfirmed.empty() && other.unconfirmed.front().frame().session != frame.session &&
+           other.unconfirmed.front().frame().messages == frame.messages;
+  };
+  return (frame.sequence == 1 && std::ranges::none_of(lines_, names_it_otherwise)) || std::ranges::any_of(lines_, has_it_too) ||
+         (second != waiting.end() && follows(second->frame(), frame));
 }
 
 // Returns false if the packet's number has proved false.
@@ -331,7 +333,8 @@ void LineArbiter::stop_waiting_for_earliest() {
 
 void LineArbiter::mark_absent_since(std::int64_t time, const Line& waiter) noexcept {
   for (Line& other : lines_) {
-    other.is_present = other.is_present && (&other == &waiter || other.heard >= time || !other.unconfirmed.empty());
+    other.is_present = other.is_present &&
+                       (&other == &waiter || other.heard >= time || !other.unconfirmed.empty());
   }
 }
 

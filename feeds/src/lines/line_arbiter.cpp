@@ -100,7 +100,7 @@ LineArbiter::Outcome LineArbiter::receive_unnumbered(const LinePacket& packet) {
   if (frame.messages.empty()) {
     return Outcome::taken;
   }
-  if (!epochs_.empty()) {
+  if (!is_new()) {
     return Outcome::unusable;
   }
   if (unnumbered_line_.value_or(packet.line) != packet.line) {
@@ -136,6 +136,14 @@ Placement LineArbiter::place(const LinePacket& packet) const {
 void LineArbiter::note_end(const LinePacket& packet) noexcept {
   LineProgress& line = lines_[packet.line].progress;
   line.end_time = std::max(line.end_time.value_or(Epoch::unsent), packet.arrival->time);
+}
+
+bool LineArbiter::is_new() const noexcept { return epochs_.empty() && !holds_messages(); }
+
+bool LineArbiter::has_seen(const Frame::Session& session) const noexcept {
+  return epochs_.latest_of(session) != nullptr || std::ranges::any_of(lines_, [&](const Line& line) {
+    return !line.unconfirmed.empty() && line.unconfirmed.front().frame().session == session;
+  });
 }
 
 bool LineArbiter::holds_messages() const noexcept {

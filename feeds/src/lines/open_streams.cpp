@@ -23,9 +23,8 @@ bool may_be_reply(const Line& line, const Frame& frame) {
   if (line.stream == nullptr || frame.kind == Frame::Kind::retransmission) {
     return true;
   }
-  const Epochs& epochs = line.stream->arbiter().epochs();
-  return !is_multicast(line.address) && !epochs.empty() &&
-         epochs.current().session != frame.session && epochs.latest_of(frame.session) == nullptr;
+  const LineArbiter& arbiter = line.stream->arbiter();
+  return !is_multicast(line.address) && !arbiter.is_new() && !arbiter.has_seen(frame.session);
 }
 
 }  // namespace

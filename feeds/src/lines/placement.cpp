@@ -67,9 +67,11 @@ Placement Placer::place(const Frame& frame, const LineProgress& line, std::int64
       frame.sequence >= epoch->next && now > after(current.heard, long_silence)) {
     return {.kind = Kind::resumption, .epoch = epoch->id, .doubt = Doubt::other_session};
   }
-  // No straggler comes so long after its line has moved on, so the venue's clock was set back.
-  const bool is_settled = line.epoch == current.id && now > after(current.opened, long_silence) &&
-                          frame.sequence >= line.end;
+  // No straggler comes so long after its line has moved on, or in a named session that has not
+  // restarted. So the venue's clock was set back.
+  const bool is_whole_session = frame.session != Frame::Session{} && epochs_->previous_in_session(current) == nullptr;
+  const bool is_settled = line.epoch == current.id && frame.sequence >= line.end &&
+                          (is_whole_session || now > after(current.opened, long_silence));
   // The last session of its name may have opened with the very same messages.
   if ((!is_settled || epoch != &current) && (!epoch->reuses_name || line.epoch != epoch->id)) {
     epoch = frame.sent ? by_send_time(frame, line, epoch) : by_content(frame, epoch);
@@ -141,7 +143,8 @@ Placement Placer::in_new_session(const Frame& frame, const LineProgress& line,
   }
   // While the old session is alive, this may be one of its packets with a corrupt name.
   const bool is_over = current.ended || now > after(current.heard, long_silence);
-  const bool plain = frame.sequence == 1 && (agreement == Agreement::different || (is_over && !copies_current));
+  const bool plain =
+      frame.sequence == 1 && (agreement == Agreement::different || (is_over && !copies_current));
   return {.kind = Kind::restart, .doubt = plain ? Doubt::none : Doubt::other_session};
 }
 

@@ -50,7 +50,8 @@ class Receiver final : private feeds::StreamListener {
   }
 
   void receive_damaged(const feeds::Address& address, std::size_t input_number) {
-    streams_.receive_damaged(address, "its checksum fails", {.input = &input(input_number), .offset = received_++});
+    streams_.receive_damaged(address, "its checksum fails",
+                             {.input = &input(input_number), .offset = received_++});
   }
 
   [[nodiscard]] feeds::StreamSet& streams() { return streams_; }

@@ -42,8 +42,7 @@ class Run {
     outcome_.has_hold = !random.one_in(3);
     outcome_.host_clock_jumps = random.one_in(4);
     if (outcome_.host_clock_jumps) {
-      // Two long steps within one backlog cannot be told from a silence, so only one is long.
-      step_clock(random.pick({100 * microsecond, 3 * market.gap_wait}));
+      step_clock(random.pick({100 * microsecond, 3 * market.gap_wait, 3600 * second}));
       step_clock(random.pick({3 * market.gap_wait, 3600 * second, 3600 * second}));
     }
     for (const auto& [time, error] : host_.errors) {

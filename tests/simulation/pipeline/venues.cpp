@@ -126,10 +126,7 @@ class VenueMaker {
     for (std::size_t number = 0; number < venue_.sessions.size(); ++number) {
       const std::vector<Message>& messages = venue_.sessions[number].messages;
       for (std::size_t first = 0, end = 0; first < messages.size(); first = end) {
-        std::size_t most = first + 1 + random_->below(path.most_packed);
-        // A new session is believed only on the word of two packets.
-        most =
-            first == 0 && venue_.feed != Feed::pillar ? std::min(most, opening_messages - 1) : most;
+        const std::size_t most = first + 1 + random_->below(path.most_packed);
         while (end < std::min(most, messages.size()) &&
                messages[end].sent == messages[first].sent) {
           ++end;

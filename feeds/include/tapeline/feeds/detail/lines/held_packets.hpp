@@ -24,7 +24,11 @@ struct LinePacket {
   return frame.sequence + frame.messages.size();
 }
 
-/// False if that number would not fit.
+[[nodiscard]] inline bool follows(const Frame& frame, const Frame& earlier) noexcept {
+  return frame.session == earlier.session && frame.sequence == end_of(earlier);
+}
+
+/// False if its end would not fit.
 [[nodiscard]] inline bool can_be_counted(const Frame& frame) noexcept {
   return end_of(frame) >= frame.sequence;
 }

@@ -133,6 +133,9 @@ class LineArbiter {
            2 * held_.bytes() > options_.most_held_bytes;
   }
 
+  /// It has had no numbered packet yet.
+  [[nodiscard]] bool is_new() const noexcept;
+  [[nodiscard]] bool has_seen(const Frame::Session& session) const noexcept;
   [[nodiscard]] Claim claim(const Frame& frame) const;
   [[nodiscard]] std::vector<Sighting> sightings() const;
   [[nodiscard]] const Epochs& epochs() const noexcept { return epochs_; }
