@@ -17,6 +17,11 @@ inline constexpr std::array protocols{
     &pillar_protocol, &itch_protocol, &phlx_trade_protocol, &phlx_topo_protocol, &iex_protocol,
 };
 
+inline constexpr std::array look_alikes{
+    &nasdaq_night_feeds, &options_depth_2_1, &options_depth_1_5, &options_spread_feed,
+    &options_top_2_2,    &options_itto,      &nyse_options,      &nyse_open_book,
+};
+
 inline constexpr std::array file_formats{&tape_file, &dbn_file, &itch_file};
 
 /// The entry for a feed in one of these lists, or null.

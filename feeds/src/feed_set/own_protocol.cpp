@@ -98,6 +98,8 @@ class OwnDecoder final : public Decoder {
     }
   }
   void on_gap() override { users_->on_gap(); }
+  void on_session_start() override { users_->on_session_start(); }
+  void on_session_end() override { users_->on_session_end(); }
 
  private:
   std::unique_ptr<FeedDecoder> users_;

@@ -100,7 +100,7 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   const bool is_over = health_ == Health::down && !arbiter_->epochs().empty() &&
                        arbiter_->epochs().current().ended &&
                        arbiter_->epochs().current().session == frame_.session;
-  if (health_ != Health::up && !is_over) [[unlikely]] {
+  if (health_ != Health::up && !is_over && !decoder_->is_unreadable()) [[unlikely]] {
     set_health(Health::up, 0);
   }
   if (has_no_room_for_frame()) [[unlikely]] {
@@ -185,6 +185,10 @@ void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
   is_numbered_ = delivery.sequence != 0;
   try {
     decoder_->decode(delivery);
+    if (decoder_->is_unreadable() != std::exchange(is_unreadable_, decoder_->is_unreadable()))
+        [[unlikely]] {
+      tell_readability();
+    }
   } catch (const FeedError& error) {
     // One feed's fault must not end the others' day.
     decoder_->on_gap();
@@ -192,6 +196,15 @@ void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
       input_->findings.loss(std::string("packets were not read. Of the first: ") + error.what());
       set_health(Health::down, unreadable_);
     }
+  }
+}
+
+void LiveStream::tell_readability() {
+  if (is_unreadable_) {
+    TradeOutlet outlet(*input_, *schema_, *queue_);
+    set_health(Health::down, outlet.conditions("it cannot be decoded, as " + decoder_->fault()));
+  } else {
+    set_health(Health::up, 0);
   }
 }
 

@@ -90,6 +90,7 @@ class LiveStream final : private ArbiterListener {
   void give_up_gaps(std::int64_t read_through);
   void count_malformed(std::size_t line, std::string_view fault) noexcept;
   [[nodiscard]] Arrival arrival_of(const ReceivedDatagram& datagram) noexcept;
+  void tell_readability();
   void set_health(Health health, std::uint16_t reason) noexcept;
   void post(Status status) const noexcept;
   void add_findings() const;
@@ -122,6 +123,7 @@ class LiveStream final : private ArbiterListener {
   std::uint64_t doubtful_ = 0;   // Packets that were dropped, and may have held trades.
   bool ends_malformed_ = false;  // No later number shows what the last such packet held.
   bool was_refused_ = false;
+  bool is_unreadable_ = false;  // As was last told.
   std::string_view first_fault_;
   bool is_numbered_ = true;
 };

@@ -72,18 +72,19 @@ class CaptureFeed::State final : public StreamListener {
   }
 
   void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) override {
-    StreamDecoder& decoder = decoders[stream];
-    decoder.decode(delivery);
-    if (observer_ != nullptr) {
-      (*observer_)({stream, now, queue.waiting(), decoder.outlet().progress()});
-      queue.clear();
-    }
+    now_ = now;
+    decoders[stream].decode(delivery);
+    show(stream);
   }
 
   void on_session_start(std::size_t stream, const Frame::Session& name) override {
     decoders[stream].on_session_start(name);
+    show_any_trades(stream);
   }
-  void on_session_end(std::size_t stream) override { decoders[stream].on_session_end(); }
+  void on_session_end(std::size_t stream) override {
+    decoders[stream].on_session_end();
+    show_any_trades(stream);
+  }
   void on_gap(std::size_t stream) override { decoders[stream].on_gap(); }
   void on_missing(std::size_t stream, const Gap& gap, std::int64_t time) override {
     decoders[stream].report(gap, time);
@@ -105,6 +106,20 @@ class CaptureFeed::State final : public StreamListener {
   std::deque<StreamDecoder> decoders;
 
  private:
+  void show(std::size_t stream) {
+    if (observer_ != nullptr) {
+      (*observer_)({stream, now_, queue.waiting(), decoders[stream].outlet().progress()});
+      queue.clear();
+    }
+  }
+
+  /// A decoder may have held some back until it knew its feed.
+  void show_any_trades(std::size_t stream) {
+    if (!queue.waiting().empty()) {
+      show(stream);
+    }
+  }
+
   void receive(Tap& tap, const CapturedPacket& packet, std::int64_t now) {
     tap.count(packet);
     const Datagram datagram = tap.finder.find(packet);
@@ -129,7 +144,10 @@ class CaptureFeed::State final : public StreamListener {
   void finish() {
     ended_ = true;
     lines.finish();
-    std::ranges::for_each(decoders, &StreamDecoder::finish);
+    for (std::size_t stream = 0; stream < decoders.size(); ++stream) {
+      decoders[stream].finish();
+      show_any_trades(stream);
+    }
     for (std::size_t capture = 0; capture < taps.size(); ++capture) {
       add_findings(taps[capture], summary(capture));
     }
@@ -155,6 +173,7 @@ class CaptureFeed::State final : public StreamListener {
 
   const TradeSchema* schema_;
   const Observer* observer_ = nullptr;
+  std::int64_t now_ = 0;  // Of the latest messages.
   bool ended_ = false;
 };
 

@@ -18,6 +18,12 @@ constexpr std::int64_t minute = 60 * values::nanos_per_second;
 constexpr std::int64_t hour = 60 * minute;
 constexpr std::int64_t whole_day = 24 * hour;
 
+/// From this trade date on, one may begin at 21:00 on the evening before.
+constexpr std::chrono::sys_days first_overnight_date =
+    std::chrono::year(2026) / std::chrono::December / 1;
+/// Halfway through the pause between two trade dates, so that a late report is not moved.
+constexpr std::int64_t evening = 20 * hour + 30 * minute;
+
 /// A TimeReader learns how dates are spelled only beside times. At this one, it reads them alone.
 constexpr std::string_view midnight = "00:00:00";
 
@@ -56,8 +62,11 @@ bool RowTimes::read(Trade& trade) {
   const ClockColumns& first =
       columns_.consolidator.time ? columns_.consolidator : columns_.participant;
   std::int64_t clock = 0;
-  if ((dates_ && !read_date()) || !read_clock(first, table_->text_of(first.time), clock) ||
-      !place(*first.time, day_, clock, trade.ts_event)) {
+  if ((dates_ && !read_date()) || !read_clock(first, table_->text_of(first.time), clock)) {
+    return false;
+  }
+  const std::int64_t day = is_of_evening_before(clock) ? day_ - 1 : day_;
+  if (!place(*first.time, day, clock, trade.ts_event)) {
     return false;
   }
   if (!columns_.consolidator.time) {
@@ -72,7 +81,8 @@ bool RowTimes::read(Trade& trade) {
   if (!text.empty() && !read_clock(columns_.participant, text, own)) {
     return false;
   }
-  return own == 0 || place(*columns_.participant.time, day_of(own, clock), own, trade.ts_event);
+  return own == 0 ||
+         place(*columns_.participant.time, day + days_apart(own, clock), own, trade.ts_event);
 }
 
 bool RowTimes::read_date() {
@@ -116,12 +126,37 @@ bool RowTimes::add_nanos(std::size_t column, std::int64_t& clock) {
   return true;
 }
 
+// An evening opens its trade date, unless the row follows one of its symbol from earlier that day.
+bool RowTimes::is_of_evening_before(std::int64_t clock) {
+  if (day_ < first_overnight_date.time_since_epoch().count()) {
+    return false;
+  }
+  const std::string_view symbol = table_->text_of(columns_.symbol);
+  const std::optional<std::uint64_t> seq = parse_count(table_->text_of(columns_.seq));
+  if (clock < evening) [[likely]] {
+    daytime_.day = day_;
+    daytime_.symbol = symbol;
+    daytime_.seq = seq.value_or(0);
+    return false;
+  }
+  if (daytime_.day == day_ && daytime_.symbol == symbol && seq > daytime_.seq) {
+    return false;
+  }
+  if (!std::exchange(noted_evening_, true)) {
+    input_->findings.note(fmt::format(
+        "line {}: a trade date begins at 21:00 on the day before, so this row and others "
+        "like it are taken to be of that evening.",
+        table_->cursor().line()));
+  }
+  return true;
+}
+
 // The row's date is the consolidator's. A trade comes before its report, but for the error between
 // two clocks, so one that seems to come hours after it was made on the evening before.
-std::int64_t RowTimes::day_of(std::int64_t participant, std::int64_t consolidator) {
+std::int64_t RowTimes::days_apart(std::int64_t participant, std::int64_t consolidator) {
   const std::int64_t lead = participant - consolidator;
   if (lead <= hour) [[likely]] {
-    return lead + whole_day < minute ? day_ + 1 : day_;
+    return lead + whole_day < minute ? 1 : 0;
   }
   if (!std::exchange(noted_day_before_, true)) {
     input_->findings.note(
@@ -129,7 +164,7 @@ std::int64_t RowTimes::day_of(std::int64_t participant, std::int64_t consolidato
                     "it and others like it are taken to be of the day before.",
                     table_->cursor().line()));
   }
-  return day_ - 1;
+  return -1;
 }
 
 bool RowTimes::place(std::size_t column, std::int64_t day, std::int64_t clock,

@@ -32,7 +32,8 @@ class RowTimes {
   bool read_date();
   bool read_clock(const ClockColumns& columns, std::string_view text, std::int64_t& clock);
   bool add_nanos(std::size_t column, std::int64_t& clock);
-  [[nodiscard]] std::int64_t day_of(std::int64_t participant, std::int64_t consolidator);
+  [[nodiscard]] bool is_of_evening_before(std::int64_t clock);
+  [[nodiscard]] std::int64_t days_apart(std::int64_t participant, std::int64_t consolidator);
   bool place(std::size_t column, std::int64_t day, std::int64_t clock, std::int64_t& instant);
 
   TextTable* table_;
@@ -43,6 +44,14 @@ class RowTimes {
   std::string date_text_;  // That of day_, once a row has given one.
   std::int64_t day_ = 0;
   bool noted_day_before_ = false;
+  bool noted_evening_ = false;
+
+  /// The latest row that was not of an evening.
+  struct DaytimeRow {
+    std::int64_t day = 0;
+    std::string symbol{};
+    std::uint64_t seq = 0;
+  } daytime_;
 };
 
 }  // namespace tapeline::feeds::taq

@@ -200,6 +200,34 @@ TEST_F(FeedSets, AnOwnProtocolHasItsLinesJoinedAndItsGapsAndRefusalsAccountedFor
               ::testing::UnorderedElementsAre(HasSubstr("It has no time."), HasSubstr("4 to 7")));
 }
 
+class CallLogger final : public FeedDecoder {
+ public:
+  explicit CallLogger(std::string& calls) : calls_(&calls) {}
+
+  void decode(const FeedMessage& message) override { *calls_ += message.bytes(); }
+  void on_session_start() override { *calls_ += '('; }
+  void on_session_end() override { *calls_ += ')'; }
+
+ private:
+  std::string* calls_;
+};
+
+TEST_F(FeedSets, AnOwnDecoderIsToldWhenEachSessionStartsAndEnds) {
+  const std::string end = "TOYSESSION" + integer(3, 8) + integer(0xffff, 2);
+  const auto next = [](const std::string& packet) { return "NEW" + packet.substr(3); };
+  scratch.write("a.pcap", PcapWriter{}.file({{100, udp_frame(mold(1, {"a", "b"}))},
+                                             {200, udp_frame(end)},
+                                             {300, udp_frame(next(mold(1, {"c"})))},
+                                             {400, udp_frame(next(mold(2, {"d"})))},
+                                             {500, udp_frame(next(end))}}));
+  std::string calls;
+  add(set.read(
+      {scratch.path("a.pcap")},
+      {.protocol = FeedProtocol{"Log", [&] { return std::make_unique<CallLogger>(calls); }}}));
+  run();
+  EXPECT_THAT(calls, ::testing::MatchesRegex(R"(\(ab\)+\(cd\)+)"));
+}
+
 TEST_F(FeedSets, AnOwnTransportIsGivenAFreshFrameEachTimeAndAnEmptyFileIsOnlyNoted) {
   write_numbered("a.pcap", {1, 1, 2, 3});
   scratch.write("empty.pcap", "");

@@ -126,6 +126,19 @@ TEST(ItchFile, NeedsADateAndRefusesAnotherFeed) {
               throws_feed_error("belongs to the PHLX Trade Feed"));
 }
 
+TEST(ItchFile, OneWithNoKnownMessageIsALoss) {
+  EXPECT_THAT(read(framed({padded("y", 30), padded("z", 30)})).losses,
+              ElementsAre(HasSubstr("none of its messages is of ITCH")));
+}
+
+TEST(ItchFile, RunsOnPastMidnight) {
+  EXPECT_THAT(
+      read(framed({bac.at(21 * hour).event('O'), bac.at(day - second).add(1, 'S', 5, 20'000),
+                   bac.at(second).execute(1, 4)}))
+          .lines,
+      ElementsAre(std::to_string(midnight + day + second) + ",,XNAS,BAC-D,2,4,B,trade,900,3,,"));
+}
+
 TEST(ItchFile, JoinedFilesAreReadToTheEnd) {
   for (const std::string& joint : {std::string(), end_of_session, std::string(4, '\0')}) {
     for (const unsigned lengths : {0U, 1U, 2U, 3U}) {

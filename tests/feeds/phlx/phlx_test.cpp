@@ -1,4 +1,5 @@
 #include "feeds/itch/messages.hpp"
+#include "streams/stream_decoder.hpp"
 
 namespace tapeline::testing {
 namespace {
@@ -23,6 +24,18 @@ std::string from_hex(const std::string& hex) {
 /// A call or put of 2025-02-21.
 std::string terms(std::uint32_t strike, char right) {
   return big(25, 1) + big(2, 1) + big(21, 1) + big(strike, 4) + right;
+}
+
+/// The loss of a stream that is given as `named` and has this one packet. It must print nothing.
+std::string refusal_of(feeds::Feed named, const std::vector<std::string>& messages) {
+  FeedRig rig;
+  rig.input.options.feed = named;
+  feeds::StreamDecoder stream(feeds::mold_udp64, {}, rig.input, rig.schema, rig.queue, 0);
+  const std::vector<std::string_view> views(messages.begin(), messages.end());
+  stream.decode({.messages = views, .arrival = {.time = midnight + bell, .input = &rig.input}});
+  stream.finish();
+  EXPECT_THAT(rig.take_lines(), IsEmpty());
+  return rig.input.findings.losses().at(0);
 }
 
 struct TradeFeed : ::testing::Test, StreamRig {
@@ -74,15 +87,19 @@ TEST_F(TradeFeed, QuotesAndTradesAdvanceAndTheDirectoryLastsOneDay) {
 }
 
 TEST_F(TradeFeed, RejectsWhatCannotBeATrade) {
-  EXPECT_THAT(send({trade('I').substr(0, 43), trade('I', 1, -1)}), IsEmpty());
-  EXPECT_EQ(outlet.tally().rejected, 2U);
+  EXPECT_THAT(send({trade('I').substr(0, 43), trade('I') + ' ', trade('I', 1, -1)}), IsEmpty());
+  EXPECT_EQ(outlet.tally().rejected, 3U);
 }
 
 TEST_F(TradeFeed, RefusesDepthBeforePrintingItsCancels) {
-  const std::string add = padded(head('r'), 33);
-  EXPECT_TRUE(phlx_trade_protocol.knows(add));
-  EXPECT_THAT([&] { send({bust(), add}); }, throws_feed_error("Depth is not read"));
-  EXPECT_THAT(take_lines(), IsEmpty());
+  EXPECT_THAT(refusal_of(feeds::Feed::phlx_trade, {bust(), padded(head('r'), 33)}),
+              HasSubstr("it is PHLX Depth of Market 2.1"));
+}
+
+TEST_F(TradeFeed, ASessionsDirectoryDoesNotNameTheNextOnesTrades) {
+  send({listing("X", 10, 'C')});
+  decoder->on_session_start();
+  EXPECT_THAT(column(symbol_column, {trade('I')}), ElementsAre("#9"));
 }
 
 struct Topo : ::testing::Test, StreamRig {
@@ -135,21 +152,23 @@ TEST_F(Topo, WithoutAClockOnlyTheLastSecondGivenCanStandIn) {
 }
 
 TEST_F(Topo, NeverMisreadsTheTradeFeed) {
-  EXPECT_THAT([&] { send({TradeFeed::trade('I')}); }, throws_feed_error(",feed=phlx-trade"));
-  EXPECT_THAT([&] { send({opening, padded("R", 40)}); }, throws_feed_error("Depth is not read"));
+  EXPECT_THAT(refusal_of(feeds::Feed::phlx_topo, {TradeFeed::trade('I')}),
+              HasSubstr(",feed=phlx-trade"));
+  EXPECT_THAT(refusal_of(feeds::Feed::phlx_topo, {opening, padded("R", 40)}),
+              HasSubstr("it is PHLX Depth of Market 1.5"));
   send({trade});
   EXPECT_THAT(send({TradeFeed::trade('I'), TradeFeed::bust()}), IsEmpty());
   EXPECT_EQ(outlet.tally().rejected, 2U);
 }
 
 TEST(NasdaqDialects, AForcedFeedNamesTheRightOne) {
-  EXPECT_THAT([] { StreamRig(phlx_trade_protocol).send({'T' + big(1, 4)}); },
-              throws_feed_error("input: byte 24: a message of type T and 5 bytes"));
-  EXPECT_THAT([] { StreamRig(phlx_trade_protocol).send({Stock().trade(1)}); },
-              throws_feed_error(",feed=itch"));
+  using feeds::Feed;
+  EXPECT_THAT(refusal_of(Feed::phlx_trade, {'T' + big(1, 4)}), HasSubstr(",feed=phlx-topo"));
+  EXPECT_THAT(refusal_of(Feed::phlx_trade, {Stock().trade(1)}), HasSubstr(",feed=itch"));
   // After a quote with the shape of an add, another would pass for a cross that has grown.
-  EXPECT_THAT([] { StreamRig(itch_protocol).send({padded("A", 36), padded("Q", 56)}); },
-              throws_feed_error(",feed=phlx-trade"));
+  EXPECT_THAT(
+      refusal_of(Feed::itch, {padded(TradeFeed::head('A'), 36), padded(TradeFeed::head('Q'), 56)}),
+      HasSubstr(",feed=phlx-trade"));
 }
 
 TEST(NasdaqDialects, ShareOnlyTheSystemEvent) {
@@ -157,7 +176,9 @@ TEST(NasdaqDialects, ShareOnlyTheSystemEvent) {
   std::array<int, 3> counts{};
   for (int type = 0; type < 256; ++type) {
     for (std::size_t length = 0; length < 80; ++length) {
-      const std::string message(length, static_cast<char>(type));
+      // With the side and symbol of an ITCH add, where there is room for them.
+      const std::string message =
+          padded(static_cast<char>(type) + big(0, 18) + 'B', 80).substr(0, length);
       const std::array<int, 3> knows{itch_protocol.knows(message) ? 1 : 0,
                                      phlx_trade_protocol.knows(message) ? 1 : 0,
                                      phlx_topo_protocol.knows(message) ? 1 : 0};
@@ -168,7 +189,7 @@ TEST(NasdaqDialects, ShareOnlyTheSystemEvent) {
     }
   }
   EXPECT_THAT(shared, ElementsAre("S12"));
-  EXPECT_THAT(counts, ElementsAre(23, 26, 14));
+  EXPECT_THAT(counts, ElementsAre(23, 11, 14));
 }
 
 TEST(NasdaqDialects, AnyBytesAreSafeAndEveryTradeIsAccountedFor) {

@@ -76,17 +76,49 @@ TEST_F(Pillar, TradesFeedReportsBecomeTheirRecordsAndPromiseNothing) {
   EXPECT_EQ(outlet.progress(), no_progress);
 }
 
-TEST_F(PillarDay, TrfReportsMayHaveFractionsOfAShare) {
+TEST_F(PillarDay, TrfReportsMayHaveFractionsOfAShareAndHaveTheTimeOfTheExecution) {
+  const std::string executed = "1699999997000000000,9,FINY,JAH,58.58,1.5,,trade,42,";
   const std::string fraction = u32(42) + u32(585'800) + u64(1'500'000) + "   I" + u64(today - 3);
   EXPECT_THAT(
       send({report(210, 1, fraction), report(212, 1, u32(40) + fraction),
             report(215, 1, terms() + "    "), report(216, 1, u32(41)),
             report(217, 1, u32(40) + terms() + "    "), trade(1)}),
-      ElementsAre(
-          row("FINY,JAH,58.58,1.5,,trade,42,1,I,"), row("FINY,JAH,,,,cancel,40,2,,no_price"),
-          row("FINY,JAH,58.58,1.5,,trade,42,2,I,"), row("FINY,JAH,58.58,100,,trade,42,3,,"),
-          row("FINY,JAH,,,,cancel,41,4,,no_price"), row("FINY,JAH,,,,cancel,40,5,,no_price"),
-          row("FINY,JAH,58.58,100,,trade,42,5,,"), HasSubstr("XNYS")));
+      ElementsAre(executed + "1,I,", row("FINY,JAH,,,,cancel,40,2,,no_price"), executed + "2,I,",
+                  row("FINY,JAH,58.58,100,,trade,42,3,,"), row("FINY,JAH,,,,cancel,41,4,,no_price"),
+                  row("FINY,JAH,,,,cancel,40,5,,no_price"), row("FINY,JAH,58.58,100,,trade,42,5,,"),
+                  HasSubstr("XNYS")));
+}
+
+TEST_F(PillarDay, ATrfReportWithNoExecutionTimeHasItsOwn) {
+  const std::string sale = u32(42) + u32(585'800) + u64(1'000'000) + "    ";
+  EXPECT_THAT(send({report(210, 1, sale + u64(0)), report(210, 1, sale + u32(today) + u32(~0U))}),
+              ElementsAre(row("FINY,JAH,58.58,1,,trade,42,1,,")));
+  EXPECT_EQ(outlet.tally().rejected, 1U);
+}
+
+TEST_F(PillarDay, BqtNamesTheMarketOfEachReport) {
+  EXPECT_THAT(
+      send({trade(1, "@   " + u16(3)), trade(1, "@   " + u16(255)),
+            report(221, 1, u32(41) + u16(9)), report(222, 1, u32(40) + terms() + "@   " + u16(11)),
+            trade(1, "@   " + u16(3) + std::string(16, '\0'))}),
+      ElementsAre(HasSubstr("ARCX,JAH,58.58"), HasSubstr("FINY,JAH,58.58"),
+                  HasSubstr("XASE,JAH,,,,cancel"), HasSubstr("XCHI,JAH,,,,cancel"),
+                  HasSubstr("XCHI,JAH,58.58"), HasSubstr("XNYS,JAH,58.58")));
+}
+
+TEST_F(PillarDay, AfterAGapOnlyThisSessionsMappingsPriceATrade) {
+  const auto unpriced = EndsWith("no_price|no_symbol");
+  decoder->on_gap();
+  EXPECT_THAT(send({trade(1)}), ElementsAre(HasSubstr("JAH,58.58")));
+  send({reset(4), mapping(2, "GE")});
+  decoder->on_gap();
+  EXPECT_THAT(send({trade(1), trade(2)}), ElementsAre(unpriced, HasSubstr("GE,58.58")));
+  decoder->on_session_start();
+  decoder->on_gap();
+  EXPECT_THAT(send({trade(2), mapping(1, "JAH"), trade(1)}),
+              ElementsAre(unpriced, HasSubstr("JAH,58.58")));
+  decoder->on_session_end();
+  EXPECT_THAT(send({trade(1)}), ElementsAre(unpriced));
 }
 
 TEST_F(PillarDay, ReportsOfEarlierDaysKeepTheOriginalTime) {
@@ -118,8 +150,9 @@ TEST_F(Pillar, AMappingAppliesFromThenOnAndSurvivesAReset) {
                   HasSubstr("XNYS,BAC-D,58.58,"), HasSubstr("XNYS,BAC-D,0.5858,"),
                   HasSubstr("ARCX,BRK.B,585800,")));
   decoder->finish();
-  EXPECT_THAT(input.findings.notes(), ElementsAre(AllOf(StartsWith("1 trade has no symbol"),
-                                                        HasSubstr(",symbol_map=FILE"))));
+  EXPECT_THAT(input.findings.notes(),
+              ElementsAre(AllOf(StartsWith("1 trade has no symbol"), HasSubstr(",symbol_map=FILE")),
+                          HasSubstr(",venue=XNYS")));
 }
 
 TEST_F(Pillar, TheVenueIsTheMarketsOrElseTheProducts) {

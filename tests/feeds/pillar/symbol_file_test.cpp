@@ -23,13 +23,13 @@ const std::string xml = R"(<?xml version="1.0"?>
   <SymbolMap>
     <Symbol>JAH</Symbol><CQS_Symbol>X</CQS_Symbol><SymbolIndexNumber>1</SymbolIndexNumber>
     <PriceScaleCode>4</PriceScaleCode><NYSE_SystemID>7</NYSE_SystemID><Reserved/>
-  </SymbolMap>
+    <NYSE_Market>N</NYSE_Market></SymbolMap>
   <SymbolMap id="2">
     <NYSE_SystemID>8</NYSE_SystemID><PriceScaleCode>
       6
     </PriceScaleCode>
     <SymbolIndexNumber>5530</SymbolIndexNumber><Symbol><![CDATA[BAC PRD]]></Symbol>
-  </SymbolMap>
+    <NYSE_Market>N</NYSE_Market></SymbolMap>
 </SymbolMappings>
 )";
 
@@ -65,7 +65,7 @@ void expect_refusal(const std::string& file, const std::string& message) {
 TEST(SymbolFile, IsReadHoweverItWasSaved) {
   const std::string mark = "\xef\xbb\xbf";
   const std::string header =
-      "Symbol|CQS Symbol|SymbolIndex|Market|Listed|Tape|Lot|PriceScaleCode|System ID|Type|\n";
+      "Symbol|CQS Symbol|SymbolIndex|NYSE Market|Listed|Tape|Lot|PriceScaleCode|System ID|Type|\n";
   const std::vector<std::string> files{
       published,
       published.substr(0, published.size() - 4),
@@ -81,16 +81,16 @@ TEST(SymbolFile, IsReadHoweverItWasSaved) {
       "\"" + replaced(published, "\n", "\"\n\"") + "\"",
       "Symbol|b|c|d|e|f|g|h|i\n" + published,
       header + published + mark + header + published,
-      std::string("index,NYSE_SystemID,SymbolIndexNumber,symbol,price_scale_code\n") +
-          "0,7.0,1,JAH,4.0\n1,8.0,5530,BAC PRD,6.0\n",
+      std::string("index,NYSE_SystemID,SymbolIndexNumber,symbol,price_scale_code,NYSEMarket\n") +
+          "0,7.0,1,JAH,4.0,N\n1,8.0,5530,BAC PRD,6.0,N\n",
       xml,
       mark + replaced(xml, "SymbolMappings", "SymbolMap"),
       gzip(in_utf16(replaced(xml, "\n", "\r\n")))};
   for (const std::string& file : files) {
     EXPECT_THAT(MappedChannel(file).send(
                     {reference(7), reference(8, today + 1), execution(1), execution(5530)}),
-                ElementsAre("1700000000000000005,9,,JAH,58.58,100,,trade,42,3,,",
-                            "1700000001000000005,9,,BAC-D,0.5858,100,,trade,42,4,,"))
+                ElementsAre("1700000000000000005,9,XNYS,JAH,58.58,100,,trade,42,3,,",
+                            "1700000001000000005,9,XNYS,BAC-D,0.5858,100,,trade,42,4,,"))
         << file;
   }
 }
@@ -102,6 +102,31 @@ TEST(SymbolFile, GivesWayToTheWire) {
                           HasSubstr("ARCX,#2,,")));
   channel.decoder->finish();
   EXPECT_THAT(channel.input.findings.notes(), ElementsAre(HasSubstr("of this day and market")));
+}
+
+TEST(SymbolFile, GivesTheVenueOnlyIfItIsOfOneMarket) {
+  EXPECT_THAT(MappedChannel(replaced(published, "|N|N|", "|P|N|")).send({trade(1), trade(2)}),
+              ElementsAre(HasSubstr("ARCX,JAH"), HasSubstr("ARCX,#2")));
+  for (const std::string& file :
+       {replaced(published, "1|N|", "1|P|"), replaced(xml, ">N<", "><")}) {
+    MappedChannel channel(file);
+    EXPECT_THAT(channel.send({trade(1)}), ElementsAre(HasSubstr(",,JAH")));
+    channel.decoder->finish();
+    EXPECT_THAT(channel.input.findings.notes(), ElementsAre(HasSubstr(",venue=XNYS")));
+  }
+}
+
+TEST(SymbolFile, OutlastsAFailoverButNotItsDay) {
+  MappedChannel channel(published);
+  const auto after_a_broken_start = [&] {
+    channel.decoder->on_session_start();
+    channel.decoder->on_gap();
+    return channel.send({trade(1), trade(5530)});
+  };
+  channel.send({mapping(1, "JAH"), mapping(5530, "BAC PRD", 8, 4)});
+  EXPECT_THAT(after_a_broken_start(), ElementsAre(HasSubstr("JAH,58.58"), HasSubstr("#5530,,")));
+  *channel.delivery.sent += 86'400 * one_second;
+  EXPECT_THAT(after_a_broken_start(), ElementsAre(HasSubstr("#1,,"), HasSubstr("#5530,,")));
 }
 
 TEST(SymbolFile, ItsPartitionsCountOnlyOnceTheChannelUsesThem) {

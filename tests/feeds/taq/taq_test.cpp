@@ -250,6 +250,33 @@ TEST_F(Taq, PutsAParticipantsTimeOnItsOwnDay) {
   EXPECT_THAT(notes(), Contains(AllOf(StartsWith("line 7:"), HasSubstr("day before"))));
 }
 
+TEST_F(Taq, FollowsTheWallClockWhenItChanges) {
+  const std::string bell = header + text_of({{.time = "093000000000000", .participant = ""}});
+  rig.input.options.date = 2026y / 3 / 8;
+  EXPECT_THAT(read(bell, {"ts_event"}), ElementsAre("1772976600000000000"));
+  rig.input.options.date = 2026y / 11 / 1;
+  EXPECT_THAT(read(bell, {"ts_event"}), ElementsAre("1793543400000000000"));
+}
+
+TEST_F(Taq, ATradeDateBeginsOnTheEveningBefore) {
+  const auto at = [](const std::string& symbol, const std::string& time, const std::string& seq) {
+    return Row{.time = time + "000000000", .symbol = symbol, .seq = seq, .participant = ""};
+  };
+  const std::string before = "1796697000000000000";
+  const std::string bell = "1796740200000000000";
+  const std::string after = "1796783400000000000";
+  Row over_midnight = at("A", "000000", "2");
+  over_midnight.participant = "235959000000000";
+  rig.input.options.date = 2026y / 12 / 8;
+  EXPECT_THAT(
+      read(header + text_of({at("A", "213000", "1"), over_midnight, at("A", "093000", "3"),
+                             at("B", "213000", "4"), at("C", "093000", "6"), at("C", "213000", "5"),
+                             at("D", "093000", "7"), at("D", "213000", "8")}),
+           {"ts_event"}),
+      ElementsAre(before, "1796705999000000000", bell, before, bell, before, bell, after));
+  EXPECT_THAT(notes(), Contains(AllOf(StartsWith("line 2:"), HasSubstr("that evening"))));
+}
+
 TEST_F(Taq, SaysWhyATimeIsBad) {
   EXPECT_THAT(read(header + text_of({{.time = "9.30004E+13"},
                                      {.participant = "9,30004E+13"},

@@ -90,6 +90,12 @@ class FeedDecoder {
   virtual void decode(const FeedMessage& message) = 0;
   /// Messages before the next are missing, so what they might have changed is no longer known.
   virtual void on_gap() {}
+  /// The numbering begins, for the first time or again. It comes before that session's messages,
+  /// and before on_gap() if the session's start is missing.
+  virtual void on_session_start() {}
+  /// No more of this session will come, so what was learnt in it can be freed. It may be called
+  /// more than once, or not at all if the session is cut short by the next.
+  virtual void on_session_end() {}
 };
 
 struct FeedProtocol {

@@ -135,8 +135,11 @@ class IexDecoder final : public Decoder {
   std::uint64_t executions_ = 0;
 };
 
-// No other protocol uses the transport, and IEX adds types without notice.
-bool knows(std::string_view message) { return !message.empty(); }
+// The packet's header has named the protocol, so a message's type is enough.
+bool knows(std::string_view message) {
+  constexpr std::string_view types = "SDHOPIQTBXA85E";
+  return !message.empty() && types.find(message.front()) != std::string_view::npos;
+}
 
 std::unique_ptr<Decoder> make_decoder(TradeOutlet& outlet) {
   return std::make_unique<IexDecoder>(outlet);
@@ -144,6 +147,6 @@ std::unique_ptr<Decoder> make_decoder(TradeOutlet& outlet) {
 
 }  // namespace
 
-const Protocol iex_protocol{Feed::iex, &iex_transport, knows, make_decoder};
+const Protocol iex_protocol{Feed::iex, &iex_transport, knows, make_decoder, "IEX TOPS or DEEP"};
 
 }  // namespace tapeline::feeds

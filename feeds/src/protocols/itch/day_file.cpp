@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/protocols/file_format.hpp>
 
 #include "protocols/itch/dialects.hpp"
@@ -33,6 +34,11 @@ class DayFile final : public BinaryFeed {
     if (damage_) {
       report_damage(fmt::format("the last {} bytes hold no message and were left out",
                                 offset + rest.size() - *damage_));
+    }
+    if (unknown_ > 0 && unknown_ == position_) {
+      input().findings.loss(
+          "none of its messages is of ITCH 5.0, so it gave no trades. Leave it out, or pass "
+          "--allow-loss.");
     }
     if (day_is_open_) {
       input().findings.note(
@@ -107,9 +113,7 @@ class DayFile final : public BinaryFeed {
     switch (piece.kind) {
       case Piece::Kind::message:
         learn_framing(bytes);
-        if (!book_.symbols.empty()) {
-          guard_.take_as_proven();  // By orders, which the hot loop does not show to it.
-        }
+        check_feed(bytes.substr(prefix_size, piece.size - prefix_size), offset);
         ++position_;
         read_message(bytes.substr(prefix_size, piece.size - prefix_size), offset);
         return piece.size;
@@ -128,6 +132,18 @@ class DayFile final : public BinaryFeed {
         break;
     }
     return 0;
+  }
+
+  /// Once the file has named a stock, a message of another feed's shape is one that has grown.
+  void check_feed(std::string_view message, std::uint64_t offset) {
+    unknown_ += itch_lengths[message[0]] == 0 ? 1U : 0U;
+    const std::string_view other = nasdaq::other_feed_with(Feed::itch, message);
+    if (!other.empty() && book_.symbols.empty()) {
+      throw FeedError(fmt::format(
+          "{}: byte {}: a message of type {} and {} bytes belongs to {}. Only ITCH 5.0 can be read "
+          "as a day file, so leave this one out.",
+          input().name, offset, message[0], message.size(), other));
+    }
   }
 
   [[gnu::noinline]] void read_message(std::string_view message, std::uint64_t offset) {
@@ -186,6 +202,7 @@ class DayFile final : public BinaryFeed {
   TimeAndSales sales_;
   Book book_;
   std::uint64_t position_ = 0;
+  std::uint64_t unknown_ = 0;  ///< Messages of a type that ITCH does not have.
   bool day_is_open_ = false;
   std::size_t prefix_mask_ = ~std::size_t{0};  ///< 0 while every prefix is.
   std::optional<std::uint64_t> damage_;        ///< Where the bytes being skipped began.

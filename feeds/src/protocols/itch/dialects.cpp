@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/wire.hpp>
+
+#include "protocols/itch/trading_date.hpp"
 
 namespace tapeline::feeds::nasdaq {
 namespace {
@@ -50,19 +52,40 @@ constexpr auto old_depth_shapes = std::to_array<Shape>(
      {'J', 33}, {'X', 13}, {'u', 17}, {'U', 21}, {'v', 21}, {'V', 25}, {'D', 9},
      {'G', 18}, {'k', 29}, {'K', 37}, {'Y', 13}, {'I', 31}});
 
+// Its directory, `s`, has a length for each number of legs.
+constexpr auto spread_shapes = std::to_array<Shape>({{'S', 12}, {'H', 16}, {'R', 44}, {'M', 21}});
+
+constexpr auto top_2_2_shapes = std::to_array<Shape>({{'S', 12},
+                                                      {'R', 87},
+                                                      {'H', 16},
+                                                      {'T', 28},
+                                                      {'X', 27},
+                                                      {'q', 36},
+                                                      {'Q', 56},
+                                                      {'b', 26},
+                                                      {'a', 26},
+                                                      {'B', 36},
+                                                      {'A', 36}});
+
+// Its cancel of an order has the shape of a break in TOPO. These are enough to know it by.
+constexpr auto itto_shapes = std::to_array<Shape>(
+    {{'X', 21}, {'D', 17}, {'E', 29}, {'j', 37}, {'J', 45}, {'k', 41}, {'K', 49}, {'Y', 25}});
+
 struct Dialect {
   std::string_view name;
-  std::string_view feed_word;  ///< Empty if it is not read.
   std::span<const Shape> shapes;
   Lengths lengths{shapes};
 };
 
-constexpr std::array<Dialect, 5> dialects{{
-    {"ITCH 5.0", word_for(Feed::itch), itch_shapes},
-    {"the PHLX Trade Feed 2.1", word_for(Feed::phlx_trade), trade_shapes},
-    {"PHLX TOPO 3.3", word_for(Feed::phlx_topo), topo_shapes},
-    {"PHLX Depth of Market 2.1", {}, depth_shapes},
-    {"PHLX Depth of Market 1.5", {}, old_depth_shapes},
+constexpr std::array<Dialect, 8> dialects{{
+    {itch_name, itch_shapes},
+    {trade_feed_name, trade_shapes},
+    {topo_name, topo_shapes},
+    {"PHLX Depth of Market 2.1", depth_shapes},
+    {"PHLX Depth of Market 1.5", old_depth_shapes},
+    {"the PHLX Spread Trade Feed 2.1", spread_shapes},
+    {"Nasdaq's options Top of Market 2.2", top_2_2_shapes},
+    {"Nasdaq's options ITTO 4.0", itto_shapes},
 }};
 
 // A set of dialects has one bit for each, in the order above.
@@ -70,6 +93,12 @@ constexpr unsigned itch = 1;
 constexpr unsigned trade = 2;
 constexpr unsigned topo = 4;
 constexpr unsigned depth = 8;
+constexpr unsigned old_depth = 16;
+constexpr unsigned spread = 32;
+constexpr unsigned top_2_2 = 64;
+constexpr unsigned itto = 128;
+/// Those whose messages have eight bytes of time at offset 3.
+constexpr unsigned long_timed = trade | depth | spread | top_2_2;
 
 constexpr unsigned bit_of(Feed feed) noexcept {
   if (feed == Feed::itch) {
@@ -78,12 +107,12 @@ constexpr unsigned bit_of(Feed feed) noexcept {
   return feed == Feed::phlx_trade ? trade : topo;
 }
 
-const Dialect& first_of(unsigned set) noexcept {
+constexpr const Dialect& first_of(unsigned set) noexcept {
   return dialects[static_cast<std::size_t>(std::countr_zero(set))];
 }
 
 constexpr auto sets_by_shape = [] {
-  std::array<std::array<std::uint8_t, 64>, 128> sets{};
+  std::array<std::array<std::uint8_t, 88>, 128> sets{};
   for (std::size_t index = 0; index < dialects.size(); ++index) {
     for (const Shape shape : dialects[index].shapes) {
       sets[static_cast<unsigned char>(shape.type)][shape.length] |=
@@ -93,7 +122,17 @@ constexpr auto sets_by_shape = [] {
   return sets;
 }();
 
-unsigned dialects_with(std::string_view message) noexcept {
+bool is_strategy(std::string_view message) noexcept {
+  constexpr std::size_t legs_at = 46;
+  constexpr std::size_t leg_size = 25;
+  return message.starts_with('s') && message.size() >= legs_at &&
+         message.size() == legs_at + (leg_size * wire::big<std::uint8_t>(message, legs_at - 1));
+}
+
+unsigned dialects_shaped_like(std::string_view message) noexcept {
+  if (is_strategy(message)) {
+    return spread;
+  }
   if (message.empty() || message.size() >= sets_by_shape[0].size()) {
     return 0;
   }
@@ -101,79 +140,110 @@ unsigned dialects_with(std::string_view message) noexcept {
   return type < sets_by_shape.size() ? sets_by_shape[type][message.size()] : 0;
 }
 
-/// An ITCH add has the shape of a Top of Market quote.
-bool is_add_or_quote(std::string_view message) noexcept {
-  return message.size() == itch_lengths['A'] && message[0] == 'A';
+/// Where ITCH spells a symbol, other feeds have numbers.
+bool has_itch_contents(std::string_view message) noexcept {
+  const auto is_text_at = [message](std::size_t offset) {
+    return std::ranges::all_of(message.substr(offset, 8), [](char letter) {
+      return letter == '\0' || (letter >= ' ' && letter <= '~');
+    });
+  };
+  switch (message[0]) {
+    case 'A':
+      return (message[19] == 'B' || message[19] == 'S') && message[24] != '\0' && is_text_at(24);
+    case 'F':
+    case 'P':
+      return is_text_at(24);
+    case 'Q':
+      return is_text_at(19);
+    default:
+      return true;
+  }
+}
+
+/// A strategy's trade has one of OPRA's multi-leg conditions, as its legs do in the Trade Feed.
+/// Only a net price can be negative.
+bool could_be_of_a_strategy(std::string_view report) noexcept {
+  return (report[19] >= 'f' && report[19] <= 't') || wire::big<std::int32_t>(report, 20) < 0;
+}
+
+unsigned dialects_with(std::string_view message) noexcept {
+  unsigned set = dialects_shaped_like(message);
+  if ((set & long_timed) != 0 && message[0] != 'M' &&
+      !is_time_of_day(wire::big<std::uint64_t>(message, 3))) {
+    set &= ~long_timed;
+  }
+  if ((set & spread) != 0 && message[0] == 'R' && !could_be_of_a_strategy(message)) {
+    set &= ~spread;
+  }
+  if ((set & itch) != 0 && !has_itch_contents(message)) {
+    set &= ~itch;
+  }
+  // An add has the shape of a long quote, and must never be skipped as ambiguous.
+  return (set & itch) != 0 && message[0] == 'A' ? itch : set;
+}
+
+/// ITCH 5.2 and TotalView Plus put a byte for the session or market before each message of 5.0.
+/// In 5.2, a few messages have one more at the end.
+bool is_of_a_night_feed(std::string_view message) {
+  if (message.size() < 2 || message[0] < 1 || message[0] > 4) {
+    return false;
+  }
+  const std::size_t length = itch_lengths[message[1]];
+  return length != 0 && (message.size() == length + 1 || message.size() == length + 2);
+}
+
+template <unsigned dialect>
+constexpr LookAlike unread_dialect() noexcept {
+  return {first_of(dialect).name, &mold_udp64,
+          [](std::string_view message) { return (dialects_with(message) & dialect) != 0; },
+          "Of Nasdaq's options feeds, only the Trade Feed 2.1 and TOPO 3.3 can be read."};
 }
 
 }  // namespace
 
 bool belongs_to(Feed feed, std::string_view message) noexcept {
-  const unsigned set = dialects_with(message);
-  if (feed == Feed::phlx_trade) {
-    // An add must never be skipped as ambiguous. Depth is claimed in order to be refused at once.
-    return (set & (trade | depth)) != 0 && !is_add_or_quote(message);
-  }
-  return (set & bit_of(feed)) != 0;
+  return (dialects_with(message) & bit_of(feed)) != 0;
+}
+
+std::string_view other_feed_with(Feed feed, std::string_view message) noexcept {
+  const unsigned set = dialects_shaped_like(message);
+  return set == 0 || (set & bit_of(feed)) != 0 ? "" : first_of(set).name;
 }
 
 DialectGuard::DialectGuard(Feed feed, TradeOutlet& outlet) noexcept
     : feed_(feed), outlet_(&outlet), lengths_(&first_of(bit_of(feed)).lengths) {}
 
-void DialectGuard::refuse_depth(std::string_view message, const Arrival& arrival) const {
-  if (dialects_with(message) == depth) {
-    refuse(message, arrival);
-  }
-}
-
 bool DialectGuard::examine(std::string_view message, const Arrival& arrival) {
-  if (message.empty()) {
-    return false;
-  }
-  const unsigned own = bit_of(feed_);
+  const std::string_view own = first_of(bit_of(feed_)).name;
   const std::size_t least = (*lengths_)[message[0]];
-  if (message.size() < least) {
-    outlet_->reject(origin_of(arrival), arrival.offset,
-                    fmt::format("a message of type {} has {} bytes, but in {} it has {}.",
-                                message[0], message.size(), first_of(own).name, least),
-                    message);
-    return false;
+  const bool may_grow = feed_ == Feed::itch;
+  const std::string_view other = may_grow ? "" : other_feed_with(feed_, message);
+  std::string cause;
+  if (!other.empty()) {
+    cause = fmt::format("a message of type {} and {} bytes belongs to {}, not to {}.", message[0],
+                        message.size(), other, own);
+  } else if (message.size() < least || (!may_grow && is_trade_or_break(message))) {
+    cause = fmt::format("a message of type {} has {} bytes, but in {} it has {}.", message[0],
+                        message.size(), own, least);
+  } else {
+    return least != 0;
   }
-  const unsigned set = dialects_with(message);
-  const bool is_foreign = set != 0 && (set & own) == 0;
-  if (is_foreign && !proven_) {
-    refuse(message, arrival);
-  }
-  if (least == 0) {
-    return false;
-  }
-  if (is_foreign && own != itch) {
-    outlet_->reject(origin_of(arrival), arrival.offset,
-                    fmt::format("a message of type {} and {} bytes belongs to {}, not to {}.",
-                                message[0], message.size(), first_of(set).name, first_of(own).name),
-                    message);
-    return false;
-  }
-  const bool has_side = is_add_or_quote(message) && (message[19] == 'B' || message[19] == 'S');
-  proven_ = proven_ || (set & ~own) == 0 || (own == itch && has_side);
-  return true;
-}
-
-FeedInput& DialectGuard::origin_of(const Arrival& arrival) const noexcept {
-  return arrival.input != nullptr ? *arrival.input : outlet_->input();
-}
-
-void DialectGuard::refuse(std::string_view message, const Arrival& arrival) const {
-  const Dialect& actual = first_of(dialects_with(message));
-  const std::string remedy =
-      actual.feed_word.empty()
-          ? "Depth is not read. Use a capture of the Trade Feed or of TOPO, and if it also holds "
-            "Depth, pick their address with ,stream=."
-          : fmt::format("For a capture of that feed, give ,feed={}.", actual.feed_word);
-  throw FeedError(
-      fmt::format("{}: byte {}: a message of type {} and {} bytes belongs to {}, not to {}. {}",
-                  origin_of(arrival).name, arrival.offset, message[0], message.size(), actual.name,
-                  first_of(bit_of(feed_)).name, remedy));
+  outlet_->reject(arrival.input != nullptr ? *arrival.input : outlet_->input(), arrival.offset,
+                  cause, message);
+  return false;
 }
 
 }  // namespace tapeline::feeds::nasdaq
+
+namespace tapeline::feeds {
+
+const LookAlike nasdaq_night_feeds{"ITCH 5.2 or TotalView Plus", &mold_udp64,
+                                   nasdaq::is_of_a_night_feed,
+                                   "Of Nasdaq's equities feeds, only ITCH 5.0 can be read."};
+const LookAlike options_depth_2_1 = nasdaq::unread_dialect<nasdaq::depth>();
+const LookAlike options_depth_1_5 = nasdaq::unread_dialect<nasdaq::old_depth>();
+const LookAlike options_spread_feed = nasdaq::unread_dialect<nasdaq::spread>();
+const LookAlike options_top_2_2 = nasdaq::unread_dialect<nasdaq::top_2_2>();
+const LookAlike options_itto = nasdaq::unread_dialect<nasdaq::itto>();
+
+}  // namespace tapeline::feeds

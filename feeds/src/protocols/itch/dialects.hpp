@@ -1,7 +1,7 @@
 #pragma once
 
 // The feeds that Nasdaq sends over MoldUDP64. They use the same letters for different messages, so
-// only a type and a length together tell them apart.
+// a type and a length together tell them apart, and for a few messages only the contents do.
 
 #include <array>
 #include <cstddef>
@@ -45,32 +45,38 @@ inline constexpr Lengths itch_lengths(itch_shapes);
 /// Protocol::knows for ITCH and the two PHLX feeds.
 [[nodiscard]] bool belongs_to(Feed feed, std::string_view message) noexcept;
 
-/// Keeps from a decoder the messages that it would misread.
+/// The name of a feed other than this one that has the message, or nothing if this one has it.
+[[nodiscard]] std::string_view other_feed_with(Feed feed, std::string_view message) noexcept;
+
+/// Keeps from a decoder the messages that it would misread, in a stream that is of its feed.
 ///
-/// Another feed's message stops the run, until one that only this feed has proves the stream's
-/// kind. After that it is taken for damage and rejected, or in ITCH for a message that has grown.
+/// ITCH's messages may grow at the tail. The options feeds reuse one another's letters at other
+/// lengths, so there a trade must have its exact length, and another feed's message is rejected.
 class DialectGuard {
  public:
   DialectGuard(Feed feed, TradeOutlet& outlet) noexcept;
 
-  /// Whether the message is of a known type and long enough. One that is too short is rejected.
+  /// Whether the message is of a known type and has a length that the type can have.
   [[nodiscard]] bool admits(std::string_view message, const Arrival& arrival) {
-    return (proven_ && !message.empty() && (*lengths_)[message[0]] == message.size()) ||
-           examine(message, arrival);
+    return !message.empty() &&
+           ((*lengths_)[message[0]] == message.size() || examine(message, arrival));
   }
-  void take_as_proven() noexcept { proven_ = true; }
-  /// Throws FeedError if the message is one that only Depth of Market 2.1 has.
-  void refuse_depth(std::string_view message, const Arrival& arrival) const;
 
  private:
   bool examine(std::string_view message, const Arrival& arrival);
-  [[nodiscard]] FeedInput& origin_of(const Arrival& arrival) const noexcept;
-  [[noreturn, gnu::cold]] void refuse(std::string_view message, const Arrival& arrival) const;
 
   Feed feed_;
   TradeOutlet* outlet_;
   const Lengths* lengths_;
-  bool proven_ = false;
 };
+
+/// Protocol::takes_for_trade for both PHLX feeds.
+[[nodiscard]] constexpr bool is_trade_or_break(std::string_view message) noexcept {
+  return message.starts_with('R') || message.starts_with('X');
+}
+
+inline constexpr std::string_view itch_name = "ITCH 5.0";
+inline constexpr std::string_view trade_feed_name = "the PHLX Trade Feed 2.1";
+inline constexpr std::string_view topo_name = "PHLX TOPO 3.3";
 
 }  // namespace tapeline::feeds::nasdaq

@@ -9,6 +9,7 @@ namespace itch {
 namespace {
 
 /// A gap changes nothing that is known: an order keeps its price for as long as its reference.
+/// Each session numbers its orders and stocks anew.
 class StreamDecoder final : public Decoder {
  public:
   explicit StreamDecoder(TradeOutlet& outlet)
@@ -19,7 +20,7 @@ class StreamDecoder final : public Decoder {
     for (const std::string_view bytes : delivery.messages) {
       if (guard_.admits(bytes, delivery.arrival)) {
         date_.follow(time_of(bytes), delivery.arrival);
-        Book& book = books_.on(date_.day());
+        Book& book = books_.on(date_.trading_day());
         const bool advances =
             book.apply_order(bytes) || sales_.apply({bytes, sequence, delivery.arrival}, book);
         if (advances && !delivery.restates) {
@@ -32,6 +33,8 @@ class StreamDecoder final : public Decoder {
     throw TooManyOrders::at(*delivery.arrival.input, delivery.arrival.offset);
   }
 
+  void on_session_start() override { books_.clear(); }
+  void on_session_end() override { books_.clear(); }
   void finish() override { sales_.finish(); }
 
  private:
@@ -50,6 +53,11 @@ const Protocol itch_protocol{
     .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::itch, message); },
     .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
       return std::make_unique<itch::StreamDecoder>(outlet);
-    }};
+    },
+    .name = nasdaq::itch_name,
+    .takes_for_trade =
+        [](std::string_view message) {
+          return std::string_view("ECPQB").find(message[0]) != std::string_view::npos;
+        }};
 
 }  // namespace tapeline::feeds

@@ -7,7 +7,7 @@
 
 namespace tapeline::feeds::nasdaq {
 
-/// What a decoder knows for one day only, such as its orders and symbols.
+/// What a decoder knows for one trading day only, such as its orders and symbols.
 ///
 /// A new day starts with nothing. The day before is kept until the new one has lasted for a while,
 /// since one packet with a wrong capture time looks just like a new day.
@@ -23,6 +23,13 @@ class PerDay {
       aside_ = {};
     }
     return *current_.state;
+  }
+
+  /// Forgets and frees all of it, as when a session ends.
+  void clear() {
+    if (current_.messages > 0) {
+      *this = {};
+    }
   }
 
  private:

@@ -37,7 +37,7 @@ void OptionSales::list_option(std::string_view message) {
                                wire::big<std::uint8_t>(terms, 2)},
                     .right = terms[7]};
   body.copy(contract.root.data(), layout_.root_width, 4);
-  Listing& listing = listings_.on(date_->day())[wire::big<std::uint32_t>(body, 0)];
+  Listing& listing = listings_.on(date_->trading_day())[wire::big<std::uint32_t>(body, 0)];
   if (listing.contract != contract) {
     listing = {contract};
   }
@@ -69,13 +69,22 @@ void OptionSales::trading_action(std::string_view message, const Arrival& arriva
   }
 }
 
+void OptionSales::finish() const {
+  if (outlet_->tally().taken > 0 && !outlet_->options().venue) {
+    outlet_->input().findings.note(
+        "the venue is taken to be XPHL, since Nasdaq's options exchanges share their layouts and "
+        "no "
+        "message names one. Add ,venue=XPHL to confirm it, or the MIC of another.");
+  }
+}
+
 std::int64_t OptionSales::price_at(std::string_view message, std::size_t offset) const noexcept {
   return layout_.signed_prices ? std::int64_t{wire::big<std::int32_t>(message, offset)}
                                : std::int64_t{wire::big<std::uint32_t>(message, offset)};
 }
 
 void OptionSales::identify(Trade& trade, std::uint32_t option) {
-  Listing& listing = listings_.on(date_->day())[option];
+  Listing& listing = listings_.on(date_->trading_day())[option];
   if (!listing.instrument) {
     const std::string name = listing.contract.occ_name();
     listing.is_named = !name.empty();

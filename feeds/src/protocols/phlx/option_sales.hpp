@@ -35,6 +35,10 @@ class OptionSales {
   void trading_action(std::string_view message, const Arrival& arrival);
   /// For a trade or a break. `trade` has its times and number.
   void emit(std::string_view message, Trade trade);
+  /// Each session numbers its options anew.
+  void forget_options() { listings_.clear(); }
+  /// Notes what was assumed.
+  void finish() const;
 
  private:
   /// A day lists a million options and few of them trade, so names are spelled only when needed.

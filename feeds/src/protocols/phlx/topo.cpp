@@ -42,6 +42,13 @@ class TopoDecoder final : public Decoder {
   }
 
   void on_gap() override { second_is_current_ = false; }
+  void on_session_start() override {
+    second_.reset();
+    second_is_current_ = false;
+    sales_.forget_options();
+  }
+  void on_session_end() override { sales_.forget_options(); }
+  void finish() override { sales_.finish(); }
 
  private:
   void apply(std::string_view message, std::uint64_t sequence, const Delivery& delivery) {
@@ -58,7 +65,7 @@ class TopoDecoder final : public Decoder {
       sales_.list_option(message);
     } else if (type == 'H') {
       sales_.trading_action(message, arrival);
-    } else if (type == 'R' || type == 'X') {
+    } else if (nasdaq::is_trade_or_break(message)) {
       print(message, count, sequence, delivery);
     } else if (is_quote(type) && second_is_current_ && count < one_second) {
       follow(count, arrival);
@@ -122,6 +129,8 @@ const Protocol phlx_topo_protocol{
     .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::phlx_topo, message); },
     .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
       return std::make_unique<phlx::TopoDecoder>(outlet);
-    }};
+    },
+    .name = nasdaq::topo_name,
+    .takes_for_trade = nasdaq::is_trade_or_break};
 
 }  // namespace tapeline::feeds

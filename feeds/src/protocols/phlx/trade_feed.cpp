@@ -18,10 +18,6 @@ class TradeFeedDecoder final : public Decoder {
         sales_({.body_at = 11, .root_width = 8, .signed_prices = true}, outlet, date_) {}
 
   void decode(const Delivery& delivery) override {
-    // A Depth feed's cancel of an order looks just like a break, so the whole packet is seen first.
-    for (const std::string_view message : delivery.messages) {
-      guard_.refuse_depth(message, delivery.arrival);
-    }
     std::uint64_t sequence = delivery.sequence;
     for (const std::string_view message : delivery.messages) {
       if (guard_.admits(message, delivery.arrival)) {
@@ -31,10 +27,14 @@ class TradeFeedDecoder final : public Decoder {
     }
   }
 
+  void on_session_start() override { sales_.forget_options(); }
+  void on_session_end() override { sales_.forget_options(); }
+  void finish() override { sales_.finish(); }
+
  private:
   void apply(std::string_view message, std::uint64_t sequence, const Delivery& delivery) {
     const char type = message[0];
-    const bool bears_trade = type == 'R' || type == 'X';
+    const bool bears_trade = nasdaq::is_trade_or_break(message);
     if (type == 'H') {
       sales_.trading_action(message, delivery.arrival);
     }
@@ -70,6 +70,8 @@ const Protocol phlx_trade_protocol{
     .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::phlx_trade, message); },
     .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
       return std::make_unique<phlx::TradeFeedDecoder>(outlet);
-    }};
+    },
+    .name = nasdaq::trade_feed_name,
+    .takes_for_trade = nasdaq::is_trade_or_break};
 
 }  // namespace tapeline::feeds

@@ -1,5 +1,6 @@
 target_sources(tapeline_feeds PRIVATE
   directory.cpp
+  feed_types.cpp
   pillar_decoder.cpp
   sale_conditions.cpp
   source_clock.cpp

@@ -11,43 +11,84 @@
 namespace tapeline::feeds::pillar {
 namespace {
 
-struct Exchange {
+struct MarketNames {
   std::string_view venue;
-  std::uint16_t market;
-  std::uint8_t integrated_product;
-  std::uint8_t trades_product;
+  std::uint16_t id = 0;
+  std::string_view letter{};
+  std::uint8_t integrated_product = 0;
+  std::uint8_t trades_product = 0;
 };
 
-constexpr std::array<Exchange, 5> exchanges{{{"XNYS", 1, 11, 4},
-                                             {"ARCX", 3, 157, 153},
-                                             {"XASE", 9, 59, 53},
-                                             {"XCIS", 10, 109, 103},
-                                             {"XCHI", 11, 209, 203}}};
+/// In the order of Market.
+constexpr std::array<MarketNames, market_count> markets{{{""},
+                                                         {"XNYS", 1, "N", 11, 4},
+                                                         {"ARCX", 3, "P", 157, 153},
+                                                         {"XASE", 9, "A", 59, 53},
+                                                         {"XCIS", 10, "C", 109, 103},
+                                                         {"XCHI", 11, "M", 209, 203},
+                                                         {"FINY", 255}}};
 
-constexpr std::string_view trf_venue = "FINY";
-constexpr std::uint16_t trf_market = 255;
+Market market_where(const auto& holds) noexcept {
+  const auto* const found = std::ranges::find_if(markets, holds);
+  return found == markets.end() ? Market::unknown : static_cast<Market>(found - markets.begin());
+}
 
 }  // namespace
 
+Market market_numbered(std::uint16_t id) noexcept {
+  return market_where([&](const MarketNames& names) { return names.id == id; });
+}
+
+Market market_lettered(std::string_view letter) noexcept {
+  return market_where([&](const MarketNames& names) { return names.letter == letter; });
+}
+
 void Directory::map(std::uint32_t index, Mapping mapping) {
   Listing& mapped = listing(index);
-  if (mapped.mapping.symbol != mapping.symbol || mapped.mapping.market != mapping.market) {
-    mapped.on_exchange.reset();
-    mapped.off_exchange.reset();
+  const bool is_renamed = mapped.mapping.symbol != mapping.symbol;
+  if (is_renamed) {
+    mapped.instruments = {};
   }
+  mapped.is_filed =
+      mapped.is_filed && !is_renamed && mapped.mapping.price_scale == mapping.price_scale;
   mapped.mapping = std::move(mapping);
+  mapped.session = session_;
+}
+
+void Directory::load(std::map<std::uint32_t, Mapping> file) {
+  file_market_ = file.empty() ? Market::unknown : file.begin()->second.market;
+  for (auto& [index, mapping] : file) {
+    if (std::exchange(mapping.market, Market::unknown) != file_market_) {
+      file_market_ = Market::unknown;
+    }
+    map(index, std::move(mapping));
+    listing(index).is_filed = true;
+  }
+  market_ = file_market_;
 }
 
 void Directory::set_product(std::uint8_t product) noexcept {
-  const auto* const exchange = std::ranges::find_if(exchanges, [&](const Exchange& one) {
-    return product == one.integrated_product || product == one.trades_product;
+  const Market named = market_where([&](const MarketNames& names) {
+    return product == names.integrated_product || product == names.trades_product;
   });
-  const std::string_view venue = exchange != exchanges.end() ? exchange->venue : "";
-  if (std::exchange(product_venue_, venue) != venue) {
-    for (Listing& one : listings_) {
-      one.on_exchange.reset();
+  market_ = named != Market::unknown ? named : file_market_;
+}
+
+void Directory::forget_earlier_sessions(bool is_file_current) {
+  if (std::exchange(oldest_session_, session_) == session_) {
+    return;
+  }
+  for (const Listing& one : listings_) {
+    if (one.session != session_ && !(one.is_filed && is_file_current)) {
+      map(one.index, {.market = one.mapping.market});
     }
   }
+}
+
+void Directory::clear() noexcept {
+  listings_ = std::vector<Listing>();
+  near_ = std::vector<std::uint32_t>();
+  far_ = {};
 }
 
 std::uint32_t Directory::far_place(std::uint32_t index) const noexcept {
@@ -73,13 +114,8 @@ Listing& Directory::add(std::uint32_t index) {
   return listings_.back();
 }
 
-std::uint32_t Directory::intern(const Listing& listing, bool off_exchange) {
-  const auto* const exchange =
-      std::ranges::find(exchanges, listing.mapping.market, &Exchange::market);
-  std::string_view venue = exchange != exchanges.end() ? exchange->venue : product_venue_;
-  if (off_exchange || listing.mapping.market == trf_market) {
-    venue = trf_venue;
-  }
+std::uint32_t Directory::intern(const Listing& listing, Market market) {
+  const std::string_view venue = markets[static_cast<std::size_t>(market)].venue;
   return listing.is_mapped() ? outlet_->share(venue, listing.mapping.symbol)
                              : outlet_->unnamed(venue, listing.index);
 }

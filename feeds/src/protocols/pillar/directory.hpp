@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,20 +17,31 @@ namespace tapeline::feeds::pillar {
 /// A tape has nine decimals.
 inline constexpr unsigned finest_price_scale = 9;
 
+/// The markets of NYSE's equities feeds.
+enum class Market : std::uint8_t { unknown, nyse, arca, american, national, texas, trf };
+inline constexpr std::size_t market_count = 7;
+
+/// By its number in a message.
+[[nodiscard]] Market market_numbered(std::uint16_t id) noexcept;
+/// By its letter in a symbol file.
+[[nodiscard]] Market market_lettered(std::string_view letter) noexcept;
+
 /// What NYSE says that a symbol index means.
 struct Mapping {
   std::string symbol{};          ///< Empty if the index has no mapping.
   std::uint8_t price_scale = 0;  ///< The decimals in a price.
   std::optional<std::uint8_t> partition{};
-  std::uint16_t market = 0;
+  Market market = Market::unknown;
 };
 
 /// All that a channel knows about one symbol index.
 struct Listing {
   std::uint32_t index = 0;
   Mapping mapping{};
-  std::optional<std::uint32_t> on_exchange{};  ///< Its instruments, once they have traded.
-  std::optional<std::uint32_t> off_exchange{};
+  std::uint32_t session = 0;  ///< The one that its mapping came in.
+  bool is_filed = false;      ///< The symbol file has the same symbol and price scale.
+  /// On each market, once it has traded there.
+  std::array<std::optional<std::uint32_t>, market_count> instruments{};
   /// Where each symbol has its own time references: the latest, and the clock's era at the time.
   std::uint32_t second = 0;
   std::uint64_t era = 0;
@@ -54,14 +67,27 @@ class Directory {
   }
 
   void map(std::uint32_t index, Mapping mapping);
-  /// The feed that a reset names gives the venue of symbols whose mappings do not.
+  /// Takes the mappings of a symbol file, and its market if they all name the same.
+  void load(std::map<std::uint32_t, Mapping> file);
+  /// The feed that a reset names gives the market of symbols whose mappings do not.
   void set_product(std::uint8_t product) noexcept;
 
-  [[nodiscard]] std::uint32_t instrument(Listing& listing, bool off_exchange) {
-    std::optional<std::uint32_t>& number =
-        off_exchange ? listing.off_exchange : listing.on_exchange;
+  /// Mappings outlive their session, since any that changes is sent again.
+  void start_session() noexcept { ++session_; }
+  /// For when that repeat may have been missed. It forgets the mappings of earlier sessions, but
+  /// for the symbol file's if the file is still current.
+  void forget_earlier_sessions(bool is_file_current);
+  /// Forgets and frees every listing.
+  void clear() noexcept;
+
+  /// For a message that names none.
+  [[nodiscard]] Market market_of(const Listing& listing) const noexcept {
+    return listing.mapping.market != Market::unknown ? listing.mapping.market : market_;
+  }
+  [[nodiscard]] std::uint32_t instrument(Listing& listing, Market market) {
+    std::optional<std::uint32_t>& number = listing.instruments[static_cast<std::size_t>(market)];
     if (!number) [[unlikely]] {
-      number = intern(listing, off_exchange);
+      number = intern(listing, market);
     }
     return *number;
   }
@@ -72,13 +98,16 @@ class Directory {
 
   [[nodiscard]] std::uint32_t far_place(std::uint32_t index) const noexcept;
   Listing& add(std::uint32_t index);
-  std::uint32_t intern(const Listing& listing, bool off_exchange);
+  std::uint32_t intern(const Listing& listing, Market market);
 
   TradeOutlet* outlet_;
   std::vector<Listing> listings_;
   std::vector<std::uint32_t> near_;  // Places in `listings_`, counted from 1.
   std::unordered_map<std::uint32_t, std::uint32_t> far_;
-  std::string_view product_venue_;
+  Market file_market_ = Market::unknown;
+  Market market_ = Market::unknown;  // The product's, or else the file's.
+  std::uint32_t session_ = 0;
+  std::uint32_t oldest_session_ = 0;  // That a mapping may be of, unless it is the file's.
 };
 
 }  // namespace tapeline::feeds::pillar

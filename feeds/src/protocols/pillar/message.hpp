@@ -1,6 +1,6 @@
 #pragma once
 
-// The messages of NYSE's Integrated and Trades feeds that bear on a tape.
+// The messages of NYSE's Integrated, Trades and BQT feeds that bear on a tape.
 
 #include <concepts>
 #include <cstddef>
@@ -106,6 +106,9 @@ struct Message {
     return packet->sent.value_or(packet->arrival.time);
   }
 };
+
+/// Protocol::knows. It includes the messages that are skipped, such as imbalances and quotes.
+[[nodiscard]] bool is_of_equities(std::string_view message);
 
 /// What is wrong with a message, as a literal that follows "has". Empty if nothing is.
 using Fault = std::string_view;

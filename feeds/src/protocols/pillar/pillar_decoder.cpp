@@ -1,5 +1,6 @@
-// NYSE's Integrated and Trades feeds, under XDP and Pillar: what each message does to a channel.
+// NYSE's equities feeds, under XDP and Pillar: what each message does to a channel.
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,13 +28,17 @@ class ChannelDecoder final : public Decoder {
   explicit ChannelDecoder(TradeOutlet& outlet)
       : outlet_(&outlet), directory_(outlet), clock_(directory_), printer_(outlet, directory_) {
     if (const std::optional<std::string>& path = outlet.options().symbol_map) {
-      for (auto& [index, mapping] : read_symbol_file(*path)) {
-        directory_.map(index, std::move(mapping));
-      }
+      directory_.load(read_symbol_file(*path));
     }
   }
 
   void decode(const Delivery& delivery) override {
+    if (std::exchange(opens_session_, false)) [[unlikely]] {
+      date_session(delivery.sent.value_or(delivery.arrival.time));
+    }
+    if (std::exchange(follows_gap_, false)) [[unlikely]] {
+      directory_.forget_earlier_sessions(is_file_current_);
+    }
     Message message{{}, &delivery, delivery.sequence};
     for (const std::string_view bytes : delivery.messages) {
       message.bytes = bytes;
@@ -44,7 +49,16 @@ class ChannelDecoder final : public Decoder {
     }
   }
 
-  void on_gap() override { clock_.forget(); }
+  void on_gap() override {
+    clock_.forget();
+    follows_gap_ = true;
+  }
+  void on_session_start() override {
+    clock_.forget();
+    directory_.start_session();
+    opens_session_ = true;
+  }
+  void on_session_end() override { directory_.clear(); }
 
   void finish() override {
     printer_.finish();
@@ -56,6 +70,15 @@ class ChannelDecoder final : public Decoder {
   }
 
  private:
+  /// The symbol file is taken to be that of the day on which the first packet was sent.
+  void date_session(std::int64_t sent) {
+    if (outlet_->options().symbol_map) {
+      const std::chrono::sys_days today = outlet_->options().exchange_zone().date_at(sent);
+      file_date_ = file_date_.value_or(today);
+      is_file_current_ = file_date_ == today;
+    }
+  }
+
   void decode_one(const Message& message) {
     const Shape shape = shape_of(message.type());
     if (message.bytes.size() < shape.least_size) [[unlikely]] {
@@ -94,7 +117,8 @@ class ChannelDecoder final : public Decoder {
     if (const char status = message.bytes[20]; status >= '4' && status <= '6') {
       outlet_->set_halted(message.at(12), status != '5', message.packet->arrival.time,
                           message.bytes[21] == '~' ? "" : message.bytes.substr(21, 1), [&] {
-                            return directory_.instrument(directory_.listing(message.at(12)), false);
+                            Listing& listing = directory_.listing(message.at(12));
+                            return directory_.instrument(listing, directory_.market_of(listing));
                           });
     }
   }
@@ -136,7 +160,7 @@ class ChannelDecoder final : public Decoder {
     if (message.type() == Type::time_reference) {
       clock_.set(message.at(4), message.at(12));
     } else {
-      clock_.forget();
+      on_session_start();
       directory_.set_product(message.at<std::uint8_t>(12));
     }
     return {};
@@ -146,7 +170,7 @@ class ChannelDecoder final : public Decoder {
     Mapping mapping{.symbol = std::string(wire::text(message.bytes, 8, 11)),
                     .price_scale = message.at<std::uint8_t>(24),
                     .partition = message.at<std::uint8_t>(22),
-                    .market = message.at<std::uint16_t>(20)};
+                    .market = market_numbered(message.at<std::uint16_t>(20))};
     if (mapping.symbol.empty()) {
       return "no symbol";
     }
@@ -188,11 +212,12 @@ class ChannelDecoder final : public Decoder {
   Directory directory_;
   SourceClock clock_;
   TradePrinter printer_;
+  std::optional<std::chrono::sys_days> file_date_;
+  bool is_file_current_ = false;
+  bool opens_session_ = true;  // The next packet does.
+  bool follows_gap_ = false;
   bool short_orders_ = false;
 };
-
-// No other protocol uses the transport, and a channel may carry only types that are skipped.
-bool knows(std::string_view message) { return message.size() >= message_header_size; }
 
 std::unique_ptr<Decoder> make_decoder(TradeOutlet& outlet) {
   return std::make_unique<ChannelDecoder>(outlet);
@@ -201,7 +226,7 @@ std::unique_ptr<Decoder> make_decoder(TradeOutlet& outlet) {
 }  // namespace
 }  // namespace pillar
 
-const Protocol pillar_protocol{Feed::pillar, &pillar_transport, pillar::knows,
-                               pillar::make_decoder};
+const Protocol pillar_protocol{Feed::pillar, &pillar_transport, pillar::is_of_equities,
+                               pillar::make_decoder, "NYSE's equities feeds"};
 
 }  // namespace tapeline::feeds

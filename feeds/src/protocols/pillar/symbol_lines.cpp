@@ -17,7 +17,7 @@ using Fields = std::span<const std::string_view>;
 /// By SymbolField.
 using Columns = std::array<std::optional<std::size_t>, SymbolField::count>;
 
-constexpr Columns published_columns{0, 2, 7, 8};
+constexpr Columns published_columns{0, 2, 7, 8, 3};
 
 char commonest_separator(std::string_view line) {
   return std::ranges::max(std::string_view("|\t;,"), {},

@@ -17,15 +17,16 @@ struct FieldName {
   std::size_t field;
 };
 
-constexpr std::array<FieldName, 9> field_names{{{"symbol", SymbolField::symbol},
-                                                {"nysesymbol", SymbolField::symbol},
-                                                {"symbolindex", SymbolField::index},
-                                                {"symbolindexnumber", SymbolField::index},
-                                                {"index", SymbolField::index},
-                                                {"pricescalecode", SymbolField::price_scale},
-                                                {"pricescale", SymbolField::price_scale},
-                                                {"systemid", SymbolField::partition},
-                                                {"nysesystemid", SymbolField::partition}}};
+constexpr std::array<FieldName, 10> field_names{{{"symbol", SymbolField::symbol},
+                                                 {"nysesymbol", SymbolField::symbol},
+                                                 {"symbolindex", SymbolField::index},
+                                                 {"symbolindexnumber", SymbolField::index},
+                                                 {"index", SymbolField::index},
+                                                 {"pricescalecode", SymbolField::price_scale},
+                                                 {"pricescale", SymbolField::price_scale},
+                                                 {"systemid", SymbolField::partition},
+                                                 {"nysesystemid", SymbolField::partition},
+                                                 {"nysemarket", SymbolField::market}}};
 
 }  // namespace
 
@@ -58,6 +59,7 @@ void SymbolList::add(const SymbolEntry& entry, std::uint64_t line) {
     mapping.partition =
         static_cast<std::uint8_t>(number_in(entry[SymbolField::partition], "system ID", 255, line));
   }
+  mapping.market = market_lettered(trimmed(entry[SymbolField::market]));
 
   const Mapping& first = mappings_.try_emplace(index, mapping).first->second;
   const std::uint64_t first_line = first_lines_.try_emplace(index, line).first->second;

@@ -20,8 +20,10 @@ struct SymbolField {
   static constexpr std::size_t symbol = 0;
   static constexpr std::size_t index = 1;
   static constexpr std::size_t price_scale = 2;
-  static constexpr std::size_t partition = 3;  ///< The only one that may be empty.
-  static constexpr std::size_t count = 4;
+  // These two may be empty.
+  static constexpr std::size_t partition = 3;
+  static constexpr std::size_t market = 4;  ///< That the file is for, and not where it is listed.
+  static constexpr std::size_t count = 5;
 };
 
 /// The text of one symbol's fields.

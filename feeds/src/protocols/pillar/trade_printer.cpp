@@ -24,6 +24,18 @@ Fault read_time(const Message& message, std::size_t at, std::int64_t& time) noex
   return nanoseconds < nanoseconds_per_second ? Fault{} : "nanoseconds past a whole second";
 }
 
+/// The market that a report names, if any. BQT's reports are those of the Trades feed with a market
+/// after them. Old versions of the Trades feed have other tails, of other sizes.
+Market market_named_by(const Message& report) noexcept {
+  if (report.type() < Type::trade) {
+    return Market::trf;
+  }
+  const std::size_t end = shape_of(report.type()).least_size;
+  return report.bytes.size() == end + sizeof(std::uint16_t)
+             ? market_numbered(report.at<std::uint16_t>(end))
+             : Market::unknown;
+}
+
 }  // namespace
 
 Fault TradePrinter::print_execution(const Message& message, std::int64_t time, bool inferred) {
@@ -63,7 +75,9 @@ Fault TradePrinter::print_report(const Message& message) {
   const Type type = message.type();
   const bool fractional = type < Type::trf_trade;
   Print print = begin(message, message.at(12), time);
-  print.off_exchange = type < Type::trade;
+  if (const Market named = market_named_by(message); named != Market::unknown) {
+    print.market = named;
+  }
   switch (type) {
     case Type::cancel:
     case Type::trf_cancel:
@@ -95,6 +109,12 @@ void TradePrinter::finish() {
         input.options.symbol_map ? "Check that symbol_map= names the file of this day and market."
                                  : "Add ,symbol_map=FILE with NYSE's symbol file of that day."));
   }
+  if (lacks_market_ && !input.options.venue) {
+    input.findings.note(
+        "the venue of some trades is empty, since no message or symbol file named their market. "
+        "Add "
+        ",venue=XNYS for NYSE, or the MIC of another market.");
+  }
   if (prior_day_ > 0) {
     input.findings.note(
         fmt::format("{} of the TRF's reports concern earlier days, and have the time of the "
@@ -106,7 +126,8 @@ void TradePrinter::finish() {
 TradePrinter::Print TradePrinter::begin(const Message& message, std::uint32_t index,
                                         std::int64_t time) {
   const Arrival& arrival = message.packet->arrival;
-  Print print{&message, &directory_->listing(index)};
+  Listing& listing = directory_->listing(index);
+  Print print{&message, &listing, directory_->market_of(listing)};
   print.trade.ts_event = time;
   print.trade.ts_recv = arrival.timed ? arrival.time : 0;
   print.trade.set_known(TradeField::ts_recv, arrival.timed);
@@ -163,10 +184,20 @@ Fault TradePrinter::print_sale(Print& print, bool fractional, bool corrects) {
   if (const Fault fault = read_terms(print, at, fractional); !fault.empty()) {
     return fault;
   }
+  const std::size_t conditions_at = at + terms_size(fractional);
+  if (fractional) {
+    // The TRF may get a report hours after its trade. A time of 0 was not given.
+    std::int64_t executed = 0;
+    if (const Fault fault = read_time(*print.message, conditions_at + conditions_size, executed);
+        !fault.empty()) {
+      return fault;
+    }
+    print.trade.ts_event = executed != 0 ? executed : print.trade.ts_event;
+  }
   if (corrects) {
     emit_cancel(blank, report_body);
   }
-  emit_sale(print, at + terms_size(fractional));
+  emit_sale(print, conditions_at);
   return {};
 }
 
@@ -224,7 +255,8 @@ void TradePrinter::emit(Print& print) {
       first_unnamed_ = print.listing->index;
     }
   }
-  print.trade.instrument = directory_->instrument(*print.listing, print.off_exchange);
+  lacks_market_ = lacks_market_ || print.market == Market::unknown;
+  print.trade.instrument = directory_->instrument(*print.listing, print.market);
   outlet_->emit(print.trade);
 }
 

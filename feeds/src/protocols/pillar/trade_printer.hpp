@@ -27,7 +27,7 @@ class TradePrinter {
   struct Print {
     const Message* message;
     Listing* listing;
-    bool off_exchange = false;
+    Market market;
     Trade trade{};
   };
 
@@ -47,6 +47,7 @@ class TradePrinter {
   std::uint64_t unnamed_ = 0;
   std::uint32_t first_unnamed_ = 0;
   std::uint64_t prior_day_ = 0;
+  bool lacks_market_ = false;
 };
 
 }  // namespace tapeline::feeds::pillar

@@ -85,11 +85,23 @@ class Decoder {
 struct Protocol {
   std::optional<Feed> feed;  ///< Empty for a user's own.
   const Transport* transport;
-  /// Whether it has a message of this type and length. A message that several protocols of one
-  /// transport know must bear no trade, and change nothing that a later trade depends on.
+  /// Whether it defines this message. One that several protocols of a transport know must bear no
+  /// trade, and change nothing that a later trade depends on.
   bool (*knows)(std::string_view message);
   /// The outlet must outlive the decoder. Throws FeedError if a file in the options is unusable.
   std::unique_ptr<Decoder> (*make_decoder)(TradeOutlet& outlet);
+  std::string_view name{};  ///< As it would stand in a sentence.
+  /// Whether its decoder would take the message for a trade. Those are held back until the stream
+  /// is known to be of this protocol. Null if no other feed's message could pass for one.
+  bool (*takes_for_trade)(std::string_view message) = nullptr;
+};
+
+/// A feed that cannot be read, and that shares its transport and some messages with one that can.
+struct LookAlike {
+  std::string_view name;  ///< As it would stand in a sentence.
+  const Transport* transport;
+  bool (*knows)(std::string_view message);
+  std::string_view advice;  ///< A sentence that says where else its trades can be had.
 };
 
 extern const Transport mold_udp64;
@@ -101,5 +113,14 @@ extern const Protocol phlx_trade_protocol;
 extern const Protocol phlx_topo_protocol;
 extern const Protocol pillar_protocol;
 extern const Protocol iex_protocol;
+
+extern const LookAlike nasdaq_night_feeds;
+extern const LookAlike options_depth_2_1;
+extern const LookAlike options_depth_1_5;
+extern const LookAlike options_spread_feed;
+extern const LookAlike options_top_2_2;
+extern const LookAlike options_itto;
+extern const LookAlike nyse_options;
+extern const LookAlike nyse_open_book;
 
 }  // namespace tapeline::feeds
