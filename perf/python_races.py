@@ -116,7 +116,11 @@ def race_reading(folder: Path, events: int, rounds: int) -> None:
         subprocess.run([COMMAND, *map(str, arguments)], check=True, stderr=subprocess.DEVNULL)
 
     command("generate", "-o", folder, "--events", events, "--symbols", 8000)
-    captures = [f"{folder}/nyse.pcap", f"{folder}/psx.pcap,venue=XPSX", f"{folder}/phlx.pcap"]
+    captures = [
+        f"{folder}/nyse.pcap",
+        f"{folder}/psx.pcap,venue=XPSX",
+        f"{folder}/phlx.pcap,venue=XPHL",
+    ]
     command("merge", *captures, "-o", folder / "day.tape")
     trades = pl.scan_csv(folder / "truth.csv").select(pl.len()).collect().item()
     size = sum((folder / f"{venue}.pcap").stat().st_size for venue in ("nyse", "psx", "phlx"))

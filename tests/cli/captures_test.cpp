@@ -255,7 +255,7 @@ TEST_F(Captures, WhatCannotBeDecodedIsSaidSo) {
   write("other.pcap", pcap.file({at(1, mold(1, {"zzz"}))}));
   expect("dns.pcap", "", 1, {"dns.pcap: none of its 1 packets", ".pcap or .pcapng output"});
   expect("dns.pcap a.pcap", "1", 3, {"dns.pcap: none of its packets"});
-  expect("other.pcap", "", 3, {"feed=NAME"});
+  expect("other.pcap", "", 3, {"messages of no known feed"});
   expect("a.pcap,feed=dbn", "", 1, {"packet capture, so feed=dbn"});
   expect("a.pcap --as rows", "", 2, {"--as trades"});
   expect("a.pcap,line_b=239.1.1.2:5000", "", 2, {"Name the first with stream="});

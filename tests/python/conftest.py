@@ -13,7 +13,7 @@ def market(tmp_path_factory):
 
 @pytest.fixture
 def captures(market):
-    return [market / "nyse.pcap", f"{market}/psx.pcap,venue=XPSX", market / "phlx.pcap"]
+    return [market / "nyse.pcap", f"{market}/psx.pcap,venue=XPSX", f"{market}/phlx.pcap,venue=XPHL"]
 
 
 @pytest.fixture(autouse=True)

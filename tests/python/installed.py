@@ -13,7 +13,7 @@ assert package.is_relative_to(Path(sys.prefix).resolve()), package
 assert (package / "py.typed").exists()
 assert tapeline.__version__ == version("tapeline")
 
-captures = ["market/nyse.pcap", "market/psx.pcap,venue=XPSX", "market/phlx.pcap"]
+captures = ["market/nyse.pcap", "market/psx.pcap,venue=XPSX", "market/phlx.pcap,venue=XPHL"]
 frame = pl.DataFrame(tapeline.read(captures)).with_columns(pl.col("^ts_.*$").cast(pl.Int64))
 truth = pl.read_csv("market/truth.csv", schema=frame.schema)
 assert len(truth) > 1000

@@ -29,7 +29,11 @@ def generated_days(count):
         tapeline_command(
             "generate", "-o", day, "--date", day, "--seed", number + 1, "--events", 40000
         )
-        days[day] = [f"{day}/nyse.pcap", f"{day}/psx.pcap,venue=XPSX", f"{day}/phlx.pcap"]
+        days[day] = [
+            f"{day}/nyse.pcap",
+            f"{day}/psx.pcap,venue=XPSX",
+            f"{day}/phlx.pcap,venue=XPHL",
+        ]
     return days
 
 
