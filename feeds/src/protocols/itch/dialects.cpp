@@ -12,19 +12,18 @@
 namespace tapeline::feeds::nasdaq {
 namespace {
 
-// The Trade Feed 2.1, and the quotes of Top of Market 2.1, which has its prefix and directory.
-constexpr auto trade_shapes = std::to_array<Shape>({{'R', 44},
-                                                    {'X', 27},
-                                                    {'m', 63},
-                                                    {'H', 16},
-                                                    {'S', 12},
-                                                    {'M', 21},
-                                                    {'q', 36},
-                                                    {'Q', 56},
-                                                    {'b', 26},
-                                                    {'a', 26},
-                                                    {'B', 36},
-                                                    {'A', 36}});
+/// These, and the quotes of Top of Market 2.1 and 2.2.
+template <std::size_t count>
+constexpr auto with_top_quotes(const std::array<Shape, count>& shapes) noexcept {
+  std::array<Shape, count + 6> all{
+      {{'q', 36}, {'Q', 56}, {'b', 26}, {'a', 26}, {'B', 36}, {'A', 36}}};
+  std::ranges::copy_backward(shapes, all.end());
+  return all;
+}
+
+// Top of Market 2.1 has the Trade Feed's prefix and directory, and no trades.
+constexpr auto trade_shapes = with_top_quotes(
+    std::to_array<Shape>({{'R', 44}, {'X', 27}, {'m', 63}, {'H', 16}, {'S', 12}, {'M', 21}}));
 
 constexpr auto topo_shapes = std::to_array<Shape>({{'T', 5},
                                                    {'R', 22},
@@ -55,17 +54,8 @@ constexpr auto old_depth_shapes = std::to_array<Shape>(
 // Its directory, `s`, has a length for each number of legs.
 constexpr auto spread_shapes = std::to_array<Shape>({{'S', 12}, {'H', 16}, {'R', 44}, {'M', 21}});
 
-constexpr auto top_2_2_shapes = std::to_array<Shape>({{'S', 12},
-                                                      {'R', 87},
-                                                      {'H', 16},
-                                                      {'T', 28},
-                                                      {'X', 27},
-                                                      {'q', 36},
-                                                      {'Q', 56},
-                                                      {'b', 26},
-                                                      {'a', 26},
-                                                      {'B', 36},
-                                                      {'A', 36}});
+constexpr auto top_2_2_shapes =
+    with_top_quotes(std::to_array<Shape>({{'S', 12}, {'R', 87}, {'H', 16}, {'T', 28}, {'X', 27}}));
 
 // Its cancel of an order has the shape of a break in TOPO. These are enough to know it by.
 constexpr auto itto_shapes = std::to_array<Shape>(
