@@ -130,7 +130,7 @@ class Captures(LiveTest):
             run = self.merge(channel, lines)
             self.assertEqual(run.ids(), [*range(1, 61), *range(1, 53), *range(101, 121)])
 
-    def two_channels(self, kind, seconds, closes=False):
+    def two_channels(self, kind, seconds, *, closes=False):
         """The second channel stops after so many seconds of the first one's 300."""
         dying = kind(channel=2)
         packets = session_of(dying, range(1001, 1001 + seconds), step=SECOND)
@@ -166,7 +166,7 @@ class Captures(LiveTest):
         )
         write_capture(self.folder / "slow.pcap", a + b)
         run = self.finish("merge", "slow.pcap,venue=XPSX", "--max-hold", "1s", "--max-ahead", "1s")
-        self.assertEqual(run.ids(), [id + side for id in range(1, 51) for side in (100, 0)])
+        self.assertEqual(run.ids(), [one + side for one in range(1, 51) for side in (100, 0)])
         self.assertEqual({row["flags"] for row in run.rows()}, {""})
         self.assertIn("steadily 3.000 s ahead", run.err)
 

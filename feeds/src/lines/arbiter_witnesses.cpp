@@ -98,11 +98,11 @@ LineArbiter::Verdict LineArbiter::judge(const LinePacket& packet) {
   }
   const Placement placement = place(packet);
   const bool is_first = line.progress.epoch == 0 && frame.sequence == 1;
-  const bool is_unbroken = is_in_session ? frame.sequence == line.progress.end : is_first && placement.kind == Placement::Kind::conflict;
+  const bool is_unbroken = is_in_session ? frame.sequence == line.progress.end
+                                         : is_first && placement.kind == Placement::Kind::conflict;
   if (placement.is_plain()) {
-    const bool carries_on = placement.epoch == line.progress.epoch
-                                ? frame.sequence == line.progress.end
-                                : is_first;
+    const bool carries_on =
+        placement.epoch == line.progress.epoch ? frame.sequence == line.progress.end : is_first;
     if (carries_on || placement.agreement != Agreement::unknown) {
       return Verdict::admit;
     }
@@ -149,7 +149,8 @@ LineArbiter::Outcome LineArbiter::carry_out(Verdict verdict, const LinePacket& p
     case Verdict::disagrees:
       listener_->on_conflict(packet);
       came_ = came;
-      return admit(packet, {.epoch = line.progress.epoch != 0 ? line.progress.epoch : place(packet).epoch});
+      return admit(packet,
+                   {.epoch = line.progress.epoch != 0 ? line.progress.epoch : place(packet).epoch});
     case Verdict::old:
       // Nothing vouches for its number, so it says nothing of where its line has got to.
       if (!packet.frame->messages.empty()) {
@@ -274,10 +275,12 @@ bool LineArbiter::is_borne_out(const Line& line) const {
   };
   const auto second = std::next(waiting.begin());
   const auto names_it_otherwise = [&](const Line& other) {
-    return !other.unconfirmed.empty() && other.unconfirmed.front().frame().session != frame.session &&
+    return !other.unconfirmed.empty() &&
+           other.unconfirmed.front().frame().session != frame.session &&
            other.unconfirmed.front().frame().messages == frame.messages;
   };
-  return (frame.sequence == 1 && std::ranges::none_of(lines_, names_it_otherwise)) || std::ranges::any_of(lines_, has_it_too) ||
+  return (frame.sequence == 1 && std::ranges::none_of(lines_, names_it_otherwise)) ||
+         std::ranges::any_of(lines_, has_it_too) ||
          (second != waiting.end() && follows(second->frame(), frame));
 }
 

@@ -126,7 +126,8 @@ Placement LineArbiter::place(const LinePacket& packet) const {
     const bool is_no_straggler = is_far_past(line.end, frame.sequence) ||
                                  time > after(line.start_time, longest_reordering());
     if (frame.sequence == 1 ? time >= *line.end_time && is_no_straggler
-                            : time > after(*line.end_time, heartbeat_wait())) {
+                            : time > after(*line.end_time, heartbeat_wait()) &&
+                                  placer().compare(frame, *own) != Agreement::same) {
       return placer().after_end(frame, line, now_);
     }
   }
@@ -141,9 +142,10 @@ void LineArbiter::note_end(const LinePacket& packet) noexcept {
 bool LineArbiter::is_new() const noexcept { return epochs_.empty() && !holds_messages(); }
 
 bool LineArbiter::has_seen(const Frame::Session& session) const noexcept {
-  return epochs_.latest_of(session) != nullptr || std::ranges::any_of(lines_, [&](const Line& line) {
-    return !line.unconfirmed.empty() && line.unconfirmed.front().frame().session == session;
-  });
+  return epochs_.latest_of(session) != nullptr ||
+         std::ranges::any_of(lines_, [&](const Line& line) {
+           return !line.unconfirmed.empty() && line.unconfirmed.front().frame().session == session;
+         });
 }
 
 bool LineArbiter::holds_messages() const noexcept {

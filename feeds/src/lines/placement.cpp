@@ -69,7 +69,8 @@ Placement Placer::place(const Frame& frame, const LineProgress& line, std::int64
   }
   // No straggler comes so long after its line has moved on, or in a named session that has not
   // restarted. So the venue's clock was set back.
-  const bool is_whole_session = frame.session != Frame::Session{} && epochs_->previous_in_session(current) == nullptr;
+  const bool is_whole_session =
+      frame.session != Frame::Session{} && epochs_->previous_in_session(current) == nullptr;
   const bool is_settled = line.epoch == current.id && frame.sequence >= line.end &&
                           (is_whole_session || now > after(current.opened, long_silence));
   // The last session of its name may have opened with the very same messages.

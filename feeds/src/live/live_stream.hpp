@@ -103,6 +103,7 @@ class LiveStream final : private ArbiterListener {
   void give_up_gaps(std::int64_t read_through);
   void count_malformed(std::size_t line, std::string_view fault) noexcept;
   [[nodiscard]] Arrival arrival_of(const ReceivedDatagram& datagram) noexcept;
+  void tell_readability();
   void set_health(Health health, std::uint16_t reason) noexcept;
   void watch_lines(std::int64_t read_through) noexcept;
   [[nodiscard]] bool ends_malformed() const noexcept;
@@ -145,6 +146,7 @@ class LiveStream final : private ArbiterListener {
   std::optional<std::size_t> malformed_last_on_;
   std::uint64_t conflicts_ = 0;
   bool was_refused_ = false;
+  bool is_unreadable_ = false;  // As was last told.
   std::string_view first_fault_;
   bool is_numbered_ = true;
 };
