@@ -77,6 +77,11 @@ bool LineArbiter::is_refuted_by_waiting(const LinePacket& packet) const {
     return number != 0 && (number != number_in(frame, *message) || other.session != frame.session);
   };
   const auto refutes_it = [&](const Line& line) {
+    const Frame& suspect = line.suspect.copy.frame();
+    if (line.suspect.doubt != Placement::Doubt::none && suspect.sequence == 1 &&
+        frame.sequence != 1 && renumbers_it(suspect)) {
+      return true;
+    }
     const Frame* previous = nullptr;
     for (const Unconfirmed& waiting : line.unconfirmed.all() | std::views::take(most_searched)) {
       const Frame& next = waiting.frame();

@@ -281,7 +281,7 @@ bool LineArbiter::is_borne_out(const Line& line) const {
   };
   return (frame.sequence == 1 && std::ranges::none_of(lines_, names_it_otherwise)) ||
          std::ranges::any_of(lines_, has_it_too) ||
-         (second != waiting.end() && follows(second->frame(), frame));
+         (second != waiting.end() && !second->was_overtaken && follows(second->frame(), frame));
 }
 
 // Returns false if the packet's number has proved false.

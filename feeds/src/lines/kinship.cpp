@@ -208,8 +208,10 @@ class Families {
 
   [[nodiscard]] bool has_rival(std::size_t lone, std::span<Line* const> bystanders) const {
     const Party& ours = parties_[lone];
+    // A capture whose clock is fast may start in a session that another has yet to reach.
     const auto may_match = [](const Line& a, const Line& b) {
-      return may_be_kin(a, b) && share_a_session(a, b);
+      return may_be_kin(a, b) &&
+             (share_a_session(a, b) || (a.input != b.input && a.first && a.first->sequence > 1));
     };
     return any_pair(ours.lines, bystanders, may_match) ||
            std::ranges::any_of(parties_, [&](const Party& theirs) {

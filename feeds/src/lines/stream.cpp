@@ -65,7 +65,10 @@ void Stream::join(Line& line) {
   line.phase = Line::Phase::joined;
   line.stream = this;
   line.place = members_.size();
-  members_.push_back({.line = &line, .slot = slot, .hidden = line.malformed_start});
+  members_.push_back({.line = &line,
+                      .slot = slot,
+                      .hidden = line.malformed_start,
+                      .starts_bad = line.malformed_start.has_value()});
   if (says_more(line.input->options, first_->input->options)) {
     line.input->findings.note(fmt::format(
         "{} is one stream with {} in {}, so it is read with that input's options. Give both the "
@@ -81,7 +84,10 @@ void Stream::account_for(const LineDatagram& datagram, const Frame& frame,
     ++datagram.line->malformed;
     note_malformed(*datagram.line, "its sequence number is impossible", datagram.arrival);
     receive_malformed(datagram);
-  } else if (outcome == LineArbiter::Outcome::in_step) {
+    return;
+  }
+  member.has_had_good = true;
+  if (outcome == LineArbiter::Outcome::in_step) {
     account_for_step(member, frame, datagram.arrival.offset);
   }
 }
@@ -96,7 +102,7 @@ void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t 
   // A packet that had to wait may have come before the bad one.
   if (member.hidden && *member.hidden <= offset) {
     const std::uint64_t hidden = *std::exchange(member.hidden, std::nullopt);
-    if (!member.reached && frame.sequence > 1 && start >= frame.sequence) {
+    if (member.starts_bad && !member.reached && frame.sequence > 1 && start >= frame.sequence) {
       report_hidden(*member.line, hidden);
     }
   }
@@ -106,6 +112,7 @@ void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t 
 void Stream::receive_malformed(const LineDatagram& datagram) {
   Member& member = members_[datagram.line->place];
   member.hidden = member.hidden.value_or(datagram.arrival.offset);
+  member.starts_bad |= !member.has_had_good && !member.reached;
   if (!member.line->numbered) {
     listener_->on_gap(number_);
   }

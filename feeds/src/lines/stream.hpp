@@ -67,6 +67,8 @@ class Stream final : private ArbiterListener {
     std::optional<Position> reached{};
     /// The offset of a bad packet, until the numbers around it show what it held.
     std::optional<std::uint64_t> hidden{};
+    bool starts_bad = false;  ///< A bad packet came before its first good one.
+    bool has_had_good = false;
     std::uint64_t conflicts = 0;
     std::uint64_t first_conflict = 0;
   };
