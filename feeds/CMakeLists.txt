@@ -6,6 +6,7 @@ find_library(TAPELINE_CCTZ cctz REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(xxhash REQUIRED libxxhash)
+pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 tapeline_library(feeds src/feed_error.cpp src/feed_input.cpp src/findings.cpp
@@ -24,5 +25,5 @@ set_source_files_properties(src/text/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_I
 target_include_directories(tapeline_feeds SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})
 target_link_libraries(tapeline_feeds
   PUBLIC tapeline::core
-  PRIVATE fmt::fmt hwy::hwy TBB::tbb PkgConfig::isal PkgConfig::sqlite PkgConfig::zstd
-          ${TAPELINE_CCTZ})
+  PRIVATE fmt::fmt hwy::hwy TBB::tbb PkgConfig::isal PkgConfig::sqlite PkgConfig::zip
+          PkgConfig::zstd ${TAPELINE_CCTZ})

@@ -118,8 +118,13 @@ Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
   replicas=  max_age=         For a stream that has to be made
  For text tables:
   time= symbol= price= size=  Name these columns
+  side=  side_of=             The side's column, and whose it is: taker or maker
+  where=CONDITION             Which rows are trades, by the table's own columns
+  instrument=NAME             The symbol of a file that has no such column
+  price_scale=  size_scale=   A power of ten to multiply by, such as 1e-4
+  round=true                  Round digits that a trade has no place for
   columns=a:b:c  header=LINE  Name the columns of a file with no header; say where one is
-  unit=                       s, ms, us or ns
+  unit=  clock=               s, ms, us or ns; or digits such as HHMMSSmmm
   date_order=  decimal=       dmy or mdy; point or comma
   separator=  encoding=       Where the first lines mislead
 )";

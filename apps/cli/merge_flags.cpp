@@ -124,7 +124,7 @@ void add_sorting_flags(const Flags& flags, job::MergeJob& job) {
 
 void add_input_flags(const Flags& flags, job::MergeJob& job) {
   flags.inputs(
-      "Captures, exchange files, tapes or text tables, plain, gzip or zstd: files, quoted "
+      "Captures, exchange files, tapes or text tables, plain, gzip, zstd or zip: files, quoted "
       "patterns, "
       "pipes, or - for standard input. merge also takes udp://HOST:PORT, shm://NAME and "
       "nats://HOST:PORT/SUBJECT",

@@ -91,7 +91,9 @@ TEST_F(Keys, WhatTheOrderMayLackIsSaid) {
            {"year,month,day,time\n2026,3,10,9:30\n", "all rows are taken to be of one day"},
            {"opened,time\n2026-03-09,9:30\n", "the date is taken from 'opened'"},
            {"Date,Time,Milliseconds\n2026-03-09,9:30:00,900\n",
-            "not used for the order: 'Milliseconds'"},
+            "'Milliseconds' is added to the whole seconds in 'Time'"},
+           {"Date,Time,GMT Offset\n2026-03-09,9:30:00,-4\n",
+            "not used for the order: 'GMT Offset'"},
            {"date,update_time\n2026-03-09,2026-04-01 9:30\n",
             "taken from 'update_time', not from 'date'"}}) {
     write("a.csv", table);

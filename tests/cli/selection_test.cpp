@@ -48,8 +48,9 @@ TEST_P(Selection, WhatABoundLeftOutIsSaid) {
 
 TEST_P(Selection, ABoundDoesNotSilentlyDifferFromTheRowsOffset) {
   write("ny.csv", "time,ticker,price\n2026-03-09T15:00:00-04:00,A,1\n");
-  EXPECT_THAT(prices("ny.csv --to 2026-03-09T16:00").err,
-              HasSubstr("taken as 2026-03-09T16:00:00Z: in UTC"));
+  const Outcome outcome = prices("ny.csv --to 2026-03-09T16:00");
+  EXPECT_EQ(outcome.out, "1");
+  EXPECT_THAT(outcome.err, HasSubstr("taken as 2026-03-09T20:00:00Z: in -04:00"));
 }
 
 TEST_P(Selection, PlainNumbersAreBoundedByNumbers) {

@@ -45,7 +45,7 @@ std::vector<Vendor> vendors() {
        "1773063000000001000,1773063000000009000,deribit,BTC,65000.5,0.25,B,trade,,,,"},
       {"Binance",
        "id,price,qty,quote_qty,time,is_buyer_maker\n7,0.5,2.00000000,1,1773063000001,true\n",
-       "1773063000001000000,,,,0.5,2,,trade,7,,,no_symbol"},
+       "1773063000001000000,,,,0.5,2,S,trade,7,,,no_symbol"},
       {"Alpaca", "S,t,x,p,s,i\nIBM,2026-03-09T13:30:00Z,V,13.9,100,5\n",
        "1773063000000000000,,V,IBM,13.9,100,,trade,5,,,"},
       {"Refinitiv",

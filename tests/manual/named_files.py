@@ -31,6 +31,7 @@ gzip EQY_US_ALL_TRADE_20200130
 
 TEXTS = {
     "fills.csv": "time,Unit Price\n2026-03-09 09:29:00,11\n2026-03-09 09:31:00,10.75\n",
+    "lobster.csv": "34200.1,1,7,100,2301500,-1\n34200.25,4,7,40,2301500,-1\n",
     "EQY_US_ALL_TRADE_20200130": (
         "Time|Exchange|Symbol|Sale Condition|Trade Volume|Trade Price|Trade Correction Indicator\n"
         "093000417837001|N|BRK B| F  |100|225.25|00\n"

@@ -51,8 +51,10 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
     throw refuse(unclear ? fmt::format("write '{}' in the form 2026-03-09T09:30:00.", text)
                          : reader.explain(time.fault, text));
   }
-  const bool in_default_zone = kind == TimeKind::calendar && zone.name() == "UTC" &&
-                               !model.names_no_zone && feeds::names_no_zone(text);
+  const bool in_default_zone = kind == TimeKind::calendar &&
+                               ((zone.name() == "UTC" && !model.names_no_zone) ||
+                                (model.has_written_zone && zone.name() == model.zone.name())) &&
+                               feeds::names_no_zone(text);
   if (hints.date || in_default_zone) {
     notes.push_back(fmt::format("{} {} was taken as {}: in {}{}. For another zone, pass --tz.",
                                 flag, text, feeds::show_time(time.value), zone.name(),
@@ -64,11 +66,12 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
 }  // namespace
 
 TimeModel TimeModel::of(const feeds::TimeColumn& column) {
-  return {.zone = column.zone(),
+  return {.zone = column.local_zone(),
           .first = [first = column.first().value_or(0)] { return std::optional(first); },
           .kind = column.reader().kind(),
           .unit = column.reader().unit(),
-          .names_no_zone = column.names_no_zone()};
+          .names_no_zone = column.names_no_zone(),
+          .has_written_zone = column.local_zone().name() != column.zone().name()};
 }
 
 feeds::TimeLiteral time_literals(const MergeJob& job, const TimeModel& model,

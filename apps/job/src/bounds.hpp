@@ -25,7 +25,8 @@ struct TimeModel {
   std::function<std::optional<std::int64_t>()> first{};
   feeds::TimeKind kind = feeds::TimeKind::calendar;
   decltype(feeds::TimeHints::unit) unit{};
-  bool names_no_zone = false;  ///< They were read in `zone`, which the user may not have meant.
+  bool names_no_zone = false;     ///< They were read in `zone`, which the user may not have meant.
+  bool has_written_zone = false;  ///< `zone` is the one written after the first of them.
 };
 
 /// The records to keep, by time. What a bound leaves out, such as its zone or date, comes from

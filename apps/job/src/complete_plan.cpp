@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/columns/zone_check.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 namespace tapeline::job {
@@ -50,10 +51,29 @@ void check_options(Plan& plan, const InputSpec& spec, OpenInput& input) {
     throw UsageError(fmt::format("{}: {} is for text tables, and its format is '{}'. Leave it out.",
                                  input.name(), *spec.text_option, input.description()));
   }
-  if (plan.records == Records::rows && (spec.table.venue || spec.table.price || spec.table.size)) {
+  const feeds::TableOptions& table = spec.table;
+  if (input.is_taq() &&
+      (table.side || table.side_of || table.instrument || table.times.clock_decimals)) {
+    throw UsageError(input.name() +
+                     ": side=, side_of=, instrument= and clock= do not apply to Daily TAQ. Leave "
+                     "them out, or add ,feed=table.");
+  }
+  if (plan.records == Records::rows && (table.venue || table.price || table.size)) {
     plan.note(
         "rows keep their values as typed, so venue=, price= and size= have no effect. Pass "
         "--as trades.");
+  }
+  if (plan.records == Records::rows &&
+      (table.side || table.side_of || table.instrument || table.price_power ||
+       table.size_power != 0 || table.round)) {
+    plan.note(
+        "rows keep their values as typed, so side=, side_of=, instrument=, price_scale=, "
+        "size_scale= and round= do not change them. Pass --as trades.");
+  }
+  // An exchange's format has a zone of its own.
+  if (table.zones && plan.records == Records::trades &&
+      (input.table() == nullptr || input.is_taq())) {
+    table.zones->add_zoned(input.name());
   }
 }
 

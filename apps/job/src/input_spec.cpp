@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <tapeline/feeds/detail/bytes/byte_stream.hpp>
+#include <tapeline/feeds/detail/expressions/expression.hpp>
 #include <tapeline/feeds/detail/text/header.hpp>
 #include <tapeline/job/usage_error.hpp>
 
@@ -61,6 +62,41 @@ void set_unit(InputSpec& input, Text flag, Text text) {
       flag, text, {{"s", 1'000'000'000}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}});
 }
 
+/// HHMM, or HHMMSS and a letter for each decimal.
+void set_clock(InputSpec& input, Text flag, Text text) {
+  constexpr std::string_view longest = "hhmmssfffffffff";
+  const std::string digits = feeds::folded(text);
+  if (digits != "hhmm" && (!digits.starts_with("hhmmss") || digits.size() > longest.size() ||
+                           digits.find_first_not_of("fmuns", 6) != std::string::npos)) {
+    throw UsageError(fmt::format(
+        "{}: '{}' is not a form such as HHMM, HHMMSS, HHMMSSmmm or HHMMSSnnnnnnnnn.", flag, text));
+  }
+  input.table.times.clock_decimals = static_cast<int>(digits.size()) - 6;
+}
+
+/// The exponent of a power of ten.
+int parse_power(Text flag, Text text) {
+  constexpr int most = 18;
+  for (int power = -most; power <= most; ++power) {
+    const feeds::Parsed one = feeds::parse_rescaled(text, -power, feeds::DecimalMark::point, false);
+    if (one.ok() && one.value == 1) {
+      return power;
+    }
+  }
+  throw UsageError(fmt::format(
+      "{}: '{}' is not a power of ten from 1e-18 to 1e18, such as 1e-4 or 100.", flag, text));
+}
+
+// Its columns are checked when the table's header is known.
+void set_where(InputSpec& input, Text flag, Text text) {
+  try {
+    static_cast<void>(feeds::row_expression(text, feeds::Want::condition, {.any_name = true}, {}));
+  } catch (const feeds::ExpressionError& error) {
+    throw UsageError(fmt::format("{}: {}", flag, error.what()));
+  }
+  input.table.where = text;
+}
+
 void set_feed(InputSpec& input, Text flag, Text text) {
   std::vector<std::pair<std::string_view, feeds::Feed>> choices;
   choices.reserve(feeds::feed_words.size());
@@ -93,17 +129,35 @@ void set_text(InputSpec& input, Text /*flag*/, Text text) {
 
 using feeds::DateOrder;
 using feeds::DecimalMark;
+using feeds::SideOf;
 using feeds::TableOptions;
 
-constexpr std::array<Option, 20> options{{
+constexpr std::array<Option, 28> options{{
     {"time", set_text<&TableOptions::time>},
     {"symbol", set_text<&TableOptions::symbol>},
     {"price", set_text<&TableOptions::price>},
     {"size", set_text<&TableOptions::size>},
+    {"side", set_text<&TableOptions::side>},
+    {"side_of",
+     [](InputSpec& input, Text flag, Text text) {
+       input.table.side_of =
+           parse_choice<SideOf>(flag, text, {{"taker", SideOf::taker}, {"maker", SideOf::maker}});
+     }},
+    {"where", set_where},
+    {"instrument", set_text<&TableOptions::instrument>},
+    {"price_scale", [](InputSpec& input, Text flag,
+                       Text text) { input.table.price_power = parse_power(flag, text); }},
+    {"size_scale", [](InputSpec& input, Text flag,
+                      Text text) { input.table.size_power = parse_power(flag, text); }},
+    {"round",
+     [](InputSpec& input, Text flag, Text text) {
+       input.table.round = parse_choice<bool>(flag, text, {{"true", true}, {"false", false}});
+     }},
     {"venue", [](InputSpec& input, Text /*flag*/,
                  Text text) { input.feed.venue = input.table.venue = text; }},
     {"date", set_date},
     {"unit", set_unit},
+    {"clock", set_clock},
     {"clock_offset", set_clock_offset},
     {"encoding", set_encoding},
     {"tz",
@@ -142,9 +196,10 @@ constexpr std::array<Option, 20> options{{
      [](InputSpec& input, Text /*flag*/, Text text) { input.feed.symbol_map = text; }},
 }};
 
-constexpr std::array<std::string_view, 11> text_options{
-    "time",       "symbol",  "price",   "size",   "unit",     "encoding",
-    "date_order", "decimal", "columns", "header", "separator"};
+constexpr std::array<std::string_view, 19> text_options{
+    "time",       "symbol",      "price",      "size",      "unit", "encoding", "date_order",
+    "decimal",    "columns",     "header",     "separator", "side", "side_of",  "where",
+    "instrument", "price_scale", "size_scale", "round",     "clock"};
 
 std::string live_keys(const InputSpec& input) {
   if (input.nats) {
@@ -175,6 +230,20 @@ void apply(InputSpec& input, Text key, Text value) {
   }
 }
 
+void refuse_contradictions(const InputSpec& input) {
+  const TableOptions& table = input.table;
+  if (table.symbol && table.instrument) {
+    throw UsageError(input.path +
+                     ": symbol= names a column, and instrument= is for a file that has none. Give "
+                     "one of them.");
+  }
+  if (table.times.unit && table.times.clock_decimals) {
+    throw UsageError(input.path +
+                     ": unit= is for times that count, and clock= for the digits of a clock. Give "
+                     "one of them.");
+  }
+}
+
 }  // namespace
 
 std::vector<InputSpec> parse_input(const std::string& argument, const std::string& folder) {
@@ -187,6 +256,7 @@ std::vector<InputSpec> parse_input(const std::string& argument, const std::strin
   for (const auto& [key, value] : split.options) {
     apply(input, key, key == "symbol_map" && !value.empty() ? within(folder, value) : value);
   }
+  refuse_contradictions(input);
   if (input.is_live()) {
     check_live_input(input);
     return {input};

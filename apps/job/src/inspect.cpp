@@ -72,7 +72,11 @@ void drain(auto step, auto descriptor) {
 
 class Inspector {
  public:
-  explicit Inspector(const MergeJob& job) : plan_(plan_of(job)), inputs_(plan_) {}
+  explicit Inspector(const MergeJob& job) : plan_(plan_of(job)), inputs_(plan_) {
+    for (InputSpec& input : plan_.inputs) {
+      input.table.zones.reset();  // No input is compared with another.
+    }
+  }
 
   std::vector<InspectedInput> run(Progress& progress) {
     const Progress::Stage stage(progress, [this] {

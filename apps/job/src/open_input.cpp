@@ -42,7 +42,7 @@ std::unique_ptr<feeds::ByteStream> open_bytes(const std::string& path, feeds::Ho
                                               std::size_t block_size,
                                               std::atomic<std::uint64_t>* bytes_read,
                                               const std::atomic<bool>* abandon = nullptr) {
-  std::unique_ptr<feeds::ByteStream> file = feeds::open_file(path, hold, bytes_read);
+  std::unique_ptr<feeds::ByteStream> file = feeds::open_unzipped(path, hold, bytes_read);
   if (abandon != nullptr) {
     file = std::make_unique<Abandonable>(std::move(file), *abandon);
   }

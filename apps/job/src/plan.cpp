@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <tapeline/core/detail/merge/order.hpp>
+#include <tapeline/feeds/detail/columns/zone_check.hpp>
 #include <tapeline/job/usage_error.hpp>
 #include <tapeline/pinning/detail/machine.hpp>
 
@@ -226,7 +227,9 @@ Plan plan_of(const MergeJob& job) {
   add_outputs(plan);
   choose_order(plan);
   choose_records(plan);
+  const auto zones = std::make_shared<feeds::ZoneCheck>();
   for (InputSpec& input : plan.inputs) {
+    input.table.zones = zones;
     input.table.eager = plan.order == Order::streaming;
     input.feed.native_symbols = job.native_symbols;
     if (plan.records.value_or(Records::rows) == Records::rows) {

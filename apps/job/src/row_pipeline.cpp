@@ -130,7 +130,7 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     if (std::ranges::count(tables, key_column(model), key_column) == std::ssize(tables)) {
       context.fields.time_key = key_column(model);
       context.read_time =
-          time_literals(plan->job, TimeModel::of({*model, schema.key.column_in(*model)}), notes);
+          time_literals(plan->job, TimeModel::of(schema.key.times_in(*model)), notes);
     }
   }
 
@@ -159,8 +159,7 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
       schema.selection.to = bound("--to", job.to);
       return;
     }
-    const auto times =
-        select_by_time(job, TimeModel::of({model, schema.key.column_in(model)}), notes);
+    const auto times = select_by_time(job, TimeModel::of(schema.key.times_in(model)), notes);
     schema.selection.from = times.from ? std::optional(feeds::RowKey{*times.from}) : std::nullopt;
     schema.selection.to = times.to ? std::optional(feeds::RowKey{*times.to}) : std::nullopt;
   }

@@ -38,6 +38,11 @@ class TapelineWarning(UserWarning):
     """What the command would say on stderr, such as that late trades are out of order."""
 
 
+def worth_a_warning(notes: list[str]) -> list[str]:
+    """Every table has a note of its columns, which is kept for the ledger alone."""
+    return [note for note in notes if ": its trades take ts_event from " not in note]
+
+
 def warn(message: str) -> None:
     """Blames the first caller outside the package."""
     level = 1

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from . import _frames, _native
-from ._errors import LossError, UsageError, warn
+from ._errors import LossError, UsageError, warn, worth_a_warning
 from ._interrupts import ctrl_c_calls, passing_on_ctrl_c
 from ._options import Duration, as_bytes, flags_of, listed, spelled
 from ._parquet import LEDGER_KEY, Ledger, StrPath, replacing
@@ -198,7 +198,8 @@ class Tape:
 
     def _report(self) -> None:
         assert self.ledger is not None
-        for remark in self.ledger["notes"] + (self.ledger["losses"] if self._allow_loss else []):
+        notes = worth_a_warning(self.ledger["notes"])
+        for remark in notes + (self.ledger["losses"] if self._allow_loss else []):
             warn(remark)
         if not self._allow_loss:
             _refuse_losses(self.ledger)

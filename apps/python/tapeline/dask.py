@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _native
 from ._day import DayResult, DayTask
-from ._errors import UsageError, warn
+from ._errors import UsageError, warn, worth_a_warning
 from ._options import flags_of, listed
 from ._parquet import StrPath
 from ._run import python_words
@@ -119,6 +119,6 @@ def merge_days(
     for result in results.values():
         if result.ledger is None:
             warn(str(result))
-        elif remarks := result.ledger["losses"] + result.ledger["notes"]:
+        elif remarks := result.ledger["losses"] + worth_a_warning(result.ledger["notes"]):
             warn(f"{result.date}: {' '.join(remarks)}")
     return results

@@ -9,5 +9,6 @@ target_sources(tapeline_feeds PRIVATE
   iconv_stream.cpp
   links.cpp
   transcode.cpp
+  zip_stream.cpp
   zstd_encoder.cpp
   zstd_stream.cpp)

@@ -59,7 +59,8 @@ class RegularFile final : public ByteStream {
         file_(std::move(file)),
         seen_(status),
         generation_(hold == Hold::reopen ? generation_of(file_) : 0),
-        offset_(::lseek(file_.get(), 0, SEEK_CUR)),
+        start_(::lseek(file_.get(), 0, SEEK_CUR)),
+        offset_(start_),
         hold_(hold),
         progress_(progress) {
     let_go();
@@ -81,6 +82,10 @@ class RegularFile final : public ByteStream {
     add_to(progress_, size);
     let_go();
     return {static_cast<std::size_t>(size), size == 0 ? Flow::end : Flow::data};
+  }
+  [[nodiscard]] bool seek(std::uint64_t offset) noexcept override {
+    offset_ = start_ + static_cast<off_t>(offset);
+    return true;
   }
 
  private:
@@ -112,6 +117,7 @@ class RegularFile final : public ByteStream {
   Descriptor file_;
   FileStatus seen_;
   long generation_;
+  off_t start_;
   off_t offset_;
   Hold hold_;
   std::atomic<std::uint64_t>* progress_;

@@ -4,4 +4,5 @@ target_sources(tapeline_feeds PRIVATE
   time_names.cpp
   time_place.cpp
   value_shapes.cpp
-  vocabulary.cpp)
+  vocabulary.cpp
+  zone_check.cpp)

@@ -21,14 +21,16 @@ bool mentions(std::string_view name, const std::array<std::string_view, size>& w
   return std::ranges::find_first_of(own, words) != own.end();
 }
 
-/// From UTC+8 or GMT-05:00.
+/// From UTC, UTC+8 or GMT-05:00.
 std::optional<Zone> offset_in(std::string_view name) {
   const std::string lower = folded(name);
   const std::size_t word = std::min(lower.find("utc"), lower.find("gmt"));
-  const std::size_t sign =
-      word == std::string::npos ? word : lower.find_first_not_of(' ', word + 3);
-  if (sign == std::string::npos || (lower[sign] != '+' && lower[sign] != '-')) {
+  if (word == std::string::npos) {
     return std::nullopt;
+  }
+  const std::size_t sign = lower.find_first_not_of(' ', word + 3);
+  if (sign == std::string::npos || (lower[sign] != '+' && lower[sign] != '-')) {
+    return Zone();
   }
   std::string offset = lower.substr(sign, lower.find_first_not_of("0123456789:", sign + 1) - sign);
   if (offset.size() == 2 || offset.find(':') == 2) {
@@ -39,28 +41,39 @@ std::optional<Zone> offset_in(std::string_view name) {
 
 }  // namespace
 
-Zone zone_of(TextTable& table, const std::string& name) {
+std::optional<Zone> zone_of(TextTable& table, const std::string& name) {
   constexpr std::array<std::string_view, 6> new_york{"et", "est", "edt", "eastern", "ny", "york"};
-  constexpr std::array<std::string_view, 16> others{
-      "ct",  "cst",  "cdt", "central", "chicago", "pt",  "pst", "pacific",
-      "cet", "cest", "bst", "london",  "jst",     "hkt", "ist", "sgt"};
   if (table.options().zone_given) {
     return table.options().times.zone;
   }
-  if (const std::optional<Zone> zone =
-          mentions(name, new_york) ? Zone::named("America/New_York") : offset_in(name)) {
+  std::optional<Zone> zone =
+      mentions(name, new_york) ? Zone::named("America/New_York") : offset_in(name);
+  if (zone && zone->name() != "UTC") {
     table.note(fmt::format(
         "times in {} that name no zone are read in {}. For another, add ,tz=ZONE to the input.",
         excerpt(name), zone->name()));
-    return *zone;
   }
-  if (mentions(name, others) || mentions(name, new_york)) {
-    table.note(
-        fmt::format("{} seems to name a zone, but times that name none are read as UTC. Add "
-                    ",tz=ZONE to the input.",
-                    excerpt(name)));
+  return zone;
+}
+
+bool hints_at_a_zone(std::string_view name) {
+  constexpr std::array<std::string_view, 16> zones{
+      "ct",  "cst",  "cdt", "central", "chicago", "pt",  "pst", "pacific",
+      "cet", "cest", "bst", "london",  "jst",     "hkt", "ist", "sgt"};
+  return mentions(name, zones);
+}
+
+std::optional<std::int64_t> unit_of_fraction(std::string_view name) {
+  constexpr std::array<std::pair<std::string_view, std::int64_t>, 3> units{
+      {{" milli* *millisec ms msec ", 1'000'000},
+       {" micro* *microsec usec ", 1000},
+       {" nano* *nanosec ns nsec ", 1}}};
+  for (const auto& [words, unit] : units) {
+    if (has_word(name, words)) {
+      return unit;
+    }
   }
-  return {};
+  return std::nullopt;
 }
 
 std::optional<std::int64_t> unit_since_midnight(std::string_view name) {

@@ -13,7 +13,13 @@
 namespace tapeline::feeds {
 
 /// The zone that the user gave, or else the one in a name such as "Time (ET)", with a note.
-[[nodiscard]] Zone zone_of(TextTable& table, const std::string& name);
+[[nodiscard]] std::optional<Zone> zone_of(TextTable& table, const std::string& name);
+
+/// Whether it has a word such as CT or IST, which stands for a zone but not surely for which.
+[[nodiscard]] bool hints_at_a_zone(std::string_view name);
+
+/// The nanoseconds in one unit of a column such as Milliseconds, which holds a part of a second.
+[[nodiscard]] std::optional<std::int64_t> unit_of_fraction(std::string_view name);
 
 /// From a name such as msOfDay, since such numbers could as well be hours, minutes and seconds.
 [[nodiscard]] std::optional<std::int64_t> unit_since_midnight(std::string_view name);

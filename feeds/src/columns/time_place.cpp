@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -104,14 +105,93 @@ bool names_another_day(std::string_view name) {
       others, [&](std::string_view other) { return lower.find(other) != std::string::npos; });
 }
 
+constexpr std::int64_t one_second = 1'000'000'000;
+
+/// A column's sample, read with no help from other columns.
+struct SampledTimes {
+  SampledTimes(const TextTable& table, std::size_t column) {
+    const TimeHints& given = table.options().times;
+    const std::vector<std::string_view> texts = table.head().sample_of(column);
+    TimeReader reader(
+        {.times = texts},
+        {.zone = given.zone, .date_order = given.date_order, .mark = table.head().marks[column]});
+    kind = reader.kind();
+    has_fractions = kind == TimeKind::epoch && reader.unit() < one_second;
+    for (const std::string_view text : texts) {
+      const Parsed time = times.emplace_back(reader.read(text));
+      has_fractions = has_fractions || (time.ok() && time.value % one_second != 0);
+    }
+  }
+
+  TimeKind kind = TimeKind::other;
+  bool has_fractions = false;
+  std::vector<Parsed> times;
+};
+
+/// Whether each of `fine` lies within the second that `whole` gives beside it.
+bool refines(const SampledTimes& fine, const SampledTimes& whole, const Zone& zone) {
+  if (!fine.has_fractions || fine.kind == TimeKind::count) {
+    return false;
+  }
+  std::size_t compared = 0;
+  for (std::size_t row = 0; row < fine.times.size(); ++row) {
+    std::int64_t time = fine.times[row].value;
+    if (!fine.times[row].ok() || !whole.times[row].ok() || time <= 0) {
+      continue;
+    }
+    if (whole.kind == TimeKind::time_of_day && fine.kind != whole.kind) {
+      time -= zone.midnight_of(zone.date_at(time));
+    }
+    if (time - time % one_second != whole.times[row].value) {
+      return false;
+    }
+    ++compared;
+  }
+  return compared > 0;
+}
+
+/// Each column of whole seconds gives way to those that tell the same times more finely.
+Columns finest_of(const TextTable& table, const Columns& candidates) {
+  const TableHead& head = table.head();
+  const Columns received = all_columns_for(head, Role::received);
+  std::set<std::size_t> finest;
+  for (const std::size_t candidate : candidates) {
+    const SampledTimes whole(table, candidate);
+    const Columns finer = columns_where(head, [&](std::size_t column) {
+      const std::string& name = head.header.names[column];
+      return !whole.has_fractions && column != candidate && named_as_time(name) &&
+             !names_another_day(name) && std::ranges::count(received, column) == 0 &&
+             refines(SampledTimes(table, column), whole, table.options().times.zone);
+    });
+    finest.insert(finer.begin(), finer.end());
+    if (finer.empty()) {
+      finest.insert(candidate);
+    }
+  }
+  return {finest.begin(), finest.end()};
+}
+
 }  // namespace
+
+std::vector<std::size_t> other_times(const TableHead& head, std::size_t time) {
+  Columns columns;
+  for (const Role role : {Role::time, Role::received, Role::some_time}) {
+    for (const std::size_t column : all_columns_for(head, role)) {
+      if (column != time && std::ranges::count(columns, column) == 0 &&
+          !names_another_day(head.header.names[column])) {
+        columns.push_back(column);
+      }
+    }
+  }
+  return columns;
+}
 
 std::size_t find_time(TextTable& table, std::string_view remedy) {
   const TableHead& head = table.head();
   if (table.options().time) {
     return head.header.find(*table.options().time, "time=");
   }
-  const Columns columns = time_candidates(head);
+  const Columns columns = finest_of(table, time_candidates(head));
   if (columns.size() != 1) {
     throw line_error(table.name(), head.header.line,
                      fmt::format("{} column could be the time: {}. {}",

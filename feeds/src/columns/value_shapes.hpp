@@ -36,4 +36,11 @@ template <class Values, class Test>
   return 2 * std::ranges::count_if(values, test) > filled;
 }
 
+/// Whether a column may be what its name says: it is empty so far, or mostly passes the test.
+template <class Values, class Test>
+[[nodiscard]] bool suits(const Values& values, Test test) {
+  return std::ranges::all_of(values, [](auto& value) { return value.empty(); }) ||
+         mostly(values, [&](auto& value) { return !value.empty() && test(value); });
+}
+
 }  // namespace tapeline::feeds

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/trades/trade_words.hpp>
 
 #include "columns/value_shapes.hpp"
 
@@ -32,7 +33,7 @@ constexpr std::array vocabulary{
     Names{Role::some_time, " tsrecv t "},
     Names{Role::time_part,
           " gmtoffset utcoffset tzoffset timezone tz ampm milliseconds millis msec ms microseconds "
-          "micros usec nanoseconds nanos nsec ns "},
+          "micros usec nanoseconds nanos nsec ns *millisec *microsec *nanosec "},
     Names{Role::received, " tsrecv "},
     Names{Role::received,
           " localtimestamp recvtime recvts recvtimestamp receivetime receivedtime "
@@ -41,8 +42,9 @@ constexpr std::array vocabulary{
     Names{Role::date, " tradedate tradingdate tradeday tradingday "},
     Names{Role::date, " day dt ymd yyyymmdd "},
     Names{Role::symbol, " symbol "},
-    Names{Role::symbol, " ticker sym symroot ric tickersymbol rawsymbol "},
-    Names{Role::symbol, " instrument security stock pair contract product productid "},
+    Names{Role::symbol, " ticker sym symroot ric tickersymbol rawsymbol tradingsymbol "},
+    Names{Role::symbol,
+          " instrument instrumentname security stock pair contract product productid "},
     Names{Role::symbol, " isin instrumentid "},
     Names{Role::symbol, " s t "},
     Names{Role::suffix, " symsuffix "},
@@ -50,22 +52,34 @@ constexpr std::array vocabulary{
     Names{Role::price, " price "},
     Names{Role::price, " lastprice px prc preis prix precio kurs "},
     Names{Role::price, " last p priceusd priceeur "},
-    Names{Role::size, " size "},
     Names{Role::size,
-          " tradesize lastsize qty quantity shares tradevolume tradeqty lastqty lastshares fillqty "
-          "execqty sz menge "},
-    Names{Role::size, " volume vol volumen "},
-    Names{Role::size, " amount s q "},
+          " tradesize tradeqty tradequantity lastsize lastqty lastquantity lastshares lastvolume "
+          "lasttradedquantity lasttradeqty lasttradesize ltq fillqty execqty "},
+    Names{Role::size, " size "},
+    Names{Role::size, " qty quantity shares tradevolume sz menge "},
+    Names{Role::size, " volumereal "},
+    // Either may be the size, and the other its value in money.
+    Names{Role::size, " volume vol volumen amount "},
+    Names{Role::size, " s q "},
     Names{Role::venue, " venue "},
     Names{Role::venue, " mic exchange exch ex exchangecode x "},
-    Names{Role::side, " side "},
     Names{Role::side, " aggressor aggressorside takerside "},
-    Names{Role::kind, " kind "},
-    Names{Role::event_type, " type eventtype action "},
+    Names{Role::side, " side "},
+    Names{Role::side, " buysell bs direction tradeside "},
+    Names{Role::maker_side, " makerside isbuyermaker buyermaker buyerismaker "},
+    Names{Role::maker_order, " makerorderid "},
+    Names{Role::kind,
+          " kind type action event eventtype messagetype msgtype recordtype rowtype ticktype "
+          "updatetype "},
+    Names{Role::correction,
+          " correction corr trcorr correctioncode correctionindicator tradecorrection "
+          "tradecorrectionindicator canceled cancelled iscanceled iscancelled "},
+    Names{Role::quote, " bid ask bidprice* askprice* bidpx* askpx* bestbid bestask "},
+    Names{Role::book, " issnapshot level pricelevel booklevel depth "},
     Names{Role::trade_id, " tradeid "},
     Names{Role::trade_id, " id execid matchid matchnumber tradeno trid aggtradeid i "},
     Names{Role::seq, " seq "},
-    Names{Role::seq, " sequence sequencenumber seqnum seqno trseqnum msgseqnum "},
+    Names{Role::seq, " sequence sequencenumber seqnum seqno trseqnum msgseqnum tradeseq "},
     Names{Role::conditions, " conditions "},
     Names{Role::conditions, " condition cond salecondition saleconditions tradecondition trscond "},
     Names{Role::flags, " flags "},
@@ -90,30 +104,13 @@ bool matches(std::string_view pattern, std::string_view name) {
                                 : name == pattern;
 }
 
-bool is_among(std::string_view names, std::string_view name) {
-  for (std::size_t at = 1, end = 0; at < names.size(); at = end + 1) {
-    end = names.find(' ', at);
-    if (matches(names.substr(at, end - at), name)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 // One letter may stand for several things, which the values tell apart.
 bool values_suit(const TableHead& head, std::size_t column, Role role) {
   return !head.has_rows() || role == Role::venue ||
          mostly(head.sample[column], looks_like_a_value) == (role != Role::symbol);
 }
 
-bool has_word(std::string_view name, std::string_view words) {
-  return std::ranges::any_of(words_of(name),
-                             [&](const std::string& word) { return is_among(words, word); });
-}
-
-}  // namespace
-
-std::vector<std::size_t> columns_for(const TableHead& head, Role role) {
+std::vector<std::size_t> columns_in_tiers(const TableHead& head, Role role, bool best_only) {
   std::vector<std::string> names;
   names.reserve(head.header.names.size());
   for (const std::string& name : head.header.names) {
@@ -127,11 +124,41 @@ std::vector<std::size_t> columns_for(const TableHead& head, Role role) {
         columns.push_back(column);
       }
     }
-    if (!columns.empty()) {
+    if (best_only && !columns.empty()) {
       break;
     }
   }
   return columns;
+}
+
+}  // namespace
+
+bool is_among(std::string_view words, std::string_view word) {
+  for (std::size_t at = 1, end = 0; at < words.size(); at = end + 1) {
+    end = words.find(' ', at);
+    if (matches(words.substr(at, end - at), word)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool has_word(std::string_view name, std::string_view words) {
+  return std::ranges::any_of(words_of(name),
+                             [&](const std::string& word) { return is_among(words, word); });
+}
+
+std::vector<std::size_t> columns_for(const TableHead& head, Role role) {
+  return columns_in_tiers(head, role, true);
+}
+
+std::vector<std::size_t> all_columns_for(const TableHead& head, Role role) {
+  return columns_in_tiers(head, role, false);
+}
+
+bool is_own_table(const Header& header) {
+  return std::ranges::all_of(trade_columns,
+                             [&](std::string_view name) { return header.has(name); });
 }
 
 std::optional<std::size_t> find_column(const TableHead& head, Role role,

@@ -25,8 +25,12 @@ enum class Role : std::uint8_t {
   size,
   venue,
   side,
-  kind,
-  event_type,
+  maker_side,  ///< The side of the resting order.
+  maker_order,
+  kind,        ///< What kind of row it is.
+  correction,  ///< A code that is not zero for a trade that was cancelled or corrected.
+  quote,
+  book,  ///< Only an order book has such a column.
   trade_id,
   seq,
   conditions,
@@ -36,12 +40,22 @@ enum class Role : std::uint8_t {
 /// The columns whose names best suit the role: none, one, or several that suit it equally.
 [[nodiscard]] std::vector<std::size_t> columns_for(const TableHead& head, Role role);
 
+/// Every column whose name suits the role, from the best.
+[[nodiscard]] std::vector<std::size_t> all_columns_for(const TableHead& head, Role role);
+
 /// The column that the user named, or else the one that suits the role. Throws, naming `option`, if
 /// several do.
 [[nodiscard]] std::optional<std::size_t> find_column(const TableHead& head, Role role,
                                                      const std::optional<std::string>& named,
                                                      std::string_view option);
 
+/// Whether it has the columns of a tape that we wrote, whose values mean just what they say.
+[[nodiscard]] bool is_own_table(const Header& header);
+/// Whether `word` is one of `words`, which have a space on both sides. A star in them stands for
+/// any letters at that end.
+[[nodiscard]] bool is_among(std::string_view words, std::string_view word);
+/// Whether any word of the name is.
+[[nodiscard]] bool has_word(std::string_view name, std::string_view words);
 /// Whether the name suits any role.
 [[nodiscard]] bool is_known_name(std::string_view name);
 /// "TIME_M", "Time (ET)", "msOfDay" and the like.

@@ -4,6 +4,7 @@ target_sources(tapeline_feeds PRIVATE
   fraction.cpp
   machine.cpp
   parser.cpp
+  row_condition.cpp
   row_fields.cpp
   tokens.cpp
   trade_fields.cpp)

@@ -37,11 +37,11 @@ bool is_meant_as_time(const KeyPlan& plan, const TextTable& table, std::size_t c
   const std::string& name = table.head().header.names[column];
   const TableOptions& options = table.options();
   return !plan.chosen || plan.type == KeyType::time || named_as_time(name) || named_as_date(name) ||
-         options.times.unit || (options.time && folded(*options.time) == folded(name));
+         options.times.unit || options.times.clock_decimals ||
+         (options.time && folded(*options.time) == folded(name));
 }
 
-void add_time_evidence(Evidence& evidence, TextTable& table, std::size_t column) {
-  const TimeColumn times(table, column);
+void add_time_evidence(Evidence& evidence, const TextTable& table, const TimeColumn& times) {
   const TimeReader& reader = times.reader();
   if (reader.kind() == TimeKind::other || reader.kind() == TimeKind::count) {
     return;
@@ -51,11 +51,12 @@ void add_time_evidence(Evidence& evidence, TextTable& table, std::size_t column)
   evidence.zone = times.zone().name();
   if (reader.kind() == TimeKind::epoch) {
     evidence.unit = reader.unit();
-    const std::vector<std::string>& values = table.head().sample[column];
+    const std::vector<std::string>& values = table.head().sample[times.column()];
     const auto strays = std::ranges::count_if(values, [&](const std::string& value) {
       const Parsed number = parse_scaled(value, 0, DecimalMark::point);
-      return number.ok() && (number.value < reader.plain_range().lowest ||
-                             number.value > reader.plain_range().highest);
+      return number.ok() && (number.value != 0 || !times.has_spares()) &&
+             (number.value < reader.plain_range().lowest ||
+              number.value > reader.plain_range().highest);
     });
     const auto in_other_units = std::ranges::count_if(values, [&](const std::string& value) {
       const std::array<std::string_view, 1> one{value};
@@ -82,7 +83,7 @@ Evidence evidence_of(const KeyPlan& plan, TextTable& table) {
   }
   const bool meant_as_time = is_meant_as_time(plan, table, column);
   if (meant_as_time || (!numbers && mostly(values, looks_like_a_value))) {
-    add_time_evidence(evidence, table, column);
+    add_time_evidence(evidence, table, plan.times_in(table));
   }
   return evidence;
 }
@@ -195,6 +196,12 @@ std::size_t KeyPlan::column_in(const TextTable& table) const {
   const std::optional<std::string>& own = table.options().time;
   return own && !chosen ? table.head().header.find(*own, "time=")
                         : table.head().header.find(column, "--key");
+}
+
+// A column that --key names is the key of every row, whatever it holds.
+TimeColumn KeyPlan::times_in(TextTable& table) const {
+  return {table, column_in(table),
+          chosen ? TimeColumn::Zero::is_a_time : TimeColumn::Zero::gives_way};
 }
 
 void KeyPlan::require_comparable(const TextTable& table, const TimeColumn& times) const {

@@ -38,7 +38,8 @@ Fault RowKey::parse(std::string_view text, KeyType type, DecimalMark mark) {
 KeyColumn::KeyColumn(TextTable& table, const KeyPlan& plan)
     : table_(&table), plan_(&plan), column_(plan.column_in(table)) {
   if (plan.type == KeyType::time) {
-    plan.require_comparable(table, times_.emplace(table, column_));
+    plan.require_comparable(table, times_.emplace(plan.times_in(table)));
+    times_->check_zone();
   } else if (table.options().clock_offset != 0) {
     throw line_error(table.name(), table.head().header.line,
                      fmt::format("clock_offset= needs times, and the keys in {} are not evidently "

@@ -35,7 +35,7 @@ void RowReader::find_columns() {
 
 RowReader::Shortcut RowReader::choose_shortcut() {
   if (!in_output_order_ || table().cursor().dialect().padded || grouper_ ||
-      !schema_->selection.keeps_all() || schema_->key.has_long_keys()) {
+      table().options().where || !schema_->selection.keeps_all() || schema_->key.has_long_keys()) {
     return Shortcut::none;
   }
   if (!keys_) {
@@ -45,7 +45,7 @@ RowReader::Shortcut RowReader::choose_shortcut() {
   if (times == nullptr) {
     return Shortcut::digits;
   }
-  if (times->date_column()) {
+  if (!times->stands_alone()) {
     return Shortcut::none;
   }
   const bool plain = times->reader().kind() == TimeKind::epoch &&
@@ -98,6 +98,9 @@ Scanned RowReader::scan_digit_keys(std::span<Row> rows) {
                     .longest = CsvCursor::longest_record};
   if (const TimeColumn* const times = keys_->times()) {
     format.lowest = times->reader().plain_range().lowest;
+    if (times->has_spares()) {
+      format.lowest = std::max<std::int64_t>(format.lowest, 1);
+    }
     format.highest = times->reader().plain_range().highest;
     format.unit = times->reader().unit();
   }

@@ -8,6 +8,7 @@
 
 #include "columns/value_shapes.hpp"
 #include "columns/vocabulary.hpp"
+#include "expressions/row_condition.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -33,8 +34,8 @@ TextTable::TextTable(std::string name, std::unique_ptr<ByteStream> stream, Block
     : cursor_(std::move(name), std::move(stream), pool),
       pool_(&pool),
       options_(std::move(options)) {
-  for (const auto& column :
-       {options_.time, options_.date, options_.symbol, options_.price, options_.size}) {
+  for (const auto& column : {options_.time, options_.date, options_.symbol, options_.price,
+                             options_.size, options_.side}) {
     if (column) {
       options_.expected.push_back(*column);
     }
@@ -54,6 +55,9 @@ Flow TextTable::read_head() {
       sorted_names_.push_back(folded(name));
     }
     std::ranges::sort(sorted_names_);
+    if (options_.where) {
+      where_ = std::make_shared<RowCondition>(head_, *options_.where);
+    }
   }
   return flow;
 }
@@ -67,11 +71,30 @@ bool TextTable::find_row() {
       cursor_.pass_record();
     } else if (!has_its_columns()) [[unlikely]] {
       refuse_row(explain_width());
-    } else {
+    } else if (!where_ || select_row()) {
       return true;
     }
   }
   return false;
+}
+
+// False if the row has been filtered or refused.
+bool TextTable::select_row() {
+  const Results results = where_->evaluate(*this);
+  const Outcome outcome = results.outcomes.front();
+  if (outcome == Outcome::known && results.truths.front() != 0) {
+    return true;
+  }
+  if (outcome == Outcome::known || outcome == Outcome::unknown) {
+    filter_row();
+  } else {
+    refuse_row(fmt::format("in where=, {}. Correct the row or the condition.", explain(outcome)));
+  }
+  return false;
+}
+
+bool TextTable::is_selected_by(std::size_t column) const {
+  return where_ && std::ranges::count(where_->fields(), folded(head_.header.names[column])) > 0;
 }
 
 bool TextTable::has_its_columns() const noexcept {

@@ -1,5 +1,7 @@
 target_sources(tapeline_feeds PRIVATE
   binary_feed.cpp
+  row_kinds.cpp
+  side_column.cpp
   symbols.cpp
   trade_columns.cpp
   trade_details.cpp

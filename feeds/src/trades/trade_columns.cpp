@@ -1,15 +1,21 @@
 // How a TradeReader finds its columns.
 
-#include <algorithm>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/trades/trade_reader.hpp>
 
+#include "columns/time_names.hpp"
 #include "columns/time_place.hpp"
 #include "columns/value_shapes.hpp"
 #include "columns/vocabulary.hpp"
+#include "trades/row_kinds.hpp"
+#include "trades/side_column.hpp"
 #include "trades/trade_details.hpp"
 
 namespace tapeline::feeds {
@@ -18,6 +24,16 @@ namespace {
 std::optional<std::size_t> only_column_for(const TableHead& head, Role role) {
   const std::vector<std::size_t> columns = columns_for(head, role);
   return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
+}
+
+std::vector<std::size_t> present(std::initializer_list<std::optional<std::size_t>> columns) {
+  std::vector<std::size_t> found;
+  for (const std::optional<std::size_t> column : columns) {
+    if (column) {
+      found.push_back(*column);
+    }
+  }
+  return found;
 }
 
 /// Unless asked for pretty prices, Databento writes them as integers, in units of 1e-9.
@@ -35,6 +51,13 @@ void require_instants(TextTable& table, const TimeColumn& times) {
                                  ",date=2026-03-09 or ,date=COLUMN to the input.",
                                  column));
   }
+  if (times.assumes_zone() && hints_at_a_zone(table.head().header.names[times.column()])) {
+    throw line_error(table.name(), table.head().header.line,
+                     fmt::format("{} seems to name a zone, but not surely which. Add it to the "
+                                 "input, as in ,tz=America/Chicago.",
+                                 column));
+  }
+  times.check_zone();
   if (times.reader().kind() == TimeKind::count) {
     table.note(
         fmt::format("the numbers in {} have no evident unit, and are read as nanoseconds "
@@ -46,12 +69,14 @@ void require_instants(TextTable& table, const TimeColumn& times) {
 }  // namespace
 
 TimeColumn event_times(TextTable& table) {
-  return {table, find_time(table, "Add ,time=COLUMN to the input.")};
+  return {table, find_time(table, "Add ,time=COLUMN to the input."), TimeColumn::Zero::gives_way};
 }
 
 void TradeReader::find_columns() {
   TextTable& input = table();
   const TableHead& head = input.head();
+  is_own_ = is_own_table(head.header);
+  kinds_ = std::make_unique<RowKinds>(input);
   find_times();
   symbols_.emplace(input, !schema().selection.symbols.empty());
   const std::optional<std::size_t> price =
@@ -63,10 +88,10 @@ void TradeReader::find_columns() {
                                  head.header.listed()));
   }
   amounts_.price = *price;
-  is_databento_ = head.header.has("rtype") && head.header.has("publisher_id");
-  event_type_ = only_column_for(head, Role::event_type);
-  if (is_databento_ && has_fixed_point_prices(head, amounts_.price)) {
-    amounts_.price_places = 0;
+  const bool is_databento = head.header.has("rtype") && head.header.has("publisher_id");
+  if (is_databento && !input.options().price_power &&
+      has_fixed_point_prices(head, amounts_.price)) {
+    amounts_.price_power = -9;
     input.note("its prices are read as Databento's, in units of 1e-9.");
   }
   amounts_.size = find_column(head, Role::size, input.options().size, "size");
@@ -74,14 +99,18 @@ void TradeReader::find_columns() {
     venue_ = only_column_for(head, Role::venue);
   }
   conditions_ = only_column_for(head, Role::conditions);
+  sides_ = std::make_unique<SideColumn>(input);
   find_details();
-  note_unused_columns();
+  note_columns();
 }
 
 void TradeReader::find_times() {
   TextTable& input = table();
   const TableHead& head = input.head();
   require_instants(input, event_.emplace(event_times(input)));
+  // With unit=, the times may count from the start of an experiment.
+  zero_is_no_time_ =
+      !is_own_ && event_->reader().kind() == TimeKind::epoch && !input.options().times.unit;
   const std::optional<std::size_t> received = only_column_for(head, Role::received);
   if (received && (received != event_->column() || schema().needs_ts_recv)) {
     require_instants(input, received_.emplace(input, *received));
@@ -100,42 +129,58 @@ void TradeReader::find_details() {
     const std::optional<std::size_t> column = only_column_for(head, detail.role);
     const auto is_sound = [&](const std::string& value) {
       Trade trade;
-      return !value.empty() && detail.read(value, trade);
+      return detail.read(value, trade);
     };
-    if (column && (std::ranges::all_of(head.sample[*column], &std::string::empty) ||
-                   mostly(head.sample[*column], is_sound))) {
+    if (column && suits(head.sample[*column], is_sound)) {
       details_.push_back({which, *column});
     }
   }
 }
 
-void TradeReader::note_unused_columns() {
+void TradeReader::note_columns() {
   TextTable& input = table();
-  std::vector<std::optional<std::size_t>> used{
-      event_->column(),
-      event_->date_column(),
-      symbols_->column(),
-      symbols_->suffix_column(),
-      amounts_.price,
-      amounts_.size,
-      venue_,
-      conditions_,
-      received_ ? std::optional(received_->column()) : std::nullopt};
+  const Header& header = input.head().header;
+  std::vector<bool> used(header.names.size());
+  std::vector<std::string> sources;
+  const auto add = [&](std::string_view field, const std::vector<std::size_t>& columns) {
+    std::vector<std::string> names;
+    for (const std::size_t column : columns) {
+      used[column] = true;
+      names.push_back(excerpt(header.names[column]));
+    }
+    if (!names.empty()) {
+      sources.push_back(fmt::format("{} from {}", field, fmt::join(names, " and ")));
+    }
+  };
+  add("ts_event", event_->columns());
+  add("ts_recv", received_ ? received_->columns() : present({}));
+  add("venue", present({venue_}));
+  add("symbol", present({symbols_->column(), symbols_->suffix_column()}));
+  add("price", {amounts_.price});
+  add("size", present({amounts_.size}));
+  add(sides_->is_makers() ? "the maker's side" : "side", present({sides_->column()}));
+  add("kind", kinds_->columns());
   for (const Detail& detail : details_) {
-    used.emplace_back(detail.column);
+    add(trade_details[detail.which].field, {detail.column});
   }
+  add("conditions", present({conditions_}));
+  if (!is_own_) {
+    input.note(fmt::format("its trades take {}.", fmt::join(sources, ", ")));
+  }
+
   std::vector<std::size_t> unused;
-  for (std::size_t column = 0; column < input.head().header.names.size(); ++column) {
-    if (std::ranges::count(used, column) == 0) {
+  for (std::size_t column = 0; column < used.size(); ++column) {
+    if (!used[column]) {
       unused.push_back(column);
     }
   }
   if (!unused.empty()) {
     input.note(fmt::format("a trade has no place for {}. With --as rows, every column is kept.",
-                           input.head().header.listed(unused)));
+                           header.listed(unused)));
   }
-  if (!symbols_->column()) {
-    input.note("no column seems to be the symbol. If one is, add ,symbol=COLUMN to the input.");
+  if (!symbols_->column() && !input.options().instrument) {
+    input.note(
+        "no column seems to be the symbol. Add ,symbol=COLUMN or ,instrument=NAME to the input.");
   }
   if (!amounts_.size) {
     input.note("no column seems to be the size. If one is, add ,size=COLUMN to the input.");

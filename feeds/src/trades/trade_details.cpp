@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
-#include <string>
 
 #include <tapeline/feeds/detail/trades/trade_words.hpp>
 
@@ -15,26 +14,6 @@ std::optional<std::size_t> place_of(std::string_view word,
                                     const std::array<std::string_view, size>& words) {
   const auto found = std::ranges::find(words, word);
   return found == words.end() ? std::nullopt : std::optional<std::size_t>(found - words.begin());
-}
-
-bool read_side(std::string_view text, Trade& trade) {
-  // Databento writes A for a seller, and N for neither.
-  constexpr std::array<std::string_view, 4> buys{"b", "buy", "bid", "buyer"};
-  constexpr std::array<std::string_view, 5> sells{"s", "sell", "a", "ask", "seller"};
-  constexpr std::array<std::string_view, 3> neither{"n", "none", "unknown"};
-  const std::string word = folded(text);
-  const bool buy = place_of(word, buys).has_value();
-  if (buy || place_of(word, sells)) {
-    trade.set_side(buy ? Side::buy : Side::sell);
-    return true;
-  }
-  return place_of(word, neither).has_value();
-}
-
-bool read_kind(std::string_view text, Trade& trade) {
-  const std::optional<std::size_t> kind = place_of(folded(text), kind_words);
-  trade.set_kind(static_cast<TradeKind>(kind.value_or(0)));
-  return kind.has_value();
 }
 
 bool read_flags(std::string_view text, Trade& trade) {
@@ -67,13 +46,11 @@ std::optional<std::uint64_t> parse_count(std::string_view text) noexcept {
   return error == std::errc{} && end == text.end() ? std::optional(count) : std::nullopt;
 }
 
-const std::array<TradeDetail, 5> trade_details{{
-    {Role::side, read_side, "B, S, buy or sell"},
-    {Role::kind, read_kind, "trade, cross, cancel or correction"},
-    {Role::trade_id, read_count<&Trade::trade_id, TradeField::trade_id>,
+const std::array<TradeDetail, 3> trade_details{{
+    {Role::trade_id, "trade_id", read_count<&Trade::trade_id, TradeField::trade_id>,
      "a whole number in digits"},
-    {Role::seq, read_count<&Trade::seq, TradeField::seq>, "a whole number in digits"},
-    {Role::flags, read_flags, "a list of flags such as late|gap"},
+    {Role::seq, "seq", read_count<&Trade::seq, TradeField::seq>, "a whole number in digits"},
+    {Role::flags, "flags", read_flags, "a list of flags such as late|gap"},
 }};
 
 }  // namespace tapeline::feeds

@@ -16,13 +16,14 @@ namespace tapeline::feeds {
 
 struct TradeDetail {
   Role role;
+  std::string_view field;
   /// Sets the field from text that is not empty. False if it is no such value.
   bool (*read)(std::string_view text, Trade& trade);
   /// What such a value is, to follow "is not".
   std::string_view expected;
 };
 
-extern const std::array<TradeDetail, 5> trade_details;
+extern const std::array<TradeDetail, 3> trade_details;
 
 /// A whole number in plain digits. One with an exponent may have been rounded, and is none.
 [[nodiscard]] std::optional<std::uint64_t> parse_count(std::string_view text) noexcept;

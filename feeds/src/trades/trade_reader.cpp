@@ -1,49 +1,59 @@
 #include <algorithm>
+#include <limits>
 
 #include <fmt/core.h>
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/trades/trade_reader.hpp>
 
+#include "trades/row_kinds.hpp"
+#include "trades/side_column.hpp"
 #include "trades/trade_details.hpp"
 
 namespace tapeline::feeds {
 
+TradeReader::TradeReader(TextTable& table, std::uint32_t input, const TradeSchema& schema) noexcept
+    : TradeRows(table, input, schema) {}
+
+TradeReader::~TradeReader() = default;
+
 bool TradeReader::read_row(Trade& trade) {
   const std::string_view symbol = symbols_->read();
-  if (!schema().selection.keeps_symbol(symbol) || (event_type_ && !is_a_trade())) {
+  if (!schema().selection.keeps_symbol(symbol)) {
     return leave_out();
   }
-  if (!read_times(trade)) {
+  if (!kinds_->read(trade) || !read_times(trade)) {
     return false;
   }
   if (!schema().selection.keeps_key(trade.*schema().key)) {
     return leave_out();
   }
-  if (!read_amounts(amounts_, trade) || !read_details(trade)) {
+  if (!read_amounts(amounts_, trade) || kinds_->filters_as_quote(trade) || !sides_->read(trade) ||
+      !read_details(trade)) {
     return false;
+  }
+  // A broker's statement gives a sale a minus as well as its side.
+  if (trade.size < 0 && trade.size != std::numeric_limits<std::int64_t>::min() && !is_own_ &&
+      trade.kind() == TradeKind::trade &&
+      trade.side() == (sides_->is_makers() ? Side::buy : Side::sell)) [[unlikely]] {
+    trade.size = -trade.size;
   }
   const std::optional<std::string>& venue = table().options().venue;
   set_names(trade, venue ? *venue : table().text_of(venue_), symbol, table().text_of(conditions_));
   return true;
 }
 
-// Other types, such as an order's "limit", say nothing against it.
-bool TradeReader::is_a_trade() {
-  const std::string type = folded(table().value(*event_type_));
-  const bool is_trade = is_databento_ ? type == "t" : !type.starts_with("quote");
-  if (!is_trade) {
-    table().note("rows that are quotes or orders, and not trades, were filtered out.");
-  }
-  return is_trade;
-}
-
 bool TradeReader::read_times(Trade& trade) {
   if (!event_->read(trade.ts_event)) {
     return false;
   }
-  const bool known =
-      received_ && (schema().needs_ts_recv || !trimmed(table().value(received_->column())).empty());
+  if (zero_is_no_time_ && trade.ts_event == table().options().clock_offset) [[unlikely]] {
+    table().refuse_value(event_->column(), TimeColumn::no_time_but_zero);
+    return false;
+  }
+  const std::string_view received = received_ ? table().text_of(received_->column()) : "";
+  const bool known = received_ && (schema().needs_ts_recv ||
+                                   !(received.empty() || (zero_is_no_time_ && received == "0")));
   trade.set_known(TradeField::ts_recv, known);
   return !known || received_->read(trade.ts_recv);
 }

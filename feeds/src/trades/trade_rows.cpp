@@ -11,7 +11,8 @@
 namespace tapeline::feeds {
 namespace {
 
-constexpr unsigned size_places = 6;
+constexpr int price_places = 9;
+constexpr int size_places = 6;
 static_assert(Trade::size_scale == 1'000'000 && Trade::price_scale == 1'000'000'000);
 
 constexpr std::int64_t databento_no_price = std::numeric_limits<std::int64_t>::max();
@@ -71,29 +72,57 @@ std::size_t TradeRows::take(std::span<Trade> trades) {
   return count;
 }
 
-bool TradeRows::read_amounts(const AmountColumns& columns, Trade& trade) {
-  const auto read = [&](std::size_t column, unsigned places) {
-    const std::string_view text = table().value(column);
-    Parsed number = parse_scaled(text, places, table().head().marks[column]);
-    if (!number.ok()) [[unlikely]] {
-      number.fault = stands_for_unknown(trimmed(text)) ? Fault::empty : number.fault;
-      if (number.fault != Fault::empty) {
-        const bool unfit = number.fault == Fault::too_precise || number.fault == Fault::overflow;
-        table().refuse_value(column, explain_number(number.fault, text, places) +
-                                         (unfit ? " With --as rows, every digit is kept." : ""));
-      }
+inline Parsed TradeRows::read_amount(std::size_t column, int places,
+                                     std::string_view scale_option) {
+  if (places >= 0) [[likely]] {
+    const Parsed number = parse_scaled(table().value(column), static_cast<unsigned>(places),
+                                       table().head().marks[column]);
+    if (number.ok()) [[likely]] {
+      return number;
     }
-    return number;
-  };
-  const Parsed price = read(columns.price, columns.price_places);
+  }
+  return read_unusual_amount(column, places, scale_option);
+}
+
+// The row is refused after any fault but Fault::empty.
+Parsed TradeRows::read_unusual_amount(std::size_t column, int places,
+                                      std::string_view scale_option) {
+  const std::string_view text = table().text_of(column);
+  if (stands_for_unknown(text)) {
+    return {.fault = Fault::empty};
+  }
+  const Parsed number =
+      parse_rescaled(text, places, table().head().marks[column], table().options().round);
+  if (number.fault == Fault::too_precise) {
+    table().refuse_value(
+        column, fmt::format("{} has more than {} decimal places, and nothing is rounded unasked. "
+                            "Add ,round=true to the input, or ,{}=100 or the like for a smaller "
+                            "unit. With --as rows, every digit is kept.",
+                            excerpt(text), std::max(places, 0), scale_option));
+  } else if (number.fault == Fault::overflow) {
+    table().refuse_value(
+        column, fmt::format("{} is too large for a trade. Correct it, or add ,{}=1e-9 or the like "
+                            "to the input for a larger unit. With --as rows, every digit is kept.",
+                            excerpt(text), scale_option));
+  } else if (!number.ok()) {
+    table().refuse_value(column, explain_number(number.fault, text, 0));
+  }
+  return number;
+}
+
+bool TradeRows::read_amounts(const AmountColumns& columns, Trade& trade) {
+  const TableOptions& options = table().options();
+  const int places = price_places + options.price_power.value_or(columns.price_power);
+  const Parsed price = read_amount(columns.price, places, "price_scale");
   if (!price.ok() && price.fault != Fault::empty) {
     return false;
   }
-  const bool priced = price.ok() && (columns.price_places > 0 || price.value != databento_no_price);
+  const bool priced = price.ok() && (places != 0 || price.value != databento_no_price);
   trade.price = priced ? price.value : 0;
   trade.set(TradeFlag::no_price, !priced);
   const Parsed size =
-      columns.size ? read(*columns.size, size_places) : Parsed{.fault = Fault::empty};
+      columns.size ? read_amount(*columns.size, size_places + options.size_power, "size_scale")
+                   : Parsed{.fault = Fault::empty};
   trade.size = size.ok() ? size.value : 0;
   trade.set_known(TradeField::size, size.ok());
   return size.ok() || size.fault == Fault::empty;

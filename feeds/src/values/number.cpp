@@ -34,6 +34,21 @@ Parsed parse_scaled(std::string_view text, unsigned places, DecimalMark mark) no
   return parse_any(text, places, mark);
 }
 
+Parsed parse_rescaled(std::string_view text, int places, DecimalMark mark, bool round) noexcept {
+  values::Numeral numeral = values::scan_numeral(text, mark);
+  numeral.exponent += places;
+  Parsed number = values::scale(numeral, 0);
+  if (round && number.fault == Fault::too_precise) {
+    int carry = 0;
+    numeral.each_digit(
+        [&](unsigned digit, std::int64_t power) { carry += power == -1 && digit >= 5 ? 1 : 0; });
+    const bool overflows =
+        __builtin_add_overflow(number.value, numeral.negative ? -carry : carry, &number.value);
+    number.fault = overflows ? Fault::overflow : Fault::none;
+  }
+  return number.ok() ? number : Parsed{.fault = number.fault};
+}
+
 bool is_number(std::string_view text) noexcept {
   return values::scan_numeral(text, DecimalMark::point).ok() ||
          values::scan_numeral(text, DecimalMark::comma).ok();

@@ -16,6 +16,8 @@ namespace {
 
 /// A trading day or a settlement date lies this close to the time itself.
 constexpr std::int64_t nearby_days = 7;
+/// HHMMSS and nine decimals.
+constexpr std::size_t clock_digits = 15;
 
 struct Number {
   std::string_view text;
@@ -106,32 +108,67 @@ bool named_as_packed(std::string_view column) {
   return !std::ranges::search(column, std::string_view("hhmmss"), {}, to_lower).empty();
 }
 
-TimeStyle learn_packed_clocks(const Numbers& numbers, std::string_view column) {
-  for (const unsigned places : {9U, 6U, 3U, 0U}) {
-    std::set<std::int64_t> seconds;
-    std::size_t bad = 0;
-    bool proven = named_as_packed(column);
-    for (const Number& number : numbers) {
-      const Parsed packed = scale(number.numeral, places);
-      if (!packed.ok() || unpack_time_of_day(packed.value).cause == Cause::no_such_clock) {
-        ++bad;
-        continue;
-      }
-      seconds.insert(packed.value / nanos_per_second);
-      // A count since midnight stays under 86,400 seconds, and is not padded to six digits.
-      proven = proven || number.numeral.whole.size() == 15 - places ||
-               packed.value / nanos_per_second >= seconds_per_day;
+/// The style, if the numbers can be clock digits with these places.
+std::optional<TimeStyle> as_packed_clocks(const Numbers& numbers, std::string_view column,
+                                          unsigned places) {
+  std::set<std::int64_t> seconds;
+  std::size_t bad = 0;
+  bool proven = named_as_packed(column);
+  for (const Number& number : numbers) {
+    const Parsed packed = scale(number.numeral, places);
+    if (!packed.ok() || unpack_time_of_day(packed.value).cause == Cause::no_such_clock) {
+      ++bad;
+      continue;
     }
-    if (2 * bad < numbers.size() && bad <= std::max<std::size_t>(1, numbers.size() / 20)) {
-      proven = proven || (bad == 0 && skip_as_minutes_do(seconds));
-      return {.layout = proven ? Layout::packed_clocks : Layout::unclear_clocks, .places = places};
+    seconds.insert(packed.value / nanos_per_second);
+    // A count since midnight stays under 86,400 seconds, and is not padded to six digits.
+    proven = proven || number.numeral.whole.size() == clock_digits - places ||
+             packed.value / nanos_per_second >= seconds_per_day;
+  }
+  if (2 * bad >= numbers.size() || bad > std::max<std::size_t>(1, numbers.size() / 20)) {
+    return std::nullopt;
+  }
+  proven = proven || (bad == 0 && skip_as_minutes_do(seconds));
+  return TimeStyle{.layout = proven ? Layout::packed_clocks : Layout::unclear_clocks,
+                   .places = places};
+}
+
+/// The width that the numbers have, if some are filled to it with zeros.
+std::optional<std::size_t> padded_width(const Numbers& numbers) {
+  const auto padded = std::ranges::find_if(numbers, [](const Number& number) {
+    return number.numeral.whole.size() > 1 && number.numeral.whole.front() == '0';
+  });
+  const auto is_as_wide = [&](const Number& number) {
+    return number.numeral.whole.size() == padded->numeral.whole.size();
+  };
+  return padded != numbers.end() && most_of(numbers, is_as_wide)
+             ? std::optional(padded->numeral.whole.size())
+             : std::nullopt;
+}
+
+/// Padded digits begin with the hour, however small they are as a number.
+std::optional<TimeStyle> learn_packed_clocks(const Numbers& numbers, std::string_view column) {
+  const std::optional<std::size_t> width = padded_width(numbers);
+  std::optional<TimeStyle> style;
+  for (const unsigned places : {9U, 6U, 3U, 0U}) {
+    if (!style && (!width || *width == clock_digits - places)) {
+      style = as_packed_clocks(numbers, column, places);
     }
   }
-  return {.layout = Layout::unclear_clocks};
+  return style;
 }
 
 TimeStyle style_of(const Numbers& numbers, const TimeSample& sample, const TimeHints& hints) {
   const bool dated = hints.date || !sample.dates.empty();
+  if (hints.clock_decimals) {
+    const auto places = static_cast<unsigned>(9 - *hints.clock_decimals);
+    // Another column of the same table may hold epoch times.
+    if (!most_of(numbers, [&](const Number& number) {
+          return number.numeral.whole.size() > clock_digits - places;
+        })) {
+      return {.layout = Layout::packed_clocks, .places = places};
+    }
+  }
   if (hints.unit) {
     const unsigned places = places_of(*hints.unit);
     const bool counts_years = most_of(numbers, [&](const Number& number) {
@@ -139,6 +176,11 @@ TimeStyle style_of(const Numbers& numbers, const TimeSample& sample, const TimeH
     });
     return {.layout = dated && !counts_years ? Layout::since_midnight : Layout::epoch,
             .places = places};
+  }
+  const std::optional<TimeStyle> clocks =
+      dated ? learn_packed_clocks(numbers, sample.column) : std::nullopt;
+  if (clocks && padded_width(numbers)) {
+    return *clocks;
   }
   if (are_calendar_digits(numbers)) {
     return {.layout = Layout::calendar_digits};
@@ -151,7 +193,7 @@ TimeStyle style_of(const Numbers& numbers, const TimeSample& sample, const TimeH
       return {.layout = Layout::epoch, .places = *places};
     }
   }
-  return dated ? learn_packed_clocks(numbers, sample.column) : TimeStyle{.layout = Layout::count};
+  return clocks.value_or(TimeStyle{.layout = dated ? Layout::unclear_clocks : Layout::count});
 }
 
 }  // namespace

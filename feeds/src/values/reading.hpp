@@ -25,6 +25,7 @@ enum class Cause : std::uint8_t {
   short_year,
   unknown_century,
   zone_abbreviation,
+  unknown_zone,
   repeated,
   skipped,
   ambiguous_mark,

@@ -63,7 +63,9 @@ std::string_view fixed_advice(Cause cause) noexcept {
              "exponent. Use the original file, or import the column as text and export it again.";
     case Cause::unknown_clock_unit:
       return "could count from midnight or from 1970, or be the digits HHMMSS. If it counts, add "
-             ",unit=s, ms, us or ns to the input; if not, write it as 09:30:00 or 093000.";
+             ",unit=s, ms, us or ns to the input; if not, give its digits, as in ,clock=HHMMSSmmm.";
+    case Cause::unknown_zone:
+      return "names a zone that is not known. Write it as America/New_York, or as an offset.";
     case Cause::epoch_or_digits:
       return "could be an epoch time or the digits of a date. For an epoch time, add ,unit=s, ms, "
              "us or ns to the input; for a date, write it as 2026-03-09T13:00.";
@@ -93,7 +95,7 @@ std::string advise_on_fraction(std::string_view text) {
 
 std::string advise_on_abbreviation(const TimeColumn& column) {
   if (column.style().layout == Layout::clocks && !column.dated()) {
-    return "has a zone abbreviation but no date. Add ,date= and ,tz= to the input.";
+    return "has a zone but no date. Add ,date= and ,tz= to the input.";
   }
   return fmt::format(
       "has a zone abbreviation that can mean several offsets, and that {} did not use at that "
@@ -102,6 +104,7 @@ std::string advise_on_abbreviation(const TimeColumn& column) {
 }
 
 std::string advise(const TimeColumn& column, Cause cause, std::string_view text) {
+  const std::string zone = zone_written_in(text).value_or(column.hints().zone).name();
   switch (cause) {
     case Cause::other_kind:
       if (column.style().layout == Layout::unknown) {
@@ -120,11 +123,11 @@ std::string advise(const TimeColumn& column, Cause cause, std::string_view text)
       return fmt::format(
           "is ambiguous: it came twice in {}, as the clocks went back. Write its offset after it, "
           "or give ,tz= a fixed offset such as -05:00.",
-          column.hints().zone.name());
+          zone);
     case Cause::skipped:
       return fmt::format(
           "never came in {}, as the clocks went forward. Correct it, or check the input's tz=.",
-          column.hints().zone.name());
+          zone);
     case Cause::other_unit: {
       const std::int64_t whole = scale(scan_time_numeral(text, column.hints().mark), 0).value;
       return fmt::format(

@@ -23,7 +23,7 @@ Reading undated(const WrittenClock& clock) noexcept {
   if (!clock.since_midnight.ok()) {
     return clock.since_midnight;
   }
-  if (!clock.abbreviation.empty()) {
+  if (!clock.abbreviation.empty() || !clock.zone.empty()) {
     return {.cause = Cause::zone_abbreviation};
   }
   return instant_at(-clock.offset.value_or(0), clock.since_midnight.value);
@@ -103,8 +103,8 @@ Reading TimeColumn::read_text(std::string_view time, std::string_view date) noex
   if (written.date || dated()) {
     const Reading day = written.date ? dates_.resolve(*written.date) : read_day(date);
     result = instant_on(day, written.clock);
-    steady =
-        result.ok() && written.clock && (written.clock->offset || local_.day(day.value).steady);
+    steady = result.ok() && written.clock &&
+             (written.clock->offset || clock_for(*written.clock)->day(day.value).steady);
   } else {
     result = undated(*written.clock);
   }
@@ -157,7 +157,7 @@ Reading TimeColumn::read_numeric_clock(std::string_view time, std::string_view d
   if (clock.ok() && style_.layout == Layout::packed_clocks) {
     clock = unpack_time_of_day(clock.value);
   }
-  if (!clock.ok()) {
+  if (!clock.ok() || !dated()) {
     return clock;
   }
   const Reading day = read_day(date);
@@ -205,7 +205,24 @@ Reading TimeColumn::instant_on(Reading day, const std::optional<WrittenClock>& c
   if (clock->offset) {
     return instant_at(day.value * seconds_per_day - *clock->offset, clock->since_midnight.value);
   }
-  return local_.instant(day.value, clock->since_midnight.value, clock->abbreviation);
+  LocalClock* const local = clock_for(*clock);
+  return local == nullptr
+             ? Reading{.cause = Cause::unknown_zone}
+             : local->instant(day.value, clock->since_midnight.value, clock->abbreviation);
+}
+
+LocalClock* TimeColumn::clock_for(const WrittenClock& clock) noexcept {
+  if (clock.zone.empty()) {
+    return &local_;
+  }
+  if (!named_ || named_->zone().name() != clock.zone) {
+    const std::optional<Zone> zone = Zone::named(clock.zone);
+    if (!zone) {
+      return nullptr;
+    }
+    named_.emplace(*zone);
+  }
+  return &*named_;
 }
 
 }  // namespace tapeline::feeds::values

@@ -54,12 +54,15 @@ class TimeColumn {
   [[nodiscard]] Reading read_numeric_clock(std::string_view time, std::string_view date) noexcept;
   [[nodiscard]] Reading read_day(std::string_view date) noexcept;
   [[nodiscard]] Reading instant_on(Reading day, const std::optional<WrittenClock>& clock) noexcept;
+  /// That of the zone which the time names, or else the column's. Null if there is no such zone.
+  [[nodiscard]] LocalClock* clock_for(const WrittenClock& clock) noexcept;
 
   TimeHints hints_;
   DateResolver dates_;
   TimeStyle style_;
   bool uses_dates_ = false;
   LocalClock local_;
+  std::optional<LocalClock> named_;  // Of the last zone that a time named.
   HourCache hour_;
   ShortText last_date_;
   std::optional<std::int64_t> last_day_;

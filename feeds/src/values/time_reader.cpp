@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <limits>
 #include <utility>
 
@@ -75,6 +76,7 @@ TimeKind TimeReader::kind() const noexcept {
     case Layout::epoch:
       return TimeKind::epoch;
     case Layout::clocks:
+    case Layout::packed_clocks:
       return column_->dated() ? TimeKind::calendar : TimeKind::time_of_day;
     default:
       return TimeKind::calendar;
@@ -127,6 +129,17 @@ std::optional<std::chrono::sys_days> parse_date(std::string_view text) {
     return std::nullopt;
   }
   return std::chrono::sys_days(std::chrono::days(day.value));
+}
+
+std::optional<Zone> zone_written_in(std::string_view time) {
+  const std::optional<values::WrittenClock> clock = values::scan_time(values::trimmed(time)).clock;
+  if (!clock || !clock->offset) {
+    return clock ? Zone::named(clock->zone) : std::nullopt;
+  }
+  const int minutes = std::abs(*clock->offset) / 60;
+  return minutes == 0 ? Zone()
+                      : Zone::named(fmt::format("{}{:02}:{:02}", *clock->offset < 0 ? '-' : '+',
+                                                minutes / 60, minutes % 60));
 }
 
 std::string show_time(std::int64_t instant) {

@@ -49,6 +49,17 @@ bool take_fraction(Scanner& scanner, ClockDigits& digits) noexcept {
   return !digits.fraction.empty();
 }
 
+/// NinjaTrader writes ten-millionths of a second after a space.
+std::string_view take_ticks(Scanner& scanner) noexcept {
+  Scanner ahead = scanner;
+  const std::string_view ticks = ahead.take(" ") ? ahead.take_digits() : std::string_view();
+  if (ticks.size() != 7) {
+    return {};
+  }
+  scanner = ahead;
+  return ticks;
+}
+
 /// HHMM, or HHMMSS and then 0, 3, 6 or 9 digits of a fraction.
 std::optional<ClockDigits> unpack_clock(std::string_view run, Scanner& scanner) noexcept {
   if (run.size() != 4 && (run.size() < 6 || run.size() > 15 || run.size() % 3 != 0)) {
@@ -57,8 +68,11 @@ std::optional<ClockDigits> unpack_clock(std::string_view run, Scanner& scanner) 
   ClockDigits digits{run.substr(0, 2), run.substr(2, 2), run.substr(4, 2)};
   if (run.size() > 6) {
     digits.fraction = run.substr(6);
-  } else if (run.size() == 6 && !take_fraction(scanner, digits)) {
-    return std::nullopt;
+  } else if (run.size() == 6) {
+    digits.fraction = take_ticks(scanner);
+    if (digits.fraction.empty() && !take_fraction(scanner, digits)) {
+      return std::nullopt;
+    }
   }
   return digits;
 }
@@ -111,7 +125,12 @@ bool take_zone(Scanner& scanner, WrittenClock& clock) noexcept {
   if (scanner.done()) {
     return true;
   }
+  const std::string_view rest = scanner.rest;
   const std::string_view word = scanner.take_letters();
+  if (!word.empty() && scanner.take("/")) {
+    clock.zone = rest;
+    return true;
+  }
   const bool utc = spells(word, "z") || spells(word, "utc") || spells(word, "gmt");
   if (!word.empty() && !utc) {
     clock.offset = offset_of(word);

@@ -18,6 +18,7 @@ struct WrittenClock {
   std::optional<int> offset{};      ///< Seconds ahead of UTC.
   std::string_view abbreviation{};  ///< Such as EST, which only a zone can give a meaning.
   std::string_view within_hour{};   ///< The MM:SS.fff of HH:MM:SS.fff. Empty if there is no colon.
+  std::string_view zone{};          ///< Such as US/Eastern, which may or may not exist.
 };
 
 /// It has neither part if the text is not spelled as a time.

@@ -41,6 +41,8 @@ class ByteStream {
   /// Reads on to the checksum that covers the bytes given so far, and throws if they were damaged.
   /// False if one is due but out of reach. The stream is of no further use.
   [[nodiscard]] virtual bool verify() { return true; }
+  /// Moves to a byte, counted from its first. False unless it is a regular file as it was opened.
+  [[nodiscard]] virtual bool seek(std::uint64_t /*offset*/) noexcept { return false; }
 };
 
 /// Whether a regular file keeps its descriptor between reads. Pipes always do.
@@ -53,6 +55,11 @@ enum class Hold : std::uint8_t { open, reopen };
 /// the same bytes each time it is opened. Bytes that are read are added to `progress`.
 [[nodiscard]] std::unique_ptr<ByteStream> open_file(const std::string& path, Hold hold,
                                                     std::atomic<std::uint64_t>* progress = nullptr);
+
+/// As open_file(), but a regular file that is a zip archive gives the one file that it holds.
+/// Throws FeedError if it holds more or fewer, not counting folders and notes such as a README.
+[[nodiscard]] std::unique_ptr<ByteStream> open_unzipped(const std::string& path, Hold hold,
+                                                        std::atomic<std::uint64_t>* progress);
 
 /// How many bytes open_file() would give, if it is a regular file and so can be read again.
 [[nodiscard]] std::optional<std::uint64_t> size_of_file(const std::string& path);

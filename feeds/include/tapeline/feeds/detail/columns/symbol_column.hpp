@@ -25,7 +25,7 @@ class SymbolColumn {
   const TextTable* table_;
   std::optional<std::size_t> column_;
   std::optional<std::size_t> suffix_;
-  std::string joined_;
+  std::string joined_;  // With no column, the symbol of every row.
 };
 
 }  // namespace tapeline::feeds

@@ -32,6 +32,8 @@ struct KeyPlan {
     return type == KeyType::decimal || type == KeyType::text;
   }
   [[nodiscard]] std::size_t column_in(const TextTable& table) const;
+  /// The table must still have its sample.
+  [[nodiscard]] TimeColumn times_in(TextTable& table) const;
   /// Throws if a table's times cannot be compared with the others'.
   void require_comparable(const TextTable& table, const TimeColumn& times) const;
 };

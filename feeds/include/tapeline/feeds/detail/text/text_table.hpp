@@ -17,6 +17,8 @@
 
 namespace tapeline::feeds {
 
+class RowCondition;
+
 /// The rows of one text table, however it was saved. Each is taken, filtered or refused.
 ///
 /// Threads: one at a time.
@@ -42,7 +44,7 @@ class TextTable {
   /// Frees the head's sample, once all has been learnt from it.
   void forget_sample() noexcept { head_.sample = {}; }
 
-  /// Moves to the next row that has its columns. False if more must be read first.
+  /// Moves to the next row that has its columns and meets where=. False if more must be read first.
   [[nodiscard]] bool find_row();
   [[nodiscard]] std::string_view value(std::size_t column) const noexcept {
     return cursor_.record().fields()[head_.fields[column]];
@@ -51,6 +53,8 @@ class TextTable {
   [[nodiscard]] std::string_view text_of(std::optional<std::size_t> column) const noexcept {
     return column ? trimmed(value(*column)) : std::string_view();
   }
+  /// Whether where= reads the column, so that the user has said what its values mean.
+  [[nodiscard]] bool is_selected_by(std::size_t column) const;
   /// Each of these three passes the row that find_row() found.
   void take_row() noexcept {
     ++tally_.taken;
@@ -80,6 +84,7 @@ class TextTable {
 
  private:
   [[nodiscard]] bool has_its_columns() const noexcept;
+  [[nodiscard]] bool select_row();
   [[nodiscard]] bool may_be_no_row() const noexcept;
   [[gnu::cold]] bool is_decoration();
   [[nodiscard, gnu::cold]] std::string explain_width() const;
@@ -93,6 +98,7 @@ class TextTable {
   TableHead head_;
   bool has_head_ = false;
   std::vector<std::string> sorted_names_;  // Folded.
+  std::shared_ptr<RowCondition> where_;
   Reject reject_;
   IsFooter is_footer_;
   Tally tally_;

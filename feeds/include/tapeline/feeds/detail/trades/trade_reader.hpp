@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -12,6 +13,9 @@
 
 namespace tapeline::feeds {
 
+class RowKinds;
+class SideColumn;
+
 /// The column of a table that holds `ts_event`. The table must still have its sample.
 [[nodiscard]] TimeColumn event_times(TextTable& table);
 
@@ -19,8 +23,10 @@ namespace tapeline::feeds {
 class TradeReader final : public TradeRows {
  public:
   /// The schema must outlive the reader.
-  TradeReader(TextTable& table, std::uint32_t input, const TradeSchema& schema) noexcept
-      : TradeRows(table, input, schema) {}
+  TradeReader(TextTable& table, std::uint32_t input, const TradeSchema& schema) noexcept;
+  TradeReader(const TradeReader&) = delete;
+  TradeReader& operator=(const TradeReader&) = delete;
+  ~TradeReader() override;
 
  private:
   struct Detail {
@@ -31,10 +37,9 @@ class TradeReader final : public TradeRows {
   void find_columns() override;
   void find_times();
   void find_details();
-  void note_unused_columns();
+  void note_columns();
 
   bool read_row(Trade& trade) override;
-  bool is_a_trade();
   bool read_times(Trade& trade);
   bool read_details(Trade& trade);
 
@@ -44,8 +49,10 @@ class TradeReader final : public TradeRows {
   AmountColumns amounts_;
   std::optional<std::size_t> venue_;
   std::optional<std::size_t> conditions_;
-  std::optional<std::size_t> event_type_;
-  bool is_databento_ = false;
+  std::unique_ptr<RowKinds> kinds_;
+  std::unique_ptr<SideColumn> sides_;
+  bool is_own_ = false;  // We wrote it, so each value means just what it says.
+  bool zero_is_no_time_ = false;
   std::vector<Detail> details_;
 };
 

@@ -27,7 +27,7 @@ class TradeRows : public TableReader<Trade> {
  protected:
   struct AmountColumns {
     std::size_t price = 0;
-    unsigned price_places = 9;  ///< 0 for Databento's integers.
+    int price_power = 0;  ///< Of ten, unless the user gives another.
     std::optional<std::size_t> size{};
   };
 
@@ -61,6 +61,8 @@ class TradeRows : public TableReader<Trade> {
   virtual void end_rows() {}
 
   std::size_t take(std::span<Trade> trades) final;
+  Parsed read_amount(std::size_t column, int places, std::string_view scale_option);
+  Parsed read_unusual_amount(std::size_t column, int places, std::string_view scale_option);
   void remember_line();
 
   std::uint32_t input_;

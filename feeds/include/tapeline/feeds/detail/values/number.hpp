@@ -1,7 +1,7 @@
 #pragma once
 
 // Exact numbers as people and spreadsheets write them. Nothing here uses floating point or the
-// host's locale, and nothing is ever rounded. Spaces around a number are ignored.
+// host's locale, and nothing is rounded unasked. Spaces around a number are ignored.
 
 #include <cstdint>
 #include <span>
@@ -26,6 +26,11 @@ enum class DecimalMark : std::uint8_t {
 /// The number times 10^places. With 0 places, 12.0 is 12, and 12.5 is Fault::too_precise.
 [[nodiscard]] Parsed parse_scaled(std::string_view text, unsigned places,
                                   DecimalMark mark) noexcept;
+
+/// As parse_scaled(), for any power of ten. With `round`, digits that do not fit are rounded to the
+/// nearest, and a half away from zero.
+[[nodiscard]] Parsed parse_rescaled(std::string_view text, int places, DecimalMark mark,
+                                    bool round) noexcept;
 
 /// Whether it is spelled as a number, of any size and precision and with either mark.
 [[nodiscard]] bool is_number(std::string_view text) noexcept;

@@ -27,6 +27,8 @@ struct TimeHints {
   std::optional<std::chrono::sys_days> date{};  ///< Of times of day that have none beside them.
   std::optional<DateOrder> date_order{};
   DecimalMark mark = DecimalMark::assumed_point;
+  /// Numbers are the digits of a clock, with this many after HHMMSS. It is -2 for HHMM.
+  std::optional<int> clock_decimals{};
 };
 
 /// The first values of a column, from which its style is learnt. Some may be bad.
@@ -83,6 +85,9 @@ class TimeReader {
 
 /// A date with no time of day, in any spelling that a TimeReader takes and with only one meaning.
 [[nodiscard]] std::optional<std::chrono::sys_days> parse_date(std::string_view text);
+
+/// The offset or the zone that is written after a time, if there is one.
+[[nodiscard]] std::optional<Zone> zone_written_in(std::string_view time);
 
 /// For a message: 2026-03-09T13:30:00.25Z.
 [[nodiscard, gnu::cold]] std::string show_time(std::int64_t instant);
