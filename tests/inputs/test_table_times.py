@@ -31,7 +31,9 @@ class FinerTimes(TableTest):
 
     def test_a_part_of_a_second_is_added(self):
         for name, parts in [("UpdateMillisec", (500, 20)), ("nanos", (5 * 10**8, 2 * 10**7))]:
-            rows = [f"20260309,21:00:01,{part},1,{id_}" for part, id_ in zip(parts, "ba")]
+            rows = [
+                f"20260309,21:00:01,{part},1,{id_}" for part, id_ in zip(parts, "ba", strict=True)
+            ]
             self.write(f"date,time,{name},price,id", *rows)
             self.assertEqual(self.row_ids("a.csv"), "ab")
             self.assertEqual(self.clocks(), ["21:00:01.02", "21:00:01.5"])
@@ -184,7 +186,7 @@ class Zones(TableTest):
 
     def test_a_bound_is_in_the_offset_of_the_first_input(self):
         for zone in ["-04:00", " America/New_York"]:
-            times = zip(["09:29", "09:30", "13:30", "20:30"], "abcd")
+            times = zip(["09:29", "09:30", "13:30", "20:30"], "abcd", strict=True)
             self.write("time,price,id", *(f"2026-03-09T{at}{zone},1,{id_}" for at, id_ in times))
             self.assertEqual(self.row_ids("a.csv", "--from", "09:30", "--to", "16:00"), "bc")
             self.assertEqual(self.clocks("a.csv", "--to", "09:30"), ["13:29:00"])

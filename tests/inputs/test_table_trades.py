@@ -78,6 +78,8 @@ class RowKinds(TableTest):
             self.refuses(f"line 4: .*'{column}', '10' .*where=")
             self.refuses("line 4: .*where=", "a.csv,where=price > 0")
             self.assertEqual(self.trades("price", f"a.csv,where={column} = 0"), ["1"])
+            advice = f"a.csv,where={column}=0 or {column} is null"
+            self.assertEqual(self.trades("price", advice), ["1", "2"])
 
     def test_an_order_book_is_refused(self):
         self.write("time,is_snapshot,price,amount", f"{OPEN},true,9,5")
@@ -144,6 +146,7 @@ class Fields(TableTest):
             ("side", ["buy", "sell"], ",side_of=maker"),
             ("side,aggressor", ["buy,sell", "sell,buy"], ""),
             ("side,maker_order_id,product_id", ["buy,x,A", "sell,y,A"], ""),
+            ("side,type,product_id", ["buy,match,A", "sell,match,A"], ""),
             ("side,makerOrderId", ["sell,x", "buy,y"], ",side_of=taker"),
         ]:
             with self.subTest(names + options):

@@ -121,6 +121,10 @@ void TimeColumn::survey_sample() {
   const std::vector<std::string>& texts = head.sample[column_];
   bool has_whole_seconds = reader_.kind() != TimeKind::epoch || reader_.unit() == nanos_in_a_second;
   for (std::size_t row = 0; row < texts.size(); ++row) {
+    // A time as long as the one before it is written in the same way, and shows nothing new.
+    if (first_ && !has_whole_seconds && texts[row].size() == texts[row - 1].size()) {
+      continue;
+    }
     Parsed time = is_zero_so_far_
                       ? Parsed{}
                       : reader_.read(texts[row], date_column_ ? head.sample[*date_column_][row]

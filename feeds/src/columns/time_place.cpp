@@ -156,13 +156,18 @@ Columns finest_of(const TextTable& table, const Columns& candidates) {
   const Columns received = all_columns_for(head, Role::received);
   std::set<std::size_t> finest;
   for (const std::size_t candidate : candidates) {
-    const SampledTimes whole(table, candidate);
-    const Columns finer = columns_where(head, [&](std::size_t column) {
+    Columns finer = columns_where(head, [&](std::size_t column) {
       const std::string& name = head.header.names[column];
-      return !whole.has_fractions && column != candidate && named_as_time(name) &&
-             !names_another_day(name) && std::ranges::count(received, column) == 0 &&
-             refines(SampledTimes(table, column), whole, table.options().times.zone);
+      return column != candidate && named_as_time(name) && !names_another_day(name) &&
+             std::ranges::count(received, column) == 0;
     });
+    if (!finer.empty()) {
+      const SampledTimes whole(table, candidate);
+      std::erase_if(finer, [&](std::size_t column) {
+        return whole.has_fractions ||
+               !refines(SampledTimes(table, column), whole, table.options().times.zone);
+      });
+    }
     finest.insert(finer.begin(), finer.end());
     if (finer.empty()) {
       finest.insert(candidate);

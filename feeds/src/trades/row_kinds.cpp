@@ -183,7 +183,7 @@ bool RowKinds::read(Trade& trade) {
     table_->refuse_value(
         *unknown,
         fmt::format("{0} is not a kind of row that is known. Say which rows are trades, as in "
-                    ",where=\"{1}={0}\", or ,where=true if all are.",
+                    ",where=\"{1}='VALUE'\", or ,where=true if all are.",
                     excerpt(table_->text_of(unknown)),
                     in_backticks(table_->head().header.names[*unknown])));
     return false;
@@ -201,10 +201,11 @@ bool RowKinds::has_no_correction() {
     return true;
   }
   table_->refuse_value(
-      *coded, fmt::format("{} marks a cancel or a correction, and vendors' codes for those differ. "
-                          "Say which rows are trades, as in ,where=\"{} in ('', '0')\".",
-                          excerpt(table_->text_of(*coded)),
-                          in_backticks(table_->head().header.names[*coded])));
+      *coded,
+      fmt::format("{0} marks a cancel or a correction, and vendors' codes for those differ. "
+                  "Say which rows are trades, as in ,where=\"{1}=0 or {1} is null\".",
+                  excerpt(table_->text_of(*coded)),
+                  in_backticks(table_->head().header.names[*coded])));
   return false;
 }
 

@@ -51,18 +51,28 @@ std::optional<std::size_t> SideColumn::find(Role role) const {
   return columns.front();
 }
 
-// Beside the ids of both orders, Coinbase gives the maker's side and others the taker's.
+// Coinbase's matches give the maker's side. Others who name both orders give the taker's.
 bool SideColumn::seems_makers() const {
   const TableHead& head = table_->head();
   if (std::ranges::count(maker_columns_, *column_) > 0) {
     return true;
   }
-  if (folded(head.header.names[*column_]) != "side" ||
-      columns_for(head, Role::maker_order).empty()) {
+  if (folded(head.header.names[*column_]) != "side") {
     return false;
   }
-  if (head.header.has("product_id")) {
+  const bool names_the_maker = !columns_for(head, Role::maker_order).empty();
+  const auto has_orders_or_matches = [&](std::size_t kinds) {
+    return std::ranges::any_of(head.sample[kinds], [](const std::string& kind) {
+      return is_among(" match last_match received open done ", kind);
+    });
+  };
+  if (head.header.has("product_id") &&
+      (names_the_maker ||
+       std::ranges::any_of(columns_for(head, Role::kind), has_orders_or_matches))) {
     return true;
+  }
+  if (!names_the_maker) {
+    return false;
   }
   throw line_error(head.header.input, head.header.line,
                    "its rows name both orders, so the side could be that of either. Add "

@@ -57,7 +57,6 @@ void require_instants(TextTable& table, const TimeColumn& times) {
                                  "input, as in ,tz=America/Chicago.",
                                  column));
   }
-  times.check_zone();
   if (times.reader().kind() == TimeKind::count) {
     table.note(
         fmt::format("the numbers in {} have no evident unit, and are read as nanoseconds "
@@ -108,12 +107,18 @@ void TradeReader::find_times() {
   TextTable& input = table();
   const TableHead& head = input.head();
   require_instants(input, event_.emplace(event_times(input)));
+  event_->check_zone();
   // With unit=, the times may count from the start of an experiment.
   zero_is_no_time_ =
       !is_own_ && event_->reader().kind() == TimeKind::epoch && !input.options().times.unit;
   const std::optional<std::size_t> received = only_column_for(head, Role::received);
   if (received && (received != event_->column() || schema().needs_ts_recv)) {
     require_instants(input, received_.emplace(input, *received));
+    if (schema().needs_ts_recv) {
+      received_->check_zone();
+    } else if (received_->assumes_zone()) {
+      input.note("its receive times name no zone, and are read as UTC. For another, add ,tz=ZONE.");
+    }
   } else if (schema().needs_ts_recv) {
     throw line_error(input.name(), head.header.line,
                      fmt::format("no column holds the receive time: {}. Call one ts_recv.",
