@@ -56,7 +56,7 @@ TEST_F(Merge, IdenticalRowsAllSurvive) {
 TEST_F(Merge, TimesInDifferentZonesInterleaveByTheInstant) {
   write("a.csv", "Time\n2026-03-09T09:30:00.5-04:00\n");
   write("b.csv", "Time\n2026-03-09 13:30:00.499999999\n2026-03-09T14:30:01+01:00\n");
-  EXPECT_EQ(output_of("TZ=Asia/Tokyo tapeline merge a.csv b.csv"),
+  EXPECT_EQ(output_of("TZ=Asia/Tokyo tapeline merge a.csv b.csv,tz=UTC"),
             "Time\n2026-03-09 13:30:00.499999999\n2026-03-09T09:30:00.5-04:00\n"
             "2026-03-09T14:30:01+01:00\n");
 }

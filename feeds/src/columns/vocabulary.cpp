@@ -17,6 +17,8 @@ struct Names {
   Role role;
   /// Each has a space on both sides. A star stands for any letters at that end.
   std::string_view names;
+  /// False for words that are as likely to be a value, or half of a name.
+  bool shows_a_header = true;
 };
 
 // For each role, earlier lines are preferred.
@@ -33,7 +35,8 @@ constexpr std::array vocabulary{
     Names{Role::some_time, " tsrecv t "},
     Names{Role::time_part,
           " gmtoffset utcoffset tzoffset timezone tz ampm milliseconds millis msec ms microseconds "
-          "micros usec nanoseconds nanos nsec ns *millisec *microsec *nanosec "},
+          "micros usec nanoseconds nanos nsec ns *millisec *microsec *nanosec ",
+          false},
     Names{Role::received, " tsrecv "},
     Names{Role::received,
           " localtimestamp recvtime recvts recvtimestamp receivetime receivedtime "
@@ -69,13 +72,15 @@ constexpr std::array vocabulary{
     Names{Role::maker_side, " makerside isbuyermaker buyermaker buyerismaker "},
     Names{Role::maker_order, " makerorderid "},
     Names{Role::kind,
-          " kind type action event eventtype messagetype msgtype recordtype rowtype ticktype "
+          " kind type action eventtype messagetype msgtype recordtype rowtype ticktype "
           "updatetype "},
+    Names{Role::kind, " event ", false},
     Names{Role::correction,
           " correction corr trcorr correctioncode correctionindicator tradecorrection "
-          "tradecorrectionindicator canceled cancelled iscanceled iscancelled "},
-    Names{Role::quote, " bid ask bidprice* askprice* bidpx* askpx* bestbid bestask "},
-    Names{Role::book, " issnapshot level pricelevel booklevel depth "},
+          "tradecorrectionindicator canceled cancelled iscanceled iscancelled ",
+          false},
+    Names{Role::quote, " bid ask bidprice* askprice* bidpx* askpx* bestbid bestask ", false},
+    Names{Role::book, " issnapshot level pricelevel booklevel depth ", false},
     Names{Role::trade_id, " tradeid "},
     Names{Role::trade_id, " id execid matchid matchnumber tradeno trid aggtradeid i "},
     Names{Role::seq, " seq "},
@@ -183,7 +188,7 @@ bool is_known_name(std::string_view name) {
   return std::ranges::count(name, ' ') < 3 && std::ranges::any_of(
                                                   vocabulary,
                                                   [&](const Names& tier) {
-                                                    return tier.role != Role::time_part &&
+                                                    return tier.shows_a_header &&
                                                            is_among(tier.names, letters);
                                                   });
 }

@@ -73,7 +73,7 @@ RowKinds::RowKinds(TextTable& table)
     kinds_.push_back({head.header.find("kind", {})});
     return;
   }
-  for (const std::size_t place : columns_for(head, Role::kind)) {
+  for (const std::size_t place : all_columns_for(head, Role::kind)) {
     KindColumn& column = kinds_.emplace_back(KindColumn{place, table.is_selected_by(place)});
     for (const std::string& text : head.sample[place]) {
       has_orders_ = meaning_of(column, text).event == Event::order || has_orders_;
