@@ -14,11 +14,10 @@
 #include "columns/time_place.hpp"
 #include "columns/value_shapes.hpp"
 #include "columns/vocabulary.hpp"
+#include "values/reading.hpp"
 
 namespace tapeline::feeds {
 namespace {
-
-constexpr std::int64_t nanos_in_a_second = 1'000'000'000;
 
 bool reads_instants(const TimeReader& reader) noexcept {
   return reader.kind() == TimeKind::epoch || reader.kind() == TimeKind::calendar;
@@ -31,7 +30,7 @@ bool is_zero(std::string_view text) noexcept {
 /// In nanoseconds. An empty one adds nothing.
 std::optional<std::int64_t> part_of_second(std::string_view text, std::int64_t unit) noexcept {
   const Parsed part = text.empty() ? Parsed{} : parse_scaled(text, 0, DecimalMark::point);
-  return part.ok() && part.value >= 0 && part.value < nanos_in_a_second / unit
+  return part.ok() && part.value >= 0 && part.value < values::nanos_per_second / unit
              ? std::optional(part.value * unit)
              : std::nullopt;
 }
@@ -119,7 +118,8 @@ std::vector<TimeColumn::Spare> TimeColumn::find_spares() const {
 void TimeColumn::survey_sample() {
   const TableHead& head = table_->head();
   const std::vector<std::string>& texts = head.sample[column_];
-  bool has_whole_seconds = reader_.kind() != TimeKind::epoch || reader_.unit() == nanos_in_a_second;
+  bool has_whole_seconds =
+      reader_.kind() != TimeKind::epoch || reader_.unit() == values::nanos_per_second;
   for (std::size_t row = 0; row < texts.size(); ++row) {
     // A time as long as the one before it is written in the same way, and shows nothing new.
     if (first_ && !has_whole_seconds && texts[row].size() == texts[row - 1].size()) {
@@ -136,7 +136,7 @@ void TimeColumn::survey_sample() {
     if (!corrected(time).ok()) {
       continue;
     }
-    has_whole_seconds = has_whole_seconds && time.value % nanos_in_a_second == 0;
+    has_whole_seconds = has_whole_seconds && time.value % values::nanos_per_second == 0;
     const bool is_written = reader_.kind() == TimeKind::calendar && !is_zero_so_far_;
     const std::optional<Zone> written = is_written ? zone_written_in(texts[row]) : Zone();
     names_no_zone_ = names_no_zone_ || !written;
@@ -295,7 +295,7 @@ bool TimeColumn::read_spare(std::int64_t& instant) {
 bool TimeColumn::add_fraction(std::int64_t& instant) {
   const std::string_view text = table_->text_of(fraction_->column);
   const std::optional<std::int64_t> part = part_of_second(text, fraction_->unit);
-  if (part && (instant - offset_) % nanos_in_a_second == 0 &&
+  if (part && (instant - offset_) % values::nanos_per_second == 0 &&
       !__builtin_add_overflow(instant, *part, &instant)) [[likely]] {
     return true;
   }

@@ -13,6 +13,7 @@
 
 #include "columns/value_shapes.hpp"
 #include "columns/vocabulary.hpp"
+#include "values/reading.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -105,8 +106,6 @@ bool names_another_day(std::string_view name) {
       others, [&](std::string_view other) { return lower.find(other) != std::string::npos; });
 }
 
-constexpr std::int64_t one_second = 1'000'000'000;
-
 /// A column's sample, read with no help from other columns.
 struct SampledTimes {
   SampledTimes(const TextTable& table, std::size_t column) {
@@ -116,10 +115,10 @@ struct SampledTimes {
         {.times = texts},
         {.zone = given.zone, .date_order = given.date_order, .mark = table.head().marks[column]});
     kind = reader.kind();
-    has_fractions = kind == TimeKind::epoch && reader.unit() < one_second;
+    has_fractions = kind == TimeKind::epoch && reader.unit() < values::nanos_per_second;
     for (const std::string_view text : texts) {
       const Parsed time = times.emplace_back(reader.read(text));
-      has_fractions = has_fractions || (time.ok() && time.value % one_second != 0);
+      has_fractions = has_fractions || (time.ok() && time.value % values::nanos_per_second != 0);
     }
   }
 
@@ -142,7 +141,7 @@ bool refines(const SampledTimes& fine, const SampledTimes& whole, const Zone& zo
     if (whole.kind == TimeKind::time_of_day && fine.kind != whole.kind) {
       time -= zone.midnight_of(zone.date_at(time));
     }
-    if (time - time % one_second != whole.times[row].value) {
+    if (time - time % values::nanos_per_second != whole.times[row].value) {
       return false;
     }
     ++compared;

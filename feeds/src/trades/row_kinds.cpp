@@ -55,6 +55,14 @@ void refuse_order_book(const TableHead& head) {
   }
 }
 
+Side side_named_in(std::string_view text) {
+  const bool buys = has_word(text, " buy ");
+  if (buys == has_word(text, " sell ")) {
+    return Side::unknown;
+  }
+  return buys ? Side::buy : Side::sell;
+}
+
 /// As where= needs it.
 std::string in_backticks(const std::string& name) {
   const bool is_word = std::ranges::all_of(
@@ -103,19 +111,18 @@ RowKinds::Meaning RowKinds::meaning_of_words(std::string_view text) {
   const auto take = [&](std::string_view group) {
     return std::erase_if(words, [&](const std::string& word) { return is_among(group, word); }) > 0;
   };
-  const bool buys = has_word(text, " buy ");
-  const Side side = buys == has_word(text, " sell ") ? Side::unknown
-                    : buys                           ? Side::buy
-                                                     : Side::sell;
   const bool crosses = take(cross_words);
   const bool trades = take(trade_words);
-  const bool orders = take(order_words);
-  if (take(quote_words) || orders) {
-    return {trades ? Event::unknown : orders ? Event::order : Event::quote};
+  if (take(order_words)) {
+    return {trades ? Event::unknown : Event::order};
+  }
+  if (take(quote_words)) {
+    return {trades ? Event::unknown : Event::quote};
   }
   if (take(order_change_words)) {
     return {trades || crosses ? Event::unknown : Event::order_or_unknown};
   }
+  const Side side = side_named_in(text);
   const bool busts = take(bust_words);
   const bool cancels = take(cancel_words);
   const bool corrects = take(correction_words);
@@ -134,7 +141,7 @@ RowKinds::Meaning RowKinds::meaning_of_words(std::string_view text) {
   return {is_trade ? Event::trade : Event::unknown, TradeKind::trade, side};
 }
 
-RowKinds::Meaning RowKinds::meaning_of(KindColumn& column, std::string_view text) {
+RowKinds::Meaning RowKinds::meaning_of(KindColumn& column, std::string_view text) const {
   for (const auto& [known, meaning] : column.known) {
     if (known == text) {
       return meaning;

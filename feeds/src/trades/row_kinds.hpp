@@ -48,7 +48,7 @@ class RowKinds {
   };
 
   [[nodiscard]] static Meaning meaning_of_words(std::string_view text);
-  [[nodiscard]] Meaning meaning_of(KindColumn& column, std::string_view text);
+  [[nodiscard]] Meaning meaning_of(KindColumn& column, std::string_view text) const;
   [[nodiscard]] Event settled(Event event) const noexcept;
   [[nodiscard]] bool has_no_correction();
   void filter();
