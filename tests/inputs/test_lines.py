@@ -71,7 +71,7 @@ class Captures(LiveTest):
         for kind in CHANNELS:
             channel = kind()
             whole = session_of(channel, range(1, 6001))
-            for skew in -3 * SECOND, 3 * SECOND:
+            for skew in -3600 * SECOND, -3 * SECOND, 3 * SECOND, 3600 * SECOND:
                 for start in 500, 4000:
                     with self.subTest(kind=kind, skew=skew, start=start):
                         late = on_line(LINE_B, whole[start:], skew)
@@ -85,6 +85,14 @@ class Captures(LiveTest):
             a = on_line(LINE_A, [one for at, one in enumerate(whole) if at % 50 != 7])
             b = on_line(LINE_B, [one for at, one in enumerate(whole) if at % 50 != 9], 3 * SECOND)
             self.assertEqual(self.merge(channel, a, b).ids(), list(range(1, 5001)))
+
+    def test_a_whole_capture_that_is_an_hour_late_still_gives_what_another_lacks(self):
+        for kind in CHANNELS:
+            whole = session_of(kind(), range(1, 101))
+            lossy = on_line(LINE_A, whole[:50] + whole[55:])
+            run = self.merge(kind(), lossy, on_line(LINE_B, whole, 3600 * SECOND), status=3)
+            self.assertEqual(run.ids(), list(range(1, 101)))
+            self.assertIn("add ,clock_offset=", run.err)
 
     def test_lines_that_disagree_are_a_loss_that_blames_neither(self):
         for kind in CHANNELS:

@@ -127,7 +127,7 @@ void OpenStreams::finish() {
   report_twins();
 }
 
-// The last resort, for lines whose captures were too far apart in time to be compared.
+// For lines whose captures were too far apart in time to be compared.
 void OpenStreams::report_twins() {
   std::vector<Party> parties;
   for (Stream& stream : streams_) {
@@ -137,10 +137,10 @@ void OpenStreams::report_twins() {
     if (const auto twin = std::ranges::find_if(parties, is_twin); twin != parties.end()) {
       const Line& ours = stream.first_line();
       const Line& theirs = twin->stream->first_line();
-      ours.input->findings.loss(fmt::format(
-          "{} carries the same messages as {} in {}, but that showed too late for them to be "
-          "joined, so trades are in the output twice. If their clocks differ, add ,clock_offset=; "
-          "if not, name the lines with ,stream= and ,line_b=, or leave one out.",
+      ours.input->findings.note(fmt::format(
+          "{} carries the same messages as {} in {}, but too far apart in time to be its other "
+          "line. Their trades are paired as duplicates, and neither fills the other's gaps. If "
+          "their clocks differ, add ,clock_offset=.",
           ours.address.text(), theirs.address.text(), theirs.input->name));
     }
     parties.push_back(std::move(party));

@@ -134,6 +134,25 @@ void Stream::on_session_end() {
   listener_->on_session_end(number_);
 }
 
+void Stream::on_late_join(std::uint64_t first) {
+  late_join_ = first;
+  last_skip_ = {heard_, arbiter_.epochs().current().session, first};
+}
+
+// The next file of a rotated capture may begin with a reset, which steps back and is not late.
+bool Stream::is_carried_on_by(const Line& line) const noexcept {
+  return line.first && line.first->session == Frame::Session{} && last_heard_at(line.address) != Epoch::unsent &&
+         last_heard_at(line.address) <= line.first->now;
+}
+
+bool Stream::is_too_late_for(const Line& line) const noexcept {
+  const auto is_in_its_capture = [&](const Member& one) { return one.line->input == line.input; };
+  return last_skip_ && line.first && line.first->session == last_skip_->session &&
+         line.first->sequence < last_skip_->sequence && !is_carried_on_by(line) &&
+         line.first->now > after(last_skip_->now, heartbeat_interval) &&
+         std::ranges::none_of(members_, is_in_its_capture);
+}
+
 void Stream::retire() {
   if (!has_ended_ && !arbiter_.holds_messages()) {
     on_session_end();
@@ -157,6 +176,7 @@ void Stream::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed
     record_last_gap();
     last_gap_ = {epoch, gap, revealed_by};
   }
+  last_skip_ = {heard_, arbiter_.epochs().current().session, gap.last + 1};
   listener_->on_gap(number_);
   listener_->on_missing(number_, gap, revealed_by.time);
 }

@@ -48,6 +48,8 @@ class Stream final : private ArbiterListener {
   /// The line that was heard last.
   [[nodiscard]] const Line& last_line() const;
   [[nodiscard]] std::int64_t last_heard_at(const Address& address) const noexcept;
+  /// Whether a line from another capture begins with messages that this has long gone on without.
+  [[nodiscard]] bool is_too_late_for(const Line& line) const noexcept;
   [[nodiscard]] bool has_closed() const noexcept;
   /// Whether it was sending messages, and at least heartbeats, right up to its last packet.
   [[nodiscard]] bool was_steady() const noexcept;
@@ -81,7 +83,7 @@ class Stream final : private ArbiterListener {
 
   void on_session_start(const Frame::Session& name) override;
   void on_session_end() override;
-  void on_late_join(std::uint64_t first) override { late_join_ = first; }
+  void on_late_join(std::uint64_t first) override;
   void on_in_step(const LinePacket& packet) override;
   void on_messages(const Delivery& delivery, std::int64_t now) override;
   void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
@@ -98,6 +100,7 @@ class Stream final : private ArbiterListener {
     ++steady_packets_;
   }
   void account_for_step(Member& member, const Frame& frame, std::uint64_t offset);
+  [[nodiscard]] bool is_carried_on_by(const Line& line) const noexcept;
   [[nodiscard]] std::size_t slot_for(const Line& line);
   void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
   void record_last_gap();
@@ -114,6 +117,8 @@ class Stream final : private ArbiterListener {
   std::vector<Gap> gaps_;
   std::uint64_t gap_count_ = 0;
   std::uint64_t late_join_ = 0;
+  /// When it last went on without some messages, and the number after them.
+  std::optional<Line::Mark> last_skip_;
 
   std::int64_t heard_ = Epoch::unsent;
   std::int64_t steady_since_ = 0;

@@ -246,7 +246,11 @@ class StreamSet::State {
       for (const std::size_t party : std::span(family).subspan(stream == nullptr ? 0 : 1)) {
         lines.push_back(parties[party].lines.front());
       }
-      if (stream == nullptr) {
+      // Read by itself, a line that has come too late still gives its trades, which are then paired.
+      const auto is_too_late = [&](const Line* line) {
+        return stream->is_too_late_for(*line);
+      };
+      if (stream == nullptr || std::ranges::any_of(lines, is_too_late)) {
         streams.open(std::move(lines));
       } else {
         std::ranges::for_each(lines, [&](Line* line) { stream->join(*line); });

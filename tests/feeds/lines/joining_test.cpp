@@ -3,6 +3,7 @@
 namespace tapeline::test {
 namespace {
 
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -106,7 +107,7 @@ TEST_F(Joining, LinesTooFarApartToBeJoinedNeverRepeatInSilence) {
   }
   send(line_a, {mold(2), mold(3), mold(4), mold(5), mold(6)});
   EXPECT_EQ(finish(), "P1 P5 P6 P2 P3 P4 P5 P6");
-  EXPECT_THAT(receiver.losses(), ElementsAre(HasSubstr("in the output twice")));
+  EXPECT_THAT(receiver.notes(), Contains(HasSubstr("paired as duplicates")));
 }
 
 }  // namespace
