@@ -11,7 +11,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 tapeline_library(feeds src/feed_error.cpp src/feed_input.cpp src/findings.cpp
                  src/input_format.cpp src/status_board.cpp)
 tapeline_precompile(tapeline_feeds <fmt/core.h>)
-foreach(folder bytes capture columns expressions feed_set lines live nats replay rows shm sinks sorter streams
+foreach(folder bytes capture columns duplicates expressions feed_set lines live nats replay rows shm sinks sorter streams
     tape taq text trades values protocols/dbn protocols/iex protocols/itch protocols/phlx
     protocols/pillar protocols/transports)
   add_subdirectory(src/${folder})

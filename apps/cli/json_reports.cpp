@@ -93,6 +93,8 @@ Json json_of(const job::MergeSummary::Operator& one) {
   Json json = {{"name", one.name}};
   json.update(json_of(one.ledger));
   json["late"] = one.late;
+  json["bad_time"] = one.bad_time;
+  json["duplicates"] = one.duplicates;
   if (one.bars) {
     json["bars"] = *one.bars;
   }
@@ -193,6 +195,7 @@ std::string stats_json(const job::MergeSummary& summary) {
   Json stats = json_of(summary.ledger);
   stats.update({
       {"late", summary.late},
+      {"bad_time", summary.bad_time},
       {"forced", summary.forced},
       {"duplicates", summary.duplicates},
       {"missing", summary.missing},

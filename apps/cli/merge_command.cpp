@@ -33,9 +33,10 @@ std::string equation_of(const Ledger& ledger) {
 }  // namespace
 
 std::string ledger_line(const job::MergeSummary& summary) {
-  return fmt::format("{}; late {}, forced {}, duplicates {}, missing {}{}",
-                     equation_of(summary.ledger), summary.late, summary.forced, summary.duplicates,
-                     summary.missing,
+  return fmt::format("{}; late {}{}, forced {}, duplicates {}, missing {}{}",
+                     equation_of(summary.ledger), summary.late,
+                     summary.bad_time > 0 ? fmt::format(", bad_time {}", summary.bad_time) : "",
+                     summary.forced, summary.duplicates, summary.missing,
                      summary.copies > 0 ? fmt::format(", copies {}", summary.copies) : "");
 }
 

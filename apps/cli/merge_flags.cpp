@@ -146,6 +146,9 @@ void add_stack_flags(const Flags& flags, MergeCommand& command) {
 
 void add_merge_flags(const Flags& flags, MergeCommand& command) {
   add_stack_flags(flags, command);
+  flags.under("Selection")
+      .toggle("--keep-duplicates", "Write a trade once for each input or feed that has it",
+              command.job.keep_duplicates);
   add_order_flags(flags.under("Order"), command.job);
   add_streaming_flags(flags.under("Streaming (any of the first four gives up the exact order)"),
                       command.job);

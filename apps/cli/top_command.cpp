@@ -77,7 +77,7 @@ std::string screen_of(const Snapshot& now, const Snapshot& before) {
   TextRows inputs{{"input", "state", "trades/s", "packets/s A", "B", "gaps", "missing", "recovered",
                    "kernel drops", "late", "in ring", "merge waits"}};
   TextRows operators{{"operator", "in/s", "out/s", "out", "filtered", "rejected", "dropped", "late",
-                      "waiting", "mean hold", "longest"}};
+                      "bad time", "waiting", "mean hold", "longest"}};
   TextRows threads{{"thread", "CPU"}};
   for (const job::Sample& sample : now.samples) {
     if (sample.kind == "thread") {
@@ -93,8 +93,8 @@ std::string screen_of(const Snapshot& now, const Snapshot& before) {
       } else {
         operators.push_back({sample.subject, one.rate("in"), one.rate("out"), one.count("out"),
                              one.count("filtered"), one.count("rejected"), one.count("dropped"),
-                             one.count("late"), one.count("queued"), one.mean_hold(),
-                             one.longest_hold()});
+                             one.count("late"), one.count("bad_time"), one.count("queued"),
+                             one.mean_hold(), one.longest_hold()});
       }
     }
   }

@@ -10,6 +10,7 @@ add_library(tapeline_job STATIC
   src/checks.cpp
   src/complete_plan.cpp
   src/control.cpp
+  src/duplicates.cpp
   src/file_identity.cpp
   src/input_spec.cpp
   src/inputs.cpp

@@ -31,12 +31,13 @@ struct ByInstrument {
     const Instrument& key = of(one);
     return XXH3_64bits_withSeed(key.venue.data(), key.venue.size(),
                                 static_cast<std::uint64_t>(key.symbol_hash) + key.input +
-                                    (std::uint64_t{key.stream} << 32U));
+                                    (std::uint64_t{key.stream + key.channel.id} << 32U));
   }
   bool operator()(const auto& first, const auto& second) const noexcept {
     const Instrument& a = of(first);
     const Instrument& b = of(second);
-    return a.input == b.input && a.stream == b.stream && a.symbol == b.symbol && a.venue == b.venue;
+    return a.input == b.input && a.stream == b.stream && a.channel == b.channel &&
+           a.symbol == b.symbol && a.venue == b.venue;
   }
 };
 
@@ -78,8 +79,8 @@ NameTable::~NameTable() = default;
 
 std::optional<std::uint32_t> NameTable::add_instrument(std::string_view venue,
                                                        std::string_view symbol, std::uint32_t input,
-                                                       std::uint32_t stream) {
-  Instrument instrument{venue, symbol, input, hash_of(symbol), stream};
+                                                       std::uint32_t stream, FeedChannel channel) {
+  Instrument instrument{venue, symbol, input, hash_of(symbol), stream, channel};
   const std::scoped_lock lock(state_->mutex);
   auto& numbers = state_->instrument_numbers;
   if (const auto known = numbers.find(instrument); known != numbers.end()) {

@@ -182,11 +182,13 @@ TEST_F(Market, AnySpellingSelectsASymbolWhicheverIsPrinted) {
   }
 }
 
-TEST_F(Market, TwoFeedsOfOneVenueAndADayWithNoEndAreNoted) {
+TEST_F(Market, TwoFeedsOfOneVenueGiveEachTradeOnceAndADayWithNoEndIsNoted) {
   generate();
-  EXPECT_THAT(run("tapeline merge psx.pcap *_ITCH_50").err, HasSubstr("in the output twice"));
+  expect_output("tapeline merge psx.pcap *_ITCH_50", "<(tapeline merge psx.pcap)");
+  EXPECT_EQ(output_of("tapeline merge psx.pcap,venue=XNAS *_ITCH_50 | wc -l"),
+            output_of("tapeline stack psx.pcap *_ITCH_50 | wc -l"));
   EXPECT_THAT(run("tapeline merge psx.pcap,venue=XNAS *_ITCH_50 nyse.pcap phlx.pcap").err,
-              ::testing::AllOf(Not(HasSubstr("twice")), Not(HasSubstr("cut off"))));
+              Not(HasSubstr("cut off")));
   EXPECT_THAT(run("head -c -14 *_ITCH_50 | tapeline merge -,date=2026-03-09").err,
               HasSubstr("may be cut off"));
 }

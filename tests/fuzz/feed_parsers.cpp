@@ -84,7 +84,9 @@ struct Rig : testing::FeedRig {
   }
 
   [[nodiscard]] tape::Naming naming() {
-    return {[this](auto venue, auto symbol) { return outlet.instrument(venue, symbol); },
+    return {[this](auto venue, auto symbol, auto channel) {
+              return outlet.recorded(venue, symbol, channel);
+            },
             [this](auto text) { return outlet.exact_conditions(text); }};
   }
 

@@ -63,6 +63,15 @@ def test_options_select_as_the_flags_do(market, captures):
         assert rows_of(tape) == expected
 
 
+def test_each_trade_comes_once_unless_duplicates_are_kept(market):
+    twice = [market / "truth.csv"] * 2
+    truth = rows_of_csv(twice[0].read_text())
+    tape = tapeline.read(twice)
+    assert rows_of(tape) == truth
+    assert tape.ledger["duplicates"] == len(truth)
+    assert len(rows_of(tapeline.read(twice, keep_duplicates=True))) == 2 * len(truth)
+
+
 def test_extreme_and_unknown_values_are_exact_and_floats_are_the_nearest():
     rng = random.Random(1)
     prices = [Decimal(rng.randrange(-(2**63) + 1, 2**63)).scaleb(-9) for _ in range(300)]

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/tape/joined_tapes.hpp>
 #include <tapeline/job/usage_error.hpp>
 
 namespace tapeline::job {
@@ -117,6 +118,17 @@ std::vector<Port> ports_of(const Plan& plan, Inputs& inputs) {
   return ports;
 }
 
+// Those in a pipe show only as it is read.
+bool holds_joined_tapes(const Plan& plan) {
+  if (!plan.can_read_twice({0})) {
+    return false;
+  }
+  std::atomic<std::uint64_t> bytes_read{0};
+  const PortCopy copy(plan, {0}, bytes_read);
+  OpenInput& tape = *copy.inputs().front();
+  return feeds::holds_joined_tapes(tape.about(), tape.bytes());
+}
+
 }  // namespace
 
 void complete_plan(Plan& plan, Inputs& inputs) {
@@ -125,7 +137,7 @@ void complete_plan(Plan& plan, Inputs& inputs) {
   plan.records = plan.records.value_or(plan.has_feeds ? Records::trades : Records::rows);
   const feeds::FileFormat* const first = inputs[0].format().file;
   if (inputs.size() == 1 && first != nullptr && first->feed == feeds::Feed::tape &&
-      plan.order == Order::exact && !plan.job.sort && !plan.job.key) {
+      plan.order == Order::exact && !plan.job.sort && !plan.job.key && !holds_joined_tapes(plan)) {
     plan.order = Order::stacked;
   }
   for (std::size_t input = 0; input < inputs.size(); ++input) {

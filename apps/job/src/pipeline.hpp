@@ -24,6 +24,7 @@
 namespace tapeline::job {
 
 inline constexpr std::string_view merge_node = "merge";
+inline constexpr std::string_view duplicates_node = "deduplicate";
 inline constexpr std::string_view where_node = "where";
 inline constexpr std::string_view output_node = "output";
 inline constexpr std::string_view lossy_output_node = "lossy_output";

@@ -57,6 +57,7 @@ class PortPipeline : public Pipeline {
     if (ends.rejects != nullptr && plan->order == Order::streaming) {
       rejected.push_back(graph.errors(records));
     }
+    records = without_duplicates(graph, records);
     // After the merge, so that what is left out still moves its port on.
     if (const std::optional<std::string>& where = plan->job.where) {
       records = graph.add(std::string(where_node),
@@ -176,6 +177,7 @@ class PortPipeline : public Pipeline {
   virtual std::unique_ptr<feeds::Sorter<T>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,
                                                         feeds::SortSpace& space) const = 0;
   virtual Stream<T> merge(Graph& graph) = 0;
+  virtual Stream<T> without_duplicates(Graph& /*graph*/, Stream<T> merged) { return merged; }
   virtual std::unique_ptr<Sink<T>> make_sink(Outputs& outputs) = 0;
   virtual std::unique_ptr<Sink<Rejected<T>>> make_reject_sink(feeds::RejectLog& log) = 0;
   /// For a replay. Throws UsageError if the records have no times.

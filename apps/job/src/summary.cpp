@@ -8,6 +8,8 @@
 #include <tapeline/feeds/detail/nats/reader.hpp>
 #include <tapeline/feeds/detail/streams/capture_merge.hpp>
 
+#include "duplicates.hpp"
+
 namespace tapeline::job {
 namespace {
 
@@ -56,6 +58,12 @@ void add_outcome(MergeSummary& summary, const Plan& plan, std::uint64_t rejected
   if (summary.late > 0 && job.late != Late::reject) {
     summary.notes.push_back(fmt::format(
         "late rows were written out of order ({}). {} to sort them.", summary.late, remedy));
+  }
+  if (summary.bad_time > 0 && job.late != Late::reject) {
+    summary.notes.push_back(fmt::format(
+        "trades whose times are too far past their receive times were flagged bad_time, and "
+        "written out of order ({}). Check the clocks, or raise --max-ahead.",
+        summary.bad_time));
   }
 }
 
@@ -164,22 +172,13 @@ void save_positions(MergeSummary& summary) {
   }
 }
 
-void note_repeats(MergeSummary& summary, std::uint64_t repeats) {
-  if (repeats > 0) {
-    summary.notes.push_back(fmt::format(
-        "trades seem to be in the output twice (at least {}): two inputs or streams gave the same "
-        "venue, symbol, time, id, price and size. Keep one feed of each venue; --source-column and "
-        "`tapeline inspect` show which they are.",
-        repeats));
-  }
-}
-
 MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipeline,
                        const RunReport& report, const CounterRegistry& counters,
                        std::optional<std::uint64_t> rejects_written) {
   MergeSummary summary{
       .ledger = report.ledger,
       .late = counters.value(merge_node, "late"),
+      .bad_time = counters.value(merge_node, "bad_time"),
       .forced = counters.value(merge_node, "forced") +
                 counters.value(merge_node, feeds::forced_by_quiet_stream),
       .digest = counters.value(output_node, "digest"),
@@ -208,7 +207,13 @@ MergeSummary summarise(const Plan& plan, Inputs& inputs, const Pipeline& pipelin
     summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
   }
   add_input_notes(summary, inputs);
-  note_repeats(summary, counters.value(output_node, "repeats"));
+  const auto paired = feeds::DeduplicationCounts::of(counters, duplicates_node);
+  add_duplicates(summary, paired);
+  summary.ledger.in -= paired.duplicates;
+  summary.ledger.filtered -= paired.duplicates;
+  // A recording's own flags were never counted here.
+  summary.late -= std::min(summary.late, paired.late);
+  summary.bad_time -= std::min(summary.bad_time, paired.bad_time);
   const std::uint64_t unjudged = counters.value(where_node, "rejected");
   add_outcome(summary, plan, summary.ledger.rejected - read.rejected - unjudged);
   if (unjudged > 0 && !plan.rejects) {

@@ -20,7 +20,6 @@ void add_input_notes(MergeSummary& summary, Inputs& inputs);
 [[nodiscard]] feeds::Tally all_read(const MergeSummary& summary) noexcept;
 void add_streams(MergeSummary& summary);
 void note_drops(MergeSummary& summary, std::string_view where, std::uint64_t drops);
-void note_repeats(MergeSummary& summary, std::uint64_t repeats);
 
 /// Moves what some sender lacks from `out` to `dropped`, also for the job's operator of that name.
 void count_shortfalls(MergeSummary& summary, const Shortfalls& shortfalls,

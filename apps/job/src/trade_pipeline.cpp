@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <fmt/format.h>
 
 #include <tapeline/feeds/detail/nats/reader.hpp>
@@ -5,6 +7,7 @@
 #include <tapeline/feeds/detail/trades/trade_reader.hpp>
 
 #include "bounds.hpp"
+#include "duplicates.hpp"
 #include "merge_options.hpp"
 #include "port_pipeline.hpp"
 #include "stream_ports.hpp"
@@ -31,6 +34,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
  public:
   TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
       : PortPipeline(its_plan),
+        inputs_(&inputs),
         merged_inputs_(plan->first_inputs()),
         options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
     check_source_column({{}, 1, {feeds::trade_columns.begin(), feeds::trade_columns.end()}});
@@ -44,6 +48,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
         (options_.max_ahead || std::ranges::any_of(plan->inputs, [](const InputSpec& input) {
            return input.udp.has_value();
          }));
+    schema.keeps_recorded_order =
+        plan->order == Order::stacked && !plan->job.stack && !plan->inputs.front().size;
+    notes = notes_on_coverage(*plan, inputs);
     select(inputs);
     start_readers(inputs);
     if (plan->order == Order::streaming && plan->has_one_merge &&
@@ -283,6 +290,16 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
                     : merge_ports(graph, options_);
   }
 
+  Stream<Trade> without_duplicates(Graph& graph, Stream<Trade> merged) override {
+    Upstream all{std::vector<std::uint32_t>(plan->inputs.size())};
+    std::iota(all.whole.begin(), all.whole.end(), 0U);
+    auto node = make_deduplicating(*plan, *inputs_, names, std::move(all));
+    const std::string_view home = plan->order == Order::stacked ? "inputs" : merge_node;
+    return node ? graph.add(std::string(duplicates_node), std::move(node), merged,
+                            {.part_of = std::string(home)})
+                : merged;
+  }
+
   std::unique_ptr<Sink<Trade>> make_sink(Outputs& outputs) override {
     feeds::SinkSetup setup = outputs.for_records(context.input_names, plan->job.source_column);
     setup.statuses = context.statuses;
@@ -296,6 +313,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     return feeds::make_trade_reject_sink(log, names);
   }
 
+  Inputs* inputs_;
   std::optional<StreamPorts> streams_;
   std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
   MergeOptions options_;

@@ -30,6 +30,7 @@ class MergeOptions(TypedDict, total=False):
     groups: int | None
     gap_wait: Duration | None
     native_symbols: bool
+    keep_duplicates: bool
     sort: bool
     memory: str | int | None
     temp_dir: StrPath | None
@@ -50,7 +51,7 @@ class ReadOptions(MergeOptions, total=False):
 _FLAGS = {name: "--" + name.replace("_", "-") for name in MergeOptions.__annotations__}
 _FLAGS |= {"start": "--from", "end": "--to"}
 _NAMES = {flag: name for name, flag in _FLAGS.items()} | {"--allow-loss": "allow_loss=True"}
-_SWITCHES = ("native_symbols", "sort")
+_SWITCHES = ("native_symbols", "keep_duplicates", "sort")
 
 
 def spelled(name: str, value: object) -> str:

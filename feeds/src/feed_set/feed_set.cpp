@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <tapeline/feeds/detail/duplicates/deduplicating.hpp>
 #include <tapeline/feeds/detail/live/live_input.hpp>
 #include <tapeline/feeds/feed_set.hpp>
 
@@ -132,6 +133,8 @@ struct FeedSet::State {
   std::deque<feeds::FeedInput> inputs;
   std::vector<std::string> addresses;
   std::deque<Reading> readings;
+  std::deque<feeds::DeduplicationCounts> left_out;      // By each source that pairs its own trades.
+  std::vector<std::optional<std::uint32_t>> paired_in;  // By input: that source's first.
 
   std::unique_ptr<Source<Trade>> watch(const feeds::FeedInput& input,
                                        std::unique_ptr<Source<Trade>> source) {
@@ -190,10 +193,16 @@ std::unique_ptr<Source<Trade>> FeedSet::read(const std::vector<std::string>& pat
   const std::filesystem::path directory = options.temp_dir.empty()
                                               ? std::filesystem::temp_directory_path()
                                               : std::filesystem::path(options.temp_dir);
+  feeds::DeduplicationCounts* counts = nullptr;
+  if (!options.keep_duplicates) {
+    counts = &state_->left_out.emplace_back();
+    state_->paired_in.resize(inputs.front()->number);
+    state_->paired_in.resize(state_->inputs.size(), inputs.front()->number);
+  }
   return state_->watch(*inputs.front(),
                        feeds::open_sorted_files(inputs, state_->schema, decoding.gap_wait,
                                                 {.memory = options.memory, .directory = directory},
-                                                state_->workers));
+                                                state_->workers, counts));
 }
 
 std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
@@ -217,6 +226,21 @@ std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
   return state_->watch(
       input, std::make_unique<Listener>(
                  feeds::open_udp_feed(input, state_->schema, udp, std::move(receivers)), options));
+}
+
+std::unique_ptr<Operator<Trade, Trade>> FeedSet::deduplicate() const {
+  using Mode = feeds::DeduplicationOptions::Mode;
+  return feeds::make_deduplicating(state_->names,
+                                   {.mode = state_->addresses.empty() ? Mode::sorted : Mode::live,
+                                    .paired_in = state_->paired_in});
+}
+
+std::uint64_t FeedSet::duplicates() const noexcept {
+  std::uint64_t total = 0;
+  for (const feeds::DeduplicationCounts& counts : state_->left_out) {
+    total += counts.duplicates;
+  }
+  return total;
 }
 
 const std::vector<std::string>& FeedSet::addresses() const noexcept { return state_->addresses; }

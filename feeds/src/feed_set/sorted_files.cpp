@@ -16,7 +16,8 @@ namespace {
 class SortedFiles final : public Source<Trade> {
  public:
   SortedFiles(std::span<FeedInput* const> inputs, const TradeSchema& schema,
-              std::chrono::nanoseconds gap_wait, SortSpace::Limits limits, Workers& workers)
+              std::chrono::nanoseconds gap_wait, SortSpace::Limits limits, Workers& workers,
+              DeduplicationCounts* left_out)
       : space_(std::move(limits), workers) {
     std::vector<Capture> captures;
     for (FeedInput* const input : inputs) {
@@ -47,6 +48,9 @@ class SortedFiles final : public Source<Trade> {
     sorter_ = make_sorter(*reader_, schema.key, SortPlan::whole, space_);
     if (captures_ != nullptr) {
       sorter_ = with_ties_by_stream(std::move(sorter_), *captures_, schema);
+    }
+    if (left_out != nullptr) {
+      sorter_ = without_duplicates(std::move(sorter_), *schema.names, *left_out);
     }
     source_ = std::make_unique<InputSource<Trade>>(
         std::vector{InputSource<Trade>::Part{0, reader_.get(), sorter_.get()}});
@@ -94,8 +98,10 @@ class SortedFiles final : public Source<Trade> {
 std::unique_ptr<Source<Trade>> open_sorted_files(std::span<FeedInput* const> inputs,
                                                  const TradeSchema& schema,
                                                  std::chrono::nanoseconds gap_wait,
-                                                 SortSpace::Limits limits, Workers& workers) {
-  return std::make_unique<SortedFiles>(inputs, schema, gap_wait, std::move(limits), workers);
+                                                 SortSpace::Limits limits, Workers& workers,
+                                                 DeduplicationCounts* left_out) {
+  return std::make_unique<SortedFiles>(inputs, schema, gap_wait, std::move(limits), workers,
+                                       left_out);
 }
 
 }  // namespace tapeline::feeds

@@ -5,6 +5,7 @@
 #include <span>
 
 #include <tapeline/core/operator.hpp>
+#include <tapeline/feeds/detail/duplicates/deduplicating.hpp>
 #include <tapeline/feeds/detail/feed_input.hpp>
 #include <tapeline/feeds/detail/sorter/sort_space.hpp>
 #include <tapeline/feeds/detail/trades/trade_schema.hpp>
@@ -13,10 +14,12 @@ namespace tapeline::feeds {
 
 /// The trades of one binary file, or of some captures, in exact order. Each input's name is its
 /// path. The inputs, the schema and the workers must outlive its run. Throws FeedError.
+/// Copies of trades are left out and counted in `left_out`, unless that is null.
 [[nodiscard]] std::unique_ptr<Source<Trade>> open_sorted_files(std::span<FeedInput* const> inputs,
                                                                const TradeSchema& schema,
                                                                std::chrono::nanoseconds gap_wait,
                                                                SortSpace::Limits limits,
-                                                               Workers& workers);
+                                                               Workers& workers,
+                                                               DeduplicationCounts* left_out);
 
 }  // namespace tapeline::feeds

@@ -39,8 +39,8 @@ void BatchBuilder::use(const Supply& supply) {
 
 bool BatchBuilder::has_room_for(const Instrument& instrument, std::uint16_t text) const {
   constexpr std::size_t lengths_and_place = 40;
-  const std::size_t most = Message::overhead + tape::longest_trade + lengths_and_place +
-                           instrument.venue.size() + instrument.symbol.size() +
+  const std::size_t most = Message::overhead + tape::longest_trade + tape::channel_field_size +
+                           lengths_and_place + instrument.venue.size() + instrument.symbol.size() +
                            (text == 0 ? 0 : supply_.names->conditions(text).size());
   if (most > largest_message_) [[unlikely]] {
     throw FeedError(

@@ -53,8 +53,8 @@ class SubjectReader final : public Reader {
         url_(options.place.url),
         file_(open_position_file(options.position_file)),
         fetcher_(resumed(options, file_), schema.key,
-                 {[this](std::string_view venue, std::string_view symbol) {
-                    return outlet_.instrument(venue, symbol);
+                 {[this](std::string_view venue, std::string_view symbol, FeedChannel channel) {
+                    return outlet_.recorded(venue, symbol, channel);
                   },
                   [this](std::string_view text) { return outlet_.exact_conditions(text); }}),
         position_(fetcher_.first_position()),

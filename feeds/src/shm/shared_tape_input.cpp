@@ -106,7 +106,7 @@ class SharedTapeInput final : public LiveInput {
   std::uint32_t instrument(std::uint32_t number) {
     const auto [entry, is_new] = instruments_.try_emplace(number);
     if (is_new) [[unlikely]] {
-      entry->second = outlet_.instrument(tape_->venue(number), tape_->symbol(number));
+      entry->second = outlet_.recorded(tape_->venue(number), tape_->symbol(number), {});
     }
     return entry->second;
   }

@@ -7,7 +7,6 @@
 
 #include "bytes/put_text.hpp"
 #include "sinks/line_writer.hpp"
-#include "sinks/repeat_watch.hpp"
 #include "sinks/trade_line.hpp"
 
 namespace tapeline::feeds {
@@ -42,12 +41,10 @@ class TradeSink final : public Sink<Trade> {
         board_(tapes_.empty() ? nullptr : setup.statuses),
         blocks_(block_limits(setup)),
         lines_(std::move(setup), typed_trade_columns()),
-        speller_(names),
-        watch_(names) {}
+        speller_(names) {}
 
   void open(const Context& context) override {
     lines_.open(context);
-    repeats_ = &context.counter("repeats");
     statuses_ = board_ != nullptr ? &board_->subscribe() : nullptr;
   }
 
@@ -57,9 +54,6 @@ class TradeSink final : public Sink<Trade> {
       const std::string_view ending = lines_.ending(line.input);
       char* const out = lines_.room(line.room() + ending.size()).data();
       lines_.keep(put_text(line.put(out), ending), 1);
-      if (watch_.repeats_last(item.value)) [[unlikely]] {
-        repeats_->add();
-      }
     }
     record_statuses();
     for (TapeWriter& tape : tapes_) {
@@ -109,8 +103,6 @@ class TradeSink final : public Sink<Trade> {
   tapeline::detail::BatchTriggers blocks_;
   LineWriter lines_;
   TradeSpeller speller_;
-  RepeatWatch watch_;
-  Counter* repeats_ = nullptr;
 };
 
 }  // namespace

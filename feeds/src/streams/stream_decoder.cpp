@@ -72,6 +72,7 @@ bool StreamDecoder::identify(const Delivery& delivery) {
 
 void StreamDecoder::adopt(const Protocol& protocol) {
   feed_ = protocol.feed;
+  outlet_.set_feed(feed_);
   decoder_ = protocol.make_decoder(outlet_);
   if (feed_ && unknown_messages_ > 0) {
     outlet_.input().findings.note(fmt::format(

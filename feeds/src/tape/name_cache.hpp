@@ -47,10 +47,10 @@ class NameCache {
   }
 
  private:
-  struct alignas(32) Slot {
+  struct alignas(64) Slot {
     std::uint32_t number = 0;
     std::uint8_t size = 0;  ///< 0 in a free slot.
-    std::array<char, 27> text{};
+    std::array<char, 59> text{};
 
     [[nodiscard]] std::string_view name() const noexcept { return {text.data(), size}; }
   };

@@ -59,8 +59,9 @@ void RecordDecoder::add_status(RecordKind kind, std::string_view body) {
   std::string_view reason;
   if (take_counted(rest, venue) && take_counted(rest, subject) && take_counted(rest, reason)) {
     statuses_.push_back({wire::little<std::int64_t>(body, 0), wire::little<std::uint64_t>(body, 8),
-                         wire::little<std::uint64_t>(body, 16), naming_.instrument(venue, subject),
-                         naming_.conditions(reason), static_cast<StatusKind>(kind)});
+                         wire::little<std::uint64_t>(body, 16),
+                         naming_.instrument(venue, subject, {}), naming_.conditions(reason),
+                         static_cast<StatusKind>(kind)});
   }
 }
 
@@ -110,7 +111,11 @@ bool RecordDecoder::add_instrument(std::string_view body) {
     if (!take_counted(rest, venue) || !take_counted(rest, symbol)) {
       return false;
     }
-    number = naming_.instrument(venue, symbol);
+    std::string_view channel;
+    const bool has_channel = take_counted(rest, channel) && channel.size() >= sizeof(std::uint32_t);
+    number = naming_.instrument(
+        venue, symbol,
+        has_channel ? channel_of(wire::little<std::uint32_t>(channel, 0)) : FeedChannel{});
     known_instruments_.add(body, *number);
   }
   listings_.push_back({.instrument = *number});

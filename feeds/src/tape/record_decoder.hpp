@@ -18,7 +18,8 @@ namespace tapeline::feeds::tape {
 
 /// Gives names the numbers that a Trade holds. It is asked once for each, but for a status's.
 struct Naming {
-  std::function<std::uint32_t(std::string_view venue, std::string_view symbol)> instrument;
+  std::function<std::uint32_t(std::string_view venue, std::string_view symbol, FeedChannel channel)>
+      instrument;
   std::function<std::uint16_t(std::string_view text)> conditions;
 };
 
@@ -33,6 +34,8 @@ class RecordDecoder {
   /// Those of the last run, if it was sound.
   [[nodiscard]] std::span<const Trade> trades() const noexcept { return trades_; }
   [[nodiscard]] std::span<const Status> statuses() const noexcept { return statuses_; }
+  /// Each instrument will be asked for again.
+  void forget_instruments() { known_instruments_ = {}; }
 
  private:
   struct Listing {

@@ -1,6 +1,7 @@
 #include "tape/record_encoder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 
 #include <fmt/core.h>
@@ -44,6 +45,16 @@ char* put_names(char* out, RecordKind kind, std::initializer_list<std::string_vi
   return out;
 }
 
+char* put_instrument(char* out, const Instrument& named) noexcept {
+  if (named.channel == FeedChannel{}) {
+    return put_names(out, RecordKind::instrument, {named.venue, named.symbol});
+  }
+  std::array<char, sizeof(std::uint32_t)> channel{};
+  wire::put_little(channel.data(), word_of(named.channel));
+  return put_names(out, RecordKind::instrument,
+                   {named.venue, named.symbol, {channel.data(), channel.size()}});
+}
+
 /// Moves `last` to a value that is known, and returns how far.
 std::uint64_t step(std::uint64_t& last, std::uint64_t value, bool known = true) noexcept {
   const std::uint64_t difference = known ? value - last : 0;
@@ -67,8 +78,7 @@ char* RecordEncoder::put(char* out, const Trade& trade) {
   }
   Listing& listing = *by_instrument_[trade.instrument];
   if (listing.definition.run != run_.number) {
-    const Instrument& instrument = names_->instrument(trade.instrument);
-    out = put_names(out, RecordKind::instrument, {instrument.venue, instrument.symbol});
+    out = put_instrument(out, names_->instrument(trade.instrument));
     listing = {{run_.number, run_.instruments++}, {}};
   }
   return put_trade(out, trade, listing, conditions.index);
@@ -90,7 +100,8 @@ void RecordEncoder::meet_names(const Trade& trade) {
   require_fit("venue", instrument.venue);
   require_fit("symbol", instrument.symbol);
   by_instrument_.resize(std::max(by_instrument_.size(), std::size_t{trade.instrument} + 1));
-  by_instrument_[trade.instrument] = &listings_[{instrument.venue, instrument.symbol}];
+  by_instrument_[trade.instrument] =
+      &listings_[{instrument.venue, instrument.symbol, word_of(instrument.channel)}];
   by_conditions_.resize(std::max(by_conditions_.size(), std::size_t{trade.conditions} + 1));
 }
 

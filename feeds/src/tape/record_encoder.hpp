@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string_view>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include <tapeline/core/names.hpp>
@@ -19,7 +19,7 @@ namespace tapeline::feeds::tape {
 class RecordEncoder {
  public:
   /// The most that put() can touch: a trade, and the records of its three names.
-  static constexpr std::size_t room = 3 * longest_name + longest_trade + 32;
+  static constexpr std::size_t room = 3 * longest_name + longest_trade + channel_field_size + 32;
 
   /// The table must outlive it.
   explicit RecordEncoder(const NameTable& names) noexcept : names_(&names) {}
@@ -60,8 +60,8 @@ class RecordEncoder {
 
   const NameTable* names_;
   Run run_;
-  // A venue and a symbol have one listing, however many inputs they came from.
-  std::map<std::pair<std::string_view, std::string_view>, Listing> listings_;
+  // A venue, a symbol and a channel have one listing, however many inputs they came from.
+  std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, Listing> listings_;
   std::vector<Listing*> by_instrument_;
   std::vector<Definition> by_conditions_;
 };

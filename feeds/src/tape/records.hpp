@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <tapeline/core/feed_channel.hpp>
 #include <tapeline/core/status.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/wire.hpp>
@@ -73,6 +74,30 @@ inline constexpr unsigned first_flag_bit = 8;
     trade.set(wire_flags[flag], ((bits >> (first_flag_bit + flag)) & 1U) != 0);
   }
   return true;
+}
+
+/// An instrument's channel follows its two texts, as a third of four bytes.
+inline constexpr std::size_t channel_field_size = 1 + sizeof(std::uint32_t);
+inline constexpr std::array wire_feed_kinds{FeedKind::unknown, FeedKind::direct,
+                                            FeedKind::consolidated};
+inline constexpr unsigned session_bit = 2;
+inline constexpr unsigned first_id_bit = 3;
+static_assert(first_id_bit + FeedChannel::id_bits == 32);
+
+[[nodiscard]] constexpr std::uint32_t word_of(FeedChannel channel) noexcept {
+  std::uint32_t word = (channel.id << first_id_bit) | (channel.is_session ? 1U << session_bit : 0U);
+  for (unsigned kind = 0; kind < wire_feed_kinds.size(); ++kind) {
+    word |= channel.kind == wire_feed_kinds[kind] ? kind : 0;
+  }
+  return word;
+}
+
+/// A kind that a later release adds is unknown.
+[[nodiscard]] constexpr FeedChannel channel_of(std::uint32_t word) noexcept {
+  const unsigned kind = word & 3U;
+  return {.id = word >> first_id_bit,
+          .kind = kind < wire_feed_kinds.size() ? wire_feed_kinds[kind] : FeedKind::unknown,
+          .is_session = ((word >> session_bit) & 1U) != 0};
 }
 
 /// What a trade's numbers are differences from: the last values of its instrument in the run.

@@ -1,7 +1,12 @@
+#include <algorithm>
+#include <array>
+#include <limits>
+
 #include <fmt/core.h>
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/protocols/file_format.hpp>
+#include <tapeline/feeds/detail/tape/joined_tapes.hpp>
 
 #include "tape/block_header.hpp"
 #include "tape/continuity.hpp"
@@ -29,10 +34,13 @@ class TapeReader final : public BinaryFeed {
       : BinaryFeed(setup),
         schema_(setup.schema),
         continuity_(setup.input->findings),
-        decoder_({[this](std::string_view venue, std::string_view symbol) {
-                    return outlet().instrument(venue, symbol);
+        decoder_({[this](std::string_view venue, std::string_view symbol, FeedChannel channel) {
+                    return outlet().recorded(venue, symbol, channel);
                   },
                   [this](std::string_view text) { return outlet().exact_conditions(text); }}) {}
+
+  /// Whether a second tape with trades has begun.
+  [[nodiscard]] bool has_met_another_tape() const noexcept { return tape_ > 0; }
 
  private:
   std::size_t decode(std::string_view bytes, std::uint64_t offset) override {
@@ -84,6 +92,7 @@ class TapeReader final : public BinaryFeed {
   }
 
   bool take_block(const BlockHeader& header, std::string_view payload) {
+    follow_tapes(header);
     // A halt from before the selection may still be in force.
     if (is_outside_selection(header) && !outlet().wants_statuses()) {
       for (std::uint32_t trade = 0; trade < header.trades; ++trade) {
@@ -95,6 +104,9 @@ class TapeReader final : public BinaryFeed {
       return false;
     }
     for (const Trade& trade : decoder_.trades()) {
+      if (schema_->keeps_recorded_order) {
+        require_order_of_tapes(trade);
+      }
       outlet().emit(trade);
     }
     for (const Status& status : decoder_.statuses()) {
@@ -102,6 +114,33 @@ class TapeReader final : public BinaryFeed {
       recorded_gaps_ += status.kind == StatusKind::gap ? 1 : 0;
     }
     return true;
+  }
+
+  // Each of the tapes that were joined is a stream, as it would be in a file of its own.
+  void follow_tapes(const BlockHeader& header) {
+    has_ended_ = has_ended_ || header.blocks_before == 0;
+    if (header.trades > 0) {
+      if (std::exchange(has_ended_, false) && has_trades_) {
+        outlet().select_stream(++tape_);
+        decoder_.forget_instruments();
+        earlier_tapes_reached_ = reached_;
+      }
+      has_trades_ = true;
+    }
+    has_ended_ = has_ended_ || header.is_end;
+  }
+
+  void require_order_of_tapes(const Trade& trade) {
+    if (trade.has(TradeFlag::late) || trade.has(TradeFlag::bad_time)) {
+      return;
+    }
+    if (trade.ts_event < earlier_tapes_reached_) {
+      throw FeedError(fmt::format(
+          "{}: it holds several tapes, and tape {} has trades from before the end of an earlier "
+          "one. A pipe cannot be read twice, so pass --sort, or name the files.",
+          input().name, tape_ + 1));
+    }
+    reached_ = std::max(reached_, trade.ts_event);
   }
 
   // A block that the outlet would refuse is decoded, so that the refusal is not missed.
@@ -123,6 +162,11 @@ class TapeReader final : public BinaryFeed {
   tape::Continuity continuity_;
   tape::RecordDecoder decoder_;
   std::uint64_t recorded_gaps_ = 0;
+  std::uint32_t tape_ = 0;
+  bool has_trades_ = false;
+  bool has_ended_ = false;  // The tape of the last trade has.
+  std::int64_t reached_ = std::numeric_limits<std::int64_t>::min();
+  std::int64_t earlier_tapes_reached_ = reached_;
 };
 
 Likeness recognise(std::string_view head, bool ended) {
@@ -138,6 +182,17 @@ std::unique_ptr<InputReader<Trade>> open_tape(const FileSetup& setup) {
 }
 
 }  // namespace
+
+bool holds_joined_tapes(FeedInput& input, ByteWindow& bytes) {
+  NameTable names;
+  // With nothing selected, blocks are checked and not decoded.
+  const TradeSchema schema{.names = &names,
+                           .selection = {.to = std::numeric_limits<std::int64_t>::min()}};
+  TapeReader reader({&input, &bytes, &schema});
+  std::array<Trade, 1> none;
+  static_cast<void>(reader.read(none));
+  return reader.has_met_another_tape();
+}
 
 const FileFormat tape_file{Feed::tape, "Tapeline tape", recognise, open_tape};
 

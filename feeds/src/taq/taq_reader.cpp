@@ -56,7 +56,7 @@ Meaning meaning_of_conditions(std::string_view conditions) noexcept {
 class TaqReader final : public TradeRows {
  public:
   explicit TaqReader(TaqSetup setup)
-      : TradeRows(*setup.table, setup.input->number, *setup.schema),
+      : TradeRows(*setup.table, setup.input->number, *setup.schema, FeedKind::consolidated),
         input_(setup.input),
         reopen_(std::move(setup.reopen)) {}
   TaqReader(const TaqReader&) = delete;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include <fmt/core.h>
@@ -23,6 +24,12 @@ Number or_refuse(std::optional<Number> number, const FeedInput& input) {
   return *number;
 }
 
+/// Tapes keep it, so it must be the same in every release. It is never 0.
+std::uint32_t channel_id_of(std::string_view name) noexcept {
+  constexpr std::int64_t ids = (std::int64_t{1} << FeedChannel::id_bits) - 1;
+  return static_cast<std::uint32_t>(1 + hash_of(name) % ids);
+}
+
 }  // namespace
 
 std::size_t TradeQueue::take(std::span<Trade> out) noexcept {
@@ -33,18 +40,70 @@ std::size_t TradeQueue::take(std::span<Trade> out) noexcept {
 }
 
 std::uint32_t TradeOutlet::instrument(std::string_view venue, std::string_view symbol) {
-  return or_refuse(schema_->names->add_instrument(options().venue.value_or(as_utf8(venue)),
-                                                  as_utf8(symbol), input_->number, stream_),
-                   *input_);
+  return listed(venue, symbol, {});
 }
 
-std::uint32_t TradeOutlet::share(std::string_view venue, std::string_view symbol) {
-  return options().native_symbols ? instrument(venue, symbol)
-                                  : instrument(venue, nasdaq_spelling(symbol));
+std::uint32_t TradeOutlet::share(std::string_view venue, std::string_view symbol,
+                                 std::optional<std::uint64_t> index) {
+  return options().native_symbols ? listed(venue, symbol, index)
+                                  : listed(venue, nasdaq_spelling(symbol), index);
 }
 
 std::uint32_t TradeOutlet::unnamed(std::string_view venue, std::uint64_t index) {
-  return instrument(venue, fmt::format("#{}", index));
+  return listed(venue, fmt::format("#{}", index), index);
+}
+
+std::uint32_t TradeOutlet::recorded(std::string_view venue, std::string_view symbol,
+                                    FeedChannel channel) const {
+  return or_refuse(
+      schema_->names->add_instrument(options().venue.value_or(as_utf8(venue)), as_utf8(symbol),
+                                     input_->number, stream_, channel),
+      *input_);
+}
+
+// A symbol is on only one channel of a feed, so its index tells channels apart if nothing else
+// does.
+std::uint32_t TradeOutlet::listed(std::string_view venue, std::string_view symbol,
+                                  std::optional<std::uint64_t> index) {
+  FeedChannel channel = channel_;
+  if (index && !channel.is_session) {
+    channel.id = channel_id_of(fmt::format("#{}", *index));
+  }
+  const std::uint32_t number = recorded(venue, symbol, channel);
+  numbered_below_ = std::max(numbered_below_, number + 1);
+  return number;
+}
+
+void TradeOutlet::start_session(const Frame::Session& name) {
+  session_ = name;
+  name_channel();
+}
+
+void TradeOutlet::set_feed(std::optional<Feed> feed) {
+  feed_ = feed;
+  name_channel();
+}
+
+void TradeOutlet::name_channel() {
+  channel_.is_session = session_ != Frame::Session{};
+  const std::uint32_t id =
+      channel_.is_session
+          ? channel_id_of(
+                std::string(session_.begin(), session_.end()).append(feed_ ? word_for(*feed_) : ""))
+          : 0;
+  if (std::exchange(channel_.id, id) != id) {
+    earlier_sessions_below_ = numbered_below_;
+    renumbered_.clear();
+  }
+}
+
+std::uint32_t TradeOutlet::in_this_session(std::uint32_t instrument) {
+  const auto [entry, is_new] = renumbered_.try_emplace(instrument);
+  if (is_new) {
+    const Instrument& named = schema_->names->instrument(instrument);
+    entry->second = listed(named.venue, named.symbol, {});
+  }
+  return entry->second;
 }
 
 std::uint16_t TradeOutlet::conditions(std::string_view text) {
@@ -72,6 +131,9 @@ void TradeOutlet::emit(Trade trade) {
   }
   if (std::exchange(gap_due_, false)) {
     trade.set(TradeFlag::gap);
+  }
+  if (trade.instrument < earlier_sessions_below_) [[unlikely]] {
+    trade.instrument = in_this_session(trade.instrument);
   }
   queue_->push(trade);
   ++tally_.taken;

@@ -104,7 +104,7 @@ void TradeRows::set_names(Trade& trade, std::string_view venue, std::string_view
   // No UTF-8 holds this byte, so two names cannot run into each other.
   name_.assign(symbol).append(1, '\xff').append(venue);
   trade.instrument = number_of(known_instruments_, name_, table(), [&] {
-    return schema_->names->add_instrument(venue, symbol, input_);
+    return schema_->names->add_instrument(venue, symbol, input_, 0, {.kind = kind_});
   });
   if (symbol.empty()) {
     trade.set(TradeFlag::no_symbol);

@@ -169,6 +169,34 @@ TEST_F(FeedSets, TheBuiltInFeedsGiveTheMarketsOwnTapeThoughEachLineLosesPackets)
   }
 }
 
+/// Two feeds of one venue, in sessions of their own, with the same two trades.
+std::string two_toy_feeds() {
+  const std::string ours = mold(1, {toy_trade(10, "A"), toy_trade(20, "B")});
+  const std::string theirs = "2" + ours.substr(1);
+  return PcapWriter{}.file({{100, udp_frame(ours)}, {101, udp_frame(theirs, {.port = 26478})}});
+}
+
+TEST_F(FeedSets, ASourceGivesEachTradeOnceUnlessDuplicatesAreKept) {
+  scratch.write("both.pcap", two_toy_feeds());
+  add(set.read({scratch.path("both.pcap")}, toy()));
+  add(set.read({scratch.path("both.pcap")}, toy(), {.keep_duplicates = true}));
+  EXPECT_EQ(run(), (Ledger{.in = 2 + 4, .out = 2 + 4}));
+  EXPECT_EQ(set.duplicates(), 2U);
+}
+
+TEST_F(FeedSets, DeduplicateGivesEachTradeOfAMergeOnce) {
+  scratch.write("both.pcap", two_toy_feeds());
+  scratch.write("later.pcap",
+                PcapWriter{}.file({{100, udp_frame(mold(2, {toy_trade(20, "B"), toy_trade(30, "C")}))}}));
+  add(set.read({scratch.path("both.pcap")}, toy()));
+  add(set.read({scratch.path("later.pcap")}, toy()));
+  graph.sink("out", std::make_unique<Keeper>(trades),
+             graph.add("once", set.deduplicate(), graph.merge<&Trade::ts_event>("tape", {}, ports)));
+  EXPECT_EQ(graph.run().ledger, (Ledger{.in = 4, .out = 3, .filtered = 1}));
+  EXPECT_THAT(tape(), ElementsAre("A at 10 seq 1", "B at 20 seq 2", "C at 30 seq 3"));
+  EXPECT_EQ(graph.counters().value("once", "duplicates"), 1U);
+}
+
 TEST_F(FeedSets, ADayFileThatIsCutOffIsALoss) {
   market::generate({.events = 5000, .venues = {market::Venue::psx}}, scratch.path());
   const std::string day = scratch.read("03092026.PSX_ITCH_50");

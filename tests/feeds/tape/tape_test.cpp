@@ -319,7 +319,7 @@ TEST_F(SmallTape, GivesNothingOfABlockWhoseRecordsAreMalformed) {
 }
 
 TEST(TapeRecords, AreCheckedOneByOne) {
-  tape::RecordDecoder decoder({[](std::string_view, std::string_view) { return 0U; },
+  tape::RecordDecoder decoder({[](std::string_view, std::string_view, FeedChannel) { return 0U; },
                                [](std::string_view) { return std::uint16_t{1}; }});
   const auto decode = [&](const std::string& records) {
     const std::string run = "\x02\x02\0\0"s + records;

@@ -55,6 +55,7 @@ class GraphBuilder {
   [[nodiscard]] Flow merge_ports(std::size_t index, const std::string& name,
                                  const NodeOptions& placement, const MergeJob& flags,
                                  const std::vector<MergePort>& ports);
+  [[nodiscard]] Flow without_duplicates(std::size_t index, Flow flow);
   void offer_in_order(std::size_t index, Flow flow);
 
   // In region_stages.cpp.

@@ -112,6 +112,7 @@ MergeJob Intake::settings_of_family() const {
   const MergeJob& shared = wiring_->job().settings;
   job.folder = shared.folder;
   job.native_symbols = shared.native_symbols;
+  job.keep_duplicates = shared.keep_duplicates;
   job.gap_wait = shared.gap_wait;
   job.idle = shared.idle;
   job.sort = shared.sort;

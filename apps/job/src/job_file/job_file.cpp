@@ -209,7 +209,7 @@ RegionSpec read_region(const std::string& name, const Section& section) {
 
 void read_settings(const Section& section, Job& job) {
   section.allow({"name", "description", "fusion_scheme", "fusion_type", "elements", "cpus", "idle",
-                 "gap_wait", "native_symbols"});
+                 "gap_wait", "native_symbols", "keep_duplicates"});
   job.written = section.written();
   if (const std::optional<std::string> name = section.text("name")) {
     require_name(job.written.at("name"), *name);
@@ -229,6 +229,7 @@ void read_settings(const Section& section, Job& job) {
   section.choose("idle", job.settings.idle, idle_words);
   section.read("gap_wait", job.settings.gap_wait, parse_duration);
   job.settings.native_symbols = section.is_true("native_symbols");
+  job.settings.keep_duplicates = section.is_true("keep_duplicates");
 }
 
 std::string name_from_path(const std::filesystem::path& path) {

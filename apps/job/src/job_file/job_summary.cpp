@@ -1,5 +1,6 @@
 #include "job_summary.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -7,6 +8,7 @@
 #include <tapeline/feeds/detail/sinks/digest.hpp>
 #include <tapeline/feeds/detail/streams/capture_merge.hpp>
 
+#include "duplicates.hpp"
 #include "summary.hpp"
 
 namespace tapeline::job {
@@ -79,21 +81,31 @@ class JobAccounts {
     const NodeNames::Operator& nodes = names_.operators[index];
     const auto total = [&](std::string_view counter) { return sum(nodes.own, counter); };
     const std::uint64_t undispatched = counters_.value(nodes.split, "rejected");
+    const auto paired = feeds::DeduplicationCounts::of(counters_, nodes.deduplicator);
+    const auto flagged = [&](std::string_view flag, std::uint64_t copies) {
+      const std::uint64_t all = total(flag) + counters_.value(nodes.inner_merge, flag);
+      return all - std::min(all, copies);
+    };
     MergeSummary::Operator own{stage.spec->name, ledger_of(index, undispatched),
-                               total("late") + counters_.value(nodes.inner_merge, "late")};
+                               flagged("late", paired.late), flagged("bad_time", paired.bad_time),
+                               paired.duplicates};
+    own.ledger.in -= paired.duplicates;
+    own.ledger.out -= paired.duplicates + paired.covered;
+    own.ledger.filtered += paired.covered;
+    paired_ += paired;
     if (stage.is(bars)) {
       own.bars = std::exchange(own.ledger.out, total("in_bars"));
       summary_.combined += own.ledger.out - *own.bars;
     } else if (stage.is(sink)) {
       own.digest = digest_of(digests_of(nodes.own));
       own.batches = total("batches");
-      note_repeats(summary_, total("repeats"));
       note_drops(summary_, "'" + own.name + "'", own.ledger.dropped);
     }
-    read_ += stage.is(source) ? own.ledger.in : 0;
+    read_ += stage.is(source) ? own.ledger.in + paired.duplicates : 0;
     require_balance(!stage.is(sink) || total("rows_written") == own.ledger.out, own.name,
                     own.ledger);
     summary_.late += own.late;
+    summary_.bad_time += own.bad_time;
     summary_.forced += total("forced") + total(feeds::forced_by_quiet_stream) +
                        counters_.value(nodes.inner_merge, "forced");
     if (stage.content != Content::rejects) {
@@ -106,7 +118,8 @@ class JobAccounts {
 
   MergeSummary finish(const RunReport& report) && {
     summary_.copies = sum(names_.copiers, "copies");
-    summary_.ledger.in = read_ + summary_.copies;
+    summary_.ledger.in = read_ + summary_.copies - paired_.duplicates;
+    add_duplicates(summary_, paired_);
     summary_.ledger.out += summary_.combined;
     require_balance(true, wiring_.job().name, summary_.ledger);
     summary_.digest = digest_of(digests_);
@@ -196,6 +209,12 @@ class JobAccounts {
           fmt::format("'{}' passed late records on out of order ({}). Widen reorder to sort them.",
                       own.name, own.late));
     }
+    if (own.bad_time > 0 && stage.spec->settings.late != Late::reject) {
+      summary_.notes.push_back(fmt::format(
+          "'{}' flagged trades bad_time, and passed them on out of order ({}). Check the clocks, "
+          "or raise max_ahead.",
+          own.name, own.bad_time));
+    }
   }
 
   // What the file may have asked for without meaning to.
@@ -218,6 +237,7 @@ class JobAccounts {
 
   bool was_cut_short_;
   std::uint64_t read_ = 0;
+  feeds::DeduplicationCounts paired_;
   const Wiring& wiring_;
   const NodeNames& names_;
   const CounterRegistry& counters_;

@@ -3,6 +3,7 @@
 
 #include <tapeline/core/detail/operators/milestones.hpp>
 
+#include "duplicates.hpp"
 #include "graph_builder.hpp"
 #include "live/live_spec.hpp"
 #include "merge_options.hpp"
@@ -30,17 +31,51 @@ std::unique_ptr<Source<T>> or_no_records(std::unique_ptr<Source<T>> source) {
   return std::make_unique<NoRecords<T>>();
 }
 
-bool leads_to_a_merge(const Wiring& wiring, std::size_t stage) {
+/// By stage: whether it is this one, or is given its records.
+std::vector<bool> stages_behind(const Wiring& wiring, std::size_t stage) {
   std::vector<bool> behind(wiring.stages().size());
   behind[stage] = true;
   for (std::size_t index = stage + 1; index < behind.size(); ++index) {
     behind[index] = std::ranges::any_of(
         wiring[index].links, [&](const Link& link) { return !link.errors && behind[link.from]; });
+  }
+  return behind;
+}
+
+bool leads_to_a_merge(const Wiring& wiring, std::size_t stage) {
+  const std::vector<bool> behind = stages_behind(wiring, stage);
+  for (std::size_t index = stage + 1; index < behind.size(); ++index) {
     if (behind[index] && wiring[index].is(OperatorKind::merge)) {
       return true;
     }
   }
   return false;
+}
+
+Upstream upstream_of(std::size_t stage, const Wiring& wiring, const Intake& intake,
+                     const NodeNames& names) {
+  Upstream upstream;
+  const auto inputs = static_cast<std::uint32_t>(intake.plan().inputs.size());
+  upstream.paired_in.resize(inputs);
+  for (std::uint32_t input = 0; input < inputs; ++input) {
+    const std::size_t source = intake.source_of(input);
+    const std::vector<bool> behind = stages_behind(wiring, source);
+    if (!behind[stage]) {
+      continue;
+    }
+    const bool is_whole =
+        source == stage || std::ranges::any_of(wiring[stage].links, [&](const Link& link) {
+          return link.from == source && !link.errors;
+        });
+    (is_whole ? upstream.whole : upstream.indirect).push_back(input);
+    for (std::size_t between = source; between < stage; ++between) {
+      if (behind[between] && !names.operators[between].deduplicator.empty() &&
+          stages_behind(wiring, between)[stage]) {
+        upstream.paired_in[input] = static_cast<std::uint32_t>(between);
+      }
+    }
+  }
+  return upstream;
 }
 
 }  // namespace
@@ -197,7 +232,25 @@ Flow GraphBuilder::merge_ports(std::size_t index, const std::string& name,
   });
 }
 
+Flow GraphBuilder::without_duplicates(std::size_t index, Flow flow) {
+  const Stage& stage = wiring_[index];
+  const Intake* const intake = intake_of(index);
+  if (intake == nullptr || stage.content != Content::trades) {
+    return flow;
+  }
+  auto node = make_deduplicating(intake->plan(), intake->inputs(), *context_of(index).names,
+                                 upstream_of(index, wiring_, *intake, names_));
+  if (!node) {
+    return flow;
+  }
+  const std::string& name = names_.operators[index].deduplicator =
+      plumbing_.helper_name(stage, "deduplicate");
+  return Flow::of(graph_.add(name, std::move(node), flow.as<Trade>(), {.part_of = flow.home}),
+                  flow.home);
+}
+
 void GraphBuilder::offer_in_order(std::size_t index, Flow flow) {
+  flow = without_duplicates(index, std::move(flow));
   const Stage& stage = wiring_[index];
   const Intake* const intake = intake_of(index);
   const RecordContext& context = context_of(index);

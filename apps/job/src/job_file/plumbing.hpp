@@ -43,6 +43,8 @@ struct NodeNames {
     std::vector<std::string> own{};
     /// That puts a source's inputs in order.
     std::string inner_merge{};
+    /// That leaves out the copies among a source's or a merge's trades.
+    std::string deduplicator{};
     /// Whose rejections count as this operator's.
     std::string split{};
     bool split_has_error_port = false;

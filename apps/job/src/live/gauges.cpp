@@ -6,29 +6,12 @@
 namespace tapeline::job {
 namespace {
 
-constexpr std::array shown{"in",
-                           "out",
-                           "filtered",
-                           "rejected",
-                           "dropped",
-                           "late",
-                           "forced",
-                           "up",
-                           "packets_a",
-                           "packets_b",
-                           "messages",
-                           "duplicates",
-                           "gaps",
-                           "missing",
-                           "requests",
-                           "recovered",
-                           "kernel_drops",
-                           "held_ns",
-                           "longest_held_ns",
-                           "queued",
-                           "waited_on",
-                           "unacknowledged",
-                           "unsent"};
+constexpr std::array shown{"in",         "out",          "filtered",       "rejected",
+                           "dropped",    "late",         "bad_time",       "forced",
+                           "up",         "packets_a",    "packets_b",      "messages",
+                           "duplicates", "gaps",         "missing",        "requests",
+                           "recovered",  "kernel_drops", "held_ns",        "longest_held_ns",
+                           "queued",     "waited_on",    "unacknowledged", "unsent"};
 
 }  // namespace
 
@@ -88,8 +71,9 @@ std::vector<Sample> Gauges::read() const {
     const char* const kind = node.is_source && !own.contains("forced") ? "input" : "operator";
     const bool is_helper = node.title.find("[:") != std::string::npos;
     for (const char* const name : shown) {
-      if (own.contains(name) && (!is_helper || node.is_merge || own.contains("unsent") ||
-                                 node.title.find("[:drop") != std::string::npos)) {
+      if (own.contains(name) &&
+          (!is_helper || node.is_merge || own.contains("unsent") || own.contains("duplicates") ||
+           node.title.find("[:drop") != std::string::npos)) {
         samples.push_back({kind, node.title, name, own.at(name)});
       }
     }

@@ -27,8 +27,9 @@ void add_loop(MergeSummary& all, MergeSummary loop) {
                  all.ledger.filtered + loop.ledger.filtered,
                  all.ledger.rejected + loop.ledger.rejected,
                  all.ledger.dropped + loop.ledger.dropped};
-  for (const auto count : {&MergeSummary::late, &MergeSummary::forced, &MergeSummary::duplicates,
-                           &MergeSummary::missing, &MergeSummary::spilled_bytes}) {
+  for (const auto count :
+       {&MergeSummary::late, &MergeSummary::bad_time, &MergeSummary::forced,
+        &MergeSummary::duplicates, &MergeSummary::missing, &MergeSummary::spilled_bytes}) {
     loop.*count += all.*count;
   }
   for (std::size_t port = 0; port < all.ports.size(); ++port) {

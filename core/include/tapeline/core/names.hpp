@@ -6,6 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include <tapeline/core/feed_channel.hpp>
+
 namespace tapeline {
 
 /// XXH3-64 of the text, less its top bit. It is the same on every host and in every release.
@@ -17,7 +19,9 @@ struct Instrument {
   std::string_view symbol{};
   std::uint32_t input = 0;
   std::int64_t symbol_hash = 0;  ///< hash_of(symbol).
-  std::uint32_t stream = 0;      ///< Tells apart the channels of a capture.
+  /// Tells apart the channels of a capture, the schemas of a DBN file and tapes that were joined.
+  std::uint32_t stream = 0;
+  FeedChannel channel{};
 };
 
 /// The text behind the numbers in a Trade. It only grows, and nothing in it ever moves.
@@ -40,7 +44,8 @@ class NameTable {
   [[nodiscard]] std::optional<std::uint32_t> add_instrument(std::string_view venue,
                                                             std::string_view symbol,
                                                             std::uint32_t input,
-                                                            std::uint32_t stream = 0);
+                                                            std::uint32_t stream = 0,
+                                                            FeedChannel channel = {});
   /// The same for sale conditions. No conditions are always number 0.
   [[nodiscard]] std::optional<std::uint16_t> add_conditions(std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,8 @@ struct ReadOptions {
   std::size_t memory = std::size_t{256} << 20U;
   /// If empty, the system's.
   std::string temp_dir{};
+  /// Gives a trade once for each feed, DBN schema or joined tape that has it.
+  bool keep_duplicates = false;
 };
 
 /// Addresses are "HOST:PORT".
@@ -90,6 +93,11 @@ class FeedSet {
                                                       const DecodeOptions& decoding = {},
                                                       const ListenOptions& options = {});
 
+  /// An operator that gives each trade once, for the output of a merge of its sources by
+  /// `ts_event`. Make it after them, and let no trade pass through two. It counts the copies as
+  /// `filtered`, and in its counter `duplicates`.
+  [[nodiscard]] std::unique_ptr<Operator<Trade, Trade>> deduplicate() const;
+
   /// Those of the lines that it listens to, in order, with the port that was found for any 0.
   [[nodiscard]] const std::vector<std::string>& addresses() const noexcept;
   /// The texts behind the numbers in their trades.
@@ -98,6 +106,8 @@ class FeedSet {
   /// After the run: what its sources could not give, such as an open gap, a file's cut-off end, or
   /// the rest of a file when the run was stopped. They gave all only if there is none.
   [[nodiscard]] std::vector<Finding> losses() const;
+  /// After the run: how many copies of trades read() left out within its sources.
+  [[nodiscard]] std::uint64_t duplicates() const noexcept;
   /// After the run: what else is worth knowing about how the inputs were read.
   [[nodiscard]] std::vector<Finding> notes() const;
 

@@ -36,6 +36,7 @@ std::string_view set_times(Trade& trade, std::uint64_t event, std::uint64_t rece
 
 void RecordDecoder::begin_stream(Encoding encoding, DatedSymbols symbols) {
   encoding_ = encoding;
+  ++part_;
   symbology_ = Symbology(*outlet_, std::move(symbols));
 }
 
@@ -95,8 +96,10 @@ void RecordDecoder::decode_trade(Record record, const TradeLayout& layout, std::
   trade.set_known(TradeField::trade_id, false);
   trade.set_side(side_for(side));
 
+  // Each schema that a recording subscribed to has every trade, and so is a stream of its own.
+  const std::uint32_t stream = (part_ << 8U) | static_cast<std::uint8_t>(record.type());
   const Symbology::Found found =
-      symbology_.find(record.instrument_id(), record.publisher(),
+      symbology_.find(record.instrument_id(), record.publisher(), stream,
                       trade.knows(TradeField::ts_recv) ? trade.ts_recv : trade.ts_event);
   trade.instrument = found.instrument;
   if (!found.has_symbol) [[unlikely]] {

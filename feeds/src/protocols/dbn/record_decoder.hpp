@@ -34,6 +34,7 @@ class RecordDecoder {
   TradeOutlet* outlet_;
   Encoding encoding_;
   Symbology symbology_;
+  std::uint32_t part_ = 0;  // Of files that were joined.
   std::uint64_t unnamed_ = 0;
 };
 

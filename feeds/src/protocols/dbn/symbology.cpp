@@ -54,7 +54,8 @@ void Symbology::rename(std::uint32_t id, std::string_view symbol) {
   entry.is_live = true;
 }
 
-Symbology::Found Symbology::find(std::uint32_t id, std::uint16_t publisher, std::int64_t time) {
+Symbology::Found Symbology::find(std::uint32_t id, std::uint16_t publisher, std::uint32_t stream,
+                                 std::int64_t time) {
   Entry& entry = entries_[id];
   const auto day = static_cast<std::int32_t>(time / nanoseconds_per_day);
   if (entry.day != day && !entry.is_live) [[unlikely]] {
@@ -62,11 +63,14 @@ Symbology::Found Symbology::find(std::uint32_t id, std::uint16_t publisher, std:
     entry.day = day;
   }
   const bool has_symbol = !entry.symbol.empty();
-  const auto known = std::ranges::find(entry.interned, publisher, &Interned::publisher);
+  const auto known = std::ranges::find_if(entry.interned, [&](const Interned& one) {
+    return one.publisher == publisher && one.stream == stream;
+  });
   if (known != entry.interned.end()) [[likely]] {
     return {known->instrument, has_symbol};
   }
-  const auto [venue, lists_us_shares] = publisher_numbered(publisher);
+  const auto [venue, lists_us_shares, is_consolidated] = publisher_numbered(publisher);
+  outlet_->select_stream(stream, is_consolidated ? FeedKind::consolidated : FeedKind::direct);
   std::uint32_t instrument = 0;
   if (!has_symbol) {
     instrument = outlet_->unnamed(venue, id);
@@ -75,7 +79,7 @@ Symbology::Found Symbology::find(std::uint32_t id, std::uint16_t publisher, std:
   } else {
     instrument = outlet_->instrument(venue, entry.symbol);
   }
-  entry.interned.push_back({publisher, instrument});
+  entry.interned.push_back({publisher, stream, instrument});
   return {instrument, has_symbol};
 }
 

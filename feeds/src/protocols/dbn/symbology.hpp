@@ -49,12 +49,14 @@ class Symbology {
 
   /// From a live stream. It holds from now on, whatever the metadata said.
   void rename(std::uint32_t id, std::string_view symbol);
-  /// `time` must not be negative.
-  [[nodiscard]] Found find(std::uint32_t id, std::uint16_t publisher, std::int64_t time);
+  /// `time` must not be negative. `stream` is the outlet's, which stands for a schema.
+  [[nodiscard]] Found find(std::uint32_t id, std::uint16_t publisher, std::uint32_t stream,
+                           std::int64_t time);
 
  private:
   struct Interned {
     std::uint16_t publisher;
+    std::uint32_t stream;
     std::uint32_t instrument;
   };
   struct Entry {

@@ -80,7 +80,7 @@ std::uint32_t Directory::intern(const Listing& listing, bool off_exchange) {
   if (off_exchange || listing.mapping.market == trf_market) {
     venue = trf_venue;
   }
-  return listing.is_mapped() ? outlet_->share(venue, listing.mapping.symbol)
+  return listing.is_mapped() ? outlet_->share(venue, listing.mapping.symbol, listing.index)
                              : outlet_->unnamed(venue, listing.index);
 }
 

@@ -71,6 +71,7 @@ struct MergeJob {
 
   std::optional<Records> records;  ///< If empty, the outputs and the inputs decide.
   bool native_symbols = false;
+  bool keep_duplicates = false;
   std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
   bool iso_times = false;
   std::optional<std::string> source_column;
@@ -133,7 +134,9 @@ struct MergeSummary {
     std::string name;
     Ledger ledger{};
     std::uint64_t late = 0;
-    std::optional<std::uint64_t> bars{};    ///< That it made of the trades in `ledger.out`.
+    std::uint64_t bad_time = 0;
+    std::uint64_t duplicates = 0;         ///< Copies that it left out. They are not in its ledger.
+    std::optional<std::uint64_t> bars{};  ///< That it made of the trades in `ledger.out`.
     std::optional<std::uint64_t> digest{};  ///< Of a sink.
     std::optional<std::uint64_t> batches{};
   };
@@ -153,6 +156,7 @@ struct MergeSummary {
   std::uint64_t copies = 0;    ///< Part of `in`: extra records, for second readers and broadcasts.
   std::uint64_t combined = 0;  ///< Part of `out`: the trades in bars, less the bars.
   std::uint64_t late = 0;
+  std::uint64_t bad_time = 0;
   std::uint64_t forced = 0;
   std::uint64_t duplicates = 0;
   std::uint64_t missing = 0;

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -59,9 +61,14 @@ class TradeOutlet {
   /// spelled \xNN. `venue` gives way to the input's own, and is empty if the feed does not say.
   [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol);
   /// The same for a US share, which gets Nasdaq's spelling unless native symbols are wanted.
-  [[nodiscard]] std::uint32_t share(std::string_view venue, std::string_view symbol);
+  /// `index` is the venue's number for it, which a feed whose sessions have no names should give.
+  [[nodiscard]] std::uint32_t share(std::string_view venue, std::string_view symbol,
+                                    std::optional<std::uint64_t> index = {});
   /// `#` and the venue's index. Its trades must be flagged no_symbol.
   [[nodiscard]] std::uint32_t unnamed(std::string_view venue, std::uint64_t index);
+  /// For a trade that was recorded or relayed, and so keeps the channel that it had.
+  [[nodiscard]] std::uint32_t recorded(std::string_view venue, std::string_view symbol,
+                                       FeedChannel channel) const;
   /// Spaces at either end are dropped.
   [[nodiscard]] std::uint16_t conditions(std::string_view text);
   /// For those that were recorded, which keep them.
@@ -81,7 +88,14 @@ class TradeOutlet {
   /// The latest such promise.
   [[nodiscard]] std::int64_t progress() const noexcept;
   /// Later trades are numbered in this session, whose name is all nulls if the transport has none.
-  void start_session(const Frame::Session& name) noexcept { session_ = name; }
+  void start_session(const Frame::Session& name);
+  /// Two feeds of a venue may give their sessions one name, so the feed is part of the channel.
+  void set_feed(std::optional<Feed> feed);
+  /// For a file that holds several streams: the instruments that are numbered next are of this one.
+  void select_stream(std::uint32_t stream, FeedKind kind = FeedKind::direct) noexcept {
+    stream_ = stream;
+    channel_.kind = kind;
+  }
   /// Flags the next trade that is kept.
   void flag_gap() noexcept { gap_due_ = true; }
 
@@ -106,6 +120,10 @@ class TradeOutlet {
   static constexpr std::int64_t no_progress = std::numeric_limits<std::int64_t>::min();
 
  private:
+  [[nodiscard]] std::uint32_t listed(std::string_view venue, std::string_view symbol,
+                                     std::optional<std::uint64_t> index);
+  void name_channel();
+  [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
   [[nodiscard]] bool is_wanted(const Trade& trade) const;
   [[nodiscard]] std::int64_t corrected(std::int64_t time) const;
 
@@ -114,6 +132,12 @@ class TradeOutlet {
   TradeQueue* queue_;
   std::uint32_t stream_;
   Frame::Session session_{};
+  std::optional<Feed> feed_;
+  FeedChannel channel_{.kind = FeedKind::direct};
+  // A decoder may keep an instrument's number from one session to the next.
+  std::uint32_t numbered_below_ = 0;
+  std::uint32_t earlier_sessions_below_ = 0;
+  std::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
   Tally tally_;
   std::int64_t progress_ = no_progress;
   bool gap_due_ = false;

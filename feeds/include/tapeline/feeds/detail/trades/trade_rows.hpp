@@ -32,8 +32,9 @@ class TradeRows : public TableReader<Trade> {
   };
 
   /// The schema must outlive the reader.
-  TradeRows(TextTable& table, std::uint32_t input, const TradeSchema& schema) noexcept
-      : TableReader(table), input_(input), schema_(&schema) {}
+  TradeRows(TextTable& table, std::uint32_t input, const TradeSchema& schema,
+            FeedKind kind = FeedKind::unknown) noexcept
+      : TableReader(table), input_(input), kind_(kind), schema_(&schema) {}
 
   [[nodiscard]] const TradeSchema& schema() const noexcept { return *schema_; }
 
@@ -64,6 +65,7 @@ class TradeRows : public TableReader<Trade> {
   void remember_line();
 
   std::uint32_t input_;
+  FeedKind kind_;
   const TradeSchema* schema_;
   bool ended_ = false;
 

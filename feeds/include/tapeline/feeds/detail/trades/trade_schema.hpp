@@ -17,6 +17,8 @@ struct TradeSchema {
   bool needs_ts_recv = false;
   Selection<std::int64_t> selection{};
   StatusBoard* statuses = nullptr;  ///< Null if nobody wants them.
+  /// A lone tape is being merged in its recorded order, so any that are joined to it must be later.
+  bool keeps_recorded_order = false;
 };
 
 }  // namespace tapeline::feeds
