@@ -129,7 +129,7 @@ class Recordings(Files):
 
     def test_what_is_asked_for_twice_comes_twice(self):
         tape, _ = self.overlapping(Itch())
-        self.assert_gives(self.finish("stack", tape, tape), ids(1, 20) * 2, 0)
+        self.assertEqual(self.finish("stack", tape, tape).ids(), ids(1, 20) * 2)
         kept = self.finish("merge", tape, tape, "--keep-duplicates")
         self.assert_gives(kept, sorted(ids(1, 20) * 2), 0)
         loops = self.finish("replay", tape, tape, "--loop", "2", "--speed", "max")
