@@ -33,9 +33,8 @@ def ids(first, last):
 def order_flow(channel):
     """An ITCH order, and three executions that name neither its symbol nor its price."""
     add = struct.pack(">QcI8sI", 9, b"B", 900, b"IBM     ", 1_234_500)
-    messages = [channel.message(b"A", OPEN, add)]
-    for n in ids(1, 3):
-        messages.append(channel.message(b"E", OPEN + n * STEP, struct.pack(">QIQ", 9, 100, n)))
+    fills = [channel.message(b"E", OPEN + n * STEP, struct.pack(">QIQ", 9, 100, n)) for n in (1, 2, 3)]
+    messages = [channel.message(b"A", OPEN, add), *fills]
     return [(OPEN + n * STEP, channel.packet(n + 1, [one], 0)) for n, one in enumerate(messages)]
 
 
@@ -132,8 +131,11 @@ class Recordings(Files):
         self.assertEqual(self.finish("stack", tape, tape).ids(), ids(1, 20) * 2)
         kept = self.finish("merge", tape, tape, "--keep-duplicates")
         self.assert_gives(kept, sorted(ids(1, 20) * 2), 0)
-        loops = self.finish("replay", tape, tape, "--loop", "2", "--speed", "max")
+        loops = self.finish(
+            "replay", tape, tape, "--loop", "2", "--speed", "max", "-o", "-", "-o", "loops.tape"
+        )
         self.assert_gives(loops, ids(1, 20) * 2, 40)
+        self.assert_gives(self.finish("merge", "loops.tape"), ids(1, 20) * 2, 0)
 
 
 class JoinedTapes(Files):

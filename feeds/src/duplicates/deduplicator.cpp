@@ -97,15 +97,23 @@ void Deduplicator::meet_copy(const Trade& copy, std::uint64_t original) {
     if (completeness(copy, *names_) > completeness(kept, *names_)) {
       std::swap(kept, left_out);
     }
-    // What the copy's stream had before it, and the original's lacked, goes before the original.
-    const std::size_t end = held_numbers_.size();
-    if (place < run_start_ && run_start_ < end) {
-      moves_.push_back({run_start_, end, place});
-    }
-    run_start_ = end;
+    keep_sequence(copy, place);
   }
   counts_.late += left_out.has(TradeFlag::late) ? 1U : 0U;
   counts_.bad_time += left_out.has(TradeFlag::bad_time) ? 1U : 0U;
+}
+
+// A venue's trades that the copy's stream numbered before it, and that the original's stream
+// lacked, must not follow the original.
+void Deduplicator::keep_sequence(const Trade& copy, std::size_t original) {
+  const std::size_t first = std::exchange(run_start_, held_numbers_.size());
+  for (std::size_t place = std::max(first, original + 1); place < run_start_; ++place) {
+    const Trade& missed = trades_[ready_ + place];
+    if (missed.knows(TradeField::seq) && missed.seq < copy.seq &&
+        names_->instrument(missed.instrument).venue == names_->instrument(copy.instrument).venue) {
+      moves_.push_back({place, original});
+    }
+  }
 }
 
 void Deduplicator::release() {
@@ -126,9 +134,7 @@ void Deduplicator::apply_moves() {
     places.push_back(order.insert(order.end(), trade));
   }
   for (const Move& move : moves_) {
-    for (std::size_t place = move.first; place < move.end; ++place) {
-      order.splice(places[move.before], order, places[place]);
-    }
+    order.splice(places[move.before], order, places[move.place]);
   }
   std::ranges::copy(order, held.begin());
   moves_.clear();

@@ -36,16 +36,16 @@ class Deduplicator {
   [[nodiscard]] const DeduplicationCounts& counts() const noexcept { return counts_; }
 
  private:
-  /// Held trades `first` up to `end` belong before the one at `before`.
+  /// The held trade at `place` belongs before the one at `before`.
   struct Move {
-    std::size_t first;
-    std::size_t end;
+    std::size_t place;
     std::size_t before;
   };
 
   [[nodiscard]] std::uint64_t stream_of(const Instrument& named) const noexcept;
   [[nodiscard]] Cover cover_of(const Trade& trade);
   void meet_copy(const Trade& copy, std::uint64_t original);
+  void keep_sequence(const Trade& copy, std::size_t original);
   void release();
   void apply_moves();
 

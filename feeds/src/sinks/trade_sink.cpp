@@ -12,11 +12,11 @@
 namespace tapeline::feeds {
 namespace {
 
-std::vector<TapeWriter> writers_for(std::span<ByteSink* const> tapes, const NameTable& names) {
+std::vector<TapeWriter> writers_for(const SinkSetup& setup, const NameTable& names) {
   std::vector<TapeWriter> writers;
-  writers.reserve(tapes.size());
-  for (ByteSink* const tape : tapes) {
-    writers.emplace_back(*tape, names);
+  writers.reserve(setup.tapes.size());
+  for (ByteSink* const tape : setup.tapes) {
+    writers.emplace_back(*tape, names, setup.series != nullptr && setup.series->has_begun);
   }
   return writers;
 }
@@ -37,7 +37,7 @@ BatchOptions block_limits(const SinkSetup& setup) {
 class TradeSink final : public Sink<Trade> {
  public:
   TradeSink(SinkSetup setup, const NameTable& names)
-      : tapes_(writers_for(setup.tapes, names)),
+      : tapes_(writers_for(setup, names)),
         board_(tapes_.empty() ? nullptr : setup.statuses),
         blocks_(block_limits(setup)),
         lines_(std::move(setup), typed_trade_columns()),

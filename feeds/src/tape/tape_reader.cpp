@@ -120,7 +120,7 @@ class TapeReader final : public BinaryFeed {
   void follow_tapes(const BlockHeader& header) {
     has_ended_ = has_ended_ || header.blocks_before == 0;
     if (header.trades > 0) {
-      if (std::exchange(has_ended_, false) && has_trades_) {
+      if (std::exchange(has_ended_, false) && has_trades_ && !header.is_later_loop) {
         outlet().select_stream(++tape_);
         decoder_.forget_instruments();
         earlier_tapes_reached_ = reached_;

@@ -12,9 +12,10 @@ using tape::RecordEncoder;
 
 class TapeWriter::State {
  public:
-  State(ByteSink& bytes, const NameTable& names)
+  State(ByteSink& bytes, const NameTable& names, bool is_later_loop)
       : bytes_(&bytes),
         encoder_(names),
+        header_{.is_later_loop = is_later_loop},
         block_(BlockHeader::size + full_payload + RecordEncoder::room) {}
 
   void add(const Trade& trade) {
@@ -69,7 +70,8 @@ class TapeWriter::State {
     header.records = encoder_.records();
     header.payload_checksum = tape::checksum({payload(), header.payload_size});
     header.put(block_.data());
-    header_ = {.blocks_before = header.blocks_before + 1,
+    header_ = {.is_later_loop = header.is_later_loop,
+               .blocks_before = header.blocks_before + 1,
                .trades_before = header.trades_before + header.trades};
     encoder_.begin_run();
     bytes_->write({block_.data(), BlockHeader::size + header.payload_size});
@@ -81,8 +83,8 @@ class TapeWriter::State {
   std::vector<char> block_;
 };
 
-TapeWriter::TapeWriter(ByteSink& bytes, const NameTable& names)
-    : state_(std::make_unique<State>(bytes, names)) {}
+TapeWriter::TapeWriter(ByteSink& bytes, const NameTable& names, bool is_later_loop)
+    : state_(std::make_unique<State>(bytes, names, is_later_loop)) {}
 TapeWriter::TapeWriter(TapeWriter&& other) noexcept = default;
 TapeWriter& TapeWriter::operator=(TapeWriter&& other) noexcept = default;
 TapeWriter::~TapeWriter() = default;

@@ -210,7 +210,8 @@ struct Recordings {
     std::size_t reached = 1;
     for (const std::uint32_t input : inputs) {
       const std::size_t first = random.below(reached);
-      const std::size_t end = input == inputs.back() ? count : first + 1 + random.below(count - first);
+      const std::size_t end =
+          input == inputs.back() ? count : first + 1 + random.below(count - first);
       const std::size_t priced_from = first + random.below(count / 4);
       const std::uint32_t instrument =
           names.add_instrument("XPSX", "IBM", input, 0, {7, FeedKind::direct, true}).value();

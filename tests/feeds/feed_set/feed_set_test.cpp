@@ -186,12 +186,14 @@ TEST_F(FeedSets, ASourceGivesEachTradeOnceUnlessDuplicatesAreKept) {
 
 TEST_F(FeedSets, DeduplicateGivesEachTradeOfAMergeOnce) {
   scratch.write("both.pcap", two_toy_feeds());
-  scratch.write("later.pcap",
-                PcapWriter{}.file({{100, udp_frame(mold(2, {toy_trade(20, "B"), toy_trade(30, "C")}))}}));
+  scratch.write(
+      "later.pcap",
+      PcapWriter{}.file({{100, udp_frame(mold(2, {toy_trade(20, "B"), toy_trade(30, "C")}))}}));
   add(set.read({scratch.path("both.pcap")}, toy()));
   add(set.read({scratch.path("later.pcap")}, toy()));
-  graph.sink("out", std::make_unique<Keeper>(trades),
-             graph.add("once", set.deduplicate(), graph.merge<&Trade::ts_event>("tape", {}, ports)));
+  graph.sink(
+      "out", std::make_unique<Keeper>(trades),
+      graph.add("once", set.deduplicate(), graph.merge<&Trade::ts_event>("tape", {}, ports)));
   EXPECT_EQ(graph.run().ledger, (Ledger{.in = 4, .out = 3, .filtered = 1}));
   EXPECT_THAT(tape(), ElementsAre("A at 10 seq 1", "B at 20 seq 2", "C at 30 seq 3"));
   EXPECT_EQ(graph.counters().value("once", "duplicates"), 1U);

@@ -13,7 +13,8 @@ namespace tapeline::feeds {
 class TapeWriter {
  public:
   /// Both must outlive it. Nothing is written until a block is full, flush() or finish().
-  TapeWriter(ByteSink& bytes, const NameTable& names);
+  /// A later loop of a replay is read back as part of the tape before it, with its repeats.
+  TapeWriter(ByteSink& bytes, const NameTable& names, bool is_later_loop = false);
   TapeWriter(TapeWriter&& other) noexcept;
   TapeWriter& operator=(TapeWriter&& other) noexcept;
   ~TapeWriter();
