@@ -39,8 +39,15 @@ bool Deduplicator::take(const Trade& trade) {
   if (std::exchange(run_stream_, stream) != stream) {
     run_start_ = held_numbers_.size();
   }
+  if (const std::optional<std::uint64_t> its_stream = std::exchange(unremembered_, std::nullopt)) {
+    recent_.add(trades_.back(), *its_stream);
+  }
   const std::uint64_t number = recent_.added();
-  if (has_a_number(trade) && cover != Cover::missed) {
+  const bool can_pair = has_a_number(trade) && cover != Cover::missed;
+  if (can_pair && options_.mode == Mode::sorted && held_numbers_.empty() &&
+      !trade.knows(TradeField::seq)) {
+    unremembered_ = stream;
+  } else if (can_pair) {
     if (const std::optional<std::uint64_t> original = recent_.add(trade, stream)) {
       meet_copy(trade, *original);
       return false;
@@ -123,6 +130,7 @@ void Deduplicator::release() {
   ready_ = trades_.size();
   held_numbers_.clear();
   run_start_ = 0;
+  unremembered_.reset();
 }
 
 void Deduplicator::apply_moves() {

@@ -60,6 +60,9 @@ class Deduplicator {
   std::size_t given_ = 0;
   std::size_t ready_ = 0;
   std::vector<std::uint64_t> held_numbers_;  // RecentTrades::added() when each of them came.
+  // The stream of a lone held trade with no seq. It can have a copy only in its own instant, and
+  // most instants have one trade, so it is not added to `recent_` until a second comes.
+  std::optional<std::uint64_t> unremembered_;
   // The held trades from here on are the latest stream's, since its last copy.
   std::size_t run_start_ = 0;
   std::uint64_t run_stream_ = 0;

@@ -51,7 +51,7 @@ std::optional<std::uint64_t> RecentTrades::add(const Trade& trade, std::uint64_t
   const std::int64_t uncertainty = uncertainty_of(trade);
   std::optional<std::uint64_t> original;
   if (saturating_add(trade.ts_event, -uncertainty) <= reached_.by_others_than(stream)) {
-    update_indexes();
+    index_up_to(added_);
     original = find_original(trade, stream);
   }
   reached_.raise(saturating_add(trade.ts_event, uncertainty), stream);
@@ -62,7 +62,11 @@ std::optional<std::uint64_t> RecentTrades::add(const Trade& trade, std::uint64_t
                   .original = original ? static_cast<Link>(*original) : link,
                   .next_copy = original ? std::exchange(at(*original).next_copy, link) : link};
   if (options_.is_live) {
-    update_indexes();
+    // The newest trade is indexed by the next call, so that no trade waits for its buckets to load.
+    index_up_to(added_ - 1);
+    for (const Index index : {by_message, by_content}) {
+      __builtin_prefetch(bucket_of(trade, index), 1);
+    }
   }
   return original;
 }
@@ -123,8 +127,8 @@ bool RecentTrades::can_join(Link original, const Trade& trade, std::uint64_t str
   return true;
 }
 
-void RecentTrades::update_indexes() noexcept {
-  for (indexed_ = std::max(indexed_, oldest_); indexed_ < added_; ++indexed_) {
+void RecentTrades::index_up_to(std::uint64_t end) noexcept {
+  for (indexed_ = std::max(indexed_, oldest_); indexed_ < end; ++indexed_) {
     Entry& entry = at(indexed_);
     for (const Index index : {by_message, by_content}) {
       if (Link* const bucket = bucket_of(entry.trade, index)) {
@@ -136,17 +140,19 @@ void RecentTrades::update_indexes() noexcept {
 
 void RecentTrades::make_room(const Trade& trade) {
   const Entry& oldest = at(oldest_);
-  const bool may_grow = ring_.size() < options_.window;
-  const bool grows = options_.is_sorted
-                         ? oldest.trade.ts_event == trade.ts_event ||
-                               (may_grow && saturating_add(oldest.trade.ts_event, inferred_reach) >=
-                                                trade.ts_event)
-                         : may_grow;
+  bool grows = ring_.size() < options_.window;
+  if (options_.is_sorted) {
+    // Copies can differ in time only if they are one message, which takes a seq to show.
+    const bool is_within_reach =
+        oldest.trade.knows(TradeField::seq) &&
+        saturating_add(oldest.trade.ts_event, inferred_reach) >= trade.ts_event;
+    grows = oldest.trade.ts_event == trade.ts_event || (grows && is_within_reach);
+  }
   if (grows) [[unlikely]] {
     grow();
     return;
   }
-  if (!oldest.trade.has(TradeFlag::bad_time)) {
+  if (!options_.is_sorted && !oldest.trade.has(TradeFlag::bad_time)) {
     forgotten_.raise(oldest.trade.ts_event, oldest.stream);
   }
   ++oldest_;

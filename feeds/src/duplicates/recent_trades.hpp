@@ -82,7 +82,7 @@ class RecentTrades {
   [[nodiscard]] std::optional<std::uint64_t> find_original(const Trade& trade,
                                                            std::uint64_t stream) noexcept;
   [[nodiscard]] bool can_join(Link original, const Trade& trade, std::uint64_t stream) noexcept;
-  void update_indexes() noexcept;
+  void index_up_to(std::uint64_t end) noexcept;
   void make_room(const Trade& trade);
   void grow();
 
