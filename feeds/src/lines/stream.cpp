@@ -126,6 +126,9 @@ void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
 void Stream::on_session_start(const Frame::Session& name) {
   has_ended_ = false;
   closed_at_.reset();
+  if (arbiter_.counts().messages > 0) {
+    last_skip_.reset();
+  }
   listener_->on_session_start(number_, name);
 }
 

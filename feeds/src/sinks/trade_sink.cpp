@@ -7,17 +7,16 @@
 
 #include "bytes/put_text.hpp"
 #include "sinks/line_writer.hpp"
-#include "sinks/repeat_watch.hpp"
 #include "sinks/trade_line.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
-std::vector<TapeWriter> writers_for(std::span<ByteSink* const> tapes, const NameTable& names) {
+std::vector<TapeWriter> writers_for(const SinkSetup& setup, const NameTable& names) {
   std::vector<TapeWriter> writers;
-  writers.reserve(tapes.size());
-  for (ByteSink* const tape : tapes) {
-    writers.emplace_back(*tape, names);
+  writers.reserve(setup.tapes.size());
+  for (ByteSink* const tape : setup.tapes) {
+    writers.emplace_back(*tape, names, setup.series != nullptr && setup.series->has_begun);
   }
   return writers;
 }
@@ -38,16 +37,14 @@ BatchOptions block_limits(const SinkSetup& setup) {
 class TradeSink final : public Sink<Trade> {
  public:
   TradeSink(SinkSetup setup, const NameTable& names)
-      : tapes_(writers_for(setup.tapes, names)),
+      : tapes_(writers_for(setup, names)),
         board_(tapes_.empty() ? nullptr : setup.statuses),
         blocks_(block_limits(setup)),
         lines_(std::move(setup), typed_trade_columns()),
-        speller_(names),
-        watch_(names) {}
+        speller_(names) {}
 
   void open(const Context& context) override {
     lines_.open(context);
-    repeats_ = &context.counter("repeats");
     statuses_ = board_ != nullptr ? &board_->subscribe() : nullptr;
   }
 
@@ -57,9 +54,6 @@ class TradeSink final : public Sink<Trade> {
       const std::string_view ending = lines_.ending(line.input);
       char* const out = lines_.room(line.room() + ending.size()).data();
       lines_.keep(put_text(line.put(out), ending), 1);
-      if (watch_.repeats_last(item.value)) [[unlikely]] {
-        repeats_->add();
-      }
     }
     record_statuses();
     for (TapeWriter& tape : tapes_) {
@@ -109,8 +103,6 @@ class TradeSink final : public Sink<Trade> {
   tapeline::detail::BatchTriggers blocks_;
   LineWriter lines_;
   TradeSpeller speller_;
-  RepeatWatch watch_;
-  Counter* repeats_ = nullptr;
 };
 
 }  // namespace

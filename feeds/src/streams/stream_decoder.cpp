@@ -155,6 +155,7 @@ void StreamDecoder::refuse() {
 
 void StreamDecoder::adopt(const Protocol& protocol) {
   feed_ = protocol.feed;
+  outlet_.set_feed(feed_);
   if (protocol_ == &protocol) {
     return;
   }

@@ -116,7 +116,7 @@ Listing& Directory::add(std::uint32_t index) {
 
 std::uint32_t Directory::intern(const Listing& listing, Market market) {
   const std::string_view venue = markets[static_cast<std::size_t>(market)].venue;
-  return listing.is_mapped() ? outlet_->share(venue, listing.mapping.symbol)
+  return listing.is_mapped() ? outlet_->share(venue, listing.mapping.symbol, listing.index)
                              : outlet_->unnamed(venue, listing.index);
 }
 
