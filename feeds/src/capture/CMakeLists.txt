@@ -2,6 +2,9 @@ target_sources(tapeline_feeds PRIVATE
   address.cpp
   capture_reader.cpp
   capture_sink.cpp
+  checksum_judge.cpp
+  checksums.cpp
+  datagram_reader.cpp
   datagrams.cpp
   file_header.cpp
   fragments.cpp
@@ -12,4 +15,6 @@ target_sources(tapeline_feeds PRIVATE
   packet_rows.cpp
   pcap_section.cpp
   pcapng_section.cpp
-  tick_scale.cpp)
+  skipped_packets.cpp
+  tick_scale.cpp
+  tunnels.cpp)

@@ -49,6 +49,7 @@ void Reassembler::Assembly::put(const Fragment& fragment) {
     units[unit] = true;
   }
   reach = std::max(reach, fragment.end());
+  fcs = std::max(fcs, fragment.fcs);
   has_last = has_last || fragment.is_last;
 }
 
@@ -56,7 +57,7 @@ Reassembler::Progress Reassembler::add(const Fragment& fragment, Moment now) {
   Assembly& assembly = assembly_for(fragment, now);
   assembly.put(fragment);
   const std::string_view bytes = std::string_view(assembly.bytes).substr(0, assembly.reach);
-  Progress progress;
+  Progress progress{.fcs = assembly.fcs};
   if (assembly.units[0] && bytes.size() >= 4) {
     progress.port = wire::big<std::uint16_t>(bytes, 2);
   }
@@ -97,6 +98,7 @@ void Reassembler::restart(Assembly& assembly, Moment now, bool may_echo) noexcep
   assembly.units.reset();
   assembly.reach = 0;
   assembly.unit_count = 0;
+  assembly.fcs = Checksum::none;
   assembly.has_last = false;
   assembly.is_echo = may_echo;
 }

@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/feeds/detail/capture/address.hpp>
+#include <tapeline/feeds/detail/capture/datagrams.hpp>
 
 namespace tapeline::feeds {
 
-/// Part of a UDP datagram, header included.
+/// Part of what an IP packet carries, such as a UDP datagram with its header.
 struct Fragment {
   /// Offsets count these, and every piece but the last is a whole number of them.
   static constexpr std::size_t unit = 8;
@@ -24,6 +24,7 @@ struct Fragment {
     Address source;  ///< Neither has a port.
     Address destination;
     std::uint32_t id = 0;
+    std::uint8_t protocol = 0;
   };
 
   [[nodiscard]] std::size_t end() const noexcept { return offset + bytes.size(); }
@@ -35,6 +36,7 @@ struct Fragment {
   std::size_t offset = 0;
   bool is_last = false;
   std::string_view bytes{};
+  Checksum fcs = Checksum::none;
 };
 
 /// Puts datagrams together from pieces that come in any order, or twice.
@@ -53,6 +55,7 @@ class Reassembler {
   struct Progress {
     std::optional<std::string_view> whole{};  ///< Valid until the next call.
     std::uint16_t port = 0;                   ///< 0 until the first piece has come.
+    Checksum fcs = Checksum::none;            ///< It fails if that of any piece does.
   };
 
   /// The fragment must be possible.
@@ -74,6 +77,7 @@ class Reassembler {
     std::bitset<Fragment::largest_whole / Fragment::unit + 1> units{};
     std::size_t reach = 0;  ///< The end of the furthest piece.
     std::size_t unit_count = 0;
+    Checksum fcs = Checksum::none;
     bool has_last = false;
     /// So far it only repeats the whole datagram that `bytes` held, as a mirrored port does.
     bool is_echo = false;

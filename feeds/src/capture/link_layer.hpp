@@ -10,28 +10,61 @@
 
 namespace tapeline::feeds {
 
-/// What a frame carries, once its link's header and any VLAN tags are off.
+/// What a frame carries, once its link's header and any VLAN tags and timestamp are off.
 struct LinkPayload {
   enum class Kind : std::uint8_t { ipv4, ipv6, other, too_short, unknown_link };
 
   Kind kind = Kind::other;
   std::string_view bytes{};
+  std::string_view frame{};      ///< All of it, if it is Ethernet.
+  std::uint16_t ether_type = 0;  ///< For `other`.
 };
 
 namespace link_layer {
 
+/// The size of a tag that is followed by another EtherType, or 0 if `type` begins no such tag.
+[[nodiscard]] inline std::size_t tag_size(std::uint16_t type, std::string_view rest) noexcept {
+  if (type == 0x8100 || type == 0x88a8 || type == 0x9100) {
+    return 2;
+  }
+  if (type != 0xd28b) {
+    return 0;
+  }
+  // Arista's header has a subtype, of which 1 is a timestamp, and then a version that gives its
+  // width as 64 or 48 bits. The version's other digits are the timescale and the hardware.
+  constexpr std::size_t fixed_size = 4;
+  if (rest.size() < fixed_size) {
+    return fixed_size;
+  }
+  switch (wire::big<std::uint32_t>(rest, 0) & 0xffff'00f0U) {
+    case 0x0001'0010:
+      return fixed_size + 8;
+    case 0x0001'0020:
+      return fixed_size + 6;
+    default:
+      return 0;
+  }
+}
+
 /// For a header of `size` bytes that has an EtherType at `type_at`.
-[[nodiscard]] inline LinkPayload by_ether_type(std::string_view frame, std::size_t type_at,
-                                               std::size_t size) noexcept {
-  for (; frame.size() >= size; type_at = size + 2, size += 4) {
+[[nodiscard, gnu::always_inline]] inline LinkPayload by_ether_type(std::string_view frame,
+                                                                   std::size_t type_at,
+                                                                   std::size_t size) noexcept {
+  while (frame.size() >= size) {
     const auto type = wire::big<std::uint16_t>(frame, type_at);
     const std::string_view rest(frame.data() + size, frame.size() - size);
     if (type == 0x0800) [[likely]] {
       return {LinkPayload::Kind::ipv4, rest};
     }
-    if (type != 0x8100 && type != 0x88a8 && type != 0x9100) {
-      return {type == 0x86dd ? LinkPayload::Kind::ipv6 : LinkPayload::Kind::other, rest};
+    if (type == 0x86dd) {
+      return {LinkPayload::Kind::ipv6, rest};
     }
+    const std::size_t tag = tag_size(type, rest);
+    if (tag == 0) {
+      return {.ether_type = type};
+    }
+    type_at = size + tag;
+    size = type_at + sizeof type;
   }
   return {LinkPayload::Kind::too_short};
 }
@@ -66,10 +99,12 @@ namespace link_layer {
 
 }  // namespace link_layer
 
-[[nodiscard]] inline LinkPayload link_payload(std::uint16_t link_type,
-                                              std::string_view frame) noexcept {
+[[nodiscard, gnu::always_inline]] inline LinkPayload link_payload(std::uint16_t link_type,
+                                                                  std::string_view frame) noexcept {
   if (link_type == link_types::ethernet) [[likely]] {
-    return link_layer::by_ether_type(frame, 12, 14);
+    LinkPayload payload = link_layer::by_ether_type(frame, 12, 14);
+    payload.frame = frame;
+    return payload;
   }
   switch (link_type) {
     case link_types::cooked:

@@ -15,6 +15,10 @@ namespace tapeline::feeds {
 namespace {
 
 bool may_be_for(const Datagram& datagram, Address wanted) noexcept {
+  // A fragment of a tunnel could be part of anything.
+  if (datagram.kind == Datagram::Kind::fragment && datagram.destination == Address{}) {
+    return true;
+  }
   // A fragment can come before the one that names its port, and the datagram would be lost with it.
   if (datagram.kind != Datagram::Kind::udp && datagram.destination.port == 0) {
     wanted.port = 0;

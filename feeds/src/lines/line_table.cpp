@@ -80,7 +80,7 @@ const Transport* LineTable::recognise(const LineDatagram& datagram, Frame& frame
                                       Unknown& otherwise) const {
   if (!datagram.fault.empty()) {
     otherwise.fault = datagram.fault;
-    otherwise.may_hold_trades = true;
+    otherwise.may_hold_trades = otherwise.is_damaged = true;
     return nullptr;
   }
   const std::optional<Feed>& feed = datagram.arrival.input->options.feed;
@@ -134,7 +134,7 @@ void LineTable::report(const Skipped& skipped) {
   const std::pair<const Address, Unknown>* busiest = nullptr;
   for (const auto& entry : skipped.addresses) {
     const auto& [address, unknown] = entry;
-    if (unknown.may_hold_trades) {
+    if (unknown.is_a_loss()) {
       harmless -= unknown.packets;
       findings.loss(fmt::format(
           "byte {}: none of the {} packets to {} could be read: {}. Choose other addresses with "

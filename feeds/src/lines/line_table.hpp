@@ -46,11 +46,19 @@ class LineTable {
     Arrival first{};
     std::string_view fault{};  // Only if there is reason to think that they are of a feed.
     bool may_hold_trades = false;
+    bool is_damaged = false;    // Below the transport.
+    std::uint64_t foreign = 0;  // Those that were whole, and like no feed's.
 
     void add(const Unknown& one) noexcept {
       const std::uint64_t count = packets + 1;
+      const std::uint64_t all_foreign = foreign + (one.may_hold_trades ? 0 : 1);
       *this = packets == 0 || (one.may_hold_trades && !may_hold_trades) ? one : *this;
       packets = count;
+      foreign = all_foreign;
+    }
+    /// Damage among other traffic costs no trades.
+    [[nodiscard]] bool is_a_loss() const noexcept {
+      return may_hold_trades && (!is_damaged || 2 * foreign < packets);
     }
   };
   struct Skipped {

@@ -12,6 +12,7 @@
 #include <tapeline/feeds/detail/sinks/digest.hpp>
 #include <tapeline/feeds/detail/wire.hpp>
 
+#include "capture/checksum_judge.hpp"
 #include "registry.hpp"
 #include "replay/request_server.hpp"
 
@@ -85,8 +86,7 @@ class PacketSender::State {
     if (damaged > 0) {
       findings.loss(
           fmt::format("{} packets are cut short or malformed in the capture, and were not sent. "
-                      "Capture with no "
-                      "snap length, or pass --allow-loss.",
+                      "Replay the other line, capture with no snap length, or pass --allow-loss.",
                       damaged));
     }
     return findings;
@@ -203,6 +203,7 @@ class PacketSender::SendingSink final : public Sink<Row> {
   struct Tap {
     Interface interface{};
     DatagramFinder finder{};
+    ChecksumJudge judge{};
   };
 
   void send(const Row& packet) {
@@ -211,11 +212,18 @@ class PacketSender::SendingSink final : public Sink<Row> {
     if (is_new) {
       tap.interface = table_->at(packet.group).interface;
     }
-    const Datagram datagram =
-        tap.finder.find({.time = packet.key,
-                         .wire_size = wire::little<std::uint32_t>(packet.bytes),
-                         .bytes = frame_of(packet),
-                         .interface = &tap.interface});
+    Datagram datagram = tap.finder.find({.time = packet.key,
+                                         .wire_size = wire::little<std::uint32_t>(packet.bytes),
+                                         .bytes = frame_of(packet),
+                                         .interface = &tap.interface});
+    // Sending it would give a damaged datagram a sound checksum.
+    std::optional<ChecksumJudge::Suspect> suspect;
+    if (datagram.kind == Datagram::Kind::udp) {
+      tap.judge.witness(datagram, suspect);
+    }
+    if (suspect) {
+      tap.judge.judge(*suspect, datagram);
+    }
     const bool is_wanted = packet.key >= from_.value_or(packet.key);
     if (datagram.kind == Datagram::Kind::udp && state_->take(datagram, is_wanted)) {
       sent_->add();

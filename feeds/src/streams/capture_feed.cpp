@@ -9,6 +9,7 @@
 #include <tapeline/feeds/detail/lines/stream_set.hpp>
 #include <tapeline/feeds/detail/streams/capture_feed.hpp>
 
+#include "capture/skipped_packets.hpp"
 #include "registry.hpp"
 #include "streams/packet_interleaver.hpp"
 #include "streams/stream_decoder.hpp"
@@ -22,7 +23,7 @@ const Transport* transport_of(Feed feed) { return entry_for(feed, protocols)->tr
 struct Tap {
   explicit Tap(FeedInput& its_input) : input(&its_input) {}
 
-  void count(const CapturedPacket& packet) noexcept {
+  void count(const DissectedPacket& packet) noexcept {
     ++summary.packets;
     if (packet.timed) {
       summary.first_time = std::min(summary.first_time.value_or(packet.time), packet.time);
@@ -31,7 +32,7 @@ struct Tap {
   }
 
   FeedInput* input;
-  DatagramFinder finder;
+  SkippedPackets skipped;
   CaptureSummary summary;
   std::uint64_t datagrams = 0;
 };
@@ -105,14 +106,17 @@ class CaptureFeed::State final : public StreamListener {
   std::deque<StreamDecoder> decoders;
 
  private:
-  void receive(Tap& tap, const CapturedPacket& packet, std::int64_t now) {
+  void receive(Tap& tap, const DissectedPacket& packet, std::int64_t now) {
     tap.count(packet);
-    const Datagram datagram = tap.finder.find(packet);
+    const Datagram& datagram = packet.datagram;
     const Arrival arrival{packet.time, packet.timed, tap.input, packet.offset};
     if (datagram.kind == Datagram::Kind::udp) [[likely]] {
       ++tap.datagrams;
       lines.receive(datagram.destination, datagram.payload, arrival, now);
-    } else if (datagram.kind == Datagram::Kind::malformed) {
+      return;
+    }
+    tap.skipped.add(packet);
+    if (datagram.kind == Datagram::Kind::malformed) {
       ++tap.datagrams;
       lines.receive_damaged(datagram.destination, datagram.fault, arrival);
     } else if (datagram.kind != Datagram::Kind::fragment) {
@@ -140,16 +144,13 @@ class CaptureFeed::State final : public StreamListener {
     if (summary.not_udp > 0) {
       findings.note(fmt::format("packets that are not UDP were skipped ({}).", summary.not_udp));
     }
-    if (const std::uint64_t incomplete = tap.finder.incomplete(); incomplete > 0) {
-      findings.note(
-          fmt::format("datagrams with a fragment missing were skipped ({}).", incomplete));
-    }
     if (summary.packets == 0) {
       findings.note("the capture is empty.");
     } else if (summary.of_feeds == 0) {
-      findings.loss(
-          "none of its packets is of a known feed, so it gave no trades. Leave it out, or pass "
-          "--allow-loss.");
+      findings.loss(fmt::format(
+          "none of its packets is of a known feed, so it gave no trades.{} Leave it out, or pass "
+          "--allow-loss.",
+          tap.skipped.explanation(summary.packets)));
     }
   }
 
@@ -217,11 +218,11 @@ void CaptureFeed::require_a_feed() const {
     return;
   }
   std::string message = fmt::format(
-      "{}: none of its {} packets is of a known feed{}. To merge the packets themselves, name a "
+      "{}: none of its {} packets is of a known feed{}.{} To merge the packets themselves, name a "
       ".pcap or .pcapng output.",
       tap->input->name, tap->summary.packets,
-      tap->input->options.feed || tap->input->options.stream ? " that feed= and stream= allow"
-                                                             : "");
+      tap->input->options.feed || tap->input->options.stream ? " that feed= and stream= allow" : "",
+      tap->skipped.explanation(tap->summary.packets));
   for (const std::string& note : tap->input->findings.notes()) {
     message += " Also, " + note;
   }

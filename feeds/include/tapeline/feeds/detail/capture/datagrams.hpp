@@ -9,7 +9,13 @@
 
 namespace tapeline::feeds {
 
+/// In ascending order of weight, so that the greatest of several stands for them all.
+enum class Checksum : std::uint8_t { none, holds, fails };
+
 struct Datagram {
+  static constexpr std::string_view cut_by_snap_length =
+      "the packet was cut by the capture's snap length";
+
   enum class Kind : std::uint8_t {
     udp,
     other,         ///< ARP, TCP, IGMP and so on.
@@ -24,9 +30,15 @@ struct Datagram {
   Address destination{};
   std::string_view payload{};
   std::string_view fault{};  ///< For a malformed one: a literal clause.
+  std::uint64_t source = 0;  ///< The sending host. The halves of an IPv6 address are added.
+  Checksum udp_checksum = Checksum::none;
+  std::uint16_t udp_error = 0;    ///< By how much that is off, modulo 65,535.
+  Checksum fcs = Checksum::none;  ///< Of its Ethernet frames.
+  std::uint16_t protocol = 0;     ///< For `other`: its IP protocol or EtherType, if it has one.
 };
 
-/// Finds the UDP datagrams in the packets of one capture. Any bytes are safe.
+/// Finds the UDP datagrams in the packets of one capture, inside any GRE, ERSPAN or VXLAN tunnel.
+/// Any bytes are safe. It says which checksums fail, and leaves it to others to judge why.
 class DatagramFinder {
  public:
   DatagramFinder();
