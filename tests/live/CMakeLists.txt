@@ -5,10 +5,12 @@ foreach(suite bench endurance feeds publishing replay watching)
   set_tests_properties(Live.${suite} PROPERTIES
     ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400)
 endforeach()
-add_test(NAME Live.multicast COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in_namespace
-         python3 -B -m unittest -v test_multicast WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(Live.multicast PROPERTIES
-  ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400 SKIP_RETURN_CODE 77)
+foreach(suite multicast nats_remote)
+  add_test(NAME Live.${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in_namespace
+           python3 -B -m unittest -v test_${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(Live.${suite} PROPERTIES
+    ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400 SKIP_RETURN_CODE 77)
+endforeach()
 # Both of its threads spin.
 set_tests_properties(Live.bench PROPERTIES PROCESSORS 2)
 # The sanitizers get the quick tests alone.
@@ -18,6 +20,6 @@ if(TAPELINE_SANITIZE)
 endif()
 add_test(NAME Live.nats COMMAND python3 -B -m unittest -v ${nats_tests}
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(Live.nats PROPERTIES
+set_tests_properties(Live.nats Live.nats_remote PROPERTIES
   ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400
   SKIP_REGULAR_EXPRESSION "OK .skipped=")

@@ -45,13 +45,16 @@ class Client:
 
 
 class Server:
-    def __init__(self, folder, settings="", *, jetstream=True, port=None):
+    def __init__(
+        self, folder, settings="", *, jetstream=True, limits="", host="127.0.0.1", port=None
+    ):
         self.port = port or free_ports(1)[0]
-        self.address = f"127.0.0.1:{self.port}"
+        self.address = f"{host}:{self.port}"
         self.name = f"s{self.port}"
         self.config = folder / f"{self.name}.conf"
         self.log = folder / f"{self.name}.log"
-        store = f'jetstream {{ store_dir: "{folder / self.name}" }}' if jetstream else ""
+        store = f'jetstream {{ store_dir: "{folder / self.name}", limits {{ {limits} }} }}'
+        store = store if jetstream else ""
         self.config.write_text(
             f'server_name: {self.name}\nlisten: "{self.address}"\n{store}\n{settings}\n'
         )

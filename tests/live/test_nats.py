@@ -558,6 +558,43 @@ class KeyPair:
         return f"{text.read_text()}.{encode(signature)}"
 
 
+class Limits(NatsTest):
+    def test_pulls_keep_within_the_servers_largest_batch(self):
+        self.serve(limits="max_request_batch: 3")
+        sent = self.send_table("tape,batch=2KiB")
+        self.assertGreater(len(self.stored()), 10)
+        self.assertEqual(self.finish("merge", self.url("tape,timeout=20s")).out, sent.out)
+
+    def test_a_refusal_is_told_in_the_servers_words(self):
+        self.serve()
+        self.server.api("STREAM.CREATE.ONE", name="ONE", subjects=["tape"], max_consumers=1)
+        self.send_table()
+        config = {"durable_name": "other", "ack_policy": "explicit"}
+        self.server.api("CONSUMER.DURABLE.CREATE.ONE.other", stream_name="ONE", config=config)
+        self.fails("maximum consumers limit reached", "merge", self.url())
+
+    def test_a_refused_pull_is_told_in_the_servers_words(self):
+        self.serve()
+        self.piped_sender(self.url())[1].write(lines(range(10)))
+        reader = self.start("merge", self.url())
+        eventually(reader.ids)
+        (consumer,) = self.server.api("CONSUMER.LIST.TAPELINE_tape")["consumers"]
+        self.server.api(
+            f"CONSUMER.CREATE.TAPELINE_tape.{consumer['name']}",
+            stream_name="TAPELINE_tape",
+            config=consumer["config"] | {"name": consumer["name"], "max_batch": 1},
+        )
+        self.assertIn("Exceeded MaxRequestBatch of 1", reader.end(1).err)
+
+
+def certify(folder, name, host):
+    stem = folder / name
+    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj"
+    files = "-keyout", f"{stem}.key", "-out", f"{stem}.pem"
+    openssl(*request.split(), f"/CN={name}", "-addext", f"subjectAltName={host}", *files)
+    return f'cert_file: "{stem}.pem", key_file: "{stem}.key"'
+
+
 class Credentials(NatsTest):
     def setUp(self):
         super().setUp()
@@ -602,7 +639,8 @@ class Credentials(NatsTest):
     def test_a_token(self):
         self.serve(f"authorization {{ token: {SECRET} }}")
         self.round_trip("token_file=secret", NATS_TOKEN=SECRET)
-        self.fails("refused the credentials", "merge", self.url("tape,token_file=wrong"))
+        run = self.fails("refused the credentials", "merge", self.url("tape,token_file=wrong"))
+        self.assertIn("Authorization Violation", run.err)
         self.assert_never_shown()
 
     def test_an_nkey(self):
@@ -635,16 +673,9 @@ class Credentials(NatsTest):
         self.fails("lacks a user's JWT", "merge", self.url("tape,creds=secret"))
         self.assert_never_shown(user.seed)
 
-    def certify(self, name, host):
-        stem = self.folder / name
-        request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj"
-        files = "-keyout", f"{stem}.key", "-out", f"{stem}.pem"
-        openssl(*request.split(), f"/CN={name}", "-addext", f"subjectAltName={host}", *files)
-        return f'cert_file: "{stem}.pem", key_file: "{stem}.key"'
-
     def test_tls_with_a_client_certificate(self):
-        own = self.certify("server", "IP:127.0.0.1")
-        self.certify("me", "DNS:me")
+        own = certify(self.folder, "server", "IP:127.0.0.1")
+        certify(self.folder, "me", "DNS:me")
         self.serve(f'tls {{ {own}, ca_file: "{self.folder}/me.pem", verify: true, timeout: 30 }}')
         files = {"NATS_CA": "server.pem", "NATS_CERT": "me.pem", "NATS_KEY": "me.key"}
         self.round_trip("ca=server.pem,cert=me.pem,key=me.key", **files)
@@ -653,7 +684,7 @@ class Credentials(NatsTest):
         self.fails("cert= and key=", "merge", self.url("tape,ca=server.pem"))
         self.assert_never_shown((self.folder / "me.key").read_text().split("\n")[1])
 
-        self.serve(f"tls {{ {self.certify('elsewhere', 'DNS:elsewhere')} }}")
+        self.serve(f"tls {{ {certify(self.folder, 'elsewhere', 'DNS:elsewhere')} }}")
         self.fails("TLS failed", "merge", self.url("tape,ca=elsewhere.pem"))
         self.serve()
         self.fails("the server has none", "merge", self.url("tape,tls=true"))

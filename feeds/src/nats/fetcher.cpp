@@ -93,6 +93,11 @@ void Fetcher::check_position(const StreamFacts& stream) {
   }
 }
 
+std::string Fetcher::last_outage() const {
+  const std::scoped_lock lock(outage_mutex_);
+  return outage_;
+}
+
 void Fetcher::start() {
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
@@ -130,7 +135,11 @@ void Fetcher::fetch() {
       has_successors_ = stored->has_successors;
     }
     look_for_end();
-  } catch (const Outage&) {
+  } catch (const Outage& outage) {
+    {
+      const std::scoped_lock lock(outage_mutex_);
+      outage_ = outage.what();
+    }
     // The timeout is that of the outage, and not of the wait for a first run before it.
     if (has_contact_ && !was_interrupted_ && !assembler_->is_in_a_run()) {
       heard_at_ = Clock::now();

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -30,6 +31,8 @@ class Fetcher {
   [[nodiscard]] const std::optional<StreamFacts>& stream() const noexcept { return first_found_; }
   /// After End::failure.
   [[nodiscard]] std::exception_ptr failure() const noexcept { return failure_; }
+  /// The cause of the latest outage, in the broker's words if it gave any. It takes a lock.
+  [[nodiscard]] std::string last_outage() const;
 
   boost::lockfree::spsc_queue<Event> events{std::size_t{1} << 17U};
 
@@ -52,6 +55,8 @@ class Fetcher {
   std::optional<Assembler> assembler_;
   std::vector<Event> found_;
   std::exception_ptr failure_;
+  mutable std::mutex outage_mutex_;
+  std::string outage_;
 
   std::string stream_name_;
   std::optional<std::int64_t> made_at_;

@@ -20,9 +20,28 @@ using Message = Owned<natsMsg, natsMsg_Destroy>;
 using StreamInfo = Owned<jsStreamInfo, jsStreamInfo_Destroy>;
 
 constexpr milliseconds answer_time = 1500ms;
-constexpr nanoseconds pull_time = 500ms;
-constexpr std::size_t messages_in_a_pull = 1024;
-constexpr std::size_t bytes_in_a_pull = std::size_t{8} << 20U;
+
+/// The most that one pull asks for.
+struct PullSize {
+  /// A consumer's limits are 0 where it has none.
+  void keep_within(const jsConsumerConfig& limits) noexcept {
+    const auto lower = [](std::int64_t& value, std::int64_t limit) {
+      value = limit > 0 ? std::min(value, limit) : value;
+    };
+    lower(messages, limits.MaxRequestBatch);
+    lower(bytes, limits.MaxRequestMaxBytes);
+    lower(expiry, limits.MaxRequestExpires);
+  }
+
+  std::int64_t messages = 1024;
+  std::int64_t bytes = std::int64_t{8} << 20U;
+  std::int64_t expiry = nanoseconds(500ms).count();
+};
+
+std::string_view header_of(const Message& message, const char* key) noexcept {
+  const char* value = nullptr;
+  return natsMsgHeader_Get(message.get(), key, &value) == NATS_OK ? value : "";
+}
 
 std::string_view bytes_of(const Message& message) noexcept {
   return {natsMsg_GetData(message.get()),
@@ -46,6 +65,13 @@ std::string refusal_in(std::string_view answer) {
   }
   // Some servers call a message a duplicate, with no number, while it may yet be lost.
   return number_in(after(answer, R"("seq":)")) > 0 ? "" : "the stream has not stored it";
+}
+
+/// Whether asking for a consumer again would be refused again. Other errors come with a failover.
+bool is_lasting(jsErrCode code) noexcept {
+  return code == JSMaximumConsumersLimitErr || code == JSAccountResourcesExceededErr ||
+         code == JSMemoryResourcesExceededErr || code == JSStorageResourcesExceededErr ||
+         code == JSBadRequestErr || code == JSConsumerFilterNotSubsetErr || code == JSNoLimitsErr;
 }
 
 /// Of a reply to the inbox, whose subject ends in it.
@@ -191,7 +217,14 @@ class LibnatsBroker final : public Broker {
     jsErrCode code{};
     const natsStatus status =
         js_AddConsumer(Into(info).get(), jetstream(), stream.c_str(), &config, nullptr, &code);
+    // After an outage, the consumer that stands in the way may be our own, which soon expires.
+    if (pulls_ == 0 && is_lasting(code)) {
+      throw refusal_to_read(last_failure(status));
+    }
     require(status, code);
+    pull_size_ = {};
+    pull_size_.bytes = std::max(pull_size_.bytes, 2 * static_cast<std::int64_t>(largest_message()));
+    pull_size_.keep_within(*info->Config);
     consumer_ = fmt::format("{}.{}", stream, info->Name);
     open_inbox();
     delivered_ = 0;
@@ -205,7 +238,7 @@ class LibnatsBroker final : public Broker {
     }
     message_ = next_in_inbox(wait);
     if (!message_) {
-      if (Clock::now() - answered_at_ > pull_time + answer_time) {
+      if (Clock::now() - answered_at_ > nanoseconds(pull_size_.expiry) + answer_time) {
         throw Outage("the stream does not answer");
       }
       return std::nullopt;
@@ -214,7 +247,7 @@ class LibnatsBroker final : public Broker {
     if (const char* const reply = natsMsg_GetReply(message_.get());
         reply == nullptr || *reply == '\0') {
       if (ticket_of(message_) == pulls_) {
-        left_in_pull_ = 0;  // The pull has had its time or its bytes.
+        end_pull();
       }
       return std::nullopt;
     }
@@ -308,13 +341,35 @@ class LibnatsBroker final : public Broker {
 
   void pull() {
     const std::string request =
-        fmt::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", messages_in_a_pull,
-                    std::max(bytes_in_a_pull, 2 * largest_message()), pull_time.count());
+        fmt::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", pull_size_.messages,
+                    pull_size_.bytes, pull_size_.expiry);
     require(natsConnection_PublishRequestString(
         connection_.get(), ("$JS.API.CONSUMER.MSG.NEXT." + consumer_).c_str(),
         fmt::format("{}.{}", inbox_subject_, ++pulls_).c_str(), request.c_str()));
-    left_in_pull_ = messages_in_a_pull;
+    left_in_pull_ = pull_size_.messages;
     answered_at_ = Clock::now();
+  }
+
+  // A pull ends with a status when it has had its time or its bytes, and also when it is refused.
+  void end_pull() {
+    const std::string_view status = header_of(message_, "Status");
+    const std::string words(header_of(message_, "Description"));
+    const bool gave_none = std::exchange(left_in_pull_, 0) == pull_size_.messages;
+    const bool is_full = words.find("Exceeds MaxBytes") != std::string::npos;
+    if (status == "404" || status == "408" || (is_full && !gave_none)) {
+      return;
+    }
+    if (status == "400" || is_full || words.starts_with("Exceeded MaxRequest")) {
+      throw refusal_to_read(words);
+    }
+    // A new consumer mends the rest, such as a change of leader.
+    throw Outage(words);
+  }
+
+  [[nodiscard]] FeedError refusal_to_read(std::string_view words) const {
+    return error_at(place_, fmt::format("the server refuses to deliver the stream: {}. Check the "
+                                        "limits of the stream, the account and JetStream.",
+                                        words));
   }
 
   // No answer is waited for, since the server removes an unused one by itself.
@@ -342,7 +397,8 @@ class LibnatsBroker final : public Broker {
   std::string consumer_;  // STREAM.NAME.
   std::uint64_t delivered_ = 0;
   std::uint64_t pulls_ = 0;
-  std::size_t left_in_pull_ = 0;
+  PullSize pull_size_;
+  std::int64_t left_in_pull_ = 0;
   Clock::time_point answered_at_;
 };
 

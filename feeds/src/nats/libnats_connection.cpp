@@ -1,5 +1,6 @@
 #include "nats/libnats_connection.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -9,6 +10,8 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/detail/capture/address.hpp>
+
 #include "nats/broker.hpp"
 
 namespace tapeline::feeds::nats {
@@ -17,6 +20,15 @@ namespace {
 std::string from_environment(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+/// `server` is HOST:PORT. Any other name counts as remote, since it could resolve to anything.
+bool is_loopback(const std::string& server) {
+  if (const std::optional<Address> address = Address::parse(server)) {
+    return address->is_ipv4() ? ((address->low >> 24U) & 0xffU) == 127
+                              : address->high == 0 && address->low == 1;
+  }
+  return server.starts_with("localhost:");
 }
 
 class Dialler {
@@ -109,12 +121,14 @@ class Dialler {
       const std::string password = has_password ? text_of(access.password_file, "password_file=")
                                                 : from_environment("NATS_PASSWORD");
       require(natsOptions_SetUserInfo(options_.get(), user.c_str(), password.c_str()));
+      sends_secret_ = !password.empty();
     } else if (has_password) {
       throw error_at(*place_, "password_file= needs a user. Add user=, or set NATS_USER.");
     } else if (const std::string token = is_given ? text_of(access.token_file, "token_file=")
                                                   : from_environment("NATS_TOKEN");
                !token.empty()) {
       require(natsOptions_SetToken(options_.get(), token.c_str()));
+      sends_secret_ = true;
     }
   }
 
@@ -156,8 +170,10 @@ class Dialler {
                      "a client certificate needs both cert= and key=, or NATS_CERT and NATS_KEY. "
                      "Give the other.");
     }
-    if (access.requires_tls || !ca.empty() || !cert.empty()) {
+    if (access.tls.value_or(false) || !ca.empty() || !cert.empty()) {
       require(natsOptions_SetSecure(options_.get(), true));
+    } else if (sends_secret_ && !access.tls.has_value()) {
+      protect_secret();
     }
     if (!ca.empty() &&
         natsOptions_LoadCATrustedCertificates(options_.get(), ca.c_str()) != NATS_OK) {
@@ -173,11 +189,24 @@ class Dialler {
     }
   }
 
-  static std::string explain(natsStatus status) {
+  void protect_secret() {
+    is_tls_implied_ = !std::ranges::all_of(place_->servers, is_loopback);
+    // A server on this host may name others of its cluster, to which a failover would send it.
+    require(is_tls_implied_ ? natsOptions_SetSecure(options_.get(), true)
+                            : natsOptions_SetIgnoreDiscoveredServers(options_.get(), true));
+  }
+
+  [[nodiscard]] std::string explain(natsStatus status) const {
     const std::string cause = last_failure(status);
     if (status == NATS_CONNECTION_AUTH_FAILED || cause.find("uthorization") != std::string::npos) {
-      return "the server refused the credentials, or wants some. Check user= and password_file=, "
-             "token_file=, creds= or nkey=, or the NATS_ variables for them.";
+      return fmt::format(
+          "the server refused the credentials, or wants some: {}. Check user= and password_file=, "
+          "token_file=, creds= or nkey=, or the NATS_ variables for them.",
+          cause);
+    }
+    if (status == NATS_SECURE_CONNECTION_WANTED && is_tls_implied_) {
+      return "the server has no TLS, and a password or token goes to another host only over TLS. "
+             "Turn it on there, or add ,tls=false to send the secret in the clear.";
     }
     if (status == NATS_SECURE_CONNECTION_WANTED) {
       return "TLS was asked for, and the server has none. Turn it on there, or leave out tls=, ca= "
@@ -201,6 +230,8 @@ class Dialler {
 
   const Place* place_;
   Owned<natsOptions, natsOptions_Destroy> options_;
+  bool sends_secret_ = false;
+  bool is_tls_implied_ = false;
 };
 
 }  // namespace

@@ -243,7 +243,9 @@ class SubjectReader final : public Reader {
           "the tape stops with no end: its sender died or is cut off, or the stream was purged. "
           "Resume when it is back");
     } else if (lull_ == Lull::no_broker && end_.value_or(End::timed_out) == End::timed_out) {
-      lose("the broker could not be reached, so the tape stops short. Resume when it is back");
+      lose(fmt::format(
+          "the broker could not be reached, so the tape stops short: {}. Resume when it is back",
+          fetcher_.last_outage()));
     } else if (!has_read_ && was_emptied_) {
       lose("all that its stream held has expired or been purged. Send it again");
     } else if (!has_read_ && position_.has_ended) {

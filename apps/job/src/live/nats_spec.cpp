@@ -101,7 +101,7 @@ class UrlParser {
     read_path("ca", access.ca);
     read_path("cert", access.cert);
     read_path("key", access.key);
-    read("tls", access.requires_tls, parse_truth);
+    read("tls", access.tls, parse_truth);
     const std::vector ways{access.user + access.password_file, access.token_file, access.creds,
                            access.nkey};
     if (std::ranges::count_if(ways, [](const std::string& way) { return !way.empty(); }) > 1) {

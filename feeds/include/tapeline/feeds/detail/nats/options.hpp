@@ -22,7 +22,7 @@ struct Access {
   std::string ca{};
   std::string cert{};
   std::string key{};
-  bool requires_tls = false;
+  std::optional<bool> tls{};  ///< If empty, it is required where a secret would leave this host.
 };
 
 struct Place {
