@@ -12,7 +12,7 @@
 #include <fmt/format.h>
 
 #include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/values/time_reader.hpp>
+#include <tapeline/feeds/detail/sinks/table_output.hpp>
 
 #include "generate_command.hpp"
 #include "merge_command.hpp"
@@ -81,7 +81,7 @@ std::string first_trades(const fs::path& tape) {
     std::array<std::string, 8> field;
     std::istringstream fields(line);
     std::ranges::for_each(field, [&](std::string& one) { std::getline(fields, one, ','); });
-    table += fmt::format(layout, feeds::show_time(std::stoll(field[0])), field[2], field[3],
+    table += fmt::format(layout, feeds::iso_time(std::stoll(field[0])), field[2], field[3],
                          field[4], field[5], field[6], field[7]);
   }
   return table;

@@ -48,7 +48,7 @@ ExitCode run(const RunCommand& command) {
   job.settings.memory = command.settings.memory;
   job.settings.temp_dir = command.settings.temp_dir;
   job::JobRunner runner(job);
-  return run_and_report(job.settings.report, command.allow_loss, [&] {
+  return run_and_report(job.settings, command.allow_loss, [&] {
     std::optional<job::ControlServer> server;
     try {
       if (!job.regions.empty()) {

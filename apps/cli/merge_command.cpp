@@ -56,9 +56,17 @@ job::MergeSummary merge_with_a_bar(const job::MergeJob& job) {
                     [&job](job::Progress& progress) { return job::run_merge(job, progress); });
 }
 
-ExitCode run_and_report(const std::optional<std::string>& stats_path, bool allow_loss,
+ExitCode run_and_report(job::MergeJob& job, bool allow_loss,
                         const std::function<job::MergeSummary()>& work) {
-  const ReportFile stats(stats_path);
+  const std::optional<std::string>& stats_path = job.report;
+  job.stage_report = [stats = std::make_shared<const ReportFile>(stats_path)](
+                         const job::MergeSummary& summary, feeds::Commit& commit) {
+    try {
+      stats->stage([&summary] { return stats_json(summary); }, commit);
+    } catch (const feeds::OutputClosed&) {
+      return;  // That the reader of the statistics has left is no reason to lose the outputs.
+    }
+  };
   job::MergeSummary summary;
   try {
     summary = work();
@@ -83,14 +91,13 @@ ExitCode run_and_report(const std::optional<std::string>& stats_path, bool allow
                     one.bars ? fmt::format("; bars {}", *one.bars) : ""));
   }
   say(ledger_line(summary));
-  stats.write([&summary] { return stats_json(summary); });
   return summary.losses.empty() || allow_loss ? ExitCode::done : ExitCode::lost;
 }
 
 ExitCode run(const MergeCommand& command) {
   job::check_job(command.job);
-  return run_and_report(command.job.report, command.allow_loss,
-                        [&command] { return merge_with_a_bar(command.job); });
+  job::MergeJob job = command.job;
+  return run_and_report(job, command.allow_loss, [&job] { return merge_with_a_bar(job); });
 }
 
 }  // namespace tapeline::cli

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,8 +22,8 @@ struct MergeCommand {
 [[nodiscard]] job::MergeSummary merge_with_a_bar(const job::MergeJob& job);
 [[nodiscard]] std::string ledger_line(const job::MergeSummary& summary);
 
-/// Does `work`, and reports it on stderr and in the statistics file.
-[[nodiscard]] ExitCode run_and_report(const std::optional<std::string>& stats_path, bool allow_loss,
+/// Does `work`, which must run `job`, and reports it on stderr and in the job's statistics file.
+[[nodiscard]] ExitCode run_and_report(job::MergeJob& job, bool allow_loss,
                                       const std::function<job::MergeSummary()>& work);
 
 [[nodiscard]] ExitCode run(const MergeCommand& command);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
+#include <tapeline/feeds/detail/sinks/commit.hpp>
 
 namespace tapeline::cli {
 
@@ -16,12 +17,17 @@ class ReportFile {
       : sink_(path ? feeds::open_output(*path) : nullptr) {}
 
   /// `make` gives the whole text, and is called only if there is a file.
-  void write(const auto& make) const {
+  void stage(const auto& make, feeds::Commit& commit) const {
     if (sink_) {
       sink_->write(make());
       sink_->finish();
-      sink_->commit();
+      sink_->stage(commit);
     }
+  }
+  void write(const auto& make) const {
+    feeds::Commit alone;
+    stage(make, alone);
+    alone.apply();
   }
 
  private:

@@ -8,6 +8,7 @@ add_library(tapeline_job STATIC
   src/arrival_times.cpp
   src/bounds.cpp
   src/checks.cpp
+  src/commit_run.cpp
   src/complete_plan.cpp
   src/control.cpp
   src/file_identity.cpp

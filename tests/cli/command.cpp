@@ -47,6 +47,17 @@ void Command::send(std::string_view text) const {
   ASSERT_EQ(::write(input_, text.data(), text.size()), std::ssize(text));
 }
 
+std::size_t Command::unnamed_files() const {
+  namespace fs = std::filesystem;
+  std::size_t count = 0;
+  std::error_code gone;
+  for (fs::directory_iterator entry("/proc/" + std::to_string(child_) + "/fd", gone);
+       entry != fs::directory_iterator(); entry.increment(gone)) {
+    count += fs::read_symlink(*entry, gone).native().ends_with(" (deleted)") ? 1U : 0U;
+  }
+  return count;
+}
+
 void Command::signal(int number) const {
   ASSERT_GT(child_, 0);
   ASSERT_EQ(::kill(child_, number), 0);

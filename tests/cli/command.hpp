@@ -31,6 +31,8 @@ class Command : public ::testing::Test, public ScratchDirectory {
   void start(const std::string& script);
   void send(std::string_view text) const;
   void signal(int number) const;
+  /// How many files the script has open that have no name yet.
+  [[nodiscard]] std::size_t unnamed_files() const;
   [[nodiscard]] std::string output_so_far() const { return streams_.read("out"); }
   /// Closes standard input, and waits for the end.
   Outcome finish();

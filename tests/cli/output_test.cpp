@@ -71,13 +71,14 @@ TEST_F(Outputs, AMissingDirectoryIsFoundBeforeAnyOutput) {
 TEST_F(Outputs, ASignalLeavesNothingBehind) {
   write("out.csv", "earlier");
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM,
-                           SIGABRT, SIGPWR, SIGRTMIN, SIGRTMAX}) {
+                           SIGABRT, SIGPWR, SIGRTMIN, SIGRTMAX, SIGKILL}) {
     start("ulimit -c 0; exec tapeline merge - -o out.csv --stats s.json");
     send(keys_from(0, 200));
-    ASSERT_TRUE(eventually([&] { return files().size() == 3; }));
+    ASSERT_TRUE(eventually([&] { return unnamed_files() == 2; }));
     signal(number);
-    ASSERT_TRUE(eventually([&] { return files().size() == 1; }));
+    ASSERT_TRUE(eventually([&] { return unnamed_files() == 0; }));
     EXPECT_EQ(finish().status, 128 + number);
+    EXPECT_EQ(files().size(), 1U);
     EXPECT_EQ(read("out.csv"), "earlier");
   }
 }

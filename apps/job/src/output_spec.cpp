@@ -44,8 +44,22 @@ std::optional<OutputFormat> format_of(const std::string& extension) {
 }
 
 bool promises_another_format(const std::string& extension) {
-  constexpr std::array others{".gz",   ".zst", ".bz2",  ".xz",      ".lz4", ".zip",   ".psv",
-                              ".json", ".xls", ".xlsx", ".parquet", ".dbn", ".arrow", ".feather"};
+  constexpr std::array others{
+      // Archives and compressors.
+      ".7z", ".br", ".bz", ".bz2", ".gz", ".gzip", ".lz", ".lz4", ".lzma", ".lzo", ".rar",
+      ".snappy", ".sz", ".tar", ".tgz", ".xz", ".z", ".zip", ".zst", ".zstd",
+      // Databases and spreadsheets.
+      ".accdb", ".dbf", ".ddb", ".duckdb", ".mdb", ".numbers", ".ods", ".sql", ".xls", ".xlsb",
+      ".xlsm", ".xlsx",
+      // Data frames and arrays.
+      ".arrow", ".arrows", ".avro", ".dta", ".feather", ".fst", ".h5", ".hdf", ".hdf5", ".ipc",
+      ".lance", ".mat", ".nc", ".npy", ".npz", ".orc", ".parq", ".parquet", ".pickle", ".pkl",
+      ".pq", ".rda", ".rdata", ".rds", ".sas7bdat", ".sav", ".xpt", ".zarr",
+      // Documents and other encodings.
+      ".bson", ".cbor", ".docx", ".htm", ".html", ".json", ".msgpack", ".pb", ".pdf", ".psv",
+      ".toml", ".xml", ".yaml", ".yml",
+      // Market data and captures.
+      ".dbn", ".erf", ".itch"};
   return std::ranges::count(others, extension) > 0;
 }
 
@@ -156,11 +170,11 @@ OutputSpec parse_output(std::string_view flag, const std::string& argument,
   }
   check_database(output, split);
   if ((!output.format && promises_another_format(name.extension())) || is_url(split.path)) {
-    throw UsageError(
-        fmt::format("{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
-                    "or .pcapng file, with .gz or .zst after it to compress it, a .sqlite file, "
-                    "shm://NAME or nats://HOST:PORT/SUBJECT.",
-                    flag, split.path));
+    throw UsageError(fmt::format(
+        "{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
+        "or .pcapng file, with .gz or .zst after it to compress it, a .sqlite file, "
+        "shm://NAME or nats://HOST:PORT/SUBJECT.{}",
+        flag, split.path, is_url(split.path) ? "" : " For CSV under this name, add ,format=csv."));
   }
   if (output.format == OutputFormat::tsv || output.format == OutputFormat::jsonl) {
     output.style.format =

@@ -24,10 +24,23 @@ struct OutputSpec {
   std::string table = feeds::DatabaseOptions().table;
   /// Others see each batch as it is written, and a failed run leaves what it wrote.
   bool in_place = false;
+  /// Its name with {n}, if it is a recording that has one. Until it is claimed, `path` is only what
+  /// was free when the run was planned.
+  std::string pattern{};
+  bool is_claimed = false;
   std::optional<bool> drops{};  ///< When it is full.
   std::size_t capacity = feeds::Publisher::usual_capacity;
   std::optional<feeds::nats::SenderOptions> nats{};
 
+  /// Outputs that have one pattern are tables of one database, and so need the same file.
+  void share_number_of(const OutputSpec& other) {
+    if (other.is_claimed && other.pattern == pattern && !is_claimed) {
+      path = other.path;
+      is_claimed = true;
+    }
+  }
+
+  [[nodiscard]] bool is_numbered() const noexcept { return !pattern.empty(); }
   [[nodiscard]] bool is_database() const noexcept { return format == OutputFormat::sqlite; }
   [[nodiscard]] bool is_capture() const noexcept {
     return format == OutputFormat::pcap || format == OutputFormat::pcapng;

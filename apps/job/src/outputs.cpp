@@ -5,6 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include <tapeline/feeds/detail/sinks/numbered_file.hpp>
+
 #include "live/live_spec.hpp"
 
 namespace tapeline::job {
@@ -25,7 +27,7 @@ class Dispensable final : public feeds::ByteSink {
     }
   }
   void finish() override { sink_->finish(); }
-  void commit() override { sink_->commit(); }
+  void stage(feeds::Commit& commit) override { sink_->stage(commit); }
   void rewind() override { sink_->rewind(); }
 
  private:
@@ -42,10 +44,10 @@ std::vector<T*> views_of(const std::vector<std::unique_ptr<T>>& owners) {
 
 }  // namespace
 
-Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>& rejects,
-                 bool are_all, const feeds::nats::Say& say)
+Outputs::Outputs(std::vector<OutputSpec> specs, std::optional<OutputSpec> rejects, bool are_all,
+                 const feeds::nats::Say& say)
     : specs_(std::move(specs)), has_rejects_(rejects) {
-  const auto open = [&](const OutputSpec& output) {
+  const auto open = [&](OutputSpec& output) {
     if (output.format == OutputFormat::shm) {
       publishers_.push_back(
           std::make_unique<feeds::Publisher>(shared_tape_name(output.path), output.capacity));
@@ -55,13 +57,17 @@ Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>&
       senders_.push_back(std::make_unique<feeds::nats::Sender>(*output.nats, say));
       return;
     }
+    if (output.is_numbered() && !output.is_claimed) {
+      claim_number(output);
+    }
     if (output.is_database()) {
       tables_.push_back(feeds::open_database(
           output.path, {output.table, output.style.iso_times, output.in_place}));
       return;
     }
     std::unique_ptr<feeds::ByteSink> bytes =
-        output.in_place ? feeds::open_in_place(output.path) : feeds::open_output(output.path);
+        output.in_place ? feeds::open_in_place(output.path, output.is_claimed)
+                        : feeds::open_output(output.path);
     if ((specs_.size() > 1 || rejects || !are_all) && !bytes->is_private()) {
       bytes = std::make_unique<Dispensable>(std::move(bytes));
     }
@@ -77,6 +83,14 @@ Outputs::Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>&
   std::ranges::for_each(specs_, open);
   if (rejects) {
     open(*rejects);
+  }
+}
+
+void Outputs::claim_number(OutputSpec& output) {
+  output.path = feeds::claim_numbered_file(output.pattern);
+  output.is_claimed = true;
+  for (OutputSpec& other : specs_) {
+    other.share_number_of(output);
   }
 }
 
@@ -141,17 +155,15 @@ void Outputs::rewind() {
   }
 }
 
-// The rejects first: an output that had its name without them would have lost rows silently.
-Shortfalls Outputs::commit() {
-  Shortfalls shortfalls;
-  const auto finish_senders = [&](bool may_drop) {
-    for (const auto& sender : senders_) {
-      if (auto shortfall = sender->may_drop() == may_drop ? sender->finish() : std::nullopt) {
-        shortfalls.push_back(std::move(*shortfall));
-      }
+void Outputs::finish_senders(bool may_drop) {
+  for (const auto& sender : senders_) {
+    if (auto shortfall = sender->may_drop() == may_drop ? sender->finish() : std::nullopt) {
+      shortfalls_.push_back(std::move(*shortfall));
     }
-  };
-  // One that fails must leave earlier files whole, and one that may drop must hold nothing up.
+  }
+}
+
+void Outputs::finish() {
   finish_senders(/*may_drop=*/false);
   if (series_) {
     for (const auto& table : tables_) {
@@ -162,12 +174,25 @@ Shortfalls Outputs::commit() {
     std::ranges::for_each(binaries_, [](const Binary& binary) { binary.bytes->finish(); });
   }
   std::ranges::for_each(publishers_, &feeds::Publisher::finish);
-  std::ranges::for_each(tables_ | std::views::reverse, &feeds::TableWriter::commit);
-  for (const Binary& binary : binaries_) {
-    binary.bytes->commit();
+}
+
+// The rejects first: if a kill left an output without them, it would have lost rows silently.
+void Outputs::stage(feeds::Commit& commit) {
+  for (const auto& table : tables_ | std::views::reverse) {
+    table->stage(commit);
   }
+  for (const Binary& binary : binaries_) {
+    binary.bytes->stage(commit);
+  }
+}
+
+Shortfalls Outputs::await_senders() {
   finish_senders(/*may_drop=*/true);
-  return shortfalls;
+  return std::exchange(shortfalls_, {});
+}
+
+bool Outputs::has_sender_that_may_drop() const noexcept {
+  return std::ranges::any_of(senders_, &feeds::nats::Sender::may_drop);
 }
 
 }  // namespace tapeline::job

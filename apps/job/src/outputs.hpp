@@ -18,7 +18,7 @@ using Shortfalls = std::vector<feeds::nats::Sender::Shortfall>;
 class Outputs {
  public:
   /// Unless they are all that the run writes, one whose reader leaves does not end it.
-  Outputs(std::vector<OutputSpec> specs, const std::optional<OutputSpec>& rejects, bool are_all,
+  Outputs(std::vector<OutputSpec> specs, std::optional<OutputSpec> rejects, bool are_all,
           const feeds::nats::Say& say);
 
   [[nodiscard]] feeds::SinkSetup for_records(std::vector<std::string> input_names,
@@ -27,11 +27,13 @@ class Outputs {
   [[nodiscard]] std::vector<feeds::CaptureOutput> for_packets();
   [[nodiscard]] std::vector<feeds::Publisher*> publishers() const;
   [[nodiscard]] std::vector<feeds::nats::Sender*> senders() const;
+  /// With the names that they were given.
+  [[nodiscard]] const std::vector<OutputSpec>& specs() const noexcept { return specs_; }
   /// Whether any is a file or a stream.
   [[nodiscard]] bool has_files() const noexcept {
     return specs_.size() > publishers_.size() + senders_.size();
   }
-  /// From now on several sinks may write to them in turn, and they are finished by commit().
+  /// From now on several sinks may write to them in turn, and they are finished by finish().
   void take_turns() { series_ = std::make_unique<feeds::SinkSeries>(); }
   /// Null if there is none.
   [[nodiscard]] feeds::TableWriter* for_rejects() noexcept {
@@ -44,8 +46,13 @@ class Outputs {
   [[nodiscard]] bool are_private() const noexcept;
   [[nodiscard]] bool can_rewind() const noexcept;
   void rewind();
-  /// Returns what the senders that may drop have lost.
-  [[nodiscard]] Shortfalls commit();
+
+  /// A run ends with these three, in this order. The first leaves out the senders that may drop.
+  void finish();
+  void stage(feeds::Commit& commit);
+  /// Returns what the senders have lost.
+  [[nodiscard]] Shortfalls await_senders();
+  [[nodiscard]] bool has_sender_that_may_drop() const noexcept;
 
  private:
   struct Binary {
@@ -54,6 +61,8 @@ class Outputs {
   };
 
   [[nodiscard]] bool binaries_are_private() const noexcept;
+  void claim_number(OutputSpec& output);
+  void finish_senders(bool may_drop);
 
   std::vector<OutputSpec> specs_;
   bool has_rejects_;
@@ -62,6 +71,7 @@ class Outputs {
   std::vector<std::unique_ptr<feeds::Publisher>> publishers_;
   std::vector<std::unique_ptr<feeds::nats::Sender>> senders_;
   std::unique_ptr<feeds::SinkSeries> series_;
+  Shortfalls shortfalls_;
 };
 
 }  // namespace tapeline::job

@@ -11,6 +11,7 @@
 #include <tapeline/feeds/detail/rows/row_key.hpp>
 #include <tapeline/job/merge_job.hpp>
 
+#include "commit_run.hpp"
 #include "complete_plan.hpp"
 #include "confinement.hpp"
 #include "live/live_run.hpp"
@@ -67,11 +68,11 @@ class MergeRun {
     if (plan_.job.before_commit) {
       plan_.job.before_commit(summary);
     }
-    count_shortfalls(summary, outputs_->commit());
+    std::vector<SinkOutputs> sinks{{&*outputs_}};
     if (lossy_) {
-      count_shortfalls(summary, lossy_->commit());
+      sinks.push_back({&*lossy_});
     }
-    save_positions(summary);
+    commit_run(sinks, plan_.job, summary);
     return summary;
   }
 

@@ -153,10 +153,10 @@ void count_shortfalls(MergeSummary& summary, const Shortfalls& shortfalls, std::
   }
 }
 
-void save_positions(MergeSummary& summary) {
+void stage_positions(MergeSummary& summary, feeds::Commit& commit) {
   for (const MergeSummary::Port& port : summary.ports) {
     if (port.position && !port.position_file.empty()) {
-      feeds::nats::save_position(port.position_file, port.position.value());
+      feeds::nats::stage_position(port.position_file, port.position.value(), commit);
     } else if (port.position) {
       summary.notes.push_back(
           fmt::format("{}: to resume, add ,start={}", port.name, *port.position));

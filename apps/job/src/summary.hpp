@@ -25,7 +25,7 @@ void note_repeats(MergeSummary& summary, std::uint64_t repeats);
 /// Moves what some sender lacks from `out` to `dropped`, also for the job's operator of that name.
 void count_shortfalls(MergeSummary& summary, const Shortfalls& shortfalls,
                       std::string_view sink = {});
-/// Once the outputs are whole: tells where each reader can resume, and writes its file.
-void save_positions(MergeSummary& summary);
+/// Tells where each reader can resume, or has `commit` write that to its file.
+void stage_positions(MergeSummary& summary, feeds::Commit& commit);
 
 }  // namespace tapeline::job

@@ -40,9 +40,9 @@ class CompressedSink final : public ByteSink {
     }
   }
 
-  void commit() override {
+  void stage(Commit& commit) override {
     finish();  // A stream without its end must never get the file's name.
-    sink_->commit();
+    sink_->stage(commit);
   }
 
   [[nodiscard]] bool is_private() const noexcept override { return sink_->is_private(); }

@@ -103,14 +103,19 @@ PositionFile::~PositionFile() {
   }
 }
 
-void save_position(const std::string& path, const std::string& position) {
+void stage_position(const std::string& path, const std::string& position, Commit& commit) {
   const std::string next = sign_of(path);
   const std::string line = position + "\n";
   const Descriptor file(::open(next.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file.is_open() || ::write(file.get(), line.data(), line.size()) != std::ssize(line) ||
-      ::fsync(file.get()) != 0 || std::rename(next.c_str(), path.c_str()) != 0) {
-    throw file_error(path, "write the position " + position, errno);
+      ::fsync(file.get()) != 0) {
+    throw file_error(path, "write the position", errno);
   }
+  commit.afterwards([=] {
+    if (std::rename(next.c_str(), path.c_str()) != 0) {
+      throw file_error(path, "write the position " + position, errno);
+    }
+  });
 }
 
 }  // namespace tapeline::feeds::nats

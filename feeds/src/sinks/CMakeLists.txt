@@ -2,9 +2,11 @@ target_sources(tapeline_feeds PRIVATE
   as_rows.cpp
   bad_records.cpp
   byte_sink.cpp
+  commit.cpp
   database_output.cpp
   digest.cpp
   line_writer.cpp
+  numbered_file.cpp
   reject_log.cpp
   reject_sinks.cpp
   restyler.cpp

@@ -13,6 +13,7 @@
 #include <tapeline/feeds/detail/bytes/links.hpp>
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/sinks/byte_sink.hpp>
+#include <tapeline/feeds/detail/sinks/commit.hpp>
 #include <tapeline/feeds/detail/sinks/temporary_file.hpp>
 
 namespace tapeline::feeds {
@@ -90,7 +91,8 @@ class DirectOutput : public PublicOutput {
 
 class FileInPlace final : public DirectOutput {
  public:
-  explicit FileInPlace(std::string path) : DirectOutput(std::move(path), O_CREAT | O_EXCL) {}
+  FileInPlace(std::string path, bool is_claimed)
+      : DirectOutput(std::move(path), is_claimed ? 0 : O_CREAT | O_EXCL) {}
   FileInPlace(const FileInPlace&) = delete;
   FileInPlace& operator=(const FileInPlace&) = delete;
   // Or it would stand in the way of the next try.
@@ -122,11 +124,10 @@ class ReplacedFile final : public ByteSink {
 
   void write(std::string_view bytes) override { write_all(file_.descriptor(), bytes, path_); }
   void finish() override {
-    // A network file system reports a failed write at a close. It must be known before any of a
-    // run's outputs is committed, and closing a copy leaves this one able to rewind.
-    Descriptor copy(::fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0));
-    if (!copy.close()) {
-      throw file_error(path_, "write", errno);
+    try {
+      file_.flush();
+    } catch (const std::system_error& error) {
+      throw file_error(path_, "write", error.code().value());
     }
   }
   [[nodiscard]] bool is_private() const noexcept override { return true; }
@@ -135,13 +136,7 @@ class ReplacedFile final : public ByteSink {
       throw file_error(path_, "write", errno);
     }
   }
-  void commit() override {
-    try {
-      file_.rename_to(target_);
-    } catch (const std::system_error& error) {
-      throw file_error(path_, "write", error.code().value());
-    }
-  }
+  void stage(Commit& commit) override { commit.replace(file_, target_, path_); }
 
  private:
   std::string path_;
@@ -151,8 +146,14 @@ class ReplacedFile final : public ByteSink {
 
 }  // namespace
 
-std::unique_ptr<ByteSink> open_in_place(const std::string& path) {
-  return std::make_unique<FileInPlace>(path);
+void ByteSink::commit() {
+  Commit alone;
+  stage(alone);
+  alone.apply();
+}
+
+std::unique_ptr<ByteSink> open_in_place(const std::string& path, bool is_claimed) {
+  return std::make_unique<FileInPlace>(path, is_claimed);
 }
 
 std::unique_ptr<ByteSink> open_output(const std::string& path) {

@@ -6,10 +6,13 @@
 #include <system_error>
 #include <utility>
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/sendfile.h>
 
 #include <tapeline/feeds/detail/bytes/links.hpp>
 #include <tapeline/feeds/detail/feed_error.hpp>
+#include <tapeline/feeds/detail/sinks/commit.hpp>
 #include <tapeline/feeds/detail/sinks/database_output.hpp>
 #include <tapeline/feeds/detail/sinks/temporary_file.hpp>
 #include <tapeline/feeds/detail/text/header.hpp>
@@ -41,7 +44,7 @@ class DatabaseOutput final : public TableWriter {
         target_(follow_links(path_)),
         options_(std::move(options)),
         table_(Database::quoted(options_.table)) {
-    const bool is_new = !fs::exists(target_);
+    const bool is_new = !fs::exists(target_) || (options_.in_place && fs::is_empty(target_));
     if (!is_new) {
       // Whatever would keep it from being written is better known before the run.
       const Database target(target_, path_);
@@ -53,8 +56,7 @@ class DatabaseOutput final : public TableWriter {
       }
     }
     if (!options_.in_place) {
-      database_.emplace(staging_.emplace(target_.parent_path()).path(), path_);
-      database_->run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+      open_staging();
       return;
     }
     database_.emplace(target_, path_);
@@ -80,9 +82,9 @@ class DatabaseOutput final : public TableWriter {
     }
     database().run(fmt::format("CREATE TABLE IF NOT EXISTS {}({})", table_, definition_));
     require_text_to_stay_text();
-    insert_ = database().prepare(fmt::format("INSERT INTO {}({}) VALUES({})", table_,
-                                             fmt::join(names, ", "),
-                                             fmt::join(std::string(names.size(), '?'), ", ")));
+    insertion_ = fmt::format("INSERT INTO {}({}) VALUES({})", table_, fmt::join(names, ", "),
+                             fmt::join(std::string(names.size(), '?'), ", "));
+    insert_ = database().prepare(insertion_);
   }
 
   void write(std::string_view lines) override {
@@ -107,29 +109,24 @@ class DatabaseOutput final : public TableWriter {
 
   void finish() override {}
 
-  void commit() override {
+  void stage(Commit& commit) override {
     insert_ = {};
-    database_.reset();
     try {
-      if (staging_ && fs::exists(target_)) {
-        replace_table(staging_->path());
-      } else if (staging_) {
-        // SQLite would apply the log of a database that was removed to this one.
-        for (const char* const suffix : {"-wal", "-shm", "-journal"}) {
-          fs::remove(target_.string() + suffix);
-        }
-        staging_->rename_to(target_);
+      if (is_private()) {
+        stage_table(commit);
       }
     } catch (const std::system_error& error) {
       throw file_error(path_, "write", error.code().value());
     }
+    database_.reset();
+    staging_.close();
   }
 
   [[nodiscard]] bool can_rewind() const noexcept override { return is_private() || !has_rows_; }
-  [[nodiscard]] bool is_private() const noexcept override { return staging_.has_value(); }
+  [[nodiscard]] bool is_private() const noexcept override { return !options_.in_place; }
   void rewind() override {
     insert_ = {};
-    if (staging_) {
+    if (is_private()) {
       database().run("DROP TABLE IF EXISTS " + table_);
     }
   }
@@ -179,22 +176,56 @@ class DatabaseOutput final : public TableWriter {
     }
   }
 
-  void replace_table(const fs::path& staged) const {
-    const Database target(target_, path_);
-    const std::string staged_name = fs::absolute(staged);
-    Database::Statement attach = target.prepare("ATTACH ? AS staged");
-    attach.bind_text(1, staged_name);
-    attach.run();
-    target.run("BEGIN IMMEDIATE");
+  // SQLite opens only a file that has a name. With no journal it does not need the name again, so
+  // that goes at once, and a killed run leaves nothing.
+  void open_staging() {
+    const RemovedAtExit name(hidden_name_in(target_.parent_path()));
+    staging_ = Descriptor(::open(name.path(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!staging_.is_open()) {
+      throw file_error(path_, "write", errno);
+    }
+    database_.emplace(name.path(), path_);
+    database_->run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+  }
+
+  void stage_table(Commit& commit) {
+    if (TemporaryFile* const with_other_tables = commit.replacement_of(target_)) {
+      const Database unseen(with_other_tables->path(), path_);
+      unseen.run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
+      replace_table_in(unseen);
+      unseen.run("COMMIT");
+    } else if (fs::exists(target_)) {
+      replace_table_in(commit.transaction(target_, path_));
+    } else {
+      copy_staging_to(new_file_.emplace(target_.parent_path()));
+      // SQLite would apply the log of a database that was removed to this one.
+      for (const char* const suffix : {"-wal", "-shm", "-journal"}) {
+        fs::remove(target_.string() + suffix);
+      }
+      commit.replace(*new_file_, target_, path_);
+    }
+  }
+
+  // A file that has lost its name cannot be given another.
+  void copy_staging_to(const TemporaryFile& file) const {
+    constexpr std::size_t piece = std::size_t{1} << 30U;
+    for (ssize_t copied = 1; copied != 0;) {
+      copied = TEMP_FAILURE_RETRY(::sendfile(file.descriptor(), staging_.get(), nullptr, piece));
+      if (copied < 0) {
+        throw file_error(path_, "write", errno);
+      }
+    }
+    file.flush();
+  }
+
+  void replace_table_in(const Database& target) const {
     const std::vector<std::string> additions = ask(target, indexes_and_triggers);
-    target.run("DROP TABLE IF EXISTS main." + table_);
+    target.run("DROP TABLE IF EXISTS " + table_);
     if (!columns_.empty()) {
-      target.run(
-          fmt::format("CREATE TABLE main.{0}({1}); INSERT INTO main.{0} SELECT * FROM staged.{0}",
-                      table_, definition_));
+      target.run(fmt::format("CREATE TABLE {}({})", table_, definition_));
+      target.prepare(insertion_).run_for_each_row_of(database().prepare("SELECT * FROM " + table_));
       std::ranges::for_each(additions, [&target](const std::string& sql) { target.run(sql); });
     }
-    target.run("COMMIT");
   }
 
   std::string path_;
@@ -203,9 +234,11 @@ class DatabaseOutput final : public TableWriter {
   std::string table_;
   std::vector<Column> columns_;
   std::string definition_;
+  std::string insertion_;
   std::vector<std::string> spellings_;  // By column.
   bool has_rows_ = false;
-  std::optional<TemporaryFile> staging_;
+  Descriptor staging_;  // The file of `database_`, unless it is written in place.
+  std::optional<TemporaryFile> new_file_;
   std::optional<Database> database_;
   Database::Statement insert_;
 };

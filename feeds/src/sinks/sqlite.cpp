@@ -81,6 +81,8 @@ void Database::run(const std::string& sql) const {
   require(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+void Database::flush() const { require(sqlite3_db_cacheflush(connection_.get())); }
+
 int Database::changes() const noexcept { return sqlite3_changes(connection_.get()); }
 
 std::string Database::quoted(std::string_view name) {
@@ -93,8 +95,11 @@ std::string Database::quoted(std::string_view name) {
 
 void Database::require(int result) const {
   if (result != SQLITE_OK && result != SQLITE_DONE) [[unlikely]] {
-    throw FeedError(fmt::format("{}: cannot write: {}. {}", name_,
-                                sqlite3_errmsg(connection_.get()), remedy_for(result)));
+    // A failed flush leaves no message with the connection.
+    const char* const words = sqlite3_errcode(connection_.get()) == result
+                                  ? sqlite3_errmsg(connection_.get())
+                                  : sqlite3_errstr(result);
+    throw FeedError(fmt::format("{}: cannot write: {}. {}", name_, words, remedy_for(result)));
   }
 }
 
@@ -125,6 +130,18 @@ std::vector<std::string> Database::Statement::texts() {
   }
   database_->require(sqlite3_reset(statement_.get()));
   return column;
+}
+
+void Database::Statement::run_for_each_row_of(Statement query) {
+  sqlite3_stmt* const rows = query.statement_.get();
+  while (sqlite3_step(rows) == SQLITE_ROW) {
+    for (int column = 0; column < sqlite3_column_count(rows); ++column) {
+      database_->require(
+          sqlite3_bind_value(statement_.get(), column + 1, sqlite3_column_value(rows, column)));
+    }
+    run();
+  }
+  query.database_->require(sqlite3_reset(rows));
 }
 
 void Database::Statement::run() {

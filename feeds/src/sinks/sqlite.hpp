@@ -23,6 +23,8 @@ class Database {
     /// As an integer or a real if that gives the same digits back, or else as text. Empty is null.
     void bind_number(int parameter, std::string_view digits);
     void run();
+    /// Runs once for each row of `query`, which may be of another database, with its values.
+    void run_for_each_row_of(Statement query);
     /// Runs a query, and returns its first column.
     [[nodiscard]] std::vector<std::string> texts();
 
@@ -43,6 +45,8 @@ class Database {
   [[nodiscard]] Statement prepare(const std::string& sql) const;
   /// A lock that another connection holds is waited for, for half a minute.
   void run(const std::string& sql) const;
+  /// Writes out the pages of the open transaction, so that a full disk shows before its end.
+  void flush() const;
 
   /// The rows that the last statement changed.
   [[nodiscard]] int changes() const noexcept;

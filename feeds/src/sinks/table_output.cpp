@@ -1,11 +1,18 @@
+#include <array>
 #include <stdexcept>
 #include <utility>
 
 #include <tapeline/feeds/detail/sinks/table_output.hpp>
 
 #include "sinks/restyler.hpp"
+#include "sinks/spelling.hpp"
 
 namespace tapeline::feeds {
+
+std::string iso_time(std::int64_t nanoseconds) {
+  std::array<char, spelling_room(0)> text{};
+  return {text.data(), put_iso_time(text.data(), nanoseconds)};
+}
 
 TableOutput::TableOutput(std::unique_ptr<ByteSink> bytes, TableStyle style)
     : bytes_(std::move(bytes)), style_(style) {}
@@ -33,7 +40,7 @@ void TableOutput::finish() {
   bytes_->finish();
 }
 
-void TableOutput::commit() { bytes_->commit(); }
+void TableOutput::stage(Commit& commit) { bytes_->stage(commit); }
 
 bool TableOutput::can_rewind() const noexcept { return !touched_ || is_private(); }
 

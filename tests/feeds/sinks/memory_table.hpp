@@ -29,7 +29,7 @@ struct MemoryTable {
       ++table_->writes;
     }
     void finish() override { table_->finished = true; }
-    void commit() override { table_->committed = true; }
+    void stage(feeds::Commit& /*commit*/) override { table_->committed = true; }
     [[nodiscard]] bool is_private() const noexcept override { return table_->is_private; }
     void rewind() override { table_->text.clear(); }
 

@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include <tapeline/feeds/detail/sinks/commit.hpp>
 #include <tapeline/feeds/detail/text/csv_record.hpp>
 
 #include "memory_table.hpp"
@@ -109,7 +110,8 @@ TEST(TableOutput, TheHeaderWaitsForTheFirstLines) {
   EXPECT_EQ(table.text, "a\n1\n2\n");
   EXPECT_TRUE(table.finished);
   EXPECT_FALSE(table.committed);
-  table.output.commit();
+  Commit commit;
+  table.output.stage(commit);
   EXPECT_TRUE(table.committed);
 }
 

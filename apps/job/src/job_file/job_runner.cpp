@@ -148,7 +148,6 @@ class JobRunner::State {
     lock.lock();
     has_ended_ = true;
     files_.commit(summary);
-    save_positions(summary);
     return summary;
   }
 

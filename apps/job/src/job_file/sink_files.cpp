@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "commit_run.hpp"
 #include "live/live_spec.hpp"
 #include "path_options.hpp"
-#include "summary.hpp"
 
 namespace tapeline::job {
 namespace {
@@ -149,6 +149,17 @@ void SinkFiles::open(const std::vector<std::size_t>& widths) {
     const Stage& sink = (*wiring_)[place.first];
     if (!channel.outputs && (!sink.region || place.second < widths[*sink.region])) {
       channel.outputs.emplace(channel.specs, std::nullopt, /*are_all=*/channels_.size() == 1, say);
+      share_numbers_of(*channel.outputs);
+    }
+  }
+}
+
+void SinkFiles::share_numbers_of(const Outputs& opened) {
+  for (const OutputSpec& claimed : opened.specs() | std::views::filter(&OutputSpec::is_claimed)) {
+    for (Channel& channel : channels_ | std::views::values) {
+      for (OutputSpec& other : channel.specs) {
+        other.share_number_of(claimed);
+      }
     }
   }
 }
@@ -181,16 +192,17 @@ void SinkFiles::rewind() {
   }
 }
 
-// Rejects first: an output that had its name without them would have lost rows silently.
+// Rejects first: if a kill left an output without them, it would have lost rows silently.
 void SinkFiles::commit(MergeSummary& summary) {
+  std::vector<SinkOutputs> sinks;
   for (const bool rejects : {true, false}) {
     for (auto& [place, channel] : channels_) {
       if (channel.used && ((*wiring_)[place.first].content == Content::rejects) == rejects) {
-        count_shortfalls(summary, channel.outputs.value().commit(),
-                         (*wiring_)[place.first].spec->name);
+        sinks.push_back({&channel.outputs.value(), (*wiring_)[place.first].spec->name});
       }
     }
   }
+  commit_run(sinks, wiring_->job().settings, summary);
 }
 
 }  // namespace tapeline::job

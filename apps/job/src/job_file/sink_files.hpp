@@ -41,7 +41,7 @@ class SinkFiles {
   [[nodiscard]] bool are_private() const noexcept;
   [[nodiscard]] bool can_rewind() const noexcept;
   void rewind();
-  /// Of the channels that were used. What their senders lost goes in the summary.
+  /// As commit_run(), for the channels that were used.
   void commit(MergeSummary& summary);
 
   feeds::nats::Say say = [](const std::string& /*sentence*/) {};
@@ -52,6 +52,8 @@ class SinkFiles {
     std::optional<Outputs> outputs{};
     bool used = false;
   };
+
+  void share_numbers_of(const Outputs& opened);
 
   const Wiring* wiring_;
   std::map<std::pair<std::size_t, std::size_t>, Channel> channels_;  // By sink and channel.

@@ -7,6 +7,7 @@
 
 #include <tapeline/feeds/detail/feed_error.hpp>
 #include <tapeline/feeds/detail/shm/publisher.hpp>
+#include <tapeline/feeds/detail/sinks/numbered_file.hpp>
 
 #include "live/nats_spec.hpp"
 #include "order_check.hpp"
@@ -88,11 +89,6 @@ std::string replaced(std::string text, std::string_view word, const std::string&
     text.replace(at, word.size(), value);
   }
   return text;
-}
-
-bool is_taken(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
 }
 
 }  // namespace
@@ -226,12 +222,11 @@ std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& pla
         output.path, "{date}",
         fmt::format("{}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()}));
   }
-  if (output.path.find("{n}") != std::string::npos) {
-    std::size_t number = 1;
-    while (is_taken(replaced(output.path, "{n}", std::to_string(number)))) {
-      ++number;
-    }
-    output.path = replaced(output.path, "{n}", std::to_string(number));
+  if (output.path.find(feeds::number_placeholder) != std::string::npos) {
+    output.pattern = output.path;
+    output.path = feeds::free_numbered_name(output.pattern);
+    output.in_place = true;
+    return std::nullopt;
   }
   if (std::error_code ignored; plan.is_live && output.format == OutputFormat::tape &&
                                std::filesystem::is_regular_file(output.path, ignored)) {

@@ -15,6 +15,7 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/rows/key_plan.hpp>
+#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 #include <tapeline/feeds/detail/sorter/sort_space.hpp>
 #include <tapeline/feeds/detail/streams/capture_feed.hpp>
 #include <tapeline/job/progress.hpp>
@@ -66,6 +67,8 @@ struct MergeJob {
   std::function<void()> on_restart;
   /// Called after the last trade. If it throws, no file is named and no position is saved.
   std::function<void(const MergeSummary&)> before_commit;
+  /// Writes `report`, which then appears together with the outputs.
+  std::function<void(const MergeSummary&, feeds::Commit&)> stage_report;
   /// Once this is true, the next read of a file or a pipe throws Abandoned.
   const std::atomic<bool>* abandon = nullptr;
 

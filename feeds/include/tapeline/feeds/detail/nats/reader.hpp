@@ -9,6 +9,7 @@
 
 #include <tapeline/feeds/detail/live/live_input.hpp>
 #include <tapeline/feeds/detail/nats/options.hpp>
+#include <tapeline/feeds/detail/sinks/commit.hpp>
 
 namespace tapeline::feeds::nats {
 
@@ -32,7 +33,7 @@ class Reader : public LiveInput {
 [[nodiscard]] std::unique_ptr<Reader> open_reader(FeedInput& input, const TradeSchema& schema,
                                                   const ReaderOptions& options, StopLine& line);
 
-/// Replaces a reader's `position_file`, once the outputs are whole. Throws FeedError.
-void save_position(const std::string& path, const std::string& position);
+/// Replaces a reader's `position_file` as the last step of `commit`. Throws FeedError.
+void stage_position(const std::string& path, const std::string& position, Commit& commit);
 
 }  // namespace tapeline::feeds::nats

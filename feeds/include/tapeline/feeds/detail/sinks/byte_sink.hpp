@@ -8,6 +8,8 @@
 
 namespace tapeline::feeds {
 
+class Commit;
+
 /// Whoever was reading standard output has stopped, as `head` does.
 class OutputClosed : public std::exception {
  public:
@@ -26,10 +28,12 @@ class ByteSink {
   virtual void write(std::string_view bytes) = 0;
   /// Writes what it has held back. Nothing may be written after it.
   virtual void finish() {}
-  /// After finish(): gives a file its name. Until then an earlier file is untouched, and nothing is
-  /// left behind.
-  virtual void commit() {}
-  /// True if nobody sees its bytes before commit(), so that they can be taken back.
+  /// After finish(): a file gets its name when `commit` is applied. Until then an earlier file is
+  /// untouched, and nothing is left behind.
+  virtual void stage(Commit& /*commit*/) {}
+  /// Stages and applies it alone.
+  void commit();
+  /// True if nobody sees its bytes before it is committed, so that they can be taken back.
   [[nodiscard]] virtual bool is_private() const noexcept { return false; }
   /// Starts again, as if nothing had been written. It must be private, or have had no bytes.
   virtual void rewind() {}
@@ -37,9 +41,9 @@ class ByteSink {
 
 /// Opens a file, device or named pipe; standard output for "-"; or nothing at all for "null:".
 [[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path);
-/// Makes a file that does not exist yet, and that has each byte as soon as it is written.
-/// It is removed again if the run fails before it has any.
-[[nodiscard]] std::unique_ptr<ByteSink> open_in_place(const std::string& path);
+/// Makes a file that does not exist yet, unless it `is_claimed` by claim_numbered_file(). It has
+/// each byte as soon as it is written, and is removed again if the run fails before it has any.
+[[nodiscard]] std::unique_ptr<ByteSink> open_in_place(const std::string& path, bool is_claimed);
 
 enum class Compression : std::uint8_t { none, gzip, zstd };
 

@@ -10,7 +10,7 @@ namespace tapeline::feeds {
 struct DatabaseOptions {
   std::string table = "trades";
   bool iso_times = false;
-  /// Each batch is added to the table at once. Otherwise commit() replaces the table whole.
+  /// Each batch is added to the table at once. Otherwise a commit replaces the table whole.
   bool in_place = false;
 };
 

@@ -18,6 +18,9 @@ struct TableStyle {
   bool iso_times = false;
 };
 
+/// As `iso_times` spells nanoseconds since 1970, always with nine decimals.
+[[nodiscard]] std::string iso_time(std::int64_t nanoseconds);
+
 struct Column {
   enum class Type : std::uint8_t {
     as_typed,  ///< A column of a user's own table: text, which may happen to spell numbers.
@@ -44,8 +47,8 @@ class TableWriter {
   virtual void write(std::string_view lines) = 0;
   /// Writes all that remains.
   virtual void finish() = 0;
-  /// After finish(): gives a file its name.
-  virtual void commit() = 0;
+  /// After finish(), as a ByteSink's.
+  virtual void stage(Commit& commit) = 0;
 
   /// Whether all that was written so far can be taken back.
   [[nodiscard]] virtual bool can_rewind() const noexcept = 0;
@@ -69,7 +72,7 @@ class TableOutput final : public TableWriter {
   void begin(std::vector<Column> columns) override;
   void write(std::string_view lines) override;
   void finish() override;
-  void commit() override;
+  void stage(Commit& commit) override;
   [[nodiscard]] bool can_rewind() const noexcept override;
   [[nodiscard]] bool is_private() const noexcept override;
   void rewind() override;
