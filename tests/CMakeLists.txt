@@ -40,7 +40,7 @@ endfunction()
 
 set(folders core model_check pinning feeds market simulation fuzz)
 if(TAPELINE_COMMAND)
-  list(APPEND folders cli inputs limits live install manual python)
+  list(APPEND folders cli inputs limits live install manual python release)
 endif()
 foreach(folder ${folders} perf)
   add_subdirectory(${folder})

@@ -18,9 +18,27 @@ function(install_test name script)
     FIXTURES_REQUIRED installed TIMEOUT 600 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endfunction()
 
+# example_test(NAME SCRIPT FOLDER ARGUMENT...) tests an example as it is today, and as it was released.
+# While the two are the same bytes, one build does for both.
+function(example_test name script folder)
+  set(today ${PROJECT_SOURCE_DIR}/examples/${folder})
+  set(released ${PROJECT_SOURCE_DIR}/tests/release/examples/${folder})
+  install_test(TheExample${name} ${script} ${today} ${ARGN})
+  file(GLOB files RELATIVE ${released} ${released}/*)
+  foreach(file IN LISTS files)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${today}/${file})
+    execute_process(COMMAND ${CMAKE_COMMAND} -E compare_files ${today}/${file} ${released}/${file}
+                    RESULT_VARIABLE differs)
+    if(differs)
+      install_test(TheReleased${name} ${script} ${released} ${ARGN})
+      break()
+    endif()
+  endforeach()
+endfunction()
+
 install_test(AnOutsideProjectBuildsAndRuns consumer.sh ${CMAKE_COMMAND} ${prefix})
-install_test(TheExampleOperatorFindsNewHighs example.sh ${CMAKE_COMMAND} ${prefix})
-install_test(TheExampleStrategyReadsAPublishedTape strategy.sh ${CMAKE_COMMAND} ${prefix}
+example_test(OperatorFindsNewHighs example.sh own_operator ${CMAKE_COMMAND} ${prefix})
+example_test(StrategyReadsAPublishedTape strategy.sh strategy ${CMAKE_COMMAND} ${prefix}
              ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(TheCommandMerges command.sh ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(HeadersStandAlone headers.sh ${prefix}/${CMAKE_INSTALL_INCLUDEDIR})

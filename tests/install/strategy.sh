@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Builds the example strategy against PREFIX, and has it read what the installed command publishes.
+# Builds the strategy in PROJECT against PREFIX, and has it read what the installed command publishes.
+# The released example must pass too, so the expected output may not change.
 set -euo pipefail
-cmake=$1 prefix=$2 tapeline=$3
+project=$1 cmake=$2 prefix=$3 tapeline=$4
 
 work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 # shellcheck source=tests/install/outside.sh
 source "$(dirname -- "$0")/outside.sh"
-build_outside "$cmake" "$prefix" "$(dirname -- "$0")/../../examples/strategy" "$work"
+build_outside "$cmake" "$prefix" "$project" "$work"
 
 # The publisher lives until the strategy has it open, however busy the machine is.
 "$work/build/jumps" "strategy_$$" >"$work/out" &
