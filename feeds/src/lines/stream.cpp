@@ -144,7 +144,8 @@ void Stream::on_late_join(std::uint64_t first) {
 
 // The next file of a rotated capture may begin with a reset, which steps back and is not late.
 bool Stream::is_carried_on_by(const Line& line) const noexcept {
-  return line.first && line.first->session == Frame::Session{} && last_heard_at(line.address) != Epoch::unsent &&
+  return line.first && line.first->session == Frame::Session{} &&
+         last_heard_at(line.address) != Epoch::unsent &&
          last_heard_at(line.address) <= line.first->now;
 }
 
