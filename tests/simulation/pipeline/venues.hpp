@@ -39,6 +39,7 @@ struct Session {
   std::string name;
   std::vector<Message> messages{};
   std::uint64_t revealed_end = 1;  ///< No packet that arrives tells of a number from here on.
+  bool may_lose_start = false;
 };
 
 struct Datagram {
