@@ -80,7 +80,7 @@ NameTable::~NameTable() = default;
 std::optional<std::uint32_t> NameTable::add_instrument(std::string_view venue,
                                                        std::string_view symbol, std::uint32_t input,
                                                        std::uint32_t stream, FeedChannel channel) {
-  Instrument instrument{venue, symbol, input, hash_of(symbol), stream, channel};
+  Instrument instrument{venue, symbol, input, stream, hash_of(symbol), channel};
   const std::scoped_lock lock(state_->mutex);
   auto& numbers = state_->instrument_numbers;
   if (const auto known = numbers.find(instrument); known != numbers.end()) {

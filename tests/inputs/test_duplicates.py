@@ -33,7 +33,9 @@ def ids(first, last):
 def order_flow(channel):
     """An ITCH order, and three executions that name neither its symbol nor its price."""
     add = struct.pack(">QcI8sI", 9, b"B", 900, b"IBM     ", 1_234_500)
-    fills = [channel.message(b"E", OPEN + n * STEP, struct.pack(">QIQ", 9, 100, n)) for n in (1, 2, 3)]
+    fills = [
+        channel.message(b"E", OPEN + n * STEP, struct.pack(">QIQ", 9, 100, n)) for n in (1, 2, 3)
+    ]
     messages = [channel.message(b"A", OPEN, add), *fills]
     return [(OPEN + n * STEP, channel.packet(n + 1, [one], 0)) for n, one in enumerate(messages)]
 

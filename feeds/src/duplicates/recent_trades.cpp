@@ -75,20 +75,21 @@ std::optional<std::uint64_t> RecentTrades::add(const Trade& trade, std::uint64_t
 RecentTrades::Link* RecentTrades::bucket_of(const Trade& trade, Index index) noexcept {
   const std::uint64_t within_second =
       static_cast<std::uint64_t>(trade.ts_event) % nanoseconds_per_second;
-  std::uint64_t hash = 0;
+  const auto bucket = [&](auto... numbers) {
+    return &buckets_[(index * ring_.size()) + (hash_of_numbers(numbers...) & (ring_.size() - 1))];
+  };
   if (index == by_message && has_trade_id(trade)) {
-    hash = hash_of_numbers(within_second, trade.trade_id, trade.size);
-  } else if (!trade.knows(TradeField::seq)) {
-    return nullptr;
-  } else if (const Instrument& named = names_->instrument(trade.instrument); index == by_content) {
-    const std::int64_t price = trade.has(TradeFlag::no_price) ? 0 : trade.price;
-    hash = hash_of_numbers(trade.ts_event, trade.seq, trade.size, price ^ named.symbol_hash);
-  } else if (named.channel.id != 0) {
-    hash = hash_of_numbers(within_second, trade.seq, named.channel.id);
-  } else {
+    return bucket(within_second, trade.trade_id, trade.size);
+  }
+  if (!trade.knows(TradeField::seq)) {
     return nullptr;
   }
-  return &buckets_[(index * ring_.size()) + (hash & (ring_.size() - 1))];
+  const Instrument& named = names_->instrument(trade.instrument);
+  if (index == by_content) {
+    const std::int64_t price = trade.has(TradeFlag::no_price) ? 0 : trade.price;
+    return bucket(trade.ts_event, trade.seq, trade.size, price ^ named.symbol_hash);
+  }
+  return named.channel.id != 0 ? bucket(within_second, trade.seq, named.channel.id) : nullptr;
 }
 
 // Look-alikes are paired in their order, so the oldest original that will do is taken.

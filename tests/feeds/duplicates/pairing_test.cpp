@@ -50,7 +50,7 @@ class Reference {
     for (const Trade& trade : trades) {
       std::size_t set = 0;
       // The trade itself takes a place in the window.
-      while (set < sets.size() && !(numbered - began[set] < window && joins(trade, sets[set]))) {
+      while (set < sets.size() && (numbered - began[set] >= window || !joins(trade, sets[set]))) {
         ++set;
       }
       if (set == sets.size()) {
@@ -94,7 +94,7 @@ class Reference {
     const std::int64_t apart = std::abs(a.ts_event - b.ts_event);
     const bool is_inferred = a.has(TradeFlag::time_inferred) || b.has(TradeFlag::time_inferred);
     return a.kind() != b.kind() || a.size != b.size ||
-           (apart != 0 && !(is_inferred && apart % second == 0 && apart <= 5 * second)) ||
+           (apart != 0 && (!is_inferred || apart % second != 0 || apart > 5 * second)) ||
            (!x.venue.empty() && !y.venue.empty() && x.venue != y.venue) ||
            (alike_in(TradeFlag::no_symbol, a, b) && x.symbol != y.symbol) ||
            (alike_in(TradeFlag::no_price, a, b) && a.price != b.price) ||
@@ -127,7 +127,7 @@ class Reference {
 /// Each field has few values, so that most trades nearly match another. `ts_recv` tells them apart.
 std::vector<Trade> near_misses(Random& random, NameTable& names) {
   std::vector<Trade> trades(random.pick<std::size_t>({20, 150, 400}));
-  const std::size_t odds = random.pick<std::size_t>({3, 8, 40});
+  const auto odds = random.pick<std::size_t>({3, 8, 40});
   std::int64_t serial = 0;
   for (Trade& trade : trades) {
     trade.ts_recv = ++serial;
@@ -202,8 +202,8 @@ TEST(Pairing, KeepsOneOfEachSetThatTheReferenceFindsInSortedFiles) {
 /// late to know the first prices. The first has its start, and each overlaps the one before.
 struct Recordings {
   explicit Recordings(Random& random) {
-    const std::size_t count = random.pick<std::size_t>({10, 200, 3000});
-    const std::size_t instant = random.pick<std::size_t>({1, 3, 700});
+    const auto count = random.pick<std::size_t>({10, 200, 3000});
+    const auto instant = random.pick<std::size_t>({1, 3, 700});
     has_price.resize(count);
     std::vector<std::uint32_t> inputs{0, 1, 2, 3};
     std::ranges::rotate(inputs, inputs.begin() + random.up_to(3));

@@ -18,11 +18,12 @@ struct Instrument {
   std::string_view venue{};
   std::string_view symbol{};
   std::uint32_t input = 0;
-  std::int64_t symbol_hash = 0;  ///< hash_of(symbol).
   /// Tells apart the channels of a capture, the schemas of a DBN file and tapes that were joined.
   std::uint32_t stream = 0;
+  std::int64_t symbol_hash = 0;  ///< hash_of(symbol).
   FeedChannel channel{};
 };
+static_assert(sizeof(Instrument) == 56, "a table may have millions");
 
 /// The text behind the numbers in a Trade. It only grows, and nothing in it ever moves.
 /// Numbers depend on thread timing, so they must never reach an output, a hash or an order.

@@ -47,7 +47,7 @@ struct SinkSetup {
 
 [[nodiscard]] std::unique_ptr<Sink<Row>> make_row_sink(SinkSetup setup,
                                                        std::vector<Column> columns);
-/// `names` must outlive the sink. It also counts `repeats`: trades seen to come from two feeds.
+/// `names` must outlive the sink.
 [[nodiscard]] std::unique_ptr<Sink<Trade>> make_trade_sink(SinkSetup setup, const NameTable& names);
 
 }  // namespace tapeline::feeds
