@@ -91,7 +91,8 @@ class VenueMaker {
   void add_session(std::int64_t start, std::int64_t end) {
     Session& session = venue_.sessions.emplace_back();
     session.name = "DAY" + std::to_string(venue_.sessions.size());
-    session.may_lose_start = venue_.feed != Feed::pillar && venue_.sessions.size() > 1 && random_->one_in(2);
+    session.may_lose_start =
+        venue_.feed != Feed::pillar && venue_.sessions.size() > 1 && random_->one_in(2);
     const auto pace = (end - start) / random_->pick({5, 20, 40});
     for (std::int64_t time = start; time < end; time += 1 + random_->up_to(2 * pace)) {
       if (venue_.clock_jumps && random_->one_in(15)) {
@@ -147,7 +148,8 @@ class VenueMaker {
             std::size_t end) {
     Session& session = venue_.sessions[number];
     const Message& last = session.messages[end - 1];
-    const bool shows_session = session.may_lose_start ? end == session.messages.size() : first < opening_messages;
+    const bool shows_session =
+        session.may_lose_start ? end == session.messages.size() : first < opening_messages;
     const bool is_sure = shows_session || last.sent >= market_->calm_at;
     if (!is_sure && random_->one_in(path.loss_odds)) {
       return;
