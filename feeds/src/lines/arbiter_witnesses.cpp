@@ -55,6 +55,7 @@ void LineArbiter::set_aside(const LinePacket& packet) {
     stop_waiting_for_earliest();
   }
   Unconfirmed& added = line.unconfirmed.add(packet, [&](const Unconfirmed& other) {
+    // A packet that is far ahead may be false, and must reach the front while that can be shown.
     return now_ <= after(other.came, longest_reordering()) && precedes(frame, other.frame()) &&
            (frame.sent || !is_far_past(other.frame().sequence, end_of(frame)));
   });

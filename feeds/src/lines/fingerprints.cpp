@@ -94,6 +94,18 @@ std::optional<std::uint64_t> Fingerprints::find(Position position) const noexcep
   return std::nullopt;
 }
 
+bool Fingerprints::has_all(Position first,
+                           std::span<const std::string_view> messages) const noexcept {
+  for (const std::string_view message : messages) {
+    const Recent& recent = recent_[first.sequence % recent_count];
+    if (recent.position != first || recent.print != fingerprint(message)) {
+      return false;
+    }
+    ++first.sequence;
+  }
+  return true;
+}
+
 void Fingerprints::append_to(std::vector<Sighting>& sightings) const {
   if (epoch_ == 0) {
     return;

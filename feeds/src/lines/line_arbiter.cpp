@@ -20,22 +20,8 @@ std::size_t LineArbiter::add_line(bool carries_replies) {
 LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t now) {
   const Frame& frame = *packet.frame;
   Line& from = lines_[packet.line];
-  if (held_.empty() && suspects_ == 0 && witness_due_ == never && !epochs_.empty()) [[likely]] {
-    Epoch& epoch = epochs_.current();
-    LineProgress& line = from.progress;
-    // A straggler from before a reset may bear the very number that is next.
-    const std::int64_t sent = frame.sent.value_or(Epoch::unsent);
-    if (frame.sequence == epoch.next && frame.sequence == line.end && sent >= line.sent &&
-        frame.kind == Frame::Kind::data && line.epoch == epoch.id && !line.end_time &&
-        frame.session == epoch.session && can_be_counted(frame)) {
-      from.heard = epoch.heard = now_ = std::max(now_, now);
-      from.is_present = true;
-      from.has_just_lost = false;
-      epoch.end = line.end = end_of(frame);
-      epoch.end_sent = line.sent = sent;
-      deliver(packet, frame.sequence);
-      return Outcome::in_step;
-    }
+  if (is_calm() && receive_in_step(packet, now)) [[likely]] {
+    return Outcome::in_step;
   }
   if (frame.kind == Frame::Kind::retransmission) {
     fill(packet, now);
@@ -49,6 +35,43 @@ LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t
   from.heard = now_;
   from.is_present = true;
   return receive_unusual(packet);
+}
+
+// Nearly every packet carries on its line, with the stream's next messages or with copies of its
+// last. Returns false, having changed nothing, for any other.
+bool LineArbiter::receive_in_step(const LinePacket& packet, std::int64_t now) {
+  const Frame& frame = *packet.frame;
+  Epoch& epoch = epochs_.current();
+  Line& line = lines_[packet.line];
+  LineProgress& progress = line.progress;
+  // A straggler from before a reset may bear the very number that is next.
+  const std::int64_t sent = frame.sent.value_or(Epoch::unsent);
+  if (frame.sequence != progress.end || sent < progress.sent || frame.kind != Frame::Kind::data ||
+      progress.epoch != epoch.id || progress.end_time || frame.session != epoch.session ||
+      !can_be_counted(frame)) {
+    return false;
+  }
+  const bool is_next = frame.sequence == epoch.next;
+  if (!is_next && (frame.messages.empty() || progress.contradicted ||
+                   !delivered_.has_all({epoch.id, frame.sequence}, frame.messages))) {
+    return false;
+  }
+  line.heard = now_ = std::max(now_, now);
+  line.is_present = true;
+  line.has_just_lost = false;
+  progress.end = end_of(frame);
+  progress.sent = sent;
+  if (is_next || std::pair(progress.end, sent) >= std::pair(epoch.end, epoch.end_sent)) {
+    epoch.heard = now_;
+    epoch.end = progress.end;
+    epoch.end_sent = sent;
+  }
+  if (is_next) {
+    deliver(packet, frame.sequence);
+  } else {
+    line.counts.duplicates += frame.messages.size();
+  }
+  return true;
 }
 
 // Hands on the messages from `first`, which is the next of the current epoch.

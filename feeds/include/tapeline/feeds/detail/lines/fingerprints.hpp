@@ -37,6 +37,9 @@ class Fingerprints {
   void add(const Frame::Session& session, Position first,
            std::span<const std::string_view> messages);
   [[nodiscard]] std::optional<std::uint64_t> find(Position position) const noexcept;
+  /// Whether these very messages are recent ones, from `first` on.
+  [[nodiscard]] bool has_all(Position first,
+                             std::span<const std::string_view> messages) const noexcept;
   /// Whether `holds` is true of the position of any remembered message that has these bytes.
   template <class Predicate>
   [[nodiscard]] bool any_with(std::string_view message, Predicate holds) const {

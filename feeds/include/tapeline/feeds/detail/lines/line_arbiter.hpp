@@ -176,6 +176,11 @@ class LineArbiter {
   }
 
   // line_arbiter.cpp: from a packet to its epoch.
+  /// No packet is held, in doubt or unconfirmed.
+  [[nodiscard]] bool is_calm() const noexcept {
+    return held_.empty() && suspects_ == 0 && witness_due_ == never && !epochs_.empty();
+  }
+  [[nodiscard]] bool receive_in_step(const LinePacket& packet, std::int64_t now);
   void deliver(const LinePacket& packet, std::uint64_t first);
   Outcome receive_unusual(const LinePacket& packet);
   Outcome receive_unnumbered(const LinePacket& packet);
