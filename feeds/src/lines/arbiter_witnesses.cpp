@@ -15,6 +15,10 @@ namespace {
 constexpr std::uint64_t first_search = 16;
 constexpr std::uint64_t later_searches = 1024;
 
+bool opens_line(const Frame& frame, const LineProgress& line) {
+  return line.epoch == 0 && frame.sequence == 1;
+}
+
 // Whether they share some numbers, and have the same messages under each.
 bool agree(const Frame& a, const Frame& b) {
   const std::uint64_t first = std::max(a.sequence, b.sequence);
@@ -27,7 +31,7 @@ bool agree(const Frame& a, const Frame& b) {
 }  // namespace
 
 LineArbiter::Outcome LineArbiter::receive_beside_others(const LinePacket& packet) {
-  Line& line = lines_[packet.line];
+  const Line& line = lines_[packet.line];
   Outcome outcome = Outcome::taken;
   const Verdict verdict = line.unconfirmed.empty() ? judge(packet) : Verdict::wait;
   if (verdict == Verdict::wait) {
@@ -75,10 +79,8 @@ bool LineArbiter::has_witness(const Line& line) const noexcept {
 
 LineArbiter::Verdict LineArbiter::judge(const LinePacket& packet) {
   const Frame& frame = *packet.frame;
-  Line& line = lines_[packet.line];
-  const Epoch* const own = epochs_.find(line.progress.epoch);
-  const bool is_in_session = own != nullptr && own->session == frame.session;
-  if (frame.kind == Frame::Kind::end_of_session && is_in_session) {
+  const Line& line = lines_[packet.line];
+  if (frame.kind == Frame::Kind::end_of_session && is_in_session_of(frame, line)) {
     note_end(packet);
   }
   if (frame.messages.empty()) {
@@ -98,27 +100,51 @@ LineArbiter::Verdict LineArbiter::judge(const LinePacket& packet) {
     return Verdict::admit;
   }
   const Placement placement = place(packet);
-  const bool is_first = line.progress.epoch == 0 && frame.sequence == 1;
-  const bool is_unbroken = is_in_session ? frame.sequence == line.progress.end
-                                         : is_first && placement.kind == Placement::Kind::conflict;
-  if (placement.is_plain()) {
-    const bool carries_on =
-        placement.epoch == line.progress.epoch ? frame.sequence == line.progress.end : is_first;
-    if (carries_on || placement.agreement != Agreement::unknown) {
-      return Verdict::admit;
-    }
-  } else if (is_unbroken && placement.agreement == Agreement::different) {
-    return is_misnumbered(packet) ? Verdict::misnumbered : Verdict::disagrees;
+  return placement.is_plain() ? judge_in_epoch(packet, placement)
+                              : judge_departure(packet, placement);
+}
+
+bool LineArbiter::is_in_session_of(const Frame& frame, const Line& line) const noexcept {
+  const Epoch* const own = epochs_.find(line.progress.epoch);
+  return own != nullptr && own->session == frame.session;
+}
+
+// For a packet that fits an epoch, and contradicts nothing in it.
+LineArbiter::Verdict LineArbiter::judge_in_epoch(const LinePacket& packet,
+                                                 const Placement& placement) const {
+  const Frame& frame = *packet.frame;
+  const Line& line = lines_[packet.line];
+  const bool carries_on = placement.epoch == line.progress.epoch
+                              ? frame.sequence == line.progress.end
+                              : opens_line(frame, line.progress);
+  if (carries_on || placement.agreement != Agreement::unknown) {
+    return Verdict::admit;
   }
-  const Epoch* const epoch = placement.is_plain() ? epochs_.find(placement.epoch) : nullptr;
-  if (epoch != nullptr && has_witness(line)) {
-    if (frame.sequence >= epoch->first && end_of(frame) <= epoch->next) {
+  if (has_witness(line)) {
+    const Epoch* const epoch = epochs_.find(placement.epoch);
+    if (epoch != nullptr && frame.sequence >= epoch->first && end_of(frame) <= epoch->next) {
       return Verdict::old;
     }
-    if (!is_past_hope_of_witness(frame, line, *epoch)) {
+    if (epoch == nullptr || !is_past_hope_of_witness(frame, line, *epoch)) {
       return Verdict::wait;
     }
-  } else if (has_witness(line)) {
+  }
+  return is_misnumbered(packet) ? Verdict::misnumbered : Verdict::admit;
+}
+
+// For one that would restart the numbers, leap far, or replace messages that are known.
+LineArbiter::Verdict LineArbiter::judge_departure(const LinePacket& packet,
+                                                  const Placement& placement) const {
+  const Frame& frame = *packet.frame;
+  const Line& line = lines_[packet.line];
+  const bool is_unbroken =
+      is_in_session_of(frame, line)
+          ? frame.sequence == line.progress.end
+          : opens_line(frame, line.progress) && placement.kind == Placement::Kind::conflict;
+  if (is_unbroken && placement.agreement == Agreement::different) {
+    return is_misnumbered(packet) ? Verdict::misnumbered : Verdict::disagrees;
+  }
+  if (has_witness(line)) {
     return Verdict::wait;
   }
   return is_misnumbered(packet) ? Verdict::misnumbered : Verdict::admit;

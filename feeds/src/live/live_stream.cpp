@@ -302,8 +302,12 @@ void LiveStream::finish() {
 
 // The other line may have brought the same messages first.
 bool LiveStream::ends_malformed() const noexcept {
-  return malformed_last_on_ && !(options_.lines.size() > 1 && *malformed_last_on_ < 2 &&
-                                 is_ahead(1 - *malformed_last_on_, *malformed_last_on_));
+  if (!malformed_last_on_) {
+    return false;
+  }
+  const std::size_t line = *malformed_last_on_;
+  const bool has_twin = options_.lines.size() == 2 && line < 2;
+  return !has_twin || !is_ahead(1 - line, line);
 }
 
 std::string_view LiveStream::remedy_for_gaps() const noexcept {

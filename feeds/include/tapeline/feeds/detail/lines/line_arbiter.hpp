@@ -207,6 +207,9 @@ class LineArbiter {
   [[nodiscard]] static bool is_witness(const Line& other, const Line& of_line) noexcept;
   [[nodiscard]] bool has_witness(const Line& line) const noexcept;
   [[nodiscard]] Verdict judge(const LinePacket& packet);
+  [[nodiscard]] bool is_in_session_of(const Frame& frame, const Line& line) const noexcept;
+  [[nodiscard]] Verdict judge_in_epoch(const LinePacket& packet, const Placement& placement) const;
+  [[nodiscard]] Verdict judge_departure(const LinePacket& packet, const Placement& placement) const;
   [[nodiscard]] bool is_past_hope_of_witness(const Frame& frame, const Line& line,
                                              const Epoch& epoch) const noexcept;
   Outcome carry_out(Verdict verdict, const LinePacket& packet, std::int64_t came);
