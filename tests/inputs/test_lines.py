@@ -39,6 +39,9 @@ def spoiled(channel, count):
     for trade_id, leap in (10, 2), (20, 32), (30, -4), (40, 4096), (41, 4096), (50, 1):
         packets[trade_id] = trade_packet(channel, trade_id, leap)
     packets[60] = heartbeat(channel, 60, leap=7)
+    packets[80] = heartbeat(channel, 80, leap=2)
+    for trade_id in 81, 82, 83:
+        packets[trade_id] = trade_packet(channel, trade_id, 2)
     del packets[70]
     return packets
 
@@ -66,6 +69,27 @@ class Captures(LiveTest):
                     faulty = on_line(LINE_A, spoiled(channel, 200), 20_000 + lag)
                     both = self.merge(channel, faulty, sound)
                     self.assertEqual(but_for_receive_times(both.rows()), alone)
+
+    def test_a_line_whose_first_or_every_number_is_false_changes_nothing(self):
+        for kind in CHANNELS:
+            channel = kind()
+            sound = session_of(channel, range(1, 101))
+            false_opening = [(OPEN, channel.packet(3, channel.opening(OPEN), OPEN)), *sound[1:]]
+            shifted = [sound[0], *(trade_packet(channel, one, 1) for one in range(1, 101))]
+            for faulty in false_opening, shifted, [trade_packet(channel, 50, 1)]:
+                for lag in 5_000, 35_000:
+                    with self.subTest(kind=kind, packets=len(faulty), lag=lag):
+                        run = self.merge(
+                            channel, on_line(LINE_A, sound) + on_line(LINE_B, faulty, lag)
+                        )
+                        self.assertEqual(run.ids(), list(range(1, 101)))
+
+    def test_a_line_that_is_stamped_early_in_one_capture_is_filled_by_the_other(self):
+        for kind in CHANNELS:
+            whole = session_of(kind(), range(1, 6001))
+            early = on_line(LINE_B, whole[:100] + whole[102:], -3 * SECOND)
+            run = self.merge(kind(), on_line(LINE_A, whole) + early)
+            self.assertEqual(run.ids(), list(range(1, 6001)))
 
     def test_a_capture_that_starts_late_on_another_clock_takes_nothing_away(self):
         for kind in CHANNELS:

@@ -173,14 +173,31 @@ class Day {
         line.size() - (random_->one_in(4) ? random_->below(line.size() / 2) : 0);
     // A capture is known for the other's twin by a true packet or two.
     const std::size_t kept = as_live_ ? 0 : 4;
+    // Once, a few packets in a row may all be out by the same amount.
+    bool slips = true;
+    std::size_t slipped = 0;
+    std::uint64_t slipped_from = 0;
+    const auto slip = random_->pick<std::uint64_t>({1, 2, 64});
     std::vector<std::uint64_t> due;  // Numbers that follow a packet of this line.
     for (std::size_t index = start; index < end; ++index) {
       Draft packet = line[index];
       packet.is_faulty = true;
       packet.arrival = packet.sent + skew;
       const bool is_spared = index > start && index <= start + kept;
-      if (!is_spared && random_->one_in(odds) && !spoil(packet, due)) {
+      if (slipped > 0 && !is_spared && !packet.is_last_word && packet.sequence > 1) {
+        --slipped;
+        packet.sequence += slip;
+        if (slipped_from == 0 && std::ranges::count(due, packet.sequence) > 0) {
+          slipped = 0;
+          continue;
+        }
+        slipped_from = packet.sequence;
+        packet.fault = "slipped numbers";
+      } else if (!is_spared && random_->one_in(odds) && !spoil(packet, due)) {
         continue;
+      } else if (slips && slipped == 0 && index > start + kept && random_->one_in(30)) {
+        slipped = 2 + random_->below(4);
+        slips = false;
       }
       due.push_back(packet.sequence + packet.messages.size());
       packets_.push_back(packet);
@@ -275,7 +292,7 @@ TEST(LinesSimulation, NoFaultOfOneLineChangesWhatASoundLineGives) {
     }
   }
   for (const char* fault : {"bad checksum", "delay", "repeat", "false session", "false end",
-                            "false heartbeat", "false number"}) {
+                            "false heartbeat", "false number", "slipped numbers"}) {
     EXPECT_GE(coverage[fault], runs / 20) << "the scenarios hardly reach: " << fault;
   }
 }

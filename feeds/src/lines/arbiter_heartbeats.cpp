@@ -22,11 +22,12 @@ LineArbiter::Verdict LineArbiter::judge_heartbeat(const LinePacket& packet) cons
   const Epoch* const epoch = placement.is_plain() ? epochs_.find(placement.epoch) : nullptr;
   if (epoch != nullptr && frame.sequence <= epoch->end) {
     const bool is_in_step = epoch->id == line.progress.epoch && frame.sequence == line.progress.end;
-    if (frame.sequence < epoch->end) {
-      return is_in_step && !ends_session(frame) ? Verdict::admit : Verdict::old;
+    if (!ends_session(frame)) {
+      // It cannot mend a break, or the packets after it would be believed on its word.
+      return is_in_step ? Verdict::admit : Verdict::old;
     }
-    if (!ends_session(frame) || epoch->ended) {
-      return Verdict::admit;
+    if (frame.sequence < epoch->end || epoch->ended) {
+      return frame.sequence < epoch->end ? Verdict::old : Verdict::admit;
     }
   }
   // A packet that was sent later had got less far.

@@ -100,8 +100,10 @@ LineArbiter::Verdict LineArbiter::judge(const LinePacket& packet) {
     return Verdict::admit;
   }
   const Placement placement = place(packet);
-  return placement.is_plain() ? judge_in_epoch(packet, placement)
-                              : judge_departure(packet, placement);
+  // A reset may be repeated with a new time in it, but only as number 1.
+  const bool fits =
+      placement.is_plain() && (placement.agreement != Agreement::different || frame.sequence == 1);
+  return fits ? judge_in_epoch(packet, placement) : judge_departure(packet, placement);
 }
 
 bool LineArbiter::is_in_session_of(const Frame& frame, const Line& line) const noexcept {

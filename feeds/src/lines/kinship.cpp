@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <numeric>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -136,6 +137,32 @@ bool share_a_named_session(const Line& a, const Line& b) {
   return share_a_session(a, b) && a.last.session != Frame::Session{};
 }
 
+// Whether most of a sample of the smaller party's distinctive messages are the other's too.
+bool share_messages(const Party& a, const Party& b) {
+  constexpr std::size_t sample_size = 64;
+  const Party* const small = a.sightings.size() < b.sightings.size() ? &a : &b;
+  const Party* const large = small == &a ? &b : &a;
+  std::set<std::uint64_t> sample;
+  for (const Sighting& sighting : small->sightings) {
+    if (sighting.distinctive && sample.size() < sample_size) {
+      sample.insert(sighting.print);
+    }
+  }
+  const std::size_t size = sample.size();
+  for (const Sighting& sighting : large->sightings) {
+    sample.erase(sighting.print);
+  }
+  return 2 * sample.size() < size;
+}
+
+// One of them has false numbers. Something else must show that they are one channel, since two
+// feeds of a venue may send the same messages.
+bool are_misnumbered_twins(const Party& a, const Party& b) {
+  return (any_pair(a.lines, b.lines, share_a_named_session) ||
+          compare(a.sightings, b.sightings).distinctive > 0) &&
+         share_messages(a, b);
+}
+
 class Families {
  public:
   explicit Families(std::span<const Party> parties) : parties_(parties), head_(parties.size()) {
@@ -213,7 +240,12 @@ class Families {
       return may_be_kin(a, b) &&
              (share_a_session(a, b) || (a.input != b.input && a.first && a.first->sequence > 1));
     };
+    const auto may_be_misnumbered_twin = [&](const Party& theirs) {
+      return &theirs != &ours && may_be_kin(ours.lines, theirs.lines) &&
+             are_misnumbered_twins(ours, theirs);
+    };
     return any_pair(ours.lines, bystanders, may_match) ||
+           std::ranges::any_of(parties_, may_be_misnumbered_twin) ||
            std::ranges::any_of(parties_, [&](const Party& theirs) {
              return &theirs != &ours && any_pair(ours.lines, theirs.lines, may_match) &&
                     !compare(ours.sightings, theirs.sightings).is_disproof();
@@ -262,6 +294,7 @@ Kinship find_kin(std::span<const Party> parties, std::span<Line* const> bystande
   families.unite_where(
       [](const Party& a, const Party& b) { return any_pair(b.lines, a.lines, takes_over); });
   if (evidence != Evidence::distinctive) {
+    families.unite_where(are_misnumbered_twins);
     families.unite_where([&](const Party& a, const Party& b) {
       const Overlap overlap = compare(a.sightings, b.sightings);
       if (overlap.different > 0 || !any_pair(a.lines, b.lines, share_a_session)) {

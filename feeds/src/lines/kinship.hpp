@@ -1,7 +1,7 @@
 #pragma once
 
 // Which lines carry the same stream. Only numbers, contents and addresses are evidence, and no
-// single equal message ever is: it must bear the same number in the same session.
+// single equal message ever is: it must be in the same session, and as a rule bear the same number.
 
 #include <cstddef>
 #include <span>
@@ -35,7 +35,7 @@ struct Kinship {
 /// How little evidence will do, since no more can be had.
 enum class Evidence : std::uint8_t {
   distinctive,  ///< An equal message that no other channel would send.
-  adjoining,    ///< Or numbers that fit together in one named session.
+  adjoining,    ///< Or, in one session, numbers that fit together or messages under false ones.
   alike,        ///< Or any equal messages, if none differs.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,10 @@
 namespace tapeline::feeds {
 
 class Stream;
+
+[[nodiscard]] inline bool is_multicast(const Address& address) noexcept {
+  return address.is_ipv4() ? ((address.low >> 28U) & 0xfU) == 0xe : address.high >> 56U == 0xff;
+}
 
 /// What one input holds for one address, once that has been seen to be of a known transport.
 struct Line {
@@ -30,6 +35,7 @@ struct Line {
     if (!first) [[unlikely]] {
       first = Mark{now, frame.session, frame.sequence, frame.kind == Frame::Kind::reset};
     }
+    has_lacked |= frame.sequence > std::max<std::uint64_t>(last.sequence, 1);
     last = {now, frame.session, end_of(frame)};
     has_messages |= !frame.messages.empty();
     numbered |= frame.sequence != 0;
@@ -40,7 +46,8 @@ struct Line {
   const Transport* transport = nullptr;
   Phase phase = Phase::parked;
   bool has_messages = false;
-  bool numbered = false;  ///< Any of its frames has had a number.
+  bool has_lacked = false;  ///< It began late, or has skipped some numbers.
+  bool numbered = false;    ///< Any of its frames has had a number.
   std::optional<Mark> first{};
   Mark last{};
   std::uint64_t packets = 0;

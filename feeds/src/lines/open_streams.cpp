@@ -13,10 +13,6 @@
 namespace tapeline::feeds {
 namespace {
 
-bool is_multicast(const Address& address) {
-  return address.is_ipv4() ? ((address.low >> 28U) & 0xfU) == 0xe : address.high >> 56U == 0xff;
-}
-
 // Replies for several MoldUDP64 streams may all come to one port of the requester's. Channels share
 // session names, so a line's own packets must never be offered to another stream.
 bool may_be_reply(const Line& line, const Frame& frame) {

@@ -150,11 +150,14 @@ bool Stream::is_carried_on_by(const Line& line) const noexcept {
 }
 
 bool Stream::is_too_late_for(const Line& line) const noexcept {
-  const auto is_in_its_capture = [&](const Member& one) { return one.line->input == line.input; };
+  // Replies to requests come to a host's own address, in the capture of their stream.
+  const auto has_asked_for_it = [&](const Member& one) {
+    return one.line->input == line.input && !is_multicast(line.address);
+  };
   return last_skip_ && line.first && line.first->session == last_skip_->session &&
          line.first->sequence < last_skip_->sequence && !is_carried_on_by(line) &&
          line.first->now > after(last_skip_->now, heartbeat_interval) &&
-         std::ranges::none_of(members_, is_in_its_capture);
+         std::ranges::none_of(members_, has_asked_for_it);
 }
 
 void Stream::retire() {

@@ -48,7 +48,7 @@ class Stream final : private ArbiterListener {
   /// The line that was heard last.
   [[nodiscard]] const Line& last_line() const;
   [[nodiscard]] std::int64_t last_heard_at(const Address& address) const noexcept;
-  /// Whether a line from another capture begins with messages that this has long gone on without.
+  /// Whether a line begins with messages that this has long gone on without.
   [[nodiscard]] bool is_too_late_for(const Line& line) const noexcept;
   [[nodiscard]] bool has_closed() const noexcept;
   /// Whether it was sending messages, and at least heartbeats, right up to its last packet.

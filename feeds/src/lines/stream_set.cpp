@@ -38,7 +38,8 @@ class StreamSet::State {
   State(const Options& options, StreamListener& listener)
       : table(options),
         streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener),
-        captures_(options.longest_lag ? options.captures : 0) {}
+        waits_for_skew_(options.longest_lag.has_value()),
+        captures_(options.captures) {}
 
   void receive(const Address& destination, LineDatagram datagram) {
     while (lookahead_ && lookahead_->is_due(datagram.now, ahead_.bytes())) [[unlikely]] {
@@ -177,7 +178,7 @@ class StreamSet::State {
   // A capture whose clock is slow begins later than the messages that it holds. The next file at a
   // known address starts no stream, so it does not wait.
   [[nodiscard]] bool awaits_a_capture() {
-    if (captures_heard_.size() >= captures_) {
+    if (!waits_for_skew_ || captures_heard_.size() >= captures_) {
       return false;
     }
     const std::vector<Line*> joined = lines_in(Phase::joined);
@@ -189,10 +190,16 @@ class StreamSet::State {
   bool settle_if_closed() {
     const std::vector<Party> parties = gather_parties();
     const Kinship kinship = find_kin(parties, lines_in(Phase::parked), Evidence::distinctive);
-    if (!kinship.open) {
-      apply(parties, kinship);
+    // A line that lacks messages may have a twin that is stamped later, and has yet to speak.
+    const auto awaits_a_twin = [&](const std::vector<std::size_t>& family) {
+      const Party& party = parties[family.front()];
+      return family.size() == 1 && party.stream == nullptr && party.lines.front()->has_lacked;
+    };
+    if (kinship.open || (waits_for_skew_ && std::ranges::any_of(kinship.families, awaits_a_twin))) {
+      return false;
     }
-    return !kinship.open;
+    apply(parties, kinship);
+    return true;
   }
 
   void settle(Evidence evidence) {
@@ -296,6 +303,7 @@ class StreamSet::State {
     }
   }
 
+  bool waits_for_skew_;
   std::size_t captures_;
   std::set<const FeedInput*> captures_heard_;
   Frame frame_;
