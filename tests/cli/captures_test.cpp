@@ -159,11 +159,12 @@ TEST_F(Captures, LinesAreArbitratedByMessage) {
   expect("both.pcap,stream=239.1.1.1:5000", "1 2 5,gap", 3, {"missing 2"});
 }
 
-TEST_F(Captures, AGapWaitsOnTheCapturesClock) {
+TEST_F(Captures, ALaggingLineIsWaitedForAndUnderAHoldOnlyAsItWouldBeLive) {
   write("a.pcap", pcap.file({at(1, numbered(1, 1)), at(2, numbered(1, 1), line_b),
                              at(3, numbered(3, 3)), at(20'000, numbered(2, 3), line_b)}));
-  expect("a.pcap", "1 3,gap", 3, {"--gap-wait"});
-  expect("a.pcap --gap-wait 30ms", "1 2 3", 0);
+  expect("a.pcap", "1 2 3", 0);
+  expect("a.pcap --max-hold 1s", "1 3,gap", 3, {"--gap-wait"});
+  expect("a.pcap --max-hold 1s --gap-wait 30ms", "1 2 3", 0);
 }
 
 TEST_F(Captures, ANewSessionIsNoGapAndAStaleOneIsADuplicate) {

@@ -32,6 +32,14 @@ class RowKinds(TableTest):
         self.write_kinds(*"TC", column="action")
         self.refuses("line 3: .*'C' is not a kind of row.*where=")
 
+    def test_a_condition_on_another_column_does_not_vouch_for_a_kind(self):
+        self.write_kinds("trade", "X")
+        self.refuses("'X' is not a kind of row", "a.csv,where=price>0")
+
+    def test_fixs_entry_type_is_a_kind(self):
+        self.write_kinds("BID", "TRADE", column="MDEntryType")
+        self.assertEqual(self.trades("price kind"), ["2 trade"])
+
     def test_a_value_that_is_not_understood_stops_the_run(self):
         for kind in ["4", "limit", "trade summary", "no trade", "new", "deleted", "order filled"]:
             with self.subTest(kind):

@@ -55,8 +55,9 @@ std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs i
   for (OpenInput* const input : inputs) {
     captures.push_back({&input->about(), &input->bytes()});
   }
-  return std::make_unique<feeds::CaptureFeed>(captures, schema, plan.job.gap_wait,
-                                              plan.job.max_hold ? Waits::as_live : Waits::as_files);
+  return std::make_unique<feeds::CaptureFeed>(
+      captures, schema, plan.job.gap_wait,
+      plan.job.max_hold || plan.keeps_time ? Waits::as_live : Waits::as_files);
 }
 
 std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port) {

@@ -73,7 +73,7 @@ constexpr std::array vocabulary{
     Names{Role::maker_order, " makerorderid "},
     Names{Role::kind,
           " kind type action eventtype messagetype msgtype recordtype rowtype ticktype "
-          "updatetype "},
+          "updatetype entrytype mdentrytype "},
     Names{Role::kind, " event ", false},
     Names{Role::correction,
           " correction corr trcorr correctioncode correctionindicator tradecorrection "

@@ -156,9 +156,13 @@ bool share_messages(const Party& a, const Party& b) {
 }
 
 // One of them has false numbers. Something else must show that they are one channel, since two
-// feeds of a venue may send the same messages.
+// feeds of a venue may send the same messages: a session's name, a port, or a true number.
 bool are_misnumbered_twins(const Party& a, const Party& b) {
-  return (any_pair(a.lines, b.lines, share_a_named_session) ||
+  const auto look_paired = [](const Line& x, const Line& y) {
+    return share_a_named_session(x, y) ||
+           (share_a_session(x, y) && x.address.port == y.address.port);
+  };
+  return (any_pair(a.lines, b.lines, look_paired) ||
           compare(a.sightings, b.sightings).distinctive > 0) &&
          share_messages(a, b);
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <tapeline/feeds/detail/lines/epochs.hpp>
 #include <tapeline/feeds/detail/lines/held_packets.hpp>
 
 namespace tapeline::feeds {
@@ -28,12 +29,14 @@ struct Line {
     Frame::Session session{};
     std::uint64_t sequence = 0;
     bool resets = false;
+    std::int64_t sent = Epoch::unsent;
   };
 
   /// For each frame that is part of its own numbering, as it is read.
   void hear(const Frame& frame, std::int64_t now) noexcept {
     if (!first) [[unlikely]] {
-      first = Mark{now, frame.session, frame.sequence, frame.kind == Frame::Kind::reset};
+      first = Mark{now, frame.session, frame.sequence, frame.kind == Frame::Kind::reset,
+                   frame.sent.value_or(Epoch::unsent)};
     }
     has_lacked |= frame.sequence > std::max<std::uint64_t>(last.sequence, 1);
     last = {now, frame.session, end_of(frame)};

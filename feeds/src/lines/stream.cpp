@@ -126,9 +126,6 @@ void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
 void Stream::on_session_start(const Frame::Session& name) {
   has_ended_ = false;
   closed_at_.reset();
-  if (arbiter_.counts().messages > 0) {
-    last_skip_.reset();
-  }
   listener_->on_session_start(number_, name);
 }
 
@@ -139,23 +136,23 @@ void Stream::on_session_end() {
 
 void Stream::on_late_join(std::uint64_t first) {
   late_join_ = first;
-  last_skip_ = {heard_, arbiter_.epochs().current().session, first};
+  note_skip_to(first);
 }
 
-// The next file of a rotated capture may begin with a reset, which steps back and is not late.
-bool Stream::is_carried_on_by(const Line& line) const noexcept {
-  return line.first && line.first->session == Frame::Session{} &&
-         last_heard_at(line.address) != Epoch::unsent &&
-         last_heard_at(line.address) <= line.first->now;
+void Stream::note_skip_to(std::uint64_t sequence) {
+  const Epoch& epoch = arbiter_.epochs().current();
+  last_skip_ = {
+      .now = heard_, .session = epoch.session, .sequence = sequence, .sent = epoch.end_sent};
 }
 
+// The send time tells a late copy from a packet after a reset, whose number is low too.
 bool Stream::is_too_late_for(const Line& line) const noexcept {
   // Replies to requests come to a host's own address, in the capture of their stream.
   const auto has_asked_for_it = [&](const Member& one) {
     return one.line->input == line.input && !is_multicast(line.address);
   };
   return last_skip_ && line.first && line.first->session == last_skip_->session &&
-         line.first->sequence < last_skip_->sequence && !is_carried_on_by(line) &&
+         line.first->sequence < last_skip_->sequence && line.first->sent <= last_skip_->sent &&
          line.first->now > after(last_skip_->now, heartbeat_interval) &&
          std::ranges::none_of(members_, has_asked_for_it);
 }
@@ -183,7 +180,7 @@ void Stream::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed
     record_last_gap();
     last_gap_ = {epoch, gap, revealed_by};
   }
-  last_skip_ = {heard_, arbiter_.epochs().current().session, gap.last + 1};
+  note_skip_to(gap.last + 1);
   listener_->on_gap(number_);
   listener_->on_missing(number_, gap, revealed_by.time);
 }

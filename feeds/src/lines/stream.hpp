@@ -100,7 +100,7 @@ class Stream final : private ArbiterListener {
     ++steady_packets_;
   }
   void account_for_step(Member& member, const Frame& frame, std::uint64_t offset);
-  [[nodiscard]] bool is_carried_on_by(const Line& line) const noexcept;
+  void note_skip_to(std::uint64_t sequence);
   [[nodiscard]] std::size_t slot_for(const Line& line);
   void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
   void record_last_gap();

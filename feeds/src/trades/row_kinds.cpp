@@ -1,6 +1,7 @@
 #include "trades/row_kinds.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -87,8 +88,15 @@ RowKinds::RowKinds(TextTable& table)
       has_orders_ = meaning_of(column, text).event == Event::order || has_orders_;
     }
   }
+  // A condition on other columns says nothing of kinds, but one on none, such as `true`, does.
+  const auto is_selected = [&](std::size_t place) { return table.is_selected_by(place); };
+  takes_unknown_kinds_ =
+      table.options().where &&
+      (std::ranges::any_of(kinds_, &KindColumn::is_selected) ||
+       std::ranges::none_of(std::views::iota(std::size_t{0}, head.header.names.size()),
+                            is_selected));
   corrections_ = columns_for(head, Role::correction);
-  std::erase_if(corrections_, [&](std::size_t place) { return table.is_selected_by(place); });
+  std::erase_if(corrections_, is_selected);
   if (kinds_.empty() && !table.options().where) {
     refuse_order_book(head);
   }
@@ -176,7 +184,7 @@ bool RowKinds::read(Trade& trade) {
       filter();
       return false;
     }
-    if (event == Event::unknown && !table_->options().where) {
+    if (event == Event::unknown && !takes_unknown_kinds_) {
       unknown = column.place;
     }
     if (meaning.kind != TradeKind::trade && trade.kind() != TradeKind::cancel) {

@@ -57,6 +57,7 @@ class RowKinds {
   std::vector<KindColumn> kinds_;
   std::vector<std::size_t> corrections_;
   bool has_databento_actions_;
+  bool takes_unknown_kinds_ = false;
   bool has_bare_quotes_ = false;
   bool has_orders_ = false;
   bool has_filtered_ = false;
