@@ -319,6 +319,47 @@ class Consolidated(Files):
         self.write_taq([(1, 0, "X", "S1"), (2, 0, "X", "S1")])
         self.assertEqual(len(self.finish("merge", "a.tape", self.TAQ).ids()), 2)
 
+    def test_a_thinned_tape_displaces_only_the_trades_that_it_has(self):
+        self.record("a.tape", Itch(), session_of(Itch(), ids(1, 5)))
+        self.finish("merge", "a.tape", "--where", "trade_id != 3", "-o", "thin.tape")
+        self.write_taq([(100 + n, n, "X", "S1") for n in ids(1, 5)])
+        run = self.finish("merge", "thin.tape", self.TAQ)
+        self.assertEqual((run.ids(), run.stats["filtered"]), ([1, 2, 103, 4, 5], 4))
+
+    def test_keeps_the_hole_between_recordings_that_became_one_tape(self):
+        packets = session_of(Itch(), ids(1, 6))
+        self.record("a.tape", Itch(), packets[:3])
+        self.record("b.tape", Itch(), packets[5:])
+        self.finish("merge", "a.tape", "b.tape", "-o", "both.tape")
+        self.write_taq([(100 + n, n, "X", "S1") for n in ids(1, 6)])
+        self.assertEqual(self.finish("merge", "both.tape", self.TAQ).ids(), [1, 2, 103, 104, 5, 6])
+
+    def test_a_trade_displaces_one_look_alike_however_many_tapes_have_it(self):
+        self.record("a.tape", Itch(), session_of(Itch(), ids(1, 3)))
+        self.write_taq([(101, 1, "X", "S1"), (102, 2, "X", "S1"), (202, 2, "X", "S1")])
+        (self.folder / "b.tape").write_bytes(self.join("a.tape"))
+        for tapes in (["a.tape"], ["a.tape", "b.tape"]):
+            self.assertEqual(self.finish("merge", *tapes, self.TAQ).ids(), [1, 2, 202, 3])
+
+    def test_a_capture_with_no_gap_covers_trades_that_are_reported_differently(self):
+        self.record("a.tape", Itch(), session_of(Itch(), [1, 2], step=2 * STEP))
+        self.write_taq([(100, 3, "X", "S1")])
+        self.assertEqual(
+            self.finish("merge", f"a.tape.pcap,{Itch.options}", self.TAQ).ids(), [1, 2]
+        )
+
+    def test_keeps_a_trade_whose_direct_message_was_rejected(self):
+        channel = Pillar()
+        packets = session_of(channel, ids(1, 3))
+        time = packets[2][0]
+        short = Pillar.message(220, channel.trade(time, 2)[4:20])
+        packets[2] = (time, channel.packet(4, [short], time))
+        self.record("a.tape", channel, packets, status=3)
+        self.write_taq([(100 + n, n, "N", "S1") for n in ids(1, 3)])
+        for flags in (["--allow-loss"], ["--rejects", "rejects.csv"]):
+            run = self.finish("merge", "a.tape.pcap", self.TAQ, *flags)
+            self.assertEqual((run.ids(), run.stats["rejected"]), ([1, 102, 3], 1))
+
     def test_keeps_a_day_that_the_direct_feed_lacks(self):
         for name, start in (("a.tape", OPEN - DAY), ("b.tape", OPEN + DAY)):
             self.record(name, Itch(), session_of(Itch(), [1], start))

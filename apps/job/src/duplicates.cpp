@@ -49,7 +49,11 @@ Mode mode_of(const Plan& plan) {
                                                                 : Mode::nearly_sorted;
 }
 
-feeds::Coverage find_coverage(const Plan& plan, const std::vector<std::uint32_t>& direct) {
+/// A tape does not say what was left out of it, and a rejected message leaves no gap. Inputs with
+/// such a message show only once they have been read, so they join `partial` and all starts again.
+std::optional<feeds::Coverage> learn_coverage(const Plan& plan,
+                                              const std::vector<std::uint32_t>& direct,
+                                              std::set<std::uint32_t>& partial) {
   feeds::Coverage coverage;
   for (const Port& port : plan.ports) {
     if (std::ranges::count(direct, port.front()) > 0 && plan.can_read_twice(port)) {
@@ -57,11 +61,25 @@ feeds::Coverage find_coverage(const Plan& plan, const std::vector<std::uint32_t>
       const PortCopy copy(plan, port, bytes_read);
       NameTable names;
       const feeds::TradeSchema schema{&names};
-      coverage.learn(*open_trades(plan, copy.inputs(), schema), names,
-                     is_file_of(*copy.inputs().front(), feeds::Feed::tape));
+      const auto reader = open_trades(plan, copy.inputs(), schema);
+      const bool is_partial =
+          is_file_of(*copy.inputs().front(), feeds::Feed::tape) || partial.contains(port.front());
+      coverage.learn(*reader, names, is_partial);
+      if (!is_partial && reader->tally().rejected > 0) {
+        partial.insert(port.front());
+        return std::nullopt;
+      }
     }
   }
   return coverage;
+}
+
+feeds::Coverage find_coverage(const Plan& plan, const std::vector<std::uint32_t>& direct) {
+  for (std::set<std::uint32_t> partial;;) {
+    if (std::optional<feeds::Coverage> coverage = learn_coverage(plan, direct, partial)) {
+      return std::move(*coverage);
+    }
+  }
 }
 
 }  // namespace

@@ -28,9 +28,9 @@ class Coverage {
   Coverage& operator=(Coverage&& other) noexcept;
   ~Coverage();
 
-  /// Reads files to their end, in their own order. `names` is the reader's table. Each stream of a
-  /// recording may hold several channels, whose gaps do not show in one another.
-  void learn(InputReader<Trade>& reader, const NameTable& names, bool is_recording);
+  /// Reads files to their end, in their own order. `names` is the reader's table. Files that may
+  /// lack trades where no gap shows are partial, and cover only those that they have.
+  void learn(InputReader<Trade>& reader, const NameTable& names, bool is_partial);
 
   /// Whether a stream other than its own covers this trade. Ask once for each trade, always with
   /// the same table, and only after all has been learnt.
