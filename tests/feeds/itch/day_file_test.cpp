@@ -139,25 +139,35 @@ TEST(ItchFile, RunsOnPastMidnight) {
       ElementsAre(std::to_string(midnight + day + second) + ",,XNAS,BAC-D,2,4,B,trade,900,3,,"));
 }
 
-TEST(ItchFile, JoinedFilesAreReadToTheEnd) {
-  for (const std::string& joint : {std::string(), end_of_session, std::string(4, '\0')}) {
+TEST(ItchFile, PiecesOfOneSessionAreReadToTheEnd) {
+  for (const std::string& end : {std::string(), end_of_session, std::string(4, '\0')}) {
     for (const unsigned lengths : {0U, 1U, 2U, 3U}) {
-      const std::string first = trades(1, 2, lengths / 2 == 1) + joint;
-      const Outcome outcome = read(first + trades(3, 4, lengths % 2 == 1).append(joint));
+      const Outcome outcome =
+          read(trades(1, 2, lengths / 2 == 1) + trades(3, 4, lengths % 2 == 1).append(end));
       EXPECT_EQ(outcome.ids(), "1 2 3 4 ");
       EXPECT_THAT(outcome.losses, IsEmpty());
-      EXPECT_EQ(outcome.notes.size(), joint.empty() ? 0U : 1U);
+      EXPECT_THAT(outcome.notes, IsEmpty());
     }
   }
 }
 
-TEST(ItchFile, AJoinedDayDoesNotInheritOrders) {
-  const Outcome outcome = read(framed({bac.event('O'), bac.add(1, 'B', 5, 1)}) + end_of_session +
-                               framed({bac.event('O'), bac.execute(1, 1)}));
-  EXPECT_THAT(outcome.lines, ElementsAre(HasSubstr("#7,,1,,trade,900,4,")));
-  EXPECT_THAT(outcome.notes,
-              ElementsAre(HasSubstr("byte 54: another session"), HasSubstr("may be cut off"),
-                          HasSubstr("1 execution could")));
+TEST(ItchFile, ASecondSessionIsRefusedForItHasNoDate) {
+  const auto expect_refused = [](const std::string& first, const std::string& second_day) {
+    for (const std::size_t step : {std::size_t{1}, std::string::npos}) {
+      EXPECT_THAT([&] { read_in_steps(first + second_day, step, "08222023.NASDAQ_ITCH50"); },
+                  throws_feed_error("byte " + std::to_string(first.size()) + ": another session"));
+    }
+  };
+  for (const unsigned lengths : {0U, 1U, 2U, 3U}) {
+    const std::string first = trades(1, 2, lengths / 2 == 1);
+    const std::string next = trades(3, 4, lengths % 2 == 1);
+    expect_refused(first + end_of_session, next);
+    expect_refused(first + std::string(4, '\0'), next);
+    expect_refused(first + framed({bac.event('C')}), next);
+    expect_refused(first, framed({bac.event('O')}) + next);
+  }
+  expect_refused(framed({bac.event('O'), bac.add(1, 'B', 5, 1)}),
+                 framed({bac.event('O'), bac.execute(1, 1)}));
 }
 
 TEST(ItchFile, EveryCutKeepsTheWholeMessagesAndSaysWhere) {

@@ -22,6 +22,8 @@ class DayFile final : public BinaryFeed {
       : BinaryFeed(setup), guard_(Feed::itch, outlet()), date_(outlet()), sales_(outlet(), date_) {}
 
  private:
+  enum class Day : std::uint8_t { unannounced, open, ended };
+
   /// Enough messages to cover a fetch from main memory.
   static constexpr int prefetch_distance = 24;
 
@@ -40,7 +42,7 @@ class DayFile final : public BinaryFeed {
           "none of its messages is of ITCH 5.0, so it gave no trades. Leave it out, or pass "
           "--allow-loss.");
     }
-    if (day_is_open_) {
+    if (day_ == Day::open) {
       input().findings.note(
           "it starts a day but lacks the message that ends one, so it may be cut off. Check its "
           "size against the original's.");
@@ -118,15 +120,14 @@ class DayFile final : public BinaryFeed {
         read_message(bytes.substr(prefix_size, piece.size - prefix_size), offset);
         return piece.size;
       case Piece::Kind::end_of_session:
-        if (position_ > 0 && piece.size < bytes.size()) {
-          note_joined(offset + piece.size);
-        }
+        follows_end_ = position_ > 0;
         return piece.size;
       case Piece::Kind::cut_off:
         input().findings.cut_off(offset, "message");
         return bytes.size();
       case Piece::Kind::damage:
         damage_ = offset;
+        follows_end_ = false;  // Those zeros may have been the start of the damage.
         return 1;
       case Piece::Kind::needs_more:
         break;
@@ -151,13 +152,15 @@ class DayFile final : public BinaryFeed {
     if (!guard_.admits(message, arrival) || book_.apply_order(message)) {
       return;
     }
-    if (message[0] == 'S' && message[11] == 'O' && !book_.symbols.empty()) {
-      // Only a day's first message says this, and each day numbers its stocks and orders anew.
-      book_ = Book();
-      note_joined(offset);
+    // Only a day's first message has the event O, and only its last has C.
+    const char event = message[0] == 'S' ? message[11] : ' ';
+    const bool has_begun =
+        day_ == Day::open || !book_.symbols.empty() || outlet().tally().taken > 0;
+    if (follows_end_ || day_ == Day::ended || (event == 'O' && has_begun)) {
+      refuse_joined(offset);
     }
-    if (message[0] == 'S' && (message[11] == 'O' || message[11] == 'C')) {
-      day_is_open_ = message[11] == 'O';
+    if (event == 'O' || event == 'C') {
+      day_ = event == 'O' ? Day::open : Day::ended;
     }
     date_.follow(time_of(message), arrival);
     sales_.apply({message, position_, arrival}, book_);
@@ -190,11 +193,12 @@ class DayFile final : public BinaryFeed {
         *damage_, effect));
   }
 
-  void note_joined(std::uint64_t offset) const {
-    input().findings.note(fmt::format(
-        "byte {}: another session begins here, and its trades get the date and venue of the first. "
-        "If they differ, give each day file as an input of its own.",
-        offset));
+  /// The date and the venue come from the input's name and options, which tell of one day only.
+  [[noreturn]] void refuse_joined(std::uint64_t offset) const {
+    throw FeedError(fmt::format(
+        "{}: byte {}: another session begins here, and ITCH gives neither its date nor its venue. "
+        "Give each day file as an input of its own.",
+        input().name, offset));
   }
 
   nasdaq::DialectGuard guard_;
@@ -203,7 +207,8 @@ class DayFile final : public BinaryFeed {
   Book book_;
   std::uint64_t position_ = 0;
   std::uint64_t unknown_ = 0;  ///< Messages of a type that ITCH does not have.
-  bool day_is_open_ = false;
+  Day day_ = Day::unannounced;
+  bool follows_end_ = false;                   ///< The zeros that end a session have come.
   std::size_t prefix_mask_ = ~std::size_t{0};  ///< 0 while every prefix is.
   std::optional<std::uint64_t> damage_;        ///< Where the bytes being skipped began.
 };
