@@ -203,3 +203,18 @@ class Venues(DecoderTest):
         (self.folder / "map.txt").write_text("IBM|IBM|1|P|N|A|100|4|1|C|\n")
         packets = one_by_one(Pillar(), [Pillar().trade(OPEN, 1)], first=50)
         self.assertEqual(self.both_ways(packets, "symbol_map=map.txt"), ["ARCX"])
+
+    def test_a_live_run_asks_at_its_start_for_a_venue_that_the_symbol_file_lacks(self):
+        for market, options, asks in [("", "", True), ("", ",venue=XNYS", False), ("P", "", False)]:
+            with self.subTest(market=market, options=options):
+                (self.folder / "map.txt").write_text(f"IBM|IBM|1|{market}|N|A|100|4|1|C|\n")
+                (self.folder / "job.toml").write_text(
+                    '[operator.nyse]\nkind = "source"\n'
+                    f'from = "{ANY_PORT},symbol_map=map.txt{options}"\n'
+                    '[operator.out]\nkind = "sink"\ninputs = ["nyse"]\nto = "-"\n'
+                )
+                job = self.start("run", "job.toml")
+                for run in (self.listen(f"symbol_map=map.txt{options}"), job):
+                    run.says("listening")
+                    self.assertEqual(run.err.count("Add ,venue=XNYS"), int(asks))
+                    run.drain()

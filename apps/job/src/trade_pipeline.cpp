@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <tapeline/feeds/detail/nats/reader.hpp>
+#include <tapeline/feeds/detail/protocols/venue_request.hpp>
 #include <tapeline/feeds/detail/trades/symbols.hpp>
 #include <tapeline/feeds/detail/trades/trade_reader.hpp>
 
@@ -19,6 +20,16 @@ namespace tapeline::job {
 namespace {
 
 using feeds::CaptureFeed;
+
+/// A note comes at the end of a run, which for a live feed is a day too late.
+void ask_for_venues(const Plan& plan, Inputs& inputs, const Progress& progress) {
+  for (OpenInput& input : inputs.all()) {
+    const InputSpec& spec = plan.inputs[input.about().number];
+    if (const auto request = spec.udp ? feeds::request_for_venue(spec.feed) : std::nullopt) {
+      progress.say(fmt::format("{}: {}", input.name(), *request));
+    }
+  }
+}
 
 /// What the readers share. It is a base so that it outlives them.
 struct TradeCommons {
@@ -51,6 +62,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     schema.keeps_recorded_order =
         plan->order == Order::stacked && !plan->job.stack && !plan->inputs.front().size;
     notes = notes_on_coverage(*plan, inputs);
+    ask_for_venues(*plan, inputs, progress);
     select(inputs);
     start_readers(inputs);
     if (plan->order == Order::streaming && plan->has_one_merge &&

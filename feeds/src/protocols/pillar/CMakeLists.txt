@@ -9,4 +9,5 @@ target_sources(tapeline_feeds PRIVATE
   symbol_list.cpp
   symbol_xml.cpp
   trade_printer.cpp
+  venue_request.cpp
 )

@@ -43,6 +43,12 @@ Market market_lettered(std::string_view letter) noexcept {
   return market_where([&](const MarketNames& names) { return names.letter == letter; });
 }
 
+Market market_of_file(const std::map<std::uint32_t, Mapping>& file) noexcept {
+  const Market first = file.empty() ? Market::unknown : file.begin()->second.market;
+  const auto agrees = [first](const auto& entry) { return entry.second.market == first; };
+  return std::ranges::all_of(file, agrees) ? first : Market::unknown;
+}
+
 void Directory::map(std::uint32_t index, Mapping mapping) {
   Listing& mapped = listing(index);
   const bool is_renamed = mapped.mapping.symbol != mapping.symbol;
@@ -56,11 +62,9 @@ void Directory::map(std::uint32_t index, Mapping mapping) {
 }
 
 void Directory::load(std::map<std::uint32_t, Mapping> file) {
-  file_market_ = file.empty() ? Market::unknown : file.begin()->second.market;
+  file_market_ = market_of_file(file);
   for (auto& [index, mapping] : file) {
-    if (std::exchange(mapping.market, Market::unknown) != file_market_) {
-      file_market_ = Market::unknown;
-    }
+    mapping.market = Market::unknown;
     map(index, std::move(mapping));
     listing(index).is_filed = true;
   }

@@ -34,6 +34,9 @@ struct Mapping {
   Market market = Market::unknown;
 };
 
+/// The market that every mapping of a symbol file names, if there is one.
+[[nodiscard]] Market market_of_file(const std::map<std::uint32_t, Mapping>& file) noexcept;
+
 /// All that a channel knows about one symbol index.
 struct Listing {
   std::uint32_t index = 0;

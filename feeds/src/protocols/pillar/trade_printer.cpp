@@ -112,8 +112,7 @@ void TradePrinter::finish() {
   if (lacks_market_ && !input.options.venue) {
     input.findings.note(
         "the venue of some trades is empty, since no message or symbol file named their market. "
-        "Add "
-        ",venue=XNYS for NYSE, or the MIC of another market.");
+        "Add ,venue=XNYS for NYSE, or the MIC of another market.");
   }
   if (prior_day_ > 0) {
     input.findings.note(
