@@ -160,6 +160,11 @@ class Zones(TableTest):
                     self.refuses("a.csv: line 2: .*no zone.*b.csv.*tz=", *inputs, records=records)
             self.assertEqual(self.row_ids("a.csv,tz=America/New_York", "b.csv" + options), "ab")
 
+    def test_so_do_times_with_and_without_a_zone_in_one_table(self):
+        self.write("time,price", "2026-03-09T09:30:00-04:00,1", "2026-03-09T09:31:00,2")
+        self.refuses("a.csv: .*its other rows.*tz=")
+        self.assertEqual(self.clocks("a.csv,tz=-04:00"), ["13:30:00", "13:31:00"])
+
     def test_an_exchanges_format_has_a_zone(self):
         self.write("DATE,TIME_M,SYM_ROOT,PRICE", "20260309,9:30:01,IBM,1", name="wrds.csv")
         self.merge("wrds.csv", "-o", "day.tape")

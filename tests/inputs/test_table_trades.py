@@ -96,6 +96,14 @@ class RowKinds(TableTest):
         self.write("time,side,price,size", f"{OPEN},ask,9,5", f"{OPEN},bid,8,0")
         self.refuses("order book.*where=")
 
+    def test_a_snapshots_running_volume_is_no_size(self):
+        self.write("time,LastPrice,Volume,Turnover,BidPrice1,AskPrice1", f"{OPEN},9,1012,9108,8,10")
+        self.assertEqual(
+            [row["size"] for row in self.merge("a.csv", "--as", "trades").rows()], [""]
+        )
+        self.assertIn("running total", self.last.err)
+        self.assertEqual(self.trades("size", "a.csv,size=Volume"), ["1012"])
+
     def test_a_tick_that_only_moves_the_quote_is_filtered(self):
         self.write("time,bid,ask,last,volume", f"{OPEN},1,3,,", f"{OPEN},,,2,7", f"{OPEN},1,4,2,0")
         self.assertEqual(self.trades("price size"), ["2 7"])

@@ -67,6 +67,9 @@ void TimeColumn::check_zone() const {
   const std::string& name = head.header.names[column_];
   ZoneCheck* const zones = table_->options().zones.get();
   if (assumes_zone()) {
+    if (zones != nullptr && names_a_zone_) {
+      zones->add_zoned("its other rows");
+    }
     if (zones != nullptr) {
       zones->add_unzoned({table_->name(), head.first_row_line, name});
     }
@@ -140,6 +143,7 @@ void TimeColumn::survey_sample() {
     const bool is_written = reader_.kind() == TimeKind::calendar && !is_zero_so_far_;
     const std::optional<Zone> written = is_written ? zone_written_in(texts[row]) : Zone();
     names_no_zone_ = names_no_zone_ || !written;
+    names_a_zone_ = names_a_zone_ || (is_written && written);
     if (!first_) {
       first_ = corrected(time).value;
       written_zone_ = written.value_or(Zone());

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/trades/name_cache.hpp>
 
-#include "tape/name_cache.hpp"
 #include "tape/records.hpp"
 
 namespace tapeline::feeds::tape {

@@ -43,6 +43,12 @@ bool has_fixed_point_prices(const TableHead& head, std::size_t price) {
   });
 }
 
+/// A snapshot of the market has the quote, and the day's turnover and volume so far.
+bool is_running_volume(const TableHead& head, std::size_t size) {
+  return is_among(" volume vol ", folded(head.header.names[size])) && head.header.has("turnover") &&
+         !columns_for(head, Role::quote).empty();
+}
+
 void require_instants(TextTable& table, const TimeColumn& times) {
   const std::string column = excerpt(table.head().header.names[times.column()]);
   if (times.reader().kind() == TimeKind::time_of_day) {
@@ -94,6 +100,12 @@ void TradeReader::find_columns() {
     input.note("its prices are read as Databento's, in units of 1e-9.");
   }
   amounts_.size = find_column(head, Role::size, input.options().size, "size");
+  if (amounts_.size && !input.options().size && is_running_volume(head, *amounts_.size)) {
+    input.note(fmt::format(
+        "beside a turnover and a quote, {} is the day's running total, and no trade's size.",
+        excerpt(head.header.names[*amounts_.size])));
+    amounts_.size.reset();
+  }
   if (!input.options().venue) {
     venue_ = only_column_for(head, Role::venue);
   }

@@ -28,10 +28,9 @@ constexpr Trade unknown_trade() {
 
 /// The number that `known` has for `name`, or else the one that `add` gives it.
 template <class Number, class Add>
-Number number_of(std::unordered_map<std::string, Number>& known, const std::string& name,
-                 const TextTable& table, Add add) {
-  if (const auto found = known.find(name); found != known.end()) [[likely]] {
-    return found->second;
+Number number_of(NameCache& known, std::string_view name, const TextTable& table, Add add) {
+  if (const std::optional<std::uint32_t> found = known.find(name)) [[likely]] {
+    return static_cast<Number>(*found);
   }
   const std::optional<Number> number = add();
   if (!number) {
@@ -41,11 +40,12 @@ Number number_of(std::unordered_map<std::string, Number>& known, const std::stri
             " Check the symbol column, merge fewer inputs at once, or pass --as rows.");
   }
   // It only spares the table's lock, so it need not hold every name a second time.
-  constexpr std::size_t most_known = std::size_t{1} << 20U;
+  constexpr std::size_t most_known = std::size_t{1} << 18U;
   if (known.size() == most_known) {
-    known.clear();
+    known = {};
   }
-  return known.emplace(name, *number).first->second;
+  known.add(name, *number);
+  return *number;
 }
 
 }  // namespace
@@ -132,7 +132,7 @@ void TradeRows::set_names(Trade& trade, std::string_view venue, std::string_view
                           std::string_view conditions) {
   // No UTF-8 holds this byte, so two names cannot run into each other.
   name_.assign(symbol).append(1, '\xff').append(venue);
-  trade.instrument = number_of(known_instruments_, name_, table(), [&] {
+  trade.instrument = number_of<std::uint32_t>(known_instruments_, name_, table(), [&] {
     return schema_->names->add_instrument(venue, symbol, input_, 0, {.kind = kind_});
   });
   if (symbol.empty()) {
@@ -140,8 +140,8 @@ void TradeRows::set_names(Trade& trade, std::string_view venue, std::string_view
   }
   if (!conditions.empty()) {
     name_ = conditions;
-    trade.conditions = number_of(known_conditions_, name_, table(),
-                                 [&] { return schema_->names->add_conditions(name_); });
+    trade.conditions = number_of<std::uint16_t>(
+        known_conditions_, name_, table(), [&] { return schema_->names->add_conditions(name_); });
   }
 }
 

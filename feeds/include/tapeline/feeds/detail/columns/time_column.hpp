@@ -97,6 +97,7 @@ class TimeColumn {
   TimeReader reader_;
   std::optional<std::int64_t> first_;
   bool names_no_zone_ = false;
+  bool names_a_zone_ = false;
   bool is_blank_so_far_ = false;
 };
 

@@ -7,10 +7,10 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/text/table_reader.hpp>
+#include <tapeline/feeds/detail/trades/name_cache.hpp>
 #include <tapeline/feeds/detail/trades/trade_schema.hpp>
 
 namespace tapeline::feeds {
@@ -73,8 +73,8 @@ class TradeRows : public TableReader<Trade> {
 
   // So that the name table's lock is taken once for each name.
   std::string name_;
-  std::unordered_map<std::string, std::uint32_t> known_instruments_;
-  std::unordered_map<std::string, std::uint16_t> known_conditions_;
+  NameCache known_instruments_;
+  NameCache known_conditions_;
   std::deque<LineRun> lines_;
 };
 

@@ -13,7 +13,7 @@
 
 #include <tapeline/core/names.hpp>
 
-namespace tapeline::feeds::tape {
+namespace tapeline::feeds {
 
 /// The numbers of the names seen so far. With a whole market's symbols nearly every trade brings
 /// its name again, and a slot that holds its text costs one cache miss where a node costs three.
@@ -46,6 +46,8 @@ class NameCache {
     std::ranges::copy(name, slot.text.begin());
   }
 
+  [[nodiscard]] std::size_t size() const noexcept { return used_ + others_.size(); }
+
  private:
   struct alignas(64) Slot {
     std::uint32_t number = 0;
@@ -72,4 +74,4 @@ class NameCache {
   std::unordered_map<std::string, std::uint32_t> others_;
 };
 
-}  // namespace tapeline::feeds::tape
+}  // namespace tapeline::feeds
