@@ -98,10 +98,9 @@ class RowKinds(TableTest):
 
     def test_a_snapshots_running_volume_is_no_size(self):
         self.write("time,LastPrice,Volume,Turnover,BidPrice1,AskPrice1", f"{OPEN},9,1012,9108,8,10")
-        self.assertEqual(
-            [row["size"] for row in self.merge("a.csv", "--as", "trades").rows()], [""]
-        )
-        self.assertIn("running total", self.last.err)
+        run = self.merge("a.csv", "--as", "trades")
+        self.assertEqual([row["size"] for row in run.rows()], [""])
+        self.assertIn("running total", run.err)
         self.assertEqual(self.trades("size", "a.csv,size=Volume"), ["1012"])
 
     def test_a_tick_that_only_moves_the_quote_is_filtered(self):

@@ -49,8 +49,15 @@ std::optional<std::uint64_t> RecentTrades::add(const Trade& trade, std::uint64_t
     make_room(trade);
   }
   const std::int64_t uncertainty = uncertainty_of(trade);
+  if (uncertainty > 0 && !std::exchange(has_met_inferred_, true) && options_.is_sorted)
+      [[unlikely]] {
+    forget_index();
+  }
   std::optional<std::uint64_t> original;
   if (saturating_add(trade.ts_event, -uncertainty) <= reached_.by_others_than(stream)) {
+    if (options_.is_sorted && !has_met_inferred_) {
+      skip_to_instant(trade.ts_event);
+    }
     index_up_to(added_);
     original = find_original(trade, stream);
   }
@@ -128,6 +135,15 @@ bool RecentTrades::can_join(Link original, const Trade& trade, std::uint64_t str
   return true;
 }
 
+// Until a time has been inferred, copies have the same one, so earlier trades need no index.
+void RecentTrades::skip_to_instant(std::int64_t time) noexcept {
+  const std::uint64_t least = std::max(indexed_, oldest_);
+  indexed_ = added_;
+  while (indexed_ > least && at(indexed_ - 1).trade.ts_event == time) {
+    --indexed_;
+  }
+}
+
 void RecentTrades::index_up_to(std::uint64_t end) noexcept {
   for (indexed_ = std::max(indexed_, oldest_); indexed_ < end; ++indexed_) {
     Entry& entry = at(indexed_);
@@ -164,6 +180,10 @@ void RecentTrades::grow() {
   for (std::uint64_t number = oldest_; number < added_; ++number) {
     at(number) = old[number & (old.size() - 1)];
   }
+  forget_index();
+}
+
+void RecentTrades::forget_index() {
   buckets_.assign(indexes * ring_.size(), static_cast<Link>(oldest_ - 1));
   indexed_ = oldest_;
 }

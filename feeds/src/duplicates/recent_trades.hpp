@@ -85,6 +85,8 @@ class RecentTrades {
   void index_up_to(std::uint64_t end) noexcept;
   void make_room(const Trade& trade);
   void grow();
+  void forget_index();
+  void skip_to_instant(std::int64_t time) noexcept;
 
   const NameTable* names_;
   Options options_;
@@ -92,6 +94,7 @@ class RecentTrades {
   std::vector<Link> buckets_;  // Those of one index, and then those of the other.
   std::uint64_t oldest_ = 0;
   std::uint64_t indexed_ = 0;
+  bool has_met_inferred_ = false;
   std::uint64_t added_ = 0;
   HighWater reached_;
   HighWater forgotten_;
