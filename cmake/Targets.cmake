@@ -16,6 +16,10 @@ function(tapeline_configure target)
     # At -O3, g++ 12 reports an impossible overlap in "literal" + std::string.
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT TAPELINE_LINT)
+    # Without it, g++ inlines no exported function in position-independent code.
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
   if(TAPELINE_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${TAPELINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

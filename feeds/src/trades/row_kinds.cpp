@@ -174,7 +174,7 @@ RowKinds::Event RowKinds::settled(Event event) const noexcept {
   return event;
 }
 
-bool RowKinds::read(Trade& trade) {
+bool RowKinds::read_columns(Trade& trade) {
   std::optional<std::size_t> unknown;
   for (KindColumn& column : kinds_) {
     const Meaning meaning = meaning_of(column, table_->text_of(column.place));

@@ -21,7 +21,9 @@ class RowKinds {
   explicit RowKinds(TextTable& table);
 
   /// Sets the kind, and any side that goes with it. False if the row has been filtered or refused.
-  [[nodiscard]] bool read(Trade& trade);
+  [[nodiscard]] bool read(Trade& trade) {
+    return (kinds_.empty() && corrections_.empty()) || read_columns(trade);
+  }
   /// Filters the row if it has neither a kind nor a size, and so only moves the quote beside it.
   [[nodiscard]] bool filters_as_quote(const Trade& trade);
 
@@ -50,6 +52,7 @@ class RowKinds {
   [[nodiscard]] static Meaning meaning_of_words(std::string_view text);
   [[nodiscard]] Meaning meaning_of(KindColumn& column, std::string_view text) const;
   [[nodiscard]] Event settled(Event event) const noexcept;
+  [[nodiscard]] bool read_columns(Trade& trade);
   [[nodiscard]] bool has_no_correction();
   void filter();
 
