@@ -9,13 +9,11 @@
 namespace tapeline::feeds {
 namespace {
 
-using Outcome = CsvRecord::Outcome;
-
-std::string_view explain(Outcome fault) {
+std::string_view why_unparsed(CsvRecord::Outcome fault) {
   switch (fault) {
-    case Outcome::unclosed_quote:
+    case CsvRecord::Outcome::unclosed_quote:
       return "a quote opens a field and is never closed. Close it; the file may be cut short.";
-    case Outcome::text_after_quote:
+    case CsvRecord::Outcome::text_after_quote:
       return "text follows the closing quote of a field. Close every quote, and write a quote "
              R"(inside a field as "".)";
     default:
@@ -34,9 +32,9 @@ bool CsvCursor::peek() {
     return false;
   }
   const bool last = sees_the_end() && text.size() < most_seen;
-  const Outcome outcome = record_.parse(text, dialect_, last);
-  if (outcome != Outcome::complete || record_.size() > longest_record) [[unlikely]] {
-    return (outcome != Outcome::incomplete || text.size() == most_seen) &&
+  const CsvRecord::Outcome outcome = record_.parse(text, dialect_, last);
+  if (outcome != CsvRecord::Outcome::complete || record_.size() > longest_record) [[unlikely]] {
+    return (outcome != CsvRecord::Outcome::incomplete || text.size() == most_seen) &&
            take_faulty_line(outcome);
   }
   fault_ = {};
@@ -49,15 +47,15 @@ bool CsvCursor::peek() {
   return true;
 }
 
-bool CsvCursor::take_faulty_line(Outcome outcome) {
+bool CsvCursor::take_faulty_line(CsvRecord::Outcome outcome) {
   const std::string_view text = window_.bytes();
   size_ = std::min(text.find_first_of("\r\n"), text.size());
   if (size_ > longest_record) {
-    throw line_error(name_, line_, explain(Outcome::incomplete));
+    throw line_error(name_, line_, why_unparsed(CsvRecord::Outcome::incomplete));
   }
   stride_ = first_line_stride(text, sees_the_end());
   lines_ = 1;
-  fault_ = explain(outcome);
+  fault_ = why_unparsed(outcome);
   return stride_ != std::string_view::npos;
 }
 
