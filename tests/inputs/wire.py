@@ -117,7 +117,9 @@ class Iex:
 
     def packet(self, sequence, messages, sent):
         blocks = b"".join(struct.pack("<H", len(message)) + message for message in messages)
-        return self.head + struct.pack("<HH8xqq", len(blocks), len(messages), sequence, sent) + blocks
+        return (
+            self.head + struct.pack("<HH8xqq", len(blocks), len(messages), sequence, sent) + blocks
+        )
 
     def close(self, sequence, sent):
         return self.packet(sequence, [struct.pack("<ccq", b"S", b"C", sent)], sent)
