@@ -34,6 +34,15 @@ std::string findings_of(const test::Receiver& receiver) {
   return text;
 }
 
+TEST(LinesSimulation, APacketThatOverlapsDeliveredMessagesIsNoRestart) {
+  Random random(8871);
+  const Scenario scenario = make_scenario(random);
+  test::Receiver receiver({.gap_wait = scenario.gap_wait, .as_live = true});
+  play(scenario, receiver);
+  Coverage coverage;
+  EXPECT_NO_THROW(check(scenario, receiver, coverage));
+}
+
 TEST(LinesSimulation, EachMessageIsDeliveredOnceAndInOrderOrReportedMissing) {
   const auto only = from_environment("TAPELINE_SEED");
   const std::uint64_t runs = only ? 1 : from_environment("TAPELINE_SEEDS").value_or(usual_runs);

@@ -113,6 +113,14 @@ void LineArbiter::settle_heartbeats_before(const LinePacket& packet, std::int64_
 }
 
 void LineArbiter::time_out_heartbeat(Line& line) {
+  // A line that is about to leave the session contradicts nothing, and its packet will settle this.
+  for (const Line& other : lines_) {
+    if (!other.unconfirmed.empty() &&
+        other.unconfirmed.front().frame().session != line.heartbeat.frame().session) {
+      line.heartbeat_due = after(after(other.unconfirmed.front().came, witness_wait()), 1);
+      return;
+    }
+  }
   const std::int64_t since = line.heartbeat_due - heartbeat_wait();
   mark_absent_since(after(since, heartbeat_interval), line);
   if (has_witness(line)) {

@@ -58,9 +58,15 @@ void LineArbiter::set_aside(const LinePacket& packet) {
     }
     stop_waiting_for_earliest();
   }
+  const auto is_straggler = [this](const Unconfirmed& other) {
+    const Placement placement = place(other.copy.view());
+    const Epoch* const epoch = placement.is_plain() ? epochs_.find(placement.epoch) : nullptr;
+    return epoch != nullptr && end_of(other.frame()) <= epoch->next;
+  };
   Unconfirmed& added = line.unconfirmed.add(packet, [&](const Unconfirmed& other) {
     // A packet that is far ahead may be false, and must reach the front while that can be shown.
-    return now_ <= after(other.came, longest_reordering()) && precedes(frame, other.frame()) &&
+    return (now_ <= after(other.came, longest_reordering()) || is_straggler(other)) &&
+           precedes(frame, other.frame()) &&
            (frame.sent || !is_far_past(other.frame().sequence, end_of(frame)));
   });
   added.came = now_;
@@ -346,12 +352,16 @@ bool LineArbiter::precedes(const Frame& first, const Frame& second) const noexce
   // A step back may be a restart, and a session that has not been seen comes after all that have.
   const auto place_of = [this](const Frame& frame) {
     const Epoch* const epoch = epochs_.latest_of(frame.session);
-    return std::tuple(epoch == nullptr, epoch == nullptr ? 0 : epoch->id,
-                      epoch != nullptr && frame.sequence < epoch->next);
+    const bool steps_back = epoch != nullptr && frame.sequence < epoch->next &&
+                            (end_of(frame) <= epoch->next || frame.sequence == 1);
+    return std::tuple(epoch == nullptr, epoch == nullptr ? 0 : epoch->id, steps_back);
   };
-  return place_of(first) != place_of(second)
-             ? place_of(first) < place_of(second)
-             : first.session == second.session && first.sequence < second.sequence;
+  if (place_of(first) == place_of(second)) {
+    return first.session == second.session && first.sequence < second.sequence;
+  }
+  // A burst that opens with a reset may bear one stamp, and run on past the old numbers.
+  const bool is_one_burst = first.sent && second.sent && first.session == second.session;
+  return !is_one_burst && place_of(first) < place_of(second);
 }
 
 void LineArbiter::stop_waiting_for_earliest() {

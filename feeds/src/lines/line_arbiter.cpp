@@ -146,11 +146,17 @@ Placement LineArbiter::place(const LinePacket& packet) const {
     // A session's name may come again after its end. The time is the capture's own, so that one
     // which holds the same packets twice is not taken for two sessions.
     const std::int64_t time = packet.arrival->time;
-    const bool is_no_straggler = is_far_past(line.end, frame.sequence) ||
-                                 time > after(line.start_time, longest_reordering());
-    if (frame.sequence == 1 ? time >= *line.end_time && is_no_straggler
-                            : time > after(*line.end_time, heartbeat_wait()) &&
-                                  placer().compare(frame, *own) != Agreement::same) {
+    const bool is_far_back = is_far_past(line.end, frame.sequence);
+    const bool is_no_straggler = is_far_back || time > after(line.start_time, longest_reordering());
+    // The host's clock may have been stepped, so the time alone does not rule out a straggler.
+    const auto is_other_than_before = [&] {
+      const Agreement agreement = placer().compare(frame, *own);
+      return agreement == Agreement::unknown ? is_far_back || frame.sequence > line.end
+                                             : agreement != Agreement::same;
+    };
+    if (frame.sequence == 1
+            ? time >= *line.end_time && is_no_straggler
+            : time > after(*line.end_time, heartbeat_wait()) && is_other_than_before()) {
       return placer().after_end(frame, line, now_);
     }
   }

@@ -18,6 +18,15 @@ constexpr std::uint64_t usual_runs = 500;
 constexpr std::uint64_t usual_runs = 3000;
 #endif
 
+TEST(PipelineSimulation, SeedsThatOnceFailedPass) {
+  for (const std::uint64_t seed : {57256U, 63736U, 71422U, 72389U, 76544U, 90879U, 98420U}) {
+    Random random(seed);
+    const Market market = make_market(random);
+    Coverage coverage;
+    EXPECT_NO_THROW(check(market, run(market, random, nullptr), coverage)) << seed;
+  }
+}
+
 TEST(PipelineSimulation, NoTradeIsLostUnreportedAlteredOrSilentlyOutOfOrder) {
   const auto only = from_environment("TAPELINE_SEED");
   const std::uint64_t first = only.value_or(from_environment("TAPELINE_FIRST_SEED").value_or(0));
