@@ -1,4 +1,3 @@
-add_subdirectory(job)
 add_subdirectory(cli)
 if(TAPELINE_PYTHON)
   add_subdirectory(python)

@@ -42,37 +42,33 @@ function(tapeline_precompile target)
   endif()
 endfunction()
 
-# tapeline_join_folders(TARGET) compiles its sources so far as one file for each folder, in a
-# sanitizer's build. That takes under half the time, if those files do not repeat a private name.
-function(tapeline_join_folders target)
-  if(NOT TAPELINE_SANITIZE)
-    return()
+# tapeline_folders(TARGET FOLDER...) adds every source of these folders, and compiles each
+# folder as one file. That takes under half the time, so no two of its files may share a private name.
+function(tapeline_folders target)
+  if(NOT TAPELINE_LINT)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  target_compile_options(${target} PRIVATE
-    -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  get_target_property(sources ${target} SOURCES)
-  list(FILTER sources INCLUDE REGEX "\\.cpp$")
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source PARENT_PATH parent)
-    cmake_path(GET parent FILENAME folder)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
 
-# tapeline_library(NAME SOURCE...) declares and installs tapeline::NAME, with the headers in include/.
+# tapeline_library(NAME) declares and installs tapeline::NAME, with the headers in include/. Any other
+# header is private, and is included by its path from the project's root.
 function(tapeline_library name)
   set(target tapeline_${name})
-  add_library(${target} STATIC ${ARGN})
+  add_library(${target} STATIC)
   add_library(tapeline::${name} ALIAS ${target})
   tapeline_configure(${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+    PRIVATE ${PROJECT_SOURCE_DIR})
   install(TARGETS ${target} EXPORT tapeline-targets)
-  # No public header of feeds needs its details.
-  install(DIRECTORY include/ TYPE INCLUDE REGEX /feeds/detail$ EXCLUDE)
+  install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()

@@ -9,21 +9,34 @@ pkg_check_modules(xxhash REQUIRED libxxhash)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
-tapeline_library(feeds src/feed_error.cpp src/feed_input.cpp src/findings.cpp
-                 src/input_format.cpp src/status_board.cpp)
-tapeline_precompile(tapeline_feeds <fmt/core.h>)
-foreach(folder bytes capture columns duplicates expressions feed_set lines live nats replay rows shm sinks sorter streams
-    tape taq text trades values protocols/dbn protocols/iex protocols/itch protocols/phlx
-    protocols/pillar protocols/transports)
-  add_subdirectory(src/${folder})
-endforeach()
-tapeline_join_folders(tapeline_feeds)
+tapeline_library(wings)
+tapeline_precompile(tapeline_wings <fmt/core.h>)
+tapeline_folders(tapeline_wings
+  io/bytes io/files io/input io/sorter io/values
+  outputs/nats outputs/shm outputs/tables outputs/tape
+  text/columns text/expressions text/rows text/table text/taq text/trades
+  wire/capture wire/lines wire/live wire/replay wire/streams wire/transports
+  venues/dbn venues/iex venues/itch venues/nasdaq venues/phlx venues/pillar)
 # Highway includes it again for each instruction set.
-set_source_files_properties(src/text/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(text/table/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# find_package(cnats) is a fatal error with Debian's package.
+option(TAPELINE_NATS "Build nats:// if libnats is installed" ON)
+if(TAPELINE_NATS)
+  pkg_check_modules(nats IMPORTED_TARGET GLOBAL libnats>=3.4)
+endif()
+if(TAPELINE_NATS AND nats_FOUND)
+  tapeline_folders(tapeline_wings outputs/nats/libnats)
+  target_link_libraries(tapeline_wings PRIVATE PkgConfig::nats)
+  target_compile_definitions(tapeline_wings PRIVATE TAPELINE_HAS_NATS)
+  set(TAPELINE_HAS_NATS ON CACHE INTERNAL "")
+else()
+  set(TAPELINE_HAS_NATS OFF CACHE INTERNAL "")
+endif()
 
 # Boost and xxHash are used as headers only, so an installed copy does not need them.
-target_include_directories(tapeline_feeds SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})
-target_link_libraries(tapeline_feeds
+target_include_directories(tapeline_wings SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})
+target_link_libraries(tapeline_wings
   PUBLIC tapeline::core
   PRIVATE fmt::fmt hwy::hwy TBB::tbb PkgConfig::isal PkgConfig::sqlite PkgConfig::zip
           PkgConfig::zstd ${TAPELINE_CCTZ})

@@ -5,30 +5,12 @@ find_package(TBB REQUIRED)
 add_subdirectory(market)
 
 # The open-loop rig, its contenders and its reports, behind `bench` and `doctor`. It is not installed.
-add_library(tapeline_rig STATIC
-  bench/bench.cpp
-  bench/graph_tail.cpp
-  bench/host_probes.cpp
-  bench/load.cpp bench/round_plan.cpp
-  bench/merger_contenders.cpp
-  bench/packet_source.cpp
-  bench/peer_contenders.cpp
-  bench/udp_contenders.cpp
-  report/hgrm.cpp
-  report/page.cpp
-  report/plot.cpp
-  rig/arrivals.cpp
-  rig/jitter.cpp
-  rig/latency.cpp
-  rig/schedule.cpp
-  rig/ticks.cpp
-  rig/two_cores.cpp)
+add_library(tapeline_rig STATIC)
 tapeline_configure(tapeline_rig)
-tapeline_precompile(tapeline_rig <fmt/core.h> <memory_resource>)
-tapeline_join_folders(tapeline_rig)
-target_include_directories(tapeline_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+tapeline_folders(tapeline_rig bench report rig)
+target_include_directories(tapeline_rig PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tapeline_rig
-  PUBLIC tapeline::feeds tapeline::pinning Threads::Threads
+  PUBLIC tapeline::wings tapeline::pinning Threads::Threads
   PRIVATE Boost::headers fmt::fmt TBB::tbb)
 
 if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)

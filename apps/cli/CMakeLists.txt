@@ -6,9 +6,9 @@ find_package(nlohmann_json REQUIRED)
 add_library(tapeline_flags STATIC flags.cpp json_reports.cpp merge_flags.cpp)
 tapeline_configure(tapeline_flags)
 set_target_properties(tapeline_flags PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(tapeline_flags PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(tapeline_flags PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(tapeline_flags
-  PUBLIC tapeline::job fmt::fmt nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+  PUBLIC tapeline::engine fmt::fmt nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 
 add_executable(tapeline_cli
   advise_command.cpp advise_page.cpp bench/bench_command.cpp bench/bench_flags.cpp

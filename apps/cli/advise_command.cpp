@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/job/advise.hpp>
+#include <tapeline/engine/advise.hpp>
 
 #include "advise_page.hpp"
 #include "json_reports.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <tapeline/job/advise.hpp>
+#include <tapeline/engine/advise.hpp>
 
-#include "report/page.hpp"
+#include "perf/report/page.hpp"
 
 namespace tapeline::cli {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include <tapeline/job/secrets.hpp>
-#include <tapeline/job/usage_error.hpp>
+#include <tapeline/engine/secrets.hpp>
+#include <tapeline/engine/usage_error.hpp>
 
 #include "job_flags.hpp"
 #include "market_flags.hpp"

@@ -11,9 +11,8 @@
 
 #include <fmt/format.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/sinks/table_output.hpp>
-
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/outputs/tables/table_output.hpp"
 #include "generate_command.hpp"
 #include "merge_command.hpp"
 #include "messages.hpp"

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include <tapeline/job/usage_error.hpp>
+#include <tapeline/engine/usage_error.hpp>
 
 namespace tapeline::cli {
 namespace {

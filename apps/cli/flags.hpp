@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <tapeline/job/quantities.hpp>
+#include <tapeline/engine/quantities.hpp>
 
 namespace CLI {  // NOLINT(readability-identifier-naming): the library's name
 class App;

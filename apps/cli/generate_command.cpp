@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <tapeline/job/usage_error.hpp>
+#include <tapeline/engine/usage_error.hpp>
 
 #include "messages.hpp"
 #include "progress_bar.hpp"

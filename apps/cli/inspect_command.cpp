@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/values/time_reader.hpp>
-#include <tapeline/job/inspect.hpp>
+#include <tapeline/engine/inspect.hpp>
 
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/values/time_reader.hpp"
 #include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tapeline/job/merge_job.hpp>
+#include <tapeline/engine/merge_job.hpp>
 
 #include "exit_code.hpp"
 

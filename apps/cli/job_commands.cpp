@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/job/control.hpp>
-#include <tapeline/job/job_runner.hpp>
+#include <tapeline/engine/control.hpp>
+#include <tapeline/engine/job_runner.hpp>
 #include <tapeline/pinning/errors.hpp>
 
 #include "json_reports.hpp"

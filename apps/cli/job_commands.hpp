@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/job/merge_job.hpp>
+#include <tapeline/engine/merge_job.hpp>
 
 #include "exit_code.hpp"
 

@@ -1,6 +1,6 @@
 #include "job_flags.hpp"
 
-#include <tapeline/job/job_file.hpp>
+#include <tapeline/engine/job_file.hpp>
 #include <tapeline/pinning/region.hpp>
 
 #include "merge_flags.hpp"

@@ -3,10 +3,10 @@
 #include <span>
 #include <string>
 
-#include <tapeline/job/advise.hpp>
-#include <tapeline/job/inspect.hpp>
-#include <tapeline/job/merge_job.hpp>
-#include <tapeline/job/watch.hpp>
+#include <tapeline/engine/advise.hpp>
+#include <tapeline/engine/inspect.hpp>
+#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/watch.hpp>
 #include <tapeline/pinning/plan.hpp>
 
 namespace tapeline::cli {

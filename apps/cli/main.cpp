@@ -1,12 +1,12 @@
 #include <exception>
 #include <new>
 
-#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
-#include <tapeline/job/usage_error.hpp>
+#include <tapeline/engine/usage_error.hpp>
 #include <tapeline/pinning/errors.hpp>
 
 #include "command_line.hpp"
 #include "exit_code.hpp"
+#include "feeds/io/files/byte_sink.hpp"
 #include "messages.hpp"
 #include "signals.hpp"
 #include "standard_streams.hpp"

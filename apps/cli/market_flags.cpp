@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/feeds/detail/values/time_reader.hpp>
+#include "feeds/io/values/time_reader.hpp"
 
 namespace tapeline::cli {
 namespace {

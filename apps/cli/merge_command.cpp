@@ -5,8 +5,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
-
+#include "feeds/io/files/byte_sink.hpp"
 #include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"

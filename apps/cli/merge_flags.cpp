@@ -2,8 +2,9 @@
 
 #include <charconv>
 
-#include <tapeline/feeds/detail/text/csv_record.hpp>
-#include <tapeline/job/job_file.hpp>
+#include <tapeline/engine/job_file.hpp>
+
+#include "feeds/text/table/csv_record.hpp"
 
 namespace tapeline::cli {
 namespace {

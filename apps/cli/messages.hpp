@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
+#include "feeds/io/files/byte_sink.hpp"
 
 namespace tapeline::cli {
 

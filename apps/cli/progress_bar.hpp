@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include <tapeline/job/progress.hpp>
+#include <tapeline/engine/progress.hpp>
 
 namespace tapeline::cli {
 

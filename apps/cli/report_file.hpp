@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
-#include <tapeline/feeds/detail/sinks/commit.hpp>
+#include "feeds/io/files/byte_sink.hpp"
+#include "feeds/io/files/commit.hpp"
 
 namespace tapeline::cli {
 

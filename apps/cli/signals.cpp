@@ -5,8 +5,9 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include <tapeline/feeds/detail/sinks/temporary_file.hpp>
 #include <tapeline/pinning/options.hpp>
+
+#include "feeds/io/files/temporary_file.hpp"
 
 namespace tapeline::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tapeline/job/progress.hpp>
+#include <tapeline/engine/progress.hpp>
 
 namespace tapeline::cli {
 

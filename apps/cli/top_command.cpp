@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <tapeline/job/quantities.hpp>
-#include <tapeline/job/watch.hpp>
+#include <tapeline/engine/quantities.hpp>
+#include <tapeline/engine/watch.hpp>
 
 #include "json_reports.hpp"
 #include "messages.hpp"

@@ -9,7 +9,7 @@
 
 #include <tapeline/core/names.hpp>
 
-#include "stable_list.hpp"
+#include "core/src/stable_list.hpp"
 
 namespace tapeline {
 namespace {

@@ -1,10 +1,10 @@
-#include "bench/bench.hpp"
+#include "perf/bench/bench.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
-#include "bench/round_plan.hpp"
+#include "perf/bench/round_plan.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "bench/contenders.hpp"
-#include "bench/load.hpp"
-#include "rig/latency.hpp"
+#include "perf/bench/contenders.hpp"
+#include "perf/bench/load.hpp"
+#include "perf/rig/latency.hpp"
 
 namespace tapeline::perf {
 

@@ -11,7 +11,7 @@
 
 #include <tapeline/pinning/region.hpp>
 
-#include "rig/open_loop.hpp"
+#include "perf/rig/open_loop.hpp"
 
 namespace tapeline::perf {
 

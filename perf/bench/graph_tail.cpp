@@ -1,8 +1,7 @@
-#include "bench/graph_tail.hpp"
+#include "perf/bench/graph_tail.hpp"
 
-#include <tapeline/feeds/detail/expressions/operators.hpp>
-
-#include "rig/pass_on.hpp"
+#include "engine/graph/operators.hpp"
+#include "perf/rig/pass_on.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -11,7 +11,7 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/pinning/graph.hpp>
 
-#include "bench/contenders.hpp"
+#include "perf/bench/contenders.hpp"
 
 namespace tapeline::perf {
 

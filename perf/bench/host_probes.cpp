@@ -1,13 +1,13 @@
-#include "bench/host_probes.hpp"
+#include "perf/bench/host_probes.hpp"
 
 #include <algorithm>
 #include <iterator>
 
 #include <fmt/core.h>
 
-#include "rig/jitter.hpp"
-#include "rig/schedule.hpp"
-#include "rig/two_cores.hpp"
+#include "perf/rig/jitter.hpp"
+#include "perf/rig/schedule.hpp"
+#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -1,8 +1,8 @@
-#include "bench/load.hpp"
+#include "perf/bench/load.hpp"
 
 #include <algorithm>
 
-#include "rig/ticks.hpp"
+#include "perf/rig/ticks.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "rig/schedule.hpp"
+#include "perf/rig/schedule.hpp"
 
 namespace tapeline::perf {
 

@@ -5,11 +5,11 @@
 
 #include <unistd.h>
 
-#include <tapeline/feeds/detail/shm/publisher.hpp>
 #include <tapeline/feeds/subscriber.hpp>
 
-#include "bench/graph_tail.hpp"
-#include "rig/merger_path.hpp"
+#include "feeds/outputs/shm/publisher.hpp"
+#include "perf/bench/graph_tail.hpp"
+#include "perf/rig/merger_path.hpp"
 
 namespace tapeline::perf {
 namespace {

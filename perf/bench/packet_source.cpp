@@ -1,4 +1,4 @@
-#include "bench/packet_source.hpp"
+#include "perf/bench/packet_source.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,8 @@
 #include <fmt/core.h>
 #include <linux/sock_diag.h>
 
-#include <tapeline/feeds/detail/wire.hpp>
-
-#include "bench/graph_tail.hpp"
+#include "feeds/io/bytes/byte_order.hpp"
+#include "perf/bench/graph_tail.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include <tapeline/core/trade.hpp>
-#include <tapeline/feeds/detail/live/udp_socket.hpp>
+
+#include "feeds/wire/live/udp_socket.hpp"
 
 namespace tapeline::perf {
 

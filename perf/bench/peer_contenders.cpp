@@ -1,8 +1,8 @@
 #include <chrono>
 
-#include "bench/contenders.hpp"
-#include "peers/bare_line.hpp"
-#include "peers/heap_path.hpp"
+#include "perf/bench/contenders.hpp"
+#include "perf/peers/bare_line.hpp"
+#include "perf/peers/heap_path.hpp"
 
 namespace tapeline::perf {
 namespace {

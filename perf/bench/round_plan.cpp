@@ -1,4 +1,4 @@
-#include "bench/round_plan.hpp"
+#include "perf/bench/round_plan.hpp"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "bench/bench.hpp"
+#include "perf/bench/bench.hpp"
 
 namespace tapeline::perf {
 

@@ -2,11 +2,11 @@
 #include <deque>
 #include <vector>
 
-#include <tapeline/feeds/detail/live/live_input.hpp>
-#include <tapeline/feeds/detail/streams/capture_merge.hpp>
-
-#include "bench/graph_tail.hpp"
-#include "bench/packet_source.hpp"
+#include "feeds/io/input/live_input.hpp"
+#include "feeds/wire/live/udp_feed.hpp"
+#include "feeds/wire/streams/capture_merge.hpp"
+#include "perf/bench/graph_tail.hpp"
+#include "perf/bench/packet_source.hpp"
 
 namespace tapeline::perf {
 namespace {

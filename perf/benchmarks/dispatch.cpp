@@ -3,10 +3,9 @@
 #include <string>
 #include <tuple>
 
-#include <tapeline/feeds/detail/expressions/operators.hpp>
-
-#include "benchmarks/timed_graph.hpp"
-#include "peers/flow_graph.hpp"
+#include "engine/graph/operators.hpp"
+#include "perf/benchmarks/timed_graph.hpp"
+#include "perf/peers/flow_graph.hpp"
 
 namespace tapeline::perf {
 namespace {

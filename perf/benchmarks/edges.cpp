@@ -3,8 +3,8 @@
 #include <array>
 #include <string>
 
-#include "benchmarks/timed_graph.hpp"
-#include "peers/flow_graph.hpp"
+#include "perf/benchmarks/timed_graph.hpp"
+#include "perf/peers/flow_graph.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -1,14 +1,14 @@
 // The contenders of `tapeline bench`, from one core to another, against their targets.
 
-#include "rig/latency.hpp"
+#include "perf/rig/latency.hpp"
 
 #include <chrono>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "bench/contenders.hpp"
-#include "benchmarks/race.hpp"
+#include "perf/bench/contenders.hpp"
+#include "perf/benchmarks/race.hpp"
 
 namespace tapeline::perf {
 namespace {

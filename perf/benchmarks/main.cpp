@@ -2,7 +2,7 @@
 
 #include <tapeline/core/simd.hpp>
 
-#include "benchmarks/race.hpp"
+#include "perf/benchmarks/race.hpp"
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);

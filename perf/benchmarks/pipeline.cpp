@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "benchmarks/race.hpp"
-#include "benchmarks/workload.hpp"
-#include "peers/heap_path.hpp"
-#include "rig/merger_path.hpp"
-#include "rig/two_cores.hpp"
+#include "perf/benchmarks/race.hpp"
+#include "perf/benchmarks/workload.hpp"
+#include "perf/peers/heap_path.hpp"
+#include "perf/rig/merger_path.hpp"
+#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 namespace {

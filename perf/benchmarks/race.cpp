@@ -1,4 +1,4 @@
-#include "benchmarks/race.hpp"
+#include "perf/benchmarks/race.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
-#include "rig/schedule.hpp"
-#include "rig/two_cores.hpp"
+#include "perf/rig/schedule.hpp"
+#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 namespace {

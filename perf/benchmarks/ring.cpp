@@ -7,11 +7,11 @@
 
 #include <tapeline/core/detail/ring.hpp>
 
-#include "benchmarks/race.hpp"
-#include "benchmarks/workload.hpp"
-#include "peers/heap_path.hpp"
-#include "rig/ticks.hpp"
-#include "rig/two_cores.hpp"
+#include "perf/benchmarks/race.hpp"
+#include "perf/benchmarks/workload.hpp"
+#include "perf/peers/heap_path.hpp"
+#include "perf/rig/ticks.hpp"
+#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -7,10 +7,10 @@
 #include <tapeline/core/detail/merge/selection.hpp>
 #include <tapeline/core/merger.hpp>
 
-#include "benchmarks/race.hpp"
-#include "benchmarks/workload.hpp"
-#include "peers/array_merges.hpp"
-#include "rig/ticks.hpp"
+#include "perf/benchmarks/race.hpp"
+#include "perf/benchmarks/workload.hpp"
+#include "perf/peers/array_merges.hpp"
+#include "perf/rig/ticks.hpp"
 
 namespace tapeline::perf {
 namespace {

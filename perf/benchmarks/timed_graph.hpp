@@ -14,9 +14,9 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/pinning/graph.hpp>
 
-#include "benchmarks/race.hpp"
-#include "benchmarks/workload.hpp"
-#include "rig/pass_on.hpp"
+#include "perf/benchmarks/race.hpp"
+#include "perf/benchmarks/workload.hpp"
+#include "perf/rig/pass_on.hpp"
 
 namespace tapeline::perf {
 

@@ -18,7 +18,7 @@
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/trade.hpp>
 
-#include "rig/ticks.hpp"
+#include "perf/rig/ticks.hpp"
 
 namespace tapeline::perf {
 

@@ -1,4 +1,4 @@
-#include "report/hgrm.hpp"
+#include "perf/report/hgrm.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,10 +1,10 @@
-#include "report/page.hpp"
+#include "perf/report/page.hpp"
 
 #include <utility>
 
 #include <fmt/core.h>
 
-#include <tapeline/feeds/detail/text/utf8.hpp>
+#include "feeds/io/bytes/utf8.hpp"
 
 namespace tapeline::perf {
 namespace {

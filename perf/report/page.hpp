@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "report/plot.hpp"
+#include "perf/report/plot.hpp"
 
 namespace tapeline::perf {
 

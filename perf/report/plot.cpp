@@ -1,4 +1,4 @@
-#include "report/plot.hpp"
+#include "perf/report/plot.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "report/page.hpp"
+#include "perf/report/page.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -1,4 +1,4 @@
-#include "rig/arrivals.hpp"
+#include "perf/rig/arrivals.hpp"
 
 #include <span>
 #include <stdexcept>

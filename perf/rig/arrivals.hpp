@@ -7,7 +7,7 @@
 
 #include <tapeline/core/trade.hpp>
 
-#include "rig/ticks.hpp"
+#include "perf/rig/ticks.hpp"
 
 namespace tapeline::perf {
 

@@ -1,12 +1,12 @@
-#include "rig/jitter.hpp"
+#include "perf/rig/jitter.hpp"
 
 #include <cmath>
 #include <future>
 
 #include <tapeline/core/detail/histogram.hpp>
 
-#include "rig/ticks.hpp"
-#include "rig/two_cores.hpp"
+#include "perf/rig/ticks.hpp"
+#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 

@@ -1,10 +1,10 @@
-#include "rig/latency.hpp"
+#include "perf/rig/latency.hpp"
 
 #include <cmath>
 #include <utility>
 #include <vector>
 
-#include "rig/schedule.hpp"
+#include "perf/rig/schedule.hpp"
 
 namespace tapeline::perf {
 

@@ -11,7 +11,7 @@
 #include <tapeline/core/merger.hpp>
 #include <tapeline/core/trade.hpp>
 
-#include "rig/ticks.hpp"
+#include "perf/rig/ticks.hpp"
 
 namespace tapeline::perf {
 

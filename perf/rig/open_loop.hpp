@@ -6,10 +6,10 @@
 
 #include <tapeline/core/trade.hpp>
 
-#include "rig/arrivals.hpp"
-#include "rig/schedule.hpp"
-#include "rig/ticks.hpp"
-#include "rig/two_cores.hpp"
+#include "perf/rig/arrivals.hpp"
+#include "perf/rig/schedule.hpp"
+#include "perf/rig/ticks.hpp"
+#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 

@@ -1,4 +1,4 @@
-#include "rig/schedule.hpp"
+#include "perf/rig/schedule.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "rig/ticks.hpp"
+#include "perf/rig/ticks.hpp"
 
 #include <thread>
 

@@ -1,4 +1,4 @@
-#include "rig/two_cores.hpp"
+#include "perf/rig/two_cores.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@
 #include <tapeline/pinning/detail/machine.hpp>
 #include <tapeline/pinning/graph.hpp>
 
-#include "rig/ticks.hpp"
+#include "perf/rig/ticks.hpp"
 
 namespace tapeline::perf {
 namespace {

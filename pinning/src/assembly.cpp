@@ -6,7 +6,7 @@
 #include <tapeline/pinning/detail/assembly.hpp>
 #include <tapeline/pinning/detail/resize_rules.hpp>
 
-#include "deadlock.hpp"
+#include "pinning/src/deadlock.hpp"
 
 namespace tapeline::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "schemes.hpp"
+#include "pinning/src/schemes.hpp"
 
 namespace tapeline::detail {
 namespace {

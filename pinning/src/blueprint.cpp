@@ -3,7 +3,7 @@
 #include <tapeline/pinning/detail/blueprint.hpp>
 #include <tapeline/pinning/errors.hpp>
 
-#include "shape_rules.hpp"
+#include "pinning/src/shape_rules.hpp"
 
 namespace tapeline::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "constraints.hpp"
+#include "pinning/src/constraints.hpp"
 
 #include <algorithm>
 #include <map>
@@ -8,7 +8,7 @@
 
 #include <tapeline/pinning/errors.hpp>
 
-#include "shape_rules.hpp"
+#include "pinning/src/shape_rules.hpp"
 
 namespace tapeline::detail {
 namespace {

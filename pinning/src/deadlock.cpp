@@ -1,4 +1,4 @@
-#include "deadlock.hpp"
+#include "pinning/src/deadlock.hpp"
 
 #include <algorithm>
 #include <map>

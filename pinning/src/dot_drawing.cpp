@@ -5,7 +5,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "drawing.hpp"
+#include "pinning/src/drawing.hpp"
 
 namespace tapeline::detail {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <tapeline/pinning/detail/fusion.hpp>
 
-#include "schemes.hpp"
+#include "pinning/src/schemes.hpp"
 
 namespace tapeline::detail {
 

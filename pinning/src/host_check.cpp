@@ -5,7 +5,7 @@
 
 #include <tapeline/pinning/detail/host_check.hpp>
 
-#include "kernel_files.hpp"
+#include "pinning/src/kernel_files.hpp"
 
 namespace tapeline::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "idler.hpp"
+#include "pinning/src/idler.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "topology.hpp"
+#include "pinning/src/topology.hpp"
 
 namespace tapeline::detail {
 

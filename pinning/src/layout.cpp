@@ -1,6 +1,6 @@
 #include <tapeline/pinning/detail/layout.hpp>
 
-#include "drawing.hpp"
+#include "pinning/src/drawing.hpp"
 
 namespace tapeline::detail {
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "schemes.hpp"
+#include "pinning/src/schemes.hpp"
 
 namespace tapeline::detail {
 namespace {

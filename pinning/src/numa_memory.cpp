@@ -1,4 +1,4 @@
-#include "numa_memory.hpp"
+#include "pinning/src/numa_memory.hpp"
 
 #include <algorithm>
 #include <new>

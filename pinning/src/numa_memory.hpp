@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "topology.hpp"
+#include "pinning/src/topology.hpp"
 
 namespace tapeline::detail {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "constraints.hpp"
+#include "pinning/src/constraints.hpp"
 
 namespace tapeline::detail {
 

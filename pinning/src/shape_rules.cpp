@@ -1,4 +1,4 @@
-#include "shape_rules.hpp"
+#include "pinning/src/shape_rules.hpp"
 
 #include <algorithm>
 #include <set>

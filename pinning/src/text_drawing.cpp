@@ -3,7 +3,7 @@
 #include <sstream>
 #include <tuple>
 
-#include "drawing.hpp"
+#include "pinning/src/drawing.hpp"
 
 namespace tapeline::detail {
 namespace {

@@ -11,9 +11,9 @@
 #include <tapeline/pinning/detail/threaded_run.hpp>
 #include <tapeline/pinning/errors.hpp>
 
-#include "numa_memory.hpp"
-#include "topology.hpp"
-#include "workers.hpp"
+#include "pinning/src/numa_memory.hpp"
+#include "pinning/src/topology.hpp"
+#include "pinning/src/workers.hpp"
 
 namespace tapeline::detail {
 namespace {

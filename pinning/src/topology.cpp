@@ -1,4 +1,4 @@
-#include "topology.hpp"
+#include "pinning/src/topology.hpp"
 
 #include <algorithm>
 #include <cerrno>

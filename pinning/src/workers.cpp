@@ -1,6 +1,6 @@
 // Every flag here is relaxed: what the threads wrote is read only after they have been joined.
 
-#include "workers.hpp"
+#include "pinning/src/workers.hpp"
 
 #include <system_error>
 #include <utility>
@@ -10,7 +10,7 @@
 
 #include <tapeline/pinning/errors.hpp>
 
-#include "idler.hpp"
+#include "pinning/src/idler.hpp"
 
 namespace tapeline::detail {
 namespace {

@@ -12,7 +12,7 @@
 #include <tapeline/pinning/options.hpp>
 #include <tapeline/pinning/run_report.hpp>
 
-#include "topology.hpp"
+#include "pinning/src/topology.hpp"
 
 namespace tapeline::detail {
 

@@ -1,11 +1,10 @@
 find_package(hwy REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# tapeline_feeds_test(NAME ...) is tapeline_test() with the library's private headers in reach.
+# tapeline_feeds_test(NAME ...) is tapeline_test() for the wings of feeds/.
 function(tapeline_feeds_test name)
   tapeline_test(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE tapeline::feeds)
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/feeds/src)
+  target_link_libraries(${name} PRIVATE tapeline::wings)
 endfunction()
 
 tapeline_feeds_test(feeds_test UNITY

@@ -7,10 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/feeds/detail/protocols/file_format.hpp>
-#include <tapeline/feeds/detail/protocols/protocol.hpp>
-
-#include "sinks/trade_line.hpp"
+#include "feeds/io/input/file_format.hpp"
+#include "feeds/io/input/protocol.hpp"
+#include "feeds/outputs/tables/trade_line.hpp"
 
 namespace tapeline::testing {
 

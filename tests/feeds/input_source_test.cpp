@@ -1,5 +1,7 @@
 // A source and a sink, stepped by hand.
 
+#include "feeds/io/input/input_source.hpp"
+
 #include <array>
 #include <chrono>
 #include <memory>
@@ -8,13 +10,11 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include <tapeline/feeds/detail/bytes/descriptor.hpp>
-#include <tapeline/feeds/detail/input_source.hpp>
-#include <tapeline/feeds/detail/rows/row_reader.hpp>
-#include <tapeline/feeds/detail/sinks/digest.hpp>
-#include <tapeline/feeds/detail/sinks/table_sink.hpp>
-
+#include "feeds/io/bytes/digest.hpp"
+#include "feeds/io/files/descriptor.hpp"
+#include "feeds/outputs/tables/table_sink.hpp"
 #include "feeds/scratch_directory.hpp"
+#include "feeds/text/rows/row_reader.hpp"
 
 namespace tapeline::feeds {
 namespace {

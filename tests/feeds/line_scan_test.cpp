@@ -1,4 +1,4 @@
-#include "text/line_scan.hpp"
+#include "feeds/text/table/line_scan.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,3 +1,5 @@
+#include "feeds/text/rows/row_reader.hpp"
+
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -8,10 +10,8 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/rows/row_reader.hpp>
-
 #include "feeds/gzip.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/trickle.hpp"
 
 namespace tapeline::feeds {

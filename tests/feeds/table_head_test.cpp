@@ -7,8 +7,7 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/text/text_table.hpp>
-
+#include "feeds/text/table/text_table.hpp"
 #include "feeds/trickle.hpp"
 
 namespace tapeline::feeds {

@@ -1,9 +1,8 @@
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/trades/symbols.hpp>
-
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/symbols.hpp"
 
 namespace tapeline::testing {
 namespace {

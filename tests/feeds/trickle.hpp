@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include <tapeline/feeds/detail/bytes/byte_stream.hpp>
+#include "feeds/io/bytes/byte_stream.hpp"
 
 namespace tapeline::feeds {
 

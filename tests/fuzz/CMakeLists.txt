@@ -1,14 +1,7 @@
-add_library(fuzz_parsers STATIC EXCLUDE_FROM_ALL feed_parsers.cpp parsers.cpp)
+add_library(fuzz_parsers STATIC EXCLUDE_FROM_ALL feed_parsers.cpp job_parsers.cpp parsers.cpp)
 tapeline_configure(fuzz_parsers)
-target_include_directories(fuzz_parsers PUBLIC ${PROJECT_SOURCE_DIR}/tests PRIVATE
-  ${PROJECT_SOURCE_DIR}/feeds/src ${PROJECT_SOURCE_DIR}/apps/job/include ${PROJECT_SOURCE_DIR}/apps/job/src
-  ${PROJECT_SOURCE_DIR}/pinning/include)
-target_link_libraries(fuzz_parsers PRIVATE tapeline::feeds)
-if(TAPELINE_COMMAND)
-  target_sources(fuzz_parsers PRIVATE job_parsers.cpp)
-  target_compile_definitions(fuzz_parsers PRIVATE TAPELINE_COMMAND)
-  target_link_libraries(fuzz_parsers PRIVATE tapeline::job)
-endif()
+target_include_directories(fuzz_parsers PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzz_parsers PRIVATE tapeline::engine)
 
 tapeline_test(samples_test SOURCES samples_test.cpp LIBRARIES fuzz_parsers)
 set_source_files_properties(samples_test.cpp PROPERTIES

@@ -1,19 +1,18 @@
 #include <array>
 
-#include <tapeline/feeds/detail/capture/packet_rows.hpp>
-#include <tapeline/feeds/detail/expressions/expression.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/input_format.hpp>
-#include <tapeline/feeds/detail/rows/row_reader.hpp>
-#include <tapeline/feeds/detail/taq/taq_reader.hpp>
-#include <tapeline/feeds/detail/trades/trade_reader.hpp>
-
+#include "engine/inputs/input_format.hpp"
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/outputs/nats/assembler.hpp"
+#include "feeds/outputs/tape/block_header.hpp"
+#include "feeds/text/expressions/expression.hpp"
+#include "feeds/text/rows/row_reader.hpp"
+#include "feeds/text/taq/taq_reader.hpp"
+#include "feeds/text/trades/trade_reader.hpp"
+#include "feeds/venues/pillar/symbol_list.hpp"
+#include "feeds/wire/capture/packet_rows.hpp"
+#include "feeds/wire/live/live_stream.hpp"
 #include "fuzz/parsers.hpp"
-#include "live/live_stream.hpp"
-#include "nats/assembler.hpp"
-#include "protocols/pillar/symbol_list.hpp"
-#include "tape/block_header.hpp"
 
 namespace tapeline::fuzz {
 namespace {

@@ -3,12 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <tapeline/feeds/detail/bytes/descriptor.hpp>
-#include <tapeline/job/job_runner.hpp>
+#include <tapeline/engine/job_runner.hpp>
 
+#include "engine/inputs/input_spec.hpp"
+#include "engine/outputs/output_spec.hpp"
+#include "feeds/io/files/descriptor.hpp"
 #include "fuzz/parsers.hpp"
-#include "input_spec.hpp"
-#include "output_spec.hpp"
 
 namespace tapeline::fuzz {
 

@@ -2,10 +2,11 @@
 
 #include <stdexcept>
 
-#include <tapeline/feeds/detail/expressions/expression.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/job/usage_error.hpp>
+#include <tapeline/engine/usage_error.hpp>
 #include <tapeline/pinning/errors.hpp>
+
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/text/expressions/expression.hpp"
 
 namespace tapeline::fuzz {
 
@@ -45,10 +46,8 @@ const std::vector<Parser>& parsers() {
       {"tape", parse_tape},
       {"expression", parse_expression},
       {"symbols", parse_symbols},
-#ifdef TAPELINE_COMMAND
       {"job", parse_job},
       {"argument", parse_argument},
-#endif
   };
   return all;
 }

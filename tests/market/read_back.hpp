@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/feeds/detail/wire.hpp>
+#include "feeds/io/bytes/byte_order.hpp"
 
 namespace tapeline::testing {
 

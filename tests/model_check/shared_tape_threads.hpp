@@ -10,8 +10,8 @@
 #include <string_view>
 #include <variant>
 
+#include "feeds/outputs/shm/protocol.hpp"
 #include "model_check/search.hpp"
-#include "shm/protocol.hpp"
 
 namespace tapeline::model_check {
 

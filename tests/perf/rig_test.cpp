@@ -7,12 +7,12 @@
 
 #include <gmock/gmock.h>
 
-#include "bench/contenders.hpp"
-#include "bench/load.hpp"
-#include "report/hgrm.hpp"
-#include "report/page.hpp"
-#include "rig/latency.hpp"
-#include "rig/merger_path.hpp"
+#include "perf/bench/contenders.hpp"
+#include "perf/bench/load.hpp"
+#include "perf/report/hgrm.hpp"
+#include "perf/report/page.hpp"
+#include "perf/rig/latency.hpp"
+#include "perf/rig/merger_path.hpp"
 
 namespace tapeline::perf {
 namespace {

@@ -12,7 +12,7 @@
 #include "bench/result_json.hpp"
 #include "bench/result_page.hpp"
 #include "messages.hpp"
-#include "report/hgrm.hpp"
+#include "perf/report/hgrm.hpp"
 #include "report_file.hpp"
 #include "signals.hpp"
 

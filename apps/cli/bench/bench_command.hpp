@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/job/merge_job.hpp>
+#include <tapeline/engine/merge_job.hpp>
 
-#include "bench/bench.hpp"
 #include "exit_code.hpp"
 #include "flags.hpp"
+#include "perf/bench/bench.hpp"
 
 namespace tapeline::cli {
 

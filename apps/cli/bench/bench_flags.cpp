@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/job/arrival_times.hpp>
+#include <tapeline/engine/arrival_times.hpp>
 #include <tapeline/pinning/detail/machine.hpp>
 
 #include "bench/bench_command.hpp"

@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/job/usage_error.hpp>
+#include <tapeline/engine/usage_error.hpp>
 
-#include "bench/host_probes.hpp"
 #include "bench/result_json.hpp"
 #include "messages.hpp"
+#include "perf/bench/host_probes.hpp"
 
 namespace tapeline::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include <tapeline/core/simd.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
 
 #include "bench/doctor_command.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "json.hpp"
 
 namespace tapeline::cli {

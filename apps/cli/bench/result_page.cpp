@@ -9,7 +9,7 @@
 #include <tapeline/core/simd.hpp>
 
 #include "bench/doctor_command.hpp"
-#include "report/page.hpp"
+#include "perf/report/page.hpp"
 
 namespace tapeline::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "bench/result_text.hpp"
-#include "report/plot.hpp"
+#include "perf/report/plot.hpp"
 
 namespace tapeline::cli {
 

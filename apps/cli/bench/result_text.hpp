@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/job/merge_job.hpp>
-#include <tapeline/job/quantities.hpp>
+#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/quantities.hpp>
 
-#include "bench/bench.hpp"
+#include "perf/bench/bench.hpp"
 #include "text_table.hpp"
 
 namespace tapeline::cli {

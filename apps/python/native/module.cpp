@@ -6,13 +6,13 @@
 #include <tapeline/core/tables/operations.hpp>
 #include <tapeline/core/tables/partitioned_table.hpp>
 #include <tapeline/core/tables/ticking_table.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/workers.hpp>
-#include <tapeline/job/usage_error.hpp>
+#include <tapeline/engine/usage_error.hpp>
 #include <tapeline/pinning/errors.hpp>
 
 #include "arrow_batches.hpp"
 #include "capsules.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/sorter/workers.hpp"
 #include "huge_pages.hpp"
 #include "tape_run.hpp"
 

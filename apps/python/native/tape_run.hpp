@@ -16,7 +16,7 @@
 
 #include <unistd.h>
 
-#include <tapeline/job/merge_job.hpp>
+#include <tapeline/engine/merge_job.hpp>
 
 #include "trade_columns.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include <tapeline/feeds/detail/trades/trade_words.hpp>
+#include "feeds/io/input/trade_words.hpp"
 
 namespace tapeline::python {
 namespace {

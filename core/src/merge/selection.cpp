@@ -4,7 +4,7 @@
 #include <tapeline/core/detail/merge/selection.hpp>
 #include <tapeline/core/simd.hpp>
 
-#include "merge/kernels.hpp"
+#include "core/src/merge/kernels.hpp"
 
 namespace tapeline::detail {
 namespace {

@@ -6,12 +6,12 @@
 
 #include <tapeline/core/simd.hpp>
 
-#include "merge/kernels.hpp"
+#include "core/src/merge/kernels.hpp"
 
 // Vectors of unknown width cannot be kept in arrays. Arm machines use NEON.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "merge/simd_kernels.cpp"
+#define HWY_TARGET_INCLUDE "core/src/merge/simd_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,4 +1,4 @@
-#include "tables/gather.hpp"
+#include "core/src/tables/gather.hpp"
 
 #include <array>
 #include <cstring>
@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "tables/buffer.hpp"
+#include "core/src/tables/buffer.hpp"
 
 namespace tapeline::detail {
 namespace {

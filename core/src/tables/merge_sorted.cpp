@@ -7,10 +7,10 @@
 #include <tapeline/core/merger.hpp>
 #include <tapeline/core/tables/operations.hpp>
 
-#include "tables/buffer.hpp"
-#include "tables/gather.hpp"
-#include "tables/schemas.hpp"
-#include "tables/sort_keys.hpp"
+#include "core/src/tables/buffer.hpp"
+#include "core/src/tables/gather.hpp"
+#include "core/src/tables/schemas.hpp"
+#include "core/src/tables/sort_keys.hpp"
 
 namespace tapeline {
 namespace {

@@ -6,7 +6,7 @@
 #include <tapeline/core/tables/partitioned_table.hpp>
 #include <tapeline/core/tables/ticking_table.hpp>
 
-#include "tables/schemas.hpp"
+#include "core/src/tables/schemas.hpp"
 
 namespace tapeline {
 

@@ -5,9 +5,9 @@
 #include <tapeline/core/detail/radix_sort.hpp>
 #include <tapeline/core/tables/operations.hpp>
 
-#include "tables/buffer.hpp"
-#include "tables/gather.hpp"
-#include "tables/sort_keys.hpp"
+#include "core/src/tables/buffer.hpp"
+#include "core/src/tables/gather.hpp"
+#include "core/src/tables/sort_keys.hpp"
 
 namespace tapeline {
 namespace {

@@ -1,4 +1,4 @@
-#include "tables/sort_keys.hpp"
+#include "core/src/tables/sort_keys.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,8 +6,8 @@
 
 #include <tapeline/core/detail/merge/keys.hpp>
 
-#include "tables/buffer.hpp"
-#include "tables/gather.hpp"
+#include "core/src/tables/buffer.hpp"
+#include "core/src/tables/gather.hpp"
 
 namespace tapeline::detail {
 namespace {

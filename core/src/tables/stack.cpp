@@ -4,7 +4,7 @@
 
 #include <tapeline/core/tables/operations.hpp>
 
-#include "tables/schemas.hpp"
+#include "core/src/tables/schemas.hpp"
 
 namespace tapeline {
 namespace detail {

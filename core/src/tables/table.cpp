@@ -5,7 +5,7 @@
 
 #include <tapeline/core/tables/table.hpp>
 
-#include "tables/schemas.hpp"
+#include "core/src/tables/schemas.hpp"
 
 namespace tapeline {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <tapeline/core/tables/ticking_table.hpp>
 
-#include "tables/gather.hpp"
-#include "tables/schemas.hpp"
+#include "core/src/tables/gather.hpp"
+#include "core/src/tables/schemas.hpp"
 
 namespace tapeline {
 namespace {

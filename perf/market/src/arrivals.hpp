@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "clock.hpp"
-#include "exchange.hpp"
-#include "random.hpp"
+#include "perf/market/src/clock.hpp"
+#include "perf/market/src/exchange.hpp"
+#include "perf/market/src/random.hpp"
 
 namespace tapeline::market {
 

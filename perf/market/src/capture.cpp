@@ -1,9 +1,9 @@
-#include "capture.hpp"
+#include "perf/market/src/capture.hpp"
 
 #include <algorithm>
 
-#include "bytes.hpp"
-#include "clock.hpp"
+#include "perf/market/src/bytes.hpp"
+#include "perf/market/src/clock.hpp"
 
 namespace tapeline::market {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "output.hpp"
+#include "perf/market/src/output.hpp"
 
 namespace tapeline::market {
 

@@ -4,11 +4,11 @@
 #include <memory>
 #include <span>
 
-#include "clock.hpp"
-#include "exchange.hpp"
-#include "listings.hpp"
-#include "output.hpp"
-#include "stream.hpp"
+#include "perf/market/src/clock.hpp"
+#include "perf/market/src/exchange.hpp"
+#include "perf/market/src/listings.hpp"
+#include "perf/market/src/output.hpp"
+#include "perf/market/src/stream.hpp"
 
 namespace tapeline::market {
 

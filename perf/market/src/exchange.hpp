@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "clock.hpp"
+#include "perf/market/src/clock.hpp"
 
 namespace tapeline::market {
 

@@ -10,16 +10,16 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/feed_input.hpp>
 #include <tapeline/market/generate.hpp>
 
-#include "arrivals.hpp"
-#include "manifest.hpp"
-#include "options_market.hpp"
-#include "order_flow.hpp"
-#include "tables.hpp"
-#include "venues.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/feed_input.hpp"
+#include "perf/market/src/arrivals.hpp"
+#include "perf/market/src/manifest.hpp"
+#include "perf/market/src/options_market.hpp"
+#include "perf/market/src/order_flow.hpp"
+#include "perf/market/src/tables.hpp"
+#include "perf/market/src/venues.hpp"
 
 namespace tapeline::market {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "bytes.hpp"
-#include "equity_feed.hpp"
+#include "perf/market/src/bytes.hpp"
+#include "perf/market/src/equity_feed.hpp"
 
 namespace tapeline::market {
 namespace {

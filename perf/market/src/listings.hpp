@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "random.hpp"
+#include "perf/market/src/random.hpp"
 
 namespace tapeline::market {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
+#include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::market {
 

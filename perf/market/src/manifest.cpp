@@ -1,4 +1,4 @@
-#include "manifest.hpp"
+#include "perf/market/src/manifest.hpp"
 
 #include <array>
 #include <chrono>
@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "venues.hpp"
+#include "perf/market/src/venues.hpp"
 
 namespace tapeline::market {
 namespace {

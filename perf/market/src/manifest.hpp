@@ -4,8 +4,8 @@
 
 #include <tapeline/market/generate.hpp>
 
-#include "output.hpp"
-#include "stream.hpp"
+#include "perf/market/src/output.hpp"
+#include "perf/market/src/stream.hpp"
 
 namespace tapeline::market {
 

@@ -1,4 +1,4 @@
-#include "options_market.hpp"
+#include "perf/market/src/options_market.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -8,8 +8,8 @@
 
 #include <fmt/core.h>
 
-#include "bytes.hpp"
-#include "recent_trades.hpp"
+#include "perf/market/src/bytes.hpp"
+#include "perf/market/src/recent_trades.hpp"
 
 namespace tapeline::market {
 namespace {

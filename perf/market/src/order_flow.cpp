@@ -1,11 +1,11 @@
-#include "order_flow.hpp"
+#include "perf/market/src/order_flow.hpp"
 
 #include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
-#include "recent_trades.hpp"
+#include "perf/market/src/recent_trades.hpp"
 
 namespace tapeline::market {
 namespace {

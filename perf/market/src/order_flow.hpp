@@ -4,10 +4,10 @@
 #include <memory>
 #include <span>
 
-#include "equity_feed.hpp"
-#include "exchange.hpp"
-#include "listings.hpp"
-#include "random.hpp"
+#include "perf/market/src/equity_feed.hpp"
+#include "perf/market/src/exchange.hpp"
+#include "perf/market/src/listings.hpp"
+#include "perf/market/src/random.hpp"
 
 namespace tapeline::market {
 

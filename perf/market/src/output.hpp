@@ -10,8 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
 #include <tapeline/market/generate.hpp>
+
+#include "feeds/io/files/byte_sink.hpp"
 
 namespace tapeline::market {
 

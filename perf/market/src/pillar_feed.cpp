@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "bytes.hpp"
-#include "equity_feed.hpp"
+#include "perf/market/src/bytes.hpp"
+#include "perf/market/src/equity_feed.hpp"
 
 namespace tapeline::market {
 namespace {

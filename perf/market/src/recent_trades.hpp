@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "random.hpp"
+#include "perf/market/src/random.hpp"
 
 namespace tapeline::market {
 

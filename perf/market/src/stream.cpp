@@ -1,8 +1,8 @@
-#include "stream.hpp"
+#include "perf/market/src/stream.hpp"
 
 #include <algorithm>
 
-#include "bytes.hpp"
+#include "perf/market/src/bytes.hpp"
 
 namespace tapeline::market {
 namespace {

@@ -9,11 +9,11 @@
 
 #include <tapeline/market/generate.hpp>
 
-#include "capture.hpp"
-#include "clock.hpp"
-#include "lost_ranges.hpp"
-#include "random.hpp"
-#include "true_trade.hpp"
+#include "perf/market/src/capture.hpp"
+#include "perf/market/src/clock.hpp"
+#include "perf/market/src/lost_ranges.hpp"
+#include "perf/market/src/random.hpp"
+#include "perf/market/src/true_trade.hpp"
 
 namespace tapeline::market {
 

@@ -1,4 +1,4 @@
-#include "tables.hpp"
+#include "perf/market/src/tables.hpp"
 
 #include <charconv>
 #include <concepts>

@@ -7,9 +7,9 @@
 
 #include <tapeline/market/generate.hpp>
 
-#include "output.hpp"
-#include "stream.hpp"
-#include "venues.hpp"
+#include "perf/market/src/output.hpp"
+#include "perf/market/src/stream.hpp"
+#include "perf/market/src/venues.hpp"
 
 namespace tapeline::market {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "listings.hpp"
+#include "perf/market/src/listings.hpp"
 
 namespace tapeline::market {
 

@@ -1,3 +1,5 @@
+#include "feeds/io/bytes/block_pool.hpp"
+
 #include <span>
 #include <thread>
 #include <vector>
@@ -5,7 +7,6 @@
 #include <gtest/gtest.h>
 
 #include <tapeline/core/detail/ring.hpp>
-#include <tapeline/feeds/detail/bytes/block_pool.hpp>
 
 namespace tapeline::feeds {
 namespace {

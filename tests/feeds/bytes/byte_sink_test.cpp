@@ -1,14 +1,14 @@
+#include "feeds/io/files/byte_sink.hpp"
+
 #include <memory>
 #include <stdexcept>
 #include <string>
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/sinks/byte_sink.hpp>
-
 #include "feeds/bytes/open_pipe.hpp"
 #include "feeds/bytes/programs.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/trickle.hpp"
 
 namespace tapeline::feeds {

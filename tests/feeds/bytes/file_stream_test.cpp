@@ -6,9 +6,8 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/bytes/open_pipe.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/scratch_directory.hpp"
 #include "feeds/trickle.hpp"
 

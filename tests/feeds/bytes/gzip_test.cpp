@@ -5,9 +5,8 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/bytes/programs.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/trickle.hpp"
 
 namespace tapeline::feeds {

@@ -9,8 +9,8 @@
 
 #include <unistd.h>
 
-#include <tapeline/feeds/detail/bytes/byte_stream.hpp>
-#include <tapeline/feeds/detail/bytes/descriptor.hpp>
+#include "feeds/io/bytes/byte_stream.hpp"
+#include "feeds/io/files/descriptor.hpp"
 
 namespace tapeline::feeds {
 

@@ -4,10 +4,9 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/bytes/open_pipe.hpp"
 #include "feeds/bytes/programs.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/trickle.hpp"
 
 namespace tapeline::feeds {

@@ -6,9 +6,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/capture/read_capture.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "support/market_data.hpp"
 
 namespace tapeline::testing {

@@ -1,3 +1,5 @@
+#include "feeds/wire/capture/datagrams.hpp"
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -8,8 +10,6 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-
-#include <tapeline/feeds/detail/capture/datagrams.hpp>
 
 #include "feeds/capture/read_capture.hpp"
 #include "support/market_data.hpp"

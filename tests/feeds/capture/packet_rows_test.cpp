@@ -1,3 +1,5 @@
+#include "feeds/wire/capture/packet_rows.hpp"
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -8,11 +10,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/capture/packet_rows.hpp>
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/bytes/programs.hpp"
 #include "feeds/capture/read_capture.hpp"
+#include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::testing {
 namespace {

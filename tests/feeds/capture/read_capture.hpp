@@ -7,10 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include <tapeline/feeds/detail/capture/capture_reader.hpp>
-
 #include "feeds/capture/capture_builder.hpp"
 #include "feeds/feed_rig.hpp"
+#include "feeds/wire/capture/capture_reader.hpp"
 
 namespace tapeline::testing {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/feeds/detail/wire.hpp>
+#include "feeds/io/bytes/byte_order.hpp"
 
 namespace tapeline::testing::dbn {
 

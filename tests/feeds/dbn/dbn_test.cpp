@@ -3,10 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/dbn/dbn_bytes.hpp"
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "support/market_data.hpp"
 
 namespace tapeline::testing::dbn {

@@ -7,7 +7,7 @@
 
 #include <gtest/gtest.h>
 
-#include "duplicates/deduplicator.hpp"
+#include "engine/duplicates/deduplicator.hpp"
 #include "simulation/seeds.hpp"
 #include "support/allocations.hpp"
 

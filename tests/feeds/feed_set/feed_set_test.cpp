@@ -5,13 +5,13 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/live/udp_socket.hpp>
 #include <tapeline/feeds/feed_set.hpp>
 #include <tapeline/market/generate.hpp>
 #include <tapeline/pinning/graph.hpp>
 
 #include "feeds/capture/capture_builder.hpp"
 #include "feeds/scratch_directory.hpp"
+#include "feeds/wire/live/udp_socket.hpp"
 #include "market/read_back.hpp"
 
 namespace tapeline::testing {

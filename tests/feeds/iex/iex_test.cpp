@@ -3,9 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/wire.hpp>
-
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/bytes/byte_order.hpp"
 
 namespace tapeline::testing {
 namespace {

@@ -1,7 +1,7 @@
 #include <unordered_map>
 
 #include "feeds/itch/messages.hpp"
-#include "protocols/itch/order_table.hpp"
+#include "feeds/venues/itch/order_table.hpp"
 
 namespace tapeline::testing {
 namespace {

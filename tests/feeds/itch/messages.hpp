@@ -11,9 +11,8 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::testing {
 

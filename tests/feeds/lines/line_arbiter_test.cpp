@@ -1,11 +1,11 @@
+#include "feeds/wire/lines/line_arbiter.hpp"
+
 #include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include <gmock/gmock.h>
-
-#include <tapeline/feeds/detail/lines/line_arbiter.hpp>
 
 namespace tapeline::feeds {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/feeds/detail/lines/stream_set.hpp>
+#include "feeds/wire/lines/stream_set.hpp"
 
 namespace tapeline::test {
 

@@ -5,8 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/protocols/protocol.hpp>
-
+#include "feeds/io/input/protocol.hpp"
 #include "feeds/lines/datagrams.hpp"
 
 namespace tapeline::test {

@@ -2,10 +2,10 @@
 #include <memory>
 #include <string>
 
-#include <tapeline/feeds/detail/live/live_input.hpp>
-#include <tapeline/feeds/detail/live/udp_socket.hpp>
-
+#include "feeds/io/input/live_input.hpp"
 #include "feeds/itch/messages.hpp"
+#include "feeds/wire/live/udp_feed.hpp"
+#include "feeds/wire/live/udp_socket.hpp"
 #include "support/allocations.hpp"
 
 namespace tapeline::testing {

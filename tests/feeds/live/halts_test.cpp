@@ -1,5 +1,4 @@
-#include <tapeline/feeds/detail/status_board.hpp>
-
+#include "feeds/io/input/status_board.hpp"
 #include "feeds/itch/messages.hpp"
 #include "feeds/pillar/channel.hpp"
 

@@ -1,4 +1,4 @@
-#include "live/kernel_receiver.hpp"
+#include "feeds/wire/live/kernel_receiver.hpp"
 
 #include <array>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "live/line_reader.hpp"
+#include "feeds/wire/live/line_reader.hpp"
 
 #include <random>
 #include <string>

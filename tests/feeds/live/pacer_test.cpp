@@ -1,11 +1,11 @@
+#include "engine/replay/pacer.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <random>
 #include <vector>
 
 #include <gmock/gmock.h>
-
-#include <tapeline/feeds/detail/replay/pacer.hpp>
 
 namespace tapeline::feeds {
 namespace {

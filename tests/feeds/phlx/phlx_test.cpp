@@ -1,5 +1,5 @@
 #include "feeds/itch/messages.hpp"
-#include "streams/stream_decoder.hpp"
+#include "feeds/wire/streams/stream_decoder.hpp"
 
 namespace tapeline::testing {
 namespace {

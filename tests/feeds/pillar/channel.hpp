@@ -8,9 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/feeds/detail/wire.hpp>
-
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/bytes/byte_order.hpp"
 
 namespace tapeline::testing::pillar {
 

@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-
 #include "feeds/gzip.hpp"
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/pillar/channel.hpp"
 #include "feeds/scratch_directory.hpp"
 

@@ -1,10 +1,10 @@
+#include "feeds/outputs/tables/bad_records.hpp"
+
 #include <string>
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/sinks/bad_records.hpp>
-
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/scratch_directory.hpp"
 
 namespace tapeline::feeds {

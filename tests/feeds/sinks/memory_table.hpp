@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <tapeline/feeds/detail/sinks/table_output.hpp>
+#include "feeds/outputs/tables/table_output.hpp"
 
 namespace tapeline::feeds {
 

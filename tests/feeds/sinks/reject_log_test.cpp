@@ -1,3 +1,5 @@
+#include "feeds/outputs/tables/reject_log.hpp"
+
 #include <cstdint>
 #include <sstream>
 #include <string>
@@ -5,8 +7,6 @@
 #include <vector>
 
 #include <gtest/gtest.h>
-
-#include <tapeline/feeds/detail/sinks/reject_log.hpp>
 
 #include "memory_table.hpp"
 #include "row_lender.hpp"

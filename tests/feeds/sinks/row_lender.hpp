@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/feeds/detail/rows/row.hpp>
+#include "feeds/io/input/row.hpp"
 
 namespace tapeline::feeds {
 

@@ -5,9 +5,8 @@
 
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/sinks/digest.hpp>
-#include <tapeline/feeds/detail/sinks/table_sink.hpp>
-
+#include "feeds/io/bytes/digest.hpp"
+#include "feeds/outputs/tables/table_sink.hpp"
 #include "memory_table.hpp"
 #include "row_lender.hpp"
 

@@ -1,4 +1,4 @@
-#include "sinks/spelling.hpp"
+#include "feeds/outputs/tables/spelling.hpp"
 
 #include <array>
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 #include <gtest/gtest.h>
 
-#include "sinks/numerals.hpp"
+#include "feeds/outputs/tables/numerals.hpp"
 
 namespace tapeline::feeds {
 namespace {

@@ -6,9 +6,8 @@
 
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/sinks/commit.hpp>
-#include <tapeline/feeds/detail/text/csv_record.hpp>
-
+#include "feeds/io/files/commit.hpp"
+#include "feeds/text/table/csv_record.hpp"
 #include "memory_table.hpp"
 
 namespace tapeline::feeds {

@@ -7,8 +7,7 @@
 
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/sinks/table_sink.hpp>
-
+#include "feeds/outputs/tables/table_sink.hpp"
 #include "memory_table.hpp"
 
 namespace tapeline::feeds {

@@ -1,9 +1,9 @@
+#include "feeds/io/bytes/utf8.hpp"
+
 #include <string>
 #include <string_view>
 
 #include <gtest/gtest.h>
-
-#include <tapeline/feeds/detail/text/utf8.hpp>
 
 namespace tapeline::feeds {
 namespace {

@@ -16,8 +16,8 @@
 
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/sorter/sorter.hpp>
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/sorter/sorter.hpp"
 
 namespace tapeline::feeds::sort_testing {
 

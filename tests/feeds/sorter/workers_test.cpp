@@ -1,3 +1,5 @@
+#include "feeds/io/sorter/workers.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -9,8 +11,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sched.h>
-
-#include <tapeline/feeds/detail/workers.hpp>
 
 namespace tapeline::feeds {
 namespace {

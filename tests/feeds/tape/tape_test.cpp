@@ -7,13 +7,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/tape/tape_writer.hpp>
-
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/outputs/tape/block_header.hpp"
+#include "feeds/outputs/tape/record_decoder.hpp"
+#include "feeds/outputs/tape/tape_writer.hpp"
 #include "support/market_data.hpp"
-#include "tape/block_header.hpp"
-#include "tape/record_decoder.hpp"
 
 namespace tapeline::feeds {
 namespace {

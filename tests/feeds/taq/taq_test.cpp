@@ -6,10 +6,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <tapeline/feeds/detail/feed_error.hpp>
-#include <tapeline/feeds/detail/taq/taq_reader.hpp>
-
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/text/taq/taq_reader.hpp"
 #include "support/market_data.hpp"
 
 namespace tapeline::feeds {

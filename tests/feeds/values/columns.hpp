@@ -8,7 +8,7 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/feeds/detail/values/time_reader.hpp>
+#include "feeds/io/values/time_reader.hpp"
 
 namespace tapeline::feeds {
 

@@ -1,9 +1,9 @@
+#include "feeds/io/values/number.hpp"
+
 #include <limits>
 #include <vector>
 
 #include <gmock/gmock.h>
-
-#include <tapeline/feeds/detail/values/number.hpp>
 
 namespace tapeline::feeds {
 namespace {

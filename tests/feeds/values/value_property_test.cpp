@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "feeds/io/values/numeral.hpp"
 #include "feeds/values/columns.hpp"
-#include "values/numeral.hpp"
 
 namespace tapeline::feeds {
 namespace {

@@ -1,6 +1,6 @@
-#include <cstdlib>
+#include "feeds/io/values/zone.hpp"
 
-#include <tapeline/feeds/detail/values/zone.hpp>
+#include <cstdlib>
 
 #include "feeds/values/columns.hpp"
 

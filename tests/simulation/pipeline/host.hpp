@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <tapeline/core/batcher.hpp>
-#include <tapeline/feeds/detail/live/datagram_receiver.hpp>
 
+#include "feeds/wire/live/datagram_receiver.hpp"
 #include "simulation/pipeline/run.hpp"
 
 namespace tapeline::simulation::pipeline {

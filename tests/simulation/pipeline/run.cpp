@@ -3,11 +3,11 @@
 #include <deque>
 #include <memory>
 
-#include <tapeline/feeds/detail/status_board.hpp>
 #include <tapeline/pinning/detail/assembly.hpp>
 #include <tapeline/pinning/graph.hpp>
 
-#include "live/udp_feed.hpp"
+#include "feeds/io/input/status_board.hpp"
+#include "feeds/wire/live/udp_feed.hpp"
 #include "simulation/pipeline/host.hpp"
 
 namespace tapeline::simulation::pipeline {

@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/feeds/detail/feed_input.hpp>
-
+#include "feeds/io/input/feed_input.hpp"
 #include "simulation/seeds.hpp"
 
 namespace tapeline::simulation::pipeline {

@@ -1,0 +1,90 @@
+#include "engine/duplicates/copy_rules.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace tapeline::feeds {
+namespace {
+
+/// What two trades say about one field.
+enum class Agreement : std::uint8_t { same, one_lacks_it, different };
+
+Agreement agreement(bool a_knows, bool b_knows, bool are_equal) noexcept {
+  if (a_knows != b_knows) {
+    return Agreement::one_lacks_it;
+  }
+  return are_equal ? Agreement::same : Agreement::different;
+}
+
+Agreement agreement_of_times(const Trade& a, const Trade& b) noexcept {
+  if (a.ts_event == b.ts_event) {
+    return Agreement::same;
+  }
+  const auto [early, late] = std::minmax(a.ts_event, b.ts_event);
+  const std::uint64_t apart = static_cast<std::uint64_t>(late) - static_cast<std::uint64_t>(early);
+  const bool is_inferred = a.has(TradeFlag::time_inferred) || b.has(TradeFlag::time_inferred);
+  return is_inferred && apart <= inferred_reach && apart % nanoseconds_per_second == 0
+             ? Agreement::one_lacks_it
+             : Agreement::different;
+}
+
+}  // namespace
+
+CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noexcept {
+  const bool have_ids = has_trade_id(a) && has_trade_id(b);
+  const bool have_sides = a.side() != Side::unknown && b.side() != Side::unknown;
+  if (a.kind() != b.kind() || a.size != b.size ||
+      a.knows(TradeField::size) != b.knows(TradeField::size) ||
+      (have_ids && a.trade_id != b.trade_id) || (have_sides && a.side() != b.side())) {
+    return CopyVerdict::different;
+  }
+
+  const Instrument& ours = names.instrument(a.instrument);
+  const Instrument& theirs = names.instrument(b.instrument);
+  const Agreement time = agreement_of_times(a, b);
+  const Agreement venue =
+      agreement(!ours.venue.empty(), !theirs.venue.empty(), ours.venue == theirs.venue);
+  const Agreement symbol = agreement(!a.has(TradeFlag::no_symbol), !b.has(TradeFlag::no_symbol),
+                                     ours.symbol == theirs.symbol);
+  const bool is_priced = !a.has(TradeFlag::no_price);
+  const Agreement price =
+      agreement(is_priced, !b.has(TradeFlag::no_price), !is_priced || a.price == b.price);
+  const Agreement worst = std::max({time, venue, symbol, price});
+
+  const bool have_seqs = a.knows(TradeField::seq) && b.knows(TradeField::seq);
+  const bool same_seq = have_seqs && a.seq == b.seq;
+  const bool have_channels = ours.channel.id != 0 && theirs.channel.id != 0;
+  const bool same_channel = have_channels && ours.channel == theirs.channel;
+  // A session numbers each message once, so these are two messages however alike they are.
+  const bool are_two_messages = same_channel && ours.channel.is_session && have_seqs && !same_seq;
+  if (worst == Agreement::different || are_two_messages) {
+    return CopyVerdict::different;
+  }
+  if (worst == Agreement::same) {
+    return have_ids || same_seq ? CopyVerdict::copies : CopyVerdict::unproven;
+  }
+
+  // One lacks something, so they must be the very same message. Where no channel was recorded,
+  // the venue's id for the trade must vouch for that, and only an unnamed trade may lack its venue.
+  const bool is_vouched_for =
+      have_channels ? same_channel && has_trade_id(a) == has_trade_id(b)
+                    : have_ids && (venue == Agreement::same || symbol != Agreement::same);
+  return same_seq && is_vouched_for ? CopyVerdict::copies : CopyVerdict::unproven;
+}
+
+unsigned completeness(const Trade& trade, const NameTable& names) noexcept {
+  const Instrument& named = names.instrument(trade.instrument);
+  unsigned value = 0;
+  // Each outweighs all that follow it.
+  for (const bool has_it :
+       {!trade.has(TradeFlag::no_price), !trade.has(TradeFlag::no_symbol), !named.venue.empty(),
+        !trade.has(TradeFlag::time_inferred), named.channel.kind != FeedKind::consolidated,
+        trade.side() != Side::unknown, has_trade_id(trade), trade.conditions != 0,
+        trade.knows(TradeField::ts_recv), trade.knows(TradeField::seq), !trade.has(TradeFlag::gap),
+        !trade.has(TradeFlag::late) && !trade.has(TradeFlag::bad_time)}) {
+    value = 2 * value + (has_it ? 1 : 0);
+  }
+  return value;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,159 @@
+#include "engine/duplicates/deduplicating.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "engine/duplicates/deduplicator.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+struct NamedCount {
+  std::string_view name;
+  std::uint64_t DeduplicationCounts::* count;
+};
+constexpr std::array named_counts{NamedCount{"duplicates", &DeduplicationCounts::duplicates},
+                                  NamedCount{"late_duplicates", &DeduplicationCounts::late},
+                                  NamedCount{"bad_time_duplicates", &DeduplicationCounts::bad_time},
+                                  NamedCount{"covered", &DeduplicationCounts::covered},
+                                  NamedCount{"too_old", &DeduplicationCounts::too_old}};
+
+class Deduplicating final : public Operator<Trade, Trade> {
+ public:
+  Deduplicating(const NameTable& names, DeduplicationOptions options)
+      : trades_(names, std::move(options)) {}
+
+  void open(const Context& context) override {
+    std::ranges::transform(named_counts, counters_.begin(),
+                           [&](const NamedCount& one) { return &context.counter(one.name); });
+  }
+
+  std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
+                   Output<Trade>& output) override {
+    if (!send(output)) {
+      return 0;
+    }
+    batch = batch.first(std::min({batch.size(), output.room(), Deduplicator::usual_batch}));
+    for (const Item<Trade>& item : batch) {
+      if (!trades_.take(item.value)) {
+        output.filter(item.value);
+      }
+    }
+    send(output);
+    if (trades_.counts() != published_) {
+      publish();
+    }
+    return batch.size();
+  }
+
+  // What is still held is not before the mark, so the mark may pass it.
+  bool progress(std::size_t input, Mark mark, Output<Trade>& output) override {
+    trades_.advance(mark.key);
+    return send(output) && Operator::progress(input, mark, output);
+  }
+
+  bool finish(std::size_t /*input*/, Output<Trade>& output) override {
+    trades_.finish();
+    return send(output);
+  }
+
+  Step poll(std::chrono::nanoseconds /*now*/, Output<Trade>& output) override {
+    const std::size_t before = trades_.ready().size();
+    send(output);
+    return {.work = before - trades_.ready().size()};
+  }
+
+ private:
+  /// Whether all that was ready has gone.
+  bool send(Output<Trade>& output) {
+    const std::span<const Trade> ready = trades_.ready();
+    if (ready.empty()) {
+      return true;
+    }
+    const std::size_t count = std::min(ready.size(), output.room());
+    for (const Trade& trade : ready.first(count)) {
+      output.emit(trade);
+    }
+    trades_.drop(count);
+    return count == ready.size();
+  }
+
+  void publish() noexcept {
+    published_ = trades_.counts();
+    for (std::size_t index = 0; index < counters_.size(); ++index) {
+      counters_[index]->set(published_.*named_counts[index].count);
+    }
+  }
+
+  Deduplicator trades_;
+  DeduplicationCounts published_;
+  std::array<Counter*, named_counts.size()> counters_{};
+};
+
+class DeduplicatedSorter final : public Sorter<Trade> {
+ public:
+  DeduplicatedSorter(std::unique_ptr<Sorter> sorter, const NameTable& names,
+                     DeduplicationCounts& counts)
+      : sorter_(std::move(sorter)),
+        trades_(names, {.mode = DeduplicationOptions::Mode::sorted}),
+        counts_(&counts) {}
+
+  Batch take(std::size_t most) override {
+    trades_.drop(std::exchange(lent_, 0));
+    while (trades_.ready().empty()) {
+      const Batch batch = sorter_->take(most_read);
+      for (const Trade& trade : batch.records) {
+        trades_.take(trade);
+      }
+      *counts_ = trades_.counts();
+      if (batch.flow == Flow::end) {
+        trades_.finish();
+      }
+      if (batch.flow != Flow::data && trades_.ready().empty()) {
+        return batch;
+      }
+    }
+    lent_ = std::min(most, trades_.ready().size());
+    return {trades_.ready().first(lent_)};
+  }
+
+  [[nodiscard]] bool sorts_whole() const noexcept override { return sorter_->sorts_whole(); }
+
+ private:
+  std::unique_ptr<Sorter> sorter_;
+  Deduplicator trades_;
+  DeduplicationCounts* counts_;
+  std::size_t lent_ = 0;
+};
+
+}  // namespace
+
+DeduplicationCounts& DeduplicationCounts::operator+=(const DeduplicationCounts& other) noexcept {
+  for (const NamedCount& one : named_counts) {
+    this->*one.count += other.*one.count;
+  }
+  return *this;
+}
+
+DeduplicationCounts DeduplicationCounts::of(const CounterRegistry& counters,
+                                            std::string_view node) noexcept {
+  DeduplicationCounts counts;
+  for (const NamedCount& one : named_counts) {
+    counts.*one.count = counters.value(node, one.name);
+  }
+  return counts;
+}
+
+std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const NameTable& names,
+                                                           DeduplicationOptions options) {
+  return std::make_unique<Deduplicating>(names, std::move(options));
+}
+
+std::unique_ptr<Sorter<Trade>> without_duplicates(std::unique_ptr<Sorter<Trade>> sorter,
+                                                  const NameTable& names,
+                                                  DeduplicationCounts& counts) {
+  return std::make_unique<DeduplicatedSorter>(std::move(sorter), names, counts);
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,151 @@
+#include "engine/duplicates/deduplicator.hpp"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "engine/duplicates/copy_rules.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+using Mode = DeduplicationOptions::Mode;
+
+RecentTrades::Options memory_for(const DeduplicationOptions& options) noexcept {
+  const bool is_sorted = options.mode == Mode::sorted;
+  return {.window = is_sorted ? std::max<std::size_t>(options.window / 4, 1) : options.window,
+          .is_live = options.mode == Mode::live,
+          .is_sorted = is_sorted};
+}
+
+}  // namespace
+
+Deduplicator::Deduplicator(const NameTable& names, DeduplicationOptions options)
+    : names_(&names), options_(std::move(options)), recent_(names, memory_for(options_)) {
+  trades_.reserve(usual_batch);
+}
+
+bool Deduplicator::take(const Trade& trade) {
+  if (!held_numbers_.empty() && trade.ts_event != trades_.back().ts_event) {
+    release();
+  }
+  const Instrument& named = names_->instrument(trade.instrument);
+  const Cover cover = named.channel.kind == FeedKind::consolidated ? cover_of(trade) : Cover::none;
+  if (cover == Cover::covered) {
+    ++counts_.covered;
+    return false;
+  }
+  const std::uint64_t stream = stream_of(named);
+  if (std::exchange(run_stream_, stream) != stream) {
+    run_start_ = held_numbers_.size();
+  }
+  if (const std::optional<std::uint64_t> its_stream = std::exchange(unremembered_, std::nullopt)) {
+    recent_.add(trades_.back(), *its_stream);
+  }
+  const std::uint64_t number = recent_.added();
+  const bool can_pair = has_a_number(trade) && cover != Cover::missed;
+  if (can_pair && options_.mode == Mode::sorted && held_numbers_.empty() &&
+      !trade.knows(TradeField::seq)) {
+    unremembered_ = stream;
+  } else if (can_pair) {
+    if (const std::optional<std::uint64_t> original = recent_.add(trade, stream)) {
+      meet_copy(trade, *original);
+      return false;
+    }
+    counts_.too_old += recent_.is_too_old(trade, stream) ? 1U : 0U;
+  }
+  trades_.push_back(trade);
+  if (options_.mode == Mode::sorted || options_.mode == Mode::nearly_sorted) {
+    held_numbers_.push_back(number);
+  } else {
+    ++ready_;
+  }
+  return true;
+}
+
+void Deduplicator::advance(std::int64_t ts_event) {
+  if (!held_numbers_.empty() && trades_.back().ts_event < ts_event) {
+    release();
+  }
+}
+
+void Deduplicator::drop(std::size_t oldest) noexcept {
+  given_ += oldest;
+  if (given_ == ready_) {
+    trades_.erase(trades_.begin(), trades_.begin() + static_cast<std::ptrdiff_t>(ready_));
+    given_ = ready_ = 0;
+  }
+}
+
+std::uint64_t Deduplicator::stream_of(const Instrument& named) const noexcept {
+  if (named.input < options_.paired_in.size()) {
+    if (const std::optional<std::uint32_t> group = options_.paired_in[named.input]) {
+      return ~std::uint64_t{*group};  // No input has so high a number.
+    }
+  }
+  return (std::uint64_t{named.input} << 32U) | named.stream;
+}
+
+Cover Deduplicator::cover_of(const Trade& trade) {
+  if (!coverage_ && options_.find_coverage) {
+    coverage_ = options_.find_coverage();
+  }
+  return coverage_ ? coverage_->cover_of(trade, *names_) : Cover::none;
+}
+
+void Deduplicator::meet_copy(const Trade& copy, std::uint64_t original) {
+  ++counts_.duplicates;
+  Trade left_out = copy;
+  // Trades with no number take none, so the original is the last that came with its own.
+  const auto after = std::ranges::upper_bound(held_numbers_, original);
+  if (after != held_numbers_.begin()) {
+    const auto place = static_cast<std::size_t>(after - held_numbers_.begin()) - 1;
+    Trade& kept = trades_[ready_ + place];
+    if (completeness(copy, *names_) > completeness(kept, *names_)) {
+      std::swap(kept, left_out);
+    }
+    keep_sequence(copy, place);
+  }
+  counts_.late += left_out.has(TradeFlag::late) ? 1U : 0U;
+  counts_.bad_time += left_out.has(TradeFlag::bad_time) ? 1U : 0U;
+}
+
+// A venue's trades that the copy's stream numbered before it, and that the original's stream
+// lacked, must not follow the original.
+void Deduplicator::keep_sequence(const Trade& copy, std::size_t original) {
+  const std::size_t first = std::exchange(run_start_, held_numbers_.size());
+  for (std::size_t place = std::max(first, original + 1); place < run_start_; ++place) {
+    const Trade& missed = trades_[ready_ + place];
+    if (missed.knows(TradeField::seq) && missed.seq < copy.seq &&
+        names_->instrument(missed.instrument).venue == names_->instrument(copy.instrument).venue) {
+      moves_.push_back({place, original});
+    }
+  }
+}
+
+void Deduplicator::release() {
+  if (!moves_.empty()) [[unlikely]] {
+    apply_moves();
+  }
+  ready_ = trades_.size();
+  held_numbers_.clear();
+  run_start_ = 0;
+  unremembered_.reset();
+}
+
+void Deduplicator::apply_moves() {
+  const std::span<Trade> held = std::span(trades_).subspan(ready_);
+  std::list<Trade> order;
+  std::vector<std::list<Trade>::iterator> places;
+  places.reserve(held.size());
+  for (const Trade& trade : held) {
+    places.push_back(order.insert(order.end(), trade));
+  }
+  for (const Move& move : moves_) {
+    order.splice(places[move.before], order, places[move.place]);
+  }
+  std::ranges::copy(order, held.begin());
+  moves_.clear();
+}
+
+}  // namespace tapeline::feeds

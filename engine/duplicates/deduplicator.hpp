@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/duplicates/deduplicating.hpp"
+#include "engine/duplicates/recent_trades.hpp"
+
+namespace tapeline::feeds {
+
+/// Takes merged trades, and gives each of them once. It knows no graph, clock or thread.
+class Deduplicator {
+ public:
+  /// Live, it allocates nothing while no more than this many trades are ready.
+  static constexpr std::size_t usual_batch = 256;
+
+  /// The table must outlive it.
+  Deduplicator(const NameTable& names, DeduplicationOptions options);
+
+  /// False if one trade fewer will now leave: this one, or the copy that it takes the place of.
+  bool take(const Trade& trade);
+  /// No later trade is before this time.
+  void advance(std::int64_t ts_event);
+  void finish() { release(); }
+
+  /// Trades that may leave, in order. Valid until another member is called.
+  [[nodiscard]] std::span<const Trade> ready() const noexcept {
+    return std::span(trades_).first(ready_).subspan(given_);
+  }
+  void drop(std::size_t oldest) noexcept;
+
+  [[nodiscard]] const DeduplicationCounts& counts() const noexcept { return counts_; }
+
+ private:
+  /// The held trade at `place` belongs before the one at `before`.
+  struct Move {
+    std::size_t place;
+    std::size_t before;
+  };
+
+  [[nodiscard]] std::uint64_t stream_of(const Instrument& named) const noexcept;
+  [[nodiscard]] Cover cover_of(const Trade& trade);
+  void meet_copy(const Trade& copy, std::uint64_t original);
+  void keep_sequence(const Trade& copy, std::size_t original);
+  void release();
+  void apply_moves();
+
+  const NameTable* names_;
+  DeduplicationOptions options_;
+  RecentTrades recent_;
+  std::optional<Coverage> coverage_;
+  DeduplicationCounts counts_;
+
+  // Those that are ready, and then those of the instant that is held.
+  std::vector<Trade> trades_;
+  std::size_t given_ = 0;
+  std::size_t ready_ = 0;
+  std::vector<std::uint64_t> held_numbers_;  // RecentTrades::added() when each of them came.
+  // The stream of a lone held trade with no seq. It can have a copy only in its own instant, and
+  // most instants have one trade, so it is not added to `recent_` until a second comes.
+  std::optional<std::uint64_t> unremembered_;
+  // The held trades from here on are the latest stream's, since its last copy.
+  std::size_t run_start_ = 0;
+  std::uint64_t run_stream_ = 0;
+  std::vector<Move> moves_;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,138 @@
+#include "engine/duplicates/duplicates.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/graph/record_context.hpp"
+#include "engine/inputs/trade_readers.hpp"
+
+namespace tapeline::job {
+namespace {
+
+using Mode = feeds::DeduplicationOptions::Mode;
+
+bool is_file_of(const OpenInput& input, feeds::Feed feed) noexcept {
+  return input.format().file != nullptr && input.format().file->feed == feed;
+}
+
+bool may_hold_several_streams(const Plan& plan, OpenInput& input) {
+  // A tape keeps its recorded order only once it is known to be one, or if it is a pipe.
+  const bool is_one_tape = plan.order == Order::stacked && plan.inputs[input.about().number].size;
+  return input.is_capture() || is_file_of(input, feeds::Feed::dbn) ||
+         (is_file_of(input, feeds::Feed::tape) && !is_one_tape);
+}
+
+bool may_overlap(const Plan& plan, Inputs& inputs, const std::vector<std::uint32_t>& numbers) {
+  std::set<std::string> venues;
+  return std::ranges::any_of(numbers, [&](std::uint32_t number) {
+    const std::optional<std::string>& venue = plan.inputs[number].feed.venue;
+    const bool has_own_venue = venue && !venue->empty() && venues.insert(*venue).second;
+    return may_hold_several_streams(plan, inputs[number]) || (numbers.size() > 1 && !has_own_venue);
+  });
+}
+
+Mode mode_of(const Plan& plan) {
+  if (plan.order == Order::exact) {
+    return trade_key_of(plan.job) == &Trade::ts_event ? Mode::sorted : Mode::unsorted;
+  }
+  if (plan.is_live) {
+    return Mode::live;
+  }
+  const bool has_pipe = !std::ranges::all_of(
+      plan.inputs, [](const InputSpec& input) { return input.size.has_value(); });
+  return has_pipe || trade_key_of(plan.job) != &Trade::ts_event ? Mode::unsorted
+                                                                : Mode::nearly_sorted;
+}
+
+/// A tape does not say what was left out of it, and a rejected message leaves no gap. Inputs with
+/// such a message show only once they have been read, so they join `partial` and all starts again.
+std::optional<feeds::Coverage> learn_coverage(const Plan& plan,
+                                              const std::vector<std::uint32_t>& direct,
+                                              std::set<std::uint32_t>& partial) {
+  feeds::Coverage coverage;
+  for (const Port& port : plan.ports) {
+    if (std::ranges::count(direct, port.front()) > 0 && plan.can_read_twice(port)) {
+      std::atomic<std::uint64_t> bytes_read{0};
+      const PortCopy copy(plan, port, bytes_read);
+      NameTable names;
+      const feeds::TradeSchema schema{&names};
+      const auto reader = open_trades(plan, copy.inputs(), schema);
+      const bool is_partial =
+          is_file_of(*copy.inputs().front(), feeds::Feed::tape) || partial.contains(port.front());
+      coverage.learn(*reader, names, is_partial);
+      if (!is_partial && reader->tally().rejected > 0) {
+        partial.insert(port.front());
+        return std::nullopt;
+      }
+    }
+  }
+  return coverage;
+}
+
+feeds::Coverage find_coverage(const Plan& plan, const std::vector<std::uint32_t>& direct) {
+  for (std::set<std::uint32_t> partial;;) {
+    if (std::optional<feeds::Coverage> coverage = learn_coverage(plan, direct, partial)) {
+      return std::move(*coverage);
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan, Inputs& inputs,
+                                                           const NameTable& names,
+                                                           Upstream upstream) {
+  std::vector<std::uint32_t> all = upstream.whole;
+  std::ranges::copy(upstream.indirect, std::back_inserter(all));
+  if (plan.job.keep_duplicates || plan.job.stack || !may_overlap(plan, inputs, all)) {
+    return nullptr;
+  }
+  feeds::DeduplicationOptions options{.mode = mode_of(plan),
+                                      .paired_in = std::move(upstream.paired_in)};
+  // A table is never known to hold all of a venue's trades.
+  std::erase_if(upstream.whole,
+                [&](std::uint32_t input) { return inputs[input].table() != nullptr; });
+  if (!plan.is_live) {
+    options.find_coverage = [&plan, direct = std::move(upstream.whole)] {
+      return find_coverage(plan, direct);
+    };
+  }
+  return feeds::make_deduplicating(names, std::move(options));
+}
+
+std::vector<std::string> notes_on_coverage(const Plan& plan, Inputs& inputs) {
+  const auto unknown = std::ranges::find_if(inputs.all(), [&](OpenInput& input) {
+    return input.table() == nullptr && !plan.inputs[input.about().number].size;
+  });
+  if (plan.job.keep_duplicates || plan.job.stack || unknown == inputs.all().end() ||
+      std::ranges::none_of(inputs.all(), &OpenInput::is_taq)) {
+    return {};
+  }
+  return {fmt::format(
+      "{}: it cannot be read beforehand to learn what it covers, so Daily TAQ repeats those of its "
+      "trades whose ids differ. Give it as a file.",
+      unknown->name())};
+}
+
+void add_duplicates(MergeSummary& summary, const feeds::DeduplicationCounts& counts) {
+  summary.duplicates += counts.duplicates;
+  if (counts.covered > 0) {
+    summary.notes.push_back(fmt::format(
+        "consolidated trades were filtered where a direct feed covers their venue, symbol and time "
+        "({}). To keep both, pass --keep-duplicates.",
+        counts.covered));
+  }
+  if (counts.too_old > 0) {
+    summary.notes.push_back(fmt::format(
+        "trades came more than {} trades behind another stream, too late to be compared with it, "
+        "and were kept ({}). If the two overlap, merge their recordings by ts_event.",
+        feeds::DeduplicationOptions{}.window, counts.too_old));
+  }
+}
+
+}  // namespace tapeline::job

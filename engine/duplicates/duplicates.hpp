@@ -1,0 +1,38 @@
+#pragma once
+
+// Where a run needs to pair copies of trades, and what it then has to report.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/duplicates/deduplicating.hpp"
+#include "engine/inputs/inputs.hpp"
+
+namespace tapeline::job {
+
+/// How the plan's inputs reach one stream of a graph.
+struct Upstream {
+  /// Those that give it all their trades, through no operator that might leave some out.
+  std::vector<std::uint32_t> whole;
+  /// Those that reach it in any other way.
+  std::vector<std::uint32_t> indirect{};
+  /// As in feeds::DeduplicationOptions.
+  std::vector<std::optional<std::uint32_t>> paired_in{};
+};
+
+/// Null if the job keeps duplicates, or no two of these streams could have the same trade.
+/// The plan, the inputs and the table must outlive it.
+[[nodiscard]] std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan,
+                                                                         Inputs& inputs,
+                                                                         const NameTable& names,
+                                                                         Upstream upstream);
+
+/// For consolidated trades that are merged with a direct feed which cannot be read beforehand.
+[[nodiscard]] std::vector<std::string> notes_on_coverage(const Plan& plan, Inputs& inputs);
+
+/// Counts the duplicates, which the caller has left out of the ledger, and adds the notes.
+void add_duplicates(MergeSummary& summary, const feeds::DeduplicationCounts& counts);
+
+}  // namespace tapeline::job

@@ -1,0 +1,275 @@
+// A job's sources and merges. Each file of a source is a port: of the merge that alone reads the
+// source, or else of a merge within the source.
+
+#include <tapeline/core/detail/operators/milestones.hpp>
+
+#include "engine/duplicates/duplicates.hpp"
+#include "engine/graph/graph_builder.hpp"
+#include "engine/graph/trade_group.hpp"
+#include "engine/plan/live_spec.hpp"
+#include "engine/plan/merge_options.hpp"
+#include "engine/plan/path_options.hpp"
+
+namespace tapeline::job {
+namespace {
+
+using feeds::Row;
+
+template <class T>
+class NoRecords final : public Source<T> {
+ public:
+  Step poll(std::chrono::nanoseconds /*now*/, Output<T>& /*output*/) override {
+    return {.done = true};
+  }
+};
+
+template <class T>
+std::unique_ptr<Source<T>> or_no_records(std::unique_ptr<Source<T>> source) {
+  if (source) {
+    return source;
+  }
+  return std::make_unique<NoRecords<T>>();
+}
+
+/// By stage: whether it is this one, or is given its records.
+std::vector<bool> stages_behind(const Wiring& wiring, std::size_t stage) {
+  std::vector<bool> behind(wiring.stages().size());
+  behind[stage] = true;
+  for (std::size_t index = stage + 1; index < behind.size(); ++index) {
+    behind[index] = std::ranges::any_of(
+        wiring[index].links, [&](const Link& link) { return !link.errors && behind[link.from]; });
+  }
+  return behind;
+}
+
+bool leads_to_a_merge(const Wiring& wiring, std::size_t stage) {
+  const std::vector<bool> behind = stages_behind(wiring, stage);
+  for (std::size_t index = stage + 1; index < behind.size(); ++index) {
+    if (behind[index] && wiring[index].is(OperatorKind::merge)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Upstream upstream_of(std::size_t stage, const Wiring& wiring, const Intake& intake,
+                     const NodeNames& names) {
+  Upstream upstream;
+  const auto inputs = static_cast<std::uint32_t>(intake.plan().inputs.size());
+  upstream.paired_in.resize(inputs);
+  for (std::uint32_t input = 0; input < inputs; ++input) {
+    const std::size_t source = intake.source_of(input);
+    const std::vector<bool> behind = stages_behind(wiring, source);
+    if (!behind[stage]) {
+      continue;
+    }
+    const bool is_whole =
+        source == stage || std::ranges::any_of(wiring[stage].links, [&](const Link& link) {
+          return link.from == source && !link.errors;
+        });
+    (is_whole ? upstream.whole : upstream.indirect).push_back(input);
+    for (std::size_t between = source; between < stage; ++between) {
+      if (behind[between] && !names.operators[between].deduplicator.empty() &&
+          stages_behind(wiring, between)[stage]) {
+        upstream.paired_in[input] = static_cast<std::uint32_t>(between);
+      }
+    }
+  }
+  return upstream;
+}
+
+}  // namespace
+
+void GraphBuilder::add_source(std::size_t index) {
+  const Stage& stage = wiring_[index];
+  const Intake* const intake = intake_of(index);
+  const std::optional<std::size_t> gatherer = wiring_.gatherer_of(index);
+  const bool merges_as_it_reads = intake != nullptr && intake->pipeline().merges_as_it_reads();
+  if (!wiring_.readers_of(index, /*errors=*/true).empty()) {
+    const std::string home =
+        wiring_[merges_as_it_reads ? gatherer.value_or(index) : index].spec->name;
+    const Stream<Row> bad = graph_.source(
+        plumbing_.helper_name(stage, "errors"),
+        or_no_records(intake != nullptr ? intake_of(index)->take_bad_records(index) : nullptr),
+        {.part_of = home});
+    plumbing_.offer(index, /*errors=*/true, 0, AnyStream::of(bad, home));
+  }
+  if (merges_as_it_reads) {
+    if (!gatherer) {
+      offer_in_order(index, AnyStream::of(add_merging_source(index), stage.spec->name));
+    }
+    return;
+  }
+  std::vector<MergePort> ports = add_ports(index);
+  if (gatherer) {
+    gathered_[index] = std::move(ports);
+  } else if (needs_inner_merge(index, ports)) {
+    MergeJob flags = intake->plan().job;
+    flags.late = Late::pass;
+    flags.group_by.clear();
+    flags.max_ahead.reset();
+    const std::string name = names_.operators[index].inner_merge =
+        plumbing_.helper_name(stage, "merge");
+    offer_in_order(index, merge_ports(index, name, {.part_of = stage.spec->name}, flags, ports));
+  } else {
+    offer_in_order(index, ports.front().flow);
+  }
+}
+
+std::vector<GraphBuilder::MergePort> GraphBuilder::add_ports(std::size_t index) {
+  const Stage& stage = wiring_[index];
+  Intake* const intake = intake_of(index);
+  std::vector<Intake::SourcePort> sources;
+  if (intake != nullptr) {
+    sources = intake->take_ports(index);
+  }
+  const bool is_empty = sources.empty();
+  sources.resize(is_empty ? 1 : sources.size());
+  std::vector<MergePort> ports;
+  for (Intake::SourcePort& source : sources) {
+    const std::string name =
+        ports.empty() ? stage.spec->name : plumbing_.helper_name(stage, "port");
+    NodeOptions options =
+        ports.empty() ? stage.spec->placement : NodeOptions{.part_of = stage.spec->name};
+    options.heavy = ports.empty() && !std::ranges::all_of(stage.spec->settings.inputs, is_url);
+    options.interface = interface_of(stage.spec->settings.inputs);
+    names_.operators[index].own.push_back(name);
+    const AnyStream flow = with_type(stage.content, [&]<class T>() {
+      auto node = or_no_records(std::move(std::get<std::unique_ptr<Source<T>>>(source.source)));
+      return AnyStream::of(graph_.source(name, std::move(node), options), stage.spec->name);
+    });
+    ports.push_back({flow, is_empty ? std::nullopt : std::optional(source.first_input), is_empty});
+  }
+  return ports;
+}
+
+// With no merge of the user's to judge a pipe's order, this one flags what is late.
+bool GraphBuilder::needs_inner_merge(std::size_t index, const std::vector<MergePort>& ports) const {
+  const Intake* const intake = intake_of(index);
+  if (intake == nullptr || !ports.front().input) {
+    return false;
+  }
+  const Plan& plan = intake->plan();
+  return ports.size() > 1 ||
+         (plan.order == Order::streaming &&
+          (plan.inputs[ports.front().input.value()].reorder ||
+           wiring_.members_of(wiring_[index].family, OperatorKind::merge).empty()));
+}
+
+Stream<Trade> GraphBuilder::add_merging_source(std::size_t index) {
+  const OperatorSpec& spec = *wiring_[index].spec;
+  NodeOptions options = spec.placement;
+  options.heavy = true;
+  options.capacity.reset();
+  names_.operators[index].own = {spec.name};
+  return graph_.source(spec.name, std::get<0>(intake_of(index)->take_merging_source()), options);
+}
+
+void GraphBuilder::add_merge_stage(std::size_t index) {
+  const Stage& stage = wiring_[index];
+  const OperatorSpec& spec = *stage.spec;
+  const Intake* const intake = intake_of(index);
+  if (stage.content == Content::trades) {
+    blaming(spec.written, {}, [&] {
+      static_cast<void>(trade_key_of(spec.settings));
+      static_cast<void>(TradeGroup(spec.settings.group_by, no_names_));
+    });
+  }
+  AnyStream merged;
+  if (intake != nullptr && intake->pipeline().merges_as_it_reads() &&
+      intake->only_merge() == index) {
+    merged = AnyStream::of(add_merging_source(index), spec.name);
+  } else {
+    std::vector<MergePort> ports;
+    for (const std::vector<Link>& links : wiring_.inputs_of(stage)) {
+      if (const auto gathered = gathered_.find(links.front().from); gathered != gathered_.end()) {
+        ports.insert(ports.end(), gathered->second.begin(), gathered->second.end());
+      } else {
+        ports.push_back({plumbing_.take_input(stage, 0, links)});
+      }
+    }
+    // The others then have the numbers that the intake gave them.
+    std::ranges::stable_partition(ports, std::logical_not(), &MergePort::is_empty);
+    names_.operators[index].own = {spec.name};
+    merged = merge_ports(index, spec.name, options_of(index), spec.settings, ports);
+  }
+  with_type(stage.content,
+            [&]<class T>() { offer_errors<T>(index, 0, merged.as<T>(), spec.name); });
+  offer_in_order(index, merged);
+}
+
+AnyStream GraphBuilder::merge_ports(std::size_t index, const std::string& name,
+                                    const NodeOptions& placement, const MergeJob& flags,
+                                    const std::vector<MergePort>& ports) {
+  const Stage& stage = wiring_[index];
+  const Intake* const intake = intake_of(index);
+  const RecordContext& context = context_of(index);
+  const bool has_pipes = intake != nullptr && intake->has_pipes();
+  const Plan own{.job = flags,
+                 .order = flags.asks_for_streaming() ? Order::streaming : Order::exact,
+                 .hold = has_pipes ? flags.max_hold : std::nullopt};
+  const Plan& plan = intake == nullptr || stage.content == Content::bars ? own : intake->plan();
+
+  std::vector<std::optional<std::uint32_t>> inputs(ports.size());
+  std::ranges::transform(ports, inputs.begin(), &MergePort::input);
+  MergeNode node;
+  node.name = name;
+  node.placement = placement;
+  node.options = blaming(stage.spec->written, {},
+                         [&] { return merge_options_for(plan, flags, context.keys, inputs); });
+  node.options.capacity = stage.spec->placement.capacity.value_or(
+      std::min(node.options.capacity, node.placement.capacity.value_or(node.options.capacity)));
+  // Where marks fall depends on timing, and so would what a later node takes for late.
+  node.options.marks = plan.order == Order::exact || has_pipes;
+  if (plan.order == Order::streaming && stage.content != Content::bars) {
+    node.group_by = flags.group_by;
+  }
+  return with_type(stage.content, [&]<class T>() {
+    std::vector<Stream<T>> streams(ports.size());
+    std::ranges::transform(ports, streams.begin(),
+                           [](const MergePort& port) { return port.flow.as<T>(); });
+    return AnyStream::of(add_merge(graph_, node, context, streams), stage.spec->name);
+  });
+}
+
+AnyStream GraphBuilder::without_duplicates(std::size_t index, AnyStream flow) {
+  const Stage& stage = wiring_[index];
+  const Intake* const intake = intake_of(index);
+  if (intake == nullptr || stage.content != Content::trades) {
+    return flow;
+  }
+  auto node = make_deduplicating(intake->plan(), intake->inputs(), *context_of(index).names,
+                                 upstream_of(index, wiring_, *intake, names_));
+  if (!node) {
+    return flow;
+  }
+  const std::string& name = names_.operators[index].deduplicator =
+      plumbing_.helper_name(stage, "deduplicate");
+  return AnyStream::of(graph_.add(name, std::move(node), flow.as<Trade>(), {.part_of = flow.home}),
+                       flow.home);
+}
+
+void GraphBuilder::offer_in_order(std::size_t index, AnyStream flow) {
+  flow = without_duplicates(index, std::move(flow));
+  const Stage& stage = wiring_[index];
+  const Intake* const intake = intake_of(index);
+  const RecordContext& context = context_of(index);
+  if (intake != nullptr && intake->plan().order == Order::exact && stage.content != Content::bars &&
+      !context.keys.has_long_keys() && leads_to_a_merge(wiring_, index)) {
+    flow = with_type(stage.content, [&]<class T>() {
+      std::int64_t T::* key = nullptr;
+      if constexpr (std::is_same_v<T, Trade>) {
+        key = context.trade_key;
+      } else {
+        key = &Row::key;
+      }
+      return AnyStream::of(graph_.add(plumbing_.helper_name(stage, "marks"),
+                                      std::make_unique<detail::Milestones<T>>(key), flow.as<T>(),
+                                      {.part_of = flow.home}),
+                           flow.home);
+    });
+  }
+  plumbing_.offer(index, /*errors=*/false, 0, flow);
+}
+
+}  // namespace tapeline::job

@@ -1,0 +1,85 @@
+#pragma once
+
+// What an operator needs to know about the records that it is given, and the operators that follow
+// from that. Mergers are slow to compile, so each kind is compiled once.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <tapeline/core/detail/junction.hpp>
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/trade.hpp>
+#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/pinning/graph.hpp>
+
+#include "feeds/io/input/row.hpp"
+#include "feeds/io/input/status_board.hpp"
+#include "feeds/text/expressions/expression.hpp"
+#include "feeds/text/rows/key_plan.hpp"
+
+namespace tapeline::job {
+
+struct RecordContext {
+  feeds::KeyPlan keys{.type = feeds::KeyType::time, .unit = 1};
+  feeds::TimeLiteral read_time{};
+  std::vector<std::string> input_names{};
+  /// For trades.
+  const NameTable* names = nullptr;
+  std::int64_t Trade::* trade_key = &Trade::ts_event;
+  /// Holds run from ts_recv, and so the graph must run on the clock of utc_now().
+  bool is_on_receive_clock = false;
+  feeds::StatusBoard* statuses = nullptr;  ///< Null unless it is live or a replay.
+  /// For rows.
+  feeds::RowFields fields{};
+};
+
+/// For checking a job before any input is opened: any column, and any time, may be right.
+[[nodiscard]] inline RecordContext context_for_checking(const NameTable& names) {
+  return {.read_time = [](std::string_view /*text*/) { return std::int64_t{0}; },
+          .names = &names,
+          .fields = {.any_name = true}};
+}
+
+/// Throws UsageError, which begins with `place`.
+template <class T>
+[[nodiscard]] feeds::Expression<T> compile(const RecordContext& context, std::string_view place,
+                                           std::string_view text, feeds::Want want) {
+  try {
+    if constexpr (std::is_same_v<T, Trade>) {
+      return feeds::trade_expression(text, want, *context.names, context.read_time);
+    } else {
+      return feeds::row_expression(text, want, context.fields, context.read_time);
+    }
+  } catch (const feeds::ExpressionError& error) {
+    throw UsageError(std::string(place) + ": " + error.what());
+  } catch (const UsageError& error) {
+    throw UsageError(std::string(place) + ": " + error.what());
+  }
+}
+
+struct MergeNode {
+  std::string name;
+  MergeOptions options{};
+  std::vector<std::string> group_by{};  ///< Rows were put in these groups when they were read.
+  NodeOptions placement{};
+};
+
+[[nodiscard]] Stream<Trade> add_merge(Graph& graph, const MergeNode& node,
+                                      const RecordContext& context,
+                                      const std::vector<Stream<Trade>>& ports);
+[[nodiscard]] Stream<feeds::Row> add_merge(Graph& graph, const MergeNode& node,
+                                           const RecordContext& context,
+                                           const std::vector<Stream<feeds::Row>>& ports);
+/// The same merge of trades, for a node that runs it on the clock of their receive times.
+[[nodiscard]] std::unique_ptr<detail::Junction<Trade>> make_timed_merge(
+    const MergeNode& node, const RecordContext& context);
+
+/// The time that trades are ordered by, from --key and --key-type. Throws UsageError.
+[[nodiscard]] std::int64_t Trade::* trade_key_of(const MergeJob& job);
+
+}  // namespace tapeline::job

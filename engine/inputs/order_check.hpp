@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include <tapeline/engine/progress.hpp>
+
+#include "engine/inputs/pipeline.hpp"
+#include "feeds/io/sorter/sorter.hpp"
+
+namespace tapeline::job {
+
+/// Reads a second copy of each port of files that has no plan yet, on all the job's CPUs, and gives
+/// it the cheapest plan that will sort it. A bad row that would stop the run stops this too.
+void check_order(const Plan& plan, const Pipeline& pipeline,
+                 std::span<std::optional<feeds::SortPlan>> plans, feeds::SortSpace& space,
+                 feeds::Workers& workers, Progress& progress);
+
+/// How to sort each port, given what is known of it. There are none unless the order is exact.
+[[nodiscard]] std::vector<feeds::SortPlan> sort_plans_for(
+    const Plan& plan, std::span<const std::optional<feeds::SortPlan>> known);
+
+[[nodiscard]] feeds::SortSpace::Limits limits_of(const Plan& plan);
+
+}  // namespace tapeline::job

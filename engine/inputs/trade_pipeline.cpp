@@ -1,0 +1,340 @@
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "engine/duplicates/duplicates.hpp"
+#include "engine/graph/trade_group.hpp"
+#include "engine/inputs/bounds.hpp"
+#include "engine/inputs/port_pipeline.hpp"
+#include "engine/inputs/stream_ports.hpp"
+#include "engine/inputs/trade_readers.hpp"
+#include "engine/outputs/trade_tap.hpp"
+#include "engine/plan/merge_options.hpp"
+#include "feeds/io/input/symbols.hpp"
+#include "feeds/outputs/nats/reader.hpp"
+#include "feeds/text/trades/trade_reader.hpp"
+#include "feeds/venues/pillar/venue_request.hpp"
+
+namespace tapeline::job {
+namespace {
+
+using feeds::CaptureFeed;
+
+/// A note comes at the end of a run, which for a live feed is a day too late.
+void ask_for_venues(const Plan& plan, Inputs& inputs, const Progress& progress) {
+  for (OpenInput& input : inputs.all()) {
+    const InputSpec& spec = plan.inputs[input.about().number];
+    if (const auto request = spec.udp ? feeds::request_for_venue(spec.feed) : std::nullopt) {
+      progress.say(fmt::format("{}: {}", input.name(), *request));
+    }
+  }
+}
+
+/// What the readers share. It is a base so that it outlives them.
+struct TradeCommons {
+  NameTable names;
+  feeds::TradeSchema schema{&names};
+  feeds::StatusBoard statuses;
+  feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
+  std::atomic<std::int64_t> newest_trade{0};
+  mutable feeds::nats::StopLine stop_line;
+};
+
+class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
+ public:
+  TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
+      : PortPipeline(its_plan),
+        inputs_(&inputs),
+        merged_inputs_(plan->first_inputs()),
+        options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
+    check_source_column({{}, 1, {feeds::trade_columns.begin(), feeds::trade_columns.end()}});
+    static_cast<void>(TradeGroup(plan->job.group_by, names));  // It refuses an unknown column.
+    context.names = &names;
+    context.trade_key = schema.key = trade_key_of(plan->job);
+    schema.needs_ts_recv = schema.key == &Trade::ts_recv || options_.max_ahead;
+    context.statuses = plan->drains() ? &statuses : nullptr;
+    context.is_on_receive_clock =
+        plan->is_live &&
+        (options_.max_ahead || std::ranges::any_of(plan->inputs, [](const InputSpec& input) {
+           return input.udp.has_value();
+         }));
+    schema.keeps_recorded_order =
+        plan->order == Order::stacked && !plan->job.stack && !plan->inputs.front().size;
+    notes = notes_on_coverage(*plan, inputs);
+    ask_for_venues(*plan, inputs, progress);
+    select(inputs);
+    start_readers(inputs);
+    if (plan->order == Order::streaming && plan->has_one_merge &&
+        std::ranges::any_of(inputs.all(), &OpenInput::is_capture)) {
+      give_each_stream_a_port(progress);
+    }
+  }
+
+  // Only now, or the readings that went before would have reported them too.
+  void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) override {
+    schema.statuses = plan->job.replay ? &unpaced_statuses : context.statuses;
+    PortPipeline::start_sorters(plans, space);
+  }
+
+  [[nodiscard]] std::string listening() const override {
+    std::vector<std::string> places;
+    for (const auto& reader : readers) {
+      if (const auto* const live = dynamic_cast<const feeds::LiveInput*>(reader.get())) {
+        places.push_back(live->description());
+      }
+    }
+    return places.empty()
+               ? ""
+               : fmt::format("listening on {}; {}.", fmt::join(places, " "), longest_wait());
+  }
+
+  [[nodiscard]] bool merges_as_it_reads() const noexcept override { return streams_.has_value(); }
+  [[nodiscard]] AnySource make_merging_source() override {
+    feeds::CaptureMergeSetup& setup = streams_.value().setup;
+    setup.options = options_;
+    if (schema.key == &Trade::ts_recv) {
+      setup.options.max_ahead.reset();
+    }
+    setup.merge = make_timed_merge(merge_node_with(options_), context);
+    return {feeds::make_capture_merge(std::move(setup)), nullptr};
+  }
+
+  [[nodiscard]] Place place_of(const MergeError& error) const override {
+    const Trade trade = dynamic_cast<const RecordError<Trade>&>(error).record();
+    Place place = place_in(merged_inputs_[error.port()], error.record_number());
+    if (streams_ && trade.knows(TradeField::seq)) {
+      place.where += fmt::format(", with seq {}", trade.seq);
+    }
+    place.key = feeds::show_time(trade.*schema.key);
+    return place;
+  }
+  [[nodiscard]] Place place_of(const feeds::Disorder& disorder, std::size_t port) const override {
+    return place_in(plan->ports[port].front(), disorder.number());
+  }
+
+  void account(MergeSummary& summary, const CounterRegistry& counters,
+               std::string_view merge_name) const override {
+    PortPipeline::account(summary, counters, merge_name);
+    for (std::size_t port = 0; port < readers.size(); ++port) {
+      if (const auto* const captures = dynamic_cast<const CaptureFeed*>(readers[port].get())) {
+        captures->require_a_feed();
+        summary.ports[plan->ports[port].front()].tally = {};
+        for (const feeds::StreamSummary& stream : captures->streams()) {
+          summary.ports[stream.input].tally += stream.tally;
+          summary.streams.push_back(stream);
+        }
+      } else if (const auto* const subject =
+                     dynamic_cast<const feeds::nats::Reader*>(readers[port].get())) {
+        const std::uint32_t input = plan->ports[port].front();
+        summary.ports[input].position = subject->position().text();
+        summary.ports[input].position_file = plan->inputs[input].nats->position_file;
+        summary.duplicates += subject->duplicates();
+      } else if (const auto* const live =
+                     dynamic_cast<const feeds::LiveInput*>(readers[port].get());
+                 live != nullptr && live->stream()) {
+        summary.streams.push_back(live->stream().value());
+      }
+    }
+    if (const std::uint64_t lost = statuses.lost() + unpaced_statuses.lost(); lost > 0) {
+      summary.losses.push_back(fmt::format(
+          "{} status records came faster than an output took them, and were left out.", lost));
+    }
+    for (MergeSummary::Port& port : summary.ports) {
+      port.late = 0;
+    }
+    for (std::size_t port = 0; port < merged_inputs_.size(); ++port) {
+      summary.ports[merged_inputs_[port]].late += late_on(port, counters, merge_name);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string longest_wait() const {
+    if (plan->order == Order::stacked) {
+      return "no trade waits";
+    }
+    if (!options_.max_hold) {
+      return "with no hold, a trade waits for as long as a feed is quiet";
+    }
+    const bool waits_for_gaps =
+        context.is_on_receive_clock && plan->job.gap_wait > *options_.max_hold;
+    return fmt::format("a trade waits at most {}{}", show_duration(*options_.max_hold),
+                       waits_for_gaps
+                           ? fmt::format(", or {} behind a gap", show_duration(plan->job.gap_wait))
+                           : "");
+  }
+
+  [[nodiscard]] std::unique_ptr<Source<Trade>> source_of(
+      const std::vector<std::uint32_t>& ports) override {
+    const std::uint32_t port = ports.front();
+    auto* const live = dynamic_cast<feeds::LiveInput*>(readers[port].get());
+    if (live == nullptr) {
+      return PortPipeline::source_of(ports);
+    }
+    // With the port that it was given, if any would do.
+    const std::string place = live->description();
+    titles["input_" + std::to_string(plan->ports[port].front())] = titles["inputs"] =
+        plan->inputs[plan->ports[port].front()].udp ? place.substr(0, place.find(',')) : place;
+    const bool by_receive_time = schema.key == &Trade::ts_recv;
+    return feeds::make_live_source(
+        *live, {.has_hold = options_.max_hold.has_value(),
+                .advances = by_receive_time || !plan->grouped(),
+                .window = options_.port_reorder.empty() ? 0 : options_.port_reorder[port],
+                .newest_trade = by_receive_time ? &newest_trade : nullptr});
+  }
+
+  // The time of a trade that is flagged says nothing of when it came.
+  std::function<std::optional<std::int64_t>(const Trade&)> pace_times() override {
+    return [](const Trade& trade) {
+      const bool has_time = trade.knows(TradeField::ts_recv) ||
+                            !(trade.has(TradeFlag::late) || trade.has(TradeFlag::bad_time));
+      return has_time ? std::optional(feeds::arrival_of(trade)) : std::nullopt;
+    };
+  }
+  feeds::PaceSetup with_statuses(feeds::PaceSetup setup) override {
+    setup.statuses_in = &unpaced_statuses.subscribe();
+    setup.statuses_out = &statuses;
+    return setup;
+  }
+
+  void add_outputs(Graph& graph, Stream<Trade> trades, const Ends& ends) override {
+    if (!ends.outputs->senders().empty()) {
+      const bool is_ordered = plan->order != Order::stacked && !plan->grouped();
+      trades = graph.add(
+          "send",
+          feeds::nats::make_sending([outputs = ends.outputs] { return outputs->senders(); },
+                                    {&names, context.statuses, schema.key, is_ordered}),
+          trades);
+    }
+    if (!ends.outputs->publishers().empty()) {
+      trades = graph.add(
+          "publish",
+          feeds::make_publishing([outputs = ends.outputs] { return outputs->publishers(); }, names,
+                                 context.statuses),
+          trades);
+    }
+    PortPipeline::add_outputs(graph, trades, ends);
+  }
+
+  void select(Inputs& inputs) {
+    const MergeJob& job = plan->job;
+    if (job.from || job.to || plan->has_expressions) {
+      const std::optional<TimeModel> model = time_model(inputs);
+      if (model && (job.from || job.to)) {
+        schema.selection = select_by_time(job, *model, notes);
+      }
+      // With no rows, any time will do.
+      context.read_time = model ? time_literals(job, *model, notes)
+                                : [](std::string_view /*text*/) { return std::int64_t{0}; };
+    }
+    for (const std::string& symbol : job.symbols) {
+      schema.selection.symbols.insert(symbol);
+      schema.selection.symbols.insert(plan->has_feeds ? feeds::nasdaq_spelling(symbol) : symbol);
+    }
+    if (plan->has_feeds && job.native_symbols) {
+      schema.selection.respell = feeds::nasdaq_spelling;
+    }
+  }
+
+  /// Of the first input that has any.
+  [[nodiscard]] std::optional<TimeModel> time_model(Inputs& inputs) const {
+    for (const Port& port : plan->ports) {
+      OpenInput& input = inputs[port.front()];
+      feeds::TextTable* const table = input.table();
+      if (table == nullptr || input.is_taq()) {
+        return TimeModel{.zone = input.about().options.exchange_zone(),
+                         .first = [this, &port] { return first_trade_time(*plan, port); }};
+      }
+      if (table->has_head() && table->head().has_rows()) {
+        return TimeModel::of(feeds::event_times(*table));
+      }
+    }
+    return std::nullopt;
+  }
+
+  void give_each_stream_a_port(Progress& progress) {
+    streams_ = find_stream_ports(*plan, readers, schema, progress);
+    merged_inputs_ = streams_->inputs;
+    options_ = merge_options_for(*plan, context.keys, merged_inputs_);
+    feeds::CaptureMergeSetup& setup = streams_->setup;
+    setup.key = schema.key;
+    setup.orders_advance_ports =
+        schema.key == &Trade::ts_event && !plan->grouped() && !setup.shared_port;
+    if (!std::ranges::all_of(plan->ports,
+                             [&](const Port& port) { return plan->can_read_twice(port); }) &&
+        setup.shared_port) {
+      notes.emplace_back(
+          "a piped capture cannot be searched for its streams first, so they share one window.");
+    }
+  }
+
+  [[nodiscard]] Place place_in(std::uint32_t input, std::uint64_t number) const {
+    const auto port = std::ranges::find(plan->ports, Port{input});
+    const auto* const table =
+        port == plan->ports.end()
+            ? nullptr
+            : dynamic_cast<const feeds::TableReader<Trade>*>(
+                  readers[static_cast<std::size_t>(port - plan->ports.begin())].get());
+    const std::uint64_t line = table != nullptr ? table->line_of(number) : 0;
+    return {input, line > 0 ? fmt::format("line {}", line) : fmt::format("trade {}", number)};
+  }
+
+  [[nodiscard]] std::unique_ptr<Reader> open_reader(PortInputs inputs) const override {
+    feeds::FeedInput& first = inputs.front()->about();
+    if (std::optional<feeds::nats::ReaderOptions> subject = plan->inputs[first.number].nats) {
+      subject->is_beside_feeds = plan->has_direct_feeds();
+      return feeds::nats::open_reader(first, schema, *subject, stop_line);
+    }
+    return open_trades(*plan, inputs, schema);
+  }
+
+  std::unique_ptr<feeds::Sorter<Trade>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,
+                                                    feeds::SortSpace& space) const override {
+    auto sorter = feeds::make_sorter(reader, schema.key, sort_plan, space);
+    const auto* const captures = dynamic_cast<const CaptureFeed*>(&reader);
+    return captures == nullptr ? std::move(sorter)
+                               : feeds::with_ties_by_stream(std::move(sorter), *captures, schema);
+  }
+
+  Stream<Trade> merge(Graph& graph) override {
+    return streams_ ? graph.source(std::string(merge_node), std::get<0>(make_merging_source()),
+                                   {.heavy = true})
+                    : merge_ports(graph, options_);
+  }
+
+  Stream<Trade> without_duplicates(Graph& graph, Stream<Trade> merged) override {
+    Upstream all{std::vector<std::uint32_t>(plan->inputs.size())};
+    std::iota(all.whole.begin(), all.whole.end(), 0U);
+    auto node = make_deduplicating(*plan, *inputs_, names, std::move(all));
+    const std::string_view home = plan->order == Order::stacked ? "inputs" : merge_node;
+    return node ? graph.add(std::string(duplicates_node), std::move(node), merged,
+                            {.part_of = std::string(home)})
+                : merged;
+  }
+
+  std::unique_ptr<Sink<Trade>> make_sink(Outputs& outputs) override {
+    feeds::SinkSetup setup = outputs.for_records(context.input_names, plan->job.source_column);
+    setup.statuses = context.statuses;
+    std::unique_ptr<Sink<Trade>> sink = feeds::make_trade_sink(std::move(setup), names);
+    if (plan->job.on_trades) {
+      sink = std::make_unique<TradeTap>(plan->job, names, std::move(sink));
+    }
+    return sink;
+  }
+  std::unique_ptr<Sink<Rejected<Trade>>> make_reject_sink(feeds::RejectLog& log) override {
+    return feeds::make_trade_reject_sink(log, names);
+  }
+
+  Inputs* inputs_;
+  std::optional<StreamPorts> streams_;
+  std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
+  MergeOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Pipeline> make_trade_pipeline(const Plan& plan, Inputs& inputs,
+                                              Progress& progress) {
+  return std::make_unique<TradePipeline>(plan, inputs, progress);
+}
+
+}  // namespace tapeline::job

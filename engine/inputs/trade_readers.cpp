@@ -1,0 +1,78 @@
+#include "engine/inputs/trade_readers.hpp"
+
+#include <array>
+
+#include "feeds/outputs/shm/shared_tape_input.hpp"
+#include "feeds/text/taq/taq_reader.hpp"
+#include "feeds/text/trades/trade_reader.hpp"
+#include "feeds/wire/live/udp_feed.hpp"
+
+namespace tapeline::job {
+namespace {
+
+std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInput& input,
+                                                      const feeds::TradeSchema& schema) {
+  const std::uint32_t number = input.about().number;
+  if (!input.is_taq()) {
+    return std::make_unique<feeds::TradeReader>(*input.table(), number, schema);
+  }
+  feeds::TaqSetup setup{&input.about(), input.table(), &schema};
+  if (plan.can_read_twice({number})) {
+    setup.reopen = [&input] { return input.reopen_text(); };
+  }
+  return feeds::open_taq(std::move(setup));
+}
+
+}  // namespace
+
+std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInputs inputs,
+                                                       const feeds::TradeSchema& schema) {
+  OpenInput& first = *inputs.front();
+  const InputSpec& spec = plan.inputs[first.about().number];
+  if (spec.udp) {
+    feeds::UdpFeedOptions options = *spec.udp;
+    options.gap_wait = plan.job.gap_wait;
+    options.may_sleep = plan.idle() != Idle::spin;
+    return feeds::open_udp_feed(first.about(), schema, options);
+  }
+  if (spec.shm) {
+    return feeds::open_shared_tape(first.about(), schema, spec.shm->name, spec.shm->start);
+  }
+  if (first.is_capture()) {
+    return open_captures(plan, inputs, schema);
+  }
+  if (const feeds::FileFormat* const file = first.format().file) {
+    return file->open({&first.about(), &first.bytes(), &schema});
+  }
+  std::unique_ptr<feeds::TableReader<Trade>> reader = open_table(plan, first, schema);
+  reader->start();
+  return reader;
+}
+
+std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs inputs,
+                                                  const feeds::TradeSchema& schema) {
+  using Waits = feeds::CaptureFeed::Waits;
+  std::vector<feeds::Capture> captures;
+  captures.reserve(inputs.size());
+  for (OpenInput* const input : inputs) {
+    captures.push_back({&input->about(), &input->bytes()});
+  }
+  return std::make_unique<feeds::CaptureFeed>(
+      captures, schema, plan.job.gap_wait,
+      plan.job.max_hold || plan.keeps_time ? Waits::as_live : Waits::as_files);
+}
+
+std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port) {
+  if (!plan.can_read_twice(port)) {
+    return plan.inputs[port.front()].is_live() ? std::optional(feeds::utc_now()) : std::nullopt;
+  }
+  std::atomic<std::uint64_t> bytes_read{0};
+  const PortCopy copy(plan, port, bytes_read);
+  NameTable names;
+  const feeds::TradeSchema schema{&names};
+  std::array<Trade, 1> first;
+  const bool found = open_trades(plan, copy.inputs(), schema)->read(first).size > 0;
+  return found ? std::optional(first.front().ts_event) : std::nullopt;
+}
+
+}  // namespace tapeline::job

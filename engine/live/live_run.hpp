@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tapeline/engine/progress.hpp>
+
+#include "engine/inputs/pipeline.hpp"
+#include "engine/live/gauges.hpp"
+#include "engine/live/metrics_server.hpp"
+#include "engine/live/snapshot_file.hpp"
+
+namespace tapeline::job {
+
+/// What goes with a run that keeps time: its counters for `top` and --metrics, what it says as it
+/// goes, and its end on a signal or after --duration. None of that is on the run's own threads.
+class LiveRun {
+ public:
+  /// Both must outlive it. `drains` if it can be ended early. Throws feeds::FeedError.
+  LiveRun(const MergeJob& job, const std::string& usual_name, bool drains, Progress& progress);
+
+  /// Runs a graph that is made from these. A replay runs one for each loop.
+  RunReport run(Graph& graph, RunOptions options, const std::vector<const Pipeline*>& pipelines);
+
+ private:
+  struct Bulletin {
+    feeds::StatusQueue* statuses;
+    const NameTable* names;
+  };
+
+  void start(const RunReport& report, const std::vector<const Pipeline*>& pipelines);
+  void tick(const Gauges& gauges, const std::vector<Bulletin>& bulletins);
+  void tell(const Bulletin& bulletin);
+
+  const MergeJob* job_;
+  Progress* progress_;
+  bool drains_;
+  std::optional<SnapshotFile> file_;
+  std::chrono::nanoseconds quiet_until_{};
+  std::size_t untold_gaps_ = 0;
+
+  std::mutex mutex_;  // It guards the next three.
+  std::optional<std::chrono::nanoseconds> started_;
+  std::vector<Sample> threads_;
+  Snapshot latest_;
+
+  std::optional<MetricsServer> metrics_;  // Last, since its threads read the rest.
+};
+
+/// Whether such a run is wanted even of inputs that do not need one.
+[[nodiscard]] inline bool asks_to_be_watched(const MergeJob& job) noexcept {
+  return job.name || job.metrics;
+}
+
+}  // namespace tapeline::job

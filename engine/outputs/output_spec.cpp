@@ -1,0 +1,186 @@
+#include "engine/outputs/output_spec.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include <tapeline/engine/quantities.hpp>
+#include <tapeline/engine/usage_error.hpp>
+
+#include "engine/plan/live_spec.hpp"
+#include "engine/plan/nats_spec.hpp"
+#include "engine/plan/path_options.hpp"
+#include "feeds/text/table/header.hpp"
+
+namespace tapeline::job {
+namespace {
+
+using feeds::Compression;
+using feeds::TableFormat;
+
+const std::vector<std::pair<std::string_view, OutputFormat>> format_words{
+    {"csv", OutputFormat::csv},      {"tsv", OutputFormat::tsv},   {"jsonl", OutputFormat::jsonl},
+    {"tape", OutputFormat::tape},    {"pcap", OutputFormat::pcap}, {"pcapng", OutputFormat::pcapng},
+    {"sqlite", OutputFormat::sqlite}};
+
+std::optional<OutputFormat> format_of(const std::string& extension) {
+  const std::map<std::string, std::string> second_names{{".tab", ".tsv"},
+                                                        {".ndjson", ".jsonl"},
+                                                        {".cap", ".pcap"},
+                                                        {".sqlite3", ".sqlite"},
+                                                        {".db", ".sqlite"}};
+  const std::string usual =
+      second_names.contains(extension) ? second_names.at(extension) : extension;
+  for (const auto& [word, format] : format_words) {
+    if (usual.starts_with('.') && std::string_view(usual).substr(1) == word) {
+      return format;
+    }
+  }
+  return std::nullopt;
+}
+
+bool promises_another_format(const std::string& extension) {
+  constexpr std::array others{
+      // Archives and compressors.
+      ".7z", ".br", ".bz", ".bz2", ".gz", ".gzip", ".lz", ".lz4", ".lzma", ".lzo", ".rar",
+      ".snappy", ".sz", ".tar", ".tgz", ".xz", ".z", ".zip", ".zst", ".zstd",
+      // Databases and spreadsheets.
+      ".accdb", ".dbf", ".ddb", ".duckdb", ".mdb", ".numbers", ".ods", ".sql", ".xls", ".xlsb",
+      ".xlsm", ".xlsx",
+      // Data frames and arrays.
+      ".arrow", ".arrows", ".avro", ".dta", ".feather", ".fst", ".h5", ".hdf", ".hdf5", ".ipc",
+      ".lance", ".mat", ".nc", ".npy", ".npz", ".orc", ".parq", ".parquet", ".pickle", ".pkl",
+      ".pq", ".rda", ".rdata", ".rds", ".sas7bdat", ".sav", ".xpt", ".zarr",
+      // Documents and other encodings.
+      ".bson", ".cbor", ".docx", ".htm", ".html", ".json", ".msgpack", ".pb", ".pdf", ".psv",
+      ".toml", ".xml", ".yaml", ".yml",
+      // Market data and captures.
+      ".dbn", ".erf", ".itch"};
+  return std::ranges::count(others, extension) > 0;
+}
+
+void apply_option(OutputSpec& output, const std::string& key, const std::string& value) {
+  const std::string option = fmt::format("{} {}: {}=", output.flag, output.path, key);
+  const Words<bool> truths{{"true", true}, {"false", false}};
+  if (key == "on_full") {
+    output.drops = parse_choice<bool>(option, value, {{"block", false}, {"drop", true}});
+  } else if (output.format == OutputFormat::shm) {
+    if (key != "capacity") {
+      throw UsageError(option + " is no option of shm://. The one that it has is capacity.");
+    }
+    output.capacity = parse_count(option, value);
+  } else if (key == "spreadsheet") {
+    output.style.spreadsheet = parse_choice(option, value, truths);
+  } else if (key == "format") {
+    output.format = parse_choice(option, value, format_words);
+  } else if (key == "table") {
+    output.table = value;
+  } else if (key == "append") {
+    output.in_place = parse_choice(option, value, truths);
+  } else {
+    throw UsageError(option +
+                     " is no option. The options are format, spreadsheet and on_full, and for "
+                     "SQLite table and append.");
+  }
+}
+
+void check_database(const OutputSpec& output, const PathOptions& split) {
+  const auto refuse = [&output](std::string_view why) {
+    return UsageError(fmt::format("{} {}: {}", output.flag, output.path, why));
+  };
+  if (!output.is_database()) {
+    if (std::ranges::any_of(split.options, [](const auto& option) {
+          return option.first == "table" || option.first == "append";
+        })) {
+      throw refuse("table= and append= are for SQLite. Name a .sqlite file, or leave them out.");
+    }
+  } else if (output.compression != Compression::none || output.path == "-" ||
+             output.path == "null:") {
+    throw refuse("a database is a plain file. Name one that ends in .sqlite.");
+  } else if (output.table.empty()) {
+    throw refuse("table= is empty. Name the table.");
+  }
+}
+
+OutputSpec parse_shared_tape(std::string_view flag, const PathOptions& split) {
+  static_cast<void>(shared_tape_name(split.path));
+  OutputSpec output{std::string(flag), split.path, OutputFormat::shm};
+  for (const auto& [key, value] : split.options) {
+    apply_option(output, key, value);
+  }
+  if (output.drops == false) {
+    throw UsageError(
+        fmt::format("{} {}: it never waits for a reader. Leave on_full= out, and raise ,capacity=.",
+                    flag, split.path));
+  }
+  return output;
+}
+
+OutputSpec parse_subject(std::string_view flag, PathOptions split, const std::string& folder) {
+  OutputSpec output{std::string(flag), split.path, OutputFormat::nats};
+  output.nats = take_nats_output(fmt::format("{} {}", flag, split.path), split, folder);
+  for (const auto& [key, value] : split.options) {
+    apply_option(output, key, value);
+  }
+  return output;
+}
+
+}  // namespace
+
+std::optional<std::string> write_as_it_comes(OutputSpec& output) {
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(output.path, ignored);
+  if (output.in_place || output.is_published() || output.path == "-" || output.path == "null:") {
+    return std::nullopt;
+  }
+  output.in_place = !std::filesystem::exists(status);
+  if (!std::filesystem::is_regular_file(status)) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{} exists, so it changes only when the run ends. To see each batch as it comes, {}.",
+      output.path, output.is_database() ? "add ,append=true" : "name a new file");
+}
+
+OutputSpec parse_output(std::string_view flag, const std::string& argument,
+                        const std::string& folder) {
+  const PathOptions split = split_options(argument);
+  if (split.path.empty()) {
+    throw UsageError(fmt::format("{}: the name is empty. Name a file.", flag));
+  }
+  OutputSpec output{std::string(flag), split.path};
+  std::filesystem::path name = feeds::folded(split.path);
+  if (name.extension() == ".gz" || name.extension() == ".zst") {
+    output.compression = name.extension() == ".gz" ? Compression::gzip : Compression::zstd;
+    name.replace_extension();
+  }
+  output.format = format_of(name.extension());
+  if (split.path.starts_with(shm_scheme)) {
+    return parse_shared_tape(flag, split);
+  }
+  if (split.path.starts_with(nats_scheme)) {
+    return parse_subject(flag, split, folder);
+  }
+  for (const auto& [key, value] : split.options) {
+    apply_option(output, key, value);
+  }
+  check_database(output, split);
+  if ((!output.format && promises_another_format(name.extension())) || is_url(split.path)) {
+    throw UsageError(fmt::format(
+        "{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
+        "or .pcapng file, with .gz or .zst after it to compress it, a .sqlite file, "
+        "shm://NAME or nats://HOST:PORT/SUBJECT.{}",
+        flag, split.path, is_url(split.path) ? "" : " For CSV under this name, add ,format=csv."));
+  }
+  if (output.format == OutputFormat::tsv || output.format == OutputFormat::jsonl) {
+    output.style.format =
+        output.format == OutputFormat::tsv ? TableFormat::tsv : TableFormat::jsonl;
+  }
+  return output;
+}
+
+}  // namespace tapeline::job

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "feeds/io/files/byte_sink.hpp"
+#include "feeds/outputs/nats/options.hpp"
+#include "feeds/outputs/shm/publisher.hpp"
+#include "feeds/outputs/tables/database_output.hpp"
+
+namespace tapeline::job {
+
+enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng, shm, nats };
+
+struct OutputSpec {
+  std::string flag;  ///< What asked for it, for messages.
+  std::string path;
+  /// If neither its name nor an option says, it is CSV, or pcap for packets.
+  std::optional<OutputFormat> format{};
+  feeds::TableStyle style{};
+  feeds::Compression compression = feeds::Compression::none;
+  std::string table = feeds::DatabaseOptions().table;
+  /// Others see each batch as it is written, and a failed run leaves what it wrote.
+  bool in_place = false;
+  /// Its name with {n}, if it is a recording that has one. Until it is claimed, `path` is only what
+  /// was free when the run was planned.
+  std::string pattern{};
+  bool is_claimed = false;
+  std::optional<bool> drops{};  ///< When it is full.
+  std::size_t capacity = feeds::Publisher::usual_capacity;
+  std::optional<feeds::nats::SenderOptions> nats{};
+
+  /// Outputs that have one pattern are tables of one database, and so need the same file.
+  void share_number_of(const OutputSpec& other) {
+    if (other.is_claimed && other.pattern == pattern && !is_claimed) {
+      path = other.path;
+      is_claimed = true;
+    }
+  }
+
+  [[nodiscard]] bool is_numbered() const noexcept { return !pattern.empty(); }
+  [[nodiscard]] bool is_database() const noexcept { return format == OutputFormat::sqlite; }
+  [[nodiscard]] bool is_capture() const noexcept {
+    return format == OutputFormat::pcap || format == OutputFormat::pcapng;
+  }
+  [[nodiscard]] bool is_binary() const noexcept {
+    return is_capture() || format == OutputFormat::tape;
+  }
+  /// It is given its trades on the merge's thread, and not by a sink.
+  [[nodiscard]] bool is_published() const noexcept { return format == OutputFormat::shm || nats; }
+  [[nodiscard]] bool asks_to_drop() const noexcept {
+    return drops == true && format != OutputFormat::shm;
+  }
+  /// One that is published needs nothing in front of it to drop.
+  [[nodiscard]] bool is_lossy() const noexcept { return drops == true && !is_published(); }
+  [[nodiscard]] bool is_costly() const noexcept {
+    return compression != feeds::Compression::none || format == OutputFormat::jsonl ||
+           style.spreadsheet || is_database();
+  }
+};
+
+/// The format goes by the extension, unless an option names it. Files that its options name
+/// start from `folder`. Throws UsageError.
+[[nodiscard]] OutputSpec parse_output(std::string_view flag, const std::string& argument,
+                                      const std::string& folder = {});
+
+/// For an output that a pipe feeds, and that is wanted before the pipe ends. Only a new file can be
+/// written in place; for an earlier one, it returns a note.
+[[nodiscard]] std::optional<std::string> write_as_it_comes(OutputSpec& output);
+
+}  // namespace tapeline::job

@@ -1,0 +1,242 @@
+#include "engine/plan/live_spec.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "engine/inputs/order_check.hpp"
+#include "engine/plan/nats_spec.hpp"
+#include "feeds/io/files/numbered_file.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/outputs/shm/publisher.hpp"
+#include "feeds/wire/live/udp_feed.hpp"
+
+namespace tapeline::job {
+namespace {
+
+using feeds::Address;
+
+Address parse_address(std::string_view place, std::string_view text) {
+  try {
+    return feeds::resolve_address(
+        place, text.substr(text.starts_with(udp_scheme) ? udp_scheme.size() : 0));
+  } catch (const feeds::FeedError& error) {
+    throw UsageError(error.what());
+  }
+}
+
+feeds::UdpFeedOptions take_udp_options(PathOptions& split) {
+  const auto place = [&split](std::string_view key) {
+    return fmt::format("{}: {}=", split.path, key);
+  };
+  feeds::UdpFeedOptions udp;
+  const std::string interface = take_option(split, "iface").value_or("");
+  udp.lines.push_back({parse_address(split.path, split.path), interface});
+  if (const auto line_b = take_option(split, "line_b")) {
+    udp.lines.push_back({parse_address(place("line_b"), *line_b),
+                         take_option(split, "iface_b").value_or(interface)});
+  } else if (take_option(split, "iface_b")) {
+    throw UsageError(place("iface_b") + " is for a second line. Name it with line_b=.");
+  }
+  if (const auto server = take_option(split, "recover")) {
+    udp.recover = parse_address(place("recover"), *server);
+  }
+  if (const auto start = take_option(split, "start")) {
+    udp.from_first = parse_choice<bool>(place("start"), *start, {{"first", true}, {"now", false}});
+  }
+  if (const auto size = take_option(split, "socket_buffer")) {
+    udp.socket_buffer = parse_bytes(place("socket_buffer"), *size);
+  }
+  if (const auto silence = take_option(split, "silence")) {
+    udp.silence = parse_limit(place("silence"), *silence).value_or(std::chrono::nanoseconds::max());
+  }
+  return udp;
+}
+
+/// "[FROM=]REST".
+std::pair<std::optional<Address>, std::string> split_from(std::string_view flag,
+                                                          const std::string& text) {
+  const std::size_t equals = text.substr(0, text.find(',')).find('=');
+  if (equals == std::string::npos) {
+    return {std::nullopt, text};
+  }
+  return {parse_address(flag, text.substr(0, equals)), text.substr(equals + 1)};
+}
+
+feeds::SendOptions::Route parse_route(std::string_view flag, std::optional<Address> from,
+                                      const std::string& target) {
+  PathOptions split = split_options(target);
+  feeds::SendOptions::Route route{
+      from, {parse_address(flag, split.path), take_option(split, "iface").value_or("")}};
+  if (const auto hops = take_option(split, "ttl")) {
+    route.hops = hops == "0" ? 0 : static_cast<int>(parse_count_up_to(255, "ttl=", *hops));
+  }
+  if (!split.options.empty()) {
+    throw UsageError(fmt::format("{} {}: there is no option {}=. The options are iface and ttl.",
+                                 flag, split.path, split.options.front().first));
+  }
+  if (route.to.address.port == 0) {
+    throw UsageError(fmt::format("{} {}: nothing can be sent to port 0. Name the receiver's.", flag,
+                                 split.path));
+  }
+  return route;
+}
+
+std::string replaced(std::string text, std::string_view word, const std::string& value) {
+  for (std::size_t at = text.find(word); at != std::string::npos;
+       at = text.find(word, at + value.size())) {
+    text.replace(at, word.size(), value);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string shared_tape_name(const std::string& url) {
+  std::string name = url.substr(shm_scheme.size());
+  if (!feeds::is_shared_tape_name(name)) {
+    throw UsageError(url + ": a name is up to 200 letters, digits, _, - and dots. Choose another.");
+  }
+  return name;
+}
+
+void take_live_options(InputSpec& input, PathOptions& split, const std::string& folder) {
+  if (input.path.starts_with(udp_scheme)) {
+    input.udp = take_udp_options(split);
+  } else if (input.path.starts_with(shm_scheme)) {
+    using Start = Subscriber::Start;
+    input.shm = {shared_tape_name(input.path),
+                 parse_choice<Start>(
+                     input.path + ": start=", take_option(split, "start").value_or("oldest"),
+                     {{"oldest", Start::oldest}, {"first", Start::first}, {"now", Start::now}})};
+  } else if (input.path.starts_with(nats_scheme)) {
+    input.nats = take_nats_input(split, folder);
+  } else {
+    throw UsageError(input.path +
+                     ": this kind of URL cannot be read. Give udp://HOST:PORT, "
+                     "shm://NAME, nats://HOST:PORT/SUBJECT, a file or a pipe.");
+  }
+}
+
+std::string interface_of(std::span<const std::string> inputs) {
+  for (const std::string& input : inputs) {
+    if (input.starts_with(udp_scheme)) {
+      PathOptions split = split_options(input);
+      if (std::optional<std::string> name = take_option(split, "iface")) {
+        return std::move(*name);
+      }
+    }
+  }
+  return {};
+}
+
+void check_live_input(const InputSpec& input) {
+  const auto refuse = [&input](std::string_view why) {
+    return UsageError(fmt::format("{}: {}", input.path, why));
+  };
+  const feeds::FeedOptions& feed = input.feed;
+  if (input.text_option || feed.stream ||
+      (input.is_published() && (feed.line_b || feed.symbol_map || feed.feed))) {
+    throw refuse("one of its options is for files of another kind. Leave it out.");
+  }
+  if (!input.udp) {
+    return;
+  }
+  const feeds::UdpFeedOptions& udp = *input.udp;
+  if (feed.feed && !feeds::is_sent_over_udp(*feed.feed)) {
+    throw refuse("that feed= is a kind of file. Give pillar, itch, phlx-trade, phlx-topo or iex.");
+  }
+  if (udp.recover && feed.feed && !feeds::can_be_recovered(*feed.feed)) {
+    throw refuse("recover= is for MoldUDP64. NYSE and IEX rely on their two lines: give line_b=.");
+  }
+  if (udp.from_first && !udp.recover) {
+    throw refuse("start=first asks a server for the day so far. Name it with recover=HOST:PORT.");
+  }
+  if (udp.recover && (udp.recover->is_multicast() || udp.recover->port == 0)) {
+    throw refuse("recover= is one host's address and port. Give that of the re-request server.");
+  }
+}
+
+std::optional<feeds::SendOptions> send_options_of(const MergeJob& job) {
+  feeds::SendOptions send;
+  for (const std::string& output : job.outputs) {
+    if (output.starts_with(udp_scheme)) {
+      send.routes.push_back(parse_route("-o", std::nullopt, output));
+    }
+  }
+  const bool has_other_outputs = send.routes.size() < job.outputs.size();
+  const ReplayOptions replay = job.replay.value_or(ReplayOptions());
+  for (const std::string& text : replay.routes) {
+    const auto [from, to] = split_from("--route", text);
+    if (!from) {
+      throw UsageError(fmt::format(
+          "--route: '{}' is not FROM=TO. To send every packet there, give -o udp://{}.", text, to));
+    }
+    send.routes.push_back(parse_route("--route", from, to));
+  }
+  for (const std::string& text : replay.losses) {
+    const auto [from, share] = split_from("--loss", text);
+    send.losses.push_back({from, parse_share("--loss", share)});
+  }
+  for (const std::string& text : replay.servers) {
+    const auto [from, at] = split_from("--recover", text);
+    send.servers.push_back({from, parse_address("--recover", at)});
+  }
+  if (send.routes.empty()) {
+    if (!send.losses.empty() || !send.servers.empty()) {
+      throw UsageError(
+          "--loss and --recover are for packets that are sent. Add -o udp://HOST:PORT or --route.");
+    }
+    return std::nullopt;
+  }
+  if (has_other_outputs || job.records.value_or(Records::packets) != Records::packets) {
+    throw UsageError(
+        "a run that sends packets to UDP writes nothing else. Leave out --as, and the other "
+        "outputs.");
+  }
+  send.seed = replay.seed;
+  send.temp_dir = limits_of(Plan{job}).directory;
+  return send;
+}
+
+std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& plan) {
+  if (output.nats) {
+    using feeds::nats::WhenFull;
+    // What comes from a broker can wait there, so it need not be dropped for mere slowness.
+    const WhenFull live = plan.has_direct_feeds() ? WhenFull::drop : WhenFull::drop_in_outage;
+    output.nats->is_live = plan.is_live;
+    output.nats->when_full = output.drops.value_or(plan.is_live) ? live : WhenFull::wait;
+    if (output.drops == true) {
+      output.nats->when_full = WhenFull::drop;
+    }
+  }
+  if (output.is_published()) {
+    return std::nullopt;
+  }
+  if (output.path.find("{date}") != std::string::npos) {
+    const feeds::FeedOptions& feed = plan.inputs.front().feed;
+    const std::chrono::year_month_day day(
+        feed.date.value_or(feed.exchange_zone().date_at(feeds::utc_now())));
+    output.path = replaced(
+        output.path, "{date}",
+        fmt::format("{}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()}));
+  }
+  if (output.path.find(feeds::number_placeholder) != std::string::npos) {
+    output.pattern = output.path;
+    output.path = feeds::free_numbered_name(output.pattern);
+    output.in_place = true;
+    return std::nullopt;
+  }
+  if (std::error_code ignored; plan.is_live && output.format == OutputFormat::tape &&
+                               std::filesystem::is_regular_file(output.path, ignored)) {
+    throw UsageError(
+        fmt::format("{} {}: it exists, and a recording never overwrites. Put {{date}} or {{n}} in "
+                    "the name, as in "
+                    "day-{{date}}-{{n}}.tape.",
+                    output.flag, output.path));
+  }
+  return write_as_it_comes(output);
+}
+
+}  // namespace tapeline::job

@@ -1,0 +1,48 @@
+#include "engine/plan/memory_check.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <fstream>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <tapeline/engine/usage_error.hpp>
+
+namespace tapeline::job {
+namespace {
+
+std::uint64_t machine_memory() {
+  std::uint64_t bytes = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) *
+                        static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  // A container may be allowed less than its host has.
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (std::uint64_t limit = 0; std::ifstream(path) >> limit) {
+      bytes = std::min(bytes, limit);
+    }
+  }
+  return bytes;
+}
+
+double in_gib(std::uint64_t bytes) { return static_cast<double>(bytes) / (1U << 30U); }
+
+}  // namespace
+
+void check_memory(const Plan& plan) {
+  const MergeJob& job = plan.job;
+  const bool grouped = plan.grouped();
+  const std::uint64_t rows = plan.order == Order::streaming ? std::uint64_t{128} * job.buffer : 0;
+  const std::uint64_t groups =
+      grouped ? ((std::uint64_t{50} * plan.inputs.size()) + 100) * job.groups : 0;
+  const std::uint64_t memory = machine_memory();
+  if (rows + groups > memory) {
+    throw UsageError(fmt::format(
+        "--buffer {}{} would take about {:.1f} GiB of memory, but this machine has {:.1f} GiB. "
+        "Lower {}.",
+        job.buffer, grouped ? fmt::format(" and --groups {}", job.groups) : "",
+        in_gib(rows + groups), in_gib(memory), rows > groups ? "--buffer" : "--groups"));
+  }
+}
+
+}  // namespace tapeline::job

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/plan/plan.hpp"
+
+namespace tapeline::job {
+
+/// Throws UsageError if the job's buffer and groups would not fit in the machine's memory.
+void check_memory(const Plan& plan);
+
+}  // namespace tapeline::job

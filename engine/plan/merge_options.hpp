@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <tapeline/core/merge_options.hpp>
+
+#include "engine/plan/plan.hpp"
+#include "feeds/text/rows/key_plan.hpp"
+
+namespace tapeline::job {
+
+/// The merger's settings, with the windows in the units of these keys. `inputs` are by port.
+[[nodiscard]] MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
+                                             std::span<const std::uint32_t> inputs);
+
+/// The same for one of several merges, whose flags are in `job`. Not every port need be an input.
+[[nodiscard]] MergeOptions merge_options_for(
+    const Plan& plan, const MergeJob& job, const feeds::KeyPlan& keys,
+    const std::vector<std::optional<std::uint32_t>>& inputs);
+
+}  // namespace tapeline::job

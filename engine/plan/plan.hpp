@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tapeline/engine/merge_job.hpp>
+
+#include "engine/inputs/input_spec.hpp"
+#include "engine/outputs/output_spec.hpp"
+#include "feeds/wire/replay/packet_sender.hpp"
+
+namespace tapeline::job {
+
+enum class Order : std::uint8_t {
+  exact,      ///< The stable sort of the inputs laid end to end.
+  streaming,  ///< Windows, holds and the late policy decide.
+  stacked,
+};
+
+/// The inputs behind one port. Only captures are read several at once.
+using Port = std::vector<std::uint32_t>;
+
+/// A job whose arguments have been read and found to agree.
+struct Plan {
+  MergeJob job;
+  Order order = Order::exact;
+  std::optional<std::chrono::nanoseconds> hold{};  ///< The job's, if there is a pipe or a capture.
+  std::vector<InputSpec> inputs{};
+  std::vector<OutputSpec> outputs{};
+  std::optional<OutputSpec> rejects{};
+  std::vector<std::string> notes{};  ///< About flags that have no effect.
+  bool has_expressions = false;
+  bool is_live = false;  ///< Some input is a socket, shared memory or a broker.
+  /// Its merge has a hold and a max_ahead by default: it is live, or replays captures.
+  bool keeps_time = false;
+  std::optional<feeds::SendOptions> send{};
+  /// If not, the streams of captures cannot each have a port, and share their source's.
+  bool has_one_merge = true;
+
+  /// Until complete_plan(), only what the flags and the outputs say.
+  std::optional<Records> records{};
+  std::vector<Port> ports{};
+  bool has_feeds = false;          ///< Some input is in an exchange's format.
+  bool has_receive_times = false;  ///< All are captures or sockets.
+
+  void note(std::string sentence);
+  [[nodiscard]] Idle idle() const noexcept {
+    return job.idle.value_or(is_live ? Idle::spin : Idle::backoff);
+  }
+  [[nodiscard]] bool has_hold() const noexcept {
+    return job.max_hold || (keeps_time && !job.hold_is_off);
+  }
+  /// Whether it runs in real time, and so can be stopped with its outputs whole.
+  [[nodiscard]] bool drains() const noexcept { return is_live || job.replay; }
+  /// Whether some live input cannot be asked to wait, as a broker can.
+  [[nodiscard]] bool has_direct_feeds() const noexcept;
+  [[nodiscard]] std::vector<std::string> input_names() const;
+  /// Of each port.
+  [[nodiscard]] std::vector<std::uint32_t> first_inputs() const;
+  /// In bytes. Empty if any of them is a pipe.
+  [[nodiscard]] std::optional<std::uint64_t> size_of(const Port& port) const;
+  [[nodiscard]] bool can_read_twice(const Port& port) const { return size_of(port).has_value(); }
+  /// An exact order is also right within each group.
+  [[nodiscard]] bool grouped() const noexcept {
+    return order == Order::streaming && !job.group_by.empty();
+  }
+};
+
+/// Throws UsageError, CpuError or feeds::FeedError. It opens nothing.
+[[nodiscard]] Plan plan_of(const MergeJob& job);
+
+}  // namespace tapeline::job

@@ -1,0 +1,179 @@
+#include "feeds/io/files/byte_sink.hpp"
+
+#include <cerrno>
+#include <filesystem>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "feeds/io/files/commit.hpp"
+#include "feeds/io/files/descriptor.hpp"
+#include "feeds/io/files/links.hpp"
+#include "feeds/io/files/temporary_file.hpp"
+#include "feeds/io/input/feed_error.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+namespace fs = std::filesystem;
+
+void write_all(int descriptor, std::string_view bytes, std::string_view name) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      // An inherited pipe may have been left non-blocking.
+      pollfd request{.fd = descriptor, .events = POLLOUT, .revents = 0};
+      ::poll(&request, 1, -1);
+    } else if (errno == EPIPE && descriptor == STDOUT_FILENO) {
+      throw OutputClosed();
+    } else if (errno != EINTR) {
+      throw file_error(name, "write", errno);
+    }
+  }
+}
+
+class Nowhere final : public ByteSink {
+ public:
+  void write(std::string_view /*bytes*/) override {}
+  [[nodiscard]] bool is_private() const noexcept override { return true; }
+};
+
+/// An output whose reader may have each byte as soon as it is written.
+class PublicOutput : public ByteSink {
+ public:
+  void rewind() final {
+    if (has_bytes_) {
+      throw std::logic_error("an output cannot start again once its bytes may have been read");
+    }
+  }
+
+ protected:
+  void publish(int descriptor, std::string_view bytes, std::string_view name) {
+    has_bytes_ = has_bytes_ || !bytes.empty();
+    write_all(descriptor, bytes, name);
+  }
+
+  [[nodiscard]] bool has_bytes() const noexcept { return has_bytes_; }
+
+ private:
+  bool has_bytes_ = false;
+};
+
+class StandardOutput final : public PublicOutput {
+ public:
+  void write(std::string_view bytes) override { publish(STDOUT_FILENO, bytes, "standard output"); }
+};
+
+/// A device, a named pipe or an inherited descriptor: a rename would replace it, not write to it.
+class DirectOutput : public PublicOutput {
+ public:
+  DirectOutput(std::string path, int flags)
+      : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666)) {
+    if (!file_.is_open()) {
+      throw file_error(path_, "write", errno);
+    }
+  }
+  void write(std::string_view bytes) final { publish(file_.get(), bytes, path_); }
+
+ protected:
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+};
+
+class FileInPlace final : public DirectOutput {
+ public:
+  FileInPlace(std::string path, bool is_claimed)
+      : DirectOutput(std::move(path), is_claimed ? 0 : O_CREAT | O_EXCL) {}
+  FileInPlace(const FileInPlace&) = delete;
+  FileInPlace& operator=(const FileInPlace&) = delete;
+  // Or it would stand in the way of the next try.
+  ~FileInPlace() override {
+    if (!has_bytes() && !is_finished_) {
+      ::unlink(path().c_str());
+    }
+  }
+
+  void finish() override { is_finished_ = true; }
+
+ private:
+  bool is_finished_ = false;
+};
+
+class ReplacedFile final : public ByteSink {
+ public:
+  // Links are followed, so that it is the file that is replaced and not the link.
+  explicit ReplacedFile(std::string path)
+      : path_(std::move(path)), target_(follow_links(path_)), file_(target_.parent_path()) {
+    struct stat earlier{};
+    if (::stat(target_.c_str(), &earlier) == 0) {
+      if (::access(target_.c_str(), W_OK) != 0) {
+        throw file_error(path_, "write", errno);
+      }
+      ::fchmod(file_.descriptor(), earlier.st_mode & ACCESSPERMS);
+    }
+  }
+
+  void write(std::string_view bytes) override { write_all(file_.descriptor(), bytes, path_); }
+  void finish() override {
+    try {
+      file_.flush();
+    } catch (const std::system_error& error) {
+      throw file_error(path_, "write", error.code().value());
+    }
+  }
+  [[nodiscard]] bool is_private() const noexcept override { return true; }
+  void rewind() override {
+    if (::ftruncate(file_.descriptor(), 0) != 0 || ::lseek(file_.descriptor(), 0, SEEK_SET) != 0) {
+      throw file_error(path_, "write", errno);
+    }
+  }
+  void stage(Commit& commit) override { commit.replace(file_, target_, path_); }
+
+ private:
+  std::string path_;
+  fs::path target_;
+  TemporaryFile file_;
+};
+
+}  // namespace
+
+void ByteSink::commit() {
+  Commit alone;
+  stage(alone);
+  alone.apply();
+}
+
+std::unique_ptr<ByteSink> open_in_place(const std::string& path, bool is_claimed) {
+  return std::make_unique<FileInPlace>(path, is_claimed);
+}
+
+std::unique_ptr<ByteSink> open_output(const std::string& path) {
+  if (path == "null:") {
+    return std::make_unique<Nowhere>();
+  }
+  if (path == "-" || descriptor_named(path) == STDOUT_FILENO) {
+    return std::make_unique<StandardOutput>();
+  }
+  try {
+    const fs::file_status status = fs::status(path);
+    if ((fs::exists(status) && !fs::is_regular_file(status)) ||
+        follow_links(path).native().starts_with("/proc/")) {
+      return std::make_unique<DirectOutput>(path, O_APPEND);
+    }
+    return std::make_unique<ReplacedFile>(path);
+  } catch (const std::system_error& error) {
+    throw file_error(path, "write", error.code().value());
+  }
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feeds/io/files/descriptor.hpp"
+#include "feeds/io/files/temporary_file.hpp"
+
+namespace tapeline::feeds {
+
+/// Shared memory that one process writes and others of its user read. The writer holds a lock on
+/// it, which the kernel gives up however that process ends. Failures throw FeedError.
+class SharedFile {
+ public:
+  /// Zeroed and of mode 0600, in place of any that a dead writer left. Null if a live one has the
+  /// name. It is removed when this dies.
+  [[nodiscard]] static std::unique_ptr<SharedFile> create(std::string_view name, std::size_t size);
+  /// Read-only. Null unless a live writer has made it.
+  [[nodiscard]] static std::unique_ptr<SharedFile> open(std::string_view name);
+  /// The rest of each name that begins with `prefix`, in order.
+  [[nodiscard]] static std::vector<std::string> names_after(std::string_view prefix);
+
+  SharedFile(std::string path, Descriptor file, std::size_t size, bool writes);
+  SharedFile(const SharedFile&) = delete;
+  SharedFile& operator=(const SharedFile&) = delete;
+  ~SharedFile();
+
+  /// Takes the memory for the first `size` bytes. Touching any others could find none left.
+  void reserve(std::size_t size) const;
+  /// It makes a system call.
+  [[nodiscard]] bool has_writer() const noexcept;
+  [[nodiscard]] std::span<std::byte> bytes() const noexcept { return bytes_; }
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+  std::span<std::byte> bytes_;
+  std::unique_ptr<RemovedAtExit> name_;  // After the file, so that it goes while it is still ours.
+};
+
+}  // namespace tapeline::feeds

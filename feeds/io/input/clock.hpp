@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <limits>
+
+namespace tapeline::feeds {
+
+/// Nanoseconds UTC, on the clock that the kernel stamps datagrams with.
+[[nodiscard]] inline std::int64_t utc_now() noexcept {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
+/// `time` plus a `wait` that is not negative. Times come off the wire, so the sum may not fit.
+[[nodiscard]] constexpr std::int64_t after(std::int64_t time, std::int64_t wait) noexcept {
+  return time > never - wait ? never : time + wait;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tapeline/feeds/address.hpp>
+
+#include "feeds/io/input/findings.hpp"
+#include "feeds/io/values/zone.hpp"
+
+namespace tapeline::feeds {
+
+enum class Feed : std::uint8_t { pillar, itch, phlx_trade, phlx_topo, iex, dbn, taq, table, tape };
+
+/// In the order of the enumeration.
+inline constexpr std::array<std::string_view, 9> feed_words{
+    "pillar", "itch", "phlx-trade", "phlx-topo", "iex", "dbn", "taq", "table", "tape"};
+
+[[nodiscard]] constexpr std::string_view word_for(Feed feed) noexcept {
+  return feed_words[static_cast<std::size_t>(feed)];
+}
+
+struct Protocol;
+
+/// What the user has said about an input in an exchange's format.
+struct FeedOptions {
+  std::optional<Feed> feed{};
+  std::optional<std::string> venue{};  ///< In place of any that the feed names.
+  std::optional<std::chrono::sys_days> date{};
+  std::optional<Zone> zone{};
+  std::int64_t clock_offset = 0;    ///< Nanoseconds to add to its times.
+  std::optional<Address> stream{};  ///< The only address to read, but for `line_b`.
+  std::optional<Address> line_b{};  ///< It carries the same messages as `stream`.
+  std::optional<std::string> symbol_map{};
+  bool native_symbols = false;
+  const Protocol* own_protocol = nullptr;  ///< In place of `feed`.
+
+  /// The zone of times that name none: `zone`, or New York. Throws FeedError without tzdata.
+  [[nodiscard]] Zone exchange_zone() const;
+};
+
+/// One input as its readers know it, and what they have to say about it.
+///
+/// Threads: its reader's, until the run has ended.
+struct FeedInput {
+  /// A `line` of 0 is unknown. `record` need not be text.
+  using Reject =
+      std::function<void(std::uint64_t line, std::string_view reason, std::string_view record)>;
+
+  std::string name;
+  std::uint32_t number = 0;
+  FeedOptions options{};
+  Findings findings{};
+  Reject reject{};  ///< The error port, if there is one.
+};
+
+/// The one date in the name of a file, written YYYYMMDD, YYYY-MM-DD, MMDDYYYY, or SMMDDYY as in
+/// Nasdaq's archive. Its directories are looked at if the name itself has none.
+[[nodiscard]] std::optional<std::chrono::sys_days> date_in_name(std::string_view path);
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,189 @@
+#include "feeds/io/input/trade_outlet.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "feeds/io/bytes/text.hpp"
+#include "feeds/io/bytes/utf8.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/status_board.hpp"
+#include "feeds/io/input/symbols.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+template <class Number>
+Number or_refuse(std::optional<Number> number, const FeedInput& input) {
+  if (!number) {
+    throw FeedError(
+        fmt::format("{}: {} The input may be damaged; if not, merge fewer days at once.",
+                    input.name, too_many_names()));
+  }
+  return *number;
+}
+
+/// Tapes keep it, so it must be the same in every release. It is never 0.
+std::uint32_t channel_id_of(std::string_view name) noexcept {
+  constexpr std::int64_t ids = (std::int64_t{1} << FeedChannel::id_bits) - 1;
+  return static_cast<std::uint32_t>(1 + hash_of(name) % ids);
+}
+
+}  // namespace
+
+std::size_t TradeQueue::take(std::span<Trade> out) noexcept {
+  const std::size_t count = std::min(out.size(), trades_.size() - given_);
+  std::ranges::copy(waiting().first(count), out.begin());
+  drop(count);
+  return count;
+}
+
+std::uint32_t TradeOutlet::instrument(std::string_view venue, std::string_view symbol) {
+  return listed(venue, symbol, {});
+}
+
+std::uint32_t TradeOutlet::share(std::string_view venue, std::string_view symbol,
+                                 std::optional<std::uint64_t> index) {
+  return options().native_symbols ? listed(venue, symbol, index)
+                                  : listed(venue, nasdaq_spelling(symbol), index);
+}
+
+std::uint32_t TradeOutlet::unnamed(std::string_view venue, std::uint64_t index) {
+  return listed(venue, fmt::format("#{}", index), index);
+}
+
+std::uint32_t TradeOutlet::recorded(std::string_view venue, std::string_view symbol,
+                                    FeedChannel channel) const {
+  return or_refuse(
+      schema_->names->add_instrument(options().venue.value_or(as_utf8(venue)), as_utf8(symbol),
+                                     input_->number, stream_, channel),
+      *input_);
+}
+
+// A symbol is on only one channel of a feed, so its index tells channels apart if nothing else
+// does.
+std::uint32_t TradeOutlet::listed(std::string_view venue, std::string_view symbol,
+                                  std::optional<std::uint64_t> index) {
+  FeedChannel channel = channel_;
+  if (index && !channel.is_session) {
+    channel.id = channel_id_of(fmt::format("#{}", *index));
+  }
+  const std::uint32_t number = recorded(venue, symbol, channel);
+  numbered_below_ = std::max(numbered_below_, number + 1);
+  return number;
+}
+
+void TradeOutlet::start_session(const Frame::Session& name) {
+  session_ = name;
+  name_channel();
+}
+
+void TradeOutlet::set_feed(std::optional<Feed> feed) {
+  feed_ = feed;
+  name_channel();
+}
+
+void TradeOutlet::name_channel() {
+  channel_.is_session = session_ != Frame::Session{};
+  const std::uint32_t id =
+      channel_.is_session
+          ? channel_id_of(
+                std::string(session_.begin(), session_.end()).append(feed_ ? word_for(*feed_) : ""))
+          : 0;
+  if (std::exchange(channel_.id, id) != id) {
+    earlier_sessions_below_ = numbered_below_;
+    renumbered_.clear();
+  }
+}
+
+std::uint32_t TradeOutlet::in_this_session(std::uint32_t instrument) {
+  const auto [entry, is_new] = renumbered_.try_emplace(instrument);
+  if (is_new) {
+    const Instrument& named = schema_->names->instrument(instrument);
+    entry->second = listed(named.venue, named.symbol, {});
+  }
+  return entry->second;
+}
+
+std::uint16_t TradeOutlet::conditions(std::string_view text) {
+  return exact_conditions(trimmed(text));
+}
+
+std::uint16_t TradeOutlet::exact_conditions(std::string_view text) {
+  return or_refuse(schema_->names->add_conditions(as_utf8(text)), *input_);
+}
+
+void TradeOutlet::emit(Trade trade) {
+  if (options().clock_offset != 0) {
+    trade.ts_event = corrected(trade.ts_event);
+    trade.ts_recv = trade.knows(TradeField::ts_recv) ? corrected(trade.ts_recv) : 0;
+  }
+  if (schema_->needs_ts_recv && !trade.knows(TradeField::ts_recv)) [[unlikely]] {
+    throw FeedError(fmt::format(
+        "{}: trade {} has no receive time, which --key ts_recv and --max-ahead need. Leave them "
+        "out.",
+        input_->name, tally_.all() + 1));
+  }
+  if (!is_wanted(trade)) {
+    filter();
+    return;
+  }
+  if (std::exchange(gap_due_, false)) {
+    trade.set(TradeFlag::gap);
+  }
+  if (trade.instrument < earlier_sessions_below_) [[unlikely]] {
+    trade.instrument = in_this_session(trade.instrument);
+  }
+  queue_->push(trade);
+  ++tally_.taken;
+}
+
+void TradeOutlet::reject(FeedInput& origin, std::uint64_t offset, std::string_view cause,
+                         std::string_view message) {
+  ++tally_.rejected;
+  const std::string reason = fmt::format("byte {}: {}", offset, cause);
+  if (origin.reject) {
+    origin.reject(0, reason, in_hex(message));
+  } else {
+    origin.findings.loss(reason +
+                         " It was left out. Keep such messages with --rejects FILE, or pass "
+                         "--allow-loss.");
+  }
+}
+
+void TradeOutlet::report(Status status) const {
+  const bool is_of_a_symbol = status.kind == StatusKind::halt || status.kind == StatusKind::resume;
+  if (wants_statuses() &&
+      (!is_of_a_symbol ||
+       schema_->selection.keeps_symbol(schema_->names->instrument(status.instrument).symbol))) {
+    status.ts_recv = corrected(status.ts_recv);
+    schema_->statuses->post(status);
+  }
+}
+
+std::int64_t TradeOutlet::progress() const noexcept {
+  std::int64_t time = 0;
+  const bool unusable =
+      progress_ == no_progress || __builtin_add_overflow(progress_, options().clock_offset, &time);
+  return unusable ? no_progress : time;
+}
+
+bool TradeOutlet::is_wanted(const Trade& trade) const {
+  const Selection<std::int64_t>& selection = schema_->selection;
+  return selection.keeps_all() ||
+         (selection.keeps_key(trade.*schema_->key) &&
+          selection.keeps_symbol(schema_->names->instrument(trade.instrument).symbol));
+}
+
+std::int64_t TradeOutlet::corrected(std::int64_t time) const {
+  if (__builtin_add_overflow(time, options().clock_offset, &time)) [[unlikely]] {
+    throw FeedError(
+        fmt::format("{}: clock_offset= takes trade {} outside the years 1677 to 2262. Lower it.",
+                    input_->name, tally_.all() + 1));
+  }
+  return time;
+}
+
+}  // namespace tapeline::feeds

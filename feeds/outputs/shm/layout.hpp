@@ -1,0 +1,79 @@
+#pragma once
+
+// The memory behind shm://NAME, which docs/shared-memory.md defines.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/status.hpp>
+#include <tapeline/core/trade.hpp>
+
+#include "feeds/outputs/shm/broadcast_ring.hpp"
+
+namespace tapeline::feeds::shm {
+
+inline constexpr std::uint64_t magic = 0x0a4d'4853'4550'4154;  // "TAPESHM\n"
+inline constexpr std::uint64_t version = 1;
+
+[[nodiscard]] inline std::string file_name(std::string_view name) {
+  return std::string("tapeline.tape.").append(name);
+}
+
+struct Header {
+  std::uint64_t magic;  ///< Written last.
+  std::uint64_t version;
+  std::uint64_t trade_slots;
+  std::uint64_t status_slots;
+  std::uint64_t finished;  ///< 1 once the publisher has written all that it will.
+  alignas(2 * cache_line) std::uint64_t trades_written;
+  alignas(2 * cache_line) std::uint64_t statuses_written;
+};
+
+/// Where each part begins.
+struct Layout {
+  static constexpr std::size_t trades_at = 4096;
+  static constexpr std::size_t most_slots = std::size_t{1} << 30U;
+
+  [[nodiscard]] static Layout of(const Header& header) noexcept {
+    Layout layout;
+    layout.statuses_at = trades_at + (header.trade_slots * cache_line);
+    layout.conditions_at = layout.statuses_at + (header.status_slots * cache_line);
+    layout.names_at = layout.conditions_at + (NameTable::max_conditions * sizeof(std::uint32_t));
+    return layout;
+  }
+
+  std::size_t statuses_at = 0;
+  std::size_t conditions_at = 0;  ///< For each number, the offset of its name.
+  std::size_t names_at = 0;       ///< Each is two lengths of four bytes, and the two texts.
+};
+inline constexpr std::size_t name_header_size = 8;
+
+template <class T>
+[[nodiscard]] std::span<T> part_of(std::span<std::byte> memory, std::size_t at, std::size_t count) {
+  return {reinterpret_cast<T*>(&memory[at]), count};
+}
+
+/// A status goes before the trade whose number is `trades_before`.
+struct PlacedStatus {
+  [[nodiscard]] static PlacedStatus of(const Words& words) noexcept {
+    return {words[0],
+            {std::bit_cast<std::int64_t>(words[1]), words[2], words[3],
+             static_cast<std::uint32_t>(words[4]), static_cast<std::uint16_t>(words[4] >> 32U),
+             static_cast<StatusKind>(words[4] >> 48U)}};
+  }
+  [[nodiscard]] Words words() const noexcept {
+    return {trades_before, std::bit_cast<std::uint64_t>(status.ts_recv), status.first, status.last,
+            status.instrument | (std::uint64_t{status.reason} << 32U) |
+                (static_cast<std::uint64_t>(status.kind) << 48U)};
+  }
+
+  std::uint64_t trades_before = 0;
+  Status status{};
+};
+
+}  // namespace tapeline::feeds::shm

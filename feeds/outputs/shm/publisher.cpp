@@ -1,0 +1,172 @@
+#include "feeds/outputs/shm/publisher.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "feeds/io/files/shared_file.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/outputs/shm/protocol.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+using shm::Header;
+using shm::Layout;
+using shm::part_of;
+
+constexpr std::size_t status_slots = 65'536;
+constexpr std::size_t names_size = std::size_t{1} << 30U;  // It is taken as it is needed.
+constexpr std::size_t names_step = std::size_t{1} << 20U;
+// A reader that is waiting for the tape must be able to find it, however short it is.
+constexpr std::chrono::milliseconds shortest_life{100};
+
+std::unique_ptr<SharedFile> create(std::string_view name, const Header& header) {
+  const Layout layout = Layout::of(header);
+  auto file = SharedFile::create(shm::file_name(name), layout.names_at + names_size);
+  if (!file) {
+    throw FeedError(fmt::format(
+        "shm://{}: another run is publishing it. End that one, or choose another name.", name));
+  }
+  file->reserve(layout.names_at + names_step);
+  // No trade then pays for a first touch.
+  std::memset(&file->bytes()[Layout::trades_at], 0,
+              layout.names_at + names_step - Layout::trades_at);
+  return file;
+}
+
+}  // namespace
+
+class Publisher::State {
+ public:
+  State(std::string_view name, const Header& wanted)
+      : file_(create(name, wanted)),
+        header_(part_of<Header>(file_->bytes(), 0, 1).data()),
+        layout_(Layout::of(wanted)),
+        tape_{{part_of<shm::Slot<>>(file_->bytes(), Layout::trades_at, wanted.trade_slots),
+               header_->trades_written},
+              {part_of<shm::Slot<>>(file_->bytes(), layout_.statuses_at, status_slots),
+               header_->statuses_written},
+              &header_->finished} {
+    static_cast<void>(add_name({}, {}));  // The offset 0, which no conditions have.
+    header_->version = wanted.version;
+    header_->trade_slots = wanted.trade_slots;
+    header_->status_slots = wanted.status_slots;
+    shm::TapeWriter<>::declare_ready(header_->magic);
+  }
+
+  void use(const NameTable& names) {
+    names_ = &names;
+    instruments_.clear();
+    conditions_.assign(1, 0);
+  }
+
+  void publish(std::span<const Item<Trade>> batch) {
+    for (const Item<Trade>& item : batch) {
+      Trade trade = item.value;
+      trade.instrument = instrument(trade.instrument);
+      trade.conditions = conditions(trade.conditions);
+      tape_.push(trade);
+    }
+    tape_.trades.announce();
+  }
+
+  void publish(Status status) {
+    status.instrument = instrument(status.instrument);
+    status.reason = conditions(status.reason);
+    tape_.push(status);
+  }
+
+  void finish() {
+    tape_.finish();
+    std::this_thread::sleep_until(made_ + shortest_life);
+  }
+
+ private:
+  static constexpr std::uint32_t unnamed = ~std::uint32_t{0};
+
+  std::uint32_t instrument(std::uint32_t number) {
+    if (number >= instruments_.size() || instruments_[number] == unnamed) [[unlikely]] {
+      instruments_.resize(std::max<std::size_t>(instruments_.size(), number + 1), unnamed);
+      const Instrument& named = names_->instrument(number);
+      instruments_[number] = add_name(named.venue, named.symbol);
+    }
+    return instruments_[number];
+  }
+
+  std::uint16_t conditions(std::uint16_t number) {
+    if (number >= conditions_.size() || conditions_[number] == unnamed) [[unlikely]] {
+      conditions_.resize(std::max<std::size_t>(conditions_.size(), number + 1U), unnamed);
+      const std::uint32_t offset = add_name({}, names_->conditions(number));
+      // They are no more than one table holds, since each table is of the same inputs.
+      const auto own = conditions_by_offset_.try_emplace(
+          offset, static_cast<std::uint16_t>(conditions_by_offset_.size() + 1));
+      conditions_[number] = own.first->second;
+      std::memcpy(&file_->bytes()[layout_.conditions_at + (own.first->second * sizeof(offset))],
+                  &offset, sizeof(offset));
+    }
+    return static_cast<std::uint16_t>(conditions_[number]);
+  }
+
+  [[gnu::cold]] std::uint32_t add_name(std::string_view first, std::string_view second) {
+    const std::array lengths{static_cast<std::uint32_t>(first.size()),
+                             static_cast<std::uint32_t>(second.size())};
+    std::string entry(shm::name_header_size, '\0');
+    std::memcpy(entry.data(), lengths.data(), entry.size());
+    entry.append(first).append(second);
+    if (const auto known = offsets_.find(entry); known != offsets_.end()) {
+      return known->second;
+    }
+    if (names_used_ + entry.size() > names_size) {
+      throw FeedError(file_->path() + ": its symbols take over 1 GiB. Publish fewer.");
+    }
+    if (names_used_ + entry.size() > names_reserved_) {
+      names_reserved_ = std::min(names_used_ + entry.size() + names_step, names_size);
+      file_->reserve(layout_.names_at + names_reserved_);
+    }
+    std::memcpy(&file_->bytes()[layout_.names_at + names_used_], entry.data(), entry.size());
+    const std::size_t offset = std::exchange(names_used_, names_used_ + entry.size());
+    return offsets_[std::move(entry)] = static_cast<std::uint32_t>(offset);
+  }
+
+  std::unique_ptr<SharedFile> file_;
+  Header* header_;
+  Layout layout_;
+  shm::TapeWriter<> tape_;
+  const NameTable* names_ = nullptr;
+  std::vector<std::uint32_t> instruments_;  // By the table's numbers.
+  std::vector<std::uint32_t> conditions_;
+  std::map<std::string, std::uint32_t> offsets_;
+  std::map<std::uint32_t, std::uint16_t> conditions_by_offset_;
+  std::size_t names_used_ = 0;
+  std::size_t names_reserved_ = names_step;
+  std::chrono::steady_clock::time_point made_ = std::chrono::steady_clock::now();
+};
+
+Publisher::Publisher(std::string_view name, std::size_t capacity)
+    : state_(std::make_unique<State>(
+          name, Header{0, shm::version,
+                       std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
+                       status_slots, 0, 0, 0})) {}
+Publisher::~Publisher() = default;
+
+void Publisher::use(const NameTable& names) { state_->use(names); }
+void Publisher::publish(std::span<const Item<Trade>> trades) { state_->publish(trades); }
+void Publisher::publish(Status status) { state_->publish(status); }
+void Publisher::finish() { state_->finish(); }
+
+bool is_shared_tape_name(std::string_view name) noexcept {
+  constexpr std::string_view allowed =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+  return !name.empty() && name.size() <= 200 &&
+         name.find_first_not_of(allowed) == std::string_view::npos;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/operator.hpp>
+#include <tapeline/core/trade.hpp>
+
+#include "feeds/io/input/status_board.hpp"
+
+namespace tapeline::feeds {
+
+/// Writes shm://NAME. It never waits for a reader, and allocates only for a name that is new.
+///
+/// Threads: one at a time.
+class Publisher {
+ public:
+  static constexpr std::size_t usual_capacity = std::size_t{1} << 18U;
+
+  /// `capacity` is in trades, and is rounded up to a power of two. Throws FeedError.
+  explicit Publisher(std::string_view name, std::size_t capacity = usual_capacity);
+  Publisher(const Publisher&) = delete;
+  Publisher& operator=(const Publisher&) = delete;
+  /// Unless it was finished, its readers are told that it was abandoned.
+  ~Publisher();
+
+  /// The table of what is published from now on. It must outlive those calls.
+  void use(const NameTable& names);
+  void publish(std::span<const Item<Trade>> trades);
+  void publish(Status status);
+  void finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// Publishes each trade and then passes it on, so no later node is ever ahead of a subscriber.
+/// `find` is called when it is opened. `statuses` may be null. All must outlive it.
+[[nodiscard]] std::unique_ptr<Operator<Trade, Trade>> make_publishing(
+    std::function<std::vector<Publisher*>()> find, const NameTable& names, StatusBoard* statuses);
+
+/// Letters, digits, `_`, `-` and `.`, and up to 200 of them.
+[[nodiscard]] bool is_shared_tape_name(std::string_view name) noexcept;
+
+}  // namespace tapeline::feeds

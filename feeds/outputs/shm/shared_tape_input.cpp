@@ -1,0 +1,157 @@
+#include "feeds/outputs/shm/shared_tape_input.hpp"
+
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/subscriber.hpp>
+
+#include "feeds/io/input/clock.hpp"
+#include "feeds/io/input/live_input.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+class SharedTapeInput final : public LiveInput {
+ public:
+  SharedTapeInput(FeedInput& input, const TradeSchema& schema, std::string name,
+                  Subscriber::Start start)
+      : outlet_(input, schema, queue),
+        name_(std::move(name)),
+        tape_(Subscriber::open(name_, start)) {}
+
+  void open(const Context& context) override { up_ = &context.counter("up"); }
+
+  Step receive(std::int64_t now) override {
+    constexpr std::size_t most_at_once = 256;
+    Step step;
+    if (!tape_ && is_time_to_look(now)) {
+      tape_ = Subscriber::open(name_, Subscriber::Start::first);  // It was there before them all.
+    }
+    if (winds_down_ && !left_) {
+      left_ = tape_ ? tape_->backlog() : 0;
+    }
+    for (; tape_ && step.work < most_at_once && !ended_ && left_ != 0U; ++step.work) {
+      const std::optional<Subscriber::Event> event = tape_->next();
+      if (!event) {
+        if (is_time_to_look(now)) {
+          tape_->check_publisher();
+        }
+        break;
+      }
+      std::visit([this](const auto& one) { take(one); }, *event);
+    }
+    step.done = ended_ || left_ == 0U;
+    up_->set(tape_ && !step.done ? 1 : 0);
+    if (step.done) {
+      add_findings();
+    }
+    return step;
+  }
+
+  void wind_down() noexcept override { winds_down_ = true; }
+
+  [[nodiscard]] int descriptor() const noexcept override { return -1; }
+  [[nodiscard]] Tally tally() const noexcept override {
+    Tally tally = outlet_.tally();
+    tally.dropped = missed_.trades;
+    return tally;
+  }
+  [[nodiscard]] std::string description() const override { return "shm://" + name_; }
+
+ private:
+  bool is_time_to_look(std::int64_t now) noexcept {
+    constexpr std::int64_t interval = 2'000'000;
+    const bool is_time = now < looked_at_ || now >= after(looked_at_, interval);
+    looked_at_ = is_time ? now : looked_at_;
+    return is_time;
+  }
+
+  void take(Trade trade) {
+    trade.instrument = instrument(trade.instrument);
+    trade.conditions = conditions(trade.conditions);
+    outlet_.emit(trade);
+    count_read(1);
+  }
+  void take(Status status) {
+    status.instrument = instrument(status.instrument);
+    status.reason = conditions(status.reason);
+    outlet_.report(status);
+  }
+  void take(const Subscriber::Missed& missed) {
+    missed_.trades += missed.trades;
+    missed_.statuses += missed.statuses;
+    if (missed.trades > 0) {
+      outlet_.flag_gap();
+    }
+    count_read(missed.trades);
+  }
+  void take(const Subscriber::End& end) {
+    ended_ = true;
+    if (!end.clean) {
+      outlet_.input().findings.loss(
+          "its publisher failed or was killed, so the tape stops short. Start both again, or pass "
+          "--allow-loss.");
+      outlet_.report({.ts_recv = utc_now(),
+                      .instrument = outlet_.instrument({}, description()),
+                      .reason = outlet_.conditions("no publisher"),
+                      .kind = StatusKind::feed_down});
+    }
+  }
+
+  void count_read(std::uint64_t trades) noexcept {
+    if (left_) {
+      *left_ -= std::min(*left_, trades);
+    }
+  }
+
+  std::uint32_t instrument(std::uint32_t number) {
+    const auto [entry, is_new] = instruments_.try_emplace(number);
+    if (is_new) [[unlikely]] {
+      entry->second = outlet_.recorded(tape_->venue(number), tape_->symbol(number), {});
+    }
+    return entry->second;
+  }
+  std::uint16_t conditions(std::uint16_t number) {
+    const auto [entry, is_new] = conditions_.try_emplace(number);
+    if (is_new) [[unlikely]] {
+      entry->second = outlet_.exact_conditions(tape_->conditions(number));
+    }
+    return entry->second;
+  }
+
+  void add_findings() const {
+    Findings& findings = outlet_.input().findings;
+    if (!tape_) {
+      findings.note("nobody published it. Check the name, and that both run as one user.");
+    }
+    if (missed_.trades > 0 || missed_.statuses > 0) {
+      findings.loss(fmt::format(
+          "this reader fell behind, and missed {} trades and {} statuses. Raise the publisher's "
+          ",capacity=, or pass --allow-loss.",
+          missed_.trades, missed_.statuses));
+    }
+  }
+
+  TradeOutlet outlet_;
+  std::string name_;
+  std::optional<Subscriber> tape_;
+  std::unordered_map<std::uint32_t, std::uint32_t> instruments_;
+  std::unordered_map<std::uint16_t, std::uint16_t> conditions_;
+  Subscriber::Missed missed_;
+  std::int64_t looked_at_ = 0;
+  bool winds_down_ = false;
+  std::optional<std::uint64_t> left_;  // Of the trades that had been published by then.
+  bool ended_ = false;
+  Counter* up_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<LiveInput> open_shared_tape(FeedInput& input, const TradeSchema& schema,
+                                            std::string name, Subscriber::Start start) {
+  return std::make_unique<SharedTapeInput>(input, schema, std::move(name), start);
+}
+
+}  // namespace tapeline::feeds

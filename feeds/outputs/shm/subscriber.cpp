@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <tapeline/feeds/subscriber.hpp>
+
+#include "feeds/io/files/shared_file.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/outputs/shm/protocol.hpp"
+#include "feeds/outputs/shm/publisher.hpp"
+
+namespace tapeline {
+namespace {
+
+using feeds::shm::Header;
+using feeds::shm::Layout;
+using feeds::shm::part_of;
+using Reader = feeds::shm::TapeReader<>;
+using Slot = const feeds::shm::Slot<>;
+
+/// False if it is still being made.
+bool is_ready(const feeds::SharedFile& file) {
+  const auto refuse = [&file](std::string_view why) {
+    return feeds::FeedError(fmt::format("{}: {}", file.path(), why));
+  };
+  if (file.bytes().size() < Layout::trades_at) {
+    throw refuse("this is no tape. Choose another name.");
+  }
+  const Header& header = part_of<const Header>(file.bytes(), 0, 1).front();
+  const std::uint64_t magic = Reader::magic_in(header.magic);
+  if (magic == 0) {
+    return false;
+  }
+  if (magic == feeds::shm::magic && header.version > feeds::shm::version) {
+    throw refuse("it is published by a later release. Upgrade Tapeline.");
+  }
+  const auto is_size = [](std::uint64_t slots) {
+    return std::has_single_bit(slots) && slots <= Layout::most_slots;
+  };
+  if (magic != feeds::shm::magic || !is_size(header.trade_slots) || !is_size(header.status_slots) ||
+      Layout::of(header).names_at + feeds::shm::name_header_size > file.bytes().size()) {
+    throw refuse("this is no tape. Choose another name.");
+  }
+  return true;
+}
+
+}  // namespace
+
+struct Subscriber::State {
+  explicit State(std::unique_ptr<feeds::SharedFile> its_file) noexcept
+      : file(std::move(its_file)),
+        header(part_of<const Header>(file->bytes(), 0, 1).data()),
+        layout(Layout::of(*header)),
+        tape{{part_of<Slot>(file->bytes(), Layout::trades_at, header->trade_slots),
+              header->trades_written},
+             {part_of<Slot>(file->bytes(), layout.statuses_at, header->status_slots),
+              header->statuses_written},
+             &header->finished} {}
+
+  [[nodiscard]] std::uint32_t word_at(std::size_t offset) const noexcept {
+    std::uint32_t word = 0;
+    if (offset + sizeof(word) <= file->bytes().size()) {
+      std::memcpy(&word, &file->bytes()[offset], sizeof(word));
+    }
+    return word;
+  }
+  [[nodiscard]] std::string_view text(std::uint32_t name, bool is_second) const noexcept {
+    const std::size_t at = layout.names_at + name;
+    const std::size_t start = at + feeds::shm::name_header_size + (is_second ? word_at(at) : 0);
+    const std::string_view all(part_of<const char>(file->bytes(), 0, 1).data(),
+                               file->bytes().size());
+    return all.substr(std::min(start, all.size()), word_at(at + (is_second ? 4 : 0)));
+  }
+
+  std::unique_ptr<feeds::SharedFile> file;
+  const Header* header;
+  Layout layout;
+  Reader tape;
+  bool publisher_has_gone = false;
+};
+
+std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
+  if (!feeds::is_shared_tape_name(name)) {
+    throw feeds::FeedError(fmt::format(
+        "{} is no name for a tape. Give what follows shm://: letters, digits, _, - and dots.",
+        feeds::excerpt(name)));
+  }
+  auto file = feeds::SharedFile::open(feeds::shm::file_name(name));
+  if (!file || !is_ready(*file)) {
+    return std::nullopt;
+  }
+  auto state = std::make_unique<State>(std::move(file));
+  if (start != Start::first) {
+    state->tape.statuses.go_to_oldest();
+  }
+  if (start == Start::now) {
+    state->tape.trades.go_to_newest();
+  } else if (start == Start::oldest) {
+    state->tape.trades.go_to_oldest();
+  }
+  return Subscriber(std::move(state));
+}
+
+Subscriber::Subscriber(std::unique_ptr<State> state) noexcept : state_(std::move(state)) {}
+Subscriber::Subscriber(Subscriber&& other) noexcept = default;
+Subscriber& Subscriber::operator=(Subscriber&& other) noexcept = default;
+Subscriber::~Subscriber() = default;
+
+std::optional<Subscriber::Event> Subscriber::next() noexcept {
+  return state_->tape.next(state_->publisher_has_gone);
+}
+
+void Subscriber::check_publisher() noexcept {
+  state_->publisher_has_gone = !state_->file->has_writer();
+}
+
+std::string_view Subscriber::venue(std::uint32_t instrument) const noexcept {
+  return state_->text(instrument, false);
+}
+std::string_view Subscriber::symbol(std::uint32_t instrument) const noexcept {
+  return state_->text(instrument, true);
+}
+std::string_view Subscriber::conditions(std::uint16_t number) const noexcept {
+  return symbol(state_->word_at(state_->layout.conditions_at + (number * sizeof(std::uint32_t))));
+}
+
+std::uint64_t Subscriber::backlog() const noexcept {
+  const std::uint64_t written = state_->tape.trades.written();
+  return written - std::min(written, state_->tape.trades.position());
+}
+
+}  // namespace tapeline

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "feeds/io/input/findings.hpp"
+#include "feeds/outputs/tape/block_header.hpp"
+
+namespace tapeline::feeds::tape {
+
+/// Follows the blocks of tapes laid end to end, and reports each break in them as one loss.
+class Continuity {
+ public:
+  /// The findings must outlive it.
+  explicit Continuity(Findings& findings) noexcept : findings_(&findings) {}
+
+  void sound_block(const BlockHeader& header, std::uint64_t offset);
+  /// No sound block begins here. With `cut`, one may have, but the input ends inside it.
+  void no_block(std::uint64_t offset, bool cut) noexcept;
+  /// `offset` is the size of the input.
+  void end(std::uint64_t offset);
+
+ private:
+  struct Break {
+    std::uint64_t offset = 0;
+    bool cut = false;
+  };
+
+  void report_damage(const BlockHeader& header, std::uint64_t offset);
+  void report_misplaced(const BlockHeader& header, std::uint64_t offset);
+  void report_no_end(std::uint64_t offset);
+
+  Findings* findings_;
+  std::optional<Break> break_;
+  // Of the tape that has not yet ended.
+  std::uint64_t blocks_ = 0;
+  std::uint64_t trades_ = 0;
+};
+
+}  // namespace tapeline::feeds::tape

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <tapeline/core/trade.hpp>
+
+#include "feeds/io/input/name_cache.hpp"
+#include "feeds/outputs/tape/records.hpp"
+
+namespace tapeline::feeds::tape {
+
+/// Gives names the numbers that a Trade holds. It is asked once for each, but for a status's.
+struct Naming {
+  std::function<std::uint32_t(std::string_view venue, std::string_view symbol, FeedChannel channel)>
+      instrument;
+  std::function<std::uint16_t(std::string_view text)> conditions;
+};
+
+/// Reads runs of records, which may be any bytes at all. It skips kinds that it does not know, and
+/// what follows the fields that it knows.
+class RecordDecoder {
+ public:
+  explicit RecordDecoder(Naming naming) noexcept : naming_(std::move(naming)) {}
+
+  /// Returns how many records the run has, or nothing if one is malformed.
+  [[nodiscard]] std::optional<std::size_t> decode(std::string_view run);
+  /// Those of the last run, if it was sound.
+  [[nodiscard]] std::span<const Trade> trades() const noexcept { return trades_; }
+  [[nodiscard]] std::span<const Status> statuses() const noexcept { return statuses_; }
+  /// Each instrument will be asked for again.
+  void forget_instruments() { known_instruments_ = {}; }
+
+ private:
+  struct Listing {
+    std::uint32_t instrument = 0;
+    LastValues last{};
+  };
+
+  bool add_trade(std::string_view body, std::size_t readable);
+  bool add_instrument(std::string_view body);
+  bool add_conditions(std::string_view body);
+  void add_status(RecordKind kind, std::string_view body);
+
+  Naming naming_;
+  NameCache known_instruments_;
+  NameCache known_conditions_;
+
+  std::vector<Listing> listings_;
+  std::vector<std::uint16_t> conditions_;
+  std::uint64_t ts_event_ = 0;
+  std::vector<Trade> trades_;
+  std::vector<Status> statuses_;
+};
+
+}  // namespace tapeline::feeds::tape

@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/file_format.hpp"
+#include "feeds/outputs/tape/block_header.hpp"
+#include "feeds/outputs/tape/continuity.hpp"
+#include "feeds/outputs/tape/joined_tapes.hpp"
+#include "feeds/outputs/tape/record_decoder.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+using tape::BlockHeader;
+
+/// How far it is to the next place, after the first, where a block could begin.
+std::size_t distance_to_magic(std::string_view bytes) noexcept {
+  std::size_t at = 0;
+  do {
+    at = bytes.find(tape::magic.front(), at + 1);
+  } while (at != std::string_view::npos &&
+           likeness_to(tape::magic, bytes.substr(at)) == Likeness::no);
+  return std::min(at, bytes.size());
+}
+
+/// A block gives all of its trades or none.
+class TapeReader final : public BinaryFeed {
+ public:
+  explicit TapeReader(const FileSetup& setup)
+      : BinaryFeed(setup),
+        schema_(setup.schema),
+        continuity_(setup.input->findings),
+        decoder_({[this](std::string_view venue, std::string_view symbol, FeedChannel channel) {
+                    return outlet().recorded(venue, symbol, channel);
+                  },
+                  [this](std::string_view text) { return outlet().exact_conditions(text); }}) {}
+
+  /// Whether a second tape with trades has begun.
+  [[nodiscard]] bool has_met_another_tape() const noexcept { return tape_ > 0; }
+
+ private:
+  std::size_t decode(std::string_view bytes, std::uint64_t offset) override {
+    refuse_later_versions(bytes, offset);
+    if (bytes.size() < BlockHeader::size) {
+      return 0;
+    }
+    if (const std::optional<BlockHeader> header = BlockHeader::read(bytes)) {
+      const std::string_view payload = bytes.substr(BlockHeader::size, header->payload_size);
+      if (payload.size() < header->payload_size) {
+        return 0;
+      }
+      if (tape::checksum(payload) == header->payload_checksum && take_block(*header, payload)) {
+        continuity_.sound_block(*header, offset);
+        return BlockHeader::size + payload.size();
+      }
+    }
+    // Even a sound header's size cannot be trusted: another tape may follow a block that was cut.
+    continuity_.no_block(offset, false);
+    return distance_to_magic(bytes);
+  }
+
+  // A block that was cut can promise more bytes than the whole of a tape that follows it.
+  void finish(std::string_view rest, std::uint64_t offset) override {
+    while (!rest.empty()) {
+      std::size_t used = decode(rest, offset);
+      if (used == 0) {
+        continuity_.no_block(offset, likeness_to(tape::magic, rest) != Likeness::no);
+        used = distance_to_magic(rest);
+      }
+      rest.remove_prefix(used);
+      offset += used;
+    }
+    continuity_.end(offset);
+    if (recorded_gaps_ > 0) {
+      input().findings.note(fmt::format(
+          "the feeds that it was recorded from had gaps ({}), so it lacks what they lost.",
+          recorded_gaps_));
+    }
+  }
+
+  void refuse_later_versions(std::string_view bytes, std::uint64_t offset) const {
+    if (const unsigned found = tape::version_of(bytes).value_or(0); found > tape::version) {
+      throw FeedError(
+          fmt::format("{}: byte {}: the tape is of version {}, and this release reads only version "
+                      "{}. Upgrade Tapeline.",
+                      input().name, offset, found, tape::version));
+    }
+  }
+
+  bool take_block(const BlockHeader& header, std::string_view payload) {
+    follow_tapes(header);
+    // A halt from before the selection may still be in force.
+    if (is_outside_selection(header) && !outlet().wants_statuses()) {
+      for (std::uint32_t trade = 0; trade < header.trades; ++trade) {
+        outlet().filter();
+      }
+      return true;
+    }
+    if (decoder_.decode(payload) != header.records || decoder_.trades().size() != header.trades) {
+      return false;
+    }
+    for (const Trade& trade : decoder_.trades()) {
+      if (schema_->keeps_recorded_order) {
+        require_order_of_tapes(trade);
+      }
+      outlet().emit(trade);
+    }
+    for (const Status& status : decoder_.statuses()) {
+      outlet().report(status);
+      recorded_gaps_ += status.kind == StatusKind::gap ? 1 : 0;
+    }
+    return true;
+  }
+
+  // Each of the tapes that were joined is a stream, as it would be in a file of its own.
+  void follow_tapes(const BlockHeader& header) {
+    has_ended_ = has_ended_ || header.blocks_before == 0;
+    if (header.trades > 0) {
+      if (std::exchange(has_ended_, false) && has_trades_ && !header.is_later_loop) {
+        outlet().select_stream(++tape_);
+        decoder_.forget_instruments();
+        earlier_tapes_reached_ = reached_;
+      }
+      has_trades_ = true;
+    }
+    has_ended_ = has_ended_ || header.is_end;
+  }
+
+  void require_order_of_tapes(const Trade& trade) {
+    if (trade.has(TradeFlag::late) || trade.has(TradeFlag::bad_time)) {
+      return;
+    }
+    if (trade.ts_event < earlier_tapes_reached_) {
+      throw FeedError(fmt::format(
+          "{}: it holds several tapes, and tape {} has trades from before the end of an earlier "
+          "one. A pipe cannot be read twice, so pass --sort, or name the files.",
+          input().name, tape_ + 1));
+    }
+    reached_ = std::max(reached_, trade.ts_event);
+  }
+
+  // A block that the outlet would refuse is decoded, so that the refusal is not missed.
+  [[nodiscard]] bool is_outside_selection(const BlockHeader& header) const noexcept {
+    const bool by_recv = schema_->key == &Trade::ts_recv;
+    tape::TimeRange times = by_recv ? header.ts_recv : header.ts_event;
+    const std::int64_t correction = input().options.clock_offset;
+    if (((by_recv || schema_->needs_ts_recv) && header.lacks_ts_recv) ||
+        __builtin_add_overflow(times.least, correction, &times.least) ||
+        __builtin_add_overflow(times.greatest, correction, &times.greatest)) {
+      return false;
+    }
+    const Selection<std::int64_t>& selection = schema_->selection;
+    return (selection.from && times.greatest < *selection.from) ||
+           (selection.to && times.least >= *selection.to);
+  }
+
+  const TradeSchema* schema_;
+  tape::Continuity continuity_;
+  tape::RecordDecoder decoder_;
+  std::uint64_t recorded_gaps_ = 0;
+  std::uint32_t tape_ = 0;
+  bool has_trades_ = false;
+  bool has_ended_ = false;  // The tape of the last trade has.
+  std::int64_t reached_ = std::numeric_limits<std::int64_t>::min();
+  std::int64_t earlier_tapes_reached_ = reached_;
+};
+
+Likeness recognise(std::string_view head, bool ended) {
+  const Likeness likeness = likeness_to(tape::magic, head);
+  if (likeness == Likeness::needs_more && ended) {
+    return head.empty() ? Likeness::no : Likeness::yes;  // It was cut off inside its first bytes.
+  }
+  return likeness;
+}
+
+std::unique_ptr<InputReader<Trade>> open_tape(const FileSetup& setup) {
+  return std::make_unique<TapeReader>(setup);
+}
+
+}  // namespace
+
+bool holds_joined_tapes(FeedInput& input, ByteWindow& bytes) {
+  NameTable names;
+  // With nothing selected, blocks are checked and not decoded.
+  const TradeSchema schema{.names = &names,
+                           .selection = {.to = std::numeric_limits<std::int64_t>::min()}};
+  TapeReader reader({&input, &bytes, &schema});
+  std::array<Trade, 1> none;
+  static_cast<void>(reader.read(none));
+  return reader.has_met_another_tape();
+}
+
+const FileFormat tape_file{Feed::tape, "Tapeline tape", recognise, open_tape};
+
+}  // namespace tapeline::feeds

@@ -1,3 +1,0 @@
-target_sources(tapeline_feeds PRIVATE
-  iex_decoder.cpp
-)

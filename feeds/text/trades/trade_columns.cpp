@@ -1,0 +1,206 @@
+// How a TradeReader finds its columns.
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/text/columns/time_names.hpp"
+#include "feeds/text/columns/time_place.hpp"
+#include "feeds/text/columns/value_shapes.hpp"
+#include "feeds/text/columns/vocabulary.hpp"
+#include "feeds/text/trades/row_kinds.hpp"
+#include "feeds/text/trades/side_column.hpp"
+#include "feeds/text/trades/trade_details.hpp"
+#include "feeds/text/trades/trade_reader.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+std::optional<std::size_t> only_column_for(const TableHead& head, Role role) {
+  const std::vector<std::size_t> columns = columns_for(head, role);
+  return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
+}
+
+std::vector<std::size_t> present(std::initializer_list<std::optional<std::size_t>> columns) {
+  std::vector<std::size_t> found;
+  for (const std::optional<std::size_t> column : columns) {
+    if (column) {
+      found.push_back(*column);
+    }
+  }
+  return found;
+}
+
+/// Unless asked for pretty prices, Databento writes them as integers, in units of 1e-9.
+bool has_fixed_point_prices(const TableHead& head, std::size_t price) {
+  return mostly(head.sample[price], [](const std::string& value) {
+    return value.size() > 5 && value.find_first_not_of("-0123456789") == std::string::npos;
+  });
+}
+
+/// A snapshot of the market has the quote, and the day's turnover and volume so far.
+bool is_running_volume(const TableHead& head, std::size_t size) {
+  return is_among(" volume vol ", folded(head.header.names[size])) && head.header.has("turnover") &&
+         !columns_for(head, Role::quote).empty();
+}
+
+void require_instants(TextTable& table, const TimeColumn& times) {
+  const std::string column = excerpt(table.head().header.names[times.column()]);
+  if (times.reader().kind() == TimeKind::time_of_day) {
+    throw line_error(table.name(), table.head().first_row_line,
+                     fmt::format("the column {} holds times of day, and a trade needs a date. Add "
+                                 ",date=2026-03-09 or ,date=COLUMN to the input.",
+                                 column));
+  }
+  if (times.assumes_zone() && hints_at_a_zone(table.head().header.names[times.column()])) {
+    throw line_error(table.name(), table.head().header.line,
+                     fmt::format("{} seems to name a zone, but not surely which. Add it to the "
+                                 "input, as in ,tz=America/Chicago.",
+                                 column));
+  }
+  if (times.reader().kind() == TimeKind::count) {
+    table.note(
+        fmt::format("the numbers in {} have no evident unit, and are read as nanoseconds "
+                    "since 1970. For others, add ,unit=s|ms|us or ,date=DATE to the input.",
+                    column));
+  }
+}
+
+}  // namespace
+
+TimeColumn event_times(TextTable& table) {
+  return {table, find_time(table, "Add ,time=COLUMN to the input."), TimeColumn::Zero::gives_way};
+}
+
+void TradeReader::find_columns() {
+  TextTable& input = table();
+  const TableHead& head = input.head();
+  is_own_ = is_own_table(head.header);
+  kinds_ = std::make_unique<RowKinds>(input);
+  find_times();
+  symbols_.emplace(input, !schema().selection.symbols.empty());
+  const std::optional<std::size_t> price =
+      find_column(head, Role::price, input.options().price, "price");
+  if (!price) {
+    throw line_error(input.name(), head.header.line,
+                     fmt::format("it is not clear which column could be the price: {}. Add "
+                                 ",price=COLUMN to the input.",
+                                 head.header.listed()));
+  }
+  amounts_.price = *price;
+  const bool is_databento = head.header.has("rtype") && head.header.has("publisher_id");
+  if (is_databento && !input.options().price_power &&
+      has_fixed_point_prices(head, amounts_.price)) {
+    amounts_.price_power = -9;
+    input.note("its prices are read as Databento's, in units of 1e-9.");
+  }
+  amounts_.size = find_column(head, Role::size, input.options().size, "size");
+  if (amounts_.size && !input.options().size && is_running_volume(head, *amounts_.size)) {
+    input.note(fmt::format(
+        "beside a turnover and a quote, {} is the day's running total, and no trade's size.",
+        excerpt(head.header.names[*amounts_.size])));
+    amounts_.size.reset();
+  }
+  if (!input.options().venue) {
+    venue_ = only_column_for(head, Role::venue);
+  }
+  conditions_ = only_column_for(head, Role::conditions);
+  sides_ = std::make_unique<SideColumn>(input);
+  find_details();
+  note_columns();
+}
+
+void TradeReader::find_times() {
+  TextTable& input = table();
+  const TableHead& head = input.head();
+  require_instants(input, event_.emplace(event_times(input)));
+  event_->check_zone();
+  // With unit=, the times may count from the start of an experiment.
+  zero_is_no_time_ =
+      !is_own_ && event_->reader().kind() == TimeKind::epoch && !input.options().times.unit;
+  const std::optional<std::size_t> received = only_column_for(head, Role::received);
+  if (received && (received != event_->column() || schema().needs_ts_recv)) {
+    require_instants(input, received_.emplace(input, *received));
+    if (schema().needs_ts_recv) {
+      received_->check_zone();
+    } else if (received_->assumes_zone()) {
+      input.note("its receive times name no zone, and are read as UTC. For another, add ,tz=ZONE.");
+    }
+  } else if (schema().needs_ts_recv) {
+    throw line_error(input.name(), head.header.line,
+                     fmt::format("no column holds the receive time: {}. Call one ts_recv.",
+                                 head.header.listed()));
+  }
+}
+
+// A vendor's "flags" or "id" may be something else altogether, and is then not a trade's.
+void TradeReader::find_details() {
+  const TableHead& head = table().head();
+  for (std::size_t which = 0; which < trade_details.size(); ++which) {
+    const TradeDetail& detail = trade_details[which];
+    const std::optional<std::size_t> column = only_column_for(head, detail.role);
+    const auto is_sound = [&](const std::string& value) {
+      Trade trade;
+      return detail.read(value, trade);
+    };
+    if (column && suits(head.sample[*column], is_sound)) {
+      details_.push_back({which, *column});
+    }
+  }
+}
+
+void TradeReader::note_columns() {
+  TextTable& input = table();
+  const Header& header = input.head().header;
+  std::vector<bool> used(header.names.size());
+  std::vector<std::string> sources;
+  const auto add = [&](std::string_view field, const std::vector<std::size_t>& columns) {
+    std::vector<std::string> names;
+    for (const std::size_t column : columns) {
+      used[column] = true;
+      names.push_back(excerpt(header.names[column]));
+    }
+    if (!names.empty()) {
+      sources.push_back(fmt::format("{} from {}", field, fmt::join(names, " and ")));
+    }
+  };
+  add("ts_event", event_->columns());
+  add("ts_recv", received_ ? received_->columns() : present({}));
+  add("venue", present({venue_}));
+  add("symbol", present({symbols_->column(), symbols_->suffix_column()}));
+  add("price", {amounts_.price});
+  add("size", present({amounts_.size}));
+  add(sides_->is_makers() ? "the maker's side" : "side", present({sides_->column()}));
+  add("kind", kinds_->columns());
+  for (const Detail& detail : details_) {
+    add(trade_details[detail.which].field, {detail.column});
+  }
+  add("conditions", present({conditions_}));
+  if (!is_own_) {
+    input.note(fmt::format("its trades take {}.", fmt::join(sources, ", ")));
+  }
+
+  std::vector<std::size_t> unused;
+  for (std::size_t column = 0; column < used.size(); ++column) {
+    if (!used[column]) {
+      unused.push_back(column);
+    }
+  }
+  if (!unused.empty()) {
+    input.note(fmt::format("a trade has no place for {}. With --as rows, every column is kept.",
+                           header.listed(unused)));
+  }
+  if (!symbols_->column() && !input.options().instrument) {
+    input.note(
+        "no column seems to be the symbol. Add ,symbol=COLUMN or ,instrument=NAME to the input.");
+  }
+  if (!amounts_.size) {
+    input.note("no column seems to be the size. If one is, add ,size=COLUMN to the input.");
+  }
+}
+
+}  // namespace tapeline::feeds

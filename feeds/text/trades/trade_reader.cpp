@@ -1,0 +1,74 @@
+#include "feeds/text/trades/trade_reader.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/text/trades/row_kinds.hpp"
+#include "feeds/text/trades/side_column.hpp"
+#include "feeds/text/trades/trade_details.hpp"
+
+namespace tapeline::feeds {
+
+TradeReader::TradeReader(TextTable& table, std::uint32_t input, const TradeSchema& schema) noexcept
+    : TradeRows(table, input, schema) {}
+
+TradeReader::~TradeReader() = default;
+
+bool TradeReader::read_row(Trade& trade) {
+  const std::string_view symbol = symbols_->read();
+  if (!schema().selection.keeps_symbol(symbol)) {
+    return leave_out();
+  }
+  if (!kinds_->read(trade) || !read_times(trade)) {
+    return false;
+  }
+  if (!schema().selection.keeps_key(trade.*schema().key)) {
+    return leave_out();
+  }
+  if (!read_amounts(amounts_, trade) || kinds_->filters_as_quote(trade) || !sides_->read(trade) ||
+      !read_details(trade)) {
+    return false;
+  }
+  // A broker's statement gives a sale a minus as well as its side.
+  if (trade.size < 0 && trade.size != std::numeric_limits<std::int64_t>::min() && !is_own_ &&
+      trade.kind() == TradeKind::trade &&
+      trade.side() == (sides_->is_makers() ? Side::buy : Side::sell)) [[unlikely]] {
+    trade.size = -trade.size;
+  }
+  const std::optional<std::string>& venue = table().options().venue;
+  set_names(trade, venue ? *venue : table().text_of(venue_), symbol, table().text_of(conditions_));
+  return true;
+}
+
+bool TradeReader::read_times(Trade& trade) {
+  if (!event_->read(trade.ts_event)) {
+    return false;
+  }
+  if (zero_is_no_time_ && trade.ts_event == table().options().clock_offset) [[unlikely]] {
+    table().refuse_value(event_->column(), TimeColumn::no_time_but_zero);
+    return false;
+  }
+  const std::string_view received = received_ ? table().text_of(received_->column()) : "";
+  const bool known = received_ && (schema().needs_ts_recv ||
+                                   !(received.empty() || (zero_is_no_time_ && received == "0")));
+  trade.set_known(TradeField::ts_recv, known);
+  return !known || received_->read(trade.ts_recv);
+}
+
+bool TradeReader::read_details(Trade& trade) {
+  return std::ranges::all_of(details_, [&](const Detail& detail) {
+    const std::string_view text = trimmed(table().value(detail.column));
+    if (text.empty() || trade_details[detail.which].read(text, trade)) [[likely]] {
+      return true;
+    }
+    table().refuse_value(detail.column,
+                         fmt::format("{} is not {}. Correct it, or pass --as rows.", excerpt(text),
+                                     trade_details[detail.which].expected));
+    return false;
+  });
+}
+
+}  // namespace tapeline::feeds

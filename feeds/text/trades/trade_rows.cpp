@@ -1,0 +1,165 @@
+#include "feeds/text/trades/trade_rows.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/feed_error.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr int price_places = 9;
+constexpr int size_places = 6;
+static_assert(Trade::size_scale == 1'000'000 && Trade::price_scale == 1'000'000'000);
+
+constexpr std::int64_t databento_no_price = std::numeric_limits<std::int64_t>::max();
+
+constexpr Trade unknown_trade() {
+  Trade trade;
+  for (const TradeField field :
+       {TradeField::ts_recv, TradeField::size, TradeField::trade_id, TradeField::seq}) {
+    trade.set_known(field, false);
+  }
+  return trade;
+}
+
+/// The number that `known` has for `name`, or else the one that `add` gives it.
+template <class Number, class Add>
+Number number_of(NameCache& known, std::string_view name, const TextTable& table, Add add) {
+  if (const std::optional<std::uint32_t> found = known.find(name)) [[likely]] {
+    return static_cast<Number>(*found);
+  }
+  const std::optional<Number> number = add();
+  if (!number) {
+    throw line_error(
+        table.name(), table.cursor().line(),
+        too_many_names() +
+            " Check the symbol column, merge fewer inputs at once, or pass --as rows.");
+  }
+  // It only spares the table's lock, so it need not hold every name a second time.
+  constexpr std::size_t most_known = std::size_t{1} << 18U;
+  if (known.size() == most_known) {
+    known = {};
+  }
+  known.add(name, *number);
+  return *number;
+}
+
+}  // namespace
+
+bool stands_for_unknown(std::string_view text) {
+  constexpr std::array<std::string_view, 6> words{"", "na", "nan", "null", "none", "\\n"};
+  return std::ranges::count(words, folded(text)) > 0;
+}
+
+std::size_t TradeRows::take(std::span<Trade> trades) {
+  constexpr Trade unknown = unknown_trade();
+  std::size_t count = 0;
+  while (count < trades.size() && table().find_row()) {
+    trades[count] = unknown;
+    if (read_row(trades[count])) {
+      remember_line();
+      table().take_row();
+      ++count;
+    }
+  }
+  if (count == 0 && table().cursor().window().ended() && !std::exchange(ended_, true)) {
+    end_rows();
+  }
+  return count;
+}
+
+inline Parsed TradeRows::read_amount(std::size_t column, int places,
+                                     std::string_view scale_option) {
+  if (places >= 0) [[likely]] {
+    const Parsed number = parse_scaled(table().value(column), static_cast<unsigned>(places),
+                                       table().head().marks[column]);
+    if (number.ok()) [[likely]] {
+      return number;
+    }
+  }
+  return read_unusual_amount(column, places, scale_option);
+}
+
+// The row is refused after any fault but Fault::empty.
+Parsed TradeRows::read_unusual_amount(std::size_t column, int places,
+                                      std::string_view scale_option) {
+  const std::string_view text = table().text_of(column);
+  if (stands_for_unknown(text)) {
+    return {.fault = Fault::empty};
+  }
+  const Parsed number =
+      parse_rescaled(text, places, table().head().marks[column], table().options().round);
+  if (number.fault == Fault::too_precise) {
+    table().refuse_value(
+        column, fmt::format("{} has more than {} decimal places, and nothing is rounded unasked. "
+                            "Add ,round=true to the input, or ,{}=100 or the like for a smaller "
+                            "unit. With --as rows, every digit is kept.",
+                            excerpt(text), std::max(places, 0), scale_option));
+  } else if (number.fault == Fault::overflow) {
+    table().refuse_value(
+        column, fmt::format("{} is too large for a trade. Correct it, or add ,{}=1e-9 or the like "
+                            "to the input for a larger unit. With --as rows, every digit is kept.",
+                            excerpt(text), scale_option));
+  } else if (!number.ok()) {
+    table().refuse_value(column, explain_number(number.fault, text, 0));
+  }
+  return number;
+}
+
+bool TradeRows::read_amounts(const AmountColumns& columns, Trade& trade) {
+  const TableOptions& options = table().options();
+  const int places = price_places + options.price_power.value_or(columns.price_power);
+  const Parsed price = read_amount(columns.price, places, "price_scale");
+  if (!price.ok() && price.fault != Fault::empty) {
+    return false;
+  }
+  const bool priced = price.ok() && (places != 0 || price.value != databento_no_price);
+  trade.price = priced ? price.value : 0;
+  trade.set(TradeFlag::no_price, !priced);
+  const Parsed size =
+      columns.size ? read_amount(*columns.size, size_places + options.size_power, "size_scale")
+                   : Parsed{.fault = Fault::empty};
+  trade.size = size.ok() ? size.value : 0;
+  trade.set_known(TradeField::size, size.ok());
+  return size.ok() || size.fault == Fault::empty;
+}
+
+void TradeRows::set_names(Trade& trade, std::string_view venue, std::string_view symbol,
+                          std::string_view conditions) {
+  // No UTF-8 holds this byte, so two names cannot run into each other.
+  name_.assign(symbol).append(1, '\xff').append(venue);
+  trade.instrument = number_of<std::uint32_t>(known_instruments_, name_, table(), [&] {
+    return schema_->names->add_instrument(venue, symbol, input_, 0, {.kind = kind_});
+  });
+  if (symbol.empty()) {
+    trade.set(TradeFlag::no_symbol);
+  }
+  if (!conditions.empty()) {
+    name_ = conditions;
+    trade.conditions = number_of<std::uint16_t>(
+        known_conditions_, name_, table(), [&] { return schema_->names->add_conditions(name_); });
+  }
+}
+
+void TradeRows::remember_line() {
+  constexpr std::size_t most_runs = 4096;
+  const LineRun here{table().tally().taken + 1, table().cursor().line()};
+  if (lines_.empty() || here.line - lines_.back().line != here.number - lines_.back().number) {
+    if (lines_.size() == most_runs) {
+      lines_.pop_front();
+    }
+    lines_.push_back(here);
+  }
+}
+
+std::uint64_t TradeRows::line_of(std::uint64_t number) const noexcept {
+  const auto after = std::ranges::upper_bound(lines_, number, {}, &LineRun::number);
+  return after == lines_.begin() ? 0 : std::prev(after)->line + (number - std::prev(after)->number);
+}
+
+}  // namespace tapeline::feeds

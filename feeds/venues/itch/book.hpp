@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/venues/itch/order_table.hpp"
+#include "feeds/venues/itch/symbol_directory.hpp"
+#include "feeds/venues/nasdaq/dialects.hpp"
+
+namespace tapeline::feeds::itch {
+
+// Here a message must be long enough for its type.
+
+[[nodiscard]] inline std::uint16_t locate_of(std::string_view message) noexcept {
+  return wire::big<std::uint16_t>(message, 1);
+}
+[[nodiscard]] inline std::uint64_t time_of(std::string_view message) noexcept {
+  return wire::big<std::uint64_t>(message, 3) & 0xffff'ffff'ffffU;
+}
+[[nodiscard]] inline std::uint64_t ref_of(std::string_view message) noexcept {
+  return wire::big<std::uint64_t>(message, 11);
+}
+
+/// What one day's messages have said that its later trades depend on.
+struct Book {
+  /// How much of a message prefetch() reads, whatever its type.
+  static constexpr std::size_t prefetch_reach = 27;
+
+  OrderTable orders;
+  SymbolDirectory symbols;
+
+  /// Applies an add, delete, replace or partial cancel. False for any other message.
+  [[gnu::always_inline]] bool apply_order(std::string_view message) {
+    // One look in a table, where comparisons would become a branch for each type.
+    static constexpr std::array<nasdaq::Shape, 3> shapes{{{'A', 36}, {'F', 40}, {'D', 19}}};
+    static constexpr nasdaq::Lengths adds_and_deletes(shapes);
+    if (adds_and_deletes[message[0]] != 0) [[likely]] {
+      add_or_delete(message);
+    } else if (message[0] == 'U') {
+      replace(message);
+    } else if (message[0] == 'X') {
+      orders.reduce(ref_of(message), wire::big<std::uint32_t>(message, 19));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /// Fetches the orders that a message will touch.
+  void prefetch(std::string_view message) const noexcept {
+    orders.prefetch(ref_of(message));
+    orders.prefetch(
+        wire::big<std::uint64_t>(message, 11 + (8 * static_cast<std::size_t>(message[0] == 'U'))));
+  }
+
+ private:
+  static constexpr std::array<Side, 256> sides = [] {
+    std::array<Side, 256> by_letter{};
+    by_letter['B'] = Side::buy;
+    by_letter['S'] = Side::sell;
+    return by_letter;
+  }();
+
+  [[gnu::always_inline]] void add_or_delete(std::string_view message) {
+    const bool adds = message[0] != 'D';
+    // A delete ends before the terms of an add, so its own first bytes are read and ignored.
+    const char* const terms = &message[19 * static_cast<std::size_t>(adds)];
+    const Side side = sides[static_cast<unsigned char>(terms[0])];
+    symbols.learn(locate_of(message), terms + 5, adds);
+    orders.put_or_erase(adds, ref_of(message),
+                        {.price = wire::big<std::uint32_t>(terms + 13),
+                         .shares = wire::big<std::uint32_t>(terms + 1),
+                         .side = side});
+  }
+
+  /// If the old order was never seen, the new one still has a price. Only its side is unknown.
+  [[gnu::always_inline]] void replace(std::string_view message) {
+    const Side side = orders.take(ref_of(message)).value_or(Order{}).side;
+    orders.put_or_erase(true, wire::big<std::uint64_t>(message, 19),
+                        {.price = wire::big<std::uint32_t>(message, 31),
+                         .shares = wire::big<std::uint32_t>(message, 27),
+                         .side = side});
+  }
+};
+
+}  // namespace tapeline::feeds::itch

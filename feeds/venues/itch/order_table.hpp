@@ -1,0 +1,131 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <vector>
+
+#include <tapeline/core/detail/prefetch.hpp>
+
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/feed_input.hpp"
+#include "feeds/venues/itch/order_bucket.hpp"
+#include "feeds/venues/itch/spill_table.hpp"
+#include "feeds/venues/itch/zeroed_pages.hpp"
+
+namespace tapeline::feeds::itch {
+
+/// What an OrderTable throws when it is full. The order may or may not have been stored.
+struct TooManyOrders : std::exception {
+  [[nodiscard]] static FeedError at(const FeedInput& input, std::uint64_t offset);
+};
+
+/// The live orders of a day, by reference. Any reference and any values are kept exactly.
+///
+/// An order's bucket is its reference modulo a prime, so rising references walk through memory and
+/// regular strides fill it evenly. Nothing probes further: a full bucket sends its oldest order,
+/// the least likely to be touched again, to a SpillTable. The worst references therefore cost a
+/// constant factor. The table grows and shrinks with the number of orders.
+class OrderTable {
+ public:
+  OrderTable() : OrderTable(fewest_bits) {}
+
+  /// Removes any order with this reference, and if `puts`, stores `order` in its place. No
+  /// processor can predict whether an add or a delete comes next, so they share a path with no
+  /// branch on that.
+  [[gnu::always_inline]] void put_or_erase(bool puts, std::uint64_t ref, Order order) {
+    const std::uint32_t if_puts = 0U - static_cast<std::uint32_t>(puts);
+    OrderBucket& bucket = buckets_[index_of(ref)];
+    const unsigned found = bucket.slots_of(ref);
+    const unsigned usable = (bucket.free_slots() & if_puts) | (found & ~if_puts);
+    const std::uint32_t unusual = (found | (order.shares & ~OrderBucket::most_shares)) & if_puts;
+    if (usable == 0 || unusual != 0 || may_have_spilled(ref, if_puts)) [[unlikely]] {
+      put_or_erase_anywhere(puts, ref, order);
+      return;
+    }
+    bucket.write(first_of(usable), ref, order.price, OrderBucket::state_of(order) & if_puts);
+    size_ += (2 * static_cast<std::size_t>(puts)) - 1;
+    fit_to_size();
+  }
+
+  /// Removes the order and returns it.
+  std::optional<Order> take(std::uint64_t ref) {
+    const std::optional<Order> order = remove(ref);
+    fit_to_size();
+    return order;
+  }
+
+  /// Takes shares from the order, and removes it if none are left. Returns it as it was.
+  std::optional<Order> reduce(std::uint64_t ref, std::uint32_t shares);
+
+  /// Not __builtin_prefetch: g++ takes a function that holds nothing else for dead code.
+  void prefetch(std::uint64_t ref) const noexcept {
+    tapeline::detail::prefetch_ahead_to_write(buckets_, index_of(ref));
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t spilled() const noexcept { return spill_.size(); }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return (spill_counts_.size() * (sizeof(OrderBucket) + 1)) + spill_.bytes();
+  }
+
+ private:
+  static constexpr unsigned fewest_bits = 6;
+  /// They hold 18,874,368 orders in 512 MiB.
+  static constexpr unsigned most_bits = 23;
+  static constexpr std::size_t most_spilled = std::size_t{1} << 22U;
+
+  explicit OrderTable(unsigned bits);
+
+  [[nodiscard]] static unsigned first_of(unsigned slots) noexcept {
+    return static_cast<unsigned>(std::countr_zero(slots));
+  }
+  [[nodiscard]] std::size_t index_of(std::uint64_t ref) const noexcept {
+    return (ref * reciprocal_) >> shift_;
+  }
+  /// False if `mask` is 0.
+  [[nodiscard]] bool may_have_spilled(std::uint64_t ref, std::uint32_t mask = ~0U) const noexcept {
+    return (static_cast<std::uint32_t>(ref <= highest_spilled_) & mask) != 0 &&
+           spill_counts_[index_of(ref)] != 0;
+  }
+
+  std::optional<Order> remove(std::uint64_t ref) noexcept {
+    OrderBucket& bucket = buckets_[index_of(ref)];
+    const unsigned found = bucket.slots_of(ref);
+    if (found == 0) [[unlikely]] {
+      return remove_spilled(ref);
+    }
+    const Order order = bucket.order_at(first_of(found));
+    bucket.state[first_of(found)] = 0;
+    --size_;
+    return order;
+  }
+  void fit_to_size() {
+    if (size_ - least_size_ > size_range_) [[unlikely]] {
+      resize();
+    }
+  }
+
+  void put_or_erase_anywhere(bool puts, std::uint64_t ref, Order order);
+  std::optional<Order> remove_spilled(std::uint64_t ref) noexcept;
+  /// `ref` must not be in the table.
+  void insert(std::uint64_t ref, Order order);
+  void spill(std::uint64_t ref, Order order);
+  void resize();
+
+  ZeroedPages memory_;
+  OrderBucket* buckets_;
+  std::uint64_t reciprocal_;  ///< 2^64 over the prime: a product's top bits are the remainder.
+  std::uint64_t shift_;
+  std::size_t size_ = 0;
+  std::size_t least_size_;
+  std::size_t size_range_;
+  std::uint64_t highest_spilled_ = 0;
+  /// How many of each bucket's orders have spilled. A count that reaches its limit stays there.
+  std::vector<std::uint8_t> spill_counts_;
+  SpillTable spill_;
+};
+
+}  // namespace tapeline::feeds::itch

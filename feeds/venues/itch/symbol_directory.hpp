@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
+
+namespace tapeline::feeds::itch {
+
+/// The symbol of each stock locate, by the latest message that gave both. A symbol is interned when
+/// it first trades. A `field` is the eight bytes of a message that spell one.
+class SymbolDirectory {
+ public:
+  /// Does nothing unless `is_given`, on which it does not branch.
+  void learn(std::uint16_t locate, const char* field, bool is_given = true) {
+    const std::uint64_t if_given = 0 - static_cast<std::uint64_t>(is_given);
+    if (locate >= spellings_.size()) [[unlikely]] {
+      make_room(locate);
+    }
+    if (((spellings_[locate] ^ wire::little<std::uint64_t>(field)) & if_given) != 0) [[unlikely]] {
+      rename(locate, field);
+    }
+  }
+
+  /// Gives the trade its instrument, and flags it if that has no symbol. `field` may be null.
+  void identify(Trade& trade, std::uint16_t locate, const char* field, TradeOutlet& outlet);
+
+  [[nodiscard]] bool empty() const noexcept { return spellings_.empty(); }
+
+ private:
+  static constexpr std::uint32_t not_interned = ~std::uint32_t{0};
+
+  void make_room(std::uint16_t locate);
+  void rename(std::uint16_t locate, const char* field);
+
+  std::vector<std::uint64_t> spellings_;  ///< 0 if unknown. Every add reads it, so it is apart.
+  std::vector<std::uint32_t> instruments_;
+};
+
+}  // namespace tapeline::feeds::itch

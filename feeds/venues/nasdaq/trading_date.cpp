@@ -1,0 +1,159 @@
+#include "feeds/venues/nasdaq/trading_date.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/feed_error.hpp"
+
+namespace tapeline::feeds::nasdaq {
+
+namespace {
+
+constexpr std::int64_t one_day = 24 * one_hour;
+/// Between two trading days the feeds are silent for about seven hours.
+constexpr std::int64_t longest_pause = 6 * one_hour;
+
+std::int64_t date_around(const Zone& zone, std::int64_t midnight) {
+  return zone.midnight_of(zone.date_at(midnight + (one_day / 2)));
+}
+
+}  // namespace
+
+TradingDate::TradingDate(TradeOutlet& outlet)
+    : outlet_(&outlet), calendar_(outlet.options().exchange_zone()) {
+  look_at(outlet.input());
+}
+
+void TradingDate::follow(std::uint64_t time_of_day, const Arrival& arrival) {
+  if (arrival.input != source_ && arrival.input != nullptr) [[unlikely]] {
+    look_at(*arrival.input);
+  }
+  time_of_day_ = time_of_day;
+  if (!is_time_of_day(time_of_day)) [[unlikely]] {
+    return;
+  }
+  const auto time = static_cast<std::int64_t>(time_of_day);
+  const bool by_clock = !given_ && is_plausible_clock(arrival.time);
+  if (by_clock) {
+    follow_clock(time, arrival.time);
+  } else if (given_ || (named_ && !last_clock_)) {
+    follow_date(given_ ? *given_ : *named_);
+  } else {
+    midnight_ = day_;
+  }
+  if (midnight_ && midnight_ == steady_date_) [[likely]] {
+    instant_ = *midnight_ + time;
+  } else if (midnight_) {
+    // A message was sent shortly before it came, and hardly before the one that it follows.
+    instant_ = instant_of(*midnight_, time,
+                          by_clock ? arrival.time - (one_hour / 2) : instant_ - (60 * one_second));
+  }
+}
+
+void TradingDate::follow_clock(std::int64_t time_of_day, std::int64_t clock) {
+  if (day_ && std::abs(clock - time_of_day - *day_) < 11 * one_hour) [[likely]] {
+    midnight_ = day_;
+    last_clock_ = clock;
+    return;
+  }
+  const Zone& zone = calendar_.zone();
+  midnight_ = date_around(zone, clock - time_of_day);
+  // A new day needs the word of the capture's clock too: it has leapt, or it shows that date.
+  if (midnight_ == day_ || !last_clock_ || std::abs(clock - *last_clock_) > one_hour ||
+      zone.midnight_of(zone.date_at(clock)) == midnight_) {
+    if (last_clock_ && std::abs(clock - *last_clock_) < longest_pause) {
+      run_on_into(*midnight_);
+    }
+    day_ = midnight_;
+    last_clock_ = clock;
+  }
+}
+
+void TradingDate::follow_date(std::int64_t first_date) {
+  const auto time = static_cast<std::int64_t>(time_of_day_);
+  const std::int64_t step = time - std::exchange(counted_time_, time);
+  if (first_date != first_date_) [[unlikely]] {
+    first_date_ = counted_date_ = first_date;
+  } else if (step < longest_pause - one_day) [[unlikely]] {
+    counted_date_ = date_around(calendar_.zone(), counted_date_ + one_day);
+  } else if (step > one_day - longest_pause && counted_date_ != first_date) [[unlikely]] {
+    counted_date_ = date_around(calendar_.zone(), counted_date_ - one_day);
+  }
+  if (day_ != counted_date_) [[unlikely]] {
+    if (day_ && std::abs(counted_date_ - *day_ + step) < longest_pause) {
+      run_on_into(counted_date_);
+    }
+    day_ = counted_date_;
+  }
+  midnight_ = day_;
+}
+
+void TradingDate::run_on_into(std::int64_t date) {
+  overnight_ = {.began = trading_day().value_or(date), .morning = date};
+}
+
+std::int64_t TradingDate::instant_of(std::int64_t date, std::int64_t time_of_day,
+                                     std::int64_t earliest) {
+  const std::int64_t number = calendar_.zone().date_at(date).time_since_epoch().count();
+  const values::LocalClock::Day day = calendar_.day(number);
+  if (day.steady) {
+    steady_date_ = date;
+  }
+  const values::Reading reading = calendar_.instant(number, time_of_day);
+  if (reading.ok()) {
+    return reading.value;
+  }
+  // A time that the clocks skipped is read as if they had not changed yet.
+  const std::int64_t first = date + time_of_day;
+  const bool is_second = reading.cause == values::Cause::repeated && first < earliest;
+  return is_second ? first + (day.length * one_second) - one_day : first;
+}
+
+void TradingDate::look_at(FeedInput& source) {
+  if (source_ != nullptr && !source.options.date && !given_ && last_clock_) {
+    // Lines A and B may take turns with every packet, and the name no longer matters.
+    source_ = &source;
+    return;
+  }
+  source_ = &source;
+  const auto midnight_of = [this](std::optional<std::chrono::sys_days> date) {
+    return date ? std::optional(calendar_.zone().midnight_of(*date)) : std::nullopt;
+  };
+  given_ = midnight_of(source.options.date ? source.options.date : outlet_->options().date);
+  named_ = given_ ? std::nullopt : midnight_of(date_in_name(source.name));
+}
+
+std::optional<Trade> TradingDate::begin_trade(std::string_view message, std::uint64_t sequence,
+                                              const Arrival& arrival) const {
+  if (!is_time_of_day(time_of_day_)) [[unlikely]] {
+    outlet_->reject(*source_, arrival.offset, "the time of a trade is past the end of the day.",
+                    message);
+    return std::nullopt;
+  }
+  if (!midnight_) [[unlikely]] {
+    throw FeedError(fmt::format(
+        "{}: its messages give only the time of day, and neither a capture's clock nor its name "
+        "gives the date. Add ,date=YYYY-MM-DD after the name.",
+        source_->name));
+  }
+  Trade trade{.ts_event = instant_, .ts_recv = arrival.timed ? arrival.time : 0, .seq = sequence};
+  trade.set_known(TradeField::ts_recv, arrival.timed);
+  trade.set_known(TradeField::seq, sequence != 0);
+  return trade;
+}
+
+std::uint64_t TradingDate::nearest_time_of_day(std::int64_t fraction, std::int64_t clock) {
+  const std::int64_t instant =
+      ((clock - fraction + one_second / 2) / one_second * one_second) + fraction;
+  const values::LocalClock::Day day =
+      calendar_.day(calendar_.zone().date_at(instant).time_since_epoch().count());
+  const std::int64_t date = day.start * one_second;
+  const std::int64_t elapsed = instant - date;
+  const bool has_changed = !day.steady && instant_of(date, elapsed, instant) != instant;
+  return static_cast<std::uint64_t>(has_changed ? elapsed + one_day - (day.length * one_second)
+                                                : elapsed);
+}
+
+}  // namespace tapeline::feeds::nasdaq

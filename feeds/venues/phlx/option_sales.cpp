@@ -1,0 +1,105 @@
+#include "feeds/venues/phlx/option_sales.hpp"
+
+#include <fmt/core.h>
+
+#include "feeds/io/bytes/byte_order.hpp"
+
+namespace tapeline::feeds::phlx {
+namespace {
+
+constexpr std::string_view venue = "XPHL";
+constexpr std::int64_t price_unit = Trade::price_scale / 10'000;
+
+/// OPRA's conditions for a report that takes back an earlier one.
+constexpr bool cancels(char condition) noexcept {
+  return condition == 'A' || condition == 'C' || condition == 'E' || condition == 'G';
+}
+
+}  // namespace
+
+std::string OptionSales::Contract::occ_name() const {
+  const std::string_view symbol = wire::text({root.data(), root.size()}, 0, root.size());
+  const auto [year, month, day] = expiry;
+  const bool fits = !symbol.empty() && (right == 'C' || right == 'P') && year < 100 &&
+                    month < 100 && day < 100 && strike >= 0 && strike < 1'000'000'000 &&
+                    strike % 10 == 0;
+  if (!fits) {
+    return {};
+  }
+  return fmt::format("{:<6}{:02}{:02}{:02}{}{:08}", symbol, year, month, day, right, strike / 10);
+}
+
+void OptionSales::list_option(std::string_view message) {
+  const std::string_view body = message.substr(layout_.body_at);
+  const std::string_view terms = body.substr(4 + layout_.root_width);
+  Contract contract{.strike = price_at(terms, 3),
+                    .expiry = {wire::big<std::uint8_t>(terms, 0), wire::big<std::uint8_t>(terms, 1),
+                               wire::big<std::uint8_t>(terms, 2)},
+                    .right = terms[7]};
+  body.copy(contract.root.data(), layout_.root_width, 4);
+  Listing& listing = listings_.on(date_->trading_day())[wire::big<std::uint32_t>(body, 0)];
+  if (listing.contract != contract) {
+    listing = {contract};
+  }
+}
+
+void OptionSales::emit(std::string_view message, Trade trade) {
+  const std::string_view body = message.substr(layout_.body_at);
+  const bool is_break = message[0] == 'X';
+  const char condition = is_break ? '\0' : body[8];
+  const std::string_view amounts = body.substr(is_break ? 8 : 9);
+  identify(trade, wire::big<std::uint32_t>(body, 0));
+  trade.trade_id = wire::big<std::uint32_t>(body, 4);
+  trade.price = price_at(amounts, 0) * price_unit;
+  trade.size = wire::big<std::uint32_t>(amounts, 4) * Trade::size_scale;
+  trade.conditions = conditions_.of(condition, *outlet_);
+  trade.set_kind(is_break || cancels(condition) ? TradeKind::cancel : TradeKind::trade);
+  outlet_->emit(trade);
+}
+
+// The other states are steps of an opening, or the close.
+void OptionSales::trading_action(std::string_view message, const Arrival& arrival) {
+  const auto option = wire::big<std::uint32_t>(message, layout_.body_at);
+  if (const char state = message[layout_.body_at + 4]; state == 'H' || state == 'T') {
+    outlet_->set_halted(option, state == 'H', arrival.time, {}, [&] {
+      Trade named;
+      identify(named, option);
+      return named.instrument;
+    });
+  }
+}
+
+void OptionSales::finish() const {
+  if (outlet_->tally().taken > 0 && !outlet_->options().venue) {
+    outlet_->input().findings.note(
+        "the venue is taken to be XPHL, since Nasdaq's options exchanges share their layouts and "
+        "no "
+        "message names one. Add ,venue=XPHL to confirm it, or the MIC of another.");
+  }
+}
+
+std::int64_t OptionSales::price_at(std::string_view message, std::size_t offset) const noexcept {
+  return layout_.signed_prices ? std::int64_t{wire::big<std::int32_t>(message, offset)}
+                               : std::int64_t{wire::big<std::uint32_t>(message, offset)};
+}
+
+void OptionSales::identify(Trade& trade, std::uint32_t option) {
+  Listing& listing = listings_.on(date_->trading_day())[option];
+  if (!listing.instrument) {
+    const std::string name = listing.contract.occ_name();
+    listing.is_named = !name.empty();
+    listing.instrument =
+        listing.is_named ? outlet_->instrument(venue, name) : outlet_->unnamed(venue, option);
+    if (!listing.is_named) {
+      outlet_->input().findings.note(
+          listing.contract == Contract{}
+              ? "options whose directory messages were missed are flagged no_symbol. To name them, "
+                "read the day from its start, with no gaps."
+              : "options whose terms no OCC name can hold are flagged no_symbol.");
+    }
+  }
+  trade.instrument = *listing.instrument;
+  trade.set(TradeFlag::no_symbol, !listing.is_named);
+}
+
+}  // namespace tapeline::feeds::phlx

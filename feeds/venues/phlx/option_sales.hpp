@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "feeds/io/input/protocol.hpp"
+#include "feeds/venues/nasdaq/letter_conditions.hpp"
+#include "feeds/venues/nasdaq/per_day.hpp"
+#include "feeds/venues/nasdaq/trading_date.hpp"
+
+namespace tapeline::feeds::phlx {
+
+/// Where the two feeds differ, other than in their times.
+struct Layout {
+  std::size_t body_at;  ///< The option's id comes first.
+  std::size_t root_width;
+  bool signed_prices;
+};
+
+/// The directory, trades and breaks of either feed. Every message must be long enough for its type,
+/// and the date must have followed it.
+class OptionSales {
+ public:
+  /// The outlet and the date must outlive it.
+  OptionSales(Layout layout, TradeOutlet& outlet, const nasdaq::TradingDate& date)
+      : layout_(layout), outlet_(&outlet), date_(&date) {}
+
+  void list_option(std::string_view message);
+  void trading_action(std::string_view message, const Arrival& arrival);
+  /// For a trade or a break. `trade` has its times and number.
+  void emit(std::string_view message, Trade trade);
+  /// Each session numbers its options anew.
+  void forget_options() { listings_.clear(); }
+  /// Notes what was assumed.
+  void finish() const;
+
+ private:
+  /// A day lists a million options and few of them trade, so names are spelled only when needed.
+  struct Contract {
+    std::array<char, 8> root{};
+    std::int64_t strike = 0;
+    std::array<std::uint8_t, 3> expiry{};  ///< Year of the century, month, day.
+    char right = 0;
+
+    friend bool operator==(const Contract&, const Contract&) = default;
+    /// Empty if the OCC's form cannot hold it.
+    [[nodiscard]] std::string occ_name() const;
+  };
+  struct Listing {
+    Contract contract{};
+    std::optional<std::uint32_t> instrument{};
+    bool is_named = false;
+  };
+
+  [[nodiscard]] std::int64_t price_at(std::string_view message, std::size_t offset) const noexcept;
+  void identify(Trade& trade, std::uint32_t option);
+
+  Layout layout_;
+  TradeOutlet* outlet_;
+  const nasdaq::TradingDate* date_;
+  nasdaq::PerDay<std::unordered_map<std::uint32_t, Listing>> listings_;
+  nasdaq::LetterConditions conditions_;
+};
+
+[[nodiscard]] constexpr bool is_quote(char type) noexcept {
+  return type == 'q' || type == 'Q' || type == 'b' || type == 'a' || type == 'B' || type == 'A';
+}
+
+}  // namespace tapeline::feeds::phlx

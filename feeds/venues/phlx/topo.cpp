@@ -1,0 +1,135 @@
+// Top of PHLX Options 3.3. A message has only its nanoseconds: the second comes before it, in a T.
+
+#include <cstdlib>
+
+#include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/io/input/protocol.hpp"
+#include "feeds/venues/nasdaq/dialects.hpp"
+#include "feeds/venues/phlx/option_sales.hpp"
+
+namespace tapeline::feeds {
+namespace phlx {
+namespace {
+
+using nasdaq::is_plausible_clock;
+using nasdaq::one_second;
+
+class TopoDecoder final : public Decoder {
+ public:
+  explicit TopoDecoder(TradeOutlet& outlet)
+      : outlet_(&outlet),
+        guard_(Feed::phlx_topo, outlet),
+        date_(outlet),
+        sales_({.body_at = 5, .root_width = 6, .signed_prices = false}, outlet, date_) {}
+
+  void decode(const Delivery& delivery) override {
+    const Arrival& arrival = delivery.arrival;
+    // A capture that resumes on another day has no gap to show that the second is stale.
+    if (is_plausible_clock(arrival.time) && is_plausible_clock(second_received_) &&
+        std::abs(arrival.time - second_received_) > nasdaq::one_hour) {
+      second_is_current_ = false;
+    }
+    std::uint64_t sequence = delivery.sequence;
+    for (const std::string_view message : delivery.messages) {
+      if (guard_.admits(message, arrival)) {
+        apply(message, sequence, delivery);
+      } else if (message.starts_with('T')) {
+        second_is_current_ = false;
+      }
+      sequence += delivery.sequence != 0 ? 1 : 0;
+    }
+  }
+
+  void on_gap() override { second_is_current_ = false; }
+  void on_session_start() override {
+    second_.reset();
+    second_is_current_ = false;
+    sales_.forget_options();
+  }
+  void on_session_end() override { sales_.forget_options(); }
+  void finish() override { sales_.finish(); }
+
+ private:
+  void apply(std::string_view message, std::uint64_t sequence, const Delivery& delivery) {
+    const char type = message[0];
+    const Arrival& arrival = delivery.arrival;
+    const std::int64_t count = wire::big<std::uint32_t>(message, 1);
+    if (type == 'T') {
+      const auto second = static_cast<std::uint64_t>(count * one_second);
+      second_is_current_ = nasdaq::is_time_of_day(second);
+      second_ = second_is_current_ ? second : second_;
+      second_received_ = arrival.time;
+    } else if (type == 'D') {
+      follow(count % one_second, arrival);
+      sales_.list_option(message);
+    } else if (type == 'H') {
+      sales_.trading_action(message, arrival);
+    } else if (nasdaq::is_trade_or_break(message)) {
+      print(message, count, sequence, delivery);
+    } else if (is_quote(type) && second_is_current_ && count < one_second) {
+      follow(count, arrival);
+      advance(delivery);
+    }
+  }
+
+  void print(std::string_view message, std::int64_t nanos, std::uint64_t sequence,
+             const Delivery& delivery) {
+    const Arrival& arrival = delivery.arrival;
+    if (nanos >= one_second) {
+      reject(message, arrival, "the nanoseconds of a trade are more than a second.");
+    } else if (!second_ && !is_plausible_clock(arrival.time)) {
+      reject(message, arrival,
+             "a trade comes before the feed has given the second, and the capture has no clock to "
+             "take it from.");
+    } else {
+      follow(nanos, arrival);
+      if (std::optional<Trade> trade = date_.begin_trade(message, sequence, arrival)) {
+        trade->set(TradeFlag::time_inferred, !second_is_current_);
+        sales_.emit(message, *trade);
+        advance(delivery);
+      }
+    }
+  }
+
+  /// With neither a current second nor a clock, the last second given is the best there is.
+  void follow(std::int64_t nanos, const Arrival& arrival) {
+    const bool by_clock = !second_is_current_ && is_plausible_clock(arrival.time);
+    date_.follow(by_clock ? date_.nearest_time_of_day(nanos, arrival.time)
+                          : second_.value_or(0) + static_cast<std::uint64_t>(nanos),
+                 arrival);
+  }
+
+  void advance(const Delivery& delivery) const noexcept {
+    if (second_is_current_ && !delivery.restates) {
+      date_.advance();
+    }
+  }
+
+  void reject(std::string_view message, const Arrival& arrival, std::string_view cause) {
+    outlet_->reject(arrival.input != nullptr ? *arrival.input : outlet_->input(), arrival.offset,
+                    cause, message);
+  }
+
+  TradeOutlet* outlet_;
+  nasdaq::DialectGuard guard_;
+  nasdaq::TradingDate date_;
+  OptionSales sales_;
+  std::optional<std::uint64_t> second_;  ///< The last one given, in nanoseconds since midnight.
+  std::int64_t second_received_ = 0;
+  bool second_is_current_ = false;
+};
+
+}  // namespace
+}  // namespace phlx
+
+const Protocol phlx_topo_protocol{
+    .feed = Feed::phlx_topo,
+    .transport = &mold_udp64,
+    .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::phlx_topo, message); },
+    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
+      return std::make_unique<phlx::TopoDecoder>(outlet);
+    },
+    .name = nasdaq::topo_name,
+    .takes_for_trade = nasdaq::is_trade_or_break};
+
+}  // namespace tapeline::feeds

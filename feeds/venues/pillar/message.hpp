@@ -1,0 +1,116 @@
+#pragma once
+
+// The messages of NYSE's Integrated, Trades and BQT feeds that bear on a tape.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/io/input/protocol.hpp"
+
+namespace tapeline::feeds::pillar {
+
+inline constexpr std::size_t message_header_size = 4;
+inline constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
+
+// NOLINTNEXTLINE(performance-enum-size): the field is two bytes, and any value may arrive.
+enum class Type : std::uint16_t {
+  reset = 1,
+  time_reference = 2,
+  mapping = 3,
+
+  add_order = 100,
+  modify_order = 101,
+  delete_order = 102,
+  execution = 103,
+  replace_order = 104,
+  hidden_trade = 110,
+  cross = 111,
+  execution_cancel = 112,
+  cross_correction = 113,
+
+  trf_fractional_trade = 210,
+  trf_fractional_correction = 212,
+  trf_fractional_prior_day_trade = 213,
+  trf_fractional_prior_day_cancel = 214,
+  trf_trade = 215,
+  trf_cancel = 216,
+  trf_correction = 217,
+  trf_prior_day_trade = 218,
+  trf_prior_day_cancel = 219,
+  trade = 220,
+  cancel = 221,
+  correction = 222,
+};
+
+enum class Family : std::uint8_t {
+  skipped,
+  control,
+  order,      ///< It tells only the time.
+  execution,  ///< Of the Integrated feed, whose times have no seconds.
+  report,     ///< Of the Trades feed.
+};
+
+struct Shape {
+  Family family = Family::skipped;
+  /// Nothing on the wire states a version, so this is also what tells version 1 from later ones.
+  std::uint8_t least_size = 0;
+};
+
+[[nodiscard]] constexpr Shape shape_of(Type type) noexcept {
+  // clang-format off
+  switch (type) {
+    case Type::reset:                           return {Family::control, 14};
+    case Type::time_reference:                  return {Family::control, 16};
+    case Type::mapping:                         return {Family::control, 38};
+    case Type::add_order:                       return {Family::order, 39};
+    case Type::modify_order:                    return {Family::order, 35};
+    case Type::delete_order:                    return {Family::order, 25};
+    case Type::replace_order:                   return {Family::order, 42};
+    case Type::execution:                       return {Family::execution, 42};
+    case Type::hidden_trade:                    return {Family::execution, 33};
+    case Type::cross:                           return {Family::execution, 29};
+    case Type::execution_cancel:                return {Family::execution, 20};
+    case Type::cross_correction:                return {Family::execution, 24};
+    case Type::trade:
+    case Type::trf_trade:                       return {Family::report, 36};
+    case Type::cancel:
+    case Type::trf_cancel:                      return {Family::report, 24};
+    case Type::correction:
+    case Type::trf_correction:
+    case Type::trf_prior_day_cancel:            return {Family::report, 40};
+    case Type::trf_prior_day_trade:
+    case Type::trf_fractional_prior_day_cancel: return {Family::report, 44};
+    case Type::trf_fractional_trade:
+    case Type::trf_fractional_prior_day_trade:  return {Family::report, 48};
+    case Type::trf_fractional_correction:       return {Family::report, 52};
+  }
+  // clang-format on
+  return {};
+}
+
+/// One message, header included, and what its packet says of it.
+struct Message {
+  std::string_view bytes;
+  const Delivery* packet = nullptr;
+  std::uint64_t sequence = 0;  ///< 0 if it has none.
+
+  template <std::integral T = std::uint32_t>
+  [[nodiscard]] T at(std::size_t offset) const noexcept {
+    return wire::little<T>(bytes, offset);
+  }
+  [[nodiscard]] Type type() const noexcept { return static_cast<Type>(at<std::uint16_t>(2)); }
+  [[nodiscard]] std::int64_t sent() const noexcept {
+    return packet->sent.value_or(packet->arrival.time);
+  }
+};
+
+/// Protocol::knows. It includes the messages that are skipped, such as imbalances and quotes.
+[[nodiscard]] bool is_of_equities(std::string_view message);
+
+/// What is wrong with a message, as a literal that follows "has". Empty if nothing is.
+using Fault = std::string_view;
+
+}  // namespace tapeline::feeds::pillar

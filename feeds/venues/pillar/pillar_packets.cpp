@@ -1,0 +1,93 @@
+// The packets of NYSE's XDP and Pillar feeds. A message includes its size and type.
+
+#include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/io/input/protocol.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr std::size_t header_size = 16;
+constexpr std::size_t message_header_size = 4;
+constexpr std::uint8_t failover_flag = 10;
+
+constexpr std::uint16_t sequence_reset = 1;
+constexpr std::uint16_t time_reference = 2;
+constexpr std::uint16_t symbol_mapping = 3;
+constexpr std::uint16_t symbol_clear = 32;
+constexpr std::uint16_t security_status = 34;
+
+std::optional<Frame::Kind> kind_of(std::uint8_t flag) {
+  if (flag == 1 || (flag >= failover_flag && flag <= 12)) {
+    return Frame::Kind::data;
+  }
+  if (flag == 13 || flag == 15) {
+    return Frame::Kind::retransmission;
+  }
+  if (flag >= 17 && flag <= 21) {
+    return Frame::Kind::aside;
+  }
+  return std::nullopt;
+}
+
+std::string_view split(std::string_view datagram, Frame& frame) {
+  frame.messages.clear();
+  frame.session = {};
+  if (datagram.size() < header_size) {
+    return "it is shorter than a Pillar header";
+  }
+  if (wire::little<std::uint16_t>(datagram, 0) != datagram.size()) {
+    return "its length is not the one in its header";
+  }
+  const auto flag = wire::little<std::uint8_t>(datagram, 2);
+  const std::optional<Frame::Kind> kind = kind_of(flag);
+  if (!kind) {
+    return "its delivery flag is not one of Pillar's";
+  }
+  bool resets = false;
+  std::string_view body = datagram.substr(header_size);
+  for (auto count = wire::little<std::uint8_t>(datagram, 3); count > 0; --count) {
+    if (body.size() < message_header_size) {
+      return "it holds fewer messages than its header counts";
+    }
+    const std::size_t size = wire::little<std::uint16_t>(body, 0);
+    if (size < message_header_size) {
+      return "a message is shorter than its own header";
+    }
+    if (size > body.size()) {
+      return "a message runs past its end";
+    }
+    resets |= wire::little<std::uint16_t>(body, 2) == sequence_reset;
+    frame.messages.emplace_back(body.data(), size);
+    body.remove_prefix(size);
+  }
+  frame.kind = resets && *kind == Frame::Kind::data ? Frame::Kind::reset : *kind;
+  frame.sequence = wire::little<std::uint32_t>(datagram, 4);
+  frame.sent = std::int64_t{wire::little<std::uint32_t>(datagram, 8)} * 1'000'000'000 +
+               wire::little<std::uint32_t>(datagram, 12);
+  frame.restates = flag == failover_flag;
+  return body.empty() ? "" : "bytes follow its last message";
+}
+
+// Every product of one market opens its day with the same symbols and their states. A reset names
+// its product and channel.
+bool is_distinctive(std::string_view message) {
+  if (message.size() < message_header_size) {
+    return false;
+  }
+  const auto type = wire::little<std::uint16_t>(message, 2);
+  return type != time_reference && type != symbol_mapping && type != symbol_clear &&
+         type != security_status;
+}
+
+bool is_close(std::string_view message) {
+  constexpr std::size_t status_at = 20;
+  return message.size() > status_at && wire::little<std::uint16_t>(message, 2) == security_status &&
+         message[status_at] == 'X';
+}
+
+}  // namespace
+
+const Transport pillar_transport{
+    .name = "Pillar", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "feeds/wire/lines/epochs.hpp"
+#include "feeds/wire/lines/held_packets.hpp"
+
+namespace tapeline::feeds {
+
+class Stream;
+
+[[nodiscard]] inline bool is_multicast(const Address& address) noexcept {
+  return address.is_ipv4() ? ((address.low >> 28U) & 0xfU) == 0xe : address.high >> 56U == 0xff;
+}
+
+/// What one input holds for one address, once that has been seen to be of a known transport.
+struct Line {
+  enum class Phase : std::uint8_t {
+    parked,  ///< It has sent nothing that bears a trade or tells its channel from another.
+    ripe,    ///< It has, and its kin are being looked for.
+    joined,
+  };
+  /// Where a line was at some moment.
+  struct Mark {
+    std::int64_t now = 0;
+    Frame::Session session{};
+    std::uint64_t sequence = 0;
+    bool resets = false;
+    std::int64_t sent = Epoch::unsent;
+  };
+
+  /// For each frame that is part of its own numbering, as it is read.
+  void hear(const Frame& frame, std::int64_t now) noexcept {
+    if (!first) [[unlikely]] {
+      first = Mark{now, frame.session, frame.sequence, frame.kind == Frame::Kind::reset,
+                   frame.sent.value_or(Epoch::unsent)};
+    }
+    has_lacked |= frame.sequence > std::max<std::uint64_t>(last.sequence, 1);
+    last = {now, frame.session, end_of(frame)};
+    has_messages |= !frame.messages.empty();
+    numbered |= frame.sequence != 0;
+  }
+
+  FeedInput* input = nullptr;
+  Address address{};
+  const Transport* transport = nullptr;
+  Phase phase = Phase::parked;
+  bool has_messages = false;
+  bool has_lacked = false;  ///< It began late, or has skipped some numbers.
+  bool numbered = false;    ///< Any of its frames has had a number.
+  std::optional<Mark> first{};
+  Mark last{};
+  std::uint64_t packets = 0;
+  std::uint64_t malformed = 0;
+  std::size_t parked_bytes = 0;
+  std::uint64_t unclaimed = 0;  ///< Retransmitted packets that fitted no stream.
+  /// The offset of a malformed packet that came before its first good one.
+  std::optional<std::uint64_t> malformed_start{};
+
+  Stream* stream = nullptr;
+  std::size_t place = 0;  ///< Among the stream's lines.
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,155 @@
+#include "feeds/wire/lines/line_table.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/wire/lines/stream.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr std::size_t most_unknown_addresses = 1024;
+
+bool is_wanted(const Address& destination, const FeedOptions& options) {
+  return !options.stream || destination == options.stream || destination == options.line_b;
+}
+
+}  // namespace
+
+void LineTable::classify(const Address& destination, LineDatagram& datagram, Frame& frame) {
+  const auto found = by_key_.find({datagram.arrival.input, destination});
+  if (found == by_key_.end()) [[unlikely]] {
+    classify_new(destination, datagram, frame);
+    return;
+  }
+  Line& line = *(datagram.line = found->second);
+  ++line.packets;
+  if (datagram.fault.empty()) {
+    datagram.fault = line.transport->split(datagram.bytes, frame);
+  }
+  if (!datagram.fault.empty()) [[unlikely]] {
+    ++line.malformed;
+    note_malformed(line, datagram.fault, datagram.arrival);
+  }
+}
+
+void LineTable::classify_new(const Address& destination, LineDatagram& datagram, Frame& frame) {
+  FeedInput& input = *datagram.arrival.input;
+  Skipped& skipped = skipped_in(input);
+  if (!is_wanted(destination, input.options)) {
+    ++skipped.unwanted;
+    return;
+  }
+  Unknown unknown{.first = datagram.arrival};
+  const Transport* const transport = recognise(datagram, frame, unknown);
+  const auto earlier = skipped.addresses.find(destination);
+  if (transport == nullptr) {
+    ++skipped.unknown;
+    // Noise to many ports must leave room for an address that may hold trades.
+    const std::size_t room = most_unknown_addresses * (unknown.may_hold_trades ? 2 : 1);
+    if (earlier != skipped.addresses.end() || skipped.addresses.size() < room) {
+      skipped.addresses[destination].add(unknown);
+    }
+    return;
+  }
+  if (lines_.size() == most_lines) {
+    throw FeedError(fmt::format(
+        "{}: byte {}: the captures have more than {} lines, counting each file's apart. Merge "
+        "fewer files at a time, or choose an address with ,stream=HOST:PORT.",
+        input.name, datagram.arrival.offset, most_lines));
+  }
+  Line& line = lines_.emplace_back(
+      Line{.input = &input, .address = destination, .transport = transport, .packets = 1});
+  datagram.line = by_key_[{&input, destination}] = &line;
+  if (earlier != skipped.addresses.end()) {
+    const Unknown& before = earlier->second;
+    note_malformed(line, before.fault.empty() ? "it is not like those that follow" : before.fault,
+                   before.first);
+    line.packets += line.malformed = before.packets;
+    line.malformed_start = before.first.offset;
+    skipped.unknown -= before.packets;
+    skipped.addresses.erase(earlier);
+  }
+}
+
+const Transport* LineTable::recognise(const LineDatagram& datagram, Frame& frame,
+                                      Unknown& otherwise) const {
+  if (!datagram.fault.empty()) {
+    otherwise.fault = datagram.fault;
+    otherwise.may_hold_trades = otherwise.is_damaged = true;
+    return nullptr;
+  }
+  const std::optional<Feed>& feed = datagram.arrival.input->options.feed;
+  const Protocol* const own = datagram.arrival.input->options.own_protocol;
+  for (const Transport* const transport :
+       own != nullptr ? std::span(&own->transport, 1) : options_.transports) {
+    if (feed && options_.transport_of(*feed) != transport) {
+      continue;
+    }
+    const std::string_view fault = transport->split(datagram.bytes, frame);
+    if (fault.empty()) {
+      return transport;
+    }
+    const bool is_unmistakable = frame.session != Frame::Session{};
+    otherwise.fault = feed || is_unmistakable ? fault : otherwise.fault;
+    otherwise.may_hold_trades |= is_unmistakable;
+  }
+  return nullptr;
+}
+
+void LineTable::disown(const Line& line) {
+  Skipped& skipped = skipped_in(*line.input);
+  skipped.unknown += line.packets;
+  skipped.addresses[line.address].packets = line.packets;
+}
+
+LineTable::Skipped& LineTable::skipped_in(FeedInput& input) {
+  return skipped_.try_emplace(&input, Skipped{.input = &input}).first->second;
+}
+
+std::uint64_t LineTable::skipped(const FeedInput& input) const noexcept {
+  const auto found = skipped_.find(&input);
+  return found == skipped_.end() ? 0 : found->second.unwanted + found->second.unknown;
+}
+
+void LineTable::finish() {
+  for (const auto& [input, skipped] : skipped_) {
+    report(skipped);
+    for (const std::optional<Address>& named : {input->options.stream, input->options.line_b}) {
+      if (named && !by_key_.contains({input, *named})) {
+        skipped.input->findings.note(fmt::format(
+            "no feed was sent to {}. `tapeline inspect` lists the addresses.", named->text()));
+      }
+    }
+  }
+}
+
+void LineTable::report(const Skipped& skipped) {
+  Findings& findings = skipped.input->findings;
+  std::uint64_t harmless = skipped.unknown;
+  const std::pair<const Address, Unknown>* busiest = nullptr;
+  for (const auto& entry : skipped.addresses) {
+    const auto& [address, unknown] = entry;
+    if (unknown.is_a_loss()) {
+      harmless -= unknown.packets;
+      findings.loss(fmt::format(
+          "byte {}: none of the {} packets to {} could be read: {}. Choose other addresses with "
+          ",stream=HOST:PORT, or pass --allow-loss.",
+          unknown.first.offset, unknown.packets, address.text(), unknown.fault));
+    } else if (busiest == nullptr || unknown.packets > busiest->second.packets) {
+      busiest = &entry;
+    }
+  }
+  if (busiest != nullptr) {
+    const auto& [address, unknown] = *busiest;
+    findings.note(fmt::format(
+        "UDP packets of no known feed were skipped ({}), {} of them to {}{}{}.", harmless,
+        unknown.packets, address.text(),
+        unknown.fault.empty() ? "" : ", where the first is refused because ", unknown.fault));
+  }
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "feeds/wire/lines/packet_queue.hpp"
+#include "feeds/wire/lines/stream_set.hpp"
+
+namespace tapeline::feeds {
+
+/// Finds the line of each datagram, and keeps count of those that belong to none.
+class LineTable {
+ public:
+  static constexpr std::size_t most_lines = 65'536;
+
+  explicit LineTable(const StreamSet::Options& options) noexcept : options_(options) {}
+
+  /// Sets the datagram's line, which stays null if it is of no known feed or is not wanted. Then
+  /// either sets its fault, or splits it into `frame`. Throws FeedError past `most_lines`.
+  void classify(const Address& destination, LineDatagram& datagram, Frame& frame);
+  /// For a line that turned out to carry no feed.
+  void disown(const Line& line);
+  /// Adds the addresses that carried no known feed to their inputs' findings.
+  void finish();
+
+  [[nodiscard]] std::deque<Line>& lines() noexcept { return lines_; }
+  [[nodiscard]] std::uint64_t skipped(const FeedInput& input) const noexcept;
+
+ private:
+  using Key = std::pair<const FeedInput*, Address>;
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const noexcept {
+      return (key.second.low ^ key.second.high) + (std::size_t{key.second.port} << 32U) +
+             (std::size_t{key.first->number} << 48U);
+    }
+  };
+  /// The datagrams to an address that has not yet had a good one.
+  struct Unknown {
+    std::uint64_t packets = 0;
+    Arrival first{};
+    std::string_view fault{};  // Only if there is reason to think that they are of a feed.
+    bool may_hold_trades = false;
+    bool is_damaged = false;    // Below the transport.
+    std::uint64_t foreign = 0;  // Those that were whole, and like no feed's.
+
+    void add(const Unknown& one) noexcept {
+      const std::uint64_t count = packets + 1;
+      const std::uint64_t all_foreign = foreign + (one.may_hold_trades ? 0 : 1);
+      *this = packets == 0 || (one.may_hold_trades && !may_hold_trades) ? one : *this;
+      packets = count;
+      foreign = all_foreign;
+    }
+    /// Damage among other traffic costs no trades.
+    [[nodiscard]] bool is_a_loss() const noexcept {
+      return may_hold_trades && (!is_damaged || 2 * foreign < packets);
+    }
+  };
+  struct Skipped {
+    FeedInput* input = nullptr;
+    std::uint64_t unwanted = 0;
+    std::uint64_t unknown = 0;
+    std::map<Address, Unknown> addresses{};  // The first so many.
+  };
+
+  [[nodiscard]] const Transport* recognise(const LineDatagram& datagram, Frame& frame,
+                                           Unknown& otherwise) const;
+  void classify_new(const Address& destination, LineDatagram& datagram, Frame& frame);
+  Skipped& skipped_in(FeedInput& input);
+  static void report(const Skipped& skipped);
+
+  StreamSet::Options options_;
+  std::deque<Line> lines_;
+  std::unordered_map<Key, Line*, KeyHash> by_key_;
+  std::unordered_map<const FeedInput*, Skipped> skipped_;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,331 @@
+#include "feeds/wire/lines/stream.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace tapeline::feeds {
+namespace {
+
+// With more, the gaps of one stream would crowd out all else that is said about its input.
+constexpr std::uint64_t most_gaps_named = 3;
+
+void report_hidden(const Line& line, std::uint64_t offset) {
+  line.input->findings.loss(
+      fmt::format("byte {}: {}: no sequence numbers show what this bad packet held, so trades may "
+                  "be lost. Add a capture of the other line, or pass --allow-loss.",
+                  offset, line.address.text()));
+}
+
+bool says_more(const FeedOptions& ours, const FeedOptions& theirs) {
+  return (ours.venue && ours.venue != theirs.venue) || (ours.date && ours.date != theirs.date) ||
+         (ours.symbol_map && ours.symbol_map != theirs.symbol_map) || (ours.zone && !theirs.zone) ||
+         (ours.feed && ours.feed != theirs.feed);
+}
+
+}  // namespace
+
+void note_malformed(const Line& line, std::string_view fault, const Arrival& arrival) {
+  arrival.input->findings.note(fmt::format("byte {}: a malformed packet to {} was skipped: {}.",
+                                           arrival.offset, line.address.text(), fault));
+}
+
+Stream::Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
+               StreamListener& listener, std::int64_t& latest)
+    : number_(number),
+      first_(&first),
+      listener_(&listener),
+      latest_(&latest),
+      arbiter_(*first.transport, options, *this) {}
+
+// The files of a rotated capture are one line to the arbiter, which tells a restart by how far a
+// line had got, and reads only one line that has no numbers.
+std::size_t Stream::slot_for(const Line& line) {
+  const auto has_handed_over = [&](const Member& member) {
+    return member.line->address == line.address &&
+           member.line->last.now <= line.first.value_or(line.last).now;
+  };
+  std::map<std::size_t, bool> is_free;
+  for (const Member& member : members_) {
+    is_free.try_emplace(member.slot, true).first->second &= has_handed_over(member);
+  }
+  const auto slot = std::ranges::find_if(is_free, [](const auto& entry) { return entry.second; });
+  if (slot == is_free.end()) {
+    return arbiter_.add_line();
+  }
+  arbiter_.hand_over(slot->first);
+  return slot->first;
+}
+
+void Stream::join(Line& line) {
+  const std::size_t slot = slot_for(line);
+  line.phase = Line::Phase::joined;
+  line.stream = this;
+  line.place = members_.size();
+  members_.push_back({.line = &line,
+                      .slot = slot,
+                      .hidden = line.malformed_start,
+                      .starts_bad = line.malformed_start.has_value()});
+  if (says_more(line.input->options, first_->input->options)) {
+    line.input->findings.note(fmt::format(
+        "{} is one stream with {} in {}, so it is read with that input's options. Give both the "
+        "same.",
+        line.address.text(), first_->address.text(), first_->input->name));
+  }
+}
+
+void Stream::account_for(const LineDatagram& datagram, const Frame& frame,
+                         LineArbiter::Outcome outcome) {
+  Member& member = members_[datagram.line->place];
+  if (outcome == LineArbiter::Outcome::unusable) {
+    ++datagram.line->malformed;
+    note_malformed(*datagram.line, "its sequence number is impossible", datagram.arrival);
+    receive_malformed(datagram);
+    return;
+  }
+  member.has_had_good = true;
+  if (outcome == LineArbiter::Outcome::in_step) {
+    account_for_step(member, frame, datagram.arrival.offset);
+  }
+}
+
+void Stream::on_in_step(const LinePacket& packet) {
+  account_for_step(member_of(packet), *packet.frame, packet.arrival->offset);
+}
+
+void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t offset) {
+  const Epoch& epoch = arbiter_.epochs().current();
+  const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
+  // A packet that had to wait may have come before the bad one.
+  if (member.hidden && *member.hidden <= offset) {
+    const std::uint64_t hidden = *std::exchange(member.hidden, std::nullopt);
+    if (member.starts_bad && !member.reached && frame.sequence > 1 && start >= frame.sequence) {
+      report_hidden(*member.line, hidden);
+    }
+  }
+  member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
+}
+
+void Stream::receive_malformed(const LineDatagram& datagram) {
+  Member& member = members_[datagram.line->place];
+  member.hidden = member.hidden.value_or(datagram.arrival.offset);
+  member.starts_bad |= !member.has_had_good && !member.reached;
+  if (!member.line->numbered) {
+    listener_->on_gap(number_);
+  }
+}
+
+void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
+  const std::size_t place = datagram.line->stream == this ? datagram.line->place : 0;
+  arbiter_.fill({members_[place].slot, &frame, &datagram.arrival}, datagram.now);
+}
+
+void Stream::on_session_start(const Frame::Session& name) {
+  has_ended_ = false;
+  closed_at_.reset();
+  listener_->on_session_start(number_, name);
+}
+
+void Stream::on_session_end() {
+  has_ended_ = true;
+  listener_->on_session_end(number_);
+}
+
+void Stream::on_late_join(std::uint64_t first) {
+  late_join_ = first;
+  note_skip_to(first);
+}
+
+void Stream::note_skip_to(std::uint64_t sequence) {
+  const Epoch& epoch = arbiter_.epochs().current();
+  last_skip_ = {
+      .now = heard_, .session = epoch.session, .sequence = sequence, .sent = epoch.end_sent};
+}
+
+// The send time tells a late copy from a packet after a reset, whose number is low too.
+bool Stream::is_too_late_for(const Line& line) const noexcept {
+  // Replies to requests come to a host's own address, in the capture of their stream.
+  const auto has_asked_for_it = [&](const Member& one) {
+    return one.line->input == line.input && !is_multicast(line.address);
+  };
+  return last_skip_ && line.first && line.first->session == last_skip_->session &&
+         line.first->sequence < last_skip_->sequence && line.first->sent <= last_skip_->sent &&
+         line.first->now > after(last_skip_->now, heartbeat_interval) &&
+         std::ranges::none_of(members_, has_asked_for_it);
+}
+
+void Stream::retire() {
+  if (!has_ended_ && !arbiter_.holds_messages()) {
+    on_session_end();
+  }
+}
+
+void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
+  delivered_at_ = now;
+  if (transport().is_close != nullptr && transport().is_close(delivery.messages.back())) {
+    closed_at_ = now;
+  }
+  *latest_ = std::max(*latest_, now);
+  listener_->on_messages(number_, delivery, *latest_);
+}
+
+// A heartbeat may reveal the start of a gap, and a later packet the rest.
+void Stream::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) {
+  if (last_gap_ && last_gap_->epoch == epoch && last_gap_->gap.last + 1 == gap.first) {
+    last_gap_->gap.last = gap.last;
+  } else {
+    record_last_gap();
+    last_gap_ = {epoch, gap, revealed_by};
+  }
+  note_skip_to(gap.last + 1);
+  listener_->on_gap(number_);
+  listener_->on_missing(number_, gap, revealed_by.time);
+}
+
+void Stream::record_last_gap() {
+  if (!last_gap_) {
+    return;
+  }
+  const auto [epoch, gap, revealed_by] = *std::exchange(last_gap_, std::nullopt);
+  if (gaps_.size() < StreamReport::most_gaps) {
+    gaps_.push_back(gap);
+  }
+  if (++gap_count_ <= most_gaps_named) {
+    revealed_by.input->findings.loss(fmt::format(
+        "byte {}: {}: {} missing. Add a capture of the other line, or pass --allow-loss.",
+        revealed_by.offset, first_->address.text(),
+        gap.first == gap.last ? fmt::format("message {} is", gap.first)
+                              : fmt::format("messages {} to {} are", gap.first, gap.last)));
+  }
+}
+
+void Stream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
+  Line& line = *member_of(packet).line;
+  ++line.malformed;
+  note_malformed(line, fault, *packet.arrival);
+  if (!accounted_for) {
+    report_hidden(line, packet.arrival->offset);
+  }
+}
+
+void Stream::on_conflict(const LinePacket& packet) {
+  Member& member = member_of(packet);
+  if (member.conflicts++ == 0) {
+    member.first_conflict = packet.arrival->offset;
+  }
+}
+
+Stream::Member& Stream::member_of(const LinePacket& packet) {
+  const auto found = std::ranges::find_if(members_, [&](const Member& member) {
+    return member.slot == packet.line && member.line->input == packet.arrival->input;
+  });
+  return found == members_.end() ? members_.front() : *found;
+}
+
+void Stream::finish() {
+  arbiter_.finish();
+  record_last_gap();
+  for (const Member& member : members_) {
+    finish(member);
+  }
+  const LineArbiter::Counts& counts = arbiter_.counts();
+  Findings& findings = first_->input->findings;
+  if (gap_count_ > most_gaps_named) {
+    findings.loss(fmt::format("{}: {} messages are missing in all, in {} gaps. --stats lists them.",
+                              first_->address.text(), counts.missing, gap_count_));
+  }
+  if (counts.too_late > 0) {
+    findings.loss(fmt::format(
+        "{}: {} of the missing messages came after their gap had been given up. Raise --gap-wait, "
+        "or correct a capture's clock with ,clock_offset=.",
+        first_->address.text(), counts.too_late));
+  }
+}
+
+void Stream::finish(const Member& member) const {
+  if (member.hidden) {
+    const bool others_went_on = member.reached && std::ranges::any_of(members_, [&](auto& other) {
+                                  return other.reached > member.reached;
+                                });
+    if (!others_went_on && !has_ended_) {
+      report_hidden(*member.line, *member.hidden);
+    }
+  }
+  if (member.conflicts > 0) {
+    member.line->input->findings.loss(fmt::format(
+        "byte {}: {}: {}. Read one address at a time with ,stream=HOST:PORT, or pass --allow-loss.",
+        member.first_conflict, member.line->address.text(),
+        member.line->numbered
+            ? fmt::format(
+                  "in {} packets the lines disagree: each has other messages under their "
+                  "numbers. Nothing shows which is damaged, and the first to come were kept",
+                  member.conflicts)
+            : fmt::format("{} packets were not read, because it repeats another line, and neither "
+                          "has sequence numbers to arbitrate by",
+                          member.conflicts)));
+  }
+}
+
+std::vector<Line*> Stream::lines() const {
+  std::vector<Line*> all(members_.size());
+  std::ranges::transform(members_, all.begin(), &Member::line);
+  return all;
+}
+
+const Line& Stream::last_line() const {
+  return *std::ranges::max(members_, {}, [](const Member& one) { return one.line->last.now; }).line;
+}
+
+std::int64_t Stream::last_heard_at(const Address& address) const noexcept {
+  std::int64_t latest = Epoch::unsent;
+  for (const Member& member : members_) {
+    latest = member.line->address == address ? std::max(latest, member.line->last.now) : latest;
+  }
+  return latest;
+}
+
+// NYSE closes each symbol by itself, so one that closes early says nothing of the rest of the day.
+bool Stream::has_closed() const noexcept {
+  constexpr std::int64_t last_reports = 3600 * heartbeat_interval;
+  return has_ended_ || (closed_at_ && delivered_at_ <= after(*closed_at_, last_reports));
+}
+
+bool Stream::was_steady() const noexcept {
+  constexpr std::uint64_t fewest_packets = 10;
+  return arbiter_.counts().messages > 0 && steady_packets_ >= fewest_packets &&
+         (!has_paused_ || heard_ >= after(steady_since_, 60 * heartbeat_interval));
+}
+
+StreamReport Stream::report() const {
+  const LineArbiter::Counts& counts = arbiter_.counts();
+  StreamReport report{.messages = counts.messages,
+                      .missing = counts.missing,
+                      .too_late = counts.too_late,
+                      .restarts = counts.restarts,
+                      .late_join = late_join(),
+                      .gap_count = gap_count_,
+                      .gaps = gaps_};
+  std::map<Address, LineReport> by_address;
+  std::set<std::size_t> counted;
+  for (const Member& member : members_) {
+    LineReport& line = by_address[member.line->address];
+    line.address = member.line->address;
+    line.packets += member.line->packets;
+    line.malformed += member.line->malformed;
+    if (counted.insert(member.slot).second) {
+      line.won += arbiter_.counts(member.slot).won;
+      line.duplicates += arbiter_.counts(member.slot).duplicates;
+    }
+    report.sequenced &= member.line->numbered || !member.line->has_messages;
+  }
+  for (const auto& [address, line] : by_address) {
+    report.lines.push_back(line);
+    report.duplicates += line.duplicates;
+  }
+  return report;
+}
+
+}  // namespace tapeline::feeds

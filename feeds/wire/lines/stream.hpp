@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "feeds/wire/lines/epochs.hpp"
+#include "feeds/wire/lines/line_arbiter.hpp"
+#include "feeds/wire/lines/packet_queue.hpp"
+#include "feeds/wire/lines/stream_set.hpp"
+
+namespace tapeline::feeds {
+
+/// Notes a packet that could not be read, in its input's findings.
+void note_malformed(const Line& line, std::string_view fault, const Arrival& arrival);
+
+/// The lines of one stream behind their arbiter, and what the user must hear about them.
+class Stream final : private ArbiterListener {
+ public:
+  /// `latest` is the last time that the listener was given, for any stream.
+  Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
+         StreamListener& listener, std::int64_t& latest);
+
+  void join(Line& line);
+  void receive(const LineDatagram& datagram, const Frame& frame) {
+    Member& member = members_[datagram.line->place];
+    hear(datagram.now);
+    const auto outcome = arbiter_.receive({member.slot, &frame, &datagram.arrival}, datagram.now);
+    if (outcome == LineArbiter::Outcome::in_step && !member.hidden) [[likely]] {
+      member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
+    } else {
+      account_for(datagram, frame, outcome);
+    }
+  }
+  void receive_malformed(const LineDatagram& datagram);
+  /// For a retransmission that the arbiter claims, on whatever line.
+  void fill(const LineDatagram& datagram, const Frame& frame);
+  /// The next day's stream has begun at its address, so what it has learnt can be freed.
+  void retire();
+  void finish();
+
+  [[nodiscard]] LineArbiter& arbiter() noexcept { return arbiter_; }
+  [[nodiscard]] const Transport& transport() const noexcept { return *first_->transport; }
+  [[nodiscard]] const Line& first_line() const noexcept { return *first_; }
+  [[nodiscard]] std::vector<Line*> lines() const;
+  /// The line that was heard last.
+  [[nodiscard]] const Line& last_line() const;
+  [[nodiscard]] std::int64_t last_heard_at(const Address& address) const noexcept;
+  /// Whether a line begins with messages that this has long gone on without.
+  [[nodiscard]] bool is_too_late_for(const Line& line) const noexcept;
+  [[nodiscard]] bool has_closed() const noexcept;
+  /// Whether it was sending messages, and at least heartbeats, right up to its last packet.
+  [[nodiscard]] bool was_steady() const noexcept;
+  /// The first message of its first session, or 0 if that is 1 or there is none.
+  [[nodiscard]] std::uint64_t late_join() const noexcept {
+    return arbiter_.counts().messages > 0 ? late_join_ : 0;
+  }
+  /// Its gaps are all there only after finish().
+  [[nodiscard]] StreamReport report() const;
+
+ private:
+  static constexpr std::int64_t longest_steady_pause = 5 * heartbeat_interval;
+
+  struct Member {
+    Line* line = nullptr;
+    std::size_t slot = 0;  // The arbiter's number for it.
+    std::optional<Position> reached{};
+    /// The offset of a bad packet, until the numbers around it show what it held.
+    std::optional<std::uint64_t> hidden{};
+    bool starts_bad = false;  ///< A bad packet came before its first good one.
+    bool has_had_good = false;
+    std::uint64_t conflicts = 0;
+    std::uint64_t first_conflict = 0;
+  };
+
+  struct GrowingGap {
+    std::uint64_t epoch = 0;
+    Gap gap{};
+    Arrival revealed_by{};
+  };
+
+  void on_session_start(const Frame::Session& name) override;
+  void on_session_end() override;
+  void on_late_join(std::uint64_t first) override;
+  void on_in_step(const LinePacket& packet) override;
+  void on_messages(const Delivery& delivery, std::int64_t now) override;
+  void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
+  void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
+  void on_conflict(const LinePacket& packet) override;
+
+  void hear(std::int64_t now) noexcept {
+    if (now > after(heard_, longest_steady_pause)) [[unlikely]] {
+      has_paused_ = steady_packets_ > 0;
+      steady_since_ = now;
+      steady_packets_ = 0;
+    }
+    heard_ = now;
+    ++steady_packets_;
+  }
+  void account_for_step(Member& member, const Frame& frame, std::uint64_t offset);
+  void note_skip_to(std::uint64_t sequence);
+  [[nodiscard]] std::size_t slot_for(const Line& line);
+  void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
+  void record_last_gap();
+  void finish(const Member& member) const;
+  [[nodiscard]] Member& member_of(const LinePacket& packet);
+
+  std::size_t number_;
+  const Line* first_;
+  StreamListener* listener_;
+  std::int64_t* latest_;
+  LineArbiter arbiter_;
+  std::vector<Member> members_;
+  std::optional<GrowingGap> last_gap_;
+  std::vector<Gap> gaps_;
+  std::uint64_t gap_count_ = 0;
+  std::uint64_t late_join_ = 0;
+  /// When it last went on without some messages, and the number after them.
+  std::optional<Line::Mark> last_skip_;
+
+  std::int64_t heard_ = Epoch::unsent;
+  std::int64_t steady_since_ = 0;
+  std::uint64_t steady_packets_ = 0;
+  bool has_paused_ = false;
+  bool has_ended_ = false;
+  std::optional<std::int64_t> closed_at_;
+  std::int64_t delivered_at_ = 0;
+};
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include <tapeline/feeds/address.hpp>
+#include <tapeline/feeds/stream_report.hpp>
+
+#include "feeds/io/input/protocol.hpp"
+
+namespace tapeline::feeds {
+
+/// Who is told what a StreamSet finds. Streams are numbered from 0 as they are opened.
+class StreamListener {
+ public:
+  StreamListener() = default;
+  StreamListener(const StreamListener&) = delete;
+  StreamListener& operator=(const StreamListener&) = delete;
+  virtual ~StreamListener() = default;
+
+  /// Before anything else about the stream. Among the lines known by then, `input` is the first
+  /// that carries one, and `address` is the lowest.
+  virtual void on_open(std::size_t stream, const Transport& transport, FeedInput& input,
+                       const Address& address) = 0;
+  /// As an ArbiterListener's.
+  virtual void on_session_start(std::size_t /*stream*/, const Frame::Session& /*name*/) {}
+  virtual void on_session_end(std::size_t /*stream*/) {}
+  /// `now` is when the messages could be handed on, on the clock that receive() was given. It is
+  /// past their arrival if they waited behind a gap, and never goes back.
+  virtual void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) = 0;
+  /// Messages before the next may be lost: a gap was given up, or an unnumbered packet was bad.
+  virtual void on_gap(std::size_t stream) = 0;
+  /// Follows on_gap() where the numbers are known.
+  virtual void on_missing(std::size_t /*stream*/, const Gap& /*gap*/, std::int64_t /*time*/) {}
+};
+
+/// Sorts the datagrams of some captures into streams. It finds out which addresses are lines of one
+/// stream, and delivers each stream's messages once and in sequence.
+///
+/// Threads: one.
+class StreamSet {
+ public:
+  struct Options {
+    /// In the order to try them.
+    std::span<const Transport* const> transports{};
+    /// The transport of an input's `feed`.
+    const Transport* (*transport_of)(Feed feed) = nullptr;
+    std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
+    /// As a LineArbiter's. With none, lines are waited for as they would be live.
+    std::optional<std::chrono::nanoseconds> longest_lag = std::chrono::seconds(16);
+    /// How many inputs there are. One that has yet to begin may hold another line of a new stream.
+    std::size_t captures = 1;
+  };
+
+  /// The listener must outlive it.
+  StreamSet(const Options& options, StreamListener& listener);
+  StreamSet(const StreamSet&) = delete;
+  StreamSet& operator=(const StreamSet&) = delete;
+  ~StreamSet();
+
+  /// `now` is the arrival's time with its input's clock_offset, and never goes back.
+  void receive(const Address& destination, std::string_view datagram, const Arrival& arrival,
+               std::int64_t now);
+  /// For a datagram that was damaged below the transport. `fault` is a clause.
+  void receive_damaged(const Address& destination, std::string_view fault, const Arrival& arrival);
+  /// Delivers all that it holds, and adds gaps, malformed packets and addresses that carry no
+  /// known feed to the inputs' findings.
+  void finish();
+
+  [[nodiscard]] std::size_t size() const noexcept;
+  [[nodiscard]] StreamReport report(std::size_t stream) const;
+  /// How many of an input's datagrams belonged to no stream.
+  [[nodiscard]] std::uint64_t skipped(const FeedInput& input) const noexcept;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tapeline::feeds

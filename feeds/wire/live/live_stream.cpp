@@ -1,0 +1,409 @@
+#include "feeds/wire/live/live_stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/clock_lead.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/registry.hpp"
+#include "feeds/io/input/status_board.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr std::size_t most_gaps_listed = 4096;
+
+}  // namespace
+
+LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& queue,
+                       Options options)
+    : input_(&input), schema_(&schema), queue_(&queue), options_(std::move(options)) {
+  TradeOutlet outlet(input, schema, queue);
+  name_ = outlet.instrument({}, options_.lines.front().text());
+  silent_ = outlet.conditions("silence");
+  ended_ = outlet.conditions("end of session");
+  unreadable_ = outlet.conditions("it cannot be decoded; check feed=");
+  gaps_.reserve(most_gaps_listed);
+  for (const Address& address : options_.lines) {
+    lines_.push_back({address});
+    line_health_.push_back({outlet.instrument({}, address.text())});
+  }
+  if (options_.server) {
+    lines_.push_back({*options_.server});
+    recovery_.emplace(options_.gap_wait, options_.from_first, options_.send_request);
+  }
+  if (const Protocol* const named = protocol_named_by(input.options)) {
+    adopt(*named->transport);
+  } else if (recovery_) {
+    adopt(mold_udp64);
+  }
+  is_settled_ = transport_ != nullptr;
+}
+
+void LiveStream::adopt(const Transport& transport) {
+  transport_ = &transport;
+  decoder_.emplace(transport, options_.lines.front(), *input_, *schema_, *queue_, 0);
+  arbiter_.emplace(transport,
+                   LineArbiter::Options{.gap_wait = std::chrono::nanoseconds(options_.gap_wait),
+                                        .from_first = options_.from_first,
+                                        .trusts_heartbeats = true},
+                   static_cast<ArbiterListener&>(*this));
+  arbiter_->expire_only_before(Epoch::unsent);
+  for (std::size_t line = 0; line < lines_.size(); ++line) {
+    arbiter_->add_line(/*carries_replies=*/line == options_.lines.size());
+  }
+}
+
+bool LiveStream::split(std::size_t line, std::string_view bytes) {
+  ++lines_[line].packets;
+  std::string_view fault =
+      transport_ != nullptr ? transport_->split(bytes, frame_) : "it is of no known feed";
+  if (!is_settled_) [[unlikely]] {
+    // A few zeros pass for a heartbeat, so only messages settle it.
+    for (std::size_t index = 0; !fault.empty() && index < transports.size(); ++index) {
+      if (transports[index]->split(bytes, frame_).empty()) {
+        adopt(*transports[index]);
+        fault = {};
+      }
+    }
+    is_settled_ = fault.empty() && !frame_.messages.empty();
+  }
+  if (!fault.empty()) [[unlikely]] {
+    count_malformed(line, fault);
+    malformed_last_on_ = line;
+    if (!is_numbered_) {
+      ++doubtful_;
+      decoder_->on_gap();
+    }
+  }
+  return fault.empty();
+}
+
+void LiveStream::count_malformed(std::size_t line, std::string_view fault) noexcept {
+  ++lines_[line].malformed;
+  first_fault_ = first_fault_.empty() ? fault : first_fault_;
+}
+
+// clock_offset= corrects the venue's clock. It is added to both times later, and ours is right.
+Arrival LiveStream::arrival_of(const ReceivedDatagram& datagram) noexcept {
+  now_ = clock_.steady(datagram.time);
+  return {datagram.time - input_->options.clock_offset, true, input_,
+          std::exchange(bytes_, bytes_ + datagram.bytes.size())};
+}
+
+void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
+  const Arrival arrival = arrival_of(datagram);
+  if (!split(line, datagram.bytes)) [[unlikely]] {
+    return;
+  }
+  line_health_[line].heard = heard_ = now_;
+  if (std::exchange(line_health_[line].is_down, false)) [[unlikely]] {
+    post({.kind = StatusKind::line_up}, line_health_[line].name);
+  }
+  // A lagging line may still be sending the session that has ended.
+  const bool is_over = health_ == Health::down && !arbiter_->epochs().empty() &&
+                       arbiter_->epochs().current().ended &&
+                       arbiter_->epochs().current().session == frame_.session;
+  if (health_ != Health::up && !is_over && !decoder_->is_unreadable()) [[unlikely]] {
+    set_health(Health::up, 0);
+  }
+  if (has_no_room_for_frame()) [[unlikely]] {
+    // Its number is kept, so that it is asked for in its turn.
+    frame_.sequence = end_of(frame_);
+    frame_.messages.clear();
+  }
+  has_news_ = true;
+  const LineArbiter::Outcome outcome = arbiter_->receive({line, &frame_, &arrival}, now_);
+  if (outcome == LineArbiter::Outcome::in_step) {
+    malformed_last_on_.reset();
+  } else if (outcome == LineArbiter::Outcome::unusable) {
+    count_malformed(line, "its sequence number is impossible");
+    malformed_last_on_ = line;
+  }
+}
+
+// Behind a long recovery. The other half of the room is for the replies.
+bool LiveStream::has_no_room_for_frame() const noexcept {
+  return recovery_ && recovery_->is_answered() && arbiter_->is_half_full() &&
+         frame_.session == arbiter_->epochs().current().session &&
+         frame_.sequence > arbiter_->epochs().current().next && can_be_counted(frame_);
+}
+
+void LiveStream::receive_reply(const ReceivedDatagram& datagram, std::int64_t now) {
+  const std::size_t line = lines_.size() - 1;
+  const Arrival arrival = arrival_of(datagram);
+  if (split(line, datagram.bytes)) {
+    const std::uint64_t before = arbiter_->counts().messages;
+    if (!frame_.messages.empty()) {
+      arbiter_->fill({line, &frame_, &arrival}, now_);
+    }
+    recovery_->on_reply(frame_, arbiter_->counts().messages != before, clock_.steady(now));
+    has_news_ = true;
+  }
+}
+
+void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
+  now_ = now = clock_.steady(now);
+  read_through = std::min(clock_.steady(read_through), now);
+  heard_ = heard_.value_or(now);
+  if (health_ != Health::down && read_through > after(*heard_, options_.silence)) [[unlikely]] {
+    set_health(Health::down, silent_);
+  }
+  if (line_health_.size() > 1 && health_ == Health::up) {
+    watch_lines(read_through);
+  }
+  if (arbiter_ && arbiter_->witness_due() < read_through) [[unlikely]] {
+    arbiter_->stop_waiting_before(read_through);
+    has_news_ = true;
+  }
+  if (recovery_ && (std::exchange(has_news_, false) || now >= recovery_->next_time())) {
+    recovery_->ask(*arbiter_, now, options_.lines.size());
+  }
+  if (arbiter_ && arbiter_->gap_due() < read_through &&
+      (!recovery_ || recovery_->hopes_until() < read_through)) [[unlikely]] {
+    give_up_gaps(read_through);
+  }
+}
+
+// The silence is measured up to the other line's last packet, so that a feed which stops on both
+// is only reported down.
+void LiveStream::watch_lines(std::int64_t read_through) noexcept {
+  const std::int64_t until = std::min(read_through, heard_.value_or(read_through));
+  for (LineHealth& line : line_health_) {
+    const std::int64_t since = std::max(line.heard.value_or(up_since_), up_since_);
+    if (!line.is_down && until > after(since, options_.silence)) [[unlikely]] {
+      line.is_down = true;
+      post({.reason = silent_, .kind = StatusKind::line_down}, line.name);
+    }
+  }
+}
+
+void LiveStream::report_clock_lead(std::chrono::nanoseconds lead) noexcept {
+  clock_lead_ = lead;
+  post({.first = static_cast<std::uint64_t>(lead.count()), .kind = StatusKind::clock_lead});
+}
+
+void LiveStream::give_up_gaps(std::int64_t read_through) {
+  has_news_ = true;
+  // A server that lacks one message may well have the rest.
+  if (recovery_ && recovery_->is_answered()) {
+    arbiter_->give_up_oldest_gap();
+    recovery_->move_on(now_);
+    return;
+  }
+  arbiter_->expire_only_before(read_through);
+  arbiter_->expire(read_through);
+  arbiter_->expire_only_before(Epoch::unsent);
+}
+
+void LiveStream::wind_down() {
+  if (arbiter_) {
+    arbiter_->decide_suspects();
+    has_news_ = true;
+  }
+}
+
+std::int64_t LiveStream::deadline() const noexcept {
+  const std::int64_t gap_due =
+      arbiter_ ? std::min(arbiter_->witness_due(),
+                          std::max(arbiter_->gap_due(), recovery_ ? recovery_->hopes_until() : 0))
+               : never;
+  return clock_.utc(std::min(after(gap_due, 1), recovery_ ? recovery_->next_time() : never));
+}
+
+void LiveStream::on_session_start(const Frame::Session& name) {
+  decoder_->on_session_start(name);
+  if (!decoder_->is_unreadable()) {
+    set_health(Health::up, 0);
+  }
+}
+
+void LiveStream::on_session_end() {
+  decoder_->on_session_end();
+  set_health(Health::down, ended_);
+}
+
+void LiveStream::on_late_join(std::uint64_t first) {
+  late_join_ = first;
+  post({.first = first, .kind = StatusKind::late_join});
+}
+
+void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
+  is_numbered_ = delivery.sequence != 0;
+  try {
+    decoder_->decode(delivery);
+    if (decoder_->is_unreadable() != std::exchange(is_unreadable_, decoder_->is_unreadable()))
+        [[unlikely]] {
+      tell_readability();
+    }
+  } catch (const FeedError& error) {
+    // One feed's fault must not end the others' day.
+    decoder_->on_gap();
+    if (!std::exchange(was_refused_, true)) {
+      input_->findings.loss(std::string("packets were not read. Of the first: ") + error.what());
+      set_health(Health::down, unreadable_);
+    }
+  }
+}
+
+void LiveStream::tell_readability() {
+  if (is_unreadable_) {
+    TradeOutlet outlet(*input_, *schema_, *queue_);
+    set_health(Health::down, outlet.conditions("it cannot be decoded, as " + decoder_->fault()));
+  } else {
+    set_health(Health::up, 0);
+  }
+}
+
+void LiveStream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& /*revealed_by*/) {
+  // A heartbeat may reveal the start of a gap, and a later packet the rest.
+  if (gap_count_ == gaps_.size() && !gaps_.empty() && gaps_.back().last + 1 == gap.first) {
+    gaps_.back().last = gap.last;
+  } else if (++gap_count_ <= most_gaps_listed) {
+    gaps_.push_back(gap);
+  }
+  decoder_->on_gap();
+  post({.first = gap.first, .last = gap.last, .kind = StatusKind::gap});
+}
+
+void LiveStream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
+  count_malformed(packet.line, fault);
+  doubtful_ += accounted_for ? 0 : 1;
+}
+
+void LiveStream::on_conflict(const LinePacket& /*packet*/) { ++conflicts_; }
+
+void LiveStream::set_health(Health health, std::uint16_t reason) noexcept {
+  if (std::exchange(health_, health) != health) {
+    up_since_ = now_;
+    post({.reason = reason,
+          .kind = health == Health::up ? StatusKind::feed_up : StatusKind::feed_down});
+  }
+}
+
+void LiveStream::post(Status status, std::uint32_t name) const noexcept {
+  if (schema_->statuses != nullptr) {
+    status.ts_recv = clock_.utc(now_);
+    status.instrument = name;
+    schema_->statuses->post(status);
+  }
+}
+
+void LiveStream::finish() {
+  if (arbiter_) {
+    arbiter_->finish();
+    decoder_->finish();
+  }
+  add_findings();
+}
+
+// The other line may have brought the same messages first.
+bool LiveStream::ends_malformed() const noexcept {
+  if (!malformed_last_on_) {
+    return false;
+  }
+  const std::size_t line = *malformed_last_on_;
+  const bool has_twin = options_.lines.size() == 2 && line < 2;
+  return !has_twin || !is_ahead(1 - line, line);
+}
+
+std::string_view LiveStream::remedy_for_gaps() const noexcept {
+  const bool can_recover = transport_ == &mold_udp64;
+  if (arbiter_->counts().too_late > 0) {
+    return "Some came too late: raise --gap-wait";
+  }
+  if (recovery_) {
+    return "Check the server at recover=";
+  }
+  if (options_.lines.size() == 1) {
+    return can_recover ? "Add line_b= or recover=" : "Add line_b=";
+  }
+  return can_recover ? "Neither line had them: add recover="
+                     : "Neither line had them: check the network that they share, and "
+                       "kernel_drops in --stats";
+}
+
+void LiveStream::add_findings() const {
+  Findings& findings = input_->findings;
+  const Counts all = counts();
+  std::uint64_t malformed = 0;
+  for (const LineReport& line : std::span(lines_).first(options_.lines.size())) {
+    malformed += line.malformed;
+    if (line.packets == 0) {
+      findings.note(fmt::format("nothing came to {}. Check the address, iface= and the firewall.",
+                                line.address.text()));
+    }
+  }
+  if (all.gaps > 0) {
+    findings.loss(fmt::format(
+        "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass --allow-loss.",
+        all.missing, all.gaps, gaps_.front().first, gaps_.front().last, remedy_for_gaps()));
+  }
+  if (clock_lead_.count() > 0) {
+    findings.note(describe_clock_lead(clock_lead_));
+  }
+  if (conflicts_ > 0) {
+    findings.loss(fmt::format(
+        "in {} packets the lines disagree: each has other messages under their numbers. Nothing "
+        "shows which is damaged, and the first to come were kept. Check that line_b= is the same "
+        "channel, or pass --allow-loss.",
+        conflicts_));
+  }
+  if (doubtful_ > 0 || ends_malformed()) {
+    findings.loss(fmt::format(
+        "{} packets were not read, and may have held trades; of the first, {}. Check feed=, and "
+        "that each input gets one channel, or pass --allow-loss.",
+        malformed, first_fault_));
+  } else if (malformed > 0) {
+    findings.note(fmt::format("{} malformed packets were skipped; of the first, {}.", malformed,
+                              first_fault_));
+  }
+}
+
+LiveStream::Counts LiveStream::counts() const noexcept {
+  if (!arbiter_) {
+    return {};
+  }
+  Counts counts{.messages = arbiter_->counts().messages,
+                .gaps = gap_count_,
+                .missing = arbiter_->counts().missing};
+  for (std::size_t line = 0; line < lines_.size(); ++line) {
+    counts.duplicates += arbiter_->counts(line).duplicates;
+  }
+  if (recovery_) {
+    counts.requests = recovery_->requests();
+    counts.recovered = arbiter_->counts(lines_.size() - 1).won;
+  }
+  return counts;
+}
+
+StreamSummary LiveStream::summary() const {
+  const Counts all = counts();
+  StreamSummary summary{.input = input_->number,
+                        .address = options_.lines.front(),
+                        .tally = tally(),
+                        .report = {.lines = lines_,
+                                   .messages = all.messages,
+                                   .duplicates = all.duplicates,
+                                   .missing = all.missing,
+                                   .late_join = late_join_,
+                                   .gap_count = all.gaps,
+                                   .gaps = gaps_,
+                                   .sequenced = is_numbered_,
+                                   .requests = all.requests,
+                                   .recovered = all.recovered}};
+  if (arbiter_) {
+    summary.protocol = decoder_->feed() ? word_for(*decoder_->feed()) : transport_->name;
+    summary.report.too_late = arbiter_->counts().too_late;
+    summary.report.restarts = arbiter_->counts().restarts;
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      summary.report.lines[line].won = arbiter_->counts(line).won;
+      summary.report.lines[line].duplicates = arbiter_->counts(line).duplicates;
+    }
+  }
+  return summary;
+}
+
+}  // namespace tapeline::feeds

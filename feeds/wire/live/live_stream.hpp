@@ -1,0 +1,153 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "feeds/wire/lines/line_arbiter.hpp"
+#include "feeds/wire/live/datagram_receiver.hpp"
+#include "feeds/wire/live/recovery.hpp"
+#include "feeds/wire/live/steadied_clock.hpp"
+#include "feeds/wire/streams/capture_feed.hpp"
+#include "feeds/wire/streams/stream_decoder.hpp"
+
+namespace tapeline::feeds {
+
+/// One channel whose lines are known, from datagrams to trades and status. It has no clock or
+/// socket, and puts nothing into words before finish().
+class LiveStream final : private ArbiterListener {
+ public:
+  struct Options {
+    std::vector<Address> lines{};
+    std::int64_t gap_wait = 10'000'000;
+    std::int64_t silence = never;  ///< After which the feed is down.
+    std::optional<Address> server{};
+    Recovery::Send send_request{};
+    bool from_first = false;
+  };
+  /// What is worth watching while it runs.
+  struct Counts {
+    std::uint64_t messages = 0;
+    std::uint64_t duplicates = 0;
+    std::uint64_t gaps = 0;
+    std::uint64_t missing = 0;
+    std::uint64_t requests = 0;
+    std::uint64_t recovered = 0;
+  };
+
+  /// All three must outlive it. Throws FeedError.
+  LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& queue, Options options);
+
+  /// Call it before each round of datagrams.
+  void set_clock(std::int64_t now) noexcept { clock_.read(now); }
+  void receive(std::size_t line, const ReceivedDatagram& datagram);
+  void receive_reply(const ReceivedDatagram& datagram, std::int64_t now);
+  /// Every datagram that came before `read_through` has been given. Only that can end a wait, so
+  /// our own backlog loses nothing.
+  void pass_time(std::int64_t now, std::int64_t read_through);
+  void report_clock_lead(std::chrono::nanoseconds lead) noexcept;
+  /// No more packets will come, but replies may.
+  void wind_down();
+  /// Gives up every gap, and adds to the input's findings.
+  void finish();
+
+  /// When pass_time() next has something to do.
+  [[nodiscard]] std::int64_t deadline() const noexcept;
+  [[nodiscard]] bool awaits_replies() const noexcept { return recovery_ && recovery_->is_asking(); }
+  [[nodiscard]] bool holds_packets() const noexcept {
+    return arbiter_ && arbiter_->holds_messages();
+  }
+  [[nodiscard]] bool is_up() const noexcept { return health_ == Health::up; }
+  [[nodiscard]] std::int64_t progress() const noexcept {
+    return decoder_ ? decoder_->outlet().progress() : TradeOutlet::no_progress;
+  }
+  [[nodiscard]] Tally tally() const noexcept {
+    return decoder_ ? decoder_->outlet().tally() : Tally{};
+  }
+  [[nodiscard]] std::uint64_t packets(std::size_t line) const noexcept {
+    return lines_[line].packets;
+  }
+  [[nodiscard]] bool is_ahead(std::size_t leader, std::size_t follower) const noexcept {
+    return arbiter_ && arbiter_->is_ahead(leader, follower);
+  }
+  [[nodiscard]] Counts counts() const noexcept;
+  [[nodiscard]] StreamSummary summary() const;
+
+ private:
+  enum class Health : std::uint8_t { unheard, up, down };
+
+  /// One of the feed's own lines.
+  struct LineHealth {
+    std::uint32_t name = 0;
+    std::optional<std::int64_t> heard{};
+    bool is_down = false;
+  };
+
+  void on_session_start(const Frame::Session& name) override;
+  void on_session_end() override;
+  void on_late_join(std::uint64_t first) override;
+  void on_in_step(const LinePacket& /*packet*/) override { malformed_last_on_.reset(); }
+  void on_messages(const Delivery& delivery, std::int64_t now) override;
+  void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
+  void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
+  void on_conflict(const LinePacket& packet) override;
+
+  void adopt(const Transport& transport);
+  /// Fills `frame_`, or counts a malformed packet.
+  [[nodiscard]] bool split(std::size_t line, std::string_view bytes);
+  [[nodiscard]] bool has_no_room_for_frame() const noexcept;
+  void give_up_gaps(std::int64_t read_through);
+  void count_malformed(std::size_t line, std::string_view fault) noexcept;
+  [[nodiscard]] Arrival arrival_of(const ReceivedDatagram& datagram) noexcept;
+  void tell_readability();
+  void set_health(Health health, std::uint16_t reason) noexcept;
+  void watch_lines(std::int64_t read_through) noexcept;
+  [[nodiscard]] bool ends_malformed() const noexcept;
+  [[nodiscard]] std::string_view remedy_for_gaps() const noexcept;
+  void post(Status status) const noexcept { post(status, name_); }
+  void post(Status status, std::uint32_t name) const noexcept;
+  void add_findings() const;
+
+  FeedInput* input_;
+  const TradeSchema* schema_;
+  TradeQueue* queue_;
+  Options options_;
+  const Transport* transport_ = nullptr;
+  std::optional<LineArbiter> arbiter_;
+  std::optional<StreamDecoder> decoder_;
+  std::optional<Recovery> recovery_;
+  Frame frame_;
+  bool is_settled_ = false;  // The transport was named, or has carried messages.
+  bool has_news_ = false;    // The arbiter has had a packet since recovery last looked.
+
+  SteadiedClock clock_;  // Every time that is kept is on it.
+  std::int64_t now_ = 0;
+  std::optional<std::int64_t> heard_;
+  Health health_ = Health::unheard;
+  std::vector<LineHealth> line_health_;
+  std::int64_t up_since_ = 0;
+  std::uint64_t late_join_ = 0;
+  std::chrono::nanoseconds clock_lead_{};
+  std::uint32_t name_ = 0;
+  std::uint16_t silent_ = 0;
+  std::uint16_t ended_ = 0;
+  std::uint16_t unreadable_ = 0;
+
+  std::vector<LineReport> lines_;  // The server's replies come last.
+  std::uint64_t bytes_ = 0;
+  std::vector<Gap> gaps_;
+  std::uint64_t gap_count_ = 0;
+  std::uint64_t doubtful_ = 0;  // Packets that were dropped, and may have held trades.
+  // The line of the last malformed packet, until a later number shows what that held.
+  std::optional<std::size_t> malformed_last_on_;
+  std::uint64_t conflicts_ = 0;
+  bool was_refused_ = false;
+  bool is_unreadable_ = false;  // As was last told.
+  std::string_view first_fault_;
+  bool is_numbered_ = true;
+};
+
+}  // namespace tapeline::feeds

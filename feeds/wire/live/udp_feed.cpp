@@ -1,0 +1,286 @@
+#include "feeds/wire/live/udp_feed.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <utility>
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+
+#include "feeds/io/input/registry.hpp"
+#include "feeds/wire/live/kernel_receiver.hpp"
+#include "feeds/wire/live/line_reader.hpp"
+#include "feeds/wire/live/live_stream.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+using Receivers = std::vector<std::unique_ptr<DatagramReceiver>>;
+
+constexpr std::size_t reply_buffer = std::size_t{1} << 20U;
+// At the end, an open gap still has its wait, but a long recovery is not seen through.
+constexpr std::int64_t longest_wind_down = 1'000'000'000;
+
+RecoveryLink connect_to(const std::optional<Address>& server) {
+  if (!server) {
+    return {};
+  }
+  UdpSocket socket({*server});
+  socket.connect();
+  // A request that cannot be sent is as one that was lost: it is sent again.
+  auto send = [descriptor = socket.get()](std::string_view request) {
+    ::send(descriptor, request.data(), request.size(), MSG_DONTWAIT);
+  };
+  return {std::make_unique<KernelReceiver>(std::move(socket), reply_buffer), send};
+}
+
+class UdpFeed final : public LiveInput {
+ public:
+  UdpFeed(FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,
+          Receivers receivers, RecoveryLink recovery)
+      : input_(&input),
+        by_receive_time_(schema.key == &Trade::ts_recv),
+        lines_(std::move(receivers)),
+        reader_(lines_),
+        replies_(std::move(recovery.replies)),
+        stream_(input, schema, queue, stream_options(options, std::move(recovery.send))) {
+    if (lines_.front()->buffer_size() < options.socket_buffer) {
+      input.findings.note(
+          fmt::format("its socket holds only {} KiB, so a burst may be dropped. Run: sysctl -w "
+                      "net.core.rmem_max={}",
+                      lines_.front()->buffer_size() >> 10U, options.socket_buffer));
+    }
+    if (options.may_sleep) {
+      any_readable_ = Descriptor(::epoll_create1(EPOLL_CLOEXEC));
+      std::ranges::for_each(lines_, [this](const auto& line) { wake_on(line.get()); });
+      wake_on(replies_.get());
+    }
+  }
+
+  void open(const Context& context) override {
+    std::ranges::transform(counter_names, counters_.begin(),
+                           [&context](const char* name) { return &context.counter(name); });
+  }
+
+  Step receive(std::int64_t now) override {
+    stream_.set_clock(now);
+    std::size_t work = read_lines(now);
+    if (replies_ && (stream_.awaits_replies() || any_readable_.is_open())) {
+      work += read_replies(now);
+    }
+    stream_.pass_time(now, read_through_);
+    const bool is_done = winds_down_ && has_wound_down(now);
+    if (is_done) [[unlikely]] {
+      finish();
+    }
+    // The last drops of a burst have no later packet to tell of them, and it takes a system call.
+    const bool was_busy = burst_ > 0;
+    burst_ += work;
+    if (work == 0 && std::exchange(burst_, 0) > 2 * lines_.size()) [[unlikely]] {
+      count_drops();
+    }
+    // Seldom while a trade is on its way, or while the thread spins for the next.
+    if ((work == 0 && (was_busy || any_readable_.is_open())) || ++polls_ % 64 == 0 || is_done) {
+      publish_counters();
+    }
+    // A gap that is given up lets trades through with no packet having come.
+    const std::uint64_t decoded = tally().all();
+    return {.work = work + decoded - std::exchange(decoded_, decoded),
+            .deadline = std::chrono::nanoseconds(stream_.deadline()),
+            .descriptor = any_readable_.get(),
+            .done = is_done};
+  }
+
+  void wind_down() noexcept override {
+    if (!std::exchange(winds_down_, true)) {
+      reader_.start_catching_up();
+    }
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> read_through() const noexcept override {
+    return read_through_;
+  }
+  [[nodiscard]] std::int64_t progress() const noexcept override {
+    if (!by_receive_time_) {
+      return stream_.progress();
+    }
+    return stream_.holds_packets() ? TradeOutlet::no_progress : read_through_;
+  }
+  void report_clock_lead(std::chrono::nanoseconds lead) noexcept override {
+    stream_.report_clock_lead(lead);
+  }
+  [[nodiscard]] int descriptor() const noexcept override { return any_readable_.get(); }
+  [[nodiscard]] Tally tally() const noexcept override { return stream_.tally(); }
+
+  [[nodiscard]] std::string description() const override {
+    return "udp://" + lines_.front()->address().text() +
+           (lines_.size() > 1 ? ",line_b=" + lines_.back()->address().text() : "");
+  }
+  [[nodiscard]] std::optional<StreamSummary> stream() const override {
+    StreamSummary summary = stream_.summary();
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      summary.report.lines[line].kernel_drops = drops_.at(line);
+    }
+    return summary;
+  }
+
+ private:
+  static constexpr std::array counter_names{"up",         "packets_a",   "packets_b", "messages",
+                                            "duplicates", "gaps",        "missing",   "requests",
+                                            "recovered",  "kernel_drops"};
+
+  [[nodiscard]] LiveStream::Options stream_options(
+      const UdpFeedOptions& options, std::function<void(std::string_view)> send) const {
+    LiveStream::Options stream{.gap_wait = options.gap_wait.count(),
+                               .silence = options.silence.count(),
+                               .server = options.recover,
+                               .from_first = options.from_first};
+    for (const auto& line : lines_) {
+      stream.lines.push_back(line->address());
+    }
+    stream.send_request = [send = std::move(send)](const MoldRequest& request) {
+      send({request.bytes().data(), MoldRequest::size});
+    };
+    return stream;
+  }
+
+  void wake_on(const DatagramReceiver* receiver) const noexcept {
+    if (epoll_event event{.events = EPOLLIN, .data = {}}; receiver != nullptr) {
+      ::epoll_ctl(any_readable_.get(), EPOLL_CTL_ADD, receiver->descriptor(), &event);
+    }
+  }
+
+  // It leaves a line for the next poll once it has a trade to send on, so the lines take turns.
+  std::size_t read_lines(std::int64_t now) {
+    std::size_t work = 0;
+    for (std::size_t left = lines_.size(); left > 0 && queue.waiting().empty(); --left) {
+      work += reader_.take_turn(now, std::bind_front(&LiveStream::receive, &stream_));
+    }
+    read_through_ = reader_.read_through(now);
+    return work;
+  }
+
+  std::size_t read_replies(std::int64_t now) {
+    std::size_t work = 0;
+    for (bool drained = false; !drained && work < 64;) {
+      const DatagramReceiver::Batch batch = replies_->receive(now);
+      for (const ReceivedDatagram& datagram : batch.datagrams) {
+        stream_.receive_reply(datagram, now);
+      }
+      work += batch.datagrams.size();
+      drained = batch.drained || batch.datagrams.empty();
+    }
+    return work;
+  }
+
+  bool has_wound_down(std::int64_t now) {
+    asked_to_end_ = std::min(asked_to_end_, now);
+    // Stamps alone could mislead, if the clock has been set back. Only a flood leaves no choice.
+    const bool is_overdue = now > after(asked_to_end_, longest_wind_down);
+    if (!reader_.has_caught_up() && (!is_overdue || read_through_ < asked_to_end_)) {
+      return false;
+    }
+    stream_.wind_down();
+    return !stream_.holds_packets() || is_overdue;
+  }
+
+  void count_drops() noexcept {
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      drops_[line] = lines_[line]->drops_in_all();
+    }
+  }
+
+  void finish() {
+    reader_.flush(std::bind_front(&LiveStream::receive, &stream_));
+    stream_.finish();
+    count_drops();
+    const std::uint64_t drops = drops_[0] + drops_[1];
+    // No later packet has shown what they held, unless the other line got further and lost nothing.
+    const auto ends_in_drops = [this](std::size_t line) {
+      return drops_[line] > lines_[line]->drops_seen();
+    };
+    bool is_hidden = false;
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      const std::size_t other = lines_.size() - 1 - line;
+      is_hidden = is_hidden ||
+                  (ends_in_drops(line) && (ends_in_drops(other) || !stream_.is_ahead(other, line)));
+    }
+    const std::string sentence = fmt::format(
+        "the kernel dropped {} packets that were not read in time. Raise ,socket_buffer=, give the "
+        "run a core of its own, or add ,on_full=drop to a slow output.",
+        drops);
+    if (drops > 0 && (is_hidden || !stream_.summary().report.sequenced)) {
+      input_->findings.loss(sentence);
+    } else if (drops > 0) {
+      input_->findings.note(sentence);
+    }
+  }
+
+  void publish_counters() noexcept {
+    const LiveStream::Counts counts = stream_.counts();
+    const bool has_b = lines_.size() > 1;
+    const std::array<std::uint64_t, counter_names.size()> values{
+        stream_.is_up() ? 1U : 0U,
+        stream_.packets(0),
+        has_b ? stream_.packets(1) : 0,
+        counts.messages,
+        counts.duplicates,
+        counts.gaps,
+        counts.missing,
+        counts.requests,
+        counts.recovered,
+        std::max(drops_[0] + drops_[1],
+                 lines_.front()->drops_seen() + (has_b ? lines_.back()->drops_seen() : 0))};
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      counters_[index]->set(values[index]);
+    }
+  }
+
+  FeedInput* input_;
+  bool by_receive_time_;
+  Receivers lines_;
+  LineReader reader_;
+  std::unique_ptr<DatagramReceiver> replies_;
+  LiveStream stream_;
+  Descriptor any_readable_;
+  std::int64_t read_through_ = 0;
+  std::uint64_t decoded_ = 0;
+  std::uint64_t polls_ = 0;
+  std::size_t burst_ = 0;
+  bool winds_down_ = false;
+  std::int64_t asked_to_end_ = never;
+  std::array<std::uint64_t, 2> drops_{};
+  std::array<Counter*, counter_names.size()> counters_{};
+};
+
+}  // namespace
+
+std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                         const UdpFeedOptions& options, Receivers receivers,
+                                         RecoveryLink recovery) {
+  return std::make_unique<UdpFeed>(input, schema, options, std::move(receivers),
+                                   std::move(recovery));
+}
+
+std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                         const UdpFeedOptions& options, Receivers receivers) {
+  return open_udp_feed(input, schema, options, std::move(receivers), connect_to(options.recover));
+}
+
+std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                         const UdpFeedOptions& options) {
+  Receivers receivers;
+  for (const UdpEndpoint& line : options.lines) {
+    receivers.push_back(open_udp_receiver(line, options.socket_buffer));
+  }
+  return open_udp_feed(input, schema, options, std::move(receivers));
+}
+
+bool is_sent_over_udp(Feed feed) noexcept { return entry_for(feed, protocols) != nullptr; }
+
+bool can_be_recovered(Feed feed) noexcept {
+  return is_sent_over_udp(feed) && entry_for(feed, protocols)->transport == &mold_udp64;
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "feeds/io/input/live_input.hpp"
+#include "feeds/wire/live/datagram_receiver.hpp"
+
+namespace tapeline::feeds {
+
+struct UdpFeedOptions {
+  std::vector<UdpEndpoint> lines{};
+  std::optional<Address> recover{};
+  bool from_first = false;
+  std::size_t socket_buffer = std::size_t{16} << 20U;
+  /// Venues send a heartbeat every second.
+  std::chrono::nanoseconds silence = std::chrono::seconds(3);
+  std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
+  bool may_sleep = true;  ///< If not, it has no descriptor, which spares the kernel some work.
+};
+
+/// Its sockets are bound when it returns. Its source must be polled with the time of utc_now().
+/// The first two must outlive it. Throws FeedError.
+[[nodiscard]] std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
+                                                       const UdpFeedOptions& options);
+/// The same with receivers of any kind, one for each line.
+[[nodiscard]] std::unique_ptr<LiveInput> open_udp_feed(
+    FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,
+    std::vector<std::unique_ptr<DatagramReceiver>> receivers);
+
+[[nodiscard]] bool is_sent_over_udp(Feed feed) noexcept;
+[[nodiscard]] bool can_be_recovered(Feed feed) noexcept;
+
+/// The way to a re-request server and back.
+struct RecoveryLink {
+  std::unique_ptr<DatagramReceiver> replies{};  ///< Null if there is no server.
+  std::function<void(std::string_view request)> send{};
+};
+
+/// open_udp_feed() with no socket of its own.
+[[nodiscard]] std::unique_ptr<LiveInput> open_udp_feed(
+    FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,
+    std::vector<std::unique_ptr<DatagramReceiver>> receivers, RecoveryLink recovery);
+
+}  // namespace tapeline::feeds

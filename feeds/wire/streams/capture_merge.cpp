@@ -1,0 +1,232 @@
+// The merge is always left to do all that it can before the captures' clock moves on, so the result
+// depends on the captures alone.
+
+#include "feeds/wire/streams/capture_merge.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <limits>
+#include <utility>
+
+#include <tapeline/core/detail/output_control.hpp>
+
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
+#include "feeds/wire/streams/lane.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+using Limits = std::numeric_limits<std::int64_t>;
+
+class CaptureMerge final : public Source<Trade> {
+ public:
+  explicit CaptureMerge(CaptureMergeSetup setup) noexcept : setup_(std::move(setup)) {}
+
+  void open(const Context& context) override {
+    std::vector<detail::Ring<Trade>*> rings;
+    rings.reserve(setup_.ports.size());
+    for (const CaptureMergeSetup::Port& port : setup_.ports) {
+      rings.push_back(&lanes_.emplace_back(setup_.options.capacity, context.memory).ring());
+      if (port.trades == 0) {
+        lanes_.back().end();
+      }
+    }
+    setup_.merge->open(context);
+    setup_.merge->connect(rings);
+    forced_ = &context.counter(forced_by_quiet_stream);
+  }
+
+  Step poll(std::chrono::nanoseconds /*now*/, Output<Trade>& output) override {
+    constexpr std::size_t most_rounds = 256;
+    Step step;
+    for (; step.work < most_rounds && !step.done && output.room() > 0; ++step.work) {
+      if (step.descriptor = read_other_inputs(); step.descriptor >= 0) {
+        break;
+      }
+      const bool flushed = flush();
+      const Step merged = merge(output);
+      step.done = merged.done;
+      if (!flushed && merged.work == 0 && !move_on(merged.deadline.count())) {
+        step.descriptor = setup_.captures->descriptor();
+        break;
+      }
+    }
+    // What is left after the last trade may still hold a gap, or trades that are filtered.
+    if (step.done && !ended_) {
+      step.done = false;
+      step.descriptor = move_on(Limits::max()) ? -1 : setup_.captures->descriptor();
+    }
+    step.work += count_left_out(output) ? 1U : 0U;
+    return step;
+  }
+
+ private:
+  struct Event {
+    std::size_t port = 0;
+    std::int64_t now = 0;
+    std::optional<Trade> trade{};
+    std::int64_t progress = 0;  // If there is no trade.
+  };
+
+  /// Returns a descriptor if one of them must be waited for.
+  int read_other_inputs() {
+    for (std::size_t port = 0; port < lanes_.size(); ++port) {
+      InputReader<Trade>* const reader = setup_.ports[port].reader;
+      Lane& lane = lanes_[port];
+      // More than a ring takes, so that the merge never finds this port empty by our fault.
+      while (reader != nullptr && !lane.is_ending() &&
+             lane.trades_waiting() <= setup_.options.capacity) {
+        const Read got = reader->read(batch_);
+        if (got.flow == Flow::wait) {
+          return reader->descriptor();
+        }
+        for (const Trade& trade : std::span(batch_).first(got.size)) {
+          lane.add(trade, setup_.options.max_hold ? arrival_of(trade) : Limits::min());
+        }
+        if (got.flow == Flow::end) {
+          lane.end();
+        }
+      }
+    }
+    return -1;
+  }
+
+  bool flush() noexcept {
+    bool moved = false;
+    for (Lane& lane : lanes_) {
+      moved |= lane.flush(ended_ ? Limits::max() : now_, setup_.key);
+    }
+    return moved;
+  }
+
+  Step merge(Output<Trade>& output) {
+    const std::uint64_t before = detail::OutputControl::ledger(output).out;
+    const std::int64_t now = std::min(now_, Limits::max() - 1);
+    const Step step = setup_.merge->poll(std::chrono::nanoseconds(now), output);
+    forced_->add(forcing_ ? detail::OutputControl::ledger(output).out - before : 0);
+    return step;
+  }
+
+  /// Once the merge can do no more. False if the captures must be waited for.
+  bool move_on(std::int64_t deadline) {
+    forcing_ = overtake_quiet_stream();
+    if (forcing_) {
+      return true;
+    }
+    if (events_.empty()) {
+      return read_captures();
+    }
+    const bool keeps_time = setup_.options.max_hold.has_value();
+    if (keeps_time && deadline < events_.front().now) {
+      now_ = std::max(now_, deadline);
+      return true;
+    }
+    // However much one read gave, the merge looks at the buffer between these.
+    std::size_t room = 256;
+    do {
+      now_ = std::max(now_, events_.front().now);
+      hand_over(events_.front());
+      events_.pop_front();
+    } while (!events_.empty() && (keeps_time ? events_.front().now <= now_ : --room > 0));
+    return true;
+  }
+
+  bool overtake_quiet_stream() {
+    const std::optional<std::size_t> quiet = setup_.merge->waiting_on();
+    std::size_t waiting = 0;
+    const Lane* longest = nullptr;
+    for (std::size_t port = 0; port < lanes_.size(); ++port) {
+      const Lane& lane = lanes_[port];
+      if (setup_.ports[port].reader == nullptr) {
+        waiting += lane.trades_waiting();
+        longest = longest != nullptr && longest->trades_waiting() >= lane.trades_waiting() ? longest
+                                                                                           : &lane;
+      }
+    }
+    return quiet && setup_.ports[*quiet].reader == nullptr && longest != nullptr &&
+           waiting > setup_.options.buffer &&
+           lanes_[*quiet].promise(std::min(longest->highest_sent(), Limits::max() - 1) + 1, now_);
+  }
+
+  bool read_captures() {
+    const Flow flow = setup_.captures->step([this](const auto& decoded) { observe(decoded); });
+    if (flow == Flow::end && events_.empty()) {
+      ended_ = true;
+      for (std::size_t port = 0; port < lanes_.size(); ++port) {
+        if (setup_.ports[port].reader == nullptr) {
+          lanes_[port].end();
+        }
+      }
+    }
+    return flow != Flow::wait;
+  }
+
+  void observe(const DecodedFeed::Decoded& decoded) {
+    if (!setup_.shared_port && decoded.stream >= setup_.port_of_stream.size()) {
+      throw changed();
+    }
+    const std::size_t port =
+        setup_.shared_port ? *setup_.shared_port : setup_.port_of_stream[decoded.stream];
+    lanes_[port].set_clock_lead(decoded.clock_lead);
+    for (const Trade& trade : decoded.trades) {
+      events_.push_back({port, decoded.now, trade});
+    }
+    // A promise does not trail by the window, so the window is taken off here.
+    std::int64_t key = 0;
+    if (setup_.orders_advance_ports && decoded.progress != TradeOutlet::no_progress &&
+        !__builtin_sub_overflow(decoded.progress, setup_.options.port_reorder[port], &key)) {
+      events_.push_back({port, decoded.now, std::nullopt, key});
+    }
+  }
+
+  void hand_over(const Event& event) {
+    Lane& lane = lanes_[event.port];
+    if (!event.trade) {
+      lane.promise(event.progress, event.now);
+      return;
+    }
+    if (lane.is_ending()) {
+      throw changed();
+    }
+    lane.add(*event.trade, event.now);
+    if (std::optional<std::uint64_t>& left = setup_.ports[event.port].trades;
+        left && --*left == 0) {
+      lane.end();
+    }
+  }
+
+  bool count_left_out(Output<Trade>& output) noexcept {
+    Tally tally = setup_.captures->tally();
+    for (const CaptureMergeSetup::Port& port : setup_.ports) {
+      tally += port.reader != nullptr ? port.reader->tally() : Tally{};
+    }
+    output.count_filtered(tally.filtered - counted_.filtered);
+    output.count_rejected(tally.rejected - counted_.rejected);
+    return std::exchange(counted_, tally).all() != tally.all();
+  }
+
+  static FeedError changed() {
+    return FeedError{
+        "a capture changed after its streams were counted. Run again once it is complete."};
+  }
+
+  CaptureMergeSetup setup_;
+  std::deque<Lane> lanes_;
+  std::deque<Event> events_;
+  std::array<Trade, 256> batch_{};
+  std::int64_t now_ = Limits::min();
+  Tally counted_;
+  Counter* forced_ = nullptr;
+  bool forcing_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source<Trade>> make_capture_merge(CaptureMergeSetup setup) {
+  return std::make_unique<CaptureMerge>(std::move(setup));
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,92 @@
+#include "feeds/wire/streams/feed_candidates.hpp"
+
+#include <bit>
+#include <cstddef>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/registry.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr std::size_t feed_count = protocols.size() + look_alikes.size();
+static_assert(feed_count <= 32);
+
+auto visit_feed(std::size_t place, const auto& visit) {
+  return place < protocols.size() ? visit(*protocols[place])
+                                  : visit(*look_alikes[place - protocols.size()]);
+}
+
+std::size_t first_place(std::uint32_t set) noexcept {
+  return static_cast<std::size_t>(std::countr_zero(set));
+}
+
+std::uint32_t feeds_where(std::uint32_t among, const auto& holds) {
+  std::uint32_t set = 0;
+  for (; among != 0; among &= among - 1) {
+    const std::size_t place = first_place(among);
+    set |= visit_feed(place, holds) ? 1U << place : 0U;
+  }
+  return set;
+}
+
+std::uint32_t protocols_where(const auto& holds) {
+  std::uint32_t set = 0;
+  for (std::size_t place = 0; place < protocols.size(); ++place) {
+    set |= holds(protocols[place]) ? 1U << place : 0U;
+  }
+  return set;
+}
+
+}  // namespace
+
+FeedCandidates::FeedCandidates(const Transport& transport, const Protocol* named) noexcept
+    : left_(feeds_where(~Set{0} >> (32 - feed_count),
+                        [&](const auto& feed) { return feed.transport == &transport; })),
+      readable_(protocols_where(
+          [&](const Protocol* protocol) { return named == nullptr || protocol == named; })) {}
+
+bool FeedCandidates::narrow(std::string_view message) {
+  const Set knowing = feeds_where(left_, [&](const auto& feed) { return feed.knows(message); });
+  left_ = knowing != 0 ? knowing : left_;
+  return knowing != 0;
+}
+
+bool FeedCandidates::is_one() const noexcept { return std::has_single_bit(left_); }
+
+bool FeedCandidates::has(const Protocol* protocol) const noexcept {
+  return (left_ & protocols_where([&](const Protocol* one) { return one == protocol; })) != 0;
+}
+
+const Protocol* FeedCandidates::only_readable() const noexcept {
+  const Set readable = left_ & readable_;
+  return std::has_single_bit(readable) ? protocols[first_place(readable)] : nullptr;
+}
+
+bool FeedCandidates::would_print(std::string_view message) const {
+  const Set printing = protocols_where([&](const Protocol* protocol) {
+    return protocol->takes_for_trade != nullptr && protocol->takes_for_trade(message);
+  });
+  return (printing & left_ & readable_) != 0;
+}
+
+std::string FeedCandidates::names() const {
+  std::string text;
+  for (Set rest = left_; rest != 0; rest &= rest - 1) {
+    text += text.empty() ? "" : " or ";
+    text += visit_feed(first_place(rest), [](const auto& feed) { return feed.name; });
+  }
+  return text;
+}
+
+std::string FeedCandidates::advice() const {
+  const std::size_t place = first_place(left_);
+  if (place >= protocols.size()) {
+    return std::string(look_alikes[place - protocols.size()]->advice);
+  }
+  return fmt::format("To read it as {}, give ,feed={}.", protocols[place]->name,
+                     word_for(*protocols[place]->feed));
+}
+
+}  // namespace tapeline::feeds

@@ -1,0 +1,200 @@
+#include "feeds/wire/streams/stream_decoder.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/registry.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+/// A real feed shows what it is within a few packets.
+constexpr std::size_t most_packets_in_doubt = 1024;
+
+}  // namespace
+
+StreamDecoder::StreamDecoder(const Transport& transport, const Address& address, FeedInput& input,
+                             const TradeSchema& schema, TradeQueue& queue, std::uint32_t stream)
+    : transport_(&transport),
+      address_(address),
+      outlet_(input, schema, queue, stream),
+      named_(protocol_named_by(input.options)),
+      expected_(named_) {
+  open_inquiry();
+  // A file in the options is read now, so that a fault in it is told at the start.
+  if (const Protocol* const only = inquiry_ ? inquiry_->candidates.only_readable() : named_) {
+    adopt(*only);
+  }
+}
+
+void StreamDecoder::on_session_start(const Frame::Session& name) {
+  close_inquiry();
+  open_inquiry();
+  outlet_.start_session(name);
+  if (decoder_) {
+    decoder_->on_session_start();
+  }
+}
+
+void StreamDecoder::on_session_end() {
+  decide();
+  if (decoder_) {
+    decoder_->on_session_end();
+  }
+}
+
+void StreamDecoder::on_gap() {
+  if (inquiry_ && !inquiry_->held.empty()) {
+    inquiry_->held.back().is_before_gap = true;
+  } else {
+    pass_gap();
+  }
+}
+
+void StreamDecoder::pass_gap() {
+  outlet_.flag_gap();
+  if (decoder_) {
+    decoder_->on_gap();
+  }
+}
+
+void StreamDecoder::report(const Gap& gap, std::int64_t time) {
+  if (outlet_.wants_statuses()) {
+    outlet_.report({time, gap.first, gap.last, outlet_.instrument({}, address_.text())});
+  }
+}
+
+void StreamDecoder::finish() {
+  close_inquiry();
+  if (decoder_) {
+    decoder_->finish();
+  }
+}
+
+void StreamDecoder::open_inquiry() {
+  // Only its user knows the messages of a user's own protocol.
+  if (named_ == nullptr || named_->feed) {
+    inquiry_ = Inquiry{FeedCandidates(*transport_, named_)};
+  }
+}
+
+void StreamDecoder::examine(const Delivery& delivery) {
+  Inquiry& inquiry = *inquiry_;
+  inquiry.messages += delivery.messages.size();
+  if (inquiry.is_refused) {
+    return;
+  }
+  FeedCandidates& candidates = inquiry.candidates;
+  bool has_known = false;
+  for (const std::string_view message : delivery.messages) {
+    const bool is_known = !message.empty() && candidates.narrow(message);
+    has_known = has_known || is_known;
+    inquiry.unknown += is_known || message.empty() ? 0U : 1U;
+  }
+  const Protocol* const readable = candidates.only_readable();
+  const auto would_print = [&](std::string_view message) {
+    return !message.empty() && candidates.would_print(message);
+  };
+  if (!candidates.has_readable()) {
+    refuse();
+  } else if (has_known && candidates.is_one()) {
+    accept(*readable);
+    decoder_->decode(delivery);
+  } else if (!inquiry.held.empty() || std::ranges::any_of(delivery.messages, would_print)) {
+    hold(delivery);
+  } else if (readable != nullptr) {
+    adopt(*readable);
+    decoder_->decode(delivery);
+  }
+}
+
+void StreamDecoder::hold(const Delivery& delivery) {
+  HeldPacket packet{delivery, {delivery.messages.begin(), delivery.messages.end()}};
+  packet.delivery.messages = {};
+  inquiry_->held.push_back(std::move(packet));
+  if (inquiry_->held.size() == most_packets_in_doubt) {
+    decide();
+  }
+}
+
+void StreamDecoder::decide() {
+  if (!inquiry_ || inquiry_->held.empty()) {
+    return;
+  }
+  if (inquiry_->unknown == 0 && inquiry_->candidates.has(expected_)) {
+    accept(*expected_);
+  } else {
+    refuse();
+  }
+}
+
+void StreamDecoder::accept(const Protocol& protocol) {
+  adopt(protocol);
+  expected_ = &protocol;
+  const std::vector<HeldPacket> held = std::move(inquiry_->held);
+  inquiry_.reset();
+  for (const HeldPacket& packet : held) {
+    const std::vector<std::string_view> messages(packet.messages.begin(), packet.messages.end());
+    Delivery delivery = packet.delivery;
+    delivery.messages = messages;
+    decoder_->decode(delivery);
+    if (packet.is_before_gap) {
+      pass_gap();
+    }
+  }
+}
+
+void StreamDecoder::refuse() {
+  inquiry_->is_refused = true;
+  inquiry_->held.clear();
+  feed_.reset();
+}
+
+void StreamDecoder::adopt(const Protocol& protocol) {
+  feed_ = protocol.feed;
+  outlet_.set_feed(feed_);
+  if (protocol_ == &protocol) {
+    return;
+  }
+  if (decoder_) {
+    decoder_->finish();
+  }
+  decoder_ = protocol.make_decoder(outlet_);
+  protocol_ = &protocol;
+  if (inquiry_ && inquiry_->unknown > 0) {
+    outlet_.input().findings.note(fmt::format(
+        "{}: it was read as {}, after {} messages of no known feed. If that is wrong, add "
+        ",feed=NAME to the input.",
+        address_.text(), word_for(*feed_), inquiry_->unknown));
+  }
+}
+
+std::string StreamDecoder::fault() const {
+  const FeedCandidates& candidates = inquiry_->candidates;
+  if (!candidates.has_readable()) {
+    return "it is " + candidates.names();
+  }
+  if (inquiry_->unknown == 0) {
+    return "it could be " + candidates.names();
+  }
+  return named_ != nullptr ? fmt::format("it has messages that are not of {}", named_->name)
+                           : fmt::format("it has {} messages of no known feed", transport_->name);
+}
+
+void StreamDecoder::close_inquiry() {
+  decide();
+  if (is_unreadable()) {
+    const bool has_name = !inquiry_->candidates.has_readable() || inquiry_->unknown == 0;
+    outlet_.input().findings.loss(fmt::format(
+        "{}: {}, so no trades were taken from its {} message{}. {} To go without it, pass "
+        "--allow-loss, or pick another address of a capture with ,stream=HOST:PORT.",
+        address_.text(), fault(), inquiry_->messages, inquiry_->messages == 1 ? "" : "s",
+        has_name ? inquiry_->candidates.advice() : "Check which feed is sent there."));
+  }
+  inquiry_.reset();
+}
+
+}  // namespace tapeline::feeds

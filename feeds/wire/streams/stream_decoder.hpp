@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tapeline/feeds/stream_report.hpp>
+
+#include "feeds/io/input/protocol.hpp"
+#include "feeds/wire/streams/feed_candidates.hpp"
+
+namespace tapeline::feeds {
+
+/// Decodes one stream, and only as the feed that it is.
+///
+/// Each session is examined until its messages leave one feed that it can be. Until then, whatever
+/// could pass for a trade is held back. A session of a feed that cannot be read is a loss, and
+/// never an error. Any call but on_gap() and report() may give trades.
+class StreamDecoder {
+ public:
+  /// The arguments are a TradeOutlet's.
+  StreamDecoder(const Transport& transport, const Address& address, FeedInput& input,
+                const TradeSchema& schema, TradeQueue& queue, std::uint32_t stream);
+  StreamDecoder(const StreamDecoder&) = delete;
+  StreamDecoder& operator=(const StreamDecoder&) = delete;
+  ~StreamDecoder() = default;
+
+  void decode(const Delivery& delivery) {
+    if (!inquiry_) [[likely]] {
+      decoder_->decode(delivery);
+    } else {
+      examine(delivery);
+    }
+  }
+  void on_session_start(const Frame::Session& name);
+  void on_session_end();
+  void on_gap();
+  void report(const Gap& gap, std::int64_t time);
+  void finish();
+
+  /// Whether this session is of a feed that cannot be read, or so far of no known feed.
+  [[nodiscard]] bool is_unreadable() const noexcept {
+    return inquiry_ && (inquiry_->is_refused || inquiry_->unknown > 0);
+  }
+  /// Why it is unreadable, as a short clause.
+  [[nodiscard]] std::string fault() const;
+
+  [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }
+  [[nodiscard]] const Address& address() const noexcept { return address_; }
+  [[nodiscard]] std::optional<Feed> feed() const noexcept { return feed_; }
+  [[nodiscard]] const TradeOutlet& outlet() const noexcept { return outlet_; }
+
+ private:
+  struct HeldPacket {
+    Delivery delivery;  ///< Without its messages.
+    std::vector<std::string> messages;
+    bool is_before_gap = false;
+  };
+
+  /// What is known of a session that has not shown itself to be of a readable feed.
+  struct Inquiry {
+    FeedCandidates candidates;
+    std::vector<HeldPacket> held{};
+    std::uint64_t messages = 0;
+    std::uint64_t unknown = 0;  ///< Those that no candidate defines.
+    bool is_refused = false;
+  };
+
+  void open_inquiry();
+  void examine(const Delivery& delivery);
+  void hold(const Delivery& delivery);
+  /// For when no more evidence can be waited for.
+  void decide();
+  void accept(const Protocol& protocol);
+  void refuse();
+  void close_inquiry();
+  void adopt(const Protocol& protocol);
+  void pass_gap();
+
+  const Transport* transport_;
+  Address address_;
+  TradeOutlet outlet_;
+  const Protocol* named_;
+  const Protocol* expected_;            // The one that was named, or that the last session was of.
+  const Protocol* protocol_ = nullptr;  // The decoder's.
+  std::optional<Feed> feed_;
+  std::unique_ptr<Decoder> decoder_;
+  std::optional<Inquiry> inquiry_;
+};
+
+}  // namespace tapeline::feeds

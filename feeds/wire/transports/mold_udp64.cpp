@@ -1,0 +1,90 @@
+// MoldUDP64 1.00, which carries ITCH and the PHLX options feeds.
+
+#include <algorithm>
+
+#include "feeds/io/bytes/blocks.hpp"
+#include "feeds/io/input/protocol.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+constexpr std::size_t header_size = 20;
+constexpr std::size_t session_size = 10;
+constexpr std::uint16_t end_of_session = 0xffff;
+
+// The header has no magic number, so this is what tells it from other traffic.
+bool is_session(std::string_view name) {
+  unsigned others = 0;
+  for (const char letter : name) {
+    others += letter == '\0' || (letter >= ' ' && letter <= '~') ? 0 : 1;
+  }
+  return others == 0;
+}
+
+std::string_view split(std::string_view datagram, Frame& frame) {
+  frame.messages.clear();
+  frame.session = {};
+  if (datagram.size() < header_size) {
+    return "it is shorter than a MoldUDP64 header";
+  }
+  const std::string_view session = datagram.substr(0, session_size);
+  if (!is_session(session)) {
+    return "its MoldUDP64 session name is not text";
+  }
+  const auto count = wire::big<std::uint16_t>(datagram, 18);
+  const bool ends = count == end_of_session;
+  const std::string_view fault = split_blocks<std::endian::big>(datagram.substr(header_size),
+                                                                ends ? 0 : count, frame.messages);
+  if (!fault.empty()) {
+    return fault;
+  }
+  frame.kind = ends ? Frame::Kind::end_of_session : Frame::Kind::data;
+  std::ranges::copy(session, frame.session.begin());
+  frame.sequence = wire::big<std::uint64_t>(datagram, 10);
+  frame.sent.reset();
+  frame.restates = false;
+  return {};
+}
+
+// PHLX sends its clock, events, directory and halts to trade and quote channels alike. The lengths
+// tell those from ITCH's messages of the same letters.
+bool is_distinctive(std::string_view message) {
+  if (message.empty()) {
+    return false;
+  }
+  switch (message.front()) {
+    case 'S':
+    case 'T':
+    case 'M':
+    case 'm':
+      return false;
+    case 'D':
+    case 'R':
+      return message.size() != 39 && message.size() != 40;
+    case 'H':
+      return message.size() != 10 && message.size() != 16;
+    case 'O':
+      return message.size() != 10;
+    case 'L':
+      return message.size() != 13;
+    default:
+      return true;
+  }
+}
+
+// The last system event, as ITCH and the options feeds lay it out.
+bool is_close(std::string_view message) {
+  return message.starts_with('S') && ((message.size() == 12 && message[11] == 'C') ||
+                                      (message.size() == 8 && message[5] == 'C'));
+}
+
+}  // namespace
+
+const Transport mold_udp64{
+    .name = "MoldUDP64", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
+
+}  // namespace tapeline::feeds
+
+std::string_view tapeline::split_mold_udp64(std::string_view datagram, Frame& frame) {
+  return feeds::split(datagram, frame);
+}
