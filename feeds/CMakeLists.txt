@@ -1,6 +1,7 @@
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_library(TAPELINE_CCTZ cctz REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
@@ -13,10 +14,20 @@ tapeline_library(wings)
 tapeline_precompile(tapeline_wings <fmt/core.h>)
 tapeline_folders(tapeline_wings
   io/bytes io/files io/input io/sorter io/values
-  outputs/nats outputs/shm outputs/tables outputs/tape
+  outputs/nats outputs/shm outputs/sink outputs/tables outputs/tape
   text/columns text/expressions text/rows text/table text/taq text/trades
-  wire/capture wire/lines wire/live wire/replay wire/streams wire/transports
-  venues/dbn venues/iex venues/itch venues/nasdaq venues/phlx venues/pillar)
+  wire/capture wire/lines wire/live wire/replay wire/streams wire/transports)
+
+# A venue is a folder of venues/ that has a venue.hpp, and its name on this line.
+set(venues pillar itch phlx nasdaq iex dbn)
+foreach(venue IN LISTS venues)
+  tapeline_folders(tapeline_wings venues/${venue})
+  string(APPEND venue_includes "#include \"feeds/venues/${venue}/venue.hpp\"\n")
+  string(APPEND venue_calls "${venue}_venue(), ")
+endforeach()
+configure_file(venues/built_in_venues.cpp.in built_in_venues.cpp @ONLY)
+target_sources(tapeline_wings PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in_venues.cpp)
+
 # Highway includes it again for each instruction set.
 set_source_files_properties(text/table/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -38,5 +49,5 @@ endif()
 target_include_directories(tapeline_wings SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})
 target_link_libraries(tapeline_wings
   PUBLIC tapeline::core
-  PRIVATE fmt::fmt hwy::hwy TBB::tbb PkgConfig::isal PkgConfig::sqlite PkgConfig::zip
+  PRIVATE fmt::fmt hwy::hwy pugixml::pugixml TBB::tbb PkgConfig::isal PkgConfig::sqlite PkgConfig::zip
           PkgConfig::zstd ${TAPELINE_CCTZ})

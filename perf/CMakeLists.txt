@@ -2,16 +2,12 @@ find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 
-add_subdirectory(market)
-
-# The open-loop rig, its contenders and its reports, behind `bench` and `doctor`. It is not installed.
-add_library(tapeline_rig STATIC)
-tapeline_configure(tapeline_rig)
-tapeline_folders(tapeline_rig bench report rig)
-target_include_directories(tapeline_rig PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(tapeline_rig
-  PUBLIC tapeline::wings tapeline::pinning Threads::Threads
-  PRIVATE Boost::headers fmt::fmt TBB::tbb)
+# The synthetic market behind `generate` and `demo`, and the open-loop rig behind `bench` and `doctor`.
+tapeline_library(perf)
+tapeline_folders(tapeline_perf bench market report rig)
+target_include_directories(tapeline_perf SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})
+target_link_libraries(tapeline_perf PUBLIC tapeline::wings tapeline::pinning Threads::Threads
+                      PRIVATE fmt::fmt TBB::tbb)
 
 if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
   add_executable(write_tables file_merge/write_tables.cpp)
@@ -34,6 +30,7 @@ if(TAPELINE_BENCHMARKS)
     benchmarks/ring.cpp
     benchmarks/selection.cpp)
   tapeline_configure(tapeline_benchmarks)
+  target_include_directories(tapeline_benchmarks PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(tapeline_benchmarks
-    PRIVATE tapeline_rig benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
+    PRIVATE tapeline::perf benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
 endif()

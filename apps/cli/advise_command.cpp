@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <tapeline/engine/advise.hpp>
+#include <tapeline/engine/json.hpp>
+#include <tapeline/engine/options.hpp>
+#include <tapeline/engine/quantities.hpp>
 
 #include "advise_page.hpp"
-#include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
 #include "report_file.hpp"
@@ -14,8 +16,8 @@
 namespace tapeline::cli {
 namespace {
 
-using job::Advice;
-using job::show_duration;
+using engine::Advice;
+using engine::show_duration;
 
 struct Table {
   std::string title;
@@ -64,7 +66,7 @@ std::string verdict_of(const Advice& advice, double target) {
 std::string page_of(const Advice& advice, double target) {
   perf::Page page("What each hold would do");
   page.paragraph(verdict_of(advice, target));
-  for (const std::string& note : advice.notes) {
+  for (const std::string& note : texts_of(advice.notes)) {
     page.paragraph("Note: " + note);
   }
   add_advice_plots(page, advice, target);
@@ -78,16 +80,16 @@ std::string page_of(const Advice& advice, double target) {
 }  // namespace
 
 ExitCode run(const AdviseCommand& command) {
-  job::check_reports(command.job, {{"--html", command.html}});
+  engine::check_reports(command.job, {{"--html", command.html}});
   const ReportFile html(command.html);
   const Advice advice = [&command] {
-    job::Progress progress;
+    Progress progress;
     const ProgressBar bar(progress);
-    return job::advise(command.job, command.holds, command.target, progress);
+    return engine::advise(command.job, command.holds, command.target, progress);
   }();
   html.write([&] { return page_of(advice, command.target); });
   if (command.json) {
-    print(advice_json(advice, command.target));
+    print(engine::to_json(advice, command.target));
     return ExitCode::done;
   }
   std::string text;
@@ -95,7 +97,7 @@ ExitCode run(const AdviseCommand& command) {
     text += in_columns({{table.title}}) + in_columns(table.rows) + '\n';
   }
   print(text + verdict_of(advice, command.target) + '\n');
-  std::ranges::for_each(advice.notes, say);
+  tell(advice.notes);
   return ExitCode::done;
 }
 

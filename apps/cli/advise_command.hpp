@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job_settings.hpp>
 
 #include "exit_code.hpp"
 
 namespace tapeline::cli {
 
 struct AdviseCommand {
-  job::MergeJob job;
+  JobSettings job;
   std::vector<std::chrono::nanoseconds> holds;
   double target = 0.001;
   bool json = false;

@@ -11,7 +11,7 @@
 namespace tapeline::cli {
 namespace {
 
-using job::Advice;
+using engine::Advice;
 using perf::Axis;
 using perf::Series;
 using Measure = std::function<double(const Advice::Outcome&)>;
@@ -48,7 +48,7 @@ std::vector<Series> series_of(const std::vector<Advice::Row>& rows, const Advice
     for (const Advice::Row& row : rows) {
       const double value = measure(line == 0 ? row.all : row.feeds[line - 1]);
       all[line].points.push_back({static_cast<double>(row.hold.count()), value,
-                                  show(value) + " at " + job::show_duration(row.hold)});
+                                  show(value) + " at " + engine::show_duration(row.hold)});
     }
   }
   return all;

@@ -4,8 +4,10 @@
 #include <map>
 #include <string>
 
-#include <tapeline/engine/secrets.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <fmt/format.h>
+
+#include <tapeline/engine/options.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 #include "job_flags.hpp"
 #include "market_flags.hpp"
@@ -89,12 +91,13 @@ const std::string demo_examples = R"(Examples:
   tapeline demo -o market --events 10M
 )";
 
-const std::string input_options = R"(
+std::string input_options() {
+  return fmt::format(R"(
 Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
   venue=  clock_offset=       The venue of its trades; a time to add to its times
   date=  tz=                  The date, or a table's column for it; the zone
   reorder=                    Its own window
-  feed=                       pillar, itch, phlx-trade, phlx-topo, iex, dbn, taq, table or tape
+  feed=                       {}
  For captures:
   stream=  line_b=            Read only this HOST:PORT; its second line
   symbol_map=                 NYSE's symbol file, for a capture that starts late
@@ -127,7 +130,9 @@ Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
   unit=  clock=               s, ms, us or ns; or digits such as HHMMSSmmm
   date_order=  decimal=       dmy or mdy; point or comma
   separator=  encoding=       Where the first lines mislead
-)";
+)",
+                     fmt::join(engine::feed_words(), ", "));
+}
 
 const std::string exit_statuses = R"(
 Exit status:
@@ -140,21 +145,21 @@ Exit status:
 
 std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   // The parser would quote an argument that it has no place for.
-  std::for_each(argv, argv + argc, job::refuse_secrets);
+  std::for_each(argv, argv + argc, engine::refuse_secrets);
   Parser parser("Merges trading feeds into one tape in timestamp order.",
                 "tapeline " TAPELINE_VERSION, merge_examples + exit_statuses);
   MergeCommand merge;
   add_merge_flags(parser.add_command("merge", "Merge feeds, tables or packets in timestamp order",
-                                     merge_examples + input_options + exit_statuses),
+                                     merge_examples + input_options() + exit_statuses),
                   merge);
   add_stack_flags(parser.add_command("stack", "Put inputs one under another",
-                                     stack_examples + input_options + exit_statuses),
+                                     stack_examples + input_options() + exit_statuses),
                   merge);
 
   MergeCommand replay;
   add_replay_flags(
       parser.add_command("replay", "Play captures, tapes or tables at their recorded pace",
-                         replay_examples + input_options + exit_statuses),
+                         replay_examples + input_options() + exit_statuses),
       replay);
   AdviseCommand advise;
   add_advise_flags(
@@ -167,7 +172,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
       "NAME", "Its --name (default: every one of yours)",
       [&top](const std::string& text) { top.name = parse_name("NAME", text); });
   top_flags.parsed("--interval", "TIME", "What rates are taken over (default: 1s)", top.interval,
-                   job::parse_duration);
+                   engine::parse_duration);
   top_flags.toggle("--once", "Show it once, as when the output is no terminal", top.once);
   top_flags.toggle("--json", "Write the counters as JSON", top.json);
 
@@ -184,7 +189,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   InspectCommand inspect;
   const Flags inspect_flags = parser.add_command(
       "inspect", "Say what files hold: streams, times, trades, gaps and disorder",
-      inspect_examples + input_options);
+      inspect_examples + input_options());
   inspect_flags.toggle("--json", "Write the report as JSON", inspect.json);
   add_input_flags(inspect_flags, inspect.job);
 
@@ -214,8 +219,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     return std::nullopt;
   }
   if (name->empty()) {
-    throw job::UsageError(
-        "name a command, as in: tapeline merge a.csv b.csv. See tapeline --help.");
+    throw UsageError("name a command, as in: tapeline merge a.csv b.csv. See tapeline --help.");
   }
   merge.job.stack = name == "stack";
   const std::map<std::string, Command> commands{

@@ -20,7 +20,7 @@ using Command = std::variant<MergeCommand, InspectCommand, GenerateCommand, Demo
                              DoctorCommand>;
 
 /// The command to run, or nothing once help or the version has been printed.
-/// Throws job::UsageError.
+/// Throws UsageError.
 [[nodiscard]] std::optional<Command> parse_command_line(int argc, const char* const* argv);
 
 }  // namespace tapeline::cli

@@ -11,8 +11,9 @@
 
 #include <fmt/format.h>
 
-#include "feeds/io/input/feed_error.hpp"
-#include "feeds/outputs/tables/table_output.hpp"
+#include <tapeline/feeds/errors.hpp>
+#include <tapeline/feeds/words.hpp>
+
 #include "generate_command.hpp"
 #include "merge_command.hpp"
 #include "messages.hpp"
@@ -86,7 +87,7 @@ std::string first_trades(const fs::path& tape) {
   return table;
 }
 
-std::string threads_of(const job::MergeSummary& summary) {
+std::string threads_of(const Report& summary) {
   std::vector<std::string> threads;
   threads.reserve(summary.threads.size());
   for (const ThreadReport& thread : summary.threads) {
@@ -103,13 +104,13 @@ ExitCode run(const DemoCommand& command) {
   const fs::path tape = workspace.path() / "tape.csv";
   const market::Generated made = cli::generate(command.market, workspace.path());
 
-  job::MergeJob job;
+  Job job;
   for (const std::string& input : made.merge_inputs) {
-    job.inputs.push_back(workspace.path() / input);
+    job.input(workspace.path() / input);
   }
-  job.outputs = {tape};
+  job.output(tape);
   const auto start = std::chrono::steady_clock::now();
-  const job::MergeSummary summary = merge_with_a_bar(job);
+  const Report summary = run_with_a_bar(job);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   const std::uint64_t trades = require_same_lines(tape, workspace.path() / "truth.csv");
 
@@ -127,7 +128,7 @@ ExitCode run(const DemoCommand& command) {
                   made.messages, made.packets, made.lost_packets, fmt::join(made.merge_inputs, " "),
                   first_trades(tape), ledger_line(summary), threads_of(summary), took.count(),
                   millions_a_second(made.packets), millions_a_second(made.messages), trades));
-  std::ranges::for_each(summary.losses, say);
+  tell(summary.losses);
   return summary.losses.empty() ? ExitCode::done : ExitCode::lost;
 }
 

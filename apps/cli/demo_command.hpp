@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include <tapeline/market/generate.hpp>
+#include <tapeline/perf/market.hpp>
 
 #include "exit_code.hpp"
 

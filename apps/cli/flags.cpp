@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 namespace tapeline::cli {
 namespace {
@@ -36,9 +36,18 @@ void Flags::value(const std::string& flag, const std::string& placeholder, const
 }
 
 void Flags::repeated(const std::string& flag, const std::string& placeholder,
-                     const std::string& help, std::vector<std::string>& target) const {
-  value(flag, placeholder, help, [&target](const std::string& text) { target.push_back(text); });
+                     const std::string& help, const Setter& add) const {
+  value(flag, placeholder, help, add);
   command_->get_options().back()->take_all();
+}
+
+void Flags::repeated(const std::string& flag, const std::string& placeholder,
+                     const std::string& help, std::vector<std::string>& target) const {
+  repeated(flag, placeholder, help, [&target](const std::string& text) { target.push_back(text); });
+}
+
+void Flags::toggle(const std::string& flag, const std::string& help, const Setter& set) const {
+  command_->add_flag_callback(flag, [set] { set("true"); }, help)->group(heading_);
 }
 
 void Flags::toggle(const std::string& flag, const std::string& help, bool& target) const {
@@ -92,8 +101,8 @@ std::optional<std::string> Parser::parse(std::span<const char* const> arguments)
     app_->exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw job::UsageError(std::string(error.what()) + ". See tapeline " + chosen() +
-                          (chosen().empty() ? "" : " ") + "--help.");
+    throw UsageError(std::string(error.what()) + ". See tapeline " + chosen() +
+                     (chosen().empty() ? "" : " ") + "--help.");
   }
   return chosen();
 }

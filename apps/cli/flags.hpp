@@ -32,7 +32,10 @@ class Flags {
              const Setter& set) const;
   void repeated(const std::string& flag, const std::string& placeholder, const std::string& help,
                 std::vector<std::string>& target) const;
+  void repeated(const std::string& flag, const std::string& placeholder, const std::string& help,
+                const Setter& add) const;
   void toggle(const std::string& flag, const std::string& help, bool& target) const;
+  void toggle(const std::string& flag, const std::string& help, const Setter& set) const;
   /// The next argument that is not a flag, which must be there.
   void argument(const std::string& name, const std::string& help, const Setter& set) const;
   /// The same, but it may be left out.
@@ -62,7 +65,7 @@ class Flags {
       names.append(names.empty() ? "" : "|").append(choice.first);
     }
     parsed(flag, names, help, target, [choices](std::string_view name, std::string_view text) {
-      return job::parse_choice(name, text, choices);
+      return engine::parse_choice(name, text, choices);
     });
   }
 
@@ -82,7 +85,7 @@ class Parser {
   [[nodiscard]] Flags add_command(const std::string& name, const std::string& help,
                                   const std::string& footer);
   /// The name of the command, which is empty if there was none. Nothing once help or the version
-  /// has been printed. Throws job::UsageError.
+  /// has been printed. Throws UsageError.
   [[nodiscard]] std::optional<std::string> parse(std::span<const char* const> arguments);
 
  private:

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 #include "messages.hpp"
 #include "progress_bar.hpp"
@@ -14,22 +14,22 @@ namespace tapeline::cli {
 market::Generated generate(const market::MarketOptions& market,
                            const std::filesystem::path& directory) {
   std::atomic<std::uint64_t> done{0};
-  job::Progress progress;
-  const job::Progress::Stage stage(progress, [&] {
-    return job::Progress::Reading{"generating", done.load(std::memory_order_relaxed), market.events,
-                                  true};
+  Progress progress;
+  const Progress::Stage stage(progress, [&] {
+    return Progress::Reading{"generating", done.load(std::memory_order_relaxed), market.events,
+                             true};
   });
   const ProgressBar bar(progress);
   try {
     return market::generate(market, directory, &done);
   } catch (const std::invalid_argument& error) {
-    throw job::UsageError(error.what());
+    throw UsageError(error.what());
   }
 }
 
 ExitCode run(const GenerateCommand& command) {
   if (command.directory.value_or("").empty()) {
-    throw job::UsageError("name a directory, as in: tapeline generate -o market.");
+    throw UsageError("name a directory, as in: tapeline generate -o market.");
   }
   const market::Generated made = cli::generate(command.market, *command.directory);
   for (const market::GeneratedFile& file : made.files) {

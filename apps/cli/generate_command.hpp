@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include <tapeline/market/generate.hpp>
+#include <tapeline/perf/market.hpp>
 
 #include "exit_code.hpp"
 
@@ -15,7 +15,7 @@ struct GenerateCommand {
   std::optional<std::string> directory;
 };
 
-/// market::generate(), with a progress bar. Bad options throw job::UsageError.
+/// market::generate(), with a progress bar. Bad options throw UsageError.
 market::Generated generate(const market::MarketOptions& market,
                            const std::filesystem::path& directory);
 

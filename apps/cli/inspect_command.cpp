@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 
 #include <tapeline/engine/inspect.hpp>
+#include <tapeline/engine/json.hpp>
+#include <tapeline/feeds/errors.hpp>
+#include <tapeline/feeds/words.hpp>
 
-#include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/values/time_reader.hpp"
-#include "json_reports.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
 
@@ -49,9 +49,9 @@ std::string some_of(const auto& names) {
   return fmt::format("{}{}", fmt::join(shown, " "), names.size() > most ? " ..." : "");
 }
 
-class Report {
+class Inspection {
  public:
-  void add(const job::InspectedInput& input) {
+  void add(const engine::InspectedInput& input) {
     text += fmt::format("{}{}\n", text.empty() ? "" : "\n", input.name);
     indent_ = 2;
     line("format", input.format);
@@ -63,13 +63,13 @@ class Report {
     if (input.trades && input.streams.size() != 1) {
       add(*input.trades);
     }
-    for (const job::InspectedStream& stream : input.streams) {
+    for (const engine::InspectedStream& stream : input.streams) {
       add(stream);
     }
-    for (const std::string& note : input.notes) {
+    for (const std::string& note : texts_of(input.notes)) {
       line("note", note);
     }
-    for (const std::string& loss : input.losses) {
+    for (const std::string& loss : texts_of(input.losses)) {
       line("loss", loss);
     }
   }
@@ -83,7 +83,7 @@ class Report {
     line("captured", capture.first_time ? span_of(*capture.first_time, *capture.last_time) : "");
   }
 
-  void add(const job::InspectedStream& stream) {
+  void add(const engine::InspectedStream& stream) {
     const feeds::StreamReport& report = stream.summary.report;
     line("stream", fmt::format("{} {}{}", stream.summary.address.text(), stream.summary.protocol,
                                report.sequenced ? "" : ", with no sequence numbers"));
@@ -113,7 +113,7 @@ class Report {
                                                      report.gap_count > most ? " ..." : ""));
   }
 
-  void add(const job::TradeSurvey& trades) {
+  void add(const engine::TradeSurvey& trades) {
     const std::string kinds = counts_of(feeds::kind_words, trades.by_kind);
     line("trades", fmt::format("{}{}{}; filtered {}, rejected {}", trades.count,
                                kinds.empty() ? "" : ": ", kinds, trades.filtered, trades.rejected));
@@ -139,21 +139,21 @@ class Report {
   std::size_t indent_ = 0;
 };
 
-std::vector<job::InspectedInput> inspect_with_a_bar(const job::MergeJob& job) {
-  job::Progress progress;
+std::vector<engine::InspectedInput> inspect_with_a_bar(const JobSettings& job) {
+  Progress progress;
   const ProgressBar bar(progress);
-  return job::inspect(job, progress);
+  return engine::inspect(job, progress);
 }
 
 }  // namespace
 
 ExitCode run(const InspectCommand& command) {
-  const std::vector<job::InspectedInput> inputs = inspect_with_a_bar(command.job);
-  Report report;
-  for (const job::InspectedInput& input : inputs) {
+  const std::vector<engine::InspectedInput> inputs = inspect_with_a_bar(command.job);
+  Inspection report;
+  for (const engine::InspectedInput& input : inputs) {
     report.add(input);
   }
-  print(command.json ? inspection_json(inputs) : report.text);
+  print(command.json ? engine::to_json(inputs) : report.text);
   return ExitCode::done;
 }
 

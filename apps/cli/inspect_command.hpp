@@ -1,13 +1,13 @@
 #pragma once
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job_settings.hpp>
 
 #include "exit_code.hpp"
 
 namespace tapeline::cli {
 
 struct InspectCommand {
-  job::MergeJob job;
+  JobSettings job;
   bool json = false;
 };
 

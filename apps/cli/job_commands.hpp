@@ -3,33 +3,26 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include <tapeline/engine/merge_job.hpp>
 
 #include "exit_code.hpp"
 
 namespace tapeline::cli {
 
-/// A job file, and the flags that take the place of what it says.
-struct JobFlags {
+/// A job file, and the options that take the place of what it says.
+struct JobFile {
   std::string path;
-  std::optional<FusionScheme> scheme;
-  std::optional<FusionType> type;
-  std::optional<std::size_t> elements;
-  std::vector<std::string> widths;
-  std::optional<std::vector<unsigned>> cpus;
+  std::vector<std::pair<std::string, std::string>> options;
 };
 
 struct RunCommand {
-  JobFlags job;
-  std::optional<Idle> idle;
-  job::MergeJob settings;  ///< Only its report and its room for sorting.
+  JobFile job;
   bool allow_loss = false;
 };
 
 struct PlanCommand {
-  JobFlags job;
+  JobFile job;
   std::optional<std::string> topology;
   bool json = false;
   bool dot = false;

@@ -1,6 +1,5 @@
 #include "job_flags.hpp"
 
-#include <tapeline/engine/job_file.hpp>
 #include <tapeline/pinning/region.hpp>
 
 #include "merge_flags.hpp"
@@ -8,30 +7,33 @@
 namespace tapeline::cli {
 namespace {
 
-void add_job_flags(const Flags& flags, JobFlags& job) {
+OptionFlags options_of(const Flags& flags, JobFile& job) {
+  return {flags, [&job](const std::string& option, const std::string& value) {
+            job.options.emplace_back(option, value);
+          }};
+}
+
+void add_job_flags(const Flags& flags, JobFile& job) {
   flags.argument("JOB", "A job file in TOML", [&job](const std::string& path) { job.path = path; });
-  const Flags placement = flags.under("Placement (default: as the job file says)");
-  placement.repeated("--width", "REGION=N", "The width of a region; it may repeat", job.widths);
-  placement.choice("--fusion-type", job::fusion_type_words, "How channels bear on fusion",
-                   job.type);
-  placement.choice("--fusion-scheme", job::fusion_scheme_words, "How many elements to make",
-                   job.scheme);
-  placement.parsed("--elements", "N", "The count that the manual scheme aims at", job.elements,
-                   job::parse_count);
-  placement.parsed("--cpus", "LIST", "The CPUs to use, as 2,4 or 0-3", job.cpus, job::parse_cpus);
+  const OptionFlags placement =
+      options_of(flags, job).under("Placement (default: as the job file says)");
+  placement.repeated("--width", "REGION=N", "The width of a region; it may repeat");
+  placement.value("--fusion-type", "noChannelInfluence|channelIsolation|channelExlocation",
+                  "How channels bear on fusion");
+  placement.value("--fusion-scheme", "automatic|manual|legacy", "How many elements to make");
+  placement.value("--elements", "N", "The count that the manual scheme aims at");
+  placement.value("--cpus", "LIST", "The CPUs to use, as 2,4 or 0-3");
 }
 
 }  // namespace
 
 void add_run_flags(const Flags& flags, RunCommand& command) {
-  add_live_flags(flags, command.settings);
-  flags.choice("--idle", job::idle_words,
-               "How to wait for input (default: spin if live, or else backoff)", command.idle);
-  flags.toggle("--no-pin", "Let the OS move its threads, as runs that share a host need",
-               command.settings.unpinned);
-  add_report_flags(flags, command.settings, command.allow_loss);
+  const OptionFlags options = options_of(flags, command.job);
+  add_live_flags(options);
+  add_waiting_flags(options);
+  add_report_flags(options, command.allow_loss);
   add_job_flags(flags, command.job);
-  add_sorting_flags(flags.under("Sorting"), command.settings);
+  add_sorting_flags(options.under("Sorting"));
 }
 
 void add_plan_flags(const Flags& flags, PlanCommand& command) {
@@ -50,7 +52,7 @@ void add_resize_flags(const Flags& flags, ResizeCommand& command) {
     command.region = parse_name("REGION", text);
   });
   flags.argument("WIDTH", "The new number of channels", [&command](const std::string& text) {
-    command.width = job::parse_count_up_to(Region::max_width, "WIDTH", text);
+    command.width = engine::parse_count_up_to(Region::max_width, "WIDTH", text);
   });
 }
 

@@ -1,12 +1,12 @@
 #include <exception>
 #include <new>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/engine/options.hpp>
+#include <tapeline/feeds/errors.hpp>
 #include <tapeline/pinning/errors.hpp>
 
 #include "command_line.hpp"
 #include "exit_code.hpp"
-#include "feeds/io/files/byte_sink.hpp"
 #include "messages.hpp"
 #include "signals.hpp"
 #include "standard_streams.hpp"
@@ -15,15 +15,22 @@ namespace tapeline::cli {
 namespace {
 
 ExitCode run_command(int argc, const char* const* argv) {
+  Wording wording = as_flag;
   try {
     const std::optional<Command> command = parse_command_line(argc, argv);
+    if (command && (std::holds_alternative<RunCommand>(*command) ||
+                    std::holds_alternative<PlanCommand>(*command))) {
+      wording = engine::as_job_key;
+    }
     return command ? std::visit([](const auto& chosen) { return run(chosen); }, *command)
                    : ExitCode::done;
   } catch (const feeds::OutputClosed&) {
     return ExitCode::done;  // The reader has all that it wanted.
-  } catch (const job::UsageError& error) {
-    say(error.what());
+  } catch (const UsageError& error) {
+    say(error.diagnostic().text(wording));
     return ExitCode::bad_usage;
+  } catch (const Error& error) {
+    say(error.diagnostic().text(wording));
   } catch (const CpuError& error) {
     say(error.what());
     return ExitCode::bad_usage;

@@ -6,8 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "feeds/io/values/time_reader.hpp"
-
 namespace tapeline::cli {
 namespace {
 
@@ -28,25 +26,18 @@ std::uint64_t parse_amount(std::string_view flag, std::string_view text) {
   std::uint64_t amount = 0;
   if (!digits || !scales.contains(suffix) ||
       __builtin_mul_overflow(*digits, scales.at(suffix), &amount)) {
-    throw job::UsageError(
+    throw UsageError(
         fmt::format("{}: '{}' is not a whole number such as 2500, 200k or 5M.", flag, text));
   }
   return amount;
-}
-
-std::chrono::sys_days parse_day(std::string_view flag, std::string_view text) {
-  if (const std::optional<std::chrono::sys_days> date = feeds::parse_date(text)) {
-    return *date;
-  }
-  throw job::UsageError(fmt::format("{}: '{}' is not a date such as 2026-03-09.", flag, text));
 }
 
 template <class Choice>
 auto set_of(const std::vector<std::pair<std::string_view, Choice>>& choices) {
   return [choices](std::string_view flag, std::string_view text) {
     std::set<Choice> chosen;
-    for (const std::string& word : job::parse_list(flag, text)) {
-      chosen.insert(job::parse_choice(flag, word, choices));
+    for (const std::string& word : engine::parse_list(flag, text)) {
+      chosen.insert(engine::parse_choice(flag, word, choices));
     }
     return chosen;
   };
@@ -74,9 +65,10 @@ void add_generate_flags(const Flags& flags, GenerateCommand& command) {
                fmt::format("Resting orders on each equity venue (default: {})", market.live_orders),
                market.live_orders, parse_amount);
   flags.parsed("--loss", "SHARE", "Of the packets of each line, as in 5% (default: 0)", market.loss,
-               job::parse_share);
+               engine::parse_share);
   flags.toggle("--recoverable", "Never lose a message on both lines", market.recoverable_loss);
-  flags.parsed("--date", "DATE", "The trading day (default: 2026-03-09)", market.date, parse_day);
+  flags.parsed("--date", "DATE", "The trading day (default: 2026-03-09)", market.date,
+               engine::parse_day);
   flags.parsed("--venues", "A,B", "Of nyse, psx and phlx (default: all)", market.venues,
                set_of<Venue>({{"nyse", Venue::nyse}, {"psx", Venue::psx}, {"phlx", Venue::phlx}}));
   flags.parsed("--formats", "A,B", "Of captures, day-file and tables (default: all)",

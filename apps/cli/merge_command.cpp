@@ -5,11 +5,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "feeds/io/files/byte_sink.hpp"
-#include "json_reports.hpp"
+#include <tapeline/feeds/errors.hpp>
+
 #include "messages.hpp"
 #include "progress_bar.hpp"
-#include "report_file.hpp"
 #include "signals.hpp"
 
 namespace tapeline::cli {
@@ -31,18 +30,18 @@ std::string equation_of(const Ledger& ledger) {
 
 }  // namespace
 
-std::string ledger_line(const job::MergeSummary& summary) {
+std::string ledger_line(const Report& report) {
   return fmt::format("{}; late {}{}, forced {}, duplicates {}, missing {}{}",
-                     equation_of(summary.ledger), summary.late,
-                     summary.bad_time > 0 ? fmt::format(", bad_time {}", summary.bad_time) : "",
-                     summary.forced, summary.duplicates, summary.missing,
-                     summary.copies > 0 ? fmt::format(", copies {}", summary.copies) : "");
+                     equation_of(report.ledger), report.late,
+                     report.bad_time > 0 ? fmt::format(", bad_time {}", report.bad_time) : "",
+                     report.forced, report.duplicates, report.missing,
+                     report.copies > 0 ? fmt::format(", copies {}", report.copies) : "");
 }
 
-job::MergeSummary with_a_bar(const std::vector<std::string>& outputs,
-                             const std::function<job::MergeSummary(job::Progress&)>& work) {
-  job::Progress progress;
-  progress.say = say;
+Report with_a_bar(const std::vector<std::string>& outputs, Wording wording,
+                  const std::function<Report(Progress&)>& work) {
+  Progress progress;
+  progress.say = [wording](const Diagnostic& news) { say(news.text(wording)); };
   const DrainOnSignal signals(progress);
   std::optional<ProgressBar> bar;
   if (has_room_for_a_bar(outputs)) {
@@ -51,53 +50,36 @@ job::MergeSummary with_a_bar(const std::vector<std::string>& outputs,
   return work(progress);
 }
 
-job::MergeSummary merge_with_a_bar(const job::MergeJob& job) {
-  return with_a_bar(job.outputs,
-                    [&job](job::Progress& progress) { return job::run_merge(job, progress); });
+Report run_with_a_bar(const Job& job) {
+  return with_a_bar(job.outputs(), job.wording(),
+                    [&job](Progress& progress) { return job.run(progress); });
 }
 
-ExitCode run_and_report(job::MergeJob& job, bool allow_loss,
-                        const std::function<job::MergeSummary()>& work) {
-  const std::optional<std::string>& stats_path = job.report;
-  job.stage_report = [stats = std::make_shared<const ReportFile>(stats_path)](
-                         const job::MergeSummary& summary, feeds::Commit& commit) {
-    try {
-      stats->stage([&summary] { return stats_json(summary); }, commit);
-    } catch (const feeds::OutputClosed&) {
-      return;  // That the reader of the statistics has left is no reason to lose the outputs.
-    }
-  };
-  job::MergeSummary summary;
+ExitCode run_and_report(const Job& job, bool allow_loss) {
+  Report report;
   try {
-    summary = work();
+    report = run_with_a_bar(job);
   } catch (const feeds::OutputClosed&) {
-    if (stats_path) {
+    if (const std::optional<std::string>& stats = job.settings().stats) {
       say(
           fmt::format("--stats {}: no statistics were written, because the reader of the output "
                       "left early. A file of that name is from an earlier run.",
-                      *stats_path));
+                      *stats));
     }
     throw;
   }
-
-  for (const std::string& note : summary.notes) {
-    say(note);
-  }
-  for (const std::string& loss : summary.losses) {
-    say(loss);
-  }
-  for (const job::MergeSummary::Operator& one : summary.operators) {
+  tell(report.notes, job.wording());
+  tell(report.losses, job.wording());
+  for (const Report::Operator& one : report.operators) {
     say(fmt::format("  {}: {}{}", one.name, equation_of(one.ledger),
                     one.bars ? fmt::format("; bars {}", *one.bars) : ""));
   }
-  say(ledger_line(summary));
-  return summary.losses.empty() || allow_loss ? ExitCode::done : ExitCode::lost;
+  say(ledger_line(report));
+  return report.losses.empty() || allow_loss ? ExitCode::done : ExitCode::lost;
 }
 
 ExitCode run(const MergeCommand& command) {
-  job::check_job(command.job);
-  job::MergeJob job = command.job;
-  return run_and_report(job, command.allow_loss, [&job] { return merge_with_a_bar(job); });
+  return run_and_report(Job(command.job), command.allow_loss);
 }
 
 }  // namespace tapeline::cli

@@ -3,8 +3,10 @@
 #include <iostream>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "feeds/io/files/byte_sink.hpp"
+#include <tapeline/feeds/errors.hpp>
+#include <tapeline/feeds/report_file.hpp>
 
 namespace tapeline::cli {
 
@@ -13,7 +15,13 @@ inline void say(std::string_view message) {
   std::cerr << std::string("tapeline: ").append(message).append("\n");
 }
 
+inline void tell(const std::vector<Diagnostic>& diagnostics, Wording wording = as_flag) {
+  for (const Diagnostic& one : diagnostics) {
+    say(one.text(wording));
+  }
+}
+
 /// A report, which is its command's data. A failure to write it throws.
-inline void print(std::string_view text) { feeds::open_output("-")->write(text); }
+inline void print(std::string_view text) { feeds::ReportFile("-").write(text); }
 
 }  // namespace tapeline::cli

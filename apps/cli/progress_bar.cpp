@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-using Reading = job::Progress::Reading;
+using Reading = Progress::Reading;
 
 std::string amount(double count, bool in_rows) {
   if (in_rows) {
@@ -54,7 +54,7 @@ std::size_t columns() {
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1U : 79;
 }
 
-void draw_until_stopped(const std::stop_token& stop, const job::Progress& progress) {
+void draw_until_stopped(const std::stop_token& stop, const Progress& progress) {
   std::mutex mutex;
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex);
@@ -85,7 +85,7 @@ void draw_until_stopped(const std::stop_token& stop, const job::Progress& progre
 
 }  // namespace
 
-ProgressBar::ProgressBar(const job::Progress& progress) {
+ProgressBar::ProgressBar(const Progress& progress) {
   if (::isatty(STDERR_FILENO) != 0) {
     thread_ = std::jthread(draw_until_stopped, std::cref(progress));
   }

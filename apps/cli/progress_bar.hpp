@@ -11,7 +11,7 @@ namespace tapeline::cli {
 class ProgressBar {
  public:
   /// `progress` must outlive it.
-  explicit ProgressBar(const job::Progress& progress);
+  explicit ProgressBar(const Progress& progress);
 
  private:
   std::jthread thread_;

@@ -5,9 +5,8 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include <tapeline/feeds/report_file.hpp>
 #include <tapeline/pinning/options.hpp>
-
-#include "feeds/io/files/temporary_file.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -21,12 +20,12 @@ void set_handler(int signal, void (*handler)(int)) noexcept {
   ::sigaction(signal, &action, nullptr);
 }
 
-std::atomic<job::Progress*> running{nullptr};
+std::atomic<Progress*> running{nullptr};
 std::atomic<std::int64_t> first_asked{0};
 
 // `timeout` signals the command and then its group, so only a later signal means "at once".
 bool starts_or_awaits_a_drain(int signal) noexcept {
-  job::Progress* const run = running.load();
+  Progress* const run = running.load();
   if (run == nullptr || !run->drains ||
       (signal != SIGINT && signal != SIGTERM && signal != SIGHUP)) {
     return false;
@@ -59,7 +58,7 @@ void clean_up_on(int signal) noexcept {
 }
 
 void drain_if_live(int /*signal*/) {
-  if (job::Progress* const run = running.load(); run != nullptr && run->drains) {
+  if (Progress* const run = running.load(); run != nullptr && run->drains) {
     run->stop = true;
   }
 }
@@ -74,7 +73,7 @@ void drains_if_asked(int signal) noexcept {
 
 }  // namespace
 
-DrainOnSignal::DrainOnSignal(job::Progress& progress) noexcept {
+DrainOnSignal::DrainOnSignal(Progress& progress) noexcept {
   running = &progress;
   // A shell starts a background command with it ignored, and kill -INT is still meant.
   drains_if_asked(SIGINT);

@@ -7,7 +7,7 @@ namespace tapeline::cli {
 /// While it lives, the first SIGINT or SIGTERM asks a run that can drain to do so.
 class DrainOnSignal {
  public:
-  explicit DrainOnSignal(job::Progress& progress) noexcept;
+  explicit DrainOnSignal(Progress& progress) noexcept;
   DrainOnSignal(const DrainOnSignal&) = delete;
   DrainOnSignal& operator=(const DrainOnSignal&) = delete;
   ~DrainOnSignal();

@@ -8,17 +8,17 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <tapeline/engine/json.hpp>
 #include <tapeline/engine/quantities.hpp>
 #include <tapeline/engine/watch.hpp>
 
-#include "json_reports.hpp"
 #include "messages.hpp"
 #include "text_table.hpp"
 
 namespace tapeline::cli {
 namespace {
 
-using job::Snapshot;
+using engine::Snapshot;
 using std::chrono::nanoseconds;
 
 /// One input or operator, now and an interval ago.
@@ -28,7 +28,7 @@ class Subject {
           const std::string& name)
       : seconds_(std::chrono::duration<double>(now.uptime - before.uptime).count()) {
     for (const auto& [snapshot, counts] : {std::pair(&now, &now_), std::pair(&before, &before_)}) {
-      for (const job::Sample& sample : snapshot->samples) {
+      for (const engine::Sample& sample : snapshot->samples) {
         if (sample.kind == kind && sample.subject == name) {
           (*counts)[sample.name] = sample.value;
         }
@@ -52,13 +52,14 @@ class Subject {
   }
   [[nodiscard]] std::string mean_hold() const {
     return rise("held_ns") > 0 && rise("out") > 0
-               ? job::show_duration(nanoseconds(rise("held_ns") / rise("out")))
+               ? engine::show_duration(nanoseconds(rise("held_ns") / rise("out")))
                : "";
   }
   [[nodiscard]] std::string longest_hold() const {
     const auto found = now_.find("longest_held_ns");
-    return found != now_.end() && found->second > 0 ? job::show_duration(nanoseconds(found->second))
-                                                    : "";
+    return found != now_.end() && found->second > 0
+               ? engine::show_duration(nanoseconds(found->second))
+               : "";
   }
 
  private:
@@ -79,7 +80,7 @@ std::string screen_of(const Snapshot& now, const Snapshot& before) {
   TextRows operators{{"operator", "in/s", "out/s", "out", "filtered", "rejected", "dropped", "late",
                       "bad time", "waiting", "mean hold", "longest"}};
   TextRows threads{{"thread", "CPU"}};
-  for (const job::Sample& sample : now.samples) {
+  for (const engine::Sample& sample : now.samples) {
     if (sample.kind == "thread") {
       threads.push_back({sample.subject, sample.value < 0 ? "any" : std::to_string(sample.value)});
     } else if (sample.name == "in") {
@@ -99,7 +100,7 @@ std::string screen_of(const Snapshot& now, const Snapshot& before) {
     }
   }
   return fmt::format("{}: process {}, up {}\n\n{}{}\n{}\n", now.job, now.process,
-                     job::show_duration(now.uptime),
+                     engine::show_duration(now.uptime),
                      inputs.size() > 1 ? in_columns(inputs) + '\n' : "", in_columns(operators),
                      in_columns(threads));
 }
@@ -107,8 +108,8 @@ std::string screen_of(const Snapshot& now, const Snapshot& before) {
 std::vector<Snapshot> look(const TopCommand& command) {
   std::vector<Snapshot> snapshots;
   for (const std::string& name :
-       command.name ? std::vector{*command.name} : job::watchable_jobs()) {
-    if (std::optional<Snapshot> snapshot = job::read_snapshot(name)) {
+       command.name ? std::vector{*command.name} : engine::watchable_jobs()) {
+    if (std::optional<Snapshot> snapshot = engine::read_snapshot(name)) {
       snapshots.push_back(std::move(*snapshot));
     }
   }
@@ -126,7 +127,7 @@ ExitCode run(const TopCommand& command) {
                     command.name ? fmt::format(" named '{}'", *command.name) : ""));
   }
   if (command.json) {
-    print(snapshots_json(before));
+    print(engine::to_json(before));
     return ExitCode::done;
   }
   const bool redraws = !command.once && ::isatty(STDOUT_FILENO) != 0;

@@ -10,7 +10,7 @@ Python_add_library(tapeline_python MODULE WITH_SOABI
 tapeline_configure(tapeline_python)
 set_target_properties(tapeline_python PROPERTIES OUTPUT_NAME _native CXX_VISIBILITY_PRESET hidden)
 target_compile_definitions(tapeline_python PRIVATE TAPELINE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tapeline_python PRIVATE tapeline_flags pybind11::headers)
+target_link_libraries(tapeline_python PRIVATE tapeline::engine pybind11::headers)
 # Other modules in the process may hold other versions of the same templates.
 target_link_options(tapeline_python PRIVATE LINKER:--exclude-libs,ALL)
 # It runs once a batch, and pybind11 is slow to optimise.

@@ -47,6 +47,11 @@ class Deduplicating final : public Operator<Trade, Trade> {
     return batch.size();
   }
 
+  // A loss has no number to be paired by, so it is only held in its place.
+  bool control(std::size_t input, const Item<Trade>& record, Output<Trade>& output) override {
+    return push(input, {&record, 1}, output) == 1;
+  }
+
   // What is still held is not before the mark, so the mark may pass it.
   bool progress(std::size_t input, Mark mark, Output<Trade>& output) override {
     trades_.advance(mark.key);

@@ -11,20 +11,20 @@
 #include "engine/graph/record_context.hpp"
 #include "engine/inputs/trade_readers.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using Mode = feeds::DeduplicationOptions::Mode;
 
-bool is_file_of(const OpenInput& input, feeds::Feed feed) noexcept {
+bool is_file_of(const OpenInput& input, std::string_view feed) noexcept {
   return input.format().file != nullptr && input.format().file->feed == feed;
 }
 
 bool may_hold_several_streams(const Plan& plan, OpenInput& input) {
   // A tape keeps its recorded order only once it is known to be one, or if it is a pipe.
   const bool is_one_tape = plan.order == Order::stacked && plan.inputs[input.about().number].size;
-  return input.is_capture() || is_file_of(input, feeds::Feed::dbn) ||
-         (is_file_of(input, feeds::Feed::tape) && !is_one_tape);
+  return input.is_capture() || is_file_of(input, "dbn") ||
+         (is_file_of(input, "tape") && !is_one_tape);
 }
 
 bool may_overlap(const Plan& plan, Inputs& inputs, const std::vector<std::uint32_t>& numbers) {
@@ -43,10 +43,8 @@ Mode mode_of(const Plan& plan) {
   if (plan.is_live) {
     return Mode::live;
   }
-  const bool has_pipe = !std::ranges::all_of(
-      plan.inputs, [](const InputSpec& input) { return input.size.has_value(); });
-  return has_pipe || trade_key_of(plan.job) != &Trade::ts_event ? Mode::unsorted
-                                                                : Mode::nearly_sorted;
+  return plan.has_pipes() || trade_key_of(plan.job) != &Trade::ts_event ? Mode::unsorted
+                                                                        : Mode::nearly_sorted;
 }
 
 /// A tape does not say what was left out of it, and a rejected message leaves no gap. Inputs with
@@ -63,7 +61,7 @@ std::optional<feeds::Coverage> learn_coverage(const Plan& plan,
       const feeds::TradeSchema schema{&names};
       const auto reader = open_trades(plan, copy.inputs(), schema);
       const bool is_partial =
-          is_file_of(*copy.inputs().front(), feeds::Feed::tape) || partial.contains(port.front());
+          is_file_of(*copy.inputs().front(), "tape") || partial.contains(port.front());
       coverage.learn(*reader, names, is_partial);
       if (!is_partial && reader->tally().rejected > 0) {
         partial.insert(port.front());
@@ -105,7 +103,7 @@ std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan, Inp
   return feeds::make_deduplicating(names, std::move(options));
 }
 
-std::vector<std::string> notes_on_coverage(const Plan& plan, Inputs& inputs) {
+std::vector<Diagnostic> notes_on_coverage(const Plan& plan, Inputs& inputs) {
   const auto unknown = std::ranges::find_if(inputs.all(), [&](OpenInput& input) {
     return input.table() == nullptr && !plan.inputs[input.about().number].size;
   });
@@ -119,20 +117,20 @@ std::vector<std::string> notes_on_coverage(const Plan& plan, Inputs& inputs) {
       unknown->name())};
 }
 
-void add_duplicates(MergeSummary& summary, const feeds::DeduplicationCounts& counts) {
+void add_duplicates(Report& summary, const feeds::DeduplicationCounts& counts) {
   summary.duplicates += counts.duplicates;
   if (counts.covered > 0) {
-    summary.notes.push_back(fmt::format(
-        "consolidated trades were filtered where a direct feed covers their venue, symbol and time "
-        "({}). To keep both, pass --keep-duplicates.",
-        counts.covered));
+    summary.notes.emplace_back(
+        fmt::format("consolidated trades were filtered where a direct feed covers their venue, "
+                    "symbol and time ({}). To keep both, pass <<keep-duplicates>>.",
+                    counts.covered));
   }
   if (counts.too_old > 0) {
-    summary.notes.push_back(fmt::format(
+    summary.notes.emplace_back(fmt::format(
         "trades came more than {} trades behind another stream, too late to be compared with it, "
         "and were kept ({}). If the two overlap, merge their recordings by ts_event.",
         feeds::DeduplicationOptions{}.window, counts.too_old));
   }
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -7,10 +7,12 @@
 #include <optional>
 #include <vector>
 
+#include <tapeline/engine/report.hpp>
+
 #include "engine/duplicates/deduplicating.hpp"
 #include "engine/inputs/inputs.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// How the plan's inputs reach one stream of a graph.
 struct Upstream {
@@ -30,9 +32,9 @@ struct Upstream {
                                                                          Upstream upstream);
 
 /// For consolidated trades that are merged with a direct feed which cannot be read beforehand.
-[[nodiscard]] std::vector<std::string> notes_on_coverage(const Plan& plan, Inputs& inputs);
+[[nodiscard]] std::vector<Diagnostic> notes_on_coverage(const Plan& plan, Inputs& inputs);
 
 /// Counts the duplicates, which the caller has left out of the ledger, and adds the notes.
-void add_duplicates(MergeSummary& summary, const feeds::DeduplicationCounts& counts);
+void add_duplicates(Report& summary, const feeds::DeduplicationCounts& counts);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

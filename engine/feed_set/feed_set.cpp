@@ -6,12 +6,15 @@
 
 #include <fmt/format.h>
 
+#include <tapeline/engine/options.hpp>
 #include <tapeline/feeds/feed_set.hpp>
 
 #include "engine/duplicates/deduplicating.hpp"
-#include "engine/feed_set/own_protocol.hpp"
-#include "engine/feed_set/sorted_files.hpp"
+#include "engine/inputs/trade_readers.hpp"
+#include "feeds/io/input/catalogue.hpp"
+#include "feeds/io/input/input_source.hpp"
 #include "feeds/io/input/live_input.hpp"
+#include "feeds/io/input/own_protocol.hpp"
 #include "feeds/wire/live/udp_feed.hpp"
 
 namespace tapeline {
@@ -33,11 +36,14 @@ feeds::FeedOptions options_of(const std::string& input, const DecodeOptions& dec
   feeds::FeedOptions options{.clock_offset = decoding.clock_offset.count(),
                              .native_symbols = decoding.native_symbols};
   if (!decoding.feed.empty()) {
-    const auto* const word = std::ranges::find(feeds::feed_words, decoding.feed);
-    require(word != feeds::feed_words.end(), input,
+    const std::vector<std::string_view> words = engine::feed_words();
+    require(std::ranges::count(words, decoding.feed) > 0, input,
             fmt::format("there is no feed '{}'. Give one of {}.", decoding.feed,
-                        fmt::join(feeds::feed_words, ", ")));
-    options.feed = static_cast<feeds::Feed>(word - feeds::feed_words.begin());
+                        fmt::join(words, ", ")));
+    options.feed = decoding.feed;
+  }
+  if (decoding.protocol) {
+    options.own_protocol = std::make_shared<feeds::OwnProtocol>(*decoding.protocol);
   }
   if (decoding.date) {
     options.date = std::chrono::sys_days(*decoding.date);
@@ -51,13 +57,11 @@ feeds::FeedOptions options_of(const std::string& input, const DecodeOptions& dec
   return options;
 }
 
-feeds::UdpFeedOptions udp_options_of(const std::string& address, const DecodeOptions& decoding,
-                                     const ListenOptions& options) {
+feeds::UdpFeedOptions udp_options_of(const std::string& address, const ListenOptions& options) {
   feeds::UdpFeedOptions udp{
       .lines = {{feeds::resolve_address(address, address), options.interface}},
       .from_first = options.from_first,
-      .socket_buffer = options.socket_buffer,
-      .gap_wait = decoding.gap_wait};
+      .socket_buffer = options.socket_buffer};
   if (!options.line_b.empty()) {
     udp.lines.push_back({feeds::resolve_address("line_b", options.line_b),
                          options.interface_b.empty() ? options.interface : options.interface_b});
@@ -72,7 +76,6 @@ feeds::UdpFeedOptions udp_options_of(const std::string& address, const DecodeOpt
 
 struct Reading {
   std::string input;
-  const feeds::OwnProtocol* protocol = nullptr;
   bool has_ended = false;
 };
 
@@ -96,6 +99,59 @@ class Watched final : public Source<Trade> {
   std::unique_ptr<Source<Trade>> source_;
   Reading* reading_;
 };
+
+/// The trades of one port, in exact order.
+class SortedPort final : public Source<Trade> {
+ public:
+  /// Copies of trades are left out and counted in `left_out`, unless that is null.
+  SortedPort(std::unique_ptr<feeds::InputReader<Trade>> reader, const feeds::TradeSchema& schema,
+             feeds::SortSpace::Limits limits, feeds::Workers& workers,
+             feeds::DeduplicationCounts* left_out)
+      : space_(std::move(limits), workers), reader_(std::move(reader)) {
+    if (reader_) {
+      sorter_ = engine::sort_trades(*reader_, schema, feeds::SortPlan::whole, space_);
+      if (left_out != nullptr) {
+        sorter_ = without_duplicates(std::move(sorter_), *schema.names, *left_out);
+      }
+      source_.emplace(
+          std::vector{feeds::InputSource<Trade>::Part{0, reader_.get(), sorter_.get()}});
+    }
+  }
+
+  Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
+    const Step step = source_ ? source_->poll(now, output) : Step{.done = true};
+    const auto* const captures =
+        step.done ? dynamic_cast<feeds::CaptureFeed*>(reader_.get()) : nullptr;
+    if (captures != nullptr) {
+      captures->require_a_feed();
+    }
+    return step;
+  }
+
+ private:
+  feeds::SortSpace space_;
+  std::unique_ptr<feeds::InputReader<Trade>> reader_;  // Null if every file is empty.
+  std::unique_ptr<feeds::Sorter<Trade>> sorter_;
+  std::optional<feeds::InputSource<Trade>> source_;
+};
+
+/// False if it is empty.
+bool has_binary_trades(engine::OpenInput& input, bool is_alone) {
+  input.read_head();
+  if (input.table() != nullptr && !input.table()->has_head()) {
+    return false;
+  }
+  if (input.table() != nullptr) {
+    throw feeds::FeedError(input.name(), at_byte(0),
+                           "this is not a capture, or a binary file of a built-in feed. Make a "
+                           ".tape of a text table with `tapeline merge`.");
+  }
+  if (!input.is_capture() && !is_alone) {
+    throw feeds::FeedError(input.name(),
+                           "only captures are read together. Make it a source of its own.");
+  }
+  return true;
+}
 
 /// Owns its sockets. On another clock its gaps would wait for ever, or not at all.
 class Listener final : public Source<Trade> {
@@ -128,10 +184,11 @@ std::chrono::nanoseconds utc_now() noexcept { return std::chrono::nanoseconds(fe
 
 struct FeedSet::State {
   NameTable names;
-  feeds::TradeSchema schema{&names};
+  feeds::TradeSchema schema{.names = &names};
   feeds::Workers workers;
-  std::deque<feeds::OwnProtocol> protocols;
-  std::deque<feeds::FeedInput> inputs;
+  engine::Plan plan;  // Its inputs are opened as a job's are, but one source at a time.
+  std::atomic<std::uint64_t> bytes_read{0};
+  std::deque<engine::OpenInput> inputs;
   std::vector<std::string> addresses;
   std::deque<Reading> readings;
   std::deque<feeds::DeduplicationCounts> left_out;      // By each source that pairs its own trades.
@@ -139,30 +196,34 @@ struct FeedSet::State {
 
   std::unique_ptr<Source<Trade>> watch(const feeds::FeedInput& input,
                                        std::unique_ptr<Source<Trade>> source) {
-    const auto* const protocol = static_cast<const feeds::OwnProtocol*>(input.options.own_protocol);
-    return std::make_unique<Watched>(std::move(source),
-                                     readings.emplace_back(Reading{input.name, protocol}));
+    return std::make_unique<Watched>(std::move(source), readings.emplace_back(Reading{input.name}));
   }
 
-  feeds::FeedOptions adopt(const std::string& input, const DecodeOptions& decoding) {
-    feeds::FeedOptions options = options_of(input, decoding);
-    if (decoding.protocol) {
-      options.own_protocol = &protocols.emplace_back(*decoding.protocol);
+  engine::OpenInput& open(const std::string& path, const DecodeOptions& decoding,
+                          const feeds::FeedOptions& feed,
+                          const std::optional<feeds::UdpFeedOptions>& udp = {}) {
+    plan.job.gap_wait = decoding.gap_wait;
+    engine::InputSpec& spec = plan.inputs.emplace_back();
+    spec.path = path;
+    spec.size = udp ? std::nullopt : feeds::size_of_file(path);
+    spec.feed = feed;
+    spec.udp = udp;
+    try {
+      return inputs.emplace_back(plan, inputs.size(), bytes_read);
+    } catch (...) {
+      plan.inputs.pop_back();
+      throw;
     }
-    return options;
   }
 
-  feeds::FeedInput& add(const std::string& name, const feeds::FeedOptions& options) {
-    return inputs.emplace_back(
-        feeds::FeedInput{name, static_cast<std::uint32_t>(inputs.size()), options});
-  }
-
-  [[nodiscard]] std::vector<Finding> findings(std::vector<std::string> (feeds::Findings::*kind)()
+  [[nodiscard]] std::vector<Finding> findings(std::vector<Diagnostic> (engine::OpenInput::*kind)()
                                                   const) const {
     std::vector<Finding> found;
-    for (const feeds::FeedInput& input : inputs) {
-      for (const std::string& sentence : (input.findings.*kind)()) {
-        found.push_back({input.name, sentence});
+    for (const engine::OpenInput& input : inputs) {
+      for (Diagnostic finding :
+           input.is_recognised() ? (input.*kind)() : std::vector<Diagnostic>()) {
+        finding.input.clear();
+        found.push_back({input.name(), finding.text()});
       }
     }
     return found;
@@ -179,17 +240,23 @@ std::unique_ptr<Source<Trade>> FeedSet::read(const std::vector<std::string>& pat
   require(!paths.empty(), "FeedSet::read", "give at least one path.");
   require(options.line_b.empty() || !options.stream.empty(), paths.front(),
           "line_b needs line A's address in `stream`.");
-  feeds::FeedOptions shared = state_->adopt(paths.front(), decoding);
+  feeds::FeedOptions shared = options_of(paths.front(), decoding);
   if (!options.stream.empty()) {
     shared.stream = feeds::resolve_address("stream", options.stream);
   }
   if (!options.line_b.empty()) {
     shared.line_b = feeds::resolve_address("line_b", options.line_b);
   }
-  std::vector<feeds::FeedInput*> inputs;
-  inputs.reserve(paths.size());
+  const auto first = static_cast<std::uint32_t>(state_->inputs.size());
+  std::vector<engine::OpenInput*> inputs;
   for (const std::string& path : paths) {
-    inputs.push_back(&state_->add(path, shared));
+    engine::OpenInput& input = state_->open(path, decoding, shared);
+    if (input.descriptor() >= 0) {
+      throw feeds::FeedError(path, "this is a pipe or a device. Give a file.");
+    }
+    if (has_binary_trades(input, paths.size() == 1)) {
+      inputs.push_back(&input);
+    }
   }
   const std::filesystem::path directory = options.temp_dir.empty()
                                               ? std::filesystem::temp_directory_path()
@@ -197,36 +264,35 @@ std::unique_ptr<Source<Trade>> FeedSet::read(const std::vector<std::string>& pat
   feeds::DeduplicationCounts* counts = nullptr;
   if (!options.keep_duplicates) {
     counts = &state_->left_out.emplace_back();
-    state_->paired_in.resize(inputs.front()->number);
-    state_->paired_in.resize(state_->inputs.size(), inputs.front()->number);
+    state_->paired_in.resize(first);
+    state_->paired_in.resize(state_->inputs.size(), first);
   }
-  return state_->watch(*inputs.front(),
-                       feeds::open_sorted_files(inputs, state_->schema, decoding.gap_wait,
-                                                {.memory = options.memory, .directory = directory},
-                                                state_->workers, counts));
+  return state_->watch(
+      state_->inputs[first].about(),
+      std::make_unique<SortedPort>(
+          inputs.empty() ? nullptr : engine::open_trades(state_->plan, inputs, state_->schema),
+          state_->schema,
+          feeds::SortSpace::Limits{.memory = options.memory, .directory = directory},
+          state_->workers, counts));
 }
 
 std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
                                                const DecodeOptions& decoding,
                                                const ListenOptions& options) {
-  const feeds::FeedOptions feed = state_->adopt(address, decoding);
-  const feeds::UdpFeedOptions udp = udp_options_of(address, decoding, options);
-  require(!feed.feed || feeds::is_sent_over_udp(*feed.feed), address,
-          "that feed is a kind of file.");
-  const bool is_mold = !feed.feed || feeds::can_be_recovered(*feed.feed);
+  const feeds::FeedOptions feed = options_of(address, decoding);
+  const feeds::UdpFeedOptions udp = udp_options_of(address, options);
+  const feeds::Protocol* const protocol = feeds::protocol_named_by(feed);
+  require(!feed.feed || protocol != nullptr, address, "that feed is a kind of file.");
+  const bool is_mold = !feed.feed || protocol->transport->recovers;
   require(is_mold || !udp.recover, address, "`recover` is for MoldUDP64. Give line_b instead.");
-  std::vector<std::unique_ptr<feeds::DatagramReceiver>> receivers;
-  receivers.reserve(udp.lines.size());
-  for (const feeds::UdpEndpoint& line : udp.lines) {
-    receivers.push_back(feeds::open_udp_receiver(line, udp.socket_buffer));
+  engine::OpenInput& input = state_->open(address, decoding, feed, udp);
+  std::unique_ptr<feeds::LiveInput> live = engine::open_live(state_->plan, input, state_->schema);
+  const feeds::StreamSummary stream = live->stream().value();
+  for (std::size_t line = 0; line < udp.lines.size(); ++line) {
+    state_->addresses.push_back(stream.report.lines[line].address.text());
   }
-  for (const auto& receiver : receivers) {
-    state_->addresses.push_back(receiver->address().text());
-  }
-  feeds::FeedInput& input = state_->add(receivers.front()->address().text(), feed);
-  return state_->watch(
-      input, std::make_unique<Listener>(
-                 feeds::open_udp_feed(input, state_->schema, udp, std::move(receivers)), options));
+  input.about().name = stream.address.text();
+  return state_->watch(input.about(), std::make_unique<Listener>(std::move(live), options));
 }
 
 std::unique_ptr<Operator<Trade, Trade>> FeedSet::deduplicate() const {
@@ -249,13 +315,8 @@ const std::vector<std::string>& FeedSet::addresses() const noexcept { return sta
 const NameTable& FeedSet::names() const noexcept { return state_->names; }
 
 std::vector<Finding> FeedSet::losses() const {
-  std::vector<Finding> found = state_->findings(&feeds::Findings::losses);
+  std::vector<Finding> found = state_->findings(&engine::OpenInput::losses);
   for (const Reading& reading : state_->readings) {
-    if (reading.protocol != nullptr && reading.protocol->has_met_zero()) {
-      found.push_back(
-          {reading.input,
-           "messages numbered 0 were not read. Add 1 in `split`, or set `numbered` to false."});
-    }
     if (!reading.has_ended) {
       found.push_back({reading.input,
                        "the run ended before all its trades had been given, so the last of the "
@@ -265,6 +326,6 @@ std::vector<Finding> FeedSet::losses() const {
   return found;
 }
 
-std::vector<Finding> FeedSet::notes() const { return state_->findings(&feeds::Findings::notes); }
+std::vector<Finding> FeedSet::notes() const { return state_->findings(&engine::OpenInput::notes); }
 
 }  // namespace tapeline

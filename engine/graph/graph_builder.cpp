@@ -3,64 +3,42 @@
 #include <tapeline/core/operators/bars.hpp>
 #include <tapeline/core/operators/heartbeat.hpp>
 #include <tapeline/core/operators/union.hpp>
+#include <tapeline/feeds/words.hpp>
 
 #include "engine/graph/operators.hpp"
-#include "engine/outputs/output_stages.hpp"
-#include "feeds/io/input/trade_words.hpp"
+#include "engine/replay/pacer.hpp"
+#include "feeds/wire/streams/capture_merge.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using enum OperatorKind;
 using feeds::Row;
 
-/// Is made when it is opened, so that a channel that is never used has no file and no buffer.
-template <class T>
-class LateSink final : public Sink<T> {
- public:
-  explicit LateSink(std::function<std::unique_ptr<Sink<T>>()> make) : make_(std::move(make)) {}
-
-  void open(const Context& context) override {
-    sink_ = make_();
-    sink_->open(context);
+/// When a record is replayed. One that has no such time goes at once.
+struct PaceTime {
+  // The time of a trade that is flagged says nothing of when it came.
+  std::optional<std::int64_t> operator()(const Trade& trade) const noexcept {
+    const bool has_time = trade.knows(TradeField::ts_recv) ||
+                          !(trade.has(TradeFlag::late) || trade.has(TradeFlag::bad_time));
+    return has_time ? std::optional(feeds::arrival_of(trade)) : std::nullopt;
   }
-  std::size_t push(std::span<const Item<T>> batch) override { return sink_->push(batch); }
-  bool finish() override { return sink_->finish(); }
-  Step poll(std::chrono::nanoseconds now) override { return sink_->poll(now); }
+  std::optional<std::int64_t> operator()(const Row& row) const noexcept {
+    return row.key >= from.value_or(row.key) ? std::optional(row.key) : std::nullopt;
+  }
 
- private:
-  std::function<std::unique_ptr<Sink<T>>()> make_;
-  std::unique_ptr<Sink<T>> sink_;
+  std::optional<std::int64_t> from;
 };
-
-template <class T>
-std::vector<Stream<T>> streams_of(const std::vector<AnyStream>& flows) {
-  std::vector<Stream<T>> streams(flows.size());
-  std::ranges::transform(flows, streams.begin(), &AnyStream::as<T>);
-  return streams;
-}
-
-void check_source_column(const OperatorSpec& spec, Content content, const RecordContext& context) {
-  const std::optional<std::string>& name = spec.settings.source_column;
-  const auto is_it = [&name](std::string_view column) {
-    return feeds::folded(column) == feeds::folded(*name);
-  };
-  if (name && (name->empty() ||
-               (content == Content::trades
-                    ? std::ranges::any_of(feeds::trade_columns, is_it)
-                    : std::ranges::any_of(context.fields.columns, is_it, &feeds::Column::name)))) {
-    throw spec.written.error(
-        "source_column", "it is empty, or there is such a column already. Choose another name.");
-  }
-}
 
 }  // namespace
 
 GraphBuilder::GraphBuilder(const Wiring& wiring, const std::vector<std::size_t>& widths,
-                           Intakes* intakes, SinkFiles& files, Graph& graph)
+                           SourceSets* source_sets, JobOutputs& outputs, Graph& graph,
+                           Replay* replay)
     : wiring_(wiring),
-      intakes_(intakes),
-      files_(files),
+      source_sets_(source_sets),
+      outputs_(outputs),
+      replay_(replay),
       graph_(graph),
       plumbing_(wiring, graph, names_) {
   names_.operators.resize(wiring.stages().size());
@@ -99,10 +77,12 @@ void GraphBuilder::add_operator(std::size_t index, std::size_t channel) {
   const Stage& stage = wiring_[index];
   const std::vector<AnyStream> inputs = plumbing_.take_inputs(stage, channel);
   const std::string name = plumbing_.name_of(stage, channel);
-  names_.operators[index].own.push_back(name);
   if (stage.is(sink)) {
     add_sink(index, channel, inputs);
-  } else if (stage.is(bars)) {
+    return;
+  }
+  names_.operators[index].own.push_back(name);
+  if (stage.is(bars)) {
     add_bars(index, channel, inputs.front());
   } else {
     with_type(stage.content, [&]<class T>() {
@@ -121,6 +101,12 @@ Stream<T> GraphBuilder::add_transform(std::size_t index, const std::string& name
   std::unique_ptr<Operator<T, T>> node;
   if (spec.kind == unite) {
     node = std::make_unique<Union<T>>(inputs.size());
+  } else if (spec.kind == pacer) {
+    node = make_pacer<T>(context);
+  } else if (spec.kind == OperatorKind::own) {
+    if constexpr (std::is_same_v<T, Trade>) {
+      node = made_by(spec.settings.operators.front(), *context.names);
+    }
   } else if (spec.kind == filter) {
     auto& condition = std::get<std::optional<feeds::Expression<T>>>(conditions_[index]);
     if (!condition) {
@@ -158,73 +144,23 @@ void GraphBuilder::add_bars(std::size_t index, std::size_t channel, const AnyStr
   plumbing_.offer(index, /*errors=*/false, channel, AnyStream::of(rows, name));
 }
 
-void GraphBuilder::add_sink(std::size_t index, std::size_t channel,
-                            const std::vector<AnyStream>& inputs) {
-  const Stage& stage = wiring_[index];
-  const RecordContext& context = context_of(index);
-  check_source_column(*stage.spec, stage.content, context);
-  NodeOptions options = options_of(index);
-  options.cold = !options.cpu;
-  options.heavy = files_.is_costly(index);
-  if (const Intake* const intake = intake_of(index);
-      intake != nullptr && intake->plan().is_live && !stage.region) {
-    options.capacity = options.capacity.value_or(deep_ring);
-  }
-  with_type(stage.content, [&]<class T>() {
-    const auto make = [&files = files_, &context, index, channel] {
-      feeds::SinkSetup setup = files.use(index, channel, context.input_names);
-      setup.statuses = context.statuses;
-      if constexpr (std::is_same_v<T, Trade>) {
-        return feeds::make_trade_sink(std::move(setup), *context.names);
-      } else {
-        return feeds::make_row_sink(std::move(setup), context.fields.columns);
-      }
-    };
-    graph_.sink(plumbing_.name_of(stage, channel), std::make_unique<LateSink<T>>(make),
-                add_approach<T>(index, channel, inputs), options);
-  });
-}
-
-// What must not wait for a sink's own thread runs on that of its first input.
 template <class T>
-std::vector<Stream<T>> GraphBuilder::add_approach(std::size_t index, std::size_t channel,
-                                                  const std::vector<AnyStream>& inputs) {
-  std::vector<Stream<T>> streams = streams_of<T>(inputs);
-  const NodeOptions upstream{.part_of = inputs.front().home};
-  if constexpr (std::is_same_v<T, Trade>) {
-    const RecordContext& context = context_of(index);
-    if (files_.has(index, OutputFormat::nats)) {
-      const auto find = [&files = files_, index, channel] {
-        return files.outputs_of(index, channel).senders();
-      };
-      const feeds::nats::Supply supply{.names = context.names,
-                                       .statuses = context.statuses,
-                                       .key = context.trade_key,
-                                       .has_marks = streams.size() == 1};
-      streams = {graph_.add(plumbing_.helper_name(wiring_[index], "send"),
-                            feeds::nats::make_sending(find, supply), streams, upstream)};
-    }
-    if (files_.has(index, OutputFormat::shm)) {
-      const auto find = [&files = files_, index, channel] {
-        return files.outputs_of(index, channel).publishers();
-      };
-      streams = {graph_.add(plumbing_.helper_name(wiring_[index], "publish"),
-                            feeds::make_publishing(find, *context.names, context.statuses), streams,
-                            upstream)};
-    }
+std::unique_ptr<Operator<T, T>> GraphBuilder::make_pacer(const RecordContext& context) {
+  if (replay_ == nullptr) {
+    return std::make_unique<Union<T>>(1);  // The graph is only being planned.
   }
-  if (files_.is_lossy(index)) {
-    const std::string& name = names_.operators[index].droppers.emplace_back(
-        plumbing_.helper_name(wiring_[index], "drop"));
-    streams = {graph_.add(name, std::make_unique<DropWhenFull<T>>(), streams, upstream)};
+  feeds::PaceSetup setup = replay_->pace_setup();
+  if (context.unpaced_statuses != nullptr) {
+    setup.statuses_in = &context.unpaced_statuses->subscribe();
+    setup.statuses_out = context.statuses;
   }
-  return streams;
+  return std::make_unique<feeds::Pacer<T, PaceTime>>(std::move(setup), PaceTime{context.send_from});
 }
 
 NodeOptions GraphBuilder::options_of(std::size_t index) {
   NodeOptions options = wiring_[index].spec->placement;
-  if (const Intake* const intake = intake_of(index); intake != nullptr && !options.capacity) {
-    options.capacity = intake->pipeline().most_in_flight;
+  if (const SourceSet* const sources = sources_of(index); sources != nullptr && !options.capacity) {
+    options.capacity = sources->pipeline().most_in_flight;
   }
   return options;
 }
@@ -234,9 +170,10 @@ const RecordContext& GraphBuilder::context_of(std::size_t index) {
   if (const auto known = contexts_.find(index); known != contexts_.end()) {
     return known->second;
   }
-  const Intake* const intake = intake_of(index);
+  const SourceSet* const sources = sources_of(index);
   RecordContext context =
-      intake != nullptr ? intake->pipeline().context : context_for_checking(no_names_);
+      sources != nullptr ? sources->pipeline().context : context_for_checking(no_names_);
+  context.names = stage.content == Content::trades ? context.names : nullptr;
   if (stage.content == Content::bars || stage.content == Content::rejects) {
     context = {.read_time = context.read_time,
                .input_names = {stage.is(bars) ? stage.spec->name : stage.links.front().input->from},
@@ -250,16 +187,16 @@ const RecordContext& GraphBuilder::context_into(std::size_t index) {
   return context_of(wiring_[index].is(bars) ? wiring_[index].links.front().from : index);
 }
 
-Intake* GraphBuilder::intake_of(std::size_t index) const {
+SourceSet* GraphBuilder::sources_of(std::size_t index) const {
   while (!wiring_[index].links.empty()) {
     index = wiring_[index].links.front().from;
   }
-  return intakes_ != nullptr ? &intakes_->at(wiring_[index].family) : nullptr;
+  return source_sets_ != nullptr ? &source_sets_->at(wiring_[index].source_set) : nullptr;
 }
 
 bool GraphBuilder::is_live(std::size_t index) const {
-  const Intake* const intake = intake_of(index);
-  return intake != nullptr && intake->has_pipes() && intake->plan().order == Order::streaming;
+  const SourceSet* const sources = sources_of(index);
+  return sources != nullptr && sources->has_pipes() && sources->plan().order == Order::streaming;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -5,27 +5,28 @@
 #include <vector>
 
 #include "engine/graph/plumbing.hpp"
-#include "engine/inputs/intake.hpp"
-#include "engine/outputs/sink_files.hpp"
+#include "engine/inputs/source_set.hpp"
+#include "engine/outputs/job_outputs.hpp"
+#include "engine/replay/replay.hpp"
 #include "feeds/outputs/tables/as_rows.hpp"
-#include "feeds/outputs/tables/reject_log.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
-/// Turns a job's stages into a graph. With no intakes, it makes the same operators with nothing to
+/// Turns a job's stages into a graph. With no sources, it makes the same operators with nothing to
 /// read: a graph that checks the job and can be planned. Throws UsageError.
 class GraphBuilder {
  public:
   /// `widths` are by region. The rest must outlive the graph, and so must this.
-  GraphBuilder(const Wiring& wiring, const std::vector<std::size_t>& widths, Intakes* intakes,
-               SinkFiles& files, Graph& graph);
+  GraphBuilder(const Wiring& wiring, const std::vector<std::size_t>& widths,
+               SourceSets* source_sets, JobOutputs& outputs, Graph& graph,
+               Replay* replay = nullptr);
 
   [[nodiscard]] const NodeNames& names() const noexcept { return names_; }
 
  private:
   /// A stream into a merge, and the input whose window it has.
   struct MergePort {
-    AnyStream flow;
+    AnyStream stream;
     std::optional<std::uint32_t> input{};
     bool is_empty = false;  ///< Its captures are read with those of an earlier source.
   };
@@ -38,29 +39,42 @@ class GraphBuilder {
   Stream<T> add_transform(std::size_t index, const std::string& name,
                           const std::vector<AnyStream>& inputs);
   void add_bars(std::size_t index, std::size_t channel, const AnyStream& input);
-  void add_sink(std::size_t index, std::size_t channel, const std::vector<AnyStream>& inputs);
   template <class T>
-  [[nodiscard]] std::vector<Stream<T>> add_approach(std::size_t index, std::size_t channel,
-                                                    const std::vector<AnyStream>& inputs);
+  [[nodiscard]] std::unique_ptr<Operator<T, T>> make_pacer(const RecordContext& context);
   [[nodiscard]] NodeOptions options_of(std::size_t index);
+
+  // In sink_stages.cpp.
+  void add_sink(std::size_t index, std::size_t channel, const std::vector<AnyStream>& inputs);
+  [[nodiscard]] Stream<Trade> add_publishers(std::size_t index, std::size_t channel,
+                                             const std::vector<Stream<Trade>>& streams,
+                                             const NodeOptions& upstream);
+  template <class T>
+  void add_branches(std::size_t index, std::size_t channel, std::vector<Stream<T>> streams,
+                    const NodeOptions& upstream);
+  template <class T>
+  [[nodiscard]] std::unique_ptr<Sink<T>> make_sink(std::size_t index, std::size_t channel,
+                                                   std::size_t branch);
+  [[nodiscard]] NodeOptions sink_options(std::size_t index, const NodeOptions& upstream);
 
   // In merge_stages.cpp.
   void add_source(std::size_t index);
   [[nodiscard]] std::vector<MergePort> add_ports(std::size_t index);
+  [[nodiscard]] std::string home_of_source(std::size_t index) const;
+  void offer_bad_records(std::size_t index, const std::string& home);
   void add_merge_stage(std::size_t index);
   [[nodiscard]] bool needs_inner_merge(std::size_t index,
                                        const std::vector<MergePort>& ports) const;
   [[nodiscard]] Stream<Trade> add_merging_source(std::size_t index);
   [[nodiscard]] AnyStream merge_ports(std::size_t index, const std::string& name,
-                                      const NodeOptions& placement, const MergeJob& flags,
+                                      const NodeOptions& placement, const JobSettings& flags,
                                       const std::vector<MergePort>& ports);
-  [[nodiscard]] AnyStream without_duplicates(std::size_t index, AnyStream flow);
-  void offer_in_order(std::size_t index, AnyStream flow);
+  [[nodiscard]] AnyStream without_duplicates(std::size_t index, AnyStream stream);
+  void offer_in_order(std::size_t index, AnyStream stream);
 
   // In region_stages.cpp.
   void add_split(std::size_t split);
   template <class T>
-  [[nodiscard]] RegionInput<T> region_input(std::size_t lane, const AnyStream& flow);
+  [[nodiscard]] RegionInput<T> region_input(std::size_t lane, const AnyStream& stream);
   [[nodiscard]] std::size_t owner_of_rejections(const std::vector<std::size_t>& lanes) const;
 
   /// Of the node that writes `written`, which rejects records like those that the stage is given.
@@ -72,13 +86,14 @@ class GraphBuilder {
   [[nodiscard]] const RecordContext& context_of(std::size_t index);
   [[nodiscard]] const RecordContext& context_into(std::size_t index);
   /// That of the sources furthest upstream. Null when the job is only being checked.
-  [[nodiscard]] Intake* intake_of(std::size_t index) const;
+  [[nodiscard]] SourceSet* sources_of(std::size_t index) const;
   /// Whether time can pass with nothing to read.
   [[nodiscard]] bool is_live(std::size_t index) const;
 
   const Wiring& wiring_;
-  Intakes* intakes_;
-  SinkFiles& files_;
+  SourceSets* source_sets_;
+  JobOutputs& outputs_;
+  Replay* replay_;
   Graph& graph_;
   NodeNames names_;
   Plumbing plumbing_;
@@ -99,9 +114,11 @@ void GraphBuilder::offer_errors(std::size_t index, std::size_t channel, Stream<O
   const RecordContext& context = context_into(index);
   std::unique_ptr<Operator<Rejected<In>, feeds::Row>> rows;
   if constexpr (std::is_same_v<In, Trade>) {
-    rows = feeds::make_rejected_rows(context.input_names, *context.names);
+    rows = feeds::make_rejected_trades(context.schema());
+  } else if (wiring_[index].content == Content::packets) {
+    rows = feeds::make_rejected_packets(context.schema(), feeds::frame_of);
   } else {
-    rows = feeds::make_rejected_rows(context.input_names);
+    rows = feeds::make_rejected_rows(context.schema());
   }
   const Stream<feeds::Row> stream =
       graph_.add(plumbing_.helper_name(wiring_[index], "errors"), std::move(rows),
@@ -109,4 +126,4 @@ void GraphBuilder::offer_errors(std::size_t index, std::size_t channel, Stream<O
   plumbing_.offer(index, /*errors=*/true, channel, AnyStream::of(stream, home));
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -7,7 +7,7 @@
 #include <tapeline/core/operators/sort_between_marks.hpp>
 #include <tapeline/core/operators/union.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::Row;
@@ -29,26 +29,41 @@ std::string Plumbing::helper_name(const Stage& stage, std::string_view role) {
   return fmt::format("{}[:{} {}]", stage.spec->name, role, ++helpers_);
 }
 
+std::string Plumbing::role_name(const Stage& stage, std::string_view role) {
+  if (!wiring_->job().is_chain()) {
+    return helper_name(stage, role);
+  }
+  std::string name(role);
+  for (int number = 2;
+       std::ranges::count(wiring_->job().operators, name, &OperatorSpec::name) > 0 ||
+       !roles_.insert(name).second;
+       ++number) {
+    name = fmt::format("{}_{}", role, number);
+  }
+  return name;
+}
+
 std::size_t Plumbing::outside_readers(std::size_t stage, bool errors) const {
   return static_cast<std::size_t>(std::ranges::count_if(
       wiring_->readers_of(stage, errors),
       [this](std::size_t reader) { return !Wiring::is_in_channel((*wiring_)[reader]); }));
 }
 
-void Plumbing::offer(std::size_t stage, bool errors, std::size_t channel, const AnyStream& flow) {
+void Plumbing::offer(std::size_t stage, bool errors, std::size_t channel, const AnyStream& stream) {
   const std::size_t readers = channel == no_channel
                                   ? outside_readers(stage, errors)
                                   : wiring_->readers_of(stage, errors, channel).size();
   std::vector<AnyStream>& offers = offers_[{stage, errors, channel}];
   if (readers == 1) {
-    offers = {flow};
+    offers = {stream};
     return;
   }
   const Content content = wiring_->content_of({stage, errors});
   const std::string name = helper_name((*wiring_)[stage], "copy");
   with_type(content, [&]<class T>() {
-    for (const Stream<T> copy : graph_->copy(name, flow.as<T>(), readers, {.part_of = flow.home})) {
-      offers.push_back(AnyStream::of(copy, flow.home));
+    for (const Stream<T> copy :
+         graph_->copy(name, stream.as<T>(), readers, {.part_of = stream.home})) {
+      offers.push_back(AnyStream::of(copy, stream.home));
     }
   });
   if (content != Content::rejects) {
@@ -58,17 +73,17 @@ void Plumbing::offer(std::size_t stage, bool errors, std::size_t channel, const 
 
 AnyStream Plumbing::take(const Link& link, std::size_t channel) {
   std::vector<AnyStream>& offers = offers_.at({link.from, link.errors, channel});
-  AnyStream flow = std::move(offers.at(offers.size() - 1));
+  AnyStream stream = std::move(offers.at(offers.size() - 1));
   offers.pop_back();
-  return flow;
+  return stream;
 }
 
 std::vector<AnyStream> Plumbing::take_inputs(const Stage& reader, std::size_t channel) {
-  std::vector<AnyStream> flows;
+  std::vector<AnyStream> streams;
   for (const std::vector<Link>& links : wiring_->inputs_of(reader, channel)) {
-    flows.push_back(take_input(reader, channel, links));
+    streams.push_back(take_input(reader, channel, links));
   }
-  return flows;
+  return streams;
 }
 
 AnyStream Plumbing::take_input(const Stage& reader, std::size_t channel,
@@ -91,7 +106,7 @@ AnyStream Plumbing::rejoin(const Stage& reader, const std::vector<Link>& links) 
   const std::string home =
       reader.is_lane || must_not_block ? homes_.at(first.split) : reader.spec->name;
   const NodeOptions helper{.part_of = home};
-  AnyStream flow = with_type(wiring_->content_of(links.front()), [&]<class T>() {
+  AnyStream stream = with_type(wiring_->content_of(links.front()), [&]<class T>() {
     std::vector<Stream<T>> channels;
     for (std::size_t channel = 0; channel < wiring_->channels_of(first); ++channel) {
       for (const Link& link : links) {
@@ -103,7 +118,7 @@ AnyStream Plumbing::rejoin(const Stage& reader, const std::vector<Link>& links) 
     return AnyStream::of(graph_->rejoin(helper_name(first, "rejoin"), channels, helper), home);
   });
 
-  std::vector<Stream<Row>> with_undispatched{flow.as<Row>()};
+  std::vector<Stream<Row>> with_undispatched{stream.as<Row>()};
   for (const Link& link : links) {
     if (offers_.contains({link.from, link.errors, no_channel})) {
       with_undispatched.push_back(take(link, no_channel).as<Row>());
@@ -118,12 +133,12 @@ AnyStream Plumbing::rejoin(const Stage& reader, const std::vector<Link>& links) 
   if (std::ranges::any_of(links, [this](const Link& link) {
         return !link.errors && aggregates((*wiring_)[link.from]);
       })) {
-    return AnyStream::of(
-        graph_->add(helper_name(first, "sort"),
-                    std::make_unique<SortBetweenMarks<Row, BarRowPlace>>(), flow.as<Row>(), helper),
-        home);
+    return AnyStream::of(graph_->add(helper_name(first, "sort"),
+                                     std::make_unique<SortBetweenMarks<Row, BarRowPlace>>(),
+                                     stream.as<Row>(), helper),
+                         home);
   }
-  return flow;
+  return stream;
 }
 
 // Whether its bars were made within its region.
@@ -134,4 +149,4 @@ bool Plumbing::aggregates(const Stage& stage) const {
               stage.links, [this](const Link& link) { return aggregates((*wiring_)[link.from]); }));
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

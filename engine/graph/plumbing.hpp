@@ -5,14 +5,15 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "engine/graph/record_context.hpp"
-#include "engine/graph/wiring.hpp"
+#include "engine/wiring/wiring.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// A stream of trades or of rows, and an operator whose thread its helpers can run on.
 struct AnyStream {
@@ -21,15 +22,32 @@ struct AnyStream {
 
   template <class T>
   [[nodiscard]] static AnyStream of(Stream<T> stream, std::string home) {
-    AnyStream flow{{}, std::move(home)};
-    std::get<Stream<T>>(flow.streams) = stream;
-    return flow;
+    AnyStream any{{}, std::move(home)};
+    std::get<Stream<T>>(any.streams) = stream;
+    return any;
   }
   template <class T>
   [[nodiscard]] Stream<T> as() const noexcept {
     return std::get<Stream<T>>(streams);
   }
 };
+
+template <class T>
+[[nodiscard]] std::vector<Stream<T>> streams_of(const std::vector<AnyStream>& any) {
+  std::vector<Stream<T>> streams(any.size());
+  std::ranges::transform(any, streams.begin(), &AnyStream::as<T>);
+  return streams;
+}
+
+/// Throws UsageError if the user's factory gives nothing.
+template <class Node>
+[[nodiscard]] std::unique_ptr<Node> made_by(const OwnNode<Node>& own, const NameTable& names) {
+  std::unique_ptr<Node> node = own.make ? own.make(names) : nullptr;
+  if (!node) {
+    throw UsageError("the factory of '" + own.name + "' made nothing. Return a node from it.");
+  }
+  return node;
+}
 
 /// Calls `action` with the type that such records travel as.
 auto with_type(Content content, const auto& action) {
@@ -39,6 +57,13 @@ auto with_type(Content content, const auto& action) {
 
 /// The nodes whose counters make up each ledger. The vectors are by stage.
 struct NodeNames {
+  /// A sink's node, and the one that drops in front of it if there is one.
+  struct Branch {
+    std::string sink;
+    std::string backlog{};
+    std::string output{};  ///< What it writes, if that is one thing.
+  };
+
   struct Operator {
     std::vector<std::string> own{};
     /// That puts a source's inputs in order.
@@ -48,11 +73,13 @@ struct NodeNames {
     /// Whose rejections count as this operator's.
     std::string split{};
     bool split_has_error_port = false;
-    std::vector<std::string> droppers{};  ///< In front of a sink with on_full=drop.
+    /// Of a sink: by channel, each of the nodes that it is made of.
+    std::vector<std::vector<Branch>> branches{};
   };
 
   std::vector<Operator> operators{};
-  std::vector<std::string> copiers{};  ///< Not of rejected records.
+  std::vector<std::string> copiers{};           ///< Not of rejected records.
+  std::map<std::string, std::string> titles{};  ///< What `top` calls some nodes.
 };
 
 class Plumbing {
@@ -66,11 +93,13 @@ class Plumbing {
 
   /// Such as `keep[3]`.
   [[nodiscard]] std::string name_of(const Stage& stage, std::size_t channel) const;
-  /// A new name, such as `keep[:copy 7]`.
+  /// A new name, such as `keep[:copy 7]`. `top` leaves most such nodes out.
   [[nodiscard]] std::string helper_name(const Stage& stage, std::string_view role);
+  /// The same for a node that users know by its role. In a chain it is that alone, as in `publish`.
+  [[nodiscard]] std::string role_name(const Stage& stage, std::string_view role);
 
   /// Keeps a stage's output, or its error port, for all who read it.
-  void offer(std::size_t stage, bool errors, std::size_t channel, const AnyStream& flow);
+  void offer(std::size_t stage, bool errors, std::size_t channel, const AnyStream& stream);
   /// What was offered to `reader`, merged back if it leaves a region.
   [[nodiscard]] std::vector<AnyStream> take_inputs(const Stage& reader, std::size_t channel);
   [[nodiscard]] AnyStream take_input(const Stage& reader, std::size_t channel,
@@ -92,6 +121,7 @@ class Plumbing {
   std::map<std::tuple<std::size_t, bool, std::size_t>, std::vector<AnyStream>> offers_;
   std::map<std::size_t, std::string> homes_;
   std::size_t helpers_ = 0;
+  std::set<std::string> roles_;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

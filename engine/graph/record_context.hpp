@@ -13,33 +13,42 @@
 #include <tapeline/core/detail/junction.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
-#include <tapeline/engine/merge_job.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/engine/job_settings.hpp>
+#include <tapeline/feeds/errors.hpp>
 #include <tapeline/pinning/graph.hpp>
 
 #include "feeds/io/input/row.hpp"
 #include "feeds/io/input/status_board.hpp"
+#include "feeds/outputs/sink/record_writer.hpp"
 #include "feeds/text/expressions/expression.hpp"
 #include "feeds/text/rows/key_plan.hpp"
+#include "feeds/wire/capture/packet_rows.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 struct RecordContext {
   feeds::KeyPlan keys{.type = feeds::KeyType::time, .unit = 1};
   feeds::TimeLiteral read_time{};
   std::vector<std::string> input_names{};
   /// For trades.
-  const NameTable* names = nullptr;
+  NameTable* names = nullptr;
   std::int64_t Trade::* trade_key = &Trade::ts_event;
   /// Holds run from ts_recv, and so the graph must run on the clock of utc_now().
   bool is_on_receive_clock = false;
-  feeds::StatusBoard* statuses = nullptr;  ///< Null unless it is live or a replay.
+  feeds::StatusBoard* statuses = nullptr;          ///< Null unless it is live or a replay.
+  feeds::StatusBoard* unpaced_statuses = nullptr;  ///< Those of a replay, before their time.
   /// For rows.
   feeds::RowFields fields{};
+  bool is_cheap_to_read = false;  ///< Its writer then gets a core before its readers get a second.
+  /// For packets.
+  const feeds::InterfaceTable* interfaces = nullptr;
+  std::optional<std::int64_t> send_from{};  ///< Earlier ones are read only for a re-request server.
+
+  [[nodiscard]] feeds::RecordSchema schema() const { return {names, fields.columns, input_names}; }
 };
 
 /// For checking a job before any input is opened: any column, and any time, may be right.
-[[nodiscard]] inline RecordContext context_for_checking(const NameTable& names) {
+[[nodiscard]] inline RecordContext context_for_checking(NameTable& names) {
   return {.read_time = [](std::string_view /*text*/) { return std::int64_t{0}; },
           .names = &names,
           .fields = {.any_name = true}};
@@ -58,7 +67,7 @@ template <class T>
   } catch (const feeds::ExpressionError& error) {
     throw UsageError(std::string(place) + ": " + error.what());
   } catch (const UsageError& error) {
-    throw UsageError(std::string(place) + ": " + error.what());
+    throw UsageError(std::string(place) + ": " + error.diagnostic().unworded());
   }
 }
 
@@ -79,7 +88,7 @@ struct MergeNode {
 [[nodiscard]] std::unique_ptr<detail::Junction<Trade>> make_timed_merge(
     const MergeNode& node, const RecordContext& context);
 
-/// The time that trades are ordered by, from --key and --key-type. Throws UsageError.
-[[nodiscard]] std::int64_t Trade::* trade_key_of(const MergeJob& job);
+/// The time that trades are ordered by, from `key` and `key_type`. Throws UsageError.
+[[nodiscard]] std::int64_t Trade::* trade_key_of(const JobSettings& job);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -8,7 +8,7 @@
 #include "engine/graph/graph_builder.hpp"
 #include "engine/graph/operators.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 /// Of the bars that are made of this stage's trades within its region.
@@ -26,10 +26,10 @@ void find_intervals(const Wiring& wiring, std::size_t stage,
 }  // namespace
 
 template <class T>
-RegionInput<T> GraphBuilder::region_input(std::size_t lane, const AnyStream& flow) {
+RegionInput<T> GraphBuilder::region_input(std::size_t lane, const AnyStream& stream) {
   const Stage& stage = wiring_[lane];
   const RecordContext& context = context_of(lane);
-  RegionInput<T> input{flow.as<T>(), {stage.style()}};
+  RegionInput<T> input{stream.as<T>(), {stage.style()}};
   if (const InputLink& link = *stage.links.front().input;
       stage.style() > DispatchStyle::round_robin) {
     input.dispatch = feeds::dispatch_by(
@@ -45,7 +45,7 @@ RegionInput<T> GraphBuilder::region_input(std::size_t lane, const AnyStream& flo
           graph_.add(plumbing_.helper_name(stage, "marks"),
                      std::make_unique<Heartbeat<Trade, TradeTime>>(
                          HeartbeatOptions{interval, std::nullopt}, TradeTime{context.trade_key}),
-                     input.stream, {.part_of = flow.home});
+                     input.stream, {.part_of = stream.home});
     }
   }
   return input;
@@ -67,9 +67,9 @@ void GraphBuilder::add_split(std::size_t split) {
     std::vector<RegionInput<T>> inputs;
     std::string home;
     for (const std::size_t lane : lanes) {
-      const AnyStream flow = plumbing_.take_inputs(wiring_[lane], 0).front();
-      inputs.push_back(region_input<T>(lane, flow));
-      home = home.empty() ? flow.home : home;
+      const AnyStream stream = plumbing_.take_inputs(wiring_[lane], 0).front();
+      inputs.push_back(region_input<T>(lane, stream));
+      home = home.empty() ? stream.home : home;
     }
     plumbing_.set_home(split, home);
     const std::vector<Channels<T>> channels =
@@ -104,4 +104,4 @@ std::size_t GraphBuilder::owner_of_rejections(const std::vector<std::size_t>& la
   return wiring_.readers_of(lanes.front(), /*errors=*/false).front();
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -1,6 +1,6 @@
 #include "engine/graph/record_context.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::Row;
@@ -20,4 +20,4 @@ Stream<Row> add_merge(Graph& graph, const MergeNode& node, const RecordContext& 
                                       : merge_by<&Row::key>(graph, node, ports);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

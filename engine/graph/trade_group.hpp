@@ -8,12 +8,12 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/engine/quantities.hpp>
+#include <tapeline/feeds/words.hpp>
 
-#include "feeds/io/input/trade_words.hpp"
 #include "feeds/text/table/csv_record.hpp"
 #include "feeds/text/table/header.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// A trade's group, by its names and not their numbers, which also tell inputs apart.
 class TradeGroup {
@@ -21,7 +21,7 @@ class TradeGroup {
   TradeGroup(const std::vector<std::string>& columns, const NameTable& names) : names_(&names) {
     fields_.reserve(columns.size());
     for (const std::string& column : columns) {
-      fields_.push_back(parse_choice<Field>("--group-by", feeds::folded(column),
+      fields_.push_back(parse_choice<Field>("<<group-by>>", feeds::folded(column),
                                             {{"symbol", Field::symbol},
                                              {"venue", Field::venue},
                                              {"side", Field::side},
@@ -61,4 +61,4 @@ class TradeGroup {
   std::string text_;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

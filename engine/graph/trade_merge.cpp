@@ -4,7 +4,7 @@
 #include "engine/graph/trade_group.hpp"
 #include "feeds/wire/streams/capture_merge.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 /// Calls `make` with the key and the receive time as its template arguments.
@@ -50,15 +50,15 @@ std::unique_ptr<detail::Junction<Trade>> make_timed_merge(const MergeNode& node,
       });
 }
 
-std::int64_t Trade::* trade_key_of(const MergeJob& job) {
+std::int64_t Trade::* trade_key_of(const JobSettings& job) {
   const std::string key = feeds::folded(job.key.value_or("ts_event"));
   if ((key != "ts_event" && key != "ts_recv") ||
       job.key_type.value_or(feeds::KeyType::time) != feeds::KeyType::time) {
     throw UsageError(
-        "--key: trades are ordered by the time ts_event or ts_recv. To say which column holds "
+        "<<key>>: trades are ordered by the time ts_event or ts_recv. To say which column holds "
         "ts_event, add ,time=COLUMN to the input.");
   }
   return key == "ts_event" ? &Trade::ts_event : &Trade::ts_recv;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -4,16 +4,16 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::TimeKind;
 using feeds::TimeReader;
 
 std::int64_t read_bound(std::string_view flag, std::string_view text, const feeds::Zone& zone,
-                        const TimeModel& model, std::vector<std::string>& notes) {
+                        const TimeModel& model, std::vector<Diagnostic>& notes) {
   const std::array sample{text};
   feeds::TimeHints hints{.zone = zone, .mark = feeds::DecimalMark::point};
   const TimeKind kind = TimeReader({.times = sample}, hints).kind();
@@ -56,9 +56,9 @@ std::int64_t read_bound(std::string_view flag, std::string_view text, const feed
                                 (model.has_written_zone && zone.name() == model.zone.name())) &&
                                feeds::names_no_zone(text);
   if (hints.date || in_default_zone) {
-    notes.push_back(fmt::format("{} {} was taken as {}: in {}{}. For another zone, pass --tz.",
-                                flag, text, feeds::show_time(time.value), zone.name(),
-                                hints.date ? ", on the date of the first row" : ""));
+    notes.emplace_back(fmt::format("{} {} was taken as {}: in {}{}. For another zone, pass <<tz>>.",
+                                   flag, text, feeds::show_time(time.value), zone.name(),
+                                   hints.date ? ", on the date of the first row" : ""));
   }
   return time.value;
 }
@@ -74,32 +74,32 @@ TimeModel TimeModel::of(const feeds::TimeColumn& column) {
           .has_written_zone = column.local_zone().name() != column.zone().name()};
 }
 
-feeds::TimeLiteral time_literals(const MergeJob& job, const TimeModel& model,
-                                 std::vector<std::string>& notes) {
-  return [zone = job.zone ? parse_zone("--tz", *job.zone) : model.zone, model, &notes](
+feeds::TimeLiteral time_literals(const JobSettings& job, const TimeModel& model,
+                                 std::vector<Diagnostic>& notes) {
+  return [zone = job.zone ? parse_zone("<<tz>>", *job.zone) : model.zone, model, &notes](
              std::string_view text) { return read_bound("the time", text, zone, model, notes); };
 }
 
-feeds::Selection<std::int64_t> select_by_time(const MergeJob& job, const TimeModel& model,
-                                              std::vector<std::string>& notes) {
-  const feeds::Zone zone = job.zone ? parse_zone("--tz", *job.zone) : model.zone;
+feeds::Selection<std::int64_t> select_by_time(const JobSettings& job, const TimeModel& model,
+                                              std::vector<Diagnostic>& notes) {
+  const feeds::Zone zone = job.zone ? parse_zone("<<tz>>", *job.zone) : model.zone;
   feeds::Selection<std::int64_t> selection;
   if (job.from) {
-    selection.from = read_bound("--from", *job.from, zone, model, notes);
+    selection.from = read_bound("<<from>>", *job.from, zone, model, notes);
   }
   if (job.to) {
-    selection.to = read_bound("--to", *job.to, zone, model, notes);
+    selection.to = read_bound("<<to>>", *job.to, zone, model, notes);
   }
   if (selection.from && selection.to && *selection.from > *selection.to) {
-    throw UsageError(fmt::format("--from {} is after --to {}. Swap them.", *job.from, *job.to));
+    throw UsageError(fmt::format("<<from>> {} is after <<to>> {}. Swap them.", *job.from, *job.to));
   }
   if (zone.name() != model.zone.name() && model.names_no_zone) {
-    notes.push_back(
-        fmt::format("--tz applies to --from and --to alone, and the first input's times were read "
-                    "in {}. If they are local too, add ,tz={} to each input.",
+    notes.emplace_back(
+        fmt::format("<<tz>> applies to <<from>> and <<to>> alone, and the first input's times were "
+                    "read in {}. If they are local too, add ,tz={} to each input.",
                     model.zone.name(), zone.name()));
   }
   return selection;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -13,7 +13,7 @@
 #include "feeds/text/columns/time_column.hpp"
 #include "feeds/text/expressions/expression.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// The times of the first input. The defaults are those of an exchange's format.
 struct TimeModel {
@@ -30,12 +30,12 @@ struct TimeModel {
 
 /// The records to keep, by time. What a bound leaves out, such as its zone or date, comes from
 /// `model`; a note then says how it was read. Throws UsageError.
-[[nodiscard]] feeds::Selection<std::int64_t> select_by_time(const MergeJob& job,
+[[nodiscard]] feeds::Selection<std::int64_t> select_by_time(const JobSettings& job,
                                                             const TimeModel& model,
-                                                            std::vector<std::string>& notes);
+                                                            std::vector<Diagnostic>& notes);
 
 /// Reads the times in an expression in the same way. `notes` must outlive it.
-[[nodiscard]] feeds::TimeLiteral time_literals(const MergeJob& job, const TimeModel& model,
-                                               std::vector<std::string>& notes);
+[[nodiscard]] feeds::TimeLiteral time_literals(const JobSettings& job, const TimeModel& model,
+                                               std::vector<Diagnostic>& notes);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/input/registry.hpp"
+#include "feeds/io/input/own_protocol.hpp"
+#include "feeds/outputs/tape/tape_reader.hpp"
 #include "feeds/wire/capture/capture_reader.hpp"
 
 namespace tapeline::feeds {
@@ -12,8 +14,17 @@ namespace {
 using Kind = InputFormat::Kind;
 
 FeedError mismatch(const FeedInput& input, std::string_view actual) {
-  return FeedError{fmt::format("{}: byte 0: this is {}, so feed={} cannot be right. Leave it out.",
-                               input.name, actual, word_for(*input.options.feed))};
+  return FeedError{
+      input.name,
+      fmt::format("byte 0: this is {}, so feed={} cannot be right. Leave it out.", actual,
+                  input.options.own_protocol ? input.options.own_protocol->transport->name
+                                             : std::string_view(*input.options.feed))};
+}
+
+std::vector<const FileFormat*> file_formats() {
+  std::vector<const FileFormat*> all = catalogue().files;
+  all.insert(all.begin(), &tape_file);
+  return all;
 }
 
 std::optional<InputFormat> by_content(std::string_view head, bool ended) {
@@ -22,7 +33,7 @@ std::optional<InputFormat> by_content(std::string_view head, bool ended) {
     return InputFormat{Kind::capture};
   }
   bool undecided = capture == Likeness::needs_more;
-  for (const FileFormat* format : file_formats) {
+  for (const FileFormat* format : file_formats()) {
     const Likeness likeness = format->recognise(head, ended);
     if (likeness == Likeness::yes) {
       return InputFormat{Kind::file, format};
@@ -36,16 +47,19 @@ std::optional<InputFormat> by_content(std::string_view head, bool ended) {
 }  // namespace
 
 std::optional<InputFormat> recognise(const FeedInput& input, std::string_view head, bool ended) {
-  const std::optional<Feed> feed = input.options.feed;
-  if (feed == Feed::table || feed == Feed::taq || (ended && head.empty())) {
+  const std::optional<std::string>& feed = input.options.feed;
+  if (feed == "table" || feed == "taq" || (ended && head.empty())) {
     return InputFormat{};
   }
   const std::optional<InputFormat> format = by_content(head, ended);
+  if (format && format->kind != Kind::capture && input.options.own_protocol) {
+    throw mismatch(input, "not a pcap or pcapng capture");
+  }
   if (!format || !feed) {
     return format;
   }
   if (format->kind == Kind::capture) {
-    if (entry_for(*feed, protocols) == nullptr) {
+    if (catalogue().protocol_of(*feed) == nullptr) {
       throw mismatch(input, "a packet capture");
     }
     return format;
@@ -54,7 +68,7 @@ std::optional<InputFormat> recognise(const FeedInput& input, std::string_view he
     throw mismatch(input, fmt::format("in the format '{}'", format->file->description));
   }
   // A fragment, or a file whose start is damaged, does not show what it is.
-  const FileFormat* const named = entry_for(*feed, file_formats);
+  const FileFormat* const named = feed == tape_file.feed ? &tape_file : catalogue().file_of(*feed);
   if (named == nullptr) {
     throw mismatch(input, "not a pcap or pcapng capture");
   }

@@ -6,7 +6,7 @@
 
 #include <poll.h>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::Flow;
@@ -42,11 +42,11 @@ Inputs::Inputs(const Plan& plan) : plan_(&plan) {
 }
 
 void Inputs::fail_with_cause(const feeds::ContentError& error) {
-  std::string message = error.what();
+  Diagnostic cause = error.diagnostic();
   for (OpenInput& input : inputs_) {
-    message += input.rule_out_damage(error);
+    cause.cause += input.rule_out_damage(error);
   }
-  throw feeds::FeedError(message);
+  throw feeds::FeedError(cause);
 }
 
 void Inputs::read_heads() {
@@ -100,7 +100,7 @@ bool Inputs::can_do_without_the_rest(bool impatient) {
   // One that is silent is taken for a table, which is a poor guess beside any other format.
   const auto suggests_binary = [](OpenInput& input) {
     return input.is_recognised() ? input.table() == nullptr
-                                 : input.about().options.feed.has_value();
+                                 : input.about().options.feed || input.about().options.own_protocol;
   };
   if (plan_->records == Records::packets || std::ranges::any_of(inputs_, suggests_binary)) {
     return false;
@@ -147,4 +147,4 @@ std::optional<std::uint64_t> Inputs::total_size() const noexcept {
   return total;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

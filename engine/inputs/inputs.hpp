@@ -11,7 +11,7 @@
 #include "engine/inputs/open_input.hpp"
 #include "engine/plan/plan.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 using PortInputs = std::span<OpenInput* const>;
 
@@ -63,4 +63,4 @@ class Inputs {
   std::deque<OpenInput> inputs_;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -4,9 +4,10 @@
 #include <bit>
 #include <utility>
 
+#include "feeds/io/input/own_protocol.hpp"
 #include "feeds/text/taq/taq_reader.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::Flow;
@@ -107,9 +108,8 @@ int OpenInput::descriptor() const noexcept {
 }
 
 bool OpenInput::is_taq() const {
-  const std::optional<feeds::Feed> feed = about_.options.feed;
-  return table_ &&
-         (feed ? feed == feeds::Feed::taq : table_->has_head() && feeds::is_taq(table_->head()));
+  const std::optional<std::string>& feed = about_.options.feed;
+  return table_ && (feed ? feed == "taq" : table_->has_head() && feeds::is_taq(table_->head()));
 }
 
 std::string OpenInput::description() const {
@@ -122,26 +122,33 @@ std::string OpenInput::description() const {
   return is_taq() ? "Daily TAQ" : "text table";
 }
 
-std::vector<std::string> OpenInput::notes() const {
-  std::vector<std::string> sentences = about_.findings.notes();
+std::vector<Diagnostic> OpenInput::notes() const {
+  std::vector<Diagnostic> all = about_.findings.notes();
   if (table_) {
-    std::ranges::move(table_->notes(), std::back_inserter(sentences));
+    std::ranges::move(table_->notes(), std::back_inserter(all));
     if (!table_->has_head() && !table_->cursor().loss()) {
-      sentences.emplace_back("the input is empty.");
+      all.emplace_back("the input is empty.");
     }
   }
-  return sentences;
+  return all;
 }
 
-std::vector<std::string> OpenInput::losses() const {
-  std::vector<std::string> sentences = about_.findings.losses();
-  for (std::string& sentence : sentences) {
-    sentence.insert(0, name() + ": ");
+std::vector<Diagnostic> OpenInput::losses() const {
+  std::vector<Diagnostic> all = about_.findings.losses();
+  if (std::optional<Diagnostic> relayed = about_.relayed.loss()) {
+    all.push_back(std::move(*relayed));
   }
-  if (table_ && table_->cursor().loss()) {
-    sentences.push_back(*table_->cursor().loss());
+  if (about_.options.own_protocol && about_.options.own_protocol->has_met_zero()) {
+    all.emplace_back(
+        "messages numbered 0 were not read. Add 1 in `split`, or set `numbered` to false.");
   }
-  return sentences;
+  for (Diagnostic& loss : all) {
+    loss.input = name();
+  }
+  if (std::optional<Diagnostic> cut_off = table_ ? table_->cursor().loss() : std::nullopt) {
+    all.push_back(std::move(*cut_off));
+  }
+  return all;
 }
 
 std::unique_ptr<feeds::ByteStream> OpenInput::reopen_text() const {
@@ -166,4 +173,4 @@ std::string OpenInput::rule_out_damage(const feeds::ContentError& error) {
          " could not be checked and may be damaged; test it with gzip -t or zstd -t.";
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -14,7 +14,7 @@
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/text/table/text_table.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// One input, open at its start, and the blocks that its records borrow.
 class OpenInput {
@@ -47,9 +47,9 @@ class OpenInput {
   /// "packet capture" and so on.
   [[nodiscard]] std::string description() const;
 
-  /// After it has been read. A note follows its name, and a loss begins with it.
-  [[nodiscard]] std::vector<std::string> notes() const;
-  [[nodiscard]] std::vector<std::string> losses() const;
+  /// After it has been read. A loss names the input, and a note does not.
+  [[nodiscard]] std::vector<Diagnostic> notes() const;
+  [[nodiscard]] std::vector<Diagnostic> losses() const;
 
   /// Another copy of a file's text.
   [[nodiscard]] std::unique_ptr<feeds::ByteStream> reopen_text() const;
@@ -69,4 +69,4 @@ class OpenInput {
   std::optional<feeds::ByteWindow> bytes_;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

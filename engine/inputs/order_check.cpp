@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 void check_order(const Plan& plan, const Pipeline& pipeline,
                  std::span<std::optional<feeds::SortPlan>> plans, feeds::SortSpace& space,
@@ -53,4 +53,4 @@ feeds::SortSpace::Limits limits_of(const Plan& plan) {
   return limits;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -8,7 +8,7 @@
 #include "engine/inputs/pipeline.hpp"
 #include "feeds/io/sorter/sorter.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Reads a second copy of each port of files that has no plan yet, on all the job's CPUs, and gives
 /// it the cheapest plan that will sort it. A bad row that would stop the run stops this too.
@@ -22,4 +22,4 @@ void check_order(const Plan& plan, const Pipeline& pipeline,
 
 [[nodiscard]] feeds::SortSpace::Limits limits_of(const Plan& plan);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -2,31 +2,31 @@
 
 #include <fmt/core.h>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 feeds::ContentError error_at(const Pipeline::Place& place, const Plan& plan,
                              std::string_view message) {
   const std::string name = feeds::input_name(plan.inputs[place.input].path);
-  return {fmt::format("{}: {}: {}", name, place.where, message), {name}};
+  return {{name, place.where, message}, {name}};
 }
 
 std::string cause_of(const MergeError& error, const std::string& key, const Plan& plan) {
-  const MergeJob& job = plan.job;
+  const JobSettings& job = plan.job;
   if (error.cause() == MergeError::Cause::too_many_groups) {
-    return fmt::format("there are more than {} groups. Raise --groups.", job.groups);
+    return fmt::format("there are more than {} groups. Raise <<groups>>.", job.groups);
   }
   if (error.cause() == MergeError::Cause::bad_time) {
     return fmt::format(
-        "the time {} is too far past its receive time. Raise --max-ahead, or pass --late pass or "
-        "--late reject.",
+        "the time {} is too far past its receive time. Raise <<max-ahead>>, or pass <<late=pass>> "
+        "or <<late=reject>>.",
         key);
   }
   return fmt::format(
-      "the key {} is late: the merge has already moved past it. Widen --reorder{}{}, or pass "
-      "--late pass{}.",
-      key, plan.has_hold() ? " or --max-hold" : "", job.group_by.empty() ? "" : " or --buffer",
-      plan.is_live ? " or --late reject" : ", --late reject or --sort");
+      "the key {} is late: the merge has already moved past it. Widen <<reorder>>{}{}, or pass "
+      "<<late=pass>>{}.",
+      key, plan.has_hold() ? " or <<max-hold>>" : "", job.group_by.empty() ? "" : " or <<buffer>>",
+      plan.is_live ? " or <<late=reject>>" : ", <<late=reject>> or <<sort>>");
 }
 
 }  // namespace
@@ -42,8 +42,8 @@ feeds::ContentError explain(const feeds::UnsortedPort& disorder, const Pipeline&
       pipeline.place_of(disorder, disorder.port()), plan,
       plan.can_read_twice(plan.ports[disorder.port()])
           ? "the file changed after its order was checked. Run again once it is complete."
-          : "the input is not sorted: this row belongs before rows that have already left, and "
-            "a pipe cannot be read twice. Pass --sort, which reads it all first.");
+          : "the input is not sorted: this row belongs before rows that have already left, and a "
+            "pipe cannot be read twice. Pass <<sort>>, which reads it all first.");
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -6,7 +6,7 @@
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/input_source.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Of the merge whose ports are the plan's.
 [[nodiscard]] feeds::ContentError explain(const MergeError& error, const Pipeline& pipeline,
@@ -14,4 +14,4 @@ namespace tapeline::job {
 [[nodiscard]] feeds::ContentError explain(const feeds::UnsortedPort& disorder,
                                           const Pipeline& pipeline, const Plan& plan);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -7,7 +7,7 @@
 #include "engine/plan/merge_options.hpp"
 #include "feeds/wire/capture/packet_rows.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::Row;
@@ -45,9 +45,9 @@ struct PacketCommons {
 
 class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
  public:
-  PacketPipeline(const Plan& its_plan, Inputs& inputs)
-      : PortPipeline(its_plan),
-        options_(merge_options_for(*plan, context.keys, plan->first_inputs())) {
+  PacketPipeline(const Plan& its_plan, Inputs& inputs) : PortPipeline(its_plan) {
+    context.interfaces = &interfaces;
+    context.is_cheap_to_read = true;
     if (plan->job.from || plan->job.to) {
       selection = select_by_time(plan->job,
                                  {.zone = plan->inputs.front().feed.exchange_zone(),
@@ -56,7 +56,7 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
     }
     // A server must also have what came before.
     if (plan->send && !plan->send->servers.empty()) {
-      std::swap(send_from_, selection.from);
+      std::swap(context.send_from, selection.from);
     }
     // A packet in a ring keeps its bytes in memory, and may be a jumbo frame.
     most_in_flight = 4096;
@@ -65,10 +65,10 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
 
   [[nodiscard]] Place place_of(const MergeError& error) const override {
     const Row packet = dynamic_cast<const RecordError<Row>&>(error).record();
-    return {packet.input, fmt::format("byte {}", packet.line), feeds::show_time(packet.key)};
+    return {packet.input, at_byte(packet.line), feeds::show_time(packet.key)};
   }
   [[nodiscard]] Place place_of(const feeds::Disorder& disorder, std::size_t port) const override {
-    return {plan->ports[port].front(), fmt::format("byte {}", disorder.line())};
+    return {plan->ports[port].front(), at_byte(disorder.line())};
   }
 
  private:
@@ -82,33 +82,6 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
                                                   feeds::SortSpace& space) const override {
     return feeds::make_sorter(reader, sort_plan, space);
   }
-  Stream<Row> merge(Graph& graph) override { return merge_ports(graph, options_); }
-  std::unique_ptr<Sink<Row>> make_sink(Outputs& outputs) override {
-    return feeds::make_capture_sink(outputs.for_packets(), interfaces,
-                                    plan->job.report.has_value());
-  }
-  std::unique_ptr<Sink<Rejected<Row>>> make_reject_sink(feeds::RejectLog& log) override {
-    return feeds::make_packet_reject_sink(log);
-  }
-  [[nodiscard]] bool reads_cheaply() const override { return true; }
-
-  std::function<std::optional<std::int64_t>(const Row&)> pace_times() override {
-    return [from = send_from_](const Row& packet) {
-      return packet.key >= from.value_or(packet.key) ? std::optional(packet.key) : std::nullopt;
-    };
-  }
-  // A packet is sent from the pacer's own thread.
-  void add_outputs(Graph& graph, Stream<Row> packets, const Ends& ends) override {
-    if (ends.sender == nullptr) {
-      PortPipeline::add_outputs(graph, packets, ends);
-    } else {
-      graph.sink(std::string(output_node), ends.sender->make_sink(interfaces, send_from_), packets,
-                 {.capacity = 32});
-    }
-  }
-
-  std::optional<std::int64_t> send_from_;
-  MergeOptions options_;
 };
 
 }  // namespace
@@ -117,4 +90,4 @@ std::unique_ptr<Pipeline> make_packet_pipeline(const Plan& plan, Inputs& inputs)
   return std::make_unique<PacketPipeline>(plan, inputs);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,40 +11,21 @@
 
 #include <tapeline/core/merge_error.hpp>
 #include <tapeline/engine/progress.hpp>
+#include <tapeline/engine/report.hpp>
 #include <tapeline/pinning/graph.hpp>
 
 #include "engine/graph/record_context.hpp"
 #include "engine/inputs/inputs.hpp"
-#include "engine/outputs/outputs.hpp"
-#include "engine/replay/pacer.hpp"
 #include "feeds/io/sorter/sorter.hpp"
-#include "feeds/outputs/tables/reject_log.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
-inline constexpr std::string_view merge_node = "merge";
-inline constexpr std::string_view duplicates_node = "deduplicate";
-inline constexpr std::string_view where_node = "where";
-inline constexpr std::string_view output_node = "output";
-inline constexpr std::string_view lossy_output_node = "lossy_output";
-
-/// One of the two, or neither.
+/// A source of trades or one of rows. Both are null if there is nothing to read.
 using AnySource = std::tuple<std::unique_ptr<Source<Trade>>, std::unique_ptr<Source<feeds::Row>>>;
 
-/// All of a run that depends on the kind of its records. It must outlive the graph.
+/// The readers and sorters of a plan's ports, for one kind of record. It must outlive the graph.
 class Pipeline {
  public:
-  struct Ends {
-    Outputs* outputs = nullptr;
-    feeds::RejectLog* rejects = nullptr;
-    Outputs* lossy = nullptr;  ///< Those with on_full=drop.
-    feeds::PacketSender* sender = nullptr;
-    std::optional<feeds::PaceSetup> pace{};
-
-    [[nodiscard]] bool has_both_kinds() const noexcept {
-      return lossy != nullptr && outputs->has_files();
-    }
-  };
   /// Where a record came from, as a message shows it.
   struct Place {
     std::uint32_t input = 0;
@@ -63,28 +43,27 @@ class Pipeline {
   /// `plans` has one for each port, or none if the order is not exact.
   virtual void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) = 0;
 
-  /// After that: the graph of a whole merge.
-  virtual void build(Graph& graph, const Ends& ends) = 0;
-  /// Or else its parts. This one reads the ports one after another.
+  /// After that: a source that reads these ports, one after another.
   [[nodiscard]] virtual AnySource make_source(const std::vector<std::uint32_t>& ports) = 0;
   /// If the clock is that of captures, one node must both read and merge them.
   [[nodiscard]] virtual bool merges_as_it_reads() const noexcept { return false; }
   [[nodiscard]] virtual AnySource make_merging_source() { return {}; }
 
+  /// What `top` calls a port.
+  [[nodiscard]] virtual std::string title_of(std::uint32_t port) const = 0;
   /// What its live inputs listen to, and how long a trade can wait. Empty if it has none.
   [[nodiscard]] virtual std::string listening() const { return {}; }
 
   /// After the run.
   [[nodiscard]] virtual Place place_of(const MergeError& error) const = 0;
   [[nodiscard]] virtual Place place_of(const feeds::Disorder& disorder, std::size_t port) const = 0;
-  /// Fills in the summary's ports, which have their names already, and its streams. Throws
+  /// Fills in the report's ports, which have their names already, and its streams. Throws
   /// feeds::FeedError if the run was of no use.
-  virtual void account(MergeSummary& summary, const CounterRegistry& counters,
+  virtual void account(Report& summary, const CounterRegistry& counters,
                        std::string_view merge_name) const = 0;
 
-  std::vector<std::string> notes;
+  std::vector<Diagnostic> notes;
   RecordContext context;
-  std::map<std::string, std::string> titles;  ///< What `top` calls the nodes that build() adds.
   /// Slots in a ring, if the usual number would hold too many bytes.
   std::optional<std::size_t> most_in_flight;
 };
@@ -107,4 +86,4 @@ class Pipeline {
                                          : make_packet_pipeline(plan, inputs);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -5,7 +5,7 @@
 #include "engine/plan/merge_options.hpp"
 #include "feeds/text/rows/row_reader.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::KeyType;
@@ -28,7 +28,7 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
  public:
   RowPipeline(const Plan& its_plan, Inputs& inputs, std::optional<KeyType> key_type)
       : PortPipeline(its_plan) {
-    const MergeJob& job = plan->job;
+    const JobSettings& job = plan->job;
     const std::vector<feeds::TextTable*> tables = inputs.headed();
     if (!tables.empty()) {
       adopt_columns(tables);
@@ -37,7 +37,7 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
       schema.key = feeds::plan_keys(tables, job.key, key_type);
     }
     if (schema.key.doubt) {
-      notes.push_back(*schema.key.doubt);
+      notes.emplace_back(*schema.key.doubt);
     }
     if (feeds::TextTable* const model = model_among(tables)) {
       select(*model);
@@ -45,10 +45,15 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
       schema.key.unit = 1;  // With no rows, any window will do.
     }
     describe_rows(inputs);
-    options_ = merge_options_for(*plan, schema.key, plan->first_inputs());
+    // A window that does not suit the keys is refused before the files are read through.
+    static_cast<void>(merge_options_for(*plan, schema.key, plan->first_inputs()));
     schema.selection.symbols = {job.symbols.begin(), job.symbols.end()};
     narrow_rings_for_long_rows(tables);
     start_readers(inputs);
+    context.is_cheap_to_read = reads_cheaply();
+    if (job.replay) {
+      check_pace(*job.replay);
+    }
   }
 
   [[nodiscard]] Place place_of(const MergeError& error) const override {
@@ -58,11 +63,11 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     record.parse(row.text(), {}, true);
     const feeds::TextTable& table = row_reader(*readers[row.input]).table();
     const std::string& name = table.head().header.names[schema.key.column_in(table)];
-    return {row.input, fmt::format("line {}", row.line),
-            feeds::excerpt(record.fields()[schema.header.find(name, "--key")])};
+    return {row.input, at_line(row.line),
+            feeds::excerpt(record.fields()[schema.header.find(name, "<<key>>")])};
   }
   [[nodiscard]] Place place_of(const feeds::Disorder& disorder, std::size_t port) const override {
-    return {plan->ports[port].front(), fmt::format("line {}", disorder.line())};
+    return {plan->ports[port].front(), at_line(disorder.line())};
   }
 
  private:
@@ -70,17 +75,16 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     return dynamic_cast<const feeds::RowReader&>(reader);
   }
 
-  std::function<std::optional<std::int64_t>(const Row&)> pace_times() override {
+  void check_pace(const ReplayOptions& replay) {
     if (schema.key.has_long_keys()) {
       throw UsageError(
-          "replay needs rows whose key is a time. Name the column with --key, or its unit with "
+          "replay needs rows whose key is a time. Name the column with <<key>>, or its unit with "
           ",unit=.");
     }
-    if (schema.key.type == KeyType::integer && plan->job.replay->speed) {
+    if (schema.key.type == KeyType::integer && replay.speed) {
       notes.emplace_back(
           "the keys were paced as nanoseconds. For others, add ,unit=s|ms|us to the inputs.");
     }
-    return &Row::key;
   }
 
   void adopt_columns(const std::vector<feeds::TextTable*>& tables) {
@@ -89,11 +93,10 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     for (const feeds::TextTable* table : tables) {
       static_cast<void>(table->head().header.places_of(schema.header));
     }
-    check_source_column(schema.header);
     std::vector<std::size_t> columns;
     columns.reserve(plan->job.group_by.size());
     for (const std::string& name : plan->job.group_by) {
-      columns.push_back(schema.header.find(name, "--group-by"));
+      columns.push_back(schema.header.find(name, "<<group-by>>"));
     }
     if (plan->grouped()) {
       schema.groups = &groups.emplace(std::move(columns));
@@ -143,19 +146,17 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     }
     if (longest > usual_longest) {
       most_in_flight = std::max<std::size_t>(2, most_text / longest);
-      options_.capacity =
-          std::clamp<std::size_t>(*most_in_flight / tables.size(), 2, options_.capacity);
     }
   }
 
   void select(feeds::TextTable& model) {
-    const MergeJob& job = plan->job;
+    const JobSettings& job = plan->job;
     if (!job.from && !job.to) {
       return;
     }
     if (schema.key.type != KeyType::time) {
-      schema.selection.from = bound("--from", job.from);
-      schema.selection.to = bound("--to", job.to);
+      schema.selection.from = bound("<<from>>", job.from);
+      schema.selection.to = bound("<<to>>", job.to);
       return;
     }
     const auto times = select_by_time(job, TimeModel::of(schema.key.times_in(model)), notes);
@@ -188,16 +189,7 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     return feeds::make_sorter(reader, sort_plan, space);
   }
 
-  Stream<Row> merge(Graph& graph) override { return merge_ports(graph, options_); }
-
-  std::unique_ptr<Sink<Row>> make_sink(Outputs& outputs) override {
-    return feeds::make_row_sink(outputs.for_records(context.input_names, plan->job.source_column),
-                                context.fields.columns);
-  }
-  std::unique_ptr<Sink<Rejected<Row>>> make_reject_sink(feeds::RejectLog& log) override {
-    return feeds::make_row_reject_sink(log);
-  }
-  [[nodiscard]] bool reads_cheaply() const override {
+  [[nodiscard]] bool reads_cheaply() const {
     return std::ranges::all_of(readers, [](const std::unique_ptr<Reader>& any) {
       const feeds::RowReader& reader = row_reader(*any);
       return reader.has_shortcut() && !reader.table().cursor().window().stream().is_decoded();
@@ -210,8 +202,6 @@ class RowPipeline final : private RowCommons, public PortPipeline<Row> {
     }
     releaser.flush();
   }
-
-  MergeOptions options_;
 };
 
 }  // namespace
@@ -221,4 +211,4 @@ std::unique_ptr<Pipeline> make_row_pipeline(const Plan& plan, Inputs& inputs,
   return std::make_unique<RowPipeline>(plan, inputs, key_type);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -6,7 +6,7 @@
 
 #include "engine/inputs/trade_readers.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 struct Candidate {
@@ -73,4 +73,4 @@ StreamPorts find_stream_ports(const Plan& plan,
   return found;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -11,7 +11,7 @@
 #include "engine/plan/plan.hpp"
 #include "feeds/wire/streams/capture_merge.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// The ports of a streaming merge that has captures: one for each stream and each other input.
 struct StreamPorts {
@@ -25,4 +25,4 @@ struct StreamPorts {
     const Plan& plan, std::span<const std::unique_ptr<feeds::InputReader<Trade>>> readers,
     const feeds::TradeSchema& schema, Progress& progress);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -8,24 +8,26 @@
 #include "engine/inputs/port_pipeline.hpp"
 #include "engine/inputs/stream_ports.hpp"
 #include "engine/inputs/trade_readers.hpp"
-#include "engine/outputs/trade_tap.hpp"
 #include "engine/plan/merge_options.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/symbols.hpp"
 #include "feeds/outputs/nats/reader.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
-#include "feeds/venues/pillar/venue_request.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::CaptureFeed;
 
 /// A note comes at the end of a run, which for a live feed is a day too late.
-void ask_for_venues(const Plan& plan, Inputs& inputs, const Progress& progress) {
+void advise_on_options(const Plan& plan, Inputs& inputs, const Progress& progress) {
   for (OpenInput& input : inputs.all()) {
     const InputSpec& spec = plan.inputs[input.about().number];
-    if (const auto request = spec.udp ? feeds::request_for_venue(spec.feed) : std::nullopt) {
-      progress.say(fmt::format("{}: {}", input.name(), *request));
+    for (const feeds::Protocol* const protocol : feeds::catalogue().protocols) {
+      if (const auto advice = spec.udp && protocol->advise != nullptr ? protocol->advise(spec.feed)
+                                                                      : std::nullopt) {
+        progress.say({input.name(), {}, *advice});
+      }
     }
   }
 }
@@ -44,15 +46,14 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
  public:
   TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
       : PortPipeline(its_plan),
-        inputs_(&inputs),
         merged_inputs_(plan->first_inputs()),
         options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
-    check_source_column({{}, 1, {feeds::trade_columns.begin(), feeds::trade_columns.end()}});
     static_cast<void>(TradeGroup(plan->job.group_by, names));  // It refuses an unknown column.
     context.names = &names;
     context.trade_key = schema.key = trade_key_of(plan->job);
     schema.needs_ts_recv = schema.key == &Trade::ts_recv || options_.max_ahead;
     context.statuses = plan->drains() ? &statuses : nullptr;
+    context.unpaced_statuses = plan->job.replay ? &unpaced_statuses : nullptr;
     context.is_on_receive_clock =
         plan->is_live &&
         (options_.max_ahead || std::ranges::any_of(plan->inputs, [](const InputSpec& input) {
@@ -60,8 +61,10 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
          }));
     schema.keeps_recorded_order =
         plan->order == Order::stacked && !plan->job.stack && !plan->inputs.front().size;
+    schema.losses =
+        plan->order == Order::exact ? feeds::Losses::before_next_trade : feeds::Losses::at_once;
     notes = notes_on_coverage(*plan, inputs);
-    ask_for_venues(*plan, inputs, progress);
+    advise_on_options(*plan, inputs, progress);
     select(inputs);
     start_readers(inputs);
     if (plan->order == Order::streaming && plan->has_one_merge &&
@@ -88,6 +91,13 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
                : fmt::format("listening on {}; {}.", fmt::join(places, " "), longest_wait());
   }
 
+  // A socket is shown with the port that it was given, if any would do.
+  [[nodiscard]] std::string title_of(std::uint32_t port) const override {
+    const auto* const live = dynamic_cast<const feeds::LiveInput*>(readers[port].get());
+    const std::string place = live != nullptr ? live->description() : PortPipeline::title_of(port);
+    return plan->inputs[plan->ports[port].front()].udp ? place.substr(0, place.find(',')) : place;
+  }
+
   [[nodiscard]] bool merges_as_it_reads() const noexcept override { return streams_.has_value(); }
   [[nodiscard]] AnySource make_merging_source() override {
     feeds::CaptureMergeSetup& setup = streams_.value().setup;
@@ -95,7 +105,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     if (schema.key == &Trade::ts_recv) {
       setup.options.max_ahead.reset();
     }
-    setup.merge = make_timed_merge(merge_node_with(options_), context);
+    setup.merge = make_timed_merge(
+        {"merge", options_, plan->grouped() ? plan->job.group_by : std::vector<std::string>()},
+        context);
     return {feeds::make_capture_merge(std::move(setup)), nullptr};
   }
 
@@ -112,7 +124,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     return place_in(plan->ports[port].front(), disorder.number());
   }
 
-  void account(MergeSummary& summary, const CounterRegistry& counters,
+  void account(Report& summary, const CounterRegistry& counters,
                std::string_view merge_name) const override {
     PortPipeline::account(summary, counters, merge_name);
     for (std::size_t port = 0; port < readers.size(); ++port) {
@@ -136,10 +148,10 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       }
     }
     if (const std::uint64_t lost = statuses.lost() + unpaced_statuses.lost(); lost > 0) {
-      summary.losses.push_back(fmt::format(
+      summary.losses.emplace_back(fmt::format(
           "{} status records came faster than an output took them, and were left out.", lost));
     }
-    for (MergeSummary::Port& port : summary.ports) {
+    for (Report::Port& port : summary.ports) {
       port.late = 0;
     }
     for (std::size_t port = 0; port < merged_inputs_.size(); ++port) {
@@ -170,10 +182,6 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     if (live == nullptr) {
       return PortPipeline::source_of(ports);
     }
-    // With the port that it was given, if any would do.
-    const std::string place = live->description();
-    titles["input_" + std::to_string(plan->ports[port].front())] = titles["inputs"] =
-        plan->inputs[plan->ports[port].front()].udp ? place.substr(0, place.find(',')) : place;
     const bool by_receive_time = schema.key == &Trade::ts_recv;
     return feeds::make_live_source(
         *live, {.has_hold = options_.max_hold.has_value(),
@@ -182,41 +190,8 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
                 .newest_trade = by_receive_time ? &newest_trade : nullptr});
   }
 
-  // The time of a trade that is flagged says nothing of when it came.
-  std::function<std::optional<std::int64_t>(const Trade&)> pace_times() override {
-    return [](const Trade& trade) {
-      const bool has_time = trade.knows(TradeField::ts_recv) ||
-                            !(trade.has(TradeFlag::late) || trade.has(TradeFlag::bad_time));
-      return has_time ? std::optional(feeds::arrival_of(trade)) : std::nullopt;
-    };
-  }
-  feeds::PaceSetup with_statuses(feeds::PaceSetup setup) override {
-    setup.statuses_in = &unpaced_statuses.subscribe();
-    setup.statuses_out = &statuses;
-    return setup;
-  }
-
-  void add_outputs(Graph& graph, Stream<Trade> trades, const Ends& ends) override {
-    if (!ends.outputs->senders().empty()) {
-      const bool is_ordered = plan->order != Order::stacked && !plan->grouped();
-      trades = graph.add(
-          "send",
-          feeds::nats::make_sending([outputs = ends.outputs] { return outputs->senders(); },
-                                    {&names, context.statuses, schema.key, is_ordered}),
-          trades);
-    }
-    if (!ends.outputs->publishers().empty()) {
-      trades = graph.add(
-          "publish",
-          feeds::make_publishing([outputs = ends.outputs] { return outputs->publishers(); }, names,
-                                 context.statuses),
-          trades);
-    }
-    PortPipeline::add_outputs(graph, trades, ends);
-  }
-
   void select(Inputs& inputs) {
-    const MergeJob& job = plan->job;
+    const JobSettings& job = plan->job;
     if (job.from || job.to || plan->has_expressions) {
       const std::optional<TimeModel> model = time_model(inputs);
       if (model && (job.from || job.to)) {
@@ -289,42 +264,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
 
   std::unique_ptr<feeds::Sorter<Trade>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,
                                                     feeds::SortSpace& space) const override {
-    auto sorter = feeds::make_sorter(reader, schema.key, sort_plan, space);
-    const auto* const captures = dynamic_cast<const CaptureFeed*>(&reader);
-    return captures == nullptr ? std::move(sorter)
-                               : feeds::with_ties_by_stream(std::move(sorter), *captures, schema);
+    return sort_trades(reader, schema, sort_plan, space);
   }
 
-  Stream<Trade> merge(Graph& graph) override {
-    return streams_ ? graph.source(std::string(merge_node), std::get<0>(make_merging_source()),
-                                   {.heavy = true})
-                    : merge_ports(graph, options_);
-  }
-
-  Stream<Trade> without_duplicates(Graph& graph, Stream<Trade> merged) override {
-    Upstream all{std::vector<std::uint32_t>(plan->inputs.size())};
-    std::iota(all.whole.begin(), all.whole.end(), 0U);
-    auto node = make_deduplicating(*plan, *inputs_, names, std::move(all));
-    const std::string_view home = plan->order == Order::stacked ? "inputs" : merge_node;
-    return node ? graph.add(std::string(duplicates_node), std::move(node), merged,
-                            {.part_of = std::string(home)})
-                : merged;
-  }
-
-  std::unique_ptr<Sink<Trade>> make_sink(Outputs& outputs) override {
-    feeds::SinkSetup setup = outputs.for_records(context.input_names, plan->job.source_column);
-    setup.statuses = context.statuses;
-    std::unique_ptr<Sink<Trade>> sink = feeds::make_trade_sink(std::move(setup), names);
-    if (plan->job.on_trades) {
-      sink = std::make_unique<TradeTap>(plan->job, names, std::move(sink));
-    }
-    return sink;
-  }
-  std::unique_ptr<Sink<Rejected<Trade>>> make_reject_sink(feeds::RejectLog& log) override {
-    return feeds::make_trade_reject_sink(log, names);
-  }
-
-  Inputs* inputs_;
   std::optional<StreamPorts> streams_;
   std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
   MergeOptions options_;
@@ -337,4 +279,4 @@ std::unique_ptr<Pipeline> make_trade_pipeline(const Plan& plan, Inputs& inputs,
   return std::make_unique<TradePipeline>(plan, inputs, progress);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

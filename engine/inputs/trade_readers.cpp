@@ -7,7 +7,7 @@
 #include "feeds/text/trades/trade_reader.hpp"
 #include "feeds/wire/live/udp_feed.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInput& input,
@@ -25,18 +25,23 @@ std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInpu
 
 }  // namespace
 
+std::unique_ptr<feeds::LiveInput> open_live(const Plan& plan, OpenInput& input,
+                                            const feeds::TradeSchema& schema) {
+  const InputSpec& spec = plan.inputs[input.about().number];
+  if (spec.shm) {
+    return feeds::open_shared_tape(input.about(), schema, spec.shm->name, spec.shm->start);
+  }
+  feeds::UdpFeedOptions options = spec.udp.value();
+  options.gap_wait = plan.job.gap_wait;
+  options.may_sleep = plan.idle() != Idle::spin;
+  return feeds::open_udp_feed(input.about(), schema, options);
+}
+
 std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInputs inputs,
                                                        const feeds::TradeSchema& schema) {
   OpenInput& first = *inputs.front();
-  const InputSpec& spec = plan.inputs[first.about().number];
-  if (spec.udp) {
-    feeds::UdpFeedOptions options = *spec.udp;
-    options.gap_wait = plan.job.gap_wait;
-    options.may_sleep = plan.idle() != Idle::spin;
-    return feeds::open_udp_feed(first.about(), schema, options);
-  }
-  if (spec.shm) {
-    return feeds::open_shared_tape(first.about(), schema, spec.shm->name, spec.shm->start);
+  if (plan.inputs[first.about().number].is_live()) {
+    return open_live(plan, first, schema);
   }
   if (first.is_capture()) {
     return open_captures(plan, inputs, schema);
@@ -62,6 +67,16 @@ std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs i
       plan.job.max_hold || plan.keeps_time ? Waits::as_live : Waits::as_files);
 }
 
+std::unique_ptr<feeds::Sorter<Trade>> sort_trades(feeds::InputReader<Trade>& reader,
+                                                  const feeds::TradeSchema& schema,
+                                                  feeds::SortPlan sort_plan,
+                                                  feeds::SortSpace& space) {
+  auto sorter = feeds::make_sorter(reader, schema.key, sort_plan, space);
+  const auto* const captures = dynamic_cast<const feeds::CaptureFeed*>(&reader);
+  return captures == nullptr ? std::move(sorter)
+                             : feeds::with_ties_by_stream(std::move(sorter), *captures, schema);
+}
+
 std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port) {
   if (!plan.can_read_twice(port)) {
     return plan.inputs[port.front()].is_live() ? std::optional(feeds::utc_now()) : std::nullopt;
@@ -75,4 +90,4 @@ std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port)
   return found ? std::optional(first.front().ts_event) : std::nullopt;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -5,32 +5,32 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/engine/job_file.hpp>
 #include <tapeline/pinning/region.hpp>
 
 #include "engine/job_file/section.hpp"
+#include "engine/wiring/job_graph.hpp"
 #include "feeds/io/bytes/byte_stream.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/text/table/csv_record.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using Keys = std::vector<std::string_view>;
 
-// A job's name is part of the path of its socket, which has about a hundred bytes.
-constexpr std::size_t longest_name = 48;
 constexpr std::size_t most_operators = 1024;
+
+const Words<OperatorKind> operator_kind_words{
+    {"source", OperatorKind::source}, {"merge", OperatorKind::merge},
+    {"union", OperatorKind::unite},   {"heartbeat", OperatorKind::heartbeat},
+    {"filter", OperatorKind::filter}, {"bars", OperatorKind::bars},
+    {"sink", OperatorKind::sink}};
 
 const Words<DispatchStyle> dispatch_words{{"broadcast", DispatchStyle::broadcast},
                                           {"round_robin", DispatchStyle::round_robin},
                                           {"numeric", DispatchStyle::numeric},
                                           {"hash", DispatchStyle::hash},
                                           {"name", DispatchStyle::name}};
-
-bool is_name_character(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 std::size_t parse_width(std::string_view place, std::string_view text) {
   return parse_count_up_to(Region::max_width, place, text);
@@ -98,29 +98,31 @@ InputLink read_input(const Section::Value& value, const Written& reader) {
   return link;
 }
 
-void read_merge(const Section& section, MergeJob& merge) {
-  merge.key = section.text("key");
-  section.choose("key_type", merge.key_type, key_type_words);
+/// Keys that are options of the command too. Those in `amounts` may be integers.
+void read_options(const Section& section, JobSettings& settings, const Keys& texts,
+                  const Keys& amounts = {}) {
+  for (const Keys* const keys : {&texts, &amounts}) {
+    for (const std::string_view key : *keys) {
+      if (const auto value = keys == &texts ? section.text(key) : section.text_or_integer(key)) {
+        set_option(settings, key, *value, section.written().at(key));
+      }
+    }
+  }
+}
+
+void read_merge(const Section& section, JobSettings& merge) {
+  read_options(section, merge, {"key", "key_type", "ties", "late"},
+               {"reorder", "max_hold", "max_ahead", "buffer", "groups"});
   for (const std::string& columns : section.texts("group_by")) {
     for (const std::string& column : parse_list(section.written().at("group_by"), columns)) {
       merge.group_by.emplace_back(feeds::trimmed(column));
     }
   }
-  section.choose("ties", merge.ties, ties_words);
-  section.read("reorder", merge.reorder, parse_key_span);
-  section.choose("late", merge.late, late_words);
-  section.read("max_hold", merge.max_hold, parse_limit);
-  section.read("max_ahead", merge.max_ahead, parse_limit);
-  merge.hold_is_off = section.written().has("max_hold") && !merge.max_hold;
-  merge.ahead_is_off = section.written().has("max_ahead") && !merge.max_ahead;
-  section.read("buffer", merge.buffer, parse_count);
-  section.read("groups", merge.groups, parse_count);
 }
 
 void read_sink(const Section& section, OperatorSpec& sink) {
   sink.settings.outputs = section.texts("to");
-  section.choose("time_format", sink.settings.iso_times, iso_time_words);
-  sink.settings.source_column = section.text("source_column");
+  read_options(section, sink.settings, {"time_format", "source_column"});
   if (const auto batch = section.section("batch", section.written().what + ": batch")) {
     batch->allow({"records", "bytes", "age", "idle"});
     batch->read("records", sink.batch.records, parse_count);
@@ -207,7 +209,7 @@ RegionSpec read_region(const std::string& name, const Section& section) {
   return region;
 }
 
-void read_settings(const Section& section, Job& job) {
+void read_settings(const Section& section, JobGraph& job) {
   section.allow({"name", "description", "fusion_scheme", "fusion_type", "elements", "cpus", "idle",
                  "gap_wait", "native_symbols", "keep_duplicates"});
   job.written = section.written();
@@ -215,19 +217,17 @@ void read_settings(const Section& section, Job& job) {
     require_name(job.written.at("name"), *name);
     job.name = *name;
   }
-  job.fusion.scheme = job.written.has("elements") ? FusionScheme::manual : job.fusion.scheme;
-  section.choose("fusion_scheme", job.fusion.scheme, fusion_scheme_words);
-  section.choose("fusion_type", job.fusion.type, fusion_type_words);
+  JobSettings placement;
+  read_options(section, placement, {"fusion_scheme", "fusion_type"}, {"elements"});
+  apply_fusion(placement, job.fusion);
   if (job.fusion.scheme == FusionScheme::manual) {
     section.require("elements", "3");
   }
-  section.read("elements", job.fusion.elements, parse_count);
   for (const Section::Value* const item : section.values("cpus")) {
     std::ranges::copy(parse_cpus(job.written.at("cpus"), item->text),
                       std::back_inserter(job.settings.cpus));
   }
-  section.choose("idle", job.settings.idle, idle_words);
-  section.read("gap_wait", job.settings.gap_wait, parse_duration);
+  read_options(section, job.settings, {"idle"}, {"gap_wait"});
   job.settings.native_symbols = section.is_true("native_symbols");
   job.settings.keep_duplicates = section.is_true("keep_duplicates");
 }
@@ -240,21 +240,11 @@ std::string name_from_path(const std::filesystem::path& path) {
 
 }  // namespace
 
-void require_name(std::string_view place, std::string_view name) {
-  if (name.empty() || name.size() > longest_name || !std::ranges::all_of(name, is_name_character) ||
-      std::isdigit(name.front()) != 0) {
-    throw UsageError(
-        fmt::format("{}: {} is not a valid name. Use up to {} letters, digits and underscores, not "
-                    "starting with a digit.",
-                    place, feeds::excerpt(name), longest_name));
-  }
-}
-
-Job read_job_file(const std::string& path) {
+JobGraph read_job_file(const std::string& path) {
   const Section::Value table = read_toml_file(path);
   const Section file(table, feeds::input_name(path), {});
   file.allow({"job", "region", "operator"});
-  Job job{.path = path, .name = name_from_path(path), .written = file.written()};
+  JobGraph job{.path = path, .name = name_from_path(path), .written = file.written()};
   // A job that comes through a pipe has no folder of its own.
   if (path != "-" && feeds::size_of_file(path) && !path.starts_with("/dev/")) {
     job.settings.folder = std::filesystem::path(path).parent_path();
@@ -279,20 +269,4 @@ Job read_job_file(const std::string& path) {
   return job;
 }
 
-void set_width(Job& job, std::string_view flag, std::string_view assignment) {
-  const std::size_t equals = assignment.find('=');
-  const std::string_view name = assignment.substr(0, equals);
-  const auto region = std::ranges::find(job.regions, name, &RegionSpec::name);
-  if (equals == std::string_view::npos || region == job.regions.end()) {
-    throw UsageError(fmt::format("{}: '{}' is not REGION=N for a region of this job.{}", flag,
-                                 assignment, suggestion(name, names_of(job.regions))));
-  }
-  if (!region->names.empty()) {
-    throw UsageError(
-        fmt::format("{}: '{}' is an extension point: it has a channel for each name.", flag, name));
-  }
-  region->width = parse_width(flag, assignment.substr(equals + 1));
-  region->max_width = std::max(region->max_width, region->width);
-}
-
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

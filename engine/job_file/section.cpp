@@ -8,7 +8,7 @@
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/text/table/header.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using Kind = Section::Value::Kind;
@@ -35,16 +35,6 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string_vie
   const auto nearest = std::ranges::min_element(known, {}, distance);
   const bool is_near = nearest != known.end() && distance(*nearest) <= 1 + (wrong.size() / 4);
   return is_near ? fmt::format(" Did you mean '{}'?", *nearest) : "";
-}
-
-std::string Written::at(std::string_view key) const {
-  const auto found = key_lines.find(key);
-  return fmt::format("{}: line {}{}{}{}{}", file, found == key_lines.end() ? line : found->second,
-                     what.empty() ? "" : ": ", what, key.empty() ? "" : ": ", key);
-}
-
-UsageError Written::error(std::string_view key, std::string_view message) const {
-  return UsageError{fmt::format("{}: {}", at(key), message)};
 }
 
 Section::Section(const Value& table, std::string file, std::string what)
@@ -149,4 +139,4 @@ std::vector<std::pair<std::string, Section>> Section::named_sections(std::string
   return all;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

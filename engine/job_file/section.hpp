@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include <tapeline/engine/job_file.hpp>
+#include "engine/wiring/job_graph.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// One table of a job file, as plain data, so that only toml_file.cpp meets the TOML library.
 /// Every accessor throws UsageError if a value is of the wrong kind.
@@ -34,6 +34,7 @@ class Section {
   void require(std::string_view key, std::string_view example) const;
 
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
+  [[nodiscard]] std::optional<std::string> text_or_integer(std::string_view key) const;
   /// One text stands for a list of one.
   [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;
   [[nodiscard]] bool is_true(std::string_view key) const;
@@ -60,7 +61,6 @@ class Section {
 
  private:
   [[nodiscard]] const Value* find(std::string_view key) const noexcept;
-  [[nodiscard]] std::optional<std::string> text_or_integer(std::string_view key) const;
 
   const Value* table_;
   Written written_;
@@ -83,4 +83,4 @@ template <class Named>
 [[nodiscard]] std::string suggestion(std::string_view wrong,
                                      const std::vector<std::string_view>& known);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -10,7 +10,7 @@
 #include "feeds/io/bytes/byte_stream.hpp"
 #include "feeds/io/input/feed_error.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using Value = Section::Value;
@@ -27,7 +27,7 @@ std::string text_of_file(const std::string& path) {
     got = stream->read(buffer);
     text.append(buffer.data(), got.size);
     if (text.size() > largest_file) {
-      throw UsageError(name + ": this is over 4 MiB, and so is no job file. Name a .toml file.");
+      throw UsageError(name, "this is over 4 MiB, and so is no job file. Name a .toml file.");
     }
     if (pollfd readable{stream->descriptor(), POLLIN, 0}; got.flow == feeds::Flow::wait) {
       ::poll(&readable, 1, -1);
@@ -132,7 +132,7 @@ Section::Value read_toml_file(const std::string& path) {
     refuse_long_keys(feeds::input_name(path), text);
     return value_of(toml::parse(text), 0);
   } catch (const feeds::FeedError& error) {
-    throw UsageError(error.what());
+    throw UsageError(error.diagnostic());
   } catch (const toml::parse_error& error) {
     const std::size_t line = error.source().begin.line;
     throw Written{feeds::input_name(path), {}, line}.error(
@@ -141,4 +141,4 @@ Section::Value read_toml_file(const std::string& path) {
   }
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 constexpr std::array shown{"in",         "out",          "filtered",       "rejected",
@@ -51,7 +51,8 @@ std::map<std::string, Gauges::Counts> Gauges::read_counts() const {
       sent += writer["out"];
       if (node.is_merge) {
         const std::string prefix = "port." + std::to_string(port);
-        writer["queued"] = std::max<std::int64_t>(writer["out"] - own[prefix + ".in"], 0);
+        writer["queued"] =
+            std::max<std::int64_t>(writer["out"] + writer["controls"] - own[prefix + ".in"], 0);
         writer["late"] = own[prefix + ".late"];
         writer["waited_on"] = static_cast<std::size_t>(own["waiting_on"]) == port + 1 ? 1 : 0;
       }
@@ -81,4 +82,4 @@ std::vector<Sample> Gauges::read() const {
   return samples;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

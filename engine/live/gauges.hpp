@@ -7,7 +7,7 @@
 #include <tapeline/engine/watch.hpp>
 #include <tapeline/pinning/graph.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// What is worth watching in a graph. It is all worked out from counters, on the watcher's thread.
 class Gauges {
@@ -37,4 +37,4 @@ class Gauges {
   std::vector<Node> nodes_;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -1,6 +1,7 @@
 #include "engine/live/live_run.hpp"
 
 #include <condition_variable>
+#include <ranges>
 #include <thread>
 
 #include <fmt/format.h>
@@ -8,7 +9,7 @@
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using namespace std::chrono_literals;
@@ -17,7 +18,7 @@ std::chrono::nanoseconds utc_clock() noexcept { return std::chrono::nanoseconds(
 
 }  // namespace
 
-LiveRun::LiveRun(const MergeJob& job, const std::string& usual_name, bool drains,
+LiveRun::LiveRun(const JobSettings& job, const std::string& usual_name, bool drains,
                  Progress& progress)
     : job_(&job), progress_(&progress), drains_(drains), latest_{job.name.value_or(usual_name)} {
   try {
@@ -30,7 +31,7 @@ LiveRun::LiveRun(const MergeJob& job, const std::string& usual_name, bool drains
     progress.say(fmt::format("top cannot watch this run: {}", error.what()));
   }
   if (job.metrics) {
-    metrics_.emplace(feeds::resolve_address("--metrics", *job.metrics), [this] {
+    metrics_.emplace(feeds::resolve_address("<<metrics>>", *job.metrics), [this] {
       const std::scoped_lock lock(mutex_);
       return latest_;
     });
@@ -39,15 +40,21 @@ LiveRun::LiveRun(const MergeJob& job, const std::string& usual_name, bool drains
 }
 
 RunReport LiveRun::run(Graph& graph, RunOptions options,
-                       const std::vector<const Pipeline*>& pipelines) {
-  std::map<std::string, std::string> titles;
+                       const std::vector<const Pipeline*>& pipelines, const NodeNames& names) {
+  std::vector<WatchedBacklog> backlogs;
+  for (const NodeNames::Operator& sink : names.operators) {
+    for (const NodeNames::Branch& branch : sink.branches | std::views::join) {
+      if (!branch.backlog.empty()) {
+        backlogs.push_back({&branch});
+      }
+    }
+  }
   std::vector<Bulletin> bulletins;
   for (const Pipeline* const pipeline : pipelines) {
     const RecordContext& context = pipeline->context;
-    titles.insert(pipeline->titles.begin(), pipeline->titles.end());
     options.clock = context.is_on_receive_clock ? utc_clock : options.clock;
     if (!pipeline->listening().empty()) {
-      bulletins.push_back({&context.statuses->subscribe(), context.names});
+      bulletins.push_back({&context.statuses->subscribe(/*wants_losses=*/true), context.names});
     }
   }
   if (drains_) {
@@ -55,7 +62,7 @@ RunReport LiveRun::run(Graph& graph, RunOptions options,
     progress_->drains = true;
   }
   options.on_start = [&](const RunReport& report) { start(report, pipelines); };
-  const Gauges gauges(graph, titles);
+  const Gauges gauges(graph, names.titles);
   const std::jthread watcher([&](const std::stop_token& stop) {
     std::mutex mutex;
     std::condition_variable_any stopped;
@@ -63,9 +70,24 @@ RunReport LiveRun::run(Graph& graph, RunOptions options,
     for (bool is_last = false; !is_last;) {
       is_last = stopped.wait_for(lock, stop, 50ms, [&] { return stop.stop_requested(); });
       tick(gauges, bulletins);
+      for (WatchedBacklog& backlog : backlogs) {
+        watch(backlog, graph.counters());
+      }
     }
   });
   return graph.run(options);
+}
+
+void LiveRun::watch(WatchedBacklog& backlog, const CounterRegistry& counters) {
+  const std::uint64_t dropped = counters.value(backlog.branch->backlog, "dropped");
+  if (dropped > backlog.dropped && steady_now() >= backlog.quiet_until) {
+    backlog = {backlog.branch, dropped, steady_now() + 10s};
+    progress_->say(
+        {backlog.branch->output,
+         {},
+         fmt::format("its backlog is full, and it has dropped {} records so far. The run goes on.",
+                     dropped)});
+  }
 }
 
 void LiveRun::start(const RunReport& report, const std::vector<const Pipeline*>& pipelines) {
@@ -145,4 +167,4 @@ void LiveRun::tell(const Bulletin& bulletin) {
   }
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -9,22 +9,24 @@
 
 #include <tapeline/engine/progress.hpp>
 
+#include "engine/graph/plumbing.hpp"
 #include "engine/inputs/pipeline.hpp"
 #include "engine/live/gauges.hpp"
 #include "engine/live/metrics_server.hpp"
 #include "engine/live/snapshot_file.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
-/// What goes with a run that keeps time: its counters for `top` and --metrics, what it says as it
-/// goes, and its end on a signal or after --duration. None of that is on the run's own threads.
+/// What goes with a run that keeps time: its counters for `top` and the metrics, what it says as it
+/// goes, and its end on a signal or after its duration. None of that is on the run's own threads.
 class LiveRun {
  public:
   /// Both must outlive it. `drains` if it can be ended early. Throws feeds::FeedError.
-  LiveRun(const MergeJob& job, const std::string& usual_name, bool drains, Progress& progress);
+  LiveRun(const JobSettings& job, const std::string& usual_name, bool drains, Progress& progress);
 
   /// Runs a graph that is made from these. A replay runs one for each loop.
-  RunReport run(Graph& graph, RunOptions options, const std::vector<const Pipeline*>& pipelines);
+  RunReport run(Graph& graph, RunOptions options, const std::vector<const Pipeline*>& pipelines,
+                const NodeNames& names);
 
  private:
   struct Bulletin {
@@ -32,11 +34,19 @@ class LiveRun {
     const NameTable* names;
   };
 
+  /// An output that may drop, and what has been said of it.
+  struct WatchedBacklog {
+    const NodeNames::Branch* branch;
+    std::uint64_t dropped = 0;
+    std::chrono::nanoseconds quiet_until{};
+  };
+
+  void watch(WatchedBacklog& backlog, const CounterRegistry& counters);
   void start(const RunReport& report, const std::vector<const Pipeline*>& pipelines);
   void tick(const Gauges& gauges, const std::vector<Bulletin>& bulletins);
   void tell(const Bulletin& bulletin);
 
-  const MergeJob* job_;
+  const JobSettings* job_;
   Progress* progress_;
   bool drains_;
   std::optional<SnapshotFile> file_;
@@ -52,8 +62,8 @@ class LiveRun {
 };
 
 /// Whether such a run is wanted even of inputs that do not need one.
-[[nodiscard]] inline bool asks_to_be_watched(const MergeJob& job) noexcept {
+[[nodiscard]] inline bool asks_to_be_watched(const JobSettings& job) noexcept {
   return job.name || job.metrics;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -12,7 +12,7 @@
 #include "feeds/io/bytes/utf8.hpp"
 #include "feeds/io/input/feed_error.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 std::string as_label(std::string_view text) {
@@ -79,7 +79,8 @@ MetricsServer::MetricsServer(feeds::Address address, std::function<Snapshot()> r
   const int port = address.port == 0 ? server.bind_to_any_port(host) : address.port;
   if (port < 0 || (address.port != 0 && !server.bind_to_port(host, port))) {
     throw feeds::FeedError(fmt::format(
-        "--metrics {}: cannot listen there. Give a free port, on an address of this host.", text));
+        "<<metrics>> {}: cannot listen there. Give a free port, on an address of this host.",
+        text));
   }
   address_.port = static_cast<std::uint16_t>(port);
   state_->thread = std::thread([state = state_.get()] {
@@ -97,4 +98,4 @@ MetricsServer::~MetricsServer() {
   state_->thread.join();
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

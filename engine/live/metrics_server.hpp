@@ -6,7 +6,7 @@
 #include <tapeline/engine/watch.hpp>
 #include <tapeline/feeds/address.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Serves /metrics in Prometheus's text format, from threads of its own.
 class MetricsServer {
@@ -25,4 +25,4 @@ class MetricsServer {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

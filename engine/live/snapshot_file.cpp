@@ -13,7 +13,7 @@
 
 #include "feeds/io/input/feed_error.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 constexpr std::size_t file_size = std::size_t{64} << 20U;  // It is taken as it is needed.
@@ -96,4 +96,4 @@ std::optional<Snapshot> read_snapshot(const std::string& job) {
   return std::nullopt;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -7,7 +7,7 @@
 
 #include "feeds/io/files/shared_file.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Where read_snapshot() finds a job's counters.
 class SnapshotFile {
@@ -25,4 +25,4 @@ class SnapshotFile {
   std::size_t reserved_ = 0;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -9,14 +9,14 @@
 #include <fmt/core.h>
 
 #include <tapeline/engine/quantities.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 #include "engine/plan/live_spec.hpp"
 #include "engine/plan/nats_spec.hpp"
 #include "engine/plan/path_options.hpp"
 #include "feeds/text/table/header.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::Compression;
@@ -183,4 +183,4 @@ OutputSpec parse_output(std::string_view flag, const std::string& argument,
   return output;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

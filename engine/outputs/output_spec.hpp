@@ -8,9 +8,10 @@
 #include "feeds/io/files/byte_sink.hpp"
 #include "feeds/outputs/nats/options.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
-#include "feeds/outputs/tables/database_output.hpp"
+#include "feeds/outputs/tables/database_writer.hpp"
+#include "feeds/outputs/tables/table_syntax.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng, shm, nats };
 
@@ -29,6 +30,7 @@ struct OutputSpec {
   std::string pattern{};
   bool is_claimed = false;
   std::optional<bool> drops{};  ///< When it is full.
+  bool fails_alone = false;     ///< Its failure does not end the run.
   std::size_t capacity = feeds::Publisher::usual_capacity;
   std::optional<feeds::nats::SenderOptions> nats{};
 
@@ -53,8 +55,11 @@ struct OutputSpec {
   [[nodiscard]] bool asks_to_drop() const noexcept {
     return drops == true && format != OutputFormat::shm;
   }
-  /// One that is published needs nothing in front of it to drop.
-  [[nodiscard]] bool is_lossy() const noexcept { return drops == true && !is_published(); }
+  /// Whether a sink gives its records to a feeds::RecordWriter.
+  [[nodiscard]] bool has_writer() const noexcept {
+    return !is_published() && !is_capture() && path != "null:";
+  }
+  [[nodiscard]] std::string name() const { return path == "-" ? "standard output" : path; }
   [[nodiscard]] bool is_costly() const noexcept {
     return compression != feeds::Compression::none || format == OutputFormat::jsonl ||
            style.spreadsheet || is_database();
@@ -70,4 +75,4 @@ struct OutputSpec {
 /// written in place; for an earlier one, it returns a note.
 [[nodiscard]] std::optional<std::string> write_as_it_comes(OutputSpec& output);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -1,14 +1,18 @@
 #include "engine/outputs/outputs.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
+#include <mutex>
 #include <ranges>
 #include <utility>
 
 #include "engine/plan/live_spec.hpp"
 #include "feeds/io/files/numbered_file.hpp"
+#include "feeds/outputs/tables/text_writer.hpp"
+#include "feeds/outputs/tape/tape_writer.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 /// Lets the other outputs be finished after the reader of this one has left.
@@ -43,49 +47,117 @@ std::vector<T*> views_of(const std::vector<std::unique_ptr<T>>& owners) {
 
 }  // namespace
 
-Outputs::Outputs(std::vector<OutputSpec> specs, std::optional<OutputSpec> rejects, bool are_all,
-                 const feeds::nats::Say& say)
-    : specs_(std::move(specs)), has_rejects_(rejects) {
-  const auto open = [&](OutputSpec& output) {
-    if (output.format == OutputFormat::shm) {
-      publishers_.push_back(
-          std::make_unique<feeds::Publisher>(shared_tape_name(output.path), output.capacity));
-      return;
+std::vector<Branch> branches_of(const std::vector<OutputSpec>& specs) {
+  std::vector<Branch> branches(1);
+  for (std::size_t index = 0; index < specs.size(); ++index) {
+    const OutputSpec& output = specs[index];
+    if (output.has_writer() && (output.drops == true || output.fails_alone)) {
+      branches.push_back({{index}, output.drops == true, output.name()});
+    } else if (output.has_writer()) {
+      branches.front().specs.push_back(index);
     }
-    if (output.nats) {
-      senders_.push_back(std::make_unique<feeds::nats::Sender>(*output.nats, say));
-      return;
-    }
-    if (output.is_numbered() && !output.is_claimed) {
-      claim_number(output);
-    }
-    if (output.is_database()) {
-      tables_.push_back(feeds::open_database(
-          output.path, {output.table, output.style.iso_times, output.in_place}));
-      return;
-    }
-    std::unique_ptr<feeds::ByteSink> bytes =
-        output.in_place ? feeds::open_in_place(output.path, output.is_claimed)
-                        : feeds::open_output(output.path);
-    if ((specs_.size() > 1 || rejects || !are_all) && !bytes->is_private()) {
-      bytes = std::make_unique<Dispensable>(std::move(bytes));
-    }
-    bytes = feeds::compressed(std::move(bytes), output.compression, output.in_place);
-    if (output.is_binary()) {
-      binaries_.push_back({&output, std::move(bytes)});
-    } else {
-      tables_.push_back(std::make_unique<feeds::TableOutput>(std::move(bytes), output.style));
-    }
-  };
+  }
+  if (branches.size() > 1 && branches.front().specs.empty()) {
+    branches.erase(branches.begin());
+  }
+  return branches;
+}
+
+Outputs::Outputs(std::vector<OutputSpec> specs, Shared& shared)
+    : specs_(std::move(specs)), shared_(&shared) {
   // A name that is taken must be found before a recording's file is made.
-  std::ranges::stable_partition(specs_, &OutputSpec::is_published);
-  std::ranges::for_each(specs_, open);
-  if (rejects) {
-    open(*rejects);
+  for (const OutputSpec& output : specs_) {
+    open_published(output);
+  }
+  for (OutputSpec& output : specs_) {
+    if (output.is_capture()) {
+      claim_number(output);
+      captures_.push_back({&output, open_bytes(output)});
+    }
+  }
+  for (const Branch& branch : branches_of(specs_)) {
+    open_branch(branch);
   }
 }
 
+void Outputs::open_published(const OutputSpec& output) {
+  if (output.format == OutputFormat::shm) {
+    publishers_.push_back(
+        std::make_unique<feeds::Publisher>(shared_tape_name(output.path), output.capacity));
+  } else if (output.nats) {
+    senders_.push_back(std::make_unique<feeds::nats::Sender>(*output.nats, shared_->say));
+  }
+}
+
+// The digest is of lines of plain CSV, so an output that writes those anyway is asked to hash them.
+void Outputs::open_branch(const Branch& branch) {
+  OpenBranch& opened = branches_.emplace_back();
+  bool lacks_digest = shared_->wants_digest && branches_.size() == 1;
+  if (lacks_digest) {
+    digest_ = std::make_unique<feeds::Digest>();
+  }
+  const auto add = [&](std::unique_ptr<feeds::RecordWriter> writer) {
+    opened.writers.push_back(writers_.emplace_back(std::move(writer)).get());
+  };
+  for (const std::size_t index : branch.specs) {
+    OutputSpec& output = specs_[index];
+    if (output.fails_alone) {
+      add(open_alone(output, opened));
+      continue;
+    }
+    const bool is_plain_csv = output.format.value_or(OutputFormat::csv) == OutputFormat::csv &&
+                              output.style == feeds::TableStyle();
+    add(open_writer(output,
+                    is_plain_csv && std::exchange(lacks_digest, false) ? digest_.get() : nullptr));
+  }
+  if (lacks_digest) {
+    add(feeds::make_text_writer(feeds::open_output("null:"), {}, digest_.get()));
+  }
+}
+
+std::unique_ptr<feeds::FailsAlone> Outputs::open_alone(OutputSpec& output, OpenBranch& branch) {
+  std::error_code ignored;
+  auto alone = std::make_unique<feeds::FailsAlone>(feeds::FailsAlone::Setup{
+      .open = [this, &output] { return open_writer(output, nullptr); },
+      .opens_slowly = output.is_database() && std::filesystem::exists(output.path, ignored),
+      .is_ending = output.drops == true ? &branch.is_ending : nullptr,
+      .survivors = &shared_->survivors,
+      .name = output.name(),
+      .say = shared_->say});
+  branch.alone = alone.get();
+  return alone;
+}
+
+std::unique_ptr<feeds::BatchWriter> Outputs::open_writer(OutputSpec& output,
+                                                         feeds::Digest* digest) {
+  claim_number(output);
+  if (output.is_database()) {
+    return feeds::open_database(output.path,
+                                {output.table, output.style.iso_times, output.in_place});
+  }
+  return output.format == OutputFormat::tape
+             ? feeds::make_tape_writer(open_bytes(output))
+             : feeds::make_text_writer(open_bytes(output), output.style, digest);
+}
+
+std::unique_ptr<feeds::ByteSink> Outputs::open_bytes(const OutputSpec& output) const {
+  std::unique_ptr<feeds::ByteSink> bytes =
+      output.in_place
+          ? feeds::open_in_place(output.path, output.is_claimed)
+          : feeds::open_output(output.path, /*waits=*/!output.fails_alone || output.drops == false);
+  if (shared_->has_others && !output.fails_alone && !bytes->is_private()) {
+    bytes = std::make_unique<Dispensable>(std::move(bytes));
+  }
+  return feeds::compressed(std::move(bytes), output.compression, output.in_place);
+}
+
 void Outputs::claim_number(OutputSpec& output) {
+  if (!output.is_numbered() || output.is_claimed) {
+    return;
+  }
+  // An output that is opened again later does that on its own thread.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   output.path = feeds::claim_numbered_file(output.pattern);
   output.is_claimed = true;
   for (OutputSpec& other : specs_) {
@@ -93,65 +165,51 @@ void Outputs::claim_number(OutputSpec& output) {
   }
 }
 
-feeds::SinkSetup Outputs::for_records(std::vector<std::string> input_names,
-                                      std::optional<std::string> source_column,
-                                      const BatchOptions& batch) {
-  feeds::SinkSetup setup{{}, std::move(input_names), std::move(source_column), {}, batch};
-  setup.series = series_.get();
-  // A transaction costs far more than a write does.
-  if (batch == BatchOptions() && std::ranges::any_of(specs_, &OutputSpec::is_database)) {
-    setup.batch = {.bytes = std::size_t{1} << 20U, .age = std::chrono::milliseconds(50)};
-  }
-  for (const std::unique_ptr<feeds::TableWriter>& table : tables_) {
-    if (table.get() != for_rejects()) {
-      setup.outputs.push_back(table.get());
-    }
-  }
-  for (const Binary& tape : binaries_) {
-    setup.tapes.push_back(tape.bytes.get());
-  }
-  return setup;
+feeds::SinkSetup Outputs::setup_of(std::size_t branch) const {
+  return {.writers = branches_[branch].writers, .digest = branch == 0 ? digest_.get() : nullptr};
 }
 
-std::vector<feeds::CaptureOutput> Outputs::for_packets() {
+std::vector<feeds::CaptureOutput> Outputs::captures() const {
   using Format = feeds::CaptureOutput::Format;
-  std::vector<feeds::CaptureOutput> captures;
-  captures.reserve(binaries_.size());
-  for (const auto& [spec, bytes] : binaries_) {
+  std::vector<feeds::CaptureOutput> all;
+  all.reserve(captures_.size());
+  for (const auto& [spec, bytes] : captures_) {
     // What is thrown away may as well be in the format that takes any mix of link types.
     const bool is_pcap = spec->format == OutputFormat::pcap && spec->path != "null:";
-    captures.push_back({spec->path == "-" ? "standard output" : spec->path,
-                        is_pcap ? Format::pcap : Format::pcapng, bytes.get()});
+    all.push_back({spec->name(), is_pcap ? Format::pcap : Format::pcapng, bytes.get()});
   }
-  return captures;
+  return all;
 }
 
 std::vector<feeds::Publisher*> Outputs::publishers() const { return views_of(publishers_); }
-
 std::vector<feeds::nats::Sender*> Outputs::senders() const { return views_of(senders_); }
 
-bool Outputs::are_costly() const noexcept {
-  return std::ranges::any_of(specs_, &OutputSpec::is_costly);
-}
-
-bool Outputs::binaries_are_private() const noexcept {
+bool Outputs::others_are_private() const noexcept {
   return publishers_.empty() && senders_.empty() &&
-         std::ranges::all_of(binaries_, [](const Binary& one) { return one.bytes->is_private(); });
+         std::ranges::all_of(captures_, [](const Capture& one) { return one.bytes->is_private(); });
 }
 
 bool Outputs::are_private() const noexcept {
-  return binaries_are_private() && std::ranges::all_of(tables_, &feeds::TableWriter::is_private);
+  return others_are_private() && std::ranges::all_of(writers_, &feeds::RecordWriter::is_private);
 }
 
 bool Outputs::can_rewind() const noexcept {
-  return binaries_are_private() && std::ranges::all_of(tables_, &feeds::TableWriter::can_rewind);
+  return others_are_private() && std::ranges::all_of(writers_, &feeds::RecordWriter::can_rewind);
 }
 
 void Outputs::rewind() {
-  std::ranges::for_each(tables_, &feeds::TableWriter::rewind);
-  for (const Binary& binary : binaries_) {
-    binary.bytes->rewind();
+  std::ranges::for_each(writers_, &feeds::RecordWriter::rewind);
+  for (const Capture& capture : captures_) {
+    capture.bytes->rewind();
   }
+  if (digest_) {
+    digest_->reset();
+  }
+}
+
+std::optional<Diagnostic> Outputs::failure_of(std::size_t branch) const {
+  const feeds::FailsAlone* const alone = branches_[branch].alone;
+  return alone != nullptr ? alone->failure() : std::nullopt;
 }
 
 void Outputs::finish_senders(bool may_drop) {
@@ -162,26 +220,20 @@ void Outputs::finish_senders(bool may_drop) {
   }
 }
 
+void Outputs::finish_publishers() { std::ranges::for_each(publishers_, &feeds::Publisher::finish); }
+
 void Outputs::finish() {
+  std::ranges::for_each(writers_, &feeds::RecordWriter::finish);
   finish_senders(/*may_drop=*/false);
-  if (series_) {
-    for (const auto& table : tables_) {
-      if (table.get() != for_rejects()) {
-        table->finish();
-      }
-    }
-    std::ranges::for_each(binaries_, [](const Binary& binary) { binary.bytes->finish(); });
-  }
-  std::ranges::for_each(publishers_, &feeds::Publisher::finish);
+  finish_publishers();
 }
 
-// The rejects first: if a kill left an output without them, it would have lost rows silently.
 void Outputs::stage(feeds::Commit& commit) {
-  for (const auto& table : tables_ | std::views::reverse) {
-    table->stage(commit);
+  for (const auto& writer : writers_ | std::views::reverse) {
+    writer->stage(commit);
   }
-  for (const Binary& binary : binaries_) {
-    binary.bytes->stage(commit);
+  for (const Capture& capture : captures_) {
+    capture.bytes->stage(commit);
   }
 }
 
@@ -194,4 +246,4 @@ bool Outputs::has_sender_that_may_drop() const noexcept {
   return std::ranges::any_of(senders_, &feeds::nats::Sender::may_drop);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

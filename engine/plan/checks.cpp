@@ -8,7 +8,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/engine/options.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 #include "engine/plan/file_identity.hpp"
 #include "engine/plan/nats_spec.hpp"
@@ -18,7 +19,7 @@
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/text/table/header.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 namespace fs = std::filesystem;
@@ -57,26 +58,21 @@ struct Destination {
   std::optional<int> inherited;
 };
 
-std::vector<Destination> destinations_of(const Plan& plan) {
-  std::vector<Destination> all;
-  all.reserve(plan.outputs.size() + 2);
-  for (const OutputSpec& output : plan.outputs) {
-    all.emplace_back(output);
-  }
-  if (plan.rejects) {
-    all.emplace_back(*plan.rejects);
-  }
-  for (const InputSpec& input : plan.inputs) {
+std::vector<Destination> destinations_of(const std::deque<InputSpec>& inputs,
+                                         const std::vector<OutputSpec>& outputs,
+                                         const std::optional<std::string>& stats) {
+  std::vector<Destination> all(outputs.begin(), outputs.end());
+  for (const InputSpec& input : inputs) {
     if (input.nats && !input.nats->position_file.empty()) {
       all.emplace_back(OutputSpec{"position=", input.nats->position_file});
       all.emplace_back(OutputSpec{"position=", input.nats->position_file + ".next"});
     }
   }
-  if (const std::optional<std::string>& report = plan.job.report) {
-    if (report->empty() || !split_options(*report).options.empty()) {
-      throw UsageError(fmt::format("--stats '{}': name a file, with no options.", *report));
+  if (stats) {
+    if (stats->empty() || !split_options(*stats).options.empty()) {
+      throw UsageError(fmt::format("<<stats>> '{}': name a file, with no options.", *stats));
     }
-    all.emplace_back(OutputSpec{"--stats", *report});
+    all.emplace_back(OutputSpec{"<<stats>>", *stats});
   }
   return all;
 }
@@ -92,11 +88,13 @@ void check_apart(const Destination& earlier, const Destination& later) {
   }
   if ((later.file && later.file == earlier.file) ||
       (later.inherited && later.inherited == earlier.inherited)) {
-    std::string_view other = earlier.flag.starts_with('-') ? "the output" : "another sink's output";
+    std::string_view other = earlier.flag.starts_with('-') || earlier.flag.starts_with("<<")
+                                 ? "the output"
+                                 : "another sink's output";
     other = earlier.flag == "position=" ? "an input's position" : other;
     throw UsageError(fmt::format("{} {}: {}{} goes there. Name another file{}.", later.flag,
                                  later.path, other,
-                                 earlier.flag == "--rejects" ? " of --rejects" : "",
+                                 earlier.flag == "<<rejects>>" ? " of <<rejects>>" : "",
                                  later.table.empty() ? "" : ", or another table with ,table=NAME"));
   }
 }
@@ -109,52 +107,52 @@ void check_overwrite(const InputSpec& input, const Destination& destination) {
   // A file that is named as the output is replaced only after it has been read.
   if (std::error_code ignored; destination.inherited || fs::is_fifo(destination.path, ignored)) {
     throw UsageError(
-        fmt::format("{}: this input is also {}. To replace an input file, give its name to -o.",
-                    feeds::input_name(input.path),
+        feeds::input_name(input.path),
+        fmt::format("this input is also {}. To replace an input file, give its name to -o.",
                     destination.inherited == STDOUT_FILENO ? "standard output" : "the output"));
   }
   if (input.from_pattern) {
-    throw UsageError(
-        fmt::format("{}: a pattern matches the output, so a second run would repeat its rows. "
-                    "Write elsewhere, or name this input by itself.",
-                    input.path));
+    throw UsageError(input.path,
+                     "a pattern matches the output, so a second run would repeat its rows. Write "
+                     "elsewhere, or name this input by itself.");
   }
 }
 
-void check_live(const InputSpec& input, const Plan& plan,
+void check_live(const InputSpec& input, const std::deque<InputSpec>& inputs,
                 const std::vector<Destination>& destinations) {
   if (std::ranges::count(destinations, input.path, &Destination::path) > 0) {
-    throw UsageError(input.path +
-                     ": it is both an input and an output. Publish under another name.");
+    throw UsageError(input.path, "it is both an input and an output. Publish under another name.");
   }
-  if (std::ranges::count(plan.inputs, input.path, &InputSpec::path) > 1 &&
-      !input.path.ends_with(":0")) {
-    throw UsageError(input.path + ": it is given twice, so each trade would be. Give it once.");
+  if (std::ranges::count(inputs, input.path, &InputSpec::path) > 1 && !input.path.ends_with(":0")) {
+    throw UsageError(input.path, "it is given twice, so each trade would be. Give it once.");
   }
 }
 
 }  // namespace
 
-void check_reports(const MergeJob& job,
+void check_reports(const JobSettings& job,
                    const std::vector<std::pair<std::string, std::optional<std::string>>>& reports) {
-  Plan plan;
+  std::deque<InputSpec> inputs;
   for (const std::string& argument : job.inputs) {
-    std::ranges::move(parse_input(argument, job.folder), std::back_inserter(plan.inputs));
+    std::ranges::move(parse_input(argument, job), std::back_inserter(inputs));
   }
-  plan.outputs.push_back({"-o", "-"});
+  std::vector<OutputSpec> outputs{{"-o", "-"}};
   for (const auto& [flag, path] : reports) {
     if (path) {
-      plan.outputs.push_back({flag, *path});
+      outputs.push_back({flag, *path});
     }
   }
-  check_paths(plan);
+  static_cast<void>(check_paths(inputs, outputs));
 }
 
-void check_paths(Plan& plan) {
-  if (std::ranges::count(plan.inputs, "-", &InputSpec::path) > 1) {
+std::vector<Diagnostic> check_paths(const std::deque<InputSpec>& inputs,
+                                    const std::vector<OutputSpec>& outputs,
+                                    const std::optional<std::string>& stats) {
+  std::vector<Diagnostic> notes;
+  if (std::ranges::count(inputs, "-", &InputSpec::path) > 1) {
     throw UsageError("standard input can be read only once. Give '-' once.");
   }
-  const std::vector<Destination> destinations = destinations_of(plan);
+  const std::vector<Destination> destinations = destinations_of(inputs, outputs, stats);
   for (std::size_t later = 0; later < destinations.size(); ++later) {
     check_open(destinations[later].path, STDOUT_FILENO);
     for (std::size_t earlier = 0; earlier < later; ++earlier) {
@@ -162,9 +160,9 @@ void check_paths(Plan& plan) {
     }
   }
   std::vector<FileIdentity> pipes;
-  for (const InputSpec& input : plan.inputs) {
+  for (const InputSpec& input : inputs) {
     if (input.is_live()) {
-      check_live(input, plan, destinations);
+      check_live(input, inputs, destinations);
       continue;
     }
     check_open(input.path, STDIN_FILENO);
@@ -180,14 +178,15 @@ void check_paths(Plan& plan) {
     for (const Destination& destination : destinations) {
       if (file && file == destination.file) {
         check_overwrite(input, destination);
-        if (plan.inputs.size() > 1) {
-          plan.notes.push_back(input.path +
-                               " was both an input and the output. If it was this command's "
-                               "earlier output, its rows are now there twice.");
+        if (inputs.size() > 1) {
+          notes.emplace_back(input.path +
+                             " was both an input and the output. If it was this command's "
+                             "earlier output, its rows are now there twice.");
         }
       }
     }
   }
+  return notes;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

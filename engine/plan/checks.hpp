@@ -1,11 +1,19 @@
 #pragma once
 
-#include "engine/plan/plan.hpp"
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
 
-namespace tapeline::job {
+#include "engine/outputs/output_spec.hpp"
+#include "engine/plan/input_spec.hpp"
 
-/// Throws UsageError if one of the job's files would overwrite another, and feeds::FeedError if a
-/// descriptor that it names is closed. It adds a note if an input will be replaced.
-void check_paths(Plan& plan);
+namespace tapeline::engine {
 
-}  // namespace tapeline::job
+/// Throws UsageError if one of a job's files would overwrite another, and feeds::FeedError if a
+/// descriptor that it names is closed. Returns a note for each input that will be replaced.
+[[nodiscard]] std::vector<Diagnostic> check_paths(const std::deque<InputSpec>& inputs,
+                                                  const std::vector<OutputSpec>& outputs,
+                                                  const std::optional<std::string>& stats = {});
+
+}  // namespace tapeline::engine

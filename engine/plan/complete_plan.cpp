@@ -5,28 +5,28 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 #include "feeds/outputs/tape/joined_tapes.hpp"
 #include "feeds/text/columns/zone_check.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 void check_format(Records records, OpenInput& input) {
   const feeds::TextTable* const table = input.table();
   if (records == Records::rows && table == nullptr) {
     throw UsageError(
-        fmt::format("{}: --as rows needs text tables, and its format is '{}'. Pass "
-                    "--as trades.",
-                    input.name(), input.description()));
+        input.name(),
+        fmt::format("<<as=rows>> needs text tables, and its format is '{}'. Pass <<as=trades>>.",
+                    input.description()));
   }
   const bool is_empty = table != nullptr && !table->has_head();
   if (records == Records::packets && !input.is_capture() && !is_empty) {
-    throw UsageError(
-        fmt::format("{}: only captures hold packets, and its format is '{}'. To merge "
-                    "trades, name a .csv or .tape output.",
-                    input.name(), input.description()));
+    throw UsageError(input.name(),
+                     fmt::format("only captures hold packets, and its format is '{}'. To merge "
+                                 "trades, name a .csv or .tape output.",
+                                 input.description()));
   }
 }
 
@@ -34,43 +34,42 @@ void check_options(Plan& plan, const InputSpec& spec, OpenInput& input) {
   const feeds::FeedOptions& options = spec.feed;
   const bool is_empty = input.table() != nullptr && !input.table()->has_head();
   if (input.is_capture() && plan.is_live) {
-    throw UsageError(input.name() +
-                     ": a capture runs on its own clock, and cannot join live inputs. Send it to "
+    throw UsageError(input.name(),
+                     "a capture runs on its own clock, and cannot join live inputs. Send it to "
                      "one with tapeline replay.");
   }
   if (!input.is_capture() && !spec.is_live() && !is_empty &&
       (options.stream || options.line_b || options.symbol_map)) {
-    throw UsageError(fmt::format(
-        "{}: stream=, line_b= and symbol_map= are for captures, and its format is '{}'. Leave them "
-        "out.",
-        input.name(), input.description()));
+    throw UsageError(input.name(), fmt::format("stream=, line_b= and symbol_map= are for captures, "
+                                               "and its format is '{}'. Leave them out.",
+                                               input.description()));
   }
   if (options.line_b && !options.stream) {
-    throw UsageError(fmt::format("{}: line_b= names the second line. Name the first with stream=.",
-                                 input.name()));
+    throw UsageError(input.name(), "line_b= names the second line. Name the first with stream=.");
   }
   if (input.table() == nullptr && spec.text_option) {
-    throw UsageError(fmt::format("{}: {} is for text tables, and its format is '{}'. Leave it out.",
-                                 input.name(), *spec.text_option, input.description()));
+    throw UsageError(input.name(),
+                     fmt::format("{} is for text tables, and its format is '{}'. Leave it out.",
+                                 *spec.text_option, input.description()));
   }
   const feeds::TableOptions& table = spec.table;
   if (input.is_taq() &&
       (table.side || table.side_of || table.instrument || table.times.clock_decimals)) {
-    throw UsageError(input.name() +
-                     ": side=, side_of=, instrument= and clock= do not apply to Daily TAQ. Leave "
+    throw UsageError(input.name(),
+                     "side=, side_of=, instrument= and clock= do not apply to Daily TAQ. Leave "
                      "them out, or add ,feed=table.");
   }
   if (plan.records == Records::rows && (table.venue || table.price || table.size)) {
     plan.note(
         "rows keep their values as typed, so venue=, price= and size= have no effect. Pass "
-        "--as trades.");
+        "<<as=trades>>.");
   }
   if (plan.records == Records::rows &&
       (table.side || table.side_of || table.instrument || table.price_power ||
        table.size_power != 0 || table.round)) {
     plan.note(
         "rows keep their values as typed, so side=, side_of=, instrument=, price_scale=, "
-        "size_scale= and round= do not change them. Pass --as trades.");
+        "size_scale= and round= do not change them. Pass <<as=trades>>.");
   }
   // An exchange's format has a zone of its own.
   if (table.zones && plan.records == Records::trades &&
@@ -80,22 +79,23 @@ void check_options(Plan& plan, const InputSpec& spec, OpenInput& input) {
 }
 
 void check_flags(Plan& plan, bool has_streams) {
-  const MergeJob& job = plan.job;
+  const JobSettings& job = plan.job;
   if (job.max_ahead && plan.order == Order::streaming &&
       (plan.records != Records::trades || (plan.hold && !has_streams && !plan.is_live))) {
     throw UsageError(
-        "--max-ahead compares ts_event with ts_recv. It needs --as trades, and no --max-hold on a "
-        "pipe.");
+        "<<max-ahead>> compares ts_event with ts_recv. It needs <<as=trades>>, and no <<max-hold>> "
+        "on a pipe.");
   }
   if (plan.records == Records::rows && job.iso_times) {
-    plan.note("rows keep their values as typed, so --time-format has no effect. Pass --as trades.");
+    plan.note(
+        "rows keep their values as typed, so <<time-format>> has no effect. Pass <<as=trades>>.");
   }
   if (plan.records == Records::packets &&
       (!job.symbols.empty() || job.where || job.key || job.key_type || !job.group_by.empty() ||
        job.source_column)) {
     throw UsageError(
-        "packets are merged by capture time and are not decoded, so --symbols, --where, --key, "
-        "--key-type, --group-by and --source-column do not apply. Leave them out.");
+        "packets are merged by capture time and are not decoded, so <<symbols>>, <<where>>, "
+        "<<key>>, <<key-type>>, <<group-by>> and <<source-column>> do not apply. Leave them out.");
   }
 }
 
@@ -157,7 +157,7 @@ void complete_plan(Plan& plan, Inputs& inputs) {
       inputs.all(), [](OpenInput& input) { return input.table() == nullptr || input.is_taq(); });
   plan.records = plan.records.value_or(plan.has_feeds ? Records::trades : Records::rows);
   const feeds::FileFormat* const first = inputs[0].format().file;
-  if (inputs.size() == 1 && first != nullptr && first->feed == feeds::Feed::tape &&
+  if (inputs.size() == 1 && first != nullptr && first->feed == "tape" &&
       plan.order == Order::exact && !plan.job.sort && !plan.job.key && !holds_joined_tapes(plan)) {
     plan.order = Order::stacked;
   }
@@ -187,4 +187,4 @@ void complete_plan(Plan& plan, Inputs& inputs) {
   plan.ports = ports_of(plan, inputs);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

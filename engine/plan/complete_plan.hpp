@@ -3,10 +3,10 @@
 #include "engine/inputs/inputs.hpp"
 #include "engine/plan/plan.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Settles what depends on the inputs' formats: the kind of record, the order and the ports.
 /// Throws UsageError.
 void complete_plan(Plan& plan, Inputs& inputs);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -6,7 +6,7 @@
 
 #include "feeds/io/files/links.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 std::optional<FileIdentity> identity_of(const std::string& path, int dash) {
   struct stat status{};
@@ -27,4 +27,4 @@ std::optional<FileIdentity> identity_of(const std::string& path, int dash) {
   }
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

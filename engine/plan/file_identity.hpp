@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Equal for all the paths to one file, even one that is yet to be written.
 struct FileIdentity {
@@ -20,4 +20,4 @@ struct FileIdentity {
 /// device, which can be shared with no harm.
 [[nodiscard]] std::optional<FileIdentity> identity_of(const std::string& path, int dash);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -8,11 +8,12 @@
 #include "engine/inputs/order_check.hpp"
 #include "engine/plan/nats_spec.hpp"
 #include "feeds/io/files/numbered_file.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
 #include "feeds/wire/live/udp_feed.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::Address;
@@ -22,7 +23,7 @@ Address parse_address(std::string_view place, std::string_view text) {
     return feeds::resolve_address(
         place, text.substr(text.starts_with(udp_scheme) ? udp_scheme.size() : 0));
   } catch (const feeds::FeedError& error) {
-    throw UsageError(error.what());
+    throw UsageError(error.diagnostic());
   }
 }
 
@@ -96,7 +97,7 @@ std::string replaced(std::string text, std::string_view word, const std::string&
 std::string shared_tape_name(const std::string& url) {
   std::string name = url.substr(shm_scheme.size());
   if (!feeds::is_shared_tape_name(name)) {
-    throw UsageError(url + ": a name is up to 200 letters, digits, _, - and dots. Choose another.");
+    throw UsageError(url, "a name is up to 200 letters, digits, _, - and dots. Choose another.");
   }
   return name;
 }
@@ -113,8 +114,8 @@ void take_live_options(InputSpec& input, PathOptions& split, const std::string& 
   } else if (input.path.starts_with(nats_scheme)) {
     input.nats = take_nats_input(split, folder);
   } else {
-    throw UsageError(input.path +
-                     ": this kind of URL cannot be read. Give udp://HOST:PORT, "
+    throw UsageError(input.path,
+                     "this kind of URL cannot be read. Give udp://HOST:PORT, "
                      "shm://NAME, nats://HOST:PORT/SUBJECT, a file or a pipe.");
   }
 }
@@ -133,21 +134,27 @@ std::string interface_of(std::span<const std::string> inputs) {
 
 void check_live_input(const InputSpec& input) {
   const auto refuse = [&input](std::string_view why) {
-    return UsageError(fmt::format("{}: {}", input.path, why));
+    return UsageError(input.path, fmt::format("{}", why));
   };
   const feeds::FeedOptions& feed = input.feed;
   if (input.text_option || feed.stream ||
-      (input.is_published() && (feed.line_b || feed.symbol_map || feed.feed))) {
+      (input.is_published() &&
+       (feed.line_b || feed.symbol_map || feed.feed || feed.own_protocol))) {
     throw refuse("one of its options is for files of another kind. Leave it out.");
   }
   if (!input.udp) {
     return;
   }
   const feeds::UdpFeedOptions& udp = *input.udp;
-  if (feed.feed && !feeds::is_sent_over_udp(*feed.feed)) {
-    throw refuse("that feed= is a kind of file. Give pillar, itch, phlx-trade, phlx-topo or iex.");
+  const feeds::Protocol* const protocol = feeds::protocol_named_by(feed);
+  if (feed.feed && protocol == nullptr) {
+    std::string words;
+    for (const feeds::Protocol* const known : feeds::catalogue().protocols) {
+      words.append(words.empty() ? "" : ", ").append(known->feed);
+    }
+    throw refuse("that feed= is a kind of file. Give one of " + words + ".");
   }
-  if (udp.recover && feed.feed && !feeds::can_be_recovered(*feed.feed)) {
+  if (udp.recover && feed.feed && !protocol->transport->recovers) {
     throw refuse("recover= is for MoldUDP64. NYSE and IEX rely on their two lines: give line_b=.");
   }
   if (udp.from_first && !udp.recover) {
@@ -158,7 +165,7 @@ void check_live_input(const InputSpec& input) {
   }
 }
 
-std::optional<feeds::SendOptions> send_options_of(const MergeJob& job) {
+std::optional<feeds::SendOptions> send_options_of(const JobSettings& job) {
   feeds::SendOptions send;
   for (const std::string& output : job.outputs) {
     if (output.starts_with(udp_scheme)) {
@@ -168,31 +175,33 @@ std::optional<feeds::SendOptions> send_options_of(const MergeJob& job) {
   const bool has_other_outputs = send.routes.size() < job.outputs.size();
   const ReplayOptions replay = job.replay.value_or(ReplayOptions());
   for (const std::string& text : replay.routes) {
-    const auto [from, to] = split_from("--route", text);
+    const auto [from, to] = split_from("<<route>>", text);
     if (!from) {
       throw UsageError(fmt::format(
-          "--route: '{}' is not FROM=TO. To send every packet there, give -o udp://{}.", text, to));
+          "<<route>>: '{}' is not FROM=TO. To send every packet there, give -o udp://{}.", text,
+          to));
     }
-    send.routes.push_back(parse_route("--route", from, to));
+    send.routes.push_back(parse_route("<<route>>", from, to));
   }
   for (const std::string& text : replay.losses) {
-    const auto [from, share] = split_from("--loss", text);
-    send.losses.push_back({from, parse_share("--loss", share)});
+    const auto [from, share] = split_from("<<loss>>", text);
+    send.losses.push_back({from, parse_share("<<loss>>", share)});
   }
   for (const std::string& text : replay.servers) {
-    const auto [from, at] = split_from("--recover", text);
-    send.servers.push_back({from, parse_address("--recover", at)});
+    const auto [from, at] = split_from("<<recover>>", text);
+    send.servers.push_back({from, parse_address("<<recover>>", at)});
   }
   if (send.routes.empty()) {
     if (!send.losses.empty() || !send.servers.empty()) {
       throw UsageError(
-          "--loss and --recover are for packets that are sent. Add -o udp://HOST:PORT or --route.");
+          "<<loss>> and <<recover>> are for packets that are sent. Add -o udp://HOST:PORT or "
+          "<<route>>.");
     }
     return std::nullopt;
   }
   if (has_other_outputs || job.records.value_or(Records::packets) != Records::packets) {
     throw UsageError(
-        "a run that sends packets to UDP writes nothing else. Leave out --as, and the other "
+        "a run that sends packets to UDP writes nothing else. Leave out <<as>>, and the other "
         "outputs.");
   }
   send.seed = replay.seed;
@@ -210,9 +219,13 @@ std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& pla
     if (output.drops == true) {
       output.nats->when_full = WhenFull::drop;
     }
+    output.nats->fails_alone = output.fails_alone && output.nats->when_full != WhenFull::wait;
   }
   if (output.is_published()) {
     return std::nullopt;
+  }
+  if (output.fails_alone) {
+    output.drops = output.drops.value_or(true);
   }
   if (output.path.find("{date}") != std::string::npos) {
     const feeds::FeedOptions& feed = plan.inputs.front().feed;
@@ -239,4 +252,4 @@ std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& pla
   return write_as_it_comes(output);
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -7,12 +7,13 @@
 #include <string>
 #include <string_view>
 
-#include "engine/inputs/input_spec.hpp"
+#include "engine/outputs/output_spec.hpp"
+#include "engine/plan/input_spec.hpp"
 #include "engine/plan/path_options.hpp"
 #include "engine/plan/plan.hpp"
 #include "feeds/wire/replay/packet_sender.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 inline constexpr std::string_view udp_scheme = "udp://";
 inline constexpr std::string_view shm_scheme = "shm://";
@@ -30,10 +31,10 @@ void check_live_input(const InputSpec& input);
 
 /// Where the plan's packets are sent, from the -o udp:// of its job, and from its --route, --loss
 /// and --recover. Empty if they are not.
-[[nodiscard]] std::optional<feeds::SendOptions> send_options_of(const MergeJob& job);
+[[nodiscard]] std::optional<feeds::SendOptions> send_options_of(const JobSettings& job);
 
 /// Readies an output of a live run to be written as the records come. It fills in {date} and {n},
 /// and may return a note.
 [[nodiscard]] std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& plan);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

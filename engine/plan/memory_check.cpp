@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 std::uint64_t machine_memory() {
@@ -30,7 +30,7 @@ double in_gib(std::uint64_t bytes) { return static_cast<double>(bytes) / (1U << 
 }  // namespace
 
 void check_memory(const Plan& plan) {
-  const MergeJob& job = plan.job;
+  const JobSettings& job = plan.job;
   const bool grouped = plan.grouped();
   const std::uint64_t rows = plan.order == Order::streaming ? std::uint64_t{128} * job.buffer : 0;
   const std::uint64_t groups =
@@ -38,11 +38,11 @@ void check_memory(const Plan& plan) {
   const std::uint64_t memory = machine_memory();
   if (rows + groups > memory) {
     throw UsageError(fmt::format(
-        "--buffer {}{} would take about {:.1f} GiB of memory, but this machine has {:.1f} GiB. "
+        "<<buffer>> {}{} would take about {:.1f} GiB of memory, but this machine has {:.1f} GiB. "
         "Lower {}.",
-        job.buffer, grouped ? fmt::format(" and --groups {}", job.groups) : "",
-        in_gib(rows + groups), in_gib(memory), rows > groups ? "--buffer" : "--groups"));
+        job.buffer, grouped ? fmt::format(" and <<groups>> {}", job.groups) : "",
+        in_gib(rows + groups), in_gib(memory), rows > groups ? "<<buffer>>" : "<<groups>>"));
   }
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

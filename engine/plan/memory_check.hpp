@@ -2,9 +2,9 @@
 
 #include "engine/plan/plan.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Throws UsageError if the job's buffer and groups would not fit in the machine's memory.
 void check_memory(const Plan& plan);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include <tapeline/core/detail/merge/keys.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 constexpr std::chrono::nanoseconds usual_hold = std::chrono::milliseconds(1);  // Beyond the window.
@@ -59,7 +59,7 @@ MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
   return merge_options_for(plan, plan.job, keys, {inputs.begin(), inputs.end()});
 }
 
-MergeOptions merge_options_for(const Plan& plan, const MergeJob& job, const feeds::KeyPlan& keys,
+MergeOptions merge_options_for(const Plan& plan, const JobSettings& job, const feeds::KeyPlan& keys,
                                const std::vector<std::optional<std::uint32_t>>& inputs) {
   // Each port is sorted before it gets here, so in an exact merge a late record is a bug.
   MergeOptions options{.ports = inputs.size(),
@@ -74,7 +74,7 @@ MergeOptions merge_options_for(const Plan& plan, const MergeJob& job, const feed
   options.groups = job.groups;
   options.max_hold = plan.hold || plan.keeps_time ? job.max_hold : std::nullopt;
   options.max_ahead = job.max_ahead;
-  const std::int64_t common = in_key_units(job.reorder.value_or(0), "--reorder", keys);
+  const std::int64_t common = in_key_units(job.reorder.value_or(0), "<<reorder>>", keys);
   for (const std::optional<std::uint32_t> number : inputs) {
     const InputSpec* const input = number ? &plan.inputs[*number] : nullptr;
     options.port_reorder.push_back(
@@ -93,4 +93,4 @@ MergeOptions merge_options_for(const Plan& plan, const MergeJob& job, const feed
   return options;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -8,7 +8,7 @@
 #include "engine/plan/plan.hpp"
 #include "feeds/text/rows/key_plan.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// The merger's settings, with the windows in the units of these keys. `inputs` are by port.
 [[nodiscard]] MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
@@ -16,7 +16,7 @@ namespace tapeline::job {
 
 /// The same for one of several merges, whose flags are in `job`. Not every port need be an input.
 [[nodiscard]] MergeOptions merge_options_for(
-    const Plan& plan, const MergeJob& job, const feeds::KeyPlan& keys,
+    const Plan& plan, const JobSettings& job, const feeds::KeyPlan& keys,
     const std::vector<std::optional<std::uint32_t>>& inputs);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -7,7 +7,7 @@
 
 #include <tapeline/engine/quantities.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 using feeds::nats::Access;
@@ -164,4 +164,4 @@ feeds::nats::SenderOptions take_nats_output(const std::string& where, PathOption
   return options;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

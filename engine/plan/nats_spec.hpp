@@ -8,7 +8,7 @@
 #include "engine/plan/path_options.hpp"
 #include "feeds/outputs/nats/options.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 inline constexpr std::string_view nats_scheme = "nats://";
 inline constexpr std::string_view nats_input_keys =
@@ -23,4 +23,4 @@ inline constexpr std::string_view nats_input_keys =
                                                           PathOptions& split,
                                                           const std::string& folder);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

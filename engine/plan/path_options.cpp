@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/engine/secrets.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/engine/options.hpp>
+#include <tapeline/feeds/errors.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
 constexpr std::size_t none = std::string::npos;
@@ -62,7 +62,7 @@ PathOptions split_options(const std::string& argument) {
     const std::size_t equals = argument.find('=', comma);
     std::string key = argument.substr(comma + 1, equals - comma - 1);
     if (std::ranges::count(split.options, key, &std::pair<std::string, std::string>::first) > 0) {
-      throw UsageError(fmt::format("{}: {}= is given twice. Give it once.", split.path, key));
+      throw UsageError(split.path, fmt::format("{}= is given twice. Give it once.", key));
     }
     comma = next_option(argument, equals);
     split.options.emplace_back(std::move(key), argument.substr(equals + 1, comma - equals - 1));
@@ -79,9 +79,9 @@ std::optional<std::string> take_option(PathOptions& split, std::string_view key)
   std::string value = found->second;
   split.options.erase(found);
   if (value.empty()) {
-    throw UsageError(fmt::format("{}: {}= has no value. Give it one.", split.path, key));
+    throw UsageError(split.path, fmt::format("{}= has no value. Give it one.", key));
   }
   return value;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

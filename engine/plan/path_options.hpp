@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// An argument of the form PATH,key=value,key=value.
 struct PathOptions {
@@ -27,4 +27,4 @@ struct PathOptions {
 [[nodiscard]] bool exists(const std::string& path);
 [[nodiscard]] bool is_url(const std::string& path);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -1,16 +1,16 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job_settings.hpp>
 
-#include "engine/inputs/input_spec.hpp"
-#include "engine/outputs/output_spec.hpp"
+#include "engine/plan/input_spec.hpp"
 #include "feeds/wire/replay/packet_sender.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 enum class Order : std::uint8_t {
   exact,      ///< The stable sort of the inputs laid end to end.
@@ -21,15 +21,13 @@ enum class Order : std::uint8_t {
 /// The inputs behind one port. Only captures are read several at once.
 using Port = std::vector<std::uint32_t>;
 
-/// A job whose arguments have been read and found to agree.
+/// How one set of sources is read and merged, once its options have been found to agree.
 struct Plan {
-  MergeJob job;
+  JobSettings job;
   Order order = Order::exact;
   std::optional<std::chrono::nanoseconds> hold{};  ///< The job's, if there is a pipe or a capture.
-  std::vector<InputSpec> inputs{};
-  std::vector<OutputSpec> outputs{};
-  std::optional<OutputSpec> rejects{};
-  std::vector<std::string> notes{};  ///< About flags that have no effect.
+  std::deque<InputSpec> inputs{};
+  std::vector<Diagnostic> notes{};  ///< About flags that have no effect.
   bool has_expressions = false;
   bool is_live = false;  ///< Some input is a socket, shared memory or a broker.
   /// Its merge has a hold and a max_ahead by default: it is live, or replays captures.
@@ -38,13 +36,13 @@ struct Plan {
   /// If not, the streams of captures cannot each have a port, and share their source's.
   bool has_one_merge = true;
 
-  /// Until complete_plan(), only what the flags and the outputs say.
+  /// Until complete_plan(), only what the settings say.
   std::optional<Records> records{};
   std::vector<Port> ports{};
   bool has_feeds = false;          ///< Some input is in an exchange's format.
   bool has_receive_times = false;  ///< All are captures or sockets.
 
-  void note(std::string sentence);
+  void note(Diagnostic sentence);
   [[nodiscard]] Idle idle() const noexcept {
     return job.idle.value_or(is_live ? Idle::spin : Idle::backoff);
   }
@@ -55,6 +53,8 @@ struct Plan {
   [[nodiscard]] bool drains() const noexcept { return is_live || job.replay; }
   /// Whether some live input cannot be asked to wait, as a broker can.
   [[nodiscard]] bool has_direct_feeds() const noexcept;
+  /// Whether some input can be read only once, as a live one can.
+  [[nodiscard]] bool has_pipes() const noexcept;
   [[nodiscard]] std::vector<std::string> input_names() const;
   /// Of each port.
   [[nodiscard]] std::vector<std::uint32_t> first_inputs() const;
@@ -68,6 +68,6 @@ struct Plan {
 };
 
 /// Throws UsageError, CpuError or feeds::FeedError. It opens nothing.
-[[nodiscard]] Plan plan_of(const MergeJob& job);
+[[nodiscard]] Plan plan_of(const JobSettings& job);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

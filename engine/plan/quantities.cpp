@@ -8,9 +8,11 @@
 #include <fmt/core.h>
 
 #include <tapeline/engine/quantities.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 
-namespace tapeline::job {
+#include "feeds/io/values/time_reader.hpp"
+
+namespace tapeline::engine {
 namespace {
 
 UsageError expected(std::string_view flag, std::string_view text, std::string_view what) {
@@ -138,6 +140,13 @@ std::string show_duration(std::chrono::nanoseconds duration) {
   return fmt::format("{:.3g}h", amount / 3.6);
 }
 
+std::chrono::sys_days parse_day(std::string_view flag, std::string_view text) {
+  if (const std::optional<std::chrono::sys_days> date = feeds::parse_date(text)) {
+    return *date;
+  }
+  throw expected(flag, text, "a date such as 2026-03-09");
+}
+
 std::vector<std::string> parse_list(std::string_view flag, std::string_view text, char separator) {
   std::vector<std::string> items;
   for (std::size_t begin = 0; begin <= text.size();) {
@@ -172,4 +181,4 @@ std::vector<unsigned> parse_cpus(std::string_view flag, std::string_view text) {
   return cpus;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -2,13 +2,13 @@
 #include <array>
 #include <string>
 
-#include <tapeline/engine/secrets.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/engine/options.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 #include "engine/plan/path_options.hpp"
 #include "feeds/text/table/header.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 void refuse_secrets(std::string_view argument) {
   const std::size_t scheme_end = argument.find("://");
@@ -38,4 +38,4 @@ void refuse_secrets(std::string_view argument) {
   }
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include <tapeline/core/detail/histogram.hpp>
 #include <tapeline/core/detail/merge/keys.hpp>
+#include <tapeline/core/histogram.hpp>
 #include <tapeline/core/operator.hpp>
 
 #include "feeds/io/input/status_board.hpp"
@@ -21,7 +21,7 @@ namespace tapeline::feeds {
 
 /// How a replay kept time, over all its loops.
 struct PaceReport {
-  detail::Histogram lateness{};
+  Histogram lateness{};
   std::chrono::nanoseconds scheduled{};  ///< From each loop's first record to its last.
   std::chrono::nanoseconds elapsed{};
   std::uint64_t gaps_cut = 0;
@@ -67,6 +67,10 @@ class Pacer final : public Operator<T, T> {
     return batch.size();
   }
 
+  bool control(std::size_t input, const Item<T>& record, Output<T>& output) override {
+    return push(input, {&record, 1}, output) == 1;
+  }
+
   bool progress(std::size_t /*input*/, Mark /*mark*/, Output<T>& /*output*/) override {
     return true;
   }
@@ -82,6 +86,12 @@ class Pacer final : public Operator<T, T> {
     const Time now = setup_.clock();
     for (; next_ < held_.size() && output.room() > 0; ++next_) {
       const T& record = held_[next_].value;
+      if (RecordTraits<T>::is_control(record)) [[unlikely]] {
+        if (!is_stopped()) {
+          output.emit(record);
+        }
+        continue;
+      }
       if (is_stopped()) [[unlikely]] {
         output.filter(record);
         continue;

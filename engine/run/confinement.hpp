@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Keeps the calling thread on some CPUs while it lives, since that thread reads and sorts too.
 class Confinement {
@@ -31,4 +31,4 @@ class Confinement {
   bool confined_ = false;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -17,7 +17,9 @@
 #include <tapeline/engine/control.hpp>
 #include <tapeline/pinning/errors.hpp>
 
-namespace tapeline::job {
+#include "engine/run/control_server.hpp"
+
+namespace tapeline::engine {
 namespace {
 
 using feeds::Descriptor;
@@ -97,7 +99,7 @@ ControlServer::ControlServer(const std::string& job_name, Resize resize)
   ::flock(folder.descriptor(), LOCK_EX);  // Two jobs may start at once.
   if (folder.reach(::connect, new_socket().get(), job_name)) {
     throw ControlError(
-        fmt::format("another job named '{}' is running. Give this one --name.", job_name));
+        fmt::format("another job named '{}' is running. Give this one <<name>>.", job_name));
   }
   ::unlink(path.c_str());  // One that was killed leaves its socket.
   socket_file_.emplace(path);
@@ -157,8 +159,7 @@ ResizeReport request_resize(const std::string& job_name, const std::string& regi
   if (!folder.reach(::connect, socket.get(), job_name) || !is_this_user(socket.get())) {
     throw ControlError(
         fmt::format("no job of yours named '{}' is running: nothing answers at {}. Give the name "
-                    "from its [job] or "
-                    "--name; only a job with a region listens.",
+                    "from its [job] or <<name>>; only a job with a region listens.",
                     job_name, folder.path_of(job_name)));
   }
   send_text(socket.get(), fmt::format("resize {} {}", region, width));
@@ -180,4 +181,4 @@ ResizeReport request_resize(const std::string& job_name, const std::string& regi
   return report;
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

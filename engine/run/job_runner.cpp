@@ -1,5 +1,6 @@
-// Like a merge, a job first tries the cheapest way to sort its files, and starts again if one
-// proves it wrong while nobody has seen the output.
+// A run first tries the cheapest way that could be right. If an input proves it wrong while nobody
+// has seen the output, it starts again with what it has learnt.
+#include "engine/run/job_runner.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -7,92 +8,244 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/engine/job_runner.hpp>
+#include <tapeline/pinning/errors.hpp>
 
 #include "engine/graph/graph_builder.hpp"
-#include "engine/graph/job_plan.hpp"
 #include "engine/inputs/order_errors.hpp"
-#include "engine/job_file/job_words.hpp"
 #include "engine/live/live_run.hpp"
 #include "engine/plan/checks.hpp"
+#include "engine/run/accounts.hpp"
 #include "engine/run/confinement.hpp"
-#include "engine/run/job_summary.hpp"
-#include "engine/run/summary.hpp"
+#include "engine/run/control_server.hpp"
+#include "engine/run/input_notes.hpp"
+#include "engine/wiring/job_plan.hpp"
 #include "feeds/text/rows/row_key.hpp"
 
-namespace tapeline::job {
+namespace tapeline::engine {
 namespace {
 
-/// Runs `action`, and rewrites what it throws to speak of a job file's keys.
-auto in_job_terms(const auto& action) {
-  try {
-    return action();
-  } catch (const UsageError& error) {
-    throw UsageError(in_job_words(error.what()));
-  } catch (const feeds::FeedError& error) {
-    throw feeds::FeedError(in_job_words(error.what()));
-  }
-}
-
-}  // namespace
-
-class JobRunner::State {
+class JobRunner {
  public:
-  explicit State(const Job& job)
-      : job_(job), wiring_(job), widths_(widths_of(job)), files_(wiring_) {
-    Plan everything{.job = job.settings};
-    const Plan* live = nullptr;
+  /// Checks the job and its paths, and opens nothing.
+  JobRunner(const JobGraph& job, Progress& progress)
+      : job_(job), progress_(progress), wiring_(job), widths_(widths_of(job)), outputs_(wiring_) {
+    std::deque<InputSpec> inputs;
     for (std::size_t index = 0; index < wiring_.stages().size(); ++index) {
-      if (wiring_[index].is(OperatorKind::source) && wiring_[index].family == index) {
-        const Intake& intake = intakes_.try_emplace(index, wiring_, index).first->second;
-        std::ranges::copy(intake.plan().inputs, std::back_inserter(everything.inputs));
-        has_pipes_ = has_pipes_ || intake.has_pipes();
-        const bool has_direct_feeds = live != nullptr && live->has_direct_feeds();
-        live = intake.plan().is_live && !has_direct_feeds ? &intake.plan() : live;
+      if (wiring_[index].is(OperatorKind::source) && wiring_[index].source_set == index) {
+        const Plan& plan = source_sets_.try_emplace(index, wiring_, index).first->second.plan();
+        std::ranges::copy(plan.inputs, std::back_inserter(inputs));
+        has_pipes_ = has_pipes_ || plan.has_pipes();
+        if (plan.drains() && (timed_ == nullptr || !timed_->has_direct_feeds())) {
+          timed_ = &plan;
+        }
       }
     }
-    everything.inputs.emplace_back().path = job.path;
-    is_live_ = live != nullptr;
-    if (has_pipes_) {
-      notes_ = is_live_ ? files_.record(*live) : files_.write_as_batches_come();
+    if (!job.is_chain()) {
+      inputs.emplace_back().path = job.path;
     }
-    everything.outputs = files_.all_specs();
-    check_paths(everything);
-    if (!is_live_ && (job.settings.duration ||
-                      std::ranges::any_of(everything.outputs, &OutputSpec::asks_to_drop))) {
+    check_timing();
+    if (timed_ != nullptr || has_pipes_) {
+      notes_ = timed_ != nullptr ? outputs_.record(*timed_) : outputs_.write_as_batches_come();
+    }
+    std::ranges::move(check_paths(inputs, outputs_.all_specs(), job.settings.stats),
+                      std::back_inserter(notes_));
+  }
+
+  Report run() {
+    const JobSettings& settings = job_.settings;
+    // It is opened first, so that a bad path does not cost a whole run.
+    const std::unique_ptr<feeds::ByteSink> stats =
+        settings.stats ? feeds::open_output(*settings.stats) : nullptr;
+    const std::optional<ControlServer> server = serve_resizes();
+    const Confinement confinement(settings.cpus);
+    workers_.emplace(settings.cpus);
+    for (Report loop = run_once(); replay_.value().add_loop(std::move(loop));) {
+      loop = run_once();
+    }
+    Report report = replay_.value().finish();
+    if (settings.before_commit) {
+      settings.before_commit(report);
+    }
+    const std::scoped_lock lock(mutex_);
+    has_ended_ = true;
+    outputs_.commit(report, stats.get());
+    return report;
+  }
+
+ private:
+  [[nodiscard]] auto source_sets() { return source_sets_ | std::views::values; }
+  [[nodiscard]] bool is_live() const noexcept { return timed_ != nullptr && timed_->is_live; }
+
+  void check_timing() const {
+    if (job_.settings.duration && timed_ == nullptr) {
       throw UsageError(
-          "--duration and on_full=drop are for a job with a udp://, shm:// or nats:// source. "
-          "Leave them "
-          "out.");
+          "<<duration>> ends a live run or a replay, and this is neither. Leave it out.");
+    }
+    for (const OutputSpec& output : outputs_.all_specs()) {
+      if (output.asks_to_drop() && (timed_ == nullptr || output.is_capture())) {
+        throw UsageError(fmt::format(
+            "{} {}: on_full=drop is for the trades of a live run or a replay. Leave it out.",
+            output.flag, output.path));
+      }
     }
   }
 
-  MergeSummary run(Progress& progress) {
-    const Confinement confinement(job_.settings.cpus);
-    workers_.emplace(job_.settings.cpus);
-    files_.say = progress.say;
-    if (is_live_ || asks_to_be_watched(job_.settings)) {
-      live_.emplace(job_.settings, job_.name, is_live_, progress);
+  [[nodiscard]] std::optional<ControlServer> serve_resizes() {
+    try {
+      if (!job_.regions.empty()) {
+        return std::optional<ControlServer>(std::in_place, job_.name,
+                                            std::bind_front(&JobRunner::resize, this));
+      }
+    } catch (const ControlError& error) {
+      progress_.say("this job cannot be resized: " + error.diagnostic().unworded());
     }
-    for (bool checks_order = false;;) {
+    return std::nullopt;
+  }
+
+  Report run_once() {
+    for (;; start_again()) {
       try {
-        return attempt(progress, checks_order);
-      } catch (const UnsortedInput&) {
-        if (std::exchange(checks_order, true) || has_pipes_ || !files_.are_private()) {
-          throw;
+        return attempt();
+      } catch (const UnsortedInput& error) {
+        if (std::exchange(has_met_disorder_, true) || !can_restart()) {
+          fail_with_cause(error);
         }
       } catch (const feeds::KeyIsNoInteger& error) {
-        if (has_pipes_ || !files_.can_rewind() || !widen_keys(error)) {
+        if (has_pipes_ || !outputs_.can_rewind() || !widen_keys(error)) {
           fail_with_cause(error);
         }
       } catch (const feeds::ContentError& error) {
         fail_with_cause(error);
       }
-      const std::scoped_lock lock(mutex_);
-      files_.rewind();
     }
   }
 
+  [[nodiscard]] bool can_restart() {
+    const JobSettings& settings = job_.settings;
+    const std::scoped_lock lock(mutex_);
+    return !has_pipes_ && timed_ == nullptr && outputs_.are_private() &&
+           replay_.value().sender() == nullptr &&
+           (!settings.has_own_nodes() || settings.on_restart);
+  }
+
+  void start_again() {
+    const std::scoped_lock lock(mutex_);
+    outputs_.rewind();
+    if (job_.settings.on_restart) {
+      job_.settings.on_restart();
+    }
+  }
+
+  Report attempt() {
+    for (SourceSet& sources : source_sets()) {
+      sources.open(source_sets_.size(), *workers_, progress_);
+    }
+    open_outputs();
+    for (SourceSet& sources : source_sets()) {
+      if (has_met_disorder_ || !can_restart()) {
+        sources.check_order(*workers_, progress_);
+      }
+      sources.start_sorters();
+    }
+    std::unique_lock lock(mutex_);
+    outputs_.open(widths_, progress_.say);
+    // The graph's nodes call back into the builder, which must therefore outlive them.
+    std::optional<GraphBuilder> builder;
+    Graph graph;
+    builder.emplace(wiring_, widths_, &source_sets_, outputs_, graph, &replay_.value());
+    running_ = &graph;
+    lock.unlock();
+    const RunReport run = run_graph(graph, builder->names());
+    lock.lock();
+    Report report =
+        account_for({wiring_, source_sets_, outputs_, builder->names(), graph.counters(), run});
+    report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
+    return report;
+  }
+
+  // Only once the inputs are known to be good, so that a mistake in them leaves no trace.
+  void open_outputs() {
+    const Plan& first = source_sets().front().plan();
+    if (!live_ && (timed_ != nullptr || asks_to_be_watched(job_.settings))) {
+      live_.emplace(job_.settings, job_.name, timed_ != nullptr, progress_);
+    }
+    const std::scoped_lock lock(mutex_);
+    if (job_.is_chain()) {
+      wiring_.settle_content(first.records.value());
+    }
+    outputs_.open(widths_, progress_.say);
+    if (!replay_) {
+      replay_.emplace(first, progress_);
+    }
+  }
+
+  RunReport run_graph(Graph& graph, const NodeNames& names) {
+    const std::unique_ptr<JobRunner, void (*)(JobRunner*)> forget_graph(
+        this, [](JobRunner* runner) {
+          const std::scoped_lock lock(runner->mutex_);
+          runner->running_ = nullptr;
+        });
+    RunOptions options = run_options_of(job_);
+    // A file is never waited for, so spinning could only take a core from the outputs.
+    const bool needless_spin = options.idle == Idle::spin && !has_pipes_ && timed_ == nullptr;
+    options.idle = needless_spin
+                       ? Idle::backoff
+                       : job_.settings.idle.value_or(is_live() ? Idle::spin : Idle::backoff);
+    std::vector<const Pipeline*> pipelines;
+    std::ranges::transform(source_sets(), std::back_inserter(pipelines),
+                           [](const SourceSet& sources) { return &sources.pipeline(); });
+    std::optional<Progress::Stage> stage;
+    if (is_live()) {
+      say_notes();
+    } else {
+      stage.emplace(progress_, [this] { return reading(); });
+    }
+    try {
+      RunReport report = live_ ? live_->run(graph, options, pipelines, names) : graph.run(options);
+      if (needless_spin) {
+        report.notes.emplace_back(
+            "<<idle=spin>> was ignored, because a merge of files never spins.");
+      }
+      return report;
+    } catch (const MergeError& error) {
+      fail_in_merge(error);
+    }
+  }
+
+  // The end of a live run is too late for them.
+  void say_notes() {
+    Report so_far{.notes = notes_};
+    for (const SourceSet& sources : source_sets()) {
+      std::ranges::copy(sources.plan().notes, std::back_inserter(so_far.notes));
+      add_input_notes(so_far, sources.inputs());
+    }
+    std::ranges::for_each(so_far.notes, progress_.say);
+  }
+
+  Progress::Reading reading() {
+    std::uint64_t given = 0;
+    std::uint64_t stored = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t total = 0;
+    for (const SourceSet& sources : source_sets()) {
+      given += sources.space().records_given();
+      stored += sources.space().records_stored();
+      bytes += sources.inputs().bytes_read();
+      total += sources.inputs().total_size().value_or(0);
+    }
+    // Whole inputs are read before their first row leaves, so the rest is measured in rows.
+    if (given > stored / 100) {
+      return {"writing", given, stored, true};
+    }
+    const bool is_stacked = source_sets().front().plan().order == Order::stacked;
+    std::string_view verb = is_stacked ? "stacking" : "merging";
+    if (job_.settings.replay || !job_.is_chain()) {
+      verb = job_.settings.replay ? "replaying" : "running";
+    }
+    return {stored > 0 ? "sorting" : verb, bytes, has_pipes_ ? std::nullopt : std::optional(total)};
+  }
+
+  /// From the control socket's thread, before or during the run. Throws ResizeError.
   ResizeReport resize(const std::string& region, std::size_t width) {
     const std::scoped_lock lock(mutex_);
     if (has_ended_) {
@@ -103,7 +256,7 @@ class JobRunner::State {
     ResizeReport report{std::exchange(widths[index], width)};
     if (running_ != nullptr) {
       try {
-        files_.open(widths);
+        outputs_.open(widths, progress_.say);
       } catch (const feeds::FeedError& error) {
         throw ResizeError(error.what());
       }
@@ -113,151 +266,63 @@ class JobRunner::State {
     return report;
   }
 
- private:
-  [[nodiscard]] auto intakes() { return intakes_ | std::views::values; }
-
-  MergeSummary attempt(Progress& progress, bool checks_order) {
-    for (Intake& intake : intakes()) {
-      intake.open(intakes_.size(), *workers_, progress);
-    }
-    std::unique_lock lock(mutex_);
-    files_.open(widths_);
-    const bool can_restart = !has_pipes_ && files_.are_private();
-    lock.unlock();
-    for (Intake& intake : intakes()) {
-      if (checks_order || !can_restart) {
-        intake.check_order(*workers_, progress);
-      }
-      intake.start_sorters();
-    }
-
-    lock.lock();
-    files_.open(widths_);
-    Graph graph;
-    const GraphBuilder builder(wiring_, widths_, &intakes_, files_, graph);
-    running_ = &graph;
-    lock.unlock();
-    const RunReport report = run_graph(graph, progress);
-
-    MergeSummary summary =
-        summarise_job(wiring_, intakes_, builder.names(), report, graph.counters());
-    summary.notes.insert(summary.notes.begin(), notes_.begin(), notes_.end());
-    for (std::vector<std::string>* const sentences : {&summary.notes, &summary.losses}) {
-      std::ranges::transform(*sentences, sentences->begin(), in_job_words);
-    }
-    lock.lock();
-    has_ended_ = true;
-    files_.commit(summary);
-    return summary;
-  }
-
-  RunReport run_graph(Graph& graph, Progress& progress) {
-    const std::unique_ptr<State, void (*)(State*)> forget_graph(this, [](State* state) {
-      const std::scoped_lock lock(state->mutex_);
-      state->running_ = nullptr;
-    });
-    RunOptions options = run_options_of(job_);
-    // A file is never waited for, so spinning could only take a core from the outputs.
-    const bool needless_spin = options.idle == Idle::spin && !has_pipes_;
-    options.idle = needless_spin
-                       ? Idle::backoff
-                       : job_.settings.idle.value_or(is_live_ ? Idle::spin : Idle::backoff);
-    std::vector<const Pipeline*> pipelines;
-    std::ranges::transform(intakes(), std::back_inserter(pipelines),
-                           [](const Intake& intake) { return &intake.pipeline(); });
-    if (is_live_) {
-      std::ranges::for_each(notes_, progress.say);
-      for (const Intake& intake : intakes()) {
-        std::ranges::for_each(warnings_so_far(intake.plan(), intake.inputs()), progress.say);
-      }
-    }
-    try {
-      std::optional<Progress::Stage> stage;
-      if (!is_live_) {
-        stage.emplace(progress, [this] { return reading(); });
-      }
-      RunReport report = live_ ? live_->run(graph, options, pipelines) : graph.run(options);
-      if (needless_spin) {
-        report.notes.emplace_back("idle spin was ignored, because a job on files never spins.");
-      }
-      return report;
-    } catch (const MergeError& error) {
-      fail_in_merge(error);
-    }
-  }
-
-  Progress::Reading reading() {
-    Progress::Reading reading{"running", 0,
-                              has_pipes_ ? std::nullopt : std::optional<std::uint64_t>(0)};
-    for (const Intake& intake : intakes()) {
-      reading.done += intake.inputs().bytes_read();
-      if (reading.total) {
-        *reading.total += intake.inputs().total_size().value_or(0);
-      }
-    }
-    return reading;
-  }
-
   [[noreturn]] void fail_in_merge(const MergeError& error) {
     const std::string name = error.node().substr(0, error.node().find('['));
-    for (const Intake& intake : intakes()) {
-      if (const auto merge = intake.only_merge(); merge && wiring_[*merge].spec->name == name) {
-        throw explain(error, intake.pipeline(), intake.plan());
+    for (const SourceSet& sources : source_sets()) {
+      if (const auto merge = sources.only_merge(); merge && wiring_[*merge].spec->name == name) {
+        throw explain(error, sources.pipeline(), sources.plan());
       }
     }
     const auto spec = std::ranges::find(job_.operators, name, &OperatorSpec::name);
-    throw feeds::FeedError(fmt::format("{}: {}", spec->written.at(), error.what()));
+    throw feeds::FeedError(spec->written.error({}, error.what()).diagnostic());
   }
 
-  [[nodiscard]] static bool reads(const Intake& intake, const feeds::ContentError& error) {
-    return intake.is_open() && !error.inputs().empty() &&
-           std::ranges::count(intake.plan().input_names(), error.inputs().front()) > 0;
+  [[nodiscard]] static bool reads(const SourceSet& sources, const feeds::ContentError& error) {
+    return sources.is_open() && !error.inputs().empty() &&
+           std::ranges::count(sources.plan().input_names(), error.inputs().front()) > 0;
   }
 
   bool widen_keys(const feeds::ContentError& error) {
-    return std::ranges::any_of(intakes(), [&error](Intake& intake) {
-      return reads(intake, error) && intake.widen_keys_to_decimals();
+    return std::ranges::any_of(source_sets(), [&error](SourceSet& sources) {
+      return reads(sources, error) && sources.widen_keys_to_decimals();
     });
   }
 
   [[noreturn]] void fail_with_cause(const feeds::ContentError& error) {
-    for (const Intake& intake : intakes()) {
-      if (reads(intake, error)) {
-        intake.inputs().fail_with_cause(error);
+    for (const SourceSet& sources : source_sets()) {
+      if (reads(sources, error)) {
+        sources.inputs().fail_with_cause(error);
       }
     }
     throw error;
   }
 
-  const Job& job_;
+  const JobGraph& job_;
+  Progress& progress_;
   Wiring wiring_;
   std::optional<feeds::Workers> workers_;
-  Intakes intakes_;
+  SourceSets source_sets_;
   bool has_pipes_ = false;
-  bool is_live_ = false;
+  const Plan* timed_ = nullptr;  // Of live or replayed sources, and of sockets if there are any.
+  bool has_met_disorder_ = false;
+  std::vector<Diagnostic> notes_;
   std::optional<LiveRun> live_;
-  std::vector<std::string> notes_;
+  std::optional<Replay> replay_;
 
   std::mutex mutex_;  // A resize holds it throughout. It guards the rest.
   std::vector<std::size_t> widths_;
-  SinkFiles files_;
+  JobOutputs outputs_;
   Graph* running_ = nullptr;
   bool has_ended_ = false;
 };
 
-JobRunner::JobRunner(const Job& job) {
-  static_cast<void>(plan_job(job));
-  state_ = in_job_terms([&job] { return std::make_unique<State>(job); });
+}  // namespace
+
+Report run_job(const JobGraph& job, Progress& progress) {
+  if (!job.is_chain()) {
+    static_cast<void>(plan_job(job));
+  }
+  return JobRunner(job, progress).run();
 }
 
-JobRunner::~JobRunner() = default;
-
-MergeSummary JobRunner::run(Progress& progress) {
-  return in_job_terms([&] { return state_->run(progress); });
-}
-
-ResizeReport JobRunner::resize(const std::string& region, std::size_t width) {
-  return state_->resize(region, width);
-}
-
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

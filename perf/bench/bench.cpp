@@ -1,8 +1,8 @@
-#include "perf/bench/bench.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+
+#include <tapeline/perf/bench.hpp>
 
 #include "perf/bench/round_plan.hpp"
 

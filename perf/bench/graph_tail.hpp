@@ -9,9 +9,8 @@
 #include <string>
 
 #include <tapeline/core/names.hpp>
+#include <tapeline/perf/contenders.hpp>
 #include <tapeline/pinning/graph.hpp>
-
-#include "perf/bench/contenders.hpp"
 
 namespace tapeline::perf {
 

@@ -1,18 +1,17 @@
-#include "perf/bench/host_probes.hpp"
-
 #include <algorithm>
 #include <iterator>
 
 #include <fmt/core.h>
 
+#include <tapeline/perf/host_probes.hpp>
+#include <tapeline/perf/schedule.hpp>
+#include <tapeline/perf/two_cores.hpp>
+
 #include "perf/rig/jitter.hpp"
-#include "perf/rig/schedule.hpp"
-#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 namespace {
 
-using detail::HostCheck;
 using enum HostCheck::Verdict;
 using Microseconds = std::chrono::duration<double, std::micro>;
 
@@ -67,7 +66,7 @@ std::vector<HostCheck> probe_host(std::vector<unsigned> cpus, std::chrono::nanos
     const auto kept = cpus.end() - most_cpus;
     checks.push_back({"jitter", unknown,
                       fmt::format("CPUs {} were not measured; name up to {} with --cpus",
-                                  detail::format_cpu_list({cpus.begin(), kept}), most_cpus)});
+                                  format_cpu_list({cpus.begin(), kept}), most_cpus)});
     cpus.erase(cpus.begin(), kept);
   }
   std::ranges::transform(cpus, std::back_inserter(checks),

@@ -1,8 +1,7 @@
-#include "perf/bench/load.hpp"
-
 #include <algorithm>
 
-#include "perf/rig/ticks.hpp"
+#include <tapeline/perf/load.hpp>
+#include <tapeline/perf/ticks.hpp>
 
 namespace tapeline::perf {
 namespace {

@@ -1,6 +1,7 @@
 #include <chrono>
 
-#include "perf/bench/contenders.hpp"
+#include <tapeline/perf/contenders.hpp>
+
 #include "perf/peers/bare_line.hpp"
 #include "perf/peers/heap_path.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "perf/bench/bench.hpp"
+#include <tapeline/perf/bench.hpp>
 
 namespace tapeline::perf {
 

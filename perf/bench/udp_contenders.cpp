@@ -60,7 +60,7 @@ class FeedHandler : public PacketSource {
       }
       inputs_.push_back({"input_" + std::to_string(port),
                          port,
-                         {feeds::Feed::itch, "XPSX", std::chrono::sys_days(2020y / 1 / 30)}});
+                         {"itch", "XPSX", std::chrono::sys_days(2020y / 1 / 30)}});
       feeds_.push_back(
           feeds::open_udp_feed(inputs_.back(), schema_, options, std::move(receivers)));
     }

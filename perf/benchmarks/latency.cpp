@@ -1,13 +1,13 @@
 // The contenders of `tapeline bench`, from one core to another, against their targets.
 
-#include "perf/rig/latency.hpp"
-
 #include <chrono>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "perf/bench/contenders.hpp"
+#include <tapeline/perf/contenders.hpp>
+#include <tapeline/perf/latency.hpp>
+
 #include "perf/benchmarks/race.hpp"
 
 namespace tapeline::perf {

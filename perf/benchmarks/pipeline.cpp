@@ -5,11 +5,12 @@
 #include <span>
 #include <vector>
 
+#include <tapeline/perf/two_cores.hpp>
+
 #include "perf/benchmarks/race.hpp"
 #include "perf/benchmarks/workload.hpp"
 #include "perf/peers/heap_path.hpp"
 #include "perf/rig/merger_path.hpp"
-#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 namespace {

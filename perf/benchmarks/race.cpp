@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
-#include "perf/rig/schedule.hpp"
-#include "perf/rig/two_cores.hpp"
+#include <tapeline/perf/schedule.hpp>
+#include <tapeline/perf/two_cores.hpp>
 
 namespace tapeline::perf {
 namespace {

@@ -6,12 +6,12 @@
 #include <readerwriterqueue/readerwriterqueue.h>
 
 #include <tapeline/core/detail/ring.hpp>
+#include <tapeline/perf/ticks.hpp>
+#include <tapeline/perf/two_cores.hpp>
 
 #include "perf/benchmarks/race.hpp"
 #include "perf/benchmarks/workload.hpp"
 #include "perf/peers/heap_path.hpp"
-#include "perf/rig/ticks.hpp"
-#include "perf/rig/two_cores.hpp"
 
 namespace tapeline::perf {
 namespace {

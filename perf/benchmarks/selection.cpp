@@ -6,11 +6,11 @@
 
 #include <tapeline/core/detail/merge/selection.hpp>
 #include <tapeline/core/merger.hpp>
+#include <tapeline/perf/ticks.hpp>
 
 #include "perf/benchmarks/race.hpp"
 #include "perf/benchmarks/workload.hpp"
 #include "perf/peers/array_merges.hpp"
-#include "perf/rig/ticks.hpp"
 
 namespace tapeline::perf {
 namespace {

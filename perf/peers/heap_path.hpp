@@ -17,8 +17,7 @@
 
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/trade.hpp>
-
-#include "perf/rig/ticks.hpp"
+#include <tapeline/perf/ticks.hpp>
 
 namespace tapeline::perf {
 

@@ -1,13 +1,13 @@
-#include "perf/report/hgrm.hpp"
-
 #include <bit>
 #include <cmath>
 
 #include <fmt/core.h>
 
+#include <tapeline/perf/hgrm.hpp>
+
 namespace tapeline::perf {
 
-std::string as_hgrm(const detail::Histogram& nanoseconds) {
+std::string as_hgrm(const Histogram& nanoseconds) {
   constexpr double unit = 1000;
   constexpr int lines_a_halving = 5;
   const std::uint64_t count = nanoseconds.count();
@@ -29,7 +29,7 @@ std::string as_hgrm(const detail::Histogram& nanoseconds) {
     text += fmt::format("{:12.3f} {:14.12f} {:10}\n", greatest, 1.0, count);
   }
   // Its buckets are doublings, and its first has the sub-buckets of two.
-  constexpr std::uint64_t sub_buckets = 2 * detail::Histogram::steps;
+  constexpr std::uint64_t sub_buckets = 2 * Histogram::steps;
   const auto buckets =
       std::bit_width(static_cast<std::uint64_t>(nanoseconds.greatest()) / sub_buckets) + 1;
   return text + fmt::format(

@@ -1,8 +1,8 @@
-#include "perf/report/page.hpp"
-
 #include <utility>
 
 #include <fmt/core.h>
+
+#include <tapeline/perf/page.hpp>
 
 #include "feeds/io/bytes/utf8.hpp"
 

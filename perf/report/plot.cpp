@@ -1,5 +1,3 @@
-#include "perf/report/plot.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,7 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "perf/report/page.hpp"
+#include <tapeline/perf/page.hpp>
+#include <tapeline/perf/plot.hpp>
 
 namespace tapeline::perf {
 namespace {

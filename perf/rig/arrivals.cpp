@@ -1,8 +1,8 @@
-#include "perf/rig/arrivals.hpp"
-
 #include <span>
 #include <stdexcept>
 #include <string>
+
+#include <tapeline/perf/arrivals.hpp>
 
 namespace tapeline::perf {
 

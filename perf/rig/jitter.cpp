@@ -3,17 +3,16 @@
 #include <cmath>
 #include <future>
 
-#include <tapeline/core/detail/histogram.hpp>
-
-#include "perf/rig/ticks.hpp"
-#include "perf/rig/two_cores.hpp"
+#include <tapeline/core/histogram.hpp>
+#include <tapeline/perf/ticks.hpp>
+#include <tapeline/perf/two_cores.hpp>
 
 namespace tapeline::perf {
 
 Jitter measure_jitter(unsigned cpu, std::chrono::nanoseconds duration) {
   const std::int64_t shortest = ticks_in(std::chrono::microseconds(1));
   const std::int64_t length = ticks_in(duration);
-  detail::Histogram stalls;
+  Histogram stalls;
   std::int64_t elapsed = 0;
   std::async(std::launch::async, [&] {
     pin_to({cpu});

@@ -1,10 +1,9 @@
-#include "perf/rig/latency.hpp"
-
 #include <cmath>
 #include <utility>
 #include <vector>
 
-#include "perf/rig/schedule.hpp"
+#include <tapeline/perf/latency.hpp>
+#include <tapeline/perf/schedule.hpp>
 
 namespace tapeline::perf {
 

@@ -10,8 +10,7 @@
 
 #include <tapeline/core/merger.hpp>
 #include <tapeline/core/trade.hpp>
-
-#include "perf/rig/ticks.hpp"
+#include <tapeline/perf/ticks.hpp>
 
 namespace tapeline::perf {
 

@@ -1,9 +1,9 @@
-#include "perf/rig/schedule.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <random>
+
+#include <tapeline/perf/schedule.hpp>
 
 namespace tapeline::perf {
 

@@ -1,6 +1,6 @@
-#include "perf/rig/ticks.hpp"
-
 #include <thread>
+
+#include <tapeline/perf/ticks.hpp>
 
 namespace tapeline::perf {
 

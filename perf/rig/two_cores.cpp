@@ -1,5 +1,3 @@
-#include "perf/rig/two_cores.hpp"
-
 #include <algorithm>
 #include <array>
 #include <exception>
@@ -8,10 +6,10 @@
 
 #include <sched.h>
 
-#include <tapeline/pinning/detail/machine.hpp>
+#include <tapeline/perf/ticks.hpp>
+#include <tapeline/perf/two_cores.hpp>
 #include <tapeline/pinning/graph.hpp>
-
-#include "perf/rig/ticks.hpp"
+#include <tapeline/pinning/machine.hpp>
 
 namespace tapeline::perf {
 namespace {
@@ -53,8 +51,7 @@ void pin_to(const std::vector<unsigned>& cpus) {
     CPU_SET(cpu % CPU_SETSIZE, &sets[cpu / CPU_SETSIZE]);
   }
   if (::sched_setaffinity(0, sets.size() * sizeof(cpu_set_t), sets.data()) != 0) {
-    throw std::runtime_error("a thread could not be pinned to CPU " +
-                             detail::format_cpu_list(cpus) +
+    throw std::runtime_error("a thread could not be pinned to CPU " + format_cpu_list(cpus) +
                              ". The allowed CPUs changed during the run; start it again.");
   }
 }

@@ -6,8 +6,7 @@ namespace tapeline {
 
 GraphPlan Graph::plan(const RunOptions& options, const std::string& topology) const {
   blueprint_->require_complete();
-  const detail::Machine machine =
-      topology.empty() ? detail::this_machine() : detail::other_machine(topology);
+  const Machine machine = topology.empty() ? this_machine() : other_machine(topology);
   return detail::plan_of(detail::lay_out(detail::active_part(blueprint_->shape()).shape,
                                          options.fusion, machine.restricted_to(options.cpus)));
 }

@@ -3,14 +3,16 @@
 #include <map>
 #include <set>
 
-#include <tapeline/pinning/detail/host_check.hpp>
+#include <tapeline/pinning/host_check.hpp>
 
 #include "pinning/src/kernel_files.hpp"
 
-namespace tapeline::detail {
+namespace tapeline {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::KernelFiles;
+using detail::parse_cpu_list;
 using Cpus = std::vector<unsigned>;
 using enum HostCheck::Verdict;
 
@@ -309,4 +311,4 @@ std::vector<std::pair<std::string, std::string>> describe_host(const fs::path& r
           {"kernel", "Linux " + files.text("proc/sys/kernel/osrelease")}};
 }
 
-}  // namespace tapeline::detail
+}  // namespace tapeline

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
-#include <tapeline/pinning/detail/machine.hpp>
 #include <tapeline/pinning/errors.hpp>
+#include <tapeline/pinning/machine.hpp>
 
-namespace tapeline::detail {
+namespace tapeline {
 
 std::size_t Machine::cores() const {
   std::set<unsigned> distinct;
@@ -58,4 +58,4 @@ std::string format_cpu_list(const std::vector<unsigned>& ids) {
   return text;
 }
 
-}  // namespace tapeline::detail
+}  // namespace tapeline

@@ -194,8 +194,14 @@ void Topology::prefer_numa_node(const void* pages, std::size_t bytes, unsigned n
                          HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET);
 }
 
-Machine this_machine() { return Topology().describe(); }
-
-Machine other_machine(const std::string& description) { return Topology(description).describe(); }
-
 }  // namespace tapeline::detail
+
+namespace tapeline {
+
+Machine this_machine() { return detail::Topology().describe(); }
+
+Machine other_machine(const std::string& description) {
+  return detail::Topology(description).describe();
+}
+
+}  // namespace tapeline

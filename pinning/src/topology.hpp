@@ -7,7 +7,7 @@
 #include <system_error>
 #include <vector>
 
-#include <tapeline/pinning/detail/machine.hpp>
+#include <tapeline/pinning/machine.hpp>
 
 struct hwloc_topology;
 

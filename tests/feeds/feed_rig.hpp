@@ -9,7 +9,6 @@
 
 #include "feeds/io/input/file_format.hpp"
 #include "feeds/io/input/protocol.hpp"
-#include "feeds/outputs/tables/trade_line.hpp"
 
 namespace tapeline::testing {
 

@@ -12,7 +12,6 @@
 
 #include "feeds/io/bytes/digest.hpp"
 #include "feeds/io/files/descriptor.hpp"
-#include "feeds/outputs/tables/table_sink.hpp"
 #include "feeds/scratch_directory.hpp"
 #include "feeds/text/rows/row_reader.hpp"
 

@@ -82,12 +82,13 @@ TEST(TradeOutlet, AGapIsFlaggedOnTheNextTradeThatIsKept) {
 TEST(TradeOutlet, ARejectedMessageIsALossUnlessItIsKept) {
   FeedRig rig;
   rig.outlet.reject(rig.input, 40, "it is too short.", "E\x01");
-  EXPECT_THAT(rig.input.findings.losses(), ElementsAre(HasSubstr("byte 40: it is too short.")));
+  EXPECT_THAT(tapeline::texts_of(rig.input.findings.losses()),
+              ElementsAre(HasSubstr("byte 40: it is too short.")));
   std::string kept;
   rig.input.reject = [&](auto, auto, std::string_view record) { kept = record; };
   rig.outlet.reject(rig.input, 80, "it is too short.", "E\x01");
   EXPECT_EQ(kept, "4501");
-  EXPECT_EQ(rig.input.findings.losses().size(), 1);
+  EXPECT_EQ(tapeline::texts_of(rig.input.findings.losses()).size(), 1);
   EXPECT_EQ(rig.outlet.tally().rejected, 2);
 }
 

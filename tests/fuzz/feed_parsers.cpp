@@ -2,9 +2,11 @@
 
 #include "engine/inputs/input_format.hpp"
 #include "feeds/feed_rig.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/outputs/nats/assembler.hpp"
 #include "feeds/outputs/tape/block_header.hpp"
+#include "feeds/outputs/tape/tape_reader.hpp"
 #include "feeds/text/expressions/expression.hpp"
 #include "feeds/text/rows/row_reader.hpp"
 #include "feeds/text/taq/taq_reader.hpp"
@@ -134,9 +136,10 @@ void parse_datagrams(std::string_view bytes, Lines& records) {
     return;
   }
   Rig rig(bytes, records);
-  constexpr unsigned feeds_over_udp = 5;
-  if (const unsigned feed = static_cast<unsigned char>(bytes[0]) % 8U; feed < feeds_over_udp) {
-    rig.input.options.feed = static_cast<Feed>(feed);
+  const std::vector<const Protocol*>& protocols = catalogue().protocols;
+  if (const std::size_t feed = static_cast<unsigned char>(bytes[0]) % (protocols.size() + 3);
+      feed < protocols.size()) {
+    rig.input.options.feed = protocols[feed]->feed;
   }
   LiveStream stream(rig.input, rig.schema, rig.queue,
                     {.lines = {Address::ipv4(1, 1), Address::ipv4(2, 1)}, .gap_wait = 5000});

@@ -3,10 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <tapeline/engine/job_runner.hpp>
-
-#include "engine/inputs/input_spec.hpp"
 #include "engine/outputs/output_spec.hpp"
+#include "engine/plan/input_spec.hpp"
 #include "feeds/io/files/descriptor.hpp"
 #include "fuzz/parsers.hpp"
 
@@ -18,8 +16,8 @@ void parse_job(std::string_view bytes, Lines& records) {
   if (::write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) {
     throw std::runtime_error("the job cannot be put in memory");
   }
-  const job::Job job = job::read_job_file("/proc/self/fd/" + std::to_string(file.get()));
-  for (const GraphPlan::Element& element : job::plan_job(job, "pack:1 core:4 pu:1").elements) {
+  const engine::Job job = engine::read_job_file("/proc/self/fd/" + std::to_string(file.get()));
+  for (const GraphPlan::Element& element : engine::plan_job(job, "pack:1 core:4 pu:1").elements) {
     std::ranges::copy(element.operators, std::back_inserter(records));
   }
 }
@@ -30,22 +28,23 @@ void parse_argument(std::string_view bytes, Lines& records) {
     try {
       static_cast<void>(parse("--flag", text));
       records.emplace_back("taken");
-    } catch (const job::UsageError& error) {
+    } catch (const UsageError& error) {
       records.emplace_back(error.what());
     }
   };
-  attempt(job::parse_duration);
-  attempt(job::parse_key_span);
-  attempt(job::parse_count);
-  attempt(job::parse_bytes);
-  attempt(job::parse_share);
-  attempt(job::parse_cpus);
+  attempt(engine::parse_duration);
+  attempt(engine::parse_key_span);
+  attempt(engine::parse_count);
+  attempt(engine::parse_bytes);
+  attempt(engine::parse_share);
+  attempt(engine::parse_cpus);
   // A host's name would be looked up, and a pattern would search the disk.
   if (text.find("udp:") == std::string::npos && text.find_first_of("*?[") == std::string::npos &&
       text.find("stream=") == std::string::npos && text.find("line_b=") == std::string::npos &&
       text.find("recover=") == std::string::npos) {
-    attempt([](auto flag, const std::string& output) { return job::parse_output(flag, output); });
-    attempt([](auto /*flag*/, const std::string& input) { return job::parse_input(input, {}); });
+    attempt(
+        [](auto flag, const std::string& output) { return engine::parse_output(flag, output); });
+    attempt([](auto /*flag*/, const std::string& input) { return engine::parse_input(input, {}); });
   }
 }
 

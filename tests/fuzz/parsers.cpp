@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
 #include <tapeline/pinning/errors.hpp>
 
 #include "feeds/io/input/feed_error.hpp"
@@ -25,7 +25,7 @@ Lines Parser::operator()(std::string_view bytes) const {
     require_words(error);
   } catch (const feeds::ExpressionError& error) {
     require_words(error);
-  } catch (const job::UsageError& error) {
+  } catch (const UsageError& error) {
     require_words(error);
   } catch (const CpuError& error) {
     require_words(error);

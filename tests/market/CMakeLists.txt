@@ -1,4 +1,4 @@
 find_package(nlohmann_json REQUIRED)
 
 tapeline_test(market_test SOURCES market_test.cpp
-  LIBRARIES tapeline::market tapeline::feeds nlohmann_json::nlohmann_json)
+  LIBRARIES tapeline::perf tapeline::feeds nlohmann_json::nlohmann_json)

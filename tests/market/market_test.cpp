@@ -12,7 +12,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include <tapeline/market/generate.hpp>
+#include <tapeline/perf/market.hpp>
 
 #include "feeds/scratch_directory.hpp"
 #include "market/read_back.hpp"

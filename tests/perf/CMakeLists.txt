@@ -1,4 +1,4 @@
-tapeline_test(rig_test CONCURRENT SOURCES rig_test.cpp LIBRARIES tapeline_rig)
+tapeline_test(rig_test CONCURRENT SOURCES rig_test.cpp LIBRARIES tapeline::perf)
 
 if(TAPELINE_COMMAND AND NOT TAPELINE_SANITIZE)
   add_test(NAME FileBenchmark.RefusesAWrongOutput

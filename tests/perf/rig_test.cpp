@@ -7,11 +7,12 @@
 
 #include <gmock/gmock.h>
 
-#include "perf/bench/contenders.hpp"
-#include "perf/bench/load.hpp"
-#include "perf/report/hgrm.hpp"
-#include "perf/report/page.hpp"
-#include "perf/rig/latency.hpp"
+#include <tapeline/perf/contenders.hpp>
+#include <tapeline/perf/hgrm.hpp>
+#include <tapeline/perf/latency.hpp>
+#include <tapeline/perf/load.hpp>
+#include <tapeline/perf/page.hpp>
+
 #include "perf/rig/merger_path.hpp"
 
 namespace tapeline::perf {
@@ -80,7 +81,7 @@ TEST(Latency, TheHistogramIsNeverBelowTheExactQuantileOrOnePartIn128AboveIt) {
     std::mt19937_64 random(seed);
     std::lognormal_distribution<double> spread(3 + (0.5 * static_cast<double>(seed)), 2.5);
     std::vector<double> samples(20'011);
-    detail::Histogram histogram;
+    Histogram histogram;
     for (double& sample : samples) {
       sample = std::floor(spread(random));
       histogram.add(static_cast<std::int64_t>(sample));
@@ -98,7 +99,7 @@ TEST(Latency, TheHistogramIsNeverBelowTheExactQuantileOrOnePartIn128AboveIt) {
 }
 
 TEST(Hgrm, HasHdrHistogramsLayout) {
-  detail::Histogram histogram;
+  Histogram histogram;
   for (const std::int64_t value : {100, 100, 200, 200}) {
     histogram.add(value);
   }

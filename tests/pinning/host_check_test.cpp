@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include <tapeline/pinning/detail/host_check.hpp>
+#include <tapeline/pinning/host_check.hpp>
 
 namespace tapeline::detail {
 namespace {

@@ -12,8 +12,6 @@
 namespace tapeline::test {
 namespace {
 
-using detail::Cpu;
-using detail::Machine;
 using detail::Placement;
 using testing::AllOf;
 using testing::ElementsAre;
@@ -23,7 +21,7 @@ using testing::SizeIs;
 using testing::ThrowsMessage;
 
 /// 32 CPUs: 2n and 2n + 1 share a core, 8 in a row an L3, and 16 in a row a NUMA node.
-Machine server() { return detail::other_machine("pack:2 [numa] l3:2 core:4 pu:2"); }
+Machine server() { return other_machine("pack:2 [numa] l3:2 core:4 pu:2"); }
 
 /// Sources, their merge and a sink, in an element each.
 Placement place_star(std::size_t elements, const Machine& machine, const NodeOptions& merge = {},
@@ -52,12 +50,10 @@ TEST(Machine, DescribesASyntheticTopology) {
               ElementsAre(13, 3, 1, 1));
 }
 
-TEST(Machine, NeedsNoCachesOrCoresInItsTopology) {
-  EXPECT_EQ(detail::other_machine("pu:4").cores(), 4U);
-}
+TEST(Machine, NeedsNoCachesOrCoresInItsTopology) { EXPECT_EQ(other_machine("pu:4").cores(), 4U); }
 
 TEST(Machine, RefusesNonsenseForATopology) {
-  EXPECT_THAT([] { return detail::other_machine("sockets:many"); },
+  EXPECT_THAT([] { return other_machine("sockets:many"); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("'sockets:many' is not a topology")));
 }
 

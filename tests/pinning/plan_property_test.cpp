@@ -8,7 +8,7 @@
 
 #include <gtest/gtest.h>
 
-#include <tapeline/pinning/detail/machine.hpp>
+#include <tapeline/pinning/machine.hpp>
 
 #include "pinning/random_job.hpp"
 
@@ -118,7 +118,7 @@ class PlanCheck {
     }
   }
 
-  void check_placement(const detail::Machine& machine) const {
+  void check_placement(const Machine& machine) const {
     std::vector<bool> is_hot(plan_->elements.size());
     std::set<unsigned> named;
     for (std::size_t index = 0; index < all_.size(); ++index) {
@@ -176,10 +176,10 @@ class PlanCheck {
   }
 
   // If one L3 has a core for every element, none is elsewhere.
-  static void check_nearness(const detail::Machine& machine, const std::set<unsigned>& cpus) {
+  static void check_nearness(const Machine& machine, const std::set<unsigned>& cpus) {
     std::map<unsigned, std::set<unsigned>> cores_by_cache;
     std::set<unsigned> used;
-    for (const detail::Cpu& cpu : machine.cpus) {
+    for (const Cpu& cpu : machine.cpus) {
       cores_by_cache[cpu.l3].insert(cpu.core);
       if (cpus.contains(cpu.id)) {
         used.insert(cpu.l3);
@@ -208,8 +208,7 @@ TEST(Plans, KeepEveryRuleAndAreRefusedOnlyForAContradiction) {
     const RandomJob job(seed);
     try {
       const GraphPlan plan = job.graph.plan(job.options, job.topology);
-      const detail::Machine machine =
-          detail::other_machine(job.topology).restricted_to(job.options.cpus);
+      const Machine machine = other_machine(job.topology).restricted_to(job.options.cpus);
       const PlanCheck check(job, plan);
       check.check_fusion();
       check.check_placement(machine);

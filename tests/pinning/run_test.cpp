@@ -12,9 +12,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <tapeline/pinning/detail/machine.hpp>
 #include <tapeline/pinning/detail/threaded_run.hpp>
 #include <tapeline/pinning/graph.hpp>
+#include <tapeline/pinning/machine.hpp>
 
 #include "pinning/nodes.hpp"
 #include "pinning/stepping.hpp"
@@ -62,7 +62,7 @@ class OnOneCpu : public testing::Test {
   }
   void TearDown() override { ASSERT_EQ(sched_setaffinity(0, sizeof(before_), &before_), 0); }
 
-  const unsigned cpu = detail::this_machine().cpus.back().id;
+  const unsigned cpu = this_machine().cpus.back().id;
   Events seen;
   Graph graph;
 
@@ -109,7 +109,7 @@ TEST_F(OnOneCpu, AnyOtherCpuIsRefusedAndTheGraphCanStillRun) {
 }
 
 TEST(Run, PinsEachThreadToItsOwnCpuAndLeavesTheCallerAlone) {
-  const detail::Machine machine = detail::this_machine();
+  const Machine machine = this_machine();
   Graph graph;
   Events seen;
   graph.sink("out", collecting(seen), merged_keys(graph, 100'000));
@@ -125,7 +125,7 @@ TEST(Run, PinsEachThreadToItsOwnCpuAndLeavesTheCallerAlone) {
   }
   EXPECT_EQ(cores.size(), report.threads.size());
   EXPECT_EQ(cores.size(), std::min<std::size_t>(machine.cores(), 3));
-  EXPECT_EQ(detail::this_machine().cpu_ids(), machine.cpu_ids());
+  EXPECT_EQ(this_machine().cpu_ids(), machine.cpu_ids());
 }
 
 TEST(Run, AColdSinkSleepsOnAThreadOfItsOwn) {

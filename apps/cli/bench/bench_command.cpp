@@ -9,10 +9,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <tapeline/engine/options.hpp>
+#include <tapeline/perf/hgrm.hpp>
+
 #include "bench/result_json.hpp"
 #include "bench/result_page.hpp"
 #include "messages.hpp"
-#include "perf/report/hgrm.hpp"
 #include "report_file.hpp"
 #include "signals.hpp"
 
@@ -34,7 +36,7 @@ std::optional<std::string> hgrm_path(std::optional<std::string> path, std::strin
 
 // A signal ends it after the round, with the figures so far.
 perf::BenchResult measure(const perf::BenchOptions& options) {
-  job::Progress signalled;
+  Progress signalled;
   signalled.drains = true;
   const DrainOnSignal signals(signalled);
   perf::BenchProgress progress{&signalled.stop};
@@ -49,7 +51,7 @@ perf::BenchResult measure(const perf::BenchOptions& options) {
   try {
     result = perf::run_bench(options, progress);
   } catch (const std::invalid_argument& error) {
-    throw job::UsageError(error.what());
+    throw UsageError(error.what());
   }
   std::cerr << (is_watched ? "\x1b[K" : "");
   if (signalled.stop) {
@@ -67,8 +69,8 @@ bool is_within(const BenchCommand::Bound& bound, const perf::RatePoint& point) {
   if (found > bound.most) {
     say(fmt::format("--fail-above: at {} trades/s, the {} of {} is {}, which is above {}.",
                     show_rate(point.rate), bound.percentile,
-                    bound.part == "total" ? "the latency" : part.title, job::show_duration(found),
-                    job::show_duration(bound.most)));
+                    bound.part == "total" ? "the latency" : part.title,
+                    engine::show_duration(found), engine::show_duration(bound.most)));
   }
   return found <= bound.most;
 }
@@ -83,7 +85,7 @@ ExitCode run(const BenchCommand& command) {
   for (const perf::Contender& one : contenders) {
     paths.emplace_back("--hgrm", hgrm_path(command.hgrm, one.name));
   }
-  job::check_reports(command.capture, paths);
+  engine::check_reports(command.capture, paths);
   const perf::BenchOptions options = options_of(command);
   const std::optional<Baseline> baseline =
       command.compare ? std::optional(read_baseline(*command.compare)) : std::nullopt;

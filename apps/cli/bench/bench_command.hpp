@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job_settings.hpp>
+#include <tapeline/perf/bench.hpp>
 
 #include "exit_code.hpp"
 #include "flags.hpp"
-#include "perf/bench/bench.hpp"
 
 namespace tapeline::cli {
 
@@ -28,7 +28,7 @@ struct BenchCommand {
   std::optional<std::size_t> width;
   std::vector<unsigned> cpus;
   bool hold_is_off = false;
-  job::MergeJob capture;
+  JobSettings capture;
 
   bool json = false;
   std::optional<std::string> html;
@@ -39,7 +39,7 @@ struct BenchCommand {
 };
 
 void add_bench_flags(const Flags& flags, BenchCommand& command);
-/// These two throw job::UsageError. The first reads the capture, if there is one.
+/// These two throw UsageError. The first reads the capture, if there is one.
 [[nodiscard]] perf::BenchOptions options_of(const BenchCommand& command);
 [[nodiscard]] std::vector<BenchCommand::Bound> bounds_of(const BenchCommand& command);
 

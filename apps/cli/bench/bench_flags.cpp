@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include <tapeline/engine/arrival_times.hpp>
-#include <tapeline/pinning/detail/machine.hpp>
+#include <tapeline/pinning/machine.hpp>
 
 #include "bench/bench_command.hpp"
 #include "bench/result_text.hpp"
@@ -15,7 +15,6 @@ namespace tapeline::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using job::UsageError;
 
 constexpr std::size_t most_ports = 1024;
 constexpr std::size_t most_udp_ports = 64;
@@ -35,7 +34,7 @@ double parse_rate(std::string_view text) {
 }
 
 void set_rates(perf::BenchOptions& options, const std::string& text) {
-  for (const std::string& item : job::parse_list("--rate", text)) {
+  for (const std::string& item : engine::parse_list("--rate", text)) {
     if (item == "sweep") {
       options.sweeps = true;
     } else if (std::ranges::count(options.rates, parse_rate(item)) == 0) {
@@ -46,16 +45,16 @@ void set_rates(perf::BenchOptions& options, const std::string& text) {
 
 auto count_up_to(std::size_t most) {
   return [most](std::string_view flag, std::string_view text) {
-    return job::parse_count_up_to(most, flag, text);
+    return engine::parse_count_up_to(most, flag, text);
   };
 }
 
 auto time_up_to(std::chrono::nanoseconds most) {
   return [most](std::string_view flag, std::string_view text) {
-    const std::chrono::nanoseconds time = job::parse_duration(flag, text);
+    const std::chrono::nanoseconds time = engine::parse_duration(flag, text);
     if (time > most) {
       throw UsageError(fmt::format("{}: '{}' is too long. Give up to {}.", flag, text,
-                                   job::show_duration(most)));
+                                   engine::show_duration(most)));
     }
     return time;
   };
@@ -101,7 +100,7 @@ void add_engine_flags(const Flags& flags, BenchCommand& command) {
   flags.parsed("--width", "N", "Its channels (default: 4)", command.width, count_up_to(64));
   flags.parsed("--cpus", "LIST",
                "The producer's, the consumer's, and any more for a graph (default: two near ones)",
-               command.cpus, job::parse_cpus);
+               command.cpus, engine::parse_cpus);
 }
 
 void add_result_flags(const Flags& flags, BenchCommand& command) {
@@ -116,18 +115,19 @@ void add_result_flags(const Flags& flags, BenchCommand& command) {
                  command.bounds);
 }
 
-perf::Timing timing_of(const job::MergeJob& capture) {
+perf::Timing timing_of(const JobSettings& capture) {
   perf::Timing timing;
-  static_cast<void>(with_a_bar({"null:"}, [&](job::Progress& progress) {
-    return job::read_arrival_times(capture, progress, [&](std::int64_t time, std::uint32_t feed) {
-      if (timing.arrivals.size() == 50'000'000 || feed >= most_ports) {
-        throw UsageError(
-            "--capture: it has over 50M trades, or 1,024 feeds. Take a part of it, "
-            "with --from and --to or ,stream=.");
-      }
-      timing.arrivals.push_back({time, feed});
-      timing.feeds = std::max<std::size_t>(timing.feeds, feed + 1);
-    });
+  static_cast<void>(with_a_bar({"null:"}, as_flag, [&](Progress& progress) {
+    return engine::read_arrival_times(
+        capture, progress, [&](std::int64_t time, std::uint32_t feed) {
+          if (timing.arrivals.size() == 50'000'000 || feed >= most_ports) {
+            throw UsageError(
+                "--capture: it has over 50M trades, or 1,024 feeds. Take a part of it, "
+                "with --from and --to or ,stream=.");
+          }
+          timing.arrivals.push_back({time, feed});
+          timing.feeds = std::max<std::size_t>(timing.feeds, feed + 1);
+        });
   }));
   std::ranges::stable_sort(timing.arrivals, {}, &perf::Timing::Arrival::time);
   if (timing.arrivals.empty() || timing.arrivals.front().time == timing.arrivals.back().time) {
@@ -189,7 +189,7 @@ perf::BenchOptions options_of(const BenchCommand& command) {
     options.engine.spread = {*command.dispatch, command.width.value_or(perf::Spread().width)};
   }
   if (!command.cpus.empty()) {
-    static_cast<void>(detail::this_machine().restricted_to(command.cpus));
+    static_cast<void>(this_machine().restricted_to(command.cpus));
     options.cores = {command.cpus.front(), {command.cpus.begin() + 1, command.cpus.end()}};
   }
   options.sweeps = options.sweeps || (command.html && options.rates.empty());
@@ -204,7 +204,7 @@ perf::BenchOptions options_of(const BenchCommand& command) {
 std::vector<BenchCommand::Bound> bounds_of(const BenchCommand& command) {
   std::vector<BenchCommand::Bound> bounds;
   for (const std::string& list : command.bounds) {
-    for (const std::string& text : job::parse_list("--fail-above", list)) {
+    for (const std::string& text : engine::parse_list("--fail-above", list)) {
       const bool is_engine = text.starts_with("engine.");
       const std::string rest = text.substr(is_engine ? text.find('.') + 1 : 0);
       const std::string percentile = rest.substr(0, rest.find('='));
@@ -215,8 +215,9 @@ std::vector<BenchCommand::Bound> bounds_of(const BenchCommand& command) {
             "p90, p99, p99.9, p99.99 and max.",
             text));
       }
-      bounds.push_back({is_engine ? "engine" : "total", percentile,
-                        job::parse_duration("--fail-above", rest.substr(percentile.size() + 1))});
+      bounds.push_back(
+          {is_engine ? "engine" : "total", percentile,
+           engine::parse_duration("--fail-above", rest.substr(percentile.size() + 1))});
     }
   }
   return bounds;

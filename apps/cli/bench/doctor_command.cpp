@@ -4,20 +4,18 @@
 
 #include <fmt/core.h>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
+#include <tapeline/perf/host_probes.hpp>
 
 #include "bench/result_json.hpp"
 #include "messages.hpp"
-#include "perf/bench/host_probes.hpp"
 
 namespace tapeline::cli {
 namespace {
 
-using detail::HostCheck;
-
 std::string report_of(const std::vector<HostCheck>& checks, std::ptrdiff_t findings) {
   std::string text;
-  for (const auto& [name, value] : detail::describe_host()) {
+  for (const auto& [name, value] : describe_host()) {
     text += fmt::format("{:<27}{}\n", name, value);
   }
   text += '\n';
@@ -43,22 +41,21 @@ std::string verdict_of(const HostCheck& check) {
 void add_doctor_flags(const Flags& flags, DoctorCommand& command) {
   flags.parsed("--cpus", "LIST",
                "Those that the run will have (default: the isolated ones, or all that are allowed)",
-               command.cpus, job::parse_cpus);
+               command.cpus, engine::parse_cpus);
   flags.parsed("--measure", "TIME|off", "How long to spin on each, for its jitter (default: 250ms)",
-               command.measure, job::parse_limit);
+               command.measure, engine::parse_limit);
   flags.toggle("--strict", "Exit 1 if there is anything to change", command.strict);
   flags.toggle("--json", "Write the report as JSON", command.json);
 }
 
 ExitCode run(const DoctorCommand& command) {
   if (command.measure && *command.measure < std::chrono::milliseconds(1)) {
-    throw job::UsageError("--measure: that is too short to see a stall. Give 1ms or more, or off.");
+    throw UsageError("--measure: that is too short to see a stall. Give 1ms or more, or off.");
   }
-  const detail::Machine allowed = detail::this_machine();
-  const std::vector<unsigned> cpus = command.cpus.empty()
-                                         ? detail::likely_cpus(allowed)
-                                         : allowed.restricted_to(command.cpus).cpu_ids();
-  std::vector<HostCheck> checks = detail::check_host(allowed, cpus);
+  const Machine allowed = this_machine();
+  const std::vector<unsigned> cpus =
+      command.cpus.empty() ? likely_cpus(allowed) : allowed.restricted_to(command.cpus).cpu_ids();
+  std::vector<HostCheck> checks = check_host(allowed, cpus);
   if (command.measure) {
     std::ranges::copy(perf::probe_host(cpus, *command.measure), std::back_inserter(checks));
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/pinning/detail/host_check.hpp>
+#include <tapeline/pinning/host_check.hpp>
 
 #include "exit_code.hpp"
 #include "flags.hpp"
@@ -23,6 +23,6 @@ void add_doctor_flags(const Flags& flags, DoctorCommand& command);
 [[nodiscard]] ExitCode run(const DoctorCommand& command);
 
 /// "ok", "change" or "unknown".
-[[nodiscard]] std::string verdict_of(const detail::HostCheck& check);
+[[nodiscard]] std::string verdict_of(const HostCheck& check);
 
 }  // namespace tapeline::cli

@@ -6,24 +6,24 @@
 #include <fmt/core.h>
 
 #include <tapeline/core/simd.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 #include "bench/doctor_command.hpp"
-#include "feeds/io/input/feed_error.hpp"
-#include "json.hpp"
+#include "bench/json.hpp"
 
 namespace tapeline::cli {
 namespace {
 
 Json host_json() {
   Json host;
-  for (const auto& [name, value] : detail::describe_host()) {
+  for (const auto& [name, value] : describe_host()) {
     host[name] = value;
   }
   host["simd"] = simd_target();
   return host;
 }
 
-Json json_of(const detail::Histogram& histogram) {
+Json json_of(const Histogram& histogram) {
   Json json;
   for (const Percentile& percentile : percentiles) {
     json[percentile.name] = histogram.quantile(percentile.share);
@@ -110,9 +110,9 @@ Baseline read_baseline(const std::string& path) {
   }
 }
 
-std::string doctor_json(const std::vector<detail::HostCheck>& checks) {
+std::string doctor_json(const std::vector<HostCheck>& checks) {
   Json list = Json::array();
-  for (const detail::HostCheck& check : checks) {
+  for (const HostCheck& check : checks) {
     list.push_back({{"name", check.name},
                     {"verdict", verdict_of(check)},
                     {"found", check.found},

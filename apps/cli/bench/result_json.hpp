@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/pinning/detail/host_check.hpp>
+#include <tapeline/pinning/host_check.hpp>
 
 #include "bench/result_text.hpp"
 
@@ -13,6 +13,6 @@ namespace tapeline::cli {
 /// From a file that holds what bench_json() gave. Throws if it does not.
 [[nodiscard]] Baseline read_baseline(const std::string& path);
 
-[[nodiscard]] std::string doctor_json(const std::vector<detail::HostCheck>& checks);
+[[nodiscard]] std::string doctor_json(const std::vector<HostCheck>& checks);
 
 }  // namespace tapeline::cli

@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include <tapeline/core/simd.hpp>
+#include <tapeline/perf/page.hpp>
 
 #include "bench/doctor_command.hpp"
-#include "perf/report/page.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -27,7 +27,7 @@ Series series_for(const BenchReport& report, const Measured& one) {
           !one.merges};
 }
 
-double time_at(const detail::Histogram& histogram, double share) {
+double time_at(const Histogram& histogram, double share) {
   return std::max(static_cast<double>(histogram.quantile(share)), 1.0);
 }
 
@@ -57,10 +57,10 @@ perf::Plot rate_plot(const BenchReport& report, const Percentile& percentile) {
       latency_axis(all), all};
 }
 
-TextRows placement_of(const BenchReport& report, const detail::Machine& machine) {
+TextRows placement_of(const BenchReport& report, const Machine& machine) {
   TextRows rows{{"thread", "CPU", "core", "L3", "NUMA node", "package", "isolated"}};
   const auto add = [&](const char* work, unsigned id) {
-    const detail::Cpu& cpu = machine.cpu(id);
+    const Cpu& cpu = machine.cpu(id);
     rows.push_back({work, std::to_string(id), std::to_string(cpu.core), std::to_string(cpu.l3),
                     std::to_string(cpu.numa_node), std::to_string(cpu.package),
                     cpu.isolated ? "yes" : "no"});
@@ -74,19 +74,19 @@ TextRows placement_of(const BenchReport& report, const detail::Machine& machine)
 }
 
 void add_host(perf::Page& page, const BenchReport& report) {
-  const detail::Machine machine = detail::this_machine();
+  const Machine machine = this_machine();
   page.heading("Placement");
   page.figures(placement_of(report, machine));
   page.heading("Host");
   TextRows facts{{"Tapeline", fmt::format("{}, with {}", TAPELINE_VERSION, simd_target())}};
-  for (const auto& [name, value] : detail::describe_host()) {
+  for (const auto& [name, value] : describe_host()) {
     facts.push_back({name, value});
   }
   page.facts(facts);
   std::vector<unsigned> cpus = report.result->cores.consumer;
   cpus.push_back(report.result->cores.producer);
   TextRows checks{{"check", "verdict", "found"}};
-  for (const detail::HostCheck& check : detail::check_host(machine, cpus)) {
+  for (const HostCheck& check : check_host(machine, cpus)) {
     checks.push_back({check.name, verdict_of(check),
                       check.found + (check.advice.empty() ? "" : ". " + check.advice)});
   }

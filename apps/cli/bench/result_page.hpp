@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include <tapeline/perf/plot.hpp>
+
 #include "bench/result_text.hpp"
-#include "perf/report/plot.hpp"
 
 namespace tapeline::cli {
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <tapeline/pinning/detail/host_check.hpp>
+#include <tapeline/pinning/host_check.hpp>
 
 #include "bench/result_text.hpp"
 
@@ -17,7 +17,7 @@ using Remarks = std::vector<std::string>;
 
 std::string route_of(perf::TwoCores cores) {
   std::ranges::sort(cores.consumer);
-  return fmt::format("CPU {} to CPU {}", cores.producer, detail::format_cpu_list(cores.consumer));
+  return fmt::format("CPU {} to CPU {}", cores.producer, format_cpu_list(cores.consumer));
 }
 
 void add_coverage(Remarks& all, const perf::LoadShape& load, const RatePoint& main) {
@@ -54,7 +54,7 @@ void add_backlogs(Remarks& all, const perf::BenchResult& result) {
     all.push_back(fmt::format(
         "A pause of {} outlasted its round of {}, so it delayed fewer trades than it would in a "
         "day. Raise --round to count them all.",
-        show_nanoseconds(static_cast<double>(longest)), job::show_duration(main.round_length)));
+        show_nanoseconds(static_cast<double>(longest)), engine::show_duration(main.round_length)));
   }
   const auto sender_is_full = [](const RatePoint& point) {
     const Measured* const floor = point.find(perf::bare_recv_name);
@@ -71,7 +71,7 @@ void add_backlogs(Remarks& all, const perf::BenchResult& result) {
 
 void add_doubts_of_the_host(Remarks& all, const perf::BenchOptions& options,
                             const perf::BenchResult& result) {
-  const detail::Histogram& line = result.main.find(perf::bare_line_name)->latency.total;
+  const Histogram& line = result.main.find(perf::bare_line_name)->latency.total;
   const bool is_light = options.load.burst == 1 && !options.load.timing && result.main.rate <= 2e6;
   if (is_light && line.quantile(0.5) > 50'000) {
     all.push_back(fmt::format(
@@ -83,7 +83,7 @@ void add_doubts_of_the_host(Remarks& all, const perf::BenchOptions& options,
         "The cores moved apart during the run, as a virtual machine's do. Trust the ratios, which "
         "are taken round by round.");
   }
-  const detail::Machine machine = detail::this_machine();
+  const Machine machine = this_machine();
   if (machine.cpu(result.cores.producer).core == machine.cpu(result.cores.consumer.front()).core) {
     all.emplace_back("Those CPUs are two threads of one core, so nothing crossed between cores.");
   }
@@ -92,7 +92,7 @@ void add_doubts_of_the_host(Remarks& all, const perf::BenchOptions& options,
 }  // namespace
 
 std::string BenchReport::place() const {
-  return route_of(result->cores) + " of " + detail::describe_host().front().second;
+  return route_of(result->cores) + " of " + describe_host().front().second;
 }
 
 std::vector<std::string> BenchReport::remarks() const {

@@ -11,9 +11,9 @@ namespace {
 using perf::Measured;
 
 template <class Choice>
-std::string word_for(const Choice& choice, const job::Words<Choice>& words) {
+std::string word_for(const Choice& choice, const engine::Words<Choice>& words) {
   return std::string(
-      std::ranges::find(words, choice, &job::Words<Choice>::value_type::second)->first);
+      std::ranges::find(words, choice, &engine::Words<Choice>::value_type::second)->first);
 }
 
 std::vector<std::string> row_of(std::string_view title, const auto& cell) {
@@ -83,10 +83,10 @@ std::string show_rate(double rate) {
 }
 
 std::string show_nanoseconds(double nanoseconds) {
-  return job::show_duration(std::chrono::nanoseconds(std::llround(nanoseconds)));
+  return engine::show_duration(std::chrono::nanoseconds(std::llround(nanoseconds)));
 }
 
-std::string show_quantile(const detail::Histogram& histogram, double share) {
+std::string show_quantile(const Histogram& histogram, double share) {
   return show_nanoseconds(static_cast<double>(histogram.quantile(share)));
 }
 
@@ -111,10 +111,10 @@ std::string BenchReport::setup() const {
   add(options->load.burst > 1, fmt::format("in bursts of {}", options->load.burst));
   add(options->load.has_quiet_feed, "one feed quiet");
   add(engine.hold.has_value(),
-      "a hold of " + job::show_duration(engine.hold.value_or(std::chrono::nanoseconds())));
+      "a hold of " + engine::show_duration(engine.hold.value_or(std::chrono::nanoseconds())));
   add(engine.spread.has_value(),
       fmt::format("{} to {} channels", dispatch(), engine.spread.value_or(perf::Spread()).width));
-  add(options->stall.count() > 0, "one stall of " + job::show_duration(options->stall));
+  add(options->stall.count() > 0, "one stall of " + engine::show_duration(options->stall));
   return text;
 }
 

@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job_settings.hpp>
 #include <tapeline/engine/quantities.hpp>
+#include <tapeline/perf/bench.hpp>
 
-#include "perf/bench/bench.hpp"
 #include "text_table.hpp"
 
 namespace tapeline::cli {
@@ -28,17 +28,17 @@ inline constexpr std::array<Percentile, 6> percentiles{
 struct LatencyPart {
   std::string_view name;
   std::string_view title;
-  detail::Histogram perf::Latency::* histogram;
+  Histogram perf::Latency::* histogram;
 };
 inline constexpr std::array<LatencyPart, 3> latency_parts{
     {{"total", "from the scheduled send", &perf::Latency::total},
      {"wait", "waiting for other feeds", &perf::Latency::wait},
      {"engine", "the engine's own time", &perf::Latency::engine}}};
 
-inline const job::Words<perf::BenchPath> path_words{{"memory", perf::BenchPath::memory},
-                                                    {"shm", perf::BenchPath::shm},
-                                                    {"udp", perf::BenchPath::udp}};
-inline const job::Words<std::optional<DispatchStyle>> dispatch_words{
+inline const engine::Words<perf::BenchPath> path_words{{"memory", perf::BenchPath::memory},
+                                                       {"shm", perf::BenchPath::shm},
+                                                       {"udp", perf::BenchPath::udp}};
+inline const engine::Words<std::optional<DispatchStyle>> dispatch_words{
     {"none", std::nullopt},
     {"round_robin", DispatchStyle::round_robin},
     {"hash", DispatchStyle::hash},
@@ -56,7 +56,7 @@ struct Baseline {
 struct BenchReport {
   const perf::BenchOptions* options;
   const perf::BenchResult* result;
-  const job::MergeJob* capture;
+  const JobSettings* capture;
   std::optional<Baseline> baseline{};
 
   [[nodiscard]] std::string path() const;
@@ -75,6 +75,6 @@ struct BenchReport {
 
 [[nodiscard]] std::string show_rate(double rate);
 [[nodiscard]] std::string show_nanoseconds(double nanoseconds);
-[[nodiscard]] std::string show_quantile(const detail::Histogram& histogram, double share);
+[[nodiscard]] std::string show_quantile(const Histogram& histogram, double share);
 
 }  // namespace tapeline::cli

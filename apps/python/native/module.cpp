@@ -6,13 +6,12 @@
 #include <tapeline/core/tables/operations.hpp>
 #include <tapeline/core/tables/partitioned_table.hpp>
 #include <tapeline/core/tables/ticking_table.hpp>
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/feeds/errors.hpp>
+#include <tapeline/feeds/workers.hpp>
 #include <tapeline/pinning/errors.hpp>
 
 #include "arrow_batches.hpp"
 #include "capsules.hpp"
-#include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/sorter/workers.hpp"
 #include "huge_pages.hpp"
 #include "tape_run.hpp"
 
@@ -30,7 +29,10 @@ py::str text_of(std::string_view bytes) {
 void translate(std::exception_ptr thrown) {
   const auto raise = [](const char* name, const std::exception& error, auto... more) {
     const py::object type = py::module_::import("tapeline._errors").attr(name);
-    PyErr_SetObject(type.ptr(), type(text_of(error.what()), more...).ptr());
+    const auto* const ours = dynamic_cast<const Error*>(&error);
+    const std::string message =
+        ours != nullptr ? ours->diagnostic().text(as_keyword) : error.what();
+    PyErr_SetObject(type.ptr(), type(text_of(message), more...).ptr());
   };
   try {
     std::rethrow_exception(std::move(thrown));
@@ -38,13 +40,13 @@ void translate(std::exception_ptr thrown) {
     raise("KeyOrderError", error, error.table(), error.row());
   } catch (const TableError& error) {
     raise("TableError", error);
-  } catch (const job::UsageError& error) {
+  } catch (const UsageError& error) {
     raise("UsageError", error);
   } catch (const CpuError& error) {
     raise("UsageError", error);
   } catch (const feeds::FeedError& error) {
     raise("InputError", error);
-  } catch (const job::Abandoned&) {
+  } catch (const Abandoned&) {
     raise("UsageError", std::runtime_error("the tape was closed before its end."));
   }
 }
@@ -169,21 +171,19 @@ py::tuple next_event(TapeRun& run) {
 }
 
 void bind_tapes(py::module_& module) {
-  py::class_<job::MergeJob>(module, "Job")
-      .def(py::init(&job_of))
-      .def("inputs", [](const job::MergeJob& job) {
-        const job::JobInputs inputs = job::inputs_of(job);
-        py::list all;
-        for (const auto& [name, size] : inputs.all) {
-          all.append(py::make_tuple(text_of(name), size));
-        }
-        return py::make_tuple(all, inputs.any_is_live);
-      });
+  py::class_<Job>(module, "Job").def(py::init(&job_of)).def("inputs", [](const Job& job) {
+    const JobInputs inputs = job.inputs();
+    py::list all;
+    for (const auto& [name, size] : inputs.all) {
+      all.append(py::make_tuple(text_of(name), size));
+    }
+    return py::make_tuple(all, inputs.any_is_live);
+  });
   py::class_<TapeRun, TapeRun::Owner>(module, "TapeRun")
-      .def(py::init([](const job::MergeJob& job, bool floats, std::size_t batch_rows,
-                       const std::string& age, bool may_restart) {
+      .def(py::init([](const Job& job, bool floats, std::size_t batch_rows, const std::string& age,
+                       bool may_restart) {
         const auto batch_age = std::min<std::chrono::nanoseconds>(
-            job::parse_duration("batch_age", age), std::chrono::hours(24));
+            engine::parse_duration("batch_age", age), std::chrono::hours(24));
         return TapeRun::Owner(new TapeRun(job, {floats, batch_rows, batch_age, may_restart}));
       }))
       .def("next", &next_event)

@@ -1,10 +1,10 @@
 #include "tape_run.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
-#include "json_reports.hpp"
-#include "merge_flags.hpp"
+#include <tapeline/engine/json.hpp>
 
 namespace tapeline::python {
 namespace {
@@ -17,50 +17,68 @@ bool is_batch(const TapeRun::Event& event) noexcept {
 
 }  // namespace
 
-job::MergeJob job_of(const std::vector<std::string>& flags, std::vector<std::string> inputs,
-                     std::string folder) {
-  cli::Parser parser("", "", "");
-  cli::MergeCommand command;
-  cli::add_merge_flags(parser.add_command("merge", "", ""), command);
-  // The real inputs are kept from the parser, which could take one for a flag.
-  std::vector<const char*> arguments{"merge", "input"};
-  for (const std::string& flag : flags) {
-    arguments.push_back(flag.c_str());
+Job job_of(const Options& options, std::vector<std::string> inputs, std::string folder) {
+  Job job;
+  for (const auto& [option, value] : options) {
+    job.set(option, value);
   }
-  static_cast<void>(parser.parse(arguments));
-  job::MergeJob job = std::move(command.job);
-  job.inputs = std::move(inputs);
-  job.folder = std::move(folder);
-  job.records = job::Records::trades;
-  job.outputs = {"null:"};
-  job.unpinned = job.cpus.empty();  // Other threads and processes are at work beside it.
+  JobSettings& settings = job.settings();
+  settings.inputs = std::move(inputs);
+  settings.folder = std::move(folder);
+  settings.records = Records::trades;
+  settings.digest = true;
+  settings.unpinned = settings.cpus.empty();  // Other threads and processes are at work beside it.
   return job;
 }
 
-TapeRun::TapeRun(job::MergeJob job, Options options) : job_(std::move(job)), options_(options) {
-  const job::JobInputs inputs = job::inputs_of(job_);
+std::string as_keyword(std::string_view option, std::string_view value) {
+  const std::map<std::string_view, std::string_view> renamed{
+      {"from", "start"}, {"to", "end"}, {"allow-loss", "allow_loss=True"}};
+  std::string name(renamed.contains(option) ? renamed.at(option) : option);
+  std::ranges::replace(name, '-', '_');
+  return value.empty() ? name : name.append("=\"").append(value).append("\"");
+}
+
+class TapeRun::Collector final : public Sink<Trade> {
+ public:
+  Collector(TapeRun& run, const NameTable& names) noexcept : run_(&run), names_(&names) {}
+
+  std::size_t push(std::span<const Item<Trade>> trades) override {
+    run_->take(trades, *names_);
+    return trades.size();
+  }
+
+ private:
+  TapeRun* run_;
+  const NameTable* names_;
+};
+
+TapeRun::TapeRun(Job job, Batching options) : job_(std::move(job)), options_(options) {
+  const JobInputs inputs = job_.inputs();
+  JobSettings& settings = job_.settings();
   style_.floats = options.floats;
-  if (job_.source_column) {
+  if (settings.source_column) {
     std::ranges::transform(inputs.all, std::back_inserter(style_.sources.emplace()),
-                           &job::JobInputs::Input::name);
+                           &JobInputs::Input::name);
   }
   schema_ = TradeColumns::schema_of(style_);
   if (inputs.any_is_live) {
-    job_.idle = job_.idle.value_or(Idle::sleep);  // What spinning saves is lost in Python.
+    settings.idle = settings.idle.value_or(Idle::sleep);  // What spinning saves is lost in Python.
   }
-  job_.abandon = &closed_;
-  job_.on_trades = [this](auto trades, const NameTable& names) { take(trades, names); };
+  settings.abandon = &closed_;
+  job_.sink("output",
+            [this](const NameTable& names) { return std::make_unique<Collector>(*this, names); });
   if (options.may_restart) {
-    job_.on_restart = [this] { post(Restart{}); };
+    settings.on_restart = [this] { post(Restart{}); };
   }
-  job_.before_commit = [this](const job::MergeSummary& summary) { await_commit(summary); };
-  progress_.say = [this](const std::string& sentence) { post(sentence); };
+  settings.before_commit = [this](const Report& summary) { await_commit(summary); };
+  progress_.say = [this](const Diagnostic& news) { post(news.text(as_keyword)); };
   thread_ = std::thread([this] { run(); });
 }
 
 void TapeRun::run() noexcept {
   try {
-    static_cast<void>(job::run_merge(job_, progress_));
+    job_.run(progress_);
   } catch (...) {
     const std::scoped_lock lock(mutex_);
     failure_ = std::current_exception();
@@ -76,7 +94,7 @@ void TapeRun::take(std::span<const Item<Trade>> trades, const NameTable& names) 
         return closed_ || std::ranges::count_if(events_, is_batch) < most_unread;
       });
       if (closed_) {
-        throw job::Abandoned();
+        throw Abandoned();
       }
       open_batch_.emplace(style_, last_rows_);
       opened_at_ = Clock::now();
@@ -89,12 +107,12 @@ void TapeRun::take(std::span<const Item<Trade>> trades, const NameTable& names) 
   }
 }
 
-void TapeRun::await_commit(const job::MergeSummary& summary) {
-  post(Finished{cli::stats_json(summary), summary.notes});
+void TapeRun::await_commit(const Report& summary) {
+  post(Finished{engine::to_json(summary, as_keyword), texts_of(summary.notes, as_keyword)});
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return closed_ || may_commit_; });
   if (!may_commit_) {
-    throw job::Abandoned();
+    throw Abandoned();
   }
 }
 
@@ -134,7 +152,7 @@ void TapeRun::seal() {
 
 TapeRun::Event TapeRun::next(std::chrono::nanoseconds patience) {
   if (is_forked()) {
-    throw job::UsageError("this pass began before a fork. Call tapeline.read() in the child.");
+    throw UsageError("this pass began before a fork. Call tapeline.read() in the child.");
   }
   const Clock::time_point limit = Clock::now() + patience;
   std::unique_lock lock(mutex_);
@@ -151,7 +169,7 @@ TapeRun::Event TapeRun::next(std::chrono::nanoseconds patience) {
     }
   }
   if (closed_) {
-    throw job::Abandoned();  // Closing stops the merge, and that is not the tape's end.
+    throw Abandoned();  // Closing stops the merge, and that is not the tape's end.
   }
   Event event = std::move(events_.front());
   events_.pop_front();
@@ -173,7 +191,7 @@ void TapeRun::close() noexcept {
   const std::scoped_lock lock(mutex_);
   events_.clear();
   open_batch_.reset();
-  failure_ = std::make_exception_ptr(job::Abandoned());
+  failure_ = std::make_exception_ptr(Abandoned());
   changed_.notify_all();
 }
 

@@ -16,23 +16,28 @@
 
 #include <unistd.h>
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job.hpp>
 
 #include "trade_columns.hpp"
 
 namespace tapeline::python {
 
-/// The job that `tapeline merge` would run with these flags and inputs, less its output. Relative
-/// paths start in `folder`. Throws job::UsageError.
-[[nodiscard]] job::MergeJob job_of(const std::vector<std::string>& flags,
-                                   std::vector<std::string> inputs, std::string folder);
+using Options = std::vector<std::pair<std::string, std::string>>;
+
+/// A merge of trades with these options and no output. Relative paths start in `folder`.
+/// Throws UsageError.
+[[nodiscard]] Job job_of(const Options& options, std::vector<std::string> inputs,
+                         std::string folder);
+
+/// An option as a keyword argument of `read`: `late="pass"`.
+[[nodiscard]] std::string as_keyword(std::string_view option, std::string_view value);
 
 /// A merge on threads of its own, which waits while a few batches are unread.
 ///
 /// Threads: any. None of it touches Python.
 class TapeRun {
  public:
-  struct Options {
+  struct Batching {
     bool floats = false;
     std::size_t batch_rows = 0;
     /// A batch that is not full is given once its first trade has waited this long.
@@ -57,8 +62,8 @@ class TapeRun {
   };
   using Owner = std::unique_ptr<TapeRun, Deleter>;
 
-  /// Throws what job::inputs_of() does.
-  TapeRun(job::MergeJob job, Options options);
+  /// Throws what Job::inputs() does.
+  TapeRun(Job job, Batching options);
   TapeRun(const TapeRun&) = delete;
   TapeRun& operator=(const TapeRun&) = delete;
   ~TapeRun() { close(); }
@@ -78,19 +83,21 @@ class TapeRun {
   using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] bool is_forked() const noexcept { return ::getpid() != process_; }
+  class Collector;
+
   void run() noexcept;
   void take(std::span<const Item<Trade>> trades, const NameTable& names);
-  void await_commit(const job::MergeSummary& summary);
+  void await_commit(const Report& summary);
   void join() noexcept;
   void post(Event event);
   void seal();
 
   pid_t process_ = ::getpid();
-  job::MergeJob job_;
-  Options options_;
+  Job job_;
+  Batching options_;
   TradeStyle style_;
   Schema schema_;
-  job::Progress progress_;
+  Progress progress_;
   std::atomic<bool> closed_{false};
 
   std::mutex mutex_;

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "feeds/io/input/trade_words.hpp"
+#include <tapeline/feeds/words.hpp>
 
 namespace tapeline::python {
 namespace {

@@ -8,13 +8,19 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ._errors import InputError, TapelineError, UsageError
-from ._options import flags_of
+from ._options import settings_of
 from ._parquet import Ledger, note_in, read_ledger, remove_unfinished
 from ._tape import Tape
 
 _RECIPE_KEY = "tapeline.recipe"
 _NO_EFFECT_ON_THE_TAPE = ("cpus", "idle", "memory", "temp_dir", "name", "metrics")
 _SYMBOL_MAP = re.compile(r",symbol_map=(.+?)(?=,[a-z_-]+=|$)")
+
+
+def _as_flag(option: str, value: bytes) -> str:
+    """A finished day's file keeps its options in this form, which therefore cannot change."""
+    is_switch = option in ("native-symbols", "keep-duplicates", "sort")
+    return f"--{option}" if is_switch else f"--{option}={os.fsdecode(value)}"
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class DayTask:
         bearing = {k: v for k, v in sorted(self.options.items()) if k not in _NO_EFFECT_ON_THE_TAPE}
         recipe: dict[str, Any] = {
             "inputs": self.inputs,
-            "flags": [os.fsdecode(flag) for flag in flags_of(bearing)],
+            "flags": [_as_flag(*setting) for setting in settings_of(bearing)],
             "floats": self.floats,
             "files": self._files(),
         }

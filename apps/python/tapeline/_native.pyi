@@ -54,7 +54,7 @@ class PartitionedTable(TickingView):
 
 class Job:
     def __init__(
-        self, flags: Sequence[bytes], inputs: Sequence[bytes], folder: bytes, /
+        self, options: Sequence[tuple[str, bytes]], inputs: Sequence[bytes], folder: bytes, /
     ) -> None: ...
     def inputs(self) -> tuple[list[tuple[str, int | None]], bool]: ...
 

@@ -1,7 +1,6 @@
 """The keyword arguments of `read`, which are the flags of `tapeline merge`."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Set
 from datetime import date, time, timedelta
 from typing import Literal, TypeAlias, TypedDict
@@ -48,9 +47,8 @@ class ReadOptions(MergeOptions, total=False):
     allow_loss: bool
 
 
-_FLAGS = {name: "--" + name.replace("_", "-") for name in MergeOptions.__annotations__}
-_FLAGS |= {"start": "--from", "end": "--to"}
-_NAMES = {flag: name for name, flag in _FLAGS.items()} | {"--allow-loss": "allow_loss=True"}
+_OPTIONS = {name: name.replace("_", "-") for name in MergeOptions.__annotations__}
+_OPTIONS |= {"start": "from", "end": "to"}
 _SWITCHES = ("native_symbols", "keep_duplicates", "sort")
 
 
@@ -70,18 +68,19 @@ def spelled(name: str, value: object) -> str:
     return str(value)
 
 
-def flags_of(options: Mapping[str, object]) -> list[bytes]:
-    flags = []
+def settings_of(options: Mapping[str, object]) -> list[tuple[str, bytes]]:
+    """Each option that is set, by the engine's name for it, with its value as text."""
+    settings = []
     for name, value in options.items():
-        if name not in _FLAGS:
-            raise TypeError(f"there is no option '{name}'. The options are {', '.join(_FLAGS)}.")
+        if name not in _OPTIONS:
+            raise TypeError(f"there is no option '{name}'. The options are {', '.join(_OPTIONS)}.")
         if name in _SWITCHES:
-            flags += [_FLAGS[name]] if value else []
+            settings += [(_OPTIONS[name], b"true")] if value else []
         elif value is not None:
             if not (text := spelled(name, value)):
                 raise UsageError(f"{name} is empty. Give a value, or leave it out.")
-            flags.append(f"{_FLAGS[name]}={text}")
-    return as_bytes(flags)
+            settings.append((_OPTIONS[name], as_bytes([text])[0]))
+    return settings
 
 
 def listed(inputs: StrPath | Iterable[StrPath]) -> list[StrPath]:
@@ -93,10 +92,3 @@ def as_bytes(arguments: Iterable[StrPath]) -> list[bytes]:
     if any(b"\0" in argument for argument in encoded):
         raise UsageError("an input or an option holds a null character. Remove it.")
     return encoded
-
-
-def in_python_words(message: str) -> str:
-    """The engine's messages name flags."""
-    return re.sub(
-        r"(?<![\w'/.-])--[a-z][a-z-]*", lambda flag: _NAMES.get(flag[0], flag[0]), message
-    ).replace(" See tapeline merge --help.", "")

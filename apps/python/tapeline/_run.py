@@ -13,8 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from . import _arrow, _native
-from ._errors import TapelineError, UsageError
-from ._options import in_python_words
+from ._errors import UsageError
 from ._parquet import Ledger
 
 _exiting = threading.Event()
@@ -23,19 +22,10 @@ _running: "weakref.WeakSet[Run]" = weakref.WeakSet()
 
 
 @contextmanager
-def python_words() -> Iterator[None]:
-    try:
-        yield
-    except TapelineError as error:
-        raise type(error)(in_python_words(str(error))) from None
-
-
-@contextmanager
 def _reading() -> Iterator[None]:
     """For each call that fails if the run is closed under it, as all are when Python exits."""
     try:
-        with python_words():
-            yield
+        yield
     except UsageError:
         if _exiting.is_set():
             raise SystemExit from None  # It ends a daemon thread quietly.
@@ -53,8 +43,7 @@ class Run:
         floats: bool,
         may_restart: bool,
     ) -> None:
-        with python_words():
-            self._native = _native.TapeRun(job, floats, batch_rows, batch_age, may_restart)
+        self._native = _native.TapeRun(job, floats, batch_rows, batch_age, may_restart)
         self._schema = schema
         self._early: deque[tuple[str, Any]] = deque()
         self.ledger: Ledger | None = None
@@ -76,9 +65,7 @@ class Run:
             elif kind == "restart":
                 yield None
             elif kind == "finished":
-                ledger = json.loads(value[0])
-                ledger["losses"] = [in_python_words(loss) for loss in ledger["losses"]]
-                self.ledger = ledger | {"notes": [in_python_words(note) for note in value[1]]}
+                self.ledger = json.loads(value[0]) | {"notes": value[1]}
 
     def commit(self) -> None:
         with _reading():
@@ -95,7 +82,7 @@ class Run:
             kind, value = self._native.next()
         if kind == "news":
             is_routine = value.startswith(("listening on", "metrics are at")) or "is up." in value
-            _log.log(logging.INFO if is_routine else logging.WARNING, in_python_words(value))
+            _log.log(logging.INFO if is_routine else logging.WARNING, value)
         return kind, value
 
 

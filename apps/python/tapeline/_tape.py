@@ -12,9 +12,9 @@ import pyarrow as pa
 from . import _frames, _native
 from ._errors import LossError, UsageError, warn, worth_a_warning
 from ._interrupts import ctrl_c_calls, passing_on_ctrl_c
-from ._options import Duration, as_bytes, flags_of, listed, spelled
+from ._options import Duration, as_bytes, listed, settings_of, spelled
 from ._parquet import LEDGER_KEY, Ledger, StrPath, replacing
-from ._run import Run, python_words
+from ._run import Run
 from ._trade_writer import TradeWriter
 
 if TYPE_CHECKING:
@@ -65,14 +65,13 @@ class Tape:
             raise UsageError("there is no input. Name a file, a pattern or a URL.")
         if not 1 <= batch_rows < 2**31:
             raise UsageError(f"batch_rows is {batch_rows}. Give 1 to 2**31 - 1.")
-        self._flags = flags_of(options)
+        self._settings = settings_of(options)
         self._folder = folder or Path.cwd()
         self._schema = schema_of(floats=floats, source_column=options.get("source_column"))
         self._allow_loss = allow_loss
         self._floats = floats
         self._batching = batch_rows, spelled("batch_age", batch_age)
-        with python_words():
-            self._sizes, self._is_live = self._job().inputs()
+        self._sizes, self._is_live = self._job().inputs()
         self._can_repeat = all(size is not None for _, size in self._sizes)
         self._only_run: Run | None = None
         self._runs: weakref.WeakSet[Run] = weakref.WeakSet()
@@ -153,7 +152,7 @@ class Tape:
     def _job(self) -> _native.Job:
         # Names stay as they were typed, unless they would now mean other files.
         folder = "" if Path.cwd() == self._folder else self._folder
-        return _native.Job(self._flags, self._inputs, os.fsencode(folder))
+        return _native.Job(self._settings, self._inputs, os.fsencode(folder))
 
     def _start(self, *, may_restart: bool) -> Run:
         run = Run(

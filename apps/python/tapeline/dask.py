@@ -15,9 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from . import _native
 from ._day import DayResult, DayTask
 from ._errors import UsageError, warn, worth_a_warning
-from ._options import flags_of, listed
+from ._options import listed, settings_of
 from ._parquet import StrPath
-from ._run import python_words
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -92,8 +91,7 @@ def merge_days(
     The options are those of `read`.
     """
     kept = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
-    with python_words():
-        _native.Job(flags_of(kept), [], b"")  # A bad option would fail every day.
+    _native.Job(settings_of(kept), [], b"")  # A bad option would fail every day.
     tasks = [
         DayTask(
             date=(day := _iso(key)),

@@ -23,8 +23,8 @@ MergeCounters::MergeCounters(const Context& context, std::size_t ports)
   }
 }
 
-void MergeCounters::publish_totals(const MergeStats& stats) noexcept {
-  in_->set(stats.in);
+void MergeCounters::publish_totals(const MergeStats& stats, std::uint64_t controls) noexcept {
+  in_->set(stats.in - controls);
   late_->set(stats.late);
   bad_time_->set(stats.bad_time);
   forced_->set(stats.forced);

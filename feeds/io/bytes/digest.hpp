@@ -15,6 +15,8 @@ class Digest {
   ~Digest();
 
   void add(std::string_view bytes) noexcept;
+  /// Forgets all that was added.
+  void reset() noexcept;
   [[nodiscard]] std::uint64_t value() const noexcept;
 
  private:

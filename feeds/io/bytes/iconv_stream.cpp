@@ -50,8 +50,8 @@ class IconvStream final : public ByteStream {
         encoding_(std::move(encoding)),
         converter_(open_converter(encoding_)) {
     if (!converter_) {
-      throw FeedError{fmt::format("{}: {} is not a known encoding. `iconv -l` lists the names.",
-                                  name_, excerpt(encoding_))};
+      throw FeedError{name_, fmt::format("{} is not a known encoding. `iconv -l` lists the names.",
+                                         excerpt(encoding_))};
     }
   }
 

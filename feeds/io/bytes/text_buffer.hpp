@@ -20,8 +20,12 @@ class TextBuffer {
     }
     return {bytes_.data() + used_, spare()};
   }
-  /// Extends the text to `end`, which lies in the last room().
+  /// Makes the text stop at `end`, which lies in it or in the last room().
   void keep(const char* end) noexcept { used_ = static_cast<std::size_t>(end - bytes_.data()); }
+  /// The text from `offset` on, to be changed in place.
+  [[nodiscard]] std::span<char> after(std::size_t offset) noexcept {
+    return {bytes_.data() + offset, used_ - offset};
+  }
   void clear() noexcept { used_ = 0; }
 
   [[nodiscard]] std::size_t spare() const noexcept { return bytes_.size() - used_; }

@@ -132,8 +132,8 @@ class ZipStream final : public ByteStream {
   [[nodiscard]] zip_uint64_t only_member() const {
     if (zip_name_locate(archive_.get(), "[Content_Types].xml", 0) >= 0 ||
         zip_name_locate(archive_.get(), "mimetype", 0) >= 0) {
-      throw FeedError(name_ +
-                      ": this is an Excel workbook or another office document, which cannot be "
+      throw FeedError(name_,
+                      "this is an Excel workbook or another office document, which cannot be "
                       "read as a table. Export it as CSV.");
     }
     std::vector<std::string> names;
@@ -147,13 +147,13 @@ class ZipStream final : public ByteStream {
       }
     }
     if (names.empty()) {
-      throw FeedError(name_ + ": this zip archive holds no table. Check the file.");
+      throw FeedError(name_, "this zip archive holds no table. Check the file.");
     }
     if (names.size() > 1) {
-      throw FeedError(fmt::format(
-          "{}: this zip archive holds {} files, such as {} and {}, and an input is one. Unzip it, "
-          "or pass each as <(unzip -p ARCHIVE FILE).",
-          name_, names.size(), names[0], names[1]));
+      throw FeedError(
+          name_, fmt::format("this zip archive holds {} files, such as {} and {}, and an input is "
+                             "one. Unzip it, or pass each as <(unzip -p ARCHIVE FILE).",
+                             names.size(), names[0], names[1]));
     }
     return found;
   }
@@ -162,7 +162,7 @@ class ZipStream final : public ByteStream {
     source_.rethrow();
     const std::string cause = zip_error_strerror(&error);
     zip_error_fini(&error);
-    throw FeedError(fmt::format("{}: {} ({}). {}", name_, what, cause, remedy));
+    throw FeedError(name_, fmt::format("{} ({}). {}", what, cause, remedy));
   }
 
   std::string name_;

@@ -33,8 +33,8 @@ std::string_view explain(ZSTD_ErrorCode error) {
       return "the zstd checksum does not match, so rows before this point may be wrong. The file "
              "is damaged; copy it again.";
     case ZSTD_error_frameParameter_windowTooLarge:
-      return "the zstd data asks for a window above the limit of 2 GiB. Compress it with "
-             "--long=31 or less; if it was, the file is damaged, so copy it again.";
+      return "the zstd data asks for a window above the limit of 2 GiB. Compress it with --long=31 "
+             "or less; if it was, the file is damaged, so copy it again.";
     case ZSTD_error_memory_allocation:
       return "there is not enough memory for the window of the zstd data. Compress it again "
              "without --long.";

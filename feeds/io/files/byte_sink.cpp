@@ -39,6 +39,19 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
   }
 }
 
+/// Appends all of `bytes` to a regular file, or none of them.
+void append_whole(int descriptor, std::string_view bytes, std::string_view name, off_t& size) {
+  try {
+    write_all(descriptor, bytes, name);
+  } catch (const FeedError&) {
+    // Shrinking needs no room, so it works even on the full disk that failed the write.
+    static_cast<void>(::ftruncate(descriptor, size) == 0 &&
+                      ::lseek(descriptor, size, SEEK_SET) >= 0);
+    throw;
+  }
+  size += std::ssize(bytes);
+}
+
 class Nowhere final : public ByteSink {
  public:
   void write(std::string_view /*bytes*/) override {}
@@ -55,8 +68,9 @@ class PublicOutput : public ByteSink {
   }
 
  protected:
+  void note_bytes(std::string_view bytes) noexcept { has_bytes_ = has_bytes_ || !bytes.empty(); }
   void publish(int descriptor, std::string_view bytes, std::string_view name) {
-    has_bytes_ = has_bytes_ || !bytes.empty();
+    note_bytes(bytes);
     write_all(descriptor, bytes, name);
   }
 
@@ -80,10 +94,11 @@ class DirectOutput : public PublicOutput {
       throw file_error(path_, "write", errno);
     }
   }
-  void write(std::string_view bytes) final { publish(file_.get(), bytes, path_); }
+  void write(std::string_view bytes) override { publish(file_.get(), bytes, path_); }
 
  protected:
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  [[nodiscard]] int descriptor() const noexcept { return file_.get(); }
 
  private:
   std::string path_;
@@ -103,9 +118,15 @@ class FileInPlace final : public DirectOutput {
     }
   }
 
+  void write(std::string_view bytes) override {
+    note_bytes(bytes);
+    append_whole(descriptor(), bytes, path(), size_);
+  }
   void finish() override { is_finished_ = true; }
+  [[nodiscard]] bool can_retry() const noexcept override { return true; }
 
  private:
+  off_t size_ = 0;
   bool is_finished_ = false;
 };
 
@@ -123,7 +144,10 @@ class ReplacedFile final : public ByteSink {
     }
   }
 
-  void write(std::string_view bytes) override { write_all(file_.descriptor(), bytes, path_); }
+  void write(std::string_view bytes) override {
+    append_whole(file_.descriptor(), bytes, path_, size_);
+  }
+  [[nodiscard]] bool can_retry() const noexcept override { return true; }
   void finish() override {
     try {
       file_.flush();
@@ -133,6 +157,7 @@ class ReplacedFile final : public ByteSink {
   }
   [[nodiscard]] bool is_private() const noexcept override { return true; }
   void rewind() override {
+    size_ = 0;
     if (::ftruncate(file_.descriptor(), 0) != 0 || ::lseek(file_.descriptor(), 0, SEEK_SET) != 0) {
       throw file_error(path_, "write", errno);
     }
@@ -143,6 +168,7 @@ class ReplacedFile final : public ByteSink {
   std::string path_;
   fs::path target_;
   TemporaryFile file_;
+  off_t size_ = 0;
 };
 
 }  // namespace
@@ -157,7 +183,7 @@ std::unique_ptr<ByteSink> open_in_place(const std::string& path, bool is_claimed
   return std::make_unique<FileInPlace>(path, is_claimed);
 }
 
-std::unique_ptr<ByteSink> open_output(const std::string& path) {
+std::unique_ptr<ByteSink> open_output(const std::string& path, bool waits) {
   if (path == "null:") {
     return std::make_unique<Nowhere>();
   }
@@ -168,7 +194,7 @@ std::unique_ptr<ByteSink> open_output(const std::string& path) {
     const fs::file_status status = fs::status(path);
     if ((fs::exists(status) && !fs::is_regular_file(status)) ||
         follow_links(path).native().starts_with("/proc/")) {
-      return std::make_unique<DirectOutput>(path, O_APPEND);
+      return std::make_unique<DirectOutput>(path, O_APPEND | (waits ? 0 : O_NONBLOCK));
     }
     return std::make_unique<ReplacedFile>(path);
   } catch (const std::system_error& error) {

@@ -1,20 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include <tapeline/feeds/errors.hpp>
+
 namespace tapeline::feeds {
 
 class Commit;
-
-/// Whoever was reading standard output has stopped, as `head` does.
-class OutputClosed : public std::exception {
- public:
-  [[nodiscard]] const char* what() const noexcept override { return "the output was closed"; }
-};
 
 /// Where an output's bytes go. Writing may block. Failures throw FeedError.
 class ByteSink {
@@ -35,12 +30,15 @@ class ByteSink {
   void commit();
   /// True if nobody sees its bytes before it is committed, so that they can be taken back.
   [[nodiscard]] virtual bool is_private() const noexcept { return false; }
+  /// True if a write that fails leaves no part of itself behind, so that it can be tried again.
+  [[nodiscard]] virtual bool can_retry() const noexcept { return false; }
   /// Starts again, as if nothing had been written. It must be private, or have had no bytes.
   virtual void rewind() {}
 };
 
 /// Opens a file, device or named pipe; standard output for "-"; or nothing at all for "null:".
-[[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path);
+/// Unless it `waits`, a named pipe that has no reader yet is an error.
+[[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path, bool waits = true);
 /// Makes a file that does not exist yet, unless it `is_claimed` by claim_numbered_file(). It has
 /// each byte as soon as it is written, and is removed again if the run fails before it has any.
 [[nodiscard]] std::unique_ptr<ByteSink> open_in_place(const std::string& path, bool is_claimed);

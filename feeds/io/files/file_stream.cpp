@@ -108,9 +108,9 @@ class RegularFile final : public ByteStream {
     file_ = std::move(file);
   }
   [[nodiscard]] FeedError changed(std::string_view how) const {
-    return FeedError{fmt::format(
-        "{}: byte {}: the file {} while it was being read. Run again once it is complete.",
-        input_name(path_), offset_, how)};
+    return FeedError{
+        input_name(path_), at_byte(offset_),
+        fmt::format("the file {} while it was being read. Run again once it is complete.", how)};
   }
 
   std::string path_;

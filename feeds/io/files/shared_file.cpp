@@ -46,8 +46,8 @@ FileStatus status_of_own(const Descriptor& file, const std::string& path, std::s
     throw file_error(path, action, errno);
   }
   if (!S_ISREG(status.st_mode) || (status.st_uid != ::geteuid() && status.st_uid != 0)) {
-    throw FeedError(path +
-                    ": this belongs to another user. Run as that user, or choose another name.");
+    throw FeedError(path,
+                    "this belongs to another user. Run as that user, or choose another name.");
   }
   return status;
 }
@@ -117,9 +117,9 @@ SharedFile::~SharedFile() { ::munmap(bytes_.data(), bytes_.size()); }
 
 void SharedFile::reserve(std::size_t size) const {
   if (const int error = ::posix_fallocate(file_.get(), 0, static_cast<off_t>(size)); error != 0) {
-    throw FeedError(fmt::format("{}: cannot take {} MiB: {}. Enlarge {}, or lower ,capacity=.",
-                                path_, (size >> 20U) + 1, std::generic_category().message(error),
-                                folder));
+    throw FeedError(path_,
+                    fmt::format("cannot take {} MiB: {}. Enlarge {}, or lower ,capacity=.",
+                                (size >> 20U) + 1, std::generic_category().message(error), folder));
   }
 }
 

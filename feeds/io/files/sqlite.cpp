@@ -81,6 +81,10 @@ void Database::run(const std::string& sql) const {
   require(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+void Database::roll_back() const noexcept {
+  sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
 void Database::flush() const { require(sqlite3_db_cacheflush(connection_.get())); }
 
 int Database::changes() const noexcept { return sqlite3_changes(connection_.get()); }
@@ -99,7 +103,7 @@ void Database::require(int result) const {
     const char* const words = sqlite3_errcode(connection_.get()) == result
                                   ? sqlite3_errmsg(connection_.get())
                                   : sqlite3_errstr(result);
-    throw FeedError(fmt::format("{}: cannot write: {}. {}", name_, words, remedy_for(result)));
+    throw FeedError(name_, fmt::format("cannot write: {}. {}", words, remedy_for(result)));
   }
 }
 
@@ -109,14 +113,26 @@ void Database::Statement::bind_text(int parameter, std::string_view text) {
                                          SQLITE_STATIC, SQLITE_UTF8));
 }
 
+void Database::Statement::bind_null(int parameter) {
+  database_->require(sqlite3_bind_null(statement_.get(), parameter));
+}
+
+void Database::Statement::bind_integer(int parameter, std::int64_t value) {
+  database_->require(sqlite3_bind_int64(statement_.get(), parameter, value));
+}
+
+void Database::Statement::bind_real(int parameter, double value) {
+  database_->require(sqlite3_bind_double(statement_.get(), parameter, value));
+}
+
 void Database::Statement::bind_number(int parameter, std::string_view digits) {
   if (digits.empty()) {
-    database_->require(sqlite3_bind_null(statement_.get(), parameter));
+    bind_null(parameter);
   } else if (std::int64_t integer = 0; read_whole(digits, integer)) {
-    database_->require(sqlite3_bind_int64(statement_.get(), parameter, integer));
+    bind_integer(parameter, integer);
   } else if (double real = 0; digits.find('.') != std::string_view::npos &&
                               read_whole(digits, real) && gives_back(real, digits)) {
-    database_->require(sqlite3_bind_double(statement_.get(), parameter, real));
+    bind_real(parameter, real);
   } else {
     bind_text(parameter, digits);
   }

@@ -2,6 +2,7 @@
 
 // All that is asked of SQLite. Failures throw FeedError.
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -20,6 +21,9 @@ class Database {
    public:
     /// Parameters count from 1. The text must last until run() returns.
     void bind_text(int parameter, std::string_view text);
+    void bind_null(int parameter);
+    void bind_integer(int parameter, std::int64_t value);
+    void bind_real(int parameter, double value);
     /// As an integer or a real if that gives the same digits back, or else as text. Empty is null.
     void bind_number(int parameter, std::string_view digits);
     void run();
@@ -45,6 +49,8 @@ class Database {
   [[nodiscard]] Statement prepare(const std::string& sql) const;
   /// A lock that another connection holds is waited for, for half a minute.
   void run(const std::string& sql) const;
+  /// Undoes the open transaction, if there still is one.
+  void roll_back() const noexcept;
   /// Writes out the pages of the open transaction, so that a full disk shows before its end.
   void flush() const;
 

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <string>
 
+#include <tapeline/feeds/report_file.hpp>
+
 #include "feeds/io/files/descriptor.hpp"
 
 namespace tapeline::feeds {
@@ -46,8 +48,5 @@ class TemporaryFile {
   Descriptor file_;
   bool is_named_ = false;
 };
-
-/// Removes every temporary file. It is for a signal handler that then ends the process.
-void remove_temporary_files() noexcept;
 
 }  // namespace tapeline::feeds

@@ -22,6 +22,9 @@ Read BinaryFeed::read(std::span<Trade> trades) {
       }
       stop();
     }
+    if (stopped_) {
+      outlet_.finish();
+    }
   }
   return {queue_.take(trades), Flow::data};
 }

@@ -25,6 +25,8 @@ std::string_view remedy_for(int error) {
     case EDQUOT:
     case EFBIG:
       return "Free some space, or write somewhere else.";
+    case ENXIO:
+      return "If it is a named pipe, start its reader.";
     case EMFILE:
       return "Raise the limit on open files (ulimit -n).";
     default:
@@ -40,12 +42,12 @@ ContentError line_error(std::string_view name, std::uint64_t line, std::string_v
   if (!compared_with.empty()) {
     inputs.emplace_back(compared_with);
   }
-  return {fmt::format("{}: line {}: {}", name, line, message), std::move(inputs)};
+  return {{name, at_line(line), message}, std::move(inputs)};
 }
 
 FeedError file_error(std::string_view name, std::string_view action, int error) {
-  return FeedError{fmt::format("{}: cannot {}: {}. {}", name, action,
-                               std::generic_category().message(error), remedy_for(error))};
+  return FeedError{name, fmt::format("cannot {}: {}. {}", action,
+                                     std::generic_category().message(error), remedy_for(error))};
 }
 
 std::string too_many_names() {
@@ -60,7 +62,9 @@ std::string excerpt(std::string_view text) {
   std::string shown = "'";
   for (const char letter : text.substr(0, longest)) {
     const auto byte = static_cast<unsigned char>(letter);
-    shown += byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+    // Two of < in a row would begin an option in a Diagnostic.
+    const bool is_escaped = byte < 0x20 || byte == 0x7f || (letter == '<' && shown.back() == '<');
+    shown += is_escaped ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
   }
   return shown + (text.size() > longest ? "...'" : "'");
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,25 +11,16 @@
 #include <tapeline/feeds/address.hpp>
 
 #include "feeds/io/input/findings.hpp"
+#include "feeds/io/input/relayed_losses.hpp"
 #include "feeds/io/values/zone.hpp"
 
 namespace tapeline::feeds {
 
-enum class Feed : std::uint8_t { pillar, itch, phlx_trade, phlx_topo, iex, dbn, taq, table, tape };
-
-/// In the order of the enumeration.
-inline constexpr std::array<std::string_view, 9> feed_words{
-    "pillar", "itch", "phlx-trade", "phlx-topo", "iex", "dbn", "taq", "table", "tape"};
-
-[[nodiscard]] constexpr std::string_view word_for(Feed feed) noexcept {
-  return feed_words[static_cast<std::size_t>(feed)];
-}
-
-struct Protocol;
+class OwnProtocol;
 
 /// What the user has said about an input in an exchange's format.
 struct FeedOptions {
-  std::optional<Feed> feed{};
+  std::optional<std::string> feed{};
   std::optional<std::string> venue{};  ///< In place of any that the feed names.
   std::optional<std::chrono::sys_days> date{};
   std::optional<Zone> zone{};
@@ -38,7 +29,7 @@ struct FeedOptions {
   std::optional<Address> line_b{};  ///< It carries the same messages as `stream`.
   std::optional<std::string> symbol_map{};
   bool native_symbols = false;
-  const Protocol* own_protocol = nullptr;  ///< In place of `feed`.
+  std::shared_ptr<const OwnProtocol> own_protocol{};  ///< In place of `feed`.
 
   /// The zone of times that name none: `zone`, or New York. Throws FeedError without tzdata.
   [[nodiscard]] Zone exchange_zone() const;
@@ -57,6 +48,7 @@ struct FeedInput {
   FeedOptions options{};
   Findings findings{};
   Reject reject{};  ///< The error port, if there is one.
+  RelayedLosses relayed{};
 };
 
 /// The one date in the name of a file, written YYYYMMDD, YYYY-MM-DD, MMDDYYYY, or SMMDDYY as in

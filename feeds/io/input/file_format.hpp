@@ -26,16 +26,12 @@ struct FileFormat {
   /// No format needs more than this to make up its mind.
   static constexpr std::size_t longest_head = 512;
 
-  Feed feed;
+  std::string_view feed;         ///< Its word for feed=.
   std::string_view description;  ///< Such as "ITCH 5.0 day file".
   /// `ended` if `head` is the whole input. Text must get its `no` within a few bytes, since a pipe
   /// may send no more for hours.
   Likeness (*recognise)(std::string_view head, bool ended);
   std::unique_ptr<InputReader<Trade>> (*open)(const FileSetup& setup);
 };
-
-extern const FileFormat itch_file;
-extern const FileFormat dbn_file;
-extern const FileFormat tape_file;
 
 }  // namespace tapeline::feeds

@@ -26,8 +26,8 @@ struct Row {
   std::uint32_t input = 0;
   std::uint32_t group = 0;  ///< Depends on thread timing, so it must never decide an order.
 
-  /// The row as CSV in UTF-8 with no line end: in the first input's column order, quoted only
-  /// where needed.
+  /// Its cells in UTF-8, as row_cells.hpp describes. A table's row is in the first input's column
+  /// order, is quoted only where needed, and has no line end.
   [[nodiscard]] std::string_view text() const noexcept { return {bytes, size}; }
   [[nodiscard]] std::string_view long_key() const noexcept { return {bytes + size, long_key_size}; }
 };

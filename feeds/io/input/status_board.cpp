@@ -5,18 +5,26 @@
 #include <boost/lockfree/policies.hpp>
 #include <boost/lockfree/queue.hpp>
 
+#include <tapeline/core/loss.hpp>
+
 namespace tapeline::feeds {
 
 struct StatusQueue::State {
   // A market-wide halt is one for each listed symbol.
-  boost::lockfree::queue<Status, boost::lockfree::fixed_sized<true>> queue{32'768};
+  boost::lockfree::queue<Status> queue{32'768};
 };
 
-StatusQueue::StatusQueue() : state_(std::make_unique<State>()) {}
+StatusQueue::StatusQueue(bool wants_losses)
+    : state_(std::make_unique<State>()), wants_losses_(wants_losses) {}
 StatusQueue::~StatusQueue() = default;
 
 void StatusQueue::push(const Status& status) noexcept {
-  if (state_->queue.bounded_push(status)) {
+  // Every option of a venue can be halted at once, and there are over a million.
+  constexpr std::int64_t most_waiting = std::int64_t{1} << 22U;
+  if (is_loss(status.kind) && !wants_losses_) {
+    return;
+  }
+  if (waiting_.load(std::memory_order_relaxed) < most_waiting && state_->queue.push(status)) {
     waiting_.fetch_add(1, std::memory_order_release);
   } else {
     lost_.fetch_add(1, std::memory_order_relaxed);

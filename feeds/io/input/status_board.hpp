@@ -1,6 +1,6 @@
 #pragma once
 
-// Status records do not wait in a merge, so they go beside the graph and not through it.
+// Statuses must not wait in a merge, so they go beside the graph. Losses go through it as well.
 
 #include <atomic>
 #include <cstdint>
@@ -12,12 +12,12 @@
 
 namespace tapeline::feeds {
 
-/// One reader's share. It takes no lock and does not allocate.
+/// One reader's share. It takes no lock, and allocates only once more than 32,768 are waiting.
 ///
 /// Threads: any.
 class StatusQueue {
  public:
-  StatusQueue();
+  explicit StatusQueue(bool wants_losses);
   StatusQueue(const StatusQueue&) = delete;
   StatusQueue& operator=(const StatusQueue&) = delete;
   ~StatusQueue();
@@ -26,7 +26,7 @@ class StatusQueue {
   [[nodiscard]] std::optional<Status> pop() noexcept {
     return waiting_.load(std::memory_order_acquire) > 0 ? pop_any() : std::nullopt;
   }
-  /// Those that found it full.
+  /// Those that found four million waiting.
   [[nodiscard]] std::uint64_t lost() const noexcept {
     return lost_.load(std::memory_order_relaxed);
   }
@@ -36,6 +36,7 @@ class StatusQueue {
 
   struct State;
   std::unique_ptr<State> state_;
+  bool wants_losses_;
   std::atomic<std::int64_t> waiting_{0};
   std::atomic<std::uint64_t> lost_{0};
 };
@@ -44,7 +45,11 @@ class StatusQueue {
 class StatusBoard {
  public:
   /// While nothing is being posted. The queue lives as long as the board.
-  [[nodiscard]] StatusQueue& subscribe() { return queues_.emplace_back(); }
+  /// Outputs get their losses among the trades, so only a reader that `wants_losses` gets them
+  /// here.
+  [[nodiscard]] StatusQueue& subscribe(bool wants_losses = false) {
+    return queues_.emplace_back(wants_losses);
+  }
 
   /// Any thread.
   void post(const Status& status) noexcept {

@@ -18,9 +18,9 @@ namespace {
 template <class Number>
 Number or_refuse(std::optional<Number> number, const FeedInput& input) {
   if (!number) {
-    throw FeedError(
-        fmt::format("{}: {} The input may be damaged; if not, merge fewer days at once.",
-                    input.name, too_many_names()));
+    throw FeedError(input.name,
+                    fmt::format("{} The input may be damaged; if not, merge fewer days at once.",
+                                too_many_names()));
   }
   return *number;
 }
@@ -80,7 +80,7 @@ void TradeOutlet::start_session(const Frame::Session& name) {
   name_channel();
 }
 
-void TradeOutlet::set_feed(std::optional<Feed> feed) {
+void TradeOutlet::set_feed(std::string_view feed) {
   feed_ = feed;
   name_channel();
 }
@@ -89,8 +89,7 @@ void TradeOutlet::name_channel() {
   channel_.is_session = session_ != Frame::Session{};
   const std::uint32_t id =
       channel_.is_session
-          ? channel_id_of(
-                std::string(session_.begin(), session_.end()).append(feed_ ? word_for(*feed_) : ""))
+          ? channel_id_of(std::string(session_.begin(), session_.end()).append(feed_))
           : 0;
   if (std::exchange(channel_.id, id) != id) {
     earlier_sessions_below_ = numbered_below_;
@@ -121,10 +120,9 @@ void TradeOutlet::emit(Trade trade) {
     trade.ts_recv = trade.knows(TradeField::ts_recv) ? corrected(trade.ts_recv) : 0;
   }
   if (schema_->needs_ts_recv && !trade.knows(TradeField::ts_recv)) [[unlikely]] {
-    throw FeedError(fmt::format(
-        "{}: trade {} has no receive time, which --key ts_recv and --max-ahead need. Leave them "
-        "out.",
-        input_->name, tally_.all() + 1));
+    throw FeedError(input_->name, fmt::format("trade {} has no receive time, which <<key=ts_recv>> "
+                                              "and <<max-ahead>> need. Leave them out.",
+                                              tally_.all() + 1));
   }
   if (!is_wanted(trade)) {
     filter();
@@ -136,8 +134,33 @@ void TradeOutlet::emit(Trade trade) {
   if (trade.instrument < earlier_sessions_below_) [[unlikely]] {
     trade.instrument = in_this_session(trade.instrument);
   }
+  if (!waiting_losses_.empty()) [[unlikely]] {
+    give_waiting_losses(trade);
+  }
   queue_->push(trade);
   ++tally_.taken;
+  last_.ts_event = trade.ts_event;
+  last_.ts_recv = trade.ts_recv;
+  last_.bits = trade.bits;
+}
+
+void TradeOutlet::give_waiting_losses(const Trade& neighbour) {
+  for (const Status& loss : waiting_losses_) {
+    queue_->push(loss_record(loss, neighbour));
+  }
+  waiting_losses_.clear();
+}
+
+void TradeOutlet::finish() {
+  give_waiting_losses(no_neighbour(std::numeric_limits<std::int64_t>::max()));
+}
+
+void TradeOutlet::relay(const Status& status) {
+  if (is_loss(status.kind)) {
+    input_->relayed.add(status, schema_->names->instrument(status.instrument).symbol,
+                        schema_->names->conditions(status.reason) == dropped_reason);
+  }
+  report(status);
 }
 
 void TradeOutlet::reject(FeedInput& origin, std::uint64_t offset, std::string_view cause,
@@ -147,18 +170,23 @@ void TradeOutlet::reject(FeedInput& origin, std::uint64_t offset, std::string_vi
   if (origin.reject) {
     origin.reject(0, reason, in_hex(message));
   } else {
-    origin.findings.loss(reason +
-                         " It was left out. Keep such messages with --rejects FILE, or pass "
-                         "--allow-loss.");
+    origin.findings.loss(
+        reason +
+        " It was left out. Keep such messages with <<rejects=FILE>>, or pass <<allow-loss>>.");
   }
 }
 
-void TradeOutlet::report(Status status) const {
+void TradeOutlet::report(Status status) {
+  status.ts_recv = corrected(status.ts_recv);
+  if (is_loss(status.kind) && schema_->losses == Losses::at_once) {
+    queue_->push(loss_record(status, last_));
+  } else if (is_loss(status.kind) && schema_->losses == Losses::before_next_trade) {
+    waiting_losses_.push_back(status);
+  }
   const bool is_of_a_symbol = status.kind == StatusKind::halt || status.kind == StatusKind::resume;
   if (wants_statuses() &&
       (!is_of_a_symbol ||
        schema_->selection.keeps_symbol(schema_->names->instrument(status.instrument).symbol))) {
-    status.ts_recv = corrected(status.ts_recv);
     schema_->statuses->post(status);
   }
 }
@@ -180,8 +208,9 @@ bool TradeOutlet::is_wanted(const Trade& trade) const {
 std::int64_t TradeOutlet::corrected(std::int64_t time) const {
   if (__builtin_add_overflow(time, options().clock_offset, &time)) [[unlikely]] {
     throw FeedError(
-        fmt::format("{}: clock_offset= takes trade {} outside the years 1677 to 2262. Lower it.",
-                    input_->name, tally_.all() + 1));
+        input_->name,
+        fmt::format("clock_offset= takes trade {} outside the years 1677 to 2262. Lower it.",
+                    tally_.all() + 1));
   }
   return time;
 }

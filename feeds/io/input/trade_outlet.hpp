@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -10,6 +11,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include <tapeline/core/loss.hpp>
 #include <tapeline/core/status.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/protocol.hpp>
@@ -43,6 +45,23 @@ class TradeQueue {
  private:
   std::vector<Trade> trades_;
   std::size_t given_ = 0;
+};
+
+/// The numbers of a NameTable that one decoder was given. Any other would name the wrong thing.
+class GivenNumbers {
+ public:
+  template <class Number>
+  Number add(Number number) {
+    given_.resize(std::max<std::size_t>(given_.size(), number + 1U));
+    given_[number] = true;
+    return number;
+  }
+  [[nodiscard]] bool has(std::size_t number) const noexcept {
+    return number < given_.size() && given_[number];
+  }
+
+ private:
+  std::vector<bool> given_;
 };
 
 /// Where a decoder puts what it finds in one stream. It applies the input's options and the run's
@@ -91,7 +110,7 @@ class TradeOutlet {
   /// Later trades are numbered in this session, whose name is all nulls if the transport has none.
   void start_session(const Frame::Session& name);
   /// Two feeds of a venue may give their sessions one name, so the feed is part of the channel.
-  void set_feed(std::optional<Feed> feed);
+  void set_feed(std::string_view feed);
   /// For a file that holds several streams: the instruments that are numbered next are of this one.
   void select_stream(std::uint32_t stream, FeedKind kind = FeedKind::direct) noexcept {
     stream_ = stream;
@@ -101,8 +120,15 @@ class TradeOutlet {
   void flag_gap() noexcept { gap_due_ = true; }
 
   [[nodiscard]] bool wants_statuses() const noexcept { return schema_->statuses != nullptr; }
-  /// Its time is before any clock_offset.
-  void report(Status status) const;
+  [[nodiscard]] bool wants_losses() const noexcept {
+    return schema_->losses != Losses::left_out || wants_statuses();
+  }
+  /// A loss also joins the trades, as a record. The time is before any clock_offset.
+  void report(Status status);
+  /// The same for one that was recorded or published with the trades, which the input then owns.
+  void relay(const Status& status);
+  /// After the last trade: gives the losses that were waiting for another.
+  void finish();
   /// For a venue's word on whether a symbol trades, which most send for every symbol each morning.
   /// Only a change is reported. `key` is the decoder's own for the symbol, and `instrument_of` is
   /// called only then.
@@ -121,9 +147,12 @@ class TradeOutlet {
   static constexpr std::int64_t no_progress = std::numeric_limits<std::int64_t>::min();
 
  private:
+  friend class tapeline::FeedMessage;
+
   [[nodiscard]] std::uint32_t listed(std::string_view venue, std::string_view symbol,
                                      std::optional<std::uint64_t> index);
   void name_channel();
+  void give_waiting_losses(const Trade& neighbour);
   [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
   [[nodiscard]] bool is_wanted(const Trade& trade) const;
   [[nodiscard]] std::int64_t corrected(std::int64_t time) const;
@@ -133,7 +162,7 @@ class TradeOutlet {
   TradeQueue* queue_;
   std::uint32_t stream_;
   Frame::Session session_{};
-  std::optional<Feed> feed_;
+  std::string_view feed_;
   FeedChannel channel_{.kind = FeedKind::direct};
   // A decoder may keep an instrument's number from one session to the next.
   std::uint32_t numbered_below_ = 0;
@@ -142,7 +171,11 @@ class TradeOutlet {
   Tally tally_;
   std::int64_t progress_ = no_progress;
   bool gap_due_ = false;
+  Trade last_ = no_neighbour();  // Only its times are kept up to date.
+  std::vector<Status> waiting_losses_;
   std::unordered_set<std::uint64_t> halted_;
+  GivenNumbers given_instruments_;
+  GivenNumbers given_conditions_;
 };
 
 }  // namespace tapeline::feeds

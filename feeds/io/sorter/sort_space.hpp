@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "feeds/io/sorter/workers.hpp"
+#include <tapeline/feeds/workers.hpp>
 
 namespace tapeline::feeds {
 

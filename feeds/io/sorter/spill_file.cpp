@@ -19,11 +19,11 @@ std::string_view remedy_for(int error) {
     case ENOSPC:
     case EDQUOT:
     case EFBIG:
-      return "Free some space, or name a directory with more room with --temp-dir.";
+      return "Free some space, or name a directory with more room with <<temp-dir>>.";
     case EMFILE:
-      return "Raise the limit on open files (ulimit -n), so that one can be made in --temp-dir.";
+      return "Raise the limit on open files (ulimit -n), so that one can be made in <<temp-dir>>.";
     default:
-      return "Name a directory that can be written to with --temp-dir.";
+      return "Name a directory that can be written to with <<temp-dir>>.";
   }
 }
 
@@ -88,7 +88,8 @@ void SpillFile::discard(std::uint64_t offset, std::uint64_t size) const noexcept
 }
 
 void SpillFile::fail(std::string_view action, int error) const {
-  throw FeedError{fmt::format("{}: cannot {} a temporary file: {}. {}", directory_.string(), action,
+  throw FeedError{directory_.string(),
+                  fmt::format("cannot {} a temporary file: {}. {}", action,
                               std::generic_category().message(error), remedy_for(error))};
 }
 

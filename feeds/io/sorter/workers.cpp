@@ -1,5 +1,3 @@
-#include "feeds/io/sorter/workers.hpp"
-
 #include <algorithm>
 #include <cerrno>
 #include <exception>
@@ -13,6 +11,8 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_scheduler_observer.h>
+
+#include <tapeline/feeds/workers.hpp>
 
 namespace tapeline::feeds {
 namespace {

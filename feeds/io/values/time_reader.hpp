@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include <tapeline/feeds/words.hpp>
+
 #include "feeds/io/values/number.hpp"
 #include "feeds/io/values/parsed.hpp"
 #include "feeds/io/values/zone.hpp"
@@ -88,8 +90,5 @@ class TimeReader {
 
 /// The offset or the zone that is written after a time, if there is one.
 [[nodiscard]] std::optional<Zone> zone_written_in(std::string_view time);
-
-/// For a message: 2026-03-09T13:30:00.25Z.
-[[nodiscard, gnu::cold]] std::string show_time(std::int64_t instant);
 
 }  // namespace tapeline::feeds

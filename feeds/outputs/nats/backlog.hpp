@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <utility>
 #include <vector>
@@ -16,7 +17,7 @@ namespace tapeline::feeds::nats {
 
 /// The trades on their way from the merge's thread to a sender's, with its drops in their places.
 ///
-/// Threads: one writes, and neither blocks nor allocates. One reads.
+/// Threads: one writes, never blocks, and allocates only for losses that find it full. One reads.
 class Backlog {
  public:
   Backlog(std::size_t capacity, std::size_t partitions)
@@ -33,7 +34,7 @@ class Backlog {
       return 0;
     }
     tell_drops();
-    return free();
+    return has_untold_ ? 0 : free();
   }
   /// Writer only, after room().
   void push(std::span<const Item<Trade>> trades) noexcept {
@@ -46,6 +47,19 @@ class Backlog {
     ++untold_[partition_of(instrument, untold_.size())];
     has_untold_ = true;
   }
+  /// Writer only. A loss is never dropped: with no room, it waits with the drops.
+  void push_loss(const Item<Trade>& loss) {
+    if (room() > 0) {
+      push({&loss, 1});
+    } else {
+      untold_losses_.push_back(loss.value);
+      has_untold_ = true;
+    }
+  }
+
+  /// Writer only.
+  [[nodiscard]] bool has_untold() const noexcept { return has_untold_; }
+
   /// Writer only. There must be room, or nothing in it.
   void tell_drops() noexcept {
     if (!std::exchange(has_untold_, false)) {
@@ -56,6 +70,11 @@ class Backlog {
         entries_.push({.dropped = std::exchange(untold_[partition], 0), .partition = partition});
       }
     }
+    for (; !untold_losses_.empty() && entries_.write_available() > untold_.size();
+         untold_losses_.pop_front()) {
+      entries_.push({.trade = untold_losses_.front()});
+    }
+    has_untold_ = !untold_losses_.empty();
   }
 
   /// Reader only. False if the batch must be sealed before it can take all that there was.
@@ -76,7 +95,7 @@ class Backlog {
   }
 
  private:
-  /// A trade, or else a partition's drops.
+  /// A trade or a loss, or else a partition's drops.
   struct Entry {
     Trade trade{};
     std::uint64_t dropped = 0;
@@ -93,6 +112,7 @@ class Backlog {
   boost::lockfree::spsc_queue<Entry> entries_;
   std::atomic<std::size_t> carried_{0};
   std::vector<std::uint64_t> untold_;  // By partition.
+  std::deque<Trade> untold_losses_;
   bool has_untold_ = false;
 };
 

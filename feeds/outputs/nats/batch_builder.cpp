@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <tapeline/core/loss.hpp>
+
 #include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::feeds::nats {
@@ -43,10 +45,10 @@ bool BatchBuilder::has_room_for(const Instrument& instrument, std::uint16_t text
                            lengths_and_place + instrument.venue.size() + instrument.symbol.size() +
                            (text == 0 ? 0 : supply_.names->conditions(text).size());
   if (most > largest_message_) [[unlikely]] {
-    throw FeedError(
-        fmt::format("{}: a record of {} needs {} bytes, and a message may have {}. Raise the "
-                    "server's max_payload and the stream's max_msg_size.",
-                    url_, excerpt(instrument.symbol), most, largest_message_));
+    throw FeedError(url_,
+                    fmt::format("a record of {} needs {} bytes, and a message may have {}. Raise "
+                                "the server's max_payload and the stream's max_msg_size.",
+                                excerpt(instrument.symbol), most, largest_message_));
   }
   return size_ < usual_size_ && size_ + most <= largest_message_ &&
          header_.trades_in_batch < Header::most_trades;
@@ -60,6 +62,10 @@ void BatchBuilder::put(Part& part, const auto& record) {
 }
 
 bool BatchBuilder::add(const Trade& trade) {
+  if (trade.tag() == RecordTag::loss) [[unlikely]] {
+    // Readers put a batch's statuses before its trades, so a loss keeps its place by starting one.
+    return header_.trades_in_batch == 0 && add(loss_in(trade));
+  }
   const Instrument& instrument = supply_.names->instrument(trade.instrument);
   if (!has_room_for(instrument, trade.conditions)) {
     return false;

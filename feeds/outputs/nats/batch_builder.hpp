@@ -35,6 +35,8 @@ class BatchBuilder {
   /// A batch is full at `usual_size` bytes, and no message has more than `largest_message`.
   BatchBuilder(const Place& place, std::size_t usual_size, std::size_t largest_message);
 
+  void set_largest_message(std::size_t bytes) noexcept { largest_message_ = bytes; }
+
   /// While it is empty. The names must last until the last seal() of anything from this supply.
   void use(const Supply& supply);
 

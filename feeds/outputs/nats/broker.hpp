@@ -87,7 +87,7 @@ class Broker {
 
 /// "URL: SENTENCES".
 [[nodiscard]] inline FeedError error_at(const Place& place, std::string_view sentences) {
-  return FeedError(place.url + ": " + std::string(sentences));
+  return FeedError(place.url, sentences);
 }
 
 }  // namespace tapeline::feeds::nats

@@ -13,8 +13,11 @@ namespace tapeline::feeds::nats {
 /// then, so whatever a failover loses or delays, a batch's first copy never follows its successor.
 class Courier {
  public:
-  /// Both must outlive it.
-  Courier(Broker& broker, const Place& place) noexcept : broker_(&broker), place_(&place) {}
+  /// The place must outlive it.
+  explicit Courier(const Place& place) noexcept : place_(&place) {}
+
+  /// Before the first deliver(). The broker must outlive it.
+  void use(Broker& broker) noexcept { broker_ = &broker; }
 
   /// Any batch that it still has is given up.
   void begin(Batch batch);
@@ -33,7 +36,7 @@ class Courier {
   void take_receipts();
   void retry_soon(std::string trouble);
 
-  Broker* broker_;
+  Broker* broker_ = nullptr;
   const Place* place_;
   Batch batch_;
   std::vector<bool> is_stored_;

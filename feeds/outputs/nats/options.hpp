@@ -57,6 +57,7 @@ struct SenderOptions {
   Place place{};
   WhenFull when_full = WhenFull::wait;
   bool is_live = false;
+  bool fails_alone = false;              ///< The run starts even if the broker cannot be reached.
   std::optional<std::size_t> backlog{};  ///< In trades.
   std::size_t batch_bytes = std::size_t{512} << 10U;
   std::chrono::nanoseconds batch_age = std::chrono::milliseconds(1);

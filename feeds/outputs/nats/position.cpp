@@ -45,9 +45,8 @@ std::optional<Position> load(const std::string& path) {
   if (const auto position = Position::parse(text.substr(0, text.find_last_not_of(" \r\n") + 1))) {
     return position;
   }
-  throw FeedError(fmt::format(
-      "{}: this holds no position. Give position= a file that a reader wrote, or a new name.",
-      path));
+  throw FeedError(
+      path, "this holds no position. Give position= a file that a reader wrote, or a new name.");
 }
 
 }  // namespace
@@ -91,8 +90,7 @@ PositionFile::PositionFile(const std::string& path)
     throw file_error(path, "write the position", errno);
   }
   if (::flock(sign_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw FeedError(path +
-                    ": another reader keeps its position there. Give each a file of its own.");
+    throw FeedError(path, "another reader keeps its position there. Give each a file of its own.");
   }
 }
 

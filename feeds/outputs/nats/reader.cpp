@@ -59,6 +59,7 @@ class SubjectReader final : public Reader {
                   [this](std::string_view text) { return outlet_.exact_conditions(text); }}),
         position_(fetcher_.first_position()),
         itself_(outlet_.instrument({}, url_)),
+        dropped_(outlet_.conditions(dropped_reason)),
         no_sender_(outlet_.conditions("its sender is silent")),
         no_broker_(outlet_.conditions("the broker cannot be reached")) {
     ++line.readers;
@@ -136,7 +137,7 @@ class SubjectReader final : public Reader {
     outlet_.emit(trade);
     ++position_.trades;
   }
-  void take(const Status& status) const { outlet_.report(status); }
+  void take(const Status& status) { outlet_.relay(status); }
   void take(const Position& position) noexcept {
     earlier_runs_key_ = position.run != position_.run ? highest_key_ : earlier_runs_key_;
     position_ = position;
@@ -150,7 +151,8 @@ class SubjectReader final : public Reader {
     total = total.value_or(0) + missed.trades;
     if (missed.trades > 0 && (missed.cause == Cause::dropped || missed.cause == Cause::removed)) {
       outlet_.flag_gap();
-      outlet_.report({utc_now(), position_.trades + 1, position_.trades + missed.trades, itself_});
+      outlet_.report(
+          {utc_now(), position_.trades + 1, position_.trades + missed.trades, itself_, dropped_});
       position_.trades += missed.trades;
     }
   }
@@ -231,7 +233,7 @@ class SubjectReader final : public Reader {
   void add_findings() const {
     Findings& findings = outlet_.input().findings;
     const auto lose = [&findings](const std::string& sentences) {
-      findings.loss(sentences + ", or pass --allow-loss.");
+      findings.loss(sentences + ", or pass <<allow-loss>>.");
     };
     for (std::size_t cause = 0; cause < missed_.size(); ++cause) {
       if (missed_[cause]) {
@@ -281,6 +283,7 @@ class SubjectReader final : public Reader {
   Fetcher fetcher_;
   Position position_;
   std::uint32_t itself_;
+  std::uint16_t dropped_;
   std::uint16_t no_sender_;
   std::uint16_t no_broker_;
 

@@ -24,6 +24,9 @@ constexpr Clock::duration heartbeat_interval = 1s;
 /// Without an acknowledgement for this long, the broker counts as down.
 constexpr Clock::duration outage_after = 1s;
 constexpr Clock::duration last_words_time = 1s;
+/// What a server allows by default, less its headers. It holds only until the server has been
+/// asked.
+constexpr std::size_t usual_largest_message = (std::size_t{1} << 20U) - 128;
 
 std::size_t backlog_of(const SenderOptions& options) noexcept {
   return options.backlog.value_or(std::size_t{1}
@@ -44,11 +47,14 @@ class Sender::State {
   State(const SenderOptions& options, Say say)
       : options_(options),
         say_(std::move(say)),
-        broker_(connect(options.place)),
-        courier_(*broker_, options_.place),
+        courier_(options_.place),
         backlog_(backlog_of(options), options.place.parts()),
-        builder_(options.place, options.batch_bytes,
-                 largest_message(*broker_, stream_to_send_to(*broker_, options, say_))) {}
+        builder_(options.place, options.batch_bytes, usual_largest_message) {
+    // Connecting may take seconds, for which the feeds of a live run cannot wait.
+    if (!options.fails_alone) {
+      open_stream();
+    }
+  }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() { end(Ending::failed); }
@@ -81,7 +87,46 @@ class Sender::State {
     }
   }
 
+  void open_stream() {
+    std::unique_ptr<Broker> broker = connect(options_.place);
+    const std::size_t largest =
+        largest_message(*broker, stream_to_send_to(*broker, options_, say_));
+    broker_ = std::move(broker);
+    courier_.use(*broker_);
+    const std::scoped_lock lock(mutex_);
+    builder_.set_largest_message(largest);
+  }
+
+  /// Tries every second, and once more when the run ends. False if it never could.
+  bool await_broker() {
+    for (bool is_last = false; !broker_ && !is_last;) {
+      is_last = ending_ != Ending::goes_on;
+      try {
+        open_stream();
+      } catch (const FeedError& error) {
+        trouble_ = error.diagnostic().cause;
+      }
+      set_up(broker_ != nullptr);
+      for (const auto retry = Clock::now() + 1s;
+           !broker_ && ending_ == Ending::goes_on && Clock::now() < retry;) {
+        std::this_thread::sleep_for(10ms);
+      }
+    }
+    return broker_ != nullptr;
+  }
+
+  void set_up(bool is_up) {
+    if (is_up != is_up_.exchange(is_up)) {
+      say_(is_up ? options_.place.url + " is up again."
+                 : fmt::format("{} is down: {} Up to {} trades are kept for it.",
+                               options_.place.url, trouble_, backlog_of(options_)));
+    }
+  }
+
   void send_until_the_end() {
+    if (!await_broker()) {
+      return;
+    }
     std::optional<Clock::time_point> asked_to_end;
     for (bool is_last = false;;) {
       const Ending ending = ending_;
@@ -154,10 +199,12 @@ class Sender::State {
     while (!gather()) {
       seal();
     }
-    backlog_.tell_drops();
-    while (!gather() || !builder_.is_empty()) {
-      seal();
-    }
+    do {
+      backlog_.tell_drops();
+      while (!gather() || !builder_.is_empty()) {
+        seal();
+      }
+    } while (backlog_.has_untold());
     backlog_.set_carried(carried_);
   }
 
@@ -170,18 +217,13 @@ class Sender::State {
       if (options_.when_full == WhenFull::wait) {
         throw;
       }
-      trouble_ = std::string_view(error.what()).substr(options_.place.url.size() + 2);
+      trouble_ = error.diagnostic().cause;
       std::this_thread::sleep_for(10ms);
     }
     if (is_stored) {
       acknowledged_ += courier_.batch().trades;
     }
-    const bool is_up = is_stored || Clock::now() - courier_.begun_at() < outage_after;
-    if (is_up != is_up_.exchange(is_up)) {
-      say_(is_up ? options_.place.url + " is up again."
-                 : fmt::format("{} is down: {} Up to {} trades are kept for it.",
-                               options_.place.url, trouble_, backlog_of(options_)));
-    }
+    set_up(is_stored || Clock::now() - courier_.begun_at() < outage_after);
     return is_stored;
   }
 
@@ -293,6 +335,8 @@ void Sender::offer(std::span<const Item<Trade>> trades) noexcept {
   state.dropped_ += trades.size() - kept;
 }
 
+void Sender::offer_loss(const Item<Trade>& loss) { state_->backlog_.push_loss(loss); }
+
 void Sender::promise(std::int64_t key) noexcept {
   // Release pairs with gather(), which must not send it ahead of the trades before it.
   state_->promise_.store(key, std::memory_order_release);
@@ -327,7 +371,7 @@ std::optional<Sender::Shortfall> Sender::finish() {
                         unacknowledged(), state.trouble_);
   }
   return Shortfall{dropped() + unacknowledged(),
-                   loss + " Raise backlog= or timeout=, or pass --allow-loss."};
+                   loss + " Raise backlog= or timeout=, or pass <<allow-loss>>."};
 }
 
 }  // namespace tapeline::feeds::nats

@@ -12,6 +12,7 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/diagnostic.hpp>
 
 #include "feeds/io/input/status_board.hpp"
 #include "feeds/outputs/nats/options.hpp"
@@ -19,7 +20,7 @@
 namespace tapeline::feeds::nats {
 
 /// Called from any thread, with what cannot wait for the end of the run.
-using Say = std::function<void(const std::string&)>;
+using Say = std::function<void(const Diagnostic&)>;
 
 /// What a sender must know of the trades that it is given.
 struct Supply {
@@ -37,10 +38,10 @@ class Sender {
  public:
   struct Shortfall {
     std::uint64_t trades = 0;
-    std::string loss;
+    Diagnostic loss;
   };
 
-  /// Connects, and finds or makes the stream. Throws FeedError.
+  /// Connects, and finds or makes the stream. Throws FeedError, unless it fails alone.
   Sender(const SenderOptions& options, Say say);
   Sender(const Sender&) = delete;
   Sender& operator=(const Sender&) = delete;
@@ -54,6 +55,8 @@ class Sender {
   /// How many trades offer() can be given now. Throws FeedError once the sender has failed.
   [[nodiscard]] std::size_t room();
   void offer(std::span<const Item<Trade>> trades) noexcept;
+  /// Also after room(), which must not be 0.
+  void offer_loss(const Item<Trade>& loss);
   void promise(std::int64_t key) noexcept;
 
   [[nodiscard]] bool may_drop() const noexcept;

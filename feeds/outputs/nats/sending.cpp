@@ -33,6 +33,17 @@ class Sending final : public Operator<Trade, Trade> {
     return output.emit_while_room(batch);
   }
 
+  bool control(std::size_t /*input*/, const Item<Trade>& loss, Output<Trade>& output) override {
+    if (output.room() == 0 || room() == 0) {
+      return false;
+    }
+    for (Sender* const sender : senders_) {
+      sender->offer_loss(loss);
+    }
+    output.emit(loss);
+    return true;
+  }
+
   // Only outputs follow, and they have no use for it.
   bool progress(std::size_t /*input*/, Mark mark, Output<Trade>& /*output*/) override {
     if (supply_.has_marks) {

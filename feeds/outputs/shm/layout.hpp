@@ -64,16 +64,23 @@ struct PlacedStatus {
     return {words[0],
             {std::bit_cast<std::int64_t>(words[1]), words[2], words[3],
              static_cast<std::uint32_t>(words[4]), static_cast<std::uint16_t>(words[4] >> 32U),
-             static_cast<StatusKind>(words[4] >> 48U)}};
+             static_cast<StatusKind>(words[4] >> 48U)},
+            words[5]};
   }
   [[nodiscard]] Words words() const noexcept {
-    return {trades_before, std::bit_cast<std::uint64_t>(status.ts_recv), status.first, status.last,
+    return {trades_before,
+            std::bit_cast<std::uint64_t>(status.ts_recv),
+            status.first,
+            status.last,
             status.instrument | (std::uint64_t{status.reason} << 32U) |
-                (static_cast<std::uint64_t>(status.kind) << 48U)};
+                (static_cast<std::uint64_t>(status.kind) << 48U),
+            missing_before};
   }
 
   std::uint64_t trades_before = 0;
   Status status{};
+  /// What all earlier gaps lack, so that a reader can tell if it has been lapped past any.
+  std::uint64_t missing_before = 0;
 };
 
 }  // namespace tapeline::feeds::shm

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <tapeline/core/loss.hpp>
 #include <tapeline/feeds/subscriber.hpp>
 
 #include "feeds/outputs/shm/layout.hpp"
@@ -22,7 +23,8 @@ struct TapeWriter {
 
   void push(const Trade& trade) noexcept { trades.push(std::bit_cast<Words>(trade)); }
   void push(const Status& status) noexcept {
-    statuses.push(PlacedStatus{trades.count(), status}.words());
+    statuses.push(PlacedStatus{trades.count(), status, missing}.words());
+    missing += missing_in(status);
     statuses.announce();
   }
   /// Release: whoever sees it also sees every record.
@@ -31,6 +33,7 @@ struct TapeWriter {
   BroadcastWriter<Memory> trades;
   BroadcastWriter<Memory> statuses;
   typename Memory::Word* finished;
+  std::uint64_t missing = 0;
 };
 
 template <class Memory = detail::NativeMemory>
@@ -50,15 +53,21 @@ struct TapeReader {
     if (of_trades == Found::lapped) [[unlikely]] {
       return Subscriber::Missed{.trades = trades.catch_up()};
     }
-    Words words;
-    const Found of_statuses = statuses.peek(words);
-    if (of_statuses == Found::lapped) [[unlikely]] {
-      return Subscriber::Missed{.statuses = statuses.catch_up()};
-    }
-    if (of_statuses == Found::record) [[unlikely]] {
-      if (const auto placed = PlacedStatus::of(words); placed.trades_before <= trades.position()) {
-        statuses.pop();
-        return placed.status;
+    for (Words words;;) {
+      const Found of_statuses = statuses.peek(words);
+      if (of_statuses == Found::lapped) [[unlikely]] {
+        return Subscriber::Missed{.statuses = statuses.catch_up()};
+      }
+      if (of_statuses == Found::nothing) [[likely]] {
+        break;
+      }
+      const auto placed = PlacedStatus::of(words);
+      if (placed.trades_before > trades.position()) {
+        break;
+      }
+      if (const Status status = take(placed);
+          !is_loss(status.kind) || placed.trades_before >= first_trade) {
+        return status;
       }
     }
     if (of_trades == Found::record) {
@@ -71,9 +80,24 @@ struct TapeReader {
     return std::nullopt;
   }
 
+  /// Gaps that were overwritten come as one, which has no feed and counts from 1.
+  [[nodiscard]] Status take(const PlacedStatus& placed) noexcept {
+    if (const std::uint64_t known = missing.value_or(placed.missing_before);
+        known < placed.missing_before) {
+      missing = placed.missing_before;
+      return {.ts_recv = placed.status.ts_recv, .first = 1, .last = placed.missing_before - known};
+    }
+    missing = placed.missing_before + missing_in(placed.status);
+    statuses.pop();
+    return placed.status;
+  }
+
   BroadcastReader<Memory> trades;
   BroadcastReader<Memory> statuses;
   const typename Memory::Word* finished;
+  /// What the gaps so far lack. A reader that starts after the first trade learns it.
+  std::optional<std::uint64_t> missing = 0;
+  std::uint64_t first_trade = 0;  ///< Losses from before it are none of this reader's.
 };
 
 }  // namespace tapeline::feeds::shm

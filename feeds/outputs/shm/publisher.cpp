@@ -84,9 +84,15 @@ class Publisher::State {
     tape_.push(status);
   }
 
-  void finish() {
+  void finish() noexcept {
     tape_.finish();
-    std::this_thread::sleep_until(made_ + shortest_life);
+    is_finished_ = true;
+  }
+
+  void linger() const noexcept {
+    if (is_finished_) {
+      std::this_thread::sleep_until(made_ + shortest_life);
+    }
   }
 
  private:
@@ -125,7 +131,7 @@ class Publisher::State {
       return known->second;
     }
     if (names_used_ + entry.size() > names_size) {
-      throw FeedError(file_->path() + ": its symbols take over 1 GiB. Publish fewer.");
+      throw FeedError(file_->path(), "its symbols take over 1 GiB. Publish fewer.");
     }
     if (names_used_ + entry.size() > names_reserved_) {
       names_reserved_ = std::min(names_used_ + entry.size() + names_step, names_size);
@@ -145,6 +151,7 @@ class Publisher::State {
   std::vector<std::uint32_t> conditions_;
   std::map<std::string, std::uint32_t> offsets_;
   std::map<std::uint32_t, std::uint16_t> conditions_by_offset_;
+  bool is_finished_ = false;
   std::size_t names_used_ = 0;
   std::size_t names_reserved_ = names_step;
   std::chrono::steady_clock::time_point made_ = std::chrono::steady_clock::now();
@@ -155,7 +162,7 @@ Publisher::Publisher(std::string_view name, std::size_t capacity)
           name, Header{0, shm::version,
                        std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
                        status_slots, 0, 0, 0})) {}
-Publisher::~Publisher() = default;
+Publisher::~Publisher() { state_->linger(); }
 
 void Publisher::use(const NameTable& names) { state_->use(names); }
 void Publisher::publish(std::span<const Item<Trade>> trades) { state_->publish(trades); }

@@ -1,17 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include <tapeline/core/names.hpp>
-#include <tapeline/core/operator.hpp>
+#include <tapeline/core/status.hpp>
 #include <tapeline/core/trade.hpp>
-
-#include "feeds/io/input/status_board.hpp"
 
 namespace tapeline::feeds {
 
@@ -39,11 +35,6 @@ class Publisher {
   class State;
   std::unique_ptr<State> state_;
 };
-
-/// Publishes each trade and then passes it on, so no later node is ever ahead of a subscriber.
-/// `find` is called when it is opened. `statuses` may be null. All must outlive it.
-[[nodiscard]] std::unique_ptr<Operator<Trade, Trade>> make_publishing(
-    std::function<std::vector<Publisher*>()> find, const NameTable& names, StatusBoard* statuses);
 
 /// Letters, digits, `_`, `-` and `.`, and up to 200 of them.
 [[nodiscard]] bool is_shared_tape_name(std::string_view name) noexcept;

@@ -19,7 +19,9 @@ class SharedTapeInput final : public LiveInput {
                   Subscriber::Start start)
       : outlet_(input, schema, queue),
         name_(std::move(name)),
-        tape_(Subscriber::open(name_, start)) {}
+        tape_(Subscriber::open(name_, start)),
+        itself_(outlet_.instrument({}, "shm://" + name_)),
+        dropped_(outlet_.conditions(dropped_reason)) {}
 
   void open(const Context& context) override { up_ = &context.counter("up"); }
 
@@ -77,13 +79,14 @@ class SharedTapeInput final : public LiveInput {
   void take(Status status) {
     status.instrument = instrument(status.instrument);
     status.reason = conditions(status.reason);
-    outlet_.report(status);
+    outlet_.relay(status);
   }
   void take(const Subscriber::Missed& missed) {
     missed_.trades += missed.trades;
     missed_.statuses += missed.statuses;
     if (missed.trades > 0) {
       outlet_.flag_gap();
+      outlet_.report({utc_now(), trades_ + 1, trades_ + missed.trades, itself_, dropped_});
     }
     count_read(missed.trades);
   }
@@ -92,15 +95,16 @@ class SharedTapeInput final : public LiveInput {
     if (!end.clean) {
       outlet_.input().findings.loss(
           "its publisher failed or was killed, so the tape stops short. Start both again, or pass "
-          "--allow-loss.");
+          "<<allow-loss>>.");
       outlet_.report({.ts_recv = utc_now(),
-                      .instrument = outlet_.instrument({}, description()),
+                      .instrument = itself_,
                       .reason = outlet_.conditions("no publisher"),
                       .kind = StatusKind::feed_down});
     }
   }
 
   void count_read(std::uint64_t trades) noexcept {
+    trades_ += trades;
     if (left_) {
       *left_ -= std::min(*left_, trades);
     }
@@ -127,16 +131,19 @@ class SharedTapeInput final : public LiveInput {
       findings.note("nobody published it. Check the name, and that both run as one user.");
     }
     if (missed_.trades > 0 || missed_.statuses > 0) {
-      findings.loss(fmt::format(
-          "this reader fell behind, and missed {} trades and {} statuses. Raise the publisher's "
-          ",capacity=, or pass --allow-loss.",
-          missed_.trades, missed_.statuses));
+      findings.loss(
+          fmt::format("this reader fell behind, and missed {} trades and {} statuses. Raise the "
+                      "publisher's ,capacity=, or pass <<allow-loss>>.",
+                      missed_.trades, missed_.statuses));
     }
   }
 
   TradeOutlet outlet_;
   std::string name_;
   std::optional<Subscriber> tape_;
+  std::uint32_t itself_;
+  std::uint16_t dropped_;
+  std::uint64_t trades_ = 0;  // Read or missed.
   std::unordered_map<std::uint32_t, std::uint32_t> instruments_;
   std::unordered_map<std::uint16_t, std::uint16_t> conditions_;
   Subscriber::Missed missed_;

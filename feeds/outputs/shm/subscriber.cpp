@@ -23,7 +23,7 @@ using Slot = const feeds::shm::Slot<>;
 /// False if it is still being made.
 bool is_ready(const feeds::SharedFile& file) {
   const auto refuse = [&file](std::string_view why) {
-    return feeds::FeedError(fmt::format("{}: {}", file.path(), why));
+    return feeds::FeedError(file.path(), fmt::format("{}", why));
   };
   if (file.bytes().size() < Layout::trades_at) {
     throw refuse("this is no tape. Choose another name.");
@@ -99,6 +99,10 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
     state->tape.trades.go_to_newest();
   } else if (start == Start::oldest) {
     state->tape.trades.go_to_oldest();
+  }
+  state->tape.first_trade = state->tape.trades.position();
+  if (state->tape.first_trade > 0) {
+    state->tape.missing.reset();
   }
   return Subscriber(std::move(state));
 }

@@ -4,11 +4,12 @@
 #include <array>
 #include <utility>
 
+#include "feeds/io/bytes/utf8.hpp"
+#include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/row_cells.hpp"
 #include "feeds/outputs/tables/numerals.hpp"
-#include "feeds/outputs/tables/reject_log.hpp"
 #include "feeds/outputs/tables/row_maker.hpp"
-#include "feeds/outputs/tables/spelling.hpp"
-#include "feeds/outputs/tables/trade_line.hpp"
+#include "feeds/outputs/tables/table_syntax.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -38,21 +39,27 @@ std::unique_ptr<Operator<In, Row>> as_rows(Make make) {
   return std::make_unique<AsRows<In, Make>>(std::move(make));
 }
 
-void spell(const Bar& bar, std::string& line) {
-  std::array<char, 6 * (numeral_room + 1)> numbers{};
-  line.assign(numbers.data(), put_signed(numbers.data(), bar.time))
-      .append(",")
-      .append(as_csv_field(bar.symbol));
-  char* out = numbers.data();
+std::string bar_cells(const Bar& bar) {
+  std::string cells;
+  std::array<char, 2 * numeral_room> digits{};
+  const auto pack = [&](const char* end) { pack_cell(cells, {digits.data(), end}); };
+  pack(put_signed(digits.data(), bar.time));
+  pack_cell(cells, as_utf8(bar.symbol));
   for (const std::int64_t price : {bar.open, bar.high, bar.low, bar.close}) {
-    *out++ = ',';
-    out = put_decimal<Trade::price_scale>(out, price);
+    pack(put_decimal<Trade::price_scale>(digits.data(), price));
   }
-  *out++ = ',';
-  out = put_decimal<Trade::size_scale>(out, bar.volume);
-  *out++ = ',';
-  line.append(numbers.data(),
-              bar.volume == 0 ? out : put_decimal<Trade::price_scale>(out, bar.vwap));
+  pack(put_decimal<Trade::size_scale>(digits.data(), bar.volume));
+  pack(bar.volume == 0 ? digits.data() : put_decimal<Trade::price_scale>(digits.data(), bar.vwap));
+  return cells;
+}
+
+/// With no line end.
+template <class T>
+std::string csv_of(const T& record, TableSyntax& syntax) {
+  const Item<T> item(record);
+  TextBuffer line;
+  syntax.put(std::span(&item, 1), line, 1);
+  return std::string(line.text().substr(0, line.text().size() - 1));
 }
 
 }  // namespace
@@ -64,33 +71,60 @@ std::vector<Column> bar_columns() {
 }
 
 std::unique_ptr<Operator<Bar, Row>> make_bar_rows() {
-  return as_rows<Bar>([line = std::string()](const Bar& bar, RowMaker& maker) mutable {
-    spell(bar, line);
-    Row row = maker.row_of(line.append(bar.symbol), bar.time);
+  return as_rows<Bar>([](const Bar& bar, RowMaker& maker) {
+    Row row = maker.row_of(bar_cells(bar).append(bar.symbol), bar.time);
     row.long_key_size = static_cast<std::uint32_t>(bar.symbol.size());
     row.size -= row.long_key_size;
     return row;
   });
 }
 
-std::unique_ptr<Operator<Rejected<Trade>, Row>> make_rejected_rows(std::vector<std::string> inputs,
-                                                                   const NameTable& names) {
-  return as_rows<Rejected<Trade>>([inputs = std::move(inputs), speller = TradeSpeller(names)](
+std::vector<Column> reject_columns() {
+  using enum Column::Type;
+  return {{"input", text}, {"line", number}, {"reason", text}, {"record", text}};
+}
+
+std::string reject_cells(std::string_view input, std::uint64_t line, std::string_view reason,
+                         std::string_view record) {
+  std::string cells;
+  pack_cell(cells, as_utf8(input));
+  pack_cell(cells, line == 0 ? std::string() : std::to_string(line));
+  pack_cell(cells, as_utf8(Diagnostic(std::string(reason)).text()));
+  pack_cell(cells, as_utf8(record));
+  return cells;
+}
+
+std::unique_ptr<Operator<Rejected<Trade>, Row>> make_rejected_trades(const RecordSchema& schema) {
+  return as_rows<Rejected<Trade>>([schema, syntax = TableSyntax(schema, {})](
                                       const Rejected<Trade>& rejected, RowMaker& maker) mutable {
-    const TradeLine line = speller.line_of(rejected.value);
-    return maker.row_of(reject_line(inputs.at(line.input), 0, rejected.reason, line.text()));
+    const std::uint32_t input = schema.names->instrument(rejected.value.instrument).input;
+    return maker.row_of(
+        reject_cells(schema.inputs.at(input), 0, rejected.reason, csv_of(rejected.value, syntax)));
   });
 }
 
-std::unique_ptr<Operator<Rejected<Row>, Row>> make_rejected_rows(std::vector<std::string> inputs) {
-  return as_rows<Rejected<Row>>(
-      [inputs = std::move(inputs)](const Rejected<Row>& rejected, RowMaker& maker) {
-        const Row& row = rejected.value;
-        const Row made =
-            maker.row_of(reject_line(inputs.at(row.input), row.line, rejected.reason, row.text()));
-        RecordTraits<Row>::discard(row);
-        return made;
-      });
+std::unique_ptr<Operator<Rejected<Row>, Row>> make_rejected_rows(const RecordSchema& schema) {
+  return as_rows<Rejected<Row>>([inputs = schema.inputs, syntax = TableSyntax(schema, {})](
+                                    const Rejected<Row>& rejected, RowMaker& maker) mutable {
+    const Row& row = rejected.value;
+    const Row made = maker.row_of(reject_cells(inputs.at(row.input), row.line, rejected.reason,
+                                               row.size == 0 ? "" : csv_of(row, syntax)));
+    RecordTraits<Row>::discard(row);
+    return made;
+  });
+}
+
+std::unique_ptr<Operator<Rejected<Row>, Row>> make_rejected_packets(
+    const RecordSchema& schema, std::string_view (*bytes_of)(const Row&)) {
+  return as_rows<Rejected<Row>>([inputs = schema.inputs, bytes_of](const Rejected<Row>& rejected,
+                                                                   RowMaker& maker) {
+    const Row& packet = rejected.value;
+    const std::string reason = at_byte(packet.line).append(": ").append(rejected.reason);
+    const Row made =
+        maker.row_of(reject_cells(inputs.at(packet.input), 0, reason, in_hex(bytes_of(packet))));
+    RecordTraits<Row>::discard(packet);
+    return made;
+  });
 }
 
 }  // namespace tapeline::feeds

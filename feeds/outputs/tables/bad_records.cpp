@@ -6,7 +6,7 @@
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/sorter/spill_file.hpp"
-#include "feeds/outputs/tables/reject_log.hpp"
+#include "feeds/outputs/tables/as_rows.hpp"
 #include "feeds/outputs/tables/row_maker.hpp"
 
 namespace tapeline::feeds {
@@ -23,7 +23,7 @@ class BadRecords::Reader final : public Source<Row> {
   explicit Reader(BadRecords& records) noexcept : records_(&records) {}
 
   Step poll(std::chrono::nanoseconds /*now*/, Output<Row>& output) override {
-    if (unread_.empty()) {
+    if (unread_.empty() && records_->has_news_.load(std::memory_order_relaxed)) {
       are_last_ = records_->take(lines_);
       unread_ = lines_;
     }
@@ -51,12 +51,13 @@ BadRecords::~BadRecords() = default;
 
 void BadRecords::add(std::uint32_t input, std::uint64_t line, std::string_view reason,
                      std::string_view record) {
-  const std::string text = reject_line(inputs_.at(input), line, reason, record);
+  const std::string text = reject_cells(inputs_.at(input), line, reason, record);
   std::array<char, sizeof(LineSize)> size{};
   wire::put_little(size.data(), static_cast<LineSize>(text.size()));
 
   const std::scoped_lock lock(mutex_);
   latest_.append(size.data(), size.size()).append(text);
+  has_news_ = true;
   if (latest_.size() >= most_in_memory) {
     spill();
   }
@@ -77,6 +78,7 @@ void BadRecords::spill() {
 void BadRecords::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
+  has_news_ = true;
 }
 
 bool BadRecords::take(std::string& lines) {
@@ -86,6 +88,7 @@ bool BadRecords::take(std::string& lines) {
   }
   if (spilled_.empty()) {
     lines = std::exchange(latest_, {});
+    has_news_ = false;
     return closed_;
   }
   const auto [offset, size] = spilled_.front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -29,7 +30,7 @@ class BadRecords {
   BadRecords& operator=(const BadRecords&) = delete;
   ~BadRecords();
 
-  /// As RejectLog::add().
+  /// As reject_cells(), with the input by its number.
   void add(std::uint32_t input, std::uint64_t line, std::string_view reason,
            std::string_view record);
   /// No more will be added.
@@ -56,6 +57,8 @@ class BadRecords {
   std::string latest_;
   std::exception_ptr failure_;
   bool closed_ = false;
+  /// It spares the reader, which may be on a live thread, the lock.
+  std::atomic<bool> has_news_{false};
 };
 
 }  // namespace tapeline::feeds

@@ -1,8 +1,11 @@
 #include "feeds/outputs/tables/spelling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <set>
+
+#include <tapeline/feeds/words.hpp>
 
 #include "feeds/io/bytes/text.hpp"
 #include "feeds/io/bytes/utf8.hpp"
@@ -103,11 +106,9 @@ char* put_iso_time(char* out, std::int64_t nanoseconds) noexcept {
   return out;
 }
 
-std::string as_csv_field(std::string_view bytes) {
-  const std::string value = as_utf8(bytes);
-  std::string field(2 * value.size() + 2, '\0');
-  field.resize(static_cast<std::size_t>(put_delimited(field.data(), value, ',') - field.data()));
-  return field;
+std::string iso_time(std::int64_t nanoseconds) {
+  std::array<char, spelling_room(0)> text{};
+  return {text.data(), put_iso_time(text.data(), nanoseconds)};
 }
 
 std::vector<std::string> distinct_names(const std::vector<Column>& columns, bool ignores_case) {

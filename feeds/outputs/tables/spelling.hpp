@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "feeds/outputs/tables/table_output.hpp"
+#include "feeds/outputs/tables/table_syntax.hpp"
 
 namespace tapeline::feeds {
 
@@ -23,9 +23,6 @@ char* put_delimited(char* out, std::string_view value, char separator) noexcept;
 char* put_json_string(char* out, std::string_view value) noexcept;
 /// As 2026-03-09T13:30:00.000000000Z.
 char* put_iso_time(char* out, std::int64_t nanoseconds) noexcept;
-
-/// Any bytes as a field of CSV in UTF-8, with no comma after it.
-[[nodiscard]] std::string as_csv_field(std::string_view bytes);
 
 /// The columns' names in UTF-8, in which repeats become name.1, name.2 and so on.
 [[nodiscard]] std::vector<std::string> distinct_names(const std::vector<Column>& columns,

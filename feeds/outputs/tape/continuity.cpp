@@ -7,7 +7,8 @@
 namespace tapeline::feeds::tape {
 namespace {
 
-constexpr std::string_view remedy = "Copy the file again, or pass --allow-loss to accept the rest.";
+constexpr std::string_view remedy =
+    "Copy the file again, or pass <<allow-loss>> to accept the rest.";
 
 std::string count_of_trades(std::uint64_t count) {
   return fmt::format("{} trade{}", count, count == 1 ? "" : "s");
@@ -39,9 +40,10 @@ void Continuity::end(std::uint64_t offset) {
     findings_->cut_off(break_->offset, "block");
   } else if (break_) {
     findings_->loss(
-        fmt::format("byte {}: the tape is damaged, and no sound block follows, so its last {} "
-                    "bytes are lost. {}",
-                    break_->offset, offset - break_->offset, remedy));
+        at_byte(break_->offset),
+        fmt::format(
+            "the tape is damaged, and no sound block follows, so its last {} bytes are lost. {}",
+            offset - break_->offset, remedy));
   } else if (blocks_ > 0 || offset == 0) {
     report_no_end(offset);
   }
@@ -49,31 +51,32 @@ void Continuity::end(std::uint64_t offset) {
 
 void Continuity::report_damage(const BlockHeader& header, std::uint64_t offset) {
   const bool continues = header.blocks_before > blocks_ && header.trades_before >= trades_;
-  findings_->loss(fmt::format(
-      "byte {}: the tape is damaged, and is lost up to the next sound block, at byte {}{}. {}",
-      break_->offset, offset,
-      continues ? fmt::format(" ({})", count_of_trades(header.trades_before - trades_)) : "",
-      remedy));
+  findings_->loss(
+      at_byte(break_->offset),
+      fmt::format(
+          "the tape is damaged, and is lost up to the next sound block, at byte {}{}. {}", offset,
+          continues ? fmt::format(" ({})", count_of_trades(header.trades_before - trades_)) : "",
+          remedy));
 }
 
 void Continuity::report_misplaced(const BlockHeader& header, std::uint64_t offset) {
   if (header.blocks_before > blocks_ && header.trades_before >= trades_) {
-    findings_->loss(fmt::format("byte {}: blocks are missing before this one ({}). {}", offset,
+    findings_->loss(at_byte(offset),
+                    fmt::format("blocks are missing before this one ({}). {}",
                                 count_of_trades(header.trades_before - trades_), remedy));
   } else {
-    findings_->loss(
-        fmt::format("byte {}: this block does not follow the one before it, so trades may be "
-                    "missing, repeated or out of order. {}",
-                    offset, remedy));
+    findings_->loss(at_byte(offset),
+                    fmt::format("this block does not follow the one before it, so trades may be "
+                                "missing, repeated or out of order. {}",
+                                remedy));
   }
 }
 
 void Continuity::report_no_end(std::uint64_t offset) {
   findings_->loss(
-      fmt::format("byte {}: the tape stops with no end marker, so later trades may be missing. Its "
-                  "recorder was killed or is still running, or the file is cut off. Pass "
-                  "--allow-loss to accept what it has.",
-                  offset));
+      at_byte(offset),
+      "the tape stops with no end marker, so later trades may be missing. Its recorder was killed "
+      "or is still running, or the file is cut off. Pass <<allow-loss>> to accept what it has.");
 }
 
 }  // namespace tapeline::feeds::tape

@@ -27,21 +27,26 @@ bool take_counted(std::string_view& rest, std::string_view& bytes) noexcept {
 
 }  // namespace
 
-std::optional<std::size_t> RecordDecoder::decode(std::string_view run) {
+template <bool wants_trades>
+std::optional<std::size_t> RecordDecoder::walk(std::string_view run) {
   listings_.clear();
   conditions_.assign(1, 0);
   ts_event_ = 0;
   trades_.clear();
   statuses_.clear();
+  places_.clear();
   std::size_t records = 0;
   for (; !run.empty(); ++records) {
     const auto kind = static_cast<RecordKind>(wire::little<std::uint8_t>(run, 0));
     run.remove_prefix(1);
     std::string_view body;
-    if (!take_counted(run, body) ||
-        (kind == RecordKind::trade && !add_trade(body, body.size() + run.size())) ||
-        (kind == RecordKind::instrument && !add_instrument(body)) ||
-        (kind == RecordKind::conditions && !add_conditions(body))) [[unlikely]] {
+    if (!take_counted(run, body)) [[unlikely]] {
+      return std::nullopt;
+    }
+    if (wants_trades &&
+        ((kind == RecordKind::trade && !add_trade(body, body.size() + run.size())) ||
+         (kind == RecordKind::instrument && !add_instrument(body)) ||
+         (kind == RecordKind::conditions && !add_conditions(body)))) [[unlikely]] {
       return std::nullopt;
     }
     if (is_status(kind)) [[unlikely]] {
@@ -51,6 +56,12 @@ std::optional<std::size_t> RecordDecoder::decode(std::string_view run) {
   return records;
 }
 
+std::optional<std::size_t> RecordDecoder::decode(std::string_view run) { return walk<true>(run); }
+
+std::optional<std::size_t> RecordDecoder::decode_statuses(std::string_view run) {
+  return walk<false>(run);
+}
+
 // One that is too short is passed over, since no trade depends on it.
 void RecordDecoder::add_status(RecordKind kind, std::string_view body) {
   std::string_view rest = body.substr(std::min(body.size(), status_numbers_size));
@@ -58,6 +69,7 @@ void RecordDecoder::add_status(RecordKind kind, std::string_view body) {
   std::string_view subject;
   std::string_view reason;
   if (take_counted(rest, venue) && take_counted(rest, subject) && take_counted(rest, reason)) {
+    places_.push_back(trades_.size());
     statuses_.push_back({wire::little<std::int64_t>(body, 0), wire::little<std::uint64_t>(body, 8),
                          wire::little<std::uint64_t>(body, 16),
                          naming_.instrument(venue, subject, {}), naming_.conditions(reason),

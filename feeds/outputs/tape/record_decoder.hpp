@@ -31,9 +31,15 @@ class RecordDecoder {
 
   /// Returns how many records the run has, or nothing if one is malformed.
   [[nodiscard]] std::optional<std::size_t> decode(std::string_view run);
+  /// The same for its statuses alone. It names nothing else, and gives no trades.
+  [[nodiscard]] std::optional<std::size_t> decode_statuses(std::string_view run);
+
   /// Those of the last run, if it was sound.
   [[nodiscard]] std::span<const Trade> trades() const noexcept { return trades_; }
   [[nodiscard]] std::span<const Status> statuses() const noexcept { return statuses_; }
+  /// How many of the run's trades come before that status.
+  [[nodiscard]] std::size_t place_of(std::size_t status) const noexcept { return places_[status]; }
+
   /// Each instrument will be asked for again.
   void forget_instruments() { known_instruments_ = {}; }
 
@@ -43,6 +49,8 @@ class RecordDecoder {
     LastValues last{};
   };
 
+  template <bool wants_trades>
+  [[nodiscard]] std::optional<std::size_t> walk(std::string_view run);
   bool add_trade(std::string_view body, std::size_t readable);
   bool add_instrument(std::string_view body);
   bool add_conditions(std::string_view body);
@@ -57,6 +65,7 @@ class RecordDecoder {
   std::uint64_t ts_event_ = 0;
   std::vector<Trade> trades_;
   std::vector<Status> statuses_;
+  std::vector<std::size_t> places_;
 };
 
 }  // namespace tapeline::feeds::tape

@@ -1,3 +1,5 @@
+#include "feeds/outputs/tape/tape_reader.hpp"
+
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -5,7 +7,6 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/input/file_format.hpp"
 #include "feeds/outputs/tape/block_header.hpp"
 #include "feeds/outputs/tape/continuity.hpp"
 #include "feeds/outputs/tape/joined_tapes.hpp"
@@ -74,45 +75,49 @@ class TapeReader final : public BinaryFeed {
       offset += used;
     }
     continuity_.end(offset);
-    if (recorded_gaps_ > 0) {
-      input().findings.note(fmt::format(
-          "the feeds that it was recorded from had gaps ({}), so it lacks what they lost.",
-          recorded_gaps_));
-    }
   }
 
   void refuse_later_versions(std::string_view bytes, std::uint64_t offset) const {
     if (const unsigned found = tape::version_of(bytes).value_or(0); found > tape::version) {
-      throw FeedError(
-          fmt::format("{}: byte {}: the tape is of version {}, and this release reads only version "
-                      "{}. Upgrade Tapeline.",
-                      input().name, offset, found, tape::version));
+      throw FeedError(input().name, at_byte(offset),
+                      fmt::format("the tape is of version {}, and this release reads only version "
+                                  "{}. Upgrade Tapeline.",
+                                  found, tape::version));
     }
   }
 
   bool take_block(const BlockHeader& header, std::string_view payload) {
     follow_tapes(header);
-    // A halt from before the selection may still be in force.
-    if (is_outside_selection(header) && !outlet().wants_statuses()) {
-      for (std::uint32_t trade = 0; trade < header.trades; ++trade) {
-        outlet().filter();
-      }
-      return true;
-    }
-    if (decoder_.decode(payload) != header.records || decoder_.trades().size() != header.trades) {
+    const bool is_skipped = is_outside_selection(header);
+    // A loss counts wherever it lies, and a halt from before the selection may still be in force.
+    const bool is_sound =
+        is_skipped ? decoder_.decode_statuses(outlet().wants_losses() ? payload : "").has_value()
+                   : decoder_.decode(payload) == header.records &&
+                         decoder_.trades().size() == header.trades;
+    if (!is_sound) {
       return false;
     }
-    for (const Trade& trade : decoder_.trades()) {
+    for (std::uint32_t trade = 0; is_skipped && trade < header.trades; ++trade) {
+      outlet().filter();
+    }
+    std::size_t given = 0;
+    for (std::size_t status = 0; status < decoder_.statuses().size(); ++status) {
+      const std::size_t place = decoder_.place_of(status);
+      emit(decoder_.trades().subspan(given, place - given));
+      given = place;
+      outlet().relay(decoder_.statuses()[status]);
+    }
+    emit(decoder_.trades().subspan(given));
+    return true;
+  }
+
+  void emit(std::span<const Trade> trades) {
+    for (const Trade& trade : trades) {
       if (schema_->keeps_recorded_order) {
         require_order_of_tapes(trade);
       }
       outlet().emit(trade);
     }
-    for (const Status& status : decoder_.statuses()) {
-      outlet().report(status);
-      recorded_gaps_ += status.kind == StatusKind::gap ? 1 : 0;
-    }
-    return true;
   }
 
   // Each of the tapes that were joined is a stream, as it would be in a file of its own.
@@ -134,10 +139,12 @@ class TapeReader final : public BinaryFeed {
       return;
     }
     if (trade.ts_event < earlier_tapes_reached_) {
-      throw FeedError(fmt::format(
-          "{}: it holds several tapes, and tape {} has trades from before the end of an earlier "
-          "one. A pipe cannot be read twice, so pass --sort, or name the files.",
-          input().name, tape_ + 1));
+      throw FeedError(
+          input().name,
+          fmt::format(
+              "it holds several tapes, and tape {} has trades from before the end of an earlier "
+              "one. A pipe cannot be read twice, so pass <<sort>>, or name the files.",
+              tape_ + 1));
     }
     reached_ = std::max(reached_, trade.ts_event);
   }
@@ -160,7 +167,6 @@ class TapeReader final : public BinaryFeed {
   const TradeSchema* schema_;
   tape::Continuity continuity_;
   tape::RecordDecoder decoder_;
-  std::uint64_t recorded_gaps_ = 0;
   std::uint32_t tape_ = 0;
   bool has_trades_ = false;
   bool has_ended_ = false;  // The tape of the last trade has.
@@ -193,6 +199,6 @@ bool holds_joined_tapes(FeedInput& input, ByteWindow& bytes) {
   return reader.has_met_another_tape();
 }
 
-const FileFormat tape_file{Feed::tape, "Tapeline tape", recognise, open_tape};
+const FileFormat tape_file{"tape", "Tapeline tape", recognise, open_tape};
 
 }  // namespace tapeline::feeds

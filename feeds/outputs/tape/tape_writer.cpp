@@ -1,98 +1,115 @@
 #include "feeds/outputs/tape/tape_writer.hpp"
 
+#include <stdexcept>
 #include <vector>
 
 #include "feeds/outputs/tape/block_header.hpp"
 #include "feeds/outputs/tape/record_encoder.hpp"
 
 namespace tapeline::feeds {
+namespace {
 
-using tape::BlockHeader;
-using tape::RecordEncoder;
-
-class TapeWriter::State {
+class TapeWriter final : public BatchWriter {
  public:
-  State(ByteSink& bytes, const NameTable& names, bool is_later_loop)
-      : bytes_(&bytes),
-        encoder_(names),
-        header_{.is_later_loop = is_later_loop},
-        block_(BlockHeader::size + full_payload + RecordEncoder::room) {}
+  explicit TapeWriter(std::unique_ptr<ByteSink> bytes)
+      : bytes_(std::move(bytes)),
+        block_(tape::BlockHeader::size + full_payload + tape::RecordEncoder::room) {}
 
-  void add(const Trade& trade) {
-    char* const end = encoder_.put(payload() + header_.payload_size, trade);
-    header_.payload_size = static_cast<std::uint32_t>(end - payload());
-    ++header_.trades;
-    header_.ts_event.include(trade.ts_event);
-    if (trade.knows(TradeField::ts_recv)) {
-      header_.ts_recv.include(trade.ts_recv);
-    } else {
-      header_.lacks_ts_recv = true;
-    }
-    if (header_.payload_size >= full_payload) [[unlikely]] {
-      write_block();
-    }
-  }
-
-  void add(const Status& status) {
-    header_.payload_size = static_cast<std::uint32_t>(
-        encoder_.put(payload() + header_.payload_size, status) - payload());
-    if (header_.payload_size >= full_payload) [[unlikely]] {
-      write_block();
-    }
-  }
-
-  void flush() {
-    if (header_.payload_size > 0) {
-      write_block();
-    }
-  }
-
-  void end() {
+  void end() override {
     flush();
     header_.is_end = true;
     write_block();
   }
-  void finish() {
-    end();
-    bytes_->finish();
+  void finish() override { bytes_->finish(); }
+  void stage(Commit& commit) override { bytes_->stage(commit); }
+
+  [[nodiscard]] bool is_private() const noexcept override { return bytes_->is_private(); }
+  [[nodiscard]] bool can_rewind() const noexcept override { return is_private(); }
+  [[nodiscard]] bool can_retry() const noexcept override { return bytes_->can_retry(); }
+  [[nodiscard]] bool takes_statuses() const noexcept override { return true; }
+  void rewind() override {
+    bytes_->rewind();
+    encoder_.reset();
   }
 
  private:
   /// Larger blocks repeat their names less often, and lose more to one damaged byte.
   static constexpr std::size_t full_payload = std::size_t{256} << 10U;
-  static_assert(full_payload + RecordEncoder::room <= BlockHeader::longest_payload);
+  static_assert(full_payload + tape::RecordEncoder::room <= tape::BlockHeader::longest_payload);
 
-  char* payload() noexcept { return &block_[BlockHeader::size]; }
-
-  // The next block is begun first, so that a write which fails cannot leave this one overfull.
-  void write_block() {
-    BlockHeader header = header_;
-    header.records = encoder_.records();
-    header.payload_checksum = tape::checksum({payload(), header.payload_size});
-    header.put(block_.data());
-    header_ = {.is_later_loop = header.is_later_loop,
-               .blocks_before = header.blocks_before + 1,
-               .trades_before = header.trades_before + header.trades};
-    encoder_.begin_run();
-    bytes_->write({block_.data(), BlockHeader::size + header.payload_size});
+  BatchOptions prepare(const RecordSchema& schema) override {
+    header_ = {.is_later_loop = encoder_.has_value()};
+    encoder_.emplace(*schema.names);
+    BatchOptions blocks = is_private() ? BatchOptions() : schema.batch;
+    // Each block repeats its names, so a recording ends them less often than a table is written to.
+    if (!is_private() && schema.is_recording && blocks == BatchOptions()) {
+      blocks.age = std::chrono::milliseconds(50);
+    }
+    blocks.bytes = full_payload;
+    return blocks;
   }
 
-  ByteSink* bytes_;
-  RecordEncoder encoder_;
-  BlockHeader header_;
+  void append(Trades trades) override {
+    for (; !trades.empty() && !batch().is_full(); trades = trades.subspan(1)) {
+      const Trade& trade = trades.front().value;
+      batch().add(1, put(trade));
+      ++header_.trades;
+      header_.ts_event.include(trade.ts_event);
+      if (trade.knows(TradeField::ts_recv)) {
+        header_.ts_recv.include(trade.ts_recv);
+      } else {
+        header_.lacks_ts_recv = true;
+      }
+    }
+  }
+
+  void append(Rows /*rows*/) override { throw std::logic_error("a tape was given rows"); }
+
+  void append(const Status& status) override {
+    batch().add(0, put(status));
+    if (!is_private()) {
+      hurry();
+    }
+  }
+
+  /// Returns the record's size.
+  std::size_t put(const auto& record) {
+    char* const start = payload() + header_.payload_size;
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): prepare() made it
+    const auto size = static_cast<std::uint32_t>(encoder_->put(start, record) - start);
+    header_.payload_size += size;
+    return size;
+  }
+
+  void write_batch() override {
+    if (header_.payload_size > 0) {
+      write_block();
+    }
+  }
+
+  void write_block() {
+    header_.records = encoder_.value().records();
+    header_.payload_checksum = tape::checksum({payload(), header_.payload_size});
+    header_.put(block_.data());
+    bytes_->write({block_.data(), tape::BlockHeader::size + header_.payload_size});
+    header_ = {.is_later_loop = header_.is_later_loop,
+               .blocks_before = header_.blocks_before + 1,
+               .trades_before = header_.trades_before + header_.trades};
+    encoder_.value().begin_run();
+  }
+
+  char* payload() noexcept { return &block_[tape::BlockHeader::size]; }
+
+  std::unique_ptr<ByteSink> bytes_;
+  std::optional<tape::RecordEncoder> encoder_;
+  tape::BlockHeader header_;
   std::vector<char> block_;
 };
 
-TapeWriter::TapeWriter(ByteSink& bytes, const NameTable& names, bool is_later_loop)
-    : state_(std::make_unique<State>(bytes, names, is_later_loop)) {}
-TapeWriter::TapeWriter(TapeWriter&& other) noexcept = default;
-TapeWriter& TapeWriter::operator=(TapeWriter&& other) noexcept = default;
-TapeWriter::~TapeWriter() = default;
+}  // namespace
 
-void TapeWriter::add(const Trade& trade) { state_->add(trade); }
-void TapeWriter::add(const Status& status) { state_->add(status); }
-void TapeWriter::end() { state_->end(); }
-void TapeWriter::flush() { state_->flush(); }
-void TapeWriter::finish() { state_->finish(); }
+std::unique_ptr<BatchWriter> make_tape_writer(std::unique_ptr<ByteSink> bytes) {
+  return std::make_unique<TapeWriter>(std::move(bytes));
+}
 
 }  // namespace tapeline::feeds

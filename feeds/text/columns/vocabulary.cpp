@@ -5,8 +5,9 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/feeds/words.hpp>
+
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/input/trade_words.hpp"
 #include "feeds/text/columns/value_shapes.hpp"
 
 namespace tapeline::feeds {

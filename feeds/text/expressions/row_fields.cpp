@@ -1,7 +1,6 @@
-#include "feeds/io/input/row_fields.hpp"
-
 #include <utility>
 
+#include "feeds/io/input/row_cells.hpp"
 #include "feeds/text/expressions/fields.hpp"
 
 namespace tapeline::feeds {
@@ -17,7 +16,9 @@ Type type_of(const Column& column) {
 
 class ColumnFields final : public Fields {
  public:
-  explicit ColumnFields(RowFields fields) : marks_(std::move(fields.marks)) {
+  explicit ColumnFields(RowFields fields)
+      : marks_(std::move(fields.marks)),
+        type_(fields.columns.empty() ? Column::Type::as_typed : fields.columns.front().type) {
     any_name = fields.any_name;
     for (const Column& column : fields.columns) {
       all.push_back({.name = column.name,
@@ -48,12 +49,12 @@ class ColumnFields final : public Fields {
   }
 
  private:
-  static std::string_view cell_of(const Row& row, std::size_t column, std::string& spelling) {
+  std::string_view cell_of(const Row& row, std::size_t column, std::string& spelling) const {
     std::string_view rest = row.text();
     for (; column > 0; --column) {
-      static_cast<void>(take_own_field(rest, spelling));
+      static_cast<void>(take_cell(rest, type_, spelling));
     }
-    return take_own_field(rest, spelling);
+    return take_cell(rest, type_, spelling);
   }
 
   [[nodiscard]] DecimalMark mark_of(const Row& row, std::size_t column) const noexcept {
@@ -66,6 +67,7 @@ class ColumnFields final : public Fields {
   }
 
   std::vector<std::vector<DecimalMark>> marks_;
+  Column::Type type_;  // Of the first column, which says how the rows are kept.
 };
 
 }  // namespace

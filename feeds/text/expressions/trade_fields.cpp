@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "feeds/io/input/trade_words.hpp"
+#include <tapeline/feeds/words.hpp>
+
 #include "feeds/text/expressions/fields.hpp"
 
 namespace tapeline::feeds {

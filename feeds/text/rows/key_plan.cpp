@@ -90,7 +90,7 @@ Evidence evidence_of(const KeyPlan& plan, TextTable& table) {
 
 ContentError clash(const Evidence& here, const Evidence& other) {
   const bool has_numbers = here.kind == Kind::numbers || other.kind == Kind::numbers;
-  std::string_view remedy = "Write it the same way in every input, or pass --key-type text.";
+  std::string_view remedy = "Write it the same way in every input, or pass <<key-type=text>>.";
   if (here.kind != Kind::text && other.kind != Kind::text) {
     remedy = has_numbers ? "Add ,unit=s|ms|us|ns to the input with the numbers, and ,date=DATE if "
                            "they count from midnight."
@@ -195,7 +195,7 @@ KeyType type_of(KeyPlan& plan, std::vector<Evidence> all) {
 std::size_t KeyPlan::column_in(const TextTable& table) const {
   const std::optional<std::string>& own = table.options().time;
   return own && !chosen ? table.head().header.find(*own, "time=")
-                        : table.head().header.find(column, "--key");
+                        : table.head().header.find(column, "<<key>>");
 }
 
 // A column that --key names is the key of every row, whatever it holds.
@@ -228,7 +228,7 @@ KeyPlan plan_keys(std::span<TextTable* const> tables, const std::optional<std::s
   std::erase_if(with_rows, [](const TextTable* table) { return !table->head().has_rows(); });
   if (!column && !tables.empty()) {
     TextTable& model = with_rows.empty() ? *tables.front() : *with_rows.front();
-    plan.column = model.head().header.names[find_time(model, "Name it with --key COLUMN.")];
+    plan.column = model.head().header.names[find_time(model, "Name it with <<key=COLUMN>>.")];
   }
   if (type && type != KeyType::time) {
     return plan;

@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
+#include <tapeline/feeds/key_type.hpp>
+
 #include "feeds/text/columns/time_column.hpp"
 #include "feeds/text/table/text_table.hpp"
 
 namespace tapeline::feeds {
-
-enum class KeyType : std::uint8_t { none, integer, decimal, text, time };
 
 /// How the keys of all the inputs of one merge are compared.
 struct KeyPlan {

@@ -63,11 +63,11 @@ bool KeyColumn::read(RowKey& key) {
 void KeyColumn::refuse(Fault fault, std::string_view text) {
   if (plan_->type == KeyType::integer && !plan_->forced &&
       (fault == Fault::too_precise || fault == Fault::overflow)) {
-    throw KeyIsNoInteger(line_error(
-        table_->name(), table_->cursor().line(),
-        fmt::format("in the column {}, {} is no 64-bit integer, as the first keys were. Pass "
-                    "--key-type decimal.",
-                    excerpt(table_->head().header.names[column_]), excerpt(text))));
+    throw KeyIsNoInteger(
+        line_error(table_->name(), table_->cursor().line(),
+                   fmt::format("in the column {}, {} is no 64-bit integer, as the first keys were. "
+                               "Pass <<key-type=decimal>>.",
+                               excerpt(table_->head().header.names[column_]), excerpt(text))));
   }
   if (fault == Fault::malformed && !is_number(text) && looks_like_a_value(text)) {
     table_->refuse_value(column_, fmt::format("{} is a time, but the first keys are numbers. Use "

@@ -25,7 +25,7 @@ void RowReader::find_columns() {
   }
   if (input.cursor().dialect().separator != ',' &&
       std::ranges::count(head.marks, DecimalMark::comma) > 0) {
-    input.note("its decimal commas are kept as typed. With --as trades they become points.");
+    input.note("its decimal commas are kept as typed. With <<as=trades>> they become points.");
   }
   shortcut_ = choose_shortcut();
   std::array<PlainLine, 1> first;

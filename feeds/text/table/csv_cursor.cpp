@@ -81,15 +81,16 @@ Flow CsvCursor::read_more() {
   return window_.extend() == Flow::wait ? Flow::wait : Flow::data;
 }
 
-std::optional<std::string> CsvCursor::loss() const {
+std::optional<Diagnostic> CsvCursor::loss() const {
   if (!cut_off()) {
     return std::nullopt;
   }
-  return fmt::format(
-      "{}: byte {}: the compressed data is cut off, so only the rows before line {} were read. "
-      "No checksum covers them, and a damaged file can look the same. "
-      "Copy the file again, or pass --allow-loss to accept them.",
-      name_, *window_.stream().cut_off_at(), line_);
+  return Diagnostic(
+      name_, at_byte(*window_.stream().cut_off_at()),
+      fmt::format("the compressed data is cut off, so only the rows before line {} were read. No "
+                  "checksum covers them, and a damaged file can look the same. Copy the file "
+                  "again, or pass <<allow-loss>> to accept them.",
+                  line_));
 }
 
 }  // namespace tapeline::feeds

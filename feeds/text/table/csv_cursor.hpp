@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include <tapeline/feeds/diagnostic.hpp>
+
 #include "feeds/io/bytes/byte_window.hpp"
 #include "feeds/text/table/csv_record.hpp"
 
@@ -54,7 +56,7 @@ class CsvCursor {
     return first_recoded_line_;
   }
   /// After the end: a message, if the input was cut off and only its whole records were read.
-  [[nodiscard]] std::optional<std::string> loss() const;
+  [[nodiscard]] std::optional<Diagnostic> loss() const;
 
  private:
   [[nodiscard]] bool cut_off() const noexcept {

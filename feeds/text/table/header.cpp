@@ -51,7 +51,7 @@ std::vector<std::size_t> Header::places_of(const Header& first) const {
   const auto mismatch = [&](std::string_view name, std::string_view how) {
     return line_error(input, line,
                       fmt::format("the column {} {} {}. Give every input the same columns, in any "
-                                  "order or letter case, or pass --as trades.",
+                                  "order or letter case, or pass <<as=trades>>.",
                                   excerpt(name), how, first.input),
                       first.input);
   };

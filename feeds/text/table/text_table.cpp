@@ -197,7 +197,7 @@ void TextTable::refuse_value(std::size_t column, std::string_view cause) {
 void TextTable::refuse_row(std::string_view reason) {
   if (!reject_) {
     throw line_error(name(), cursor_.line(),
-                     fmt::format("{} With --rejects FILE, bad rows are set aside.", reason));
+                     fmt::format("{} With <<rejects=FILE>>, bad rows are set aside.", reason));
   }
   reject_(cursor_.line(), reason, cursor_.text());
   ++tally_.rejected;

@@ -56,10 +56,11 @@ std::string_view RowNames::venue() {
 void RowNames::note_unknown(std::string_view exchange) {
   if (!noted_exchanges_.contains(exchange)) {
     noted_exchanges_.emplace(exchange);
-    input_->findings.note(fmt::format("line {}: the exchange {} {}, so it is kept as the venue.",
-                                      table_->cursor().line(), excerpt(exchange),
-                                      exchange == "D" ? "has no known reporting facility beside it"
-                                                      : "is not one of TAQ's letters"));
+    input_->findings.note(
+        at_line(table_->cursor().line()),
+        fmt::format("the exchange {} {}, so it is kept as the venue.", excerpt(exchange),
+                    exchange == "D" ? "has no known reporting facility beside it"
+                                    : "is not one of TAQ's letters"));
   }
 }
 
@@ -86,9 +87,10 @@ std::string RowNames::spell() {
       native.erase(4, 1);
     } else if (!columns_.source && !std::exchange(noted_fifth_letter_, true)) {
       input_->findings.note(
-          fmt::format("line {}: {} and others like it are spelled as a class of shares, {}. If "
-                      "Nasdaq lists them, export TR_SOURCE too, and they will have five letters.",
-                      table_->cursor().line(), excerpt(native), nasdaq_spelling(native)));
+          at_line(table_->cursor().line()),
+          fmt::format("{} and others like it are spelled as a class of shares, {}. If Nasdaq lists "
+                      "them, export TR_SOURCE too, and they will have five letters.",
+                      excerpt(native), nasdaq_spelling(native)));
     }
   }
   return nasdaq_spelling(native);

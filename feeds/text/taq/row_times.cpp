@@ -142,10 +142,9 @@ bool RowTimes::is_of_evening_before(std::int64_t clock) {
     return false;
   }
   if (!std::exchange(noted_evening_, true)) {
-    input_->findings.note(fmt::format(
-        "line {}: a trade date begins at 21:00 on the day before, so this row and others "
-        "like it are taken to be of that evening.",
-        table_->cursor().line()));
+    input_->findings.note(at_line(table_->cursor().line()),
+                          "a trade date begins at 21:00 on the day before, so this row and others "
+                          "like it are taken to be of that evening.");
   }
   return true;
 }
@@ -158,10 +157,9 @@ std::int64_t RowTimes::days_apart(std::int64_t participant, std::int64_t consoli
     return lead + whole_day < minute ? 1 : 0;
   }
   if (!std::exchange(noted_day_before_, true)) {
-    input_->findings.note(
-        fmt::format("line {}: the participant's time is over an hour past the consolidator's, so "
-                    "it and others like it are taken to be of the day before.",
-                    table_->cursor().line()));
+    input_->findings.note(at_line(table_->cursor().line()),
+                          "the participant's time is over an hour past the consolidator's, so it "
+                          "and others like it are taken to be of the day before.");
   }
   return -1;
 }

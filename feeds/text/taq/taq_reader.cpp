@@ -69,8 +69,8 @@ class TaqReader final : public TradeRows {
     if (schema().needs_ts_recv && !columns_.consolidator.time) {
       throw line_error(
           table().name(), table().head().header.line,
-          "the consolidator's time, 'Time' or 'TIME_M', is the receive time that --key "
-          "ts_recv and --max-ahead need. Export that column, or leave them out.");
+          "the consolidator's time, 'Time' or 'TIME_M', is the receive time that <<key=ts_recv>> "
+          "and <<max-ahead>> need. Export that column, or leave them out.");
     }
     trailers_.emplace(table(), *input_, columns_);
     table().pass_footers(
@@ -188,9 +188,10 @@ class TaqReader final : public TradeRows {
     trade.set_known(TradeField::trade_id, id.has_value());
     if (!id && !text.empty() && !std::exchange(noted_trade_id_, true)) [[unlikely]] {
       input_->findings.note(
-          fmt::format("line {}: the trade id {} is not a whole number in digits, so it and others "
-                      "like it are left empty. With --as rows, they are kept.",
-                      table().cursor().line(), excerpt(text)));
+          at_line(table().cursor().line()),
+          fmt::format("the trade id {} is not a whole number in digits, so it and others like it "
+                      "are left empty. With <<as=rows>>, they are kept.",
+                      excerpt(text)));
     }
   }
 

@@ -102,9 +102,10 @@ bool Trailers::take(std::span<const std::string_view> fields) {
   }
   if (rows < counted) {
     input_->findings.loss(
-        fmt::format("line {}: the trailer counts {} rows, but the file has only {}. Copy it again, "
-                    "or if it is an excerpt, remove the trailer or pass --allow-loss.",
-                    line, counted, rows));
+        at_line(line),
+        fmt::format("the trailer counts {} rows, but the file has only {}. Copy it again, or if it "
+                    "is an excerpt, remove the trailer or pass <<allow-loss>>.",
+                    counted, rows));
   }
   rows_before_ = table_->tally().all();
   return true;

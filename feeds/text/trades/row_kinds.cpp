@@ -50,7 +50,7 @@ void refuse_order_book(const TableHead& head) {
     throw line_error(
         head.header.input, head.header.line,
         fmt::format("this is an order book, since it has {}, and its rows are not trades. Pass "
-                    "--as rows, or if some are trades, say which with ,where=CONDITION.",
+                    "<<as=rows>>, or if some are trades, say which with ,where=CONDITION.",
                     signs.empty() ? "bids or asks of size 0" : head.header.listed(signs)));
   }
 }

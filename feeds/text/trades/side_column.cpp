@@ -108,7 +108,7 @@ bool SideColumn::read(Trade& trade) {
     const std::optional<Side> side = side_called(text, *column_);
     if (!side) [[unlikely]] {
       table_->refuse_value(
-          *column_, fmt::format("{} is not B, S, buy or sell. Correct it, or pass --as rows.",
+          *column_, fmt::format("{} is not B, S, buy or sell. Correct it, or pass <<as=rows>>.",
                                 excerpt(text)));
       return false;
     }

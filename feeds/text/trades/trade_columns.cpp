@@ -191,7 +191,7 @@ void TradeReader::note_columns() {
     }
   }
   if (!unused.empty()) {
-    input.note(fmt::format("a trade has no place for {}. With --as rows, every column is kept.",
+    input.note(fmt::format("a trade has no place for {}. With <<as=rows>>, every column is kept.",
                            header.listed(unused)));
   }
   if (!symbols_->column() && !input.options().instrument) {

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <optional>
 
-#include "feeds/io/input/trade_words.hpp"
+#include <tapeline/feeds/words.hpp>
 
 namespace tapeline::feeds {
 namespace {

@@ -64,9 +64,9 @@ bool TradeReader::read_details(Trade& trade) {
     if (text.empty() || trade_details[detail.which].read(text, trade)) [[likely]] {
       return true;
     }
-    table().refuse_value(detail.column,
-                         fmt::format("{} is not {}. Correct it, or pass --as rows.", excerpt(text),
-                                     trade_details[detail.which].expected));
+    table().refuse_value(
+        detail.column, fmt::format("{} is not {}. Correct it, or pass <<as=rows>>.", excerpt(text),
+                                   trade_details[detail.which].expected));
     return false;
   });
 }

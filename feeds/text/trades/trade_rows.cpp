@@ -38,7 +38,7 @@ Number number_of(NameCache& known, std::string_view name, const TextTable& table
     throw line_error(
         table.name(), table.cursor().line(),
         too_many_names() +
-            " Check the symbol column, merge fewer inputs at once, or pass --as rows.");
+            " Check the symbol column, merge fewer inputs at once, or pass <<as=rows>>.");
   }
   // It only spares the table's lock, so it need not hold every name a second time.
   constexpr std::size_t most_known = std::size_t{1} << 18U;
@@ -98,13 +98,14 @@ Parsed TradeRows::read_unusual_amount(std::size_t column, int places,
     table().refuse_value(
         column, fmt::format("{} has more than {} decimal places, and nothing is rounded unasked. "
                             "Add ,round=true to the input, or ,{}=100 or the like for a smaller "
-                            "unit. With --as rows, every digit is kept.",
+                            "unit. With <<as=rows>>, every digit is kept.",
                             excerpt(text), std::max(places, 0), scale_option));
   } else if (number.fault == Fault::overflow) {
     table().refuse_value(
-        column, fmt::format("{} is too large for a trade. Correct it, or add ,{}=1e-9 or the like "
-                            "to the input for a larger unit. With --as rows, every digit is kept.",
-                            excerpt(text), scale_option));
+        column,
+        fmt::format("{} is too large for a trade. Correct it, or add ,{}=1e-9 or the like to the "
+                    "input for a larger unit. With <<as=rows>>, every digit is kept.",
+                    excerpt(text), scale_option));
   } else if (!number.ok()) {
     table().refuse_value(column, explain_number(number.fault, text, 0));
   }

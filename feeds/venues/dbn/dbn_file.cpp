@@ -8,10 +8,10 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/input/file_format.hpp"
 #include "feeds/venues/dbn/framing.hpp"
 #include "feeds/venues/dbn/metadata.hpp"
 #include "feeds/venues/dbn/record_decoder.hpp"
+#include "feeds/venues/dbn/venue.hpp"
 
 namespace tapeline::feeds {
 namespace dbn {
@@ -39,9 +39,9 @@ class DbnFile final : public BinaryFeed {
   void finish(std::string_view rest, std::uint64_t offset) override {
     const std::size_t used = decode_all(rest, offset, /*ended=*/true);
     if (damaged_at_ == 0) {
-      throw FeedError(fmt::format(
-          "{}: it has neither DBN's metadata nor any of its records. Check the file, or feed=.",
-          input().name));
+      throw FeedError(
+          input().name,
+          "it has neither DBN's metadata nor any of its records. Check the file, or feed=.");
     }
     if (damaged_at_) {
       report_damage(offset + used, "the end");
@@ -55,10 +55,9 @@ class DbnFile final : public BinaryFeed {
 
   std::size_t decode_all(std::string_view bytes, std::uint64_t offset, bool ended) {
     if (offset == 0 && likeness_to_dbz(bytes) == Likeness::yes) {
-      throw FeedError(fmt::format(
-          "{}: this is DBZ, which Databento has replaced with DBN. Convert it with Databento's "
-          "dbn program, or download it again.",
-          input().name));
+      throw FeedError(input().name,
+                      "this is DBZ, which Databento has replaced with DBN. Convert it with "
+                      "Databento's dbn program, or download it again.");
     }
     std::size_t used = 0;
     while (const std::size_t size = step(bytes.substr(used), offset + used, ended)) {
@@ -122,9 +121,10 @@ class DbnFile final : public BinaryFeed {
 
   [[gnu::cold]] void report_damage(std::uint64_t end, std::string_view what_follows) {
     input().findings.loss(
-        fmt::format("byte {}: the length of this record is corrupt, so the {} bytes from here to "
-                    "{} are lost. Get the file again, or pass --allow-loss.",
-                    *damaged_at_, end - *damaged_at_, what_follows));
+        at_byte(*damaged_at_),
+        fmt::format("the length of this record is corrupt, so the {} bytes from here to {} are "
+                    "lost. Get the file again, or pass <<allow-loss>>.",
+                    end - *damaged_at_, what_follows));
     outlet().flag_gap();
     damaged_at_.reset();
   }
@@ -157,6 +157,6 @@ std::unique_ptr<InputReader<Trade>> open(const FileSetup& setup) {
 }  // namespace
 }  // namespace dbn
 
-const FileFormat dbn_file{Feed::dbn, "Databento DBN file", dbn::recognise, dbn::open};
+const FileFormat dbn_file{"dbn", "Databento DBN file", dbn::recognise, dbn::open};
 
 }  // namespace tapeline::feeds

@@ -117,10 +117,10 @@ void MetadataReader::read_part(std::string_view bytes) {
 void MetadataReader::read_version(std::string_view bytes) {
   encoding_.version = wire::little<std::uint8_t>(bytes, magic.size());
   if (encoding_.version == 0 || encoding_.version > latest_version) {
-    throw FeedError(
-        fmt::format("{}: byte {}: this is DBN version {}, and only versions 1 to {} can be read. "
-                    "Get the data in one of those, or use a later release of Tapeline.",
-                    input_->name, offset_, encoding_.version, latest_version));
+    throw FeedError(input_->name, at_byte(offset_),
+                    fmt::format("this is DBN version {}, and only versions 1 to {} can be read. "
+                                "Get the data in one of those, or use a later release of Tapeline.",
+                                encoding_.version, latest_version));
   }
   left_ = wire::little<std::uint32_t>(bytes, 4);
   if (left_ > longest) {
@@ -180,9 +180,8 @@ MetadataReader::Part MetadataReader::next_in_mappings() const noexcept {
 }
 
 void MetadataReader::refuse(std::string_view fault) const {
-  throw FeedError(
-      fmt::format("{}: byte {}: the DBN metadata {}. The file is damaged; get it again.",
-                  input_->name, offset_, fault));
+  throw FeedError(input_->name, at_byte(offset_),
+                  fmt::format("the DBN metadata {}. The file is damaged; get it again.", fault));
 }
 
 }  // namespace tapeline::feeds::dbn

@@ -127,8 +127,8 @@ void RecordDecoder::note_error(Record record, std::uint64_t offset) {
   std::string text(wire::text(record.bytes, header_size, version_of(record) == 1 ? 64 : 302));
   std::ranges::replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   outlet_->input().findings.note(
-      fmt::format("byte {}: Databento reported an error: '{}'. Check that the data is complete.",
-                  offset, text));
+      at_byte(offset),
+      fmt::format("Databento reported an error: '{}'. Check that the data is complete.", text));
 }
 
 unsigned RecordDecoder::version_of(Record record) const noexcept {

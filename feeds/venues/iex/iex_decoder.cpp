@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/bytes/byte_order.hpp"
-#include "feeds/io/input/protocol.hpp"
+#include "feeds/venues/iex/venue.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -27,28 +27,27 @@ constexpr unsigned cross_flag = 0x08;
 /// One for each sale condition flag, from the highest bit down.
 constexpr std::string_view condition_letters = "FTI8X";
 
-class IexDecoder final : public Decoder {
+class IexDecoder final : public FeedDecoder {
  public:
   explicit IexDecoder(TradeOutlet& outlet) noexcept : outlet_(&outlet) {}
 
-  void decode(const Delivery& delivery) override {
-    std::uint64_t sequence = delivery.sequence;
-    for (const std::string_view message : delivery.messages) {
-      if (message.starts_with(trade_report) || message.starts_with(trade_break)) {
-        decode_trade(message, delivery, sequence);
-      } else if (message.starts_with(deep_plus_execution) &&
-                 message.size() >= deep_plus_execution_size) [[unlikely]] {
-        ++executions_;
-      } else if (message.starts_with(trading_status) && message.size() >= trading_status_size) {
-        outlet_->set_halted(wire::little<std::uint64_t>(message, 10), message[1] != 'T',
-                            delivery.arrival.time, message.substr(18, 4),
-                            [&] { return instrument_in(message); });
-      }
-      ++sequence;
+  void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
+
+  void decode(const FeedMessage& message) override {
+    const std::string_view bytes = message.bytes();
+    if (bytes.starts_with(trade_report) || bytes.starts_with(trade_break)) {
+      decode_trade(message);
+    } else if (bytes.starts_with(deep_plus_execution) && bytes.size() >= deep_plus_execution_size)
+        [[unlikely]] {
+      ++executions_;
+    } else if (bytes.starts_with(trading_status) && bytes.size() >= trading_status_size) {
+      outlet_->set_halted(wire::little<std::uint64_t>(bytes, 10), bytes[1] != 'T',
+                          message.arrival().time, bytes.substr(18, 4),
+                          [&] { return instrument_in(message); });
     }
   }
 
-  void finish() override {
+  void on_input_end() override {
     if (executions_ > 0) {
       outlet_->input().findings.loss(
           fmt::format("{} executions of IEX's DEEP+ feed were left out, as it is not supported. "
@@ -58,56 +57,52 @@ class IexDecoder final : public Decoder {
   }
 
  private:
-  void decode_trade(std::string_view message, const Delivery& delivery, std::uint64_t sequence) {
-    const Arrival& arrival = delivery.arrival;
-    if (message.size() < trade_size) [[unlikely]] {
-      reject(message, arrival, fmt::format("{} of its {} bytes", message.size(), trade_size));
+  void decode_trade(const FeedMessage& message) {
+    const std::string_view bytes = message.bytes();
+    if (bytes.size() < trade_size) [[unlikely]] {
+      reject(message, fmt::format("{} of its {} bytes", bytes.size(), trade_size));
       return;
     }
     Trade trade;
-    trade.ts_event = wire::little<std::int64_t>(message, 2);
+    trade.ts_event = wire::little<std::int64_t>(bytes, 2);
     if (trade.ts_event < 0) [[unlikely]] {
-      reject(message, arrival, "a time before 1970");
+      reject(message, "a time before 1970");
       return;
     }
-    const auto price = wire::little<std::int64_t>(message, 22);
+    const auto price = wire::little<std::int64_t>(bytes, 22);
     if (price < 0 || __builtin_mul_overflow(price, price_unit, &trade.price)) [[unlikely]] {
-      reject(message, arrival, "a price that is negative or too large");
+      reject(message, "a price that is negative or too large");
       return;
     }
-    const unsigned flags = wire::little<std::uint8_t>(message, 1);
-    if (message.front() == trade_break) {
+    const unsigned flags = wire::little<std::uint8_t>(bytes, 1);
+    if (bytes.front() == trade_break) {
       trade.set_kind(TradeKind::cancel);
     } else if ((flags & cross_flag) != 0) {
       trade.set_kind(TradeKind::cross);
     }
-    trade.size = wire::little<std::uint32_t>(message, 18) * Trade::size_scale;
+    trade.size = wire::little<std::uint32_t>(bytes, 18) * Trade::size_scale;
     if (trade.kind() == TradeKind::cross && trade.size == 0) {
-      outlet_->filter();
+      message.filter();
       return;
     }
-    trade.ts_recv = arrival.timed ? arrival.time : 0;
-    trade.set_known(TradeField::ts_recv, arrival.timed);
-    trade.seq = delivery.sequence != 0 ? sequence : 0;
-    trade.set_known(TradeField::seq, delivery.sequence != 0);
-    trade.trade_id = wire::little<std::uint64_t>(message, 30);
+    trade.trade_id = wire::little<std::uint64_t>(bytes, 30);
     trade.instrument = instrument_in(message);
-    trade.conditions = conditions_for(flags);
-    outlet_->emit(trade);
+    trade.conditions = conditions_for(message, flags);
+    message.emit(trade);
   }
 
-  std::uint32_t instrument_in(std::string_view message) {
-    const auto symbol = wire::little<std::uint64_t>(message, 10);
+  std::uint32_t instrument_in(const FeedMessage& message) {
+    const auto symbol = wire::little<std::uint64_t>(message.bytes(), 10);
     auto known = instruments_.find(symbol);
     if (known == instruments_.end()) [[unlikely]] {
       // IEX spells symbols as Nasdaq does already.
-      const std::uint32_t number = outlet_->instrument("IEXG", wire::text(message, 10, 8));
+      const std::uint32_t number = message.instrument("IEXG", wire::text(message.bytes(), 10, 8));
       known = instruments_.emplace(symbol, number).first;
     }
     return known->second;
   }
 
-  std::uint16_t conditions_for(unsigned flags) {
+  std::uint16_t conditions_for(const FeedMessage& message, unsigned flags) {
     std::optional<std::uint16_t>& number = conditions_[flags / cross_flag];
     if (!number) [[unlikely]] {
       std::string letters;
@@ -116,17 +111,14 @@ class IexDecoder final : public Decoder {
           letters += condition_letters[place];
         }
       }
-      number = outlet_->conditions(letters);
+      number = message.conditions(letters);
     }
     return *number;
   }
 
-  [[gnu::cold]] void reject(std::string_view message, const Arrival& arrival,
-                            std::string_view fault) {
-    outlet_->reject(arrival.input != nullptr ? *arrival.input : outlet_->input(), arrival.offset,
-                    fmt::format("an IEX trade {} has {}.",
-                                message.front() == trade_break ? "break" : "report", fault),
-                    message);
+  [[gnu::cold]] static void reject(const FeedMessage& message, std::string_view fault) {
+    message.reject(fmt::format("an IEX trade {} has {}.",
+                               message.bytes().front() == trade_break ? "break" : "report", fault));
   }
 
   TradeOutlet* outlet_;
@@ -141,12 +133,12 @@ bool knows(std::string_view message) {
   return !message.empty() && types.find(message.front()) != std::string_view::npos;
 }
 
-std::unique_ptr<Decoder> make_decoder(TradeOutlet& outlet) {
+std::unique_ptr<FeedDecoder> make_decoder(TradeOutlet& outlet) {
   return std::make_unique<IexDecoder>(outlet);
 }
 
 }  // namespace
 
-const Protocol iex_protocol{Feed::iex, &iex_transport, knows, make_decoder, "IEX TOPS or DEEP"};
+const Protocol iex_protocol{"iex", &iex_transport, knows, make_decoder, "IEX TOPS or DEEP"};
 
 }  // namespace tapeline::feeds

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "feeds/io/bytes/blocks.hpp"
-#include "feeds/io/input/protocol.hpp"
+#include "feeds/venues/iex/venue.hpp"
 
 namespace tapeline::feeds {
 namespace {

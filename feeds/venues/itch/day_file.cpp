@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/input/file_format.hpp"
 #include "feeds/venues/itch/file_framing.hpp"
 #include "feeds/venues/itch/time_and_sales.hpp"
+#include "feeds/venues/itch/venue.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
 
 namespace tapeline::feeds {
@@ -18,7 +18,10 @@ using nasdaq::itch_lengths;
 class DayFile final : public BinaryFeed {
  public:
   explicit DayFile(const FileSetup& setup)
-      : BinaryFeed(setup), guard_(Feed::itch, outlet()), date_(outlet()), sales_(outlet(), date_) {}
+      : BinaryFeed(setup),
+        guard_(nasdaq::Feed::itch, outlet()),
+        date_(outlet()),
+        sales_(outlet(), date_) {}
 
  private:
   enum class Day : std::uint8_t { unannounced, open, ended };
@@ -39,7 +42,7 @@ class DayFile final : public BinaryFeed {
     if (unknown_ > 0 && unknown_ == position_) {
       input().findings.loss(
           "none of its messages is of ITCH 5.0, so it gave no trades. Leave it out, or pass "
-          "--allow-loss.");
+          "<<allow-loss>>.");
     }
     if (day_ == Day::open) {
       input().findings.note(
@@ -137,12 +140,12 @@ class DayFile final : public BinaryFeed {
   /// Once the file has named a stock, a message of another feed's shape is one that has grown.
   void check_feed(std::string_view message, std::uint64_t offset) {
     unknown_ += itch_lengths[message[0]] == 0 ? 1U : 0U;
-    const std::string_view other = nasdaq::other_feed_with(Feed::itch, message);
+    const std::string_view other = nasdaq::other_feed_with(nasdaq::Feed::itch, message);
     if (!other.empty() && book_.symbols.empty()) {
-      throw FeedError(fmt::format(
-          "{}: byte {}: a message of type {} and {} bytes belongs to {}. Only ITCH 5.0 can be read "
-          "as a day file, so leave this one out.",
-          input().name, offset, message[0], message.size(), other));
+      throw FeedError(input().name, at_byte(offset),
+                      fmt::format("a message of type {} and {} bytes belongs to {}. Only ITCH 5.0 "
+                                  "can be read as a day file, so leave this one out.",
+                                  message[0], message.size(), other));
     }
   }
 
@@ -186,18 +189,17 @@ class DayFile final : public BinaryFeed {
   }
 
   void report_damage(std::string_view effect) const {
-    input().findings.loss(fmt::format(
-        "byte {}: the file is damaged, so {}. The message before them may be wrong too. Copy the "
-        "file again, or pass --allow-loss.",
-        *damage_, effect));
+    input().findings.loss(at_byte(*damage_),
+                          fmt::format("the file is damaged, so {}. The message before them may be "
+                                      "wrong too. Copy the file again, or pass <<allow-loss>>.",
+                                      effect));
   }
 
   /// The date and the venue come from the input's name and options, which tell of one day only.
   [[noreturn]] void refuse_joined(std::uint64_t offset) const {
-    throw FeedError(fmt::format(
-        "{}: byte {}: another session begins here, and ITCH gives neither its date nor its venue. "
-        "Give each day file as an input of its own.",
-        input().name, offset));
+    throw FeedError(input().name, at_byte(offset),
+                    "another session begins here, and ITCH gives neither its date nor its venue. "
+                    "Give each day file as an input of its own.");
   }
 
   nasdaq::DialectGuard guard_;
@@ -216,7 +218,7 @@ class DayFile final : public BinaryFeed {
 }  // namespace itch
 
 const FileFormat itch_file{
-    .feed = Feed::itch,
+    .feed = "itch",
     .description = "ITCH 5.0 day file",
     .recognise = itch::recognise_day_file,
     .open = [](const FileSetup& setup) -> std::unique_ptr<InputReader<Trade>> {

@@ -1,5 +1,5 @@
-#include "feeds/io/input/protocol.hpp"
 #include "feeds/venues/itch/time_and_sales.hpp"
+#include "feeds/venues/itch/venue.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
 #include "feeds/venues/nasdaq/per_day.hpp"
 
@@ -9,32 +9,34 @@ namespace {
 
 /// A gap changes nothing that is known: an order keeps its price for as long as its reference.
 /// Each session numbers its orders and stocks anew.
-class StreamDecoder final : public Decoder {
+class StreamDecoder final : public FeedDecoder {
  public:
   explicit StreamDecoder(TradeOutlet& outlet)
-      : guard_(Feed::itch, outlet), date_(outlet), sales_(outlet, date_) {}
+      : guard_(nasdaq::Feed::itch, outlet), date_(outlet), sales_(outlet, date_) {}
 
-  void decode(const Delivery& delivery) override try {
-    std::uint64_t sequence = delivery.sequence;
-    for (const std::string_view bytes : delivery.messages) {
-      if (guard_.admits(bytes, delivery.arrival)) {
-        date_.follow(time_of(bytes), delivery.arrival);
-        Book& book = books_.on(date_.trading_day());
-        const bool advances =
-            book.apply_order(bytes) || sales_.apply({bytes, sequence, delivery.arrival}, book);
-        if (advances && !delivery.restates) {
-          date_.advance();
-        }
-      }
-      sequence += delivery.sequence != 0 ? 1 : 0;
-    }
+  void decode_packet(const FeedPacket& packet) override try {
+    packet.give_to(*this);
   } catch (const TooManyOrders&) {
-    throw TooManyOrders::at(*delivery.arrival.input, delivery.arrival.offset);
+    throw TooManyOrders::at(*packet.arrival().input, packet.arrival().offset);
+  }
+
+  [[gnu::always_inline]] void decode(const FeedMessage& message) override {
+    const std::string_view bytes = message.bytes();
+    if (!guard_.admits(bytes, message.arrival())) {
+      return;
+    }
+    date_.follow(time_of(bytes), message.arrival());
+    Book& book = books_.on(date_.trading_day());
+    const bool advances = book.apply_order(bytes) ||
+                          sales_.apply({bytes, message.sequence(), message.arrival()}, book);
+    if (advances && !message.restates()) {
+      date_.advance();
+    }
   }
 
   void on_session_start() override { books_.clear(); }
   void on_session_end() override { books_.clear(); }
-  void finish() override { sales_.finish(); }
+  void on_input_end() override { sales_.finish(); }
 
  private:
   nasdaq::DialectGuard guard_;
@@ -47,10 +49,11 @@ class StreamDecoder final : public Decoder {
 }  // namespace itch
 
 const Protocol itch_protocol{
-    .feed = Feed::itch,
+    .feed = "itch",
     .transport = &mold_udp64,
-    .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::itch, message); },
-    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
+    .knows =
+        [](std::string_view message) { return nasdaq::belongs_to(nasdaq::Feed::itch, message); },
+    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<FeedDecoder> {
       return std::make_unique<itch::StreamDecoder>(outlet);
     },
     .name = nasdaq::itch_name,

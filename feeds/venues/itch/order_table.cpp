@@ -32,11 +32,11 @@ std::uint64_t prime_below(std::uint64_t even) noexcept {
 }  // namespace
 
 FeedError TooManyOrders::at(const FeedInput& input, std::uint64_t offset) {
-  return FeedError{
-      fmt::format("{}: after byte {}: more orders are live at once than the 18 million that fit. A "
-                  "real day has a few million, so its deletes may be missing. Use the whole feed, "
-                  "and one day to a file.",
-                  input.name, offset)};
+  return FeedError{input.name,
+                   fmt::format("after byte {}: more orders are live at once than the 18 million "
+                               "that fit. A real day has a few million, so its deletes may be "
+                               "missing. Use the whole feed, and one day to a file.",
+                               offset)};
 }
 
 // It holds from a quarter of an order to two and a quarter in each bucket. Above that, too many

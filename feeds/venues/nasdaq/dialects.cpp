@@ -7,6 +7,7 @@
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/venues/nasdaq/trading_date.hpp"
+#include "feeds/venues/nasdaq/venue.hpp"
 
 namespace tapeline::feeds::nasdaq {
 namespace {

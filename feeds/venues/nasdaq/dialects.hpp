@@ -13,6 +13,9 @@
 
 namespace tapeline::feeds::nasdaq {
 
+/// Those that can be read.
+enum class Feed : std::uint8_t { itch, phlx_trade, phlx_topo };
+
 struct Shape {
   char type;
   std::uint8_t length;

@@ -133,10 +133,9 @@ std::optional<Trade> TradingDate::begin_trade(std::string_view message, std::uin
     return std::nullopt;
   }
   if (!midnight_) [[unlikely]] {
-    throw FeedError(fmt::format(
-        "{}: its messages give only the time of day, and neither a capture's clock nor its name "
-        "gives the date. Add ,date=YYYY-MM-DD after the name.",
-        source_->name));
+    throw FeedError(source_->name,
+                    "its messages give only the time of day, and neither a capture's clock nor its "
+                    "name gives the date. Add ,date=YYYY-MM-DD after the name.");
   }
   Trade trade{.ts_event = instant_, .ts_recv = arrival.timed ? arrival.time : 0, .seq = sequence};
   trade.set_known(TradeField::ts_recv, arrival.timed);

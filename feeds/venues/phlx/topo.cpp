@@ -3,9 +3,9 @@
 #include <cstdlib>
 
 #include "feeds/io/bytes/byte_order.hpp"
-#include "feeds/io/input/protocol.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
 #include "feeds/venues/phlx/option_sales.hpp"
+#include "feeds/venues/phlx/venue.hpp"
 
 namespace tapeline::feeds {
 namespace phlx {
@@ -14,29 +14,28 @@ namespace {
 using nasdaq::is_plausible_clock;
 using nasdaq::one_second;
 
-class TopoDecoder final : public Decoder {
+class TopoDecoder final : public FeedDecoder {
  public:
   explicit TopoDecoder(TradeOutlet& outlet)
-      : outlet_(&outlet),
-        guard_(Feed::phlx_topo, outlet),
+      : guard_(nasdaq::Feed::phlx_topo, outlet),
         date_(outlet),
         sales_({.body_at = 5, .root_width = 6, .signed_prices = false}, outlet, date_) {}
 
-  void decode(const Delivery& delivery) override {
-    const Arrival& arrival = delivery.arrival;
+  void decode_packet(const FeedPacket& packet) override {
+    const Arrival& arrival = packet.arrival();
     // A capture that resumes on another day has no gap to show that the second is stale.
     if (is_plausible_clock(arrival.time) && is_plausible_clock(second_received_) &&
         std::abs(arrival.time - second_received_) > nasdaq::one_hour) {
       second_is_current_ = false;
     }
-    std::uint64_t sequence = delivery.sequence;
-    for (const std::string_view message : delivery.messages) {
-      if (guard_.admits(message, arrival)) {
-        apply(message, sequence, delivery);
-      } else if (message.starts_with('T')) {
-        second_is_current_ = false;
-      }
-      sequence += delivery.sequence != 0 ? 1 : 0;
+    packet.give_to(*this);
+  }
+
+  void decode(const FeedMessage& message) override {
+    if (guard_.admits(message.bytes(), message.arrival())) {
+      apply(message);
+    } else if (message.bytes().starts_with('T')) {
+      second_is_current_ = false;
     }
   }
 
@@ -47,13 +46,14 @@ class TopoDecoder final : public Decoder {
     sales_.forget_options();
   }
   void on_session_end() override { sales_.forget_options(); }
-  void finish() override { sales_.finish(); }
+  void on_input_end() override { sales_.finish(); }
 
  private:
-  void apply(std::string_view message, std::uint64_t sequence, const Delivery& delivery) {
-    const char type = message[0];
-    const Arrival& arrival = delivery.arrival;
-    const std::int64_t count = wire::big<std::uint32_t>(message, 1);
+  void apply(const FeedMessage& message) {
+    const std::string_view bytes = message.bytes();
+    const char type = bytes[0];
+    const Arrival& arrival = message.arrival();
+    const std::int64_t count = wire::big<std::uint32_t>(bytes, 1);
     if (type == 'T') {
       const auto second = static_cast<std::uint64_t>(count * one_second);
       second_is_current_ = nasdaq::is_time_of_day(second);
@@ -61,32 +61,32 @@ class TopoDecoder final : public Decoder {
       second_received_ = arrival.time;
     } else if (type == 'D') {
       follow(count % one_second, arrival);
-      sales_.list_option(message);
+      sales_.list_option(bytes);
     } else if (type == 'H') {
-      sales_.trading_action(message, arrival);
-    } else if (nasdaq::is_trade_or_break(message)) {
-      print(message, count, sequence, delivery);
+      sales_.trading_action(bytes, arrival);
+    } else if (nasdaq::is_trade_or_break(bytes)) {
+      print(message, count);
     } else if (is_quote(type) && second_is_current_ && count < one_second) {
       follow(count, arrival);
-      advance(delivery);
+      advance(message);
     }
   }
 
-  void print(std::string_view message, std::int64_t nanos, std::uint64_t sequence,
-             const Delivery& delivery) {
-    const Arrival& arrival = delivery.arrival;
+  void print(const FeedMessage& message, std::int64_t nanos) {
+    const std::string_view bytes = message.bytes();
+    const Arrival& arrival = message.arrival();
     if (nanos >= one_second) {
-      reject(message, arrival, "the nanoseconds of a trade are more than a second.");
+      message.reject("the nanoseconds of a trade are more than a second.");
     } else if (!second_ && !is_plausible_clock(arrival.time)) {
-      reject(message, arrival,
-             "a trade comes before the feed has given the second, and the capture has no clock to "
-             "take it from.");
+      message.reject(
+          "a trade comes before the feed has given the second, and the capture has no clock to "
+          "take it from.");
     } else {
       follow(nanos, arrival);
-      if (std::optional<Trade> trade = date_.begin_trade(message, sequence, arrival)) {
+      if (std::optional<Trade> trade = date_.begin_trade(bytes, message.sequence(), arrival)) {
         trade->set(TradeFlag::time_inferred, !second_is_current_);
-        sales_.emit(message, *trade);
-        advance(delivery);
+        sales_.emit(bytes, *trade);
+        advance(message);
       }
     }
   }
@@ -99,18 +99,12 @@ class TopoDecoder final : public Decoder {
                  arrival);
   }
 
-  void advance(const Delivery& delivery) const noexcept {
-    if (second_is_current_ && !delivery.restates) {
+  void advance(const FeedMessage& message) const noexcept {
+    if (second_is_current_ && !message.restates()) {
       date_.advance();
     }
   }
 
-  void reject(std::string_view message, const Arrival& arrival, std::string_view cause) {
-    outlet_->reject(arrival.input != nullptr ? *arrival.input : outlet_->input(), arrival.offset,
-                    cause, message);
-  }
-
-  TradeOutlet* outlet_;
   nasdaq::DialectGuard guard_;
   nasdaq::TradingDate date_;
   OptionSales sales_;
@@ -123,10 +117,13 @@ class TopoDecoder final : public Decoder {
 }  // namespace phlx
 
 const Protocol phlx_topo_protocol{
-    .feed = Feed::phlx_topo,
+    .feed = "phlx-topo",
     .transport = &mold_udp64,
-    .knows = [](std::string_view message) { return nasdaq::belongs_to(Feed::phlx_topo, message); },
-    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<Decoder> {
+    .knows =
+        [](std::string_view message) {
+          return nasdaq::belongs_to(nasdaq::Feed::phlx_topo, message);
+        },
+    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<FeedDecoder> {
       return std::make_unique<phlx::TopoDecoder>(outlet);
     },
     .name = nasdaq::topo_name,

@@ -103,9 +103,10 @@ std::uint32_t Directory::far_place(std::uint32_t index) const noexcept {
 Listing& Directory::add(std::uint32_t index) {
   if (listings_.size() == most_listings) {
     throw FeedError(
-        fmt::format("{}: one channel uses more than {} symbol indices. The input is damaged, or "
-                    "is not one of NYSE's equities feeds; choose a channel with ,stream=ADDRESS.",
-                    outlet_->input().name, most_listings));
+        outlet_->input().name,
+        fmt::format("one channel uses more than {} symbol indices. The input is damaged, or is not "
+                    "one of NYSE's equities feeds; choose a channel with ,stream=ADDRESS.",
+                    most_listings));
   }
   listings_.push_back({.index = index});
   const auto place = static_cast<std::uint32_t>(listings_.size());

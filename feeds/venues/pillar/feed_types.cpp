@@ -4,6 +4,7 @@
 #include <array>
 
 #include "feeds/venues/pillar/message.hpp"
+#include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::feeds {
 namespace pillar {

@@ -94,8 +94,7 @@ struct Shape {
 /// One message, header included, and what its packet says of it.
 struct Message {
   std::string_view bytes;
-  const Delivery* packet = nullptr;
-  std::uint64_t sequence = 0;  ///< 0 if it has none.
+  const FeedMessage* source = nullptr;
 
   template <std::integral T = std::uint32_t>
   [[nodiscard]] T at(std::size_t offset) const noexcept {
@@ -103,7 +102,7 @@ struct Message {
   }
   [[nodiscard]] Type type() const noexcept { return static_cast<Type>(at<std::uint16_t>(2)); }
   [[nodiscard]] std::int64_t sent() const noexcept {
-    return packet->sent.value_or(packet->arrival.time);
+    return source->sent().value_or(source->arrival().time);
   }
 };
 

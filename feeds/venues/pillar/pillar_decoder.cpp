@@ -8,12 +8,12 @@
 
 #include <fmt/core.h>
 
-#include "feeds/io/input/protocol.hpp"
 #include "feeds/venues/pillar/directory.hpp"
 #include "feeds/venues/pillar/message.hpp"
 #include "feeds/venues/pillar/source_clock.hpp"
 #include "feeds/venues/pillar/symbol_file.hpp"
 #include "feeds/venues/pillar/trade_printer.hpp"
+#include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::feeds {
 namespace pillar {
@@ -22,7 +22,7 @@ namespace {
 constexpr std::uint16_t security_status = 34;
 constexpr std::size_t version_1_execution_size = 34;
 
-class ChannelDecoder final : public Decoder {
+class ChannelDecoder final : public FeedDecoder {
  public:
   explicit ChannelDecoder(TradeOutlet& outlet)
       : outlet_(&outlet), directory_(outlet), clock_(directory_), printer_(outlet, directory_) {
@@ -31,20 +31,19 @@ class ChannelDecoder final : public Decoder {
     }
   }
 
-  void decode(const Delivery& delivery) override {
+  void decode_packet(const FeedPacket& packet) override {
     if (std::exchange(opens_session_, false)) [[unlikely]] {
-      date_session(delivery.sent.value_or(delivery.arrival.time));
+      date_session(packet.sent().value_or(packet.arrival().time));
     }
     if (std::exchange(follows_gap_, false)) [[unlikely]] {
       directory_.forget_earlier_sessions(is_file_current_);
     }
-    Message message{{}, &delivery, delivery.sequence};
-    for (const std::string_view bytes : delivery.messages) {
-      message.bytes = bytes;
-      if (bytes.size() >= message_header_size) [[likely]] {
-        decode_one(message);
-      }
-      message.sequence += delivery.sequence != 0 ? 1 : 0;
+    packet.give_to(*this);
+  }
+
+  void decode(const FeedMessage& message) override {
+    if (message.bytes().size() >= message_header_size) [[likely]] {
+      decode_one({message.bytes(), &message});
     }
   }
 
@@ -59,7 +58,7 @@ class ChannelDecoder final : public Decoder {
   }
   void on_session_end() override { directory_.clear(); }
 
-  void finish() override {
+  void on_input_end() override {
     printer_.finish();
     if (short_orders_) {
       outlet_->input().findings.note(
@@ -114,7 +113,7 @@ class ChannelDecoder final : public Decoder {
     }
     // A halt, a resumption and a suspension; the rest are sessions and short-sale rules.
     if (const char status = message.bytes[20]; status >= '4' && status <= '6') {
-      outlet_->set_halted(message.at(12), status != '5', message.packet->arrival.time,
+      outlet_->set_halted(message.at(12), status != '5', message.source->arrival().time,
                           message.bytes[21] == '~' ? "" : message.bytes.substr(21, 1), [&] {
                             Listing& listing = directory_.listing(message.at(12));
                             return directory_.instrument(listing, directory_.market_of(listing));
@@ -147,7 +146,7 @@ class ChannelDecoder final : public Decoder {
   }
 
   void advance(const Message& message, std::int64_t time) noexcept {
-    if (!message.packet->restates && clock_.has_one_partition()) {
+    if (!message.source->restates() && clock_.has_one_partition()) {
       outlet_->advance(time);
     }
   }
@@ -200,11 +199,8 @@ class ChannelDecoder final : public Decoder {
     } else if (type == Type::mapping && message.bytes.size() >= 8) {
       directory_.map(message.at(4), {});
     }
-    const Arrival& arrival = message.packet->arrival;
-    outlet_->reject(
-        arrival.input != nullptr ? *arrival.input : outlet_->input(), arrival.offset,
-        fmt::format("a Pillar message of type {} has {}.", static_cast<unsigned>(type), fault),
-        message.bytes);
+    message.source->reject(
+        fmt::format("a Pillar message of type {} has {}.", static_cast<unsigned>(type), fault));
   }
 
   TradeOutlet* outlet_;
@@ -218,14 +214,28 @@ class ChannelDecoder final : public Decoder {
   bool short_orders_ = false;
 };
 
-std::unique_ptr<Decoder> make_decoder(TradeOutlet& outlet) {
+std::optional<std::string> request_for_venue(const FeedOptions& options) {
+  if (options.venue || !options.symbol_map ||
+      market_of_file(read_symbol_file(*options.symbol_map)) != Market::unknown) {
+    return std::nullopt;
+  }
+  return "its symbol file does not say which market it is for, so after a late start the venue may "
+         "be empty. Add ,venue=XNYS for NYSE, or the MIC of another market.";
+}
+
+std::unique_ptr<FeedDecoder> make_decoder(TradeOutlet& outlet) {
   return std::make_unique<ChannelDecoder>(outlet);
 }
 
 }  // namespace
 }  // namespace pillar
 
-const Protocol pillar_protocol{Feed::pillar, &pillar_transport, pillar::is_of_equities,
-                               pillar::make_decoder, "NYSE's equities feeds"};
+const Protocol pillar_protocol{"pillar",
+                               &pillar_transport,
+                               pillar::is_of_equities,
+                               pillar::make_decoder,
+                               "NYSE's equities feeds",
+                               nullptr,
+                               pillar::request_for_venue};
 
 }  // namespace tapeline::feeds

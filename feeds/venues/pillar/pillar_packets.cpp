@@ -1,7 +1,7 @@
 // The packets of NYSE's XDP and Pillar feeds. A message includes its size and type.
 
 #include "feeds/io/bytes/byte_order.hpp"
-#include "feeds/io/input/protocol.hpp"
+#include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::feeds {
 namespace {

@@ -19,26 +19,25 @@ constexpr std::size_t piece_size = 64 * 1024;
 std::string text_of(const std::string& path, const std::string& name) {
   std::unique_ptr<ByteStream> stream = open_file(path, Hold::open);
   if (!size_of_file(path)) {
-    throw FeedError(fmt::format(
-        "{}: a symbol file is read for each channel, so it cannot be a pipe. Save it to a file.",
-        name));
+    throw FeedError(
+        name, "a symbol file is read for each channel, so it cannot be a pipe. Save it to a file.");
   }
   stream = transcoded(decompressed(std::move(stream), name, piece_size), name, std::nullopt);
   std::string text;
   for (Read got; got.flow != Flow::end;) {
     const std::size_t size = text.size();
     if (size > most_mebibytes << 20U) {
-      throw FeedError(fmt::format(
-          "{}: it has more than {} MiB, so it is not NYSE's symbol file. Check symbol_map=.", name,
-          most_mebibytes));
+      throw FeedError(
+          name, fmt::format(
+                    "it has more than {} MiB, so it is not NYSE's symbol file. Check symbol_map=.",
+                    most_mebibytes));
     }
     text.resize(size + piece_size);
     got = stream->read(std::span(text).subspan(size));
     text.resize(size + got.size);
   }
   if (const std::optional<std::uint64_t> end = stream->cut_off_at()) {
-    throw FeedError(
-        fmt::format("{}: byte {}: the symbol file is cut off. Copy it again.", name, *end));
+    throw FeedError(name, at_byte(*end), "the symbol file is cut off. Copy it again.");
   }
   return text;
 }

@@ -85,9 +85,8 @@ void SymbolList::refuse(std::uint64_t line, std::string_view cause) const {
 
 std::map<std::uint32_t, Mapping> SymbolList::mappings() && {
   if (mappings_.empty()) {
-    throw FeedError(fmt::format(
-        "{}: it holds no symbols. Give symbol_map= NYSE's daily symbol file, as text or XML.",
-        name_));
+    throw FeedError(
+        name_, "it holds no symbols. Give symbol_map= NYSE's daily symbol file, as text or XML.");
   }
   return std::move(mappings_);
 }

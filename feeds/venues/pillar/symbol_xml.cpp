@@ -1,9 +1,11 @@
 // The XML form of NYSE's symbol file: a SymbolMap element for each symbol, with a child per field.
 
 #include <algorithm>
-#include <vector>
+#include <array>
+#include <string>
 
 #include <fmt/core.h>
+#include <pugixml.hpp>
 
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/venues/pillar/symbol_list.hpp"
@@ -11,113 +13,74 @@
 namespace tapeline::feeds::pillar {
 namespace {
 
-constexpr std::string_view entry_element = "SymbolMap";
+std::string_view local_name(const pugi::xml_node& node) {
+  const std::string_view name = node.name();
+  return name.substr(name.find(':') + 1);
+}
 
-class XmlReader {
+bool is_symbol_map(const pugi::xml_node& node) { return local_name(node) == "SymbolMap"; }
+
+class EntryWalker final : public pugi::xml_tree_walker {
  public:
-  XmlReader(std::string_view text, SymbolList& list) noexcept : rest_(text), list_(&list) {}
+  EntryWalker(std::string_view text, SymbolList& list) noexcept : text_(text), list_(&list) {}
 
-  void read() {
-    for (std::size_t tag = 0; (tag = rest_.find('<')) != std::string_view::npos;) {
-      add_text(take(tag));
-      if (rest_.starts_with("<!--")) {
-        take_between("<!--", "-->");
-      } else if (rest_.starts_with("<![CDATA[")) {
-        add_text(take_between("<![CDATA[", "]]>"));
-      } else {
-        read_tag(take_between("<", ">"));
-      }
+  bool for_each(pugi::xml_node& node) override {
+    // The root may have the same name as its entries.
+    if (is_symbol_map(node) && node.find_child(is_symbol_map).empty()) {
+      read_entry(node);
     }
-    if (!open_.empty()) {
-      list_->refuse(
-          line_, fmt::format("the file is cut off inside the element {}", excerpt(open_.back())));
-    }
+    return true;
+  }
+
+  /// Each offset must be at least the one before.
+  std::uint64_t line_at(std::ptrdiff_t offset) {
+    const std::size_t end = std::clamp(static_cast<std::size_t>(offset), counted_, text_.size());
+    line_ += static_cast<std::uint64_t>(
+        std::ranges::count(text_.substr(counted_, end - counted_), '\n'));
+    counted_ = end;
+    return line_;
   }
 
  private:
-  std::string_view take(std::size_t size) noexcept {
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    line_ += static_cast<std::uint64_t>(std::ranges::count(taken, '\n'));
-    return taken;
+  void read_entry(const pugi::xml_node& element) {
+    const std::uint64_t line = line_at(element.offset_debug());
+    std::array<std::string, SymbolField::count> fields;
+    for (const pugi::xml_node& child : element.children()) {
+      const std::optional<std::size_t> field = symbol_field_named(local_name(child));
+      if (!field) {
+        continue;
+      }
+      if (!fields[*field].empty()) {
+        list_->refuse(line_at(child.offset_debug()),
+                      fmt::format("one symbol has {} twice", excerpt(local_name(child))));
+      }
+      for (const pugi::xml_node& part : child.children()) {
+        fields[*field] += part.value();
+      }
+    }
+    SymbolEntry entry;
+    std::ranges::copy(fields, entry.begin());
+    list_->add(entry, line);
   }
 
-  std::string_view take_between(std::string_view opening, std::string_view closing) {
-    take(opening.size());
-    const std::size_t size = rest_.find(closing);
-    if (size == std::string_view::npos) {
-      list_->refuse(line_, "the file is cut off inside a tag");
-    }
-    return take(size + closing.size()).substr(0, size);
-  }
-
-  void read_tag(std::string_view tag) {
-    if (tag.starts_with('?') || tag.starts_with('!') || tag.ends_with('/')) {
-      return;
-    }
-    const bool closes = tag.starts_with('/');
-    std::string_view name = tag.substr(closes ? 1 : 0);
-    name = name.substr(0, name.find_first_of(" \t\r\n"));
-    name.remove_prefix(name.find(':') + 1);
-    if (closes) {
-      close(name);
-    } else {
-      open(name);
-    }
-  }
-
-  void open(std::string_view name) {
-    field_.reset();
-    if (name == entry_element) {
-      fields_ = {};
-      entry_line_ = line_;
-    } else if (!open_.empty() && open_.back() == entry_element) {
-      field_ = symbol_field_named(name);
-    }
-    if (field_ && !fields_[*field_].empty()) {
-      list_->refuse(line_, fmt::format("one symbol has {} twice", excerpt(name)));
-    }
-    open_.push_back(name);
-  }
-
-  void close(std::string_view name) {
-    if (open_.empty() || open_.back() != name) {
-      list_->refuse(line_, fmt::format("the element {} is closed out of turn", excerpt(name)));
-    }
-    open_.pop_back();
-    field_.reset();
-    // The root may have the same name as its entries.
-    if (name == entry_element && entry_line_ != 0) {
-      SymbolEntry entry;
-      std::ranges::transform(fields_, entry.begin(), [](std::string_view text) {
-        text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-        return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-      });
-      list_->add(entry, std::exchange(entry_line_, 0));
-    }
-  }
-
-  void add_text(std::string_view text) {
-    if (!field_) {
-      return;
-    }
-    if (text.find('&') != std::string_view::npos) {
-      list_->refuse(line_, fmt::format("{} has an escape, which no symbol needs", excerpt(text)));
-    }
-    fields_[*field_] += text;
-  }
-
-  std::string_view rest_;
+  std::string_view text_;
   SymbolList* list_;
+  std::size_t counted_ = 0;
   std::uint64_t line_ = 1;
-  std::vector<std::string_view> open_;
-  std::array<std::string, SymbolField::count> fields_;
-  std::optional<std::size_t> field_;  // The one that text now belongs to.
-  std::uint64_t entry_line_ = 0;      // 0 outside an entry.
 };
 
 }  // namespace
 
-void read_symbol_xml(std::string_view text, SymbolList& list) { XmlReader(text, list).read(); }
+void read_symbol_xml(std::string_view text, SymbolList& list) {
+  EntryWalker walker(text, list);
+  pugi::xml_document document;
+  const pugi::xml_parse_result parsed = document.load_buffer(
+      text.data(), text.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
+  if (parsed.status != pugi::status_ok) {
+    list.refuse(walker.line_at(parsed.offset),
+                fmt::format("the XML is damaged or cut off ({})", parsed.description()));
+  }
+  document.traverse(walker);
+}
 
 }  // namespace tapeline::feeds::pillar

@@ -117,21 +117,21 @@ void TradePrinter::finish() {
   if (prior_day_ > 0) {
     input.findings.note(
         fmt::format("{} of the TRF's reports concern earlier days, and have the time of the "
-                    "original trade. To leave them out, pass --from with the start of this day.",
+                    "original trade. To leave them out, pass <<from>> with the start of this day.",
                     prior_day_));
   }
 }
 
 TradePrinter::Print TradePrinter::begin(const Message& message, std::uint32_t index,
                                         std::int64_t time) {
-  const Arrival& arrival = message.packet->arrival;
+  const Arrival& arrival = message.source->arrival();
   Listing& listing = directory_->listing(index);
   Print print{&message, &listing, directory_->market_of(listing)};
   print.trade.ts_event = time;
   print.trade.ts_recv = arrival.timed ? arrival.time : 0;
   print.trade.set_known(TradeField::ts_recv, arrival.timed);
-  print.trade.seq = message.sequence;
-  print.trade.set_known(TradeField::seq, message.sequence != 0);
+  print.trade.seq = message.source->sequence();
+  print.trade.set_known(TradeField::seq, message.source->sequence() != 0);
   return print;
 }
 

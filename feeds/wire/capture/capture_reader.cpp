@@ -149,10 +149,11 @@ class Reader final : public CaptureReader {
 
   [[gnu::cold]] void report_skip(std::uint64_t end) {
     if (end > skip_->from) {
-      input_->findings.loss(fmt::format(
-          "byte {}: {}, so all up to byte {} was skipped, and any packets there are lost. Copy the "
-          "file again, or pass --allow-loss to accept the rest.",
-          skip_->from, skip_->cause, end));
+      input_->findings.loss(
+          at_byte(skip_->from),
+          fmt::format("{}, so all up to byte {} was skipped, and any packets there are lost. Copy "
+                      "the file again, or pass <<allow-loss>> to accept the rest.",
+                      skip_->cause, end));
     }
     skip_.reset();
   }

@@ -194,25 +194,25 @@ class CaptureSink final : public Sink<Row> {
   }
 
   [[nodiscard, gnu::cold]] FeedError mixed_link_types(const InterfaceTable::Entry& other) const {
-    return FeedError{fmt::format(
-        "{}: a pcap file has one link type, but {} has {} packets and {} has {} packets. Write to "
-        "a .pcapng file, which can hold both.",
-        pcap_output_->name, first_->input, link_type_name(first_->interface.link_type), other.input,
-        link_type_name(other.interface.link_type))};
+    return FeedError{pcap_output_->name,
+                     fmt::format("a pcap file has one link type, but {} has {} packets and {} has "
+                                 "{} packets. Write to a .pcapng file, which can hold both.",
+                                 first_->input, link_type_name(first_->interface.link_type),
+                                 other.input, link_type_name(other.interface.link_type))};
   }
 
   [[nodiscard, gnu::cold]] FeedError time_cannot_be_held(const Row& row) const {
     const std::string input = interfaces_->at(row.group).input;
     if (row.key < 0) {
-      return FeedError{fmt::format(
-          "{}: byte {}: this packet's time is before 1970, which a capture cannot be written with. "
-          "Move it with clock_offset=, or leave it out with --from.",
-          input, row.line)};
+      return FeedError{input, at_byte(row.line),
+                       "this packet's time is before 1970, which a capture cannot be written with. "
+                       "Move it with clock_offset=, or leave it out with <<from>>."};
     }
     return FeedError{
-        fmt::format("{}: byte {}: this packet's time is after February 2106, which the pcap file "
-                    "{} cannot hold. Write to a .pcapng file, or leave it out with --to.",
-                    input, row.line, pcap_output_->name)};
+        input, at_byte(row.line),
+        fmt::format("this packet's time is after February 2106, which the pcap file {} cannot "
+                    "hold. Write to a .pcapng file, or leave it out with <<to>>.",
+                    pcap_output_->name)};
   }
 
   std::vector<CaptureOutput> outputs_;

@@ -40,7 +40,7 @@ std::string_view sentence_for(OddTime oddity) noexcept {
       break;
   }
   return "this packet's time is outside the years 1677 to 2262, so it is lost and the packet takes "
-         "that of the one before it, or 0. Copy the file again, or pass --allow-loss.";
+         "that of the one before it, or 0. Copy the file again, or pass <<allow-loss>>.";
 }
 
 }  // namespace

@@ -133,9 +133,8 @@ class PacketRows final : public InputReader<Row> {
   }
 
   [[nodiscard, gnu::cold]] FeedError offset_too_large(const CapturedPacket& packet) const {
-    return FeedError{fmt::format(
-        "{}: byte {}: clock_offset= takes this packet outside the years 1677 to 2262. Lower it.",
-        input_->name, packet.offset)};
+    return FeedError{input_->name, at_byte(packet.offset),
+                     "clock_offset= takes this packet outside the years 1677 to 2262. Lower it."};
   }
 
   FeedInput* input_;

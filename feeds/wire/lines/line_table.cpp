@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/wire/lines/stream.hpp"
 
@@ -56,10 +57,11 @@ void LineTable::classify_new(const Address& destination, LineDatagram& datagram,
     return;
   }
   if (lines_.size() == most_lines) {
-    throw FeedError(fmt::format(
-        "{}: byte {}: the captures have more than {} lines, counting each file's apart. Merge "
-        "fewer files at a time, or choose an address with ,stream=HOST:PORT.",
-        input.name, datagram.arrival.offset, most_lines));
+    throw FeedError(
+        input.name, at_byte(datagram.arrival.offset),
+        fmt::format("the captures have more than {} lines, counting each file's apart. Merge fewer "
+                    "files at a time, or choose an address with ,stream=HOST:PORT.",
+                    most_lines));
   }
   Line& line = lines_.emplace_back(
       Line{.input = &input, .address = destination, .transport = transport, .packets = 1});
@@ -82,19 +84,16 @@ const Transport* LineTable::recognise(const LineDatagram& datagram, Frame& frame
     otherwise.may_hold_trades = otherwise.is_damaged = true;
     return nullptr;
   }
-  const std::optional<Feed>& feed = datagram.arrival.input->options.feed;
-  const Protocol* const own = datagram.arrival.input->options.own_protocol;
+  const FeedOptions& options = datagram.arrival.input->options;
+  const Protocol* const named = protocol_named_by(options);
   for (const Transport* const transport :
-       own != nullptr ? std::span(&own->transport, 1) : options_.transports) {
-    if (feed && options_.transport_of(*feed) != transport) {
-      continue;
-    }
+       named != nullptr ? std::span(&named->transport, 1) : std::span(catalogue().transports)) {
     const std::string_view fault = transport->split(datagram.bytes, frame);
     if (fault.empty()) {
       return transport;
     }
     const bool is_unmistakable = frame.session != Frame::Session{};
-    otherwise.fault = feed || is_unmistakable ? fault : otherwise.fault;
+    otherwise.fault = options.feed || is_unmistakable ? fault : otherwise.fault;
     otherwise.may_hold_trades |= is_unmistakable;
   }
   return nullptr;
@@ -135,10 +134,10 @@ void LineTable::report(const Skipped& skipped) {
     const auto& [address, unknown] = entry;
     if (unknown.is_a_loss()) {
       harmless -= unknown.packets;
-      findings.loss(fmt::format(
-          "byte {}: none of the {} packets to {} could be read: {}. Choose other addresses with "
-          ",stream=HOST:PORT, or pass --allow-loss.",
-          unknown.first.offset, unknown.packets, address.text(), unknown.fault));
+      findings.loss(at_byte(unknown.first.offset),
+                    fmt::format("none of the {} packets to {} could be read: {}. Choose other "
+                                "addresses with ,stream=HOST:PORT, or pass <<allow-loss>>.",
+                                unknown.packets, address.text(), unknown.fault));
     } else if (busiest == nullptr || unknown.packets > busiest->second.packets) {
       busiest = &entry;
     }

@@ -29,10 +29,10 @@ void OpenStreams::open(std::vector<Line*> lines) {
                     [](const Line* line) { return std::pair(line->input->number, line->address); });
   const Line& first = *lines.front();
   if (streams_.size() == most_streams) {
-    throw FeedError(
-        fmt::format("{}: {}: the captures have more than {} streams. Merge fewer files at a time, "
-                    "or choose an address with ,stream=HOST:PORT.",
-                    first.input->name, first.address.text(), most_streams));
+    throw FeedError(first.input->name,
+                    fmt::format("{}: the captures have more than {} streams. Merge fewer files at "
+                                "a time, or choose an address with ,stream=HOST:PORT.",
+                                first.address.text(), most_streams));
   }
   std::ranges::for_each(lines, [this](const Line* line) { retire_streams_before(*line); });
   const std::size_t number = streams_.size();

@@ -15,9 +15,10 @@ constexpr std::uint64_t most_gaps_named = 3;
 
 void report_hidden(const Line& line, std::uint64_t offset) {
   line.input->findings.loss(
-      fmt::format("byte {}: {}: no sequence numbers show what this bad packet held, so trades may "
-                  "be lost. Add a capture of the other line, or pass --allow-loss.",
-                  offset, line.address.text()));
+      at_byte(offset),
+      fmt::format("{}: no sequence numbers show what this bad packet held, so trades may be lost. "
+                  "Add a capture of the other line, or pass <<allow-loss>>.",
+                  line.address.text()));
 }
 
 bool says_more(const FeedOptions& ours, const FeedOptions& theirs) {
@@ -29,8 +30,9 @@ bool says_more(const FeedOptions& ours, const FeedOptions& theirs) {
 }  // namespace
 
 void note_malformed(const Line& line, std::string_view fault, const Arrival& arrival) {
-  arrival.input->findings.note(fmt::format("byte {}: a malformed packet to {} was skipped: {}.",
-                                           arrival.offset, line.address.text(), fault));
+  arrival.input->findings.note(
+      at_byte(arrival.offset),
+      fmt::format("a malformed packet to {} was skipped: {}.", line.address.text(), fault));
 }
 
 Stream::Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
@@ -136,6 +138,7 @@ void Stream::on_session_end() {
 
 void Stream::on_late_join(std::uint64_t first) {
   late_join_ = first;
+  listener_->on_loss(number_, {.ts_recv = heard_, .first = first, .kind = StatusKind::late_join});
   note_skip_to(first);
 }
 
@@ -182,7 +185,7 @@ void Stream::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed
   }
   note_skip_to(gap.last + 1);
   listener_->on_gap(number_);
-  listener_->on_missing(number_, gap, revealed_by.time);
+  listener_->on_loss(number_, {revealed_by.time, gap.first, gap.last});
 }
 
 void Stream::record_last_gap() {
@@ -194,11 +197,13 @@ void Stream::record_last_gap() {
     gaps_.push_back(gap);
   }
   if (++gap_count_ <= most_gaps_named) {
-    revealed_by.input->findings.loss(fmt::format(
-        "byte {}: {}: {} missing. Add a capture of the other line, or pass --allow-loss.",
-        revealed_by.offset, first_->address.text(),
-        gap.first == gap.last ? fmt::format("message {} is", gap.first)
-                              : fmt::format("messages {} to {} are", gap.first, gap.last)));
+    revealed_by.input->findings.loss(
+        at_byte(revealed_by.offset),
+        fmt::format("{}: {} missing. Add a capture of the other line, or pass <<allow-loss>>.",
+                    first_->address.text(),
+                    gap.first == gap.last
+                        ? fmt::format("message {} is", gap.first)
+                        : fmt::format("messages {} to {} are", gap.first, gap.last)));
   }
 }
 
@@ -234,14 +239,15 @@ void Stream::finish() {
   const LineArbiter::Counts& counts = arbiter_.counts();
   Findings& findings = first_->input->findings;
   if (gap_count_ > most_gaps_named) {
-    findings.loss(fmt::format("{}: {} messages are missing in all, in {} gaps. --stats lists them.",
-                              first_->address.text(), counts.missing, gap_count_));
+    findings.loss(
+        fmt::format("{}: {} messages are missing in all, in {} gaps. <<stats>> lists them.",
+                    first_->address.text(), counts.missing, gap_count_));
   }
   if (counts.too_late > 0) {
-    findings.loss(fmt::format(
-        "{}: {} of the missing messages came after their gap had been given up. Raise --gap-wait, "
-        "or correct a capture's clock with ,clock_offset=.",
-        first_->address.text(), counts.too_late));
+    findings.loss(
+        fmt::format("{}: {} of the missing messages came after their gap had been given up. Raise "
+                    "<<gap-wait>>, or correct a capture's clock with ,clock_offset=.",
+                    first_->address.text(), counts.too_late));
   }
 }
 
@@ -255,17 +261,20 @@ void Stream::finish(const Member& member) const {
     }
   }
   if (member.conflicts > 0) {
-    member.line->input->findings.loss(fmt::format(
-        "byte {}: {}: {}. Read one address at a time with ,stream=HOST:PORT, or pass --allow-loss.",
-        member.first_conflict, member.line->address.text(),
-        member.line->numbered
-            ? fmt::format(
-                  "in {} packets the lines disagree: each has other messages under their "
-                  "numbers. Nothing shows which is damaged, and the first to come were kept",
-                  member.conflicts)
-            : fmt::format("{} packets were not read, because it repeats another line, and neither "
-                          "has sequence numbers to arbitrate by",
-                          member.conflicts)));
+    member.line->input->findings.loss(
+        at_byte(member.first_conflict),
+        fmt::format(
+            "{}: {}. Read one address at a time with ,stream=HOST:PORT, or pass <<allow-loss>>.",
+            member.line->address.text(),
+            member.line->numbered
+                ? fmt::format(
+                      "in {} packets the lines disagree: each has other messages under their "
+                      "numbers. Nothing shows which is damaged, and the first to come were kept",
+                      member.conflicts)
+                : fmt::format(
+                      "{} packets were not read, because it repeats another line, and neither "
+                      "has sequence numbers to arbitrate by",
+                      member.conflicts)));
   }
 }
 

@@ -51,7 +51,7 @@ void report_dead_streams(const std::deque<Stream>& streams) {
     if (others > after(last.last.now, dead_after)) {
       last.input->findings.loss(fmt::format(
           "{} stops{} with no close, {} s before the other streams do, so its later trades are "
-          "missing. Add a capture of the other line, or pass --allow-loss.",
+          "missing. Add a capture of the other line, or pass <<allow-loss>>.",
           last.address.text(),
           last.numbered ? fmt::format(" after message {}", last.last.sequence - 1) : "",
           (others / second) - (last.last.now / second)));

@@ -293,7 +293,7 @@ class StreamSet::State {
           fmt::format("{} retransmitted packets to {} fit no stream, and were not read.",
                       line.unclaimed, line.address.text());
       if (streams.all().empty()) {
-        line.input->findings.loss(sentence + " Add the channel's capture, or pass --allow-loss.");
+        line.input->findings.loss(sentence + " Add the channel's capture, or pass <<allow-loss>>.");
       } else {
         line.input->findings.note(std::move(sentence));
       }

@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 
+#include <tapeline/core/status.hpp>
 #include <tapeline/feeds/address.hpp>
 #include <tapeline/feeds/stream_report.hpp>
 
@@ -36,7 +37,7 @@ class StreamListener {
   /// Messages before the next may be lost: a gap was given up, or an unnumbered packet was bad.
   virtual void on_gap(std::size_t stream) = 0;
   /// Follows on_gap() where the numbers are known.
-  virtual void on_missing(std::size_t /*stream*/, const Gap& /*gap*/, std::int64_t /*time*/) {}
+  virtual void on_loss(std::size_t /*stream*/, const Status& /*loss*/) {}
 };
 
 /// Sorts the datagrams of some captures into streams. It finds out which addresses are lines of one
@@ -46,10 +47,6 @@ class StreamListener {
 class StreamSet {
  public:
   struct Options {
-    /// In the order to try them.
-    std::span<const Transport* const> transports{};
-    /// The transport of an input's `feed`.
-    const Transport* (*transport_of)(Feed feed) = nullptr;
     std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
     /// As a LineArbiter's. With none, lines are waited for as they would be live.
     std::optional<std::chrono::nanoseconds> longest_lag = std::chrono::seconds(16);

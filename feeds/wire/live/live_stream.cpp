@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/clock_lead.hpp"
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/input/registry.hpp"
 #include "feeds/io/input/status_board.hpp"
 
 namespace tapeline::feeds {
@@ -61,6 +61,7 @@ bool LiveStream::split(std::size_t line, std::string_view bytes) {
   std::string_view fault =
       transport_ != nullptr ? transport_->split(bytes, frame_) : "it is of no known feed";
   if (!is_settled_) [[unlikely]] {
+    const std::vector<const Transport*>& transports = catalogue().transports;
     // A few zeros pass for a heartbeat, so only messages settle it.
     for (std::size_t index = 0; !fault.empty() && index < transports.size(); ++index) {
       if (transports[index]->split(bytes, frame_).empty()) {
@@ -227,7 +228,7 @@ void LiveStream::on_session_end() {
 
 void LiveStream::on_late_join(std::uint64_t first) {
   late_join_ = first;
-  post({.first = first, .kind = StatusKind::late_join});
+  report_loss({.first = first, .kind = StatusKind::late_join});
 }
 
 void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
@@ -242,7 +243,8 @@ void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
     // One feed's fault must not end the others' day.
     decoder_->on_gap();
     if (!std::exchange(was_refused_, true)) {
-      input_->findings.loss(std::string("packets were not read. Of the first: ") + error.what());
+      input_->findings.loss(std::string("packets were not read. Of the first: ") +
+                            error.diagnostic().unworded());
       set_health(Health::down, unreadable_);
     }
   }
@@ -265,7 +267,12 @@ void LiveStream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& 
     gaps_.push_back(gap);
   }
   decoder_->on_gap();
-  post({.first = gap.first, .last = gap.last, .kind = StatusKind::gap});
+  report_loss({.first = gap.first, .last = gap.last, .kind = StatusKind::gap});
+}
+
+void LiveStream::report_loss(Status loss) {
+  loss.ts_recv = clock_.utc(now_) - input_->options.clock_offset;  // As in arrival_of().
+  decoder_->report(loss);
 }
 
 void LiveStream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
@@ -310,9 +317,9 @@ bool LiveStream::ends_malformed() const noexcept {
 }
 
 std::string_view LiveStream::remedy_for_gaps() const noexcept {
-  const bool can_recover = transport_ == &mold_udp64;
+  const bool can_recover = transport_->recovers;
   if (arbiter_->counts().too_late > 0) {
-    return "Some came too late: raise --gap-wait";
+    return "Some came too late: raise <<gap-wait>>";
   }
   if (recovery_) {
     return "Check the server at recover=";
@@ -321,8 +328,8 @@ std::string_view LiveStream::remedy_for_gaps() const noexcept {
     return can_recover ? "Add line_b= or recover=" : "Add line_b=";
   }
   return can_recover ? "Neither line had them: add recover="
-                     : "Neither line had them: check the network that they share, and "
-                       "kernel_drops in --stats";
+                     : "Neither line had them: check the network that they share, and kernel_drops "
+                       "in <<stats>>";
 }
 
 void LiveStream::add_findings() const {
@@ -338,24 +345,24 @@ void LiveStream::add_findings() const {
   }
   if (all.gaps > 0) {
     findings.loss(fmt::format(
-        "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass --allow-loss.",
+        "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass <<allow-loss>>.",
         all.missing, all.gaps, gaps_.front().first, gaps_.front().last, remedy_for_gaps()));
   }
   if (clock_lead_.count() > 0) {
     findings.note(describe_clock_lead(clock_lead_));
   }
   if (conflicts_ > 0) {
-    findings.loss(fmt::format(
-        "in {} packets the lines disagree: each has other messages under their numbers. Nothing "
-        "shows which is damaged, and the first to come were kept. Check that line_b= is the same "
-        "channel, or pass --allow-loss.",
-        conflicts_));
+    findings.loss(
+        fmt::format("in {} packets the lines disagree: each has other messages under their "
+                    "numbers. Nothing shows which is damaged, and the first to come were kept. "
+                    "Check that line_b= is the same channel, or pass <<allow-loss>>.",
+                    conflicts_));
   }
   if (doubtful_ > 0 || ends_malformed()) {
-    findings.loss(fmt::format(
-        "{} packets were not read, and may have held trades; of the first, {}. Check feed=, and "
-        "that each input gets one channel, or pass --allow-loss.",
-        malformed, first_fault_));
+    findings.loss(
+        fmt::format("{} packets were not read, and may have held trades; of the first, {}. Check "
+                    "feed=, and that each input gets one channel, or pass <<allow-loss>>.",
+                    malformed, first_fault_));
   } else if (malformed > 0) {
     findings.note(fmt::format("{} malformed packets were skipped; of the first, {}.", malformed,
                               first_fault_));
@@ -395,7 +402,7 @@ StreamSummary LiveStream::summary() const {
                                    .requests = all.requests,
                                    .recovered = all.recovered}};
   if (arbiter_) {
-    summary.protocol = decoder_->feed() ? word_for(*decoder_->feed()) : transport_->name;
+    summary.protocol = decoder_->protocol_name();
     summary.report.too_late = arbiter_->counts().too_late;
     summary.report.restarts = arbiter_->counts().restarts;
     for (std::size_t line = 0; line < lines_.size(); ++line) {

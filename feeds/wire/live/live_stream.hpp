@@ -107,6 +107,7 @@ class LiveStream final : private ArbiterListener {
   void watch_lines(std::int64_t read_through) noexcept;
   [[nodiscard]] bool ends_malformed() const noexcept;
   [[nodiscard]] std::string_view remedy_for_gaps() const noexcept;
+  void report_loss(Status loss);
   void post(Status status) const noexcept { post(status, name_); }
   void post(Status status, std::uint32_t name) const noexcept;
   void add_findings() const;

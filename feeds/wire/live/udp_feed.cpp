@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 #include <sys/epoll.h>
 
-#include "feeds/io/input/registry.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/wire/live/kernel_receiver.hpp"
 #include "feeds/wire/live/line_reader.hpp"
 #include "feeds/wire/live/live_stream.hpp"
@@ -275,12 +275,6 @@ std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& sc
     receivers.push_back(open_udp_receiver(line, options.socket_buffer));
   }
   return open_udp_feed(input, schema, options, std::move(receivers));
-}
-
-bool is_sent_over_udp(Feed feed) noexcept { return entry_for(feed, protocols) != nullptr; }
-
-bool can_be_recovered(Feed feed) noexcept {
-  return is_sent_over_udp(feed) && entry_for(feed, protocols)->transport == &mold_udp64;
 }
 
 }  // namespace tapeline::feeds

@@ -30,9 +30,6 @@ struct UdpFeedOptions {
     FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,
     std::vector<std::unique_ptr<DatagramReceiver>> receivers);
 
-[[nodiscard]] bool is_sent_over_udp(Feed feed) noexcept;
-[[nodiscard]] bool can_be_recovered(Feed feed) noexcept;
-
 /// The way to a re-request server and back.
 struct RecoveryLink {
   std::unique_ptr<DatagramReceiver> replies{};  ///< Null if there is no server.

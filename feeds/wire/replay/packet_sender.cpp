@@ -11,7 +11,7 @@
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/io/bytes/digest.hpp"
-#include "feeds/io/input/registry.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/wire/capture/checksum_judge.hpp"
 #include "feeds/wire/capture/datagrams.hpp"
 #include "feeds/wire/replay/request_server.hpp"
@@ -77,7 +77,7 @@ class PacketSender::State {
     Findings findings;
     note_routes(findings);
     if (lost_on_purpose_ > 0) {
-      findings.note(fmt::format("--loss left out {} packets.", lost_on_purpose_));
+      findings.note(fmt::format("<<loss>> left out {} packets.", lost_on_purpose_));
     }
     for (const auto& [address, server] : servers) {
       findings.note(fmt::format("{} answered {} re-requests.", server.socket().address().text(),
@@ -86,7 +86,7 @@ class PacketSender::State {
     if (damaged > 0) {
       findings.loss(
           fmt::format("{} packets are cut short or malformed in the capture, and were not sent. "
-                      "Replay the other line, capture with no snap length, or pass --allow-loss.",
+                      "Replay the other line, capture with no snap length, or pass <<allow-loss>>.",
                       damaged));
     }
     return findings;
@@ -120,7 +120,7 @@ class PacketSender::State {
   // Heartbeats are spared, so that a receiver can always learn what it has lost.
   bool is_to_be_lost(std::string_view payload, double share) {
     return static_cast<double>(random_() >> 11U) * 0x1p-53 < share &&
-           std::ranges::none_of(transports, [&](const Transport* transport) {
+           std::ranges::none_of(catalogue().transports, [&](const Transport* transport) {
              return transport->split(payload, frame_).empty() && frame_.messages.empty();
            });
   }
@@ -135,7 +135,7 @@ class PacketSender::State {
     if (!unrouted.empty()) {
       constexpr std::size_t most_named = 8;
       findings.note(fmt::format(
-          "packets to {}{} had no --route, and were not sent.",
+          "packets to {}{} had no <<route>>, and were not sent.",
           fmt::join(std::span(unrouted).first(std::min(unrouted.size(), most_named)), ", "),
           unrouted.size() > most_named ? " and others" : ""));
     }
@@ -145,10 +145,10 @@ class PacketSender::State {
             fmt::format("no packet went to {}. tapeline inspect lists the addresses of a capture.",
                         route.from->text()));
       } else if (!route.from && treatments_.size() > 2) {
-        findings.note(fmt::format(
-            "the packets of {} addresses all went to {}, and a live input reads one channel. Part "
-            "them with --route FROM=TO.",
-            treatments_.size(), route.to.address.text()));
+        findings.note(
+            fmt::format("the packets of {} addresses all went to {}, and a live input reads one "
+                        "channel. Part them with <<route>> FROM=TO.",
+                        treatments_.size(), route.to.address.text()));
       }
     }
   }

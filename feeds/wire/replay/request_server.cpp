@@ -30,11 +30,11 @@ void RequestServer::keep(const Frame& frame, const Address& line) {
   }
   if (!logs_.try_emplace(frame.session, temp_dir_)
            .first->second.add(frame.sequence, frame.messages)) {
-    throw FeedError(fmt::format(
-        "--recover {}: {} has other messages under the same session and numbers as another "
-        "address, so requests would be answered wrongly. Give each channel a server of its own, as "
-        "--recover FROM=HOST:PORT for each of its lines.",
-        socket_.address().text(), line.text()));
+    throw FeedError(
+        fmt::format("<<recover>> {}: {} has other messages under the same session and numbers as "
+                    "another address, so requests would be answered wrongly. Give each channel a "
+                    "server of its own, as <<recover>> FROM=HOST:PORT for each of its lines.",
+                    socket_.address().text(), line.text()));
   }
 }
 

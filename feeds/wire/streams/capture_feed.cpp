@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/clock_lead.hpp"
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/io/input/registry.hpp"
 #include "feeds/wire/capture/datagrams.hpp"
 #include "feeds/wire/capture/skipped_packets.hpp"
 #include "feeds/wire/lines/stream_set.hpp"
@@ -17,8 +17,6 @@
 
 namespace tapeline::feeds {
 namespace {
-
-const Transport* transport_of(Feed feed) { return entry_for(feed, protocols)->transport; }
 
 /// The datagrams of one capture, and the count of what else it holds.
 struct Tap {
@@ -88,8 +86,9 @@ class CaptureFeed::State final : public StreamListener {
     show_any_trades(stream);
   }
   void on_gap(std::size_t stream) override { decoders[stream].on_gap(); }
-  void on_missing(std::size_t stream, const Gap& gap, std::int64_t time) override {
-    decoders[stream].report(gap, time);
+  void on_loss(std::size_t stream, const Status& loss) override {
+    decoders[stream].report(loss);
+    show_any_trades(stream);
   }
 
   [[nodiscard]] CaptureSummary summary(std::size_t capture) const {
@@ -141,7 +140,7 @@ class CaptureFeed::State final : public StreamListener {
       if (datagram.kind == Datagram::Kind::unknown_link) {
         tap.input->findings.loss(
             fmt::format("packets of link type {} cannot be read, and may hold trades. Capture on "
-                        "Ethernet, or pass --allow-loss.",
+                        "Ethernet, or pass <<allow-loss>>.",
                         packet.interface->link_type));
       }
     }
@@ -179,10 +178,10 @@ class CaptureFeed::State final : public StreamListener {
     if (summary.packets == 0) {
       findings.note("the capture is empty.");
     } else if (summary.of_feeds == 0) {
-      findings.loss(fmt::format(
-          "none of its packets is of a known feed, so it gave no trades.{} Leave it out, or pass "
-          "--allow-loss.",
-          tap.skipped.explanation(summary.packets)));
+      findings.loss(
+          fmt::format("none of its packets is of a known feed, so it gave no trades.{} Leave it "
+                      "out, or pass <<allow-loss>>.",
+                      tap.skipped.explanation(summary.packets)));
     }
   }
 
@@ -195,10 +194,7 @@ class CaptureFeed::State final : public StreamListener {
 
 CaptureFeed::CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema,
                          std::chrono::nanoseconds gap_wait, Waits waits) {
-  StreamSet::Options options{.transports = transports,
-                             .transport_of = transport_of,
-                             .gap_wait = gap_wait,
-                             .captures = captures.size()};
+  StreamSet::Options options{.gap_wait = gap_wait, .captures = captures.size()};
   if (waits == Waits::as_live) {
     options.longest_lag.reset();
   }
@@ -241,12 +237,11 @@ std::size_t CaptureFeed::stream_count() const noexcept { return state_->decoders
 std::vector<StreamSummary> CaptureFeed::streams() const {
   std::vector<StreamSummary> streams;
   for (const StreamDecoder& decoder : state_->decoders) {
-    streams.push_back(
-        {.input = decoder.outlet().input().number,
-         .address = decoder.address(),
-         .protocol = decoder.feed() ? word_for(*decoder.feed()) : decoder.transport().name,
-         .tally = decoder.outlet().tally(),
-         .report = state_->lines.report(streams.size())});
+    streams.push_back({.input = decoder.outlet().input().number,
+                       .address = decoder.address(),
+                       .protocol = decoder.protocol_name(),
+                       .tally = decoder.outlet().tally(),
+                       .report = state_->lines.report(streams.size())});
   }
   return streams;
 }
@@ -265,8 +260,8 @@ void CaptureFeed::require_a_feed() const {
       tap->input->name, tap->summary.packets,
       tap->input->options.feed || tap->input->options.stream ? " that feed= and stream= allow" : "",
       tap->skipped.explanation(tap->summary.packets));
-  for (const std::string& note : tap->input->findings.notes()) {
-    message += " Also, " + note;
+  for (const Diagnostic& note : tap->input->findings.notes()) {
+    message += " Also, " + note.unworded();
   }
   throw FeedError(message);
 }

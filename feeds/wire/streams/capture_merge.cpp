@@ -58,6 +58,10 @@ class CaptureMerge final : public Source<Trade> {
       step.done = false;
       step.descriptor = move_on(Limits::max()) ? -1 : setup_.captures->descriptor();
     }
+    for (; step.done && !last_losses_.empty() && output.room() > 0; last_losses_.pop_front()) {
+      output.emit(last_losses_.front());
+    }
+    step.done = step.done && last_losses_.empty();
     step.work += count_left_out(output) ? 1U : 0U;
     return step;
   }
@@ -187,6 +191,11 @@ class CaptureMerge final : public Source<Trade> {
       lane.promise(event.progress, event.now);
       return;
     }
+    if (event.trade->tag() == RecordTag::loss) {
+      // A port closes with its last trade, so that the others need not wait for it.
+      lane.is_ending() ? last_losses_.push_back(*event.trade) : lane.add(*event.trade, event.now);
+      return;
+    }
     if (lane.is_ending()) {
       throw changed();
     }
@@ -215,6 +224,7 @@ class CaptureMerge final : public Source<Trade> {
   CaptureMergeSetup setup_;
   std::deque<Lane> lanes_;
   std::deque<Event> events_;
+  std::deque<Trade> last_losses_;
   std::array<Trade, 256> batch_{};
   std::int64_t now_ = Limits::min();
   Tally counted_;

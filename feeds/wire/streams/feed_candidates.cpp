@@ -2,20 +2,28 @@
 
 #include <bit>
 #include <cstddef>
+#include <stdexcept>
 
 #include <fmt/core.h>
 
-#include "feeds/io/input/registry.hpp"
+#include "feeds/io/input/catalogue.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
-constexpr std::size_t feed_count = protocols.size() + look_alikes.size();
-static_assert(feed_count <= 32);
+/// Throws std::length_error if there are more than a set has bits for.
+std::uint32_t every_feed() {
+  const std::size_t count = catalogue().protocols.size() + catalogue().look_alikes.size();
+  if (count > 32) {
+    throw std::length_error("FeedCandidates::Set is too narrow for the catalogue");
+  }
+  return static_cast<std::uint32_t>((std::uint64_t{1} << count) - 1);
+}
 
 auto visit_feed(std::size_t place, const auto& visit) {
-  return place < protocols.size() ? visit(*protocols[place])
-                                  : visit(*look_alikes[place - protocols.size()]);
+  const Catalogue& all = catalogue();
+  return place < all.protocols.size() ? visit(*all.protocols[place])
+                                      : visit(*all.look_alikes[place - all.protocols.size()]);
 }
 
 std::size_t first_place(std::uint32_t set) noexcept {
@@ -32,6 +40,7 @@ std::uint32_t feeds_where(std::uint32_t among, const auto& holds) {
 }
 
 std::uint32_t protocols_where(const auto& holds) {
+  const std::vector<const Protocol*>& protocols = catalogue().protocols;
   std::uint32_t set = 0;
   for (std::size_t place = 0; place < protocols.size(); ++place) {
     set |= holds(protocols[place]) ? 1U << place : 0U;
@@ -41,8 +50,8 @@ std::uint32_t protocols_where(const auto& holds) {
 
 }  // namespace
 
-FeedCandidates::FeedCandidates(const Transport& transport, const Protocol* named) noexcept
-    : left_(feeds_where(~Set{0} >> (32 - feed_count),
+FeedCandidates::FeedCandidates(const Transport& transport, const Protocol* named)
+    : left_(feeds_where(every_feed(),
                         [&](const auto& feed) { return feed.transport == &transport; })),
       readable_(protocols_where(
           [&](const Protocol* protocol) { return named == nullptr || protocol == named; })) {}
@@ -61,7 +70,7 @@ bool FeedCandidates::has(const Protocol* protocol) const noexcept {
 
 const Protocol* FeedCandidates::only_readable() const noexcept {
   const Set readable = left_ & readable_;
-  return std::has_single_bit(readable) ? protocols[first_place(readable)] : nullptr;
+  return std::has_single_bit(readable) ? catalogue().protocols[first_place(readable)] : nullptr;
 }
 
 bool FeedCandidates::would_print(std::string_view message) const {
@@ -82,11 +91,12 @@ std::string FeedCandidates::names() const {
 
 std::string FeedCandidates::advice() const {
   const std::size_t place = first_place(left_);
+  const std::vector<const Protocol*>& protocols = catalogue().protocols;
   if (place >= protocols.size()) {
-    return std::string(look_alikes[place - protocols.size()]->advice);
+    return std::string(catalogue().look_alikes[place - protocols.size()]->advice);
   }
   return fmt::format("To read it as {}, give ,feed={}.", protocols[place]->name,
-                     word_for(*protocols[place]->feed));
+                     protocols[place]->feed);
 }
 
 }  // namespace tapeline::feeds

@@ -12,7 +12,7 @@ namespace tapeline::feeds {
 class FeedCandidates {
  public:
   /// With `named`, no other protocol counts as readable.
-  FeedCandidates(const Transport& transport, const Protocol* named) noexcept;
+  FeedCandidates(const Transport& transport, const Protocol* named);
 
   /// Rules out the feeds that do not define the message. If none does, it rules out nothing and
   /// returns false.
@@ -32,7 +32,7 @@ class FeedCandidates {
   [[nodiscard]] std::string advice() const;
 
  private:
-  /// A bit for each of the registry's protocols, and then for each of its look-alikes.
+  /// A bit for each of the catalogue's protocols, and then for each of its look-alikes.
   using Set = std::uint32_t;
 
   Set left_;

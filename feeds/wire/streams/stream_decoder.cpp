@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "feeds/io/input/registry.hpp"
+#include "feeds/io/input/catalogue.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -23,6 +23,9 @@ StreamDecoder::StreamDecoder(const Transport& transport, const Address& address,
       outlet_(input, schema, queue, stream),
       named_(protocol_named_by(input.options)),
       expected_(named_) {
+  if (outlet_.wants_losses()) {
+    static_cast<void>(name());  // A live thread then need not take the table's lock at a gap.
+  }
   open_inquiry();
   // A file in the options is read now, so that a fault in it is told at the start.
   if (const Protocol* const only = inquiry_ ? inquiry_->candidates.only_readable() : named_) {
@@ -30,10 +33,10 @@ StreamDecoder::StreamDecoder(const Transport& transport, const Address& address,
   }
 }
 
-void StreamDecoder::on_session_start(const Frame::Session& name) {
+void StreamDecoder::on_session_start(const Frame::Session& session) {
   close_inquiry();
   open_inquiry();
-  outlet_.start_session(name);
+  outlet_.start_session(session);
   if (decoder_) {
     decoder_->on_session_start();
   }
@@ -61,22 +64,31 @@ void StreamDecoder::pass_gap() {
   }
 }
 
-void StreamDecoder::report(const Gap& gap, std::int64_t time) {
-  if (outlet_.wants_statuses()) {
-    outlet_.report({time, gap.first, gap.last, outlet_.instrument({}, address_.text())});
+std::uint32_t StreamDecoder::name() {
+  if (!name_) {
+    name_ = outlet_.recorded({}, address_.text(), {});
+  }
+  return *name_;
+}
+
+void StreamDecoder::report(Status loss) {
+  if (outlet_.wants_losses()) {
+    loss.instrument = name();
+    outlet_.report(loss);
   }
 }
 
 void StreamDecoder::finish() {
   close_inquiry();
   if (decoder_) {
-    decoder_->finish();
+    decoder_->on_input_end();
   }
+  outlet_.finish();
 }
 
 void StreamDecoder::open_inquiry() {
   // Only its user knows the messages of a user's own protocol.
-  if (named_ == nullptr || named_->feed) {
+  if (named_ == nullptr || !named_->feed.empty()) {
     inquiry_ = Inquiry{FeedCandidates(*transport_, named_)};
   }
 }
@@ -102,12 +114,12 @@ void StreamDecoder::examine(const Delivery& delivery) {
     refuse();
   } else if (has_known && candidates.is_one()) {
     accept(*readable);
-    decoder_->decode(delivery);
+    pass(delivery);
   } else if (!inquiry.held.empty() || std::ranges::any_of(delivery.messages, would_print)) {
     hold(delivery);
   } else if (readable != nullptr) {
     adopt(*readable);
-    decoder_->decode(delivery);
+    pass(delivery);
   }
 }
 
@@ -140,7 +152,7 @@ void StreamDecoder::accept(const Protocol& protocol) {
     const std::vector<std::string_view> messages(packet.messages.begin(), packet.messages.end());
     Delivery delivery = packet.delivery;
     delivery.messages = messages;
-    decoder_->decode(delivery);
+    pass(delivery);
     if (packet.is_before_gap) {
       pass_gap();
     }
@@ -150,7 +162,7 @@ void StreamDecoder::accept(const Protocol& protocol) {
 void StreamDecoder::refuse() {
   inquiry_->is_refused = true;
   inquiry_->held.clear();
-  feed_.reset();
+  feed_ = {};
 }
 
 void StreamDecoder::adopt(const Protocol& protocol) {
@@ -160,7 +172,7 @@ void StreamDecoder::adopt(const Protocol& protocol) {
     return;
   }
   if (decoder_) {
-    decoder_->finish();
+    decoder_->on_input_end();
   }
   decoder_ = protocol.make_decoder(outlet_);
   protocol_ = &protocol;
@@ -168,7 +180,7 @@ void StreamDecoder::adopt(const Protocol& protocol) {
     outlet_.input().findings.note(fmt::format(
         "{}: it was read as {}, after {} messages of no known feed. If that is wrong, add "
         ",feed=NAME to the input.",
-        address_.text(), word_for(*feed_), inquiry_->unknown));
+        address_.text(), feed_, inquiry_->unknown));
   }
 }
 
@@ -190,7 +202,7 @@ void StreamDecoder::close_inquiry() {
     const bool has_name = !inquiry_->candidates.has_readable() || inquiry_->unknown == 0;
     outlet_.input().findings.loss(fmt::format(
         "{}: {}, so no trades were taken from its {} message{}. {} To go without it, pass "
-        "--allow-loss, or pick another address of a capture with ,stream=HOST:PORT.",
+        "<<allow-loss>>, or pick another address of a capture with ,stream=HOST:PORT.",
         address_.text(), fault(), inquiry_->messages, inquiry_->messages == 1 ? "" : "s",
         has_name ? inquiry_->candidates.advice() : "Check which feed is sent there."));
   }

@@ -18,7 +18,7 @@ namespace tapeline::feeds {
 ///
 /// Each session is examined until its messages leave one feed that it can be. Until then, whatever
 /// could pass for a trade is held back. A session of a feed that cannot be read is a loss, and
-/// never an error. Any call but on_gap() and report() may give trades.
+/// never an error. Any call but on_gap() may give records.
 class StreamDecoder {
  public:
   /// The arguments are a TradeOutlet's.
@@ -30,15 +30,16 @@ class StreamDecoder {
 
   void decode(const Delivery& delivery) {
     if (!inquiry_) [[likely]] {
-      decoder_->decode(delivery);
+      pass(delivery);
     } else {
       examine(delivery);
     }
   }
-  void on_session_start(const Frame::Session& name);
+  void on_session_start(const Frame::Session& session);
   void on_session_end();
   void on_gap();
-  void report(const Gap& gap, std::int64_t time);
+  /// Tells of a gap or a late join, whose instrument it fills in.
+  void report(Status loss);
   void finish();
 
   /// Whether this session is of a feed that cannot be read, or so far of no known feed.
@@ -50,7 +51,10 @@ class StreamDecoder {
 
   [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }
   [[nodiscard]] const Address& address() const noexcept { return address_; }
-  [[nodiscard]] std::optional<Feed> feed() const noexcept { return feed_; }
+  /// Its feed, or until that is known, its transport.
+  [[nodiscard]] std::string_view protocol_name() const noexcept {
+    return feed_.empty() ? transport_->name : feed_;
+  }
   [[nodiscard]] const TradeOutlet& outlet() const noexcept { return outlet_; }
 
  private:
@@ -69,6 +73,7 @@ class StreamDecoder {
     bool is_refused = false;
   };
 
+  void pass(const Delivery& delivery) { decoder_->decode_packet({delivery, outlet_}); }
   void open_inquiry();
   void examine(const Delivery& delivery);
   void hold(const Delivery& delivery);
@@ -79,6 +84,8 @@ class StreamDecoder {
   void close_inquiry();
   void adopt(const Protocol& protocol);
   void pass_gap();
+  /// Its address, as an instrument.
+  [[nodiscard]] std::uint32_t name();
 
   const Transport* transport_;
   Address address_;
@@ -86,9 +93,10 @@ class StreamDecoder {
   const Protocol* named_;
   const Protocol* expected_;            // The one that was named, or that the last session was of.
   const Protocol* protocol_ = nullptr;  // The decoder's.
-  std::optional<Feed> feed_;
-  std::unique_ptr<Decoder> decoder_;
+  std::string_view feed_;
+  std::unique_ptr<FeedDecoder> decoder_;
   std::optional<Inquiry> inquiry_;
+  std::optional<std::uint32_t> name_;
 };
 
 }  // namespace tapeline::feeds

@@ -80,8 +80,11 @@ bool is_close(std::string_view message) {
 
 }  // namespace
 
-const Transport mold_udp64{
-    .name = "MoldUDP64", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
+const Transport mold_udp64{.name = "MoldUDP64",
+                           .split = split,
+                           .is_distinctive = is_distinctive,
+                           .is_close = is_close,
+                           .recovers = true};
 
 }  // namespace tapeline::feeds
 

@@ -240,7 +240,7 @@ TEST_F(Datagrams, ComeOutOfEveryPacketOfTheExchangesCaptures) {
       }
       datagrams += got.size;
     }
-    EXPECT_THAT(input.findings.losses(), ::testing::IsEmpty()) << path;
+    EXPECT_THAT(tapeline::texts_of(input.findings.losses()), ::testing::IsEmpty()) << path;
   }
   EXPECT_GT(datagrams, 162'000U);
 }

@@ -267,14 +267,16 @@ TEST(PacketRows, AreSelectedByGroupAndPortWithAllTheirFragments) {
   merge.write();
   EXPECT_EQ(read_capture(merge.pcap.bytes).packets, kept);
   EXPECT_EQ(merge.tally.filtered, 8U);
-  EXPECT_THAT(input.findings.notes(), ElementsAre(HasSubstr("link type 253 cannot be read")));
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()),
+              ElementsAre(HasSubstr("link type 253 cannot be read")));
 }
 
 TEST(PacketRows, SayOnceWhatIsNotCarriedOver) {
   const std::string annotated = ng.packet({1, "x"}, 0, ng.option(1, "look") + ng.option(2, "flag"));
   Merge merge;
-  EXPECT_THAT(merge.add(ng.file(some_packets(2))).findings.notes(), IsEmpty());
-  EXPECT_THAT(merge.add(ng.file({}) + annotated + annotated + ng.block(4, "")).findings.notes(),
+  EXPECT_THAT(merge.add(ng.file(some_packets(2))).tapeline::texts_of(findings.notes()), IsEmpty());
+  EXPECT_THAT(merge.add(ng.file({}) + annotated + annotated + ng.block(4, ""))
+                  .tapeline::texts_of(findings.notes()),
               ElementsAre(HasSubstr("its comments, packet options and host names are not")));
 }
 

@@ -53,8 +53,8 @@ inline Capture read_capture(std::unique_ptr<feeds::ByteStream> stream) {
   }
   capture.description = reader->description();
   capture.passed_over = reader->passed_over();
-  capture.notes = input.findings.notes();
-  capture.losses = input.findings.losses();
+  capture.notes = tapeline::texts_of(input.findings.notes());
+  capture.losses = tapeline::texts_of(input.findings.losses());
   return capture;
 }
 

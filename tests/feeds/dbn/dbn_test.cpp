@@ -6,6 +6,7 @@
 #include "feeds/dbn/dbn_bytes.hpp"
 #include "feeds/feed_rig.hpp"
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/venues/dbn/venue.hpp"
 #include "support/market_data.hpp"
 
 namespace tapeline::testing::dbn {
@@ -41,8 +42,8 @@ struct Dbn : ::testing::Test, FeedRig {
   void expect_refusal(const std::string& bytes, const std::string& message) {
     EXPECT_THAT([&] { read(bytes, 1); }, ThrowsMessage<feeds::FeedError>(HasSubstr(message)));
   }
-  [[nodiscard]] Lines losses() const { return input.findings.losses(); }
-  [[nodiscard]] Lines notes() const { return input.findings.notes(); }
+  [[nodiscard]] Lines losses() const { return tapeline::texts_of(input.findings.losses()); }
+  [[nodiscard]] Lines notes() const { return tapeline::texts_of(input.findings.notes()); }
 };
 
 TEST_F(Dbn, RealFilesAgreeWithDatabentosOwnDecoder) {

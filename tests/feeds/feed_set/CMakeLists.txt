@@ -1,2 +1,2 @@
 tapeline_test(feed_set_test SOURCES feed_set_test.cpp
-  LIBRARIES tapeline::feeds tapeline::market tapeline::pinning)
+  LIBRARIES tapeline::feeds tapeline::perf tapeline::pinning)

@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 
 #include <tapeline/feeds/feed_set.hpp>
-#include <tapeline/market/generate.hpp>
+#include <tapeline/perf/market.hpp>
 #include <tapeline/pinning/graph.hpp>
 
 #include "feeds/capture/capture_builder.hpp"

@@ -5,6 +5,7 @@
 
 #include "feeds/feed_rig.hpp"
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/venues/iex/venue.hpp"
 
 namespace tapeline::testing {
 namespace {
@@ -39,11 +40,11 @@ struct Iex : ::testing::Test, FeedRig {
   Lines send(const std::vector<std::string>& messages) {
     const std::vector<std::string_view> views(messages.begin(), messages.end());
     delivery.messages = views;
-    decoder->decode(delivery);
+    decoder->decode_packet({delivery, outlet});
     return take_lines();
   }
 
-  std::unique_ptr<feeds::Decoder> decoder = feeds::iex_protocol.make_decoder(outlet);
+  std::unique_ptr<FeedDecoder> decoder = feeds::iex_protocol.make_decoder(outlet);
   feeds::Delivery delivery{.sequence = 7, .arrival = {2000, true, &input, 64}};
 };
 
@@ -84,15 +85,15 @@ TEST_F(Iex, ImpossibleTradesAreRejected) {
                     Report{.price = highest}.bytes()}),
               ElementsAre(HasSubstr(",9223372036.8547,")));
   EXPECT_EQ(outlet.tally().rejected, 4U);
-  EXPECT_THAT(input.findings.losses(),
+  EXPECT_THAT(tapeline::texts_of(input.findings.losses()),
               ElementsAre(HasSubstr("byte 64: an IEX trade report has 37 of its 38 bytes."),
                           HasSubstr("break has a time before 1970"), HasSubstr("too large")));
 }
 
 TEST_F(Iex, ExecutionsOfDeepPlusAreNotLostInSilence) {
   EXPECT_THAT(send({std::string(46, 'L')}), IsEmpty());
-  decoder->finish();
-  EXPECT_THAT(input.findings.losses(), ElementsAre(HasSubstr("DEEP+")));
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.losses()), ElementsAre(HasSubstr("DEEP+")));
 }
 
 TEST_F(Iex, EveryTradeAmongGarbageIsAccountedFor) {

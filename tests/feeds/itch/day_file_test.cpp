@@ -1,4 +1,5 @@
 #include "feeds/itch/messages.hpp"
+#include "feeds/venues/itch/venue.hpp"
 #include "support/market_data.hpp"
 
 namespace tapeline::testing {
@@ -49,7 +50,8 @@ Outcome read_in_steps(const std::string& bytes, std::size_t step, const std::str
   rig.input.name = name;
   rig.input.options.venue = "XNAS";
   Lines lines = rig.read_file(itch_file, bytes, step);
-  return {std::move(lines), rig.input.findings.losses(), rig.input.findings.notes()};
+  return {std::move(lines), tapeline::texts_of(rig.input.findings.losses()),
+          tapeline::texts_of(rig.input.findings.notes())};
 }
 
 /// However the bytes arrive, the outcome must be the same.

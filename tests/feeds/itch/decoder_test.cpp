@@ -2,6 +2,7 @@
 
 #include "feeds/itch/messages.hpp"
 #include "feeds/venues/itch/order_table.hpp"
+#include "feeds/venues/itch/venue.hpp"
 
 namespace tapeline::testing {
 namespace {
@@ -25,8 +26,9 @@ TEST_F(Itch, AnExecutionHasThePriceOfTheReplacement) {
               ElementsAre(at_bell("XPSX,BAC-D,1.01,200,S,trade,900,4,,"),
                           at_bell("XPSX,BAC-D,,1,,trade,900,5,,no_price"),
                           at_bell("XPSX,BAC-D,,1,,trade,900,6,,no_price")));
-  decoder->finish();
-  EXPECT_THAT(input.findings.notes(), ElementsAre(HasSubstr("2 executions could not be priced")));
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()),
+              ElementsAre(HasSubstr("2 executions could not be priced")));
 }
 
 TEST_F(Itch, AnAuctionIsPrintedOnceAndItsFillsUseUpTheOrder) {
@@ -64,7 +66,7 @@ TEST_F(Itch, SkipsUnknownTypesAcceptsLongerMessagesAndRejectsTheImpossible) {
                                   bac.trade(1) + "more", bac.trade(2).substr(0, 43),
                                   bac.cross(~0ULL), bac.at(26 * hour).trade(3)}),
               ElementsAre("5"));
-  EXPECT_THAT(input.findings.losses(),
+  EXPECT_THAT(tapeline::texts_of(input.findings.losses()),
               ElementsAre(HasSubstr("byte 24: a message of type P has 43 bytes"),
                           HasSubstr("a cross has"), HasSubstr("past the end of the day")));
   EXPECT_EQ(outlet.tally().rejected, 3U);
@@ -87,12 +89,12 @@ TEST_F(Itch, WhatThePacketLacksIsEmptyAndAMissingVenueIsNoted) {
   sequence = 0;
   arrival.timed = false;
   send({bac.directory()});
-  decoder->finish();
-  EXPECT_THAT(input.findings.notes(), IsEmpty());
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()), IsEmpty());
   EXPECT_THAT(send({bac.erase(1), bac.trade(1)}),
               ElementsAre("1692711000000000000,,,BAC-D,1.005,5,,trade,1,,,"));
-  decoder->finish();
-  EXPECT_THAT(input.findings.notes(), ElementsAre(HasSubstr(",venue=XPSX")));
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()), ElementsAre(HasSubstr(",venue=XPSX")));
 }
 
 TEST_F(Itch, TheOptionOutranksTheClock) {

@@ -112,8 +112,9 @@ struct StreamRig : FeedRig {
       views.emplace_back(blocks.emplace_back(message.begin(), message.end()).data(),
                          message.size());
     }
-    decoder->decode(
-        {.messages = views, .sequence = sequence, .restates = restates, .arrival = arrival});
+    const feeds::Delivery delivery{
+        .messages = views, .sequence = sequence, .restates = restates, .arrival = arrival};
+    decoder->decode_packet({delivery, outlet});
     sequence += sequence != 0 ? messages.size() : 0;
     return take_lines();
   }
@@ -128,7 +129,7 @@ struct StreamRig : FeedRig {
   }
 
   const feeds::Protocol* protocol;
-  std::unique_ptr<feeds::Decoder> decoder;
+  std::unique_ptr<FeedDecoder> decoder;
   feeds::Arrival arrival{.time = midnight + bell + 1000, .input = &input, .offset = 24};
   std::uint64_t sequence = 1;
   bool restates = false;

@@ -62,9 +62,6 @@ class Receiver final : private feeds::StreamListener {
   [[nodiscard]] std::vector<std::string> notes() const { return said(&feeds::Findings::notes); }
 
  private:
-  static constexpr std::array transports{&feeds::iex_transport, &feeds::pillar_transport,
-                                         &feeds::mold_udp64};
-
   struct StreamState {
     bool after_gap = false;
     std::size_t sessions = 0;
@@ -72,8 +69,7 @@ class Receiver final : private feeds::StreamListener {
   };
 
   static feeds::StreamSet::Options options_for(const Options& ours) {
-    feeds::StreamSet::Options options{.transports = transports,
-                                      .gap_wait = std::chrono::nanoseconds(ours.gap_wait),
+    feeds::StreamSet::Options options{.gap_wait = std::chrono::nanoseconds(ours.gap_wait),
                                       .captures = ours.captures};
     if (ours.as_live) {
       options.longest_lag.reset();

@@ -7,6 +7,8 @@
 
 #include "feeds/io/input/protocol.hpp"
 #include "feeds/lines/datagrams.hpp"
+#include "feeds/venues/iex/venue.hpp"
+#include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::test {
 namespace {

@@ -13,7 +13,7 @@ namespace {
 
 TEST(LivePath, AllocatesNothingOnceWarmEvenAcrossGaps) {
   FeedRig rig;
-  rig.input.options = {feeds::Feed::itch, "XPSX", std::chrono::sys_days(std::chrono::days(19'000))};
+  rig.input.options = {"itch", "XPSX", std::chrono::sys_days(std::chrono::days(19'000))};
   std::vector<std::unique_ptr<feeds::DatagramReceiver>> lines;
   std::vector<feeds::UdpSocket> senders;
   while (lines.size() < 2) {

@@ -1,6 +1,10 @@
 #include "feeds/io/input/status_board.hpp"
 #include "feeds/itch/messages.hpp"
 #include "feeds/pillar/channel.hpp"
+#include "feeds/venues/iex/venue.hpp"
+#include "feeds/venues/itch/venue.hpp"
+#include "feeds/venues/phlx/venue.hpp"
+#include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::testing {
 namespace {

@@ -82,7 +82,7 @@ TEST_F(Pacing, AfterOneFromFarAheadTheRestAreStillPaced) {
 TEST(Histogram, GivesEveryQuantileToOnePercentAndNeverTooLow) {
   std::mt19937_64 random(1);
   std::vector<std::int64_t> values;
-  tapeline::detail::Histogram histogram;
+  tapeline::Histogram histogram;
   while (values.size() < 1024) {
     const std::uint64_t shift = 1 + (random() % 63);
     histogram.add(values.emplace_back(static_cast<std::int64_t>(random() >> shift)));

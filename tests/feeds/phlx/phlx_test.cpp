@@ -1,4 +1,6 @@
 #include "feeds/itch/messages.hpp"
+#include "feeds/venues/itch/venue.hpp"
+#include "feeds/venues/phlx/venue.hpp"
 #include "feeds/wire/streams/stream_decoder.hpp"
 
 namespace tapeline::testing {
@@ -27,7 +29,7 @@ std::string terms(std::uint32_t strike, char right) {
 }
 
 /// The loss of a stream that is given as `named` and has this one packet. It must print nothing.
-std::string refusal_of(feeds::Feed named, const std::vector<std::string>& messages) {
+std::string refusal_of(const std::string& named, const std::vector<std::string>& messages) {
   FeedRig rig;
   rig.input.options.feed = named;
   feeds::StreamDecoder stream(feeds::mold_udp64, {}, rig.input, rig.schema, rig.queue, 0);
@@ -35,7 +37,7 @@ std::string refusal_of(feeds::Feed named, const std::vector<std::string>& messag
   stream.decode({.messages = views, .arrival = {.time = midnight + bell, .input = &rig.input}});
   stream.finish();
   EXPECT_THAT(rig.take_lines(), IsEmpty());
-  return rig.input.findings.losses().at(0);
+  return tapeline::texts_of(rig.input.findings.losses()).at(0);
 }
 
 struct TradeFeed : ::testing::Test, StreamRig {
@@ -92,7 +94,7 @@ TEST_F(TradeFeed, RejectsWhatCannotBeATrade) {
 }
 
 TEST_F(TradeFeed, RefusesDepthBeforePrintingItsCancels) {
-  EXPECT_THAT(refusal_of(feeds::Feed::phlx_trade, {bust(), padded(head('r'), 33)}),
+  EXPECT_THAT(refusal_of("phlx-trade", {bust(), padded(head('r'), 33)}),
               HasSubstr("it is PHLX Depth of Market 2.1"));
 }
 
@@ -145,16 +147,16 @@ TEST_F(Topo, WithoutAClockOnlyTheLastSecondGivenCanStandIn) {
   input.name = "2023-08-22.pcap";
   arrival.time = 0;
   EXPECT_THAT(send({trade, opening}), IsEmpty());
-  EXPECT_THAT(input.findings.losses(), ElementsAre(HasSubstr("before the feed has given")));
+  EXPECT_THAT(tapeline::texts_of(input.findings.losses()),
+              ElementsAre(HasSubstr("before the feed has given")));
   EXPECT_THAT(send({'T' + big(~0U, 4), trade}),
               ElementsAre("1692711000678912345,0,XPHL,#85393,2.55,10,,trade,12345678,4,I,"
                           "no_symbol|time_inferred"));
 }
 
 TEST_F(Topo, NeverMisreadsTheTradeFeed) {
-  EXPECT_THAT(refusal_of(feeds::Feed::phlx_topo, {TradeFeed::trade('I')}),
-              HasSubstr(",feed=phlx-trade"));
-  EXPECT_THAT(refusal_of(feeds::Feed::phlx_topo, {opening, padded("R", 40)}),
+  EXPECT_THAT(refusal_of("phlx-topo", {TradeFeed::trade('I')}), HasSubstr(",feed=phlx-trade"));
+  EXPECT_THAT(refusal_of("phlx-topo", {opening, padded("R", 40)}),
               HasSubstr("it is PHLX Depth of Market 1.5"));
   send({trade});
   EXPECT_THAT(send({TradeFeed::trade('I'), TradeFeed::bust()}), IsEmpty());
@@ -162,12 +164,11 @@ TEST_F(Topo, NeverMisreadsTheTradeFeed) {
 }
 
 TEST(NasdaqDialects, AForcedFeedNamesTheRightOne) {
-  using feeds::Feed;
-  EXPECT_THAT(refusal_of(Feed::phlx_trade, {'T' + big(1, 4)}), HasSubstr(",feed=phlx-topo"));
-  EXPECT_THAT(refusal_of(Feed::phlx_trade, {Stock().trade(1)}), HasSubstr(",feed=itch"));
+  EXPECT_THAT(refusal_of("phlx-trade", {'T' + big(1, 4)}), HasSubstr(",feed=phlx-topo"));
+  EXPECT_THAT(refusal_of("phlx-trade", {Stock().trade(1)}), HasSubstr(",feed=itch"));
   // After a quote with the shape of an add, another would pass for a cross that has grown.
   EXPECT_THAT(
-      refusal_of(Feed::itch, {padded(TradeFeed::head('A'), 36), padded(TradeFeed::head('Q'), 56)}),
+      refusal_of("itch", {padded(TradeFeed::head('A'), 36), padded(TradeFeed::head('Q'), 56)}),
       HasSubstr(",feed=phlx-trade"));
 }
 

@@ -10,6 +10,7 @@
 
 #include "feeds/feed_rig.hpp"
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::testing::pillar {
 
@@ -84,11 +85,11 @@ struct Channel : FeedRig {
     }
     const std::vector<std::string_view> views(messages.begin(), messages.end());
     delivery.messages = views;
-    decoder->decode(delivery);
+    decoder->decode_packet({delivery, outlet});
     return take_lines();
   }
 
-  std::unique_ptr<feeds::Decoder> decoder;
+  std::unique_ptr<FeedDecoder> decoder;
   /// Sent a minute after `today`, so that an inferred second shows.
   feeds::Delivery delivery{
       .sequence = 1, .sent = (today + 60) * one_second, .arrival = {9, true, &input, 64}};

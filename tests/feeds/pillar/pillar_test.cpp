@@ -41,8 +41,8 @@ TEST_F(PillarDay, IntegratedEventsBecomeTheirRecords) {
           row("XNYS,JAH,58.58,100,,trade,42,1,@F I,"), row("XNYS,JAH,58.58,100,,trade,42,3,@ T,"),
           row("XNYS,JAH,58.58,100,,cross,42,4,6,"), row("XNYS,JAH,,,,cancel,41,5,,no_price"),
           row("XNYS,JAH,,250,,correction,42,6,,no_price")));
-  decoder->finish();
-  EXPECT_THAT(input.findings.notes(), IsEmpty());
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()), IsEmpty());
 }
 
 TEST_F(PillarDay, AuctionSharesArePrintedOnce) {
@@ -130,8 +130,9 @@ TEST_F(PillarDay, ReportsOfEarlierDaysKeepTheOriginalTime) {
                           "1699900000000000008,9,FINY,JAH,58.58,1.5,,cancel,42,2,,",
                           "1699900000000000008,9,FINY,JAH,58.58,100,,trade,42,3,Z,",
                           "1699900000000000008,9,FINY,JAH,58.58,100,,cancel,42,4,,"));
-  decoder->finish();
-  EXPECT_THAT(input.findings.notes(), ElementsAre(StartsWith("4 of the TRF's reports")));
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()),
+              ElementsAre(StartsWith("4 of the TRF's reports")));
 }
 
 TEST_F(PillarDay, WhatThePacketDoesNotSayIsLeftEmpty) {
@@ -149,8 +150,8 @@ TEST_F(Pillar, AMappingAppliesFromThenOnAndSurvivesAReset) {
       ElementsAre(row(",#4294967295,,100,,trade,42,1,@,no_price|no_symbol"),
                   HasSubstr("XNYS,BAC-D,58.58,"), HasSubstr("XNYS,BAC-D,0.5858,"),
                   HasSubstr("ARCX,BRK.B,585800,")));
-  decoder->finish();
-  EXPECT_THAT(input.findings.notes(),
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()),
               ElementsAre(AllOf(StartsWith("1 trade has no symbol"), HasSubstr(",symbol_map=FILE")),
                           HasSubstr(",venue=XNYS")));
 }
@@ -247,15 +248,15 @@ TEST_F(PillarDay, ImpossibleMessagesAreRejectedWhole) {
       {mapping(1, "JAH", 7, 10), "price scale"}};
   for (const auto& [bytes, cause] : cases) {
     EXPECT_THAT(send({bytes}), IsEmpty()) << cause;
-    EXPECT_THAT(input.findings.losses().back(), HasSubstr(cause));
+    EXPECT_THAT(tapeline::texts_of(input.findings.losses()).back(), HasSubstr(cause));
   }
   EXPECT_EQ(outlet.tally().rejected, cases.size());
   EXPECT_THAT(send({trade(1)}), ElementsAre(EndsWith("no_price|no_symbol")));
 
   send({event(100, 1, std::string(15, '\1'))});
   EXPECT_EQ(outlet.progress(), no_progress);
-  decoder->finish();
-  EXPECT_THAT(input.findings.notes().back(), HasSubstr("version 1"));
+  decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(input.findings.notes()).back(), HasSubstr("version 1"));
 }
 
 TEST_F(PillarDay, EveryTradeAmongGarbageIsAccountedFor) {

@@ -83,6 +83,7 @@ TEST(SymbolFile, IsReadHoweverItWasSaved) {
       std::string("index,NYSE_SystemID,SymbolIndexNumber,symbol,price_scale_code,NYSEMarket\n") +
           "0,7.0,1,JAH,4.0,N\n1,8.0,5530,BAC PRD,6.0,N\n",
       xml,
+      replaced(xml, "JAH", "J&#65;H"),
       mark + replaced(xml, "SymbolMappings", "SymbolMap"),
       gzip(in_utf16(replaced(xml, "\n", "\r\n")))};
   for (const std::string& file : files) {
@@ -99,8 +100,9 @@ TEST(SymbolFile, GivesWayToTheWire) {
   EXPECT_THAT(channel.send({reset(157), trade(1), mapping(1, "NEW", 7, 3), trade(1), trade(2)}),
               ElementsAre(HasSubstr("ARCX,JAH,58.58,"), HasSubstr("XNYS,NEW,585.8,"),
                           HasSubstr("ARCX,#2,,")));
-  channel.decoder->finish();
-  EXPECT_THAT(channel.input.findings.notes(), ElementsAre(HasSubstr("of this day and market")));
+  channel.decoder->on_input_end();
+  EXPECT_THAT(tapeline::texts_of(channel.input.findings.notes()),
+              ElementsAre(HasSubstr("of this day and market")));
 }
 
 TEST(SymbolFile, GivesTheVenueOnlyIfItIsOfOneMarket) {
@@ -110,8 +112,9 @@ TEST(SymbolFile, GivesTheVenueOnlyIfItIsOfOneMarket) {
        {replaced(published, "1|N|", "1|P|"), replaced(xml, ">N<", "><")}) {
     MappedChannel channel(file);
     EXPECT_THAT(channel.send({trade(1)}), ElementsAre(HasSubstr(",,JAH")));
-    channel.decoder->finish();
-    EXPECT_THAT(channel.input.findings.notes(), ElementsAre(HasSubstr(",venue=XNYS")));
+    channel.decoder->on_input_end();
+    EXPECT_THAT(tapeline::texts_of(channel.input.findings.notes()),
+                ElementsAre(HasSubstr(",venue=XNYS")));
   }
 }
 
@@ -146,8 +149,7 @@ TEST(SymbolFile, ABadLineIsNamed) {
   expect_refusal(replaced(xml, "<PriceScaleCode>4</PriceScaleCode>", ""),
                  "line 4: the price scale code is missing");
   expect_refusal(replaced(xml, "CQS_Symbol", "Symbol"), "line 5: one symbol has 'Symbol' twice");
-  expect_refusal(replaced(xml, "</CQS_Symbol>", ""), "line 7: the element 'SymbolMap' is closed");
-  expect_refusal(replaced(xml, "JAH", "J&#65;H"), "line 5: 'J&#65;H' has an escape");
+  expect_refusal(replaced(xml, "</CQS_Symbol>", ""), "line 7: the XML is damaged");
 }
 
 TEST(SymbolFile, AnIndexHasOneMeaning) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "feeds/outputs/tables/table_output.hpp"
+#include "feeds/outputs/tables/table_syntax.hpp"
 
 namespace tapeline::feeds {
 

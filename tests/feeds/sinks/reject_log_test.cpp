@@ -1,4 +1,3 @@
-#include "feeds/outputs/tables/reject_log.hpp"
 
 #include <cstdint>
 #include <sstream>

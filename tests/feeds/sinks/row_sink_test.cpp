@@ -6,7 +6,6 @@
 #include <gtest/gtest.h>
 
 #include "feeds/io/bytes/digest.hpp"
-#include "feeds/outputs/tables/table_sink.hpp"
 #include "memory_table.hpp"
 #include "row_lender.hpp"
 

@@ -7,7 +7,6 @@
 
 #include <gtest/gtest.h>
 
-#include "feeds/outputs/tables/table_sink.hpp"
 #include "memory_table.hpp"
 
 namespace tapeline::feeds {

@@ -1,5 +1,3 @@
-#include "feeds/io/sorter/workers.hpp"
-
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -11,6 +9,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sched.h>
+
+#include <tapeline/feeds/workers.hpp>
 
 namespace tapeline::feeds {
 namespace {

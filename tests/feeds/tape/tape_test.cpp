@@ -11,6 +11,7 @@
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/outputs/tape/block_header.hpp"
 #include "feeds/outputs/tape/record_decoder.hpp"
+#include "feeds/outputs/tape/tape_reader.hpp"
 #include "feeds/outputs/tape/tape_writer.hpp"
 #include "support/market_data.hpp"
 
@@ -67,7 +68,7 @@ struct Replay {
       set_up(rig);
     }
     lines = rig.read_file(tape_file, std::move(bytes), step);
-    losses = rig.input.findings.losses();
+    losses = tapeline::texts_of(rig.input.findings.losses());
   }
 
   FeedRig rig;

@@ -119,8 +119,8 @@ class Taq : public ::testing::Test {
     return table.read_head() == Flow::data && is_taq(table.head());
   }
 
-  [[nodiscard]] Lines notes() const { return rig.input.findings.notes(); }
-  [[nodiscard]] Lines losses() const { return rig.input.findings.losses(); }
+  [[nodiscard]] Lines notes() const { return tapeline::texts_of(rig.input.findings.notes()); }
+  [[nodiscard]] Lines losses() const { return tapeline::texts_of(rig.input.findings.losses()); }
 
   testing::FeedRig rig;
   TableOptions options;

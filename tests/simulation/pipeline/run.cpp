@@ -187,13 +187,13 @@ class Run {
     for (std::size_t venue = 0; venue < feeds_.size(); ++venue) {
       const feeds::StreamReport report = feeds_[venue]->stream().value().report;
       outcome_.venues.push_back({{},
-                                 inputs_[venue].findings.losses(),
+                                 tapeline::texts_of(inputs_[venue].findings.losses()),
                                  report.missing,
                                  report.recovered,
                                  report.restarts});
     }
     for (const feeds::FeedInput& input : inputs_) {
-      for (const std::string& loss : input.findings.losses()) {
+      for (const std::string& loss : tapeline::texts_of(input.findings.losses())) {
         note(host_.now, input.name + ": " + loss);
       }
     }

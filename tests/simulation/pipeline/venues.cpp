@@ -15,7 +15,6 @@
 namespace tapeline::simulation::pipeline {
 namespace {
 
-using feeds::Feed;
 using test::big_endian;
 using test::little_endian;
 
@@ -24,16 +23,17 @@ constexpr std::size_t opening_messages = 4;
 std::string padded_symbol(std::uint64_t id) { return (symbol_of(id) + "        ").substr(0, 8); }
 
 /// A trade, or else a message that only tells the time. No two are alike, as on a real feed.
-std::string encode(Feed feed, bool is_trade, std::uint64_t id, std::int64_t venue_time) {
+std::string encode(std::string_view feed, bool is_trade, std::uint64_t id,
+                   std::int64_t venue_time) {
   const auto time = static_cast<std::uint64_t>(venue_time);
-  if (feed == Feed::itch) {
+  if (feed == "itch") {
     const std::string head = big_endian(id % 3 == 0 ? 1 : 2, 2) + big_endian(0, 2) +
                              big_endian(time - static_cast<std::uint64_t>(midnight), 6);
     return !is_trade ? "D" + head + big_endian(id, 8)
                      : "P" + head + big_endian(0, 8) + "B" + big_endian(size_of(id), 4) +
                            padded_symbol(id) + big_endian(price_of(id), 4) + big_endian(id, 8);
   }
-  if (feed == Feed::iex) {
+  if (feed == "iex") {
     return (!is_trade ? "Q" : "T") + little_endian(0, 1) + little_endian(time, 8) +
            padded_symbol(id) + little_endian(size_of(id), 4) + little_endian(price_of(id), 8) +
            little_endian(id, !is_trade ? 12 : 8);
@@ -61,8 +61,8 @@ class VenueMaker {
 
   Venue finish() && {
     Random& random = *random_;
-    venue_.feed = random.pick({Feed::itch, Feed::itch, Feed::pillar, Feed::iex});
-    venue_.has_server = venue_.feed == Feed::itch && random.one_in(2);
+    venue_.feed = random.pick<const char*>({"itch", "itch", "pillar", "iex"});
+    venue_.has_server = venue_.feed == "itch" && random.one_in(2);
     venue_.clock_jumps = random.one_in(5);
     const auto sessions = random.pick<std::int64_t>({1, 1, 2, 3});
     const std::int64_t length = (market_->calm_at - opening) / sessions;
@@ -73,7 +73,7 @@ class VenueMaker {
     for (int left = 8; left > 0; --left) {
       add_message(venue_.sessions.back(), market_->calm_at + (9 - left) * market_->gap_wait / 8);
     }
-    for (auto lines = random.pick({1, 2, 2}); lines > 0; --lines) {
+    for (auto lines = random.pick<const char*>({1, 2, 2}); lines > 0; --lines) {
       add_line();
     }
     return std::move(venue_);
@@ -92,7 +92,7 @@ class VenueMaker {
     Session& session = venue_.sessions.emplace_back();
     session.name = "DAY" + std::to_string(venue_.sessions.size());
     session.may_lose_start =
-        venue_.feed != Feed::pillar && venue_.sessions.size() > 1 && random_->one_in(2);
+        venue_.feed != "pillar" && venue_.sessions.size() > 1 && random_->one_in(2);
     const auto pace = (end - start) / random_->pick({5, 20, 40});
     for (std::int64_t time = start; time < end; time += 1 + random_->up_to(2 * pace)) {
       if (venue_.clock_jumps && random_->one_in(15)) {
@@ -109,7 +109,7 @@ class VenueMaker {
     const std::int64_t venue_time = (time + clock_error_) / (20 * microsecond) * 20 * microsecond;
     const std::size_t place = session.messages.size();
     Message& message = session.messages.emplace_back(Message{{}, time, venue_time});
-    if (venue_.feed == Feed::pillar && place < 3) {
+    if (venue_.feed == "pillar" && place < 3) {
       namespace nyse = testing::pillar;
       message.bytes =
           place == 0 ? test::pillar_message(1, little_endian(std::uint64_t(time), 8) + "\x0b\x01")
@@ -173,10 +173,10 @@ class VenueMaker {
   [[nodiscard]] std::string packet_of(std::size_t number, std::uint64_t sequence, std::int64_t sent,
                                       const test::Messages& messages) const {
     const Session& session = venue_.sessions[number];
-    if (venue_.feed == Feed::iex) {
+    if (venue_.feed == "iex") {
       return test::iex_packet(std::uint32_t(number + 1), sequence, sent, messages);
     }
-    if (venue_.feed == Feed::itch) {
+    if (venue_.feed == "itch") {
       const bool ends = sequence > session.messages.size() && number + 1 < venue_.sessions.size();
       return ends ? test::mold_end_of_session(session.name, sequence)
                   : test::mold_packet(session.name, sequence, messages);
@@ -204,8 +204,8 @@ std::uint64_t number_in(std::string_view bytes) {
 }  // namespace
 
 Market make_market(Random& random) {
-  Market market{.gap_wait = random.pick({millisecond, 10 * millisecond})};
-  market.calm_at = opening + random.pick({24, 60}) * market.gap_wait;
+  Market market{.gap_wait = random.pick<const char*>({millisecond, 10 * millisecond})};
+  market.calm_at = opening + random.pick<const char*>({24, 60}) * market.gap_wait;
   for (auto left = random.pick<std::uint64_t>({1, 2, 2, 3, 4}); left > 0; --left) {
     market.venues.push_back(VenueMaker(random, market, left * 10'000).finish());
     for (const std::vector<Datagram>& line : market.venues.back().lines) {
@@ -225,7 +225,7 @@ std::string describe(const Market& market) {
       }
       ++name;
     }
-    text += "venue " + std::to_string(number++) + ": " + std::string(word_for(venue.feed)) +
+    text += "venue " + std::to_string(number++) + ": " + venue.feed +
             (venue.has_server ? ", with a server\n" : "\n");
     for (const auto& [arrival, row] : rows) {
       text += "  " + std::to_string(arrival) + " " + row + "\n";

@@ -48,7 +48,7 @@ struct Datagram {
 };
 
 struct Venue {
-  feeds::Feed feed = feeds::Feed::itch;
+  std::string feed = "itch";
   std::vector<Session> sessions{};
   std::vector<std::vector<Datagram>> lines{};  ///< Each by arrival.
   bool has_server = false;

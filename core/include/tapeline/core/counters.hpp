@@ -39,6 +39,14 @@ struct Ledger {
   [[nodiscard]] constexpr bool balanced() const noexcept {
     return in == out + filtered + rejected + dropped;
   }
+  constexpr Ledger& operator+=(const Ledger& other) noexcept {
+    in += other.in;
+    out += other.out;
+    filtered += other.filtered;
+    rejected += other.rejected;
+    dropped += other.dropped;
+    return *this;
+  }
   friend constexpr bool operator==(const Ledger&, const Ledger&) = default;
 };
 

@@ -8,6 +8,7 @@
 #include <memory_resource>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include <tapeline/core/counters.hpp>
 #include <tapeline/core/item.hpp>
@@ -105,6 +106,20 @@ class Operator : public Node {
     return true;
   }
 
+  /// Takes a control record, such as a loss, or returns false to be offered it again. The default
+  /// passes it on if the output is of its type. An operator that holds records back should hold
+  /// these in their places too.
+  virtual bool control(std::size_t /*input*/, [[maybe_unused]] const Item<In>& record,
+                       [[maybe_unused]] Output<Out>& output) {
+    if constexpr (std::is_same_v<In, Out>) {
+      if (output.room() == 0) {
+        return false;
+      }
+      output.emit(record);
+    }
+    return true;
+  }
+
   /// Takes the end of an input, or returns false to be offered it again. The output ends when
   /// every input's end has been taken, so this is the place to flush.
   virtual bool finish(std::size_t /*input*/, Output<Out>& /*output*/) { return true; }
@@ -131,6 +146,7 @@ class Sink : public Node {
 
   virtual std::size_t push(std::span<const Item<In>> batch) = 0;
   virtual bool progress(Mark /*mark*/) { return true; }
+  virtual bool control(const In& /*record*/) { return true; }
   virtual bool finish() { return true; }
   virtual Step poll(std::chrono::nanoseconds /*now*/) { return {}; }
 };

@@ -113,7 +113,11 @@ class Output {
     require_room(edge_);
     last_ordinal_ = ordinal;
     edge_.push(value, ordinal);
-    ++ledger_.out;
+    if (RecordTraits<T>::is_control(value)) [[unlikely]] {
+      ++controls_;
+    } else {
+      ++ledger_.out;
+    }
   }
 
   // Stores only a change, because each store takes a cache line away from the reader.
@@ -129,6 +133,7 @@ class Output {
   std::unique_ptr<detail::AnyErrorPort> errors_;
   Ledger ledger_;
   std::uint64_t marks_ = 0;
+  std::uint64_t controls_ = 0;
   std::uint64_t cause_ = 0;
   std::uint64_t last_ordinal_ = 0;
   std::uint64_t last_error_ordinal_ = 1;

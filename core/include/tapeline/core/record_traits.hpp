@@ -15,6 +15,11 @@ struct DefaultRecordTraits {
   static void discard(const T& /*record*/) noexcept {}
   /// Called on a record before `copies` more of it are made, each of which will borrow the same.
   static void share(const T& /*record*/, std::size_t /*copies*/) noexcept {}
+
+  /// Whether the record speaks of the stream and is no part of its data, as a loss does. It keeps
+  /// its place through merges and regions, is never late, and is in no ledger. A node is given it
+  /// in control(), and never in a batch.
+  static constexpr bool is_control(const T& /*record*/) noexcept { return false; }
 };
 
 /// Specialise this, deriving from DefaultRecordTraits, to give a record type these hooks.

@@ -17,8 +17,8 @@ enum class StatusKind : std::uint8_t {
   clock_lead = 24,  ///< A feed's times are steadily `first` nanoseconds ahead of the host's clock.
 };
 
-/// What a strategy must know besides the trades. It is passed on at once, and so may overtake
-/// trades that a merge is holding.
+/// What a strategy must know besides the trades. A gap or a late join keeps its place among
+/// them. Any other is passed on at once, and so may overtake trades that a merge is holding.
 struct Status {
   std::int64_t ts_recv = 0;  ///< Nanoseconds UTC, by the receiver's clock.
   std::uint64_t first = 0;

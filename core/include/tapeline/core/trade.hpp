@@ -26,6 +26,13 @@ enum class TradeFlag : std::uint8_t {
 /// The fields that some feeds do not give.
 enum class TradeField : std::uint8_t { ts_recv, size, trade_id, seq };
 
+/// What a record's 56 bytes hold. Every kind begins with the same two times, and has its instrument
+/// in the same place, so all of them share the rings, the merge and the sorter.
+enum class RecordTag : std::uint8_t {
+  trade,
+  loss,  ///< loss.hpp reads and makes these. No batch of trades has one.
+};
+
 /// One line of the tape. With its stamp it fills one cache line. There is no floating point.
 struct Trade {
   static constexpr std::int64_t price_scale = 1'000'000'000;
@@ -70,6 +77,13 @@ struct Trade {
     set_field(unknown_at + static_cast<unsigned>(which), 1, known ? 0 : 1);
   }
 
+  [[nodiscard]] constexpr RecordTag tag() const noexcept {
+    return static_cast<RecordTag>(field(tag_at, 3));
+  }
+  constexpr void set_tag(RecordTag tag) noexcept {
+    set_field(tag_at, 3, static_cast<unsigned>(tag));
+  }
+
   friend constexpr bool operator==(const Trade&, const Trade&) = default;
 
  private:
@@ -77,6 +91,7 @@ struct Trade {
   static constexpr unsigned side_at = 2;
   static constexpr unsigned unknown_at = 4;
   static constexpr unsigned flags_at = 8;
+  static constexpr unsigned tag_at = 14;
 
   [[nodiscard]] constexpr unsigned field(unsigned at, unsigned mask) const noexcept {
     return (unsigned{bits} >> at) & mask;
@@ -93,6 +108,9 @@ template <>
 struct RecordTraits<Trade> : DefaultRecordTraits<Trade> {
   static constexpr void flag(Trade& trade, Origin origin) noexcept {
     trade.set(origin.bad_time ? TradeFlag::bad_time : TradeFlag::late);
+  }
+  static constexpr bool is_control(const Trade& record) noexcept {
+    return record.tag() != RecordTag::trade;
   }
 };
 

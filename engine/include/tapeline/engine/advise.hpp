@@ -6,9 +6,10 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job_settings.hpp>
+#include <tapeline/engine/progress.hpp>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 struct Advice {
   /// From a trade's receipt until it left the merge.
@@ -34,12 +35,12 @@ struct Advice {
   /// The row of the smallest hold that meets the target, to a microsecond or 1%.
   std::optional<Row> smallest;
   bool assumes_arrival_ties = false;
-  std::vector<std::string> notes;
+  std::vector<Diagnostic> notes;
 };
 
 /// What each hold would do to the job's captures or tapes. With no `holds`, it tries 0 to 1 s.
 /// `target` is the greatest share of trades that may be late. Throws UsageError or FeedError.
-[[nodiscard]] Advice advise(MergeJob job, std::vector<std::chrono::nanoseconds> holds,
+[[nodiscard]] Advice advise(JobSettings job, std::vector<std::chrono::nanoseconds> holds,
                             double target, Progress& progress);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/engine/merge_job.hpp>
+#include <tapeline/engine/job_settings.hpp>
 #include <tapeline/engine/progress.hpp>
+#include <tapeline/feeds/diagnostic.hpp>
+#include <tapeline/feeds/stream_report.hpp>
+#include <tapeline/feeds/words.hpp>
 
-#include "feeds/io/input/trade_words.hpp"
-#include "feeds/wire/streams/capture_feed.hpp"
-
-namespace tapeline::job {
+namespace tapeline::engine {
 
 /// Some trades, in the order in which they were read.
 struct TradeSurvey {
@@ -45,12 +45,12 @@ struct InspectedInput {
   std::optional<TradeSurvey> trades{};
   std::optional<std::uint64_t> rows{};
   std::vector<std::string> columns{};
-  std::vector<std::string> notes{};
-  std::vector<std::string> losses{};
+  std::vector<Diagnostic> notes{};
+  std::vector<Diagnostic> losses{};
 };
 
 /// Reads the inputs of a job as its merge would, and writes nothing. Bad rows are counted.
 /// Throws UsageError or feeds::FeedError.
-[[nodiscard]] std::vector<InspectedInput> inspect(MergeJob job, Progress& progress);
+[[nodiscard]] std::vector<InspectedInput> inspect(JobSettings job, Progress& progress);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -9,7 +9,9 @@
 #include <string_view>
 #include <utility>
 
-namespace tapeline::job {
+#include <tapeline/feeds/diagnostic.hpp>
+
+namespace tapeline {
 
 /// How far a job has come. The job does nothing to keep it up to date: it is worked out when asked.
 ///
@@ -39,7 +41,7 @@ class Progress {
   };
 
   /// For what cannot wait for the end of the run.
-  std::function<void(const std::string&)> say = [](const std::string& /*sentence*/) {};
+  std::function<void(const Diagnostic&)> say = [](const Diagnostic& /*news*/) {};
   /// Once a run `drains`, `stop` ends it with its outputs whole. A signal handler may use both.
   std::atomic<bool> drains{false};
   std::atomic<bool> stop{false};
@@ -60,4 +62,4 @@ class Progress {
   Gauge gauge_;
 };
 
-}  // namespace tapeline::job
+}  // namespace tapeline

@@ -9,15 +9,12 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
-#include <tapeline/engine/usage_error.hpp>
+#include <tapeline/engine/job_settings.hpp>
+#include <tapeline/feeds/errors.hpp>
 
-namespace tapeline::job {
-
-/// A distance between keys: a bare number in the key's own units, or a time.
-using KeySpan = std::variant<std::int64_t, std::chrono::nanoseconds>;
+namespace tapeline::engine {
 
 /// "60ms", "1.5s" or "0". The units are ns, us, ms, s, m and h.
 [[nodiscard]] std::chrono::nanoseconds parse_duration(std::string_view flag, std::string_view text);
@@ -37,6 +34,9 @@ using KeySpan = std::variant<std::int64_t, std::chrono::nanoseconds>;
 [[nodiscard]] double parse_share(std::string_view flag, std::string_view text);
 /// To three digits, as parse_duration() takes it.
 [[nodiscard]] std::string show_duration(std::chrono::nanoseconds duration);
+/// "2026-03-09".
+[[nodiscard]] std::chrono::sys_days parse_day(std::string_view flag, std::string_view text);
+
 /// "a,b".
 [[nodiscard]] std::vector<std::string> parse_list(std::string_view flag, std::string_view text,
                                                   char separator = ',');
@@ -61,4 +61,4 @@ template <class Choice>
                    ".");
 }
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace tapeline::job {
+namespace tapeline::engine {
 
 struct Sample {
   std::string kind;  ///< "input", "operator" or "thread".
@@ -29,4 +29,4 @@ struct Snapshot {
 /// At most a tenth of a second old. Empty if no such job is running. Throws feeds::FeedError.
 [[nodiscard]] std::optional<Snapshot> read_snapshot(const std::string& job);
 
-}  // namespace tapeline::job
+}  // namespace tapeline::engine

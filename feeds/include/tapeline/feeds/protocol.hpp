@@ -1,7 +1,7 @@
 #pragma once
 
-// A venue's protocol of your own. It turns one message into trades, and a FeedSet does the rest:
-// captures, sockets, lines A and B, gaps and re-requests.
+// A venue's protocol, built in or your own. It turns one message into trades, and a Job does the
+// rest: captures, sockets, lines A and B, gaps and re-requests.
 
 #include <array>
 #include <cstdint>
@@ -13,12 +13,9 @@
 #include <vector>
 
 #include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/detail/delivery.hpp>
 
 namespace tapeline {
-
-namespace feeds {
-class OwnDecoder;
-}
 
 /// A datagram of a sequenced transport, split into its messages.
 struct Frame {
@@ -50,11 +47,17 @@ struct Frame {
 /// It is valid only during the call that it is given to.
 class FeedMessage {
  public:
-  [[nodiscard]] std::string_view bytes() const noexcept;
+  [[nodiscard]] std::string_view bytes() const noexcept { return bytes_; }
   /// 0 if the sender numbers nothing.
-  [[nodiscard]] std::uint64_t sequence() const noexcept;
+  [[nodiscard]] std::uint64_t sequence() const noexcept { return sequence_; }
   /// When its packet came, in nanoseconds UTC, if that is known.
-  [[nodiscard]] std::optional<std::int64_t> received() const noexcept;
+  [[nodiscard]] std::optional<std::int64_t> received() const noexcept {
+    return arrival().timed ? std::optional(arrival().time) : std::nullopt;
+  }
+  /// As its Frame said.
+  [[nodiscard]] std::optional<std::int64_t> sent() const noexcept { return packet_->sent; }
+  [[nodiscard]] bool restates() const noexcept { return packet_->restates; }
+  [[nodiscard]] const feeds::Arrival& arrival() const noexcept { return packet_->arrival; }
 
   /// Numbers for a Trade. They take a lock, so keep what they return.
   [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol) const;
@@ -71,11 +74,39 @@ class FeedMessage {
   void advance(std::int64_t ts_event) const noexcept;
 
  private:
-  friend class feeds::OwnDecoder;
-  struct State;
-  explicit FeedMessage(const State& state) noexcept : state_(&state) {}
+  friend class FeedPacket;
+  FeedMessage(const feeds::Delivery& packet, feeds::TradeOutlet& outlet, std::string_view bytes,
+              std::uint64_t sequence) noexcept
+      : packet_(&packet), outlet_(&outlet), bytes_(bytes), sequence_(sequence) {}
 
-  const State* state_;
+  const feeds::Delivery* packet_;
+  feeds::TradeOutlet* outlet_;
+  std::string_view bytes_;
+  std::uint64_t sequence_;
+};
+
+/// The messages of one packet that are new. It is valid only during the call that it is given to.
+class FeedPacket {
+ public:
+  FeedPacket(const feeds::Delivery& delivery, feeds::TradeOutlet& outlet) noexcept
+      : delivery_(&delivery), outlet_(&outlet) {}
+
+  [[nodiscard]] std::optional<std::int64_t> sent() const noexcept { return delivery_->sent; }
+  [[nodiscard]] const feeds::Arrival& arrival() const noexcept { return delivery_->arrival; }
+
+  /// Gives each message to `decoder`. If its class is final, decode() is inlined into the loop.
+  template <class Decoder>
+  void give_to(Decoder& decoder) const {
+    std::uint64_t sequence = delivery_->sequence;
+    for (const std::string_view bytes : delivery_->messages) {
+      decoder.decode(FeedMessage(*delivery_, *outlet_, bytes, sequence));
+      sequence += sequence != 0 ? 1 : 0;
+    }
+  }
+
+ private:
+  const feeds::Delivery* delivery_;
+  feeds::TradeOutlet* outlet_;
 };
 
 /// There is one for each stream, called from one thread. Throwing stops the run.
@@ -88,6 +119,8 @@ class FeedDecoder {
 
   /// Any bytes must be safe.
   virtual void decode(const FeedMessage& message) = 0;
+  /// Override it to work once for each packet, or with the same body, to save a call per message.
+  virtual void decode_packet(const FeedPacket& packet) { packet.give_to(*this); }
   /// Messages before the next are missing, so what they might have changed is no longer known.
   virtual void on_gap() {}
   /// The numbering begins, for the first time or again. It comes before that session's messages,
@@ -96,10 +129,12 @@ class FeedDecoder {
   /// No more of this session will come, so what was learnt in it can be freed. It may be called
   /// more than once, or not at all if the session is cut short by the next.
   virtual void on_session_end() {}
+  /// Nothing more will come.
+  virtual void on_input_end() {}
 };
 
 struct FeedProtocol {
-  std::string name;  ///< For messages.
+  std::string name;  ///< For messages, and for an input's feed=.
   std::function<std::unique_ptr<FeedDecoder>()> make_decoder;
   /// Fills a frame that has its defaults, and returns what is wrong with the datagram as a literal
   /// clause, such as "it is too short", or nothing. Any bytes must be safe.

@@ -18,7 +18,7 @@ namespace tapeline {
 class Subscriber {
  public:
   enum class Start : std::uint8_t {
-    now,     ///< With the next trade. Earlier statuses still come, to say what is halted or down.
+    now,  ///< With the next trade. Earlier statuses but losses still come, to say what is halted.
     oldest,  ///< With the oldest trade that the ring still has.
     first,   ///< With the first of all. What the ring no longer has comes as Missed.
   };

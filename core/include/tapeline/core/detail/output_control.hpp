@@ -21,11 +21,17 @@ struct OutputControl {
   static const Ledger& ledger(const Output<T>& output) noexcept {
     return output.ledger_;
   }
-  /// Grows with every record that is accounted for and every mark.
+  template <class T>
+  static std::uint64_t controls(const Output<T>& output) noexcept {
+    return output.controls_;
+  }
+
+  /// Grows with every record that is accounted for, every control record and every mark.
   template <class T>
   static std::uint64_t activity(const Output<T>& output) noexcept {
     const Ledger& ledger = output.ledger_;
-    return ledger.out + ledger.filtered + ledger.rejected + ledger.dropped + output.marks_;
+    return ledger.out + ledger.filtered + ledger.rejected + ledger.dropped + output.marks_ +
+           output.controls_;
   }
   /// The ordinal of marks, and of results that name no cause.
   template <class T>
@@ -54,6 +60,7 @@ struct OutputControl {
     fresh.errors_ = std::move(errors);
     fresh.ledger_ = output.ledger_;
     fresh.marks_ = output.marks_;
+    fresh.controls_ = output.controls_;
     output = std::move(fresh);
   }
   /// Declares a backlog that lies upstream of the node. The older of it and the node's own counts.

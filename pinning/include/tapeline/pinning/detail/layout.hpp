@@ -5,9 +5,9 @@
 #include <vector>
 
 #include <tapeline/pinning/detail/fusion.hpp>
-#include <tapeline/pinning/detail/machine.hpp>
 #include <tapeline/pinning/detail/placement.hpp>
 #include <tapeline/pinning/detail/shape.hpp>
+#include <tapeline/pinning/machine.hpp>
 #include <tapeline/pinning/plan.hpp>
 
 namespace tapeline::detail {

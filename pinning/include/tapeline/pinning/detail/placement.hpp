@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <tapeline/pinning/detail/fusion.hpp>
-#include <tapeline/pinning/detail/machine.hpp>
 #include <tapeline/pinning/detail/shape.hpp>
+#include <tapeline/pinning/machine.hpp>
 
 namespace tapeline::detail {
 

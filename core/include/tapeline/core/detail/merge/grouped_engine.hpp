@@ -107,7 +107,10 @@ class GroupedEngine {
     for (;;) {
       std::uint32_t group = freed_group();
       if (group == nobody) {
-        if (take_one()) {
+        if (const std::uint32_t port = furthest_behind(); port != nobody && has_input(port)) {
+          if (!take_one(port, outlet)) {
+            return false;
+          }
           continue;
         }
         group = overdue_group();
@@ -178,15 +181,21 @@ class GroupedEngine {
     return ports_[port].ring.position() != intakes_[port].round_end;
   }
 
-  // Takes an item, or does what must be done before it can be taken. False: nothing is left.
-  bool take_one() {
-    const std::uint32_t port = furthest_behind();
-    if (port == nobody || !has_input(port)) {
-      return false;
-    }
+  // Takes an item, or does what must be done before it can be taken. False if the outlet ran out.
+  template <class Out>
+  bool take_one(std::uint32_t port, Out& outlet) {
     auto& state = ports_[port];
     const Item<T>& item = state.ring.head().slot();
-    if (item.stamp.kind() == ItemKind::record) {
+    if (item.stamp.kind() == ItemKind::record && RecordTraits<T>::is_control(item.value)) {
+      // It belongs to no group, so it leaves at once, ahead of all that follows it on its port.
+      if (outlet.left == 0) {
+        return false;
+      }
+      outlet.emit(item, Origin{.port = port});
+      --outlet.left;
+      ++ports_.stats().out;
+      ports_.take_record(state);
+    } else if (item.stamp.kind() == ItemKind::record) {
       take_record(port, item);
     } else {
       ports_.take_signal(state, item, now_);

@@ -20,10 +20,11 @@ class MergeCounters {
   MergeCounters(const Context& context, std::size_t ports);
 
   /// Each call refreshes the totals and one port, so that its cost does not grow with the ports.
+  /// `controls` is how many control records have left, which the engine counts like any other.
   template <class Engine>
-  void publish(const Engine& engine, bool done) noexcept {
+  void publish(const Engine& engine, std::uint64_t controls, bool done) noexcept {
     const auto& ports = engine.ports();
-    publish_totals(ports.stats());
+    publish_totals(ports.stats(), controls);
     const std::optional<std::size_t> awaited = engine.waiting_on();
     waiting_on_->set(awaited ? *awaited + 1 : 0);
     if constexpr (requires { engine.selection_counts(); }) {
@@ -48,7 +49,7 @@ class MergeCounters {
     Counter* late;
   };
 
-  void publish_totals(const MergeStats& stats) noexcept;
+  void publish_totals(const MergeStats& stats, std::uint64_t controls) noexcept;
   void publish_selection(const SelectionCounts& counts, std::uint64_t polls_cut_short) noexcept;
 
   Counter* in_;

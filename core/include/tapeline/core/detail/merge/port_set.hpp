@@ -14,6 +14,7 @@
 #include <tapeline/core/merge_error.hpp>
 #include <tapeline/core/merge_options.hpp>
 #include <tapeline/core/merge_stats.hpp>
+#include <tapeline/core/record_traits.hpp>
 
 namespace tapeline::detail {
 
@@ -196,10 +197,15 @@ class PortSet {
 
   [[nodiscard]] bool limits_time() const noexcept { return max_ahead_ != nanoseconds::max(); }
 
-  // Returns whether the record was passed on.
+  // Returns whether the record was passed on, and so moves the frontier.
   template <class Out>
   [[gnu::noinline]] bool deliver_flagged(const Item<T>& record, std::uint32_t port,
                                          std::uint64_t number, bool bad_time, Out& outlet) {
+    if (RecordTraits<T>::is_control(record.value)) {
+      outlet.emit(record, Origin{.port = port});
+      ++stats_.out;
+      return false;
+    }
     const Origin origin{.port = port, .late = !bad_time, .bad_time = bad_time};
     if (late_ == Late::fail) {
       fail(bad_time ? MergeError::Cause::bad_time : MergeError::Cause::late, record, port, number);

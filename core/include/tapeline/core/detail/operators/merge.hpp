@@ -16,6 +16,7 @@
 #include <tapeline/core/detail/merge/engine.hpp>
 #include <tapeline/core/detail/merge/grouped_engine.hpp>
 #include <tapeline/core/detail/merge/merge_counters.hpp>
+#include <tapeline/core/detail/output_control.hpp>
 #include <tapeline/core/operator.hpp>
 
 namespace tapeline::detail {
@@ -47,7 +48,8 @@ class KeyedJunction : public Junction<typename Keys::Record> {
   Step poll(nanoseconds now, Output<T>& output) override {
     const auto emit = [&](const Item<T>& item, Origin origin) {
       if constexpr (Keys::has_receive_time) {
-        if (options_.max_hold && Keys::received(item) < now) {
+        if (options_.max_hold && Keys::received(item) < now &&
+            !RecordTraits<T>::is_control(item.value)) {
           counters_->count_wait(std::bit_cast<std::uint64_t>(now) -
                                 std::bit_cast<std::uint64_t>(Keys::received(item)));
         }
@@ -81,7 +83,7 @@ class KeyedJunction : public Junction<typename Keys::Record> {
       const nanoseconds deadline = engine_->next_deadline();
       step.deadline = deadline > now ? deadline : nanoseconds::max();
     }
-    counters_->publish(*engine_, step.done);
+    counters_->publish(*engine_, OutputControl::controls(output), step.done);
     return step;
   }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <tapeline/core/detail/junction.hpp>
@@ -35,6 +36,7 @@ class RejoinJunction : public Junction<T> {
     engine_.emplace(options, inputs);
     promises_.assign(inputs.size(), std::nullopt);
     silent_ = inputs.size();
+    last_control_ = 0;
   }
 
   Step poll(nanoseconds now, Output<T>& output) override {
@@ -44,8 +46,12 @@ class RejoinJunction : public Junction<T> {
         if (origin.late || item.stamp.ordinal() == 0) [[unlikely]] {
           refuse(origin.port);
         }
-        output.emit(item.value);
-        ++records;
+        if (!RecordTraits<T>::is_control(item.value)) [[likely]] {
+          output.emit(item.value);
+          ++records;
+        } else if (std::exchange(last_control_, item.stamp.ordinal()) != item.stamp.ordinal()) {
+          output.emit(item.value);  // Every channel was sent it, and one copy is enough.
+        }
       } else {
         take_mark(origin.port, read_mark(item), output);
       }
@@ -88,6 +94,7 @@ class RejoinJunction : public Junction<T> {
   Counter* in_ = nullptr;
   std::vector<std::optional<Mark>> promises_;
   std::size_t silent_ = 0;
+  std::uint64_t last_control_ = 0;
 };
 
 }  // namespace tapeline::detail

@@ -90,6 +90,10 @@ class CopyRunner final : public Runner {
     }
     return batch.size();
   }
+  bool take_control(std::size_t input, const Item<T>& record) {
+    return take_records(input, {&record, 1}) == 1;
+  }
+
   bool take_mark(std::size_t /*input*/, Mark mark, std::uint64_t ordinal) {
     if (room(1) == 0) {
       return false;

@@ -11,12 +11,14 @@
 
 #include <tapeline/core/detail/ring.hpp>
 #include <tapeline/core/item.hpp>
+#include <tapeline/core/record_traits.hpp>
 
 namespace tapeline::detail {
 
 /// Offers what is in a node's input rings to a consumer, which has these methods:
 ///
 ///     std::size_t take_records(std::size_t input, std::span<const Item<T>>);
+///     bool take_control(std::size_t input, const Item<T>&);
 ///     bool take_mark(std::size_t input, Mark, std::uint64_t ordinal);
 ///     bool take_end(std::size_t input);
 ///
@@ -189,6 +191,12 @@ class NodeInputs {
   template <class Consumer>
   std::size_t offer_records(std::size_t index, Batch batch, Consumer& consumer) {
     Input& input = inputs_[index];
+    const auto control = std::ranges::find_if(
+        batch, [](const Item<T>& item) { return RecordTraits<T>::is_control(item.value); });
+    if (control == batch.begin()) [[unlikely]] {
+      return offer_other(index, *control, consumer);
+    }
+    batch = {batch.begin(), control};
     std::size_t taken = 0;
     while (taken < batch.size() && !input.untaken) {
       const std::size_t count = consumer.take_records(index, batch.subspan(taken));
@@ -210,7 +218,9 @@ class NodeInputs {
   std::size_t offer_other(std::size_t index, const Item<T>& item, Consumer& consumer) {
     Input& input = inputs_[index];
     const ItemKind kind = item.stamp.kind();
-    if (kind == ItemKind::mark) {
+    if (kind == ItemKind::record) {
+      input.untaken = !consumer.take_control(index, item);
+    } else if (kind == ItemKind::mark) {
       input.untaken = !consumer.take_mark(index, read_mark(item), item.stamp.ordinal());
     } else if (kind == ItemKind::end) {
       input.ended = consumer.take_end(index);

@@ -16,7 +16,8 @@ namespace tapeline::detail {
 template <class T>
 class NodeOutput {
  public:
-  NodeOutput(Edge<T>& edge, const Context& context) : output_(*edge.ring), counters_(context) {
+  NodeOutput(Edge<T>& edge, const Context& context)
+      : output_(*edge.ring), counters_(context), controls_(&context.counter("controls")) {
     reconnect(edge);
   }
 
@@ -36,6 +37,7 @@ class NodeOutput {
       step.work = std::max<std::size_t>(step.work, activity - activity_);
       activity_ = activity;
       publish(OutputControl::ledger(output_));
+      controls_->set(OutputControl::controls(output_));
     }
     if (step.done) {
       OutputControl::close(output_);
@@ -59,6 +61,7 @@ class NodeOutput {
 
   Output<T> output_;
   LedgerCounters counters_;
+  Counter* controls_;
   std::uint64_t activity_ = 0;
 };
 

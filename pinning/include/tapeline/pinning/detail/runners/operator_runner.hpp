@@ -90,6 +90,11 @@ class OperatorRunner final : public Runner {
   std::size_t take_records(std::size_t input, std::span<const Item<In>> batch) {
     return node_->push(input, batch, output_->get());
   }
+  bool take_control(std::size_t input, const Item<In>& record) {
+    return caused_by(record.stamp.ordinal(),
+                     [&] { return node_->control(input, record, output_->get()); });
+  }
+
   bool take_mark(std::size_t input, Mark mark, std::uint64_t ordinal) {
     return caused_by(ordinal, [&] { return node_->progress(input, mark, output_->get()); });
   }

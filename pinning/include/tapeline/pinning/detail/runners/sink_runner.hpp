@@ -59,6 +59,10 @@ class SinkRunner final : public Runner {
   std::size_t take_records(std::size_t /*input*/, std::span<const Item<T>> batch) {
     return node_->push(batch);
   }
+  bool take_control(std::size_t /*input*/, const Item<T>& record) {
+    return node_->control(record.value);
+  }
+
   bool take_mark(std::size_t /*input*/, Mark mark, std::uint64_t /*ordinal*/) {
     // One input's promise does not bind the others.
     return inputs_.count() > 1 || node_->progress(mark);

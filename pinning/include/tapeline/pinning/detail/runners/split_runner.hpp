@@ -87,6 +87,10 @@ class SplitRunner final : public AnySplit {
     }
     return sent;
   }
+  bool take_control(std::size_t input, const Item<T>& record) noexcept {
+    return channels_->lane(input).try_broadcast(record.value);
+  }
+
   bool take_mark(std::size_t input, Mark mark, std::uint64_t /*ordinal*/) noexcept {
     return channels_->lane(input).try_mark(mark);
   }

@@ -1,0 +1,59 @@
+// A gap, a drop or a late join, as a record that travels among the trades. Other statuses go beside
+// them, so that they need not wait in a merge.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include <tapeline/core/status.hpp>
+#include <tapeline/core/trade.hpp>
+
+namespace tapeline {
+
+/// The `reason` of a gap that a slow output or reader caused. Its numbers count that one's trades.
+inline constexpr std::string_view dropped_reason = "dropped";
+
+[[nodiscard]] constexpr bool is_loss(StatusKind kind) noexcept {
+  return kind == StatusKind::gap || kind == StatusKind::late_join;
+}
+
+/// How many messages or trades the status says are missing. A late join does not know.
+[[nodiscard]] constexpr std::uint64_t missing_in(const Status& status) noexcept {
+  const bool is_counted = status.kind == StatusKind::gap && status.last >= status.first;
+  return is_counted ? status.last - status.first + 1 : 0;
+}
+
+/// A neighbour for a loss that has no trade to stand beside.
+[[nodiscard]] constexpr Trade no_neighbour(
+    std::int64_t time = std::numeric_limits<std::int64_t>::min()) noexcept {
+  Trade place{.ts_event = time, .ts_recv = time};
+  place.set_known(TradeField::ts_recv, false);
+  return place;
+}
+
+/// The record takes the times of `neighbour`, so that any sort or merge keeps the two together.
+[[nodiscard]] constexpr Trade loss_record(const Status& loss, const Trade& neighbour) noexcept {
+  Trade record{.ts_event = neighbour.ts_event,
+               .ts_recv = neighbour.ts_recv,
+               .price = loss.ts_recv,
+               .size = static_cast<std::int64_t>(loss.kind),
+               .trade_id = loss.first,
+               .seq = loss.last,
+               .instrument = loss.instrument,
+               .conditions = loss.reason};
+  record.set_tag(RecordTag::loss);
+  record.set_known(TradeField::ts_recv, neighbour.knows(TradeField::ts_recv));
+  // Whatever pairs or orders trades by their numbers then passes over it.
+  record.set_known(TradeField::trade_id, false);
+  record.set_known(TradeField::seq, false);
+  return record;
+}
+
+/// For a record whose tag is `loss`.
+[[nodiscard]] constexpr Status loss_in(const Trade& record) noexcept {
+  return {record.price,      record.trade_id,   record.seq,
+          record.instrument, record.conditions, static_cast<StatusKind>(record.size)};
+}
+
+}  // namespace tapeline

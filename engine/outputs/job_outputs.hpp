@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <tapeline/engine/report.hpp>
+
+#include "engine/outputs/outputs.hpp"
+#include "engine/plan/plan.hpp"
+#include "engine/wiring/wiring.hpp"
+
+namespace tapeline::engine {
+
+/// The outputs of all a job's sinks, for each channel. Unless they are committed, files leave no
+/// trace.
+class JobOutputs {
+ public:
+  /// Opens nothing. The wiring must outlive it. Throws UsageError.
+  explicit JobOutputs(const Wiring& wiring);
+
+  /// Those of every channel that could come into use.
+  [[nodiscard]] std::vector<OutputSpec> all_specs() const;
+  [[nodiscard]] const std::vector<OutputSpec>& specs_of(std::size_t sink,
+                                                        std::size_t channel) const {
+    return channels_.at({sink, channel}).specs;
+  }
+
+  /// For a live run or a replay, whose inputs have this plan. Returns notes.
+  [[nodiscard]] std::vector<Diagnostic> record(const Plan& timed);
+  /// For another job that reads a pipe: databases, and sinks that set a timer, will be written in
+  /// place. Returns notes for those that cannot be.
+  [[nodiscard]] std::vector<Diagnostic> write_as_batches_come();
+
+  /// Opens what is not yet open, for regions of these widths. Throws feeds::FeedError.
+  void open(const std::vector<std::size_t>& widths, const feeds::nats::Say& say);
+  /// For a node that is about to start.
+  [[nodiscard]] Outputs& use(std::size_t sink, std::size_t channel);
+
+  [[nodiscard]] bool are_private() const noexcept;
+  [[nodiscard]] bool can_rewind() const noexcept;
+  void rewind();
+
+  /// Why each output of a sink that was given up failed, by its name.
+  [[nodiscard]] std::map<std::string, Diagnostic> failures_of(std::size_t sink) const;
+
+  /// Ends a run that has had its last record. Its files, databases, statistics and positions are
+  /// replaced together, or not at all if it throws. What its senders lost goes in the report.
+  /// `stats` may be null.
+  void commit(Report& report, feeds::ByteSink* stats);
+
+ private:
+  struct Channel {
+    std::vector<OutputSpec> specs{};
+    std::optional<Outputs> outputs{};
+    bool used = false;
+  };
+
+  void share_numbers_of(const Outputs& opened);
+
+  const Wiring* wiring_;
+  Outputs::Shared shared_;
+  std::map<std::pair<std::size_t, std::size_t>, Channel> channels_;  // By sink and channel.
+};
+
+}  // namespace tapeline::engine

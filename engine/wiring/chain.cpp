@@ -1,0 +1,154 @@
+// The graph that a command's flags, or a Job's settings, stand for.
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "engine/plan/live_spec.hpp"
+#include "engine/wiring/job_graph.hpp"
+
+namespace tapeline::engine {
+namespace {
+
+std::optional<Records> implied_by(const OutputSpec& output) {
+  if (output.is_capture()) {
+    return Records::packets;
+  }
+  return output.format == OutputFormat::tape || output.is_published()
+             ? std::optional(Records::trades)
+             : std::nullopt;
+}
+
+/// Empty if it is left to the inputs.
+std::optional<Records> records_for(const JobSettings& job, const std::vector<OutputSpec>& outputs) {
+  std::optional<Records> records = job.records;
+  for (const OutputSpec& output : outputs) {
+    records = records ? records : implied_by(output);
+  }
+  if (job.has_own_nodes() && records.value_or(Records::trades) != Records::trades) {
+    throw UsageError(
+        "operators, sinks and handlers take trades, and this job merges rows or packets. Leave "
+        "them out.");
+  }
+  const bool needs_trades =
+      job.has_own_nodes() || std::ranges::any_of(outputs, &OutputSpec::is_database);
+  return !records && needs_trades ? Records::trades : records;
+}
+
+void check_holds(const OutputSpec& output, std::optional<Records> records) {
+  const std::optional<Records> implied = implied_by(output);
+  if (implied ? implied != records : records == Records::packets) {
+    throw UsageError(fmt::format(
+        "-o {}: one run merges one kind of record. A capture holds only packets, a tape only "
+        "trades, and a table rows or trades. Change <<as>>, or write it in a run of its own.",
+        output.path));
+  }
+  if (output.is_binary() && output.path == "-" && ::isatty(STDOUT_FILENO) != 0) {
+    throw UsageError("the output is binary, and would garble the terminal. Name a file with -o.");
+  }
+}
+
+/// It also settles what the job merges, as far as the outputs say.
+std::vector<OutputSpec> outputs_of(JobSettings& job) {
+  if (send_options_of(job)) {
+    job.records = Records::packets;
+    return {};
+  }
+  const bool prints = job.outputs.empty() && job.sinks.empty() && job.handlers.empty();
+  std::vector<OutputSpec> outputs;
+  for (const std::string& argument : prints ? std::vector<std::string>{"-"} : job.outputs) {
+    outputs.emplace_back(parse_output("-o", argument)).style.iso_times = job.iso_times;
+  }
+  job.records = records_for(job, outputs);
+  for (OutputSpec& output : outputs) {
+    if (job.records == Records::packets) {
+      output.format = output.format.value_or(OutputFormat::pcap);
+    }
+    check_holds(output, job.records);
+  }
+  return outputs;
+}
+
+OutputSpec rejects_of(const std::string& argument) {
+  OutputSpec rejects = parse_output("<<rejects>>", argument);
+  if (rejects.is_binary() || rejects.is_published()) {
+    throw UsageError(fmt::format(
+        "<<rejects>> {}: rejects are a table. Name a .csv, .tsv or .jsonl file.", rejects.path));
+  }
+  return rejects;
+}
+
+/// Adds operators, each of which reads the last that was not a sink.
+class Chain {
+ public:
+  explicit Chain(JobGraph& job) noexcept : job_(&job) {}
+
+  OperatorSpec& add(const std::string& name, OperatorKind kind) {
+    if (std::ranges::count(job_->operators, name, &OperatorSpec::name) > 0) {
+      throw UsageError(
+          fmt::format("two of the job's nodes are named '{}'. Give yours another name.", name));
+    }
+    OperatorSpec& spec = job_->operators.emplace_back(OperatorSpec{.name = name, .kind = kind});
+    if (!end_.empty()) {
+      spec.inputs = {{.from = end_}};
+    }
+    if (kind != OperatorKind::sink) {
+      end_ = name;
+    }
+    if (kind != OperatorKind::sink && kind != OperatorKind::pacer) {
+      error_ports_.push_back({.from = name, .errors = true});
+    }
+    return spec;
+  }
+
+  [[nodiscard]] const std::vector<InputLink>& error_ports() const noexcept { return error_ports_; }
+
+ private:
+  JobGraph* job_;
+  std::string end_;
+  std::vector<InputLink> error_ports_;
+};
+
+}  // namespace
+
+JobGraph chain_of(JobSettings settings) {
+  if (settings.inputs.empty()) {
+    throw UsageError("the job has no input. Give it one.");
+  }
+  std::vector<OutputSpec> outputs = outputs_of(settings);
+  JobGraph job{.name = settings.replay ? "replay" : "merge", .settings = settings};
+  Chain chain(job);
+  chain.add("inputs", OperatorKind::source).settings = settings;
+  chain.add("merge", OperatorKind::merge).settings = settings;
+  for (const auto& own : settings.operators) {
+    require_name("Job::add", own.name);
+    chain.add(own.name, OperatorKind::own).settings.operators = {own};
+  }
+  // After the merge, so that what is left out still moves its port on.
+  if (settings.where) {
+    chain.add("where", OperatorKind::filter).where = *settings.where;
+  }
+  if (settings.replay) {
+    chain.add("pacer", OperatorKind::pacer);
+  }
+  if (!outputs.empty() || !settings.handlers.empty() || settings.sinks.empty()) {
+    OperatorSpec& sink = chain.add("output", OperatorKind::sink);
+    sink.parsed_outputs = std::move(outputs);
+    sink.settings.source_column = settings.source_column;
+    sink.settings.handlers = settings.handlers;
+  }
+  for (const auto& own : settings.sinks) {
+    require_name("Job::sink", own.name);
+    OperatorSpec& sink = chain.add(own.name, OperatorKind::sink);
+    sink.settings.source_column = settings.source_column;  // It is part of the digest.
+    sink.settings.sinks = {own};
+  }
+  if (settings.rejects) {
+    OperatorSpec& sink = chain.add("rejects", OperatorKind::sink);
+    sink.inputs = chain.error_ports();
+    sink.parsed_outputs = {rejects_of(*settings.rejects)};
+  }
+  return job;
+}
+
+}  // namespace tapeline::engine

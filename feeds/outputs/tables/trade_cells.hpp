@@ -1,0 +1,90 @@
+// The columns of a trade, for every table that it is written to.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/trade.hpp>
+#include <tapeline/feeds/words.hpp>
+
+#include "feeds/outputs/sink/record_writer.hpp"
+
+namespace tapeline::feeds {
+
+/// The columns that a table of these records has, with the source column if it is wanted.
+[[nodiscard]] std::vector<Column> columns_of(const RecordSchema& schema);
+
+/// Spells each venue, symbol and conditions once, however many trades have it.
+class NameSpeller {
+ public:
+  using Spell = std::function<std::string(std::string_view utf8)>;
+
+  /// The names of one trade.
+  struct Names {
+    std::string_view instrument;  ///< The venue, what goes between them, and the symbol.
+    std::size_t venue_size = 0;
+    std::string_view conditions;
+    std::uint32_t input = 0;
+  };
+
+  /// `names` must outlive it.
+  NameSpeller(const NameTable& names, Spell spell, std::string between);
+
+  /// Valid until the next call.
+  [[nodiscard]] Names of(const Trade& trade) {
+    if (trade.instrument >= instruments_.size() || !instruments_[trade.instrument].is_known ||
+        trade.conditions >= conditions_.size() || !conditions_[trade.conditions].is_known)
+        [[unlikely]] {
+      learn(trade);
+    }
+    const Spelled& instrument = instruments_[trade.instrument];
+    return {instrument.text, instrument.venue_size, conditions_[trade.conditions].text,
+            instrument.input};
+  }
+
+ private:
+  struct Spelled {
+    std::string text;
+    std::uint32_t venue_size = 0;
+    std::uint32_t input : 31 = 0;
+    bool is_known : 1 = false;
+  };
+
+  [[gnu::cold]] void learn(const Trade& trade);
+
+  const NameTable* names_;
+  Spell spell_;
+  std::string between_;
+  std::vector<Spelled> instruments_;  // By number.
+  std::vector<Spelled> conditions_;
+};
+
+/// Such as "late|gap".
+[[nodiscard]] std::string_view flags_text(const Trade& trade) noexcept;
+
+/// Gives `cells` each value of a trade in turn, with whether it is known.
+template <class Cells>
+[[gnu::always_inline]] inline void give_cells(const Trade& trade, const NameSpeller::Names& names,
+                                              Cells& cells) {
+  bool has_flags = false;
+  for (std::size_t flag = 0; flag < flag_words.size(); ++flag) {
+    has_flags |= trade.has(static_cast<TradeFlag>(flag));
+  }
+  cells.time(trade.ts_event, true);
+  cells.time(trade.ts_recv, trade.knows(TradeField::ts_recv));
+  cells.instrument(names);
+  cells.template decimal<Trade::price_scale>(trade.price, !trade.has(TradeFlag::no_price));
+  cells.template decimal<Trade::size_scale>(trade.size, trade.knows(TradeField::size));
+  cells.word(side_words[static_cast<std::size_t>(trade.side())]);
+  cells.word(kind_words[static_cast<std::size_t>(trade.kind())]);
+  cells.count(trade.trade_id, trade.knows(TradeField::trade_id));
+  cells.count(trade.seq, trade.knows(TradeField::seq));
+  cells.spelled(names.conditions);
+  cells.word(has_flags ? flags_text(trade) : std::string_view());
+}
+
+}  // namespace tapeline::feeds

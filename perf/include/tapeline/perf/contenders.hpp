@@ -1,0 +1,55 @@
+#pragma once
+
+// Everything that the open-loop rig can send trades through.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <tapeline/perf/open_loop.hpp>
+#include <tapeline/pinning/region.hpp>
+
+namespace tapeline::perf {
+
+struct Contender {
+  std::string name;
+  /// A floor does not, so none of its trades waits for another feed.
+  bool merges = true;
+  /// One round, on a path that is made for it.
+  std::function<Emitted(const Schedule&, const Rig&)> run{};
+};
+
+using Hold = std::optional<std::chrono::nanoseconds>;
+
+/// A region of channels that pass trades on, and their rejoin, before the sink.
+struct Spread {
+  DispatchStyle style = DispatchStyle::round_robin;
+  std::size_t width = 4;
+};
+
+struct Engine {
+  Hold hold{};
+  std::optional<Spread> spread{};
+};
+
+/// The ports' rings cross from one core to the merge on the other.
+[[nodiscard]] Contender tapeline_in_memory(const Engine& engine);
+/// As in a live run, one core merges and publishes. A subscriber reads on the other.
+[[nodiscard]] Contender tapeline_over_shm(const Engine& engine);
+/// Each trade is an ITCH packet on loopback, on this many lines, for the graph of `merge udp://`.
+[[nodiscard]] Contender tapeline_over_udp(const Engine& engine, std::size_t lines = 1);
+
+[[nodiscard]] Contender bare_cache_line();
+/// It polls the same sockets, and reads only the number of each trade's first copy.
+[[nodiscard]] Contender bare_recv_loop(std::size_t lines = 1);
+[[nodiscard]] Contender boost_with_a_heap(Hold hold);
+[[nodiscard]] Contender tbb_with_a_heap(Hold hold);
+
+inline constexpr const char* our_name = "Tapeline";
+inline constexpr const char* bare_line_name = "bare cache line";
+inline constexpr const char* bare_recv_name = "bare recv loop";
+
+}  // namespace tapeline::perf

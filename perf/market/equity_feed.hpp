@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "perf/market/clock.hpp"
+#include "perf/market/exchange.hpp"
+#include "perf/market/listings.hpp"
+#include "perf/market/output.hpp"
+#include "perf/market/stream.hpp"
+
+namespace tapeline::market {
+
+struct Order {
+  std::uint64_t reference = 0;
+  Price price = 0;
+  std::uint32_t shares = 0;
+  std::uint32_t listing = 0;
+  char side = 'B';
+  bool price_known = false;  ///< Its add or latest replace has reached the receiver.
+  bool side_known = false;   ///< Its add and every replace since have.
+};
+
+struct Fill {
+  std::uint32_t listing = 0;
+  Price price = 0;
+  std::uint32_t shares = 0;
+  bool printable = true;  ///< False in an auction, whose cross counts the shares.
+};
+
+/// Puts an order book's events on the wire, and tells its streams which are trades.
+class EquityFeed {
+ public:
+  EquityFeed() = default;
+  EquityFeed(const EquityFeed&) = delete;
+  EquityFeed& operator=(const EquityFeed&) = delete;
+  virtual ~EquityFeed() = default;
+
+  virtual void announce(Phase phase) = 0;
+  /// These two return whether the message arrives.
+  virtual bool add(const Order& order) = 0;
+  virtual bool replace(std::uint64_t old_reference, const Order& order) = 0;
+  /// `order` is as it was before.
+  virtual void cancel_part(const Order& order, std::uint32_t shares) = 0;
+  virtual void remove(const Order& order) = 0;
+  /// These two return the trade's id.
+  virtual std::uint64_t execute(const Order& order, const Fill& fill) = 0;
+  virtual std::uint64_t execute_hidden(const Fill& fill) = 0;
+  virtual void cross(const Fill& total, Auction auction) = 0;
+  virtual void bust(std::uint32_t listing, std::uint64_t trade_id) = 0;
+};
+
+// What they are given must outlive them. Either file may be null.
+
+[[nodiscard]] std::unique_ptr<EquityFeed> make_pillar_feed(std::span<const Listing> listings,
+                                                           const Clock& clock, Stream& first,
+                                                           Stream& other, OutputFile* symbol_file);
+[[nodiscard]] std::unique_ptr<EquityFeed> make_itch_feed(std::span<const Listing> listings,
+                                                         const Clock& clock, Stream& stream,
+                                                         OutputFile* day_file);
+
+}  // namespace tapeline::market

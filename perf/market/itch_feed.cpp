@@ -1,0 +1,178 @@
+// PSX: TotalView-ITCH 5.0.
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "perf/market/bytes.hpp"
+#include "perf/market/equity_feed.hpp"
+
+namespace tapeline::market {
+namespace {
+
+class ItchFeed final : public EquityFeed {
+ public:
+  ItchFeed(std::span<const Listing> listings, const Clock& clock, Stream& stream,
+           OutputFile* day_file)
+      : listings_(listings),
+        clock_(&clock),
+        stream_(&stream),
+        day_file_(day_file),
+        named_(listings.size()) {}
+
+  void announce(Phase phase) override {
+    switch (phase) {
+      case Phase::start:
+        system_events("O");
+        directory();
+        system_events("S");
+        break;
+      case Phase::open:
+        system_events("Q");
+        break;
+      case Phase::close:
+        system_events("MEC");
+        break;
+    }
+  }
+
+  bool add(const Order& order) override {
+    const bool attributed = order.reference % 32 == 0;
+    BigEndian message = begin(attributed ? 'F' : 'A', locate(order.listing));
+    message.u64(order.reference).u8(order.side).u32(order.shares);
+    message.text(symbol(order.listing), 8).u32(order.price).text(attributed ? "TAPE" : "");
+    return send_naming(order.listing, message);
+  }
+
+  bool replace(std::uint64_t old_reference, const Order& order) override {
+    BigEndian message = begin('U', locate(order.listing));
+    return send(message.u64(old_reference).u64(order.reference).u32(order.shares).u32(order.price));
+  }
+
+  void cancel_part(const Order& order, std::uint32_t shares) override {
+    send(begin('X', locate(order.listing)).u64(order.reference).u32(shares));
+  }
+
+  void remove(const Order& order) override {
+    send(begin('D', locate(order.listing)).u64(order.reference));
+  }
+
+  std::uint64_t execute(const Order& order, const Fill& fill) override {
+    const bool states_price = fill.price != order.price || !fill.printable;
+    BigEndian message = begin(states_price ? 'C' : 'E', locate(order.listing));
+    message.u64(order.reference).u32(fill.shares).u64(++match_);
+    if (states_price) {
+      message.u8(fill.printable ? 'Y' : 'N').u32(fill.price);
+    }
+    send(message);
+    if (fill.printable) {
+      const std::string_view aggressor = order.side == 'B' ? "S" : "B";
+      print(fill.listing,
+            {.price = fill.price, .size = fill.shares, .side = aggressor, .id = match_},
+            {.price = !order.price_known && !states_price, .side = !order.side_known});
+    }
+    return match_;
+  }
+
+  std::uint64_t execute_hidden(const Fill& fill) override {
+    // ITCH has no message for a hidden order's part in an auction.
+    if (fill.printable) {
+      BigEndian message = begin('P', locate(fill.listing));
+      message.u64(0).u8('B').u32(fill.shares).text(symbol(fill.listing), 8);
+      send_naming(fill.listing, message.u32(fill.price).u64(++match_));
+      print(fill.listing, {.price = fill.price, .size = fill.shares, .id = match_});
+    }
+    return match_;
+  }
+
+  void cross(const Fill& total, Auction auction) override {
+    const std::string_view type = auction == Auction::opening ? "O" : "C";
+    BigEndian message = begin('Q', locate(total.listing));
+    message.u64(total.shares).text(symbol(total.listing), 8);
+    message.u32(total.shares == 0 ? 0 : total.price).u64(++match_).text(type);
+    send_naming(total.listing, message);
+    if (total.shares != 0) {
+      print(total.listing, {.price = total.price,
+                            .size = total.shares,
+                            .kind = "cross",
+                            .id = match_,
+                            .conditions = type});
+    }
+  }
+
+  void bust(std::uint32_t listing, std::uint64_t trade_id) override {
+    send(begin('B', locate(listing)).u64(trade_id));
+    print(listing, {.kind = "cancel", .id = trade_id});
+  }
+
+ private:
+  static std::uint32_t locate(std::uint32_t listing) noexcept { return listing + 1; }
+
+  [[nodiscard]] std::string_view symbol(std::uint32_t listing) const noexcept {
+    return listings_[listing].symbol;
+  }
+
+  [[nodiscard]] BigEndian begin(char type, std::uint32_t stock_locate) const noexcept {
+    BigEndian message;
+    message.u8(type).u16(stock_locate).u16(0).u48(clock_->time_of_day());
+    return message;
+  }
+
+  void system_events(std::string_view codes) {
+    for (const char code : codes) {
+      send(begin('S', 0).u8(code));
+    }
+  }
+
+  void directory() {
+    for (std::uint32_t listing = 0; listing < listings_.size(); ++listing) {
+      BigEndian message = begin('R', locate(listing));
+      message.text(symbol(listing), 8).text("N ").u32(100).u8('N');  // NYSE lists it; odd lots too.
+      message.u8(listings_[listing].preferred ? 'P' : 'C').text("Z PN 1N").u32(0).u8('N');
+      send_naming(listing, message);
+    }
+  }
+
+  bool send(const BigEndian& message) {
+    const std::string_view bytes = message.view();
+    if (day_file_) {
+      const std::array length{'\0', static_cast<char>(bytes.size())};
+      day_file_->write({length.data(), length.size()});
+      day_file_->write(bytes);
+    }
+    return stream_->send(bytes);
+  }
+
+  /// For a message that has both the locate and the symbol.
+  bool send_naming(std::uint32_t listing, const BigEndian& message) {
+    const bool arrives = send(message);
+    if (arrives) {
+      named_[listing] = true;
+    }
+    return arrives;
+  }
+
+  void print(std::uint32_t listing, Print trade, Unknowns unknowns = {}) {
+    trade.venue = "XPSX";
+    trade.symbol = symbol(listing);
+    unknowns.symbol = !named_[listing];
+    unknowns.index = locate(listing);
+    stream_->print(trade, unknowns);
+  }
+
+  std::span<const Listing> listings_;
+  const Clock* clock_;
+  Stream* stream_;
+  OutputFile* day_file_;
+  std::vector<bool> named_;  ///< Whether the receiver knows each listing's symbol.
+  std::uint64_t match_ = 500'000;
+};
+
+}  // namespace
+
+std::unique_ptr<EquityFeed> make_itch_feed(std::span<const Listing> listings, const Clock& clock,
+                                           Stream& stream, OutputFile* day_file) {
+  return std::make_unique<ItchFeed>(listings, clock, stream, day_file);
+}
+
+}  // namespace tapeline::market

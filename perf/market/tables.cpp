@@ -1,0 +1,117 @@
+#include "perf/market/tables.hpp"
+
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace tapeline::market {
+namespace {
+
+OutputFile* open_table(OutputDirectory& directory, std::string name) {
+  OutputFile& file = directory.open(std::move(name));
+  file.write("ts_event,ts_recv,venue,symbol,price,size,side,kind,trade_id,seq,conditions,flags\n");
+  return &file;
+}
+
+void append_number(std::string& row, std::integral auto number) {
+  std::array<char, 20> digits{};
+  row.append(digits.data(),
+             std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+}
+
+void append_price(std::string& row, Price price) {
+  append_number(row, price / dollar);
+  Price fraction = price % dollar;
+  if (fraction != 0) {
+    row += '.';
+  }
+  for (; fraction != 0; fraction = fraction * 10 % dollar) {
+    row += static_cast<char>('0' + fraction * 10 / dollar);
+  }
+}
+
+void append_flag(std::string& row, std::string_view flag, bool is_set) {
+  if (is_set) {
+    row.append(row.back() == ',' ? "" : "|").append(flag);
+  }
+}
+
+/// No field of this market needs quotes.
+void spell(std::string& row, const TrueTrade& trade, const Unknowns& unknown, bool follows_gap) {
+  const Print& print = trade.print;
+  const bool has_price = print.price && !unknown.price;
+  row.clear();
+  append_number(row, trade.time);
+  row += ',';
+  if (trade.received) {
+    append_number(row, *trade.received);
+  }
+  row.append(",").append(unknown.venue ? "" : print.venue).append(",");
+  if (unknown.symbol) {
+    append_number(row += '#', unknown.index);
+  } else {
+    row += print.symbol;
+  }
+  row += ',';
+  if (has_price) {
+    append_price(row, *print.price);
+  }
+  row += ',';
+  if (print.size) {
+    append_number(row, *print.size);
+  }
+  row.append(",").append(unknown.side ? "" : print.side).append(",").append(print.kind);
+  append_number(row += ',', print.id);
+  append_number(row += ',', trade.sequence);
+  row.append(",").append(print.conditions).append(",");
+  append_flag(row, "gap", follows_gap);
+  append_flag(row, "no_price", !has_price);
+  append_flag(row, "no_symbol", unknown.symbol);
+  append_flag(row, "time_inferred", unknown.second);
+  row += '\n';
+}
+
+Stream* earliest_before(std::int64_t horizon, std::deque<Stream>& streams) {
+  Stream* earliest = nullptr;
+  for (Stream& stream : streams) {
+    const std::deque<TrueTrade>& trades = stream.unwritten_trades();
+    if (!trades.empty() && trades.front().time < horizon) {
+      horizon = trades.front().time;
+      earliest = &stream;
+    }
+  }
+  return earliest;
+}
+
+}  // namespace
+
+Tables::Tables(const MarketOptions& options, OutputDirectory& directory) {
+  for (const Venue venue : options.venues) {
+    by_venue_[index_of(venue)] = open_table(directory, name_of(venue) + ".csv");
+  }
+  truth_ = open_table(directory, "truth.csv");
+  if (options.loss > 0 && !options.recoverable_loss) {
+    received_ = open_table(directory, "received.csv");
+  }
+}
+
+void Tables::write_before(std::int64_t horizon, std::deque<Stream>& streams) {
+  while (Stream* const stream = earliest_before(horizon, streams)) {
+    write(stream->unwritten_trades().front(), stream->channel().venue);
+    stream->unwritten_trades().pop_front();
+  }
+}
+
+void Tables::write(const TrueTrade& trade, Venue venue) {
+  spell(row_, trade, {}, false);
+  by_venue_[index_of(venue)]->write(row_);
+  truth_->write(row_);
+  if (received_ && trade.received) {
+    spell(row_, trade, trade.unknowns, trade.follows_gap);
+    received_->write(row_);
+  }
+}
+
+}  // namespace tapeline::market
