@@ -9,6 +9,7 @@
 
 #include "feeds/io/input/file_format.hpp"
 #include "feeds/io/input/protocol.hpp"
+#include "feeds/outputs/tables/table_syntax.hpp"
 
 namespace tapeline::testing {
 
@@ -35,11 +36,10 @@ struct FeedRig {
 
   /// ts_event,ts_recv,venue,symbol,price,size,side,kind,trade_id,seq,conditions,flags
   [[nodiscard]] std::string line_of(const Trade& trade) const {
-    feeds::TradeSpeller speller(names);
-    const feeds::TradeLine line = speller.line_of(trade);
-    std::string text(line.room(), '\0');
-    text.resize(static_cast<std::size_t>(line.put(text.data()) - text.data()));
-    return text;
+    const Item item(trade);
+    feeds::TextBuffer line;
+    feeds::TableSyntax({&names}, {}).put(feeds::Trades(&item, 1), line, 1);
+    return std::string(line.text().substr(0, line.text().size() - 1));
   }
 
   /// What `outlet` has been given since the last call.

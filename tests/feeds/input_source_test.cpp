@@ -12,19 +12,15 @@
 
 #include "feeds/io/bytes/digest.hpp"
 #include "feeds/io/files/descriptor.hpp"
+#include "feeds/outputs/sink/output_sink.hpp"
 #include "feeds/scratch_directory.hpp"
+#include "feeds/sinks/memory_table.hpp"
 #include "feeds/text/rows/row_reader.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
 using namespace std::chrono_literals;
-
-struct KeptBytes final : ByteSink {
-  explicit KeptBytes(std::string& kept) : bytes(&kept) {}
-  void write(std::string_view more) override { *bytes += more; }
-  std::string* bytes;
-};
 
 struct Rig {
   explicit Rig(const std::string& path, std::size_t capacity = 4)
@@ -46,10 +42,12 @@ struct Rig {
   detail::Ring<Row> ring;
   detail::RingReader<Row> reader{ring};
   Output<Row> output{ring};
-  std::string written;
-  TableOutput file{std::make_unique<KeptBytes>(written), {}};
+  MemoryTable file;
+  const std::string& written = file.text;
   std::unique_ptr<Sink<Row>> sink =
-      make_row_sink({{&file}, {"a"}}, columns_as_typed(schema.header.names));
+      make_row_sink({{file.writer.get()},
+                     {.columns = columns_as_typed(schema.header.names), .inputs = {"a"}},
+                     &file.digest});
 };
 
 std::string counting_to(int last) {

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <tapeline/engine/job.hpp>
+
 #include "engine/outputs/output_spec.hpp"
 #include "engine/plan/input_spec.hpp"
 #include "feeds/io/files/descriptor.hpp"
@@ -16,8 +18,8 @@ void parse_job(std::string_view bytes, Lines& records) {
   if (::write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) {
     throw std::runtime_error("the job cannot be put in memory");
   }
-  const engine::Job job = engine::read_job_file("/proc/self/fd/" + std::to_string(file.get()));
-  for (const GraphPlan::Element& element : engine::plan_job(job, "pack:1 core:4 pu:1").elements) {
+  const Job job = Job::from_file("/proc/self/fd/" + std::to_string(file.get()));
+  for (const GraphPlan::Element& element : job.plan("pack:1 core:4 pu:1").elements) {
     std::ranges::copy(element.operators, std::back_inserter(records));
   }
 }

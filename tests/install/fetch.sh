@@ -15,4 +15,4 @@ TAPELINE_GIT=file://$source TAPELINE_COMMIT=$(git -C "$source" rev-parse HEAD) \
 
 diff <(printf '%s\n' '1 port 0' '2 port 1' '3 port 0' '4 port 1') <("$work/build/merger" || echo failed)
 # Only what the project links is built.
-[[ -z $(find "$work/build" -name 'libtapeline_feeds.a') ]]
+[[ -z $(find "$work/build" -name 'libtapeline_wings.a') ]]

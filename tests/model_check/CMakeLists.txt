@@ -7,7 +7,7 @@ find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
 
 foreach(test ring_model_test shared_model_test)
   tapeline_test(${test} OPTIMISED SOURCES ${test}.cpp)
-  foreach(folder core/include core/src feeds/include feeds)
+  foreach(folder core/include feeds/include .)
     target_include_directories(${test} PRIVATE ${PROJECT_SOURCE_DIR}/${folder})
   endforeach()
   target_include_directories(${test} SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})

@@ -9,9 +9,9 @@
 #include <memory>
 #include <memory_resource>
 
+#include "core/src/stable_list.hpp"
 #include "model_check/ring_threads.hpp"
 #include "model_check/search.hpp"
-#include "stable_list.hpp"
 
 namespace tapeline::model_check {
 

@@ -19,7 +19,6 @@ namespace tapeline::simulation::lines {
 namespace {
 
 constexpr std::int64_t microsecond = 1'000;
-constexpr std::int64_t millisecond = 1'000'000;
 constexpr std::int64_t opening_time = 1'700'000'000'000 * millisecond;
 constexpr std::uint64_t shared_trade = 3;  // Its place in a channel's first run.
 

@@ -9,6 +9,8 @@
 
 namespace tapeline::simulation::lines {
 
+inline constexpr std::int64_t millisecond = 1'000'000;
+
 enum class Wire : std::uint8_t { mold, pillar, iex };
 
 /// What an exchange sent between two restarts of its numbers.

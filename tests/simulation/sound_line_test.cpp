@@ -20,11 +20,10 @@
 namespace tapeline::simulation::lines {
 namespace {
 
-constexpr std::uint64_t usual_runs = 1000;
-constexpr std::int64_t millisecond = 1'000'000;
+constexpr std::uint64_t usual_sound_runs = 1000;
 constexpr std::int64_t second = 1000 * millisecond;
 constexpr std::int64_t gap_wait = 10 * millisecond;
-constexpr std::int64_t opening_time = 1'700'000'000 * second;
+constexpr std::int64_t first_second = 1'700'000'000 * second;
 
 /// A datagram before it is encoded.
 struct Draft {
@@ -102,7 +101,7 @@ class Day {
     std::string text = fmt::format("wire {}\n", static_cast<int>(wire_));
     for (const Draft& packet : packets_) {
       text +=
-          fmt::format("{} us, {}, session {}, {}+{}{} {}\n", (packet.arrival - opening_time) / 1000,
+          fmt::format("{} us, {}, session {}, {}+{}{} {}\n", (packet.arrival - first_second) / 1000,
                       packet.is_faulty ? "faulty" : "sound", packet.session, packet.sequence,
                       packet.messages.size(), packet.ends_session ? " end" : "", packet.fault);
     }
@@ -117,7 +116,7 @@ class Day {
 
   void make_sessions() {
     const std::int64_t pace = random_->pick({gap_wait / 100, gap_wait / 2, 8 * gap_wait});
-    std::int64_t time = opening_time;
+    std::int64_t time = first_second;
     runs_.resize(random_->pick<std::size_t>({1, 1, 2, 3}));
     runs_[0].first = random_->pick<std::uint64_t>({1, 1, 500, 70'000});
     for (std::uint32_t number = 0; Run & run : runs_) {
@@ -274,7 +273,8 @@ class Day {
 
 TEST(LinesSimulation, NoFaultOfOneLineChangesWhatASoundLineGives) {
   const auto only = from_environment("TAPELINE_SEED");
-  const std::uint64_t runs = only ? 1 : from_environment("TAPELINE_SEEDS").value_or(usual_runs);
+  const std::uint64_t runs =
+      only ? 1 : from_environment("TAPELINE_SEEDS").value_or(usual_sound_runs);
   Coverage coverage;
   for (std::uint64_t run = 0; run < runs; ++run) {
     const std::uint64_t seed = only.value_or(run);

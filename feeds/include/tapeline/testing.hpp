@@ -32,10 +32,12 @@ class DecoderDriver {
   ~DecoderDriver();
 
   /// Decodes the messages as one packet, and returns its trades. Messages are numbered from 1.
-  std::vector<Trade> send(const std::vector<std::string>& messages, std::optional<std::int64_t> received = {});
+  std::vector<Trade> send(const std::vector<std::string>& messages,
+                          std::optional<std::int64_t> received = {});
   /// The same for a datagram, under its own numbers. Throws std::invalid_argument if the protocol's
   /// `split` refuses it.
-  std::vector<Trade> send_datagram(std::string_view datagram, std::optional<std::int64_t> received = {});
+  std::vector<Trade> send_datagram(std::string_view datagram,
+                                   std::optional<std::int64_t> received = {});
   /// Skips that many numbers, as a gap does.
   void lose(std::uint64_t messages);
 
@@ -66,12 +68,16 @@ class OperatorDriver {
   std::vector<Out> push(const std::vector<In>& records) {
     const std::vector<Item<In>> items(records.begin(), records.end());
     std::span<const Item<In>> rest(items);
-    const auto is_control = [](const Item<In>& item) { return RecordTraits<In>::is_control(item.value); };
+    const auto is_control = [](const Item<In>& item) {
+      return RecordTraits<In>::is_control(item.value);
+    };
     std::vector<Out> results;
     while (!rest.empty()) {
       offer(results, [&] {
         const std::span batch(rest.begin(), std::ranges::find_if(rest, is_control));
-        const std::size_t taken = batch.empty() ? std::size_t{driven_->control(0, rest.front(), output_)} : driven_->push(0, batch, output_);
+        const std::size_t taken = batch.empty()
+                                      ? std::size_t{driven_->control(0, rest.front(), output_)}
+                                      : driven_->push(0, batch, output_);
         rest = rest.subspan(taken);
         return taken > 0;
       });
@@ -94,7 +100,9 @@ class OperatorDriver {
   /// The key of each mark that has come out.
   [[nodiscard]] const std::vector<std::int64_t>& marks() const noexcept { return marks_; }
   /// What it has emitted, filtered, rejected and dropped.
-  [[nodiscard]] const Ledger& ledger() const noexcept { return detail::OutputControl::ledger(output_); }
+  [[nodiscard]] const Ledger& ledger() const noexcept {
+    return detail::OutputControl::ledger(output_);
+  }
   [[nodiscard]] const CounterRegistry& counters() const noexcept { return counters_; }
 
  private:

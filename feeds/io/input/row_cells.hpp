@@ -2,9 +2,6 @@
 // formed. Any other row, such as a bar, is packed: each cell is its size and then its bytes.
 #pragma once
 
-// CSV that we wrote ourselves: a Row's text, or the lines that an output is given. It is known to
-// be well formed, so it is split without a parser.
-
 #include <algorithm>
 #include <array>
 #include <bit>

@@ -274,10 +274,10 @@ TEST(PacketRows, AreSelectedByGroupAndPortWithAllTheirFragments) {
 TEST(PacketRows, SayOnceWhatIsNotCarriedOver) {
   const std::string annotated = ng.packet({1, "x"}, 0, ng.option(1, "look") + ng.option(2, "flag"));
   Merge merge;
-  EXPECT_THAT(merge.add(ng.file(some_packets(2))).tapeline::texts_of(findings.notes()), IsEmpty());
-  EXPECT_THAT(merge.add(ng.file({}) + annotated + annotated + ng.block(4, ""))
-                  .tapeline::texts_of(findings.notes()),
-              ElementsAre(HasSubstr("its comments, packet options and host names are not")));
+  EXPECT_THAT(texts_of(merge.add(ng.file(some_packets(2))).findings.notes()), IsEmpty());
+  EXPECT_THAT(
+      texts_of(merge.add(ng.file({}) + annotated + annotated + ng.block(4, "")).findings.notes()),
+      ElementsAre(HasSubstr("its comments, packet options and host names are not")));
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct Dbn : ::testing::Test, FeedRig {
     const feeds::Findings found = std::exchange(input.findings, {});
     Lines lines = read_file(feeds::dbn_file, bytes);
     EXPECT_EQ(lines, in_pieces);
-    EXPECT_EQ(losses(), found.losses());
+    EXPECT_EQ(losses(), texts_of(found.losses()));
     return lines;
   }
   void expect_refusal(const std::string& bytes, const std::string& message) {

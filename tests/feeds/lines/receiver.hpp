@@ -99,11 +99,11 @@ class Receiver final : private feeds::StreamListener {
 
   void on_gap(std::size_t stream) override { states_.at(stream).after_gap = true; }
 
-  [[nodiscard]] std::vector<std::string> said(std::vector<std::string> (feeds::Findings::*list)()
+  [[nodiscard]] std::vector<std::string> said(std::vector<Diagnostic> (feeds::Findings::*list)()
                                                   const) const {
     std::vector<std::string> all;
     for (const feeds::FeedInput& one : inputs_) {
-      const std::vector<std::string> own = (one.findings.*list)();
+      const std::vector<std::string> own = texts_of((one.findings.*list)());
       all.insert(all.end(), own.begin(), own.end());
     }
     return all;

@@ -6,7 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "feeds/outputs/tables/table_syntax.hpp"
+#include "feeds/io/bytes/digest.hpp"
+#include "feeds/outputs/tables/text_writer.hpp"
 
 namespace tapeline::feeds {
 
@@ -14,7 +15,7 @@ struct DiskFull : std::runtime_error {
   DiskFull() : std::runtime_error("the disk is full") {}
 };
 
-/// A TableOutput that writes to a string.
+/// A text writer that writes to a string.
 struct MemoryTable {
   class Bytes final : public ByteSink {
    public:
@@ -25,7 +26,6 @@ struct MemoryTable {
         throw DiskFull();
       }
       table_->text += bytes;
-      table_->last_write = bytes.data();
       ++table_->writes;
     }
     void finish() override { table_->finished = true; }
@@ -37,7 +37,8 @@ struct MemoryTable {
     MemoryTable* table_;
   };
 
-  explicit MemoryTable(TableStyle style = {}) : output(std::make_unique<Bytes>(*this), style) {}
+  explicit MemoryTable(TableStyle style = {})
+      : writer(make_text_writer(std::make_unique<Bytes>(*this), style, &digest)) {}
   MemoryTable(const MemoryTable&) = delete;
   MemoryTable& operator=(const MemoryTable&) = delete;
   ~MemoryTable() = default;
@@ -46,11 +47,11 @@ struct MemoryTable {
   bool full = false;
 
   std::string text;
-  const void* last_write = nullptr;
   std::size_t writes = 0;
   bool finished = false;
   bool committed = false;
-  TableOutput output;
+  Digest digest;
+  std::unique_ptr<RecordWriter> writer;
 };
 
 }  // namespace tapeline::feeds

@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "feeds/io/bytes/digest.hpp"
+#include "feeds/outputs/sink/output_sink.hpp"
 #include "memory_table.hpp"
 #include "row_lender.hpp"
 
@@ -17,10 +18,11 @@ using namespace std::chrono_literals;
 class RowSinkTest : public testing::Test {
  protected:
   void open(const std::vector<std::string>& columns, std::optional<std::string> source = {}) {
-    sink = make_row_sink({.outputs = {&csv.output, &json.output},
-                          .inputs = {"a.csv", "b,\"2\".csv", "c\xff"},
-                          .source_column = std::move(source)},
-                         columns_as_typed(columns));
+    sink = make_row_sink({.writers = {csv.writer.get(), json.writer.get()},
+                          .schema = {.columns = columns_as_typed(columns),
+                                     .inputs = {"a.csv", "b,\"2\".csv", "c\xff"},
+                                     .source_column = std::move(source)},
+                          .digest = &csv.digest});
     sink->open({.name = "out", .counters = &counters});
   }
 
@@ -59,8 +61,7 @@ TEST_F(RowSinkTest, WritesEveryOutputAndHashesTheLinesOfCsv) {
   EXPECT_TRUE(sink->finish());
   EXPECT_EQ(csv.text, "t,note\n1,x\n2,\"a,b\"\n");
   EXPECT_EQ(json.text, "{\"t\":\"1\",\"note\":\"x\"}\n{\"t\":\"2\",\"note\":\"a,b\"}\n");
-  EXPECT_TRUE(csv.finished && json.finished);
-  EXPECT_FALSE(csv.committed || json.committed);
+  EXPECT_FALSE(csv.finished || json.finished) << "that is for whoever commits the run";
   Digest digest;
   digest.add("1,x\n2,\"a,b\"\n");
   EXPECT_EQ(counters.value("out", "digest"), digest.value());
@@ -84,6 +85,7 @@ TEST_F(RowSinkTest, TheSourceComesLast) {
 TEST_F(RowSinkTest, NoColumnsGiveNothingEvenWithASourceColumn) {
   open({}, "from");
   sink->finish();
+  csv.writer->finish();
   EXPECT_EQ(csv.text, "");
   EXPECT_TRUE(csv.finished);
 }

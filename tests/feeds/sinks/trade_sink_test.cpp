@@ -7,6 +7,7 @@
 
 #include <gtest/gtest.h>
 
+#include "feeds/outputs/sink/output_sink.hpp"
 #include "memory_table.hpp"
 
 namespace tapeline::feeds {
@@ -42,7 +43,8 @@ class TradeSinkTest : public testing::Test {
   std::string written(const std::vector<Trade>& trades, TableStyle style = {},
                       std::optional<std::string> source = {}) {
     MemoryTable table(style);
-    const auto sink = make_trade_sink({{&table.output}, {"a", "b,c"}, std::move(source)}, names);
+    const auto sink = make_trade_sink(
+        {{table.writer.get()}, {&names, {}, {"a", "b,c"}, std::move(source)}, &table.digest});
     sink->open({.name = "out", .counters = &counters});
     const std::vector<Item<Trade>> batch(trades.begin(), trades.end());
     EXPECT_EQ(sink->push(batch), batch.size());
@@ -123,22 +125,17 @@ TEST_F(TradeSinkTest, JsonHasNumbersStringsAndNulls) {
             "\n");
 }
 
-TEST_F(TradeSinkTest, StyleChangesTheTextButNotTheDigest) {
+TEST_F(TradeSinkTest, OneStyleMayBeTsvWithIsoTimesForASpreadsheet) {
   Trade trade = ibm();
   trade.price = -37'630'000'000;
-  written({trade});
-  const std::uint64_t digest = counters.value("out", "digest");
   EXPECT_EQ(lines_of({trade}, {TableFormat::tsv, true, true}),
             "2026-03-09T13:30:00.000000000Z\t2026-03-09T13:30:00.000000250Z\tXNYS\tIBM\t-37.63\t"
             "100\tB\ttrade\t42\t7\t'@F\t\n");
-  EXPECT_EQ(counters.value("out", "digest"), digest);
-  written({ibm()});
-  EXPECT_NE(counters.value("out", "digest"), digest);
 }
 
 TEST_F(TradeSinkTest, WritesWhenIdle) {
   MemoryTable table;
-  const auto sink = make_trade_sink({.outputs = {&table.output}}, names);
+  const auto sink = make_trade_sink({{table.writer.get()}, {&names}});
   sink->open({.name = "out", .counters = &counters});
   sink->push(std::vector{Item(unknown())});
   const std::chrono::nanoseconds deadline = sink->poll({}).deadline;

@@ -31,14 +31,18 @@ using namespace std::string_literals;
 
 class StringSink final : public ByteSink {
  public:
-  void write(std::string_view more) override { bytes += more; }
-  void finish() override { finished = true; }
+  explicit StringSink(std::string& bytes) noexcept : bytes_(&bytes) {}
 
-  std::string bytes;
-  bool finished = false;
+  void write(std::string_view more) override { *bytes_ += more; }
+  void finish() override {}
+
+ private:
+  std::string* bytes_;
 };
 
 struct Recorder {
+  Recorder() { writer->begin({.names = &rig.names, .is_recording = true}); }
+
   [[nodiscard]] Trade trade(std::int64_t ts_event, std::string_view symbol = "IBM",
                             std::string_view conditions = "", std::uint32_t input = 0) {
     return {.ts_event = ts_event,
@@ -47,17 +51,20 @@ struct Recorder {
             .conditions = *rig.names.add_conditions(conditions)};
   }
   void add(const Trade& one) {
-    writer.add(one);
+    const Item item(one);
+    writer->add(Trades(&item, 1));
     lines.push_back(rig.line_of(one));
   }
+  void end_block() { writer->poll(writer->poll({})); }
   std::string finish() {
-    writer.finish();
-    return sink.bytes;
+    writer->end();
+    writer->finish();
+    return bytes;
   }
 
   FeedRig rig;
-  StringSink sink;
-  TapeWriter writer{sink, rig.names};
+  std::string bytes;
+  std::unique_ptr<RecordWriter> writer = make_tape_writer(std::make_unique<StringSink>(bytes));
   Lines lines;
 };
 
@@ -87,8 +94,8 @@ class SmallTape : public ::testing::Test {
     for (const std::int64_t time : {10, 20, 30}) {
       recorder.add(recorder.trade(time, "S" + std::to_string(time)));
       recorder.add(recorder.trade(time + 1, "IBM", "F"));
-      recorder.writer.flush();
-      starts.push_back(recorder.sink.bytes.size());
+      recorder.end_block();
+      starts.push_back(recorder.bytes.size());
     }
     bytes = recorder.finish();
     starts.push_back(bytes.size());
@@ -191,7 +198,7 @@ TEST(Tape, GivesBackAnyTradesAcrossFullBlocks) {
   while (recorder.lines.size() < 15'000) {
     recorder.add(random_trade(recorder, random));
   }
-  EXPECT_GT(recorder.sink.bytes.size(), 512U << 10U);
+  EXPECT_GT(recorder.bytes.size(), 512U << 10U);
   const Replay replay(recorder.finish());
   EXPECT_TRUE(replay.lines == recorder.lines);
   EXPECT_THAT(replay.losses, IsEmpty());
@@ -213,15 +220,13 @@ TEST(Tape, HasTheSameBytesHoweverNamesWereNumbered) {
 
 TEST(Tape, WritesOnlyWhenFlushedOrFinished) {
   Recorder recorder;
-  recorder.writer.flush();
+  recorder.end_block();
   recorder.add(recorder.trade(1));
-  EXPECT_THAT(recorder.sink.bytes, IsEmpty());
-  recorder.writer.flush();
-  EXPECT_EQ(Replay(recorder.sink.bytes).lines, recorder.lines);
-  EXPECT_FALSE(recorder.sink.finished);
-  const std::size_t flushed = recorder.sink.bytes.size();
+  EXPECT_THAT(recorder.bytes, IsEmpty());
+  recorder.end_block();
+  EXPECT_EQ(Replay(recorder.bytes).lines, recorder.lines);
+  const std::size_t flushed = recorder.bytes.size();
   EXPECT_EQ(recorder.finish().size(), flushed + BlockHeader::size);
-  EXPECT_TRUE(recorder.sink.finished);
 }
 
 TEST(Tape, MayHaveNoTrades) {

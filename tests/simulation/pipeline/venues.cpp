@@ -73,7 +73,7 @@ class VenueMaker {
     for (int left = 8; left > 0; --left) {
       add_message(venue_.sessions.back(), market_->calm_at + (9 - left) * market_->gap_wait / 8);
     }
-    for (auto lines = random.pick<const char*>({1, 2, 2}); lines > 0; --lines) {
+    for (auto lines = random.pick({1, 2, 2}); lines > 0; --lines) {
       add_line();
     }
     return std::move(venue_);
@@ -204,8 +204,8 @@ std::uint64_t number_in(std::string_view bytes) {
 }  // namespace
 
 Market make_market(Random& random) {
-  Market market{.gap_wait = random.pick<const char*>({millisecond, 10 * millisecond})};
-  market.calm_at = opening + random.pick<const char*>({24, 60}) * market.gap_wait;
+  Market market{.gap_wait = random.pick({millisecond, 10 * millisecond})};
+  market.calm_at = opening + random.pick({24, 60}) * market.gap_wait;
   for (auto left = random.pick<std::uint64_t>({1, 2, 2, 3, 4}); left > 0; --left) {
     market.venues.push_back(VenueMaker(random, market, left * 10'000).finish());
     for (const std::vector<Datagram>& line : market.venues.back().lines) {
