@@ -38,7 +38,7 @@ function(tapeline_test name)
   endif()
 endfunction()
 
-set(folders core model_check pinning feeds market simulation fuzz)
+set(folders core model_check pinning feeds engine market simulation fuzz)
 if(TAPELINE_COMMAND)
   list(APPEND folders cli inputs limits live install manual python release)
 endif()

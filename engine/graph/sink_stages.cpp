@@ -83,7 +83,8 @@ void GraphBuilder::add_sink(std::size_t index, std::size_t channel,
   std::vector<Stream<Trade>> streams = streams_of<Trade>(inputs);
   if (!stage.spec->settings.handlers.empty() ||
       std::ranges::any_of(outputs_.specs_of(index, channel), &OutputSpec::is_published)) {
-    streams = {add_publishers(index, channel, streams, upstream)};
+    streams = {
+        add_publishers(index, channel, streams, {.part_of = upstream.part_of, .is_listed = true})};
   }
   add_branches(index, channel, std::move(streams), upstream);
 }

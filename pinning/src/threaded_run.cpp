@@ -29,7 +29,7 @@ ThreadReport describe_thread(const GraphShape& shape, const ElementShape& elemen
                              const std::vector<std::size_t>& hosts) {
   ThreadReport report;
   for (const std::size_t node : element.nodes) {
-    if (hosts[node] == node) {
+    if (hosts[node] == node || shape.nodes[node].options.is_listed) {
       report.operators.push_back(shape.nodes[node].name);
     }
     if (shape.nodes[node].kind == NodeKind::merge && report.name.empty()) {

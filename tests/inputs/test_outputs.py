@@ -173,7 +173,7 @@ class Names(OutputTest):
     def test_a_number_that_is_taken_after_the_run_was_planned_is_passed_over(self):
         # Outputs are opened in order, and opening a pipe waits for its reader.
         os.mkfifo(self.folder / "pipe")
-        outputs = ["-o", "out/first-{n}.csv", "-o", "pipe", "-o", "out/{n}.tape"]
+        outputs = ["-o", "out/first-{n}.csv", "-o", "pipe,on_full=block", "-o", "out/{n}.tape"]
         run = self.start("merge", f"{ANY_PORT},{ITCH}", *outputs)
         eventually((self.out / "first-1.csv").exists)
         (self.out / "1.tape").write_text("another's")

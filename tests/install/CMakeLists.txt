@@ -40,6 +40,8 @@ install_test(AnOutsideProjectBuildsAndRuns consumer.sh ${CMAKE_COMMAND} ${prefix
 example_test(OperatorFindsNewHighs example.sh own_operator ${CMAKE_COMMAND} ${prefix})
 example_test(StrategyReadsAPublishedTape strategy.sh strategy ${CMAKE_COMMAND} ${prefix}
              ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
+example_test(FeedHandlerPublishesItsOwnProtocol feed_handler.sh feed_handler ${CMAKE_COMMAND}
+             ${prefix} ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(TheCommandMerges command.sh ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(HeadersStandAlone headers.sh ${prefix}/${CMAKE_INSTALL_INCLUDEDIR})
 
@@ -52,6 +54,7 @@ set_tests_properties(Install.TheDebRunsTheDemoAndCompletes Install.AProjectFetch
 
 # Never built: it puts the outside projects' sources in the compile database, for clang-tidy.
 add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/merger.cpp consumer/graph.cpp
+            ${PROJECT_SOURCE_DIR}/examples/feed_handler/feed_handler.cpp
             ${PROJECT_SOURCE_DIR}/examples/own_operator/new_highs.cpp
             ${PROJECT_SOURCE_DIR}/examples/strategy/jumps.cpp)
 tapeline_configure(consumer_sources)

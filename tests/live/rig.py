@@ -65,15 +65,20 @@ def statuses_in(tape):
     return found
 
 
+def gaps_last(statuses):
+    """Gaps keep their place among the trades, and other statuses may overtake them."""
+    return sorted(statuses, key=lambda status: status[0] == "gap")
+
+
 class Run:
-    def __init__(self, folder, arguments):
+    def __init__(self, folder, arguments, program=TAPELINE):
         self.stem = Path(tempfile.mkdtemp(dir=folder))
         if arguments[0] in ("merge", "replay", "run"):
             arguments = [*arguments, "--stats", str(self.stem / "stats")]
             arguments += [] if "--idle" in arguments else ["--idle", "sleep"]
         with (self.stem / "out").open("w") as out, (self.stem / "err").open("w") as err:
             self.process = subprocess.Popen(
-                [TAPELINE, *arguments],
+                [program, *arguments],
                 cwd=folder,
                 stdout=out,
                 stderr=err,

@@ -7,7 +7,7 @@ import struct
 import time
 from pathlib import Path
 
-from rig import ANY_PORT, ITCH, LiveTest, eventually, packet, statuses_in, trade, trading_action
+from rig import gaps_last, ANY_PORT, ITCH, LiveTest, eventually, packet, statuses_in, trade, trading_action
 
 FEED = f"{ANY_PORT},{ITCH}"
 
@@ -184,9 +184,9 @@ class QuietFeeds(LiveTest):
             ("gap", feed, "", 5, 7),
             ("down", feed, "end of session", 0, 0),
         ]
-        self.finish("replay", "day.tape", "-o", "again.tape")
+        self.finish("replay", "day.tape", "-o", "again.tape", status=3)
         for name in "day.tape", "again.tape":
-            self.assertEqual(statuses_in((self.folder / name).read_bytes()), expected)
+            self.assertEqual(gaps_last(statuses_in((self.folder / name).read_bytes())), gaps_last(expected))
 
 
 class Recovery(LiveTest):

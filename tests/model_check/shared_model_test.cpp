@@ -31,8 +31,8 @@ TEST(SharedTapeModel, AReaderGetsEachRecordWholeAndInOrderOrCountsItAsMissed) {
   OrderSites sites;
   const Verdict verdict = search_tapes(Coverage::random, sites);
   EXPECT_TRUE(verdict.passed) << verdict.history;
-  expect_every_order_reached(TAPELINE_SOURCE "/feeds/src/shm/broadcast_ring.hpp", sites.seen());
-  expect_every_order_reached(TAPELINE_SOURCE "/feeds/src/shm/protocol.hpp", sites.seen());
+  expect_every_order_reached(TAPELINE_SOURCE "/feeds/outputs/shm/broadcast_ring.hpp", sites.seen());
+  expect_every_order_reached(TAPELINE_SOURCE "/feeds/outputs/shm/protocol.hpp", sites.seen());
 }
 
 TEST(SharedTapeModel, WeakeningAnyOneOrderFailsTheCheck) {

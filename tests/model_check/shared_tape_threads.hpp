@@ -1,6 +1,6 @@
 #pragma once
 
-// A publisher and a reader of shm://. In a script `t` is a trade and `s` a status.
+// A publisher and a reader of shm://. In a script `t` is a trade and `s` a gap of one message.
 
 #include <algorithm>
 #include <array>
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <variant>
 
 #include "feeds/outputs/shm/protocol.hpp"
@@ -64,7 +65,11 @@ class SharedTape : public rl::test_suite<SharedTape, 2> {
         writer.push(trade_numbered(trades));
         writer.trades.announce();
       } else {
-        writer.push(Status{.first = count_of('s', step), .last = trades});
+        writer.push(Status{.ts_recv = static_cast<std::int64_t>(count_of('s', step)),
+                           .first = 1,
+                           .last = 1,
+                           .instrument = static_cast<std::uint32_t>(trades),
+                           .reason = 1});
       }
     }
     writer.finish();
@@ -99,8 +104,12 @@ class SharedTape : public rl::test_suite<SharedTape, 2> {
     ++trades_;
   }
   void take(const Status& status) {
-    require(status.first == statuses_++, "a status is the next");
-    require(status.last <= trades_, "no status overtakes a trade");
+    missing_ += missing_in(status);
+    if (status.reason == 0) {
+      return;  // It stands for those that were overwritten.
+    }
+    require(std::cmp_equal(status.ts_recv, statuses_++), "a status is the next");
+    require(status.instrument <= trades_, "no status overtakes a trade");
   }
   void take(Subscriber::Missed missed) {
     require(count_of('t') > scenario.slots || count_of('s') > scenario.slots,
@@ -111,6 +120,7 @@ class SharedTape : public rl::test_suite<SharedTape, 2> {
   void take(Subscriber::End end) {
     require(end.clean && trades_ == count_of('t') && statuses_ == count_of('s'),
             "at the end, each record was given or counted as missed");
+    require(missing_ == count_of('s'), "no gap is hidden by the statuses after it");
     has_ended_ = true;
   }
 
@@ -118,6 +128,7 @@ class SharedTape : public rl::test_suite<SharedTape, 2> {
   std::unique_ptr<Memory> memory_ = std::make_unique<Memory>();
   std::uint64_t trades_ = 0;
   std::uint64_t statuses_ = 0;
+  std::uint64_t missing_ = 0;
   bool has_ended_ = false;
 };
 

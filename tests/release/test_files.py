@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rig import LiveTest, statuses_in
+from rig import gaps_last, LiveTest, statuses_in
 
 FILES = Path(__file__).parent / "files"
 EXTREMES = Path(__file__).parent.parent / "feeds/tape/version-1"
@@ -26,7 +26,7 @@ class Files(LiveTest):
             with self.subTest(tape.name):
                 copy = self.folder / f"{number}.tape"
                 self.finish("replay", tape, "--speed", "max", "--allow-loss", "-o", copy)
-                self.assertEqual(statuses_in(copy.read_bytes()), recorded)
+                self.assertEqual(gaps_last(statuses_in(copy.read_bytes())), gaps_last(recorded))
 
     def test_a_killed_recording_gives_all_that_it_has_and_is_a_loss(self):
         printed = (FILES / "killed.csv").read_text()

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <tapeline/core/batcher.hpp>
+#include <tapeline/core/loss.hpp>
 
 #include "feeds/wire/live/datagram_receiver.hpp"
 #include "simulation/pipeline/run.hpp"
@@ -75,6 +76,11 @@ class FlakySink final : public SpanSink<Trade> {
         most_records_(options.records.value()),
         host_(&host),
         outcome_(&outcome) {}
+
+  bool control(const Trade& record) override {
+    outcome_->losses.push_back(loss_in(record));
+    return true;
+  }
 
   Sent send_span(std::span<const Trade> trades) override {
     require_that(!trades.empty() && trades.size() <= most_records_, "a batch has a wrong size");

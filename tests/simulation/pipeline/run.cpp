@@ -49,6 +49,7 @@ class Run {
       note(time, "the host's clock is out by " + std::to_string(error / microsecond));
     }
     schema_.statuses = &board_;
+    schema_.losses = feeds::Losses::at_once;
     build();
   }
 
@@ -197,7 +198,11 @@ class Run {
         note(host_.now, input.name + ": " + loss);
       }
     }
+    std::vector<Status> losses;
     while (const std::optional<Status> status = statuses_->pop()) {
+      if (is_loss(status->kind)) {
+        losses.push_back(*status);
+      }
       if (status->kind == StatusKind::gap) {
         const std::uint32_t venue = names_.instrument(status->instrument).input;
         note(host_.now, "venue " + std::to_string(venue) + " gave up " +
@@ -205,6 +210,8 @@ class Run {
         outcome_.venues[venue].gaps.push_back(*status);
       }
     }
+    require_that(std::ranges::is_permutation(losses, outcome_.losses),
+                 "a loss does not reach the sink once");
   }
 
   const Market* market_;
@@ -214,7 +221,7 @@ class Run {
   Outcome outcome_;
   NameTable names_;
   feeds::StatusBoard board_;
-  feeds::StatusQueue* statuses_ = &board_.subscribe();
+  feeds::StatusQueue* statuses_ = &board_.subscribe(/*wants_losses=*/true);
   feeds::TradeSchema schema_{&names_};
   std::deque<feeds::FeedInput> inputs_;
   std::vector<std::unique_ptr<feeds::LiveInput>> feeds_;

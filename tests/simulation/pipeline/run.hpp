@@ -40,6 +40,7 @@ struct Outcome {
   std::vector<OfVenue> venues{};
   Ledger ledger{};
   std::uint64_t late = 0;
+  std::vector<Status> losses{};  ///< Those that reached the sink, as records.
 };
 
 /// Steps the real sockets' readers, arbiters, decoders, merge, region and batcher through the

@@ -47,6 +47,7 @@ struct NodeOptions {
   /// The name of the node that it is a helper of. It runs on that node's thread whatever the
   /// constraints say, and a plan does not count it as an operator.
   std::string part_of{};
+  bool is_listed = false;  ///< A ThreadReport names it, though it is a part.
   /// The network interface that it reads or writes, whose NUMA node it then prefers.
   std::string interface{};
   /// Shown in a plan's graph.

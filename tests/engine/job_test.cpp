@@ -1,0 +1,165 @@
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include <tapeline/engine/job.hpp>
+
+#include "engine/toy_protocol.hpp"
+#include "feeds/capture/capture_builder.hpp"
+#include "feeds/scratch_directory.hpp"
+
+namespace tapeline::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+/// Notes each event in its turn.
+struct Strategy {
+  void operator()(const Trade& trade, const NameTable& names) {
+    seen.push_back(std::string(names.instrument(trade.instrument).symbol) +
+                   std::to_string(trade.ts_event));
+  }
+  void operator()(const Status& status) {
+    if (status.kind == StatusKind::gap) {
+      seen.push_back("gap " + std::to_string(status.first) + "-" + std::to_string(status.last));
+    }
+  }
+
+  std::vector<std::string> seen;
+};
+
+class OddTimes final : public Operator<Trade, Trade> {
+ public:
+  std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
+                   Output<Trade>& output) override {
+    batch = batch.first(std::min(batch.size(), output.room()));
+    for (const Item<Trade>& item : batch) {
+      if (item.value.ts_event % 2 == 1) {
+        output.emit(item);
+      } else {
+        output.filter(item.value);
+      }
+    }
+    return batch.size();
+  }
+};
+
+class Counting final : public Sink<Trade> {
+ public:
+  explicit Counting(std::size_t& count) noexcept : count_(&count) {}
+
+  std::size_t push(std::span<const Item<Trade>> batch) override {
+    *count_ += batch.size();
+    return batch.size();
+  }
+
+ private:
+  std::size_t* count_;
+};
+
+class Jobs : public ::testing::Test {
+ protected:
+  Jobs() {
+    scratch.write("table.csv", "time,symbol,price\n20,XYZ,1\n41,XYZ,2\n");
+    write_capture({toy_datagram(1, "T11"), toy_datagram(2, "T30"), toy_datagram(5, "T51")});
+    job.set("no-pin").protocol(toy_protocol());
+  }
+
+  void write_capture(const std::vector<std::string>& datagrams) const {
+    std::vector<TestPacket> packets;
+    packets.reserve(datagrams.size());
+    for (const std::string& datagram : datagrams) {
+      packets.push_back({100 + std::ssize(packets), udp_frame(datagram)});
+    }
+    scratch.write("toy.pcap", PcapWriter{}.file(packets));
+  }
+  Job& both() {
+    return job.input(scratch.path("toy.pcap,feed=toy")).input(scratch.path("table.csv,unit=ns"));
+  }
+
+  ScratchDirectory scratch;
+  Strategy strategy;
+  Job job;
+};
+
+TEST_F(Jobs, AnOwnProtocolAndItsGapsReachHandlersAndTapes) {
+  const Report report = both().output(scratch.path("out.tape")).on(strategy).run();
+  const auto whole = ElementsAre("ABC11", "XYZ20", "ABC30", "XYZ41", "gap 3-4", "ABC51");
+  EXPECT_THAT(strategy.seen, whole);
+  EXPECT_EQ(report.missing, 2U);
+  ASSERT_EQ(report.losses.size(), 1U);
+  EXPECT_EQ(report.losses[0].input, scratch.path("toy.pcap"));
+  EXPECT_THAT(report.losses[0].options(), ElementsAre("allow-loss"));
+
+  Strategy later;
+  EXPECT_EQ(Job().input(scratch.path("out.tape")).on(later).run().missing, 2U);
+  EXPECT_THAT(later.seen, whole);
+}
+
+TEST_F(Jobs, OwnOperatorsComeBeforeEveryOutputAndPassLossesOn) {
+  std::size_t count = 0;
+  both().output(scratch.path("out.csv")).on(strategy);
+  job.add("odd", [](const NameTable& /*names*/) { return std::make_unique<OddTimes>(); });
+  job.sink("count", [&](const NameTable& /*names*/) { return std::make_unique<Counting>(count); });
+  const Ledger ledger = job.run().ledger;
+  EXPECT_THAT(strategy.seen, ElementsAre("ABC11", "XYZ41", "gap 3-4", "ABC51"));
+  EXPECT_EQ(count, 3U);
+  EXPECT_EQ(std::ranges::count(scratch.read("out.csv"), '\n'), 4);
+  EXPECT_EQ(std::tuple(ledger.in, ledger.out, ledger.filtered), std::tuple(5U, 3U, 2U));
+}
+
+TEST_F(Jobs, AHandlerSeesEachTradeOnceThoughItsFileIsOutOfOrder) {
+  std::string text = "time,symbol,price\n";
+  for (int time = 2; time <= 200'000; ++time) {
+    text += std::to_string(time) + ",A,1\n";
+  }
+  scratch.write("late.csv", text + "1,A,1\n");
+  job.input(scratch.path("late.csv,unit=ns")).on(strategy).run();
+  EXPECT_EQ(strategy.seen.size(), 200'000U);
+  EXPECT_EQ(strategy.seen.front(), "A1");
+}
+
+TEST_F(Jobs, TheDigestIsMadeOnlyIfAskedForAndIsTheSameInEveryFormat) {
+  const auto digest_for = [&](const std::string& output, bool asked) {
+    Job copy = job;
+    copy.settings().digest = asked;
+    return copy.output(scratch.path(output)).run().digest;
+  };
+  both();
+  EXPECT_EQ(digest_for("a.csv", false), 0U);
+  const std::uint64_t digest = digest_for("a.csv", true);
+  EXPECT_NE(digest, 0U);
+  job.set("time-format", "iso");
+  for (const char* output : {"b.csv", "a.tsv", "a.jsonl", "a.db", "a.tape"}) {
+    EXPECT_EQ(digest_for(output, true), digest) << output;
+  }
+}
+
+TEST_F(Jobs, AJobFileTakesAnOwnProtocol) {
+  scratch.write("job.toml",
+                "[operator.in]\nkind = 'source'\nfrom = 'toy.pcap,feed=toy'\n"
+                "[operator.out]\nkind = 'sink'\ninputs = ['in']\nto = 'out.csv'\n");
+  EXPECT_EQ(Job::from_file(scratch.path("job.toml")).protocol(toy_protocol()).run().ledger.out, 3U);
+  EXPECT_THAT(scratch.read("out.csv"), HasSubstr(",TOY,ABC,"));
+}
+
+TEST_F(Jobs, MessagesNumberedZeroAreALoss) {
+  write_capture({toy_datagram(0, "T1"), toy_datagram(1, "T2")});
+  EXPECT_THAT(texts_of(both().on(strategy).run().losses),
+              ::testing::Contains(HasSubstr("Add 1 in `split`")));
+}
+
+TEST_F(Jobs, AFeedThatIsUnknownOrCannotBeRightIsRefused) {
+  EXPECT_THAT([&] { Job(job).input(scratch.path("toy.pcap,feed=ty")).run(); },
+              ThrowsMessage<UsageError>(AllOf(HasSubstr("toy"), HasSubstr("itch"))));
+  EXPECT_THAT([&] { Job(job).input(scratch.path("table.csv,feed=toy")).run(); },
+              ThrowsMessage<feeds::FeedError>(HasSubstr("not a pcap")));
+}
+
+}  // namespace
+}  // namespace tapeline::testing
