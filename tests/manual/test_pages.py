@@ -16,7 +16,6 @@ UNRUN = {
     ("text", "architecture.md, Architecture"): "a diagram",
     ("text", "architecture.md, From files to ports"): "a diagram",
     ("text", "architecture.md, From captures to ports"): "a diagram",
-    ("text", "architecture.md, From sockets to subscribers"): "a diagram",
     ("text", "tape.md, An example"): "test_files compares its bytes with a tape's",
     ("text", "tuning.md, Isolating cores"): "the kernel's boot options",
     ("cmake", "development.md, Building and installing with CMake"): "tests/install builds one",
