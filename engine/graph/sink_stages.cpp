@@ -216,7 +216,7 @@ std::unique_ptr<Sink<T>> GraphBuilder::make_sink(std::size_t index, std::size_t 
                                                  std::size_t branch) {
   const OperatorSpec& spec = *wiring_[index].spec;
   const RecordContext& context = context_of(index);
-  Outputs& outputs = outputs_.use(index, channel);
+  const Outputs& outputs = outputs_.use(index, channel);
   feeds::SinkSetup setup = outputs.setup_of(branch);
   setup.schema = context.schema();
   setup.schema.source_column = spec.settings.source_column;

@@ -12,7 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using detail::KernelFiles;
-using detail::parse_cpu_list;
 using Cpus = std::vector<unsigned>;
 using enum HostCheck::Verdict;
 

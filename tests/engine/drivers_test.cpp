@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <tapeline/core/loss.hpp>
+#include <tapeline/core/operators/drop_when_full.hpp>
 #include <tapeline/testing.hpp>
 
 #include "engine/toy_protocol.hpp"
@@ -73,6 +74,15 @@ TEST(OperatorDriver, OffersAgainWhatDidNotFitAndKeepsLossesInPlace) {
   EXPECT_THAT(driver.marks(), ElementsAre(9));
   EXPECT_THAT(driver.finish(), IsEmpty());
   EXPECT_EQ(driver.ledger().out, 6U);
+}
+
+TEST(OperatorDriver, DropWhenFullDropsTradesAndNeverALoss) {
+  DropWhenFull<Trade> dropping;
+  OperatorDriver driver(dropping, 1);
+  const Trade first{.ts_event = 1};
+  const Trade loss = loss_record({.first = 7, .last = 8}, first);
+  EXPECT_THAT(driver.push({first, {.ts_event = 2}, loss}), ElementsAre(first, loss));
+  EXPECT_EQ(driver.ledger().dropped, 1U);
 }
 
 TEST(OperatorDriver, AnOperatorThatIsStuckIsAnErrorAndNoHang) {

@@ -42,7 +42,8 @@ def fault_in(source, header):
         return "one venue uses another"
     if user != used and used not in MAY_USE[user]:
         return f"{user} may not use {used}"
-    if user != used and user in ("apps", "examples") and (not is_installed or "detail" in header.parts):
+    is_api = is_installed and "detail" not in header.parts
+    if user != used and user in ("apps", "examples") and not is_api:
         return "it is not part of the installed interface"
     return None
 

@@ -45,7 +45,7 @@ struct Rig {
   MemoryTable file;
   const std::string& written = file.text;
   std::unique_ptr<Sink<Row>> sink =
-      make_row_sink({{file.writer.get()},
+      make_row_sink({{&file.writer()},
                      {.columns = columns_as_typed(schema.header.names), .inputs = {"a"}},
                      &file.digest});
 };

@@ -51,6 +51,8 @@ add_test(NAME Install.AProjectFetchesTheSource
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fetch.sh ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR})
 set_tests_properties(Install.TheDebRunsTheDemoAndCompletes Install.AProjectFetchesTheSource
   PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+set_tests_properties(Install.TheDebRunsTheDemoAndCompletes Install.AProjectFetchesTheSource
+  Install.HeadersStandAlone PROPERTIES LABELS long)
 
 # Never built: it puts the outside projects' sources in the compile database, for clang-tidy.
 add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/merger.cpp consumer/graph.cpp

@@ -59,9 +59,9 @@ class Losses(LiveTest):
         self.record_a_gap("-o", "a.tape").drain(3)
         gaps = gaps_in(self.folder / "a.tape")
         self.assertEqual([gap[2:] for gap in gaps], [(2, 4)])
-        for flags in ([], ["--symbols", "NONE"], ["--where", "size < 0"], ["--sort"], ["--late=pass"]):
-            with self.subTest(flags):
-                copy = self.finish("merge", "a.tape", "-o", "b.tape", *flags, status=3)
+        for flag in ("--as=trades", "--symbols=NONE", "--where=size < 0", "--sort", "--late=pass"):
+            with self.subTest(flag):
+                copy = self.finish("merge", "a.tape", "-o", "b.tape", flag, status=3)
                 self.assertEqual(copy.stats["missing"], 3)
                 self.assertEqual(gaps_in(self.folder / "b.tape"), gaps)
         self.finish("merge", "b.tape", "--allow-loss")
@@ -69,7 +69,9 @@ class Losses(LiveTest):
     def test_a_gap_passes_through_two_relays(self):
         first, second = f"shm://{self.name}_1", f"shm://{self.name}_2"
         relay = self.start("merge", first, "-o", second, "--name", f"{self.name}_relay")
-        reader = self.start("merge", second, "-o", "r.tape", "-o", "-", "--name", f"{self.name}_end")
+        reader = self.start(
+            "merge", second, "-o", "r.tape", "-o", "-", "--name", f"{self.name}_end"
+        )
         handler = self.record_a_gap("-o", first)
         eventually(lambda: reader.ids() == [1, 5])
         handler.drain(3)

@@ -7,7 +7,17 @@ import struct
 import time
 from pathlib import Path
 
-from rig import gaps_last, ANY_PORT, ITCH, LiveTest, eventually, packet, statuses_in, trade, trading_action
+from rig import (
+    ANY_PORT,
+    ITCH,
+    LiveTest,
+    eventually,
+    gaps_last,
+    packet,
+    statuses_in,
+    trade,
+    trading_action,
+)
 
 FEED = f"{ANY_PORT},{ITCH}"
 
@@ -186,7 +196,9 @@ class QuietFeeds(LiveTest):
         ]
         self.finish("replay", "day.tape", "-o", "again.tape", status=3)
         for name in "day.tape", "again.tape":
-            self.assertEqual(gaps_last(statuses_in((self.folder / name).read_bytes())), gaps_last(expected))
+            self.assertEqual(
+                gaps_last(statuses_in((self.folder / name).read_bytes())), gaps_last(expected)
+            )
 
 
 class Recovery(LiveTest):

@@ -102,7 +102,9 @@ class Publishing(LiveTest):
             self.assertEqual(run.end().ids(), [1])
 
     def test_a_warning_comes_at_the_start_and_a_failed_start_leaves_no_file(self):
-        self.finish("merge", f"{ANY_PORT},feed=pillar,symbol_map=absent", "-o", "day.tape", status=1)
+        self.finish(
+            "merge", f"{ANY_PORT},feed=pillar,symbol_map=absent", "-o", "day.tape", status=1
+        )
         self.finish("merge", FEED, "-o", "absent/day.tape", status=1)
         run = self.start("merge", FEED, "-o", "other.tape", "-o", "absent/day.csv")
         run.says("(?s)absent/day.csv.*tries it again.*listening")

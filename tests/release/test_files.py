@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rig import gaps_last, LiveTest, statuses_in
+from rig import LiveTest, gaps_last, statuses_in
 
 FILES = Path(__file__).parent / "files"
 EXTREMES = Path(__file__).parent.parent / "feeds/tape/version-1"

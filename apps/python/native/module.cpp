@@ -6,6 +6,7 @@
 #include <tapeline/core/tables/operations.hpp>
 #include <tapeline/core/tables/partitioned_table.hpp>
 #include <tapeline/core/tables/ticking_table.hpp>
+#include <tapeline/engine/quantities.hpp>
 #include <tapeline/feeds/errors.hpp>
 #include <tapeline/feeds/workers.hpp>
 #include <tapeline/pinning/errors.hpp>

@@ -109,7 +109,7 @@ class RegularFile final : public ByteStream {
   }
   [[nodiscard]] FeedError changed(std::string_view how) const {
     return FeedError{
-        input_name(path_), at_byte(offset_),
+        input_name(path_), at_byte(static_cast<std::uint64_t>(offset_)),
         fmt::format("the file {} while it was being read. Run again once it is complete.", how)};
   }
 

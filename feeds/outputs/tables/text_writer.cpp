@@ -8,7 +8,7 @@ namespace {
 
 class TextWriter final : public BatchWriter {
  public:
-  TextWriter(std::unique_ptr<ByteSink> bytes, TableStyle style, Digest* digest) noexcept
+  TextWriter(std::unique_ptr<ByteSink> bytes, TableStyle style, Digest* digest)
       : bytes_(std::move(bytes)), style_(style), digest_(digest) {}
 
   void finish() override {

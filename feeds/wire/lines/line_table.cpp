@@ -78,7 +78,7 @@ void LineTable::classify_new(const Address& destination, LineDatagram& datagram,
 }
 
 const Transport* LineTable::recognise(const LineDatagram& datagram, Frame& frame,
-                                      Unknown& otherwise) const {
+                                      Unknown& otherwise) {
   if (!datagram.fault.empty()) {
     otherwise.fault = datagram.fault;
     otherwise.may_hold_trades = otherwise.is_damaged = true;

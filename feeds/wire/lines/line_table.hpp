@@ -18,8 +18,6 @@ class LineTable {
  public:
   static constexpr std::size_t most_lines = 65'536;
 
-  explicit LineTable(const StreamSet::Options& options) noexcept : options_(options) {}
-
   /// Sets the datagram's line, which stays null if it is of no known feed or is not wanted. Then
   /// either sets its fault, or splits it into `frame`. Throws FeedError past `most_lines`.
   void classify(const Address& destination, LineDatagram& datagram, Frame& frame);
@@ -67,13 +65,12 @@ class LineTable {
     std::map<Address, Unknown> addresses{};  // The first so many.
   };
 
-  [[nodiscard]] const Transport* recognise(const LineDatagram& datagram, Frame& frame,
-                                           Unknown& otherwise) const;
+  [[nodiscard]] static const Transport* recognise(const LineDatagram& datagram, Frame& frame,
+                                                  Unknown& otherwise);
   void classify_new(const Address& destination, LineDatagram& datagram, Frame& frame);
   Skipped& skipped_in(FeedInput& input);
   static void report(const Skipped& skipped);
 
-  StreamSet::Options options_;
   std::deque<Line> lines_;
   std::unordered_map<Key, Line*, KeyHash> by_key_;
   std::unordered_map<const FeedInput*, Skipped> skipped_;

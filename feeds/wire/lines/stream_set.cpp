@@ -36,8 +36,7 @@ bool is_own(const Frame& frame) {
 class StreamSet::State {
  public:
   State(const Options& options, StreamListener& listener)
-      : table(options),
-        streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener),
+      : streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener),
         waits_for_skew_(options.longest_lag.has_value()),
         captures_(options.captures) {}
 

@@ -38,7 +38,7 @@ struct MemoryTable {
   };
 
   explicit MemoryTable(TableStyle style = {})
-      : writer(make_text_writer(std::make_unique<Bytes>(*this), style, &digest)) {}
+      : owned(make_text_writer(std::make_unique<Bytes>(*this), style, &digest)) {}
   MemoryTable(const MemoryTable&) = delete;
   MemoryTable& operator=(const MemoryTable&) = delete;
   ~MemoryTable() = default;
@@ -51,7 +51,8 @@ struct MemoryTable {
   bool finished = false;
   bool committed = false;
   Digest digest;
-  std::unique_ptr<RecordWriter> writer;
+  std::unique_ptr<RecordWriter> owned;
+  RecordWriter& writer() { return *owned; }  // NOLINT(*-const): it changes the table
 };
 
 }  // namespace tapeline::feeds

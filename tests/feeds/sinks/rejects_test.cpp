@@ -22,14 +22,14 @@ class Rejects : public ::testing::Test {
  protected:
   static std::string table_of(const std::vector<Row>& rows, TableStyle style = {}) {
     MemoryTable table(style);
-    table.writer->begin({.columns = reject_columns()});
+    table.writer().begin({.columns = reject_columns()});
     for (const Row& row : rows) {
       const Item item(row);
-      table.writer->add(Rows(&item, 1));
+      table.writer().add(Rows(&item, 1));
       RecordTraits<Row>::discard(row);
     }
-    table.writer->end();
-    table.writer->finish();
+    table.writer().end();
+    table.writer().finish();
     return table.text;
   }
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 class RowSinkTest : public testing::Test {
  protected:
   void open(const std::vector<std::string>& columns, std::optional<std::string> source = {}) {
-    sink = make_row_sink({.writers = {csv.writer.get(), json.writer.get()},
+    sink = make_row_sink({.writers = {&csv.writer(), &json.writer()},
                           .schema = {.columns = columns_as_typed(columns),
                                      .inputs = {"a.csv", "b,\"2\".csv", "c\xff"},
                                      .source_column = std::move(source)},
@@ -85,7 +85,7 @@ TEST_F(RowSinkTest, TheSourceComesLast) {
 TEST_F(RowSinkTest, NoColumnsGiveNothingEvenWithASourceColumn) {
   open({}, "from");
   sink->finish();
-  csv.writer->finish();
+  csv.writer().finish();
   EXPECT_EQ(csv.text, "");
   EXPECT_TRUE(csv.finished);
 }

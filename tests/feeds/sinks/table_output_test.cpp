@@ -52,10 +52,10 @@ void add_lines(RecordWriter& writer, const std::vector<Column>& columns, std::st
 
 std::string written(TableStyle style, const std::vector<Column>& columns, std::string_view lines) {
   MemoryTable table(style);
-  table.writer->begin({.columns = columns});
-  add_lines(*table.writer, columns, lines);
-  table.writer->end();
-  table.writer->finish();
+  table.writer().begin({.columns = columns});
+  add_lines(table.writer(), columns, lines);
+  table.writer().end();
+  table.writer().finish();
   return table.text;
 }
 
@@ -130,17 +130,17 @@ TEST(TableOutput, ForASpreadsheetNumbersStayNumbersOutsideTextColumns) {
 
 TEST(TableOutput, TheHeaderWaitsForTheFirstLines) {
   MemoryTable table;
-  table.writer->begin({.columns = {{"a"}}});
-  add_lines(*table.writer, {{"a"}}, "");
+  table.writer().begin({.columns = {{"a"}}});
+  add_lines(table.writer(), {{"a"}}, "");
   EXPECT_EQ(table.writes, 0U);
-  add_lines(*table.writer, {{"a"}}, "1\n");
-  add_lines(*table.writer, {{"a"}}, "2\n");
-  table.writer->finish();
+  add_lines(table.writer(), {{"a"}}, "1\n");
+  add_lines(table.writer(), {{"a"}}, "2\n");
+  table.writer().finish();
   EXPECT_EQ(table.text, "a\n1\n2\n");
   EXPECT_TRUE(table.finished);
   EXPECT_FALSE(table.committed);
   Commit commit;
-  table.writer->stage(commit);
+  table.writer().stage(commit);
   EXPECT_TRUE(table.committed);
 }
 
@@ -153,26 +153,26 @@ TEST(TableOutput, WithNoRecordsThereIsAtMostAHeader) {
 TEST(TableOutput, APrivateOutputStartsAgainWithOtherColumns) {
   MemoryTable table({tsv});
   table.is_private = true;
-  table.writer->begin({.columns = {{"a"}}});
-  add_lines(*table.writer, {{"a"}}, "1\n");
-  EXPECT_TRUE(table.writer->is_private());
-  ASSERT_TRUE(table.writer->can_rewind());
-  table.writer->rewind();
-  table.writer->begin({.columns = {{"b"}, {"c"}}});
-  add_lines(*table.writer, {{"b"}, {"c"}}, "2,3\n");
+  table.writer().begin({.columns = {{"a"}}});
+  add_lines(table.writer(), {{"a"}}, "1\n");
+  EXPECT_TRUE(table.writer().is_private());
+  ASSERT_TRUE(table.writer().can_rewind());
+  table.writer().rewind();
+  table.writer().begin({.columns = {{"b"}, {"c"}}});
+  add_lines(table.writer(), {{"b"}, {"c"}}, "2,3\n");
   EXPECT_EQ(table.text, "b\tc\n2\t3\n");
 }
 
 TEST(TableOutput, APublicOutputRewindsOnlyUntilItTriesToWrite) {
   MemoryTable table;
-  table.writer->begin({.columns = {{"a"}}});
-  ASSERT_TRUE(table.writer->can_rewind());
-  table.writer->rewind();
-  table.writer->begin({.columns = {{"b"}}});
+  table.writer().begin({.columns = {{"a"}}});
+  ASSERT_TRUE(table.writer().can_rewind());
+  table.writer().rewind();
+  table.writer().begin({.columns = {{"b"}}});
   table.full = true;
-  EXPECT_THROW(add_lines(*table.writer, {{"a"}}, "1\n"), DiskFull);
-  EXPECT_FALSE(table.writer->can_rewind());
-  EXPECT_THROW(table.writer->rewind(), std::logic_error);
+  EXPECT_THROW(add_lines(table.writer(), {{"a"}}, "1\n"), DiskFull);
+  EXPECT_FALSE(table.writer().can_rewind());
+  EXPECT_THROW(table.writer().rewind(), std::logic_error);
 }
 
 Table random_table(unsigned seed) {

@@ -44,7 +44,7 @@ class TradeSinkTest : public testing::Test {
                       std::optional<std::string> source = {}) {
     MemoryTable table(style);
     const auto sink = make_trade_sink(
-        {{table.writer.get()}, {&names, {}, {"a", "b,c"}, std::move(source)}, &table.digest});
+        {{&table.writer()}, {&names, {}, {"a", "b,c"}, std::move(source)}, &table.digest});
     sink->open({.name = "out", .counters = &counters});
     const std::vector<Item<Trade>> batch(trades.begin(), trades.end());
     EXPECT_EQ(sink->push(batch), batch.size());
@@ -135,7 +135,7 @@ TEST_F(TradeSinkTest, OneStyleMayBeTsvWithIsoTimesForASpreadsheet) {
 
 TEST_F(TradeSinkTest, WritesWhenIdle) {
   MemoryTable table;
-  const auto sink = make_trade_sink({{table.writer.get()}, {&names}});
+  const auto sink = make_trade_sink({{&table.writer()}, {&names}});
   sink->open({.name = "out", .counters = &counters});
   sink->push(std::vector{Item(unknown())});
   const std::chrono::nanoseconds deadline = sink->poll({}).deadline;

@@ -55,8 +55,8 @@ struct Recorder {
     writer->add(Trades(&item, 1));
     lines.push_back(rig.line_of(one));
   }
-  void end_block() { writer->poll(writer->poll({})); }
-  std::string finish() {
+  void end_block() const { writer->poll(writer->poll({})); }
+  [[nodiscard]] std::string finish() const {
     writer->end();
     writer->finish();
     return bytes;

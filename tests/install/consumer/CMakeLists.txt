@@ -13,5 +13,6 @@ target_link_libraries(merger PRIVATE tapeline::core)
 find_package(tapeline 0.1 REQUIRED)
 add_executable(graph graph.cpp)
 # Linking every object shows up a forgotten dependency even of code that this program never calls.
-target_link_libraries(graph PRIVATE
-  "$<LINK_LIBRARY:WHOLE_ARCHIVE,tapeline::pinning,tapeline::feeds>")
+target_link_libraries(graph PRIVATE tapeline::pinning tapeline::feeds tapeline::perf)
+set_property(TARGET graph PROPERTY LINK_LIBRARY_OVERRIDE
+  "WHOLE_ARCHIVE,tapeline::pinning,tapeline::wings,tapeline::engine,tapeline::perf")
