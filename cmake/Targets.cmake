@@ -45,9 +45,7 @@ endfunction()
 # tapeline_folders(TARGET FOLDER...) adds every source of these folders, and compiles each
 # folder as one file. That takes under half the time, so no two of its files may share a private name.
 function(tapeline_folders target)
-  if(NOT TAPELINE_LINT)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TAPELINE_UNITY} UNITY_BUILD_MODE GROUP)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -8,6 +8,7 @@
 #include <tapeline/engine/job_settings.hpp>
 
 #include "feeds/io/input/status_board.hpp"
+#include "feeds/outputs/sink/recent_losses.hpp"
 
 namespace tapeline::engine {
 
@@ -22,8 +23,12 @@ class Notifying final : public Operator<Trade, Trade> {
 
   /// `find` is called when it is opened. `board` may be null. All must outlive it.
   Notifying(std::function<Audience()> find, std::size_t inputs, const NameTable& names,
-            feeds::StatusBoard* board) noexcept
-      : find_(std::move(find)), open_inputs_(inputs), names_(&names), board_(board) {}
+            feeds::StatusBoard* board)
+      : find_(std::move(find)),
+        open_inputs_(inputs),
+        names_(&names),
+        board_(board),
+        recent_(names) {}
 
   void open(const Context& /*context*/) override {
     audience_ = find_();
@@ -47,7 +52,9 @@ class Notifying final : public Operator<Trade, Trade> {
       return false;
     }
     show_statuses();
-    show(loss_in(record.value));
+    if (recent_.admits(record.value)) {
+      show(loss_in(record.value));
+    }
     output.emit(record);
     return true;
   }
@@ -89,6 +96,7 @@ class Notifying final : public Operator<Trade, Trade> {
   std::size_t open_inputs_;
   const NameTable* names_;
   feeds::StatusBoard* board_;
+  feeds::RecentLosses recent_;
   Audience audience_;
   feeds::StatusQueue* statuses_ = nullptr;
 };

@@ -141,7 +141,10 @@ template <class T>
 void GraphBuilder::add_branches(std::size_t index, std::size_t channel,
                                 std::vector<Stream<T>> streams, const NodeOptions& upstream) {
   const Stage& stage = wiring_[index];
-  const std::vector<Branch> branches = branches_of(outputs_.specs_of(index, channel));
+  std::vector<Branch> branches = branches_of(outputs_.specs_of(index, channel));
+  if (!stage.spec->settings.sinks.empty()) {
+    branches = {{.drops = outputs_.fail_alone(), .name = stage.spec->name}};
+  }
   std::vector<Stream<T>> copies;
   if (branches.size() > 1) {
     const Stream<T> all =

@@ -80,6 +80,14 @@ RunReport LiveRun::run(Graph& graph, RunOptions options,
 
 void LiveRun::watch(WatchedBacklog& backlog, const CounterRegistry& counters) {
   const std::uint64_t dropped = counters.value(backlog.branch->backlog, "dropped");
+  constexpr std::size_t ticks_in_two_seconds = 40;
+  if (progress_->stop && ++backlog.ticks_since_stop == ticks_in_two_seconds &&
+      counters.value(backlog.branch->sink, "ended") == 0) {
+    progress_->say({backlog.branch->output,
+                    {},
+                    "the run is waiting for this output to take its backlog, and files that are "
+                    "replaced at the end wait too. Let it be read, or end its reader."});
+  }
   if (dropped > backlog.dropped && steady_now() >= backlog.quiet_until) {
     backlog = {backlog.branch, dropped, steady_now() + 10s};
     progress_->say(

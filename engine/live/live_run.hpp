@@ -39,6 +39,7 @@ class LiveRun {
     const NodeNames::Branch* branch;
     std::uint64_t dropped = 0;
     std::chrono::nanoseconds quiet_until{};
+    std::size_t ticks_since_stop = 0;
   };
 
   void watch(WatchedBacklog& backlog, const CounterRegistry& counters);

@@ -153,7 +153,7 @@ std::vector<OutputSpec> JobOutputs::all_specs() const {
 }
 
 std::vector<Diagnostic> JobOutputs::record(const Plan& timed) {
-  const bool fail_alone = timed.has_direct_feeds() && shared_.survivors > 1;
+  fail_alone_ = timed.has_direct_feeds() && shared_.survivors > 1;
   std::vector<Diagnostic> notes;
   for (auto& [place, channel] : channels_) {
     // The rejects of a replay are those of files, and appear when it ends.
@@ -161,7 +161,7 @@ std::vector<Diagnostic> JobOutputs::record(const Plan& timed) {
       continue;
     }
     for (OutputSpec& output : channel.specs) {
-      output.fails_alone = fail_alone;
+      output.fails_alone = fail_alone_;
       if (const auto note = prepare_to_record(output, timed)) {
         notes.emplace_back(*note);
       }

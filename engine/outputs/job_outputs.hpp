@@ -38,6 +38,8 @@ class JobOutputs {
   /// For a node that is about to start.
   [[nodiscard]] Outputs& use(std::size_t sink, std::size_t channel);
 
+  /// Whether no output may hold the others back, once record() has been called.
+  [[nodiscard]] bool fail_alone() const noexcept { return fail_alone_; }
   [[nodiscard]] bool are_private() const noexcept;
   [[nodiscard]] bool can_rewind() const noexcept;
   void rewind();
@@ -60,6 +62,7 @@ class JobOutputs {
   void share_numbers_of(const Outputs& opened);
 
   const Wiring* wiring_;
+  bool fail_alone_ = false;
   Outputs::Shared shared_;
   std::map<std::pair<std::size_t, std::size_t>, Channel> channels_;  // By sink and channel.
 };

@@ -116,6 +116,7 @@ class JobAccounts {
   Report finish() && {
     const JobGraph& job = run_.wiring.job();
     report_.copies = made_;
+    report_.missing -= std::min(report_.missing, missing_twice_);
     if (job.is_chain()) {
       // Every sink is offered every record, so the one that has least speaks for them all.
       const auto least =
@@ -211,6 +212,8 @@ class JobAccounts {
         require_balance(is_users || run_.counters.value(branch.sink, "rows_written") == ledger.out,
                         own.name, ledger);
         const std::uint64_t overflow = run_.counters.value(branch.backlog, "dropped");
+        missing_twice_ =
+            std::max(missing_twice_, run_.counters.value(branch.sink, "missing_twice"));
         ledger.in += overflow;
         ledger.dropped += overflow;
         const auto failure = failures.find(branch.output);
@@ -243,7 +246,8 @@ class JobAccounts {
 
   const FinishedRun& run_;
   std::uint64_t read_ = 0;
-  std::uint64_t made_ = 0;  // By the user's operators.
+  std::uint64_t made_ = 0;           // By the user's operators.
+  std::uint64_t missing_twice_ = 0;  // In gaps that several inputs carry.
   feeds::DeduplicationCounts paired_;
   std::vector<feeds::Tally> read_by_;  // By source, or by a merge that reads for its sources.
   std::set<std::size_t> reading_merges_;

@@ -54,7 +54,9 @@ engine::JobGraph Job::graph() const {
   if (file_ && (!own.inputs.empty() || !own.outputs.empty() || own.has_own_nodes() || own.replay ||
                 own.rejects || own.where || own.from || own.to || !own.symbols.empty() || own.key ||
                 own.key_type || !own.group_by.empty() || own.asks_for_streaming() || own.stack ||
-                own.records || own.source_column || own.iso_times)) {
+                own.records || own.source_column || own.iso_times ||
+                own.zone != file_->settings.zone || own.ties != file_->settings.ties ||
+                own.buffer != file_->settings.buffer || own.groups != file_->settings.groups)) {
     throw UsageError(file_->path,
                      "a job file names its own inputs, operators and outputs, and their options. "
                      "Set only what tapeline run has a flag for.");

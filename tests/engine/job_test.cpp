@@ -1,4 +1,6 @@
+#include <atomic>
 #include <memory>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "engine/toy_protocol.hpp"
 #include "feeds/capture/capture_builder.hpp"
 #include "feeds/scratch_directory.hpp"
+#include "feeds/wire/live/udp_socket.hpp"
 
 namespace tapeline::testing {
 namespace {
@@ -113,6 +116,12 @@ TEST_F(Jobs, OwnOperatorsComeBeforeEveryOutputAndPassLossesOn) {
   EXPECT_EQ(std::tuple(ledger.in, ledger.out, ledger.filtered), std::tuple(5U, 3U, 2U));
 }
 
+TEST_F(Jobs, AGapKeepsItsPlaceThoughTheTradesBesideItAreLeftOut) {
+  scratch.write("table.csv", "time,symbol,price\n20,XYZ,1\n60,XYZ,2\n");
+  both().set("symbols", "XYZ").on(strategy).run();
+  EXPECT_THAT(strategy.seen, ElementsAre("XYZ20", "gap 3-4", "XYZ60"));
+}
+
 TEST_F(Jobs, AHandlerSeesEachTradeOnceThoughItsFileIsOutOfOrder) {
   std::string text = "time,symbol,price\n";
   for (int time = 2; time <= 200'000; ++time) {
@@ -152,6 +161,54 @@ TEST_F(Jobs, MessagesNumberedZeroAreALoss) {
   write_capture({toy_datagram(0, "T1"), toy_datagram(1, "T2")});
   EXPECT_THAT(texts_of(both().on(strategy).run().losses),
               ::testing::Contains(HasSubstr("Add 1 in `split`")));
+}
+
+TEST_F(Jobs, ASinkThatStallsInALiveRunLosesTradesAlone) {
+  constexpr std::uint64_t each = 10'000;
+  constexpr char packets = 30;  // They make more trades than a backlog holds.
+  struct Flood final : FeedDecoder {
+    void decode(const FeedMessage& message) override {
+      for (std::uint64_t trade = 0; trade < each; ++trade) {
+        message.emit({.ts_event = 1,
+                      .trade_id = message.sequence() * each + trade,
+                      .instrument = message.instrument("TOY", "ABC")});
+      }
+    }
+  };
+  struct Stalled final : Sink<Trade> {
+    explicit Stalled(const std::atomic<bool>& stop) : until(&stop) {}
+    std::size_t push(std::span<const Item<Trade>> batch) override {
+      return *until ? batch.size() : 0;
+    }
+    const std::atomic<bool>* until;
+  };
+  Progress progress;
+  std::uint64_t seen = 0;
+  auto count = [&](const Trade& /*trade*/) { progress.stop = ++seen == packets * each; };
+  progress.say = [&](const Diagnostic& news) {
+    std::smatch address;
+    if (std::regex_search(news.cause, address, std::regex("listening on udp://([0-9.:]+)"))) {
+      feeds::UdpSocket socket({feeds::resolve_address("line", address.str(1))});
+      socket.prepare_to_send(0);
+      for (char sequence = 1; sequence <= packets; ++sequence) {
+        socket.send(toy_datagram(sequence, "T"));
+      }
+    }
+  };
+  job.protocol({"flood", [] { return std::make_unique<Flood>(); }});
+  job.input("udp://127.0.0.1:0,feed=flood").set("idle", "sleep").set("duration", "60s").on(count);
+  job.sink("stalled",
+           [&](const NameTable& /*names*/) { return std::make_unique<Stalled>(progress.stop); });
+  const Report report = job.run(progress);
+  EXPECT_EQ(seen, packets * each);
+  EXPECT_GT(report.ledger.dropped, 0U);
+  EXPECT_THAT(texts_of(report.losses), ElementsAre(HasSubstr("stalled: this output fell behind")));
+}
+
+TEST_F(Jobs, AUsersTextIsNeverTakenForAnOption) {
+  scratch.write("marks.csv", "time,symbol,price\n1,A,1\n2,A,<<sort>><<<\n");
+  EXPECT_THAT([&] { job.input(scratch.path("marks.csv,unit=ns")).on(strategy).run(); },
+              ThrowsMessage<feeds::FeedError>(HasSubstr("'<<sort>><<<'")));
 }
 
 TEST_F(Jobs, AFeedThatIsUnknownOrCannotBeRightIsRefused) {

@@ -3,6 +3,7 @@
 import os
 import struct
 import subprocess
+from unittest import mock
 
 from options_wire import LISTING, option_trade, topo_second, topo_trade
 from wire import DAY, LINE_A, MIDNIGHT, OPEN, SECOND, Itch, Pillar, on_line, write_capture
@@ -95,6 +96,7 @@ class Sessions(DayTest):
         self.assertEqual(run.returncode, 0)
         return usage.ru_maxrss
 
+    @mock.patch.dict(os.environ, ASAN_OPTIONS="quarantine_size_mb=0")  # It keeps what is freed.
     def test_a_sessions_orders_are_freed_when_it_ends(self):
         orders, each = 300_000, 1000
         books = [[add(OPEN, ref + n) for n in range(each)] for ref in range(1, orders, each)]

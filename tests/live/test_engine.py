@@ -66,6 +66,29 @@ class Losses(LiveTest):
                 self.assertEqual(gaps_in(self.folder / "b.tape"), gaps)
         self.finish("merge", "b.tape", "--allow-loss")
 
+    def test_a_gap_that_comes_by_two_routes_is_one_and_a_gap_that_recurs_is_two(self):
+        self.generate("--events", "20000", "--loss", "0.1")
+        capture = "psx.pcap,venue=XPSX"
+        missing = self.finish("merge", capture, "-o", "a.tape", status=3).stats["missing"]
+        gaps = gaps_in(self.folder / "a.tape")
+        self.assertGreater(len(gaps), 5)
+        (self.folder / "twice.tape").write_bytes(2 * (self.folder / "a.tape").read_bytes())
+        self.finish("replay", "a.tape", "--loop=2", "--speed=max", "-o", "loops.tape", status=3)
+        routes = {("a.tape", capture): 1, ("twice.tape",): 1, ("loops.tape",): 2}
+        for inputs, times in routes.items():
+            with self.subTest(inputs):
+                run = self.finish("merge", *inputs, "-o", "b.tape", status=3)
+                self.assertEqual(run.stats["missing"], times * missing)
+                self.assertCountEqual(gaps_in(self.folder / "b.tape"), times * gaps)
+        (self.folder / "job.toml").write_text(
+            'operator.feed = {kind = "source", from = "a.tape"}\n'
+            'operator.odd = {kind = "filter", inputs = ["feed"], where = "size < 100"}\n'
+            'operator.round = {kind = "filter", inputs = ["feed"], where = "size >= 100"}\n'
+            'operator.out = {kind = "sink", inputs = ["odd", "round"], to = "c.tape"}\n'
+        )
+        self.assertEqual(self.finish("run", "job.toml", status=3).stats["missing"], missing)
+        self.assertCountEqual(gaps_in(self.folder / "c.tape"), gaps)
+
     def test_a_gap_passes_through_two_relays(self):
         first, second = f"shm://{self.name}_1", f"shm://{self.name}_2"
         relay = self.start("merge", first, "-o", second, "--name", f"{self.name}_relay")
@@ -97,6 +120,8 @@ class Outputs(LiveTest):
                 self.send(port, packet(number, *map(trade, range(number, number + 25))))
             eventually(lambda last=start + 999: reader.ends_with(last))
         handler.end(by=signal.SIGTERM)
+        relay.process.send_signal(signal.SIGTERM)
+        relay.says("stalled: the run is waiting")
         os.set_blocking(stalled, True)
         while os.read(stalled, 1 << 16):
             pass

@@ -17,6 +17,11 @@ std::string with_options_worded(std::string_view text, const auto& word) {
         close != std::string_view::npos && !option.empty() &&
         option.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string_view::npos;
     worded += text.substr(0, open);
+    if (close == open + 2) {
+      worded += "<<";
+      text.remove_prefix(close + 2);
+      continue;
+    }
     worded +=
         is_option ? word(option, inside.substr(std::min(option.size() + 1, inside.size()))) : "<";
     text.remove_prefix(is_option ? close + 2 : open + 1);

@@ -62,9 +62,9 @@ std::string excerpt(std::string_view text) {
   std::string shown = "'";
   for (const char letter : text.substr(0, longest)) {
     const auto byte = static_cast<unsigned char>(letter);
-    // Two of < in a row would begin an option in a Diagnostic.
-    const bool is_escaped = byte < 0x20 || byte == 0x7f || (letter == '<' && shown.back() == '<');
-    shown += is_escaped ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+    const bool doubles_an_angle = letter == '<' && shown.back() == '<';
+    shown += byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+    shown += doubles_an_angle ? ">>" : "";  // So that a Diagnostic takes it for no option.
   }
   return shown + (text.size() > longest ? "...'" : "'");
 }

@@ -124,6 +124,9 @@ void TradeOutlet::emit(Trade trade) {
                                               "and <<max-ahead>> need. Leave them out.",
                                               tally_.all() + 1));
   }
+  if (!waiting_losses_.empty()) [[unlikely]] {
+    give_waiting_losses(trade);
+  }
   if (!is_wanted(trade)) {
     filter();
     return;
@@ -134,9 +137,6 @@ void TradeOutlet::emit(Trade trade) {
   if (trade.instrument < earlier_sessions_below_) [[unlikely]] {
     trade.instrument = in_this_session(trade.instrument);
   }
-  if (!waiting_losses_.empty()) [[unlikely]] {
-    give_waiting_losses(trade);
-  }
   queue_->push(trade);
   ++tally_.taken;
   last_.ts_event = trade.ts_event;
@@ -145,8 +145,8 @@ void TradeOutlet::emit(Trade trade) {
 }
 
 void TradeOutlet::give_waiting_losses(const Trade& neighbour) {
-  for (const Status& loss : waiting_losses_) {
-    queue_->push(loss_record(loss, neighbour));
+  for (const auto& [loss, occurrence] : waiting_losses_) {
+    queue_->push(loss_record(loss, neighbour, occurrence));
   }
   waiting_losses_.clear();
 }
@@ -160,7 +160,9 @@ void TradeOutlet::relay(const Status& status) {
     input_->relayed.add(status, schema_->names->instrument(status.instrument).symbol,
                         schema_->names->conditions(status.reason) == dropped_reason);
   }
-  report(status);
+  report(status, is_loss(status.kind)
+                     ? occurrences_[{status.instrument, status.ts_recv, status.first}]++
+                     : 0);
 }
 
 void TradeOutlet::reject(FeedInput& origin, std::uint64_t offset, std::string_view cause,
@@ -176,12 +178,12 @@ void TradeOutlet::reject(FeedInput& origin, std::uint64_t offset, std::string_vi
   }
 }
 
-void TradeOutlet::report(Status status) {
+void TradeOutlet::report(Status status, std::uint32_t occurrence) {
   status.ts_recv = corrected(status.ts_recv);
   if (is_loss(status.kind) && schema_->losses == Losses::at_once) {
-    queue_->push(loss_record(status, last_));
+    queue_->push(loss_record(status, last_, occurrence));
   } else if (is_loss(status.kind) && schema_->losses == Losses::before_next_trade) {
-    waiting_losses_.push_back(status);
+    waiting_losses_.emplace_back(status, occurrence);
   }
   const bool is_of_a_symbol = status.kind == StatusKind::halt || status.kind == StatusKind::resume;
   if (wants_statuses() &&

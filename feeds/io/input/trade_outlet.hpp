@@ -4,11 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include <tapeline/core/loss.hpp>
@@ -124,7 +127,7 @@ class TradeOutlet {
     return schema_->losses != Losses::left_out || wants_statuses();
   }
   /// A loss also joins the trades, as a record. The time is before any clock_offset.
-  void report(Status status);
+  void report(Status status, std::uint32_t occurrence = 0);
   /// The same for one that was recorded or published with the trades, which the input then owns.
   void relay(const Status& status);
   /// After the last trade: gives the losses that were waiting for another.
@@ -172,7 +175,9 @@ class TradeOutlet {
   std::int64_t progress_ = no_progress;
   bool gap_due_ = false;
   Trade last_ = no_neighbour();  // Only its times are kept up to date.
-  std::vector<Status> waiting_losses_;
+  std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;
+  // How often each relayed loss has come, by its subject, its time and its first number.
+  std::map<std::tuple<std::uint32_t, std::int64_t, std::uint64_t>, std::uint32_t> occurrences_;
   std::unordered_set<std::uint64_t> halted_;
   GivenNumbers given_instruments_;
   GivenNumbers given_conditions_;

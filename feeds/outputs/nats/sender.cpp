@@ -97,10 +97,13 @@ class Sender::State {
     builder_.set_largest_message(largest);
   }
 
-  /// Tries every second, and once more when the run ends. False if it never could.
+  /// Tries every second, until `timeout` after the run's end. False if it never could.
   bool await_broker() {
-    for (bool is_last = false; !broker_ && !is_last;) {
-      is_last = ending_ != Ending::goes_on;
+    std::optional<Clock::time_point> limit;
+    while (!broker_ && ending_ != Ending::failed && (!limit || Clock::now() < *limit)) {
+      if (ending_ != Ending::goes_on && !limit) {
+        limit = Clock::now() + options_.place.timeout;
+      }
       try {
         open_stream();
       } catch (const FeedError& error) {
@@ -108,7 +111,7 @@ class Sender::State {
       }
       set_up(broker_ != nullptr);
       for (const auto retry = Clock::now() + 1s;
-           !broker_ && ending_ == Ending::goes_on && Clock::now() < retry;) {
+           !broker_ && ending_ != Ending::failed && Clock::now() < retry;) {
         std::this_thread::sleep_for(10ms);
       }
     }

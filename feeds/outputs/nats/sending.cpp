@@ -2,14 +2,15 @@
 #include <utility>
 
 #include "feeds/outputs/nats/sender.hpp"
+#include "feeds/outputs/sink/recent_losses.hpp"
 
 namespace tapeline::feeds::nats {
 namespace {
 
 class Sending final : public Operator<Trade, Trade> {
  public:
-  Sending(std::function<std::vector<Sender*>()> find, const Supply& supply) noexcept
-      : find_(std::move(find)), supply_(supply) {}
+  Sending(std::function<std::vector<Sender*>()> find, const Supply& supply)
+      : find_(std::move(find)), supply_(supply), recent_(*supply.names) {}
   Sending(const Sending&) = delete;
   Sending& operator=(const Sending&) = delete;
   ~Sending() override { std::ranges::for_each(senders_, &Sender::detach); }
@@ -37,8 +38,10 @@ class Sending final : public Operator<Trade, Trade> {
     if (output.room() == 0 || room() == 0) {
       return false;
     }
-    for (Sender* const sender : senders_) {
-      sender->offer_loss(loss);
+    if (recent_.admits(loss.value)) {
+      for (Sender* const sender : senders_) {
+        sender->offer_loss(loss);
+      }
     }
     output.emit(loss);
     return true;
@@ -84,6 +87,7 @@ class Sending final : public Operator<Trade, Trade> {
 
   std::function<std::vector<Sender*>()> find_;
   Supply supply_;
+  RecentLosses recent_;
   std::vector<Sender*> senders_;
   std::chrono::nanoseconds looked_at_{};
   Counter* up_ = nullptr;

@@ -7,6 +7,7 @@
 #include <tapeline/core/loss.hpp>
 
 #include "feeds/io/input/row_release.hpp"
+#include "feeds/outputs/sink/recent_losses.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -19,6 +20,7 @@ class WritingSink : public Sink<T> {
   void open(const Context& context) override {
     written_ = &context.counter("rows_written");
     digest_ = &context.counter("digest");
+    ended_ = &context.counter("ended");
     if (!setup_.writers.empty()) {
       batches_ = &context.counter("batches");
       dropped_ = &context.counter("dropped");
@@ -42,6 +44,7 @@ class WritingSink : public Sink<T> {
     std::ranges::for_each(setup_.writers, &RecordWriter::end);
     publish_counts();
     digest_->set(setup_.digest != nullptr ? setup_.digest->value() : 0);
+    ended_->set(1);
     return true;
   }
 
@@ -83,15 +86,19 @@ class WritingSink : public Sink<T> {
   Counter* dropped_ = nullptr;
   Counter* up_ = nullptr;
   Counter* digest_ = nullptr;
+  Counter* ended_ = nullptr;
 };
 
 class TradeSink final : public WritingSink<Trade> {
  public:
-  TradeSink(SinkSetup its_setup, std::unique_ptr<Sink<Trade>> first) noexcept
-      : WritingSink(std::move(its_setup)), first_(std::move(first)) {}
+  TradeSink(SinkSetup its_setup, std::unique_ptr<Sink<Trade>> first)
+      : WritingSink(std::move(its_setup)),
+        first_(std::move(first)),
+        recent_(*setup().schema.names) {}
 
   void open(const Context& context) override {
     WritingSink::open(context);
+    counted_again_ = &context.counter("missing_twice");
     if (setup().statuses != nullptr &&
         std::ranges::any_of(setup().writers, &RecordWriter::takes_statuses)) {
       statuses_ = &setup().statuses->subscribe();
@@ -108,18 +115,14 @@ class TradeSink final : public WritingSink<Trade> {
 
   bool progress(Mark mark) override { return !first_ || first_->progress(mark); }
 
-  // A job that copies a stream and joins it again brings each loss by both ways.
   bool control(const Trade& record) override {
-    const Status loss = loss_in(record);
-    if (loss == last_loss_) {
+    if (!is_offered_again_ && !recent_.admits(record)) {
+      counted_again_->set(recent_.counted_again());
       return true;
     }
     write_statuses();
-    if ((first_ && !first_->control(record)) || !write_status(loss)) {
-      return false;
-    }
-    last_loss_ = loss;
-    return true;
+    is_offered_again_ = (first_ && !first_->control(record)) || !write_status(loss_in(record));
+    return !is_offered_again_;
   }
 
   Step poll(std::chrono::nanoseconds now) override {
@@ -155,7 +158,9 @@ class TradeSink final : public WritingSink<Trade> {
   std::unique_ptr<Sink<Trade>> first_;
   StatusQueue* statuses_ = nullptr;
   std::optional<Status> unwritten_;
-  std::optional<Status> last_loss_;
+  RecentLosses recent_;
+  bool is_offered_again_ = false;
+  Counter* counted_again_ = nullptr;
 };
 
 class RowSink final : public WritingSink<Row> {

@@ -2,7 +2,8 @@
 // it is opened and end() after the last record, and leaves the rest to whoever commits the run.
 //
 // Its counters are `rows_written`, `batches`, `dropped` and `up`, which are those of its first
-// writer, and at the end `digest`.
+// writer, and at the end `digest` and `ended`. For trades, `missing_twice` is
+// RecentLosses::counted_again().
 #pragma once
 
 #include <memory>

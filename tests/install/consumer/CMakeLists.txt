@@ -14,5 +14,6 @@ find_package(tapeline 0.1 REQUIRED)
 add_executable(graph graph.cpp)
 # Linking every object shows up a forgotten dependency even of code that this program never calls.
 target_link_libraries(graph PRIVATE tapeline::pinning tapeline::feeds tapeline::perf)
-set_property(TARGET graph PROPERTY LINK_LIBRARY_OVERRIDE
-  "WHOLE_ARCHIVE,tapeline::pinning,tapeline::wings,tapeline::engine,tapeline::perf")
+set(archives tapeline::pinning tapeline::wings tapeline::engine tapeline::perf)
+list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>")
+target_link_options(graph PRIVATE LINKER:--whole-archive ${archives} "LINKER:--no-whole-archive")

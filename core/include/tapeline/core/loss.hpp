@@ -33,11 +33,13 @@ inline constexpr std::string_view dropped_reason = "dropped";
 }
 
 /// The record takes the times of `neighbour`, so that any sort or merge keeps the two together.
-[[nodiscard]] constexpr Trade loss_record(const Status& loss, const Trade& neighbour) noexcept {
+/// `occurrence` tells apart equal losses of one input, such as the loops of a replay.
+[[nodiscard]] constexpr Trade loss_record(const Status& loss, const Trade& neighbour,
+                                          std::uint32_t occurrence = 0) noexcept {
   Trade record{.ts_event = neighbour.ts_event,
                .ts_recv = neighbour.ts_recv,
                .price = loss.ts_recv,
-               .size = static_cast<std::int64_t>(loss.kind),
+               .size = static_cast<std::int64_t>(loss.kind) + (std::int64_t{occurrence} << 8U),
                .trade_id = loss.first,
                .seq = loss.last,
                .instrument = loss.instrument,
@@ -53,7 +55,7 @@ inline constexpr std::string_view dropped_reason = "dropped";
 /// For a record whose tag is `loss`.
 [[nodiscard]] constexpr Status loss_in(const Trade& record) noexcept {
   return {record.price,      record.trade_id,   record.seq,
-          record.instrument, record.conditions, static_cast<StatusKind>(record.size)};
+          record.instrument, record.conditions, static_cast<StatusKind>(record.size & 0xff)};
 }
 
 }  // namespace tapeline

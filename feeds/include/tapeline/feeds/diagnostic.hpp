@@ -25,7 +25,8 @@ struct Diagnostic {
 
   std::string input;  ///< The file or the address that it is about, if it is about one.
   std::string place;  ///< Such as "byte 512" or "line 7", if it is known.
-  /// What is wrong and what to do. It names an option as `<<late>>` or `<<late=pass>>`.
+  /// What is wrong and what to do. It names an option as `<<late>>` or `<<late=pass>>`, and `<<>>`
+  /// stands for `<<`.
   std::string cause;
 
   /// The options that it names.
