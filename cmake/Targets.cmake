@@ -47,6 +47,11 @@ endfunction()
 function(tapeline_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${TAPELINE_UNITY} UNITY_BUILD_MODE GROUP)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT TAPELINE_LINT)
+    # A whole folder runs out of g++'s allowance for inlining. It then calls even the smallest
+    # functions, and the linker may give it a copy from code that is not optimised.
+    target_compile_options(${target} PRIVATE --param=inline-unit-growth=150)
+  endif()
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     target_sources(${target} PRIVATE ${sources})
