@@ -33,14 +33,6 @@ std::size_t letter_size(std::string_view text) noexcept {
 
 }  // namespace
 
-bool is_ascii(std::string_view text) noexcept {
-  unsigned char all = 0;
-  for (const char letter : text) {
-    all |= static_cast<unsigned char>(letter);
-  }
-  return all < 0x80;
-}
-
 std::size_t utf8_prefix(std::string_view text) noexcept {
   std::size_t at = 0;
   while (at < text.size()) {

@@ -6,7 +6,6 @@
 
 namespace tapeline::feeds {
 
-[[nodiscard]] bool is_ascii(std::string_view text) noexcept;
 /// How many bytes at the front of `text` are whole, well-formed UTF-8.
 [[nodiscard]] std::size_t utf8_prefix(std::string_view text) noexcept;
 [[nodiscard]] inline bool is_utf8(std::string_view text) noexcept {

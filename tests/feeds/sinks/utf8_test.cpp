@@ -8,12 +8,6 @@
 namespace tapeline::feeds {
 namespace {
 
-TEST(Utf8, AsciiIsEveryByteBelow128) {
-  EXPECT_TRUE(is_ascii(""));
-  EXPECT_TRUE(is_ascii(std::string_view("a\0\x7f", 3)));
-  EXPECT_FALSE(is_ascii(std::string(100, 'a') + "\x80"));
-}
-
 TEST(Utf8, AcceptsBothEndsOfEveryRange) {
   for (const char* text : {"", "\x7f", "\u0080", "\u07ff", "\u0800", "\ud7ff", "\ue000", "\uffff",
                            "\U00010000", "\U0010ffff"}) {
