@@ -1,6 +1,7 @@
 #include "signals.hpp"
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdint>
 #include <initializer_list>
@@ -43,9 +44,11 @@ void clean_up_and_die(int signal) {
   if (starts_or_awaits_a_drain(signal)) {
     return;
   }
+  const int interrupted = errno;
   feeds::remove_temporary_files();
   set_handler(signal, SIG_DFL);
   static_cast<void>(std::raise(signal));
+  errno = interrupted;
 }
 
 // A signal that is ignored, as under nohup, or that a profiler or sanitizer handles, is left alone.
