@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <deque>
-#include <filesystem>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -9,13 +9,12 @@
 #include <tapeline/engine/options.hpp>
 #include <tapeline/feeds/feed_set.hpp>
 
-#include "engine/duplicates/deduplicating.hpp"
-#include "engine/inputs/trade_readers.hpp"
-#include "feeds/io/input/catalogue.hpp"
-#include "feeds/io/input/input_source.hpp"
-#include "feeds/io/input/live_input.hpp"
+#include "engine/inputs/order_check.hpp"
+#include "engine/plan/complete_plan.hpp"
+#include "engine/plan/live_spec.hpp"
+#include "engine/run/input_report.hpp"
+#include "feeds/io/input/clock.hpp"
 #include "feeds/io/input/own_protocol.hpp"
-#include "feeds/wire/live/udp_feed.hpp"
 
 namespace tapeline {
 namespace {
@@ -69,114 +68,91 @@ feeds::UdpFeedOptions udp_options_of(const std::string& address, const ListenOpt
   if (!options.recover.empty()) {
     udp.recover = feeds::resolve_address("recover", options.recover);
   }
-  require(udp.recover || !udp.from_first, address, "from_first needs a server in `recover`.");
   require(options.reorder >= 0ns, address, "reorder must be 0 or more.");
   return udp;
 }
 
-struct Reading {
-  std::string input;
-  bool has_ended = false;
-};
-
-/// Notes whether a source came to its own end.
-class Watched final : public Source<Trade> {
- public:
-  Watched(std::unique_ptr<Source<Trade>> source, Reading& reading) noexcept
-      : source_(std::move(source)), reading_(&reading) {}
-
-  void open(const Context& context) override { source_->open(context); }
-  bool wind_down() override { return source_->wind_down(); }
-  Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
-    const Step step = source_->poll(now, output);
-    if (step.done) {
-      reading_->has_ended = true;
-    }
-    return step;
+void require_binary_trades(engine::OpenInput& input, bool is_alone) {
+  if (input.descriptor() >= 0) {
+    throw feeds::FeedError(input.name(), "this is a pipe or a device. Give a file.");
   }
-
- private:
-  std::unique_ptr<Source<Trade>> source_;
-  Reading* reading_;
-};
-
-/// The trades of one port, in exact order.
-class SortedPort final : public Source<Trade> {
- public:
-  /// Copies of trades are left out and counted in `left_out`, unless that is null.
-  SortedPort(std::unique_ptr<feeds::InputReader<Trade>> reader, const feeds::TradeSchema& schema,
-             feeds::SortSpace::Limits limits, feeds::Workers& workers,
-             feeds::DeduplicationCounts* left_out)
-      : space_(std::move(limits), workers), reader_(std::move(reader)) {
-    if (reader_) {
-      sorter_ = engine::sort_trades(*reader_, schema, feeds::SortPlan::whole, space_);
-      if (left_out != nullptr) {
-        sorter_ = without_duplicates(std::move(sorter_), *schema.names, *left_out);
-      }
-      source_.emplace(
-          std::vector{feeds::InputSource<Trade>::Part{0, reader_.get(), sorter_.get()}});
-    }
-  }
-
-  Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
-    const Step step = source_ ? source_->poll(now, output) : Step{.done = true};
-    const auto* const captures =
-        step.done ? dynamic_cast<feeds::CaptureFeed*>(reader_.get()) : nullptr;
-    if (captures != nullptr) {
-      captures->require_a_feed();
-    }
-    return step;
-  }
-
- private:
-  feeds::SortSpace space_;
-  std::unique_ptr<feeds::InputReader<Trade>> reader_;  // Null if every file is empty.
-  std::unique_ptr<feeds::Sorter<Trade>> sorter_;
-  std::optional<feeds::InputSource<Trade>> source_;
-};
-
-/// False if it is empty.
-bool has_binary_trades(engine::OpenInput& input, bool is_alone) {
   input.read_head();
-  if (input.table() != nullptr && !input.table()->has_head()) {
-    return false;
-  }
-  if (input.table() != nullptr) {
+  if (input.table() != nullptr && input.table()->has_head()) {
     throw feeds::FeedError(input.name(), at_byte(0),
                            "this is not a capture, or a binary file of a built-in feed. Make a "
                            ".tape of a text table with `tapeline merge`.");
   }
-  if (!input.is_capture() && !is_alone) {
+  if (input.table() == nullptr && !input.is_capture() && !is_alone) {
     throw feeds::FeedError(input.name(),
                            "only captures are read together. Make it a source of its own.");
   }
-  return true;
 }
 
-/// Owns its sockets. On another clock its gaps would wait for ever, or not at all.
-class Listener final : public Source<Trade> {
+/// The inputs of one source, planned and opened as a job's are.
+struct Part {
+  Part(engine::Plan its_plan, feeds::Workers& workers) : plan(std::move(its_plan)), inputs(plan) {
+    for (engine::OpenInput& input : inputs.all()) {
+      if (!plan.is_live) {
+        require_binary_trades(input, inputs.size() == 1);
+      }
+    }
+    engine::complete_plan(plan, inputs);
+    space.emplace(engine::limits_of(plan), workers);
+    pipeline = engine::make_trade_pipeline(plan, inputs, unwatched);
+    const std::vector plans(plan.is_live ? 0 : plan.ports.size(), feeds::SortPlan::whole);
+    pipeline->start_sorters(plans, *space);
+  }
+
+  [[nodiscard]] Report report() { return engine::report_of(*pipeline, inputs, {}, {}); }
+
+  engine::Plan plan;
+  engine::Inputs inputs;
+  Progress unwatched;
+  std::optional<feeds::SortSpace> space;
+  std::unique_ptr<engine::Pipeline> pipeline;
+  std::optional<Report> ending;  ///< Once its source has come to its own end.
+};
+
+/// All the ports of a part. Only empty files make more than one.
+class PartSource final : public Source<Trade> {
  public:
-  Listener(std::unique_ptr<feeds::LiveInput> input, const ListenOptions& options)
-      : input_(std::move(input)),
-        source_(feeds::make_live_source(
-            *input_,
-            {.has_hold = true, .advances = options.marks, .window = options.reorder.count()})) {}
+  explicit PartSource(Part& part) : part_(&part), checks_clock_(part.plan.is_live) {
+    std::vector<std::uint32_t> ports(part.plan.ports.size());
+    std::iota(ports.begin(), ports.end(), 0U);
+    source_ = std::get<0>(part.pipeline->make_source(ports));
+  }
 
   void open(const Context& context) override { source_->open(context); }
   bool wind_down() override { return source_->wind_down(); }
+
   Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
-    if (!std::exchange(has_checked_clock_, true)) [[unlikely]] {
-      require(now > utc_now() - 24h && now < utc_now() + 24h, input_->description(),
+    // On another clock, gaps would wait for ever or not at all.
+    if (std::exchange(checks_clock_, false)) [[unlikely]] {
+      require(now > utc_now() - 24h && now < utc_now() + 24h, part_->pipeline->title_of(0),
               "the graph's clock is not UTC. Set RunOptions::clock to tapeline::utc_now.");
     }
-    return source_->poll(now, output);
+    const Step step = source_->poll(now, output);
+    if (step.done) [[unlikely]] {
+      part_->ending = part_->report();
+    }
+    return step;
   }
 
  private:
-  std::unique_ptr<feeds::LiveInput> input_;
+  Part* part_;
   std::unique_ptr<Source<Trade>> source_;
-  bool has_checked_clock_ = false;
+  bool checks_clock_;
 };
+
+std::vector<Finding> findings_in(const std::vector<Diagnostic>& diagnostics) {
+  std::vector<Finding> found;
+  found.reserve(diagnostics.size());
+  for (Diagnostic one : diagnostics) {
+    std::string input = std::exchange(one.input, {});
+    found.push_back({std::move(input), one.text()});
+  }
+  return found;
+}
 
 }  // namespace
 
@@ -184,49 +160,23 @@ std::chrono::nanoseconds utc_now() noexcept { return std::chrono::nanoseconds(fe
 
 struct FeedSet::State {
   NameTable names;
-  feeds::TradeSchema schema{.names = &names};
   feeds::Workers workers;
-  engine::Plan plan;  // Its inputs are opened as a job's are, but one source at a time.
-  std::atomic<std::uint64_t> bytes_read{0};
-  std::deque<engine::OpenInput> inputs;
-  std::vector<std::string> addresses;
-  std::deque<Reading> readings;
   std::deque<feeds::DeduplicationCounts> left_out;      // By each source that pairs its own trades.
   std::vector<std::optional<std::uint32_t>> paired_in;  // By input: that source's first.
+  std::vector<std::string> addresses;
+  std::deque<Part> parts;
 
-  std::unique_ptr<Source<Trade>> watch(const feeds::FeedInput& input,
-                                       std::unique_ptr<Source<Trade>> source) {
-    return std::make_unique<Watched>(std::move(source), readings.emplace_back(Reading{input.name}));
-  }
-
-  engine::OpenInput& open(const std::string& path, const DecodeOptions& decoding,
-                          const feeds::FeedOptions& feed,
-                          const std::optional<feeds::UdpFeedOptions>& udp = {}) {
+  Part& add(engine::Plan plan, const DecodeOptions& decoding, engine::Embedding embedding) {
+    embedding.names = &names;
+    embedding.first_input = static_cast<std::uint32_t>(paired_in.size());
+    plan.embedding = embedding;
+    plan.records = Records::trades;
     plan.job.gap_wait = decoding.gap_wait;
-    engine::InputSpec& spec = plan.inputs.emplace_back();
-    spec.path = path;
-    spec.size = udp ? std::nullopt : feeds::size_of_file(path);
-    spec.feed = feed;
-    spec.udp = udp;
-    try {
-      return inputs.emplace_back(plan, inputs.size(), bytes_read);
-    } catch (...) {
-      plan.inputs.pop_back();
-      throw;
-    }
-  }
-
-  [[nodiscard]] std::vector<Finding> findings(std::vector<Diagnostic> (engine::OpenInput::*kind)()
-                                                  const) const {
-    std::vector<Finding> found;
-    for (const engine::OpenInput& input : inputs) {
-      for (Diagnostic finding :
-           input.is_recognised() ? (input.*kind)() : std::vector<Diagnostic>()) {
-        finding.input.clear();
-        found.push_back({input.name(), finding.text()});
-      }
-    }
-    return found;
+    Part& part = parts.emplace_back(std::move(plan), workers);
+    paired_in.insert(
+        paired_in.end(), part.inputs.size(),
+        embedding.left_out != nullptr ? std::optional(embedding.first_input) : std::nullopt);
+    return part;
   }
 };
 
@@ -247,52 +197,44 @@ std::unique_ptr<Source<Trade>> FeedSet::read(const std::vector<std::string>& pat
   if (!options.line_b.empty()) {
     shared.line_b = feeds::resolve_address("line_b", options.line_b);
   }
-  const auto first = static_cast<std::uint32_t>(state_->inputs.size());
-  std::vector<engine::OpenInput*> inputs;
+  engine::Plan plan{{.sort = true, .memory = options.memory}};
+  if (!options.temp_dir.empty()) {
+    plan.job.temp_dir = options.temp_dir;
+  }
   for (const std::string& path : paths) {
-    engine::OpenInput& input = state_->open(path, decoding, shared);
-    if (input.descriptor() >= 0) {
-      throw feeds::FeedError(path, "this is a pipe or a device. Give a file.");
-    }
-    if (has_binary_trades(input, paths.size() == 1)) {
-      inputs.push_back(&input);
-    }
+    engine::InputSpec& input = plan.inputs.emplace_back();
+    input.path = path;
+    input.size = feeds::size_of_file(path);
+    input.feed = shared;
   }
-  const std::filesystem::path directory = options.temp_dir.empty()
-                                              ? std::filesystem::temp_directory_path()
-                                              : std::filesystem::path(options.temp_dir);
-  feeds::DeduplicationCounts* counts = nullptr;
-  if (!options.keep_duplicates) {
-    counts = &state_->left_out.emplace_back();
-    state_->paired_in.resize(first);
-    state_->paired_in.resize(state_->inputs.size(), first);
-  }
-  return state_->watch(
-      state_->inputs[first].about(),
-      std::make_unique<SortedPort>(
-          inputs.empty() ? nullptr : engine::open_trades(state_->plan, inputs, state_->schema),
-          state_->schema,
-          feeds::SortSpace::Limits{.memory = options.memory, .directory = directory},
-          state_->workers, counts));
+  auto* const left_out = options.keep_duplicates ? nullptr : &state_->left_out.emplace_back();
+  return std::make_unique<PartSource>(
+      state_->add(std::move(plan), decoding, {.left_out = left_out}));
 }
 
 std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
                                                const DecodeOptions& decoding,
                                                const ListenOptions& options) {
-  const feeds::FeedOptions feed = options_of(address, decoding);
-  const feeds::UdpFeedOptions udp = udp_options_of(address, options);
-  const feeds::Protocol* const protocol = feeds::protocol_named_by(feed);
-  require(!feed.feed || protocol != nullptr, address, "that feed is a kind of file.");
-  const bool is_mold = !feed.feed || protocol->transport->recovers;
-  require(is_mold || !udp.recover, address, "`recover` is for MoldUDP64. Give line_b instead.");
-  engine::OpenInput& input = state_->open(address, decoding, feed, udp);
-  std::unique_ptr<feeds::LiveInput> live = engine::open_live(state_->plan, input, state_->schema);
-  const feeds::StreamSummary stream = live->stream().value();
-  for (std::size_t line = 0; line < udp.lines.size(); ++line) {
+  engine::Plan plan{.job = {.reorder = options.reorder, .idle = Idle::backoff},
+                    .order = engine::Order::streaming,
+                    .is_live = true,
+                    .keeps_time = true};
+  engine::InputSpec& input = plan.inputs.emplace_back();
+  input.path = address;
+  input.feed = options_of(address, decoding);
+  input.udp = udp_options_of(address, options);
+  try {
+    engine::check_live_input(input);
+  } catch (const UsageError& error) {
+    throw std::invalid_argument(error.what());
+  }
+  Part& part = state_->add(std::move(plan), decoding, {.sends_marks = options.marks});
+  const feeds::StreamSummary stream = part.report().streams.front();
+  for (std::size_t line = 0; line < (options.line_b.empty() ? 1U : 2U); ++line) {
     state_->addresses.push_back(stream.report.lines[line].address.text());
   }
-  input.about().name = stream.address.text();
-  return state_->watch(input.about(), std::make_unique<Listener>(std::move(live), options));
+  part.inputs[0].about().name = stream.address.text();
+  return std::make_unique<PartSource>(part);
 }
 
 std::unique_ptr<Operator<Trade, Trade>> FeedSet::deduplicate() const {
@@ -314,18 +256,23 @@ const std::vector<std::string>& FeedSet::addresses() const noexcept { return sta
 
 const NameTable& FeedSet::names() const noexcept { return state_->names; }
 
-std::vector<Finding> FeedSet::losses() const {
-  std::vector<Finding> found = state_->findings(&engine::OpenInput::losses);
-  for (const Reading& reading : state_->readings) {
-    if (!reading.has_ended) {
-      found.push_back({reading.input,
-                       "the run ended before all its trades had been given, so the last of the "
-                       "tape may have holes."});
+Report FeedSet::report() const {
+  Report all{.duplicates = duplicates()};
+  for (Part& part : state_->parts) {
+    if (part.ending) {
+      engine::append(all, *part.ending);
+      continue;
     }
+    engine::add_input_notes(all, part.inputs);
+    all.losses.emplace_back(part.inputs[0].name(), "",
+                            "the run ended before all its trades had been given, so the last of "
+                            "the tape may have holes.");
   }
-  return found;
+  return all;
 }
 
-std::vector<Finding> FeedSet::notes() const { return state_->findings(&engine::OpenInput::notes); }
+std::vector<Finding> FeedSet::losses() const { return findings_in(report().losses); }
+
+std::vector<Finding> FeedSet::notes() const { return findings_in(report().notes); }
 
 }  // namespace tapeline

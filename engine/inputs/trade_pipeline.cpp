@@ -34,8 +34,12 @@ void advise_on_options(const Plan& plan, Inputs& inputs, const Progress& progres
 
 /// What the readers share. It is a base so that it outlives them.
 struct TradeCommons {
-  NameTable names;
-  feeds::TradeSchema schema{&names};
+  explicit TradeCommons(const std::optional<Embedding>& embedding)
+      : schema{.names = embedding ? embedding->names : &own_names.emplace(),
+               .first_input = embedding ? embedding->first_input : 0} {}
+
+  std::optional<NameTable> own_names;
+  feeds::TradeSchema schema;
   feeds::StatusBoard statuses;
   feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
   std::atomic<std::int64_t> newest_trade{0};
@@ -45,11 +49,13 @@ struct TradeCommons {
 class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
  public:
   TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
-      : PortPipeline(its_plan),
+      : TradeCommons(its_plan.embedding),
+        PortPipeline(its_plan),
         merged_inputs_(plan->first_inputs()),
         options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
-    static_cast<void>(TradeGroup(plan->job.group_by, names));  // It refuses an unknown column.
-    context.names = &names;
+    static_cast<void>(
+        TradeGroup(plan->job.group_by, *schema.names));  // It refuses an unknown column.
+    context.names = schema.names;
     context.trade_key = schema.key = trade_key_of(plan->job);
     schema.needs_ts_recv = schema.key == &Trade::ts_recv || options_.max_ahead;
     context.statuses = plan->drains() ? &statuses : nullptr;
@@ -61,8 +67,11 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
          }));
     schema.keeps_recorded_order =
         plan->order == Order::stacked && !plan->job.stack && !plan->inputs.front().size;
-    schema.losses =
-        plan->order == Order::exact ? feeds::Losses::before_next_trade : feeds::Losses::at_once;
+    // A user's graph may merge on any field, which in a loss record means something else.
+    if (!plan->embedding) {
+      schema.losses =
+          plan->order == Order::exact ? feeds::Losses::before_next_trade : feeds::Losses::at_once;
+    }
     notes = notes_on_coverage(*plan, inputs);
     advise_on_options(*plan, inputs, progress);
     select(inputs);
@@ -185,7 +194,8 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     const bool by_receive_time = schema.key == &Trade::ts_recv;
     return feeds::make_live_source(
         *live, {.has_hold = options_.max_hold.has_value(),
-                .advances = by_receive_time || !plan->grouped(),
+                .advances = plan->embedding ? plan->embedding->sends_marks
+                                            : by_receive_time || !plan->grouped(),
                 .window = options_.port_reorder.empty() ? 0 : options_.port_reorder[port],
                 .newest_trade = by_receive_time ? &newest_trade : nullptr});
   }
@@ -264,7 +274,14 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
 
   std::unique_ptr<feeds::Sorter<Trade>> make_sorter(Reader& reader, feeds::SortPlan sort_plan,
                                                     feeds::SortSpace& space) const override {
-    return sort_trades(reader, schema, sort_plan, space);
+    auto sorter = feeds::make_sorter(reader, schema.key, sort_plan, space);
+    if (const auto* const captures = dynamic_cast<const CaptureFeed*>(&reader)) {
+      sorter = feeds::with_ties_by_stream(std::move(sorter), *captures, schema);
+    }
+    if (plan->embedding && plan->embedding->left_out != nullptr) {
+      sorter = without_duplicates(std::move(sorter), *schema.names, *plan->embedding->left_out);
+    }
+    return sorter;
   }
 
   std::optional<StreamPorts> streams_;

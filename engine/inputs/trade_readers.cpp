@@ -23,8 +23,6 @@ std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInpu
   return feeds::open_taq(std::move(setup));
 }
 
-}  // namespace
-
 std::unique_ptr<feeds::LiveInput> open_live(const Plan& plan, OpenInput& input,
                                             const feeds::TradeSchema& schema) {
   const InputSpec& spec = plan.inputs[input.about().number];
@@ -36,6 +34,8 @@ std::unique_ptr<feeds::LiveInput> open_live(const Plan& plan, OpenInput& input,
   options.may_sleep = plan.idle() != Idle::spin;
   return feeds::open_udp_feed(input.about(), schema, options);
 }
+
+}  // namespace
 
 std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInputs inputs,
                                                        const feeds::TradeSchema& schema) {
@@ -65,16 +65,6 @@ std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs i
   return std::make_unique<feeds::CaptureFeed>(
       captures, schema, plan.job.gap_wait,
       plan.job.max_hold || plan.keeps_time ? Waits::as_live : Waits::as_files);
-}
-
-std::unique_ptr<feeds::Sorter<Trade>> sort_trades(feeds::InputReader<Trade>& reader,
-                                                  const feeds::TradeSchema& schema,
-                                                  feeds::SortPlan sort_plan,
-                                                  feeds::SortSpace& space) {
-  auto sorter = feeds::make_sorter(reader, schema.key, sort_plan, space);
-  const auto* const captures = dynamic_cast<const feeds::CaptureFeed*>(&reader);
-  return captures == nullptr ? std::move(sorter)
-                             : feeds::with_ties_by_stream(std::move(sorter), *captures, schema);
 }
 
 std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port) {

@@ -83,10 +83,8 @@ void LiveRun::watch(WatchedBacklog& backlog, const CounterRegistry& counters) {
   constexpr std::size_t ticks_in_two_seconds = 40;
   if (progress_->stop && ++backlog.ticks_since_stop == ticks_in_two_seconds &&
       counters.value(backlog.branch->sink, "ended") == 0) {
-    progress_->say({backlog.branch->output,
-                    {},
-                    "the run is waiting for this output to take its backlog, and files that are "
-                    "replaced at the end wait too. Let it be read, or end its reader."});
+    progress_->say(
+        {backlog.branch->output, {}, "the run is waiting for this output to take its backlog."});
   }
   if (dropped > backlog.dropped && steady_now() >= backlog.quiet_until) {
     backlog = {backlog.branch, dropped, steady_now() + 10s};

@@ -116,11 +116,12 @@ void Outputs::open_branch(const Branch& branch) {
 }
 
 std::unique_ptr<feeds::FailsAlone> Outputs::open_alone(OutputSpec& output, OpenBranch& branch) {
+  const std::atomic<bool>* const is_ending = output.drops == true ? &branch.is_ending : nullptr;
   std::error_code ignored;
   auto alone = std::make_unique<feeds::FailsAlone>(feeds::FailsAlone::Setup{
-      .open = [this, &output] { return open_writer(output, nullptr); },
+      .open = [this, &output, is_ending] { return open_writer(output, nullptr, is_ending); },
       .opens_slowly = output.is_database() && std::filesystem::exists(output.path, ignored),
-      .is_ending = output.drops == true ? &branch.is_ending : nullptr,
+      .is_ending = is_ending,
       .survivors = &shared_->survivors,
       .name = output.name(),
       .say = shared_->say});
@@ -128,23 +129,23 @@ std::unique_ptr<feeds::FailsAlone> Outputs::open_alone(OutputSpec& output, OpenB
   return alone;
 }
 
-std::unique_ptr<feeds::BatchWriter> Outputs::open_writer(OutputSpec& output,
-                                                         feeds::Digest* digest) {
+std::unique_ptr<feeds::BatchWriter> Outputs::open_writer(OutputSpec& output, feeds::Digest* digest,
+                                                         const std::atomic<bool>* is_ending) {
   claim_number(output);
   if (output.is_database()) {
     return feeds::open_database(output.path,
                                 {output.table, output.style.iso_times, output.in_place});
   }
   return output.format == OutputFormat::tape
-             ? feeds::make_tape_writer(open_bytes(output))
-             : feeds::make_text_writer(open_bytes(output), output.style, digest);
+             ? feeds::make_tape_writer(open_bytes(output, is_ending))
+             : feeds::make_text_writer(open_bytes(output, is_ending), output.style, digest);
 }
 
-std::unique_ptr<feeds::ByteSink> Outputs::open_bytes(const OutputSpec& output) const {
+std::unique_ptr<feeds::ByteSink> Outputs::open_bytes(const OutputSpec& output,
+                                                     const std::atomic<bool>* is_ending) const {
   std::unique_ptr<feeds::ByteSink> bytes =
-      output.in_place
-          ? feeds::open_in_place(output.path, output.is_claimed)
-          : feeds::open_output(output.path, /*waits=*/!output.fails_alone || output.drops == false);
+      output.in_place ? feeds::open_in_place(output.path, output.is_claimed)
+                      : feeds::open_output(output.path, is_ending);
   if (shared_->has_others && !output.fails_alone && !bytes->is_private()) {
     bytes = std::make_unique<Dispensable>(std::move(bytes));
   }

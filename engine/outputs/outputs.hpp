@@ -84,9 +84,10 @@ class Outputs {
   void open_branch(const Branch& branch);
   [[nodiscard]] std::unique_ptr<feeds::FailsAlone> open_alone(OutputSpec& output,
                                                               OpenBranch& branch);
-  [[nodiscard]] std::unique_ptr<feeds::BatchWriter> open_writer(OutputSpec& output,
-                                                                feeds::Digest* digest);
-  [[nodiscard]] std::unique_ptr<feeds::ByteSink> open_bytes(const OutputSpec& output) const;
+  [[nodiscard]] std::unique_ptr<feeds::BatchWriter> open_writer(
+      OutputSpec& output, feeds::Digest* digest, const std::atomic<bool>* is_ending = nullptr);
+  [[nodiscard]] std::unique_ptr<feeds::ByteSink> open_bytes(
+      const OutputSpec& output, const std::atomic<bool>* is_ending = nullptr) const;
   void claim_number(OutputSpec& output);
   [[nodiscard]] bool others_are_private() const noexcept;
   void finish_senders(bool may_drop);

@@ -7,6 +7,7 @@
 
 #include <tapeline/engine/job_settings.hpp>
 
+#include "engine/duplicates/deduplicating.hpp"
 #include "engine/plan/input_spec.hpp"
 #include "feeds/wire/replay/packet_sender.hpp"
 
@@ -20,6 +21,15 @@ enum class Order : std::uint8_t {
 
 /// The inputs behind one port. Only captures are read several at once.
 using Port = std::vector<std::uint32_t>;
+
+/// What a plan is told when its sources go into a graph that a FeedSet's user builds and runs.
+struct Embedding {
+  NameTable* names = nullptr;  ///< Shared with the set's other plans.
+  std::uint32_t first_input = 0;
+  bool sends_marks = true;
+  /// If not null, each port leaves out its own copies of trades, and counts them here.
+  feeds::DeduplicationCounts* left_out = nullptr;
+};
 
 /// How one set of sources is read and merged, once its options have been found to agree.
 struct Plan {
@@ -35,6 +45,7 @@ struct Plan {
   std::optional<feeds::SendOptions> send{};
   /// If not, the streams of captures cannot each have a port, and share their source's.
   bool has_one_merge = true;
+  std::optional<Embedding> embedding{};
 
   /// Until complete_plan(), only what the settings say.
   std::optional<Records> records{};

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/duplicates/duplicates.hpp"
-#include "engine/run/input_notes.hpp"
+#include "engine/run/input_report.hpp"
 #include "engine/run/outcomes.hpp"
 #include "feeds/wire/streams/capture_merge.hpp"
 
@@ -35,17 +35,13 @@ class JobAccounts {
   explicit JobAccounts(const FinishedRun& run) : run_(run), read_by_(run.wiring.stages().size()) {}
 
   void add_sources(const SourceSet& sources) {
-    Report part;
-    for (const OpenInput& input : sources.inputs().all()) {
-      part.ports.push_back({.name = input.name()});
-    }
     const std::optional<std::size_t> merge = sources.only_merge();
     std::string merge_name;
     if (merge) {
       const std::string& inner = run_.names.operators[*merge].inner_merge;
       merge_name = inner.empty() ? run_.wiring[*merge].spec->name : inner;
     }
-    sources.pipeline().account(part, run_.counters, merge_name);
+    Report part = report_of(sources.pipeline(), sources.inputs(), run_.counters, merge_name);
     for (std::uint32_t input = 0; input < part.ports.size(); ++input) {
       const std::size_t stage = sources.source_of(input);
       read_by_[stage] += part.ports[input].tally;
@@ -53,21 +49,9 @@ class JobAccounts {
         reading_merges_.insert(merge.value());
         read_by_[*merge] += run_.graph.stopped ? feeds::Tally() : part.ports[input].tally;
       }
-      add_relayed_gaps(part, sources.inputs()[input].about());
     }
-    for (feeds::StreamSummary& stream : part.streams) {
-      stream.input += static_cast<std::uint32_t>(report_.ports.size());
-      report_.duplicates += stream.report.duplicates;
-      report_.missing += stream.report.missing;
-      report_.streams.push_back(stream);
-    }
-    report_.duplicates += part.duplicates;
-    report_.missing += part.missing;
-    std::ranges::copy(part.ports, std::back_inserter(report_.ports));
     std::ranges::copy(sources.plan().notes, std::back_inserter(report_.notes));
-    std::ranges::copy(sources.pipeline().notes, std::back_inserter(report_.notes));
-    std::ranges::copy(part.losses, std::back_inserter(report_.losses));
-    add_input_notes(report_, sources.inputs());
+    append(report_, std::move(part));
     report_.spilled_bytes += sources.space().bytes_spilled();
   }
 
@@ -156,16 +140,6 @@ class JobAccounts {
       total += run_.counters.value(node, counter);
     }
     return total;
-  }
-
-  static void add_relayed_gaps(Report& part, const feeds::FeedInput& input) {
-    for (const auto& [subject, gaps] : input.relayed.streams()) {
-      if (const std::optional<feeds::Address> address = feeds::Address::parse(subject)) {
-        part.streams.push_back({input.number, *address, "tape", {}, gaps});
-      } else {
-        part.missing += gaps.missing;
-      }
-    }
   }
 
   // One node may read the captures of several sources, and merge them too. Each source is given

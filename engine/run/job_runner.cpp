@@ -17,7 +17,7 @@
 #include "engine/run/accounts.hpp"
 #include "engine/run/confinement.hpp"
 #include "engine/run/control_server.hpp"
-#include "engine/run/input_notes.hpp"
+#include "engine/run/input_report.hpp"
 #include "engine/wiring/job_plan.hpp"
 #include "feeds/text/rows/row_key.hpp"
 

@@ -12,7 +12,7 @@
 #include "engine/plan/complete_plan.hpp"
 #include "engine/plan/merge_options.hpp"
 #include "engine/plan/path_options.hpp"
-#include "engine/run/input_notes.hpp"
+#include "engine/run/input_report.hpp"
 #include "engine/surveys/hold_trials.hpp"
 
 namespace tapeline::engine {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <tapeline/core/loss.hpp>
+
 #include "core/ticks.hpp"
 
 namespace tapeline::test {
@@ -22,6 +24,33 @@ TEST(GroupedMerger, ReleaseTableUnderArrivalTies) {
   close_all(merger);
   EXPECT_EQ(poll(merger), "B3 A5");
   EXPECT_TRUE(merger.done());
+}
+
+TEST(GroupedMerger, ALossFollowsItsPortsEarlierTradesAndPrecedesAnyLaterOne) {
+  for (const bool later_trade_is_freed_first : {false, true}) {
+    GroupedMerger<Trade, &Trade::ts_event, &Trade::instrument> merger({.ports = 2});
+    const Trade before{.ts_event = 1, .trade_id = 1, .instrument = 7};
+    const Trade after{.ts_event = 2, .trade_id = 3, .instrument = 8};
+    for (const Trade& record : {before, loss_record({.first = 2, .last = 2}, before), after}) {
+      ASSERT_TRUE(merger.port(0).try_push(record));
+    }
+    std::vector<std::uint64_t> left;
+    const auto drain = [&] {
+      while (merger.poll(0ns, [&](const Trade& one) { left.push_back(one.trade_id); }, 1) > 0) {
+      }
+    };
+    drain();
+    EXPECT_THAT(left, ::testing::IsEmpty());
+    ASSERT_TRUE(merger.port(1).try_push(
+        Trade{.ts_event = 5, .trade_id = 4, .instrument = later_trade_is_freed_first ? 8U : 7U}));
+    drain();
+    EXPECT_THAT(left, later_trade_is_freed_first ? ::testing::ElementsAre(2, 3)
+                                                 : ::testing::ElementsAre(1, 2));
+    close_all(merger);
+    drain();
+    EXPECT_EQ(left.size(), 4U);
+    EXPECT_TRUE(merger.done());
+  }
 }
 
 TEST(GroupedMerger, OneGroupsKeysDoNotMakeAnothersLate) {

@@ -48,6 +48,25 @@ TEST(DecoderDriver, DrivesABuiltInProtocolToo) {
   EXPECT_THROW(DecoderDriver("dbn"), std::invalid_argument);
 }
 
+/// Each message is the symbol of a share that has traded.
+class ShareDecoder final : public FeedDecoder {
+ public:
+  void on_open(FeedStream stream) override { venue_ = stream.venue().value_or("XMPL"); }
+  void decode(const FeedMessage& message) override {
+    message.emit({.instrument = message.stream().share(venue_, message.bytes())});
+  }
+
+ private:
+  std::string venue_;
+};
+
+TEST(DecoderDriver, AnOwnDecoderHasItsStreamAsABuiltInOneDoes) {
+  DecoderDriver driver(FeedProtocol{"Shares", [] { return std::make_unique<ShareDecoder>(); }});
+  const Instrument& named = driver.names().instrument(driver.send({"BRK B"}).at(0).instrument);
+  EXPECT_EQ(std::pair(std::string(named.venue), std::string(named.symbol)),
+            (std::pair<std::string, std::string>("XMPL", "BRK.B")));
+}
+
 /// Takes one record for each two slots of room, and gives it twice.
 class Doubling final : public Operator<Trade, Trade> {
  public:

@@ -40,6 +40,8 @@ def fault_in(source, header):
         return "an installed header needs a private one"
     if user == used == "feeds/venues" and header.parts[2] not in (source.parts[2], "nasdaq"):
         return "one venue uses another"
+    if header.name == "trade_outlet.hpp" and user == "feeds/venues" and source.parts[2] != "dbn":
+        return "a decoder goes around the public interface"
     if user != used and used not in MAY_USE[user]:
         return f"{user} may not use {used}"
     is_api = is_installed and "detail" not in header.parts
@@ -71,6 +73,7 @@ class Layers(unittest.TestCase):
             ("core/src/a.cpp", "pinning/include/tapeline/pinning/graph.hpp"),
             ("feeds/wire/live/a.cpp", "feeds/outputs/shm/publisher.hpp"),
             ("feeds/venues/iex/a.cpp", "feeds/venues/itch/book.hpp"),
+            ("feeds/venues/iex/a.cpp", "feeds/io/input/trade_outlet.hpp"),
             ("engine/include/tapeline/engine/a.hpp", "engine/plan/plan.hpp"),
             ("apps/cli/a.cpp", "engine/plan/plan.hpp"),
             ("apps/cli/a.cpp", "core/include/tapeline/core/detail/ring.hpp"),

@@ -122,10 +122,8 @@ class Outputs(LiveTest):
         handler.end(by=signal.SIGTERM)
         relay.process.send_signal(signal.SIGTERM)
         relay.says("stalled: the run is waiting")
-        os.set_blocking(stalled, True)
-        while os.read(stalled, 1 << 16):
-            pass
-        self.assertIn("stalled: this output fell behind", relay.end(3).err)
+        self.assertIn("its reader has taken nothing for 5 s", relay.end(3).err)
+        self.assertTrue(os.read(stalled, 1 << 20).endswith(b"\n"))
         self.assertEqual(reader.end().ids(), list(range(1, count + 1)))
         self.assertEqual(self.finish("merge", "r.tape").ids(), list(range(1, count + 1)))
 

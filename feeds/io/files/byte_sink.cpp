@@ -1,6 +1,8 @@
 #include "feeds/io/files/byte_sink.hpp"
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <filesystem>
 #include <stdexcept>
 #include <system_error>
@@ -39,6 +41,29 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
   }
 }
 
+/// Writes what a pipe takes at once, and so never blocks. A reader that is given up on has whole
+/// lines, if the bytes have any.
+void write_unless_stalled(int descriptor, std::string_view bytes, std::string_view name,
+                          const std::atomic<bool>& is_ending) {
+  constexpr int longest_stall_ms = 5000;
+  constexpr int wait_ms = 100;
+  for (int stalled_ms = 0; !bytes.empty();) {
+    if (pollfd request{.fd = descriptor, .events = POLLOUT, .revents = 0};
+        ::poll(&request, 1, wait_ms) > 0) {
+      const std::string_view room = bytes.substr(0, PIPE_BUF);
+      const std::size_t size = std::min(room.rfind('\n'), room.size() - 1) + 1;
+      write_all(descriptor, bytes.substr(0, size), name);
+      bytes.remove_prefix(size);
+      stalled_ms = 0;
+    } else if (is_ending.load(std::memory_order_relaxed) &&
+               (stalled_ms += wait_ms) >= longest_stall_ms) {
+      throw FeedError(std::string(name),
+                      "the run has ended, and its reader has taken nothing for 5 s. To wait for "
+                      "it, add ,on_full=block.");
+    }
+  }
+}
+
 /// Appends all of `bytes` to a regular file, or none of them.
 void append_whole(int descriptor, std::string_view bytes, std::string_view name, off_t& size) {
   try {
@@ -61,6 +86,8 @@ class Nowhere final : public ByteSink {
 /// An output whose reader may have each byte as soon as it is written.
 class PublicOutput : public ByteSink {
  public:
+  explicit PublicOutput(const std::atomic<bool>* is_ending) noexcept : is_ending_(is_ending) {}
+
   void rewind() final {
     if (has_bytes_) {
       throw std::logic_error("an output cannot start again once its bytes may have been read");
@@ -71,25 +98,34 @@ class PublicOutput : public ByteSink {
   void note_bytes(std::string_view bytes) noexcept { has_bytes_ = has_bytes_ || !bytes.empty(); }
   void publish(int descriptor, std::string_view bytes, std::string_view name) {
     note_bytes(bytes);
-    write_all(descriptor, bytes, name);
+    if (is_ending_ != nullptr) {
+      write_unless_stalled(descriptor, bytes, name, *is_ending_);
+    } else {
+      write_all(descriptor, bytes, name);
+    }
   }
 
   [[nodiscard]] bool has_bytes() const noexcept { return has_bytes_; }
 
  private:
+  const std::atomic<bool>* is_ending_;
   bool has_bytes_ = false;
 };
 
 class StandardOutput final : public PublicOutput {
  public:
+  using PublicOutput::PublicOutput;
+
   void write(std::string_view bytes) override { publish(STDOUT_FILENO, bytes, "standard output"); }
 };
 
 /// A device, a named pipe or an inherited descriptor: a rename would replace it, not write to it.
 class DirectOutput : public PublicOutput {
  public:
-  DirectOutput(std::string path, int flags)
-      : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666)) {
+  DirectOutput(std::string path, int flags, const std::atomic<bool>* is_ending = nullptr)
+      : PublicOutput(is_ending),
+        path_(std::move(path)),
+        file_(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666)) {
     if (!file_.is_open()) {
       throw file_error(path_, "write", errno);
     }
@@ -183,18 +219,19 @@ std::unique_ptr<ByteSink> open_in_place(const std::string& path, bool is_claimed
   return std::make_unique<FileInPlace>(path, is_claimed);
 }
 
-std::unique_ptr<ByteSink> open_output(const std::string& path, bool waits) {
+std::unique_ptr<ByteSink> open_output(const std::string& path, const std::atomic<bool>* is_ending) {
   if (path == "null:") {
     return std::make_unique<Nowhere>();
   }
   if (path == "-" || descriptor_named(path) == STDOUT_FILENO) {
-    return std::make_unique<StandardOutput>();
+    return std::make_unique<StandardOutput>(is_ending);
   }
   try {
     const fs::file_status status = fs::status(path);
     if ((fs::exists(status) && !fs::is_regular_file(status)) ||
         follow_links(path).native().starts_with("/proc/")) {
-      return std::make_unique<DirectOutput>(path, O_APPEND | (waits ? 0 : O_NONBLOCK));
+      return std::make_unique<DirectOutput>(
+          path, O_APPEND | (is_ending != nullptr ? O_NONBLOCK : 0), is_ending);
     }
     return std::make_unique<ReplacedFile>(path);
   } catch (const std::system_error& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -37,8 +38,10 @@ class ByteSink {
 };
 
 /// Opens a file, device or named pipe; standard output for "-"; or nothing at all for "null:".
-/// Unless it `waits`, a named pipe that has no reader yet is an error.
-[[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path, bool waits = true);
+/// `is_ending` is for an output that must not hold a run up, and must outlive it. A named pipe that
+/// has no reader yet is then an error, and so is one that stalls for 5 s once the flag is raised.
+[[nodiscard]] std::unique_ptr<ByteSink> open_output(const std::string& path,
+                                                    const std::atomic<bool>* is_ending = nullptr);
 /// Makes a file that does not exist yet, unless it `is_claimed` by claim_numbered_file(). It has
 /// each byte as soon as it is written, and is removed again if the run fails before it has any.
 [[nodiscard]] std::unique_ptr<ByteSink> open_in_place(const std::string& path, bool is_claimed);

@@ -5,6 +5,7 @@
 
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/own_protocol.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
 
 namespace tapeline::testing {
 

@@ -1,4 +1,7 @@
+// The public decoder interface, as a view of a TradeOutlet.
+
 #include <stdexcept>
+#include <utility>
 
 #include <tapeline/feeds/protocol.hpp>
 
@@ -6,19 +9,57 @@
 
 namespace tapeline {
 
-std::uint32_t FeedMessage::instrument(std::string_view venue, std::string_view symbol) const {
-  return outlet_->given_instruments_.add(outlet_->instrument(venue, symbol));
+feeds::TradeOutlet& outlet_of(FeedStream stream) noexcept {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): nothing else derives from it
+  return static_cast<feeds::TradeOutlet&>(*stream.outlet_);
 }
 
-std::uint16_t FeedMessage::conditions(std::string_view text) const {
-  return outlet_->given_conditions_.add(outlet_->conditions(text));
+const std::string& FeedStream::input() const noexcept { return outlet_of(*this).input().name; }
+
+const std::optional<std::string>& FeedStream::venue() const noexcept {
+  return outlet_of(*this).options().venue;
 }
+
+const std::optional<std::string>& FeedStream::symbol_map() const noexcept {
+  return outlet_of(*this).options().symbol_map;
+}
+
+std::chrono::sys_days FeedStream::date_at(std::int64_t time) const {
+  return outlet_of(*this).options().exchange_zone().date_at(time);
+}
+
+std::uint32_t FeedStream::instrument(std::string_view venue, std::string_view symbol) const {
+  return outlet_of(*this).instrument(venue, symbol);
+}
+
+std::uint32_t FeedStream::share(std::string_view venue, std::string_view symbol,
+                                std::optional<std::uint64_t> index) const {
+  return outlet_of(*this).share(venue, symbol, index);
+}
+
+std::uint32_t FeedStream::unnamed(std::string_view venue, std::uint64_t index) const {
+  return outlet_of(*this).unnamed(venue, index);
+}
+
+std::uint16_t FeedStream::conditions(std::string_view text) const {
+  return outlet_of(*this).conditions(text);
+}
+
+void FeedStream::note(std::string sentence) const {
+  outlet_of(*this).input().findings.note(std::move(sentence));
+}
+
+void FeedStream::loss(std::string sentence) const {
+  outlet_of(*this).input().findings.loss(std::move(sentence));
+}
+
+std::uint64_t FeedStream::trades_kept() const noexcept { return outlet_of(*this).tally().taken; }
 
 void FeedMessage::emit(Trade trade) const {
-  if (!outlet_->given_instruments_.has(trade.instrument) ||
-      (trade.conditions != 0 && !outlet_->given_conditions_.has(trade.conditions))) [[unlikely]] {
+  feeds::TradeOutlet& outlet = outlet_of(stream());
+  if (outlet.options().own_protocol && !outlet.has_numbered(trade)) [[unlikely]] {
     throw std::invalid_argument(
-        outlet_->input().name +
+        outlet.input().name +
         ": a trade has an instrument or conditions that its decoder was not given. Set them from "
         "FeedMessage::instrument() and conditions().");
   }
@@ -26,20 +67,27 @@ void FeedMessage::emit(Trade trade) const {
   trade.set_known(TradeField::ts_recv, received().has_value());
   trade.seq = sequence_;
   trade.set_known(TradeField::seq, sequence_ != 0);
-  outlet_->emit(trade);
+  outlet.emit(trade);
 }
 
-void FeedMessage::filter() const noexcept { outlet_->filter(); }
+void FeedMessage::filter() const noexcept { outlet_of(stream()).filter(); }
 
 void FeedMessage::reject(std::string_view cause) const {
-  outlet_->reject(arrival().input != nullptr ? *arrival().input : outlet_->input(),
-                  arrival().offset, cause, bytes_);
+  feeds::TradeOutlet& outlet = outlet_of(stream());
+  outlet.reject(arrival().input != nullptr ? *arrival().input : outlet.input(), arrival().offset,
+                cause, bytes_);
 }
 
-void FeedMessage::advance(std::int64_t ts_event) const noexcept {
-  if (!restates()) {
-    outlet_->advance(ts_event);
-  }
+bool FeedMessage::changes_halt(std::uint64_t key, bool halted) const {
+  return outlet_of(stream()).changes_halt(key, halted);
+}
+
+void FeedMessage::report_halt(std::uint32_t instrument, bool halted,
+                              std::string_view reason) const {
+  outlet_of(stream()).report({.ts_recv = arrival().time,
+                              .instrument = instrument,
+                              .reason = conditions(reason),
+                              .kind = halted ? StatusKind::halt : StatusKind::resume});
 }
 
 }  // namespace tapeline

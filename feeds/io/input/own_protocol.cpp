@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "feeds/io/input/trade_outlet.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
@@ -43,12 +45,13 @@ std::string_view OwnProtocol::split(std::string_view datagram, Frame& frame) {
   return fault;
 }
 
-std::unique_ptr<FeedDecoder> OwnProtocol::make_users_decoder(TradeOutlet& outlet) {
-  const FeedProtocol& users = outlet.options().own_protocol->users_;
+std::unique_ptr<FeedDecoder> OwnProtocol::make_users_decoder(FeedStream stream) {
+  const FeedProtocol& users = outlet_of(stream).options().own_protocol->users_;
   std::unique_ptr<FeedDecoder> decoder = users.make_decoder();
   if (!decoder) {
     throw std::invalid_argument("the protocol '" + users.name + "' made no decoder");
   }
+  decoder->on_open(stream);
   return decoder;
 }
 

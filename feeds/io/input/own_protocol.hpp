@@ -19,7 +19,7 @@ class OwnProtocol : public Protocol {
   [[nodiscard]] bool has_met_zero() const noexcept { return has_met_zero_; }
 
  private:
-  static std::unique_ptr<FeedDecoder> make_users_decoder(TradeOutlet& outlet);
+  static std::unique_ptr<FeedDecoder> make_users_decoder(FeedStream stream);
 
   std::string_view split(std::string_view datagram, Frame& frame);
 

@@ -12,7 +12,6 @@
 #include <tapeline/feeds/protocol.hpp>
 
 #include "feeds/io/input/feed_input.hpp"
-#include "feeds/io/input/trade_outlet.hpp"
 
 namespace tapeline::feeds {
 
@@ -56,8 +55,8 @@ struct Protocol {
   /// Whether it defines this message. One that several protocols of a transport know must bear no
   /// trade, and change nothing that a later trade depends on.
   bool (*knows)(std::string_view message);
-  /// The outlet must outlive the decoder. Throws FeedError if a file in the options is unusable.
-  std::unique_ptr<FeedDecoder> (*make_decoder)(TradeOutlet& outlet);
+  /// Throws FeedError if a file in the options is unusable.
+  std::unique_ptr<FeedDecoder> (*make_decoder)(FeedStream stream);
   std::string_view name{};  ///< As it would stand in a sentence.
   /// Whether its decoder would take the message for a trade. Those are held back until the stream
   /// is known to be of this protocol. Null if no other feed's message could pass for one.

@@ -58,7 +58,7 @@ std::uint32_t TradeOutlet::recorded(std::string_view venue, std::string_view sym
                                     FeedChannel channel) const {
   return or_refuse(
       schema_->names->add_instrument(options().venue.value_or(as_utf8(venue)), as_utf8(symbol),
-                                     input_->number, stream_, channel),
+                                     schema_->first_input + input_->number, stream_, channel),
       *input_);
 }
 
@@ -71,6 +71,7 @@ std::uint32_t TradeOutlet::listed(std::string_view venue, std::string_view symbo
     channel.id = channel_id_of(fmt::format("#{}", *index));
   }
   const std::uint32_t number = recorded(venue, symbol, channel);
+  numbered_from_ = std::min(numbered_from_, number);
   numbered_below_ = std::max(numbered_below_, number + 1);
   return number;
 }
@@ -111,7 +112,18 @@ std::uint16_t TradeOutlet::conditions(std::string_view text) {
 }
 
 std::uint16_t TradeOutlet::exact_conditions(std::string_view text) {
-  return or_refuse(schema_->names->add_conditions(as_utf8(text)), *input_);
+  const std::uint16_t number = or_refuse(schema_->names->add_conditions(as_utf8(text)), *input_);
+  highest_conditions_ = std::max(highest_conditions_, number);
+  return number;
+}
+
+bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
+  if (trade.instrument < numbered_from_ || trade.instrument >= numbered_below_) {
+    return false;
+  }
+  const Instrument& named = schema_->names->instrument(trade.instrument);
+  return named.input == schema_->first_input + input_->number && named.stream == stream_ &&
+         trade.conditions <= highest_conditions_;
 }
 
 void TradeOutlet::emit(Trade trade) {
@@ -196,7 +208,7 @@ void TradeOutlet::report(Status status, std::uint32_t occurrence) {
 std::int64_t TradeOutlet::progress() const noexcept {
   std::int64_t time = 0;
   const bool unusable =
-      progress_ == no_progress || __builtin_add_overflow(progress_, options().clock_offset, &time);
+      promised == no_progress || __builtin_add_overflow(promised, options().clock_offset, &time);
   return unusable ? no_progress : time;
 }
 

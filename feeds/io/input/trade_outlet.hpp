@@ -50,27 +50,10 @@ class TradeQueue {
   std::size_t given_ = 0;
 };
 
-/// The numbers of a NameTable that one decoder was given. Any other would name the wrong thing.
-class GivenNumbers {
- public:
-  template <class Number>
-  Number add(Number number) {
-    given_.resize(std::max<std::size_t>(given_.size(), number + 1U));
-    given_[number] = true;
-    return number;
-  }
-  [[nodiscard]] bool has(std::size_t number) const noexcept {
-    return number < given_.size() && given_[number];
-  }
-
- private:
-  std::vector<bool> given_;
-};
-
 /// Where a decoder puts what it finds in one stream. It applies the input's options and the run's
 /// selection, and keeps the stream's part of the ledger. Each message that bears a trade must end
 /// in emit(), filter() or reject().
-class TradeOutlet {
+class TradeOutlet : public OutletBase {
  public:
   /// All three must outlive it. `stream` tells apart the streams of one input.
   TradeOutlet(FeedInput& input, const TradeSchema& schema, TradeQueue& queue,
@@ -80,14 +63,10 @@ class TradeOutlet {
   [[nodiscard]] FeedInput& input() const noexcept { return *input_; }
   [[nodiscard]] const FeedOptions& options() const noexcept { return input_->options; }
 
-  /// Numbers for a Trade. They take a lock, so keep what they return. Bytes that are not UTF-8 are
-  /// spelled \xNN. `venue` gives way to the input's own, and is empty if the feed does not say.
+  /// As FeedStream's. Bytes that are not UTF-8 are spelled \xNN.
   [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol);
-  /// The same for a US share, which gets Nasdaq's spelling unless native symbols are wanted.
-  /// `index` is the venue's number for it, which a feed whose sessions have no names should give.
   [[nodiscard]] std::uint32_t share(std::string_view venue, std::string_view symbol,
                                     std::optional<std::uint64_t> index = {});
-  /// `#` and the venue's index. Its trades must be flagged no_symbol.
   [[nodiscard]] std::uint32_t unnamed(std::string_view venue, std::uint64_t index);
   /// For a trade that was recorded or relayed, and so keeps the channel that it had.
   [[nodiscard]] std::uint32_t recorded(std::string_view venue, std::string_view symbol,
@@ -106,9 +85,7 @@ class TradeOutlet {
   [[gnu::cold]] void reject(FeedInput& origin, std::uint64_t offset, std::string_view cause,
                             std::string_view message);
 
-  /// Promises that the stream's later trades are not before `ts_event`.
-  void advance(std::int64_t ts_event) noexcept { progress_ = ts_event; }
-  /// The latest such promise.
+  /// The stream's later trades are not before this.
   [[nodiscard]] std::int64_t progress() const noexcept;
   /// Later trades are numbered in this session, whose name is all nulls if the transport has none.
   void start_session(const Frame::Session& name);
@@ -132,26 +109,17 @@ class TradeOutlet {
   void relay(const Status& status);
   /// After the last trade: gives the losses that were waiting for another.
   void finish();
-  /// For a venue's word on whether a symbol trades, which most send for every symbol each morning.
-  /// Only a change is reported. `key` is the decoder's own for the symbol, and `instrument_of` is
-  /// called only then.
-  void set_halted(std::uint64_t key, bool halted, std::int64_t received, std::string_view reason,
-                  const auto& instrument_of) {
-    if (wants_statuses() && (halted ? halted_.insert(key).second : halted_.erase(key) > 0)) {
-      report({.ts_recv = received,
-              .instrument = instrument_of(),
-              .reason = conditions(reason),
-              .kind = halted ? StatusKind::halt : StatusKind::resume});
-    }
+  /// Notes whether a symbol trades, and returns whether that is news that anybody wants.
+  [[nodiscard]] bool changes_halt(std::uint64_t key, bool halted) {
+    return wants_statuses() && (halted ? halted_.insert(key).second : halted_.erase(key) > 0);
   }
+
+  /// Whether the trade's instrument and conditions can be ones that this has given out.
+  [[nodiscard]] bool has_numbered(const Trade& trade) const noexcept;
 
   [[nodiscard]] const Tally& tally() const noexcept { return tally_; }
 
-  static constexpr std::int64_t no_progress = std::numeric_limits<std::int64_t>::min();
-
  private:
-  friend class tapeline::FeedMessage;
-
   [[nodiscard]] std::uint32_t listed(std::string_view venue, std::string_view symbol,
                                      std::optional<std::uint64_t> index);
   void name_channel();
@@ -168,19 +136,18 @@ class TradeOutlet {
   std::string_view feed_;
   FeedChannel channel_{.kind = FeedKind::direct};
   // A decoder may keep an instrument's number from one session to the next.
+  std::uint32_t numbered_from_ = std::numeric_limits<std::uint32_t>::max();
   std::uint32_t numbered_below_ = 0;
   std::uint32_t earlier_sessions_below_ = 0;
   std::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
+  std::uint16_t highest_conditions_ = 0;
   Tally tally_;
-  std::int64_t progress_ = no_progress;
   bool gap_due_ = false;
   Trade last_ = no_neighbour();  // Only its times are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;
   // How often each relayed loss has come, by its subject, its time and its first number.
   std::map<std::tuple<std::uint32_t, std::int64_t, std::uint64_t>, std::uint32_t> occurrences_;
   std::unordered_set<std::uint64_t> halted_;
-  GivenNumbers given_instruments_;
-  GivenNumbers given_conditions_;
 };
 
 }  // namespace tapeline::feeds

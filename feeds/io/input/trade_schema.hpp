@@ -29,6 +29,8 @@ struct TradeSchema {
   Losses losses = Losses::left_out;
   /// A lone tape is being merged in its recorded order, so any that are joined to it must be later.
   bool keeps_recorded_order = false;
+  /// Added to the number of each input in `names`, which other runs of readers may share.
+  std::uint32_t first_input = 0;
 };
 
 }  // namespace tapeline::feeds

@@ -156,7 +156,7 @@ class SubjectReader final : public Reader {
       position_.trades += missed.trades;
     }
   }
-  void take(Promise promise) noexcept { outlet_.advance(promise.key); }
+  void take(Promise promise) noexcept { outlet_.promised = promise.key; }
   void take(Skipped skipped) noexcept {
     ++(skipped == Skipped::duplicate ? duplicates_ : foreign_);
     duplicates_counter_->set(duplicates_);

@@ -29,7 +29,7 @@ constexpr std::string_view condition_letters = "FTI8X";
 
 class IexDecoder final : public FeedDecoder {
  public:
-  explicit IexDecoder(TradeOutlet& outlet) noexcept : outlet_(&outlet) {}
+  explicit IexDecoder(FeedStream stream) noexcept : stream_(stream) {}
 
   void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
 
@@ -41,15 +41,14 @@ class IexDecoder final : public FeedDecoder {
         [[unlikely]] {
       ++executions_;
     } else if (bytes.starts_with(trading_status) && bytes.size() >= trading_status_size) {
-      outlet_->set_halted(wire::little<std::uint64_t>(bytes, 10), bytes[1] != 'T',
-                          message.arrival().time, bytes.substr(18, 4),
-                          [&] { return instrument_in(message); });
+      message.set_halted(wire::little<std::uint64_t>(bytes, 10), bytes[1] != 'T',
+                         bytes.substr(18, 4), [&] { return instrument_in(message); });
     }
   }
 
   void on_input_end() override {
     if (executions_ > 0) {
-      outlet_->input().findings.loss(
+      stream_.loss(
           fmt::format("{} executions of IEX's DEEP+ feed were left out, as it is not supported. "
                       "Use TOPS or DEEP, which report every trade.",
                       executions_));
@@ -121,7 +120,7 @@ class IexDecoder final : public FeedDecoder {
                                message.bytes().front() == trade_break ? "break" : "report", fault));
   }
 
-  TradeOutlet* outlet_;
+  FeedStream stream_;
   std::unordered_map<std::uint64_t, std::uint32_t> instruments_;  // By the symbol's eight bytes.
   std::array<std::optional<std::uint16_t>, 1U << condition_letters.size()> conditions_{};
   std::uint64_t executions_ = 0;
@@ -133,8 +132,8 @@ bool knows(std::string_view message) {
   return !message.empty() && types.find(message.front()) != std::string_view::npos;
 }
 
-std::unique_ptr<FeedDecoder> make_decoder(TradeOutlet& outlet) {
-  return std::make_unique<IexDecoder>(outlet);
+std::unique_ptr<FeedDecoder> make_decoder(FeedStream stream) {
+  return std::make_unique<IexDecoder>(stream);
 }
 
 }  // namespace

@@ -18,12 +18,11 @@ using nasdaq::itch_lengths;
 class DayFile final : public BinaryFeed {
  public:
   explicit DayFile(const FileSetup& setup)
-      : BinaryFeed(setup),
-        guard_(nasdaq::Feed::itch, outlet()),
-        date_(outlet()),
-        sales_(outlet(), date_) {}
+      : BinaryFeed(setup), guard_(nasdaq::Feed::itch), date_(outlet()), sales_(outlet(), date_) {}
 
  private:
+  friend class tapeline::FeedPacket;
+
   enum class Day : std::uint8_t { unannounced, open, ended };
 
   /// Enough messages to cover a fetch from main memory.
@@ -150,8 +149,15 @@ class DayFile final : public BinaryFeed {
   }
 
   [[gnu::noinline]] void read_message(std::string_view message, std::uint64_t offset) {
-    const Arrival arrival{.timed = false, .input = &input(), .offset = offset};
-    if (!guard_.admits(message, arrival) || book_.apply_order(message)) {
+    const Delivery delivery{.messages = {&message, 1},
+                            .sequence = position_,
+                            .arrival = {.timed = false, .input = &input(), .offset = offset}};
+    FeedPacket(delivery, outlet()).give_to(*this);
+  }
+
+  void decode(const FeedMessage& source) {
+    const std::string_view message = source.bytes();
+    if (!guard_.admits(source) || book_.apply_order(message)) {
       return;
     }
     // Only a day's first message has the event O, and only its last has C.
@@ -159,13 +165,13 @@ class DayFile final : public BinaryFeed {
     const bool has_begun =
         day_ == Day::open || !book_.symbols.empty() || outlet().tally().taken > 0;
     if (follows_end_ || day_ == Day::ended || (event == 'O' && has_begun)) {
-      refuse_joined(offset);
+      refuse_joined(source.arrival().offset);
     }
     if (event == 'O' || event == 'C') {
       day_ = event == 'O' ? Day::open : Day::ended;
     }
-    date_.follow(time_of(message), arrival);
-    sales_.apply({message, position_, arrival}, book_);
+    date_.follow(time_of(message), source.arrival());
+    sales_.apply(source, book_);
   }
 
   std::size_t skip_damage(std::string_view bytes, std::uint64_t offset, bool ended) {
@@ -203,7 +209,7 @@ class DayFile final : public BinaryFeed {
   }
 
   nasdaq::DialectGuard guard_;
-  nasdaq::TradingDate date_;
+  TradingDate date_;
   TimeAndSales sales_;
   Book book_;
   std::uint64_t position_ = 0;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "feeds/io/input/trading_date.hpp"
 #include "feeds/venues/itch/book.hpp"
-#include "feeds/venues/nasdaq/trading_date.hpp"
 
 namespace tapeline::feeds::itch {
 namespace {
@@ -119,7 +119,7 @@ Likeness resumes_at(std::string_view bytes, bool ended) noexcept {
   if (!first.has_header() || !first.is_whole()) {
     return too_few;
   }
-  if (!nasdaq::is_time_of_day(first.time())) {
+  if (!is_time_of_day(first.time())) {
     return Likeness::no;
   }
   const Likeness chain = chain_follows(first.rest(), 2, ended);
@@ -131,7 +131,7 @@ Likeness resumes_at(std::string_view bytes, bool ended) noexcept {
   if (!second.has_header() || !second.is_whole()) {
     return Likeness::yes;
   }
-  const bool is_alike = second.prefix() == 0 && second.time() - first.time() < nasdaq::one_hour;
+  const bool is_alike = second.prefix() == 0 && second.time() - first.time() < one_hour;
   return is_alike ? Likeness::yes : Likeness::no;
 }
 
@@ -158,7 +158,7 @@ Likeness recognise_day_file(std::string_view head, bool ended) noexcept {
   if (!first.is_whole()) {
     return too_few;
   }
-  if (!nasdaq::is_time_of_day(first.time())) {
+  if (!is_time_of_day(first.time())) {
     return Likeness::no;
   }
   // A digit or a comma before a Chinese character can pass for one message in UTF-16 or UTF-32,

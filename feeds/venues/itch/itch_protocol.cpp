@@ -11,8 +11,8 @@ namespace {
 /// Each session numbers its orders and stocks anew.
 class StreamDecoder final : public FeedDecoder {
  public:
-  explicit StreamDecoder(TradeOutlet& outlet)
-      : guard_(nasdaq::Feed::itch, outlet), date_(outlet), sales_(outlet, date_) {}
+  explicit StreamDecoder(FeedStream stream)
+      : guard_(nasdaq::Feed::itch), date_(stream), sales_(stream, date_) {}
 
   void decode_packet(const FeedPacket& packet) override try {
     packet.give_to(*this);
@@ -22,15 +22,14 @@ class StreamDecoder final : public FeedDecoder {
 
   [[gnu::always_inline]] void decode(const FeedMessage& message) override {
     const std::string_view bytes = message.bytes();
-    if (!guard_.admits(bytes, message.arrival())) {
+    if (!guard_.admits(message)) {
       return;
     }
     date_.follow(time_of(bytes), message.arrival());
     Book& book = books_.on(date_.trading_day());
-    const bool advances = book.apply_order(bytes) ||
-                          sales_.apply({bytes, message.sequence(), message.arrival()}, book);
-    if (advances && !message.restates()) {
-      date_.advance();
+    const bool advances = book.apply_order(bytes) || sales_.apply(message, book);
+    if (advances) {
+      date_.advance(message);
     }
   }
 
@@ -40,7 +39,7 @@ class StreamDecoder final : public FeedDecoder {
 
  private:
   nasdaq::DialectGuard guard_;
-  nasdaq::TradingDate date_;
+  TradingDate date_;
   nasdaq::PerDay<Book> books_;
   TimeAndSales sales_;
 };
@@ -53,8 +52,8 @@ const Protocol itch_protocol{
     .transport = &mold_udp64,
     .knows =
         [](std::string_view message) { return nasdaq::belongs_to(nasdaq::Feed::itch, message); },
-    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<FeedDecoder> {
-      return std::make_unique<itch::StreamDecoder>(outlet);
+    .make_decoder = [](FeedStream stream) -> std::unique_ptr<FeedDecoder> {
+      return std::make_unique<itch::StreamDecoder>(stream);
     },
     .name = nasdaq::itch_name,
     .takes_for_trade =

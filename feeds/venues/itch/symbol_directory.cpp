@@ -14,9 +14,9 @@ std::string_view symbol_in(const char* field) noexcept {
 }  // namespace
 
 void SymbolDirectory::identify(Trade& trade, std::uint16_t locate, const char* field,
-                               TradeOutlet& outlet) {
+                               FeedStream stream) {
   if (field != nullptr && locate == 0 && !symbol_in(field).empty()) {
-    trade.instrument = outlet.instrument({}, symbol_in(field));
+    trade.instrument = stream.instrument({}, symbol_in(field));
     return;
   }
   if (field != nullptr) {
@@ -30,7 +30,7 @@ void SymbolDirectory::identify(Trade& trade, std::uint16_t locate, const char* f
     std::array<char, width> spelling{};
     wire::put_little(spelling.data(), spellings_[locate]);
     instrument =
-        is_named ? outlet.instrument({}, symbol_in(spelling.data())) : outlet.unnamed({}, locate);
+        is_named ? stream.instrument({}, symbol_in(spelling.data())) : stream.unnamed({}, locate);
   }
   trade.instrument = instrument;
   trade.set(TradeFlag::no_symbol, !is_named);

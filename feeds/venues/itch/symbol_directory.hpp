@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include <tapeline/feeds/protocol.hpp>
+
 #include "feeds/io/bytes/byte_order.hpp"
-#include "feeds/io/input/trade_outlet.hpp"
 
 namespace tapeline::feeds::itch {
 
@@ -25,7 +26,7 @@ class SymbolDirectory {
   }
 
   /// Gives the trade its instrument, and flags it if that has no symbol. `field` may be null.
-  void identify(Trade& trade, std::uint16_t locate, const char* field, TradeOutlet& outlet);
+  void identify(Trade& trade, std::uint16_t locate, const char* field, FeedStream stream);
 
   [[nodiscard]] bool empty() const noexcept { return spellings_.empty(); }
 

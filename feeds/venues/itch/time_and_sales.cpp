@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::int64_t price_unit = Trade::price_scale / 10'000;
 
-std::int64_t u32_at(const Message& message, std::size_t offset) noexcept {
-  return wire::big<std::uint32_t>(message.bytes, offset);
+std::int64_t u32_at(const FeedMessage& message, std::size_t offset) noexcept {
+  return wire::big<std::uint32_t>(message.bytes(), offset);
 }
 
 Side opposite_of(Side side) noexcept {
@@ -20,8 +20,8 @@ Side opposite_of(Side side) noexcept {
 
 }  // namespace
 
-bool TimeAndSales::apply(const Message& message, Book& book) {
-  switch (message.bytes[0]) {
+bool TimeAndSales::apply(const FeedMessage& message, Book& book) {
+  switch (message.bytes()[0]) {
     case 'E':
     case 'C':
       execution(message, book);
@@ -36,7 +36,7 @@ bool TimeAndSales::apply(const Message& message, Book& book) {
       broken_trade(message, book);
       return true;
     case 'R':
-      book.symbols.learn(locate_of(message.bytes), &message.bytes[11]);
+      book.symbols.learn(locate_of(message.bytes()), &message.bytes()[11]);
       return false;
     case 'H':
       trading_action(message);
@@ -47,18 +47,18 @@ bool TimeAndSales::apply(const Message& message, Book& book) {
 }
 
 // Halted, paused and quoting only are all short of trading.
-void TimeAndSales::trading_action(const Message& message) {
-  outlet_->set_halted(wire::little<std::uint64_t>(message.bytes, 11), message.bytes[19] != 'T',
-                      message.arrival.time, message.bytes.substr(21, 4),
-                      [&] { return outlet_->instrument({}, wire::text(message.bytes, 11, 8)); });
+void TimeAndSales::trading_action(const FeedMessage& message) {
+  message.set_halted(wire::little<std::uint64_t>(message.bytes(), 11), message.bytes()[19] != 'T',
+                     message.bytes().substr(21, 4),
+                     [&] { return stream_.instrument({}, wire::text(message.bytes(), 11, 8)); });
 }
 
-void TimeAndSales::execution(const Message& message, Book& book) {
-  const auto shares = wire::big<std::uint32_t>(message.bytes, 19);
-  const std::optional<Order> order = book.orders.reduce(ref_of(message.bytes), shares);
-  const bool has_price = message.bytes[0] == 'C';
-  if (has_price && message.bytes[31] != 'Y') {
-    outlet_->filter();  // Its shares are printed later, as part of a cross.
+void TimeAndSales::execution(const FeedMessage& message, Book& book) {
+  const auto shares = wire::big<std::uint32_t>(message.bytes(), 19);
+  const std::optional<Order> order = book.orders.reduce(ref_of(message.bytes()), shares);
+  const bool has_price = message.bytes()[0] == 'C';
+  if (has_price && message.bytes()[31] != 'Y') {
+    message.filter();  // Its shares are printed later, as part of a cross.
     return;
   }
   std::optional<Trade> trade = begin_trade(message, book, 23);
@@ -75,70 +75,66 @@ void TimeAndSales::execution(const Message& message, Book& book) {
     trade->set(TradeFlag::no_price);
   }
   // Those that the user's selection leaves out are not worth a note.
-  const std::uint64_t taken = outlet_->tally().taken;
-  outlet_->emit(*trade);
-  unpriced_ += trade->has(TradeFlag::no_price) ? outlet_->tally().taken - taken : 0;
+  const std::uint64_t taken = stream_.trades_kept();
+  message.emit(*trade);
+  unpriced_ += trade->has(TradeFlag::no_price) ? stream_.trades_kept() - taken : 0;
 }
 
-void TimeAndSales::hidden_trade(const Message& message, Book& book) {
-  if (std::optional<Trade> trade = begin_trade(message, book, 36, &message.bytes[24])) {
+void TimeAndSales::hidden_trade(const FeedMessage& message, Book& book) {
+  if (std::optional<Trade> trade = begin_trade(message, book, 36, &message.bytes()[24])) {
     trade->size = u32_at(message, 20) * Trade::size_scale;
     trade->price = u32_at(message, 32) * price_unit;
-    outlet_->emit(*trade);
+    message.emit(*trade);
   }
 }
 
-void TimeAndSales::cross(const Message& message, Book& book) {
+void TimeAndSales::cross(const FeedMessage& message, Book& book) {
   constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max() / Trade::size_scale;
-  const auto shares = wire::big<std::uint64_t>(message.bytes, 11);
-  const char* const symbol = &message.bytes[19];
+  const auto shares = wire::big<std::uint64_t>(message.bytes(), 11);
+  const char* const symbol = &message.bytes()[19];
   if (shares == 0) {
-    book.symbols.learn(locate_of(message.bytes), symbol);
-    outlet_->filter();
+    book.symbols.learn(locate_of(message.bytes()), symbol);
+    message.filter();
   } else if (shares > most) {
-    outlet_->reject(
-        message.arrival.input != nullptr ? *message.arrival.input : outlet_->input(),
-        message.arrival.offset,
-        fmt::format("a cross has {} shares, but a trade holds at most {}.", shares, most),
-        message.bytes);
+    message.reject(
+        fmt::format("a cross has {} shares, but a trade holds at most {}.", shares, most));
   } else if (std::optional<Trade> trade = begin_trade(message, book, 31, symbol)) {
     trade->set_kind(TradeKind::cross);
     trade->size = static_cast<std::int64_t>(shares) * Trade::size_scale;
     trade->price = u32_at(message, 27) * price_unit;
-    trade->conditions = conditions_.of(message.bytes[39], *outlet_);
-    outlet_->emit(*trade);
+    trade->conditions = conditions_.of(message.bytes()[39], stream_);
+    message.emit(*trade);
   }
 }
 
-void TimeAndSales::broken_trade(const Message& message, Book& book) {
+void TimeAndSales::broken_trade(const FeedMessage& message, Book& book) {
   if (std::optional<Trade> trade = begin_trade(message, book, 11)) {
     trade->set_kind(TradeKind::cancel);
     trade->set(TradeFlag::no_price);
     trade->set_known(TradeField::size, false);
-    outlet_->emit(*trade);
+    message.emit(*trade);
   }
 }
 
-std::optional<Trade> TimeAndSales::begin_trade(const Message& message, Book& book,
+std::optional<Trade> TimeAndSales::begin_trade(const FeedMessage& message, Book& book,
                                                std::size_t match_at, const char* symbol) {
-  std::optional<Trade> trade = date_->begin_trade(message.bytes, message.sequence, message.arrival);
+  std::optional<Trade> trade = date_->begin_trade(message);
   if (trade) {
-    trade->trade_id = wire::big<std::uint64_t>(message.bytes, match_at);
-    book.symbols.identify(*trade, locate_of(message.bytes), symbol, *outlet_);
+    trade->trade_id = wire::big<std::uint64_t>(message.bytes(), match_at);
+    book.symbols.identify(*trade, locate_of(message.bytes()), symbol, stream_);
   }
   return trade;
 }
 
 void TimeAndSales::finish() const {
-  Findings& findings = outlet_->input().findings;
   if (unpriced_ > 0) {
-    findings.note(fmt::format(
+    stream_.note(fmt::format(
         "{} execution{} could not be priced, and {} flagged no_price: ITCH gives the price only "
         "when an order is added. To price them all, read the day from its start, with no gaps.",
         unpriced_, unpriced_ == 1 ? "" : "s", unpriced_ == 1 ? "is" : "are"));
   }
-  if (outlet_->tally().taken > 0 && !outlet_->options().venue) {
-    findings.note(
+  if (stream_.trades_kept() > 0 && !stream_.venue()) {
+    stream_.note(
         "the venue is empty, since ITCH does not name it. Add ,venue=XNAS for Nasdaq, ,venue=XBOS "
         "for BX or ,venue=XPSX for PSX.");
   }

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/bytes/byte_order.hpp"
-#include "feeds/venues/nasdaq/trading_date.hpp"
+#include "feeds/io/input/trading_date.hpp"
 #include "feeds/venues/nasdaq/venue.hpp"
 
 namespace tapeline::feeds::nasdaq {
@@ -200,10 +200,11 @@ std::string_view other_feed_with(Feed feed, std::string_view message) noexcept {
   return set == 0 || (set & bit_of(feed)) != 0 ? "" : first_of(set).name;
 }
 
-DialectGuard::DialectGuard(Feed feed, TradeOutlet& outlet) noexcept
-    : feed_(feed), outlet_(&outlet), lengths_(&first_of(bit_of(feed)).lengths) {}
+DialectGuard::DialectGuard(Feed feed) noexcept
+    : feed_(feed), lengths_(&first_of(bit_of(feed)).lengths) {}
 
-bool DialectGuard::examine(std::string_view message, const Arrival& arrival) {
+bool DialectGuard::examine(const FeedMessage& source) const {
+  const std::string_view message = source.bytes();
   const std::string_view own = first_of(bit_of(feed_)).name;
   const std::size_t least = (*lengths_)[message[0]];
   const bool may_grow = feed_ == Feed::itch;
@@ -218,8 +219,7 @@ bool DialectGuard::examine(std::string_view message, const Arrival& arrival) {
   } else {
     return least != 0;
   }
-  outlet_->reject(arrival.input != nullptr ? *arrival.input : outlet_->input(), arrival.offset,
-                  cause, message);
+  source.reject(cause);
   return false;
 }
 

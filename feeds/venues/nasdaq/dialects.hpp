@@ -57,19 +57,18 @@ inline constexpr Lengths itch_lengths(itch_shapes);
 /// lengths, so there a trade must have its exact length, and another feed's message is rejected.
 class DialectGuard {
  public:
-  DialectGuard(Feed feed, TradeOutlet& outlet) noexcept;
+  explicit DialectGuard(Feed feed) noexcept;
 
   /// Whether the message is of a known type and has a length that the type can have.
-  [[nodiscard]] bool admits(std::string_view message, const Arrival& arrival) {
-    return !message.empty() &&
-           ((*lengths_)[message[0]] == message.size() || examine(message, arrival));
+  [[nodiscard]] bool admits(const FeedMessage& message) const {
+    const std::string_view bytes = message.bytes();
+    return !bytes.empty() && ((*lengths_)[bytes[0]] == bytes.size() || examine(message));
   }
 
  private:
-  bool examine(std::string_view message, const Arrival& arrival);
+  [[nodiscard]] bool examine(const FeedMessage& source) const;
 
   Feed feed_;
-  TradeOutlet* outlet_;
   const Lengths* lengths_;
 };
 

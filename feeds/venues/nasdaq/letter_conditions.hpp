@@ -4,17 +4,17 @@
 #include <cstdint>
 #include <optional>
 
-#include "feeds/io/input/trade_outlet.hpp"
+#include <tapeline/feeds/protocol.hpp>
 
 namespace tapeline::feeds::nasdaq {
 
 /// Trade::conditions for conditions of one letter, each interned once. A null is no condition.
 class LetterConditions {
  public:
-  [[nodiscard]] std::uint16_t of(char letter, TradeOutlet& outlet) {
+  [[nodiscard]] std::uint16_t of(char letter, FeedStream stream) {
     std::optional<std::uint16_t>& number = numbers_[static_cast<unsigned char>(letter)];
     if (!number) {
-      number = outlet.conditions({&letter, letter == '\0' ? 0U : 1U});
+      number = stream.conditions({&letter, letter == '\0' ? 0U : 1U});
     }
     return *number;
   }

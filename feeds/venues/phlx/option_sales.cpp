@@ -43,7 +43,8 @@ void OptionSales::list_option(std::string_view message) {
   }
 }
 
-void OptionSales::emit(std::string_view message, Trade trade) {
+void OptionSales::emit(const FeedMessage& source, Trade trade) {
+  const std::string_view message = source.bytes();
   const std::string_view body = message.substr(layout_.body_at);
   const bool is_break = message[0] == 'X';
   const char condition = is_break ? '\0' : body[8];
@@ -52,16 +53,17 @@ void OptionSales::emit(std::string_view message, Trade trade) {
   trade.trade_id = wire::big<std::uint32_t>(body, 4);
   trade.price = price_at(amounts, 0) * price_unit;
   trade.size = wire::big<std::uint32_t>(amounts, 4) * Trade::size_scale;
-  trade.conditions = conditions_.of(condition, *outlet_);
+  trade.conditions = conditions_.of(condition, stream_);
   trade.set_kind(is_break || cancels(condition) ? TradeKind::cancel : TradeKind::trade);
-  outlet_->emit(trade);
+  source.emit(trade);
 }
 
 // The other states are steps of an opening, or the close.
-void OptionSales::trading_action(std::string_view message, const Arrival& arrival) {
+void OptionSales::trading_action(const FeedMessage& source) {
+  const std::string_view message = source.bytes();
   const auto option = wire::big<std::uint32_t>(message, layout_.body_at);
   if (const char state = message[layout_.body_at + 4]; state == 'H' || state == 'T') {
-    outlet_->set_halted(option, state == 'H', arrival.time, {}, [&] {
+    source.set_halted(option, state == 'H', {}, [&] {
       Trade named;
       identify(named, option);
       return named.instrument;
@@ -70,11 +72,10 @@ void OptionSales::trading_action(std::string_view message, const Arrival& arriva
 }
 
 void OptionSales::finish() const {
-  if (outlet_->tally().taken > 0 && !outlet_->options().venue) {
-    outlet_->input().findings.note(
+  if (stream_.trades_kept() > 0 && !stream_.venue()) {
+    stream_.note(
         "the venue is taken to be XPHL, since Nasdaq's options exchanges share their layouts and "
-        "no "
-        "message names one. Add ,venue=XPHL to confirm it, or the MIC of another.");
+        "no message names one. Add ,venue=XPHL to confirm it, or the MIC of another.");
   }
 }
 
@@ -89,9 +90,9 @@ void OptionSales::identify(Trade& trade, std::uint32_t option) {
     const std::string name = listing.contract.occ_name();
     listing.is_named = !name.empty();
     listing.instrument =
-        listing.is_named ? outlet_->instrument(venue, name) : outlet_->unnamed(venue, option);
+        listing.is_named ? stream_.instrument(venue, name) : stream_.unnamed(venue, option);
     if (!listing.is_named) {
-      outlet_->input().findings.note(
+      stream_.note(
           listing.contract == Contract{}
               ? "options whose directory messages were missed are flagged no_symbol. To name them, "
                 "read the day from its start, with no gaps."

@@ -9,9 +9,9 @@
 #include <unordered_map>
 
 #include "feeds/io/input/protocol.hpp"
+#include "feeds/io/input/trading_date.hpp"
 #include "feeds/venues/nasdaq/letter_conditions.hpp"
 #include "feeds/venues/nasdaq/per_day.hpp"
-#include "feeds/venues/nasdaq/trading_date.hpp"
 
 namespace tapeline::feeds::phlx {
 
@@ -26,14 +26,14 @@ struct Layout {
 /// and the date must have followed it.
 class OptionSales {
  public:
-  /// The outlet and the date must outlive it.
-  OptionSales(Layout layout, TradeOutlet& outlet, const nasdaq::TradingDate& date)
-      : layout_(layout), outlet_(&outlet), date_(&date) {}
+  /// The date must outlive it.
+  OptionSales(Layout layout, FeedStream stream, const TradingDate& date)
+      : layout_(layout), stream_(stream), date_(&date) {}
 
   void list_option(std::string_view message);
-  void trading_action(std::string_view message, const Arrival& arrival);
-  /// For a trade or a break. `trade` has its times and number.
-  void emit(std::string_view message, Trade trade);
+  void trading_action(const FeedMessage& source);
+  /// For a trade or a break. `trade` has its time.
+  void emit(const FeedMessage& source, Trade trade);
   /// Each session numbers its options anew.
   void forget_options() { listings_.clear(); }
   /// Notes what was assumed.
@@ -61,8 +61,8 @@ class OptionSales {
   void identify(Trade& trade, std::uint32_t option);
 
   Layout layout_;
-  TradeOutlet* outlet_;
-  const nasdaq::TradingDate* date_;
+  FeedStream stream_;
+  const TradingDate* date_;
   nasdaq::PerDay<std::unordered_map<std::uint32_t, Listing>> listings_;
   nasdaq::LetterConditions conditions_;
 };

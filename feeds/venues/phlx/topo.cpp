@@ -11,28 +11,25 @@ namespace tapeline::feeds {
 namespace phlx {
 namespace {
 
-using nasdaq::is_plausible_clock;
-using nasdaq::one_second;
-
 class TopoDecoder final : public FeedDecoder {
  public:
-  explicit TopoDecoder(TradeOutlet& outlet)
-      : guard_(nasdaq::Feed::phlx_topo, outlet),
-        date_(outlet),
-        sales_({.body_at = 5, .root_width = 6, .signed_prices = false}, outlet, date_) {}
+  explicit TopoDecoder(FeedStream stream)
+      : guard_(nasdaq::Feed::phlx_topo),
+        date_(stream),
+        sales_({.body_at = 5, .root_width = 6, .signed_prices = false}, stream, date_) {}
 
   void decode_packet(const FeedPacket& packet) override {
     const Arrival& arrival = packet.arrival();
     // A capture that resumes on another day has no gap to show that the second is stale.
     if (is_plausible_clock(arrival.time) && is_plausible_clock(second_received_) &&
-        std::abs(arrival.time - second_received_) > nasdaq::one_hour) {
+        std::abs(arrival.time - second_received_) > one_hour) {
       second_is_current_ = false;
     }
     packet.give_to(*this);
   }
 
   void decode(const FeedMessage& message) override {
-    if (guard_.admits(message.bytes(), message.arrival())) {
+    if (guard_.admits(message)) {
       apply(message);
     } else if (message.bytes().starts_with('T')) {
       second_is_current_ = false;
@@ -56,14 +53,14 @@ class TopoDecoder final : public FeedDecoder {
     const std::int64_t count = wire::big<std::uint32_t>(bytes, 1);
     if (type == 'T') {
       const auto second = static_cast<std::uint64_t>(count * one_second);
-      second_is_current_ = nasdaq::is_time_of_day(second);
+      second_is_current_ = is_time_of_day(second);
       second_ = second_is_current_ ? second : second_;
       second_received_ = arrival.time;
     } else if (type == 'D') {
       follow(count % one_second, arrival);
       sales_.list_option(bytes);
     } else if (type == 'H') {
-      sales_.trading_action(bytes, arrival);
+      sales_.trading_action(message);
     } else if (nasdaq::is_trade_or_break(bytes)) {
       print(message, count);
     } else if (is_quote(type) && second_is_current_ && count < one_second) {
@@ -73,7 +70,6 @@ class TopoDecoder final : public FeedDecoder {
   }
 
   void print(const FeedMessage& message, std::int64_t nanos) {
-    const std::string_view bytes = message.bytes();
     const Arrival& arrival = message.arrival();
     if (nanos >= one_second) {
       message.reject("the nanoseconds of a trade are more than a second.");
@@ -83,9 +79,9 @@ class TopoDecoder final : public FeedDecoder {
           "take it from.");
     } else {
       follow(nanos, arrival);
-      if (std::optional<Trade> trade = date_.begin_trade(bytes, message.sequence(), arrival)) {
+      if (std::optional<Trade> trade = date_.begin_trade(message)) {
         trade->set(TradeFlag::time_inferred, !second_is_current_);
-        sales_.emit(bytes, *trade);
+        sales_.emit(message, *trade);
         advance(message);
       }
     }
@@ -100,13 +96,13 @@ class TopoDecoder final : public FeedDecoder {
   }
 
   void advance(const FeedMessage& message) const noexcept {
-    if (second_is_current_ && !message.restates()) {
-      date_.advance();
+    if (second_is_current_) {
+      date_.advance(message);
     }
   }
 
   nasdaq::DialectGuard guard_;
-  nasdaq::TradingDate date_;
+  TradingDate date_;
   OptionSales sales_;
   std::optional<std::uint64_t> second_;  ///< The last one given, in nanoseconds since midnight.
   std::int64_t second_received_ = 0;
@@ -123,8 +119,8 @@ const Protocol phlx_topo_protocol{
         [](std::string_view message) {
           return nasdaq::belongs_to(nasdaq::Feed::phlx_topo, message);
         },
-    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<FeedDecoder> {
-      return std::make_unique<phlx::TopoDecoder>(outlet);
+    .make_decoder = [](FeedStream stream) -> std::unique_ptr<FeedDecoder> {
+      return std::make_unique<phlx::TopoDecoder>(stream);
     },
     .name = nasdaq::topo_name,
     .takes_for_trade = nasdaq::is_trade_or_break};

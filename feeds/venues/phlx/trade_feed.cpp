@@ -11,15 +11,15 @@ namespace {
 
 class TradeFeedDecoder final : public FeedDecoder {
  public:
-  explicit TradeFeedDecoder(TradeOutlet& outlet)
-      : guard_(nasdaq::Feed::phlx_trade, outlet),
-        date_(outlet),
-        sales_({.body_at = 11, .root_width = 8, .signed_prices = true}, outlet, date_) {}
+  explicit TradeFeedDecoder(FeedStream stream)
+      : guard_(nasdaq::Feed::phlx_trade),
+        date_(stream),
+        sales_({.body_at = 11, .root_width = 8, .signed_prices = true}, stream, date_) {}
 
   void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
 
   void decode(const FeedMessage& message) override {
-    if (guard_.admits(message.bytes(), message.arrival())) {
+    if (guard_.admits(message)) {
       apply(message);
     }
   }
@@ -34,7 +34,7 @@ class TradeFeedDecoder final : public FeedDecoder {
     const char type = bytes[0];
     const bool bears_trade = nasdaq::is_trade_or_break(bytes);
     if (type == 'H') {
-      sales_.trading_action(bytes, message.arrival());
+      sales_.trading_action(message);
     }
     if (!bears_trade && type != 'm' && !is_quote(type)) {
       return;
@@ -45,17 +45,15 @@ class TradeFeedDecoder final : public FeedDecoder {
       return;
     }
     if (bears_trade) {
-      if (const auto trade = date_.begin_trade(bytes, message.sequence(), message.arrival())) {
-        sales_.emit(bytes, *trade);
+      if (const auto trade = date_.begin_trade(message)) {
+        sales_.emit(message, *trade);
       }
     }
-    if (!message.restates()) {
-      date_.advance();
-    }
+    date_.advance(message);
   }
 
   nasdaq::DialectGuard guard_;
-  nasdaq::TradingDate date_;
+  TradingDate date_;
   OptionSales sales_;
 };
 
@@ -69,8 +67,8 @@ const Protocol phlx_trade_protocol{
         [](std::string_view message) {
           return nasdaq::belongs_to(nasdaq::Feed::phlx_trade, message);
         },
-    .make_decoder = [](TradeOutlet& outlet) -> std::unique_ptr<FeedDecoder> {
-      return std::make_unique<phlx::TradeFeedDecoder>(outlet);
+    .make_decoder = [](FeedStream stream) -> std::unique_ptr<FeedDecoder> {
+      return std::make_unique<phlx::TradeFeedDecoder>(stream);
     },
     .name = nasdaq::trade_feed_name,
     .takes_for_trade = nasdaq::is_trade_or_break};

@@ -103,7 +103,7 @@ std::uint32_t Directory::far_place(std::uint32_t index) const noexcept {
 Listing& Directory::add(std::uint32_t index) {
   if (listings_.size() == most_listings) {
     throw FeedError(
-        outlet_->input().name,
+        stream_.input(),
         fmt::format("one channel uses more than {} symbol indices. The input is damaged, or is not "
                     "one of NYSE's equities feeds; choose a channel with ,stream=ADDRESS.",
                     most_listings));
@@ -121,8 +121,8 @@ Listing& Directory::add(std::uint32_t index) {
 
 std::uint32_t Directory::intern(const Listing& listing, Market market) {
   const std::string_view venue = markets[static_cast<std::size_t>(market)].venue;
-  return listing.is_mapped() ? outlet_->share(venue, listing.mapping.symbol, listing.index)
-                             : outlet_->unnamed(venue, listing.index);
+  return listing.is_mapped() ? stream_.share(venue, listing.mapping.symbol, listing.index)
+                             : stream_.unnamed(venue, listing.index);
 }
 
 }  // namespace tapeline::feeds::pillar

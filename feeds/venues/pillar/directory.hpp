@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "feeds/io/input/trade_outlet.hpp"
+#include <tapeline/feeds/protocol.hpp>
 
 namespace tapeline::feeds::pillar {
 
@@ -57,7 +57,7 @@ class Directory {
  public:
   static constexpr std::size_t most_listings = std::size_t{1} << 20U;
 
-  explicit Directory(TradeOutlet& outlet) noexcept : outlet_(&outlet) {}
+  explicit Directory(FeedStream stream) noexcept : stream_(stream) {}
 
   [[nodiscard]] Listing* find(std::uint32_t index) noexcept {
     const std::uint32_t place = index < near_.size() ? near_[index] : far_place(index);
@@ -103,7 +103,7 @@ class Directory {
   Listing& add(std::uint32_t index);
   std::uint32_t intern(const Listing& listing, Market market);
 
-  TradeOutlet* outlet_;
+  FeedStream stream_;
   std::vector<Listing> listings_;
   std::vector<std::uint32_t> near_;  // Places in `listings_`, counted from 1.
   std::unordered_map<std::uint32_t, std::uint32_t> far_;

@@ -24,9 +24,9 @@ constexpr std::size_t version_1_execution_size = 34;
 
 class ChannelDecoder final : public FeedDecoder {
  public:
-  explicit ChannelDecoder(TradeOutlet& outlet)
-      : outlet_(&outlet), directory_(outlet), clock_(directory_), printer_(outlet, directory_) {
-    if (const std::optional<std::string>& path = outlet.options().symbol_map) {
+  explicit ChannelDecoder(FeedStream stream)
+      : stream_(stream), directory_(stream), clock_(directory_), printer_(stream, directory_) {
+    if (const std::optional<std::string>& path = stream.symbol_map()) {
       directory_.load(read_symbol_file(*path));
     }
   }
@@ -61,7 +61,7 @@ class ChannelDecoder final : public FeedDecoder {
   void on_input_end() override {
     printer_.finish();
     if (short_orders_) {
-      outlet_->input().findings.note(
+      stream_.note(
           "some orders are too short for the Integrated feed of version 2, and were not read. "
           "For a day of version 1, use a capture of the Trades feed.");
     }
@@ -70,8 +70,8 @@ class ChannelDecoder final : public FeedDecoder {
  private:
   /// The symbol file is taken to be that of the day on which the first packet was sent.
   void date_session(std::int64_t sent) {
-    if (outlet_->options().symbol_map) {
-      const std::chrono::sys_days today = outlet_->options().exchange_zone().date_at(sent);
+    if (stream_.symbol_map()) {
+      const std::chrono::sys_days today = stream_.date_at(sent);
       file_date_ = file_date_.value_or(today);
       is_file_current_ = file_date_ == today;
     }
@@ -113,11 +113,12 @@ class ChannelDecoder final : public FeedDecoder {
     }
     // A halt, a resumption and a suspension; the rest are sessions and short-sale rules.
     if (const char status = message.bytes[20]; status >= '4' && status <= '6') {
-      outlet_->set_halted(message.at(12), status != '5', message.source->arrival().time,
-                          message.bytes[21] == '~' ? "" : message.bytes.substr(21, 1), [&] {
-                            Listing& listing = directory_.listing(message.at(12));
-                            return directory_.instrument(listing, directory_.market_of(listing));
-                          });
+      message.source->set_halted(message.at(12), status != '5',
+                                 message.bytes[21] == '~' ? "" : message.bytes.substr(21, 1), [&] {
+                                   Listing& listing = directory_.listing(message.at(12));
+                                   return directory_.instrument(listing,
+                                                                directory_.market_of(listing));
+                                 });
     }
   }
 
@@ -146,8 +147,8 @@ class ChannelDecoder final : public FeedDecoder {
   }
 
   void advance(const Message& message, std::int64_t time) noexcept {
-    if (!message.source->restates() && clock_.has_one_partition()) {
-      outlet_->advance(time);
+    if (clock_.has_one_partition()) {
+      message.source->advance(time);
     }
   }
 
@@ -203,7 +204,7 @@ class ChannelDecoder final : public FeedDecoder {
         fmt::format("a Pillar message of type {} has {}.", static_cast<unsigned>(type), fault));
   }
 
-  TradeOutlet* outlet_;
+  FeedStream stream_;
   Directory directory_;
   SourceClock clock_;
   TradePrinter printer_;
@@ -223,8 +224,8 @@ std::optional<std::string> request_for_venue(const FeedOptions& options) {
          "be empty. Add ,venue=XNYS for NYSE, or the MIC of another market.";
 }
 
-std::unique_ptr<FeedDecoder> make_decoder(TradeOutlet& outlet) {
-  return std::make_unique<ChannelDecoder>(outlet);
+std::unique_ptr<FeedDecoder> make_decoder(FeedStream stream) {
+  return std::make_unique<ChannelDecoder>(stream);
 }
 
 }  // namespace

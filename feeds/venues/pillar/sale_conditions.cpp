@@ -20,7 +20,7 @@ Sale SaleConditions::read(std::string_view codes) {
   const bool is_auction = text.find_first_of("O56") != std::string::npos;
   // An auction's own print bears its shares, even if it also sets the official price.
   const bool is_announcement = !is_auction && text.find_first_of("QM9") != std::string::npos;
-  const Sale sale{outlet_->conditions(text), is_auction, is_announcement};
+  const Sale sale{stream_.conditions(text), is_auction, is_announcement};
   known_.emplace(key, sale);
   return sale;
 }

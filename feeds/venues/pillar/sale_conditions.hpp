@@ -5,7 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "feeds/io/input/trade_outlet.hpp"
+#include <tapeline/feeds/protocol.hpp>
 
 namespace tapeline::feeds::pillar {
 
@@ -21,12 +21,12 @@ struct Sale {
 /// Reads each set of sale conditions once.
 class SaleConditions {
  public:
-  explicit SaleConditions(TradeOutlet& outlet) noexcept : outlet_(&outlet) {}
+  explicit SaleConditions(FeedStream stream) noexcept : stream_(stream) {}
 
   [[nodiscard]] Sale read(std::string_view codes);
 
  private:
-  TradeOutlet* outlet_;
+  FeedStream stream_;
   std::unordered_map<std::uint32_t, Sale> known_;
 };
 

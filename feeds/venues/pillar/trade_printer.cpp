@@ -99,23 +99,22 @@ Fault TradePrinter::print_report(const Message& message) {
 }
 
 void TradePrinter::finish() {
-  FeedInput& input = outlet_->input();
   if (unnamed_ > 0) {
-    input.findings.note(fmt::format(
+    stream_.note(fmt::format(
         "{} no symbol or price, the first being of #{}: NYSE names its symbols at the start of "
         "the day, and no mapping came for {}. {}",
         unnamed_ == 1 ? "1 trade has" : fmt::format("{} trades have", unnamed_), first_unnamed_,
         unnamed_ == 1 ? "it" : "them",
-        input.options.symbol_map ? "Check that symbol_map= names the file of this day and market."
-                                 : "Add ,symbol_map=FILE with NYSE's symbol file of that day."));
+        stream_.symbol_map() ? "Check that symbol_map= names the file of this day and market."
+                             : "Add ,symbol_map=FILE with NYSE's symbol file of that day."));
   }
-  if (lacks_market_ && !input.options.venue) {
-    input.findings.note(
+  if (lacks_market_ && !stream_.venue()) {
+    stream_.note(
         "the venue of some trades is empty, since no message or symbol file named their market. "
         "Add ,venue=XNYS for NYSE, or the MIC of another market.");
   }
   if (prior_day_ > 0) {
-    input.findings.note(
+    stream_.note(
         fmt::format("{} of the TRF's reports concern earlier days, and have the time of the "
                     "original trade. To leave them out, pass <<from>> with the start of this day.",
                     prior_day_));
@@ -124,14 +123,9 @@ void TradePrinter::finish() {
 
 TradePrinter::Print TradePrinter::begin(const Message& message, std::uint32_t index,
                                         std::int64_t time) {
-  const Arrival& arrival = message.source->arrival();
   Listing& listing = directory_->listing(index);
   Print print{&message, &listing, directory_->market_of(listing)};
   print.trade.ts_event = time;
-  print.trade.ts_recv = arrival.timed ? arrival.time : 0;
-  print.trade.set_known(TradeField::ts_recv, arrival.timed);
-  print.trade.seq = message.source->sequence();
-  print.trade.set_known(TradeField::seq, message.source->sequence() != 0);
   return print;
 }
 
@@ -160,7 +154,7 @@ Fault TradePrinter::print_fill(Print& print, std::size_t at, std::size_t conditi
   const Message& message = *print.message;
   const auto printable = message.at<std::uint8_t>(at + terms_size(false));
   if (printable == 0) {  // Its auction's cross has the shares.
-    outlet_->filter();
+    print.message->source->filter();
     return {};
   }
   if (printable != 1) [[unlikely]] {
@@ -227,7 +221,7 @@ Fault TradePrinter::print_prior_day(Print& print, bool fractional, bool cancels)
 void TradePrinter::emit_sale(Print& print, std::size_t conditions_at) {
   const Sale sale = sales_.read(print.message->bytes.substr(conditions_at, conditions_size));
   if (sale.is_announcement) {
-    outlet_->filter();
+    print.message->source->filter();
     return;
   }
   print.trade.set_kind(sale.is_auction ? TradeKind::cross : TradeKind::trade);
@@ -245,7 +239,7 @@ void TradePrinter::emit_cancel(Print print, std::size_t id_at) {
 
 void TradePrinter::emit(Print& print) {
   if (print.trade.kind() == TradeKind::cross && print.trade.size == 0) {
-    outlet_->filter();
+    print.message->source->filter();
     return;
   }
   if (!print.listing->is_mapped()) [[unlikely]] {
@@ -256,7 +250,7 @@ void TradePrinter::emit(Print& print) {
   }
   lacks_market_ = lacks_market_ || print.market == Market::unknown;
   print.trade.instrument = directory_->instrument(*print.listing, print.market);
-  outlet_->emit(print.trade);
+  print.message->source->emit(print.trade);
 }
 
 }  // namespace tapeline::feeds::pillar

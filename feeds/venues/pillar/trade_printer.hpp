@@ -13,8 +13,8 @@ namespace tapeline::feeds::pillar {
 /// asks. One that has a Fault has printed nothing.
 class TradePrinter {
  public:
-  TradePrinter(TradeOutlet& outlet, Directory& directory) noexcept
-      : outlet_(&outlet), directory_(&directory), sales_(outlet) {}
+  TradePrinter(FeedStream stream, Directory& directory) noexcept
+      : stream_(stream), directory_(&directory), sales_(stream) {}
 
   /// For Family::execution.
   [[nodiscard]] Fault print_execution(const Message& message, std::int64_t time, bool inferred);
@@ -41,7 +41,7 @@ class TradePrinter {
   void emit_cancel(Print print, std::size_t id_at);
   void emit(Print& print);
 
-  TradeOutlet* outlet_;
+  FeedStream stream_;
   Directory* directory_;
   SaleConditions sales_;
   std::uint64_t unnamed_ = 0;

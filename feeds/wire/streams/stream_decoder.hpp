@@ -10,6 +10,7 @@
 #include <tapeline/feeds/stream_report.hpp>
 
 #include "feeds/io/input/protocol.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/wire/streams/feed_candidates.hpp"
 
 namespace tapeline::feeds {

@@ -228,6 +228,9 @@ TEST_F(FeedSets, AnOwnProtocolHasItsLinesJoinedAndItsGapsAndRefusalsAccountedFor
   EXPECT_EQ(trades.at(2).ts_recv, 200);
   EXPECT_THAT(losses(),
               ::testing::UnorderedElementsAre(HasSubstr("It has no time."), HasSubstr("4 to 7")));
+  const Report report = set.report();
+  EXPECT_EQ(std::tuple(report.missing, report.duplicates, report.ports.size()),
+            std::tuple(4U, 5U, 2U));
 }
 
 class CallLogger final : public FeedDecoder {

@@ -5,6 +5,7 @@
 
 #include "feeds/feed_rig.hpp"
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/iex/venue.hpp"
 
 namespace tapeline::testing {

@@ -13,6 +13,7 @@
 
 #include "feeds/feed_rig.hpp"
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
 
 namespace tapeline::testing {
 

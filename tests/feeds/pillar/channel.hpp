@@ -10,6 +10,7 @@
 
 #include "feeds/feed_rig.hpp"
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::testing::pillar {

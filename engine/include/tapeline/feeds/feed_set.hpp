@@ -11,6 +11,7 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/core/trade.hpp>
+#include <tapeline/engine/report.hpp>
 #include <tapeline/feeds/protocol.hpp>
 
 namespace tapeline {
@@ -110,6 +111,9 @@ class FeedSet {
   [[nodiscard]] std::uint64_t duplicates() const noexcept;
   /// After the run: what else is worth knowing about how the inputs were read.
   [[nodiscard]] std::vector<Finding> notes() const;
+  /// After the run: the same as a job gives them, with the ports and streams of the sources that
+  /// ended. The ledger is the graph's to give.
+  [[nodiscard]] Report report() const;
 
  private:
   struct State;

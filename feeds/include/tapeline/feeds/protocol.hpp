@@ -14,6 +14,7 @@
 
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/delivery.hpp>
+#include <tapeline/feeds/feed_stream.hpp>
 
 namespace tapeline {
 
@@ -59,9 +60,14 @@ class FeedMessage {
   [[nodiscard]] bool restates() const noexcept { return packet_->restates; }
   [[nodiscard]] const feeds::Arrival& arrival() const noexcept { return packet_->arrival; }
 
-  /// Numbers for a Trade. They take a lock, so keep what they return.
-  [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol) const;
-  [[nodiscard]] std::uint16_t conditions(std::string_view text) const;
+  /// As FeedStream's.
+  [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol) const {
+    return stream().instrument(venue, symbol);
+  }
+  [[nodiscard]] std::uint16_t conditions(std::string_view text) const {
+    return stream().conditions(text);
+  }
+  [[nodiscard]] FeedStream stream() const noexcept { return *outlet_; }
 
   /// It fills in `ts_recv` and `seq`, and the flag `gap`. Throws std::invalid_argument unless the
   /// trade's numbers were given to this decoder.
@@ -71,16 +77,32 @@ class FeedMessage {
   /// Counts a message that cannot be decoded, as a loss. `cause` is a sentence.
   void reject(std::string_view cause) const;
   /// Promises that the stream's later trades are not before `ts_event`.
-  void advance(std::int64_t ts_event) const noexcept;
+  void advance(std::int64_t ts_event) const noexcept {
+    if (!restates()) {
+      outlet_->promised = ts_event;
+    }
+  }
+  /// Says whether a symbol trades. Most venues say so for every symbol each morning, so only a
+  /// change is passed on. `key` is the decoder's own for the symbol, and `instrument_of` is called
+  /// only at a change.
+  void set_halted(std::uint64_t key, bool halted, std::string_view reason,
+                  const auto& instrument_of) const {
+    if (changes_halt(key, halted)) {
+      report_halt(instrument_of(), halted, reason);
+    }
+  }
 
  private:
   friend class FeedPacket;
-  FeedMessage(const feeds::Delivery& packet, feeds::TradeOutlet& outlet, std::string_view bytes,
+  FeedMessage(const feeds::Delivery& packet, feeds::OutletBase& outlet, std::string_view bytes,
               std::uint64_t sequence) noexcept
       : packet_(&packet), outlet_(&outlet), bytes_(bytes), sequence_(sequence) {}
 
+  [[nodiscard]] bool changes_halt(std::uint64_t key, bool halted) const;
+  void report_halt(std::uint32_t instrument, bool halted, std::string_view reason) const;
+
   const feeds::Delivery* packet_;
-  feeds::TradeOutlet* outlet_;
+  feeds::OutletBase* outlet_;
   std::string_view bytes_;
   std::uint64_t sequence_;
 };
@@ -88,7 +110,7 @@ class FeedMessage {
 /// The messages of one packet that are new. It is valid only during the call that it is given to.
 class FeedPacket {
  public:
-  FeedPacket(const feeds::Delivery& delivery, feeds::TradeOutlet& outlet) noexcept
+  FeedPacket(const feeds::Delivery& delivery, feeds::OutletBase& outlet) noexcept
       : delivery_(&delivery), outlet_(&outlet) {}
 
   [[nodiscard]] std::optional<std::int64_t> sent() const noexcept { return delivery_->sent; }
@@ -106,7 +128,7 @@ class FeedPacket {
 
  private:
   const feeds::Delivery* delivery_;
-  feeds::TradeOutlet* outlet_;
+  feeds::OutletBase* outlet_;
 };
 
 /// There is one for each stream, called from one thread. Throwing stops the run.
@@ -116,6 +138,9 @@ class FeedDecoder {
   FeedDecoder(const FeedDecoder&) = delete;
   FeedDecoder& operator=(const FeedDecoder&) = delete;
   virtual ~FeedDecoder() = default;
+
+  /// Comes first. Throwing refuses the input before any of it is read.
+  virtual void on_open(FeedStream /*stream*/) {}
 
   /// Any bytes must be safe.
   virtual void decode(const FeedMessage& message) = 0;

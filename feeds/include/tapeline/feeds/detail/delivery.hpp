@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -9,6 +10,13 @@ namespace tapeline::feeds {
 
 struct FeedInput;
 class TradeOutlet;
+
+/// The part of a TradeOutlet that is written for nearly every message, and so must be inline.
+struct OutletBase {
+  static constexpr std::int64_t no_progress = std::numeric_limits<std::int64_t>::min();
+
+  std::int64_t promised = no_progress;
+};
 
 /// When and where a packet came in.
 struct Arrival {

@@ -37,6 +37,11 @@ class GroupQueues {
 
   [[nodiscard]] RecordBuffer<Keys>& buffer() noexcept { return buffer_; }
   [[nodiscard]] const RecordBuffer<Keys>& buffer() const noexcept { return buffer_; }
+  /// The group must have a record.
+  [[nodiscard]] const auto& first_of(std::uint32_t group) const noexcept {
+    return buffer_[buffer_.front(groups_[group].queue)];
+  }
+
   /// As of the last can_release().
   [[nodiscard]] std::uint32_t blocker(std::uint32_t group) const noexcept {
     return groups_[group].blocker;
@@ -83,7 +88,7 @@ class GroupQueues {
   /// Whether a port could still send something before the first record of a group that has one.
   [[nodiscard]] bool is_in_the_way(const PortSet<Keys>& ports, std::uint32_t port,
                                    std::uint32_t group) const noexcept {
-    const auto& first = buffer_[buffer_.front(groups_[group].queue)];
+    const auto& first = first_of(group);
     return blocks_in_group(ports, port, group, {first.key, Rank::record(first.port)});
   }
 

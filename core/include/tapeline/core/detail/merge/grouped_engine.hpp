@@ -14,6 +14,7 @@
 #include <tapeline/core/detail/merge/group_table.hpp>
 #include <tapeline/core/detail/merge/hold_clock.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
+#include <tapeline/core/detail/merge/waiting_controls.hpp>
 
 namespace tapeline::detail {
 
@@ -45,6 +46,7 @@ class GroupedEngine {
         holds_(options, ports_),
         table_(options.groups, options.memory),
         queues_(options, rings.size()),
+        controls_(rings.size(), options.memory),
         intakes_(rings.size(), options.memory),
         open_ports_(rings.size()) {}
 
@@ -104,13 +106,11 @@ class GroupedEngine {
   // Returns false if the outlet ran out first.
   template <class Out>
   bool finish_round(Out& outlet) {
-    for (;;) {
+    while (release_controls(outlet)) {
       std::uint32_t group = freed_group();
       if (group == nobody) {
         if (const std::uint32_t port = furthest_behind(); port != nobody && has_input(port)) {
-          if (!take_one(port, outlet)) {
-            return false;
-          }
+          take_one(port);
           continue;
         }
         group = overdue_group();
@@ -121,9 +121,30 @@ class GroupedEngine {
       if (outlet.left == 0) {
         return false;
       }
-      queues_.release(ports_, group, outlet);
-      changed_group_ = group;
+      if (const auto& first = queues_.first_of(group);
+          !controls_.hurry_before(first.port, first.number)) {
+        const std::uint32_t port = first.port;
+        queues_.release(ports_, group, outlet);
+        controls_.note_released(port);
+        changed_group_ = group;
+      }
     }
+    return false;
+  }
+
+  // Returns false if the outlet ran out first.
+  template <class Out>
+  bool release_controls(Out& outlet) {
+    while (const auto* const control = controls_.due()) {
+      if (outlet.left == 0) {
+        return false;
+      }
+      outlet.emit(control->item, Origin{.port = control->port});
+      --outlet.left;
+      ++ports_.stats().out;
+      controls_.remove(*control);
+    }
+    return true;
   }
 
   // A group whose first record must leave before anything else is taken in, or nobody.
@@ -181,19 +202,12 @@ class GroupedEngine {
     return ports_[port].ring.position() != intakes_[port].round_end;
   }
 
-  // Takes an item, or does what must be done before it can be taken. False if the outlet ran out.
-  template <class Out>
-  bool take_one(std::uint32_t port, Out& outlet) {
+  // Takes an item, or does what must be done before it can be taken.
+  void take_one(std::uint32_t port) {
     auto& state = ports_[port];
     const Item<T>& item = state.ring.head().slot();
     if (item.stamp.kind() == ItemKind::record && RecordTraits<T>::is_control(item.value)) {
-      // It belongs to no group, so it leaves at once, ahead of all that follows it on its port.
-      if (outlet.left == 0) {
-        return false;
-      }
-      outlet.emit(item, Origin{.port = port});
-      --outlet.left;
-      ++ports_.stats().out;
+      controls_.add(item, port, state.stats.in + 1);
       ports_.take_record(state);
     } else if (item.stamp.kind() == ItemKind::record) {
       take_record(port, item);
@@ -204,7 +218,6 @@ class GroupedEngine {
       changed_port_ = port;
     }
     static_cast<void>(state.ring.peek());  // Hands a drained ring's slots back.
-    return true;
   }
 
   void take_record(std::uint32_t port, const Item<T>& item) {
@@ -220,6 +233,7 @@ class GroupedEngine {
         raise_highest(port, Keys::key(item));
       }
       queues_.take(ports_, port, group, verdict, holds_.head_deadline(ports_, port, now_));
+      controls_.note_held(port);
     } else if (!queues_.can_release(ports_, group)) {
       // The record's key alone did not free anything in its group.
       queues_.buffer().force_longest_waiting();
@@ -237,6 +251,7 @@ class GroupedEngine {
   HoldClock<Keys> holds_;
   GroupTable table_;
   GroupQueues<Keys> queues_;
+  WaitingControls<T> controls_;
   std::pmr::vector<Intake> intakes_;
   std::size_t open_ports_;
   nanoseconds now_{};

@@ -1,4 +1,4 @@
-#include "feeds/venues/nasdaq/trading_date.hpp"
+#include "feeds/io/input/trading_date.hpp"
 
 #include <cstdlib>
 #include <utility>
@@ -6,8 +6,9 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
 
-namespace tapeline::feeds::nasdaq {
+namespace tapeline::feeds {
 
 namespace {
 
@@ -21,9 +22,9 @@ std::int64_t date_around(const Zone& zone, std::int64_t midnight) {
 
 }  // namespace
 
-TradingDate::TradingDate(TradeOutlet& outlet)
-    : outlet_(&outlet), calendar_(outlet.options().exchange_zone()) {
-  look_at(outlet.input());
+TradingDate::TradingDate(FeedStream stream)
+    : input_(&outlet_of(stream).input()), calendar_(input_->options.exchange_zone()) {
+  look_at(outlet_of(stream).input());
 }
 
 void TradingDate::follow(std::uint64_t time_of_day, const Arrival& arrival) {
@@ -121,15 +122,13 @@ void TradingDate::look_at(FeedInput& source) {
   const auto midnight_of = [this](std::optional<std::chrono::sys_days> date) {
     return date ? std::optional(calendar_.zone().midnight_of(*date)) : std::nullopt;
   };
-  given_ = midnight_of(source.options.date ? source.options.date : outlet_->options().date);
+  given_ = midnight_of(source.options.date ? source.options.date : input_->options.date);
   named_ = given_ ? std::nullopt : midnight_of(date_in_name(source.name));
 }
 
-std::optional<Trade> TradingDate::begin_trade(std::string_view message, std::uint64_t sequence,
-                                              const Arrival& arrival) const {
+std::optional<Trade> TradingDate::begin_trade(const FeedMessage& message) const {
   if (!is_time_of_day(time_of_day_)) [[unlikely]] {
-    outlet_->reject(*source_, arrival.offset, "the time of a trade is past the end of the day.",
-                    message);
+    message.reject("the time of a trade is past the end of the day.");
     return std::nullopt;
   }
   if (!midnight_) [[unlikely]] {
@@ -137,10 +136,7 @@ std::optional<Trade> TradingDate::begin_trade(std::string_view message, std::uin
                     "its messages give only the time of day, and neither a capture's clock nor its "
                     "name gives the date. Add ,date=YYYY-MM-DD after the name.");
   }
-  Trade trade{.ts_event = instant_, .ts_recv = arrival.timed ? arrival.time : 0, .seq = sequence};
-  trade.set_known(TradeField::ts_recv, arrival.timed);
-  trade.set_known(TradeField::seq, sequence != 0);
-  return trade;
+  return Trade{.ts_event = instant_};
 }
 
 std::uint64_t TradingDate::nearest_time_of_day(std::int64_t fraction, std::int64_t clock) {
@@ -155,4 +151,4 @@ std::uint64_t TradingDate::nearest_time_of_day(std::int64_t fraction, std::int64
                                                 : elapsed);
 }
 
-}  // namespace tapeline::feeds::nasdaq
+}  // namespace tapeline::feeds

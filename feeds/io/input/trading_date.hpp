@@ -7,7 +7,7 @@
 #include "feeds/io/input/protocol.hpp"
 #include "feeds/io/values/local_clock.hpp"
 
-namespace tapeline::feeds::nasdaq {
+namespace tapeline::feeds {
 
 inline constexpr std::int64_t one_second = 1'000'000'000;
 inline constexpr std::int64_t one_hour = 3600 * one_second;
@@ -28,7 +28,7 @@ inline constexpr std::int64_t one_hour = 3600 * one_second;
 /// midnight. A date is known here by the instant at which it began.
 class TradingDate {
  public:
-  explicit TradingDate(TradeOutlet& outlet);
+  explicit TradingDate(FeedStream stream);
 
   /// Moves on to a message. The rest of the class is about that message.
   void follow(std::uint64_t time_of_day, const Arrival& arrival);
@@ -39,17 +39,16 @@ class TradingDate {
     return overnight_ && day_ == overnight_->morning ? overnight_->began : day_;
   }
 
-  /// Promises the message's time to the outlet, unless that time is in doubt.
-  void advance() const noexcept {
+  /// Promises the message's time, unless that is in doubt.
+  void advance(const FeedMessage& message) const noexcept {
     if (midnight_ && midnight_ == day_ && is_time_of_day(time_of_day_)) {
-      outlet_->advance(instant_);
+      message.advance(instant_);
     }
   }
 
-  /// A trade with the message's times and number, which may be 0 for none. If its time is not a
-  /// time of day, the message is rejected instead. Throws FeedError if no date is known.
-  [[nodiscard]] std::optional<Trade> begin_trade(std::string_view message, std::uint64_t sequence,
-                                                 const Arrival& arrival) const;
+  /// A trade at the message's time. If that is not a time of day, the message is rejected instead.
+  /// Throws FeedError if no date is known.
+  [[nodiscard]] std::optional<Trade> begin_trade(const FeedMessage& message) const;
 
   /// The time of day with this fraction of a second that is nearest to a plausible clock.
   [[nodiscard]] std::uint64_t nearest_time_of_day(std::int64_t fraction, std::int64_t clock);
@@ -70,7 +69,7 @@ class TradingDate {
   [[nodiscard]] std::int64_t instant_of(std::int64_t date, std::int64_t time_of_day,
                                         std::int64_t earliest);
 
-  TradeOutlet* outlet_;
+  const FeedInput* input_;
   values::LocalClock calendar_;
   FeedInput* source_ = nullptr;  ///< A stream may run on through several files.
   std::optional<std::int64_t> given_;
@@ -90,4 +89,4 @@ class TradingDate {
   std::int64_t instant_ = 0;  ///< Of the latest message that had a date and a time of day.
 };
 
-}  // namespace tapeline::feeds::nasdaq
+}  // namespace tapeline::feeds

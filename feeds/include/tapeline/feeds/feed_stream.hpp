@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tapeline/feeds/detail/delivery.hpp>
+
+namespace tapeline {
+
+/// The stream that a decoder reads: what its user said about it, the numbers of its names, and the
+/// way to tell that user something. It is a handle, valid for as long as the decoder.
+class FeedStream {
+ public:
+  // NOLINTNEXTLINE(google-explicit-constructor): it is a view of the outlet
+  FeedStream(feeds::OutletBase& outlet) noexcept : outlet_(&outlet) {}
+
+  /// The input's path or address, and its options venue= and symbol_map=.
+  [[nodiscard]] const std::string& input() const noexcept;
+  [[nodiscard]] const std::optional<std::string>& venue() const noexcept;
+  [[nodiscard]] const std::optional<std::string>& symbol_map() const noexcept;
+  /// The date at the exchange, which is in New York unless tz= says otherwise.
+  [[nodiscard]] std::chrono::sys_days date_at(std::int64_t time) const;
+
+  /// Numbers for a Trade. Each call hashes its texts, so keep what they return. `venue` gives way
+  /// to the input's own, and is empty if the feed does not say.
+  [[nodiscard]] std::uint32_t instrument(std::string_view venue, std::string_view symbol) const;
+  /// For a US share, which gets Nasdaq's spelling unless native symbols are wanted. `index` is the
+  /// venue's number for it, which a feed whose sessions have no names should give.
+  [[nodiscard]] std::uint32_t share(std::string_view venue, std::string_view symbol,
+                                    std::optional<std::uint64_t> index = {}) const;
+  /// `#` and the venue's index, for a symbol that is not known. Flag its trades no_symbol.
+  [[nodiscard]] std::uint32_t unnamed(std::string_view venue, std::uint64_t index) const;
+  /// Spaces at either end are dropped.
+  [[nodiscard]] std::uint16_t conditions(std::string_view text) const;
+
+  /// Sentences for the run's report. A loss says that the tape lacks something.
+  void note(std::string sentence) const;
+  void loss(std::string sentence) const;
+  /// How many of the decoder's trades the run's selection has kept so far.
+  [[nodiscard]] std::uint64_t trades_kept() const noexcept;
+
+ private:
+  friend feeds::TradeOutlet& outlet_of(FeedStream stream) noexcept;
+
+  feeds::OutletBase* outlet_;
+};
+
+}  // namespace tapeline
