@@ -15,5 +15,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
 # What a program that links the libraries needs. The command does not.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pkg-config, libcctz-dev, libfmt-dev, libhwloc-dev, libhwy-dev, \
-libisal-dev, libnats-dev, libsqlite3-dev, libtbb-dev, libzip-dev, libzstd-dev")
+libisal-dev, libnats-dev, libsqlite3-dev, libtbb-dev, libxdp-dev, libbpf-dev, libzip-dev, libzstd-dev")
 include(CPack)

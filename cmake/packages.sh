@@ -5,13 +5,13 @@ declare -rA package_sets=(
   [build]='g++ cmake ninja-build pkg-config libboost-dev libhwloc-dev libhwy-dev libisal-dev
            libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev libzstd-dev libtbb-dev
            libcctz-dev tzdata libsqlite3-dev libtomlplusplus-dev libcpp-httplib-dev libnats-dev
-           libzip-dev libpugixml-dev'
+           libzip-dev libpugixml-dev libxdp-dev libbpf-dev'
   [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd tshark sqlite3
            graphviz hwloc-nox iproute2 nats-server openssl ccache git python3-dev python3-venv
            dpkg-dev file curl'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
                 libatomic-queue-dev python3-venv time zstd wireshark-common iproute2 tcpreplay
-                nats-server'
+                nats-server libiceoryx-posh-dev iceoryx'
   [clang]='clang-19 libclang-rt-19-dev'
   [lint]='git clang-19 clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck
           pybind11-dev python3-dev python3-venv'

@@ -45,6 +45,19 @@ else()
   set(TAPELINE_HAS_NATS OFF CACHE INTERNAL "")
 endif()
 
+option(TAPELINE_XDP "Build receiver=xdp if libxdp is installed" ON)
+if(TAPELINE_XDP)
+  pkg_check_modules(xdp IMPORTED_TARGET GLOBAL libxdp>=1.2 libbpf>=1.0)
+endif()
+if(TAPELINE_XDP AND xdp_FOUND)
+  tapeline_folders(tapeline_wings wire/xdp)
+  target_link_libraries(tapeline_wings PRIVATE PkgConfig::xdp)
+  set(TAPELINE_HAS_XDP ON CACHE INTERNAL "")
+else()
+  tapeline_folders(tapeline_wings wire/no_xdp)
+  set(TAPELINE_HAS_XDP OFF CACHE INTERNAL "")
+endif()
+
 # Boost and xxHash are used as headers only, so an installed copy does not need them.
 target_include_directories(tapeline_wings SYSTEM PRIVATE ${Boost_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})
 target_link_libraries(tapeline_wings

@@ -6,8 +6,11 @@ find_package(TBB REQUIRED)
 tapeline_library(perf)
 tapeline_folders(tapeline_perf bench market report rig)
 target_include_directories(tapeline_perf SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})
-target_link_libraries(tapeline_perf PUBLIC tapeline::wings tapeline::pinning Threads::Threads
-                      PRIVATE fmt::fmt TBB::tbb)
+target_link_libraries(tapeline_perf PUBLIC tapeline::engine Threads::Threads PRIVATE fmt::fmt TBB::tbb)
+if(TAPELINE_HAS_XDP)
+  target_link_libraries(tapeline_perf PRIVATE PkgConfig::xdp)
+  target_compile_definitions(tapeline_perf PRIVATE TAPELINE_HAS_XDP)
+endif()
 
 if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
   add_executable(write_tables file_merge/write_tables.cpp)
@@ -19,18 +22,22 @@ endif()
 
 if(TAPELINE_BENCHMARKS)
   find_package(benchmark REQUIRED)
+  find_package(iceoryx_posh REQUIRED)
 
   add_executable(tapeline_benchmarks
     benchmarks/dispatch.cpp
     benchmarks/edges.cpp
+    benchmarks/handler.cpp
     benchmarks/latency.cpp
     benchmarks/main.cpp
     benchmarks/pipeline.cpp
     benchmarks/race.cpp
     benchmarks/ring.cpp
-    benchmarks/selection.cpp)
+    benchmarks/selection.cpp
+    benchmarks/shared_tape.cpp)
   tapeline_configure(tapeline_benchmarks)
   target_include_directories(tapeline_benchmarks PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(tapeline_benchmarks
-    PRIVATE tapeline::perf benchmark::benchmark Boost::headers fmt::fmt TBB::tbb)
+    PRIVATE tapeline::perf benchmark::benchmark Boost::headers fmt::fmt TBB::tbb
+            iceoryx_posh::iceoryx_posh)
 endif()

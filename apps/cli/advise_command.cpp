@@ -25,15 +25,21 @@ struct Table {
 };
 
 Table table_of(const std::string& name, const Advice& advice, std::optional<std::size_t> feed) {
-  TextRows rows{{"hold", "late", "share", "delay p50", "p99", "longest"}};
+  TextRows rows{{"hold", "late", "share", "mean delay", "p50", "p99", "longest"}};
   std::uint64_t trades = 0;
-  for (const Advice::Row& row : advice.rows) {
+  const auto add = [&](const std::string& prefix, const Advice::Row& row) {
     const Advice::Outcome& outcome = feed ? row.feeds[*feed] : row.all;
     trades = outcome.trades;
-    rows.push_back({show_duration(row.hold), std::to_string(outcome.late),
+    rows.push_back({prefix + show_duration(row.hold), std::to_string(outcome.late),
                     fmt::format("{:.3f}%", 100 * outcome.late_share()),
-                    show_duration(outcome.median_delay), show_duration(outcome.p99_delay),
-                    show_duration(outcome.longest_delay)});
+                    show_duration(outcome.mean_delay), show_duration(outcome.median_delay),
+                    show_duration(outcome.p99_delay), show_duration(outcome.longest_delay)});
+  };
+  for (const Advice::Row& row : advice.rows) {
+    add("", row);
+  }
+  if (advice.learned) {
+    add("auto:", *advice.learned);
   }
   return {fmt::format("{}: {} trades", name, trades), rows};
 }

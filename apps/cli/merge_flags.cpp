@@ -33,9 +33,10 @@ void add_streaming_flags(const OptionFlags& flags) {
   flags.value("--reorder", "WINDOW", "Sort rows that step back this far: 60ms, or in key units");
   flags.value("--late", "pass|reject|fail",
               "Write a late row, leave it out, or stop (default: pass)");
-  flags.value("--max-hold", "TIME|off",
-              "The longest a row waits for a quiet input (default: the window and 1ms if live, or "
-              "else off)");
+  flags.value("--max-hold", "TIME|auto[:CAP]|off",
+              "The longest a row waits for a quiet input; auto learns each feed's delay (default: "
+              "the window and 1ms if live, or else off)");
+  flags.value("--late-target", "SHARE", "How many trades auto lets be late (default: 0.01%)");
   flags.value("--max-ahead", "TIME|off",
               "How far ts_event may be past ts_recv (default: 1s if live, or else off)");
   flags.value(

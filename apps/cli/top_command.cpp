@@ -55,11 +55,11 @@ class Subject {
                ? engine::show_duration(nanoseconds(rise("held_ns") / rise("out")))
                : "";
   }
-  [[nodiscard]] std::string longest_hold() const {
-    const auto found = now_.find("longest_held_ns");
-    return found != now_.end() && found->second > 0
-               ? engine::show_duration(nanoseconds(found->second))
-               : "";
+  [[nodiscard]] std::string time(const char* name) const {
+    const std::int64_t value = now_.contains(name) ? now_.at(name) : 0;
+    return value == 0
+               ? ""
+               : (value < 0 ? "-" : "") + engine::show_duration(nanoseconds(std::abs(value)));
   }
 
  private:
@@ -76,7 +76,7 @@ class Subject {
 
 std::string screen_of(const Snapshot& now, const Snapshot& before) {
   TextRows inputs{{"input", "state", "trades/s", "packets/s A", "B", "gaps", "missing", "recovered",
-                   "kernel drops", "late", "in ring", "merge waits"}};
+                   "kernel drops", "late", "in ring", "merge waits", "learned hold"}};
   TextRows operators{{"operator", "in/s", "out/s", "out", "filtered", "rejected", "dropped", "late",
                       "bad time", "waiting", "mean hold", "longest"}};
   TextRows threads{{"thread", "CPU"}};
@@ -90,12 +90,12 @@ std::string screen_of(const Snapshot& now, const Snapshot& before) {
                           one.rate("packets_a"), one.rate("packets_b"), one.count("gaps"),
                           one.count("missing"), one.count("recovered"), one.count("kernel_drops"),
                           one.count("late"), one.count("queued"),
-                          one.either("waited_on", "on this", "")});
+                          one.either("waited_on", "on this", ""), one.time("learned_hold_ns")});
       } else {
         operators.push_back({sample.subject, one.rate("in"), one.rate("out"), one.count("out"),
                              one.count("filtered"), one.count("rejected"), one.count("dropped"),
                              one.count("late"), one.count("bad_time"), one.count("queued"),
-                             one.mean_hold(), one.longest_hold()});
+                             one.mean_hold(), one.time("longest_held_ns")});
       }
     }
   }

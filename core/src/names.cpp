@@ -1,47 +1,18 @@
 #include <limits>
 #include <memory_resource>
-#include <mutex>
-#include <unordered_map>
-#include <unordered_set>
 
 #define XXH_INLINE_ALL  // There is then no library to link.
+#include <atomic>
+#include <cstring>
+
 #include <xxhash.h>
 
+#include <tapeline/core/detail/arena.hpp>
 #include <tapeline/core/names.hpp>
 
-#include "core/src/stable_list.hpp"
+#include "core/src/intern_table.hpp"
 
 namespace tapeline {
-namespace {
-
-using Instruments = detail::StableList<Instrument, NameTable::max_instruments>;
-
-/// Hashes and compares instruments, and numbers as the instruments that they stand for.
-struct ByInstrument {
-  using is_transparent = void;
-
-  const Instruments* list;
-
-  [[nodiscard]] const Instrument& of(std::uint32_t number) const noexcept {
-    return (*list)[number];
-  }
-  [[nodiscard]] static Instrument of(const Instrument& itself) noexcept { return itself; }
-
-  std::size_t operator()(const auto& one) const noexcept {
-    const Instrument& key = of(one);
-    return XXH3_64bits_withSeed(key.venue.data(), key.venue.size(),
-                                static_cast<std::uint64_t>(key.symbol_hash) + key.input +
-                                    (std::uint64_t{key.stream + key.channel.id} << 32U));
-  }
-  bool operator()(const auto& first, const auto& second) const noexcept {
-    const Instrument& a = of(first);
-    const Instrument& b = of(second);
-    return a.input == b.input && a.stream == b.stream && a.channel == b.channel &&
-           a.symbol == b.symbol && a.venue == b.venue;
-  }
-};
-
-}  // namespace
 
 std::int64_t hash_of(std::string_view text) noexcept {
   constexpr std::uint64_t all_but_top = std::numeric_limits<std::int64_t>::max();
@@ -49,71 +20,63 @@ std::int64_t hash_of(std::string_view text) noexcept {
 }
 
 struct NameTable::State {
-  Instruments instruments;
-  detail::StableList<std::string_view, max_conditions> conditions;
+  detail::InternTable<Instrument, max_instruments, 14> instruments;
+  detail::InternTable<std::string_view, max_conditions, 8> conditions;
+  detail::Arena memory;
+  std::atomic<std::size_t> text_used{0};
 
-  // The rest is for those who add.
-  std::mutex mutex;
-  std::pmr::monotonic_buffer_resource memory{std::pmr::new_delete_resource()};
-  std::size_t text_left = max_text;
-  std::unordered_set<std::uint32_t, ByInstrument, ByInstrument> instrument_numbers{
-      0, ByInstrument{&instruments}, ByInstrument{&instruments}};
-  std::unordered_map<std::string_view, std::uint16_t> condition_numbers;
-
-  std::string_view keep(std::string_view text) {
-    if (text.empty()) {
-      return {};
+  /// Copies the texts, and points them at the copies. False if there is no room.
+  bool keep(std::initializer_list<std::string_view*> texts) {
+    std::size_t size = 0;
+    for (const std::string_view* const text : texts) {
+      size += text->size();
     }
-    text_left -= text.size();
-    auto* const copy = static_cast<char*>(memory.allocate(text.size(), 1));
-    return {copy, text.copy(copy, text.size())};
+    if (text_used.fetch_add(size, std::memory_order_relaxed) + size > max_text) {
+      text_used.fetch_sub(size, std::memory_order_relaxed);
+      return false;
+    }
+    for (std::string_view* const text : texts) {
+      auto* const copy = static_cast<char*>(memory.allocate(text->size(), 1));
+      *text = {copy, text->copy(copy, text->size())};
+    }
+    return true;
   }
 };
 
 NameTable::NameTable() : state_(std::make_unique<State>()) {
-  state_->conditions.append(0, {}, state_->memory);
-  state_->condition_numbers.emplace(std::string_view(), 0);
+  static_cast<void>(add_conditions({}));
 }
 
 NameTable::~NameTable() = default;
 
+void NameTable::reserve() {
+  constexpr std::size_t for_a_million = std::size_t{112} << 20U;
+  constexpr std::size_t for_every_share = std::size_t{4} << 20U;
+  std::memset(state_->memory.reserve(for_a_million).data(), 0, for_every_share);
+}
+
 std::optional<std::uint32_t> NameTable::add_instrument(std::string_view venue,
                                                        std::string_view symbol, std::uint32_t input,
                                                        std::uint32_t stream, FeedChannel channel) {
-  Instrument instrument{venue, symbol, input, stream, hash_of(symbol), channel};
-  const std::scoped_lock lock(state_->mutex);
-  auto& numbers = state_->instrument_numbers;
-  if (const auto known = numbers.find(instrument); known != numbers.end()) {
-    return *known;
-  }
-  if (numbers.size() == max_instruments || venue.size() + symbol.size() > state_->text_left) {
-    return std::nullopt;
-  }
-  const auto number = static_cast<std::uint32_t>(numbers.size());
-  instrument.venue = state_->keep(venue);
-  instrument.symbol = state_->keep(symbol);
-  state_->instruments.append(number, instrument, state_->memory);
-  numbers.insert(number);
-  return number;
+  Instrument wanted{venue, symbol, input, stream, hash_of(symbol), channel};
+  const std::uint64_t seed = static_cast<std::uint64_t>(wanted.symbol_hash) + input +
+                             (std::uint64_t{stream + channel.id} << 32U);
+  return state_->instruments.find_or_add(
+      XXH3_64bits_withSeed(venue.data(), venue.size(), seed),
+      [&](const Instrument& known) {
+        return known.input == input && known.stream == stream && known.channel == channel &&
+               known.symbol == symbol && known.venue == venue;
+      },
+      [&] {
+        return state_->keep({&wanted.venue, &wanted.symbol}) ? std::optional(wanted) : std::nullopt;
+      },
+      state_->memory);
 }
 
 std::optional<std::uint16_t> NameTable::add_conditions(std::string_view text) {
-  if (text.empty()) {
-    return 0;
-  }
-  const std::scoped_lock lock(state_->mutex);
-  auto& numbers = state_->condition_numbers;
-  if (const auto known = numbers.find(text); known != numbers.end()) {
-    return known->second;
-  }
-  if (numbers.size() == max_conditions || text.size() > state_->text_left) {
-    return std::nullopt;
-  }
-  const auto number = static_cast<std::uint16_t>(numbers.size());
-  const std::string_view kept = state_->keep(text);
-  state_->conditions.append(number, kept, state_->memory);
-  numbers.emplace(kept, number);
-  return number;
+  return state_->conditions.find_or_add(
+      XXH3_64bits(text.data(), text.size()), [&](std::string_view known) { return known == text; },
+      [&] { return state_->keep({&text}) ? std::optional(text) : std::nullopt; }, state_->memory);
 }
 
 const Instrument& NameTable::instrument(std::uint32_t number) const noexcept {

@@ -31,8 +31,14 @@ class Deduplicating final : public Operator<Trade, Trade> {
 
   std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
                    Output<Trade>& output) override {
+    remember_sent();
     if (!send(output)) {
       return 0;
+    }
+    if (batch.size() == 1 && trades_.is_surely_new(batch.front().value) && output.room() > 0) {
+      output.emit(sent_ahead_.emplace(batch.front().value));
+      is_same_step_ = true;
+      return 1;
     }
     batch = batch.first(std::min({batch.size(), output.room(), Deduplicator::usual_batch}));
     for (const Item<Trade>& item : batch) {
@@ -59,17 +65,29 @@ class Deduplicating final : public Operator<Trade, Trade> {
   }
 
   bool finish(std::size_t /*input*/, Output<Trade>& output) override {
+    remember_sent();
     trades_.finish();
     return send(output);
   }
 
   Step poll(std::chrono::nanoseconds /*now*/, Output<Trade>& output) override {
+    if (!std::exchange(is_same_step_, false)) {
+      remember_sent();
+    }
     const std::size_t before = trades_.ready().size();
     send(output);
     return {.work = before - trades_.ready().size()};
   }
 
  private:
+  void remember_sent() {
+    if (sent_ahead_) {
+      trades_.take(*sent_ahead_);
+      trades_.drop(1);
+      sent_ahead_.reset();
+    }
+  }
+
   /// Whether all that was ready has gone.
   bool send(Output<Trade>& output) {
     const std::span<const Trade> ready = trades_.ready();
@@ -92,6 +110,9 @@ class Deduplicating final : public Operator<Trade, Trade> {
   }
 
   Deduplicator trades_;
+  // A lone live trade is sent on first, and remembered in the next step.
+  std::optional<Trade> sent_ahead_;
+  bool is_same_step_ = false;
   DeduplicationCounts published_;
   std::array<Counter*, named_counts.size()> counters_{};
 };

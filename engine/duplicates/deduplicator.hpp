@@ -22,6 +22,11 @@ class Deduplicator {
 
   /// False if one trade fewer will now leave: this one, or the copy that it takes the place of.
   bool take(const Trade& trade);
+  /// Live: whether the trade is past all earlier ones, and so no copy. It must then still be given
+  /// to take(), but can be sent on first.
+  [[nodiscard]] bool is_surely_new(const Trade& trade) const noexcept {
+    return options_.mode == DeduplicationOptions::Mode::live && recent_.is_past_all(trade);
+  }
   /// No later trade is before this time.
   void advance(std::int64_t ts_event);
   void finish() { release(); }

@@ -34,6 +34,11 @@ class RecentTrades {
   RecentTrades(const NameTable& names, Options options);
 
   /// How many trades have been added, which is the number that the next will have.
+  /// Whether its time rules out that it is a copy of any so far.
+  [[nodiscard]] bool is_past_all(const Trade& trade) const noexcept {
+    return !trade.has(TradeFlag::time_inferred) && trade.ts_event > reached_.by_any();
+  }
+
   [[nodiscard]] std::uint64_t added() const noexcept { return added_; }
   /// Adds a trade that has_a_number(). If it is a copy, returns the number of its original.
   std::optional<std::uint64_t> add(const Trade& trade, std::uint64_t stream);
@@ -60,6 +65,7 @@ class RecentTrades {
   class HighWater {
    public:
     void raise(std::int64_t time, std::uint64_t stream) noexcept;
+    [[nodiscard]] std::int64_t by_any() const noexcept { return first_; }
     [[nodiscard]] std::int64_t by_others_than(std::uint64_t stream) const noexcept {
       return stream == leader_ ? second_ : first_;
     }

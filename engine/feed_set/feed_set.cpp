@@ -14,6 +14,7 @@
 #include "engine/plan/live_spec.hpp"
 #include "engine/run/input_report.hpp"
 #include "feeds/io/input/clock.hpp"
+#include "feeds/io/input/live_memory.hpp"
 #include "feeds/io/input/own_protocol.hpp"
 
 namespace tapeline {
@@ -64,6 +65,12 @@ feeds::UdpFeedOptions udp_options_of(const std::string& address, const ListenOpt
   if (!options.line_b.empty()) {
     udp.lines.push_back({feeds::resolve_address("line_b", options.line_b),
                          options.interface_b.empty() ? options.interface : options.interface_b});
+  }
+  for (std::size_t line = 0; line < udp.lines.size(); ++line) {
+    const std::string& host = line == 0 ? options.source : options.source_b;
+    if (!host.empty()) {
+      udp.lines[line].source = feeds::resolve_address("source", host + ":0");
+    }
   }
   if (!options.recover.empty()) {
     udp.recover = feeds::resolve_address("recover", options.recover);
@@ -123,6 +130,9 @@ class PartSource final : public Source<Trade> {
   }
 
   void open(const Context& context) override { source_->open(context); }
+  [[nodiscard]] std::span<Doorbell* const> doorbells() noexcept override {
+    return source_->doorbells();
+  }
   bool wind_down() override { return source_->wind_down(); }
 
   Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
@@ -164,10 +174,16 @@ struct FeedSet::State {
   std::deque<feeds::DeduplicationCounts> left_out;      // By each source that pairs its own trades.
   std::vector<std::optional<std::uint32_t>> paired_in;  // By input: that source's first.
   std::vector<std::string> addresses;
+  tapeline::detail::Arena reserve;
   std::deque<Part> parts;
 
   Part& add(engine::Plan plan, const DecodeOptions& decoding, engine::Embedding embedding) {
+    if (plan.is_live && addresses.empty()) {
+      names.reserve();
+      feeds::reserve_for_decoders(reserve);
+    }
     embedding.names = &names;
+    embedding.reserve = plan.is_live ? &reserve : nullptr;
     embedding.first_input = static_cast<std::uint32_t>(paired_in.size());
     plan.embedding = embedding;
     plan.records = Records::trades;
@@ -215,7 +231,7 @@ std::unique_ptr<Source<Trade>> FeedSet::read(const std::vector<std::string>& pat
 std::unique_ptr<Source<Trade>> FeedSet::listen(const std::string& address,
                                                const DecodeOptions& decoding,
                                                const ListenOptions& options) {
-  engine::Plan plan{.job = {.reorder = options.reorder, .idle = Idle::backoff},
+  engine::Plan plan{.job = {.reorder = options.reorder},
                     .order = engine::Order::streaming,
                     .is_live = true,
                     .keeps_time = true};

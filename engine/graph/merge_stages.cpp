@@ -152,6 +152,9 @@ std::vector<GraphBuilder::MergePort> GraphBuilder::add_ports(std::size_t index) 
     NodeOptions options = spec.placement;
     options.heavy = !std::ranges::all_of(spec.settings.inputs, is_url);
     options.interface = interface_of(spec.settings.inputs);
+    if (bypasses_kernel(spec.settings.inputs)) {
+      options.colocate.emplace_back("receiver=xdp");  // An interface's rings have one reader.
+    }
     if (are_apart) {
       name = chain_port_name(port.first_input);
       const auto& udp = sources->plan().inputs[port.first_input].udp;

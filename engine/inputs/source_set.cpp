@@ -22,6 +22,10 @@ class SourceSet::WatchedSource final : public Source<T> {
 
   void open(const Context& context) override { inner_->open(context); }
 
+  [[nodiscard]] std::span<Doorbell* const> doorbells() noexcept override {
+    return inner_->doorbells();
+  }
+
   bool wind_down() override {
     const bool goes_on = inner_->wind_down();
     if (!goes_on) {
@@ -110,6 +114,7 @@ JobSettings SourceSet::shared_settings() const {
     const JobSettings& own = (*wiring_)[stage].spec->settings;
     job.late = job.late || !own.asks_for_streaming() ? job.late : Late::pass;
     job.max_hold = job.max_hold ? job.max_hold : own.max_hold;
+    job.hold_is_learned = job.hold_is_learned || own.hold_is_learned;
     job.max_ahead = job.max_ahead ? job.max_ahead : own.max_ahead;
   }
   job.records = (*wiring_)[number_].content == Content::rows ? Records::rows : Records::trades;

@@ -12,6 +12,7 @@
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/symbols.hpp"
 #include "feeds/outputs/nats/reader.hpp"
+#include "feeds/outputs/shm/shared_tape_input.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
 
 namespace tapeline::engine {
@@ -34,11 +35,23 @@ void advise_on_options(const Plan& plan, Inputs& inputs, const Progress& progres
 
 /// What the readers share. It is a base so that it outlives them.
 struct TradeCommons {
-  explicit TradeCommons(const std::optional<Embedding>& embedding)
-      : schema{.names = embedding ? embedding->names : &own_names.emplace(),
-               .first_input = embedding ? embedding->first_input : 0} {}
+  explicit TradeCommons(const Plan& plan) {
+    if (const std::optional<Embedding>& shared = plan.embedding) {
+      schema = {
+          .names = shared->names, .first_input = shared->first_input, .reserve = shared->reserve};
+      return;
+    }
+    schema.names = &own_names.emplace();
+    if (plan.has_direct_feeds()) {
+      own_names->reserve();
+      feeds::reserve_for_decoders(own_reserve);
+      schema.reserve = &own_reserve;
+    }
+  }
 
   std::optional<NameTable> own_names;
+  tapeline::detail::Arena own_reserve;
+  mutable feeds::XdpReceivers xdp;
   feeds::TradeSchema schema;
   feeds::StatusBoard statuses;
   feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
@@ -49,7 +62,7 @@ struct TradeCommons {
 class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
  public:
   TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
-      : TradeCommons(its_plan.embedding),
+      : TradeCommons(its_plan),
         PortPipeline(its_plan),
         merged_inputs_(plan->first_inputs()),
         options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
@@ -178,10 +191,11 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     }
     const bool waits_for_gaps =
         context.is_on_receive_clock && plan->job.gap_wait > *options_.max_hold;
-    return fmt::format("a trade waits at most {}{}", show_duration(*options_.max_hold),
-                       waits_for_gaps
-                           ? fmt::format(", or {} behind a gap", show_duration(plan->job.gap_wait))
-                           : "");
+    return fmt::format(
+        "a trade waits {}at most {}{}", options_.late_target ? "a learned time, " : "",
+        show_duration(*options_.max_hold),
+        waits_for_gaps ? fmt::format(", or {} behind a gap", show_duration(plan->job.gap_wait))
+                       : "");
   }
 
   [[nodiscard]] std::unique_ptr<Source<Trade>> source_of(
@@ -268,6 +282,13 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     if (std::optional<feeds::nats::ReaderOptions> subject = plan->inputs[first.number].nats) {
       subject->is_beside_feeds = plan->has_direct_feeds();
       return feeds::nats::open_reader(first, schema, *subject, stop_line);
+    }
+    if (const auto& shm = plan->inputs[first.number].shm) {
+      return feeds::open_shared_tape(first, schema, shm->name, shm->start);
+    }
+    if (std::optional<feeds::UdpFeedOptions> udp = plan->inputs[first.number].udp) {
+      udp->gap_wait = plan->job.gap_wait;
+      return feeds::open_udp_feed(first, schema, *udp, xdp);
     }
     return open_trades(*plan, inputs, schema);
   }

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "feeds/outputs/shm/shared_tape_input.hpp"
 #include "feeds/text/taq/taq_reader.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
 #include "feeds/wire/live/udp_feed.hpp"
@@ -23,26 +22,11 @@ std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInpu
   return feeds::open_taq(std::move(setup));
 }
 
-std::unique_ptr<feeds::LiveInput> open_live(const Plan& plan, OpenInput& input,
-                                            const feeds::TradeSchema& schema) {
-  const InputSpec& spec = plan.inputs[input.about().number];
-  if (spec.shm) {
-    return feeds::open_shared_tape(input.about(), schema, spec.shm->name, spec.shm->start);
-  }
-  feeds::UdpFeedOptions options = spec.udp.value();
-  options.gap_wait = plan.job.gap_wait;
-  options.may_sleep = plan.idle() != Idle::spin;
-  return feeds::open_udp_feed(input.about(), schema, options);
-}
-
 }  // namespace
 
 std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInputs inputs,
                                                        const feeds::TradeSchema& schema) {
   OpenInput& first = *inputs.front();
-  if (plan.inputs[first.about().number].is_live()) {
-    return open_live(plan, first, schema);
-  }
   if (first.is_capture()) {
     return open_captures(plan, inputs, schema);
   }

@@ -10,7 +10,8 @@
 
 namespace tapeline::engine {
 
-/// The trades of one port, whatever its format. The inputs and the schema must outlive the reader.
+/// The trades of a port of files or pipes, whatever their format. The inputs and the schema must
+/// outlive the reader.
 [[nodiscard]] std::unique_ptr<feeds::InputReader<Trade>> open_trades(
     const Plan& plan, PortInputs inputs, const feeds::TradeSchema& schema);
 

@@ -57,8 +57,8 @@ Keys keys_of(OperatorKind kind) {
     case OperatorKind::source:
       return {"from", "as"};
     case OperatorKind::merge:
-      return {"inputs", "key",      "key_type",  "group_by", "ties",  "reorder",
-              "late",   "max_hold", "max_ahead", "buffer",   "groups"};
+      return {"inputs", "key",      "key_type",  "group_by", "ties",   "reorder",
+              "late",   "max_hold", "max_ahead", "buffer",   "groups", "late_target"};
     case OperatorKind::heartbeat:
       return {"inputs", "interval", "slack"};
     case OperatorKind::filter:
@@ -111,7 +111,7 @@ void read_options(const Section& section, JobSettings& settings, const Keys& tex
 }
 
 void read_merge(const Section& section, JobSettings& merge) {
-  read_options(section, merge, {"key", "key_type", "ties", "late"},
+  read_options(section, merge, {"key", "key_type", "ties", "late", "late_target"},
                {"reorder", "max_hold", "max_ahead", "buffer", "groups"});
   for (const std::string& columns : section.texts("group_by")) {
     for (const std::string& column : parse_list(section.written().at("group_by"), columns)) {

@@ -119,6 +119,7 @@ Json json_of(const Advice::Outcome& outcome) {
   return {{"trades", outcome.trades},
           {"late", outcome.late},
           {"late_share", outcome.late_share()},
+          {"delay_mean_ns", outcome.mean_delay.count()},
           {"delay_p50_ns", outcome.median_delay.count()},
           {"delay_p99_ns", outcome.p99_delay.count()},
           {"delay_max_ns", outcome.longest_delay.count()}};
@@ -142,6 +143,7 @@ std::string to_json(const Advice& advice, double target) {
     holds.push_back(json_of(row, advice.feeds));
   }
   return text_of({{"holds", holds},
+                  {"auto", advice.learned ? json_of(*advice.learned, advice.feeds) : Json()},
                   {"target", target},
                   {"smallest", advice.smallest ? json_of(*advice.smallest, advice.feeds) : Json()},
                   {"notes", texts_of(advice.notes)}});
@@ -208,6 +210,8 @@ std::string to_json(const Report& report, Wording wording) {
       {"late", report.late},
       {"bad_time", report.bad_time},
       {"forced", report.forced},
+      {"mean_delay_ns", report.mean_delay.count()},
+      {"p99_delay_ns", report.p99_delay.count()},
       {"duplicates", report.duplicates},
       {"missing", report.missing},
       {"digest", digest_text(report.digest)},

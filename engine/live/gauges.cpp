@@ -6,12 +6,12 @@
 namespace tapeline::engine {
 namespace {
 
-constexpr std::array shown{"in",         "out",          "filtered",       "rejected",
-                           "dropped",    "late",         "bad_time",       "forced",
-                           "up",         "packets_a",    "packets_b",      "messages",
-                           "duplicates", "gaps",         "missing",        "requests",
-                           "recovered",  "kernel_drops", "held_ns",        "longest_held_ns",
-                           "queued",     "waited_on",    "unacknowledged", "unsent"};
+constexpr std::array shown{
+    "in",        "out",       "filtered",       "rejected", "dropped",
+    "late",      "bad_time",  "forced",         "up",       "packets_a",
+    "packets_b", "messages",  "duplicates",     "gaps",     "missing",
+    "requests",  "recovered", "kernel_drops",   "held_ns",  "longest_held_ns",
+    "queued",    "waited_on", "unacknowledged", "unsent",   "learned_hold_ns"};
 
 }  // namespace
 
@@ -54,6 +54,10 @@ std::map<std::string, Gauges::Counts> Gauges::read_counts() const {
         writer["queued"] =
             std::max<std::int64_t>(writer["out"] + writer["controls"] - own[prefix + ".in"], 0);
         writer["late"] = own[prefix + ".late"];
+        if (const auto hold = own.find(prefix + ".learned_hold_ns");
+            hold != own.end() && hold->second != 0) {
+          writer["learned_hold_ns"] = hold->second;
+        }
         writer["waited_on"] = static_cast<std::size_t>(own["waiting_on"]) == port + 1 ? 1 : 0;
       }
     }

@@ -26,8 +26,8 @@ std::string as_label(std::string_view text) {
 
 // Prometheus sets `job` itself, so the run's name is `run`.
 std::string prometheus_text(const Snapshot& snapshot) {
-  const std::set<std::string_view> gauges{"up",        "queued",          "unacknowledged",
-                                          "waited_on", "longest_held_ns", "cpu"};
+  const std::set<std::string_view> gauges{
+      "up", "queued", "unacknowledged", "waited_on", "longest_held_ns", "learned_hold_ns", "cpu"};
   std::map<std::string, std::string> families;
   for (const Sample& sample : snapshot.samples) {
     const bool is_gauge = gauges.contains(sample.name);

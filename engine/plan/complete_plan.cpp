@@ -86,6 +86,12 @@ void check_flags(Plan& plan, bool has_streams) {
         "<<max-ahead>> compares ts_event with ts_recv. It needs <<as=trades>>, and no <<max-hold>> "
         "on a pipe.");
   }
+  if (job.hold_is_learned && plan.order == Order::streaming &&
+      (plan.records != Records::trades || !plan.has_receive_times || !plan.has_one_merge)) {
+    throw UsageError(
+        "<<max-hold=auto>> learns from when packets were received, so it needs one merge of the "
+        "trades of udp:// inputs or of captures. Give it a time instead.");
+  }
   if (plan.records == Records::rows && job.iso_times) {
     plan.note(
         "rows keep their values as typed, so <<time-format>> has no effect. Pass <<as=trades>>.");

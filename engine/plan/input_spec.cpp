@@ -221,7 +221,8 @@ std::string live_keys(const InputSpec& input) {
     return std::string(nats_input_keys);
   }
   return input.shm ? "start, venue, clock_offset and reorder"
-                   : "feed, venue, iface, line_b, iface_b, recover, start, silence, socket_buffer, "
+                   : "feed, venue, iface, source, queue, line_b, iface_b, source_b, queue_b, "
+                     "receiver, recover, start, silence, socket_buffer, "
                      "date, tz, clock_offset, reorder and symbol_map";
 }
 

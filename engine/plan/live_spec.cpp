@@ -27,6 +27,35 @@ Address parse_address(std::string_view place, std::string_view text) {
   }
 }
 
+Address parse_host(std::string_view place, const std::string& text) {
+  for (const std::string& spelling : {text + ":0", '[' + text + "]:0"}) {
+    if (const std::optional<Address> host = Address::parse(spelling)) {
+      return *host;
+    }
+  }
+  throw UsageError(
+      fmt::format("{} {} is not a host's address, as in 192.0.2.7.", place, feeds::excerpt(text)));
+}
+
+/// What is wrong with the options of a line, if anything.
+std::string_view fault_of(const feeds::UdpEndpoint& line, bool bypasses_kernel) {
+  if (line.source && (!line.address.is_multicast() || line.source->is_multicast() ||
+                      line.source->is_ipv4() != line.address.is_ipv4())) {
+    return "source= names the one host that sends to a multicast group, in the group's IP version. "
+           "Correct it, or leave it out.";
+  }
+  if (!bypasses_kernel) {
+    return line.queue ? "queue= is for receiver=xdp. Add that, or leave it out." : "";
+  }
+  if (line.interface.empty()) {
+    return "receiver=xdp attaches to one interface. Name it with ,iface=NAME.";
+  }
+  return line.address.is_ipv4() && line.address.low != Address::ipv4_prefix
+             ? ""
+             : "receiver=xdp takes one IPv4 group, or one IPv4 address of its interface. Give "
+               "that, or leave receiver= out.";
+}
+
 feeds::UdpFeedOptions take_udp_options(PathOptions& split) {
   const auto place = [&split](std::string_view key) {
     return fmt::format("{}: {}=", split.path, key);
@@ -37,9 +66,27 @@ feeds::UdpFeedOptions take_udp_options(PathOptions& split) {
   if (const auto line_b = take_option(split, "line_b")) {
     udp.lines.push_back({parse_address(place("line_b"), *line_b),
                          take_option(split, "iface_b").value_or(interface)});
-  } else if (take_option(split, "iface_b")) {
-    throw UsageError(place("iface_b") + " is for a second line. Name it with line_b=.");
   }
+  for (const char* const key : {"iface_b", "source_b", "queue_b"}) {
+    if (udp.lines.size() == 1 && take_option(split, key)) {
+      throw UsageError(place(key) + " is for a second line. Name it with line_b=.");
+    }
+  }
+  for (std::size_t line = 0; line < udp.lines.size(); ++line) {
+    const std::string suffix = line == 0 ? "" : "_b";
+    if (const auto host = take_option(split, "source" + suffix)) {
+      udp.lines[line].source = parse_host(place("source" + suffix), *host);
+    }
+    if (const auto queue = take_option(split, "queue" + suffix)) {
+      udp.lines[line].queue =
+          queue == "0"
+              ? 0
+              : static_cast<unsigned>(parse_count_up_to(255, place("queue" + suffix), *queue));
+    }
+  }
+  udp.bypasses_kernel =
+      parse_choice<bool>(place("receiver"), take_option(split, "receiver").value_or("kernel"),
+                         {{"kernel", false}, {"xdp", true}});
   if (const auto server = take_option(split, "recover")) {
     udp.recover = parse_address(place("recover"), *server);
   }
@@ -132,6 +179,13 @@ std::string interface_of(std::span<const std::string> inputs) {
   return {};
 }
 
+bool bypasses_kernel(std::span<const std::string> inputs) {
+  return std::ranges::any_of(inputs, [](const std::string& input) {
+    PathOptions split = split_options(input);
+    return input.starts_with(udp_scheme) && take_option(split, "receiver") == "xdp";
+  });
+}
+
 void check_live_input(const InputSpec& input) {
   const auto refuse = [&input](std::string_view why) {
     return UsageError(input.path, fmt::format("{}", why));
@@ -156,6 +210,11 @@ void check_live_input(const InputSpec& input) {
   }
   if (udp.recover && feed.feed && !protocol->transport->recovers) {
     throw refuse("recover= is for MoldUDP64. NYSE and IEX rely on their two lines: give line_b=.");
+  }
+  for (const feeds::UdpEndpoint& line : udp.lines) {
+    if (const std::string_view fault = fault_of(line, udp.bypasses_kernel); !fault.empty()) {
+      throw refuse(fault);
+    }
   }
   if (udp.from_first && !udp.recover) {
     throw refuse("start=first asks a server for the day so far. Name it with recover=HOST:PORT.");

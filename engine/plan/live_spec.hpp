@@ -28,6 +28,8 @@ void check_live_input(const InputSpec& input);
 
 /// The iface= of the first of these inputs that has one, for NodeOptions::interface.
 [[nodiscard]] std::string interface_of(std::span<const std::string> inputs);
+/// Whether any of them has receiver=xdp.
+[[nodiscard]] bool bypasses_kernel(std::span<const std::string> inputs);
 
 /// Where the plan's packets are sent, from the -o udp:// of its job, and from its --route, --loss
 /// and --recover. Empty if they are not.

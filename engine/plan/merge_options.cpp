@@ -8,6 +8,8 @@
 #include <tapeline/core/detail/merge/keys.hpp>
 #include <tapeline/feeds/errors.hpp>
 
+#include "feeds/io/bytes/text.hpp"
+
 namespace tapeline::engine {
 namespace {
 
@@ -47,12 +49,28 @@ std::int64_t in_key_units(const KeySpan& window, std::string_view flag,
   return endless ? detail::highest_int : nanoseconds;
 }
 
+std::optional<double> late_target_of(const JobSettings& job) {
+  constexpr double usual = 0.0001;
+  if (job.late_target && (!job.hold_is_learned || *job.late_target == 0)) {
+    throw UsageError(
+        "<<late-target>> is the share, above 0, that a learned hold aims at. Give it with "
+        "<<max-hold=auto>>, or leave it out.");
+  }
+  if (job.hold_is_learned &&
+      (!job.group_by.empty() || feeds::folded(job.key.value_or("ts_event")) != "ts_event")) {
+    throw UsageError(
+        "<<max-hold=auto>> orders the whole tape by ts_event. Leave out <<group-by>> and <<key>>, "
+        "or give the hold a time.");
+  }
+  return job.hold_is_learned ? std::optional(job.late_target.value_or(usual)) : std::nullopt;
+}
+
+}  // namespace
+
 // The rings of all ports are swept together, so it is their total that must stay in cache.
 std::size_t port_capacity_for(std::size_t inputs) {
   return std::clamp<std::size_t>(std::bit_floor(4096 / inputs), 128, 1024);
 }
-
-}  // namespace
 
 MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
                                std::span<const std::uint32_t> inputs) {
@@ -86,6 +104,9 @@ MergeOptions merge_options_for(const Plan& plan, const JobSettings& job, const f
     const auto hold = plan.is_live && !plan.has_direct_feeds() ? hold_for_brokers : usual_hold;
     options.max_hold = std::chrono::nanoseconds(
         detail::saturating_add(std::ranges::max(options.port_reorder), hold.count()));
+  }
+  if (const std::optional<double> target = late_target_of(job); plan.keeps_time) {
+    options.late_target = target;
   }
   if (plan.keeps_time && plan.has_receive_times && !job.max_ahead && !job.ahead_is_off) {
     options.max_ahead = std::chrono::seconds(1);

@@ -10,6 +10,9 @@
 
 namespace tapeline::engine {
 
+/// Slots in each port's ring.
+[[nodiscard]] std::size_t port_capacity_for(std::size_t inputs);
+
 /// The merger's settings, with the windows in the units of these keys. `inputs` are by port.
 [[nodiscard]] MergeOptions merge_options_for(const Plan& plan, const feeds::KeyPlan& keys,
                                              std::span<const std::uint32_t> inputs);

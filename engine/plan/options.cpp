@@ -87,6 +87,21 @@ void set_limit(J& job, Given given) {
   job.*is_off = !(job.*limit);
 }
 
+/// TIME, off, auto or auto:CAP.
+void set_hold(J& job, Given given) {
+  constexpr std::string_view with_cap = "auto:";
+  job.hold_is_learned = given.text == "auto" || given.text.starts_with(with_cap);
+  if (!job.hold_is_learned) {
+    set_limit<&J::max_hold, &J::hold_is_off>(job, given);
+    return;
+  }
+  job.hold_is_off = false;
+  job.max_hold.reset();
+  if (given.text != "auto") {
+    job.max_hold = parse_duration(given.place, given.text.substr(with_cap.size()));
+  }
+}
+
 template <auto list>
 void add_to_replay(J& job, Given given) {
   (replay_of(job).*list).emplace_back(given.text);
@@ -136,7 +151,8 @@ constexpr auto job_options = std::to_array<JobOption>({
        job.late = given.one_of<Late>(
            {{"pass", Late::pass}, {"reject", Late::reject}, {"fail", Late::fail}});
      }},
-    {"max-hold", set_limit<&J::max_hold, &J::hold_is_off>},
+    {"max-hold", set_hold},
+    {"late-target", set_parsed<&J::late_target, parse_share>},
     {"max-ahead", set_limit<&J::max_ahead, &J::ahead_is_off>},
     {"buffer", set_parsed<&J::buffer, parse_count>},
     {"groups", set_parsed<&J::groups, parse_count>},
@@ -216,9 +232,9 @@ std::string as_job_key(std::string_view option, std::string_view value) {
     return "a time with its offset";
   }
   constexpr std::array keys{
-      "as",         "buffer", "gap-wait",  "group-by", "groups",  "keep-duplicates", "key",
-      "key-type",   "late",   "max-ahead", "max-hold", "reorder", "source-column",   "ties",
-      "time-format"};
+      "as",          "buffer",     "gap-wait",  "group-by", "groups",  "keep-duplicates", "key",
+      "key-type",    "late",       "max-ahead", "max-hold", "reorder", "source-column",   "ties",
+      "time-format", "late-target"};
   if (std::ranges::count(keys, option) == 0) {
     return as_flag(option, value);
   }

@@ -37,6 +37,8 @@ void choose_order(Plan& plan) {
   if (plan.order == Order::streaming && plan.has_pipes()) {
     plan.hold = job.max_hold;
   }
+  // A learned hold runs on receive times, as a live run's does.
+  plan.keeps_time = plan.keeps_time || (plan.order == Order::streaming && job.hold_is_learned);
   if (streaming && plan.order != Order::streaming) {
     plan.notes.emplace_back(
         fmt::format("windows, holds and the late policy have no effect with {}.",

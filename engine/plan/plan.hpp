@@ -24,7 +24,8 @@ using Port = std::vector<std::uint32_t>;
 
 /// What a plan is told when its sources go into a graph that a FeedSet's user builds and runs.
 struct Embedding {
-  NameTable* names = nullptr;  ///< Shared with the set's other plans.
+  NameTable* names = nullptr;                    ///< Shared with the set's other plans.
+  std::pmr::memory_resource* reserve = nullptr;  ///< The same, for live decoders.
   std::uint32_t first_input = 0;
   bool sends_marks = true;
   /// If not null, each port leaves out its own copies of trades, and counts them here.

@@ -87,6 +87,10 @@ class JobAccounts {
     report_.bad_time += own.bad_time;
     report_.forced += sum(nodes.own, "forced") + sum(nodes.own, feeds::forced_by_quiet_stream) +
                       run_.counters.value(nodes.inner_merge, "forced");
+    add_delays(nodes.inner_merge);
+    for (const std::string& node : nodes.own) {
+      add_delays(node);
+    }
     if (stage.content != Content::rejects) {
       add_to_whole(stage, own);
     }
@@ -140,6 +144,17 @@ class JobAccounts {
       total += run_.counters.value(node, counter);
     }
     return total;
+  }
+
+  // Of several merges, the slowest is told.
+  void add_delays(const std::string& node) {
+    const auto counted = [&](std::string_view name) {
+      return std::chrono::nanoseconds(run_.counters.value(node, name));
+    };
+    const auto trades = static_cast<std::int64_t>(run_.counters.value(node, "out"));
+    report_.mean_delay =
+        std::max(report_.mean_delay, counted("held_ns") / std::max<std::int64_t>(trades, 1));
+    report_.p99_delay = std::max(report_.p99_delay, counted("p99_held_ns"));
   }
 
   // One node may read the captures of several sources, and merge them too. Each source is given

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include <fmt/core.h>
@@ -42,8 +43,12 @@ class AllOf final : public feeds::RecordReader<Trade> {
 };
 
 Advice::Outcome outcome_of(const feeds::HoldOutcome::Part& part) {
-  return {part.delay.count(), part.late, nanoseconds(part.delay.quantile(0.5)),
-          nanoseconds(part.delay.quantile(0.99)), nanoseconds(part.delay.greatest())};
+  return {part.delay.count(),
+          part.late,
+          nanoseconds(part.delay.quantile(0.5)),
+          nanoseconds(part.delay.quantile(0.99)),
+          nanoseconds(part.delay.greatest()),
+          nanoseconds(std::llround(part.delay.mean()))};
 }
 
 class Adviser {
@@ -100,6 +105,7 @@ class Adviser {
 
   Advice advice;
   bool is_buffer_short = false;
+  std::optional<double> late_target;  ///< It makes the holds learned ones.
 
  private:
   std::vector<feeds::HoldOutcome> on_captures(Inputs& inputs, const Readers& readers,
@@ -165,6 +171,7 @@ class Adviser {
     std::vector<feeds::CaptureMergeSetup> setups;
     for (const nanoseconds hold : holds) {
       options.max_hold = hold;
+      options.late_target = late_target;
       feeds::CaptureMergeSetup& setup = setups.emplace_back(make_setup());
       setup.key = schema_.key;
       setup.options = options;
@@ -220,6 +227,13 @@ Advice advise(JobSettings job, Holds holds, double target, Progress& progress) {
     advice.smallest = first == rows.end() ? advice.smallest : *first;
     holds = advice.smallest ? holds_between(too_short, advice.smallest->hold) : Holds();
     rows = holds.empty() ? std::vector<Advice::Row>() : adviser.try_holds(holds);
+  }
+  if (!advice.assumes_arrival_ties && job.group_by.empty() && target > 0 &&
+      trade_key_of(job) == &Trade::ts_event) {
+    adviser.late_target = target;
+    const nanoseconds enough =
+        advice.smallest ? 2 * advice.smallest->hold : advice.rows.back().hold;
+    advice.learned = adviser.try_holds({std::max<nanoseconds>(enough, 1ms)}).front();
   }
   if (adviser.is_buffer_short) {
     advice.notes.emplace_back(

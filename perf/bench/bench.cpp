@@ -95,12 +95,12 @@ class Bench {
     if (options_->load.timing) {
       return std::min(load_.recorded_rate(), 1e9);
     }
-    return options_->path == BenchPath::udp ? 50e3 : 1e6;
+    return options_->sends_packets() ? 50e3 : 1e6;
   }
 
   void sweep() {
-    for (std::int64_t decade = options_->path == BenchPath::udp ? 10'000 : 100'000;
-         decade < 1'000'000'000; decade *= 10) {
+    for (std::int64_t decade = options_->sends_packets() ? 10'000 : 100'000; decade < 1'000'000'000;
+         decade *= 10) {
       for (const std::int64_t step : {1, 2, 5}) {
         const auto rate = static_cast<double>(step * decade);
         auto point = std::ranges::find(result_.by_rate, rate, &RatePoint::rate);
@@ -181,7 +181,7 @@ class Bench {
       try {
         const Emitted emitted = contenders_[index].run(schedule, rig);
         // One thread sends in key order, and only sockets can change that.
-        if (emitted.late > 0 && contenders_[index].merges && options_->path != BenchPath::udp) {
+        if (emitted.late > 0 && contenders_[index].merges && !options_->sends_packets()) {
           throw std::runtime_error("it flagged trades as late that were sent in order");
         }
         medians[index] = tallies[index].add(schedule, releasable, emitted);
@@ -210,8 +210,11 @@ const Measured* RatePoint::find(const std::string& name) const noexcept {
 
 std::vector<Contender> contenders_for(const BenchOptions& options) {
   std::vector<Contender> all;
-  if (options.path == BenchPath::udp) {
-    all = {tapeline_over_udp(options.engine), bare_recv_loop()};
+  if (options.sends_packets()) {
+    const Wire wire{1, options.path == BenchPath::xdp, options.send_interface,
+                    options.receive_interface};
+    all = {tapeline_over_udp(options.engine, wire),
+           bare_receiver(wire, Load(options.load).ports())};
   } else {
     all = {options.path == BenchPath::shm ? tapeline_over_shm(options.engine)
                                           : tapeline_in_memory(options.engine)};

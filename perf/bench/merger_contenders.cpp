@@ -45,15 +45,8 @@ class SharedMemoryPath {
   template <class Sink>
   void poll(Sink&& sink, std::size_t limit = unlimited) {
     const bool was_closed = is_closed_;
-    for (; limit > 0; --limit) {
-      const std::optional<Subscriber::Event> event = subscriber_.next();
-      if (!event) {
-        is_done_ = was_closed;
-        return;
-      }
-      if (const Trade* const trade = std::get_if<Trade>(&*event)) {
-        sink(*trade);
-      }
+    if (limit > 0 && subscriber_.poll([&sink](const Trade& trade) { sink(trade); }, limit) == 0) {
+      is_done_ = was_closed;
     }
   }
   [[nodiscard]] bool done() const noexcept { return is_done_; }

@@ -4,27 +4,37 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <tapeline/core/trade.hpp>
+#include <tapeline/perf/contenders.hpp>
 
 #include "feeds/wire/live/udp_socket.hpp"
 
 namespace tapeline::perf {
 
-/// The producer's end of a path over loopback: each trade is a MoldUDP64 packet with one ITCH
-/// message, whose time and id are the trade's number.
+/// The producer's end of a wire: each trade is a MoldUDP64 packet with one ITCH message, whose time
+/// and id come from the trade's number.
 class PacketSource {
  public:
-  [[nodiscard]] static feeds::UdpEndpoint any_loopback_port();
+  explicit PacketSource(Wire its_wire) : wire(std::move(its_wire)) {}
+
+  /// Where a line should listen. Its port is 0, for any.
+  [[nodiscard]] feeds::UdpEndpoint endpoint_of(std::uint32_t port, std::size_t line) const;
   [[nodiscard]] static std::uint64_t number_in(const char* packet) noexcept;
 
   /// Adds a line to a port's feed. Ports must come in order. Line A is sent first.
   void connect(std::uint32_t port, const feeds::Address& address, int its_descriptor);
 
+  /// Trades each symbol of each port once, as a day has before its first minute is over.
+  void warm_up();
+
   /// It refuses while the receiver's socket is half full, as a full ring would.
   bool try_push(std::uint32_t port, const Trade& trade);
-  void close() noexcept { is_closed = true; }
+  void close() noexcept;
+
+  Wire wire;
 
   alignas(2 * cache_line) std::atomic<bool> is_closed{false};
 
@@ -39,6 +49,7 @@ class PacketSource {
     bool has_room = true;
   };
 
+  bool try_send(std::uint32_t port, std::uint32_t symbol, std::uint64_t number);
   [[nodiscard]] static bool has_room(const Line& line) noexcept;
 
   alignas(2 * cache_line) std::vector<Feed> feeds_;

@@ -219,6 +219,28 @@ void Assembly::move_keyed_state(std::size_t split, std::size_t old_width) {
   }
 }
 
+// Tells each source with doorbells that this node reads how it is read.
+void Assembly::introduce_sources(std::size_t node) {
+  const GraphShape& shape = blueprint_->shape();
+  const NodeShape& reader = shape.nodes[node];
+  for (std::uint32_t port = 0; port < reader.inputs.size(); ++port) {
+    const std::size_t edge = reader.inputs[port];
+    const std::size_t from = shape.edges[edge].from;
+    Runner& source = blueprint_->runner(from);
+    if (source.doorbells().empty() || shape.edges[edge].error_port) {
+      continue;
+    }
+    const bool is_fused_merge = reader.kind == NodeKind::merge && !can_deadlock_[edge] &&
+                                seats_[from].element == seats_[node].element;
+    ChangedPorts* const changes = blueprint_->runner(node).changed_ports();
+    if (changes != nullptr) {
+      changes->set_announced(port, is_fused_merge);
+    }
+    source.set_reader({!before_a_merge_[from] || (is_fused_merge && !before_a_merge_[node]),
+                       is_fused_merge ? changes : nullptr, port});
+  }
+}
+
 void Assembly::make_elements(const ActiveShape& active, const Fusion& fusion) {
   const GraphShape& shape = blueprint_->shape();
   const auto enlist = [](std::vector<Runner*>& runners, Runner* runner, bool carries_backlog) {
@@ -234,15 +256,18 @@ void Assembly::make_elements(const ActiveShape& active, const Fusion& fusion) {
   for (const ElementShape& element : fusion.elements) {
     std::vector<Runner*> sources;
     std::vector<Runner*> others;
+    bool is_fed = false;
     for (const std::size_t active_index : element.nodes) {
       const std::size_t node = active.nodes[active_index];
       for (const std::size_t input : shape.nodes[node].inputs) {
         enlist(others, blueprint_->edge(input).spillway.get(), true);
+        is_fed = is_fed || seats_[shape.edges[input].from].element != seats_[node].element;
       }
+      introduce_sources(node);
       enlist(shape.nodes[node].kind == NodeKind::source ? sources : others,
              &blueprint_->runner(node), before_a_merge_[node]);
     }
-    elements_.emplace_back(std::move(sources), std::move(others));
+    elements_.emplace_back(std::move(sources), std::move(others), is_fed);
   }
 
   std::vector<Runner*> retired;

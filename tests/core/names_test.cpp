@@ -90,7 +90,7 @@ TEST(NameTable, ThreadsAgreeOnNumbersAndReadWhileOthersAdd) {
   for (const std::vector<std::uint32_t>& seen : numbers) {
     EXPECT_EQ(seen, numbers.front());
   }
-  EXPECT_EQ(names.add_instrument("V", "new", 0), 3000U);
+  EXPECT_GT(names.add_instrument("V", "new", 0), std::ranges::max(numbers.front()));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 // Two threads add names as NameTable does, and send their numbers through real rings to a third,
-// which looks them up with no lock. The list grows by a segment meanwhile.
+// which looks them up. The table grows by a segment meanwhile.
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 #include <memory>
 #include <memory_resource>
 
-#include "core/src/stable_list.hpp"
+#include "core/src/intern_table.hpp"
 #include "model_check/ring_threads.hpp"
 #include "model_check/search.hpp"
 
@@ -17,12 +17,12 @@ namespace tapeline::model_check {
 
 class SharedNames : public rl::test_suite<SharedNames, 3> {
  public:
-  static inline bool adders_lock = true;
+  static inline bool claims_release = true;
 
   void before() {
     current = this;
-    while (size_ < names_at_first) {
-      list_.append(size_++, 0, memory_);
+    for (std::uint64_t name = 0; name < names_at_first; ++name) {
+      static_cast<void>(number_of(name));
     }
   }
   void thread(unsigned index) { index < rings_->size() ? add(index) : look_up(); }
@@ -33,43 +33,60 @@ class SharedNames : public rl::test_suite<SharedNames, 3> {
   static constexpr std::array<std::array<std::uint64_t, 2>, 2> wanted{{{100, 300}, {200, 300}}};
   static inline SharedNames* current = nullptr;
 
-  /// Repeats each access on a variable of Relacy's, which reports those that nothing orders.
-  struct Watcher {
-    static void read(const auto& value) {
-      static_cast<void>(twin_of(static_cast<const void*>(&value))(at()).load());
-    }
-    static void write(const auto& value) {
-      twin_of(static_cast<const void*>(&value))(at()).store(1);
-    }
-  };
+  /// Makes each access on a variable of Relacy's, which reports those that nothing orders.
   struct Twin {
     const void* address = nullptr;
     rl::var<int> variable{0};
+    rl::atomic<std::uintptr_t> word{0};
   };
-  static rl::var<int>& twin_of(const void* address) {
+  static Twin& twin_of(const void* address) {
     Twin& twin = *std::ranges::find_if(current->twins_, [address](const Twin& one) {
       return one.address == address || one.address == nullptr;
     });
     twin.address = address;
-    return twin.variable;
+    return twin;
+  }
+
+  struct Memory {
+    // NOLINTBEGIN(google-readability-casting, performance-no-int-to-ptr, *-cstyle-cast): numbers
+    // and pointers alike
+    template <class Word>
+    static Word load(const Word& word, std::memory_order order) {
+      return (Word)twin_of(&word).word.load(
+          order == std::memory_order_acquire ? rl::mo_acquire : rl::mo_relaxed, at());
+    }
+    template <class Word>
+    static Word claim(Word& word, Word value) {
+      std::uintptr_t found = 0;
+      return twin_of(&word).word.compare_exchange_strong(
+                 found, (std::uintptr_t)value, claims_release ? rl::mo_acq_rel : rl::mo_acquire,
+                 at())
+                 ? value
+                 : (Word)found;
+    }
+    // NOLINTEND(google-readability-casting, performance-no-int-to-ptr, *-cstyle-cast)
+    static std::uint32_t take_number(std::uint32_t& count) {
+      return static_cast<std::uint32_t>(twin_of(&count).word.fetch_add(1, rl::mo_relaxed, at()));
+    }
+    static void read(const auto& value) {
+      static_cast<void>(twin_of(&value).variable(at()).load());
+    }
+    static void write(const auto& value) { twin_of(&value).variable(at()).store(1); }
+  };
+
+  // The hashes of the threads' names collide, so that they race for the same links.
+  std::uint32_t number_of(std::uint64_t name) {
+    return list_
+        .find_or_add(
+            name < names_at_first ? name : 0, [name](std::uint64_t known) { return known == name; },
+            [name] { return std::optional(name); }, memory_)
+        .value();
   }
 
   void add(unsigned adder) {
     Writer writer((*rings_)[adder]);
     for (const std::uint64_t name : wanted.at(adder)) {
-      if (adders_lock) {
-        mutex_.lock(at());
-      }
-      std::size_t number = names_at_first;
-      while (number < size_ && list_[number] != name) {
-        ++number;
-      }
-      if (number == size_) {
-        list_.append(size_++, name, memory_);
-      }
-      if (adders_lock) {
-        mutex_.unlock(at());
-      }
+      const std::uint32_t number = number_of(name);
       wait_for_room(writer, 1);
       writer.push(number, 0);
     }
@@ -83,21 +100,23 @@ class SharedNames : public rl::test_suite<SharedNames, 3> {
         spin();
       }
       const std::uint64_t number = reader.peek()->payload(at()).load();
-      require(list_[number] == wanted.at(turn % 2).at(turn / 2), "a number gives its name");
+      last_numbers_.at(turn % 2) = number;
+      require(list_[static_cast<std::uint32_t>(number)] == wanted.at(turn % 2).at(turn / 2),
+              "a number gives its name");
       reader.pop();
     }
+    require(last_numbers_[0] == last_numbers_[1], "one name has one number");
   }
 
   struct Rings : std::array<Ring, 2> {
     Rings() : array{Ring(2), Ring(2)} {}
   };
 
-  std::array<Twin, 32> twins_;
-  std::array<std::byte, 1024> bytes_{};
+  std::array<Twin, 64> twins_;
+  std::array<std::byte, 4096> bytes_{};
   std::pmr::monotonic_buffer_resource memory_{bytes_.data(), bytes_.size()};
-  detail::StableList<std::uint64_t, 64, Watcher> list_;
-  std::size_t size_ = 0;
-  rl::mutex mutex_;
+  detail::InternTable<std::uint64_t, 64, 4, Memory> list_;
+  std::array<std::uint64_t, 2> last_numbers_{};
   std::unique_ptr<Rings> rings_ = std::make_unique<Rings>();
 };
 

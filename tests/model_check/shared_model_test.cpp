@@ -53,11 +53,11 @@ TEST(NameTableModel, ANumberThatCameWithARecordIsLookedUpWithNoLock) {
   EXPECT_TRUE(verdict.passed) << verdict.history;
 }
 
-TEST(NameTableModel, TheCheckFailsWithoutTheAddersLock) {
+TEST(NameTableModel, TheCheckFailsIfALinkIsClaimedWithoutRelease) {
   OrderSites sites;
-  SharedNames::adders_lock = false;
+  SharedNames::claims_release = false;
   EXPECT_FALSE(search<SharedNames>(Coverage::random, sites).passed);
-  SharedNames::adders_lock = true;
+  SharedNames::claims_release = true;
 }
 
 }  // namespace

@@ -197,7 +197,7 @@ TEST_F(OpenLoop, NoMergeReleasesATradeBeforeItCould) {
     const Engine spread{hold, Spread{DispatchStyle::hash, 3}};
     for (const Contender& one :
          {tapeline_in_memory({hold}), tapeline_in_memory(spread), tapeline_over_shm({hold}),
-          tapeline_over_udp(spread, 2), boost_with_a_heap(hold)}) {
+          tapeline_over_udp(spread, {.lines = 2}), boost_with_a_heap(hold)}) {
       const Emitted emitted = one.run(schedule, {});
       // The sockets' hold is on another clock than the rig's.
       EXPECT_TRUE(std::equal(releasable.begin(), releasable.end(), emitted.times.begin(),

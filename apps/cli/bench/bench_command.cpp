@@ -35,7 +35,8 @@ std::optional<std::string> hgrm_path(std::optional<std::string> path, std::strin
 }
 
 // A signal ends it after the round, with the figures so far.
-perf::BenchResult measure(const perf::BenchOptions& options) {
+std::vector<perf::BenchResult> measure(perf::BenchOptions options,
+                                       const std::vector<std::size_t>& ports) {
   Progress signalled;
   signalled.drains = true;
   const DrainOnSignal signals(signalled);
@@ -47,9 +48,15 @@ perf::BenchResult measure(const perf::BenchOptions& options) {
                                rounds);
     };
   }
-  perf::BenchResult result;
+  std::vector<perf::BenchResult> results;
   try {
-    result = perf::run_bench(options, progress);
+    results.push_back(perf::run_bench(options, progress));
+    options.sweeps = false;
+    options.rates = {results.front().main.rate};
+    for (std::size_t index = 1; index < ports.size() && !signalled.stop; ++index) {
+      options.load.ports = ports[index] - (options.load.has_quiet_feed ? 1 : 0);
+      results.push_back(perf::run_bench(options, progress));
+    }
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
   }
@@ -57,7 +64,7 @@ perf::BenchResult measure(const perf::BenchOptions& options) {
   if (signalled.stop) {
     say("it was stopped early. These are the rounds so far.");
   }
-  return result;
+  return results;
 }
 
 bool is_within(const BenchCommand::Bound& bound, const perf::RatePoint& point) {
@@ -81,7 +88,9 @@ ExitCode run(const BenchCommand& command) {
   const std::vector<BenchCommand::Bound> bounds = bounds_of(command);
   std::vector<std::pair<std::string, std::optional<std::string>>> paths{
       {"--compare", command.compare}, {"--html", command.html}, {"--svg", command.svg}};
-  const std::vector<perf::Contender> contenders = perf::contenders_for(command.options);
+  perf::BenchOptions outline = command.options;
+  outline.load.ports = command.ports.empty() ? outline.load.ports : command.ports.front();
+  const std::vector<perf::Contender> contenders = perf::contenders_for(outline);
   for (const perf::Contender& one : contenders) {
     paths.emplace_back("--hgrm", hgrm_path(command.hgrm, one.name));
   }
@@ -96,10 +105,18 @@ ExitCode run(const BenchCommand& command) {
     histograms.try_emplace(one.name, hgrm_path(command.hgrm, one.name));
   }
 
-  const perf::BenchResult result = measure(options);
-  const BenchReport report{&options, &result, &command.capture, baseline};
+  std::vector<perf::BenchResult> results = measure(options, command.ports);
+  const perf::BenchResult result = results.front();
+  BenchReport report{&options, &result, &command.capture, baseline};
+  if (results.size() > 1) {
+    std::ranges::sort(results, {}, &perf::BenchResult::ports);
+    report.by_ports = std::move(results);
+  }
   html.write([&] { return bench_page(report); });
-  svg.write([&] { return perf::as_svg(percentile_plot(report, latency_parts.back())); });
+  svg.write([&] {
+    return perf::as_svg(report.by_ports.empty() ? percentile_plot(report, latency_parts.back())
+                                                : ports_plot(report));
+  });
   for (const perf::Measured& one : result.main.contenders) {
     histograms.at(one.name).write([&] { return perf::as_hgrm(one.latency.total); });
   }

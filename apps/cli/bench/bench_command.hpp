@@ -23,7 +23,7 @@ struct BenchCommand {
 
   perf::BenchOptions options;
   /// These become options once all the flags are known.
-  std::optional<std::size_t> ports;
+  std::vector<std::size_t> ports;  ///< The first is the main one.
   std::optional<DispatchStyle> dispatch;
   std::optional<std::size_t> width;
   std::vector<unsigned> cpus;

@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_ports = 1024;
-constexpr std::size_t most_udp_ports = 64;
+constexpr std::size_t most_udp_ports = 256;
 
 double parse_rate(std::string_view text) {
   const std::map<std::string_view, double> scales{{"", 1}, {"k", 1e3}, {"K", 1e3}, {"M", 1e6}};
@@ -62,8 +62,12 @@ auto time_up_to(std::chrono::nanoseconds most) {
 
 void add_load_flags(const Flags& flags, BenchCommand& command) {
   perf::BenchOptions& options = command.options;
-  flags.parsed("--ports", "N", "Feeds to merge (default: 2)", command.ports,
-               count_up_to(most_ports));
+  flags.value("--ports", "N", "Feeds to merge, or a list to compare (default: 2)",
+              [&command](const std::string& text) {
+                for (const std::string& item : engine::parse_list("--ports", text)) {
+                  command.ports.push_back(count_up_to(most_ports)("--ports", item));
+                }
+              });
   flags.value("--rate", "1M|sweep",
               "Trades a second in all; a list; or up to saturation (default: 1M, or 50k over UDP)",
               [&options](const std::string& text) { set_rates(options, text); });
@@ -87,6 +91,17 @@ void add_load_flags(const Flags& flags, BenchCommand& command) {
 void add_engine_flags(const Flags& flags, BenchCommand& command) {
   flags.choice("--path", path_words, "From the producer to the consumer (default: memory)",
                command.options.path);
+  flags.value("--iface", "A:B",
+              "Multicast the packets from A, and receive them on B (default: loopback)",
+              [&options = command.options](const std::string& text) {
+                const std::size_t colon = text.find(':');
+                if (colon == 0 || colon >= text.size() - 1 || text.empty()) {
+                  throw UsageError(
+                      fmt::format("--iface: '{}' is not two interfaces, as in eth1:eth2.", text));
+                }
+                options.send_interface = text.substr(0, colon);
+                options.receive_interface = text.substr(colon + 1);
+              });
   flags.value("--max-hold", "TIME|off",
               "(default: 1ms with a quiet feed or a capture, or else off)",
               [&command](const std::string& text) {
@@ -157,11 +172,11 @@ perf::BenchOptions options_of(const BenchCommand& command) {
   perf::LoadShape& load = options.load;
   const bool has_capture = !command.capture.inputs.empty();
   const bool needs_hold = has_capture || load.has_quiet_feed;
-  refuse_if(has_capture && (command.ports || load.burst > 1),
+  refuse_if(has_capture && (!command.ports.empty() || load.burst > 1),
             "--capture has its own feeds and bursts. Leave out --ports and --burst.");
   refuse_if(!has_capture && (command.capture.from || command.capture.to),
             "--from and --to choose a part of a recording. Name it with --capture.");
-  refuse_if(load.has_quiet_feed && command.ports == 1,
+  refuse_if(load.has_quiet_feed && std::ranges::count(command.ports, 1) > 0,
             "--quiet-feed silences one of the ports. Give --ports 2 or more.");
   refuse_if(needs_hold && command.hold_is_off,
             "--capture and --quiet-feed need a hold, or a feed that falls silent would stop the "
@@ -177,11 +192,17 @@ perf::BenchOptions options_of(const BenchCommand& command) {
             "--width is that of a region. Choose its style with --dispatch.");
   refuse_if(command.cpus.size() == 1,
             "--cpus: name two, the producer's and then the consumer's, as in 2,4.");
-  refuse_if(command.cpus.size() > 2 && !command.dispatch && options.path != perf::BenchPath::udp,
+  refuse_if(command.cpus.size() > 2 && !command.dispatch && !options.sends_packets(),
             "--cpus: only a graph uses more than two. Name two, or add --dispatch.");
+  refuse_if(!options.sends_packets() && !options.send_interface.empty(),
+            "--iface is for packets. Add --path udp or --path xdp.");
+  refuse_if(
+      options.path == perf::BenchPath::xdp && options.send_interface.empty(),
+      "--path xdp attaches to an interface. Name it with --iface A:B, such as the two ends of "
+      "a veth pair.");
   refuse_if(options.duration == 0ns, "--duration: nothing can be measured in no time. Try 1s.");
 
-  load.ports = command.ports.value_or(2) - (load.has_quiet_feed ? 1 : 0);
+  load.ports = (command.ports.empty() ? 2 : command.ports.front()) - (load.has_quiet_feed ? 1 : 0);
   if (needs_hold) {
     options.engine.hold = options.engine.hold.value_or(1ms);
   }
@@ -192,12 +213,16 @@ perf::BenchOptions options_of(const BenchCommand& command) {
     static_cast<void>(this_machine().restricted_to(command.cpus));
     options.cores = {command.cpus.front(), {command.cpus.begin() + 1, command.cpus.end()}};
   }
-  options.sweeps = options.sweeps || (command.html && options.rates.empty());
+  options.sweeps =
+      options.sweeps || (command.html && options.rates.empty() && command.ports.size() < 2);
   if (has_capture) {
     load.timing = timing_of(command.capture);
   }
-  refuse_if(options.path == perf::BenchPath::udp && perf::Load(load).ports() > most_udp_ports,
-            "--path udp takes up to 64 feeds. Give fewer, or measure in memory.");
+  refuse_if(options.sends_packets() &&
+                (perf::Load(load).ports() > most_udp_ports ||
+                 std::ranges::any_of(command.ports,
+                                     [](std::size_t ports) { return ports > most_udp_ports; })),
+            "--path udp and xdp take up to 256 feeds. Give fewer, or measure in memory.");
   return options;
 }
 

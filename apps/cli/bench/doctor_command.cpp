@@ -20,7 +20,7 @@ std::string report_of(const std::vector<HostCheck>& checks, std::ptrdiff_t findi
   }
   text += '\n';
   for (const HostCheck& check : checks) {
-    text += fmt::format("{:<9}{:<18}{}\n", verdict_of(check), check.name, check.found);
+    text += fmt::format("{:<9}{:<17} {}\n", verdict_of(check), check.name, check.found);
     if (!check.advice.empty()) {
       text += fmt::format("{:<27}{}\n", "", check.advice);
     }
@@ -44,6 +44,9 @@ void add_doctor_flags(const Flags& flags, DoctorCommand& command) {
                command.cpus, engine::parse_cpus);
   flags.parsed("--measure", "TIME|off", "How long to spin on each, for its jitter (default: 250ms)",
                command.measure, engine::parse_limit);
+  flags.repeated("--iface", "NAME",
+                 "An interface that feeds come to; it may repeat (default: all that are up)",
+                 command.interfaces);
   flags.toggle("--strict", "Exit 1 if there is anything to change", command.strict);
   flags.toggle("--json", "Write the report as JSON", command.json);
 }
@@ -56,6 +59,11 @@ ExitCode run(const DoctorCommand& command) {
   const std::vector<unsigned> cpus =
       command.cpus.empty() ? likely_cpus(allowed) : allowed.restricted_to(command.cpus).cpu_ids();
   std::vector<HostCheck> checks = check_host(allowed, cpus);
+  try {
+    std::ranges::copy(perf::probe_network(command.interfaces), std::back_inserter(checks));
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("--iface: {}", error.what()));
+  }
   if (command.measure) {
     std::ranges::copy(perf::probe_host(cpus, *command.measure), std::back_inserter(checks));
   }

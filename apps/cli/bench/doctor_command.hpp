@@ -15,6 +15,7 @@ namespace tapeline::cli {
 struct DoctorCommand {
   std::vector<unsigned> cpus;
   std::optional<std::chrono::nanoseconds> measure = std::chrono::milliseconds(250);
+  std::vector<std::string> interfaces;
   bool strict = false;
   bool json = false;
 };

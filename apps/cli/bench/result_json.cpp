@@ -79,6 +79,10 @@ std::string bench_json(const BenchReport& report) {
   for (const perf::RatePoint& point : result.by_rate) {
     json["rates"].push_back(json_of(point));
   }
+  json["by_ports"] = Json::array();
+  for (const perf::BenchResult& one : report.by_ports) {
+    json["by_ports"].emplace_back(Json{{"ports", one.ports}}).update(json_of(one.main));
+  }
   json["remarks"] = report.remarks();
   return text_of(json);
 }

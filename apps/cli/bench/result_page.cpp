@@ -118,6 +118,23 @@ perf::Plot percentile_plot(const BenchReport& report, const LatencyPart& part) {
           shares, latency_axis(all), all};
 }
 
+perf::Plot ports_plot(const BenchReport& report) {
+  std::vector<Series> all;
+  for (std::size_t column = 0; column < report.contenders_by_ports(); ++column) {
+    Series& series = all.emplace_back(series_for(report, report.result->main.contenders[column]));
+    series.name = report.name_by_ports(column);
+    for (const perf::BenchResult& result : report.by_ports) {
+      const double time = time_at(result.main.contenders[column].latency.engine, 0.5);
+      series.points.push_back({static_cast<double>(result.ports), time,
+                               fmt::format("{} with {}", show_nanoseconds(time), result.ports)});
+    }
+  }
+  return {"The engine's own time at p50, against the channels",
+          perf::Axis::spanning("channels", static_cast<double>(report.by_ports.front().ports),
+                               static_cast<double>(report.by_ports.back().ports), show_rate),
+          latency_axis(all), all};
+}
+
 std::string bench_page(const BenchReport& report) {
   perf::Page page("Tapeline's latency on this host");
   page.paragraph(report.setup() + '.');
@@ -143,6 +160,12 @@ std::string bench_page(const BenchReport& report) {
   page.figures(tables[1]);
   if (report.baseline) {
     page.figures(tables.back());
+  }
+
+  if (!report.by_ports.empty()) {
+    page.heading("Against the channels");
+    page.plot(ports_plot(report));
+    page.figures(report.ports_table());
   }
 
   page.heading("Against the rate");

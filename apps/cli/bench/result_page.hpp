@@ -9,6 +9,9 @@
 namespace tapeline::cli {
 
 [[nodiscard]] perf::Plot percentile_plot(const BenchReport& report, const LatencyPart& part);
+/// The report must have several counts of ports.
+[[nodiscard]] perf::Plot ports_plot(const BenchReport& report);
+
 [[nodiscard]] std::string bench_page(const BenchReport& report);
 
 }  // namespace tapeline::cli

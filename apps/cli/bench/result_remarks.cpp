@@ -36,7 +36,8 @@ void add_coverage(Remarks& all, const perf::LoadShape& load, const RatePoint& ma
   }
 }
 
-void add_backlogs(Remarks& all, const perf::BenchResult& result) {
+void add_backlogs(Remarks& all, const perf::BenchOptions& options,
+                  const perf::BenchResult& result) {
   const RatePoint& main = result.main;
   std::int64_t longest = 0;
   for (const Measured& one : main.contenders) {
@@ -56,16 +57,16 @@ void add_backlogs(Remarks& all, const perf::BenchResult& result) {
         "day. Raise --round to count them all.",
         show_nanoseconds(static_cast<double>(longest)), engine::show_duration(main.round_length)));
   }
-  const auto sender_is_full = [](const RatePoint& point) {
-    const Measured* const floor = point.find(perf::bare_recv_name);
-    return floor != nullptr && floor->is_saturated();
+  const auto sender_is_full = [&](const RatePoint& point) {
+    const Measured* const floor = point.find(main.contenders[1].name);
+    return options.sends_packets() && floor != nullptr && floor->is_saturated();
   };
   if (const auto point = std::ranges::find_if(result.by_rate, sender_is_full);
       point != result.by_rate.end()) {
-    all.push_back(fmt::format(
-        "At {} trades/s the bare recv loop fell behind too, so the limit there is the one thread "
-        "that sends, or the kernel.",
-        show_rate(point->rate)));
+    all.push_back(
+        fmt::format("At {} trades/s the {} fell behind too, so the limit there is the one thread "
+                    "that sends, or the kernel.",
+                    show_rate(point->rate), main.contenders[1].name));
   }
 }
 
@@ -105,7 +106,7 @@ std::vector<std::string> BenchReport::remarks() const {
                   main.trades, main.rounds, main.rounds == 1 ? "round" : "rounds",
                   std::ranges::any_of(main.contenders, &Measured::late) ? " or flagged late" : "")};
   add_coverage(all, options->load, main);
-  add_backlogs(all, *result);
+  add_backlogs(all, *options, *result);
   add_doubts_of_the_host(all, *options, *result);
   if (options->path != perf::BenchPath::memory || options->engine.spread) {
     all.emplace_back("Boost and TBB only merge, in memory, so here they do less than Tapeline.");

@@ -24,6 +24,14 @@ std::vector<std::string> row_of(std::string_view title, const auto& cell) {
   return row;
 }
 
+std::string p50_and_p99(const Measured& one) {
+  return show_quantile(one.latency.engine, 0.5) + " / " + show_quantile(one.latency.engine, 0.99);
+}
+
+std::string ports_text(std::size_t ports) {
+  return fmt::format("{} {}", ports, ports == 1 ? "port" : "ports");
+}
+
 std::vector<std::string> header_of(std::string_view title) {
   return row_of(title, [](const Percentile& percentile) { return percentile.name; });
 }
@@ -98,13 +106,14 @@ std::string BenchReport::dispatch() const {
 }
 
 std::string BenchReport::setup() const {
-  std::string text =
-      fmt::format("{} {} at {} trades/s, path {}", result->ports,
-                  result->ports == 1 ? "port" : "ports", show_rate(result->main.rate), path());
+  std::string text = fmt::format("{} at {} trades/s, path {}", ports_text(result->ports),
+                                 show_rate(result->main.rate), path());
   const auto add = [&text](bool applies, const std::string& words) {
     text += applies ? ", " + words : "";
   };
   const perf::Engine& engine = options->engine;
+  add(!options->send_interface.empty(),
+      fmt::format("from {} to {}", options->send_interface, options->receive_interface));
   add(!capture->inputs.empty(), fmt::format("timed as {}", fmt::join(capture->inputs, " and ")));
   add(capture->from.has_value(), "from " + capture->from.value_or(""));
   add(capture->to.has_value(), "to " + capture->to.value_or(""));
@@ -142,9 +151,31 @@ TextRows BenchReport::rate_table() const {
       } else if (one->is_saturated()) {
         row.push_back("full at " + show_rate(one->kept_up * point.rate));
       } else {
-        row.push_back(show_quantile(one->latency.engine, 0.5) + " / " +
-                      show_quantile(one->latency.engine, 0.99));
+        row.push_back(p50_and_p99(*one));
       }
+    }
+  }
+  return rows;
+}
+
+std::size_t BenchReport::contenders_by_ports() const {
+  return options->sends_packets() ? 2 : result->main.contenders.size();
+}
+
+std::string BenchReport::name_by_ports(std::size_t contender) const {
+  const std::string& first = by_ports.front().main.contenders[contender].name;
+  return first == by_ports.back().main.contenders[contender].name ? first : "bare recv or epoll";
+}
+
+TextRows BenchReport::ports_table() const {
+  TextRows rows{{"own time, p50 / p99"}};
+  for (std::size_t column = 0; column < contenders_by_ports(); ++column) {
+    rows.front().push_back(name_by_ports(column));
+  }
+  for (const perf::BenchResult& one : by_ports) {
+    std::vector<std::string>& row = rows.emplace_back(1, ports_text(one.ports));
+    for (const Measured& measured : std::span(one.main.contenders).first(contenders_by_ports())) {
+      row.push_back(p50_and_p99(measured));
     }
   }
   return rows;
@@ -160,6 +191,9 @@ std::string BenchReport::text() const {
   std::string text = in_columns({{setup()}}) + in_columns(rows);
   if (result->by_rate.size() > 1) {
     text += in_columns(rate_table()) + '\n';
+  }
+  if (!by_ports.empty()) {
+    text += in_columns(ports_table()) + '\n';
   }
   for (const std::string& remark : remarks()) {
     text += in_columns({{remark}});

@@ -37,7 +37,8 @@ inline constexpr std::array<LatencyPart, 3> latency_parts{
 
 inline const engine::Words<perf::BenchPath> path_words{{"memory", perf::BenchPath::memory},
                                                        {"shm", perf::BenchPath::shm},
-                                                       {"udp", perf::BenchPath::udp}};
+                                                       {"udp", perf::BenchPath::udp},
+                                                       {"xdp", perf::BenchPath::xdp}};
 inline const engine::Words<std::optional<DispatchStyle>> dispatch_words{
     {"none", std::nullopt},
     {"round_robin", DispatchStyle::round_robin},
@@ -58,6 +59,8 @@ struct BenchReport {
   const perf::BenchResult* result;
   const JobSettings* capture;
   std::optional<Baseline> baseline{};
+  /// Ascending, with the main one. Empty unless several counts of ports were measured.
+  std::vector<perf::BenchResult> by_ports{};
 
   [[nodiscard]] std::string path() const;
   [[nodiscard]] std::string dispatch() const;
@@ -70,6 +73,11 @@ struct BenchReport {
   /// One for each part of the latency at the main rate, and for the baseline.
   [[nodiscard]] std::vector<TextRows> percentile_tables() const;
   [[nodiscard]] TextRows rate_table() const;
+  [[nodiscard]] TextRows ports_table() const;
+  /// The first so many contenders are in that table, since queues in memory say nothing of a wire.
+  [[nodiscard]] std::size_t contenders_by_ports() const;
+  /// The floor under sockets has another name for each way of reading them.
+  [[nodiscard]] std::string name_by_ports(std::size_t contender) const;
   [[nodiscard]] std::string text() const;
 };
 

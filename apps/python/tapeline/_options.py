@@ -24,6 +24,7 @@ class MergeOptions(TypedDict, total=False):
     reorder: Duration | None
     late: Literal["pass", "reject", "fail"] | None
     max_hold: Duration | None
+    late_target: float | str | None
     max_ahead: Duration | None
     buffer: int | None
     groups: int | None

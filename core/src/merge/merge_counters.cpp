@@ -4,7 +4,7 @@
 
 namespace tapeline::detail {
 
-MergeCounters::MergeCounters(const Context& context, std::size_t ports)
+MergeCounters::MergeCounters(const Context& context, const MergeOptions& options)
     : in_(&context.counter("in")),
       late_(&context.counter("late")),
       bad_time_(&context.counter("bad_time")),
@@ -12,14 +12,20 @@ MergeCounters::MergeCounters(const Context& context, std::size_t ports)
       polls_cut_short_(&context.counter("polls_cut_short")),
       waiting_on_(&context.counter("waiting_on")),
       held_(&context.counter("held_ns")),
-      longest_held_(&context.counter("longest_held_ns")) {
+      longest_held_(&context.counter("longest_held_ns")),
+      p99_held_(&context.counter("p99_held_ns")) {
+  if (options.max_hold) {
+    waits_.emplace();
+  }
   for (std::size_t path = 0; path < selected_.size(); ++path) {
     selected_[path] = &context.counter("selected." + std::string(selection_count_names[path]));
   }
-  ports_.reserve(ports);
-  for (std::size_t port = 0; port < ports; ++port) {
+  ports_.reserve(options.ports);
+  for (std::size_t port = 0; port < options.ports; ++port) {
     const std::string prefix = "port." + std::to_string(port);
-    ports_.push_back({&context.counter(prefix + ".in"), &context.counter(prefix + ".late")});
+    ports_.push_back(
+        {&context.counter(prefix + ".in"), &context.counter(prefix + ".late"),
+         options.late_target ? &context.counter(prefix + ".learned_hold_ns") : nullptr});
   }
 }
 
@@ -28,6 +34,8 @@ void MergeCounters::publish_totals(const MergeStats& stats, std::uint64_t contro
   late_->set(stats.late);
   bad_time_->set(stats.bad_time);
   forced_->set(stats.forced);
+  held_->set(total_wait_);
+  longest_held_->set(waits_ ? static_cast<std::uint64_t>(waits_->greatest()) : 0);
 }
 
 void MergeCounters::publish_selection(const SelectionCounts& counts,

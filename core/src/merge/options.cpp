@@ -44,6 +44,11 @@ void validate(const MergeOptions& options, bool measurable_key, bool has_receive
           "max_hold is negative; leave it out for no hold");
   require(options.max_ahead.value_or(nanoseconds(0)).count() >= 0,
           "max_ahead is negative; leave it out for no limit");
+  require(!options.late_target || (*options.late_target > 0 && *options.late_target < 1),
+          "late_target is a share, and must be above 0 and below 1");
+  require(!options.late_target || (options.max_hold && has_receive_time && measurable_key),
+          "late_target makes the hold a learned one, so it needs max_hold as its cap, a key that "
+          "is a time, and the receive time as the merger's last template argument");
   require(!options.max_ahead || (has_receive_time && measurable_key),
           "max_ahead compares each key with its receive time, so it needs a key that is a time "
           "and the receive time as the merger's last template argument");

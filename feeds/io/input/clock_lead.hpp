@@ -49,6 +49,11 @@ class ClockLead {
   [[nodiscard]] std::chrono::nanoseconds lead() const noexcept {
     return std::chrono::nanoseconds(lead_);
   }
+  /// While its times keep to the known lead: how far ahead one may be and teach it nothing.
+  [[nodiscard]] std::optional<std::int64_t> usual_reach() const noexcept {
+    return has_been_right_ && count_ == 0 ? std::optional(lead_ + tolerance) : std::nullopt;
+  }
+
   /// Its only time so far is ahead, and the next will show whether that is steady.
   [[nodiscard]] bool is_undecided() const noexcept { return !has_been_right_ && count_ > 0; }
 

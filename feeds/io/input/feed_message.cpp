@@ -45,6 +45,8 @@ std::uint16_t FeedStream::conditions(std::string_view text) const {
   return outlet_of(*this).conditions(text);
 }
 
+std::pmr::memory_resource* FeedStream::memory() const noexcept { return outlet_of(*this).memory(); }
+
 void FeedStream::note(std::string sentence) const {
   outlet_of(*this).input().findings.note(std::move(sentence));
 }

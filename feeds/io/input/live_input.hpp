@@ -42,6 +42,9 @@ class LiveInput : public InputReader<Trade> {
   virtual void open(const Context& context) = 0;
   /// Takes in some of what has come, without waiting.
   virtual Step receive(std::int64_t now) = 0;
+  /// As a Source's.
+  [[nodiscard]] virtual std::span<Doorbell* const> doorbells() noexcept { return {}; }
+
   /// It is to take in what has come so far, and then be done.
   virtual void wind_down() noexcept = 0;
 
@@ -49,6 +52,9 @@ class LiveInput : public InputReader<Trade> {
   [[nodiscard]] virtual std::optional<std::int64_t> read_through() const noexcept { return {}; }
   /// No later trade will have a lower key.
   [[nodiscard]] virtual std::int64_t progress() const noexcept { return TradeOutlet::no_progress; }
+
+  /// When the message behind that was received, if it can tell.
+  [[nodiscard]] virtual std::optional<std::int64_t> last_arrival() const noexcept { return {}; }
 
   /// Its times have been found to be steadily so far ahead of the host's clock.
   virtual void report_clock_lead(std::chrono::nanoseconds /*lead*/) noexcept {}

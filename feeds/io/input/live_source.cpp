@@ -16,12 +16,22 @@ using std::chrono::nanoseconds;
 // whether its clock is steadily ahead.
 constexpr std::int64_t second_opinion_wait = 100'000'000;
 
+// A batch of datagrams that are full of trades, and those that waited behind a gap.
+constexpr std::size_t usual_backlog = 4096;
+
 class LiveSource final : public Source<Trade> {
  public:
   LiveSource(LiveInput& input, LivePromises promises) noexcept
       : input_(&input), promises_(promises) {}
 
-  void open(const Context& context) override { input_->open(context); }
+  void open(const Context& context) override {
+    input_->queue.reserve(usual_backlog);
+    input_->open(context);
+  }
+
+  [[nodiscard]] std::span<Doorbell* const> doorbells() noexcept override {
+    return input_->doorbells();
+  }
 
   bool wind_down() override {
     input_->wind_down();
@@ -32,8 +42,21 @@ class LiveSource final : public Source<Trade> {
     Step step;
     TradeQueue& queue = input_->queue;
     if (queue.waiting().empty() && !ended_) {
+      const std::uint64_t given = queue.given();
+      const std::optional<std::int64_t> reach = clock_.usual_reach();
+      if (reach && clock_.lead() == told_lead_ && promises_.newest_trade == nullptr) {
+        queue.set_shortcut(&output, *reach);
+      }
       step = input_->receive(now.count());
+      queue.set_shortcut(nullptr);
       ended_ = step.done;
+      // The first trade after a lull is on its way, and the rest can wait for the next poll.
+      if (std::exchange(was_idle_, step.work == 0) && queue.given() != given &&
+          queue.waiting().empty() && !ended_) {
+        declare_backlog(now, true, output);
+        is_behind_ = true;
+        return step;
+      }
       if (step.work > 0 || !first_trades_.empty()) {
         watch_clock(queue, now.count(), step);
       }
@@ -45,7 +68,7 @@ class LiveSource final : public Source<Trade> {
     if (!queue.waiting().empty()) {
       emit(queue, output);
     }
-    if (step.work > 0 || ended_) {
+    if (std::exchange(is_behind_, false) || step.work > 0 || ended_) {
       const Tally tally = input_->tally();
       output.count_filtered(tally.filtered - counted_.filtered);
       output.count_rejected(tally.rejected - counted_.rejected);
@@ -53,6 +76,7 @@ class LiveSource final : public Source<Trade> {
       counted_ = tally;
     }
     step.done = ended_ && queue.waiting().empty();
+    step.may_park = step.may_park && queue.waiting().empty();
     if (queue.waiting().empty() && first_trades_.empty()) {
       promise(now, output);
     }
@@ -122,7 +146,7 @@ class LiveSource final : public Source<Trade> {
     const bool is_needed = promises_.newest_trade == nullptr ||
                            promised_ <= promises_.newest_trade->load(std::memory_order_relaxed);
     if (is_needed && output.room() > 0) {
-      output.mark({key, now, told_lead_});
+      output.mark({key, nanoseconds(input_->last_arrival().value_or(now.count())), told_lead_});
       promised_ = key;
     }
   }
@@ -149,6 +173,8 @@ class LiveSource final : public Source<Trade> {
   std::vector<Trade> first_trades_;
   std::optional<std::int64_t> waiting_since_;
   bool ended_ = false;
+  bool was_idle_ = false;
+  bool is_behind_ = false;  // The last poll left its counting to this one.
 };
 
 }  // namespace

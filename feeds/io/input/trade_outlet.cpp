@@ -34,7 +34,7 @@ std::uint32_t channel_id_of(std::string_view name) noexcept {
 }  // namespace
 
 std::size_t TradeQueue::take(std::span<Trade> out) noexcept {
-  const std::size_t count = std::min(out.size(), trades_.size() - given_);
+  const std::size_t count = std::min(out.size(), trades_.size() - taken_);
   std::ranges::copy(waiting().first(count), out.begin());
   drop(count);
   return count;
@@ -56,10 +56,18 @@ std::uint32_t TradeOutlet::unnamed(std::string_view venue, std::uint64_t index) 
 
 std::uint32_t TradeOutlet::recorded(std::string_view venue, std::string_view symbol,
                                     FeedChannel channel) const {
-  return or_refuse(
-      schema_->names->add_instrument(options().venue.value_or(as_utf8(venue)), as_utf8(symbol),
-                                     schema_->first_input + input_->number, stream_, channel),
-      *input_);
+  // Copies are made only where they are needed, since a live run must not allocate.
+  std::string spelt_venue;
+  std::string spelt_symbol;
+  if (options().venue) {
+    venue = *options().venue;
+  } else if (!is_utf8(venue)) {
+    venue = spelt_venue = as_utf8(venue);
+  }
+  symbol = is_utf8(symbol) ? symbol : spelt_symbol = as_utf8(symbol);
+  return or_refuse(schema_->names->add_instrument(
+                       venue, symbol, schema_->first_input + input_->number, stream_, channel),
+                   *input_);
 }
 
 // A symbol is on only one channel of a feed, so its index tells channels apart if nothing else

@@ -15,12 +15,15 @@
 #include <vector>
 
 #include <tapeline/core/loss.hpp>
+#include <tapeline/core/output.hpp>
 #include <tapeline/core/status.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/protocol.hpp>
 
+#include "feeds/io/input/clock.hpp"
 #include "feeds/io/input/feed_input.hpp"
 #include "feeds/io/input/input_reader.hpp"
+#include "feeds/io/input/live_memory.hpp"
 #include "feeds/io/input/trade_schema.hpp"
 
 namespace tapeline::feeds {
@@ -28,26 +31,48 @@ namespace tapeline::feeds {
 /// Trades that have been decoded and not yet read. It allocates only to grow past its largest size.
 class TradeQueue {
  public:
-  void push(const Trade& trade) { trades_.push_back(trade); }
+  void push(const Trade& trade) {
+    ++given_;
+    if (shortcut_ != nullptr && trades_.empty() &&
+        trade.ts_event <= after(trade.ts_recv, most_ahead_) && shortcut_->room() > 0) {
+      shortcut_->emit(trade);
+    } else {
+      trades_.push_back(trade);
+    }
+  }
+
+  /// From now on a trade goes straight to `output`, unless that is null or full, another waits, or
+  /// its time is more than `most_ahead` past its receive time.
+  void set_shortcut(Output<Trade>* output, std::int64_t most_ahead = 0) noexcept {
+    shortcut_ = output;
+    most_ahead_ = most_ahead;
+  }
+  void reserve(std::size_t trades) { trades_.reserve(trades); }
+
+  /// How many it has ever been given.
+  [[nodiscard]] std::uint64_t given() const noexcept { return given_; }
   [[nodiscard]] std::span<const Trade> waiting() const noexcept {
-    return std::span(trades_).subspan(given_);
+    return std::span(trades_).subspan(taken_);
   }
   /// Moves the oldest to the front of `out`, and returns how many.
   std::size_t take(std::span<Trade> out) noexcept;
   void drop(std::size_t oldest) noexcept {
-    given_ += oldest;
-    if (given_ == trades_.size()) {
+    taken_ += oldest;
+    if (taken_ == trades_.size()) {
       clear();
     }
   }
   void clear() noexcept {
     trades_.clear();
-    given_ = 0;
+    taken_ = 0;
   }
 
  private:
   std::vector<Trade> trades_;
-  std::size_t given_ = 0;
+  std::size_t taken_ = 0;
+  std::uint64_t given_ = 0;
+  Output<Trade>* shortcut_ = nullptr;
+  std::int64_t most_ahead_ = 0;
 };
 
 /// Where a decoder puts what it finds in one stream. It applies the input's options and the run's
@@ -58,9 +83,18 @@ class TradeOutlet : public OutletBase {
   /// All three must outlive it. `stream` tells apart the streams of one input.
   TradeOutlet(FeedInput& input, const TradeSchema& schema, TradeQueue& queue,
               std::uint32_t stream = 0) noexcept
-      : input_(&input), schema_(&schema), queue_(&queue), stream_(stream) {}
+      : input_(&input),
+        schema_(&schema),
+        queue_(&queue),
+        stream_(stream),
+        memory_(schema.reserve),
+        renumbered_(memory()),
+        occurrences_(memory()),
+        halted_(memory()) {}
 
   [[nodiscard]] FeedInput& input() const noexcept { return *input_; }
+  /// As FeedStream's.
+  [[nodiscard]] std::pmr::memory_resource* memory() noexcept { return memory_.resource(); }
   [[nodiscard]] const FeedOptions& options() const noexcept { return input_->options; }
 
   /// As FeedStream's. Bytes that are not UTF-8 are spelled \xNN.
@@ -132,6 +166,7 @@ class TradeOutlet : public OutletBase {
   const TradeSchema* schema_;
   TradeQueue* queue_;
   std::uint32_t stream_;
+  StreamMemory memory_;
   Frame::Session session_{};
   std::string_view feed_;
   FeedChannel channel_{.kind = FeedKind::direct};
@@ -139,15 +174,15 @@ class TradeOutlet : public OutletBase {
   std::uint32_t numbered_from_ = std::numeric_limits<std::uint32_t>::max();
   std::uint32_t numbered_below_ = 0;
   std::uint32_t earlier_sessions_below_ = 0;
-  std::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
+  std::pmr::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
   std::uint16_t highest_conditions_ = 0;
   Tally tally_;
   bool gap_due_ = false;
   Trade last_ = no_neighbour();  // Only its times are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;
   // How often each relayed loss has come, by its subject, its time and its first number.
-  std::map<std::tuple<std::uint32_t, std::int64_t, std::uint64_t>, std::uint32_t> occurrences_;
-  std::unordered_set<std::uint64_t> halted_;
+  std::pmr::map<std::tuple<std::uint32_t, std::int64_t, std::uint64_t>, std::uint32_t> occurrences_;
+  std::pmr::unordered_set<std::uint64_t> halted_;
 };
 
 }  // namespace tapeline::feeds

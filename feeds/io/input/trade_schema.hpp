@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
@@ -31,6 +32,8 @@ struct TradeSchema {
   bool keeps_recorded_order = false;
   /// Added to the number of each input in `names`, which other runs of readers may share.
   std::uint32_t first_input = 0;
+  /// In a live run, where decoders get their memory. Any thread may use it.
+  std::pmr::memory_resource* reserve = nullptr;
 };
 
 }  // namespace tapeline::feeds

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <span>
 
+#include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/core/detail/ring.hpp>
 
 namespace tapeline::feeds::shm {
@@ -26,6 +27,9 @@ struct alignas(cache_line) Slot {
 [[nodiscard]] constexpr std::uint64_t stamp_of(std::uint64_t number) noexcept {
   return (2 * number) + 2;
 }
+
+/// Slots that cover the time for which a line crosses between cores.
+inline constexpr std::size_t lookahead = 16;
 
 /// The slots are zeroed, and a power of two of them.
 template <class Memory = detail::NativeMemory>
@@ -44,6 +48,11 @@ class BroadcastWriter {
     // Release: whoever sees the stamp also sees the words, and the names that they refer to.
     Memory::store(slot.stamp, stamp_of(next_++), std::memory_order_release);
   }
+  /// In a burst, it takes a later slot's line back from the readers before it is needed.
+  void claim_ahead() const noexcept {
+    detail::prefetch_ahead_to_write(slots_.data(), (next_ + lookahead) & (slots_.size() - 1));
+  }
+
   /// For readers that begin, or that must catch up. Call it after a batch.
   void announce() noexcept { Memory::store(*written_, next_, std::memory_order_relaxed); }
 
@@ -77,7 +86,12 @@ class BroadcastReader {
     return Memory::load(slot.stamp, std::memory_order_relaxed) == stamp ? Found::record
                                                                         : Found::lapped;
   }
-  void pop() noexcept { ++next_; }
+  void pop(std::size_t count = 1) noexcept { next_ += count; }
+
+  /// Behind a backlog, it fetches a later slot before it is needed.
+  void fetch_ahead() const noexcept {
+    detail::prefetch_ahead(slots_.data(), (next_ + lookahead) & (slots_.size() - 1));
+  }
 
   void go_to_newest() noexcept { next_ = written(); }
   /// Once the ring has wrapped, it leaves the writer an eighth of it before it is lapped.

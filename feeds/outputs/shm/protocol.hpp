@@ -80,6 +80,29 @@ struct TapeReader {
     return std::nullopt;
   }
 
+  /// Copies the trades that come next, and returns how many. It stops at any other event.
+  [[nodiscard]] std::size_t peek_trades(std::span<Trade> room) const noexcept {
+    BroadcastReader<Memory> ahead = trades;
+    std::size_t count = 0;
+    for (Words words; count < room.size() && ahead.peek(words) == Found::record; ahead.pop()) {
+      room[count++] = std::bit_cast<Trade>(words);
+      // Close behind the writer, it would only take lines that are about to be written.
+      if (count > lookahead) {
+        ahead.fetch_ahead();
+      }
+    }
+    // A status is written before the trades that follow it, so it is looked for after them.
+    if (Words words; count > 0) {
+      if (const Found found = statuses.peek(words); found != Found::nothing) [[unlikely]] {
+        const std::uint64_t before =
+            found == Found::record ? PlacedStatus::of(words).trades_before : 0;
+        count =
+            std::min<std::uint64_t>(count, std::max(before, trades.position()) - trades.position());
+      }
+    }
+    return count;
+  }
+
   /// Gaps that were overwritten come as one, which has no feed and counts from 1.
   [[nodiscard]] Status take(const PlacedStatus& placed) noexcept {
     if (const std::uint64_t known = missing.value_or(placed.missing_before);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
-#include <map>
 #include <optional>
 #include <string>
 #include <thread>
@@ -24,7 +23,7 @@ using shm::part_of;
 
 constexpr std::size_t status_slots = 65'536;
 constexpr std::size_t names_size = std::size_t{1} << 30U;  // It is taken as it is needed.
-constexpr std::size_t names_step = std::size_t{1} << 20U;
+constexpr std::size_t names_step = std::size_t{4} << 20U;
 // A reader that is waiting for the tape must be able to find it, however short it is.
 constexpr std::chrono::milliseconds shortest_life{100};
 
@@ -55,7 +54,12 @@ class Publisher::State {
               {part_of<shm::Slot<>>(file_->bytes(), layout_.statuses_at, status_slots),
                header_->statuses_written},
               &header_->finished} {
-    static_cast<void>(add_name({}, {}));  // The offset 0, which no conditions have.
+    published_.reserve();
+    for (auto* const table : {&instruments_, &offsets_}) {
+      table->reserve(NameTable::max_instruments);
+    }
+    conditions_.reserve(NameTable::max_conditions);
+    static_cast<void>(offset_of({}, {}));  // It is 0, which no conditions have.
     header_->version = wanted.version;
     header_->trade_slots = wanted.trade_slots;
     header_->status_slots = wanted.status_slots;
@@ -74,6 +78,9 @@ class Publisher::State {
       trade.instrument = instrument(trade.instrument);
       trade.conditions = conditions(trade.conditions);
       tape_.push(trade);
+      if (batch.size() > 1) {
+        tape_.trades.claim_ahead();
+      }
     }
     tape_.trades.announce();
   }
@@ -102,7 +109,7 @@ class Publisher::State {
     if (number >= instruments_.size() || instruments_[number] == unnamed) [[unlikely]] {
       instruments_.resize(std::max<std::size_t>(instruments_.size(), number + 1), unnamed);
       const Instrument& named = names_->instrument(number);
-      instruments_[number] = add_name(named.venue, named.symbol);
+      instruments_[number] = offset_of(named.venue, named.symbol);
     }
     return instruments_[number];
   }
@@ -110,36 +117,42 @@ class Publisher::State {
   std::uint16_t conditions(std::uint16_t number) {
     if (number >= conditions_.size() || conditions_[number] == unnamed) [[unlikely]] {
       conditions_.resize(std::max<std::size_t>(conditions_.size(), number + 1U), unnamed);
-      const std::uint32_t offset = add_name({}, names_->conditions(number));
+      const std::string_view text = names_->conditions(number);
+      const std::uint32_t offset = offset_of({}, text);
       // They are no more than one table holds, since each table is of the same inputs.
-      const auto own = conditions_by_offset_.try_emplace(
-          offset, static_cast<std::uint16_t>(conditions_by_offset_.size() + 1));
-      conditions_[number] = own.first->second;
-      std::memcpy(&file_->bytes()[layout_.conditions_at + (own.first->second * sizeof(offset))],
-                  &offset, sizeof(offset));
+      const std::uint16_t own = published_.add_conditions(text).value_or(0);
+      conditions_[number] = own;
+      std::memcpy(&file_->bytes()[layout_.conditions_at + (own * sizeof(offset))], &offset,
+                  sizeof(offset));
     }
     return static_cast<std::uint16_t>(conditions_[number]);
   }
 
-  [[gnu::cold]] std::uint32_t add_name(std::string_view first, std::string_view second) {
+  [[gnu::noinline]] std::uint32_t offset_of(std::string_view first, std::string_view second) {
+    const std::optional<std::uint32_t> number = published_.add_instrument(first, second, 0);
+    if (!number) {
+      throw FeedError(file_->path(), "it has too many symbols. Publish fewer.");
+    }
+    if (*number == offsets_.size()) {
+      offsets_.push_back(write_name(first, second));
+    }
+    return offsets_[*number];
+  }
+
+  // A NameTable's limits keep them all within `names_size`.
+  std::uint32_t write_name(std::string_view first, std::string_view second) {
     const std::array lengths{static_cast<std::uint32_t>(first.size()),
                              static_cast<std::uint32_t>(second.size())};
-    std::string entry(shm::name_header_size, '\0');
-    std::memcpy(entry.data(), lengths.data(), entry.size());
-    entry.append(first).append(second);
-    if (const auto known = offsets_.find(entry); known != offsets_.end()) {
-      return known->second;
-    }
-    if (names_used_ + entry.size() > names_size) {
-      throw FeedError(file_->path(), "its symbols take over 1 GiB. Publish fewer.");
-    }
-    if (names_used_ + entry.size() > names_reserved_) {
-      names_reserved_ = std::min(names_used_ + entry.size() + names_step, names_size);
+    const std::size_t offset = names_used_;
+    names_used_ += sizeof(lengths) + first.size() + second.size();
+    if (names_used_ > names_reserved_) {
+      names_reserved_ = names_used_ + names_step;
       file_->reserve(layout_.names_at + names_reserved_);
     }
-    std::memcpy(&file_->bytes()[layout_.names_at + names_used_], entry.data(), entry.size());
-    const std::size_t offset = std::exchange(names_used_, names_used_ + entry.size());
-    return offsets_[std::move(entry)] = static_cast<std::uint32_t>(offset);
+    char* const entry = part_of<char>(file_->bytes(), layout_.names_at + offset, 1).data();
+    std::memcpy(entry, lengths.data(), sizeof(lengths));
+    std::ranges::copy(second, std::ranges::copy(first, entry + sizeof(lengths)).out);
+    return static_cast<std::uint32_t>(offset);
   }
 
   std::unique_ptr<SharedFile> file_;
@@ -149,8 +162,8 @@ class Publisher::State {
   const NameTable* names_ = nullptr;
   std::vector<std::uint32_t> instruments_;  // By the table's numbers.
   std::vector<std::uint32_t> conditions_;
-  std::map<std::string, std::uint32_t> offsets_;
-  std::map<std::uint32_t, std::uint16_t> conditions_by_offset_;
+  NameTable published_;                 // Each name that the segment has, from any table.
+  std::vector<std::uint32_t> offsets_;  // By its numbers.
   bool is_finished_ = false;
   std::size_t names_used_ = 0;
   std::size_t names_reserved_ = names_step;

@@ -11,7 +11,7 @@
 
 namespace tapeline::feeds {
 
-/// Writes shm://NAME. It never waits for a reader, and allocates only for a name that is new.
+/// Writes shm://NAME. It never waits for a reader, and allocates nothing once it is made.
 ///
 /// Threads: one at a time.
 class Publisher {

@@ -21,7 +21,9 @@ class SharedTapeInput final : public LiveInput {
         name_(std::move(name)),
         tape_(Subscriber::open(name_, start)),
         itself_(outlet_.instrument({}, "shm://" + name_)),
-        dropped_(outlet_.conditions(dropped_reason)) {}
+        dropped_(outlet_.conditions(dropped_reason)),
+        instruments_(outlet_.memory()),
+        conditions_(outlet_.memory()) {}
 
   void open(const Context& context) override { up_ = &context.counter("up"); }
 
@@ -144,8 +146,8 @@ class SharedTapeInput final : public LiveInput {
   std::uint32_t itself_;
   std::uint16_t dropped_;
   std::uint64_t trades_ = 0;  // Read or missed.
-  std::unordered_map<std::uint32_t, std::uint32_t> instruments_;
-  std::unordered_map<std::uint16_t, std::uint16_t> conditions_;
+  std::pmr::unordered_map<std::uint32_t, std::uint32_t> instruments_;
+  std::pmr::unordered_map<std::uint16_t, std::uint16_t> conditions_;
   Subscriber::Missed missed_;
   std::int64_t looked_at_ = 0;
   bool winds_down_ = false;

@@ -79,6 +79,7 @@ struct Subscriber::State {
   Layout layout;
   Reader tape;
   bool publisher_has_gone = false;
+  std::array<Trade, 256> batch{};
 };
 
 std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
@@ -115,6 +116,14 @@ Subscriber::~Subscriber() = default;
 std::optional<Subscriber::Event> Subscriber::next() noexcept {
   return state_->tape.next(state_->publisher_has_gone);
 }
+
+std::span<const Trade> Subscriber::peek_trades(std::size_t limit) noexcept {
+  const std::span<Trade> room =
+      std::span(state_->batch).first(std::min(limit, state_->batch.size()));
+  return room.first(state_->tape.peek_trades(room));
+}
+
+void Subscriber::pass_trades(std::size_t count) noexcept { state_->tape.trades.pop(count); }
 
 void Subscriber::check_publisher() noexcept {
   state_->publisher_has_gone = !state_->file->has_writer();

@@ -29,7 +29,7 @@ constexpr std::string_view condition_letters = "FTI8X";
 
 class IexDecoder final : public FeedDecoder {
  public:
-  explicit IexDecoder(FeedStream stream) noexcept : stream_(stream) {}
+  explicit IexDecoder(FeedStream stream) : stream_(stream), instruments_(stream.memory()) {}
 
   void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
 
@@ -121,7 +121,8 @@ class IexDecoder final : public FeedDecoder {
   }
 
   FeedStream stream_;
-  std::unordered_map<std::uint64_t, std::uint32_t> instruments_;  // By the symbol's eight bytes.
+  std::pmr::unordered_map<std::uint64_t, std::uint32_t>
+      instruments_;  // By the symbol's eight bytes.
   std::array<std::optional<std::uint16_t>, 1U << condition_letters.size()> conditions_{};
   std::uint64_t executions_ = 0;
 };

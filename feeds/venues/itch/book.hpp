@@ -29,6 +29,9 @@ struct Book {
   /// How much of a message prefetch() reads, whatever its type.
   static constexpr std::size_t prefetch_reach = 27;
 
+  explicit Book(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
+      : orders(memory), symbols(memory) {}
+
   OrderTable orders;
   SymbolDirectory symbols;
 

@@ -12,7 +12,7 @@ namespace {
 class StreamDecoder final : public FeedDecoder {
  public:
   explicit StreamDecoder(FeedStream stream)
-      : guard_(nasdaq::Feed::itch), date_(stream), sales_(stream, date_) {}
+      : guard_(nasdaq::Feed::itch), date_(stream), books_(stream.memory()), sales_(stream, date_) {}
 
   void decode_packet(const FeedPacket& packet) override try {
     packet.give_to(*this);

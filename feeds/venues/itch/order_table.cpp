@@ -41,14 +41,16 @@ FeedError TooManyOrders::at(const FeedInput& input, std::uint64_t offset) {
 
 // It holds from a quarter of an order to two and a quarter in each bucket. Above that, too many
 // would spill.
-OrderTable::OrderTable(unsigned bits)
-    : memory_(sizeof(OrderBucket) << bits),
+OrderTable::OrderTable(unsigned bits, std::pmr::memory_resource* memory)
+    : memory_(sizeof(OrderBucket) << bits,
+              memory == std::pmr::get_default_resource() ? nullptr : memory),
       buckets_(static_cast<OrderBucket*>(memory_.data())),
       reciprocal_((~std::uint64_t{0} / prime_below(std::uint64_t{1} << bits)) + 1),
       shift_(64 - bits),
       least_size_(bits == fewest_bits ? 0 : (std::size_t{1} << bits) / 4),
       size_range_(std::size_t{2} << bits),
-      spill_counts_(std::size_t{1} << bits) {}
+      spill_counts_(std::size_t{1} << bits, memory),
+      spill_(memory) {}
 
 std::optional<Order> OrderTable::reduce(std::uint64_t ref, std::uint32_t shares) {
   const std::optional<Order> order = remove(ref);
@@ -111,7 +113,8 @@ void OrderTable::resize() {
   if (bits == most_bits && size_ >= least_size_) {
     throw TooManyOrders();
   }
-  OrderTable next(size_ < least_size_ ? std::max(bits - 2, fewest_bits) : bits + 1);
+  OrderTable next(size_ < least_size_ ? std::max(bits - 2, fewest_bits) : bits + 1,
+                  spill_counts_.get_allocator().resource());
   for (const OrderBucket& bucket : std::span(buckets_, spill_counts_.size())) {
     for (unsigned used = ~bucket.free_slots() & 0xfU; used != 0; used &= used - 1) {
       next.insert(bucket.ref_at(first_of(used)), bucket.order_at(first_of(used)));

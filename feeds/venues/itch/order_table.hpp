@@ -9,11 +9,11 @@
 
 #include <tapeline/core/detail/prefetch.hpp>
 
+#include "feeds/io/bytes/zeroed_pages.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/feed_input.hpp"
 #include "feeds/venues/itch/order_bucket.hpp"
 #include "feeds/venues/itch/spill_table.hpp"
-#include "feeds/venues/itch/zeroed_pages.hpp"
 
 namespace tapeline::feeds::itch {
 
@@ -30,7 +30,8 @@ struct TooManyOrders : std::exception {
 /// constant factor. The table grows and shrinks with the number of orders.
 class OrderTable {
  public:
-  OrderTable() : OrderTable(fewest_bits) {}
+  explicit OrderTable(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
+      : OrderTable(fewest_bits, memory) {}
 
   /// Removes any order with this reference, and if `puts`, stores `order` in its place. No
   /// processor can predict whether an add or a delete comes next, so they share a path with no
@@ -77,7 +78,7 @@ class OrderTable {
   static constexpr unsigned most_bits = 23;
   static constexpr std::size_t most_spilled = std::size_t{1} << 22U;
 
-  explicit OrderTable(unsigned bits);
+  OrderTable(unsigned bits, std::pmr::memory_resource* memory);
 
   [[nodiscard]] static unsigned first_of(unsigned slots) noexcept {
     return static_cast<unsigned>(std::countr_zero(slots));
@@ -124,7 +125,7 @@ class OrderTable {
   std::size_t size_range_;
   std::uint64_t highest_spilled_ = 0;
   /// How many of each bucket's orders have spilled. A count that reaches its limit stays there.
-  std::vector<std::uint8_t> spill_counts_;
+  std::pmr::vector<std::uint8_t> spill_counts_;
   SpillTable spill_;
 };
 

@@ -1,8 +1,10 @@
 #include "feeds/venues/itch/spill_table.hpp"
 
 #include <algorithm>
-#include <random>
+#include <functional>
 #include <utility>
+
+#include "feeds/io/input/clock.hpp"
 
 namespace tapeline::feeds::itch {
 
@@ -56,11 +58,11 @@ void SpillTable::place(const Slot& slot) noexcept {
 
 void SpillTable::grow() {
   if (slots_.empty()) {
-    std::random_device entropy;
-    seed_ = std::uniform_int_distribution<std::uint64_t>()(entropy);
+    // No feed can know either, and they cost no system call.
+    seed_ = std::hash<const void*>()(this) ^ static_cast<std::uint64_t>(utc_now());
   }
   const std::size_t count = std::max<std::size_t>(16, 2 * slots_.size());
-  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(count));
+  const auto old = std::exchange(slots_, std::pmr::vector<Slot>(count, slots_.get_allocator()));
   for (const Slot& slot : old) {
     if (slot.used) {
       place(slot);

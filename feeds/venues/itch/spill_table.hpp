@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Order {
 /// with a random seed, so no choice of references can crowd it, and it leaves no tombstones.
 class SpillTable {
  public:
+  explicit SpillTable(std::pmr::memory_resource* memory) : slots_(memory) {}
+
   /// `ref` must not be in it.
   void insert(std::uint64_t ref, Order order);
   std::optional<Order> take(std::uint64_t ref) noexcept;
@@ -52,7 +55,7 @@ class SpillTable {
   void place(const Slot& slot) noexcept;
   void grow();
 
-  std::vector<Slot> slots_;
+  std::pmr::vector<Slot> slots_;
   std::size_t size_ = 0;
   std::uint64_t seed_ = 0;
 };

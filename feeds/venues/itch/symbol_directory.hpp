@@ -14,6 +14,9 @@ namespace tapeline::feeds::itch {
 /// it first trades. A `field` is the eight bytes of a message that spell one.
 class SymbolDirectory {
  public:
+  explicit SymbolDirectory(std::pmr::memory_resource* memory)
+      : spellings_(memory), instruments_(memory) {}
+
   /// Does nothing unless `is_given`, on which it does not branch.
   void learn(std::uint16_t locate, const char* field, bool is_given = true) {
     const std::uint64_t if_given = 0 - static_cast<std::uint64_t>(is_given);
@@ -36,8 +39,9 @@ class SymbolDirectory {
   void make_room(std::uint16_t locate);
   void rename(std::uint16_t locate, const char* field);
 
-  std::vector<std::uint64_t> spellings_;  ///< 0 if unknown. Every add reads it, so it is apart.
-  std::vector<std::uint32_t> instruments_;
+  std::pmr::vector<std::uint64_t>
+      spellings_;  ///< 0 if unknown. Every add reads it, so it is apart.
+  std::pmr::vector<std::uint32_t> instruments_;
 };
 
 }  // namespace tapeline::feeds::itch

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <utility>
 
@@ -14,6 +15,9 @@ namespace tapeline::feeds::nasdaq {
 template <class State>
 class PerDay {
  public:
+  /// Each State is made from `memory`.
+  explicit PerDay(std::pmr::memory_resource* memory) : memory_(memory) {}
+
   /// The state for one more message. `day` is empty until the stream's date is known.
   [[nodiscard]] State& on(std::optional<std::int64_t> day) {
     if (day != current_.day) [[unlikely]] {
@@ -28,7 +32,7 @@ class PerDay {
   /// Forgets and frees all of it, as when a session ends.
   void clear() {
     if (current_.messages > 0) {
-      *this = {};
+      *this = PerDay(memory_);
     }
   }
 
@@ -51,11 +55,12 @@ class PerDay {
       if (current_.messages >= aside_.messages) {
         aside_ = std::move(current_);
       }
-      current_ = {day, std::make_unique<State>()};
+      current_ = {day, std::make_unique<State>(memory_)};
     }
   }
 
-  Day current_{.state = std::make_unique<State>()};
+  std::pmr::memory_resource* memory_;
+  Day current_{.state = std::make_unique<State>(memory_)};
   Day aside_;
 };
 

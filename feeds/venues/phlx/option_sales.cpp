@@ -17,7 +17,7 @@ constexpr bool cancels(char condition) noexcept {
 
 }  // namespace
 
-std::string OptionSales::Contract::occ_name() const {
+std::string_view OptionSales::Contract::occ_name(std::array<char, 24>& room) const {
   const std::string_view symbol = wire::text({root.data(), root.size()}, 0, root.size());
   const auto [year, month, day] = expiry;
   const bool fits = !symbol.empty() && (right == 'C' || right == 'P') && year < 100 &&
@@ -26,7 +26,8 @@ std::string OptionSales::Contract::occ_name() const {
   if (!fits) {
     return {};
   }
-  return fmt::format("{:<6}{:02}{:02}{:02}{}{:08}", symbol, year, month, day, right, strike / 10);
+  return {room.data(), fmt::format_to(room.data(), "{:<6}{:02}{:02}{:02}{}{:08}", symbol, year,
+                                      month, day, right, strike / 10)};
 }
 
 void OptionSales::list_option(std::string_view message) {
@@ -72,6 +73,15 @@ void OptionSales::trading_action(const FeedMessage& source) {
 }
 
 void OptionSales::finish() const {
+  if (lacks_directory_) {
+    stream_.note(
+        "options whose directory messages were missed are flagged no_symbol. To name them, read "
+        "the "
+        "day from its start, with no gaps.");
+  }
+  if (has_odd_terms_) {
+    stream_.note("options whose terms no OCC name can hold are flagged no_symbol.");
+  }
   if (stream_.trades_kept() > 0 && !stream_.venue()) {
     stream_.note(
         "the venue is taken to be XPHL, since Nasdaq's options exchanges share their layouts and "
@@ -87,17 +97,12 @@ std::int64_t OptionSales::price_at(std::string_view message, std::size_t offset)
 void OptionSales::identify(Trade& trade, std::uint32_t option) {
   Listing& listing = listings_.on(date_->trading_day())[option];
   if (!listing.instrument) {
-    const std::string name = listing.contract.occ_name();
+    std::array<char, 24> room{};
+    const std::string_view name = listing.contract.occ_name(room);
     listing.is_named = !name.empty();
     listing.instrument =
         listing.is_named ? stream_.instrument(venue, name) : stream_.unnamed(venue, option);
-    if (!listing.is_named) {
-      stream_.note(
-          listing.contract == Contract{}
-              ? "options whose directory messages were missed are flagged no_symbol. To name them, "
-                "read the day from its start, with no gaps."
-              : "options whose terms no OCC name can hold are flagged no_symbol.");
-    }
+    (listing.contract == Contract{} ? lacks_directory_ : has_odd_terms_) |= !listing.is_named;
   }
   trade.instrument = *listing.instrument;
   trade.set(TradeFlag::no_symbol, !listing.is_named);

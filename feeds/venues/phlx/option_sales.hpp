@@ -28,7 +28,7 @@ class OptionSales {
  public:
   /// The date must outlive it.
   OptionSales(Layout layout, FeedStream stream, const TradingDate& date)
-      : layout_(layout), stream_(stream), date_(&date) {}
+      : layout_(layout), stream_(stream), date_(&date), listings_(stream.memory()) {}
 
   void list_option(std::string_view message);
   void trading_action(const FeedMessage& source);
@@ -48,8 +48,8 @@ class OptionSales {
     char right = 0;
 
     friend bool operator==(const Contract&, const Contract&) = default;
-    /// Empty if the OCC's form cannot hold it.
-    [[nodiscard]] std::string occ_name() const;
+    /// Writes it in `room`. Empty if the OCC's form cannot hold it.
+    [[nodiscard]] std::string_view occ_name(std::array<char, 24>& room) const;
   };
   struct Listing {
     Contract contract{};
@@ -63,8 +63,10 @@ class OptionSales {
   Layout layout_;
   FeedStream stream_;
   const TradingDate* date_;
-  nasdaq::PerDay<std::unordered_map<std::uint32_t, Listing>> listings_;
+  nasdaq::PerDay<std::pmr::unordered_map<std::uint32_t, Listing>> listings_;
   nasdaq::LetterConditions conditions_;
+  bool lacks_directory_ = false;
+  bool has_odd_terms_ = false;
 };
 
 [[nodiscard]] constexpr bool is_quote(char type) noexcept {

@@ -90,9 +90,9 @@ void Directory::forget_earlier_sessions(bool is_file_current) {
 }
 
 void Directory::clear() noexcept {
-  listings_ = std::vector<Listing>();
-  near_ = std::vector<std::uint32_t>();
-  far_ = {};
+  listings_ = decltype(listings_)(stream_.memory());
+  near_ = decltype(near_)(stream_.memory());
+  far_ = decltype(far_)(stream_.memory());
 }
 
 std::uint32_t Directory::far_place(std::uint32_t index) const noexcept {

@@ -57,7 +57,11 @@ class Directory {
  public:
   static constexpr std::size_t most_listings = std::size_t{1} << 20U;
 
-  explicit Directory(FeedStream stream) noexcept : stream_(stream) {}
+  explicit Directory(FeedStream stream)
+      : stream_(stream),
+        listings_(stream.memory()),
+        near_(stream.memory()),
+        far_(stream.memory()) {}
 
   [[nodiscard]] Listing* find(std::uint32_t index) noexcept {
     const std::uint32_t place = index < near_.size() ? near_[index] : far_place(index);
@@ -104,9 +108,9 @@ class Directory {
   std::uint32_t intern(const Listing& listing, Market market);
 
   FeedStream stream_;
-  std::vector<Listing> listings_;
-  std::vector<std::uint32_t> near_;  // Places in `listings_`, counted from 1.
-  std::unordered_map<std::uint32_t, std::uint32_t> far_;
+  std::pmr::vector<Listing> listings_;
+  std::pmr::vector<std::uint32_t> near_;  // Places in `listings_`, counted from 1.
+  std::pmr::unordered_map<std::uint32_t, std::uint32_t> far_;
   Market file_market_ = Market::unknown;
   Market market_ = Market::unknown;  // The product's, or else the file's.
   std::uint32_t session_ = 0;

@@ -21,13 +21,13 @@ struct Sale {
 /// Reads each set of sale conditions once.
 class SaleConditions {
  public:
-  explicit SaleConditions(FeedStream stream) noexcept : stream_(stream) {}
+  explicit SaleConditions(FeedStream stream) : stream_(stream), known_(stream.memory()) {}
 
   [[nodiscard]] Sale read(std::string_view codes);
 
  private:
   FeedStream stream_;
-  std::unordered_map<std::uint32_t, Sale> known_;
+  std::pmr::unordered_map<std::uint32_t, Sale> known_;
 };
 
 /// Whether the last four bytes of an execution are sale conditions. Until 2022 they were a binary

@@ -13,7 +13,7 @@ namespace tapeline::feeds::pillar {
 /// asks. One that has a Fault has printed nothing.
 class TradePrinter {
  public:
-  TradePrinter(FeedStream stream, Directory& directory) noexcept
+  TradePrinter(FeedStream stream, Directory& directory)
       : stream_(stream), directory_(&directory), sales_(stream) {}
 
   /// For Family::execution.

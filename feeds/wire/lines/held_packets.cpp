@@ -67,6 +67,13 @@ std::uint64_t HeldPackets::add(const LinePacket& packet, Position first, std::in
   return end - first.sequence - fresh;
 }
 
+void HeldPackets::reserve(std::size_t packets) {
+  while (spare_.size() < packets) {
+    spare_.push_back(entries_.extract(entries_.try_emplace({}).first));
+    spare_.back().mapped().copy.reserve();
+  }
+}
+
 void HeldPackets::insert(const LinePacket& packet, Position first, std::uint64_t end,
                          std::int64_t due) {
   Entries::iterator entry;

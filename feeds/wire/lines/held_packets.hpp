@@ -42,6 +42,15 @@ class PacketCopy {
   PacketCopy& operator=(PacketCopy&&) = default;
   ~PacketCopy() = default;
 
+  /// What a datagram of an Ethernet frame can hold.
+  static constexpr std::size_t usual_bytes = 1500;
+  static constexpr std::size_t usual_messages = 128;
+
+  void reserve() {
+    bytes_.reserve(usual_bytes);
+    frame_.messages.reserve(usual_messages);
+  }
+
   /// Takes the messages numbered from `first` up to `end`.
   void assign(const LinePacket& packet, std::uint64_t first, std::uint64_t end);
   [[nodiscard]] LinePacket view() const noexcept { return {line_, &frame_, &arrival_}; }
@@ -68,6 +77,8 @@ class HeldPackets {
   /// Returns how many of the messages from `first` on were held already. `due` never goes back.
   std::uint64_t add(const LinePacket& packet, Position first, std::int64_t due);
   void pop_front();
+  /// While it is empty: takes the memory for so many packets.
+  void reserve(std::size_t packets);
 
   [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }
   [[nodiscard]] const Entries& entries() const noexcept { return entries_; }

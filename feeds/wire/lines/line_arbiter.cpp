@@ -17,6 +17,14 @@ std::size_t LineArbiter::add_line(bool carries_replies) {
   return lines_.size() - 1;
 }
 
+void LineArbiter::reserve(std::size_t packets) {
+  held_.reserve(packets);
+  for (Line& line : lines_) {
+    line.unconfirmed.reserve(packets);
+    line.suspect.copy.reserve();
+  }
+}
+
 LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t now) {
   const Frame& frame = *packet.frame;
   Line& from = lines_[packet.line];

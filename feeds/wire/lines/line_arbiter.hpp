@@ -93,6 +93,8 @@ class LineArbiter {
 
   /// Lines are numbered from 0. One that only carries replies is not waited for.
   std::size_t add_line(bool carries_replies = false);
+  /// After the lines have been added: takes the memory for so many packets to wait in each place.
+  void reserve(std::size_t packets);
   /// The line goes on from another file.
   void hand_over(std::size_t line) noexcept { lines_[line].progress.end_time.reset(); }
   /// The frame's bytes need last only for the call. Gaps that were due before `now` go first.

@@ -28,6 +28,12 @@ class UnconfirmedPackets {
  public:
   using List = std::list<Unconfirmed>;
 
+  void reserve(std::size_t packets) {
+    while (spare_.size() < packets) {
+      spare_.emplace_back().copy.reserve();
+    }
+  }
+
   /// It goes at the end, but ahead of those for which `overtakes` holds.
   template <class Overtakes>
   Unconfirmed& add(const LinePacket& packet, Overtakes overtakes) {

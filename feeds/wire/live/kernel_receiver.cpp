@@ -8,6 +8,8 @@
 
 #include <linux/net_tstamp.h>
 #include <linux/sock_diag.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace tapeline::feeds {
 namespace {
@@ -43,7 +45,10 @@ KernelNotes KernelNotes::of(msghdr& message) noexcept {
 KernelReceiver::KernelReceiver(UdpSocket socket, std::size_t buffer_size)
     : socket_(std::move(socket)),
       buffer_size_(socket_.grow_receive_buffer(buffer_size)),
-      bytes_(largest_batch * slot_size) {
+      doorbell_(socket_.get()),
+      bytes_(
+          std::make_unique_for_overwrite<char[]>(largest_batch * slot_size))  // NOLINT(*-c-arrays)
+{
   socket_.set(SOL_SOCKET, SO_RXQ_OVFL, 1);
   socket_.set(SOL_SOCKET, SO_TIMESTAMPING,
               SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE |
@@ -59,14 +64,19 @@ KernelReceiver::KernelReceiver(UdpSocket socket, std::size_t buffer_size)
 }
 
 // The first datagram after a lull is only looked at. It is then not kept waiting while the kernel
-// frees it and looks for a second, which saves a twentieth of its way on loopback.
+// frees it and looks for a second, which saves a twentieth of its way on loopback. The C library's
+// wrapper would add two atomic operations, to make the call a cancellation point.
 int KernelReceiver::peek() noexcept {
-  const ssize_t size = ::recvmsg(socket_.get(), &messages_[0].msg_hdr, MSG_DONTWAIT | MSG_PEEK);
+  const ssize_t size =
+      ::syscall(SYS_recvmsg, socket_.get(), &messages_[0].msg_hdr, MSG_DONTWAIT | MSG_PEEK);
   messages_[0].msg_len = static_cast<unsigned>(size);
   return size < 0 ? -1 : 1;
 }
 
 DatagramReceiver::Batch KernelReceiver::receive(std::int64_t now) {
+  if (!doorbell_.answer()) {
+    return {};
+  }
   const bool peeks = state_ == State::empty;
   const int got =
       peeks ? peek()
@@ -96,7 +106,8 @@ DatagramReceiver::Batch KernelReceiver::receive(std::int64_t now) {
   if (peeks) {
     state_ = State::peeked;
   } else {
-    state_ = count == given_before ? State::empty : State::busy;
+    state_ =
+        count == given_before || (drained && doorbell_.is_watched()) ? State::empty : State::busy;
   }
   return {std::span(datagrams_).first(count).subspan(given_before), drained};
 }

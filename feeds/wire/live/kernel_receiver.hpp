@@ -29,7 +29,7 @@ class KernelReceiver final : public DatagramReceiver {
   [[nodiscard]] std::uint64_t drops_seen() const noexcept override { return drops_; }
   [[nodiscard]] std::uint64_t drops_in_all() const noexcept override;
   [[nodiscard]] std::size_t buffer_size() const noexcept override { return buffer_size_; }
-  [[nodiscard]] int descriptor() const noexcept override { return socket_.get(); }
+  [[nodiscard]] Doorbell& doorbell() noexcept override { return doorbell_; }
 
  private:
   static constexpr unsigned largest_batch = 32;
@@ -45,7 +45,9 @@ class KernelReceiver final : public DatagramReceiver {
 
   UdpSocket socket_;
   std::size_t buffer_size_;
-  std::vector<char> bytes_;
+  Doorbell doorbell_;
+  // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would touch 2 MiB for each of hundreds of sockets
+  std::unique_ptr<char[]> bytes_;
   std::array<iovec, largest_batch> parts_{};
   std::array<Control, largest_batch> controls_{};
   std::array<mmsghdr, largest_batch> messages_{};

@@ -56,6 +56,11 @@ class LineReader {
     return std::min({now, lines_[0].read_through, lines_[receivers_.size() - 1].read_through});
   }
 
+  /// Whether each line was empty when it was last read, and nothing waits.
+  [[nodiscard]] bool is_drained() const noexcept {
+    return lines_[0].is_dry() && lines_[1].is_dry();
+  }
+
   /// Starts the wait that has_caught_up() ends.
   void start_catching_up() noexcept {
     std::ranges::for_each(lines_, [](Line& line) { line.has_caught_up = false; });

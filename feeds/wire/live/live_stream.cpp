@@ -14,6 +14,8 @@ namespace tapeline::feeds {
 namespace {
 
 constexpr std::size_t most_gaps_listed = 4096;
+/// For the other line to fill a gap. More than this takes memory, once.
+constexpr std::size_t usual_packets_waiting = 32;
 
 }  // namespace
 
@@ -26,6 +28,7 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   ended_ = outlet.conditions("end of session");
   unreadable_ = outlet.conditions("it cannot be decoded; check feed=");
   gaps_.reserve(most_gaps_listed);
+  frame_.messages.reserve(PacketCopy::usual_messages);
   for (const Address& address : options_.lines) {
     lines_.push_back({address});
     line_health_.push_back({outlet.instrument({}, address.text())});
@@ -54,6 +57,7 @@ void LiveStream::adopt(const Transport& transport) {
   for (std::size_t line = 0; line < lines_.size(); ++line) {
     arbiter_->add_line(/*carries_replies=*/line == options_.lines.size());
   }
+  arbiter_->reserve(usual_packets_waiting);
 }
 
 bool LiveStream::split(std::size_t line, std::string_view bytes) {
@@ -211,7 +215,14 @@ std::int64_t LiveStream::deadline() const noexcept {
       arbiter_ ? std::min(arbiter_->witness_due(),
                           std::max(arbiter_->gap_due(), recovery_ ? recovery_->hopes_until() : 0))
                : never;
-  return clock_.utc(std::min(after(gap_due, 1), recovery_ ? recovery_->next_time() : never));
+  const std::int64_t silence_due =
+      health_ != Health::down ? after(heard_.value_or(now_), options_.silence) : never;
+  // What a wait's end has changed is seen to at once.
+  std::int64_t request_due = never;
+  if (recovery_) {
+    request_due = has_news_ ? now_ : recovery_->next_time();
+  }
+  return clock_.utc(std::min(after(std::min(gap_due, silence_due), 1), request_due));
 }
 
 void LiveStream::on_session_start(const Frame::Session& name) {
@@ -233,6 +244,7 @@ void LiveStream::on_late_join(std::uint64_t first) {
 
 void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
   is_numbered_ = delivery.sequence != 0;
+  last_arrival_ = delivery.arrival.time + input_->options.clock_offset;
   try {
     decoder_->decode(delivery);
     if (decoder_->is_unreadable() != std::exchange(is_unreadable_, decoder_->is_unreadable()))

@@ -60,6 +60,8 @@ class LiveStream final : private ArbiterListener {
   [[nodiscard]] bool holds_packets() const noexcept {
     return arbiter_ && arbiter_->holds_messages();
   }
+  /// The receive time of the latest packet that brought new messages.
+  [[nodiscard]] std::int64_t last_arrival() const noexcept { return last_arrival_; }
   [[nodiscard]] bool is_up() const noexcept { return health_ == Health::up; }
   [[nodiscard]] std::int64_t progress() const noexcept {
     return decoder_ ? decoder_->outlet().progress() : TradeOutlet::no_progress;
@@ -127,6 +129,7 @@ class LiveStream final : private ArbiterListener {
   SteadiedClock clock_;  // Every time that is kept is on it.
   std::int64_t now_ = 0;
   std::optional<std::int64_t> heard_;
+  std::int64_t last_arrival_ = 0;
   Health health_ = Health::unheard;
   std::vector<LineHealth> line_health_;
   std::int64_t up_since_ = 0;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <sys/epoll.h>
 
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/wire/live/kernel_receiver.hpp"
@@ -51,10 +50,11 @@ class UdpFeed final : public LiveInput {
                       "net.core.rmem_max={}",
                       lines_.front()->buffer_size() >> 10U, options.socket_buffer));
     }
-    if (options.may_sleep) {
-      any_readable_ = Descriptor(::epoll_create1(EPOLL_CLOEXEC));
-      std::ranges::for_each(lines_, [this](const auto& line) { wake_on(line.get()); });
-      wake_on(replies_.get());
+    for (const auto& line : lines_) {
+      doorbells_.push_back(&line->doorbell());
+    }
+    if (replies_) {
+      doorbells_.push_back(&replies_->doorbell());
     }
   }
 
@@ -65,32 +65,17 @@ class UdpFeed final : public LiveInput {
 
   Step receive(std::int64_t now) override {
     stream_.set_clock(now);
-    std::size_t work = read_lines(now);
-    if (replies_ && (stream_.awaits_replies() || any_readable_.is_open())) {
-      work += read_replies(now);
+    const std::uint64_t given = queue.given();
+    std::size_t work = read_lines(now, given);
+    // The first trade after a lull waits for none of the rest.
+    if (burst_ == 0 && queue.given() != given) {
+      burst_ = work;
+      return {.work = work};
     }
-    stream_.pass_time(now, read_through_);
-    const bool is_done = winds_down_ && has_wound_down(now);
-    if (is_done) [[unlikely]] {
-      finish();
-    }
-    // The last drops of a burst have no later packet to tell of them, and it takes a system call.
-    const bool was_busy = burst_ > 0;
-    burst_ += work;
-    if (work == 0 && std::exchange(burst_, 0) > 2 * lines_.size()) [[unlikely]] {
-      count_drops();
-    }
-    // Seldom while a trade is on its way, or while the thread spins for the next.
-    if ((work == 0 && (was_busy || any_readable_.is_open())) || ++polls_ % 64 == 0 || is_done) {
-      publish_counters();
-    }
-    // A gap that is given up lets trades through with no packet having come.
-    const std::uint64_t decoded = tally().all();
-    return {.work = work + decoded - std::exchange(decoded_, decoded),
-            .deadline = std::chrono::nanoseconds(stream_.deadline()),
-            .descriptor = any_readable_.get(),
-            .done = is_done};
+    return tend(now, work);
   }
+
+  [[nodiscard]] std::span<Doorbell* const> doorbells() noexcept override { return doorbells_; }
 
   void wind_down() noexcept override {
     if (!std::exchange(winds_down_, true)) {
@@ -107,15 +92,23 @@ class UdpFeed final : public LiveInput {
     }
     return stream_.holds_packets() ? TradeOutlet::no_progress : read_through_;
   }
+  [[nodiscard]] std::optional<std::int64_t> last_arrival() const noexcept override {
+    return by_receive_time_ ? std::nullopt : std::optional(stream_.last_arrival());
+  }
+
   void report_clock_lead(std::chrono::nanoseconds lead) noexcept override {
     stream_.report_clock_lead(lead);
   }
-  [[nodiscard]] int descriptor() const noexcept override { return any_readable_.get(); }
+  [[nodiscard]] int descriptor() const noexcept override {
+    return doorbells_.front()->descriptor();
+  }
   [[nodiscard]] Tally tally() const noexcept override { return stream_.tally(); }
 
   [[nodiscard]] std::string description() const override {
+    const std::string_view mode = lines_.front()->mode();
     return "udp://" + lines_.front()->address().text() +
-           (lines_.size() > 1 ? ",line_b=" + lines_.back()->address().text() : "");
+           (lines_.size() > 1 ? ",line_b=" + lines_.back()->address().text() : "") +
+           (mode.empty() ? "" : fmt::format(",receiver=xdp ({})", mode));
   }
   [[nodiscard]] std::optional<StreamSummary> stream() const override {
     StreamSummary summary = stream_.summary();
@@ -145,16 +138,42 @@ class UdpFeed final : public LiveInput {
     return stream;
   }
 
-  void wake_on(const DatagramReceiver* receiver) const noexcept {
-    if (epoll_event event{.events = EPOLLIN, .data = {}}; receiver != nullptr) {
-      ::epoll_ctl(any_readable_.get(), EPOLL_CTL_ADD, receiver->descriptor(), &event);
+  /// All but reading the lines, which has done so much work.
+  [[gnu::noinline]] Step tend(std::int64_t now, std::size_t work) {
+    const bool is_watched = doorbells_.front()->is_watched();
+    const bool is_round = ++polls_ % 64 == 0;
+    if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round)) {
+      work += read_replies(now);
     }
+    stream_.pass_time(now, read_through_);
+    const bool is_done = winds_down_ && has_wound_down(now);
+    if (is_done) [[unlikely]] {
+      finish();
+    }
+    // The last drops of a burst have no later packet to tell of them, and it may take a system
+    // call.
+    const bool was_busy = burst_ > 0;
+    burst_ += work;
+    if (work == 0 && std::exchange(burst_, 0) > 2 * lines_.size()) [[unlikely]] {
+      count_drops(&DatagramReceiver::drops_lately);
+    }
+    // Seldom while a trade is on its way, or while the thread spins for the next.
+    if ((work == 0 && (was_busy || is_watched)) || is_round || is_done) {
+      publish_counters();
+    }
+    // A gap that is given up lets trades through with no packet having come.
+    const std::uint64_t decoded = tally().all();
+    return {.work = work + decoded - std::exchange(decoded_, decoded),
+            .deadline = std::chrono::nanoseconds(stream_.deadline()),
+            .descriptor = is_watched ? -1 : descriptor(),
+            .done = is_done,
+            .may_park = !winds_down_ && !by_receive_time_ && reader_.is_drained()};
   }
 
   // It leaves a line for the next poll once it has a trade to send on, so the lines take turns.
-  std::size_t read_lines(std::int64_t now) {
+  std::size_t read_lines(std::int64_t now, std::uint64_t given) {
     std::size_t work = 0;
-    for (std::size_t left = lines_.size(); left > 0 && queue.waiting().empty(); --left) {
+    for (std::size_t left = lines_.size(); left > 0 && queue.given() == given; --left) {
       work += reader_.take_turn(now, std::bind_front(&LiveStream::receive, &stream_));
     }
     read_through_ = reader_.read_through(now);
@@ -185,16 +204,16 @@ class UdpFeed final : public LiveInput {
     return !stream_.holds_packets() || is_overdue;
   }
 
-  void count_drops() noexcept {
+  void count_drops(std::uint64_t (DatagramReceiver::*drops)() const noexcept) noexcept {
     for (std::size_t line = 0; line < lines_.size(); ++line) {
-      drops_[line] = lines_[line]->drops_in_all();
+      drops_[line] = (*lines_[line].*drops)();
     }
   }
 
   void finish() {
     reader_.flush(std::bind_front(&LiveStream::receive, &stream_));
     stream_.finish();
-    count_drops();
+    count_drops(&DatagramReceiver::drops_in_all);
     const std::uint64_t drops = drops_[0] + drops_[1];
     // No later packet has shown what they held, unless the other line got further and lost nothing.
     const auto ends_in_drops = [this](std::size_t line) {
@@ -206,10 +225,21 @@ class UdpFeed final : public LiveInput {
       is_hidden = is_hidden ||
                   (ends_in_drops(line) && (ends_in_drops(other) || !stream_.is_ahead(other, line)));
     }
-    const std::string sentence = fmt::format(
-        "the kernel dropped {} packets that were not read in time. Raise ,socket_buffer=, give the "
-        "run a core of its own, or add ,on_full=drop to a slow output.",
-        drops);
+    std::uint64_t damaged = 0;
+    for (const auto& line : lines_) {
+      damaged += line->damaged();
+    }
+    std::string sentence;
+    if (drops > damaged) {
+      sentence = fmt::format(
+          "the kernel dropped {} packets that were not read in time. Raise ,socket_buffer=, give "
+          "the run a core of its own, or add ,on_full=drop to a slow output.",
+          drops - damaged);
+    }
+    if (damaged > 0) {
+      sentence += fmt::format("{}{} packets were dropped for bad checksums. Check the cabling.",
+                              sentence.empty() ? "" : " ", damaged);
+    }
     if (drops > 0 && (is_hidden || !stream_.summary().report.sequenced)) {
       input_->findings.loss(sentence);
     } else if (drops > 0) {
@@ -243,7 +273,7 @@ class UdpFeed final : public LiveInput {
   LineReader reader_;
   std::unique_ptr<DatagramReceiver> replies_;
   LiveStream stream_;
-  Descriptor any_readable_;
+  std::vector<Doorbell*> doorbells_;
   std::int64_t read_through_ = 0;
   std::uint64_t decoded_ = 0;
   std::uint64_t polls_ = 0;
@@ -269,10 +299,11 @@ std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& sc
 }
 
 std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
-                                         const UdpFeedOptions& options) {
+                                         const UdpFeedOptions& options, XdpReceivers& xdp) {
   Receivers receivers;
   for (const UdpEndpoint& line : options.lines) {
-    receivers.push_back(open_udp_receiver(line, options.socket_buffer));
+    receivers.push_back(options.bypasses_kernel ? xdp.open(line, options.socket_buffer)
+                                                : open_udp_receiver(line, options.socket_buffer));
   }
   return open_udp_feed(input, schema, options, std::move(receivers));
 }

@@ -7,6 +7,7 @@
 
 #include "feeds/io/input/live_input.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
+#include "feeds/wire/live/xdp_receivers.hpp"
 
 namespace tapeline::feeds {
 
@@ -18,13 +19,14 @@ struct UdpFeedOptions {
   /// Venues send a heartbeat every second.
   std::chrono::nanoseconds silence = std::chrono::seconds(3);
   std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
-  bool may_sleep = true;  ///< If not, it has no descriptor, which spares the kernel some work.
+  bool bypasses_kernel = false;  ///< receiver=xdp
 };
 
 /// Its sockets are bound when it returns. Its source must be polled with the time of utc_now().
 /// The first two must outlive it. Throws FeedError.
 [[nodiscard]] std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
-                                                       const UdpFeedOptions& options);
+                                                       const UdpFeedOptions& options,
+                                                       XdpReceivers& xdp);
 /// The same with receivers of any kind, one for each line.
 [[nodiscard]] std::unique_ptr<LiveInput> open_udp_feed(
     FeedInput& input, const TradeSchema& schema, const UdpFeedOptions& options,

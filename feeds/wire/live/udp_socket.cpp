@@ -104,10 +104,18 @@ void UdpSocket::listen() {
     throw error("listen");
   }
   endpoint_.address = target_.address();
-  if (address().is_multicast() &&
-      !set(level, MCAST_JOIN_GROUP, group_req{interface_index(), target_.storage()})) {
+  if (address().is_multicast() && !join_group(level)) {
     throw error("join the group");
   }
+}
+
+bool UdpSocket::join_group(int level) {
+  if (!endpoint_.source) {
+    return set(level, MCAST_JOIN_GROUP, group_req{interface_index(), target_.storage()});
+  }
+  return set(level, MCAST_JOIN_SOURCE_GROUP,
+             group_source_req{interface_index(), target_.storage(),
+                              SocketAddress(*endpoint_.source).storage()});
 }
 
 void UdpSocket::connect() {

@@ -59,8 +59,11 @@ class UdpSocket {
   /// From errno.
   [[nodiscard, gnu::cold]] FeedError error(std::string_view action) const;
 
- private:
+  /// 0 if the endpoint names none.
   [[nodiscard]] unsigned interface_index() const;
+
+ private:
+  [[nodiscard]] bool join_group(int level);
   void keep_to_interface();
 
   UdpEndpoint endpoint_;

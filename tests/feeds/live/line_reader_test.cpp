@@ -25,7 +25,9 @@ class BackloggedLine final : public DatagramReceiver {
   [[nodiscard]] std::uint64_t drops_seen() const noexcept override { return 0; }
   [[nodiscard]] std::uint64_t drops_in_all() const noexcept override { return 0; }
   [[nodiscard]] std::size_t buffer_size() const noexcept override { return 0; }
-  [[nodiscard]] int descriptor() const noexcept override { return -1; }
+  [[nodiscard]] Doorbell& doorbell() noexcept override { return unwatched; }
+
+  Doorbell unwatched{-1};
 
   std::vector<ReceivedDatagram> datagrams;
   std::size_t batch_size = 32;

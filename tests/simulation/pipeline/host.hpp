@@ -30,7 +30,8 @@ struct Host {
   std::map<std::int64_t, std::int64_t> errors{{0, 0}};
 };
 
-class FakeSocket final : public feeds::DatagramReceiver {
+/// It is its own poller, so its source parks as it would on a real socket.
+class FakeSocket final : public feeds::DatagramReceiver, private Poller {
  public:
   FakeSocket(const Host& host, std::uint16_t port, const std::vector<Datagram>& datagrams)
       : host_(&host), port_(port), coming_(datagrams.begin(), datagrams.end()) {}
@@ -41,9 +42,9 @@ class FakeSocket final : public feeds::DatagramReceiver {
   }
 
   Batch receive(std::int64_t /*now*/) override {
-    const auto has_more = [this] {
-      return !coming_.empty() && coming_.front().arrival <= host_->now;
-    };
+    if (!doorbell_.answer()) {
+      return {};
+    }
     taken_.clear();
     views_.clear();
     for (auto room = host_->random->pick({1, 4, 32}); room > 0 && has_more(); --room) {
@@ -59,9 +60,20 @@ class FakeSocket final : public feeds::DatagramReceiver {
   [[nodiscard]] std::uint64_t drops_seen() const noexcept override { return 0; }
   [[nodiscard]] std::uint64_t drops_in_all() const noexcept override { return 0; }
   [[nodiscard]] std::size_t buffer_size() const noexcept override { return std::size_t{1} << 30U; }
-  [[nodiscard]] int descriptor() const noexcept override { return -1; }
+  [[nodiscard]] Doorbell& doorbell() noexcept override { return doorbell_; }
 
  private:
+  [[nodiscard]] bool has_more() const {
+    return !coming_.empty() && coming_.front().arrival <= host_->now;
+  }
+  void poll(std::chrono::nanoseconds /*now*/) override {
+    if (has_more()) {
+      doorbell_.ring();
+    }
+  }
+  [[nodiscard]] std::span<const int> descriptors() const noexcept override { return {}; }
+
+  Doorbell doorbell_{static_cast<Poller&>(*this)};
   const Host* host_;
   std::uint16_t port_;
   std::deque<Datagram> coming_;

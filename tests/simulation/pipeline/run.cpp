@@ -131,6 +131,7 @@ class Run {
     if (outcome_.has_hold) {
       options.max_hold = nanoseconds(market_->gap_wait / random_->pick({100, 4, 1}));
       options.max_ahead = nanoseconds(second);
+      options.late_target = random_->one_in(3) ? std::optional(0.01) : std::nullopt;
     }
     Stream<Trade> tape = graph_.merge<&Trade::ts_event, &Trade::ts_recv>("merge", options, ports);
     tape =
@@ -167,7 +168,7 @@ class Run {
     for (const std::vector<Datagram>& line : venue.lines) {
       lines.push_back(std::make_unique<FakeSocket>(host_, 10 * number + lines.size(), line));
     }
-    feeds::UdpFeedOptions options{.gap_wait = nanoseconds(market_->gap_wait), .may_sleep = false};
+    feeds::UdpFeedOptions options{.gap_wait = nanoseconds(market_->gap_wait)};
     feeds::RecoveryLink link;
     if (venue.has_server) {
       auto replies = std::make_unique<FakeSocket>(host_, 99, std::vector<Datagram>());

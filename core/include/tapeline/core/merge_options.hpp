@@ -44,7 +44,7 @@ struct MergeOptions {
   /// the longest-waiting record leaves early and is counted as forced.
   std::size_t buffer = 65'536;
   /// The longest a record waits for other ports or for its window. Records that it overtakes are
-  /// late. With a hold, every poll looks at every port.
+  /// late. A Merger with a hold looks at one slot of every port in each poll.
   std::optional<std::chrono::nanoseconds> max_hold{};
   /// How far a key, in nanoseconds, may be past its receive time and still raise a watermark.
   /// Needs the merger's receive-time argument.
@@ -58,6 +58,12 @@ struct MergeOptions {
   bool marks = true;
   /// Must outlive the merger.
   std::pmr::memory_resource* memory = std::pmr::get_default_resource();
+
+  /// Makes the hold a learned one, with `max_hold` as its cap: a record leaves once every quiet
+  /// port would by now have delivered anything earlier. This is the share of records that may be
+  /// late, such as 0.0001. Needs a key that is a time and the receive time. Not for a
+  /// GroupedMerger.
+  std::optional<double> late_target{};
 };
 
 }  // namespace tapeline

@@ -18,7 +18,8 @@ namespace tapeline {
 /// Invariant: records that are not flagged ascend by (key, port, position). One leaves as soon as
 /// no open port can still deliver one that sorts before it, or when its hold expires.
 ///
-/// The members are port(), poll(), done(), waiting_on(), next_deadline() and stats().
+/// The members are port(), poll(), done(), waiting_on(), next_deadline(), learned_hold() and
+/// stats().
 template <class T, auto KeyOf, auto ReceivedOf = nullptr>
 class Merger
     : public detail::MergerBase<detail::RecordKeys<T, KeyOf, ReceivedOf>,

@@ -28,7 +28,7 @@ static_assert(sizeof(Instrument) == 56, "a table may have millions");
 /// The text behind the numbers in a Trade. It only grows, and nothing in it ever moves.
 /// Numbers depend on thread timing, so they must never reach an output, a hash or an order.
 ///
-/// Threads: any. Looking up a number that came with a record takes no lock.
+/// Threads: any. Nothing takes a lock.
 class NameTable {
  public:
   static constexpr std::size_t max_instruments = 4'000'000;
@@ -40,6 +40,9 @@ class NameTable {
   NameTable(const NameTable&) = delete;
   NameTable& operator=(const NameTable&) = delete;
   ~NameTable();
+
+  /// Takes the memory for a million instruments now, so that adding them allocates nothing.
+  void reserve();
 
   /// The number of this instrument, new or not. Empty if the table is full.
   [[nodiscard]] std::optional<std::uint32_t> add_instrument(std::string_view venue,

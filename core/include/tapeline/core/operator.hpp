@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include <tapeline/core/counters.hpp>
+#include <tapeline/core/doorbell.hpp>
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/output.hpp>
 
@@ -28,6 +29,9 @@ struct Step {
   int descriptor = -1;
   /// From a source: it has nothing more, ever.
   bool done = false;
+  /// From a source with doorbells, when it had no work: it need not be polled again until one of
+  /// them rings or the deadline comes, and until then it has no backlog.
+  bool may_park = false;
 };
 
 /// What a node is given before its first record.
@@ -65,6 +69,9 @@ class Source : public Node {
   /// Called if the run is asked to stop. By default the source is ended there and then; one
   /// that returns true is polled on until it is `done`.
   virtual bool wind_down() { return false; }
+
+  /// One for each socket or queue that it reads. They must outlive the run.
+  [[nodiscard]] virtual std::span<Doorbell* const> doorbells() noexcept { return {}; }
 };
 
 /// The copies of one operator that a region will have once it is resized.

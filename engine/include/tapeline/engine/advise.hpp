@@ -19,6 +19,7 @@ struct Advice {
     std::chrono::nanoseconds median_delay{};
     std::chrono::nanoseconds p99_delay{};
     std::chrono::nanoseconds longest_delay{};
+    std::chrono::nanoseconds mean_delay{};
 
     [[nodiscard]] double late_share() const noexcept {
       return trades == 0 ? 0 : static_cast<double>(late) / static_cast<double>(trades);
@@ -34,6 +35,8 @@ struct Advice {
   std::vector<Row> rows;  ///< By hold.
   /// The row of the smallest hold that meets the target, to a microsecond or 1%.
   std::optional<Row> smallest;
+  /// A learned hold that aims at the target. Its `hold` is its cap. Only captures have one.
+  std::optional<Row> learned;
   bool assumes_arrival_ties = false;
   std::vector<Diagnostic> notes;
 };

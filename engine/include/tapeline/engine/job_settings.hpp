@@ -100,6 +100,9 @@ struct JobSettings {
   /// A live run has those two unless they are turned off.
   bool hold_is_off = false;
   bool ahead_is_off = false;
+  /// `max-hold auto`. Its cap is `max_hold`, or without that, a live run's usual hold.
+  bool hold_is_learned = false;
+  std::optional<double> late_target{};
   std::size_t buffer = MergeOptions{}.buffer;
   std::size_t groups = MergeOptions{}.groups;
 
@@ -132,7 +135,7 @@ struct JobSettings {
   const std::atomic<bool>* abandon = nullptr;
 
   [[nodiscard]] bool asks_for_streaming() const noexcept {
-    return reorder || late || max_hold || max_ahead;
+    return reorder || late || max_hold || max_ahead || hold_is_learned || late_target;
   }
   [[nodiscard]] bool has_own_nodes() const noexcept {
     return !operators.empty() || !sinks.empty() || !handlers.empty();

@@ -54,6 +54,9 @@ struct Report {
   std::uint64_t late = 0;
   std::uint64_t bad_time = 0;
   std::uint64_t forced = 0;
+  /// From receipt until a trade left a merge with a hold, on the run's clock. 0 if there is none.
+  std::chrono::nanoseconds mean_delay{};
+  std::chrono::nanoseconds p99_delay{};
   std::uint64_t duplicates = 0;
   std::uint64_t missing = 0;
   std::uint64_t digest = 0;  ///< 0 unless the job asked for it.

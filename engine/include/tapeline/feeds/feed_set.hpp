@@ -58,6 +58,10 @@ struct ListenOptions {
   bool marks = true;
   /// The window that the merge gives this port, by which its progress marks trail.
   std::chrono::nanoseconds reorder{};
+
+  /// For source-specific multicast: the one host whose packets are wanted on each line.
+  std::string source{};
+  std::string source_b{};
 };
 
 struct Finding {

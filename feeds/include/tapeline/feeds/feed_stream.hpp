@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,6 +36,9 @@ class FeedStream {
   [[nodiscard]] std::uint32_t unnamed(std::string_view venue, std::uint64_t index) const;
   /// Spaces at either end are dropped.
   [[nodiscard]] std::uint16_t conditions(std::string_view text) const;
+
+  /// For a decoder's own tables. In a live run it takes no lock and asks the system for nothing.
+  [[nodiscard]] std::pmr::memory_resource* memory() const noexcept;
 
   /// Sentences for the run's report. A loss says that the tape lacks something.
   void note(std::string sentence) const;

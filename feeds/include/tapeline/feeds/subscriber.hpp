@@ -1,8 +1,10 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <variant>
 
@@ -44,6 +46,14 @@ class Subscriber {
   /// Empty if there is nothing new. It never waits, allocates or makes a system call, and so
   /// cannot tell that the publisher was killed.
   [[nodiscard]] std::optional<Event> next() noexcept;
+  /// Calls `handler` with the next events, up to `limit`, and returns how many there were. It needs
+  /// overloads only for the kinds that it wants, as that of Job::on does, and one may take the
+  /// subscriber after the event.
+  /// It is quicker than next() behind a burst, and as there, End comes again at each call. If the
+  /// handler throws, the events after that one are still to come.
+  template <class Handler>
+  std::size_t poll(Handler&& handler, std::size_t limit = 256);
+
   /// Finds that out with a system call, after which next() gives the rest and then End. Call it
   /// now and then while the tape is quiet.
   void check_publisher() noexcept;
@@ -61,7 +71,43 @@ class Subscriber {
   struct State;
   explicit Subscriber(std::unique_ptr<State> state) noexcept;
 
+  /// Some of the trades that come next. They stay the next until pass_trades().
+  [[nodiscard]] std::span<const Trade> peek_trades(std::size_t limit) noexcept;
+  void pass_trades(std::size_t count) noexcept;
+
+  template <class Handler, class Kind>
+  void give(Handler& handler, const Kind& event) const {
+    if constexpr (std::invocable<Handler&, const Kind&, const Subscriber&>) {
+      handler(event, *this);
+    } else if constexpr (std::invocable<Handler&, const Kind&>) {
+      handler(event);
+    }
+  }
+
   std::unique_ptr<State> state_;
 };
+
+template <class Handler>
+std::size_t Subscriber::poll(Handler&& handler, std::size_t limit) {
+  const std::span<const Trade> trades = peek_trades(limit);
+  if (trades.empty()) {
+    const std::optional<Event> event = limit > 0 ? next() : std::nullopt;
+    if (event) {
+      std::visit([&](const auto& one) { give(handler, one); }, *event);
+    }
+    return event ? 1 : 0;
+  }
+  std::size_t given = 0;
+  try {
+    while (given < trades.size()) {
+      give(handler, trades[given++]);
+    }
+  } catch (...) {
+    pass_trades(given);
+    throw;
+  }
+  pass_trades(given);
+  return given;
+}
 
 }  // namespace tapeline

@@ -24,7 +24,13 @@ class alignas(2 * cache_line) Arrivals {
       : notes_(expected + 1), last_(expected), stall_at_(expected / 2), stall_(stall) {}
 
   void operator()(const Trade& trade) noexcept { note(trade.seq, trade.has(TradeFlag::late)); }
+  /// Trades with numbers from here on only warm a path up.
+  static constexpr std::uint64_t first_warm_up = std::uint64_t{1} << 63U;
+
   void note(std::uint64_t number, bool is_late) noexcept {
+    if (number >= first_warm_up) [[unlikely]] {
+      return;
+    }
     if (count_ == stall_at_) [[unlikely]] {
       stand_still();
     }

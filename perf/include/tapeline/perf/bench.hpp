@@ -17,7 +17,7 @@
 
 namespace tapeline::perf {
 
-enum class BenchPath : std::uint8_t { memory, shm, udp };
+enum class BenchPath : std::uint8_t { memory, shm, udp, xdp };
 
 struct BenchOptions {
   BenchPath path = BenchPath::memory;
@@ -34,6 +34,13 @@ struct BenchOptions {
   /// Of each consumer, once at each rate.
   std::chrono::nanoseconds stall{};
   std::optional<TwoCores> cores{};
+  /// For packets: the interfaces that send and receive them, if not loopback.
+  std::string send_interface{};
+  std::string receive_interface{};
+
+  [[nodiscard]] bool sends_packets() const noexcept {
+    return path == BenchPath::udp || path == BenchPath::xdp;
+  }
 };
 
 /// One contender at one rate.
@@ -80,7 +87,7 @@ struct BenchProgress {
   std::function<void(double rate, std::size_t round, std::size_t rounds)> before_round{};
 };
 
-/// Tapeline is first.
+/// Tapeline is first, and its floor second.
 [[nodiscard]] std::vector<Contender> contenders_for(const BenchOptions& options);
 
 /// Throws TooFewCores, std::invalid_argument for a load that does not fit into rounds, or

@@ -35,21 +35,32 @@ struct Engine {
   std::optional<Spread> spread{};
 };
 
+/// How packets reach a feed handler.
+struct Wire {
+  std::size_t lines = 1;
+  bool bypasses_kernel = false;  ///< It receives through AF_XDP, and needs the interfaces.
+  /// They are multicast from the first and received on the second. With neither, they cross
+  /// loopback.
+  std::string from{};
+  std::string to{};
+};
+
 /// The ports' rings cross from one core to the merge on the other.
 [[nodiscard]] Contender tapeline_in_memory(const Engine& engine);
 /// As in a live run, one core merges and publishes. A subscriber reads on the other.
 [[nodiscard]] Contender tapeline_over_shm(const Engine& engine);
-/// Each trade is an ITCH packet on loopback, on this many lines, for the graph of `merge udp://`.
-[[nodiscard]] Contender tapeline_over_udp(const Engine& engine, std::size_t lines = 1);
+/// Each trade is an ITCH packet, for the graph of `merge udp://`. Each port has 32 symbols of its
+/// own.
+[[nodiscard]] Contender tapeline_over_udp(const Engine& engine, const Wire& wire = {});
 
 [[nodiscard]] Contender bare_cache_line();
-/// It polls the same sockets, and reads only the number of each trade's first copy.
-[[nodiscard]] Contender bare_recv_loop(std::size_t lines = 1);
+/// It reads only the number of each trade's first copy: from the ring, from up to three sockets in
+/// turn, or from those that epoll finds among more.
+[[nodiscard]] Contender bare_receiver(const Wire& wire, std::size_t ports);
 [[nodiscard]] Contender boost_with_a_heap(Hold hold);
 [[nodiscard]] Contender tbb_with_a_heap(Hold hold);
 
 inline constexpr const char* our_name = "Tapeline";
 inline constexpr const char* bare_line_name = "bare cache line";
-inline constexpr const char* bare_recv_name = "bare recv loop";
 
 }  // namespace tapeline::perf

@@ -36,6 +36,9 @@ template <class Path>
 std::int64_t send_on_schedule(Path& path, const Schedule& schedule, const Signals& signals) {
   while (!signals.is_listening && !signals.has_failed) {
   }
+  if constexpr (requires { path.warm_up(); }) {
+    path.warm_up();
+  }
   std::int64_t now = ticks();
   const std::int64_t origin = now + 100'000;
   for (std::size_t index = 0; index < schedule.due.size(); ++index) {
@@ -64,7 +67,8 @@ std::int64_t send_on_schedule(Path& path, const Schedule& schedule, const Signal
 /// Sends the schedule through `path` from one core to another. Throws if a trade was lost, repeated
 /// or silently out of order.
 ///
-/// For the producer, a path has `try_push(port, trade)`, `close()` and perhaps `idle()`. For the
+/// For the producer, a path has `try_push(port, trade)`, `close()`, and perhaps `idle()` and
+/// `warm_up()`. For the
 /// consumer it has `poll(sink)` and `done()`, or else `receive(arrivals, signals, cores)`, which
 /// says when it is listening and returns at the end.
 template <class Path>

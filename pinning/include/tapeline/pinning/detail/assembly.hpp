@@ -67,6 +67,7 @@ class Assembly {
   void open(std::size_t node);
   void rebuild_channels(std::size_t split);
   void move_keyed_state(std::size_t split, std::size_t old_width);
+  void introduce_sources(std::size_t node);
   void make_elements(const ActiveShape& active, const Fusion& fusion);
 
   Blueprint* blueprint_;

@@ -5,11 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include <tapeline/core/detail/merge/changed_ports.hpp>
 #include <tapeline/core/detail/merge/hold_clock.hpp>
+#include <tapeline/core/detail/merge/learned_hold.hpp>
 #include <tapeline/core/detail/merge/order.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
 #include <tapeline/core/detail/merge/record_buffer.hpp>
@@ -44,10 +47,14 @@ class Contenders {
         lanes_(rings.size(), options.memory),
         holds_(options, ports_),
         buffer_(ports_.has_windows() ? options.buffer : 0, rings.size(), options.memory),
-        set_aside_(options.memory),
+        changes_(rings.size(), options.memory),
+        deadlines_(holds_.enabled() ? rings.size() : 1, options.memory),
         yielding_(options.memory),
         ties_(options.ties) {
-    set_aside_.reserve(rings.size());
+    if (options.late_target) {
+      learned_.emplace(rings.size(), *options.late_target, options.max_hold.value(),
+                       options.memory);
+    }
     yielding_.reserve(rings.size());
     tournament_.rebuild(rings.size(), [](std::size_t port) {
       return Leaf<View>{Codec::lowest, Rank::waiting(static_cast<std::uint32_t>(port))};
@@ -81,14 +88,27 @@ class Contenders {
     return holds_.enabled() || ports_.has_windows();
   }
 
-  void set_time(nanoseconds now) noexcept { now_ = now; }
+  [[nodiscard]] bool has_hold() const noexcept { return holds_.enabled(); }
+  [[nodiscard]] const std::optional<LearnedHold>& learned() const noexcept { return learned_; }
+  [[nodiscard]] ChangedPorts& changes() noexcept { return changes_; }
+  [[nodiscard]] Leaf<View> leaf(std::uint32_t port) const noexcept {
+    return tournament_.leaf(port);
+  }
+
+  /// Comes first in each poll.
+  void set_time(nanoseconds now) {
+    if (std::exchange(now_, now) > now && holds_.enabled()) [[unlikely]] {
+      deadlines_.rebuild(ports_.size(), [this](std::size_t port) { return deadline_leaf(port); });
+    }
+    // Without receive times, a slow callback would make new records look old. And a learned hold
+    // must see each message before it leaves.
+    if (Keys::has_receive_time ? learned_.has_value() : holds_.enabled()) {
+      for_changed_ports([this](std::uint32_t port) { observe(port); });
+    }
+  }
   void start_poll() {
     if (!yielding_.empty()) {
       recall_yielding();
-    }
-    if constexpr (!Keys::has_receive_time) {
-      // Before any callback runs: after a slow one, `now` would make new records look old.
-      holds_.observe(ports_, now_);
     }
   }
 
@@ -119,6 +139,7 @@ class Contenders {
       if (!buffer_.full()) [[likely]] {
         buffer_.take(ports_, port, verdict, state.watermark,
                      holds_.head_deadline(ports_, port, now_), lanes_[port].window);
+        track_deadline(port);
       } else if (state.watermark == winner.key) {
         // Had the record's key raised the watermark, that alone might have made room.
         return Pull::starved;
@@ -128,14 +149,21 @@ class Contenders {
     return Pull::moved;
   }
 
-  /// While the merge waits: a hold needs every port seen; otherwise one in turn keeps a poll cheap.
+  /// While the merge waits. A hold needs every change seen; otherwise one port in turn keeps a poll
+  /// cheap.
   void look_around() {
-    for (std::uint32_t left = holds_.enabled() ? ports_.size() : 1; left != 0; --left) {
+    if (!holds_.enabled()) {
       look_at_next_port();
+      return;
     }
-    if constexpr (Keys::has_receive_time) {
-      holds_.observe(ports_, now_);
-    }
+    for_changed_ports([this](std::uint32_t port) {
+      if constexpr (Keys::has_receive_time) {
+        observe(port);
+      }
+      if (port != Rank::port(winner().rank) && has_unread_head(port)) {
+        reread(port);
+      }
+    });
   }
 
   /// Takes the marks of a port that is ahead, which would otherwise fill its ring. That can only
@@ -165,35 +193,48 @@ class Contenders {
     });
   }
 
-  /// Lets the merge pass a port's watermark until restore_set_aside().
-  void set_aside(std::uint32_t port) {
-    lanes_[port].is_set_aside = true;
-    set_aside_.push_back(port);
-    tournament_.set(port, window_leaf(port));
-  }
-  [[nodiscard]] bool any_set_aside() const noexcept { return !set_aside_.empty(); }
-  void restore_set_aside() noexcept {
-    for (const std::uint32_t port : set_aside_) {
-      lanes_[port].is_set_aside = false;
-      tournament_.set(port, window_leaf(port));
-    }
-    set_aside_.clear();
+  /// A port's leaf if its watermark were no obstacle: what its window holds, or nothing.
+  [[nodiscard]] Leaf<View> leaf_past_watermark(std::uint32_t port) const noexcept {
+    const BufferIndex front = buffer_.front(lanes_[port].window);
+    return front == no_entry ? Leaf<View>::absent()
+                             : Leaf<View>{buffer_[front].key, Rank::record(port)};
   }
 
-  /// The first port from `port` on with a hold that expires by `horizon`, or the number of ports.
-  [[nodiscard]] std::uint32_t find_overdue(std::uint32_t port, nanoseconds horizon) noexcept {
-    if (!holds_.enabled()) {
-      return ports_.size();
-    }
-    while (port < ports_.size() && deadline(port) > horizon) {
-      ++port;
-    }
-    return port;
+  /// Whether a port has nothing to give and nothing to be waited for.
+  [[nodiscard]] bool is_idle(std::uint32_t port) const noexcept {
+    const auto& ring = ports_[port].ring;
+    // The backlog is read first, since its writer clears it after pushing.
+    return ring.backlog() > now_ && !ring.head().ready() && leaf_past_watermark(port).is_absent();
   }
+
+  /// Whether the hold of any record expires by `horizon`.
+  [[nodiscard]] bool is_any_overdue(nanoseconds horizon) noexcept {
+    return deadlines_.winner().key <= horizon.count() && first_deadline() <= horizon;
+  }
+
+  /// Under a learned hold: when all the ports that are not past `place` would have delivered
+  /// anything before it.
+  [[nodiscard]] nanoseconds learned_deadline([[maybe_unused]] Leaf<View> place) const noexcept {
+    if constexpr (can_learn) {
+      for (const std::uint32_t port : learned_->slowest_first()) {
+        if (!Rank::is_record(leaf(port).rank) && !(place < leaf(port))) {
+          const nanoseconds allowance = learned_->allowance(port);
+          return allowance == LearnedHold::unlearnt
+                     ? nanoseconds::max()
+                     : saturating_add(Keys::time_at(place.key), allowance);
+        }
+      }
+    }
+    return nanoseconds::min();
+  }
+
+  /// Of the fixed hold, or of a learned one's cap.
   [[nodiscard]] nanoseconds next_deadline() noexcept {
-    nanoseconds first = nanoseconds::max();
-    for (std::uint32_t port = 0; holds_.enabled() && port < ports_.size(); ++port) {
-      first = std::min(first, deadline(port));
+    if (!holds_.enabled()) {
+      return nanoseconds::max();
+    }
+    nanoseconds first = first_deadline();
+    for (const std::uint32_t port : changes_.scanned()) {
       if (ports_[port].ring.head().at_record()) {
         // It may have come too late in the last poll to be logged.
         first = std::min(first, holds_.head_deadline(ports_, port, now_));
@@ -209,13 +250,82 @@ class Contenders {
   struct Lane {
     SortedQueue window;
     Verdict head = Verdict::on_time;  // Of the record at the head of a port with no window.
-    bool is_set_aside = false;
     bool is_listed_yielding = false;
   };
 
-  [[nodiscard]] nanoseconds deadline(std::uint32_t port) noexcept {
-    return holds_.believed(std::min(holds_.ring_deadline(ports_, port), buffer_.deadline(port)),
-                           now_);
+  static constexpr bool can_learn = Keys::has_receive_time && Codec::measurable;
+
+  void for_changed_ports(const auto& visit) {
+    for (const auto ports : {changes_.scanned(), changes_.changed.members()}) {
+      for (const std::uint32_t port : ports) {
+        visit(port);
+      }
+    }
+  }
+
+  /// Whether reread() would change the port's leaf. A window takes records only when it must.
+  [[nodiscard]] bool has_unread_head(std::uint32_t port) const noexcept {
+    const auto& state = ports_[port];
+    const auto& head = state.ring.head();
+    return head.ready() && (!Keys::is_merged(head.slot().stamp.kind()) ||
+                            (state.window == 0 && !Rank::is_record(leaf(port).rank)));
+  }
+
+  void observe(std::uint32_t port) {
+    const auto visit = [&]([[maybe_unused]] const Item<T>& item) {
+      if constexpr (can_learn) {
+        if (learned_) {
+          learn_from(port, item);
+        }
+      }
+    };
+    if (holds_.observe(ports_, port, now_, visit)) {
+      track_deadline(port);
+    }
+  }
+
+  [[gnu::noinline]] void learn_from(std::uint32_t port, const Item<T>& item) {
+    const bool is_record = item.stamp.kind() == ItemKind::record;
+    View key = Codec::lowest;
+    nanoseconds received = now_;
+    if (is_record && !RecordTraits<T>::is_control(item.value) && !ports_.has_bad_time(item)) {
+      key = Keys::key(item);
+      received = Keys::received(item);
+    } else if (item.stamp.kind() == ItemKind::mark && ports_.promise(item, now_) != Codec::lowest) {
+      // A mark trails its message by the window.
+      const Mark mark = Keys::promise(item);
+      key = saturating_add(mark.key, ports_[port].window);
+      received = mark.received == nanoseconds::min() ? now_ : mark.received;
+    } else {
+      return;
+    }
+    const nanoseconds event = Keys::time_at(key);
+    learned_->learn(port,
+                    {saturating_difference(received, event), saturating_difference(now_, event),
+                     is_record, frontier_.is_past({key, Rank::record(port)})});
+  }
+
+  [[nodiscard]] Leaf<std::int64_t> deadline_leaf(std::size_t entry) noexcept {
+    const auto port = static_cast<std::uint32_t>(entry);
+    const nanoseconds deadline =
+        holds_.believed(std::min(holds_.ring_deadline(ports_, port), buffer_.deadline(port)), now_);
+    return deadline == nanoseconds::max() ? Leaf<std::int64_t>::absent()
+                                          : Leaf<std::int64_t>{deadline.count(), port};
+  }
+
+  void track_deadline(std::uint32_t port) noexcept {
+    if (holds_.enabled()) {
+      if (const auto deadline = deadline_leaf(port); deadline < deadlines_.leaf(port)) {
+        deadlines_.set(port, deadline);
+      }
+    }
+  }
+
+  [[nodiscard]] nanoseconds first_deadline() noexcept {
+    const auto first =
+        deadlines_.true_winner([](Leaf<std::int64_t> one) { return one.rank; },
+                               [this](std::size_t port) { return deadline_leaf(port); });
+    return nanoseconds(first.key);
   }
 
   // Under ties=arrival a port lets equal keys pass, but only once it has been seen to have none
@@ -241,6 +351,7 @@ class Contenders {
           return false;
         }
         tournament_.set(port, {leaf.key, Rank::waiting(port)});
+        changes_.changed.add(port);
       }
       lanes_[port].is_listed_yielding = false;
       return true;
@@ -261,12 +372,11 @@ class Contenders {
   // The leaf of a port whose ring has nothing for the tournament.
   [[nodiscard]] Leaf<View> window_leaf(std::uint32_t port) const noexcept {
     const auto& state = ports_[port];
-    const bool holds_back = !state.closed && !lanes_[port].is_set_aside;
-    const BufferIndex front = buffer_.front(lanes_[port].window);
-    if (front != no_entry && (!holds_back || buffer_[front].key <= state.watermark)) {
-      return {buffer_[front].key, Rank::record(port)};
+    const Leaf<View> front = leaf_past_watermark(port);
+    if (state.closed || (!front.is_absent() && front.key <= state.watermark)) {
+      return front;
     }
-    return holds_back ? Leaf<View>{state.watermark, Rank::waiting(port)} : Leaf<View>::absent();
+    return {state.watermark, Rank::waiting(port)};
   }
 
   PortSet<Keys> ports_;
@@ -275,7 +385,10 @@ class Contenders {
   std::pmr::vector<Lane> lanes_;
   HoldClock<Keys> holds_;
   RecordBuffer<Keys> buffer_;
-  std::pmr::vector<std::uint32_t> set_aside_;
+  ChangedPorts changes_;
+  // By port: a time no later than its first deadline. It is put right only when it has come.
+  Tournament<std::int64_t> deadlines_;
+  std::optional<LearnedHold> learned_;
   std::pmr::vector<std::uint32_t> yielding_;
   nanoseconds now_{};
   std::uint32_t next_to_look_at_ = 0;

@@ -29,6 +29,7 @@ class MergeEngine {
   /// `options` must have been validated, and name as many ports as there are rings.
   MergeEngine(const MergeOptions& options, std::span<Ring<T>* const> rings)
       : contenders_(options, rings),
+        early_(contenders_, options.memory),
         most_steps_(4 * (options.buffer + (rings.size() * (options.capacity + 1)))) {
     if (has_integer_keys && !ports().has_windows()) {
       bulk_.emplace(rings.size(), options.memory);
@@ -53,11 +54,10 @@ class MergeEngine {
         bulk_->pause();
       }
       contenders_.look_around();
-      if (!contenders_.can_overtake()) {
-        standby_.arm(contenders_);
-        return;
-      }
-      if (!EarlyRelease(contenders_).run(outlet, steps)) {
+      if (!contenders_.can_overtake() || !early_.run(contenders_, outlet, steps)) {
+        if constexpr (has_integer_keys) {
+          standby_.arm(contenders_);
+        }
         return;
       }
     }
@@ -73,7 +73,22 @@ class MergeEngine {
   }
   /// No record that is on time will leave with a lower key. Meaningless once done.
   [[nodiscard]] View watermark() const noexcept { return contenders_.winner().key; }
-  [[nodiscard]] nanoseconds next_deadline() noexcept { return contenders_.next_deadline(); }
+  [[nodiscard]] nanoseconds next_deadline() noexcept {
+    return std::min(contenders_.next_deadline(), early_.learned_deadline());
+  }
+
+  /// How long after an event's time the port is waited for. Empty until a learned hold knows.
+  [[nodiscard]] std::optional<nanoseconds> learned_hold(std::uint32_t port) const noexcept {
+    const auto& learned = contenders_.learned();
+    return learned && learned->allowance(port) != LearnedHold::unlearnt
+               ? std::optional(learned->allowance(port))
+               : std::nullopt;
+  }
+
+  /// Null if it has no use for them.
+  [[nodiscard]] ChangedPorts* changed_ports() noexcept {
+    return contenders_.has_hold() ? &contenders_.changes() : nullptr;
+  }
   [[nodiscard]] const PortSet<Keys>& ports() const noexcept { return contenders_.ports(); }
   /// Polls that returned only because input kept coming.
   [[nodiscard]] std::uint64_t polls_cut_short() const noexcept { return polls_cut_short_; }
@@ -118,6 +133,7 @@ class MergeEngine {
 
   Standby<Keys> standby_;
   Contenders<Keys> contenders_;
+  EarlyRelease<Keys> early_;
   std::optional<BulkRelease<Keys>> bulk_;
   std::size_t most_steps_;
   std::uint64_t polls_cut_short_ = 0;

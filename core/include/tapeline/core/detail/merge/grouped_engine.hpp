@@ -8,6 +8,7 @@
 #include <memory_resource>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include <tapeline/core/detail/merge/group_queues.hpp>
@@ -48,7 +49,13 @@ class GroupedEngine {
         queues_(options, rings.size()),
         controls_(rings.size(), options.memory),
         intakes_(rings.size(), options.memory),
-        open_ports_(rings.size()) {}
+        open_ports_(rings.size()) {
+    if (options.late_target) {
+      throw std::invalid_argument(
+          "merge options: a grouped merge has no learned hold; leave "
+          "late_target out");
+    }
+  }
 
   /// Hands at most `outlet.left` records to the outlet's callbacks.
   template <class Out>

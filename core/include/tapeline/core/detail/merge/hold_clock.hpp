@@ -42,25 +42,35 @@ class ArrivalLog {
  public:
   using T = typename Keys::Record;
 
-  ArrivalLog(std::size_t ring_capacity, std::pmr::memory_resource* memory)
-      : entries_(std::bit_ceil(ring_capacity + 1), memory) {}
+  ArrivalLog(const RingReader<T>& ring, std::pmr::memory_resource* memory)
+      : unseen_(ring.head()), entries_(std::bit_ceil(ring.capacity() + 1), memory) {}
 
-  /// Notes what has come since the last call.
-  void observe(const RingReader<T>& ring, [[maybe_unused]] nanoseconds now) {
+  /// Whether observe() may have anything to do.
+  [[nodiscard]] bool has_news(const RingReader<T>& ring) const noexcept {
+    return seen_ < ring.position() || unseen_.ready();
+  }
+
+  /// Notes what has come since the last call. With receive times, it shows each item to `visit`.
+  void observe(const RingReader<T>& ring, [[maybe_unused]] nanoseconds now,
+               [[maybe_unused]] const auto& visit) {
     forget_consumed(ring);
-    seen_ = std::max(seen_, ring.position());
+    if (seen_ < ring.position()) {
+      seen_ = ring.position();
+      unseen_ = ring.head();
+    }
     if constexpr (Keys::has_receive_time) {
       const std::uint64_t stop = ring.position() + ring.capacity();
-      auto cursor = ring.head();
-      for (cursor.step(seen_ - ring.position()); seen_ < stop && cursor.ready(); cursor.step()) {
+      for (; seen_ < stop && unseen_.ready(); unseen_.step()) {
         ++seen_;
-        if (cursor.at_record()) {
-          append(Keys::received(cursor.slot()));
+        visit(unseen_.slot());
+        if (unseen_.at_record()) {
+          append(Keys::received(unseen_.slot()));
         }
       }
     } else {
       const std::uint64_t end = ring.position() + count_ready(ring, seen_ - ring.position());
       if (end != seen_) {
+        unseen_.step(end - seen_);
         seen_ = end;
         append(now);
       }
@@ -94,6 +104,7 @@ class ArrivalLog {
     }
   }
 
+  typename RingReader<T>::Cursor unseen_;  // At `seen_`.
   std::pmr::vector<Entry> entries_;
   std::uint64_t first_ = 0;
   std::uint64_t last_ = 0;
@@ -109,7 +120,7 @@ class HoldClock {
     if (options.max_hold) {
       logs_.reserve(ports.size());
       for (std::uint32_t port = 0; port < ports.size(); ++port) {
-        logs_.emplace_back(ports[port].ring.capacity(), options.memory);
+        logs_.emplace_back(ports[port].ring, options.memory);
       }
     }
   }
@@ -117,9 +128,18 @@ class HoldClock {
   [[nodiscard]] bool enabled() const noexcept { return !logs_.empty(); }
 
   void observe(const PortSet<Keys>& ports, nanoseconds now) {
-    for (std::size_t port = 0; port < logs_.size(); ++port) {
-      logs_[port].observe(ports[port].ring, now);
+    for (std::uint32_t port = 0; port < logs_.size(); ++port) {
+      observe(ports, port, now, [](const auto& /*item*/) {});
     }
+  }
+
+  /// The same for one port. Returns false if nothing had come.
+  bool observe(const PortSet<Keys>& ports, std::uint32_t port, nanoseconds now, const auto& visit) {
+    if (!logs_[port].has_news(ports[port].ring)) {
+      return false;
+    }
+    logs_[port].observe(ports[port].ring, now, visit);
+    return true;
   }
 
   /// When the first hold in a port's ring expires, or max().

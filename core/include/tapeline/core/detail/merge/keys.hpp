@@ -39,6 +39,10 @@ inline constexpr std::int64_t highest_int = std::numeric_limits<std::int64_t>::m
   return nanoseconds(saturating_add(a.count(), b.count()));
 }
 
+[[nodiscard]] constexpr nanoseconds saturating_difference(nanoseconds a, nanoseconds b) noexcept {
+  return saturating_add(a, -std::max(b, -nanoseconds::max()));
+}
+
 template <class V>
 concept Duration = requires(V value) {
   typename V::period;
@@ -159,7 +163,12 @@ struct RecordKeys {
   }
   /// The time that a promise stands for, to compare with when it was received.
   [[nodiscard]] static nanoseconds promise_time(const Item<T>& item) noexcept {
-    const std::int64_t key = read_mark(item).key;
+    return time_at(promise(item).key);
+  }
+
+  /// The time that an encoded key stands for.
+  [[nodiscard]] static nanoseconds time_at(std::int64_t encoded) noexcept {
+    const std::int64_t key = Codec::flip_for_mark(encoded);
     if constexpr (Duration<Key> || TimePoint<Key>) {
       using Rep = typename Key::rep;
       return time_of(std::chrono::duration<Rep, typename Key::period>(static_cast<Rep>(key)));

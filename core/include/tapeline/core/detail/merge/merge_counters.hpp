@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,6 +11,8 @@
 #include <tapeline/core/counters.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
 #include <tapeline/core/detail/merge/selection_counts.hpp>
+#include <tapeline/core/histogram.hpp>
+#include <tapeline/core/merge_options.hpp>
 #include <tapeline/core/operator.hpp>
 
 namespace tapeline::detail {
@@ -17,7 +20,7 @@ namespace tapeline::detail {
 /// Copies a merge's counts to the registry, where other threads can read them.
 class MergeCounters {
  public:
-  MergeCounters(const Context& context, std::size_t ports);
+  MergeCounters(const Context& context, const MergeOptions& options);
 
   /// Each call refreshes the totals and one port, so that its cost does not grow with the ports.
   /// `controls` is how many control records have left, which the engine counts like any other.
@@ -34,19 +37,28 @@ class MergeCounters {
       next_port_ = next_port_ + 1 == ports_.size() ? 0 : next_port_ + 1;
       ports_[next_port_].in->set(ports[next_port_].stats.in);
       ports_[next_port_].late->set(ports[next_port_].stats.late);
+      if constexpr (requires { engine.learned_hold(0); }) {
+        if (const auto hold = engine.learned_hold(static_cast<std::uint32_t>(next_port_))) {
+          ports_[next_port_].learned_hold->set(static_cast<std::uint64_t>(hold->count()));
+        }
+      }
+    }
+    if (done && waits_) {
+      p99_held_->set(static_cast<std::uint64_t>(waits_->quantile(0.99)));
     }
   }
 
-  /// For a record that leaves this many nanoseconds after it was received.
-  void count_wait(std::uint64_t length) noexcept {
-    held_->add(length);
-    longest_held_->set(std::max(longest_held_->value(), length));
+  /// Under a hold, for a record that leaves so long after it was received.
+  void count_wait(std::chrono::nanoseconds length) noexcept {
+    total_wait_ += static_cast<std::uint64_t>(std::max<std::int64_t>(length.count(), 0));
+    waits_->add(length.count());
   }
 
  private:
   struct PortCounters {
     Counter* in;
     Counter* late;
+    Counter* learned_hold;  // It is signed, and 0 until it is known. Null under a fixed hold.
   };
 
   void publish_totals(const MergeStats& stats, std::uint64_t controls) noexcept;
@@ -60,6 +72,9 @@ class MergeCounters {
   Counter* waiting_on_;  // A port, from 1.
   Counter* held_;
   Counter* longest_held_;
+  Counter* p99_held_;
+  std::uint64_t total_wait_ = 0;
+  std::optional<Histogram> waits_;  // Under a hold.
   std::array<Counter*, selection_count_names.size()> selected_{};
   std::vector<PortCounters> ports_;
   std::size_t next_port_ = 0;

@@ -73,6 +73,13 @@ class MergerBase {
   [[nodiscard]] std::chrono::nanoseconds next_deadline() noexcept {
     return engine_.next_deadline();
   }
+  /// Under a learned hold: how long after an event's time a port is waited for, the offset between
+  /// the clocks included. Empty until it has been learnt. Throws std::out_of_range as stats() does.
+  [[nodiscard]] std::optional<std::chrono::nanoseconds> learned_hold(std::size_t port) const {
+    static_cast<void>(inputs_.at(port));
+    return engine_.learned_hold(static_cast<std::uint32_t>(port));
+  }
+
   [[nodiscard]] const MergeStats& stats() const noexcept { return engine_.ports().stats(); }
   /// Throws std::out_of_range if there is no such port.
   [[nodiscard]] PortStats stats(std::size_t port) const {

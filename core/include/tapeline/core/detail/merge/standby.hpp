@@ -10,7 +10,7 @@
 namespace tapeline::detail {
 
 /// Shortens the way from a record's arrival to the sink, in a merge that waits on one port and has
-/// no hold or window.
+/// no window or learned hold.
 ///
 /// While that port's ring is empty nothing can leave, so a poll is little more than a look at one
 /// slot. The idle time goes to working out who is next, and an arrival then releases that port's
@@ -21,9 +21,14 @@ class Standby {
   using Place = Leaf<std::int64_t>;
 
   /// Call it when a poll ends waiting.
-  void arm(const Contenders<Keys>& contenders) noexcept {
-    if (contenders.waits_on_one_port()) {
-      port_ = Rank::port(contenders.winner().rank);
+  void arm(Contenders<Keys>& contenders) noexcept {
+    // Once a hold has overtaken the awaited port, a late record of any other may leave at once.
+    const Place winner = contenders.winner();
+    if (contenders.waits_on_one_port() && !Rank::is_record(winner.rank) && !winner.is_absent() &&
+        (!contenders.can_overtake() ||
+         (!contenders.ports().has_windows() && !contenders.learned() &&
+          !contenders.frontier().has_reached(winner)))) {
+      port_ = Rank::port(winner.rank);
       awaited_ = &contenders.ports()[port_];
       is_lined_up_ = false;
       next_ = Place::absent();
@@ -41,8 +46,11 @@ class Standby {
       if (!is_lined_up_) {
         line_up(contenders);
       }
-      contenders.look_at_next_port();
-      return true;
+      contenders.look_around();
+      if (contenders.is_any_overdue(contenders.now())) [[unlikely]] {
+        awaited_ = nullptr;
+      }
+      return awaited_ != nullptr;
     }
     awaited_ = nullptr;
     if (Rank::is_record(next_.rank) && head.at_record() &&

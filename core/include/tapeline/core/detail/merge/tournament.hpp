@@ -79,6 +79,20 @@ class Tournament {
     winner_ = leaf;
   }
 
+  /// For leaves that are only lower bounds, and are raised lazily: the least once it has been found
+  /// to equal `leaf_of(its entry)`. `entry_of` gives a leaf's entry.
+  [[nodiscard]] Leaf<View> true_winner(const auto& entry_of, const auto& leaf_of) {
+    while (!winner_.is_absent()) {
+      const std::size_t entry = entry_of(winner_);
+      const Leaf<View> leaf = leaf_of(entry);
+      if (leaf.rank == winner_.rank && leaf.key == winner_.key) {
+        break;
+      }
+      set(entry, leaf);
+    }
+    return winner_;
+  }
+
   /// Sets the first `entries` leaves to `leaf_of(entry)` in linear time.
   template <class LeafOf>
   void rebuild(std::size_t entries, LeafOf&& leaf_of) {

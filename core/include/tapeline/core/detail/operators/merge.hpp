@@ -42,16 +42,14 @@ class KeyedJunction : public Junction<typename Keys::Record> {
     validate<Keys>(options_);
     std::apply([&](Extra&... extra) { engine_.emplace(options_, inputs, std::move(extra)...); },
                extra_);
-    counters_.emplace(context_, inputs.size());
+    counters_.emplace(context_, options_);
   }
 
   Step poll(nanoseconds now, Output<T>& output) override {
     const auto emit = [&](const Item<T>& item, Origin origin) {
       if constexpr (Keys::has_receive_time) {
-        if (options_.max_hold && Keys::received(item) < now &&
-            !RecordTraits<T>::is_control(item.value)) {
-          counters_->count_wait(std::bit_cast<std::uint64_t>(now) -
-                                std::bit_cast<std::uint64_t>(Keys::received(item)));
+        if (options_.max_hold && !RecordTraits<T>::is_control(item.value)) {
+          counters_->count_wait(saturating_difference(now, Keys::received(item)));
         }
       }
       if (origin.late || origin.bad_time) [[unlikely]] {
@@ -83,12 +81,23 @@ class KeyedJunction : public Junction<typename Keys::Record> {
       const nanoseconds deadline = engine_->next_deadline();
       step.deadline = deadline > now ? deadline : nanoseconds::max();
     }
-    counters_->publish(*engine_, OutputControl::controls(output), step.done);
+    // A trade that is on its way does not wait for the counters.
+    if (step.work == 0 || step.done || ++busy_polls_ % 16 == 0) {
+      counters_->publish(*engine_, OutputControl::controls(output), step.done);
+    }
     return step;
   }
 
   [[nodiscard]] std::optional<std::size_t> waiting_on() const noexcept override {
     return engine_->waiting_on();
+  }
+
+  [[nodiscard]] ChangedPorts* changed_ports() noexcept override {
+    if constexpr (is_grouped) {
+      return nullptr;
+    } else {
+      return engine_->changed_ports();
+    }
   }
 
  private:
@@ -118,6 +127,7 @@ class KeyedJunction : public Junction<typename Keys::Record> {
   std::optional<Engine> engine_;
   std::optional<MergeCounters> counters_;
   std::int64_t promised_ = lowest_int;
+  std::uint32_t busy_polls_ = 0;
 };
 
 template <class T, auto KeyOf, auto ReceivedOf = nullptr>

@@ -49,6 +49,8 @@ class JunctionRunner final : public Runner {
 
   void doubt_backlog() noexcept override { output_->doubt_backlog(); }
 
+  [[nodiscard]] ChangedPorts* changed_ports() noexcept override { return node_->changed_ports(); }
+
   void reconnect() override {
     const std::vector<Ring<T>*> rings = rings_to_read(input_edges_);
     watchers_.clear();

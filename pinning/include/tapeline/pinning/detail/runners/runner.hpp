@@ -6,6 +6,7 @@
 #include <span>
 
 #include <tapeline/core/counters.hpp>
+#include <tapeline/core/detail/merge/changed_ports.hpp>
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/operator.hpp>
 
@@ -45,6 +46,22 @@ class alignas(2 * cache_line) Runner {
   virtual bool stop() { return true; }
   /// Sources only: whether the last step left the output full.
   [[nodiscard]] bool blocked() const noexcept { return blocked_; }
+
+  /// Sources only. How the node that reads it learns of its work.
+  struct Reader {
+    /// No merge on another thread relies on its backlog, which it does not declare while parked.
+    bool lets_it_park = false;
+    ChangedPorts* changes = nullptr;  ///< Of a merge on its own thread.
+    std::uint32_t port = 0;
+  };
+  virtual void set_reader(const Reader& /*reader*/) {}
+  [[nodiscard]] virtual std::span<Doorbell* const> doorbells() noexcept { return {}; }
+  /// It will not be stepped until it has input. False if it must be.
+  virtual bool park() noexcept { return false; }
+  std::uint32_t sleeper = 0;  ///< Its number in its thread's ReceiveLoop.
+
+  /// Merges only.
+  [[nodiscard]] virtual ChangedPorts* changed_ports() noexcept { return nullptr; }
 
   [[nodiscard]] bool finished() const noexcept { return finished_; }
   void set_finished() noexcept { finished_ = true; }

@@ -32,7 +32,20 @@ class SourceRunner final : public Runner {
       const Ledger& ledger = OutputControl::ledger(output_->get());
       output_->counters().in.set(ledger.out + ledger.filtered + ledger.rejected + ledger.dropped);
     }
+    announce();
     return step;
+  }
+
+  void set_reader(const Reader& reader) override { reader_ = reader; }
+  [[nodiscard]] std::span<Doorbell* const> doorbells() noexcept override {
+    return node_->doorbells();
+  }
+
+  bool park() noexcept override {
+    if (reader_.lets_it_park) {
+      output_->get().clear_backlog();
+    }
+    return reader_.lets_it_park;
   }
 
   void doubt_backlog() noexcept override { output_->doubt_backlog(); }
@@ -40,13 +53,21 @@ class SourceRunner final : public Runner {
     const bool ends_now = !node_->wind_down();
     if (ends_now) {
       OutputControl::close(output_->get());
+      announce();
     }
     return ends_now;
   }
 
  private:
+  void announce() const noexcept {
+    if (reader_.changes != nullptr) {
+      reader_.changes->changed.add(reader_.port);
+    }
+  }
+
   std::unique_ptr<Source<T>> node_;
   Edge<T>* edge_;
+  Reader reader_;
   std::optional<NodeOutput<T>> output_;
 };
 
