@@ -48,12 +48,19 @@ Step Element::step(std::chrono::nanoseconds now) {
     if (may_skip_nodes(now)) {
       return {.deadline = deadline_};
     }
+    stepped_at_ = now;
+    for (Runner* const source : sources_) {
+      source->thread = this;
+    }
   }
   Step total;
   descriptors_.resize(loop_ ? loop_->descriptors().size() : 0);
   retry_blocked_sources(std::min(blocked_sources_.size(), blocked_sources_per_step));
   const std::size_t passed_over = blocked_sources_.size();
   step_nodes(sources_, 0, now, total);
+  if (failure_) [[unlikely]] {
+    std::rethrow_exception(failure_);
+  }
   step_nodes(others_, 0, now, total);
 
   if (total.work == 0 && passed_over > 0) {
@@ -64,10 +71,24 @@ Step Element::step(std::chrono::nanoseconds now) {
   if (loop_) {
     total.deadline = deadline_ = std::min(total.deadline, loop_->deadline());
     idle_steps_ = total.work == 0 ? idle_steps_ + 1 : 0;
-    stepped_at_ = now;
   }
   total.done = done();
   return total;
+}
+
+void Element::step_downstream() noexcept {
+  // A node that has thrown is not stepped again.
+  if (failure_) {
+    return;
+  }
+  try {
+    Step unused;
+    const std::size_t descriptors = descriptors_.size();
+    step_nodes(others_, 0, stepped_at_, unused);
+    descriptors_.resize(descriptors);
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
 }
 
 bool Element::stop_sources() {

@@ -103,6 +103,7 @@ void ReceiveLoop::wake_all(std::vector<Runner*>& awake) {
 void ReceiveLoop::wake_one(std::uint32_t number, std::vector<Runner*>& awake) noexcept {
   if (std::exchange(sleepers_[number].is_parked, false)) {
     --parked_;
+    sleepers_[number].source->unpark();
     awake.push_back(sleepers_[number].source);
   }
 }

@@ -42,21 +42,14 @@ class LiveSource final : public Source<Trade> {
     Step step;
     TradeQueue& queue = input_->queue;
     if (queue.waiting().empty() && !ended_) {
-      const std::uint64_t given = queue.given();
       const std::optional<std::int64_t> reach = clock_.usual_reach();
       if (reach && clock_.lead() == told_lead_ && promises_.newest_trade == nullptr) {
-        queue.set_shortcut(&output, *reach);
+        queue.set_shortcut(&output, *reach, was_idle_);
       }
       step = input_->receive(now.count());
       queue.set_shortcut(nullptr);
       ended_ = step.done;
-      // The first trade after a lull is on its way, and the rest can wait for the next poll.
-      if (std::exchange(was_idle_, step.work == 0) && queue.given() != given &&
-          queue.waiting().empty() && !ended_) {
-        declare_backlog(now, true, output);
-        is_behind_ = true;
-        return step;
-      }
+      was_idle_ = step.work == 0;
       if (step.work > 0 || !first_trades_.empty()) {
         watch_clock(queue, now.count(), step);
       }
@@ -68,7 +61,7 @@ class LiveSource final : public Source<Trade> {
     if (!queue.waiting().empty()) {
       emit(queue, output);
     }
-    if (std::exchange(is_behind_, false) || step.work > 0 || ended_) {
+    if (step.work > 0 || ended_) {
       const Tally tally = input_->tally();
       output.count_filtered(tally.filtered - counted_.filtered);
       output.count_rejected(tally.rejected - counted_.rejected);
@@ -174,7 +167,6 @@ class LiveSource final : public Source<Trade> {
   std::optional<std::int64_t> waiting_since_;
   bool ended_ = false;
   bool was_idle_ = false;
-  bool is_behind_ = false;  // The last poll left its counting to this one.
 };
 
 }  // namespace

@@ -36,14 +36,20 @@ class TradeQueue {
     if (shortcut_ != nullptr && trades_.empty() &&
         trade.ts_event <= after(trade.ts_recv, most_ahead_) && shortcut_->room() > 0) {
       shortcut_->emit(trade);
+      if (std::exchange(follows_lull_, false)) {
+        shortcut_->send_now();
+      }
     } else {
       trades_.push_back(trade);
     }
   }
 
   /// From now on a trade goes straight to `output`, unless that is null or full, another waits, or
-  /// its time is more than `most_ahead` past its receive time.
-  void set_shortcut(Output<Trade>* output, std::int64_t most_ahead = 0) noexcept {
+  /// its time is more than `most_ahead` past its receive time. The first after a lull does not
+  /// even wait for the rest of its packet.
+  void set_shortcut(Output<Trade>* output, std::int64_t most_ahead = 0,
+                    bool follows_lull = false) noexcept {
+    follows_lull_ = follows_lull;
     shortcut_ = output;
     most_ahead_ = most_ahead;
   }
@@ -73,6 +79,7 @@ class TradeQueue {
   std::uint64_t given_ = 0;
   Output<Trade>* shortcut_ = nullptr;
   std::int64_t most_ahead_ = 0;
+  bool follows_lull_ = false;
 };
 
 /// Where a decoder puts what it finds in one stream. It applies the input's options and the run's

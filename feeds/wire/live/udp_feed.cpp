@@ -65,14 +65,7 @@ class UdpFeed final : public LiveInput {
 
   Step receive(std::int64_t now) override {
     stream_.set_clock(now);
-    const std::uint64_t given = queue.given();
-    std::size_t work = read_lines(now, given);
-    // The first trade after a lull waits for none of the rest.
-    if (burst_ == 0 && queue.given() != given) {
-      burst_ = work;
-      return {.work = work};
-    }
-    return tend(now, work);
+    return tend(now, read_lines(now));
   }
 
   [[nodiscard]] std::span<Doorbell* const> doorbells() noexcept override { return doorbells_; }
@@ -139,7 +132,7 @@ class UdpFeed final : public LiveInput {
   }
 
   /// All but reading the lines, which has done so much work.
-  [[gnu::noinline]] Step tend(std::int64_t now, std::size_t work) {
+  Step tend(std::int64_t now, std::size_t work) {
     const bool is_watched = doorbells_.front()->is_watched();
     const bool is_round = ++polls_ % 64 == 0;
     if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round)) {
@@ -171,7 +164,8 @@ class UdpFeed final : public LiveInput {
   }
 
   // It leaves a line for the next poll once it has a trade to send on, so the lines take turns.
-  std::size_t read_lines(std::int64_t now, std::uint64_t given) {
+  std::size_t read_lines(std::int64_t now) {
+    const std::uint64_t given = queue.given();
     std::size_t work = 0;
     for (std::size_t left = lines_.size(); left > 0 && queue.given() == given; --left) {
       work += reader_.take_turn(now, std::bind_front(&LiveStream::receive, &stream_));

@@ -21,7 +21,20 @@ namespace tapeline {
 
 namespace detail {
 struct OutputControl;
-}
+
+/// The nodes that share a source's thread.
+class Downstream {
+ public:
+  virtual void step_downstream() noexcept = 0;
+
+ protected:
+  Downstream() = default;
+  Downstream(const Downstream&) = default;
+  Downstream& operator=(const Downstream&) = default;
+  ~Downstream() = default;
+};
+
+}  // namespace detail
 
 /// Where an operator puts its results: the edge to the next operator, and its error port.
 /// Nothing here blocks or allocates.
@@ -60,6 +73,14 @@ class Output {
   void emit(const T& value, Stamp cause) { emit_numbered(value, cause.ordinal()); }
   /// From progress() or finish(), the result takes the place of that mark or of the end.
   void emit(const T& value) { emit_numbered(value, cause_); }
+  /// For a source with doorbells: takes what it has emitted through the other nodes of its thread
+  /// at once, and not after its poll. That costs a step of each, so it suits a record after a lull.
+  void send_now() const noexcept {
+    if (downstream_ != nullptr) {
+      downstream_->step_downstream();
+    }
+  }
+
   /// Promises that no record with a lower key will follow.
   void mark(Mark promise) {
     require_room(edge_);
@@ -131,6 +152,7 @@ class Output {
 
   detail::RingWriter<T> edge_;
   std::unique_ptr<detail::AnyErrorPort> errors_;
+  detail::Downstream* downstream_ = nullptr;
   Ledger ledger_;
   std::uint64_t marks_ = 0;
   std::uint64_t controls_ = 0;

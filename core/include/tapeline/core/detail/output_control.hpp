@@ -33,6 +33,11 @@ struct OutputControl {
     return ledger.out + ledger.filtered + ledger.rejected + ledger.dropped + output.marks_ +
            output.controls_;
   }
+  template <class T>
+  static void set_downstream(Output<T>& output, Downstream* downstream) noexcept {
+    output.downstream_ = downstream;
+  }
+
   /// The ordinal of marks, and of results that name no cause.
   template <class T>
   static void set_cause(Output<T>& output, std::uint64_t ordinal) noexcept {

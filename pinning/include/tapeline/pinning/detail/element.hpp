@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,7 +20,7 @@ class ReceiveLoop;
 ///
 /// Threads: one at a time. Nothing here allocates or locks once it is made, and the only system
 /// call is the one that finds which of many sockets have input.
-class alignas(2 * cache_line) Element {
+class alignas(2 * cache_line) Element final : private Downstream {
  public:
   /// `others` are upstream first, so a record can cross the whole element in one step.
   /// It `is_fed` if any of them reads from another element.
@@ -45,6 +46,7 @@ class alignas(2 * cache_line) Element {
  private:
   void step_nodes(std::vector<Runner*>& nodes, std::size_t first, std::chrono::nanoseconds now,
                   Step& total);
+  void step_downstream() noexcept override;
   void retry_blocked_sources(std::size_t count);
   [[nodiscard]] bool may_skip_nodes(std::chrono::nanoseconds now) const noexcept;
 
@@ -59,6 +61,7 @@ class alignas(2 * cache_line) Element {
   std::size_t idle_steps_ = 0;  // In a row, of those that stepped the nodes.
   std::chrono::nanoseconds stepped_at_{};
   std::chrono::nanoseconds deadline_{};
+  std::exception_ptr failure_;  // In step_downstream(). It must not pass through the source.
 };
 
 }  // namespace tapeline::detail

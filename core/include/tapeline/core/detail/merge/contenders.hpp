@@ -126,6 +126,11 @@ class Contenders {
     reread(port);
   }
 
+  /// When the hold of the record at the head of a port's ring expires.
+  [[nodiscard]] nanoseconds head_deadline(std::uint32_t port) {
+    return holds_.head_deadline(ports_, port, now_);
+  }
+
   /// Reads on in the port whose watermark is `winner`.
   [[nodiscard]] Pull pull(Leaf<View> winner) {
     const std::uint32_t port = Rank::port(winner.rank);
@@ -217,7 +222,8 @@ class Contenders {
   [[nodiscard]] nanoseconds learned_deadline([[maybe_unused]] Leaf<View> place) const noexcept {
     if constexpr (can_learn) {
       for (const std::uint32_t port : learned_->slowest_first()) {
-        if (!Rank::is_record(leaf(port).rank) && !(place < leaf(port))) {
+        if (!Rank::is_record(leaf(port).rank) && !(place < leaf(port)) &&
+            (place.rank != Rank::record(port) || ports_[port].window != 0)) {
           const nanoseconds allowance = learned_->allowance(port);
           return allowance == LearnedHold::unlearnt
                      ? nanoseconds::max()

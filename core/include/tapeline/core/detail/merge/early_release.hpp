@@ -51,12 +51,17 @@ class EarlyRelease {
       }
       winner = busy_.true_winner([](Place one) { return Rank::port(one.rank); },
                                  [this](std::size_t port) { return busy_leaf(port); });
+      found_all_idle_ = winner.is_absent() && horizon_ == contenders.now();
       if (winner.is_absent() || !is_urgent(winner)) {
         break;
       }
     }
     return moved_;
   }
+
+  /// Whether the last run left no port with a record or a backlog.
+  [[nodiscard]] bool found_all_idle() const noexcept { return found_all_idle_; }
+  void forget_idleness() noexcept { found_all_idle_ = false; }
 
   /// Under a learned hold: no record will be due before this, unless more input comes.
   [[nodiscard]] nanoseconds learned_deadline() const noexcept { return learned_deadline_; }
@@ -173,6 +178,7 @@ class EarlyRelease {
   IndexSet stale_;  // The ports for which that may no longer hold.
   IndexSet set_aside_;
   nanoseconds learned_deadline_ = nanoseconds::max();
+  bool found_all_idle_ = false;
 
   // These are of one run().
   Contenders<Keys>* contenders_ = nullptr;

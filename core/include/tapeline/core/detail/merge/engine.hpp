@@ -12,6 +12,7 @@
 #include <tapeline/core/detail/merge/bulk_release.hpp>
 #include <tapeline/core/detail/merge/contenders.hpp>
 #include <tapeline/core/detail/merge/early_release.hpp>
+#include <tapeline/core/detail/merge/lone_release.hpp>
 #include <tapeline/core/detail/merge/order.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
 #include <tapeline/core/detail/merge/standby.hpp>
@@ -41,10 +42,13 @@ class MergeEngine {
   void poll(nanoseconds now, Out& outlet) {
     contenders_.set_time(now);
     if constexpr (has_integer_keys) {
-      if (standby_.poll(contenders_, outlet)) {
+      if ((contenders_.has_hold() &&
+           lone_.poll(contenders_, early_.found_all_idle(), standby_, outlet)) ||
+          standby_.poll(contenders_, outlet)) {
         return;
       }
     }
+    early_.forget_idleness();
     contenders_.start_poll();
     // Enough for all that was queued when the poll began, so that busy producers cannot prolong it.
     std::size_t steps = most_steps_;
@@ -84,6 +88,9 @@ class MergeEngine {
                ? std::optional(learned->allowance(port))
                : std::nullopt;
   }
+
+  /// Whether a record has just left, and watermark() does not show it yet.
+  [[nodiscard]] bool is_catching_up() const noexcept { return lone_.is_catching_up(); }
 
   /// Null if it has no use for them.
   [[nodiscard]] ChangedPorts* changed_ports() noexcept {
@@ -132,6 +139,7 @@ class MergeEngine {
   }
 
   Standby<Keys> standby_;
+  LoneRelease<Keys> lone_;
   Contenders<Keys> contenders_;
   EarlyRelease<Keys> early_;
   std::optional<BulkRelease<Keys>> bulk_;

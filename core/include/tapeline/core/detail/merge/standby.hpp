@@ -35,6 +35,8 @@ class Standby {
     }
   }
 
+  void disarm() noexcept { awaited_ = nullptr; }
+
   /// Returns true if the poll has nothing more to do.
   template <class Out>
   [[gnu::always_inline]] bool poll(Contenders<Keys>& contenders, Out& outlet) {

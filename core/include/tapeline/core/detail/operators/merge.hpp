@@ -111,8 +111,8 @@ class KeyedJunction : public Junction<typename Keys::Record> {
   // Only while waiting: as long as records flow, they are the progress.
   bool pass_progress_on([[maybe_unused]] Output<T>& output) {
     if constexpr (!is_grouped && !Keys::Codec::is_text) {
-      if (options_.marks && engine_->waiting_on() && engine_->watermark() > promised_ &&
-          output.room() != 0) {
+      if (options_.marks && !engine_->is_catching_up() && engine_->waiting_on() &&
+          engine_->watermark() > promised_ && output.room() != 0) {
         promised_ = engine_->watermark();
         output.mark({.key = Keys::Codec::flip_for_mark(promised_)});
         return true;

@@ -9,6 +9,7 @@
 #include <tapeline/core/detail/merge/changed_ports.hpp>
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/operator.hpp>
+#include <tapeline/core/output.hpp>
 
 namespace tapeline::detail {
 
@@ -58,7 +59,10 @@ class alignas(2 * cache_line) Runner {
   [[nodiscard]] virtual std::span<Doorbell* const> doorbells() noexcept { return {}; }
   /// It will not be stepped until it has input. False if it must be.
   virtual bool park() noexcept { return false; }
-  std::uint32_t sleeper = 0;  ///< Its number in its thread's ReceiveLoop.
+  /// It has input, or may have, and is yet to be stepped.
+  virtual void unpark() noexcept {}
+  Downstream* thread = nullptr;  ///< The element that is stepping it, if it has doorbells.
+  std::uint32_t sleeper = 0;     ///< Its number in its thread's ReceiveLoop.
 
   /// Merges only.
   [[nodiscard]] virtual ChangedPorts* changed_ports() noexcept { return nullptr; }

@@ -14,13 +14,14 @@
 namespace tapeline::detail {
 
 template <class T>
-class SourceRunner final : public Runner {
+class SourceRunner final : public Runner, private Downstream {
  public:
   SourceRunner(std::unique_ptr<Source<T>> node, Edge<T>* edge) noexcept
       : node_(std::move(node)), edge_(edge) {}
 
   void open(const Context& context, Role /*role*/) override {
     output_.emplace(*edge_, context);
+    OutputControl::set_downstream(output_->get(), this);
     node_->open(context);
   }
 
@@ -58,7 +59,19 @@ class SourceRunner final : public Runner {
     return ends_now;
   }
 
+  void unpark() noexcept override {
+    output_->get().declare_backlog(backlog_until_stepped);
+    announce();
+  }
+
  private:
+  void step_downstream() noexcept override {
+    if (thread != nullptr) {
+      announce();
+      thread->step_downstream();
+    }
+  }
+
   void announce() const noexcept {
     if (reader_.changes != nullptr) {
       reader_.changes->changed.add(reader_.port);
