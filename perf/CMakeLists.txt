@@ -29,6 +29,7 @@ if(TAPELINE_BENCHMARKS)
     benchmarks/edges.cpp
     benchmarks/handler.cpp
     benchmarks/latency.cpp
+    benchmarks/learned_hold.cpp
     benchmarks/main.cpp
     benchmarks/pipeline.cpp
     benchmarks/race.cpp

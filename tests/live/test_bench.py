@@ -126,6 +126,9 @@ class Refusals(LiveTest):
             (["--rate", "nan"], 2, "50k"),
             (["--ports", "0"], 2, "1 to 1024"),
             (["--quiet-feed", "--max-hold", "off"], 2, "200us"),
+            (["--path", "xdp"], 2, "--iface A:B"),
+            (["--path", "udp", "--iface", "lo"], 2, "two interfaces"),
+            (["--path", "udp", "--ports", "1,257"], 2, "up to 256"),
             (["--width", "2"], 2, "--dispatch"),
             (["--cpus", "0"], 2, "name two"),
             (["--cpus", "0,60000"], 2, "not available"),
@@ -156,8 +159,9 @@ class Doctor(LiveTest):
         self.assertEqual(run.returncode, 0)
         checks = {check["name"]: check for check in json.loads(run.stdout)["checks"]}
         self.assertEqual(
-            list(checks)[-3:], ["IRQ affinity", f"jitter on CPU {CPUS[0]}", "core to core"]
+            list(checks)[-3:], ["XDP", f"jitter on CPU {CPUS[0]}", "core to core"]
         )
+        self.assertIn("IRQ affinity", checks)
         self.assertIn("taskset", checks["allowed CPUs"]["advice"])
         self.assertEqual(on_one_cpu("doctor", "--strict", "--measure", "off").returncode, 1)
         self.assertIn("1ms or more", self.finish("doctor", "--measure", "0", status=2).err)

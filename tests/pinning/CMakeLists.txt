@@ -1,5 +1,5 @@
 tapeline_test(pinning_test UNITY
-  SOURCES backlog_test.cpp deadlock_test.cpp dispatch_test.cpp element_test.cpp fusion_test.cpp
+  SOURCES backlog_test.cpp deadlock_test.cpp dispatch_test.cpp element_test.cpp receive_loop_test.cpp fusion_test.cpp
           host_check_test.cpp ledger_test.cpp operators_test.cpp placement_test.cpp
           plan_property_test.cpp plan_test.cpp refusal_test.cpp region_test.cpp
   LIBRARIES tapeline::pinning)

@@ -4,6 +4,9 @@ tapeline_test(simulation_test OPTIMISED
   SOURCES reference_merge.cpp run_graph.cpp scenario.cpp simulation_test.cpp
   LIBRARIES tapeline::pinning hwy::hwy)
 
+tapeline_test(hold_simulation_test OPTIMISED UNITY SOURCES announced_ports_test.cpp learned_hold_test.cpp
+  LIBRARIES tapeline::core)
+
 tapeline_test(resize_simulation_test SOURCES resize_simulation_test.cpp LIBRARIES tapeline::pinning)
 
 tapeline_feeds_test(lines_simulation_test UNITY

@@ -10,9 +10,6 @@
 namespace tapeline::feeds {
 namespace {
 
-// With more, the gaps of one stream would crowd out all else that is said about its input.
-constexpr std::uint64_t most_gaps_named = 3;
-
 void report_hidden(const Line& line, std::uint64_t offset) {
   line.input->findings.loss(
       at_byte(offset),
@@ -37,11 +34,13 @@ void note_malformed(const Line& line, std::string_view fault, const Arrival& arr
 
 Stream::Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
                StreamListener& listener, std::int64_t& latest)
-    : number_(number),
+    : Channel(StreamReport::most_gaps, /*is_live=*/false),
+      number_(number),
       first_(&first),
       listener_(&listener),
-      latest_(&latest),
-      arbiter_(*first.transport, options, *this) {}
+      latest_(&latest) {
+  open(*first.transport, options);
+}
 
 // The files of a rotated capture are one line to the arbiter, which tells a restart by how far a
 // line had got, and reads only one line that has no numbers.
@@ -56,9 +55,9 @@ std::size_t Stream::slot_for(const Line& line) {
   }
   const auto slot = std::ranges::find_if(is_free, [](const auto& entry) { return entry.second; });
   if (slot == is_free.end()) {
-    return arbiter_.add_line();
+    return arbiter_->add_line();
   }
-  arbiter_.hand_over(slot->first);
+  arbiter_->hand_over(slot->first);
   return slot->first;
 }
 
@@ -99,7 +98,7 @@ void Stream::on_in_step(const LinePacket& packet) {
 }
 
 void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t offset) {
-  const Epoch& epoch = arbiter_.epochs().current();
+  const Epoch& epoch = arbiter_->epochs().current();
   const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
   // A packet that had to wait may have come before the bad one.
   if (member.hidden && *member.hidden <= offset) {
@@ -108,7 +107,7 @@ void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t 
       report_hidden(*member.line, hidden);
     }
   }
-  member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
+  member.reached = {arbiter_->epoch_of(member.slot), end_of(frame)};
 }
 
 void Stream::receive_malformed(const LineDatagram& datagram) {
@@ -122,7 +121,7 @@ void Stream::receive_malformed(const LineDatagram& datagram) {
 
 void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
   const std::size_t place = datagram.line->stream == this ? datagram.line->place : 0;
-  arbiter_.fill({members_[place].slot, &frame, &datagram.arrival}, datagram.now);
+  arbiter_->fill({members_[place].slot, &frame, &datagram.arrival}, datagram.now);
 }
 
 void Stream::on_session_start(const Frame::Session& name) {
@@ -136,14 +135,18 @@ void Stream::on_session_end() {
   listener_->on_session_end(number_);
 }
 
-void Stream::on_late_join(std::uint64_t first) {
-  late_join_ = first;
-  listener_->on_loss(number_, {.ts_recv = heard_, .first = first, .kind = StatusKind::late_join});
-  note_skip_to(first);
+void Stream::on_loss(const Status& loss, const Arrival* revealed_by) {
+  Status timed = loss;
+  timed.ts_recv = revealed_by != nullptr ? revealed_by->time : heard_;
+  note_skip_to(loss.kind == StatusKind::gap ? loss.last + 1 : loss.first);
+  if (loss.kind == StatusKind::gap) {
+    listener_->on_gap(number_);
+  }
+  listener_->on_loss(number_, timed);
 }
 
 void Stream::note_skip_to(std::uint64_t sequence) {
-  const Epoch& epoch = arbiter_.epochs().current();
+  const Epoch& epoch = arbiter_->epochs().current();
   last_skip_ = {
       .now = heard_, .session = epoch.session, .sequence = sequence, .sent = epoch.end_sent};
 }
@@ -161,7 +164,7 @@ bool Stream::is_too_late_for(const Line& line) const noexcept {
 }
 
 void Stream::retire() {
-  if (!has_ended_ && !arbiter_.holds_messages()) {
+  if (!has_ended_ && !arbiter_->holds_messages()) {
     on_session_end();
   }
 }
@@ -175,28 +178,11 @@ void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
   listener_->on_messages(number_, delivery, *latest_);
 }
 
-// A heartbeat may reveal the start of a gap, and a later packet the rest.
-void Stream::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) {
-  if (last_gap_ && last_gap_->epoch == epoch && last_gap_->gap.last + 1 == gap.first) {
-    last_gap_->gap.last = gap.last;
-  } else {
-    record_last_gap();
-    last_gap_ = {epoch, gap, revealed_by};
-  }
-  note_skip_to(gap.last + 1);
-  listener_->on_gap(number_);
-  listener_->on_loss(number_, {revealed_by.time, gap.first, gap.last});
-}
-
-void Stream::record_last_gap() {
-  if (!last_gap_) {
-    return;
-  }
-  const auto [epoch, gap, revealed_by] = *std::exchange(last_gap_, std::nullopt);
-  if (gaps_.size() < StreamReport::most_gaps) {
-    gaps_.push_back(gap);
-  }
-  if (++gap_count_ <= most_gaps_named) {
+// With more, the gaps of one stream would crowd out all else that is said about its input.
+void Stream::name_first_gaps() const {
+  for (std::size_t index = 0; index < first_revealers().size(); ++index) {
+    const Arrival& revealed_by = first_revealers()[index];
+    const Gap& gap = gaps()[index];
     revealed_by.input->findings.loss(
         at_byte(revealed_by.offset),
         fmt::format("{}: {} missing. Add a capture of the other line, or pass <<allow-loss>>.",
@@ -231,17 +217,17 @@ Stream::Member& Stream::member_of(const LinePacket& packet) {
 }
 
 void Stream::finish() {
-  arbiter_.finish();
-  record_last_gap();
+  arbiter_->finish();
+  name_first_gaps();
   for (const Member& member : members_) {
     finish(member);
   }
-  const LineArbiter::Counts& counts = arbiter_.counts();
+  const LineArbiter::Counts& counts = arbiter_->counts();
   Findings& findings = first_->input->findings;
-  if (gap_count_ > most_gaps_named) {
+  if (gap_count() > first_revealers().size()) {
     findings.loss(
         fmt::format("{}: {} messages are missing in all, in {} gaps. <<stats>> lists them.",
-                    first_->address.text(), counts.missing, gap_count_));
+                    first_->address.text(), counts.missing, gap_count()));
   }
   if (counts.too_late > 0) {
     findings.loss(
@@ -304,36 +290,28 @@ bool Stream::has_closed() const noexcept {
 
 bool Stream::was_steady() const noexcept {
   constexpr std::uint64_t fewest_packets = 10;
-  return arbiter_.counts().messages > 0 && steady_packets_ >= fewest_packets &&
+  return arbiter_->counts().messages > 0 && steady_packets_ >= fewest_packets &&
          (!has_paused_ || heard_ >= after(steady_since_, 60 * heartbeat_interval));
 }
 
 StreamReport Stream::report() const {
-  const LineArbiter::Counts& counts = arbiter_.counts();
-  StreamReport report{.messages = counts.messages,
-                      .missing = counts.missing,
-                      .too_late = counts.too_late,
-                      .restarts = counts.restarts,
-                      .late_join = late_join(),
-                      .gap_count = gap_count_,
-                      .gaps = gaps_};
   std::map<Address, LineReport> by_address;
   std::set<std::size_t> counted;
+  bool is_sequenced = true;
   for (const Member& member : members_) {
     LineReport& line = by_address[member.line->address];
     line.address = member.line->address;
     line.packets += member.line->packets;
     line.malformed += member.line->malformed;
     if (counted.insert(member.slot).second) {
-      line.won += arbiter_.counts(member.slot).won;
-      line.duplicates += arbiter_.counts(member.slot).duplicates;
+      add_counts(member.slot, line);
     }
-    report.sequenced &= member.line->numbered || !member.line->has_messages;
+    is_sequenced &= member.line->numbered || !member.line->has_messages;
   }
-  for (const auto& [address, line] : by_address) {
-    report.lines.push_back(line);
-    report.duplicates += line.duplicates;
-  }
+  std::vector<LineReport> lines(by_address.size());
+  std::ranges::transform(by_address, lines.begin(), [](const auto& entry) { return entry.second; });
+  StreamReport report = report_of(std::move(lines));
+  report.sequenced = is_sequenced;
   return report;
 }
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/lines/epochs.hpp"
-#include "feeds/wire/lines/line_arbiter.hpp"
 #include "feeds/wire/lines/packet_queue.hpp"
 #include "feeds/wire/lines/stream_set.hpp"
 
@@ -16,8 +16,8 @@ namespace tapeline::feeds {
 /// Notes a packet that could not be read, in its input's findings.
 void note_malformed(const Line& line, std::string_view fault, const Arrival& arrival);
 
-/// The lines of one stream behind their arbiter, and what the user must hear about them.
-class Stream final : private ArbiterListener {
+/// A channel whose lines are found in captures, and what the user must hear about them.
+class Stream final : public Channel {
  public:
   /// `latest` is the last time that the listener was given, for any stream.
   Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
@@ -27,9 +27,9 @@ class Stream final : private ArbiterListener {
   void receive(const LineDatagram& datagram, const Frame& frame) {
     Member& member = members_[datagram.line->place];
     hear(datagram.now);
-    const auto outcome = arbiter_.receive({member.slot, &frame, &datagram.arrival}, datagram.now);
+    const auto outcome = arbiter_->receive({member.slot, &frame, &datagram.arrival}, datagram.now);
     if (outcome == LineArbiter::Outcome::in_step && !member.hidden) [[likely]] {
-      member.reached = {arbiter_.epoch_of(member.slot), end_of(frame)};
+      member.reached = {arbiter_->epoch_of(member.slot), end_of(frame)};
     } else {
       account_for(datagram, frame, outcome);
     }
@@ -41,7 +41,7 @@ class Stream final : private ArbiterListener {
   void retire();
   void finish();
 
-  [[nodiscard]] LineArbiter& arbiter() noexcept { return arbiter_; }
+  [[nodiscard]] LineArbiter& arbiter() noexcept { return *arbiter_; }
   [[nodiscard]] const Transport& transport() const noexcept { return *first_->transport; }
   [[nodiscard]] const Line& first_line() const noexcept { return *first_; }
   [[nodiscard]] std::vector<Line*> lines() const;
@@ -53,11 +53,6 @@ class Stream final : private ArbiterListener {
   [[nodiscard]] bool has_closed() const noexcept;
   /// Whether it was sending messages, and at least heartbeats, right up to its last packet.
   [[nodiscard]] bool was_steady() const noexcept;
-  /// The first message of its first session, or 0 if that is 1 or there is none.
-  [[nodiscard]] std::uint64_t late_join() const noexcept {
-    return arbiter_.counts().messages > 0 ? late_join_ : 0;
-  }
-  /// Its gaps are all there only after finish().
   [[nodiscard]] StreamReport report() const;
 
  private:
@@ -75,18 +70,11 @@ class Stream final : private ArbiterListener {
     std::uint64_t first_conflict = 0;
   };
 
-  struct GrowingGap {
-    std::uint64_t epoch = 0;
-    Gap gap{};
-    Arrival revealed_by{};
-  };
-
   void on_session_start(const Frame::Session& name) override;
   void on_session_end() override;
-  void on_late_join(std::uint64_t first) override;
   void on_in_step(const LinePacket& packet) override;
   void on_messages(const Delivery& delivery, std::int64_t now) override;
-  void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
+  void on_loss(const Status& loss, const Arrival* revealed_by) override;
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
   void on_conflict(const LinePacket& packet) override;
 
@@ -103,7 +91,7 @@ class Stream final : private ArbiterListener {
   void note_skip_to(std::uint64_t sequence);
   [[nodiscard]] std::size_t slot_for(const Line& line);
   void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
-  void record_last_gap();
+  void name_first_gaps() const;
   void finish(const Member& member) const;
   [[nodiscard]] Member& member_of(const LinePacket& packet);
 
@@ -111,12 +99,7 @@ class Stream final : private ArbiterListener {
   const Line* first_;
   StreamListener* listener_;
   std::int64_t* latest_;
-  LineArbiter arbiter_;
   std::vector<Member> members_;
-  std::optional<GrowingGap> last_gap_;
-  std::vector<Gap> gaps_;
-  std::uint64_t gap_count_ = 0;
-  std::uint64_t late_join_ = 0;
   /// When it last went on without some messages, and the number after them.
   std::optional<Line::Mark> last_skip_;
 

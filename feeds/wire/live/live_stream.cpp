@@ -21,13 +21,16 @@ constexpr std::size_t usual_packets_waiting = 32;
 
 LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& queue,
                        Options options)
-    : input_(&input), schema_(&schema), queue_(&queue), options_(std::move(options)) {
+    : Channel(most_gaps_listed, /*is_live=*/true),
+      input_(&input),
+      schema_(&schema),
+      queue_(&queue),
+      options_(std::move(options)) {
   TradeOutlet outlet(input, schema, queue);
   name_ = outlet.instrument({}, options_.lines.front().text());
   silent_ = outlet.conditions("silence");
   ended_ = outlet.conditions("end of session");
   unreadable_ = outlet.conditions("it cannot be decoded; check feed=");
-  gaps_.reserve(most_gaps_listed);
   frame_.messages.reserve(PacketCopy::usual_messages);
   for (const Address& address : options_.lines) {
     lines_.push_back({address});
@@ -48,11 +51,9 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
 void LiveStream::adopt(const Transport& transport) {
   transport_ = &transport;
   decoder_.emplace(transport, options_.lines.front(), *input_, *schema_, *queue_, 0);
-  arbiter_.emplace(transport,
-                   LineArbiter::Options{.gap_wait = std::chrono::nanoseconds(options_.gap_wait),
-                                        .from_first = options_.from_first,
-                                        .trusts_heartbeats = true},
-                   static_cast<ArbiterListener&>(*this));
+  open(transport, {.gap_wait = std::chrono::nanoseconds(options_.gap_wait),
+                   .from_first = options_.from_first,
+                   .trusts_heartbeats = true});
   arbiter_->expire_only_before(Epoch::unsent);
   for (std::size_t line = 0; line < lines_.size(); ++line) {
     arbiter_->add_line(/*carries_replies=*/line == options_.lines.size());
@@ -237,11 +238,6 @@ void LiveStream::on_session_end() {
   set_health(Health::down, ended_);
 }
 
-void LiveStream::on_late_join(std::uint64_t first) {
-  late_join_ = first;
-  report_loss({.first = first, .kind = StatusKind::late_join});
-}
-
 void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
   is_numbered_ = delivery.sequence != 0;
   last_arrival_ = delivery.arrival.time + input_->options.clock_offset;
@@ -271,20 +267,13 @@ void LiveStream::tell_readability() {
   }
 }
 
-void LiveStream::on_gap(std::uint64_t /*epoch*/, const Gap& gap, const Arrival& /*revealed_by*/) {
-  // A heartbeat may reveal the start of a gap, and a later packet the rest.
-  if (gap_count_ == gaps_.size() && !gaps_.empty() && gaps_.back().last + 1 == gap.first) {
-    gaps_.back().last = gap.last;
-  } else if (++gap_count_ <= most_gaps_listed) {
-    gaps_.push_back(gap);
+void LiveStream::on_loss(const Status& loss, const Arrival* /*revealed_by*/) {
+  if (loss.kind == StatusKind::gap) {
+    decoder_->on_gap();
   }
-  decoder_->on_gap();
-  report_loss({.first = gap.first, .last = gap.last, .kind = StatusKind::gap});
-}
-
-void LiveStream::report_loss(Status loss) {
-  loss.ts_recv = clock_.utc(now_) - input_->options.clock_offset;  // As in arrival_of().
-  decoder_->report(loss);
+  Status timed = loss;
+  timed.ts_recv = clock_.utc(now_) - input_->options.clock_offset;  // As in arrival_of().
+  decoder_->report(timed);
 }
 
 void LiveStream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
@@ -358,7 +347,7 @@ void LiveStream::add_findings() const {
   if (all.gaps > 0) {
     findings.loss(fmt::format(
         "{} messages are missing, in {} gaps, the first from {} to {}. {}, or pass <<allow-loss>>.",
-        all.missing, all.gaps, gaps_.front().first, gaps_.front().last, remedy_for_gaps()));
+        all.missing, all.gaps, gaps().front().first, gaps().front().last, remedy_for_gaps()));
   }
   if (clock_lead_.count() > 0) {
     findings.note(describe_clock_lead(clock_lead_));
@@ -386,7 +375,7 @@ LiveStream::Counts LiveStream::counts() const noexcept {
     return {};
   }
   Counts counts{.messages = arbiter_->counts().messages,
-                .gaps = gap_count_,
+                .gaps = gap_count(),
                 .missing = arbiter_->counts().missing};
   for (std::size_t line = 0; line < lines_.size(); ++line) {
     counts.duplicates += arbiter_->counts(line).duplicates;
@@ -399,29 +388,16 @@ LiveStream::Counts LiveStream::counts() const noexcept {
 }
 
 StreamSummary LiveStream::summary() const {
-  const Counts all = counts();
-  StreamSummary summary{.input = input_->number,
-                        .address = options_.lines.front(),
-                        .tally = tally(),
-                        .report = {.lines = lines_,
-                                   .messages = all.messages,
-                                   .duplicates = all.duplicates,
-                                   .missing = all.missing,
-                                   .late_join = late_join_,
-                                   .gap_count = all.gaps,
-                                   .gaps = gaps_,
-                                   .sequenced = is_numbered_,
-                                   .requests = all.requests,
-                                   .recovered = all.recovered}};
-  if (arbiter_) {
-    summary.protocol = decoder_->protocol_name();
-    summary.report.too_late = arbiter_->counts().too_late;
-    summary.report.restarts = arbiter_->counts().restarts;
-    for (std::size_t line = 0; line < lines_.size(); ++line) {
-      summary.report.lines[line].won = arbiter_->counts(line).won;
-      summary.report.lines[line].duplicates = arbiter_->counts(line).duplicates;
-    }
+  std::vector<LineReport> lines = lines_;
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    add_counts(line, lines[line]);
   }
+  StreamSummary summary{input_->number, options_.lines.front(),
+                        decoder_ ? decoder_->protocol_name() : "", tally(),
+                        report_of(std::move(lines))};
+  summary.report.sequenced = is_numbered_;
+  summary.report.requests = counts().requests;
+  summary.report.recovered = counts().recovered;
   return summary;
 }
 

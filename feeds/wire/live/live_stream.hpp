@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "feeds/wire/lines/line_arbiter.hpp"
+#include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
 #include "feeds/wire/live/recovery.hpp"
 #include "feeds/wire/live/steadied_clock.hpp"
@@ -16,9 +16,9 @@
 
 namespace tapeline::feeds {
 
-/// One channel whose lines are known, from datagrams to trades and status. It has no clock or
+/// A channel whose lines are known, from datagrams to trades and status. It has no clock or
 /// socket, and puts nothing into words before finish().
-class LiveStream final : private ArbiterListener {
+class LiveStream final : public Channel {
  public:
   struct Options {
     std::vector<Address> lines{};
@@ -90,10 +90,9 @@ class LiveStream final : private ArbiterListener {
 
   void on_session_start(const Frame::Session& name) override;
   void on_session_end() override;
-  void on_late_join(std::uint64_t first) override;
   void on_in_step(const LinePacket& /*packet*/) override { malformed_last_on_.reset(); }
   void on_messages(const Delivery& delivery, std::int64_t now) override;
-  void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) override;
+  void on_loss(const Status& loss, const Arrival* revealed_by) override;
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
   void on_conflict(const LinePacket& packet) override;
 
@@ -109,7 +108,6 @@ class LiveStream final : private ArbiterListener {
   void watch_lines(std::int64_t read_through) noexcept;
   [[nodiscard]] bool ends_malformed() const noexcept;
   [[nodiscard]] std::string_view remedy_for_gaps() const noexcept;
-  void report_loss(Status loss);
   void post(Status status) const noexcept { post(status, name_); }
   void post(Status status, std::uint32_t name) const noexcept;
   void add_findings() const;
@@ -119,7 +117,6 @@ class LiveStream final : private ArbiterListener {
   TradeQueue* queue_;
   Options options_;
   const Transport* transport_ = nullptr;
-  std::optional<LineArbiter> arbiter_;
   std::optional<StreamDecoder> decoder_;
   std::optional<Recovery> recovery_;
   Frame frame_;
@@ -133,7 +130,6 @@ class LiveStream final : private ArbiterListener {
   Health health_ = Health::unheard;
   std::vector<LineHealth> line_health_;
   std::int64_t up_since_ = 0;
-  std::uint64_t late_join_ = 0;
   std::chrono::nanoseconds clock_lead_{};
   std::uint32_t name_ = 0;
   std::uint16_t silent_ = 0;
@@ -142,8 +138,6 @@ class LiveStream final : private ArbiterListener {
 
   std::vector<LineReport> lines_;  // The server's replies come last.
   std::uint64_t bytes_ = 0;
-  std::vector<Gap> gaps_;
-  std::uint64_t gap_count_ = 0;
   std::uint64_t doubtful_ = 0;  // Packets that were dropped, and may have held trades.
   // The line of the last malformed packet, until a later number shows what that held.
   std::optional<std::size_t> malformed_last_on_;

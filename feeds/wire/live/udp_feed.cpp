@@ -65,7 +65,35 @@ class UdpFeed final : public LiveInput {
 
   Step receive(std::int64_t now) override {
     stream_.set_clock(now);
-    return tend(now, read_lines(now));
+    std::size_t work = read_lines(now);
+    const bool is_watched = doorbells_.front()->is_watched();
+    const bool is_round = ++polls_ % 64 == 0;
+    if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round)) {
+      work += read_replies(now);
+    }
+    stream_.pass_time(now, read_through_);
+    const bool is_done = winds_down_ && has_wound_down(now);
+    if (is_done) [[unlikely]] {
+      finish();
+    }
+    // The last drops of a burst have no later packet to tell of them, and it may take a system
+    // call.
+    const bool was_busy = burst_ > 0;
+    burst_ += work;
+    if (work == 0 && std::exchange(burst_, 0) > 2 * lines_.size()) [[unlikely]] {
+      count_drops(&DatagramReceiver::drops_lately);
+    }
+    // Seldom while a trade is on its way, or while the thread spins for the next.
+    if ((work == 0 && (was_busy || is_watched)) || is_round || is_done) {
+      publish_counters();
+    }
+    // A gap that is given up lets trades through with no packet having come.
+    const std::uint64_t decoded = tally().all();
+    return {.work = work + decoded - std::exchange(decoded_, decoded),
+            .deadline = std::chrono::nanoseconds(stream_.deadline()),
+            .descriptor = is_watched ? -1 : descriptor(),
+            .done = is_done,
+            .may_park = !winds_down_ && !by_receive_time_ && reader_.is_drained()};
   }
 
   [[nodiscard]] std::span<Doorbell* const> doorbells() noexcept override { return doorbells_; }
@@ -129,38 +157,6 @@ class UdpFeed final : public LiveInput {
       send({request.bytes().data(), MoldRequest::size});
     };
     return stream;
-  }
-
-  /// All but reading the lines, which has done so much work.
-  Step tend(std::int64_t now, std::size_t work) {
-    const bool is_watched = doorbells_.front()->is_watched();
-    const bool is_round = ++polls_ % 64 == 0;
-    if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round)) {
-      work += read_replies(now);
-    }
-    stream_.pass_time(now, read_through_);
-    const bool is_done = winds_down_ && has_wound_down(now);
-    if (is_done) [[unlikely]] {
-      finish();
-    }
-    // The last drops of a burst have no later packet to tell of them, and it may take a system
-    // call.
-    const bool was_busy = burst_ > 0;
-    burst_ += work;
-    if (work == 0 && std::exchange(burst_, 0) > 2 * lines_.size()) [[unlikely]] {
-      count_drops(&DatagramReceiver::drops_lately);
-    }
-    // Seldom while a trade is on its way, or while the thread spins for the next.
-    if ((work == 0 && (was_busy || is_watched)) || is_round || is_done) {
-      publish_counters();
-    }
-    // A gap that is given up lets trades through with no packet having come.
-    const std::uint64_t decoded = tally().all();
-    return {.work = work + decoded - std::exchange(decoded_, decoded),
-            .deadline = std::chrono::nanoseconds(stream_.deadline()),
-            .descriptor = is_watched ? -1 : descriptor(),
-            .done = is_done,
-            .may_park = !winds_down_ && !by_receive_time_ && reader_.is_drained()};
   }
 
   // It leaves a line for the next poll once it has a trade to send on, so the lines take turns.

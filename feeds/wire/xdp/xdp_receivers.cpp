@@ -13,6 +13,8 @@
 #include <fmt/format.h>
 #include <sys/epoll.h>
 
+#include <tapeline/core/item.hpp>
+
 #include "feeds/io/input/clock.hpp"
 #include "feeds/wire/live/interface_query.hpp"
 #include "feeds/wire/live/kernel_receiver.hpp"
@@ -138,6 +140,9 @@ class XdpInterface final : public Poller {
   }
 
   void deliver(HeldFrame& held, std::string_view bytes) noexcept {
+    // Another core or the card wrote them, so the lines are fetched together.
+    __builtin_prefetch(bytes.data() + cache_line);
+    __builtin_prefetch(&bytes.back());
     XdpFilter::Stamp stamp;
     std::memcpy(&stamp, bytes.data(), sizeof(stamp));
 

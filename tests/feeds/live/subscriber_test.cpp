@@ -1,0 +1,88 @@
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <tapeline/feeds/subscriber.hpp>
+
+#include "feeds/outputs/shm/publisher.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+class Subscribers : public ::testing::Test {
+ protected:
+  Subscribers() { publisher.use(names); }
+
+  void publish(std::uint64_t number) {
+    const Item<Trade> item({.seq = number, .instrument = ibm});
+    publisher.publish({&item, 1});
+  }
+  [[nodiscard]] Subscriber subscribe() const {
+    return Subscriber::open(name, Subscriber::Start::first).value();
+  }
+
+  NameTable names;
+  std::uint32_t ibm = names.add_instrument("XNYS", "IBM", 0).value();
+  std::string name = "subscribers_" + std::to_string(::getpid());
+  Publisher publisher{name, 64};
+};
+
+struct Transcript {
+  void operator()(const Trade& trade) { text += " T" + std::to_string(trade.seq); }
+  void operator()(const Status& status) { text += " S" + std::to_string(status.first); }
+  void operator()(const Subscriber::Missed& missed) {
+    text += " M" + std::to_string(missed.trades);
+  }
+  void operator()(const Subscriber::End& /*end*/) { text += " End"; }
+
+  std::string text;
+};
+
+TEST_F(Subscribers, PollGivesWhatNextDoesThroughStatusesAndLaps) {
+  Subscriber polling = subscribe();
+  Subscriber stepping = subscribe();
+  Transcript polled;
+  Transcript stepped;
+  std::mt19937_64 random(1);
+  for (std::uint64_t number = 0; number < 5000;) {
+    for (const std::uint64_t end = number + (random() % 80); number < end; ++number) {
+      random() % 20 == 0
+          ? publisher.publish({.first = number, .instrument = ibm, .kind = StatusKind::halt})
+          : publish(number);
+    }
+    for (std::size_t limit = 1 + (random() % 50), given = 1; given > 0;) {
+      given = polling.poll(polled, limit);
+      ASSERT_LE(given, limit);
+    }
+    while (const auto event = stepping.next()) {
+      std::visit(stepped, *event);
+    }
+  }
+  EXPECT_EQ(polled.text, stepped.text);
+  publisher.finish();
+  EXPECT_EQ(polling.poll(polled), 1U);
+  EXPECT_THAT(polled.text, ::testing::AllOf(::testing::HasSubstr(" M"), ::testing::HasSubstr(" S"),
+                                            ::testing::EndsWith(" End")));
+}
+
+TEST_F(Subscribers, AHandlerThatThrowsLosesNoLaterTrade) {
+  Subscriber subscriber = subscribe();
+  std::ranges::for_each(std::array{1U, 2U, 3U}, [this](std::uint64_t number) { publish(number); });
+  std::vector<std::string> seen;
+  const auto handler = [&](const Trade& trade, const Subscriber& tape) {
+    seen.push_back(std::string(tape.symbol(trade.instrument)) + std::to_string(trade.seq));
+    if (trade.seq == 2) {
+      throw std::runtime_error("a bad trade");
+    }
+  };
+  EXPECT_THROW(subscriber.poll(handler), std::runtime_error);
+  EXPECT_EQ(subscriber.poll(handler), 1U);
+  EXPECT_THAT(seen, ::testing::ElementsAre("IBM1", "IBM2", "IBM3"));
+}
+
+}  // namespace
+}  // namespace tapeline::feeds
