@@ -35,12 +35,12 @@ class LearnedHold(LiveTest):
                 self.send(port, packet(number, trade(max(time.time_ns() - midnight - delay, 0))))
 
         def holds():
-            (job,) = json.loads(self.finish("top", "--json").out)
-            found = [one.get("learned_hold_ns") for one in job["inputs"]]
+            (job,) = json.loads(self.finish("top", self.name, "--json").out)["runs"]
+            found = [one.get("learned_hold_ns") for one in job.get("inputs", [{}])]
             return all(found) and found
 
         self.assertEqual([hold > 0.9e9 for hold in eventually(holds)], [False, True])
-        self.assertRegex(self.finish("top", "--once").out, r"(?s)learned hold\n.*\ds\n")
+        self.assertRegex(self.finish("top", self.name, "--once").out, r"(?s)learned hold\n.*\ds\n")
         run.drain()
 
     def test_where_it_cannot_learn_it_is_refused(self):

@@ -32,7 +32,10 @@ class PerDay {
   /// Forgets and frees all of it, as when a session ends.
   void clear() {
     if (current_.messages > 0) {
-      *this = PerDay(memory_);
+      // The state is made again where it is, since a live feed must not allocate.
+      *current_.state = State(memory_);
+      current_ = {.state = std::move(current_.state)};
+      aside_ = {};
     }
   }
 

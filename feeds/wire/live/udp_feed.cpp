@@ -71,7 +71,9 @@ class UdpFeed final : public LiveInput {
     if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round)) {
       work += read_replies(now);
     }
+    const bool is_due = now >= deadline_;
     stream_.pass_time(now, read_through_);
+    deadline_ = stream_.deadline();
     const bool is_done = winds_down_ && has_wound_down(now);
     if (is_done) [[unlikely]] {
       finish();
@@ -84,13 +86,13 @@ class UdpFeed final : public LiveInput {
       count_drops(&DatagramReceiver::drops_lately);
     }
     // Seldom while a trade is on its way, or while the thread spins for the next.
-    if ((work == 0 && (was_busy || is_watched)) || is_round || is_done) {
+    if ((work == 0 && (was_busy || is_watched || is_due)) || is_round || is_done) {
       publish_counters();
     }
     // A gap that is given up lets trades through with no packet having come.
     const std::uint64_t decoded = tally().all();
     return {.work = work + decoded - std::exchange(decoded_, decoded),
-            .deadline = std::chrono::nanoseconds(stream_.deadline()),
+            .deadline = std::chrono::nanoseconds(deadline_),
             .descriptor = is_watched ? -1 : descriptor(),
             .done = is_done,
             .may_park = !winds_down_ && !by_receive_time_ && reader_.is_drained()};
@@ -265,6 +267,7 @@ class UdpFeed final : public LiveInput {
   LiveStream stream_;
   std::vector<Doorbell*> doorbells_;
   std::int64_t read_through_ = 0;
+  std::int64_t deadline_ = never;
   std::uint64_t decoded_ = 0;
   std::uint64_t polls_ = 0;
   std::size_t burst_ = 0;
