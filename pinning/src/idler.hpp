@@ -7,6 +7,7 @@
 
 #include <poll.h>
 
+#include <tapeline/core/detail/relax.hpp>
 #include <tapeline/pinning/options.hpp>
 
 namespace tapeline::detail {
@@ -33,14 +34,6 @@ class Idler {
   }
 
  private:
-  // Lends the core to its sibling, and spares a pipeline flush when the awaited store arrives.
-  static void relax() noexcept {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
   void wait(std::chrono::nanoseconds now, std::chrono::nanoseconds deadline,
             std::span<const int> descriptors) noexcept;
   bool sleep(std::chrono::nanoseconds duration, std::span<const int> descriptors) noexcept;

@@ -62,7 +62,8 @@ class SharedTape : public rl::test_suite<SharedTape, 2> {
       const std::uint64_t trades = count_of('t', step);
       if (scenario.script[step] == 't') {
         memory.names.at(trades)(at()).store(trades);
-        writer.push(trade_numbered(trades));
+        const Trade trade = trade_numbered(trades);
+        writer.push(trade, trade.instrument, trade.conditions);
         writer.trades.announce();
       } else {
         writer.push(Status{.ts_recv = static_cast<std::int64_t>(count_of('s', step)),

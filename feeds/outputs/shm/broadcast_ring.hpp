@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include <tapeline/core/detail/prefetch.hpp>
@@ -29,7 +30,7 @@ struct alignas(cache_line) Slot {
 }
 
 /// Slots that cover the time for which a line crosses between cores.
-inline constexpr std::size_t lookahead = 16;
+inline constexpr std::size_t lookahead = 40;
 
 /// The slots are zeroed, and a power of two of them.
 template <class Memory = detail::NativeMemory>
@@ -41,6 +42,7 @@ class BroadcastWriter {
   void push(const Words& record) noexcept {
     Slot<Memory>& slot = slots_[next_ & (slots_.size() - 1)];
     Memory::store(slot.stamp, stamp_of(next_) - 1, std::memory_order_relaxed);
+#pragma GCC unroll 7
     for (std::size_t word = 0; word < record.size(); ++word) {
       // Release: whoever sees a new word also sees that the stamp has changed.
       Memory::store(slot.words[word], record[word], std::memory_order_release);
@@ -74,14 +76,19 @@ class BroadcastReader {
       : slots_(slots), written_(&written) {}
 
   /// Copies the next record, which stays the next until pop().
-  [[nodiscard]] Found peek(Words& record) const noexcept {
+  template <class Record>
+    requires(sizeof(Record) == sizeof(Words))
+  [[nodiscard]] Found peek(Record& record) const noexcept {
     const Slot<Memory>& slot = slots_[next_ & (slots_.size() - 1)];
     const std::uint64_t stamp = Memory::load(slot.stamp, std::memory_order_acquire);
     if (stamp != stamp_of(next_)) {
       return stamp < stamp_of(next_) ? Found::nothing : Found::lapped;
     }
-    for (std::size_t word = 0; word < record.size(); ++word) {
-      record[word] = Memory::load(slot.words[word], std::memory_order_acquire);
+    const auto bytes = std::as_writable_bytes(std::span(&record, 1));
+#pragma GCC unroll 7
+    for (std::size_t word = 0; word < slot.words.size(); ++word) {
+      const std::uint64_t value = Memory::load(slot.words[word], std::memory_order_acquire);
+      std::memcpy(&bytes[word * sizeof(value)], &value, sizeof(value));
     }
     return Memory::load(slot.stamp, std::memory_order_relaxed) == stamp ? Found::record
                                                                         : Found::lapped;

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -21,7 +22,16 @@ struct TapeWriter {
     Memory::store(word, magic, std::memory_order_release);
   }
 
-  void push(const Trade& trade) noexcept { trades.push(std::bit_cast<Words>(trade)); }
+  /// The last word is built in a register. Patched in memory, it could not be read back until every
+  /// earlier store had landed, and those wait for the readers' lines.
+  void push(const Trade& trade, std::uint32_t instrument, std::uint16_t conditions) noexcept {
+    static_assert(std::endian::native == std::endian::little && offsetof(Trade, instrument) == 48 &&
+                  offsetof(Trade, conditions) == 52 && offsetof(Trade, bits) == 54);
+    auto words = std::bit_cast<Words>(trade);
+    words.back() =
+        instrument | (std::uint64_t{conditions} << 32U) | (std::uint64_t{trade.bits} << 48U);
+    trades.push(words);
+  }
   void push(const Status& status) noexcept {
     statuses.push(PlacedStatus{trades.count(), status, missing}.words());
     missing += missing_in(status);
@@ -48,7 +58,7 @@ struct TapeReader {
   /// Each thing is looked at before those that were written before it.
   [[nodiscard]] std::optional<Subscriber::Event> next(bool publisher_has_gone) noexcept {
     const bool is_finished = Memory::load(*finished, std::memory_order_acquire) != 0;
-    Words trade;
+    Trade trade;
     const Found of_trades = trades.peek(trade);
     if (of_trades == Found::lapped) [[unlikely]] {
       return Subscriber::Missed{.trades = trades.catch_up()};
@@ -72,7 +82,7 @@ struct TapeReader {
     }
     if (of_trades == Found::record) {
       trades.pop();
-      return std::bit_cast<Trade>(trade);
+      return trade;
     }
     if (is_finished || publisher_has_gone) {
       return Subscriber::End{is_finished};
@@ -84,10 +94,9 @@ struct TapeReader {
   [[nodiscard]] std::size_t peek_trades(std::span<Trade> room) const noexcept {
     BroadcastReader<Memory> ahead = trades;
     std::size_t count = 0;
-    for (Words words; count < room.size() && ahead.peek(words) == Found::record; ahead.pop()) {
-      room[count++] = std::bit_cast<Trade>(words);
+    for (; count < room.size() && ahead.peek(room[count]) == Found::record; ahead.pop()) {
       // Close behind the writer, it would only take lines that are about to be written.
-      if (count > lookahead) {
+      if (++count > lookahead) {
         ahead.fetch_ahead();
       }
     }

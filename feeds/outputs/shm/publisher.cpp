@@ -74,10 +74,8 @@ class Publisher::State {
 
   void publish(std::span<const Item<Trade>> batch) {
     for (const Item<Trade>& item : batch) {
-      Trade trade = item.value;
-      trade.instrument = instrument(trade.instrument);
-      trade.conditions = conditions(trade.conditions);
-      tape_.push(trade);
+      const Trade& trade = item.value;
+      tape_.push(trade, instrument(trade.instrument), conditions(trade.conditions));
       if (batch.size() > 1) {
         tape_.trades.claim_ahead();
       }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <tapeline/core/detail/relax.hpp>
 #include <tapeline/feeds/subscriber.hpp>
 
 #include "feeds/io/files/shared_file.hpp"
@@ -19,6 +20,8 @@ using feeds::shm::Layout;
 using feeds::shm::part_of;
 using Reader = feeds::shm::TapeReader<>;
 using Slot = const feeds::shm::Slot<>;
+
+constexpr std::size_t least_burst = 8;
 
 /// False if it is still being made.
 bool is_ready(const feeds::SharedFile& file) {
@@ -79,6 +82,7 @@ struct Subscriber::State {
   Layout layout;
   Reader tape;
   bool publisher_has_gone = false;
+  bool is_on_heels = false;
   std::array<Trade, 256> batch{};
 };
 
@@ -120,7 +124,14 @@ std::optional<Subscriber::Event> Subscriber::next() noexcept {
 std::span<const Trade> Subscriber::peek_trades(std::size_t limit) noexcept {
   const std::span<Trade> room =
       std::span(state_->batch).first(std::min(limit, state_->batch.size()));
-  return room.first(state_->tape.peek_trades(room));
+  // On the heels of a burst, each look would take a line from under the publisher and halve its
+  // speed. So it is given a start of a few hundred nanoseconds.
+  for (int pauses = state_->is_on_heels ? 10 : 0; pauses > 0; --pauses) {
+    detail::relax();
+  }
+  const std::size_t count = state_->tape.peek_trades(room);
+  state_->is_on_heels = count >= least_burst && count < room.size();
+  return room.first(count);
 }
 
 void Subscriber::pass_trades(std::size_t count) noexcept { state_->tape.trades.pop(count); }
