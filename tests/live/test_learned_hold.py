@@ -13,7 +13,8 @@ CAPTURES = "nyse.pcap", "psx.pcap,venue=XPSX"
 class LearnedHold(LiveTest):
     def test_on_captures_it_is_repeatable_and_is_what_advise_says(self):
         self.generate("--events", "60k", "--venues", "nyse,psx")
-        advice = json.loads(self.finish("advise", *CAPTURES, "--target", "1%", "--json").out)["auto"]
+        report = self.finish("advise", *CAPTURES, "--target", "1%", "--json").out
+        advice = json.loads(report)["auto"]
         cap = f"{advice['hold_ns']}ns"
         flags = "--max-hold", f"auto:{cap}", "--late-target", "1%"
         first, second = (self.finish("merge", *CAPTURES, *flags) for _ in range(2))
