@@ -23,7 +23,9 @@ from file_merge.targets import Verdict, ratio
 HERE = Path(__file__).resolve().parent
 LARGER = 10
 # The races that have targets, and whose input follows TAPELINE_SCALE.
-SCALED = "--benchmark_filter=latency|udp|xdp|shm_one_way|ring<0>|pipeline|selection_alone|through_poll"
+SCALED = (
+    "--benchmark_filter=latency|udp|xdp|shm_one_way|ring<0>|pipeline|selection_alone|through_poll"
+)
 
 
 class Row(NamedTuple):

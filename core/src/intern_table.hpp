@@ -60,7 +60,11 @@ class InternTable {
       std::uint32_t found = Memory::load(*link, std::memory_order_acquire);
       if (found == 0) {
         made = made ? made : append(check, make, memory);
-        if (!made || (found = Memory::claim(*link, *made + 1)) == *made + 1) {
+        if (!made) {
+          return std::nullopt;
+        }
+        found = Memory::claim(*link, *made + 1);
+        if (found == *made + 1) {
           return made;
         }
       }

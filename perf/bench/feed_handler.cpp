@@ -7,8 +7,8 @@
 #include "engine/duplicates/deduplicating.hpp"
 #include "engine/plan/merge_options.hpp"
 #include "feeds/io/input/live_memory.hpp"
-#include "perf/bench/graph_tail.hpp"
 #include "feeds/wire/streams/capture_merge.hpp"
+#include "perf/bench/graph_tail.hpp"
 
 namespace tapeline::perf {
 

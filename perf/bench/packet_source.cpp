@@ -74,7 +74,8 @@ bool PacketSource::has_room(const Line& line) noexcept {
 void PacketSource::warm_up() {
   for (std::uint32_t symbol = 0; symbol < symbol_count; ++symbol) {
     for (std::uint32_t port = 0; port < feeds_.size(); ++port) {
-      static_cast<void>(try_send(port, symbol, Arrivals::first_warm_up + (port * symbol_count) + symbol));
+      static_cast<void>(
+          try_send(port, symbol, Arrivals::first_warm_up + (port * symbol_count) + symbol));
     }
     // The receiver has more to do for these than for any other, and has no other way to say so.
     std::this_thread::sleep_for(std::chrono::microseconds((symbol == 0 ? 50 : 5) * feeds_.size()));

@@ -19,11 +19,12 @@ namespace tapeline::perf {
 /// Times are microseconds.
 struct DistantFeed {
   double delay = 20;
-  double jitter = 2;  ///< The mean of an exponential that is added.
-  double apart = 1000;  ///< The mean time between its messages.
+  double jitter = 2;       ///< The mean of an exponential that is added.
+  double apart = 1000;     ///< The mean time between its messages.
   double trade_share = 1;  ///< Its other messages only show how far it has got.
-  double drift = 0;  ///< The delay swings by so much either way, once in ten seconds.
-  /// One message in 2,000 starts a burst of 50, which come 1 us apart and each take this long to send.
+  double drift = 0;        ///< The delay swings by so much either way, once in ten seconds.
+  /// One message in 2,000 starts a burst of 50, which come 1 us apart and each take this long to
+  /// send.
   double burst_service = 0;
   double dies_at = std::numeric_limits<double>::infinity();
   double clock_offset = 0;
@@ -51,11 +52,14 @@ struct DistantMessage {
     double received = 0;
     int burst = 0;
     for (double event = 0; event < std::min(duration, feed.dies_at);) {
-      burst = burst == 0 && feed.burst_service > 0 && uniform(random) < 1 / 2000.0 ? 50 : std::max(burst - 1, 0);
+      burst = burst == 0 && feed.burst_service > 0 && uniform(random) < 1 / 2000.0
+                  ? 50
+                  : std::max(burst - 1, 0);
       event += burst > 0 ? 1 : feed.apart * exponential(random);
       sent = std::max(event, sent + feed.burst_service);
-      received = std::max(received, sent + feed.delay + (feed.drift * std::sin(phase + (event / 1.6e6))) +
-                                        (feed.jitter * exponential(random)));
+      received =
+          std::max(received, sent + feed.delay + (feed.drift * std::sin(phase + (event / 1.6e6))) +
+                                 (feed.jitter * exponential(random)));
       all.push_back({in_nanoseconds(event + feed.clock_offset), in_nanoseconds(received), number,
                      uniform(random) < feed.trade_share});
     }
@@ -98,7 +102,8 @@ struct HoldResult {
     run_until(nanoseconds(message.received));
     now = std::max(now, nanoseconds(message.received));
     const auto port = merger.port(message.feed);
-    is_sound = (message.is_trade ? port.try_push(message) : port.advance(message.event, now)) && is_sound;
+    is_sound =
+        (message.is_trade ? port.try_push(message) : port.advance(message.event, now)) && is_sound;
     trades += message.is_trade ? 1 : 0;
     merger.poll(now, count);
   }

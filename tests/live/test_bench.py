@@ -158,9 +158,7 @@ class Doctor(LiveTest):
         run = on_one_cpu("doctor", "--json", "--measure", "5ms")
         self.assertEqual(run.returncode, 0)
         checks = {check["name"]: check for check in json.loads(run.stdout)["checks"]}
-        self.assertEqual(
-            list(checks)[-3:], ["XDP", f"jitter on CPU {CPUS[0]}", "core to core"]
-        )
+        self.assertEqual(list(checks)[-3:], ["XDP", f"jitter on CPU {CPUS[0]}", "core to core"])
         self.assertIn("IRQ affinity", checks)
         self.assertIn("taskset", checks["allowed CPUs"]["advice"])
         self.assertEqual(on_one_cpu("doctor", "--strict", "--measure", "off").returncode, 1)

@@ -3,8 +3,9 @@
 import os
 import struct
 
-from rig import ITCH, LiveTest, Run, packet, trade, trading_action
 from veth import require_xdp
+
+from rig import ITCH, LiveTest, Run, packet, trade, trading_action
 
 EXTRA = 600  # Trades on each of the two feeds that this file sends itself.
 
@@ -21,12 +22,17 @@ class QuietPath(LiveTest):
         market = "--events", "30k", "--symbols", "2000", "--loss", "2%", "--recoverable"
         streams = self.generate(*market)
         common = f"iface=lo,receiver={receiver},silence=off"
-        inputs = [f"udp://127.0.0.1:7001,{common},feed=iex", f"udp://127.0.0.1:7002,{common},{ITCH}"]
+        inputs = [
+            f"udp://127.0.0.1:7001,{common},feed=iex",
+            f"udp://127.0.0.1:7002,{common},{ITCH}",
+        ]
         routes = []
         for number, stream in enumerate(streams):
             a, b = f"127.0.0.1:{6000 + number}", f"127.0.0.1:{6100 + number}"
             inputs.append(f"udp://{a},line_b={b},{common},date=2026-03-09")
-            routes += [f"--route={at}={to}" for at, to in zip(stream["addresses"], (a, b), strict=True)]
+            routes += [
+                f"--route={at}={to}" for at, to in zip(stream["addresses"], (a, b), strict=True)
+            ]
         in_market = len((self.folder / "truth.csv").read_text().splitlines()) - 1
         self.assertGreater(in_market, 1000)
 

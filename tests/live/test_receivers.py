@@ -10,8 +10,9 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from rig import ITCH, TAPELINE, eventually, packet, trade
 from veth import SENDER, VethTest, frames, ip, require_xdp
+
+from rig import ITCH, TAPELINE, eventually, packet, trade
 
 GROUP = "239.1.0.1"
 

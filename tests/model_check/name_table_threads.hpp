@@ -39,7 +39,8 @@ class SharedNames : public rl::test_suite<SharedNames, 3> {
     rl::var<int> variable{0};
     rl::atomic<std::uintptr_t> word{0};
   };
-  static Twin& twin_of(const void* address) {
+  static Twin& twin_of(const auto* variable) {
+    const auto* const address = static_cast<const void*>(variable);
     Twin& twin = *std::ranges::find_if(current->twins_, [address](const Twin& one) {
       return one.address == address || one.address == nullptr;
     });

@@ -55,8 +55,10 @@ void write_unless_stalled(int descriptor, std::string_view bytes, std::string_vi
       write_all(descriptor, bytes.substr(0, size), name);
       bytes.remove_prefix(size);
       stalled_ms = 0;
-    } else if (is_ending.load(std::memory_order_relaxed) &&
-               (stalled_ms += wait_ms) >= longest_stall_ms) {
+    } else if (is_ending.load(std::memory_order_relaxed)) {
+      stalled_ms += wait_ms;
+    }
+    if (stalled_ms >= longest_stall_ms) {
       throw FeedError(std::string(name),
                       "the run has ended, and its reader has taken nothing for 5 s. To wait for "
                       "it, add ,on_full=block.");

@@ -45,7 +45,8 @@ class Channel : protected ArbiterListener {
   void add_counts(std::size_t line, LineReport& report) const noexcept;
   [[nodiscard]] StreamReport report_of(std::vector<LineReport> lines) const;
 
-  std::optional<LineArbiter> arbiter_;  // NOLINT(*-non-private-member-variables-in-classes)
+  // NOLINTNEXTLINE(*-non-private-member-*, *-identifier-naming): both kinds of stream drive it
+  std::optional<LineArbiter> arbiter_;
 
  private:
   void on_late_join(std::uint64_t first) final;

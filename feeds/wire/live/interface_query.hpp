@@ -23,7 +23,7 @@ template <class Answer>
   answer.cmd = command;
   ifreq request{};
   interface.copy(&request.ifr_name[0], IFNAMSIZ - 1);
-  request.ifr_data = static_cast<char*>(static_cast<void*>(&answer));
+  request.ifr_data = reinterpret_cast<char*>(&answer);  // NOLINT(*-reinterpret-cast): a C API
   const Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   return ::ioctl(socket.get(), SIOCETHTOOL, &request) == 0 ? std::optional(answer) : std::nullopt;
 }

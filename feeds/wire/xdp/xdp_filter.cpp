@@ -43,9 +43,11 @@ class Assembler {
   void set(Register to, Register from) { add(BPF_ALU64 | BPF_MOV | BPF_X, to, from); }
   void set(Register to, Register from, int plus) {
     set(to, from);
+    // NOLINTNEXTLINE(misc-redundant-expression): two of the opcode's fields are 0
     add(BPF_ALU64 | BPF_ADD | BPF_K, to, r0, 0, plus);
   }
   void set(Register to, const Descriptor& map) {
+    // NOLINTNEXTLINE(misc-redundant-expression): two of the opcode's fields are 0
     add(BPF_LD | BPF_DW | BPF_IMM, to, static_cast<Register>(BPF_PSEUDO_MAP_FD), 0, map.get());
     add(0);
   }

@@ -13,7 +13,8 @@
 
 namespace tapeline::feeds {
 
-static_assert(sizeof(XdpFilter::Stamp) + XdpFilter::longest_frame + XDP_PACKET_HEADROOM == XdpQueue::frame_size);
+static_assert(sizeof(XdpFilter::Stamp) + XdpFilter::longest_frame + XDP_PACKET_HEADROOM ==
+              XdpQueue::frame_size);
 
 XdpQueue::XdpQueue(const std::string& interface, unsigned queue, std::size_t bytes)
     : frames_(static_cast<std::uint32_t>(

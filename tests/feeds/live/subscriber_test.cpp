@@ -54,7 +54,8 @@ TEST_F(Subscribers, PollGivesWhatNextDoesThroughStatusesAndLaps) {
           ? publisher.publish({.first = number, .instrument = ibm, .kind = StatusKind::halt})
           : publish(number);
     }
-    for (std::size_t limit = 1 + (random() % 50), given = 1; given > 0;) {
+    const std::size_t limit = 1 + (random() % 50);
+    for (std::size_t given = 1; given > 0;) {
       given = polling.poll(polled, limit);
       ASSERT_LE(given, limit);
     }

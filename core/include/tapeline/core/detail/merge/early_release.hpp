@@ -142,7 +142,7 @@ class EarlyRelease {
 
   // A text key lies in its record or its watermark, so a leaf that outlasts them would dangle.
   void find_busy_ports() {
-    ChangedPorts& changes = contenders_->changes();
+    const ChangedPorts& changes = contenders_->changes();
     if (Keys::Codec::is_text) {
       busy_.rebuild(contenders_->ports().size(),
                     [this](std::size_t port) { return busy_leaf(port); });

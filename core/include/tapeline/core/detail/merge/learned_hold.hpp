@@ -29,7 +29,7 @@ class LearnedHold {
   LearnedHold(std::size_t feeds, double target, std::chrono::nanoseconds cap,
               std::pmr::memory_resource* memory);
 
-  void learn(std::uint32_t feed, const Message& message) noexcept;
+  void learn(std::uint32_t number, const Message& message) noexcept;
 
   [[nodiscard]] std::chrono::nanoseconds allowance(std::uint32_t feed) const noexcept {
     return feeds_[feed].allowance;
