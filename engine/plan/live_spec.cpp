@@ -1,6 +1,7 @@
 #include "engine/plan/live_spec.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -37,10 +38,25 @@ Address parse_host(std::string_view place, const std::string& text) {
       fmt::format("{} {} is not a host's address, as in 192.0.2.7.", place, feeds::excerpt(text)));
 }
 
+std::uint8_t parse_0_to_255(std::string_view place, std::string_view text) {
+  std::uint8_t number = 0;
+  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+      error != std::errc() || end != text.end()) {
+    throw UsageError(fmt::format("{}: '{}' is not a whole number from 0 to 255.", place, text));
+  }
+  return number;
+}
+
+/// 0.0.0.0 or ::, which stand for any host.
+bool is_wildcard(const Address& address) {
+  return address.high == 0 && (address.low == 0 || address.low == Address::ipv4_prefix);
+}
+
 /// What is wrong with the options of a line, if anything.
 std::string_view fault_of(const feeds::UdpEndpoint& line, bool bypasses_kernel) {
-  if (line.source && (!line.address.is_multicast() || line.source->is_multicast() ||
-                      line.source->is_ipv4() != line.address.is_ipv4())) {
+  if (line.source &&
+      (!line.address.is_multicast() || line.source->is_multicast() || is_wildcard(*line.source) ||
+       line.source->is_ipv4() != line.address.is_ipv4())) {
     return "source= names the one host that sends to a multicast group, in the group's IP version. "
            "Correct it, or leave it out.";
   }
@@ -50,7 +66,7 @@ std::string_view fault_of(const feeds::UdpEndpoint& line, bool bypasses_kernel) 
   if (line.interface.empty()) {
     return "receiver=xdp attaches to one interface. Name it with ,iface=NAME.";
   }
-  return line.address.is_ipv4() && line.address.low != Address::ipv4_prefix
+  return line.address.is_ipv4() && !is_wildcard(line.address)
              ? ""
              : "receiver=xdp takes one IPv4 group, or one IPv4 address of its interface. Give "
                "that, or leave receiver= out.";
@@ -78,10 +94,7 @@ feeds::UdpFeedOptions take_udp_options(PathOptions& split) {
       udp.lines[line].source = parse_host(place("source" + suffix), *host);
     }
     if (const auto queue = take_option(split, "queue" + suffix)) {
-      udp.lines[line].queue =
-          queue == "0"
-              ? 0
-              : static_cast<unsigned>(parse_count_up_to(255, place("queue" + suffix), *queue));
+      udp.lines[line].queue = parse_0_to_255(place("queue" + suffix), *queue);
     }
   }
   udp.bypasses_kernel =
@@ -118,7 +131,7 @@ feeds::SendOptions::Route parse_route(std::string_view flag, std::optional<Addre
   feeds::SendOptions::Route route{
       from, {parse_address(flag, split.path), take_option(split, "iface").value_or("")}};
   if (const auto hops = take_option(split, "ttl")) {
-    route.hops = hops == "0" ? 0 : static_cast<int>(parse_count_up_to(255, "ttl=", *hops));
+    route.hops = parse_0_to_255("ttl=", *hops);
   }
   if (!split.options.empty()) {
     throw UsageError(fmt::format("{} {}: there is no option {}=. The options are iface and ttl.",

@@ -143,7 +143,7 @@ Contender bare_receiver(const Wire& wire, std::size_t ports) {
 #ifdef TAPELINE_HAS_XDP
     return floor_of<BareRing>("bare AF_XDP ring", wire);
 #else
-    feeds::XdpReceivers::require_rights(wire.to);
+    feeds::XdpReceivers::require_usable(wire.to, feeds::UdpFeedOptions().socket_buffer);
 #endif
   }
   return floor_of<BareSockets>(

@@ -14,6 +14,7 @@
 
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/wire/live/interface_query.hpp"
+#include "feeds/wire/live/udp_feed.hpp"
 #include "feeds/wire/live/xdp_receivers.hpp"
 
 namespace tapeline::perf {
@@ -95,9 +96,11 @@ HostCheck clock_synchronisation() {
 }
 
 // It is not needed, so its lack is nothing to change.
-HostCheck xdp_on(const std::string& interface) {
+HostCheck xdp_on(const std::vector<std::string>& interfaces) {
   try {
-    feeds::XdpReceivers::require_rights(interface);
+    for (const std::string& interface : interfaces) {
+      feeds::XdpReceivers::require_usable(interface, feeds::UdpFeedOptions().socket_buffer);
+    }
     return {"XDP", Verdict::ok, "this user can use receiver=xdp"};
   } catch (const feeds::FeedError& error) {
     return {"XDP", Verdict::unknown, error.what()};
@@ -136,8 +139,9 @@ std::vector<HostCheck> probe_network(std::vector<std::string> interfaces) {
   for (const std::string& name : interfaces) {
     checks.insert(checks.end(), {ring_of(name), coalescing_of(name), rp_filter_of(name)});
   }
-  checks.insert(checks.end(), {group_limits(), clock_synchronisation(),
-                               xdp_on(interfaces.empty() ? "lo" : interfaces.front())});
+  checks.insert(checks.end(),
+                {group_limits(), clock_synchronisation(),
+                 xdp_on(interfaces.empty() ? std::vector<std::string>{"lo"} : interfaces)});
   return checks;
 }
 

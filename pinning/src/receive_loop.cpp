@@ -50,11 +50,11 @@ void ReceiveLoop::watch(Doorbell& doorbell, std::uint32_t number) {
     return;
   } else if (epoll_event event{.events = EPOLLIN, .data = {.ptr = &doorbell}};
              ::epoll_ctl(epoll_, EPOLL_CTL_ADD, doorbell.descriptor(), &event) != 0) {
-    const int cause = errno;
+    const int cause = epoll_ < 0 ? EMFILE : errno;
     ::close(epoll_);
     throw std::system_error(cause, std::generic_category(),
-                            "cannot watch the sockets with epoll. Raise the limit on open files, "
-                            "or fs.epoll.max_user_watches");
+                            "cannot watch the sockets with epoll. Raise the limit on open files "
+                            "(ulimit -n), or fs.epoll.max_user_watches");
   }
   doorbell.watch(&rung_, number);
 }

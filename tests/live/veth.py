@@ -1,5 +1,6 @@
 """Two veth pairs in the test's own namespace, and Ethernet frames to send over them."""
 
+import itertools
 import json
 import socket
 import struct
@@ -10,6 +11,8 @@ from pathlib import Path
 from rig import TAPELINE, LiveTest
 
 SENDER = "192.0.2.9"
+# The kernel keeps stray fragments from test to test, and would join them to others of their id.
+IP_IDS = itertools.cycle(range(1 << 16))
 
 
 def ip(*words):
@@ -21,18 +24,21 @@ def checksum(data):
     return 0xFFFF - total % 0xFFFF
 
 
-def frames(group, port, payload, source=SENDER, room=1480):
+def frames(group, port, payload, source=SENDER, room=1480, options=b"", tag=b""):
     """One, or several fragments if the datagram needs more room."""
     hosts = socket.inet_aton(source) + socket.inet_aton(group)
     head = struct.pack(">HHH", 4000, port, 8 + len(payload))
     pseudo = hosts + struct.pack(">HH", 17, 8 + len(payload))
     udp = head + struct.pack(">H", checksum(pseudo + head + bytes(2) + payload)) + payload
     mac = b"\x01\x00\x5e" + bytes([hosts[5] & 0x7F]) + hosts[6:]
+    ip_id = next(IP_IDS)
     for at in range(0, len(udp), room):
         piece, more = udp[at : at + room], (at + room < len(udp)) << 13
-        start = struct.pack(">BBHHHBB", 0x45, 0, 20 + len(piece), 7, more | at // 8, 4, 17)
-        header = start + struct.pack(">H", checksum(start + hosts) % 0xFFFF) + hosts
-        yield mac + b"\x02\0\0\0\0\x01\x08\x00" + header + piece
+        size, rest = 20 + len(options), hosts + options
+        fields = 0x40 + size // 4, 0, size + len(piece), ip_id, more | at // 8, 4, 17
+        start = struct.pack(">BBHHHBB", *fields)
+        header = start + struct.pack(">H", checksum(start + rest) % 0xFFFF) + rest
+        yield mac + b"\x02\0\0\0\0\x01" + tag + b"\x08\x00" + header + piece
 
 
 def require_xdp():
@@ -65,7 +71,10 @@ class VethTest(LiveTest):
             self.wires[line].bind((f"{line}_tx", 0))
 
     def multicast(self, line, *arguments, **options):
-        for frame in frames(*arguments, **options):
+        self.transmit(line, frames(*arguments, **options))
+
+    def transmit(self, line, its_frames):
+        for frame in its_frames:
             self.wires[line].send(frame)
 
     def has_xdp_program(self, interface):

@@ -44,6 +44,8 @@ class DatagramReceiver {
   [[nodiscard]] virtual std::uint64_t drops_in_all() const noexcept = 0;
   /// As near to that as a running feed can afford to learn after each burst.
   [[nodiscard]] virtual std::uint64_t drops_lately() const noexcept { return drops_in_all(); }
+  /// As near as it knows with no system call. Its doorbell rings when this rises by itself.
+  [[nodiscard]] virtual std::uint64_t drops_known() const noexcept { return drops_seen(); }
   /// Of the drops, those that were for a bad checksum.
   [[nodiscard]] virtual std::uint64_t damaged() const noexcept { return 0; }
   /// What can wait to be received, in bytes.

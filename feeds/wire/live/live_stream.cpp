@@ -299,12 +299,12 @@ void LiveStream::post(Status status, std::uint32_t name) const noexcept {
   }
 }
 
-void LiveStream::finish() {
+void LiveStream::finish(const std::array<std::uint64_t, 2>& drops) {
   if (arbiter_) {
     arbiter_->finish();
     decoder_->finish();
   }
-  add_findings();
+  add_findings(drops);
 }
 
 // The other line may have brought the same messages first.
@@ -333,13 +333,14 @@ std::string_view LiveStream::remedy_for_gaps() const noexcept {
                        "in <<stats>>";
 }
 
-void LiveStream::add_findings() const {
+void LiveStream::add_findings(const std::array<std::uint64_t, 2>& drops) const {
   Findings& findings = input_->findings;
   const Counts all = counts();
   std::uint64_t malformed = 0;
-  for (const LineReport& line : std::span(lines_).first(options_.lines.size())) {
+  for (std::size_t number = 0; number < options_.lines.size(); ++number) {
+    const LineReport& line = lines_[number];
     malformed += line.malformed;
-    if (line.packets == 0) {
+    if (line.packets == 0 && drops.at(number) == 0) {
       findings.note(fmt::format("nothing came to {}. Check the address, iface= and the firewall.",
                                 line.address.text()));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -51,8 +52,9 @@ class LiveStream final : public Channel {
   void report_clock_lead(std::chrono::nanoseconds lead) noexcept;
   /// No more packets will come, but replies may.
   void wind_down();
-  /// Gives up every gap, and adds to the input's findings.
-  void finish();
+  /// Gives up every gap, and adds to the input's findings. `drops` are the packets of each line
+  /// that came and were never given.
+  void finish(const std::array<std::uint64_t, 2>& drops = {});
 
   /// When pass_time() next has something to do.
   [[nodiscard]] std::int64_t deadline() const noexcept;
@@ -110,7 +112,7 @@ class LiveStream final : public Channel {
   [[nodiscard]] std::string_view remedy_for_gaps() const noexcept;
   void post(Status status) const noexcept { post(status, name_); }
   void post(Status status, std::uint32_t name) const noexcept;
-  void add_findings() const;
+  void add_findings(const std::array<std::uint64_t, 2>& drops) const;
 
   FeedInput* input_;
   const TradeSchema* schema_;

@@ -20,6 +20,7 @@ using Receivers = std::vector<std::unique_ptr<DatagramReceiver>>;
 constexpr std::size_t reply_buffer = std::size_t{1} << 20U;
 // At the end, an open gap still has its wait, but a long recovery is not seen through.
 constexpr std::int64_t longest_wind_down = 1'000'000'000;
+constexpr std::int64_t between_looks = 100'000;
 
 RecoveryLink connect_to(const std::optional<Address>& server) {
   if (!server) {
@@ -91,8 +92,11 @@ class UdpFeed final : public LiveInput {
     }
     // A gap that is given up lets trades through with no packet having come.
     const std::uint64_t decoded = tally().all();
+    // A line may wait for a datagram that never comes, and then nothing would wake the thread.
+    const bool is_waiting = work == 0 && !reader_.is_drained();
     return {.work = work + decoded - std::exchange(decoded_, decoded),
-            .deadline = std::chrono::nanoseconds(deadline_),
+            .deadline = std::chrono::nanoseconds(
+                is_waiting ? std::min(deadline_, after(now, between_looks)) : deadline_),
             .descriptor = is_watched ? -1 : descriptor(),
             .done = is_done,
             .may_park = !winds_down_ && !by_receive_time_ && reader_.is_drained()};
@@ -204,8 +208,8 @@ class UdpFeed final : public LiveInput {
 
   void finish() {
     reader_.flush(std::bind_front(&LiveStream::receive, &stream_));
-    stream_.finish();
     count_drops(&DatagramReceiver::drops_in_all);
+    stream_.finish(drops_);
     const std::uint64_t drops = drops_[0] + drops_[1];
     // No later packet has shown what they held, unless the other line got further and lost nothing.
     const auto ends_in_drops = [this](std::size_t line) {
@@ -253,7 +257,7 @@ class UdpFeed final : public LiveInput {
         counts.requests,
         counts.recovered,
         std::max(drops_[0] + drops_[1],
-                 lines_.front()->drops_seen() + (has_b ? lines_.back()->drops_seen() : 0))};
+                 lines_.front()->drops_known() + (has_b ? lines_.back()->drops_known() : 0))};
     for (std::size_t index = 0; index < values.size(); ++index) {
       counters_[index]->set(values[index]);
     }

@@ -35,6 +35,9 @@ std::string_view remedy_for(int error) {
       return "Check the firewall, and use a port above 1023.";
     case ENOBUFS:
       return "Raise net.ipv4.igmp_max_memberships and net.core.optmem_max.";
+    case EMFILE:
+    case ENFILE:
+      return "Raise the limit on open files (ulimit -n), since each line has a socket.";
     default:
       return "Check the address and the interface.";
   }
@@ -172,11 +175,17 @@ void UdpSocket::keep_to_interface() {
 
 unsigned UdpSocket::interface_index() const {
   const std::string& wanted = endpoint_.interface;
-  if (const unsigned index = ::if_nametoindex(wanted.c_str()); index != 0 || wanted.empty()) {
+  if (wanted.empty()) {
+    return 0;
+  }
+  // Each of these calls opens a descriptor, and may find none free.
+  if (const unsigned index = ::if_nametoindex(wanted.c_str()); index != 0) {
     return index;
   }
   ifaddrs* first = nullptr;
-  ::getifaddrs(&first);
+  if (::getifaddrs(&first) != 0) {
+    throw error("look for the interface");
+  }
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> list(first, ::freeifaddrs);
   std::set<std::string> names;
   for (const ifaddrs* one = first; one != nullptr; one = one->ifa_next) {

@@ -18,9 +18,9 @@ class XdpReceivers {
   [[nodiscard]] std::unique_ptr<DatagramReceiver> open(const UdpEndpoint& endpoint,
                                                        std::size_t buffer_size);
 
-  /// Throws FeedError, which says what is missing, unless this process can load an XDP program.
-  /// It attaches nothing.
-  static void require_rights(const std::string& interface);
+  /// Throws FeedError, which says what is missing, unless this process could read every queue of
+  /// the interface with rings of `buffer_size`. It attaches nothing.
+  static void require_usable(const std::string& interface, std::size_t buffer_size);
 
  private:
   std::map<unsigned, std::weak_ptr<XdpInterface>> interfaces_;  // By index.

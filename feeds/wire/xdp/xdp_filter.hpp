@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "feeds/io/files/descriptor.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
+#include "feeds/wire/xdp/bpf_programs.hpp"
+#include "feeds/wire/xdp/notices.hpp"
 
 namespace tapeline::feeds {
 
@@ -14,7 +17,7 @@ namespace tapeline::feeds {
 
 /// The XDP program of one interface. It sends the UDP datagrams of some addresses to AF_XDP
 /// sockets, and leaves all else to the kernel: other traffic, and fragments and frames too long for
-/// a ring.
+/// a ring. It writes a notice of each datagram of those addresses that it leaves.
 ///
 /// It is attached by a BPF link, which the kernel undoes when the process ends, however that is.
 class XdpFilter {
@@ -34,8 +37,15 @@ class XdpFilter {
 
   void attach(unsigned interface_index);
   void add_queue(unsigned queue, int xdp_socket);
-  /// It must be IPv4.
-  void add_address(const UdpEndpoint& endpoint);
+  /// It must be IPv4. The log lasts as long as the filter.
+  const NoticeLog& add_address(const UdpEndpoint& endpoint);
+  void watch_socket(int socket);
+
+  /// It rises with each notice, and just before a watched socket gets a datagram.
+  [[nodiscard]] std::uint64_t socket_events() const noexcept {
+    // Acquire pairs with the program's atomic add: the count of a notice's own log rose before it.
+    return logs_->count.load(std::memory_order_acquire);
+  }
 
   /// How many frames of an address it has sent towards a socket.
   [[nodiscard]] std::uint64_t frames_of(const Address& address) const noexcept;
@@ -43,10 +53,16 @@ class XdpFilter {
   [[nodiscard]] bool is_in_driver() const noexcept { return is_in_driver_; }
 
  private:
+  struct Unmap {
+    void operator()(NoticeLog* logs) const noexcept;
+  };
+
   std::string interface_;
-  Descriptor addresses_;
-  Descriptor sockets_;
+  bpf::Maps maps_;
+  std::unique_ptr<NoticeLog, Unmap> logs_;
+  std::size_t addresses_ = 0;
   Descriptor program_;
+  Descriptor socket_program_;
   Descriptor link_;
   bool is_in_driver_ = false;
 };

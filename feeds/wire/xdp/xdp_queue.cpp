@@ -16,10 +16,13 @@ namespace tapeline::feeds {
 static_assert(sizeof(XdpFilter::Stamp) + XdpFilter::longest_frame + XDP_PACKET_HEADROOM ==
               XdpQueue::frame_size);
 
+std::uint32_t XdpQueue::frames_for(std::size_t bytes) noexcept {
+  return static_cast<std::uint32_t>(
+      std::bit_ceil(std::clamp<std::size_t>(bytes / frame_size, 64, std::size_t{1} << 19U)));
+}
+
 XdpQueue::XdpQueue(const std::string& interface, unsigned queue, std::size_t bytes)
-    : frames_(static_cast<std::uint32_t>(
-          std::bit_ceil(std::clamp<std::size_t>(bytes / frame_size, 64, std::size_t{1} << 19U)))),
-      memory_(frames_ * frame_size) {
+    : frames_(frames_for(bytes)), memory_(frames_ * frame_size) {
   const xsk_umem_config umem_config{2 * frames_, 1, frame_size, 0, 0};
   xsk_umem* umem = nullptr;
   errno = -::xsk_umem__create(&umem, memory_.data(), frames_ * frame_size, &free_,
@@ -38,6 +41,11 @@ XdpQueue::XdpQueue(const std::string& interface, unsigned queue, std::size_t byt
   for (int tries = 0; (errno = -::xsk_socket__create(&socket, interface.c_str(), queue, umem,
                                                      &received_, nullptr, &config)) != 0;
        ++tries) {
+    // The C library can report an interface as missing when it has no descriptor to ask with.
+    if (const int cause = errno;
+        Descriptor(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)).is_open()) {
+      errno = cause;
+    }
     if (errno != EBUSY || tries == 200) {
       throw xdp_error(interface, fmt::format("bind to queue {}", queue));
     }
@@ -56,6 +64,7 @@ XdpQueue::XdpQueue(const std::string& interface, unsigned queue, std::size_t byt
 
 // The ring has room for every frame twice over, since the kernel tells late of those it has taken.
 void XdpQueue::give_back(std::uint32_t number) noexcept {
+  --held_;
   std::uint32_t index = 0;
   if (::xsk_ring_prod__reserve(&free_, 1, &index) == 1) {
     *::xsk_ring_prod__fill_addr(&free_, index) = number * frame_size;

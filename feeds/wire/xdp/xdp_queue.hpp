@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <xdp/xsk.h>
 
@@ -28,6 +29,8 @@ class XdpQueue {
   void take(const auto& visit) {
     std::uint32_t first = 0;
     const std::uint32_t count = ::xsk_ring_cons__peek(&received_, frames_, &first);
+    has_run_out_ |= held_after_take_ + count >= frames_;
+    held_after_take_ = held_ += count;
     for (std::uint32_t index = first; index != first + count; ++index) {
       const xdp_desc& frame = *::xsk_ring_cons__rx_desc(&received_, index);
       visit(static_cast<std::uint32_t>(frame.addr / frame_size),
@@ -40,6 +43,10 @@ class XdpQueue {
 
   void give_back(std::uint32_t number) noexcept;
 
+  /// Whether the kernel may have found no room for a frame, since this was last asked.
+  [[nodiscard]] bool has_run_out() noexcept { return std::exchange(has_run_out_, false); }
+
+  [[nodiscard]] static std::uint32_t frames_for(std::size_t bytes) noexcept;
   [[nodiscard]] std::uint32_t frames() const noexcept { return frames_; }
   [[nodiscard]] int descriptor() const noexcept { return ::xsk_socket__fd(socket_.get()); }
   [[nodiscard]] bool is_zero_copy() const noexcept { return is_zero_copy_; }
@@ -48,6 +55,9 @@ class XdpQueue {
 
  private:
   std::uint32_t frames_;
+  std::uint32_t held_ = frames_;  // Those that the kernel has yet to be given.
+  std::uint32_t held_after_take_ = 0;
+  bool has_run_out_ = false;
   ZeroedPages memory_;
   xsk_ring_prod free_{};
   xsk_ring_cons unused_completions_{};

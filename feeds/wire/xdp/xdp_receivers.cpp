@@ -5,19 +5,25 @@
 #include <cerrno>
 #include <chrono>
 #include <cstring>
-#include <deque>
+#include <mutex>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include <bpf/libbpf.h>
 #include <fmt/format.h>
+#include <linux/capability.h>
+#include <linux/if_link.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include <tapeline/core/item.hpp>
 
 #include "feeds/io/input/clock.hpp"
 #include "feeds/wire/live/interface_query.hpp"
 #include "feeds/wire/live/kernel_receiver.hpp"
+#include "feeds/wire/xdp/side_socket.hpp"
 #include "feeds/wire/xdp/udp_frame.hpp"
 #include "feeds/wire/xdp/xdp_filter.hpp"
 #include "feeds/wire/xdp/xdp_queue.hpp"
@@ -44,15 +50,33 @@ struct Mailbox {
     damaged_before_last = damaged;
   }
 
+  void wake_for_socket() noexcept {
+    socket_has_input = true;
+    doorbell.ring();
+  }
+
+  /// A frame that has come since the count says more, and some that it took for lost may have come.
+  [[nodiscard]] std::uint64_t overflowed() const noexcept {
+    return frames == frames_when_counted ? std::max(skipped, counted_drops) : skipped;
+  }
+
   Doorbell doorbell;
   HeldFrame* first = nullptr;
   HeldFrame* last = nullptr;
-  bool socket_has_input = false;
-  std::uint64_t frames = 0;   ///< That came, damaged or not.
+  bool socket_has_input = false;  ///< Or soon will.
+  std::uint64_t frames = 0;       ///< That came, damaged or not.
   std::uint64_t skipped = 0;  ///< That the filter sent before the latest of those, and never came.
   std::uint64_t damaged = 0;
   std::uint64_t damaged_before_last = 0;
+  std::uint64_t counted_drops = 0;
+  std::uint64_t frames_when_counted = 0;
+  Address address;
+  NoticeReader notices;
 };
+
+unsigned queues_of(const std::string& interface) {
+  return std::min(receive_queues_of(interface), XdpFilter::most_queues);
+}
 
 }  // namespace
 
@@ -60,27 +84,38 @@ struct Mailbox {
 class XdpInterface final : public Poller {
  public:
   XdpInterface(const std::string& name, unsigned index)
-      : name_(name), filter_(name), sockets_(::epoll_create1(EPOLL_CLOEXEC)) {
+      : name_(name),
+        queues_(queues_of(name)),
+        filter_(name),
+        sockets_(::epoll_create1(EPOLL_CLOEXEC)) {
+    if (!sockets_.is_open()) {
+      throw xdp_error(name_, "watch its sockets");
+    }
     filter_.attach(index);
     descriptors_.push_back(sockets_.get());
   }
 
   /// `socket` gets the address's datagrams that the filter leaves to the kernel.
   Mailbox& add(const UdpEndpoint& endpoint, std::size_t buffer_size, int socket) {
-    const unsigned queues = std::min(receive_queues_of(name_), XdpFilter::most_queues);
-    if (endpoint.queue >= queues) {
+    if (endpoint.queue >= queues_) {
       throw FeedError(fmt::format("udp://{}: {} has no queue {}. Give one from 0 to {}.",
-                                  endpoint.address.text(), name_, *endpoint.queue, queues - 1));
+                                  endpoint.address.text(), name_, *endpoint.queue, queues_ - 1));
     }
-    for (unsigned queue = 0; queue < queues; ++queue) {
+    for (unsigned queue = 0; queue < queues_; ++queue) {
       if (endpoint.queue.value_or(queue) == queue &&
           std::ranges::count(rings_, queue, &Ring::number) == 0) {
         add_ring(queue, buffer_size);
       }
     }
-    filter_.add_address(endpoint);
+    const NoticeReader notices(filter_.add_address(endpoint));
+    filter_.watch_socket(socket);
     const std::uint64_t destination = (endpoint.address.low << 32U >> 16U) | endpoint.address.port;
-    Mailbox& mailbox = mailboxes_.try_emplace(destination, Mailbox{Doorbell(*this)}).first->second;
+    Mailbox& mailbox = mailboxes_
+                           .try_emplace(destination, Mailbox{.doorbell = Doorbell(*this),
+                                                             .address = endpoint.address,
+                                                             .notices = notices})
+                           .first->second;
+    events_.emplace_back();
     if (epoll_event event{.events = EPOLLIN, .data = {.ptr = &mailbox}};
         ::epoll_ctl(sockets_.get(), EPOLL_CTL_ADD, socket, &event) != 0) {
       throw xdp_error(name_, "watch its sockets");
@@ -91,25 +126,28 @@ class XdpInterface final : public Poller {
   // Each ring is emptied, or a line whose frames lay deep in it would be taken for quiet.
   void poll(std::chrono::nanoseconds now) override {
     if (now >= next_look_ || now < next_look_ - between_looks) [[unlikely]] {
-      look_at_kernel(now);
+      follow_utc();
+      look_at_sockets(now);
+      count_overflow(now);
     }
     for (Ring& ring : rings_) {
       ring.queue->take([&](std::uint32_t number, std::string_view bytes) {
         deliver(ring.frames[number], bytes);
       });
     }
+    // It is read after the rings, so it shows every datagram that came before one of their frames.
+    if (filter_.socket_events() != socket_events_) [[unlikely]] {
+      read_notices(now);
+    }
   }
+
+  [[nodiscard]] std::int64_t steady_to_utc() const noexcept { return steady_to_utc_; }
 
   [[nodiscard]] std::span<const int> descriptors() const noexcept override { return descriptors_; }
 
   /// The kernel counts by queue, and the filter by address, with some that are still on their way.
-  [[nodiscard]] std::uint64_t drops_of(const Address& address,
-                                       const Mailbox& mailbox) const noexcept {
-    std::uint64_t in_all = 0;
-    for (const Ring& ring : rings_) {
-      in_all += ring.queue->drops();
-    }
-    return in_all == 0 ? 0 : std::min(in_all, filter_.frames_of(address) - mailbox.frames);
+  [[nodiscard]] std::uint64_t drops_of(const Mailbox& mailbox) const noexcept {
+    return drops_of(mailbox, drops_of_rings());
   }
 
   [[nodiscard]] std::string_view mode() const noexcept {
@@ -127,6 +165,19 @@ class XdpInterface final : public Poller {
     std::unique_ptr<XdpQueue> queue;
     std::vector<HeldFrame> frames;
   };
+
+  [[nodiscard]] std::uint64_t drops_of_rings() const noexcept {
+    std::uint64_t in_all = 0;
+    for (const Ring& ring : rings_) {
+      in_all += ring.queue->drops();
+    }
+    return in_all;
+  }
+
+  [[nodiscard]] std::uint64_t drops_of(const Mailbox& mailbox,
+                                       std::uint64_t in_all) const noexcept {
+    return in_all == 0 ? 0 : std::min(in_all, filter_.frames_of(mailbox.address) - mailbox.frames);
+  }
 
   void add_ring(unsigned number, std::size_t buffer_size) {
     auto queue = std::make_unique<XdpQueue>(name_, number, buffer_size);
@@ -160,22 +211,47 @@ class XdpInterface final : public Poller {
     mailbox.doorbell.ring();
   }
 
-  // The sockets seldom have anything, so they are not worth a system call in each step until they
-  // do.
-  void look_at_kernel(std::chrono::nanoseconds now) noexcept {
-    constexpr std::chrono::nanoseconds watched_for = 1s;
-    std::array<epoll_event, 64> events;  // NOLINT(*-member-init): the kernel fills it
-    const int ready = ::epoll_wait(sockets_.get(), events.data(), events.size(), 0);
-    for (const epoll_event& event :
-         std::span(events).first(static_cast<std::size_t>(std::max(ready, 0)))) {
-      auto& mailbox = *static_cast<Mailbox*>(event.data.ptr);
-      mailbox.socket_has_input = true;
-      mailbox.doorbell.ring();
-      sockets_busy_at_ = now;
+  void read_notices(std::chrono::nanoseconds now) noexcept {
+    socket_events_ = filter_.socket_events();
+    socket_event_at_ = now;
+    for (auto& [destination, mailbox] : mailboxes_) {
+      if (mailbox.notices.expects_datagram()) {
+        mailbox.wake_for_socket();
+      }
     }
-    const bool are_busy = now >= sockets_busy_at_ && now - watched_for < sockets_busy_at_;
+    look_at_sockets(now);
+  }
+
+  // A datagram is counted just before its socket has it, so the next steps look too.
+  void look_at_sockets(std::chrono::nanoseconds now) noexcept {
+    constexpr std::chrono::nanoseconds watched_for = 100us;
+    const int ready =
+        ::epoll_wait(sockets_.get(), events_.data(), static_cast<int>(events_.size()), 0);
+    for (const epoll_event& event :
+         std::span(events_).first(static_cast<std::size_t>(std::max(ready, 0)))) {
+      static_cast<Mailbox*>(event.data.ptr)->wake_for_socket();
+    }
+    const bool are_busy = now >= socket_event_at_ && now - watched_for < socket_event_at_;
     next_look_ = are_busy ? now : now + between_looks;
-    follow_utc();
+  }
+
+  // No later frame may come to tell of an address's last drops. Asking takes a system call for each
+  // address, so a thread that is already behind does it seldom.
+  void count_overflow(std::chrono::nanoseconds now) noexcept {
+    constexpr std::chrono::nanoseconds between_counts = 100ms;
+    if (now >= counted_at_ && now - between_counts < counted_at_) {
+      return;
+    }
+    if (std::ranges::count_if(rings_, [](Ring& ring) { return ring.queue->has_run_out(); }) == 0) {
+      return;
+    }
+    counted_at_ = now;
+    const std::uint64_t in_all = drops_of_rings();
+    for (auto& [destination, mailbox] : mailboxes_) {
+      mailbox.counted_drops = drops_of(mailbox, in_all);
+      mailbox.frames_when_counted = mailbox.frames;
+      mailbox.doorbell.ring();
+    }
   }
 
   // A reading counts only if nothing came between the clocks, and only if UTC has really moved.
@@ -193,27 +269,29 @@ class XdpInterface final : public Poller {
   std::vector<Ring> rings_;
   std::unordered_map<std::uint64_t, Mailbox> mailboxes_;  // By UdpFrame::destination().
   std::chrono::nanoseconds next_look_{};
-  std::chrono::nanoseconds sockets_busy_at_{};
+  std::uint64_t socket_events_ = 0;
   std::int64_t steady_to_utc_ = 0;
+  std::chrono::nanoseconds socket_event_at_{};
+  std::chrono::nanoseconds counted_at_{};
   std::string name_;
+  unsigned queues_;
   XdpFilter filter_;
   Descriptor sockets_;
+  std::vector<epoll_event> events_;  // With room for every socket.
   std::vector<int> descriptors_;
 };
 
 namespace {
 
-/// It has a kernel socket too, which joins its group, holds its port, and gets the datagrams that
-/// no ring can: fragments, jumbo frames, and those on other queues or from this host.
+/// Gives the frames of its rings and the datagrams of its socket in the order that they came.
 class XdpLine final : public DatagramReceiver {
  public:
-  XdpLine(std::shared_ptr<XdpInterface> interface, UdpEndpoint endpoint, std::size_t buffer_size)
+  XdpLine(std::shared_ptr<XdpInterface> interface, Mailbox& mailbox,
+          std::unique_ptr<DatagramReceiver> socket, std::size_t buffer_size) noexcept
       : interface_(std::move(interface)),
-        socket_(open_udp_receiver(endpoint, buffer_size)),
-        buffer_size_(buffer_size) {
-    endpoint.address = socket_->address();
-    mailbox_ = &interface_->add(endpoint, buffer_size, socket_->doorbell().descriptor());
-  }
+        mailbox_(&mailbox),
+        socket_(std::move(socket), mailbox.notices),
+        buffer_size_(buffer_size) {}
 
   Batch receive(std::int64_t now) override {
     for (; lent_ > 0; --lent_) {
@@ -224,11 +302,7 @@ class XdpLine final : public DatagramReceiver {
       interface_->poll(std::chrono::nanoseconds(now));
     }
     if (mailbox_->socket_has_input) [[unlikely]] {
-      const Batch batch = socket_->receive(now);
-      mailbox_->socket_has_input = !batch.drained;
-      if (!batch.datagrams.empty() || !batch.drained) {
-        return {batch.datagrams, batch.drained && mailbox_->first == nullptr};
-      }
+      return merge_with_socket(now);
     }
     first_lent_ = mailbox_->first;
     for (; mailbox_->first != nullptr && lent_ < batch_.size();
@@ -238,15 +312,17 @@ class XdpLine final : public DatagramReceiver {
     return {std::span(batch_).first(lent_), mailbox_->first == nullptr};
   }
 
-  [[nodiscard]] Address address() const noexcept override { return socket_->address(); }
+  [[nodiscard]] Address address() const noexcept override { return mailbox_->address; }
   [[nodiscard]] std::uint64_t drops_seen() const noexcept override {
-    return mailbox_->skipped + mailbox_->damaged_before_last + socket_->drops_seen();
+    return mailbox_->skipped + mailbox_->damaged_before_last + socket_.receiver().drops_seen();
   }
-  [[nodiscard]] std::uint64_t drops_lately() const noexcept override {
-    return mailbox_->skipped + mailbox_->damaged + socket_->drops_seen();
+  [[nodiscard]] std::uint64_t drops_known() const noexcept override {
+    return mailbox_->overflowed() + mailbox_->damaged +
+           std::max(socket_.drops(), socket_.receiver().drops_seen());
   }
+  [[nodiscard]] std::uint64_t drops_lately() const noexcept override { return drops_known(); }
   [[nodiscard]] std::uint64_t drops_in_all() const noexcept override {
-    return interface_->drops_of(address(), *mailbox_) + mailbox_->damaged + socket_->drops_in_all();
+    return interface_->drops_of(*mailbox_) + mailbox_->damaged + socket_.receiver().drops_in_all();
   }
   [[nodiscard]] std::uint64_t damaged() const noexcept override { return mailbox_->damaged; }
   [[nodiscard]] std::size_t buffer_size() const noexcept override { return buffer_size_; }
@@ -254,14 +330,90 @@ class XdpLine final : public DatagramReceiver {
   [[nodiscard]] std::string_view mode() const noexcept override { return interface_->mode(); }
 
  private:
+  [[gnu::noinline]] Batch merge_with_socket(std::int64_t now) {
+    if (!socket_.has_waiting()) {
+      socket_.read(now, interface_->steady_to_utc());
+      if (socket_.has_waiting()) {
+        // Older frames may have come since the rings were emptied.
+        interface_->poll(std::chrono::nanoseconds(now));
+      }
+    }
+    first_lent_ = mailbox_->first;
+    std::size_t count = 0;
+    for (; count < batch_.size(); ++count) {
+      if (const HeldFrame* const frame = mailbox_->first;
+          frame != nullptr && frame->datagram.time < socket_.next_time()) {
+        batch_[count] = frame->datagram;
+        mailbox_->first = frame->next;
+        ++lent_;
+      } else if (socket_.has_waiting()) {
+        batch_[count] = socket_.take();
+      } else {
+        break;
+      }
+    }
+    mailbox_->socket_has_input = !socket_.is_drained();
+    return {std::span(batch_).first(count), socket_.is_drained() && mailbox_->first == nullptr};
+  }
+
   std::shared_ptr<XdpInterface> interface_;
-  std::unique_ptr<DatagramReceiver> socket_;
+  Mailbox* mailbox_;
+  SideSocket socket_;
   std::size_t buffer_size_;
-  Mailbox* mailbox_ = nullptr;
   HeldFrame* first_lent_ = nullptr;
   std::size_t lent_ = 0;
   std::array<ReceivedDatagram, 32> batch_{};
 };
+
+/// Two sets of receivers may be read on two threads, so they cannot share an interface. The kernel
+/// would refuse the second as it does another program.
+std::shared_ptr<XdpInterface> claim_interface(unsigned index) {
+  static std::mutex mutex;
+  static std::map<unsigned, std::weak_ptr<XdpInterface>> claimed;
+  std::array<char, IF_NAMESIZE> name{};
+  if (::if_indextoname(index, name.data()) == nullptr) {
+    throw xdp_error(fmt::format("interface {}", index), "find its name");
+  }
+  const std::scoped_lock lock(mutex);
+  if (!claimed[index].expired()) {
+    throw FeedError(fmt::format(
+        "receiver=xdp on {}: another source in this process already has the interface's rings, "
+        "which only one merge can read. Give all its channels to one source or one merge, or "
+        "leave receiver= out.",
+        name.data()));
+  }
+  auto interface = std::make_shared<XdpInterface>(name.data(), index);
+  claimed[index] = interface;
+  return interface;
+}
+
+bool may_lock_any_amount() noexcept {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  return ::syscall(SYS_capget, &header, sets.data()) == 0 &&
+         (sets[0].effective & (1U << unsigned{CAP_IPC_LOCK})) != 0;
+}
+
+void require_room_for_rings(const std::string& interface, std::size_t buffer_size) {
+  const std::size_t needed =
+      XdpQueue::frame_size * XdpQueue::frames_for(buffer_size) * queues_of(interface);
+  if (rlimit limit{}; !may_lock_any_amount() && ::getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+                      limit.rlim_cur < needed) {
+    errno = ENOBUFS;
+    throw xdp_error(interface, fmt::format("lock {} KiB under a limit of {} KiB", needed >> 10U,
+                                           limit.rlim_cur >> 10U));
+  }
+}
+
+void require_no_program(const std::string& interface) {
+  bpf_xdp_query_opts found{};
+  found.sz = sizeof(found);
+  if (::bpf_xdp_query(static_cast<int>(::if_nametoindex(interface.c_str())), 0, &found) == 0 &&
+      found.attach_mode != XDP_ATTACHED_NONE) {
+    errno = EBUSY;
+    throw xdp_error(interface, "attach its filter");
+  }
+}
 
 }  // namespace
 
@@ -270,18 +422,22 @@ std::unique_ptr<DatagramReceiver> XdpReceivers::open(const UdpEndpoint& endpoint
   const unsigned index = UdpSocket(endpoint).interface_index();
   std::shared_ptr<XdpInterface> interface = interfaces_[index].lock();
   if (!interface) {
-    std::array<char, IF_NAMESIZE> name{};
-    ::if_indextoname(index, name.data());
-    interfaces_[index] = interface = std::make_shared<XdpInterface>(name.data(), index);
+    interfaces_[index] = interface = claim_interface(index);
   }
-  return std::make_unique<XdpLine>(std::move(interface), endpoint, buffer_size);
+  std::unique_ptr<DatagramReceiver> socket = open_udp_receiver(endpoint, buffer_size);
+  UdpEndpoint bound = endpoint;
+  bound.address = socket->address();
+  Mailbox& mailbox = interface->add(bound, buffer_size, socket->doorbell().descriptor());
+  return std::make_unique<XdpLine>(std::move(interface), mailbox, std::move(socket), buffer_size);
 }
 
-void XdpReceivers::require_rights(const std::string& interface) {
+void XdpReceivers::require_usable(const std::string& interface, std::size_t buffer_size) {
   static_cast<void>(XdpFilter(interface));
   if (!Descriptor(::socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0)).is_open()) {
     throw xdp_error(interface, "make its socket");
   }
+  require_room_for_rings(interface, buffer_size);
+  require_no_program(interface);
 }
 
 }  // namespace tapeline::feeds

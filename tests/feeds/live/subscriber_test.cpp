@@ -1,3 +1,4 @@
+#include <functional>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,27 @@
 
 namespace tapeline::feeds {
 namespace {
+
+/// A handler with an overload for each signature.
+template <class... Signatures>
+struct Overloads : std::function<Signatures>... {
+  using std::function<Signatures>::operator()...;
+};
+
+template <class... Signatures>
+constexpr bool can_poll = tapeline::detail::SubscriberHandler<Overloads<Signatures...>>;
+
+static_assert(can_poll<void(const Trade&)> && can_poll<void(Trade, const Subscriber&)>);
+static_assert(can_poll<void(const Status&)> && can_poll<void(Subscriber::End)>);
+static_assert(can_poll<void(const Subscriber::Event&)>);
+static_assert(can_poll<void(const Trade&), void(const Status&, const Subscriber&)>);
+static_assert(!can_poll<void(int)> && !can_poll<void(Trade&)>);
+static_assert(!can_poll<void(const Trade&, const NameTable&)>);
+static_assert(!can_poll<void(const Status&), void(Trade&)>);
+static_assert(!can_poll<void(const Status&), void(Trade&&)>);
+static_assert(!can_poll<void(const Status&), void(const Trade&, const NameTable&)>);
+static_assert(!can_poll<void(const Status&), void(const Trade&, Subscriber&)>);
+static_assert(!can_poll<void(const Trade&), void(Subscriber::Missed&)>);
 
 class Subscribers : public ::testing::Test {
  protected:

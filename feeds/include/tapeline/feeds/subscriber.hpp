@@ -87,8 +87,38 @@ class Subscriber {
   std::unique_ptr<State> state_;
 };
 
+namespace detail {
+
+/// Stands for whatever a handler takes after the event.
+struct AnyArgument {
+  template <class T>
+  operator T&() const;  // NOLINT(*-explicit-*): it is only named in concepts
+};
+
+template <class Handler, class Kind>
+concept TakesEvent = std::invocable<Handler&, const Kind&, const Subscriber&> ||
+                     std::invocable<Handler&, const Kind&>;
+
+/// It has an overload for the event, but none that poll() can call.
+template <class Handler, class Kind>
+concept MistakesEvent =
+    !TakesEvent<Handler, Kind> &&
+    (std::invocable<Handler&, Kind&> || std::invocable<Handler&, Kind> ||
+     std::invocable<Handler&, Kind&, AnyArgument> || std::invocable<Handler&, Kind, AnyArgument>);
+
+template <class Handler, class... Kinds>
+concept HandlerOf = (TakesEvent<Handler, Kinds> || ...) && !(MistakesEvent<Handler, Kinds> || ...);
+
+template <class Handler>
+concept SubscriberHandler = HandlerOf<Handler, Trade, Status, Subscriber::Missed, Subscriber::End>;
+
+}  // namespace detail
+
 template <class Handler>
 std::size_t Subscriber::poll(Handler&& handler, std::size_t limit) {
+  static_assert(detail::SubscriberHandler<Handler>,
+                "a handler needs an overload for const Trade&, const Status&, const Missed& or "
+                "const End&, and each may take only a const Subscriber& after the event");
   const std::span<const Trade> trades = peek_trades(limit);
   if (trades.empty()) {
     const std::optional<Event> event = limit > 0 ? next() : std::nullopt;
