@@ -12,6 +12,6 @@ tapeline_feeds_test(feeds_test UNITY
           trade_outlet_test.cpp
   LIBRARIES hwy::hwy ZLIB::ZLIB)
 
-foreach(folder bytes capture dbn duplicates feed_set iex itch lines live phlx pillar sinks sorter tape taq values)
+foreach(folder bytes capture dbn duplicates feed_set iex itch lines live nats phlx pillar sinks sorter tape taq values)
   add_subdirectory(${folder})
 endforeach()

@@ -10,6 +10,7 @@ import time
 
 NATS_SERVER = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
 PATIENCE = 60
+NO_SUITABLE_PEERS = 10005
 
 
 def free_ports(count):
@@ -74,7 +75,7 @@ class Server:
         self.process.wait()
 
     def ask(self, subject, body=b""):
-        """It asks again for as long as the cluster has no leader to answer."""
+        """It asks again for as long as the cluster has no leader, or one that lacks its peers."""
         limit = time.monotonic() + PATIENCE
         while True:
             client = Client(self.port)
@@ -83,7 +84,8 @@ class Server:
             except TimeoutError:
                 answer = {"error": {"code": 503}}
             client.close()
-            if answer.get("error", {}).get("code") != 503:
+            error = answer.get("error", {})
+            if error.get("code") != 503 and error.get("err_code") != NO_SUITABLE_PEERS:
                 assert "error" not in answer, answer
                 return answer
             assert time.monotonic() < limit, answer

@@ -28,6 +28,9 @@ struct StreamFacts {
   bool takes_messages = true;  ///< It is not sealed, and it acknowledges.
   bool is_in_memory = false;
   bool is_clustered = false;
+  bool republishes = false;
+  /// It takes or holds messages of other subjects than the place's.
+  bool is_shared = false;
   bool discards_old = false;  ///< By some limit of size, number or age.
   std::size_t replicas = 1;
   std::optional<std::size_t> largest_message{};
@@ -45,9 +48,19 @@ struct Stored {
   bool has_successors = false;  ///< Among those that are being followed.
 };
 
+struct Outgoing {
+  std::string subject;
+  std::string id;  ///< The stream keeps one message of each.
+  /// If given, the message is refused unless it would get this sequence number.
+  std::optional<std::uint64_t> slot;
+  std::string_view bytes;
+  std::uint64_t ticket = 0;
+};
+
 struct Receipt {
   std::uint64_t ticket = 0;
-  std::string refusal{};  ///< Empty if the stream has the message.
+  std::string refusal{};        ///< Empty if the stream has the message.
+  bool is_out_of_turn = false;  ///< It was refused because of its slot.
 };
 
 /// JetStream, as far as Tapeline uses it. Every call may block for a few seconds, and throws Outage
@@ -64,13 +77,14 @@ class Broker {
   [[nodiscard]] virtual std::size_t largest_message() = 0;
   [[nodiscard]] virtual std::optional<std::string> stream_of(const std::string& subject) = 0;
   [[nodiscard]] virtual std::optional<StreamFacts> facts_of(const std::string& stream) = 0;
+  /// Whether another stream of the account has it among its sources. True if there is no answer.
+  [[nodiscard]] virtual bool may_be_a_source(const std::string& stream) = 0;
   virtual void make_stream(const std::string& name, const SenderOptions& options) = 0;
   [[nodiscard]] virtual std::optional<Stored> message_at(const std::string& stream,
                                                          std::uint64_t sequence) = 0;
 
-  /// The stream keeps one message of each `id`. Its receipt may never come.
-  virtual void publish(const std::string& subject, const std::string& id, std::string_view bytes,
-                       std::uint64_t ticket) = 0;
+  /// Its receipt may never come.
+  virtual void publish(const Outgoing& outgoing) = 0;
   [[nodiscard]] virtual std::optional<Receipt> next_receipt(std::chrono::milliseconds wait) = 0;
 
   /// Makes next_message() give what the stream has and gets from `sequence` on, in order. After an

@@ -89,8 +89,11 @@ class Sender::State {
 
   void open_stream() {
     std::unique_ptr<Broker> broker = connect(options_.place);
-    const std::size_t largest =
-        largest_message(*broker, stream_to_send_to(*broker, options_, say_));
+    const StreamFacts stream = stream_to_send_to(*broker, options_, say_);
+    const std::size_t largest = largest_message(*broker, stream);
+    if (allows_slots(*broker, stream)) {
+      courier_.take_slots_in(stream);
+    }
     broker_ = std::move(broker);
     courier_.use(*broker_);
     const std::scoped_lock lock(mutex_);
@@ -150,29 +153,34 @@ class Sender::State {
     }
   }
 
-  /// Encodes while the courier is out, and gives it the next batch when it is back. True if that
+  /// Encodes while the courier is out, and gives it the next batch when it has room. True if that
   /// is the run's last.
   bool hand_over_next(Ending ending) {
     const std::scoped_lock lock(mutex_);
     const bool is_full = is_attached_ && sealed_.empty() && !gather();
-    if (courier_.is_busy()) {
+    if (!courier_.has_room()) {
       return false;
     }
+    const Clock::time_point now = Clock::now();
     if (!sealed_.empty() && ending != Ending::failed) {
       backlog_.set_carried(carried_ -= sealed_.front().trades);
-      courier_.begin(std::move(sealed_.front()));
+      courier_.begin(std::move(sealed_.front()), now);
       sealed_.pop_front();
       return false;
     }
+    // Only a full batch gains by leaving early. Any other grows while it waits.
+    if (courier_.is_busy() && (!is_full || ending != Ending::goes_on)) {
+      return false;
+    }
     if (ending != Ending::goes_on) {
-      courier_.begin(builder_.seal(ending));
+      courier_.begin(builder_.seal(ending), now);
       return true;
     }
     const Clock::duration lull = builder_.has_news() ? promise_interval : heartbeat_interval;
     if (is_full ||
-        Clock::now() - courier_.begun_at() >= (builder_.is_empty() ? lull : options_.batch_age)) {
+        now - courier_.last_begun_at() >= (builder_.is_empty() ? lull : options_.batch_age)) {
       courier_.begin(
-          builder_.seal(options_.is_live && !is_full ? Ending::caught_up : Ending::goes_on));
+          builder_.seal(options_.is_live && !is_full ? Ending::caught_up : Ending::goes_on), now);
     }
     return false;
   }
@@ -212,9 +220,10 @@ class Sender::State {
   }
 
   bool deliver() {
-    bool is_stored = false;
+    const bool had_slots = courier_.has_slots();
+    std::optional<Batch> stored;
     try {
-      is_stored = courier_.deliver();
+      stored = courier_.deliver(Clock::now());
       trouble_ = courier_.trouble() + ".";
     } catch (const FeedError& error) {
       if (options_.when_full == WhenFull::wait) {
@@ -223,11 +232,16 @@ class Sender::State {
       trouble_ = error.diagnostic().cause;
       std::this_thread::sleep_for(10ms);
     }
-    if (is_stored) {
-      acknowledged_ += courier_.batch().trades;
+    if (had_slots && !courier_.has_slots()) {
+      say_(options_.place.url +
+           ": something else has written to the stream or changed it, so batches now go one at a "
+           "time. Readers will count any trades that this has cost them.");
     }
-    set_up(is_stored || Clock::now() - courier_.begun_at() < outage_after);
-    return is_stored;
+    if (stored) {
+      acknowledged_ += stored->trades;
+    }
+    set_up(stored || Clock::now() - courier_.waiting_since() < outage_after);
+    return stored.has_value();
   }
 
   /// One that may drop keeps trying for as long as the run lasts.
@@ -240,7 +254,7 @@ class Sender::State {
       say_(fmt::format("{}: the run has ended, and waits up to {} for the stream to take the rest.",
                        options_.place.url, in_seconds(options_.place.timeout)));
     }
-    if (now - courier_.begun_at() < options_.place.timeout) {
+    if (now - courier_.waiting_since() < options_.place.timeout) {
       return false;
     }
     if (options_.when_full == WhenFull::wait) {

@@ -77,6 +77,12 @@ StreamFacts stream_to_send_to(Broker& broker, const SenderOptions& options, cons
   return *stream;
 }
 
+bool allows_slots(Broker& broker, const StreamFacts& stream) {
+  // Another's message could fill the slot of one that is missing, and let its successor in.
+  // The condition also stays with a message, and a stream that copies it may test it again.
+  return !stream.is_shared && !stream.republishes && !broker.may_be_a_source(stream.name);
+}
+
 void persist(const Place& place, const std::function<void()>& action) {
   for (const Clock::time_point start = Clock::now();;) {
     try {

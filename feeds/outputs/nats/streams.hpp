@@ -19,6 +19,9 @@ namespace tapeline::feeds::nats {
 [[nodiscard]] StreamFacts stream_to_send_to(Broker& broker, const SenderOptions& options,
                                             const Say& say);
 
+/// Whether each message may name its sequence number, as several batches in flight need.
+[[nodiscard]] bool allows_slots(Broker& broker, const StreamFacts& stream);
+
 /// Tries `action` again after each Outage, until the place's timeout. Throws FeedError.
 void persist(const Place& place, const std::function<void()>& action);
 

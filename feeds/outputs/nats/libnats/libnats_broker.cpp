@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -20,6 +21,8 @@ using Message = Owned<natsMsg, natsMsg_Destroy>;
 using StreamInfo = Owned<jsStreamInfo, jsStreamInfo_Destroy>;
 
 constexpr milliseconds answer_time = 1500ms;
+/// A cluster waits for seconds before it lists its streams without one that is down.
+constexpr milliseconds listing_time = 5s;
 
 /// The most that one pull asks for.
 struct PullSize {
@@ -80,6 +83,18 @@ std::uint64_t ticket_of(const Message& reply) noexcept {
   return number_in(subject.substr(subject.rfind('.') + 1));
 }
 
+/// The wildcard for a tape's partitions also matches a subject that ends in a word.
+bool holds_another_tape(const jsStreamState& state, const Place& place) noexcept {
+  const auto ends_in_a_word = [&](const jsStreamStateSubject& one) {
+    return std::string_view(one.Subject)
+               .find_first_not_of("0123456789", place.subject.size() + 1) != std::string_view::npos;
+  };
+  return state.Subjects != nullptr &&
+         std::ranges::any_of(
+             std::span(state.Subjects->List, static_cast<std::size_t>(state.Subjects->Count)),
+             ends_in_a_word);
+}
+
 class LibnatsBroker final : public Broker {
  public:
   explicit LibnatsBroker(const Place& place) : place_(place), connection_(open_connection(place)) {
@@ -111,10 +126,14 @@ class LibnatsBroker final : public Broker {
   }
 
   std::optional<StreamFacts> facts_of(const std::string& stream) override {
+    const std::string subjects = place_.all_subjects();
+    jsOptions options;
+    jsOptions_Init(&options);
+    options.Stream.Info.SubjectsFilter = place_.partitions > 0 ? subjects.c_str() : nullptr;
     StreamInfo info;
     jsErrCode code{};
     const natsStatus status =
-        js_GetStreamInfo(Into(info).get(), jetstream(), stream.c_str(), nullptr, &code);
+        js_GetStreamInfo(Into(info).get(), jetstream(), stream.c_str(), &options, &code);
     require_answer(status, code, code == JSStreamNotFoundErr);
     if (!info) {
       return std::nullopt;
@@ -131,6 +150,9 @@ class LibnatsBroker final : public Broker {
         .takes_messages = !config.Sealed && !config.NoAck,
         .is_in_memory = config.Storage == js_MemoryStorage,
         .is_clustered = is_clustered,
+        .republishes = config.RePublish != nullptr,
+        .is_shared = config.SubjectsLen != 1 || *config.Subjects != place_.all_subjects() ||
+                     config.SourcesLen > 0 || holds_another_tape(info->State, place_),
         .discards_old =
             config.MaxAge > 0 || config.MaxMsgsPerSubject > 0 ||
             (config.Discard == js_DiscardOld && (config.MaxMsgs > 0 || config.MaxBytes > 0)),
@@ -140,6 +162,24 @@ class LibnatsBroker final : public Broker {
         .first = info->State.FirstSeq,
         .last = info->State.LastSeq,
         .made_at = info->Created};
+  }
+
+  bool may_be_a_source(const std::string& stream) override {
+    jsOptions options;
+    jsOptions_Init(&options);
+    options.Wait = listing_time.count();
+    Owned<jsStreamInfoList, jsStreamInfoList_Destroy> all;
+    if (js_Streams(Into(all).get(), jetstream_.get(), &options, nullptr) != NATS_OK) {
+      return true;
+    }
+    const auto copies_it = [&](const jsStreamInfo* other) {
+      const jsStreamConfig& config = *other->Config;
+      return std::ranges::any_of(
+          std::span(config.Sources, static_cast<std::size_t>(config.SourcesLen)),
+          [&](const jsStreamSource* source) { return source->Name == stream; });
+    };
+    return std::ranges::any_of(std::span(all->List, static_cast<std::size_t>(all->Count)),
+                               copies_it);
   }
 
   void make_stream(const std::string& name, const SenderOptions& options) override {
@@ -180,15 +220,20 @@ class LibnatsBroker final : public Broker {
     return Stored{natsMsg_GetSubject(looked_up_.get()), bytes_of(looked_up_), sequence};
   }
 
-  void publish(const std::string& subject, const std::string& id, std::string_view bytes,
-               std::uint64_t ticket) override {
+  void publish(const Outgoing& outgoing) override {
     require_contact();
     open_inbox();
-    const std::string reply = fmt::format("{}.{}", inbox_subject_, ticket);
+    const std::string reply = fmt::format("{}.{}", inbox_subject_, outgoing.ticket);
     Message message;
-    require(natsMsg_Create(Into(message).get(), subject.c_str(), reply.c_str(), bytes.data(),
-                           static_cast<int>(bytes.size())));
-    require(natsMsgHeader_Set(message.get(), "Nats-Msg-Id", id.c_str()));
+    require(natsMsg_Create(Into(message).get(), outgoing.subject.c_str(), reply.c_str(),
+                           outgoing.bytes.data(), static_cast<int>(outgoing.bytes.size())));
+    require(natsMsgHeader_Set(message.get(), "Nats-Msg-Id", outgoing.id.c_str()));
+    // Nats-Expected-Last-Msg-Id would suit a shared stream too. But a replica that has caught up
+    // may not know the last id, and then silently refuses what its leader acknowledges.
+    if (outgoing.slot) {
+      require(natsMsgHeader_Set(message.get(), "Nats-Expected-Last-Sequence",
+                                std::to_string(*outgoing.slot - 1).c_str()));
+    }
     require(natsConnection_PublishMsg(connection_.get(), message.get()));
   }
 
@@ -197,7 +242,9 @@ class LibnatsBroker final : public Broker {
     if (!answer) {
       return std::nullopt;
     }
-    return Receipt{ticket_of(answer), refusal_in(bytes_of(answer))};
+    const std::uint64_t code = number_in(after(bytes_of(answer), R"("err_code":)"));
+    return Receipt{ticket_of(answer), refusal_in(bytes_of(answer)),
+                   code == JSStreamWrongLastSequenceErr};
   }
 
   // The consumer is only a cursor. Where the reader has got to is the reader's to know.

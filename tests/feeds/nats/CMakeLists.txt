@@ -1,0 +1,1 @@
+tapeline_feeds_test(courier_test SOURCES courier_test.cpp)
