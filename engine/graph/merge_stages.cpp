@@ -146,15 +146,16 @@ std::vector<GraphBuilder::MergePort> GraphBuilder::add_ports(std::size_t index) 
   // The inputs of a chain may be read on several threads, and those of a job's source share its
   // one.
   const bool are_apart = home_of_source(index) != spec.name;
+  NodeOptions common = spec.placement;
+  common.heavy = !std::ranges::all_of(spec.settings.inputs, is_url);
+  common.interface = interface_of(spec.settings.inputs);
+  if (bypasses_kernel(spec.settings.inputs)) {
+    common.colocate.emplace_back("receiver=xdp");  // An interface's rings have one reader.
+  }
   std::vector<MergePort> ports;
   for (SourceSet::SourcePort& port : opened) {
     std::string name = spec.name;
-    NodeOptions options = spec.placement;
-    options.heavy = !std::ranges::all_of(spec.settings.inputs, is_url);
-    options.interface = interface_of(spec.settings.inputs);
-    if (bypasses_kernel(spec.settings.inputs)) {
-      options.colocate.emplace_back("receiver=xdp");  // An interface's rings have one reader.
-    }
+    NodeOptions options = common;
     if (are_apart) {
       name = chain_port_name(port.first_input);
       const auto& udp = sources->plan().inputs[port.first_input].udp;

@@ -32,9 +32,12 @@ double in_gib(std::uint64_t bytes) { return static_cast<double>(bytes) / (1U << 
 void check_memory(const Plan& plan) {
   const JobSettings& job = plan.job;
   const bool grouped = plan.grouped();
-  const std::uint64_t rows = plan.order == Order::streaming ? std::uint64_t{128} * job.buffer : 0;
-  const std::uint64_t groups =
-      grouped ? ((std::uint64_t{50} * plan.inputs.size()) + 100) * job.groups : 0;
+  // A group has a watermark on an input only while the buffer has a row of both.
+  const std::uint64_t watermarks =
+      grouped ? std::min<std::uint64_t>(job.buffer, job.groups * plan.inputs.size()) : 0;
+  const std::uint64_t rows =
+      plan.order == Order::streaming ? (std::uint64_t{128} * job.buffer) + (64 * watermarks) : 0;
+  const std::uint64_t groups = grouped ? std::uint64_t{130} * job.groups : 0;
   const std::uint64_t memory = machine_memory();
   if (rows + groups > memory) {
     throw UsageError(fmt::format(

@@ -124,9 +124,8 @@ TEST_F(Flags, MoreMemoryThanTheMachineHasIsRefused) {
           "1073741824 "
           "--groups 1073741824");
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(
-      outcome.err,
-      HasSubstr("--buffer 1073741824 and --groups 1073741824 would take about 50228.0 GiB"));
+  EXPECT_THAT(outcome.err,
+              HasSubstr("--buffer 1073741824 and --groups 1073741824 would take about 322.0 GiB"));
 }
 
 }  // namespace

@@ -15,3 +15,4 @@ tapeline_feeds_test(feeds_test UNITY
 foreach(folder bytes capture dbn duplicates feed_set iex itch lines live nats phlx pillar sinks sorter tape taq values)
   add_subdirectory(${folder})
 endforeach()
+tapeline_feeds_test(groups_test CONCURRENT SOURCES groups_test.cpp)

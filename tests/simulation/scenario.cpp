@@ -103,6 +103,9 @@ void choose_merge(Random& random, bool backlog, Scenario& scenario) {
   scenario.timed = !scenario.text_keys && random.one_in(2);
   options.ports =
       backlog ? random.pick<std::size_t>({1, 2, 2, 5, 8, 13, 16, 24, 40}) : 1 + random.below(5);
+  if (scenario.grouped && random.one_in(3)) {
+    options.ports = 6 + random.below(35);  // A group's watermarks then make a tree of some depth.
+  }
   options.capacity =
       backlog ? random.pick<std::size_t>({37, 300, 2000}) : random.pick<std::size_t>({1, 2, 7, 64});
   options.ties = random.pick({Ties::port, Ties::port, Ties::arrival});

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "feeds/text/table/text_table.hpp"
@@ -16,19 +16,31 @@ namespace tapeline::feeds {
 
 /// Numbers the groups of a merge from 0, by their whole text, so that no two can collide.
 ///
-/// Threads: any. It takes a lock, which a Grouper needs only the first time it meets a group.
+/// Threads: any. Only a new group takes a lock, so the inputs need no copies of the table.
 class GroupTable {
  public:
-  explicit GroupTable(std::vector<std::size_t> columns) : columns_(std::move(columns)) {}
+  explicit GroupTable(std::vector<std::size_t> columns);
 
   [[nodiscard]] const std::vector<std::size_t>& columns() const noexcept { return columns_; }
-  /// The group's number, and a copy of its text that lives as long as the table.
-  std::pair<std::string_view, std::uint32_t> intern(const std::string& text);
+  [[nodiscard]] std::uint32_t number_of(std::string_view text);
 
  private:
+  struct Group {
+    std::string text;
+    std::uint32_t number = 0;
+  };
+  /// Open addressing, at most half full.
+  using Index = std::vector<std::atomic<const Group*>>;
+
+  [[nodiscard]] static const Group* find(const Index& index, std::string_view text) noexcept;
+  static void insert(Index& index, const Group& group) noexcept;
+  const Group& add(std::string_view text);
+
   std::vector<std::size_t> columns_;
   std::mutex mutex_;
-  std::unordered_map<std::string, std::uint32_t> numbers_;
+  std::deque<Group> groups_;
+  std::deque<Index> indexes_;  // An outgrown one is kept, since a thread may still be reading it.
+  std::atomic<const Index*> newest_;
 };
 
 /// Finds the groups of one input's rows.
@@ -42,7 +54,6 @@ class Grouper {
  private:
   GroupTable* table_;
   std::string text_;
-  std::unordered_map<std::string_view, std::uint32_t> known_;
 };
 
 }  // namespace tapeline::feeds

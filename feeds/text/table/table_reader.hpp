@@ -24,6 +24,7 @@ class TableReader : public InputReader<T> {
       }
       find_columns();
       table_->forget_sample();
+      is_file_ = descriptor() < 0;
       started_ = true;
     }
     return Flow::data;
@@ -39,7 +40,10 @@ class TableReader : public InputReader<T> {
     return {0, flow};
   }
 
-  [[nodiscard]] int descriptor() const noexcept final { return table_->cursor().descriptor(); }
+  // Every poll asks, and with hundreds of files each stream on the way would be a cache miss.
+  [[nodiscard]] int descriptor() const noexcept final {
+    return is_file_ ? -1 : table_->cursor().descriptor();
+  }
   [[nodiscard]] Tally tally() const noexcept final { return table_->tally(); }
   [[nodiscard]] TextTable& table() const noexcept { return *table_; }
   /// The line of one of the last few thousand records, which count from 1, or 0 if it is not known.
@@ -52,6 +56,7 @@ class TableReader : public InputReader<T> {
 
   TextTable* table_;
   bool started_ = false;
+  bool is_file_ = false;
 };
 
 }  // namespace tapeline::feeds

@@ -51,7 +51,7 @@ struct MergeOptions {
   std::optional<std::chrono::nanoseconds> max_ahead{};
   /// A window for each port, in place of `reorder`.
   std::vector<std::int64_t> port_reorder{};
-  /// The most distinct groups that a GroupedMerger will see, at about 50 bytes a port each.
+  /// The most distinct groups that a GroupedMerger will see, at about 130 bytes each.
   std::size_t groups = 16'384;
   /// In a graph: whether it passes its watermark on while it waits. Where those marks fall depends
   /// on timing, which decides what a later node takes for late.

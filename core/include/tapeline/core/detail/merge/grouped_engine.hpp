@@ -5,17 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory_resource>
 #include <optional>
 #include <span>
 #include <stdexcept>
-#include <vector>
 
+#include <tapeline/core/detail/merge/group_intake.hpp>
 #include <tapeline/core/detail/merge/group_queues.hpp>
 #include <tapeline/core/detail/merge/group_table.hpp>
 #include <tapeline/core/detail/merge/hold_clock.hpp>
 #include <tapeline/core/detail/merge/port_set.hpp>
 #include <tapeline/core/detail/merge/waiting_controls.hpp>
+#include <tapeline/core/detail/prefetch.hpp>
 
 namespace tapeline::detail {
 
@@ -34,6 +34,8 @@ struct FixedGroup {
 /// so that input which is already here is never overtaken. Items are taken one at a time from the
 /// port that is furthest behind, and all that an item frees leaves before the next is taken. The
 /// output is therefore the same on every run if the ports wait for each other, as files do.
+///
+/// A round looks at every port once. An item costs the logarithm of the number of ports.
 template <class Keys, class GroupOf>
 class GroupedEngine {
  public:
@@ -48,7 +50,7 @@ class GroupedEngine {
         table_(options.groups, options.memory),
         queues_(options, rings.size()),
         controls_(rings.size(), options.memory),
-        intakes_(rings.size(), options.memory),
+        intake_(rings.size(), options.memory),
         open_ports_(rings.size()) {
     if (options.late_target) {
       throw std::invalid_argument(
@@ -62,7 +64,8 @@ class GroupedEngine {
   void poll(nanoseconds now, Out& outlet) {
     holds_.observe(ports_, now);
     if (!round_is_open_ || finish_round(outlet)) {
-      start_round(now);
+      now_ = now;
+      intake_.start_round(ports_, now);
       round_is_open_ = true;
       round_is_open_ = !finish_round(outlet);
     }
@@ -75,10 +78,11 @@ class GroupedEngine {
   /// The port whose backlog must be read next, or else the one in the way of the record that has
   /// waited longest.
   [[nodiscard]] std::optional<std::size_t> waiting_on() const noexcept {
-    if (const std::uint32_t behind = furthest_behind(); behind != nobody && !has_input(behind)) {
+    if (const std::uint32_t behind = furthest_behind();
+        behind != nobody && !intake_.has_input(behind)) {
       return behind;
     }
-    const BufferIndex longest = queues_.buffer().longest_waiting();
+    const BufferIndex longest = queues_.longest_waiting();
     const std::uint32_t port =
         longest == no_entry ? nobody : queues_.blocker(queues_.buffer()[longest].group);
     return port == nobody ? std::nullopt : std::optional<std::size_t>(port);
@@ -94,29 +98,14 @@ class GroupedEngine {
   [[nodiscard]] const PortSet<Keys>& ports() const noexcept { return ports_; }
 
  private:
-  struct Intake {
-    std::uint64_t round_end = 0;  // The ring position at which this round stops.
-    nanoseconds backlog = no_backlog;
-    typename Codec::Stored highest{Codec::lowest};
-  };
-
-  void start_round(nanoseconds now) noexcept {
-    now_ = now;
-    for (std::uint32_t port = 0; port < ports_.size(); ++port) {
-      auto& ring = ports_[port].ring;
-      Intake& intake = intakes_[port];
-      intake.backlog = ports_[port].closed ? no_backlog : ring.backlog();
-      intake.round_end = ring.position() + count_ready(ring, 0);
-    }
-  }
-
   // Returns false if the outlet ran out first.
   template <class Out>
   bool finish_round(Out& outlet) {
     while (release_controls(outlet)) {
       std::uint32_t group = freed_group();
       if (group == nobody) {
-        if (const std::uint32_t port = furthest_behind(); port != nobody && has_input(port)) {
+        if (const std::uint32_t port = furthest_behind();
+            port != nobody && intake_.has_input(port)) {
           take_one(port);
           continue;
         }
@@ -155,13 +144,12 @@ class GroupedEngine {
   }
 
   // A group whose first record must leave before anything else is taken in, or nobody.
-  std::uint32_t freed_group() noexcept {
+  std::uint32_t freed_group() {
     while (changed_group_ != nobody || changed_port_ != nobody) {
-      if (changed_group_ != nobody && queues_.can_release(ports_, changed_group_)) {
+      if (changed_group_ != nobody && queues_.can_release(changed_group_)) {
         return changed_group_;
       }
-      changed_group_ =
-          changed_port_ == nobody ? nobody : queues_.first_freed(ports_, changed_port_);
+      changed_group_ = changed_port_ == nobody ? nobody : queues_.first_freed(changed_port_);
       if (changed_group_ == nobody) {
         changed_port_ = nobody;
       }
@@ -170,57 +158,41 @@ class GroupedEngine {
     return forced == no_entry ? nobody : queues_.buffer()[forced].group;
   }
 
-  [[nodiscard]] std::uint32_t overdue_group() const noexcept {
-    const auto& buffer = queues_.buffer();
-    const BufferIndex longest = holds_.enabled() ? buffer.longest_waiting() : no_entry;
+  [[nodiscard]] std::uint32_t overdue_group() noexcept {
+    const BufferIndex longest = holds_.enabled() ? queues_.longest_waiting() : no_entry;
     if (longest == no_entry) {
       return nobody;
     }
-    const auto& overdue = buffer[longest];
+    const auto& overdue = queues_.buffer()[longest];
     const nanoseconds deadline = holds_.believed(overdue.deadline, now_);
     if (deadline > now_) {
       return nobody;
     }
-    for (std::uint32_t port = 0; port < ports_.size(); ++port) {
-      const bool has_more = has_input(port) || intakes_[port].backlog <= deadline;
-      if (has_more && queues_.is_in_the_way(ports_, port, overdue.group)) {
-        return nobody;
-      }
-    }
-    return overdue.group;
+    const auto is_in_the_way = [&](std::uint32_t port) {
+      return queues_.is_in_the_way(port, overdue.group);
+    };
+    return intake_.any_with_more(deadline, is_in_the_way) ? nobody : overdue.group;
   }
 
-  // The port furthest behind, among those with input in this round or worth waiting for: a file
-  // always is, and any port with a backlog is once the buffer has no room for the others.
   [[nodiscard]] std::uint32_t furthest_behind() const noexcept {
-    const nanoseconds awaited = queues_.buffer().full() ? now_ : nanoseconds::min();
-    std::uint32_t behind = nobody;
-    for (std::uint32_t port = 0; port < ports_.size(); ++port) {
-      const Intake& intake = intakes_[port];
-      const bool counts = has_input(port) || (intake.backlog <= awaited && !ports_[port].closed);
-      if (counts && (behind == nobody || intake.highest < intakes_[behind].highest)) {
-        behind = port;
-      }
-    }
-    return behind;
-  }
-
-  [[nodiscard]] bool has_input(std::uint32_t port) const noexcept {
-    return ports_[port].ring.position() != intakes_[port].round_end;
+    return intake_.furthest_behind(queues_.buffer().full());
   }
 
   // Takes an item, or does what must be done before it can be taken.
   void take_one(std::uint32_t port) {
     auto& state = ports_[port];
     const Item<T>& item = state.ring.head().slot();
+    prefetch_ahead(&item, 3);  // The processor cannot follow hundreds of rings by itself.
     if (item.stamp.kind() == ItemKind::record && RecordTraits<T>::is_control(item.value)) {
       controls_.add(item, port, state.stats.in + 1);
       ports_.take_record(state);
+      intake_.note_taken(ports_, port, Codec::lowest);
     } else if (item.stamp.kind() == ItemKind::record) {
       take_record(port, item);
     } else {
       ports_.take_signal(state, item, now_);
-      raise_highest(port, state.watermark);
+      intake_.note_taken(ports_, port, state.watermark);
+      queues_.note_signal(ports_, port);
       open_ports_ -= state.closed ? 1 : 0;
       changed_port_ = port;
     }
@@ -236,20 +208,13 @@ class GroupedEngine {
     const Verdict verdict = queues_.admit(ports_, port, group);
     changed_group_ = group;
     if (!queues_.buffer().full()) [[likely]] {
-      if (verdict == Verdict::on_time) {
-        raise_highest(port, Keys::key(item));
-      }
+      intake_.note_taken(ports_, port,
+                         verdict == Verdict::on_time ? Keys::key(item) : Codec::lowest);
       queues_.take(ports_, port, group, verdict, holds_.head_deadline(ports_, port, now_));
       controls_.note_held(port);
-    } else if (!queues_.can_release(ports_, group)) {
+    } else if (!queues_.can_release(group)) {
       // The record's key alone did not free anything in its group.
-      queues_.buffer().force_longest_waiting();
-    }
-  }
-
-  void raise_highest(std::uint32_t port, typename Codec::View key) {
-    if (intakes_[port].highest < key) {
-      intakes_[port].highest = key;
+      queues_.force_longest_waiting();
     }
   }
 
@@ -259,7 +224,7 @@ class GroupedEngine {
   GroupTable table_;
   GroupQueues<Keys> queues_;
   WaitingControls<T> controls_;
-  std::pmr::vector<Intake> intakes_;
+  GroupIntake<Keys> intake_;
   std::size_t open_ports_;
   nanoseconds now_{};
   std::uint32_t changed_group_ = nobody;

@@ -9,6 +9,9 @@
 
 namespace tapeline::detail {
 
+/// No port, or no group.
+inline constexpr std::uint32_t nobody = ~std::uint32_t{0};
+
 /// A leaf's rank is its port, and whether it stands for a record or for an empty port's watermark.
 struct Rank {
   static constexpr std::uint64_t max_ports = 1U << 16U;

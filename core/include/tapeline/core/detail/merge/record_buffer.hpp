@@ -41,6 +41,7 @@ class RecordBuffer {
     std::uint64_t sequence = 0;
     std::uint32_t port = 0;
     std::uint32_t group = 0;
+    std::uint32_t group_watermark = 0;  ///< The index of its group's watermark on its port.
     Verdict verdict = Verdict::on_time;
     std::uint8_t spine = 0;  // Of the leftist heap: the length of the path down its right side.
     BufferIndex left = no_entry;
@@ -64,7 +65,7 @@ class RecordBuffer {
   /// Moves the record at the head of a port's ring into `queue`. The buffer must not be full.
   void take(PortSet<Keys>& ports, std::uint32_t port, Verdict verdict,
             typename Keys::Codec::View watermark, nanoseconds deadline, SortedQueue& queue,
-            std::uint32_t group = 0) {
+            std::uint32_t group = 0, std::uint32_t group_watermark = 0) {
     Entry& entry = entries_[free_];
     std::construct_at(&entry.item, ports[port].ring.head().slot());
     entry.key = verdict == Verdict::on_time ? Keys::key(entry.item) : watermark;
@@ -74,6 +75,7 @@ class RecordBuffer {
     entry.sequence = ports.stats().in;
     entry.port = port;
     entry.group = group;
+    entry.group_watermark = group_watermark;
     entry.verdict = verdict;
     const BufferIndex index = std::exchange(free_, entry.right);
     enqueue(queue, index);
@@ -108,10 +110,12 @@ class RecordBuffer {
     }
   }
 
+  /// The entry of a port that has waited longest, or no_entry.
+  [[nodiscard]] BufferIndex oldest(std::uint32_t port) const noexcept { return ages_[port].oldest; }
+
   /// When the first hold among a port's entries expires, or max().
   [[nodiscard]] nanoseconds deadline(std::uint32_t port) const noexcept {
-    const BufferIndex oldest = ages_[port].oldest;
-    return oldest == no_entry ? nanoseconds::max() : entries_[oldest].deadline;
+    return oldest(port) == no_entry ? nanoseconds::max() : entries_[oldest(port)].deadline;
   }
 
   /// The entry that has waited longest, or no_entry. Without holds, the first that was taken in.
@@ -130,6 +134,11 @@ class RecordBuffer {
 
   /// The entry that must leave to make room, until it has left; otherwise no_entry.
   [[nodiscard]] BufferIndex forced() const noexcept { return forced_; }
+  void force(BufferIndex index) noexcept {
+    if (forced_ == no_entry) {
+      forced_ = index;
+    }
+  }
   void force_longest_waiting() noexcept {
     if (forced_ == no_entry) {
       forced_ = longest_waiting();

@@ -59,6 +59,9 @@ class Tournament {
     return nodes_[first_leaf_ + entry];
   }
 
+  /// The least leaf at or below a node. The root is node 1, and node n has children 2n and 2n + 1.
+  [[nodiscard]] Leaf<View> least_under(std::size_t node) const noexcept { return nodes_[node]; }
+
   /// The least leaf but that of `entry`.
   [[nodiscard]] Leaf<View> least_without(std::size_t entry) const noexcept {
     Leaf<View> least = Leaf<View>::absent();
