@@ -42,6 +42,9 @@ class Deduplicating final : public Operator<Trade, Trade> {
     }
     batch = batch.first(std::min({batch.size(), output.room(), Deduplicator::usual_batch}));
     for (const Item<Trade>& item : batch) {
+      trades_.prefetch(item.value);
+    }
+    for (const Item<Trade>& item : batch) {
       if (!trades_.take(item.value)) {
         output.filter(item.value);
       }

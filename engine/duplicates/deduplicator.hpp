@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include <tapeline/core/detail/prefetch.hpp>
+
 #include "engine/duplicates/deduplicating.hpp"
 #include "engine/duplicates/recent_trades.hpp"
 
@@ -22,6 +24,9 @@ class Deduplicator {
 
   /// False if one trade fewer will now leave: this one, or the copy that it takes the place of.
   bool take(const Trade& trade);
+  void prefetch(const Trade& trade) const noexcept {
+    tapeline::detail::prefetch_ahead(&names_->instrument(trade.instrument).channel, 0);
+  }
   /// Live: whether the trade is past all earlier ones, and so no copy. It must then still be given
   /// to take(), but can be sent on first.
   [[nodiscard]] bool is_surely_new(const Trade& trade) const noexcept {

@@ -98,6 +98,7 @@ void require_binary_trades(engine::OpenInput& input, bool is_alone) {
 /// The inputs of one source, planned and opened as a job's are.
 struct Part {
   Part(engine::Plan its_plan, feeds::Workers& workers) : plan(std::move(its_plan)), inputs(plan) {
+    plan.workers = &workers;
     for (engine::OpenInput& input : inputs.all()) {
       if (!plan.is_live) {
         require_binary_trades(input, inputs.size() == 1);

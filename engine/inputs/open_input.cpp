@@ -33,6 +33,7 @@ class Abandonable final : public feeds::ByteStream {
     return file_->read(buffer);
   }
   [[nodiscard]] int descriptor() const noexcept override { return file_->descriptor(); }
+  [[nodiscard]] bool seek(std::uint64_t offset) noexcept override { return file_->seek(offset); }
 
  private:
   std::unique_ptr<ByteStream> file_;
@@ -60,11 +61,14 @@ OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint6
     format_ = {Kind::live};  // It has no bytes, and its reader opens it.
     return;
   }
-  unrecognised_ = std::make_unique<feeds::PeekedStream>(
-      open_bytes(spec_->path,
-                 input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
-                 pool_.block_size(), &bytes_read, plan.job.abandon),
-      feeds::FileFormat::longest_head);
+  std::unique_ptr<feeds::ByteStream> bytes = open_bytes(
+      spec_->path, input < feeds::descriptor_budget() ? feeds::Hold::open : feeds::Hold::reopen,
+      pool_.block_size(), &bytes_read, plan.job.abandon);
+  if (plan.workers != nullptr) {
+    bytes = feeds::decoded_ahead(std::move(bytes), *plan.workers, 4 * pool_.block_size());
+  }
+  unrecognised_ =
+      std::make_unique<feeds::PeekedStream>(std::move(bytes), feeds::FileFormat::longest_head);
 }
 
 Flow OpenInput::read_head() {

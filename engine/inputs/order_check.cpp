@@ -1,14 +1,16 @@
 #include "engine/inputs/order_check.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <vector>
 
 namespace tapeline::engine {
 
-void check_order(const Plan& plan, const Pipeline& pipeline,
+bool check_order(const Plan& plan, Pipeline& pipeline, const Inputs* own,
                  std::span<std::optional<feeds::SortPlan>> plans, feeds::SortSpace& space,
-                 feeds::Workers& workers, Progress& progress) {
+                 Progress& progress) {
+  using feeds::SortPlan;
   std::vector<std::uint32_t> files;
   std::uint64_t total = 0;
   for (std::uint32_t port = 0; port < plans.size(); ++port) {
@@ -20,14 +22,29 @@ void check_order(const Plan& plan, const Pipeline& pipeline,
   }
   std::atomic<std::uint64_t> bytes_read{0};
   const Progress::Stage stage(progress, [&] {
-    return Progress::Reading{"checking", bytes_read.load(std::memory_order_relaxed), total};
+    const std::uint64_t of_copies = bytes_read.load(std::memory_order_relaxed);
+    return own != nullptr
+               ? Progress::Reading{"reading", std::min(of_copies + own->bytes_read(), total), total}
+               : Progress::Reading{"checking", of_copies, total};
   });
-  workers.for_each(files.size(), [&](std::size_t file) {
+  std::atomic<bool> is_usable{true};
+  space.workers().for_each(files.size(), [&](std::size_t file) {
     const std::uint32_t port = files[file];
-    const PortCopy copy(plan, plan.ports[port], bytes_read);
-    plans[port] = pipeline.fits_window(copy.inputs(), space) ? feeds::SortPlan::narrow_window
-                                                             : feeds::SortPlan::whole;
+    if (own == nullptr || !pipeline.can_spool(port)) {
+      const PortCopy copy(plan, plan.ports[port], bytes_read);
+      plans[port] =
+          pipeline.fits_window(copy.inputs(), space) ? SortPlan::narrow_window : SortPlan::whole;
+      return;
+    }
+    const Pipeline::Spooled spooled = pipeline.spool(port, space);
+    if (spooled != Pipeline::Spooled::no_room) {
+      plans[port] = spooled == Pipeline::Spooled::done ? SortPlan::narrow_window : SortPlan::whole;
+    }
+    if (spooled != Pipeline::Spooled::done) {
+      is_usable.store(false, std::memory_order_relaxed);
+    }
   });
+  return is_usable.load(std::memory_order_relaxed);
 }
 
 std::vector<feeds::SortPlan> sort_plans_for(const Plan& plan,

@@ -10,11 +10,14 @@
 
 namespace tapeline::engine {
 
-/// Reads a second copy of each port of files that has no plan yet, on all the job's CPUs, and gives
-/// it the cheapest plan that will sort it. A bad row that would stop the run stops this too.
-void check_order(const Plan& plan, const Pipeline& pipeline,
-                 std::span<std::optional<feeds::SortPlan>> plans, feeds::SortSpace& space,
-                 feeds::Workers& workers, Progress& progress);
+/// Reads each port of files that has no plan yet, on all the job's CPUs, and gives it the cheapest
+/// plan that will sort it. A bad row that would stop the run stops this too.
+///
+/// It reads a second copy, unless it is given the pipeline's `own` inputs and can spool the port.
+/// Returns false if one of those was read in vain, so that the pipeline must be made again.
+[[nodiscard]] bool check_order(const Plan& plan, Pipeline& pipeline, const Inputs* own,
+                               std::span<std::optional<feeds::SortPlan>> plans,
+                               feeds::SortSpace& space, Progress& progress);
 
 /// How to sort each port, given what is known of it. There are none unless the order is exact.
 [[nodiscard]] std::vector<feeds::SortPlan> sort_plans_for(

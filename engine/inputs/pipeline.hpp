@@ -33,6 +33,9 @@ class Pipeline {
     std::string key{};
   };
 
+  /// Unless it is `done`, the port has been read in vain, and must be opened again.
+  enum class Spooled : std::uint8_t { done, unsorted, no_room };
+
   Pipeline() = default;
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
@@ -40,6 +43,12 @@ class Pipeline {
 
   /// Whether a narrow window would sort this copy of a port, which it reads. Any thread.
   [[nodiscard]] virtual bool fits_window(PortInputs copy, feeds::SortSpace& space) const = 0;
+  /// Whether a port's records can be spooled for less than it would cost to read them again.
+  [[nodiscard]] virtual bool can_spool(std::uint32_t /*port*/) const { return false; }
+  /// Starts its sorter, through a narrow window, and has it read to the end. Any thread.
+  [[nodiscard]] virtual Spooled spool(std::uint32_t /*port*/, feeds::SortSpace& /*space*/) {
+    return Spooled::no_room;
+  }
   /// `plans` has one for each port, or none if the order is not exact.
   virtual void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) = 0;
 

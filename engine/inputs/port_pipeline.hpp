@@ -37,8 +37,10 @@ class PortPipeline : public Pipeline {
   }
 
   void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) override {
-    for (std::size_t port = 0; port < readers.size(); ++port) {
-      sorters_.push_back(plans.empty() ? nullptr : make_sorter(*readers[port], plans[port], space));
+    for (std::size_t port = 0; port < plans.size(); ++port) {
+      if (!sorters[port]) {
+        sorters[port] = make_sorter(*readers[port], plans[port], space);
+      }
     }
   }
 
@@ -59,7 +61,7 @@ class PortPipeline : public Pipeline {
       first.tally = readers[port]->tally();
       first.late = late_on(port, counters, merge_name);
       for (const std::uint32_t input : plan->ports[port]) {
-        summary.ports[input].sorted_whole = sorters_[port] && sorters_[port]->sorts_whole();
+        summary.ports[input].sorted_whole = sorters[port] && sorters[port]->sorts_whole();
       }
     }
   }
@@ -74,7 +76,7 @@ class PortPipeline : public Pipeline {
     std::vector<typename feeds::InputSource<T>::Part> parts;
     parts.reserve(ports.size());
     for (const std::uint32_t port : ports) {
-      parts.push_back({port, readers[port].get(), sorters_[port].get()});
+      parts.push_back({port, readers[port].get(), sorters[port].get()});
     }
     return std::make_unique<feeds::InputSource<T>>(std::move(parts));
   }
@@ -84,6 +86,7 @@ class PortPipeline : public Pipeline {
     for (const Port& port : plan->ports) {
       readers.push_back(open_reader(inputs.of(port)));
     }
+    sorters.resize(readers.size());
   }
 
   [[nodiscard]] static std::uint64_t late_on(std::size_t port, const CounterRegistry& counters,
@@ -93,6 +96,7 @@ class PortPipeline : public Pipeline {
 
   const Plan* plan;
   std::vector<std::unique_ptr<Reader>> readers;
+  std::vector<std::unique_ptr<feeds::Sorter<T>>> sorters;  ///< Null unless the order is exact.
 
  private:
   /// Finds its columns if it can, so that a mistake is known before any output. Any thread.
@@ -102,8 +106,6 @@ class PortPipeline : public Pipeline {
   virtual void discard(std::span<const T> records) const noexcept {
     std::ranges::for_each(records, RecordTraits<T>::discard);
   }
-
-  std::vector<std::unique_ptr<feeds::Sorter<T>>> sorters_;
 };
 
 }  // namespace tapeline::engine

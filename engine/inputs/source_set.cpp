@@ -138,6 +138,7 @@ JobSettings SourceSet::shared_settings() const {
 
 void SourceSet::open(std::size_t source_sets, feeds::Workers& workers, Progress& progress) {
   attempt_.reset();
+  plan_.workers = &workers;
   attempt_ = std::make_unique<Attempt>(plan_);
   Inputs& opened = attempt_->inputs;
   opened.read_heads();
@@ -160,12 +161,13 @@ void SourceSet::open(std::size_t source_sets, feeds::Workers& workers, Progress&
   }
 }
 
-void SourceSet::check_order(feeds::Workers& workers, Progress& progress) {
-  if (plan_.order == Order::exact) {
-    engine::check_order(plan_, pipeline(), known_plans_, attempt_->space.value(), workers,
-                        progress);
-  }
+bool SourceSet::check_order(bool may_spool, Progress& progress) {
+  return plan_.order != Order::exact ||
+         engine::check_order(plan_, *attempt_->pipeline, may_spool ? &attempt_->inputs : nullptr,
+                             known_plans_, attempt_->space.value(), progress);
 }
+
+void SourceSet::stop_reading() noexcept { attempt_->pipeline.reset(); }
 
 void SourceSet::start_sorters() {
   attempt_->pipeline->start_sorters(sort_plans_for(plan_, known_plans_), attempt_->space.value());

@@ -36,9 +36,12 @@ class SourceSet {
 
   /// Opens the inputs, from their start, and finds their columns.
   void open(std::size_t source_sets, feeds::Workers& workers, Progress& progress);
-  /// Reads the files through, so that none can be found unsorted later.
-  void check_order(feeds::Workers& workers, Progress& progress);
+  /// Reads the files through, so that none can be found unsorted later. Returns false if, with
+  /// `may_spool`, they were read in vain and must be opened again.
+  [[nodiscard]] bool check_order(bool may_spool, Progress& progress);
   void start_sorters();
+  /// After a failure: ends all reading ahead, and with it the pipeline.
+  void stop_reading() noexcept;
   /// False if that does not explain a key that is no integer.
   [[nodiscard]] bool widen_keys_to_decimals();
 

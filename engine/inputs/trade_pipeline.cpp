@@ -11,6 +11,7 @@
 #include "engine/plan/merge_options.hpp"
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/symbols.hpp"
+#include "feeds/io/sorter/spool.hpp"
 #include "feeds/outputs/nats/reader.hpp"
 #include "feeds/outputs/shm/shared_tape_input.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
@@ -64,6 +65,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   TradePipeline(const Plan& its_plan, Inputs& inputs, Progress& progress)
       : TradeCommons(its_plan),
         PortPipeline(its_plan),
+        inputs_(&inputs),
         merged_inputs_(plan->first_inputs()),
         options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
     static_cast<void>(
@@ -93,6 +95,21 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
         std::ranges::any_of(inputs.all(), &OpenInput::is_capture)) {
       give_each_stream_a_port(progress);
     }
+  }
+
+  [[nodiscard]] bool can_spool(std::uint32_t port) const override {
+    const feeds::FileFormat* const file = (*inputs_)[plan->ports[port].front()].format().file;
+    return file == nullptr || file->feed != "tape";
+  }
+
+  [[nodiscard]] Spooled spool(std::uint32_t port, feeds::SortSpace& space) override {
+    try {
+      sorters[port] =
+          feeds::spooled(make_sorter(*readers[port], feeds::SortPlan::narrow_window, space), space);
+    } catch (const feeds::Disorder&) {
+      return Spooled::unsorted;
+    }
+    return sorters[port] ? Spooled::done : Spooled::no_room;
   }
 
   // Only now, or the readings that went before would have reported them too.
@@ -305,6 +322,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     return sorter;
   }
 
+  Inputs* inputs_;
   std::optional<StreamPorts> streams_;
   std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
   MergeOptions options_;

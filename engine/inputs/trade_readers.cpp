@@ -47,8 +47,11 @@ std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs i
     captures.push_back({&input->about(), &input->bytes()});
   }
   return std::make_unique<feeds::CaptureFeed>(
-      captures, schema, plan.job.gap_wait,
-      plan.job.max_hold || plan.keeps_time ? Waits::as_live : Waits::as_files);
+      captures, schema,
+      feeds::CaptureFeed::Options{
+          .gap_wait = plan.job.gap_wait,
+          .waits = plan.job.max_hold || plan.keeps_time ? Waits::as_live : Waits::as_files,
+          .workers = plan.workers});
 }
 
 std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port) {

@@ -10,6 +10,7 @@
 #include "engine/job_file/section.hpp"
 #include "engine/wiring/job_graph.hpp"
 #include "feeds/io/bytes/byte_stream.hpp"
+#include "feeds/io/files/links.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/text/table/csv_record.hpp"
 
@@ -245,8 +246,8 @@ JobGraph read_job_file(const std::string& path) {
   const Section file(table, feeds::input_name(path), {});
   file.allow({"job", "region", "operator"});
   JobGraph job{.path = path, .name = name_from_path(path), .written = file.written()};
-  // A job that comes through a pipe has no folder of its own.
-  if (path != "-" && feeds::size_of_file(path) && !path.starts_with("/dev/")) {
+  // A job that comes through a pipe or a descriptor has no folder of its own.
+  if (path != "-" && feeds::size_of_file(path) && !feeds::descriptor_named(path)) {
     job.settings.folder = std::filesystem::path(path).parent_path();
   }
   if (const std::optional<Section> settings = file.section("job", "job")) {

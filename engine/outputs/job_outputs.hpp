@@ -33,6 +33,8 @@ class JobOutputs {
   /// place. Returns notes for those that cannot be.
   [[nodiscard]] std::vector<Diagnostic> write_as_batches_come();
 
+  /// They must outlive it. Files that are opened later are compressed and written by them.
+  void write_through(feeds::Workers& workers) noexcept { shared_.workers = &workers; }
   /// Opens what is not yet open, for regions of these widths. Throws feeds::FeedError.
   void open(const std::vector<std::size_t>& widths, const feeds::nats::Say& say);
   /// For a node that is about to start.

@@ -149,16 +149,20 @@ std::unique_ptr<feeds::ByteSink> Outputs::open_bytes(const OutputSpec& output,
   if (shared_->has_others && !output.fails_alone && !bytes->is_private()) {
     bytes = std::make_unique<Dispensable>(std::move(bytes));
   }
-  return feeds::compressed(std::move(bytes), output.compression, output.in_place);
+  bytes = feeds::compressed(std::move(bytes), output.compression, output.in_place);
+  // The reader and the writer have two CPUs busy. Only JSON leaves the reader's with time to spare.
+  const bool may_lag = shared_->workers != nullptr && !output.fails_alone &&
+                       (shared_->workers->size() > 2 || output.format == OutputFormat::jsonl);
+  return may_lag ? feeds::written_behind(std::move(bytes), *shared_->workers) : std::move(bytes);
 }
 
 void Outputs::claim_number(OutputSpec& output) {
+  // Tables of one database may be opened at once, each on its own thread, and must get one number.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   if (!output.is_numbered() || output.is_claimed) {
     return;
   }
-  // An output that is opened again later does that on its own thread.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
   output.path = feeds::claim_numbered_file(output.pattern);
   output.is_claimed = true;
   for (OutputSpec& other : specs_) {

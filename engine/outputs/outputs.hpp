@@ -35,6 +35,7 @@ class Outputs {
     bool wants_digest = false;
     bool has_others = false;  ///< An output whose reader leaves then does not end the run.
     feeds::nats::Say say = [](const Diagnostic& /*news*/) {};
+    feeds::Workers* workers = nullptr;  ///< If set, they compress and write files.
     std::atomic<std::size_t> survivors{0};
   };
 

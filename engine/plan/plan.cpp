@@ -129,8 +129,8 @@ std::optional<std::uint64_t> Plan::size_of(const Port& port) const {
   return total;
 }
 
-Plan plan_of(const JobSettings& job) {
-  Plan plan{job};
+Plan plan_of(const JobSettings& job, feeds::Workers* workers) {
+  Plan plan{.job = job, .workers = workers};
   for (std::size_t argument = 0; argument < job.inputs.size(); ++argument) {
     for (InputSpec& input : parse_input(job.inputs[argument], job)) {
       input.size = feeds::size_of_file(input.path);

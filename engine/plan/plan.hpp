@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <tapeline/engine/job_settings.hpp>
+#include <tapeline/feeds/workers.hpp>
 
 #include "engine/duplicates/deduplicating.hpp"
 #include "engine/plan/input_spec.hpp"
@@ -47,6 +48,8 @@ struct Plan {
   /// If not, the streams of captures cannot each have a port, and share their source's.
   bool has_one_merge = true;
   std::optional<Embedding> embedding{};
+  /// Whoever runs the plan may set them, to have its inputs read ahead and decoded side by side.
+  feeds::Workers* workers = nullptr;
 
   /// Until complete_plan(), only what the settings say.
   std::optional<Records> records{};
@@ -80,6 +83,6 @@ struct Plan {
 };
 
 /// Throws UsageError, CpuError or feeds::FeedError. It opens nothing.
-[[nodiscard]] Plan plan_of(const JobSettings& job);
+[[nodiscard]] Plan plan_of(const JobSettings& job, feeds::Workers* workers = nullptr);
 
 }  // namespace tapeline::engine

@@ -59,6 +59,10 @@ class JobRunner {
     const std::optional<ControlServer> server = serve_resizes();
     const Confinement confinement(settings.cpus);
     workers_.emplace(settings.cpus);
+    // The channels of a region write side by side as it is.
+    if (timed_ == nullptr && job_.regions.empty()) {
+      outputs_.write_through(*workers_);
+    }
     for (Report loop = run_once(); replay_.value().add_loop(std::move(loop));) {
       loop = run_once();
     }
@@ -136,16 +140,25 @@ class JobRunner {
     }
   }
 
-  Report attempt() {
+  /// Returns false if the inputs must be opened again, which nobody will have seen.
+  bool start_reading(bool may_spool) {
     for (SourceSet& sources : source_sets()) {
       sources.open(source_sets_.size(), *workers_, progress_);
     }
     open_outputs();
     for (SourceSet& sources : source_sets()) {
-      if (has_met_disorder_ || !can_restart()) {
-        sources.check_order(*workers_, progress_);
+      if ((has_met_disorder_ || !can_restart()) && !sources.check_order(may_spool, progress_)) {
+        return false;
       }
       sources.start_sorters();
+    }
+    return true;
+  }
+
+  Report attempt() {
+    for (bool may_spool = !has_pipes_ && timed_ == nullptr && !has_met_disorder_;
+         !start_reading(may_spool);) {
+      may_spool = false;
     }
     std::unique_lock lock(mutex_);
     outputs_.open(widths_, progress_.say);
@@ -191,6 +204,9 @@ class JobRunner {
     options.idle = needless_spin
                        ? Idle::backoff
                        : job_.settings.idle.value_or(is_live() ? Idle::spin : Idle::backoff);
+    if (keeps_every_cpu_busy()) {
+      options.fusion.scheme = FusionScheme::manual;
+    }
     std::vector<const Pipeline*> pipelines;
     std::ranges::transform(source_sets(), std::back_inserter(pipelines),
                            [](const SourceSet& sources) { return &sources.pipeline(); });
@@ -210,6 +226,14 @@ class JobRunner {
     } catch (const MergeError& error) {
       fail_in_merge(error);
     }
+  }
+
+  /// The workers that decode captures wait for each other, so a thread that takes turns with one of
+  /// them holds up all. On two CPUs the graph does better on a single thread.
+  [[nodiscard]] bool keeps_every_cpu_busy() {
+    return job_.is_chain() && timed_ == nullptr && workers_.value().size() == 2 &&
+           source_sets().front().plan().records == Records::trades &&
+           std::ranges::all_of(source_sets().front().inputs().all(), &OpenInput::is_capture);
   }
 
   // The end of a live run is too late for them.
@@ -289,8 +313,9 @@ class JobRunner {
   }
 
   [[noreturn]] void fail_with_cause(const feeds::ContentError& error) {
-    for (const SourceSet& sources : source_sets()) {
+    for (SourceSet& sources : source_sets()) {
       if (reads(sources, error)) {
+        sources.stop_reading();
         sources.inputs().fail_with_cause(error);
       }
     }

@@ -53,7 +53,8 @@ Advice::Outcome outcome_of(const feeds::HoldOutcome::Part& part) {
 
 class Adviser {
  public:
-  Adviser(const JobSettings& job, Progress& progress) : plan_(plan_of(job)), progress_(&progress) {
+  Adviser(const JobSettings& job, Progress& progress)
+      : workers_(job.cpus), plan_(plan_of(job, &workers_)), progress_(&progress) {
     for (const InputSpec& input : plan_.inputs) {
       if (!input.size && (input.is_live() || exists(input.path) || input.path == "-")) {
         throw UsageError(feeds::input_name(input.path) +
@@ -141,8 +142,7 @@ class Adviser {
   // each waits out the hold.
   std::vector<feeds::HoldOutcome> on_trades(Inputs& inputs, const Readers& readers,
                                             const Holds& holds) {
-    feeds::Workers workers(plan_.job.cpus);
-    feeds::SortSpace space(limits_of(plan_), workers);
+    feeds::SortSpace space(limits_of(plan_), workers_);
     AllOf all(readers);
     const auto sorter = feeds::make_sorter(all, &Trade::ts_recv, feeds::SortPlan::whole, space);
     const std::vector<std::uint32_t> one_port{0};
@@ -180,9 +180,10 @@ class Adviser {
     const Progress::Stage stage(*progress_, [&inputs] {
       return Progress::Reading{"trying holds", inputs.bytes_read(), inputs.total_size()};
     });
-    return feeds::try_holds(recording, std::move(setups), feed_of);
+    return feeds::try_holds(recording, std::move(setups), feed_of, workers_);
   }
 
+  feeds::Workers workers_;
   Plan plan_;
   Progress* progress_;
   NameTable names_;

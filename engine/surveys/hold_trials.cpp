@@ -125,7 +125,7 @@ class ReceivedTrades final : public DecodedFeed {
   explicit ReceivedTrades(Sorter<Trade>& sorter) noexcept : sorter_(&sorter) {}
 
   Flow step(const Observer& observer) override {
-    const auto [trades, flow] = sorter_->take(256);
+    const auto [trades, flow] = sorter_->take(Sorter<Trade>::most_read);
     for (Trade trade : trades) {
       trade.set(TradeFlag::late, false);
       observer({0, trade.ts_recv, {&trade, 1}, TradeOutlet::no_progress});
@@ -142,16 +142,15 @@ class ReceivedTrades final : public DecodedFeed {
 }  // namespace
 
 std::vector<HoldOutcome> try_holds(DecodedFeed& recording, std::vector<CaptureMergeSetup> setups,
-                                   const FeedOf& feed_of) {
+                                   const FeedOf& feed_of, Workers& workers) {
   std::deque<Trial> trials;
   for (CaptureMergeSetup& setup : setups) {
     trials.emplace_back(std::move(setup), feed_of);
   }
   for (Chunk chunk; chunk.flow != Flow::end;) {
     chunk.take_from(recording);
-    for (Trial& trial : trials) {
-      trial.run_through(chunk);
-    }
+    std::ranges::for_each(chunk.trades, std::ref(feed_of));
+    workers.for_each(trials.size(), [&](std::size_t trial) { trials[trial].run_through(chunk); });
   }
   std::vector<HoldOutcome> outcomes;
   outcomes.reserve(trials.size());

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <tapeline/core/histogram.hpp>
+#include <tapeline/feeds/workers.hpp>
 
 #include "feeds/wire/streams/capture_merge.hpp"
 
@@ -29,10 +30,11 @@ struct HoldOutcome {
 };
 
 /// Reads `recording` to its end, which it must not have to wait for. The setups have no reader of
-/// their own. `feed_of` numbers a trade's feed, from 0.
+/// their own. `feed_of` numbers a trade's feed, from 0. It is first asked about each trade on the
+/// calling thread, and then on any.
 [[nodiscard]] std::vector<HoldOutcome> try_holds(
     DecodedFeed& recording, std::vector<CaptureMergeSetup> setups,
-    const std::function<std::size_t(const Trade&)>& feed_of);
+    const std::function<std::size_t(const Trade&)>& feed_of, Workers& workers);
 
 /// Trades in the order of their receive times, as one stream that makes no promises. The sorter
 /// must outlive it.

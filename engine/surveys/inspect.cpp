@@ -70,7 +70,8 @@ void drain(auto step, auto descriptor) {
 
 class Inspector {
  public:
-  explicit Inspector(const JobSettings& job) : plan_(plan_of(job)), inputs_(plan_) {
+  explicit Inspector(const JobSettings& job)
+      : workers_(job.cpus), plan_(plan_of(job, &workers_)), inputs_(plan_) {
     for (InputSpec& input : plan_.inputs) {
       input.table.zones.reset();  // No input is compared with another.
     }
@@ -180,6 +181,7 @@ class Inspector {
     return table.tally().taken;
   }
 
+  feeds::Workers workers_;
   Plan plan_;
   Inputs inputs_;
   NameTable names_;

@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 
 # Those that vary what the threads do. The rest vary only the text, and would show ThreadSanitizer
 # nothing new.
-set(sources command.cpp stats.cpp flags_test.cpp market_test.cpp merge_test.cpp output_test.cpp
+set(sources command.cpp stats.cpp flags_test.cpp market_test.cpp reading_cost_test.cpp merge_test.cpp output_test.cpp
             progress_test.cpp rejects_test.cpp sorting_test.cpp stack_test.cpp streaming_test.cpp
             batching_test.cpp job_test.cpp real_jobs_test.cpp resize_test.cpp)
 if(NOT TAPELINE_SANITIZE STREQUAL "thread")

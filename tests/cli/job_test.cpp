@@ -43,6 +43,18 @@ TEST_F(Jobs, PathsAreRelativeToTheJobFile) {
   EXPECT_EQ(times_in("out.csv"), "1 2 3 4 5 6");
 }
 
+TEST_F(Jobs, AJobInSharedMemoryHasAFolderAndOneOnADescriptorHasNone) {
+  job(R"(
+    in = { kind = "source", from = "a.csv" }
+    out = { kind = "sink", inputs = ["in"], to = "out.csv" })");
+  EXPECT_EQ(output_of("d=$(mktemp -d -p /dev/shm); trap 'rm -r $d' EXIT; cp job.toml a.csv $d; "
+                      "tapeline run $d/job.toml && ls $d && test ! -e out.csv"),
+            "a.csv\njob.toml\nout.csv\n");
+  output_of(
+      "tapeline run /dev/stdin <job.toml && rm out.csv && "
+      "tapeline run /proc/self/fd/3 3<job.toml && rm out.csv");
+}
+
 TEST_F(Jobs, EachStyleSendsRecordsWhereItShould) {
   EXPECT_EQ(dispatched(""), "1 2 3 4 5 6|1 2 3 4 5 6|1 2 3 4 5 6|1 2 3 4 5 6");
   EXPECT_EQ(dispatched(R"(, dispatch = "round_robin")"), "1 5|2 6|3|4");

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <memory>
 #include <regex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -104,6 +105,37 @@ TEST_F(Jobs, AnOwnProtocolAndItsGapsReachHandlersAndTapes) {
   EXPECT_THAT(later.seen, whole);
 }
 
+TEST_F(Jobs, AnOwnDecoderIsShownMessagesBeforeItDecodesThem) {
+  class Expectant final : public FeedDecoder {
+   public:
+    explicit Expectant(std::vector<std::string>& foreseen) noexcept : foreseen_(&foreseen) {}
+    void prefetch(std::span<const std::string_view> messages) noexcept override {
+      for (const std::string_view message : messages) {
+        shown_.emplace(message);
+      }
+    }
+    void decode(const FeedMessage& message) override {
+      if (shown_.contains(message.bytes())) {
+        foreseen_->emplace_back(message.bytes());
+      }
+    }
+
+   private:
+    std::set<std::string, std::less<>> shown_;
+    std::vector<std::string>* foreseen_;
+  };
+  std::vector<TestPacket> packets;
+  for (char number = 1; number <= 40; ++number) {
+    packets.push_back({number * std::int64_t{1'000'000'000},
+                       udp_frame(toy_datagram(number, "M" + std::to_string(number)))});
+  }
+  scratch.write("toy.pcap", PcapWriter{}.file(packets));
+  std::vector<std::string> foreseen;
+  job.protocol({"keen", [&] { return std::make_unique<Expectant>(foreseen); }});
+  job.input(scratch.path("toy.pcap,feed=keen")).output("null:").run();
+  EXPECT_THAT(foreseen, ::testing::IsSupersetOf({"M30", "M40"}));
+}
+
 TEST_F(Jobs, OwnOperatorsComeBeforeEveryOutputAndPassLossesOn) {
   std::size_t count = 0;
   both().output(scratch.path("out.csv")).on(strategy);
@@ -185,9 +217,11 @@ TEST_F(Jobs, ASinkThatStallsInALiveRunLosesTradesAlone) {
   Progress progress;
   std::uint64_t seen = 0;
   auto count = [&](const Trade& /*trade*/) { progress.stop = ++seen == packets * each; };
+  // It is compiled now, because doing so on two threads races inside libstdc++.
+  const std::regex listening("listening on udp://([0-9.:]+)");
   progress.say = [&](const Diagnostic& news) {
     std::smatch address;
-    if (std::regex_search(news.cause, address, std::regex("listening on udp://([0-9.:]+)"))) {
+    if (std::regex_search(news.cause, address, listening)) {
       feeds::UdpSocket socket({feeds::resolve_address("line", address.str(1))});
       socket.prepare_to_send(0);
       for (char sequence = 1; sequence <= packets; ++sequence) {

@@ -62,7 +62,7 @@ struct Rig : testing::FeedRig {
     drain(*open_packets(input, packets, interfaces, schema.selection));
     ByteWindow window(stream(), pool);
     const std::array captures{Capture{&input, &window}};
-    CaptureFeed feed(captures, schema, std::chrono::milliseconds(10));
+    CaptureFeed feed(captures, schema, {});
     drain(feed);
   }
 

@@ -1,6 +1,8 @@
 """One line's faults beside a sound line, and the ends of streams, captured and live."""
 
+import random
 import time
+from itertools import pairwise
 
 from wire import (
     CHANNELS,
@@ -10,6 +12,7 @@ from wire import (
     OPEN,
     SECOND,
     Itch,
+    Pillar,
     on_line,
     session_of,
     write_capture,
@@ -190,6 +193,30 @@ class Captures(LiveTest):
         cut = OPEN + 110 * SECOND
         files = [one for one in datagrams if one[0] < cut], [d for d in datagrams if d[0] >= cut]
         self.assertIn("stops after message 101", self.merge(Itch(), *files, status=3).err)
+
+    def test_files_that_overlap_around_resets_give_what_the_whole_capture_does(self):
+        for seed in range(40):
+            chance = random.Random(seed)
+            packets, start, ids = [], OPEN, 1
+            for count in chance.choices([5, 40, 300], k=3):
+                packets += session_of(Pillar(), range(ids, ids + count), start)
+                start, ids = packets[-1][0] + chance.choice([1, 20_000]) * MILLISECOND, ids + count
+            whole = sorted(on_line(LINE_A, packets) + on_line(LINE_B, packets, 30_000))
+            cuts = [0, *sorted(chance.sample(range(1, len(whole)), 12)), len(whole)]
+            files = [whole[max(0, a - chance.randrange(20)) : b] for a, b in pairwise(cuts)]
+            chance.shuffle(files)
+            with self.subTest(seed=seed):
+                rows = self.merge(Pillar(), *files).rows()
+                self.assertEqual(len(rows), ids - 1)
+                self.assertTrue(rows == self.merge(Pillar(), whole).rows())
+
+    def test_a_file_of_another_tap_that_overlaps_after_a_reset_keeps_its_symbols(self):
+        step = 100 * MILLISECOND
+        packets = session_of(Pillar(), range(1, 3001), step=step)
+        packets += session_of(Pillar(), range(3001, 9001), packets[-1][0] + 2 * SECOND, step)
+        first, second = on_line(LINE_A, packets[:2990]), on_line(LINE_A, packets[2988:4000], 21_000)
+        rows = self.merge(Pillar(), first, second, on_line(LINE_A, packets[3998:], 22_000)).rows()
+        self.assertEqual((len(rows), {row["symbol"] for row in rows}), (9000, {"S1"}))
 
     def test_a_capture_on_a_slow_clock_is_still_ordered_under_the_streaming_rules(self):
         a = on_line(LINE_A, session_of(Itch(), range(1, 51)), -3 * SECOND)

@@ -96,7 +96,8 @@ class Examples(unittest.TestCase):
                     self.assertIn(f"\n{extra} = [", (ROOT / "pyproject.toml").read_text())
 
     def test_the_hosts_settings_are_those_that_doctor_advises(self):
-        advice = (ROOT / "pinning/src/host_check.cpp").read_text()
+        sources = "pinning/src/host_check.cpp", "perf/bench/network_probes.cpp"
+        advice = "".join((ROOT / source).read_text() for source in sources)
         tuning = "".join(block.text for block in BLOCKS if block.page.name == "tuning.md")
         settings = re.findall(r"> /\S+/(\w+)|(?<![,\w])([\w.]+=)\d|(frequency-set .*)", tuning)
         self.assertTrue(settings)

@@ -36,6 +36,7 @@ class ChannelOracle {
                 message.bytes == run.messages[message.sequence - run.first],
             place, "was altered");
     require(message.now >= packet.arrival, place, "was delivered before it came");
+    require(std::exchange(now_, message.now) <= message.now, place, "made time go back");
     if (!delivered_.empty()) {
       const Place last = *delivered_.rbegin();
       require(last < place, place, "was delivered twice or out of order");
@@ -134,12 +135,12 @@ class ChannelOracle {
   std::uint64_t copies_ = 0;
   std::optional<std::size_t> stream_;
   std::set<Place> delivered_;
+  std::int64_t now_ = 0;
 };
 
 }  // namespace
 
 void check(const Scenario& scenario, const test::Receiver& receiver, Coverage& coverage) {
-  require_that(std::ranges::is_sorted(receiver.delivered(), {}, &Delivered::now), "time went back");
   std::set<std::size_t> streams;
   std::uint64_t missing = 0;
   for (std::size_t channel = 0; channel < scenario.channels.size(); ++channel) {

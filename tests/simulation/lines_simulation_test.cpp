@@ -1,5 +1,6 @@
 // TAPELINE_SEED=N repeats one run, and lists its packets. TAPELINE_SEEDS=N sets how many are made.
 
+#include <map>
 #include <string>
 
 #include <gtest/gtest.h>
@@ -18,8 +19,15 @@ feeds::Address address_of(const Packet& packet) {
 }
 
 void play(const Scenario& scenario, test::Receiver& receiver) {
+  std::map<std::size_t, const Packet*> last_of_input;
+  for (const Packet& packet : scenario.packets) {
+    last_of_input[packet.input] = &packet;
+  }
   for (const Packet& packet : scenario.packets) {
     receiver.receive(packet.arrival, address_of(packet), packet.bytes, packet.input);
+    if (last_of_input[packet.input] == &packet) {
+      receiver.streams().end_capture(receiver.input(packet.input));
+    }
   }
   receiver.streams().finish();
 }
@@ -41,6 +49,34 @@ TEST(LinesSimulation, APacketThatOverlapsDeliveredMessagesIsNoRestart) {
   play(scenario, receiver);
   Coverage coverage;
   EXPECT_NO_THROW(check(scenario, receiver, coverage));
+}
+
+/// Adds a pause, by whose end the streams are known. Until then no packet is put in a batch.
+Scenario stretched(Scenario scenario) {
+  constexpr std::int64_t longest_lookahead = 17'000'000'000;
+  for (std::size_t packet = scenario.packets.size() / 4; packet < scenario.packets.size();
+       ++packet) {
+    scenario.packets[packet].arrival += longest_lookahead;
+  }
+  return scenario;
+}
+
+TEST(LinesSimulation, StreamsThatTakeBatchesGiveWhatOnePacketAtATimeDoes) {
+  std::size_t batched = 0;
+  for (std::uint64_t seed = 0; seed < from_environment("TAPELINE_SEEDS").value_or(300); ++seed) {
+    Random random(seed);
+    const Scenario scenario = stretched(make_scenario(random));
+    test::Receiver::Options options{.gap_wait = scenario.gap_wait, .as_live = seed % 2 == 1};
+    test::Receiver one_by_one(options);
+    play(scenario, one_by_one);
+    options.batch = 1 + random.below(100);
+    test::Receiver in_batches(options);
+    play(scenario, in_batches);
+    ASSERT_TRUE(in_batches.delivered() == one_by_one.delivered()) << "seed " << seed;
+    ASSERT_EQ(findings_of(in_batches), findings_of(one_by_one)) << "seed " << seed;
+    batched += in_batches.delivered_in_batches();
+  }
+  EXPECT_GT(batched, 1000U);
 }
 
 TEST(LinesSimulation, EachMessageIsDeliveredOnceAndInOrderOrReportedMissing) {

@@ -36,6 +36,13 @@ BlockPool::BlockPool(std::size_t block_size)
 
 BlockPool::~BlockPool() = default;
 
+void BlockPool::free_blocks() noexcept {
+  for (const std::unique_ptr<Block>& block : blocks_) {
+    block->bytes_.reset();
+    block->capacity_ = 0;
+  }
+}
+
 Block& BlockPool::take(std::size_t at_least) {
   Block* block = nullptr;
   if (!spare_.empty()) {

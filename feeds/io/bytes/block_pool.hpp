@@ -54,6 +54,8 @@ class BlockPool {
   [[nodiscard]] std::size_t block_size() const noexcept { return block_size_; }
   /// How many blocks it has had to make.
   [[nodiscard]] std::size_t size() const noexcept { return blocks_.size(); }
+  /// While no block is leased or shared. They are made again if they are needed.
+  void free_blocks() noexcept;
 
  private:
   friend class Block;

@@ -10,6 +10,8 @@
 
 namespace tapeline::feeds {
 
+class Workers;
+
 /// How an attempt to read turned out.
 enum class Flow : std::uint8_t {
   data,  ///< Something was read.
@@ -41,7 +43,7 @@ class ByteStream {
   /// Reads on to the checksum that covers the bytes given so far, and throws if they were damaged.
   /// False if one is due but out of reach. The stream is of no further use.
   [[nodiscard]] virtual bool verify() { return true; }
-  /// Moves to a byte, counted from its first. False unless it is a regular file as it was opened.
+  /// Moves to a byte, counted from its first. False unless it is a regular file's own bytes.
   [[nodiscard]] virtual bool seek(std::uint64_t /*offset*/) noexcept { return false; }
 };
 
@@ -70,6 +72,11 @@ enum class Hold : std::uint8_t { open, reopen };
 /// Decompresses `stream` if its first bytes say that it is compressed, and passes it on otherwise.
 [[nodiscard]] std::unique_ptr<ByteStream> decompressed(std::unique_ptr<ByteStream> stream,
                                                        std::string name, std::size_t buffer_size);
+
+/// Once a file has proved to be long and compressed, decompresses its next `size` bytes on another
+/// CPU while the last are being used. The workers must outlive it.
+[[nodiscard]] std::unique_ptr<ByteStream> decoded_ahead(std::unique_ptr<ByteStream> stream,
+                                                        Workers& workers, std::size_t size);
 
 /// Whether text in this encoding can be read. The names are iconv's.
 [[nodiscard]] bool is_known_encoding(const std::string& encoding);

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -25,8 +28,19 @@ class ByteWindow {
   /// Shares in the block behind bytes().
   [[nodiscard]] Block* lend(std::size_t records = 1) noexcept { return lease_.lend(records); }
 
-  /// Reads more onto the end of bytes().
-  Flow extend();
+  /// Whether these bytes lie in that block.
+  [[nodiscard]] bool holds(std::string_view view) const noexcept {
+    return std::less_equal{}(lease_.data(), view.data()) && std::less_equal{}(view.data(), end_);
+  }
+
+  /// Reads more onto the end of bytes(), and at most `most`.
+  Flow extend(std::size_t most = std::numeric_limits<std::size_t>::max());
+  /// Later reads are of this size, if the pool's blocks are smaller.
+  void read_by(std::size_t size) noexcept { least_block_ = size; }
+  /// Empties bytes(), to go on from another place in the stream. False if that cannot seek.
+  [[nodiscard]] bool seek(std::uint64_t offset) noexcept;
+  /// After the end, once every share has been given back: frees the pool's blocks.
+  void free_blocks() noexcept;
   /// True once the stream has ended. There may still be bytes().
   [[nodiscard]] bool ended() const noexcept { return ended_; }
   [[nodiscard]] const ByteStream& stream() const noexcept { return *stream_; }
@@ -42,6 +56,7 @@ class ByteWindow {
   BlockLease lease_;
   char* begin_ = nullptr;
   char* end_ = nullptr;
+  std::size_t least_block_ = 0;
   bool ended_ = false;
 };
 

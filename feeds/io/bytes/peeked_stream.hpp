@@ -45,6 +45,15 @@ class PeekedStream final : public ByteStream {
   [[nodiscard]] bool is_decoded() const noexcept override { return stream_->is_decoded(); }
   [[nodiscard]] bool verify() override { return stream_->verify(); }
 
+  [[nodiscard]] bool seek(std::uint64_t offset) noexcept override {
+    if (!stream_->seek(offset)) {
+      return false;
+    }
+    given_ = head_size_;
+    ended_ = false;
+    return true;
+  }
+
  private:
   std::unique_ptr<ByteStream> stream_;
   std::string head_;

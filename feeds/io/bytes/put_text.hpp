@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <string_view>
 
 namespace tapeline::feeds {
@@ -34,5 +37,31 @@ void copy_in_four_moves(char* out, std::string_view text) noexcept {
   }
   return out + size;
 }
+
+/// A few letters that are copied in one move, whatever their number.
+class ShortText {
+ public:
+  static constexpr std::size_t room = 16;
+
+  constexpr ShortText() = default;
+  /// Together they must be shorter than `room`.
+  constexpr ShortText(std::initializer_list<std::string_view> parts) {
+    for (const std::string_view part : parts) {
+      for (const char letter : part) {
+        letters_.at(size_++) = letter;
+      }
+    }
+  }
+
+  /// It needs `room` bytes, and returns the text's end.
+  char* put(char* out) const noexcept {
+    std::memcpy(out, this, room);
+    return out + size_;
+  }
+
+ private:
+  std::array<char, room - 1> letters_{};
+  std::uint8_t size_ = 0;
+};
 
 }  // namespace tapeline::feeds

@@ -35,6 +35,9 @@ class SniffedStream : public ByteStream {
     return has_decoder_ || (stream_ && stream_->is_decoded());
   }
   [[nodiscard]] bool verify() final { return !stream_ || stream_->verify(); }
+  [[nodiscard]] bool seek(std::uint64_t offset) noexcept final {
+    return undecided_ == nullptr && stream_ && stream_->seek(offset);
+  }
 
  protected:
   explicit SniffedStream(std::unique_ptr<ByteStream> stream) {

@@ -11,6 +11,7 @@
 namespace tapeline::feeds {
 
 class Commit;
+class Workers;
 
 /// Where an output's bytes go. Writing may block. Failures throw FeedError.
 class ByteSink {
@@ -53,5 +54,10 @@ enum class Compression : std::uint8_t { none, gzip, zstd };
 [[nodiscard]] std::unique_ptr<ByteSink> compressed(std::unique_ptr<ByteSink> sink,
                                                    Compression compression,
                                                    bool is_followed = false);
+
+/// Has a private sink compress and write on another CPU, while its next bytes are being made. A
+/// failure is then thrown by a later call. The workers must outlive it.
+[[nodiscard]] std::unique_ptr<ByteSink> written_behind(std::unique_ptr<ByteSink> sink,
+                                                       Workers& workers);
 
 }  // namespace tapeline::feeds

@@ -23,6 +23,10 @@ fs::path follow_links(const fs::path& path) {
 }
 
 std::optional<int> descriptor_named(const fs::path& path) {
+  // A descriptor is a link, so one look settles it for each of thousands of plain files.
+  if (std::error_code ignored; fs::is_regular_file(fs::symlink_status(path, ignored))) {
+    return std::nullopt;
+  }
   try {
     const fs::path place = follow_links(path);
     const std::string name = place.filename();

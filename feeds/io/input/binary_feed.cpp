@@ -11,7 +11,8 @@ Read BinaryFeed::read(std::span<Trade> trades) {
     const std::size_t used = bytes.empty() ? 0 : decode(bytes, offset_);
     bytes_->consume(used);
     offset_ += used;
-    const Flow flow = used > 0 || stopped_ ? Flow::data : bytes_->extend();
+    const Flow flow =
+        used > 0 || stopped_ ? Flow::data : bytes_->extend(std::exchange(next_read_, any_size));
     if (flow == Flow::wait && queue_.waiting().empty()) {
       return {0, flow};
     }
@@ -27,6 +28,16 @@ Read BinaryFeed::read(std::span<Trade> trades) {
     }
   }
   return {queue_.take(trades), Flow::data};
+}
+
+std::optional<std::string_view> BinaryFeed::seek(std::uint64_t offset, std::size_t size) {
+  if (!bytes_->seek(offset)) {
+    return std::nullopt;
+  }
+  offset_ = offset;
+  while (bytes_->bytes().size() < size && bytes_->extend(size) == Flow::data) {
+  }
+  return bytes_->bytes();
 }
 
 void BinaryFeed::finish(std::string_view rest, std::uint64_t offset) {

@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "feeds/io/bytes/byte_window.hpp"
 #include "feeds/io/input/trade_outlet.hpp"
@@ -31,6 +34,11 @@ class BinaryFeed : public InputReader<Trade> {
 
   [[nodiscard]] TradeOutlet& outlet() noexcept { return outlet_; }
   [[nodiscard]] FeedInput& input() const noexcept { return outlet_.input(); }
+  /// Goes on from another offset, and returns the `size` bytes there, or as many as there are.
+  /// Empty if the input cannot seek. Otherwise decode() must let go of its bytes, and return 0.
+  [[nodiscard]] std::optional<std::string_view> seek(std::uint64_t offset, std::size_t size);
+  /// The next read is of no more than this, since a seek may follow.
+  void read_only(std::size_t size) noexcept { next_read_ = size; }
   /// Reads no further, as if the input had ended cleanly after what decode() has used.
   void stop() noexcept { stopped_ = true; }
 
@@ -41,10 +49,13 @@ class BinaryFeed : public InputReader<Trade> {
   /// At the end, with what decode() did not use. By default, that is a record which was cut off.
   virtual void finish(std::string_view rest, std::uint64_t offset);
 
+  static constexpr std::size_t any_size = std::numeric_limits<std::size_t>::max();
+
   ByteWindow* bytes_;
   TradeQueue queue_;
   TradeOutlet outlet_;
   std::uint64_t offset_ = 0;
+  std::size_t next_read_ = any_size;
   bool stopped_ = false;
 };
 

@@ -47,13 +47,9 @@ std::uint16_t FeedStream::conditions(std::string_view text) const {
 
 std::pmr::memory_resource* FeedStream::memory() const noexcept { return outlet_of(*this).memory(); }
 
-void FeedStream::note(std::string sentence) const {
-  outlet_of(*this).input().findings.note(std::move(sentence));
-}
+void FeedStream::note(std::string sentence) const { outlet_of(*this).note(std::move(sentence)); }
 
-void FeedStream::loss(std::string sentence) const {
-  outlet_of(*this).input().findings.loss(std::move(sentence));
-}
+void FeedStream::loss(std::string sentence) const { outlet_of(*this).loss(std::move(sentence)); }
 
 std::uint64_t FeedStream::trades_kept() const noexcept { return outlet_of(*this).tally().taken; }
 

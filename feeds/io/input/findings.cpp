@@ -31,6 +31,13 @@ void Findings::List::add(Diagnostic finding) {
   }
 }
 
+void Findings::List::add(const List& later) {
+  for (const Diagnostic& finding : later.kept_) {
+    add(finding);
+  }
+  left_out_ += later.left_out_;
+}
+
 std::vector<Diagnostic> Findings::List::all(std::string_view plural) const {
   std::vector<Diagnostic> findings = kept_;
   if (left_out_ > 0) {

@@ -26,6 +26,12 @@ class Findings {
   /// Its compressed data ended at this offset in the file, with more due.
   void compression_cut_off(std::uint64_t offset);
 
+  /// Adds those that were gathered apart.
+  void add(const Findings& later) {
+    notes_.add(later.notes_);
+    losses_.add(later.losses_);
+  }
+
   [[nodiscard]] std::vector<Diagnostic> notes() const { return notes_.all("notes"); }
   [[nodiscard]] std::vector<Diagnostic> losses() const { return losses_.all("losses"); }
 
@@ -33,6 +39,7 @@ class Findings {
   class List {
    public:
     void add(Diagnostic finding);
+    void add(const List& later);
     [[nodiscard]] std::vector<Diagnostic> all(std::string_view plural) const;
 
    private:

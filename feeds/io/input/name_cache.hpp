@@ -1,77 +1,98 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/core/names.hpp>
+
+#include "feeds/io/bytes/byte_order.hpp"
 
 namespace tapeline::feeds {
 
-/// The numbers of the names seen so far. With a whole market's symbols nearly every trade brings
-/// its name again, and a slot that holds its text costs one cache miss where a node costs three.
+/// The numbers of the names seen lately. With a whole market's symbols nearly every trade brings
+/// its name again, so it is laid out to stay in the cache: small slots, and the texts end to end.
 class NameCache {
  public:
-  [[nodiscard]] std::optional<std::uint32_t> find(std::string_view name) {
-    if (!fits(name)) [[unlikely]] {
-      const auto found = others_.find(std::string(name));
-      return found != others_.end() ? std::optional(found->second) : std::nullopt;
-    }
-    const Slot& slot = slot_for(name);
-    return slot.size > 0 ? std::optional(slot.number) : std::nullopt;
+  /// A name that is ready to be looked for.
+  struct Key {
+    // NOLINTNEXTLINE(*-explicit-*): it stands for its name
+    Key(std::string_view its_name) noexcept
+        : name(its_name), hash(static_cast<std::uint32_t>(hash_of(name))) {}
+
+    std::string_view name;
+    std::uint32_t hash;
+  };
+
+  /// Each of these fetches what the next will need, and the last what find() will.
+  void prefetch_slot(const Key& key) const noexcept {
+    tapeline::detail::prefetch_ahead(slots_.data(), key.hash & mask());
+  }
+  void prefetch_entry(const Key& key) const noexcept {
+    const std::size_t entry = slots_[key.hash & mask()].entry;
+    tapeline::detail::prefetch_ahead(entries_.data(), entry);
+    tapeline::detail::prefetch_ahead(entries_.data(), entry + head_size + key.name.size());
   }
 
-  /// The name must be new.
-  void add(std::string_view name, std::uint32_t number) {
-    if (!fits(name)) {
-      others_.emplace(name, number);
-      return;
+  [[nodiscard]] std::optional<std::uint32_t> find(const Key& key) const noexcept {
+    for (std::size_t index = key.hash; slots_[index & mask()].entry != 0; ++index) {
+      const Slot slot = slots_[index & mask()];
+      const char* const entry = &entries_[slot.entry];
+      if (slot.hash == key.hash &&
+          std::string_view(entry + head_size, wire::little<std::uint32_t>(entry + 4)) == key.name) {
+        return wire::little<std::uint32_t>(entry);
+      }
     }
-    if (2 * ++used_ > slots_.size()) {
-      for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-        if (old.size > 0) {
-          slot_for(old.name()) = old;
+    return std::nullopt;
+  }
+
+  /// The name must be new. When it is full it forgets all the others.
+  void add(const Key& key, std::uint32_t number) {
+    if (entries_.size() > most_bytes) {
+      *this = {};
+    }
+    if (2 * ++size_ > slots_.size()) {
+      for (const Slot old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+        if (old.entry != 0) {
+          place(old);
         }
       }
     }
-    Slot& slot = slot_for(name);
-    slot = {number, static_cast<std::uint8_t>(name.size())};
-    std::ranges::copy(name, slot.text.begin());
+    place({key.hash, static_cast<std::uint32_t>(entries_.size())});
+    std::array<char, head_size> head{};
+    wire::put_little(wire::put_little(head.data(), number),
+                     static_cast<std::uint32_t>(key.name.size()));
+    entries_.append(head.data(), head.size()).append(key.name);
   }
-
-  [[nodiscard]] std::size_t size() const noexcept { return used_ + others_.size(); }
 
  private:
-  struct alignas(64) Slot {
-    std::uint32_t number = 0;
-    std::uint8_t size = 0;  ///< 0 in a free slot.
-    std::array<char, 59> text{};
+  static constexpr std::size_t head_size = 8;  // An entry is its number, its size and its text.
+  static constexpr std::size_t most_bytes = std::size_t{64} << 20U;
 
-    [[nodiscard]] std::string_view name() const noexcept { return {text.data(), size}; }
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t entry = 0;  ///< Its offset, or 0 in a free slot.
   };
 
-  static bool fits(std::string_view name) noexcept {
-    return !name.empty() && name.size() <= sizeof(Slot::text);
-  }
-  Slot& slot_for(std::string_view name) noexcept {
-    for (auto index = static_cast<std::size_t>(hash_of(name));; ++index) {
-      Slot& slot = slots_[index & (slots_.size() - 1)];
-      if (slot.size == 0 || slot.name() == name) {
-        return slot;
-      }
+  [[nodiscard]] std::size_t mask() const noexcept { return slots_.size() - 1; }
+
+  void place(Slot slot) noexcept {
+    std::size_t index = slot.hash;
+    while (slots_[index & mask()].entry != 0) {
+      ++index;
     }
+    slots_[index & mask()] = slot;
   }
 
   std::vector<Slot> slots_ = std::vector<Slot>(16);
-  std::size_t used_ = 0;
-  std::unordered_map<std::string, std::uint32_t> others_;
+  std::string entries_ = std::string(1, '\0');
+  std::size_t size_ = 0;
 };
 
 }  // namespace tapeline::feeds

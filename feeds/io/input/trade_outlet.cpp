@@ -147,6 +147,9 @@ void TradeOutlet::emit(Trade trade) {
   if (!waiting_losses_.empty()) [[unlikely]] {
     give_waiting_losses(trade);
   }
+  if (const std::optional<std::int64_t>& to = schema_->selection.to) {
+    past_selection_ = trade.*schema_->key >= *to ? past_selection_ + 1 : 0;
+  }
   if (!is_wanted(trade)) {
     filter();
     return;
@@ -162,6 +165,20 @@ void TradeOutlet::emit(Trade trade) {
   last_.ts_event = trade.ts_event;
   last_.ts_recv = trade.ts_recv;
   last_.bits = trade.bits;
+}
+
+void TradeOutlet::emit(std::span<const Trade> trades) {
+  const bool changes_none = options().clock_offset == 0 && !schema_->needs_ts_recv &&
+                            schema_->selection.keeps_all() && waiting_losses_.empty() &&
+                            !gap_due_ && earlier_sessions_below_ == 0;
+  if (changes_none && trades.size() > 1) {
+    queue_->push(trades.first(trades.size() - 1));
+    tally_.taken += trades.size() - 1;
+    trades = trades.last(1);
+  }
+  for (const Trade& trade : trades) {
+    emit(trade);
+  }
 }
 
 void TradeOutlet::give_waiting_losses(const Trade& neighbour) {
@@ -188,14 +205,27 @@ void TradeOutlet::relay(const Status& status) {
 void TradeOutlet::reject(FeedInput& origin, std::uint64_t offset, std::string_view cause,
                          std::string_view message) {
   ++tally_.rejected;
-  const std::string reason = fmt::format("byte {}: {}", offset, cause);
-  if (origin.reject) {
-    origin.reject(0, reason, in_hex(message));
-  } else {
-    origin.findings.loss(
-        reason +
-        " It was left out. Keep such messages with <<rejects=FILE>>, or pass <<allow-loss>>.");
-  }
+  tell([&origin, reason = fmt::format("byte {}: {}", offset, cause), bytes = std::string(message)] {
+    if (origin.reject) {
+      origin.reject(0, reason, in_hex(bytes));
+    } else {
+      origin.findings.loss(
+          reason +
+          " It was left out. Keep such messages with <<rejects=FILE>>, or pass <<allow-loss>>.");
+    }
+  });
+}
+
+void TradeOutlet::note(std::string sentence) const {
+  tell([input = input_, text = std::move(sentence)] { input->findings.note(text); });
+}
+
+void TradeOutlet::loss(std::string sentence) const {
+  tell([input = input_, text = std::move(sentence)] { input->findings.loss(text); });
+}
+
+void TradeOutlet::tell(std::function<void()> remark) const {
+  postponed_ != nullptr ? postponed_->tell(std::move(remark)) : remark();
 }
 
 void TradeOutlet::report(Status status, std::uint32_t occurrence) {

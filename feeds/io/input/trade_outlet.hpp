@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
@@ -24,6 +25,7 @@
 #include "feeds/io/input/feed_input.hpp"
 #include "feeds/io/input/input_reader.hpp"
 #include "feeds/io/input/live_memory.hpp"
+#include "feeds/io/input/postponed.hpp"
 #include "feeds/io/input/trade_schema.hpp"
 
 namespace tapeline::feeds {
@@ -42,6 +44,15 @@ class TradeQueue {
     } else {
       trades_.push_back(trade);
     }
+  }
+
+  void push(std::span<const Trade> trades) {
+    if (shortcut_ != nullptr) {
+      std::ranges::for_each(trades, [this](const Trade& trade) { push(trade); });
+      return;
+    }
+    given_ += trades.size();
+    trades_.insert(trades_.end(), trades.begin(), trades.end());
   }
 
   /// From now on a trade goes straight to `output`, unless that is null or full, another waits, or
@@ -119,12 +130,19 @@ class TradeOutlet : public OutletBase {
 
   /// A field that is not known must be 0.
   void emit(Trade trade);
+  void emit(std::span<const Trade> trades);
   /// For a message that looks like a trade and is none, such as a non-printable execution.
-  void filter() noexcept { ++tally_.filtered; }
+  void filter(std::uint64_t count = 1) noexcept { tally_.filtered += count; }
   /// For a message that cannot be decoded. `offset` is that of the message or its packet in
   /// `origin`. It goes to the error port, or is a loss if there is none. `cause` ends in a stop.
   [[gnu::cold]] void reject(FeedInput& origin, std::uint64_t offset, std::string_view cause,
                             std::string_view message);
+
+  /// As a Findings', for the input.
+  void note(std::string sentence) const;
+  void loss(std::string sentence) const;
+  /// From now on those and the rejects go through `postponed`, which must outlive it.
+  void tell_through(Postponed& postponed) noexcept { postponed_ = &postponed; }
 
   /// The stream's later trades are not before this.
   [[nodiscard]] std::int64_t progress() const noexcept;
@@ -158,11 +176,14 @@ class TradeOutlet : public OutletBase {
   /// Whether the trade's instrument and conditions can be ones that this has given out.
   [[nodiscard]] bool has_numbered(const Trade& trade) const noexcept;
 
+  /// How many of the latest trades, in a row, have had keys at or after the selection's end.
+  [[nodiscard]] std::uint64_t trades_past_selection() const noexcept { return past_selection_; }
   [[nodiscard]] const Tally& tally() const noexcept { return tally_; }
 
  private:
   [[nodiscard]] std::uint32_t listed(std::string_view venue, std::string_view symbol,
                                      std::optional<std::uint64_t> index);
+  void tell(std::function<void()> remark) const;
   void name_channel();
   void give_waiting_losses(const Trade& neighbour);
   [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
@@ -172,6 +193,7 @@ class TradeOutlet : public OutletBase {
   FeedInput* input_;
   const TradeSchema* schema_;
   TradeQueue* queue_;
+  Postponed* postponed_ = nullptr;
   std::uint32_t stream_;
   StreamMemory memory_;
   Frame::Session session_{};
@@ -184,6 +206,7 @@ class TradeOutlet : public OutletBase {
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
   std::uint16_t highest_conditions_ = 0;
   Tally tally_;
+  std::uint64_t past_selection_ = 0;
   bool gap_due_ = false;
   Trade last_ = no_neighbour();  // Only its times are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;

@@ -27,7 +27,8 @@ TradingDate::TradingDate(FeedStream stream)
   look_at(outlet_of(stream).input());
 }
 
-void TradingDate::follow(std::uint64_t time_of_day, const Arrival& arrival) {
+void TradingDate::follow_any(std::uint64_t time_of_day, const Arrival& arrival) {
+  steady_source_ = nullptr;
   if (arrival.input != source_ && arrival.input != nullptr) [[unlikely]] {
     look_at(*arrival.input);
   }
@@ -46,6 +47,7 @@ void TradingDate::follow(std::uint64_t time_of_day, const Arrival& arrival) {
   }
   if (midnight_ && midnight_ == steady_date_) [[likely]] {
     instant_ = *midnight_ + time;
+    steady_source_ = by_clock && midnight_ == day_ ? source_ : nullptr;
   } else if (midnight_) {
     // A message was sent shortly before it came, and hardly before the one that it follows.
     instant_ = instant_of(*midnight_, time,
@@ -54,7 +56,7 @@ void TradingDate::follow(std::uint64_t time_of_day, const Arrival& arrival) {
 }
 
 void TradingDate::follow_clock(std::int64_t time_of_day, std::int64_t clock) {
-  if (day_ && std::abs(clock - time_of_day - *day_) < 11 * one_hour) [[likely]] {
+  if (day_ && is_near(clock - time_of_day, *day_)) [[likely]] {
     midnight_ = day_;
     last_clock_ = clock;
     return;

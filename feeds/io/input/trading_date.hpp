@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <string_view>
 
@@ -31,7 +32,18 @@ class TradingDate {
   explicit TradingDate(FeedStream stream);
 
   /// Moves on to a message. The rest of the class is about that message.
-  void follow(std::uint64_t time_of_day, const Arrival& arrival);
+  void follow(std::uint64_t time_of_day, const Arrival& arrival) {
+    const auto time = static_cast<std::int64_t>(time_of_day);
+    if (arrival.input == steady_source_ && arrival.input != nullptr &&
+        is_time_of_day(time_of_day) && is_plausible_clock(arrival.time) &&
+        is_near(arrival.time - time, *day_)) [[likely]] {
+      time_of_day_ = time_of_day;
+      last_clock_ = arrival.time;
+      instant_ = *day_ + time;
+    } else {
+      follow_any(time_of_day, arrival);
+    }
+  }
 
   /// The date on which the stream's day began, so it stays the same when messages run on past
   /// midnight. A message whose own time is wrong does not move it.
@@ -60,6 +72,11 @@ class TradingDate {
     std::int64_t morning;
   };
 
+  [[nodiscard]] static bool is_near(std::int64_t midnight, std::int64_t day) noexcept {
+    return std::abs(midnight - day) < 11 * one_hour;
+  }
+
+  void follow_any(std::uint64_t time_of_day, const Arrival& arrival);
   void look_at(FeedInput& source);
   void follow_clock(std::int64_t time_of_day, std::int64_t clock);
   void follow_date(std::int64_t first_date);
@@ -72,6 +89,8 @@ class TradingDate {
   const FeedInput* input_;
   values::LocalClock calendar_;
   FeedInput* source_ = nullptr;  ///< A stream may run on through several files.
+  /// The same, while its clock dated the last message `day_`, on which the clocks do not change.
+  const FeedInput* steady_source_ = nullptr;
   std::optional<std::int64_t> given_;
   std::optional<std::int64_t> named_;
   std::optional<std::int64_t> day_;

@@ -4,12 +4,14 @@
 #include <mutex>
 #include <optional>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include <sched.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 #include <tbb/task_scheduler_observer.h>
 
 #include <tapeline/feeds/workers.hpp>
@@ -19,11 +21,11 @@ namespace {
 
 // ThreadSanitizer cannot see the synchronisation inside a TBB that was built without it.
 #if defined(__SANITIZE_THREAD__)
-constexpr bool always_serial = true;
+constexpr bool is_sanitized = true;
 #elif defined(__has_feature)
-constexpr bool always_serial = __has_feature(thread_sanitizer);
+constexpr bool is_sanitized = __has_feature(thread_sanitizer);
 #else
-constexpr bool always_serial = false;
+constexpr bool is_sanitized = false;
 #endif
 
 // As many sets as the machine needs, laid end to end.
@@ -113,7 +115,9 @@ struct Workers::Arena {
       if (tbb::global_control::active_value(parallelism) < size) {
         raised_cap.emplace(parallelism, size);
       }
-      arena.emplace(static_cast<int>(size));
+      // A caller that found no slot free would have to wait for a worker to act for it.
+      const auto callers = static_cast<unsigned>(size);
+      arena.emplace(static_cast<int>(size - 1 + callers), callers);
       arena->initialize();
       binder.emplace(*arena, mask);
     }
@@ -138,7 +142,7 @@ std::size_t Workers::size() const noexcept { return arena_->size; }
 void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& task) {
   FirstFailure failure;
   const auto run = [&](std::size_t index) { failure.run(task, index); };
-  if (always_serial || count < 2 || size() < 2) {
+  if (is_sanitized || count < 2 || size() < 2) {
     for (std::size_t index = 0; index < count; ++index) {
       run(index);
     }
@@ -150,6 +154,40 @@ void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>
     });
   }
   failure.rethrow();
+}
+
+struct Tasks::Group {
+  tbb::task_group_context context{tbb::task_group_context::isolated};
+  tbb::task_group tasks{context};
+  std::vector<std::jthread> sanitized;
+};
+
+Tasks::Tasks(Workers* workers) noexcept
+    : workers_(workers != nullptr && workers->size() > 1 ? workers : nullptr) {}
+
+Tasks::~Tasks() { wait(); }
+
+void Tasks::run(std::function<void()> task) {
+  if (workers_ == nullptr) {
+    task();
+    return;
+  }
+  if (!group_) {
+    group_ = std::make_unique<Group>();
+  }
+  if (is_sanitized) {
+    group_->sanitized.emplace_back(std::move(task));
+  } else {
+    workers_->arena_->started().execute([&] { group_->tasks.run(std::move(task)); });
+  }
+}
+
+void Tasks::wait() noexcept {
+  if (group_ && is_sanitized) {
+    group_->sanitized.clear();
+  } else if (group_) {
+    workers_->arena_->started().execute([this] { group_->tasks.wait(); });
+  }
 }
 
 }  // namespace tapeline::feeds

@@ -81,6 +81,10 @@ struct BoundCells {
     word(names.instrument.substr(0, names.venue_size));
     word(names.instrument.substr(names.venue_size));
   }
+  template <const auto& words>
+  void one_of(std::size_t index) {
+    word(words[index]);
+  }
   void spelled(std::string_view text) { word(text); }
   void word(std::string_view text) { insert->bind_text(++parameter, text); }
 
@@ -91,7 +95,7 @@ struct BoundCells {
   }
 
   Database::Statement* insert;
-  std::span<std::string> spellings;  ///< By column. A bound text must last until the row is run.
+  std::span<std::string> spellings;  ///< By parameter. A bound text must last until the row is run.
   bool iso_times;
   int parameter = 0;
 };
@@ -130,6 +134,7 @@ class DatabaseWriter final : public BatchWriter {
 
   void stage(Commit& commit) override {
     insert_ = {};
+    insert_many_ = {};
     try {
       if (is_private()) {
         stage_table(commit);
@@ -147,15 +152,19 @@ class DatabaseWriter final : public BatchWriter {
 
   void rewind() override {
     insert_ = {};
+    insert_many_ = {};
     if (is_private()) {
       database().run("DROP TABLE IF EXISTS " + table_);
     }
   }
 
  private:
+  /// SQLite spends as long on starting and ending a statement as on a row.
+  static constexpr std::size_t trades_at_once = 32;
+
   BatchOptions prepare(const RecordSchema& schema) override {
     columns_ = columns_of(schema);
-    spellings_.resize(columns_.size());
+    spellings_.resize(columns_.size() * trades_at_once);
     sources_.clear();
     if (schema.source_column) {
       std::ranges::transform(schema.inputs, std::back_inserter(sources_), as_utf8);
@@ -183,9 +192,13 @@ class DatabaseWriter final : public BatchWriter {
     }
     database().run(fmt::format("CREATE TABLE IF NOT EXISTS {}({})", table_, definition_));
     require_text_to_stay_text();
-    insertion_ = fmt::format("INSERT INTO {}({}) VALUES({})", table_, fmt::join(names, ", "),
-                             fmt::join(std::string(names.size(), '?'), ", "));
+    const std::string row = fmt::format("({})", fmt::join(std::string(names.size(), '?'), ", "));
+    insertion_ = fmt::format("INSERT INTO {}({}) VALUES{}", table_, fmt::join(names, ", "), row);
     insert_ = database().prepare(insertion_);
+    if (names_) {
+      insert_many_ = database().prepare(
+          fmt::format("{}, {}", insertion_, fmt::join(std::vector(trades_at_once - 1, row), ", ")));
+    }
   }
 
   void append(Trades trades) override {
@@ -211,7 +224,11 @@ class DatabaseWriter final : public BatchWriter {
     has_rows_ = true;
     database().run("BEGIN IMMEDIATE");
     try {
-      std::ranges::for_each(trades_, [this](const Trade& trade) { insert(trade); });
+      for (std::span<const Trade> rest = trades_; !rest.empty();) {
+        const std::size_t count = rest.size() >= trades_at_once ? trades_at_once : 1;
+        insert(rest.first(count));
+        rest = rest.subspan(count);
+      }
       std::string_view texts = row_texts_;
       for (const Row& row : rows_) {
         insert(row, texts.substr(0, row.size));
@@ -231,11 +248,20 @@ class DatabaseWriter final : public BatchWriter {
     row_texts_.clear();
   }
 
-  void insert(const Trade& trade) {
-    BoundCells cells{&insert_, spellings_, options_.iso_times};
-    const NameSpeller::Names names = names_.value().of(trade);
-    give_cells(trade, names, cells);
-    run_insertion(cells, names.input);
+  /// For one trade, or for `trades_at_once`.
+  void insert(std::span<const Trade> trades) {
+    BoundCells cells{trades.size() == 1 ? &insert_ : &insert_many_, spellings_, options_.iso_times};
+    NameSpeller& speller = names_.value();
+    // A new name would move those that have been bound, so all are learnt first.
+    for (const Trade& trade : trades) {
+      static_cast<void>(speller.of(trade));
+    }
+    for (const Trade& trade : trades) {
+      const NameSpeller::Names names = speller.of(trade);
+      give_cells(trade, names, cells);
+      bind_source(cells, names.input);
+    }
+    run(*cells.insert, trades.size());
   }
 
   void insert(const Row& row, std::string_view text) {
@@ -251,15 +277,19 @@ class DatabaseWriter final : public BatchWriter {
         cells.word(value);
       }
     }
-    run_insertion(cells, row.input);
+    bind_source(cells, row.input);
+    run(insert_, 1);
   }
 
-  void run_insertion(BoundCells& cells, std::uint32_t input) {
+  void bind_source(BoundCells& cells, std::uint32_t input) const {
     if (!sources_.empty()) {
       cells.word(sources_[input]);
     }
-    insert_.run();
-    if (database().changes() == 0) [[unlikely]] {
+  }
+
+  void run(Database::Statement& insertion, std::size_t rows) const {
+    insertion.run();
+    if (std::cmp_less(database().changes(), rows)) [[unlikely]] {
       throw FeedError(
           path_,
           fmt::format(
@@ -357,7 +387,7 @@ class DatabaseWriter final : public BatchWriter {
   std::vector<Column> columns_;
   std::string definition_;
   std::string insertion_;
-  std::vector<std::string> spellings_;  // By column.
+  std::vector<std::string> spellings_;  // By parameter.
   std::vector<std::string> sources_;    // By input, if there is a column for them.
   std::optional<NameSpeller> names_;
   std::vector<Trade> trades_;
@@ -368,6 +398,7 @@ class DatabaseWriter final : public BatchWriter {
   std::optional<TemporaryFile> new_file_;
   std::optional<Database> database_;
   Database::Statement insert_;
+  Database::Statement insert_many_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 // Numbers as text, eight digits at a time. Each function returns the end of what it wrote, and
 // needs `numeral_room` bytes at `out`, since it stores whole words.
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -35,7 +36,7 @@ inline char* put_padded(char* out, std::uint64_t value, unsigned width) noexcept
   return out + width;
 }
 
-inline char* put_unsigned(char* out, std::uint64_t value) noexcept {
+[[gnu::always_inline]] inline char* put_unsigned(char* out, std::uint64_t value) noexcept {
   constexpr std::uint64_t group = 100'000'000;
   const auto put_first_group = [out](std::uint64_t first) {
     const std::uint64_t digits = spread_digits(first);
@@ -54,7 +55,7 @@ inline char* put_unsigned(char* out, std::uint64_t value) noexcept {
 
 /// `units` / `scale`, exactly and without trailing zeros.
 template <std::uint64_t scale>
-char* put_decimal(char* out, std::int64_t units) noexcept {
+[[gnu::always_inline]] inline char* put_decimal(char* out, std::int64_t units) noexcept {
   constexpr std::uint64_t finest = 1'000'000'000;
   static_assert(finest % scale == 0);
   auto magnitude = static_cast<std::uint64_t>(units);
@@ -76,5 +77,28 @@ char* put_decimal(char* out, std::int64_t units) noexcept {
 inline char* put_signed(char* out, std::int64_t value) noexcept {
   return put_decimal<1>(out, value);
 }
+
+/// Spells numbers whose leading digits seldom change, as those of successive times.
+class RunningNumerals {
+ public:
+  char* put(char* out, std::int64_t value) noexcept {
+    constexpr std::uint64_t group = 100'000'000;
+    if (value < static_cast<std::int64_t>(group)) [[unlikely]] {
+      return put_signed(out, value);
+    }
+    const std::uint64_t upper = static_cast<std::uint64_t>(value) / group;
+    if (upper != upper_) {
+      upper_ = upper;
+      size_ = static_cast<std::size_t>(put_unsigned(digits_.data(), upper) - digits_.data());
+    }
+    std::memcpy(out, digits_.data(), 16);
+    return put_padded(out + size_, static_cast<std::uint64_t>(value) % group, 8);
+  }
+
+ private:
+  std::uint64_t upper_ = 0;
+  std::size_t size_ = 0;
+  std::array<char, numeral_room> digits_{};
+};
 
 }  // namespace tapeline::feeds

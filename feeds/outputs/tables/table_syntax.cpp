@@ -1,6 +1,7 @@
 #include "feeds/outputs/tables/table_syntax.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "feeds/io/bytes/put_text.hpp"
 #include "feeds/io/bytes/utf8.hpp"
@@ -56,9 +57,15 @@ char* put_time(char* out, std::int64_t time, TableStyle style) noexcept {
 /// For give_cells(). It lives in registers, where the stores to `out` cannot be taken to change it.
 template <bool is_json>
 struct TextCells {
+  static constexpr std::string_view quote = is_json ? "\"" : "";
+
   void time(std::int64_t value, bool is_known) noexcept {
     begin();
-    end(is_known ? put_time(out, value, style) : unknown());
+    if (!is_known) {
+      end(unknown());
+    } else {
+      end(style.iso_times ? put_time(out, value, style) : times->put(out, value));
+    }
   }
   template <std::uint64_t scale>
   void decimal(std::int64_t units, bool is_known) noexcept {
@@ -77,16 +84,26 @@ struct TextCells {
     spelled(names.instrument);
     ++prefix;
   }
+  template <const auto& words>
+  void one_of(std::size_t index) noexcept {
+    static constexpr auto cells = [] {
+      std::array<ShortText, words.size()> all{};
+      std::ranges::transform(words, all.begin(),
+                             [](std::string_view text) { return ShortText{quote, text, quote}; });
+      return all;
+    }();
+    begin();
+    end(cells[index].put(out));
+  }
   /// One of ours, which needs no escaping.
   void word(std::string_view text) noexcept {
     begin();
-    constexpr std::string_view quote = is_json ? "\"" : "";
     end(put_text(put_text(put_text(out, quote), text), quote));
   }
 
   [[gnu::always_inline]] void begin() noexcept {
     if constexpr (is_json) {
-      out = put_text(out, *prefix++);
+      out = prefix++->put(out);
     }
   }
   [[gnu::always_inline]] void end(char* cell_end) noexcept {
@@ -98,7 +115,8 @@ struct TextCells {
   [[nodiscard]] char* unknown() const noexcept { return is_json ? put_text(out, "null") : out; }
 
   char* out;
-  const std::string* prefix;
+  const ShortText* prefix;
+  RunningNumerals* times;
   TableStyle style;
   char separator;
 };
@@ -125,6 +143,9 @@ TableSyntax::TableSyntax(const RecordSchema& schema, TableStyle style)
   endings_.resize(std::max<std::size_t>(endings_.size(), 1), line_end);
   room_beyond_values_ += std::ranges::max(endings_, {}, &std::string::size).size();
   if (schema.names != nullptr) {
+    for (std::size_t column = 0; column < own_columns_; ++column) {
+      trade_prefixes_.push_back({prefixes_[column]});
+    }
     constexpr std::size_t symbol_column = 3;
     names_.emplace(
         *schema.names, [style](std::string_view name) { return text_cell(name, style); },
@@ -147,13 +168,18 @@ template <bool is_json>
 std::size_t TableSyntax::put_trades(Trades trades, TextBuffer& text, std::size_t full_size) {
   NameSpeller& speller = names_.value();
   const TableStyle style = style_;
+  RunningNumerals times;
   std::size_t count = 0;
   for (; count < trades.size() && text.text().size() < full_size; ++count) {
+    speller.prefetch_place(trades[std::min(count + 8, trades.size() - 1)].value);
+    speller.prefetch_text(trades[std::min(count + 4, trades.size() - 1)].value);
+    tapeline::detail::prefetch_ahead(&trades[count], prefetch_distance);
     const Trade trade = trades[count].value;  // A store through a char* would force a reload.
     const NameSpeller::Names names = speller.of(trade);
     const std::size_t room =
         room_beyond_values_ + names.instrument.size() + names.conditions.size();
-    TextCells<is_json> cells{text.room(room).data(), prefixes_.data(), style, separator_of(style)};
+    TextCells<is_json> cells{text.room(room).data(), trade_prefixes_.data(), &times, style,
+                             separator_of(style)};
     give_cells(trade, names, cells);
     // The ending takes the place of the last separator.
     text.keep(put_text(cells.out - (is_json ? 0 : 1), ending(names.input)));

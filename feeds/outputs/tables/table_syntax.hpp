@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "feeds/io/bytes/put_text.hpp"
 #include "feeds/io/bytes/text_buffer.hpp"
 #include "feeds/outputs/sink/record_writer.hpp"
 #include "feeds/outputs/tables/trade_cells.hpp"
@@ -49,6 +50,7 @@ class TableSyntax {
   std::size_t own_columns_;
   /// By column: what comes before its value. In JSON that holds its name.
   std::vector<std::string> prefixes_;
+  std::vector<ShortText> trade_prefixes_;  ///< The same, for the columns of a trade.
   /// What follows a record's own cells: the end of the line, or by input its source and that.
   std::vector<std::string> endings_;
   std::size_t room_beyond_values_ = 0;

@@ -1,6 +1,7 @@
 #include "feeds/outputs/tables/trade_cells.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "feeds/io/bytes/utf8.hpp"
@@ -53,13 +54,25 @@ NameSpeller::NameSpeller(const NameTable& names, Spell spell, std::string betwee
 void NameSpeller::learn(const Trade& trade) {
   instruments_.resize(std::max(instruments_.size(), std::size_t{trade.instrument} + 1));
   conditions_.resize(std::max(conditions_.size(), std::size_t{trade.conditions} + 1));
-  const Instrument& named = names_->instrument(trade.instrument);
-  const std::string venue = spell_(as_utf8(named.venue));
-  instruments_[trade.instrument] = {venue + between_ + spell_(as_utf8(named.symbol)),
-                                    static_cast<std::uint32_t>(venue.size()),
-                                    named.input & 0x7fff'ffffU, true};
-  conditions_[trade.conditions] = {spell_(as_utf8(names_->conditions(trade.conditions))), 0, 0,
-                                   true};
+  if (Spelled& instrument = instruments_[trade.instrument]; !instrument.is_known) {
+    const Instrument& named = names_->instrument(trade.instrument);
+    const std::string venue = spell_(as_utf8(named.venue));
+    instrument = keep(venue + between_ + spell_(as_utf8(named.symbol)));
+    instrument.venue_size = static_cast<std::uint32_t>(venue.size());
+    instrument.input = named.input & 0x7fff'ffffU;
+  }
+  if (Spelled& conditions = conditions_[trade.conditions]; !conditions.is_known) {
+    conditions = keep(spell_(as_utf8(names_->conditions(trade.conditions))));
+  }
+}
+
+NameSpeller::Spelled NameSpeller::keep(std::string_view text) {
+  static_assert(NameTable::max_text <= std::numeric_limits<std::uint32_t>::max() / 16,
+                "an escape makes a byte several");
+  texts_ += text;
+  return {.offset = static_cast<std::uint32_t>(texts_.size() - text.size()),
+          .size = static_cast<std::uint32_t>(text.size()),
+          .is_known = true};
 }
 
 std::string_view flags_text(const Trade& trade) noexcept {

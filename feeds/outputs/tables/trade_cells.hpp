@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/words.hpp>
@@ -34,7 +35,7 @@ class NameSpeller {
   /// `names` must outlive it.
   NameSpeller(const NameTable& names, Spell spell, std::string between);
 
-  /// Valid until the next call.
+  /// Valid until it meets a new name.
   [[nodiscard]] Names of(const Trade& trade) {
     if (trade.instrument >= instruments_.size() || !instruments_[trade.instrument].is_known ||
         trade.conditions >= conditions_.size() || !conditions_[trade.conditions].is_known)
@@ -42,23 +43,41 @@ class NameSpeller {
       learn(trade);
     }
     const Spelled& instrument = instruments_[trade.instrument];
-    return {instrument.text, instrument.venue_size, conditions_[trade.conditions].text,
+    return {text_of(instrument), instrument.venue_size, text_of(conditions_[trade.conditions]),
             instrument.input};
+  }
+
+  /// Each of these fetches what the next will need, and the last what of() will.
+  void prefetch_place(const Trade& trade) const noexcept {
+    tapeline::detail::prefetch_ahead(instruments_.data(), trade.instrument);
+  }
+  void prefetch_text(const Trade& trade) const noexcept {
+    if (trade.instrument < instruments_.size()) {
+      const Spelled& instrument = instruments_[trade.instrument];
+      tapeline::detail::prefetch_ahead(texts_.data(), instrument.offset);
+      tapeline::detail::prefetch_ahead(texts_.data(), instrument.offset + instrument.size);
+    }
   }
 
  private:
   struct Spelled {
-    std::string text;
+    std::uint32_t offset = 0;  ///< In `texts_`.
+    std::uint32_t size = 0;
     std::uint32_t venue_size = 0;
     std::uint32_t input : 31 = 0;
     bool is_known : 1 = false;
   };
 
+  [[nodiscard]] std::string_view text_of(const Spelled& spelled) const noexcept {
+    return {texts_.data() + spelled.offset, spelled.size};
+  }
   [[gnu::cold]] void learn(const Trade& trade);
+  [[nodiscard]] Spelled keep(std::string_view text);
 
   const NameTable* names_;
   Spell spell_;
   std::string between_;
+  std::string texts_;
   std::vector<Spelled> instruments_;  // By number.
   std::vector<Spelled> conditions_;
 };
@@ -79,8 +98,8 @@ template <class Cells>
   cells.instrument(names);
   cells.template decimal<Trade::price_scale>(trade.price, !trade.has(TradeFlag::no_price));
   cells.template decimal<Trade::size_scale>(trade.size, trade.knows(TradeField::size));
-  cells.word(side_words[static_cast<std::size_t>(trade.side())]);
-  cells.word(kind_words[static_cast<std::size_t>(trade.kind())]);
+  cells.template one_of<side_words>(static_cast<std::size_t>(trade.side()));
+  cells.template one_of<kind_words>(static_cast<std::size_t>(trade.kind()));
   cells.count(trade.trade_id, trade.knows(TradeField::trade_id));
   cells.count(trade.seq, trade.knows(TradeField::seq));
   cells.spelled(names.conditions);

@@ -33,6 +33,7 @@ struct BlockHeader {
   bool is_end = false;
   bool lacks_ts_recv = false;  ///< At least one of its trades does.
   bool is_later_loop = false;  ///< Its tape goes on from the one before, as a replay's loops do.
+  bool has_statuses = false;
   std::uint32_t payload_size = 0;
   std::uint64_t blocks_before = 0;
   std::uint64_t trades_before = 0;
@@ -41,6 +42,11 @@ struct BlockHeader {
   TimeRange ts_event{};
   TimeRange ts_recv{};
   std::uint64_t payload_checksum = 0;
+
+  [[nodiscard]] bool follows(const BlockHeader& earlier) const noexcept {
+    return blocks_before == earlier.blocks_before + 1 &&
+           trades_before == earlier.trades_before + earlier.trades;
+  }
 
   /// Writes `size` bytes.
   void put(char* out) const noexcept;

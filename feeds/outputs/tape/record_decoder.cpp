@@ -6,8 +6,23 @@
 namespace tapeline::feeds::tape {
 namespace {
 
+/// A trade's bits, for each value of one byte of its attributes.
+constexpr std::uint16_t no_attributes = 0xffff;
+constexpr std::array<std::uint16_t, 256> bits_by_byte(unsigned shift) {
+  std::array<std::uint16_t, 256> all{};
+  for (unsigned byte = 0; byte < all.size(); ++byte) {
+    Trade trade;
+    all[byte] = set_attributes(trade, byte << shift) ? trade.bits : no_attributes;
+  }
+  return all;
+}
+constexpr auto low_attributes = bits_by_byte(0);
+constexpr auto high_attributes = bits_by_byte(8);
+static_assert(low_attributes[0] == 0, "a byte of zeros must leave the other's bits alone");
+
 /// Takes a length, and that many bytes, from the front of `rest`. False if they are not there.
-bool take_counted(std::string_view& rest, std::string_view& bytes) noexcept {
+[[gnu::always_inline]] inline bool take_counted(std::string_view& rest,
+                                                std::string_view& bytes) noexcept {
   if (rest.empty()) {
     return false;
   }
@@ -29,7 +44,8 @@ bool take_counted(std::string_view& rest, std::string_view& bytes) noexcept {
 
 template <bool wants_trades>
 std::optional<std::size_t> RecordDecoder::walk(std::string_view run) {
-  listings_.clear();
+  bodies_.clear();
+  last_values_.clear();
   conditions_.assign(1, 0);
   ts_event_ = 0;
   trades_.clear();
@@ -45,15 +61,16 @@ std::optional<std::size_t> RecordDecoder::walk(std::string_view run) {
     }
     if (wants_trades &&
         ((kind == RecordKind::trade && !add_trade(body, body.size() + run.size())) ||
-         (kind == RecordKind::instrument && !add_instrument(body)) ||
          (kind == RecordKind::conditions && !add_conditions(body)))) [[unlikely]] {
       return std::nullopt;
     }
-    if (is_status(kind)) [[unlikely]] {
+    if (wants_trades && kind == RecordKind::instrument) {
+      add_instrument(body);
+    } else if (is_status(kind)) [[unlikely]] {
       add_status(kind, body);
     }
   }
-  return records;
+  return number_instruments() ? std::optional(records) : std::nullopt;
 }
 
 std::optional<std::size_t> RecordDecoder::decode(std::string_view run) { return walk<true>(run); }
@@ -77,7 +94,8 @@ void RecordDecoder::add_status(RecordKind kind, std::string_view body) {
   }
 }
 
-bool RecordDecoder::add_trade(std::string_view body, std::size_t readable) {
+[[gnu::always_inline]] inline bool RecordDecoder::add_trade(std::string_view body,
+                                                            std::size_t readable) {
   // Numbers are loaded eight bytes at a time, which must not reach past the end of the run.
   std::array<char, longest_trade> padded;
   const char* at = body.data();
@@ -88,15 +106,17 @@ bool RecordDecoder::add_trade(std::string_view body, std::size_t readable) {
   NumberReader numbers(at + numbers_at, wire::little<std::uint32_t>(at + 2));
   const std::uint64_t listing = numbers.take();
   const std::uint64_t conditions = numbers.take();
-  Trade trade;
-  if (listing >= listings_.size() || conditions >= conditions_.size() ||
-      !set_attributes(trade, wire::little<std::uint16_t>(at))) [[unlikely]] {
+  Trade& trade = trades_.emplace_back();
+  if (listing >= last_values_.size() || conditions >= conditions_.size() ||
+      low_attributes[wire::little<std::uint8_t>(at)] == no_attributes) [[unlikely]] {
     return false;
   }
-  trade.instrument = listings_[listing].instrument;
+  trade.bits = low_attributes[wire::little<std::uint8_t>(at)] |
+               high_attributes[wire::little<std::uint8_t>(at + 1)];
+  trade.instrument = static_cast<std::uint32_t>(listing);
   trade.conditions = conditions_[conditions];
 
-  LastValues& last = listings_[listing].last;
+  LastValues& last = last_values_[listing];
   ts_event_ += numbers.take();
   const std::uint64_t ts_recv = ts_event_ + numbers.take();
   last.price += numbers.take();
@@ -110,28 +130,48 @@ bool RecordDecoder::add_trade(std::string_view body, std::size_t readable) {
   trade.size = trade.knows(TradeField::size) ? static_cast<std::int64_t>(size) : 0;
   trade.trade_id = trade.knows(TradeField::trade_id) ? last.trade_id : 0;
   trade.seq = trade.knows(TradeField::seq) ? last.seq : 0;
-  trades_.push_back(trade);
   return numbers.end() - at <= std::ssize(body);
 }
 
-bool RecordDecoder::add_instrument(std::string_view body) {
-  std::optional<std::uint32_t> number = known_instruments_.find(body);
-  if (!number) {
-    std::string_view rest = body;
-    std::string_view venue;
-    std::string_view symbol;
-    if (!take_counted(rest, venue) || !take_counted(rest, symbol)) {
+inline void RecordDecoder::add_instrument(std::string_view body) {
+  known_instruments_.prefetch_slot(bodies_.emplace_back(body));
+  last_values_.emplace_back();
+}
+
+// They are looked up together, so that the cache misses overlap.
+bool RecordDecoder::number_instruments() {
+  constexpr std::size_t prefetch_distance = 12;
+  instruments_.resize(bodies_.size());
+  for (std::size_t index = 0; index < bodies_.size(); ++index) {
+    known_instruments_.prefetch_entry(
+        bodies_[std::min(index + prefetch_distance, bodies_.size() - 1)]);
+    std::optional<std::uint32_t> number = known_instruments_.find(bodies_[index]);
+    number = number ? number : learn_instrument(bodies_[index]);
+    if (!number) [[unlikely]] {
       return false;
     }
-    std::string_view channel;
-    const bool has_channel = take_counted(rest, channel) && channel.size() >= sizeof(std::uint32_t);
-    number = naming_.instrument(
-        venue, symbol,
-        has_channel ? channel_of(wire::little<std::uint32_t>(channel, 0)) : FeedChannel{});
-    known_instruments_.add(body, *number);
+    instruments_[index] = *number;
   }
-  listings_.push_back({.instrument = *number});
+  for (Trade& trade : trades_) {
+    trade.instrument = instruments_[trade.instrument];
+  }
   return true;
+}
+
+std::optional<std::uint32_t> RecordDecoder::learn_instrument(const NameCache::Key& body) {
+  std::string_view rest = body.name;
+  std::string_view venue;
+  std::string_view symbol;
+  if (!take_counted(rest, venue) || !take_counted(rest, symbol)) {
+    return std::nullopt;
+  }
+  std::string_view channel;
+  const bool has_channel = take_counted(rest, channel) && channel.size() >= sizeof(std::uint32_t);
+  const std::uint32_t number = naming_.instrument(
+      venue, symbol,
+      has_channel ? channel_of(wire::little<std::uint32_t>(channel, 0)) : FeedChannel{});
+  known_instruments_.add(body, number);
+  return number;
 }
 
 bool RecordDecoder::add_conditions(std::string_view body) {

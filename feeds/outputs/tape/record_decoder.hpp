@@ -44,15 +44,12 @@ class RecordDecoder {
   void forget_instruments() { known_instruments_ = {}; }
 
  private:
-  struct Listing {
-    std::uint32_t instrument = 0;
-    LastValues last{};
-  };
-
   template <bool wants_trades>
   [[nodiscard]] std::optional<std::size_t> walk(std::string_view run);
   bool add_trade(std::string_view body, std::size_t readable);
-  bool add_instrument(std::string_view body);
+  void add_instrument(std::string_view body);
+  [[nodiscard]] bool number_instruments();
+  [[nodiscard]] std::optional<std::uint32_t> learn_instrument(const NameCache::Key& body);
   bool add_conditions(std::string_view body);
   void add_status(RecordKind kind, std::string_view body);
 
@@ -60,7 +57,10 @@ class RecordDecoder {
   NameCache known_instruments_;
   NameCache known_conditions_;
 
-  std::vector<Listing> listings_;
+  // By an instrument's index in the run, which its trades hold until the end of the run.
+  std::vector<NameCache::Key> bodies_;
+  std::vector<LastValues> last_values_;
+  std::vector<std::uint32_t> instruments_;
   std::vector<std::uint16_t> conditions_;
   std::uint64_t ts_event_ = 0;
   std::vector<Trade> trades_;

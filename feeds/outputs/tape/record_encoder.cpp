@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <initializer_list>
+#include <optional>
 
 #include <fmt/core.h>
 
@@ -64,9 +66,9 @@ std::uint64_t step(std::uint64_t& last, std::uint64_t value, bool known = true) 
 }  // namespace
 
 char* RecordEncoder::put(char* out, const Trade& trade) {
-  if (trade.instrument >= by_instrument_.size() || by_instrument_[trade.instrument] == nullptr ||
+  if (trade.instrument >= by_instrument_.size() || by_instrument_[trade.instrument] == 0 ||
       trade.conditions >= by_conditions_.size()) [[unlikely]] {
-    meet_names(trade);
+    meet_names(trade, out);
   }
   Definition& conditions = by_conditions_[trade.conditions];
   if (trade.conditions != 0 && conditions.run != run_.number) {
@@ -75,10 +77,13 @@ char* RecordEncoder::put(char* out, const Trade& trade) {
     out = put_names(out, RecordKind::conditions, {text});
     conditions = {run_.number, ++run_.conditions};
   }
-  Listing& listing = *by_instrument_[trade.instrument];
+  Listing& listing = listings_[by_instrument_[trade.instrument]];
   if (listing.definition.run != run_.number) {
-    out = put_instrument(out, names_->instrument(trade.instrument));
-    listing = {{run_.number, run_.instruments++}, {}};
+    std::memcpy(out, listing.record.data(), listing.record.size());
+    out = listing.record_size > 0 ? out + listing.record_size
+                                  : put_instrument(out, names_->instrument(trade.instrument));
+    listing.definition = {run_.number, run_.instruments++};
+    listing.last = {};
   }
   return put_trade(out, trade, listing, conditions.index);
 }
@@ -94,13 +99,23 @@ char* RecordEncoder::put(char* out, const Status& status) {
                    {static_cast<std::uint64_t>(status.ts_recv), status.first, status.last});
 }
 
-void RecordEncoder::meet_names(const Trade& trade) {
+void RecordEncoder::meet_names(const Trade& trade, char* scratch) {
   const Instrument& instrument = names_->instrument(trade.instrument);
   require_fit("venue", instrument.venue);
   require_fit("symbol", instrument.symbol);
   by_instrument_.resize(std::max(by_instrument_.size(), std::size_t{trade.instrument} + 1));
-  by_instrument_[trade.instrument] =
-      &listings_[{instrument.venue, instrument.symbol, word_of(instrument.channel)}];
+  const NameCache::Key record(std::string_view(scratch, put_instrument(scratch, instrument)));
+  std::optional<std::uint32_t> place = by_record_.find(record);
+  if (!place) {
+    place = static_cast<std::uint32_t>(listings_.size());
+    by_record_.add(record, *place);
+    Listing& listing = listings_.emplace_back();
+    if (record.name.size() <= listing.record.size()) {
+      listing.record_size =
+          static_cast<std::uint8_t>(record.name.copy(listing.record.data(), listing.record.size()));
+    }
+  }
+  by_instrument_[trade.instrument] = *place;
   by_conditions_.resize(std::max(by_conditions_.size(), std::size_t{trade.conditions} + 1));
 }
 

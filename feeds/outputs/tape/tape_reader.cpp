@@ -37,7 +37,9 @@ class TapeReader final : public BinaryFeed {
         decoder_({[this](std::string_view venue, std::string_view symbol, FeedChannel channel) {
                     return outlet().recorded(venue, symbol, channel);
                   },
-                  [this](std::string_view text) { return outlet().exact_conditions(text); }}) {}
+                  [this](std::string_view text) { return outlet().exact_conditions(text); }}) {
+    await_header();
+  }
 
   /// Whether a second tape with trades has begun.
   [[nodiscard]] bool has_met_another_tape() const noexcept { return tape_ > 0; }
@@ -46,11 +48,13 @@ class TapeReader final : public BinaryFeed {
   std::size_t decode(std::string_view bytes, std::uint64_t offset) override {
     refuse_later_versions(bytes, offset);
     if (bytes.size() < BlockHeader::size) {
+      await_header();
       return 0;
     }
     if (const std::optional<BlockHeader> header = BlockHeader::read(bytes)) {
       const std::string_view payload = bytes.substr(BlockHeader::size, header->payload_size);
       if (payload.size() < header->payload_size) {
+        step_over(*header, offset);
         return 0;
       }
       if (tape::checksum(payload) == header->payload_checksum && take_block(*header, payload)) {
@@ -65,6 +69,7 @@ class TapeReader final : public BinaryFeed {
 
   // A block that was cut can promise more bytes than the whole of a tape that follows it.
   void finish(std::string_view rest, std::uint64_t offset) override {
+    seeks_from_ = std::numeric_limits<std::uint64_t>::max();
     while (!rest.empty()) {
       std::size_t used = decode(rest, offset);
       if (used == 0) {
@@ -75,6 +80,45 @@ class TapeReader final : public BinaryFeed {
       offset += used;
     }
     continuity_.end(offset);
+  }
+
+  /// It may show that its block need not be read.
+  void await_header() noexcept {
+    if (schema_->selection.from || schema_->selection.to) {
+      read_only(BlockHeader::size);
+    }
+  }
+
+  /// Seeks past the blocks from this one on that hold nothing of use. Only the next header can show
+  /// that a block is whole, so one that lacks that is read after all.
+  void step_over(BlockHeader header, std::uint64_t offset) {
+    if (offset < seeks_from_ || !is_of_no_use(header)) {
+      return;
+    }
+    while (is_of_no_use(header)) {
+      const std::uint64_t end = offset + BlockHeader::size + header.payload_size;
+      const std::string_view after = seek(end, BlockHeader::size).value_or("");
+      const std::optional<BlockHeader> next =
+          after.size() < BlockHeader::size ? std::nullopt : BlockHeader::read(after);
+      if (!next || !next->follows(header)) {
+        break;
+      }
+      follow_tapes(header);
+      outlet().filter(header.trades);
+      continuity_.sound_block(header, offset);
+      header = *next;
+      offset = end;
+    }
+    seeks_from_ = offset + 1;
+    static_cast<void>(seek(offset, 0));
+    read_only(BlockHeader::size + header.payload_size + BlockHeader::size);
+  }
+
+  // A replay needs the halts from before its start, which older tapes do not flag.
+  [[nodiscard]] bool is_of_no_use(const BlockHeader& header) noexcept {
+    constexpr std::size_t least_worth_a_seek = 4096;
+    return header.payload_size >= least_worth_a_seek && is_outside_selection(header) &&
+           !outlet().wants_statuses() && !(header.has_statuses && outlet().wants_losses());
   }
 
   void refuse_later_versions(std::string_view bytes, std::uint64_t offset) const {
@@ -97,9 +141,7 @@ class TapeReader final : public BinaryFeed {
     if (!is_sound) {
       return false;
     }
-    for (std::uint32_t trade = 0; is_skipped && trade < header.trades; ++trade) {
-      outlet().filter();
-    }
+    outlet().filter(is_skipped ? header.trades : 0);
     std::size_t given = 0;
     for (std::size_t status = 0; status < decoder_.statuses().size(); ++status) {
       const std::size_t place = decoder_.place_of(status);
@@ -112,12 +154,10 @@ class TapeReader final : public BinaryFeed {
   }
 
   void emit(std::span<const Trade> trades) {
-    for (const Trade& trade : trades) {
-      if (schema_->keeps_recorded_order) {
-        require_order_of_tapes(trade);
-      }
-      outlet().emit(trade);
+    if (schema_->keeps_recorded_order) {
+      std::ranges::for_each(trades, [this](const Trade& trade) { require_order_of_tapes(trade); });
     }
+    outlet().emit(trades);
   }
 
   // Each of the tapes that were joined is a stream, as it would be in a file of its own.
@@ -167,6 +207,7 @@ class TapeReader final : public BinaryFeed {
   const TradeSchema* schema_;
   tape::Continuity continuity_;
   tape::RecordDecoder decoder_;
+  std::uint64_t seeks_from_ = 0;  // A block before this offset is read.
   std::uint32_t tape_ = 0;
   bool has_trades_ = false;
   bool has_ended_ = false;  // The tape of the last trade has.
@@ -190,7 +231,7 @@ std::unique_ptr<InputReader<Trade>> open_tape(const FileSetup& setup) {
 
 bool holds_joined_tapes(FeedInput& input, ByteWindow& bytes) {
   NameTable names;
-  // With nothing selected, blocks are checked and not decoded.
+  // With nothing selected, blocks are stepped over.
   const TradeSchema schema{.names = &names,
                            .selection = {.to = std::numeric_limits<std::int64_t>::min()}};
   TapeReader reader({&input, &bytes, &schema});

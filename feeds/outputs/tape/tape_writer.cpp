@@ -1,5 +1,6 @@
 #include "feeds/outputs/tape/tape_writer.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <vector>
 
@@ -52,6 +53,11 @@ class TapeWriter final : public BatchWriter {
   void append(Trades trades) override {
     for (; !trades.empty() && !batch().is_full(); trades = trades.subspan(1)) {
       const Trade& trade = trades.front().value;
+      const auto ahead = [&](std::size_t count) -> const Trade& {
+        return trades[std::min(count, trades.size() - 1)].value;
+      };
+      encoder_.value().prefetch_place(ahead(16));
+      encoder_.value().prefetch_listing(ahead(8));
       batch().add(1, put(trade));
       ++header_.trades;
       header_.ts_event.include(trade.ts_event);
@@ -67,6 +73,7 @@ class TapeWriter final : public BatchWriter {
 
   void append(const Status& status) override {
     batch().add(0, put(status));
+    header_.has_statuses = true;
     if (!is_private()) {
       hurry();
     }

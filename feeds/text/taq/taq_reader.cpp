@@ -142,7 +142,8 @@ class TaqReader final : public TradeRows {
       return leave_out();
     }
     read_trade_id(trade);
-    set_names(trade, names_->venue(), symbol, conditions);
+    name_instrument(names_->venue(), symbol);
+    set_names(trade, conditions);
     return true;
   }
 

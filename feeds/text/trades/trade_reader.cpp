@@ -22,6 +22,8 @@ bool TradeReader::read_row(Trade& trade) {
   if (!schema().selection.keeps_symbol(symbol)) {
     return leave_out();
   }
+  const std::optional<std::string>& venue = table().options().venue;
+  name_instrument(venue ? *venue : table().text_of(venue_), symbol);
   if (!kinds_->read(trade) || !read_times(trade)) {
     return false;
   }
@@ -38,8 +40,7 @@ bool TradeReader::read_row(Trade& trade) {
       trade.side() == (sides_->is_makers() ? Side::buy : Side::sell)) [[unlikely]] {
     trade.size = -trade.size;
   }
-  const std::optional<std::string>& venue = table().options().venue;
-  set_names(trade, venue ? *venue : table().text_of(venue_), symbol, table().text_of(conditions_));
+  set_names(trade, table().text_of(conditions_));
   return true;
 }
 

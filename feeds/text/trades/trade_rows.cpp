@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/bytes/put_text.hpp"
 #include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::feeds {
@@ -29,7 +30,7 @@ constexpr Trade unknown_trade() {
 
 /// The number that `known` has for `name`, or else the one that `add` gives it.
 template <class Number, class Add>
-Number number_of(NameCache& known, std::string_view name, const TextTable& table, Add add) {
+Number number_of(NameCache& known, const NameCache::Key& name, const TextTable& table, Add add) {
   if (const std::optional<std::uint32_t> found = known.find(name)) [[likely]] {
     return static_cast<Number>(*found);
   }
@@ -39,11 +40,6 @@ Number number_of(NameCache& known, std::string_view name, const TextTable& table
         table.name(), table.cursor().line(),
         too_many_names() +
             " Check the symbol column, merge fewer inputs at once, or pass <<as=rows>>.");
-  }
-  // It only spares the table's lock, so it need not hold every name a second time.
-  constexpr std::size_t most_known = std::size_t{1} << 18U;
-  if (known.size() == most_known) {
-    known = {};
   }
   known.add(name, *number);
   return *number;
@@ -113,6 +109,7 @@ Parsed TradeRows::read_unusual_amount(std::size_t column, int places,
 }
 
 bool TradeRows::read_amounts(const AmountColumns& columns, Trade& trade) {
+  known_instruments_.prefetch_entry(name_);
   const TableOptions& options = table().options();
   const int places = price_places + options.price_power.value_or(columns.price_power);
   const Parsed price = read_amount(columns.price, places, "price_scale");
@@ -130,20 +127,27 @@ bool TradeRows::read_amounts(const AmountColumns& columns, Trade& trade) {
   return size.ok() || size.fault == Fault::empty;
 }
 
-void TradeRows::set_names(Trade& trade, std::string_view venue, std::string_view symbol,
-                          std::string_view conditions) {
-  // No UTF-8 holds this byte, so two names cannot run into each other.
-  name_.assign(symbol).append(1, '\xff').append(venue);
+void TradeRows::name_instrument(std::string_view venue, std::string_view symbol) {
+  room_for_name_.resize(std::max(room_for_name_.size(), symbol.size() + 1 + venue.size()));
+  char* const start = room_for_name_.data();
+  name_ = std::string_view(start, put_text(put_text(put_text(start, symbol), "\xff"), venue));
+  symbol_size_ = symbol.size();
+  known_instruments_.prefetch_slot(name_);
+}
+
+void TradeRows::set_names(Trade& trade, std::string_view conditions) {
+  const std::string_view symbol = name_.name.substr(0, symbol_size_);
   trade.instrument = number_of<std::uint32_t>(known_instruments_, name_, table(), [&] {
+    const std::string_view venue = name_.name.substr(symbol_size_ + 1);
     return schema_->names->add_instrument(venue, symbol, input_, 0, {.kind = kind_});
   });
   if (symbol.empty()) {
     trade.set(TradeFlag::no_symbol);
   }
   if (!conditions.empty()) {
-    name_ = conditions;
-    trade.conditions = number_of<std::uint16_t>(
-        known_conditions_, name_, table(), [&] { return schema_->names->add_conditions(name_); });
+    trade.conditions = number_of<std::uint16_t>(known_conditions_, conditions, table(), [&] {
+      return schema_->names->add_conditions(conditions);
+    });
   }
 }
 

@@ -46,8 +46,9 @@ class TradeRows : public TableReader<Trade> {
   }
   /// False if the row has been refused.
   [[nodiscard]] bool read_amounts(const AmountColumns& columns, Trade& trade);
-  void set_names(Trade& trade, std::string_view venue, std::string_view symbol,
-                 std::string_view conditions);
+  /// Names the row's instrument. The sooner that is, the less set_names() waits for memory.
+  void name_instrument(std::string_view venue, std::string_view symbol);
+  void set_names(Trade& trade, std::string_view conditions);
 
  private:
   /// From this trade on, each is on the next line.
@@ -72,8 +73,9 @@ class TradeRows : public TableReader<Trade> {
   const TradeSchema* schema_;
   bool ended_ = false;
 
-  // So that the name table's lock is taken once for each name.
-  std::string name_;
+  std::string room_for_name_;
+  NameCache::Key name_{{}};  // The symbol, a byte that no UTF-8 holds, and the venue.
+  std::size_t symbol_size_ = 0;
   NameCache known_instruments_;
   NameCache known_conditions_;
   std::deque<LineRun> lines_;

@@ -26,8 +26,9 @@ namespace tapeline::feeds::itch {
 
 /// What one day's messages have said that its later trades depend on.
 struct Book {
-  /// How much of a message prefetch() reads, whatever its type.
+  /// The most of a message that prefetch() reads.
   static constexpr std::size_t prefetch_reach = 27;
+  static constexpr std::size_t shortest_order = 19;
 
   explicit Book(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
       : orders(memory), symbols(memory) {}
@@ -52,11 +53,13 @@ struct Book {
     return true;
   }
 
-  /// Fetches the orders that a message will touch.
+  /// Fetches what a message will touch. It must be no shorter than `shortest_order`.
   void prefetch(std::string_view message) const noexcept {
+    const bool replaces = message[0] == 'U' && message.size() >= prefetch_reach;
     orders.prefetch(ref_of(message));
     orders.prefetch(
-        wire::big<std::uint64_t>(message, 11 + (8 * static_cast<std::size_t>(message[0] == 'U'))));
+        wire::big<std::uint64_t>(message, 11 + (8 * static_cast<std::size_t>(replaces))));
+    symbols.prefetch(locate_of(message));
   }
 
  private:

@@ -33,6 +33,15 @@ class StreamDecoder final : public FeedDecoder {
     }
   }
 
+  void prefetch(std::span<const std::string_view> messages) noexcept override {
+    const Book& book = books_.latest();
+    for (const std::string_view message : messages) {
+      if (message.size() >= Book::shortest_order) [[likely]] {
+        book.prefetch(message);
+      }
+    }
+  }
+
   void on_session_start() override { books_.clear(); }
   void on_session_end() override { books_.clear(); }
   void on_input_end() override { sales_.finish(); }

@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include <tapeline/core/detail/prefetch.hpp>
+
 #include "feeds/io/input/clock.hpp"
 
 namespace tapeline::feeds::itch {
@@ -12,13 +14,20 @@ void SpillTable::insert(std::uint64_t ref, Order order) {
   if (2 * size_ >= slots_.size()) {
     grow();
   }
-  place({ref, order, true});
+  if (const Slot waiting = std::exchange(newest_, {ref, order, true}); waiting.used) {
+    place(waiting);
+  }
+  tapeline::detail::prefetch_ahead_to_write(slots_.data(), home_of(ref));
   ++size_;
 }
 
 std::optional<Order> SpillTable::take(std::uint64_t ref) noexcept {
   if (size_ == 0) {
     return std::nullopt;
+  }
+  if (newest_.used && newest_.ref == ref) {
+    --size_;
+    return std::exchange(newest_, {}).order;
   }
   std::size_t hole = home_of(ref);
   while (slots_[hole].used && slots_[hole].ref != ref) {

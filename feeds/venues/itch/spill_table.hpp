@@ -36,6 +36,9 @@ class SpillTable {
         visit(slot.ref, slot.order);
       }
     }
+    if (newest_.used) {
+      visit(newest_.ref, newest_.order);
+    }
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -56,6 +59,7 @@ class SpillTable {
   void grow();
 
   std::pmr::vector<Slot> slots_;
+  Slot newest_;  // It is placed by the next insert(), when its home is in the cache.
   std::size_t size_ = 0;
   std::uint64_t seed_ = 0;
 };

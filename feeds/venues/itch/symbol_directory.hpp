@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/feeds/protocol.hpp>
 
 #include "feeds/io/bytes/byte_order.hpp"
@@ -26,6 +27,10 @@ class SymbolDirectory {
     if (((spellings_[locate] ^ wire::little<std::uint64_t>(field)) & if_given) != 0) [[unlikely]] {
       rename(locate, field);
     }
+  }
+
+  void prefetch(std::uint16_t locate) const noexcept {
+    tapeline::detail::prefetch_ahead(spellings_.data(), locate);
   }
 
   /// Gives the trade its instrument, and flags it if that has no symbol. `field` may be null.

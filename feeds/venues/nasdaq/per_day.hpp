@@ -29,6 +29,8 @@ class PerDay {
     return *current_.state;
   }
 
+  [[nodiscard]] const State& latest() const noexcept { return *current_.state; }
+
   /// Forgets and frees all of it, as when a session ends.
   void clear() {
     if (current_.messages > 0) {

@@ -57,6 +57,9 @@ void Directory::map(std::uint32_t index, Mapping mapping) {
   }
   mapped.is_filed =
       mapped.is_filed && !is_renamed && mapped.mapping.price_scale == mapping.price_scale;
+  Place& place = index < near_indices ? near_[index] : far_[index];
+  place.has_partition = mapping.partition ? 1 : 0;
+  place.partition = mapping.partition.value_or(0);
   mapped.mapping = std::move(mapping);
   mapped.session = session_;
 }
@@ -95,9 +98,9 @@ void Directory::clear() noexcept {
   far_ = decltype(far_)(stream_.memory());
 }
 
-std::uint32_t Directory::far_place(std::uint32_t index) const noexcept {
+Directory::Place Directory::far_place(std::uint32_t index) const noexcept {
   const auto found = far_.find(index);
-  return found == far_.end() ? 0 : found->second;
+  return found == far_.end() ? Place{} : found->second;
 }
 
 Listing& Directory::add(std::uint32_t index) {
@@ -109,7 +112,7 @@ Listing& Directory::add(std::uint32_t index) {
                     most_listings));
   }
   listings_.push_back({.index = index});
-  const auto place = static_cast<std::uint32_t>(listings_.size());
+  const Place place{.listing = static_cast<std::uint32_t>(listings_.size()) & 0x7f'ffffU};
   if (index < near_indices) {
     near_.resize(std::max(near_.size(), std::size_t{index} + 1));
     near_[index] = place;

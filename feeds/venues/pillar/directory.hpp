@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/feeds/protocol.hpp>
 
 namespace tapeline::feeds::pillar {
@@ -64,8 +65,16 @@ class Directory {
         far_(stream.memory()) {}
 
   [[nodiscard]] Listing* find(std::uint32_t index) noexcept {
-    const std::uint32_t place = index < near_.size() ? near_[index] : far_place(index);
+    const std::uint32_t place = place_of(index).listing;
     return place == 0 ? nullptr : &listings_[place - 1];
+  }
+  /// Its mapping's, from a table that is small enough to stay in the cache.
+  [[nodiscard]] std::optional<std::uint8_t> partition_of(std::uint32_t index) const noexcept {
+    const Place place = place_of(index);
+    return place.has_partition != 0 ? std::optional<std::uint8_t>(place.partition) : std::nullopt;
+  }
+  void prefetch(std::uint32_t index) const noexcept {
+    tapeline::detail::prefetch_ahead(near_.data(), index);
   }
   /// Adds it if it is new. Throws FeedError if there are too many.
   [[nodiscard]] Listing& listing(std::uint32_t index) {
@@ -103,14 +112,23 @@ class Directory {
   /// Real indices are below this, and are found without hashing.
   static constexpr std::uint32_t near_indices = 1U << 18U;
 
-  [[nodiscard]] std::uint32_t far_place(std::uint32_t index) const noexcept;
+  struct Place {
+    std::uint32_t listing : 23 = 0;  ///< Counted from 1.
+    std::uint32_t has_partition : 1 = 0;
+    std::uint32_t partition : 8 = 0;
+  };
+
+  [[nodiscard]] Place place_of(std::uint32_t index) const noexcept {
+    return index < near_.size() ? near_[index] : far_place(index);
+  }
+  [[nodiscard]] Place far_place(std::uint32_t index) const noexcept;
   Listing& add(std::uint32_t index);
   std::uint32_t intern(const Listing& listing, Market market);
 
   FeedStream stream_;
   std::pmr::vector<Listing> listings_;
-  std::pmr::vector<std::uint32_t> near_;  // Places in `listings_`, counted from 1.
-  std::pmr::unordered_map<std::uint32_t, std::uint32_t> far_;
+  std::pmr::vector<Place> near_;
+  std::pmr::unordered_map<std::uint32_t, Place> far_;
   Market file_market_ = Market::unknown;
   Market market_ = Market::unknown;  // The product's, or else the file's.
   std::uint32_t session_ = 0;

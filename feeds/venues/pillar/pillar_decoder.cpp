@@ -47,6 +47,15 @@ class ChannelDecoder final : public FeedDecoder {
     }
   }
 
+  // Orders and executions have their symbol's index in the same place.
+  void prefetch(std::span<const std::string_view> messages) noexcept override {
+    for (const std::string_view message : messages) {
+      if (message.size() >= 12) [[likely]] {
+        directory_.prefetch(wire::little<std::uint32_t>(message, 8));
+      }
+    }
+  }
+
   void on_gap() override {
     clock_.forget();
     follows_gap_ = true;

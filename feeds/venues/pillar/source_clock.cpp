@@ -21,29 +21,12 @@ void SourceClock::set(std::uint32_t id, std::uint32_t second) {
   shown_.add(id);
 }
 
-void SourceClock::show_partition(std::uint8_t partition) noexcept {
-  references_[partition].is_partition = true;
-  shown_.add(partition);
-}
-
-std::optional<std::uint32_t> SourceClock::second_of(std::uint32_t index) noexcept {
+std::optional<std::uint32_t> SourceClock::second_by_symbol(std::uint32_t index) const noexcept {
+  if (index < references_.size()) {
+    return if_current(references_[index]);
+  }
   const Listing* const listing = directory_->find(index);
-  const bool is_small = index < references_.size();
-  if (by_symbol_) [[unlikely]] {
-    if (is_small) {
-      return if_current(references_[index]);
-    }
-    return listing != nullptr ? if_current(*listing) : std::nullopt;
-  }
-  if (listing == nullptr || !listing->mapping.partition) {
-    return referred_.is_one() ? if_current(references_[referred_.latest()]) : std::nullopt;
-  }
-  // A symbol file covers every channel, so its partitions count only once they are met here.
-  const std::uint8_t partition = *listing->mapping.partition;
-  show_partition(partition);
-  const bool names_symbol =
-      references_[partition].era == 0 && is_small && !references_[index].is_partition;
-  return if_current(references_[names_symbol ? index : partition]);
+  return listing != nullptr ? if_current(*listing) : std::nullopt;
 }
 
 std::int64_t nearest_time(std::uint32_t nanoseconds, std::int64_t sent) noexcept {

@@ -20,10 +20,27 @@ class SourceClock {
   /// A reference may have been missed.
   void forget() noexcept { ++era_; }
   /// A mapping on this channel has named this partition.
-  void show_partition(std::uint8_t partition) noexcept;
+  void show_partition(std::uint8_t partition) noexcept {
+    references_[partition].is_partition = true;
+    shown_.add(partition);
+  }
 
   /// The second of a message about this symbol, if it is known.
-  [[nodiscard]] std::optional<std::uint32_t> second_of(std::uint32_t index) noexcept;
+  [[nodiscard, gnu::always_inline]] std::optional<std::uint32_t> second_of(
+      std::uint32_t index) noexcept {
+    if (by_symbol_) [[unlikely]] {
+      return second_by_symbol(index);
+    }
+    const std::optional<std::uint8_t> partition = directory_->partition_of(index);
+    if (!partition) {
+      return referred_.is_one() ? if_current(references_[referred_.latest()]) : std::nullopt;
+    }
+    // A symbol file covers every channel, so its partitions count only once they are met here.
+    show_partition(*partition);
+    const bool names_symbol = references_[*partition].era == 0 && index < references_.size() &&
+                              !references_[index].is_partition;
+    return if_current(references_[names_symbol ? index : *partition]);
+  }
   /// Times rise within a partition, but not from one to another.
   [[nodiscard]] bool has_one_partition() const noexcept { return shown_.is_one() && !by_symbol_; }
 
@@ -54,6 +71,8 @@ class SourceClock {
   [[nodiscard]] std::optional<std::uint32_t> if_current(const auto& reference) const noexcept {
     return reference.era == era_ ? std::optional(reference.second) : std::nullopt;
   }
+
+  [[nodiscard]] std::optional<std::uint32_t> second_by_symbol(std::uint32_t index) const noexcept;
 
   Directory* directory_;
   std::array<Reference, 256> references_{};  // Those with greater IDs are in the directory.

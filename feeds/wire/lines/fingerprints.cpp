@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/wire/lines/epochs.hpp"
 #include "feeds/wire/lines/fingerprints.hpp"
 
@@ -19,7 +20,23 @@ static_assert((Epochs::most_kept + 1) * opening_count < most_landmarks / 2,
 }  // namespace
 
 std::uint64_t fingerprint(std::string_view message) noexcept {
-  return message.empty() ? 0 : XXH3_64bits(message.data(), message.size());
+  constexpr std::size_t stripe = 16;
+  if (message.size() - stripe > 3 * stripe) [[unlikely]] {
+    return message.empty() ? 0 : XXH3_64bits(message.data(), message.size());
+  }
+  // Four stripes that overlap cover the usual lengths, which follow no pattern that a branch could
+  // learn. Each is mixed with constants of its own, so that their order counts.
+  const std::size_t last = message.size() - stripe;
+  const auto mixed = [&](std::size_t offset, std::uint64_t first, std::uint64_t second) {
+    const __uint128_t product =
+        __uint128_t{wire::little<std::uint64_t>(message.data() + offset) ^ first} *
+        (wire::little<std::uint64_t>(message.data() + offset + 8) ^ second);
+    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
+  };
+  return message.size() + mixed(0, 0x9e37'79b9'7f4a'7c15U, 0xf39c'c060'5ced'c834U) +
+         mixed(std::min(stripe, last), 0x1082'276b'f3a2'7251U, 0xf86c'6a11'd0c1'8e95U) +
+         mixed(std::min(2 * stripe, last), 0x2767'f0b1'53d2'7b7fU, 0x0347'045b'5bf1'827fU) +
+         mixed(last, 0xb7e1'5162'8aed'2a6aU, 0xbf71'5880'9cf4'f3c7U);
 }
 
 std::uint64_t fingerprint(const Frame::Session& session) noexcept {
@@ -41,8 +58,8 @@ Fingerprints::Fingerprints(const Transport& transport)
   landmarks_.reserve(most_landmarks);
 }
 
-void Fingerprints::add(const Frame::Session& session, Position first,
-                       std::span<const std::string_view> messages) {
+[[gnu::flatten]] void Fingerprints::add(const Frame::Session& session, Position first,
+                                        std::span<const std::string_view> messages) {
   if (first.epoch != epoch_) [[unlikely]] {
     epoch_ = first.epoch;
     session_ = fingerprint(session);
@@ -59,7 +76,8 @@ void Fingerprints::add(const Frame::Session& session, Position first,
   }
 }
 
-void Fingerprints::add_landmark(Position position, std::string_view message, std::uint64_t print) {
+[[gnu::noinline]] void Fingerprints::add_landmark(Position position, std::string_view message,
+                                                  std::uint64_t print) {
   const bool opens_epoch = opening_left_ > 0;
   opening_left_ -= opens_epoch ? 1 : 0;
   landmarks_.push_back({position.epoch,
@@ -94,8 +112,8 @@ std::optional<std::uint64_t> Fingerprints::find(Position position) const noexcep
   return std::nullopt;
 }
 
-bool Fingerprints::has_all(Position first,
-                           std::span<const std::string_view> messages) const noexcept {
+[[gnu::flatten]] bool Fingerprints::has_all(
+    Position first, std::span<const std::string_view> messages) const noexcept {
   for (const std::string_view message : messages) {
     const Recent& recent = recent_[first.sequence % recent_count];
     if (recent.position != first || recent.print != fingerprint(message)) {

@@ -94,7 +94,8 @@ bool may_be_kin(std::span<Line* const> a, std::span<Line* const> b) {
 }
 
 bool are_declared_kin(const Line& a, const Line& b) {
-  return a.input == b.input && a.input->options.line_b.has_value();
+  return (a.is_in(b.input) && b.input->options.line_b) ||
+         (b.is_in(a.input) && a.input->options.line_b);
 }
 
 bool is_scrubbed(const Address& address) {
@@ -127,6 +128,11 @@ bool takes_over(const Line& earlier, const Line& later) {
   const bool may_reset = start.session == Frame::Session{} && !is_scrubbed(later.address);
   return start.sequence >= earlier.last.sequence ||
          (is_prompt && may_reset && (start.sequence > 1 || start.resets));
+}
+
+bool overlap_at_one_address(const Line& a, const Line& b) {
+  return a.address == b.address && a.first && b.first && a.first->now <= b.last.now &&
+         b.first->now <= a.last.now;
 }
 
 bool share_a_session(const Line& a, const Line& b) {
@@ -281,6 +287,12 @@ void Party::sort_sightings() {
   sightings.erase(std::ranges::unique(sightings, {}, identity).begin(), sightings.end());
 }
 
+bool goes_straight_on(const Line& earlier, const Line& later) {
+  return later.first && !later.first->resets && earlier.numbered && may_be_kin(earlier, later) &&
+         takes_over(earlier, later) && later.first->sequence >= earlier.last.sequence &&
+         !is_far_past(later.first->sequence, earlier.last.sequence);
+}
+
 bool are_twins(const Party& a, const Party& b) {
   return compare(a.sightings, b.sightings).is_proof() && may_be_kin(a.lines, b.lines);
 }
@@ -291,6 +303,12 @@ Kinship find_kin(std::span<const Party> parties, std::span<Line* const> bystande
   families.unite_where(
       [](const Party& a, const Party& b) { return any_pair(a.lines, b.lines, are_declared_kin); });
   families.unite_where(are_twins);
+  // After a reset, most numbers have also stood for other messages, which then outvote the few
+  // that two files of one line share.
+  families.unite_where([](const Party& a, const Party& b) {
+    return any_pair(a.lines, b.lines, overlap_at_one_address) &&
+           compare(a.sightings, b.sightings).distinctive > 0;
+  });
   families.unite_where([](const Party& a, const Party& b) {
     return any_pair(b.lines, a.lines, carries_on) &&
            compare(a.sightings, b.sightings).different == 0;

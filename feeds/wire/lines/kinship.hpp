@@ -45,4 +45,7 @@ enum class Evidence : std::uint8_t {
 /// Whether they have sent the same messages under the same numbers.
 [[nodiscard]] bool are_twins(const Party& a, const Party& b);
 
+/// Whether the first packet of `later` shows by itself that it is the next file of `earlier`.
+[[nodiscard]] bool goes_straight_on(const Line& earlier, const Line& later);
+
 }  // namespace tapeline::feeds

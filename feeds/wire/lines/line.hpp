@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <ranges>
+#include <vector>
 
 #include "feeds/wire/lines/epochs.hpp"
 #include "feeds/wire/lines/held_packets.hpp"
@@ -16,8 +18,14 @@ class Stream;
   return address.is_ipv4() ? ((address.low >> 28U) & 0xfU) == 0xe : address.high >> 56U == 0xff;
 }
 
-/// What one input holds for one address, once that has been seen to be of a known transport.
-struct Line {
+/// Whether a frame is part of its line's own numbering.
+[[nodiscard]] inline bool is_own(const Frame& frame) noexcept {
+  return frame.kind != Frame::Kind::retransmission && frame.kind != Frame::Kind::aside;
+}
+
+/// What one input holds for one address, once that has been seen to be of a known transport. It
+/// goes on through the files that are plainly the next of a rotated capture.
+struct alignas(64) Line {
   enum class Phase : std::uint8_t {
     parked,  ///< It has sent nothing that bears a trade or tells its channel from another.
     ripe,    ///< It has, and its kin are being looked for.
@@ -44,7 +52,20 @@ struct Line {
     numbered |= frame.sequence != 0;
   }
 
+  [[nodiscard]] FeedInput* last_input() const noexcept {
+    return later_inputs.empty() ? input : later_inputs.back();
+  }
+  [[nodiscard]] bool is_in(const FeedInput* one) const noexcept {
+    return one == input ||
+           std::ranges::find(later_inputs | std::views::reverse, one) != later_inputs.rend();
+  }
+  /// Whether all that it carries is for its stream. Any other line may carry replies for several.
+  [[nodiscard]] bool is_dedicated() const noexcept {
+    return stream != nullptr && has_messages && is_multicast(address);
+  }
+
   FeedInput* input = nullptr;
+  std::vector<FeedInput*> later_inputs{};
   Address address{};
   const Transport* transport = nullptr;
   Phase phase = Phase::parked;
@@ -57,8 +78,8 @@ struct Line {
   std::uint64_t malformed = 0;
   std::size_t parked_bytes = 0;
   std::uint64_t unclaimed = 0;  ///< Retransmitted packets that fitted no stream.
-  /// The offset of a malformed packet that came before its first good one.
-  std::optional<std::uint64_t> malformed_start{};
+  /// A malformed packet that came before its first good one.
+  std::optional<Arrival> malformed_start{};
 
   Stream* stream = nullptr;
   std::size_t place = 0;  ///< Among the stream's lines.

@@ -7,6 +7,7 @@
 
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/wire/lines/kinship.hpp"
 #include "feeds/wire/lines/stream.hpp"
 
 namespace tapeline::feeds {
@@ -20,21 +21,52 @@ bool is_wanted(const Address& destination, const FeedOptions& options) {
 
 }  // namespace
 
+Line* LineTable::find(const FeedInput* input, const Address& destination) const {
+  const auto found = by_key_.find({input, destination});
+  return found == by_key_.end() ? nullptr : found->second;
+}
+
 void LineTable::classify(const Address& destination, LineDatagram& datagram, Frame& frame) {
-  const auto found = by_key_.find({datagram.arrival.input, destination});
-  if (found == by_key_.end()) [[unlikely]] {
+  if (datagram.line == nullptr) {
     classify_new(destination, datagram, frame);
     return;
   }
-  Line& line = *(datagram.line = found->second);
-  ++line.packets;
   if (datagram.fault.empty()) {
-    datagram.fault = line.transport->split(datagram.bytes, frame);
+    datagram.fault = datagram.line->transport->split(datagram.bytes, frame);
   }
-  if (!datagram.fault.empty()) [[unlikely]] {
-    ++line.malformed;
-    note_malformed(line, datagram.fault, datagram.arrival);
+  count_on_line(datagram);
+}
+
+void LineTable::end_capture(const FeedInput& input) {
+  for (Line* const line : by_input_[&input]) {
+    AtAddress& there = by_address_[line->address];
+    --there.open;
+    there.ended.push_back(line);
   }
+  by_input_.erase(&input);
+}
+
+// Looking for the kin of each file's lines anew would cost the square of the number of files.
+Line* LineTable::carry_on(Line fresh, const Frame& frame, std::int64_t now) {
+  // Where files overlap, a reset in one of them could make an older line look like the right one.
+  AtAddress& there = by_address_[fresh.address];
+  if (there.open > 0 || there.ended.empty() || frame.kind != Frame::Kind::data) {
+    return nullptr;
+  }
+  Line* const line =
+      std::ranges::max(there.ended, {}, [](const Line* one) { return one->last.now; });
+  fresh.hear(frame, now);
+  if (!goes_straight_on(*line, fresh) ||
+      !are_read_alike(fresh.input->options, line->input->options) ||
+      (line->stream != nullptr && line->stream->is_too_late_for(fresh))) {
+    return nullptr;
+  }
+  std::erase(there.ended, line);
+  line->later_inputs.push_back(fresh.input);
+  if (line->stream != nullptr) {
+    line->stream->hand_over(*line);
+  }
+  return line;
 }
 
 void LineTable::classify_new(const Address& destination, LineDatagram& datagram, Frame& frame) {
@@ -56,22 +88,26 @@ void LineTable::classify_new(const Address& destination, LineDatagram& datagram,
     }
     return;
   }
-  if (lines_.size() == most_lines) {
-    throw FeedError(
-        input.name, at_byte(datagram.arrival.offset),
-        fmt::format("the captures have more than {} lines, counting each file's apart. Merge fewer "
-                    "files at a time, or choose an address with ,stream=HOST:PORT.",
-                    most_lines));
+  const Line fresh{.input = &input, .address = destination, .transport = transport};
+  const bool starts_bad = earlier != skipped.addresses.end();
+  datagram.line = starts_bad ? nullptr : carry_on(fresh, frame, datagram.now);
+  if (datagram.line == nullptr && lines_.size() == most_lines) {
+    throw FeedError(input.name, at_byte(datagram.arrival.offset),
+                    fmt::format("the captures have more than {} lines. Merge fewer files at a "
+                                "time, or choose an address with ,stream=HOST:PORT.",
+                                most_lines));
   }
-  Line& line = lines_.emplace_back(
-      Line{.input = &input, .address = destination, .transport = transport, .packets = 1});
+  Line& line = datagram.line != nullptr ? *datagram.line : lines_.emplace_back(fresh);
   datagram.line = by_key_[{&input, destination}] = &line;
-  if (earlier != skipped.addresses.end()) {
+  by_input_[&input].push_back(&line);
+  ++by_address_[destination].open;
+  ++line.packets;
+  if (starts_bad) {
     const Unknown& before = earlier->second;
     note_malformed(line, before.fault.empty() ? "it is not like those that follow" : before.fault,
                    before.first);
     line.packets += line.malformed = before.packets;
-    line.malformed_start = before.first.offset;
+    line.malformed_start = before.first;
     skipped.unknown -= before.packets;
     skipped.addresses.erase(earlier);
   }

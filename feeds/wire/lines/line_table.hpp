@@ -7,6 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "feeds/wire/lines/packet_queue.hpp"
 #include "feeds/wire/lines/stream_set.hpp"
@@ -18,9 +19,19 @@ class LineTable {
  public:
   static constexpr std::size_t most_lines = 65'536;
 
-  /// Sets the datagram's line, which stays null if it is of no known feed or is not wanted. Then
-  /// either sets its fault, or splits it into `frame`. Throws FeedError past `most_lines`.
+  /// The line that an input is known to have at an address, or null.
+  [[nodiscard]] Line* find(const FeedInput* input, const Address& destination) const;
+  /// Whether a new line at this address might be an earlier file's, going on.
+  [[nodiscard]] bool has_ended_line(const Address& address) const {
+    const auto found = by_address_.find(address);
+    return found != by_address_.end() && !found->second.ended.empty();
+  }
+  /// The datagram's line is what find() gave. If that is null it is set, unless the datagram is of
+  /// no known feed or is not wanted. Then either sets its fault, or splits it into `frame`. Throws
+  /// FeedError past `most_lines`.
   void classify(const Address& destination, LineDatagram& datagram, Frame& frame);
+  /// The input has no more packets.
+  void end_capture(const FeedInput& input);
   /// For a line that turned out to carry no feed.
   void disown(const Line& line);
   /// Adds the addresses that carried no known feed to their inputs' findings.
@@ -58,6 +69,10 @@ class LineTable {
       return may_hold_trades && (!is_damaged || 2 * foreign < packets);
     }
   };
+  struct AtAddress {
+    std::size_t open = 0;  // How many inputs have a line there, and have not ended.
+    std::vector<Line*> ended{};
+  };
   struct Skipped {
     FeedInput* input = nullptr;
     std::uint64_t unwanted = 0;
@@ -68,11 +83,14 @@ class LineTable {
   [[nodiscard]] static const Transport* recognise(const LineDatagram& datagram, Frame& frame,
                                                   Unknown& otherwise);
   void classify_new(const Address& destination, LineDatagram& datagram, Frame& frame);
+  [[nodiscard]] Line* carry_on(Line fresh, const Frame& frame, std::int64_t now);
   Skipped& skipped_in(FeedInput& input);
   static void report(const Skipped& skipped);
 
   std::deque<Line> lines_;
   std::unordered_map<Key, Line*, KeyHash> by_key_;
+  std::unordered_map<const FeedInput*, std::vector<Line*>> by_input_;  // Until it ends.
+  std::map<Address, AtAddress> by_address_;
   std::unordered_map<const FeedInput*, Skipped> skipped_;
 };
 

@@ -10,19 +10,19 @@
 #include "feeds/wire/lines/stream_ends.hpp"
 
 namespace tapeline::feeds {
-namespace {
 
 // Replies for several MoldUDP64 streams may all come to one port of the requester's. Channels share
 // session names, so a line's own packets must never be offered to another stream.
-bool may_be_reply(const Line& line, const Frame& frame) {
+bool OpenStreams::may_be_reply(const Line& line, const Frame& frame) {
+  if (line.is_dedicated()) {
+    return false;
+  }
   if (line.stream == nullptr || frame.kind == Frame::Kind::retransmission) {
     return true;
   }
   const LineArbiter& arbiter = line.stream->arbiter();
   return !is_multicast(line.address) && !arbiter.is_new() && !arbiter.has_seen(frame.session);
 }
-
-}  // namespace
 
 void OpenStreams::open(std::vector<Line*> lines) {
   std::ranges::sort(lines, {},
@@ -36,9 +36,10 @@ void OpenStreams::open(std::vector<Line*> lines) {
   }
   std::ranges::for_each(lines, [this](const Line* line) { retire_streams_before(*line); });
   const std::size_t number = streams_.size();
-  Stream& stream = streams_.emplace_back(number, first, options_, *listener_, latest_);
+  Stream& stream = streams_.emplace_back(number, first, options_, *listener_);
+  batches_.add_stream();
   const Address lowest = std::ranges::min(lines, {}, &Line::address)->address;
-  listener_->on_open(number, *first.transport, *first.input, lowest);
+  listener_->on_open(number, *first.transport, *first.input, lowest, stream.postponed());
   std::ranges::stable_sort(lines, {},
                            [](const Line* line) { return line->first.value_or(line->last).now; });
   for (Line* const line : lines) {
@@ -58,6 +59,7 @@ void OpenStreams::retire_streams_before(const Line& line) {
 }
 
 void OpenStreams::receive(const LineDatagram& datagram, const Frame& frame) {
+  catch_up();
   Line& line = *datagram.line;
   Stream* stream = line.stream;
   if (!datagram.fault.empty()) [[unlikely]] {

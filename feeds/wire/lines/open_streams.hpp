@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "feeds/wire/lines/stream.hpp"
+#include "feeds/wire/lines/stream_batches.hpp"
 
 namespace tapeline::feeds {
 
@@ -15,8 +16,9 @@ class OpenStreams {
  public:
   static constexpr std::size_t most_streams = 2048;  // Each sets about 350 KiB aside.
 
-  OpenStreams(const LineArbiter::Options& options, StreamListener& listener) noexcept
-      : options_(options), listener_(&listener) {}
+  OpenStreams(const LineArbiter::Options& options, StreamListener& listener,
+              Workers* workers) noexcept
+      : options_(options), listener_(&listener), batches_(streams_, listener, workers) {}
 
   /// Throws FeedError past `most_streams`.
   void open(std::vector<Line*> lines);
@@ -24,8 +26,21 @@ class OpenStreams {
   void receive(const LineDatagram& datagram, const Frame& frame);
   /// Gives up the gaps that were due before `now`, the oldest first.
   void expire(std::int64_t now) {
-    if (due_ < now) [[unlikely]] {
+    if (!batches_.empty()) {
+      batches_.pass_time(now);
+    } else if (due_ < now) [[unlikely]] {
       expire_in_order(now);
+    }
+  }
+  /// Whether this packet of a joined line may be for another stream.
+  [[nodiscard]] static bool may_be_reply(const Line& line, const Frame& frame);
+
+  [[nodiscard]] StreamBatches& batches() noexcept { return batches_; }
+  /// The streams take what is in their batches. It must come before anything else is done to them.
+  void catch_up() {
+    if (!batches_.empty()) {
+      due_ = std::numeric_limits<std::int64_t>::min();
+      batches_.finish();
     }
   }
   void finish();
@@ -43,7 +58,7 @@ class OpenStreams {
   StreamListener* listener_;
   std::deque<Stream> streams_;
   std::int64_t due_ = never;  // No gap is due before it.
-  std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
+  StreamBatches batches_;
 };
 
 }  // namespace tapeline::feeds

@@ -10,12 +10,14 @@
 namespace tapeline::feeds {
 namespace {
 
-void report_hidden(const Line& line, std::uint64_t offset) {
-  line.input->findings.loss(
-      at_byte(offset),
-      fmt::format("{}: no sequence numbers show what this bad packet held, so trades may be lost. "
-                  "Add a capture of the other line, or pass <<allow-loss>>.",
-                  line.address.text()));
+void report_hidden(const Line& line, const Arrival& arrival) {
+  line.stream->postponed().tell([address = line.address, arrival] {
+    arrival.input->findings.loss(
+        at_byte(arrival.offset),
+        fmt::format("{}: no sequence numbers show what this bad packet held, so trades may be "
+                    "lost. Add a capture of the other line, or pass <<allow-loss>>.",
+                    address.text()));
+  });
 }
 
 bool says_more(const FeedOptions& ours, const FeedOptions& theirs) {
@@ -26,19 +28,25 @@ bool says_more(const FeedOptions& ours, const FeedOptions& theirs) {
 
 }  // namespace
 
+bool are_read_alike(const FeedOptions& first, const FeedOptions& second) {
+  // NOLINTNEXTLINE(readability-suspicious-call-argument): it asks both ways
+  return !says_more(first, second) && !says_more(second, first);
+}
+
 void note_malformed(const Line& line, std::string_view fault, const Arrival& arrival) {
-  arrival.input->findings.note(
-      at_byte(arrival.offset),
-      fmt::format("a malformed packet to {} was skipped: {}.", line.address.text(), fault));
+  const auto note = [arrival, sentence = fmt::format("a malformed packet to {} was skipped: {}.",
+                                                     line.address.text(), fault)] {
+    arrival.input->findings.note(at_byte(arrival.offset), sentence);
+  };
+  line.stream != nullptr ? line.stream->postponed().tell(note) : note();
 }
 
 Stream::Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
-               StreamListener& listener, std::int64_t& latest)
+               StreamListener& listener)
     : Channel(StreamReport::most_gaps, /*is_live=*/false),
       number_(number),
       first_(&first),
-      listener_(&listener),
-      latest_(&latest) {
+      listener_(&listener) {
   open(*first.transport, options);
 }
 
@@ -89,20 +97,22 @@ void Stream::account_for(const LineDatagram& datagram, const Frame& frame,
   }
   member.has_had_good = true;
   if (outcome == LineArbiter::Outcome::in_step) {
-    account_for_step(member, frame, datagram.arrival.offset);
+    account_for_step(member, frame, datagram.arrival);
   }
 }
 
 void Stream::on_in_step(const LinePacket& packet) {
-  account_for_step(member_of(packet), *packet.frame, packet.arrival->offset);
+  account_for_step(member_of(packet), *packet.frame, *packet.arrival);
 }
 
-void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t offset) {
+void Stream::account_for_step(Member& member, const Frame& frame, const Arrival& arrival) {
   const Epoch& epoch = arbiter_->epochs().current();
   const std::uint64_t start = epoch.joined_midway ? epoch.lowest : epoch.first;
   // A packet that had to wait may have come before the bad one.
-  if (member.hidden && *member.hidden <= offset) {
-    const std::uint64_t hidden = *std::exchange(member.hidden, std::nullopt);
+  if (member.hidden &&
+      (member.hidden->input == arrival.input ? member.hidden->offset <= arrival.offset
+                                             : arrival.input == member.line->last_input())) {
+    const Arrival hidden = *std::exchange(member.hidden, std::nullopt);
     if (member.starts_bad && !member.reached && frame.sequence > 1 && start >= frame.sequence) {
       report_hidden(*member.line, hidden);
     }
@@ -112,7 +122,7 @@ void Stream::account_for_step(Member& member, const Frame& frame, std::uint64_t 
 
 void Stream::receive_malformed(const LineDatagram& datagram) {
   Member& member = members_[datagram.line->place];
-  member.hidden = member.hidden.value_or(datagram.arrival.offset);
+  member.hidden = member.hidden.value_or(datagram.arrival);
   member.starts_bad |= !member.has_had_good && !member.reached;
   if (!member.line->numbered) {
     listener_->on_gap(number_);
@@ -155,7 +165,7 @@ void Stream::note_skip_to(std::uint64_t sequence) {
 bool Stream::is_too_late_for(const Line& line) const noexcept {
   // Replies to requests come to a host's own address, in the capture of their stream.
   const auto has_asked_for_it = [&](const Member& one) {
-    return one.line->input == line.input && !is_multicast(line.address);
+    return one.line->is_in(line.input) && !is_multicast(line.address);
   };
   return last_skip_ && line.first && line.first->session == last_skip_->session &&
          line.first->sequence < last_skip_->sequence && line.first->sent <= last_skip_->sent &&
@@ -174,8 +184,7 @@ void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
   if (transport().is_close != nullptr && transport().is_close(delivery.messages.back())) {
     closed_at_ = now;
   }
-  *latest_ = std::max(*latest_, now);
-  listener_->on_messages(number_, delivery, *latest_);
+  listener_->on_messages(number_, delivery, now);
 }
 
 // With more, the gaps of one stream would crowd out all else that is said about its input.
@@ -198,20 +207,20 @@ void Stream::on_stray(const LinePacket& packet, std::string_view fault, bool acc
   ++line.malformed;
   note_malformed(line, fault, *packet.arrival);
   if (!accounted_for) {
-    report_hidden(line, packet.arrival->offset);
+    report_hidden(line, *packet.arrival);
   }
 }
 
 void Stream::on_conflict(const LinePacket& packet) {
   Member& member = member_of(packet);
   if (member.conflicts++ == 0) {
-    member.first_conflict = packet.arrival->offset;
+    member.first_conflict = *packet.arrival;
   }
 }
 
 Stream::Member& Stream::member_of(const LinePacket& packet) {
   const auto found = std::ranges::find_if(members_, [&](const Member& member) {
-    return member.slot == packet.line && member.line->input == packet.arrival->input;
+    return member.slot == packet.line && member.line->is_in(packet.arrival->input);
   });
   return found == members_.end() ? members_.front() : *found;
 }
@@ -247,8 +256,8 @@ void Stream::finish(const Member& member) const {
     }
   }
   if (member.conflicts > 0) {
-    member.line->input->findings.loss(
-        at_byte(member.first_conflict),
+    member.first_conflict.input->findings.loss(
+        at_byte(member.first_conflict.offset),
         fmt::format(
             "{}: {}. Read one address at a time with ,stream=HOST:PORT, or pass <<allow-loss>>.",
             member.line->address.text(),

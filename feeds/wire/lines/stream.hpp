@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "feeds/io/input/postponed.hpp"
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/lines/epochs.hpp"
 #include "feeds/wire/lines/packet_queue.hpp"
@@ -16,14 +17,27 @@ namespace tapeline::feeds {
 /// Notes a packet that could not be read, in its input's findings.
 void note_malformed(const Line& line, std::string_view fault, const Arrival& arrival);
 
+/// Counts a datagram that has been split, or has a fault, as its line's.
+inline void count_on_line(const LineDatagram& datagram) {
+  ++datagram.line->packets;
+  if (!datagram.fault.empty()) [[unlikely]] {
+    ++datagram.line->malformed;
+    note_malformed(*datagram.line, datagram.fault, datagram.arrival);
+  }
+}
+
+/// Whether a stream would give the same trades under either.
+[[nodiscard]] bool are_read_alike(const FeedOptions& first, const FeedOptions& second);
+
 /// A channel whose lines are found in captures, and what the user must hear about them.
-class Stream final : public Channel {
+class alignas(64) Stream final : public Channel {
  public:
-  /// `latest` is the last time that the listener was given, for any stream.
   Stream(std::size_t number, const Line& first, const LineArbiter::Options& options,
-         StreamListener& listener, std::int64_t& latest);
+         StreamListener& listener);
 
   void join(Line& line);
+  /// One of its lines goes on in another file.
+  void hand_over(const Line& line) noexcept { arbiter_->hand_over(members_[line.place].slot); }
   void receive(const LineDatagram& datagram, const Frame& frame) {
     Member& member = members_[datagram.line->place];
     hear(datagram.now);
@@ -41,6 +55,8 @@ class Stream final : public Channel {
   void retire();
   void finish();
 
+  [[nodiscard]] std::size_t number() const noexcept { return number_; }
+  [[nodiscard]] Postponed& postponed() noexcept { return postponed_; }
   [[nodiscard]] LineArbiter& arbiter() noexcept { return *arbiter_; }
   [[nodiscard]] const Transport& transport() const noexcept { return *first_->transport; }
   [[nodiscard]] const Line& first_line() const noexcept { return *first_; }
@@ -62,12 +78,12 @@ class Stream final : public Channel {
     Line* line = nullptr;
     std::size_t slot = 0;  // The arbiter's number for it.
     std::optional<Position> reached{};
-    /// The offset of a bad packet, until the numbers around it show what it held.
-    std::optional<std::uint64_t> hidden{};
+    /// A bad packet, until the numbers around it show what it held.
+    std::optional<Arrival> hidden{};
     bool starts_bad = false;  ///< A bad packet came before its first good one.
     bool has_had_good = false;
     std::uint64_t conflicts = 0;
-    std::uint64_t first_conflict = 0;
+    Arrival first_conflict{};
   };
 
   void on_session_start(const Frame::Session& name) override;
@@ -87,7 +103,7 @@ class Stream final : public Channel {
     heard_ = now;
     ++steady_packets_;
   }
-  void account_for_step(Member& member, const Frame& frame, std::uint64_t offset);
+  void account_for_step(Member& member, const Frame& frame, const Arrival& arrival);
   void note_skip_to(std::uint64_t sequence);
   [[nodiscard]] std::size_t slot_for(const Line& line);
   void account_for(const LineDatagram& datagram, const Frame& frame, LineArbiter::Outcome outcome);
@@ -98,7 +114,7 @@ class Stream final : public Channel {
   std::size_t number_;
   const Line* first_;
   StreamListener* listener_;
-  std::int64_t* latest_;
+  Postponed postponed_;
   std::vector<Member> members_;
   /// When it last went on without some messages, and the number after them.
   std::optional<Line::Mark> last_skip_;

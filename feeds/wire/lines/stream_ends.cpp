@@ -40,6 +40,9 @@ void report_dead_streams(const std::deque<Stream>& streams) {
       std::int64_t& heard = last_heard.try_emplace(line->address, line->last.now).first->second;
       heard = std::max(heard, line->last.now);
       lines_in[line->input].push_back(line);
+      for (const FeedInput* const input : line->later_inputs) {
+        lines_in[input].push_back(line);
+      }
     }
   }
   for (const Stream& stream : streams) {
@@ -47,9 +50,9 @@ void report_dead_streams(const std::deque<Stream>& streams) {
       continue;
     }
     const Line& last = stream.last_line();
-    const std::int64_t others = others_heard(last, lines_in[last.input], last_heard);
+    const std::int64_t others = others_heard(last, lines_in[last.last_input()], last_heard);
     if (others > after(last.last.now, dead_after)) {
-      last.input->findings.loss(fmt::format(
+      last.last_input()->findings.loss(fmt::format(
           "{} stops{} with no close, {} s before the other streams do, so its later trades are "
           "missing. Add a capture of the other line, or pass <<allow-loss>>.",
           last.address.text(),

@@ -27,43 +27,67 @@ constexpr unsigned most_doublings = 4;
 constexpr std::size_t most_parked_bytes = std::size_t{32} << 20U;
 constexpr std::size_t little_parked = 4096;
 
-bool is_own(const Frame& frame) {
-  return frame.kind != Frame::Kind::retransmission && frame.kind != Frame::Kind::aside;
-}
-
 }  // namespace
 
 class StreamSet::State {
  public:
   State(const Options& options, StreamListener& listener)
-      : streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener),
+      : streams({.gap_wait = options.gap_wait, .longest_lag = options.longest_lag}, listener,
+                options.workers),
         waits_for_skew_(options.longest_lag.has_value()),
         captures_(options.captures) {}
 
-  void receive(const Address& destination, LineDatagram datagram) {
+  /// Returns false if the datagram must be taken by itself.
+  bool add_to_batch(Line& line, std::string_view bytes, const Arrival& arrival, std::int64_t now) {
+    if (!uses_batches || lookahead_ || line.phase != Phase::joined || streams.batches().is_full()) {
+      return false;
+    }
+    if (!line.is_dedicated() && (!line.transport->split(bytes, frame_).empty() ||
+                                 OpenStreams::may_be_reply(line, frame_))) {
+      return false;
+    }
+    streams.batches().add(line, bytes, arrival, now);
+    now_ = now;
+    return true;
+  }
+
+  /// The datagram has its line, if that is known.
+  Line* receive(const Address& destination, LineDatagram datagram) {
     while (lookahead_ && lookahead_->is_due(datagram.now, ahead_.bytes())) [[unlikely]] {
       review(datagram.now);
     }
+    const bool is_new = datagram.line == nullptr;
+    if (is_new ? table.has_ended_line(destination) : datagram.line->phase == Phase::joined) {
+      streams.catch_up();
+    }
     table.classify(destination, datagram, frame_);
     if (datagram.line == nullptr) {
-      return;
+      return nullptr;
+    }
+    if (is_new && datagram.line->first) {
+      captures_heard_.insert(datagram.arrival.input);
     }
     now_ = datagram.now;
     if (datagram.fault.empty() && is_own(frame_) && !hear(*datagram.line)) {
-      return;
+      return datagram.line;
     }
     if (lookahead_) [[unlikely]] {
       ahead_.push(datagram);
     } else {
       play(datagram);
     }
+    return datagram.line;
   }
 
   void receive_damaged(const Address& destination, std::string_view fault, const Arrival& arrival) {
-    receive(destination, {.fault = fault, .arrival = arrival, .now = now_});
+    receive(destination, {.line = table.find(arrival.input, destination),
+                          .fault = fault,
+                          .arrival = arrival,
+                          .now = now_});
   }
 
   void finish() {
+    streams.catch_up();
     if (lookahead_) {
       settle(lookahead_->last_resort);
     }
@@ -89,6 +113,7 @@ class StreamSet::State {
 
   LineTable table;
   OpenStreams streams;
+  bool uses_batches = false;
 
  private:
   struct Lookahead {
@@ -217,6 +242,7 @@ class StreamSet::State {
   }
 
   [[nodiscard]] std::vector<Party> gather_parties() {
+    streams.catch_up();
     const std::vector<Line*> ripe = lines_in(Phase::ripe);
     std::vector<Party> parties;
     for (Stream& stream : streams.all()) {
@@ -286,7 +312,7 @@ class StreamSet::State {
       return;
     }
     const bool is_alone = std::ranges::none_of(
-        table.lines(), [&](const Line& other) { return other.first && other.input == line.input; });
+        table.lines(), [&](const Line& other) { return other.first && other.is_in(line.input); });
     if (line.unclaimed > 0) {
       std::string sentence =
           fmt::format("{} retransmitted packets to {} fit no stream, and were not read.",
@@ -318,15 +344,38 @@ StreamSet::StreamSet(const Options& options, StreamListener& listener)
 
 StreamSet::~StreamSet() = default;
 
-void StreamSet::receive(const Address& destination, std::string_view datagram,
-                        const Arrival& arrival, std::int64_t now) {
-  state_->receive(destination, {.bytes = datagram, .arrival = arrival, .now = now});
+void StreamSet::use_batches() noexcept { state_->uses_batches = true; }
+
+Line* StreamSet::receive(const Address& destination, std::string_view datagram,
+                         const Arrival& arrival, std::int64_t now) {
+  Line* const line = state_->table.find(arrival.input, destination);
+  if (line == nullptr) {
+    return state_->receive(destination, {.bytes = datagram, .arrival = arrival, .now = now});
+  }
+  receive(*line, datagram, arrival, now);
+  return line;
+}
+
+void StreamSet::receive(Line& line, std::string_view datagram, const Arrival& arrival,
+                        std::int64_t now) {
+  if (!state_->add_to_batch(line, datagram, arrival, now)) [[unlikely]] {
+    state_->receive(line.address,
+                    {.line = &line, .bytes = datagram, .arrival = arrival, .now = now});
+  }
 }
 
 void StreamSet::receive_damaged(const Address& destination, std::string_view fault,
                                 const Arrival& arrival) {
   state_->receive_damaged(destination, fault, arrival);
 }
+
+void StreamSet::end_capture(const FeedInput& input) { state_->table.end_capture(input); }
+
+void StreamSet::start() { state_->streams.batches().start(); }
+
+void StreamSet::wait() noexcept { state_->streams.batches().wait(); }
+
+void StreamSet::catch_up() { state_->streams.catch_up(); }
 
 void StreamSet::finish() { state_->finish(); }
 

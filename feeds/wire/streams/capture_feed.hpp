@@ -20,6 +20,8 @@
 
 namespace tapeline::feeds {
 
+class Workers;
+
 /// One capture, of which nothing has been consumed.
 struct Capture {
   FeedInput* input = nullptr;
@@ -58,9 +60,15 @@ class CaptureFeed final : public InputReader<Trade>, public DecodedFeed {
   /// How long a line that lags is waited for: up to 16 s, or for `gap_wait` as it would be live.
   enum class Waits : std::uint8_t { as_files, as_live };
 
-  /// The captures and the schema must outlive it.
-  CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema,
-              std::chrono::nanoseconds gap_wait, Waits waits = Waits::as_files);
+  struct Options {
+    std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
+    Waits waits = Waits::as_files;
+    /// If set, they read ahead, and decode the streams side by side. The outcome is the same.
+    Workers* workers = nullptr;
+  };
+
+  /// The captures, the schema and the workers must outlive it.
+  CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema, const Options& options);
   ~CaptureFeed() override;
 
   Read read(std::span<Trade> trades) override;

@@ -177,7 +177,7 @@ void StreamDecoder::adopt(const Protocol& protocol) {
   decoder_ = protocol.make_decoder(outlet_);
   protocol_ = &protocol;
   if (inquiry_ && inquiry_->unknown > 0) {
-    outlet_.input().findings.note(fmt::format(
+    outlet_.note(fmt::format(
         "{}: it was read as {}, after {} messages of no known feed. If that is wrong, add "
         ",feed=NAME to the input.",
         address_.text(), feed_, inquiry_->unknown));
@@ -200,7 +200,7 @@ void StreamDecoder::close_inquiry() {
   decide();
   if (is_unreadable()) {
     const bool has_name = !inquiry_->candidates.has_readable() || inquiry_->unknown == 0;
-    outlet_.input().findings.loss(fmt::format(
+    outlet_.loss(fmt::format(
         "{}: {}, so no trades were taken from its {} message{}. {} To go without it, pass "
         "<<allow-loss>>, or pick another address of a capture with ,stream=HOST:PORT.",
         address_.text(), fault(), inquiry_->messages, inquiry_->messages == 1 ? "" : "s",

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,12 +37,19 @@ class StreamDecoder {
       examine(delivery);
     }
   }
+  void prefetch(std::span<const std::string_view> messages) const noexcept {
+    if (!inquiry_) [[likely]] {
+      decoder_->prefetch(messages);
+    }
+  }
+
   void on_session_start(const Frame::Session& session);
   void on_session_end();
   void on_gap();
   /// Tells of a gap or a late join, whose instrument it fills in.
   void report(Status loss);
   void finish();
+  void tell_through(Postponed& postponed) noexcept { outlet_.tell_through(postponed); }
 
   /// Whether this session is of a feed that cannot be read, or so far of no known feed.
   [[nodiscard]] bool is_unreadable() const noexcept {

@@ -1,6 +1,7 @@
 // MoldUDP64 1.00, which carries ITCH and the PHLX options feeds.
 
 #include <algorithm>
+#include <array>
 
 #include "feeds/io/bytes/blocks.hpp"
 #include "feeds/io/input/protocol.hpp"
@@ -14,11 +15,17 @@ constexpr std::uint16_t end_of_session = 0xffff;
 
 // The header has no magic number, so this is what tells it from other traffic.
 bool is_session(std::string_view name) {
-  unsigned others = 0;
+  static constexpr std::array<bool, 256> is_text = [] {
+    std::array<bool, 256> by_byte{true};
+    std::fill(&by_byte[' '], &by_byte['~'] + 1, true);
+    return by_byte;
+  }();
+  bool is_all_text = true;
+#pragma GCC unroll 10
   for (const char letter : name) {
-    others += letter == '\0' || (letter >= ' ' && letter <= '~') ? 0 : 1;
+    is_all_text &= is_text[static_cast<unsigned char>(letter)];
   }
-  return others == 0;
+  return is_all_text;
 }
 
 std::string_view split(std::string_view datagram, Frame& frame) {

@@ -1,4 +1,5 @@
 #include "feeds/lines/lines_fixture.hpp"
+#include "feeds/wire/lines/line_table.hpp"
 
 namespace tapeline::test {
 namespace {
@@ -22,6 +23,29 @@ TEST_F(Joining, TheFilesOfAnUnnumberedLineAreOneStreamAndEqualMessagesStay) {
   ASSERT_EQ(receiver.streams().size(), 1U);
   EXPECT_FALSE(receiver.streams().report(0).sequenced);
   EXPECT_THAT(receiver.losses(), IsEmpty());
+}
+
+TEST_F(Joining, RotatedFilesDoNotEachCountAsLinesOfTheirOwn) {
+  constexpr std::size_t files = feeds::LineTable::most_lines / 2 + 1;
+  for (std::size_t file = 0; file < files; ++file) {
+    for (const feeds::Address& line : {line_a, line_b}) {
+      receiver.receive(now += 1'000'000, line, mold(file + 1), file);
+    }
+    receiver.streams().end_capture(receiver.input(file));
+  }
+  receiver.streams().finish();
+  EXPECT_EQ(receiver.streams().size(), 1U);
+  EXPECT_EQ(receiver.delivered().size(), files);
+  EXPECT_EQ(receiver.losses().size(), 0U);
+}
+
+TEST_F(Joining, AGapBetweenRotatedFilesIsToldOfInTheLaterOne) {
+  send(line_a, {mold(11), mold(12)}, 0);
+  receiver.streams().end_capture(receiver.input(0));
+  send(line_a, {mold(14), mold(15)}, 1);
+  EXPECT_EQ(finish(), "11 12 gap 14 15");
+  EXPECT_EQ(receiver.input(0).findings.losses().size(), 0U);
+  EXPECT_EQ(receiver.input(1).findings.losses().size(), 1U);
 }
 
 TEST_F(Joining, OnlyOneOfTwoUnnumberedLinesIsReadAndThatIsSaid) {

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -146,6 +147,9 @@ class FeedDecoder {
   virtual void decode(const FeedMessage& message) = 0;
   /// Override it to work once for each packet, or with the same body, to save a call per message.
   virtual void decode_packet(const FeedPacket& packet) { packet.give_to(*this); }
+  /// Messages that may soon be decoded, for a decoder whose tables do not fit the cache. They may
+  /// be any bytes, and may never come.
+  virtual void prefetch(std::span<const std::string_view> /*messages*/) noexcept {}
   /// Messages before the next are missing, so what they might have changed is no longer known.
   virtual void on_gap() {}
   /// The numbering begins, for the first time or again. It comes before that session's messages,

@@ -25,8 +25,31 @@ class Workers {
   void for_each(std::size_t count, const std::function<void(std::size_t)>& task);
 
  private:
+  friend class Tasks;
   struct Arena;
   std::unique_ptr<Arena> arena_;
+};
+
+/// Work that goes on while whoever started it does something else.
+///
+/// Threads: one at a time.
+class Tasks {
+ public:
+  /// With no workers, or one CPU, each task is done as it is given. They must outlive it.
+  explicit Tasks(Workers* workers) noexcept;
+  Tasks(const Tasks&) = delete;
+  Tasks& operator=(const Tasks&) = delete;
+  ~Tasks();
+
+  /// The task must not throw.
+  void run(std::function<void()> task);
+  /// Takes part in the work until all of them have ended.
+  void wait() noexcept;
+
+ private:
+  struct Group;
+  Workers* workers_;
+  std::unique_ptr<Group> group_;
 };
 
 }  // namespace tapeline::feeds

@@ -1,0 +1,168 @@
+#include "feeds/wire/lines/stream_batches.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <utility>
+
+#include <tapeline/core/detail/prefetch.hpp>
+
+namespace tapeline::feeds {
+namespace {
+
+// Fewer packets take less time than waking another CPU does.
+constexpr std::size_t least_task = 1024;
+
+void expire(Stream& stream, std::int64_t now) {
+  for (std::int64_t due = 0; (due = stream.arbiter().due()) < now;) {
+    Turn& turn = stream.postponed().turn;
+    turn = std::max(turn, Turn{due, Turn::after_all_packets});
+    stream.arbiter().expire(due + 1);
+  }
+}
+
+}  // namespace
+
+/// A stream's next packets, split early, so that what they will need is in the cache by their turn.
+class StreamBatches::Lookahead {
+ public:
+  static constexpr std::size_t depth = 16;
+
+  struct Split {
+    Frame frame;
+    std::string_view fault;
+  };
+
+  [[nodiscard]] Split& at(std::size_t index) noexcept { return splits_[index % depth]; }
+
+  /// Returns its messages, unless another line has had them.
+  std::span<const std::string_view> split(std::span<const Packet> packets, std::size_t index) {
+    if (index + depth < packets.size()) {
+      const Packet& later = packets[index + depth];
+      // Most packets are short, and the processor fetches the rest of a long one by itself.
+      for (const std::size_t offset : {0U, 64U, 128U}) {
+        tapeline::detail::prefetch_ahead(later.data, offset);
+      }
+    }
+    const Packet& packet = packets[index];
+    tapeline::detail::prefetch_ahead(&packet, 3 * depth);
+    Split& split = at(index);
+    split.fault = packet.line->transport->split({packet.data, packet.size}, split.frame);
+    furthest_ = index == 0 ? 0 : furthest_;
+    if (!split.fault.empty() || end_of(split.frame) <= furthest_) {
+      return {};
+    }
+    furthest_ = end_of(split.frame);
+    return split.frame.messages;
+  }
+
+ private:
+  std::array<Split, depth> splits_;
+  std::uint64_t furthest_ = 0;
+};
+
+void StreamBatches::start() {
+  if (empty() || !busy_.empty()) {
+    return;
+  }
+  for (Stream& stream : *streams_) {
+    std::vector<Packet>& packets = batches_[stream.number()].packets;
+    if (!packets.empty() || stream.arbiter().due() < now_) {
+      busy_.push_back(&stream);
+    } else if (packets.capacity() > least_task) {
+      packets.shrink_to_fit();
+    }
+  }
+  if (size_ < least_task) {
+    run(busy_);
+    return;
+  }
+  std::size_t packets = 0;
+  for (std::size_t first = 0, next = 0; next < busy_.size();) {
+    packets += batches_[busy_[next++]->number()].packets.size();
+    if (packets >= least_task || next == busy_.size()) {
+      tasks_.run([this, some = std::span(busy_).subspan(first, next - first)] { run(some); });
+      first = next;
+      packets = 0;
+    }
+  }
+}
+
+void StreamBatches::run(std::span<Stream* const> streams) noexcept {
+  static thread_local Lookahead lookahead;
+  for (Stream* const stream : streams) {
+    Postponed& postponed = stream->postponed();
+    postponed.is_on = true;
+    postponed.turn = {};
+    try {
+      run(*stream, lookahead);
+    } catch (...) {
+      batches_[stream->number()].failure = std::current_exception();
+    }
+    postponed.is_on = false;
+  }
+}
+
+void StreamBatches::run(Stream& stream, Lookahead& lookahead) {
+  const std::span<const Packet> packets = batches_[stream.number()].packets;
+  for (std::size_t index = 0, ahead = 0; index < packets.size(); ++index) {
+    for (; ahead < std::min(index + Lookahead::depth, packets.size()); ++ahead) {
+      if (const auto messages = lookahead.split(packets, ahead); !messages.empty()) {
+        listener_->on_upcoming(stream.number(), messages);
+      }
+    }
+    const Packet& packet = packets[index];
+    const auto& [frame, fault] = lookahead.at(index);
+    Line& line = *packet.line;
+    const LineDatagram datagram{&line,
+                                {packet.data, packet.size},
+                                fault,
+                                {packet.time, packet.timed, line.last_input(), packet.offset},
+                                packet.now};
+    expire(stream, packet.now);
+    stream.postponed().turn = {packet.now, packet.place};
+    count_on_line(datagram);
+    if (!fault.empty()) [[unlikely]] {
+      stream.receive_malformed(datagram);
+      continue;
+    }
+    if (is_own(frame)) [[likely]] {
+      line.hear(frame, packet.now);
+    }
+    stream.receive(datagram, frame);
+  }
+  expire(stream, now_);
+}
+
+void StreamBatches::finish() {
+  start();
+  wait();
+  std::vector<Postponed::Remark> remarks;
+  std::exception_ptr failure;
+  Turn failed_at = Turn::last();
+  for (Stream* const stream : busy_) {
+    Batch& batch = batches_[stream->number()];
+    Postponed& postponed = stream->postponed();
+    if (batch.failure && postponed.turn < failed_at) {
+      failure = batch.failure;
+      failed_at = postponed.turn;
+    }
+    std::ranges::move(postponed.remarks, std::back_inserter(remarks));
+    postponed.remarks.clear();
+    batch.packets.clear();
+  }
+  busy_.clear();
+  size_ = 0;
+  std::ranges::stable_sort(remarks, {}, &Postponed::Remark::turn);
+  for (const Postponed::Remark& remark : remarks) {
+    if (remark.turn <= failed_at) {
+      remark.tell();
+    }
+  }
+  listener_->on_caught_up(failed_at);
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace tapeline::feeds
