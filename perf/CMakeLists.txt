@@ -1,5 +1,6 @@
 find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
 
 # The synthetic market behind `generate` and `demo`, and the open-loop rig behind `bench` and `doctor`.
@@ -18,6 +19,15 @@ if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
 
   add_executable(plain_itch peers/plain_itch.cpp)
   tapeline_configure(plain_itch)
+
+  pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+  add_executable(bare_inserts peers/bare_inserts.cpp)
+  tapeline_configure(bare_inserts)
+  target_link_libraries(bare_inserts PRIVATE PkgConfig::sqlite)
+
+  add_executable(count_trades file_merge/count_trades.cpp)
+  tapeline_configure(count_trades)
+  target_link_libraries(count_trades PRIVATE tapeline::engine)
 endif()
 
 if(TAPELINE_BENCHMARKS)

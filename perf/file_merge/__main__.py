@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from file_merge import feed_races, table_races
+from file_merge import feed_races, market_races, table_races
 from file_merge.measure import measure
 from file_merge.race import Race, Setup
 from file_merge.report import Outcome, markdown
@@ -28,6 +28,17 @@ RACES: dict[str, Callable[[Setup], Race]] = {
     "packets": feed_races.packets,
     "itch": feed_races.itch,
     "feed-scale": feed_races.scale,
+    "capture": market_races.capture,
+    "captures": market_races.captures,
+    "day-file": market_races.day_file,
+    "tape-null": market_races.tape_to_nothing,
+    "tape-csv": market_races.tape_to_csv,
+    "tape-jsonl": market_races.tape_to_json,
+    "tape-sqlite": market_races.tape_to_sqlite,
+    "csv-tape": market_races.csv_to_tape,
+    "rotated": market_races.rotated,
+    "channels": market_races.channels,
+    "groups": market_races.groups,
 }
 
 
@@ -59,10 +70,10 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--tapeline", default="tapeline", metavar="PROGRAM", help="what to measure (build/tapeline)"
     )
+    add("--baseline", metavar="PROGRAM", help="an earlier Tapeline, to race on the market too")
     add("--python", metavar="PROGRAM", help="a Python that has Polars and DuckDB")
     add("--directory", type=Path, help="where the files go, 1,200 bytes a row at most (build/)")
     add("--generator", type=Path, required=True, help=argparse.SUPPRESS)
-    add("--plain-itch", type=Path, help=argparse.SUPPRESS)
     parser.set_defaults(python=sys.executable)
     return parser.parse_args()
 
@@ -75,9 +86,7 @@ def run_race(name: str, arguments: argparse.Namespace) -> Outcome:
         os.environ["TMPDIR"] = str(directory)
         tables = Tables(arguments.generator, directory)
         race = RACES[name](
-            Setup(
-                arguments.tapeline, arguments.python, tables, arguments.rows, arguments.plain_itch
-            )
+            Setup(arguments.tapeline, arguments.python, tables, arguments.rows, arguments.baseline)
         )
         results = measure(race.contenders, arguments.rounds)
     return Outcome(name, race.title, results, [target.judge(results) for target in race.targets])

@@ -78,6 +78,28 @@ def is_json_lines(expected: bytes) -> Check:
     return parsed_once(check)
 
 
+def is_json_of(table: Path) -> Check:
+    """Each line is an object of a row of the table, in which null stands for an empty cell."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str)
+
+    def check(output: Path) -> bool:
+        with table.open(encoding="utf-8") as rows, output.open(encoding="utf-8") as lines:
+            return all(
+                row == {name: value or "" for name, value in decoder.decode(line).items()}
+                for row, line in zip(csv.DictReader(rows), lines, strict=True)
+            )
+
+    return parsed_once(check)
+
+
+def count_rows(table: Path) -> int:
+    return sum(block.count(b"\n") for block in file_blocks(table)) - 1
+
+
+def has_rows(count: int) -> Check:
+    return lambda output: count_rows(output) == count
+
+
 def is_trades(inputs: list[Path]) -> Check:
     """The trades have the time, symbol, price and size of the sorted inputs' rows, in order."""
 

@@ -8,13 +8,12 @@ from file_merge import checks
 from file_merge.measure import Contender
 from file_merge.packet_checks import is_merge_of
 from file_merge.race import Race, Setup
+from file_merge.samples import MIDNIGHT_NS
 from file_merge.targets import FasterThan, FlatMemory
 
 CAPTURE_COUNT = 4
 # Over both lines of the generated PSX feed.
 PACKETS_PER_EVENT = 0.69
-# New York's, on the generator's default date.
-MIDNIGHT_NS = 1_773_028_800 * 10**9
 
 
 def generate(setup: Setup, name: str, **flags: int | str) -> Path:
@@ -47,8 +46,6 @@ def write_captures(setup: Setup, packet_count: int) -> tuple[list[Path], int]:
 
 def day_file_contenders(setup: Setup, name: str, messages: int) -> list[Contender]:
     """Tapeline, and the plain decoder whose output it must match."""
-    if setup.plain_itch is None:
-        raise FileNotFoundError("the plain ITCH decoder was not named")
     market = generate(
         setup,
         f"day-{messages}",
@@ -59,7 +56,8 @@ def day_file_contenders(setup: Setup, name: str, messages: int) -> list[Contende
         formats="day-file",
     )
     (day_file,) = market.glob("*.PSX_ITCH_50")
-    plain: list[str | Path] = [setup.plain_itch, day_file, str(MIDNIGHT_NS), "XPSX"]
+    decoder = setup.peer_program("plain_itch")
+    plain: list[str | Path] = [decoder, day_file, str(MIDNIGHT_NS), "XPSX"]
     with (market / "plain.csv").open("wb") as reference:
         subprocess.run(plain, check=True, stdout=reference)
     check = is_same_as(market / "plain.csv")

@@ -24,7 +24,11 @@ class Setup:
     python: str
     tables: Tables
     rows: int
-    plain_itch: Path | None
+    baseline: str | None
+
+    def peer_program(self, name: str) -> Path:
+        """They are built beside the generator of tables."""
+        return self.tables.generator.with_name(name)
 
     def tapeline(
         self, name: str, inputs: list[Path], check: checks.Check, *flags: str, suffix: str = ".csv"

@@ -44,13 +44,44 @@ class FasterThan:
         return Verdict(claim, least, "x", least >= self.factor, peer)
 
 
+def named(name: str, results: list[Result]) -> Result:
+    (result,) = (each for each in results if each.name == name)
+    return result
+
+
+@dataclass(frozen=True)
+class Within:
+    """The first contender takes at most so many times as long as another."""
+
+    peer: str
+    factor: float
+
+    def judge(self, results: list[Result]) -> Verdict:
+        times = ratio(results[0], named(self.peer, results))
+        met = times is not None and times <= self.factor
+        return Verdict(f"within {self.factor:g}x of {self.peer}", times, "x", met, self.peer)
+
+
+@dataclass(frozen=True)
+class WithinMemory:
+    peer: str
+    factor: float
+
+    def judge(self, results: list[Result]) -> Verdict:
+        ours, theirs = results[0], named(self.peer, results)
+        times = ours.peak_mib / theirs.peak_mib if ours.seconds and theirs.seconds else None
+        met = times is not None and times <= self.factor
+        claim = f"within {self.factor:g}x the memory of {self.peer}"
+        return Verdict(claim, times, "x", met, self.peer)
+
+
 @dataclass(frozen=True)
 class SmallerThan:
     contender: str
     mib: int
 
     def judge(self, results: list[Result]) -> Verdict:
-        (result,) = (each for each in results if each.name == self.contender)
+        result = named(self.contender, results)
         peak = result.peak_mib if result.seconds else None
         met = peak is not None and peak < self.mib
         return Verdict(f"{self.contender} under {self.mib} MiB", peak, " MiB", met)
@@ -71,4 +102,4 @@ class FlatMemory:
         return Verdict(f"flat memory for {self.large}", growth, "x", met)
 
 
-Target = FasterThan | SmallerThan | FlatMemory
+Target = FasterThan | Within | WithinMemory | SmallerThan | FlatMemory
