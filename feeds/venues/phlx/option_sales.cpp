@@ -1,6 +1,6 @@
 #include "feeds/venues/phlx/option_sales.hpp"
 
-#include <fmt/core.h>
+#include <cstdio>
 
 #include "feeds/io/bytes/byte_order.hpp"
 
@@ -26,8 +26,11 @@ std::string_view OptionSales::Contract::occ_name(std::array<char, 24>& room) con
   if (!fits) {
     return {};
   }
-  return {room.data(), fmt::format_to(room.data(), "{:<6}{:02}{:02}{:02}{}{:08}", symbol, year,
-                                      month, day, right, strike / 10)};
+  // Clang 19 cannot link fmt::format_to with a libfmt that g++ built, and fmt::format allocates.
+  const int size = std::snprintf(room.data(), room.size(), "%-6.*s%02d%02d%02d%c%08d",
+                                 static_cast<int>(symbol.size()), symbol.data(), year, month, day,
+                                 right, static_cast<int>(strike / 10));
+  return {room.data(), static_cast<std::size_t>(size)};
 }
 
 void OptionSales::list_option(std::string_view message) {

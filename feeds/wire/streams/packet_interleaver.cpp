@@ -71,25 +71,7 @@ Read PacketInterleaver::deal(StreamSet& lines, std::size_t most) {
     }
     while (dealt < most) {
       ++dealt;
-      const std::int64_t time = places_.front().time;
-      const std::size_t capture = places_.front().capture;
-      Cursor& cursor = *cursors_[capture];
-      const std::int64_t now = steadied(time);
-      give(cursor, now, lines);
-      if (is_at(1, time) || is_at(2, time)) [[unlikely]] {
-        for (std::size_t copies = take_copies(1, cursor, time) + take_copies(2, cursor, time);
-             copies > 0; --copies) {
-          give(cursor, now, lines);
-        }
-      }
-      cursor.unread = cursor.unread.subspan(1);
-      if (cursor.unread.empty()) [[unlikely]] {
-        std::ranges::pop_heap(places_, std::greater{});
-        places_.pop_back();
-        unplace(capture);
-      } else {
-        move_on(0, cursor.time());
-      }
+      deal_first(lines);
       if (!unplaced_.empty()) [[unlikely]] {
         break;
       }
@@ -101,6 +83,28 @@ Read PacketInterleaver::deal(StreamSet& lines, std::size_t most) {
     }
   }
   return {dealt, Flow::data};
+}
+
+[[gnu::always_inline]] inline void PacketInterleaver::deal_first(StreamSet& lines) {
+  const std::int64_t time = places_.front().time;
+  const std::size_t capture = places_.front().capture;
+  Cursor& cursor = *cursors_[capture];
+  const std::int64_t now = steadied(time);
+  give(cursor, now, lines);
+  if (is_at(1, time) || is_at(2, time)) [[unlikely]] {
+    for (std::size_t copies = take_copies(1, cursor, time) + take_copies(2, cursor, time);
+         copies > 0; --copies) {
+      give(cursor, now, lines);
+    }
+  }
+  cursor.unread = cursor.unread.subspan(1);
+  if (cursor.unread.empty()) [[unlikely]] {
+    std::ranges::pop_heap(places_, std::greater{});
+    places_.pop_back();
+    unplace(capture);
+  } else {
+    move_on(0, cursor.time());
+  }
 }
 
 void PacketInterleaver::unplace(std::size_t capture) {

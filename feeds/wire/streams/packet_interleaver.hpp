@@ -68,6 +68,7 @@ class PacketInterleaver {
 
   [[nodiscard]] Flow line_up(StreamSet& lines);
   [[nodiscard]] Flow refill(Cursor& cursor);
+  void deal_first(StreamSet& lines);
   static void give(Cursor& cursor, std::int64_t now, StreamSet& lines);
   [[nodiscard]] bool is_at(std::size_t place, std::int64_t time) const noexcept {
     return place < places_.size() && places_[place].time == time;
