@@ -49,15 +49,17 @@ TEST_F(ReadingCost, AnInputThatProvesUnsortedAtItsEndIsStillSortedForStandardOut
   EXPECT_THAT(output_of("sed -n 2p out"), HasSubstr("FIRST"));
 }
 
-TEST_F(ReadingCost, ADayFileIsReadOnlyUpToTheEndOfTheSelection) {
+TEST_F(ReadingCost, DayFilesThatWereJoinedAreRefusedWhateverTheSelection) {
   output_of("tapeline generate -o . --events 400k --venues psx --formats day-file,tables");
   const std::string to = " --to $(sed -n 3000p psx.csv | cut -d, -f1)";
-  const std::string file = "03092026.PSX_ITCH_50";
   output_of("tapeline merge psx.csv --as trades" + to + " | cut -d, -f1,4- >expected");
-  EXPECT_LT(
-      share_read("tapeline merge " + file + " --to " + output_of("echo -n" + to.substr(5)), file),
-      0.6);
+  output_of("tapeline merge *ITCH_50" + to + " >out");
   EXPECT_EQ(run("test -s expected && cut -d, -f1,4- out | cmp - expected").status, 0);
+
+  output_of("mkdir joined; cat *ITCH_50 *ITCH_50 >joined/03092026.PSX_ITCH_50");
+  const Outcome joined = run("tapeline merge joined/* -o null:" + to);
+  EXPECT_EQ(joined.status, 1);
+  EXPECT_THAT(joined.err, HasSubstr("another session begins here"));
 }
 
 TEST_F(ReadingCost, ACompressedDayFileIsReadToItsChecksumWhateverTheSelection) {

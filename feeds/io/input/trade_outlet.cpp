@@ -147,9 +147,6 @@ void TradeOutlet::emit(Trade trade) {
   if (!waiting_losses_.empty()) [[unlikely]] {
     give_waiting_losses(trade);
   }
-  if (const std::optional<std::int64_t>& to = schema_->selection.to) {
-    past_selection_ = trade.*schema_->key >= *to ? past_selection_ + 1 : 0;
-  }
   if (!is_wanted(trade)) {
     filter();
     return;

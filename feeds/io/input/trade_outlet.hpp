@@ -176,8 +176,6 @@ class TradeOutlet : public OutletBase {
   /// Whether the trade's instrument and conditions can be ones that this has given out.
   [[nodiscard]] bool has_numbered(const Trade& trade) const noexcept;
 
-  /// How many of the latest trades, in a row, have had keys at or after the selection's end.
-  [[nodiscard]] std::uint64_t trades_past_selection() const noexcept { return past_selection_; }
   [[nodiscard]] const Tally& tally() const noexcept { return tally_; }
 
  private:
@@ -206,7 +204,6 @@ class TradeOutlet : public OutletBase {
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
   std::uint16_t highest_conditions_ = 0;
   Tally tally_;
-  std::uint64_t past_selection_ = 0;
   bool gap_due_ = false;
   Trade last_ = no_neighbour();  // Only its times are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;

@@ -63,12 +63,6 @@ class DayFile final : public BinaryFeed {
         learn_framing(bytes);
       }
       used += read_usual(bytes.substr(used), offset + used);
-      // A compressed file cannot seek, and must be read on to the checksum of what it has given.
-      if (!ended && is_past_selection() && seek(offset + used, 0)) {
-        sales_.finish();
-        stop();
-        return 0;
-      }
       if (used < bytes.size()) {
         const std::size_t size = read_unusual(bytes.substr(used), offset + used, ended);
         used += size;
@@ -78,12 +72,6 @@ class DayFile final : public BinaryFeed {
     return used;
   } catch (const TooManyOrders&) {
     throw TooManyOrders::at(input(), offset);
-  }
-
-  /// A day's times never go back, but one that is damaged must not end it.
-  [[nodiscard]] bool is_past_selection() noexcept {
-    constexpr std::uint64_t enough = 16;
-    return outlet().trades_past_selection() >= enough;
   }
 
   /// The hot loop: whole messages of a known type and its exact length.

@@ -35,10 +35,6 @@ class DatagramReader {
 
   /// Whether there is a next packet. At the end, its notes go to the input's findings.
   [[nodiscard]] Flow peek() { return ahead_.empty() && unread_.empty() ? refill() : Flow::data; }
-  /// After peek() has found one.
-  [[nodiscard]] std::int64_t next_time() const noexcept {
-    return ahead_.empty() ? unread_.front().time : ahead_.front().packet.time;
-  }
   /// After peek() has found one. It is valid until the next call of either.
   [[nodiscard]] const DissectedPacket& take();
 
