@@ -161,7 +161,9 @@ void parse_tape(std::string_view bytes, Lines& records) {
     return parse_file(bytes, records);
   }
   const nats::ReaderOptions options{.place = {.url = "nats://", .subject = "t", .partitions = 2}};
-  nats::Assembler assembler(options, &Trade::ts_event, rig.naming(), [] { return false; });
+  nats::Assembler assembler(
+      options, &Trade::ts_event, rig.naming(),
+      {[] { return false; }, [](std::uint64_t first) { return first % 2 == 0; }});
   std::uint64_t sequence = 0;
   for_each_piece(bytes, [&](std::string_view piece, std::size_t partition) {
     std::string message = std::string(piece) + std::string(sizeof(std::uint64_t), '\0');

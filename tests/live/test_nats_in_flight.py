@@ -94,15 +94,27 @@ class Several(LinkTest):
         self.server.api("STREAM.CREATE.M", name="M", mirror={"name": "TAPELINE_tape"})
         self.assertEqual(self.finish("merge", self.url("tape,stream=M,start=oldest")).out, kept.out)
 
-    def test_a_foreign_message_that_takes_a_slot_is_told_of_and_its_cost_is_counted(self):
+    def assert_survives(self, intrude, options=""):
         link = self.link()
-        link.once_several_are_in_flight(lambda: self.server.ask("tape", b"hello"))
-        self.assertIn("one at a time", self.send_over(link).end().err)
-        reader = self.start("merge", self.url("tape,foreign=skip"))
-        reader.process.wait(120)
-        reader.end(3 if reader.stats["dropped"] else 0)
-        self.assertEqual(reader.ids(), sorted(set(reader.ids())))
-        self.assertEqual(reader.stats["out"] + reader.stats["dropped"], TRADES)
+        link.once_several_are_in_flight(intrude)
+        self.assertIn("one at a time", self.send_over(link, "tape" + options).end().err)
+        reader = self.finish("merge", self.url("tape,foreign=skip" + options))
+        self.assertTrue(reader.ids() == sorted(set(reader.ids())))
+        self.assertEqual((reader.stats["out"], reader.stats["dropped"]), (TRADES, 0))
+        self.assertGreater(reader.stats["duplicates"], 0, "no batch overtook another")
+
+    def test_a_foreign_message_that_takes_a_slot_costs_no_trade(self):
+        self.assert_survives(lambda: self.server.ask("tape", b"hello"))
+
+    def test_a_subject_that_is_added_during_a_run_costs_no_trade(self):
+        def add_subject():
+            name = "TAPELINE_tape_PARTS"
+            config = self.server.api(f"STREAM.INFO.{name}")["config"]
+            config["subjects"].append("news")
+            self.server.api(f"STREAM.UPDATE.{name}", **config)
+            self.server.ask("news", b"hello")
+
+        self.assert_survives(add_subject, ",partitions=3")
 
 
 class Failover(LinkTest):

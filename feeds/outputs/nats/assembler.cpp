@@ -9,11 +9,11 @@ namespace tapeline::feeds::nats {
 using Cause = Missed::Cause;
 
 Assembler::Assembler(const ReaderOptions& options, std::int64_t Trade::* key, tape::Naming naming,
-                     std::function<bool()> may_have_lost)
+                     Questions stream)
     : options_(&options),
       is_keyed_by_receive_time_(key == &Trade::ts_recv),
       decoder_(std::move(naming)),
-      may_have_lost_(std::move(may_have_lost)),
+      stream_(std::move(stream)),
       at_(options.position),
       next_sequence_(at_.sequence + (at_.has_ended ? options.place.parts() : 0)),
       next_batch_(at_.batch + (at_.has_ended ? 1 : 0)),
@@ -48,12 +48,12 @@ std::optional<Message> Assembler::read(const Stored& stored, std::vector<Event>&
       throw refuse(fmt::format("is of a tape in {0} partitions. Give partitions={0}.",
                                message->header.partitions));
     }
-    return is_sound(*message) ? std::optional(*message) : std::nullopt;
-  }
-  if (std::get<Unreadable>(read) == Unreadable::later_version) {
+    if (is_sound(*message)) {
+      return *message;
+    }
+  } else if (std::get<Unreadable>(read) == Unreadable::later_version) {
     throw refuse("is of a later version than this release reads. Upgrade Tapeline.");
-  }
-  if (std::get<Unreadable>(read) == Unreadable::foreign) {
+  } else if (std::get<Unreadable>(read) == Unreadable::foreign) {
     if (!options_->skips_foreign) {
       throw refuse(
           fmt::format("is not Tapeline's: it holds {}. Check the subject, delete that message, or "
@@ -61,7 +61,9 @@ std::optional<Message> Assembler::read(const Stored& stored, std::vector<Event>&
                       excerpt(stored.bytes)));
     }
     events.emplace_back(Skipped::foreign);
+    return std::nullopt;
   }
+  last_damaged_ = stored.sequence;
   return std::nullopt;
 }
 
@@ -89,10 +91,23 @@ bool Assembler::is_stale(const Header& header, std::vector<Event>& events) {
       (gathering_ && header.run == gathering_->header.run &&
        (header.batch < gathering_->header.batch ||
         (header.batch == gathering_->header.batch && gathering_->has_part[header.partition])));
-  if (is_repeat) {
+  if (is_repeat || has_overtaken(header)) {
     events.emplace_back(Skipped::duplicate);
+    return true;
   }
-  return is_repeat;
+  return false;
+}
+
+// Another writer's message can fill the slot of one that is in flight, and let its successors in.
+// The sender then sends them all again. So what was neither removed nor damaged is yet to come.
+bool Assembler::has_overtaken(const Header& header) const {
+  const std::uint64_t run = gathering_ ? gathering_->header.run : at_.run;
+  const std::uint64_t due =
+      gathering_ ? gathering_->header.batch : next_batch_ + (rereads_batch_ ? 1 : 0);
+  const std::uint64_t since = gathering_ ? gathering_->sequence : at_.sequence;
+  return header.run == run && header.batch > due && header.batch - due < most_in_flight &&
+         !joins_anywhere_ && next_sequence_ > 0 && last_damaged_ < since &&
+         stream_.holds_all_from(since);
 }
 
 void Assembler::gather(const Message& message, const Stored& stored, std::vector<Event>& events) {
@@ -102,7 +117,7 @@ void Assembler::gather(const Message& message, const Stored& stored, std::vector
       gathering_->header.batch != header.batch) {
     // No run's numbers can show that whole runs before it have gone.
     const bool follows_removal = header.run != at_.run && next_sequence_ > 0 &&
-                                 stored.sequence > next_sequence_ && may_have_lost_();
+                                 stored.sequence > next_sequence_ && stream_.may_have_lost();
     release(events);
     gathering_ = {header, stored.sequence,
                   is_whole ? header.before_in_run : header.before_in_partition, follows_removal};

@@ -17,10 +17,17 @@ namespace tapeline::feeds::nats {
 /// missed. It trusts the sender's numbers alone, and has no clock or socket.
 class Assembler {
  public:
-  /// `may_have_lost` asks whether messages from next_sequence() on may have been removed. The
-  /// options must outlive it, and their position is where it starts.
+  /// What it must ask the stream. Either may throw Outage.
+  struct Questions {
+    /// Whether messages from next_sequence() on may have been removed.
+    std::function<bool()> may_have_lost;
+    /// Whether none has been removed from this one on.
+    std::function<bool(std::uint64_t sequence)> holds_all_from;
+  };
+
+  /// The options must outlive it, and their position is where it starts.
   Assembler(const ReaderOptions& options, std::int64_t Trade::* key, tape::Naming naming,
-            std::function<bool()> may_have_lost);
+            Questions stream);
 
   /// Adds to `events`. Throws FeedError, or Outage with nothing changed.
   void take(const Stored& stored, std::vector<Event>& events);
@@ -48,6 +55,7 @@ class Assembler {
   [[nodiscard]] std::optional<Message> read(const Stored& stored, std::vector<Event>& events);
   [[nodiscard]] bool is_sound(const Message& message);
   [[nodiscard]] bool is_stale(const Header& header, std::vector<Event>& events);
+  [[nodiscard]] bool has_overtaken(const Header& header) const;
   void gather(const Message& message, const Stored& stored, std::vector<Event>& events);
   void release(std::vector<Event>& events);
   void begin_run(const Gathering& batch, std::vector<Event>& events);
@@ -56,7 +64,7 @@ class Assembler {
   const ReaderOptions* options_;
   bool is_keyed_by_receive_time_;
   tape::RecordDecoder decoder_;
-  std::function<bool()> may_have_lost_;
+  Questions stream_;
 
   Position at_;
   std::uint64_t next_sequence_;
@@ -64,6 +72,7 @@ class Assembler {
   bool rereads_batch_;  // That of the position, which may have been read in part or in whole.
   bool joins_anywhere_;
   bool is_caught_up_ = false;
+  std::uint64_t last_damaged_ = 0;  // Its sequence.
   std::optional<Gathering> gathering_;
   std::map<std::uint64_t, std::uint64_t> earlier_runs_;  // To their next batches.
 };

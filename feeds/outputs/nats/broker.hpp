@@ -37,6 +37,7 @@ struct StreamFacts {
   /// Both are included. An empty stream has `first` above `last`, or both 0.
   std::uint64_t first = 0;
   std::uint64_t last = 0;
+  std::uint64_t messages = 0;
   std::int64_t made_at = 0;
 };
 

@@ -1,10 +1,13 @@
 #include "feeds/outputs/nats/courier.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <thread>
 #include <utility>
 
 #include <fmt/core.h>
+
+#include "feeds/outputs/nats/message.hpp"
 
 namespace tapeline::feeds::nats {
 namespace {
@@ -18,16 +21,17 @@ constexpr Clock::duration slow_flight = 500ms;
 /// What a receipt is for.
 struct Ticket {
   static Ticket from(std::uint64_t number) noexcept {
-    return {number / 2 / Place::most_partitions, number / 2 % Place::most_partitions,
-            number % 2 == 1};
+    return {number / 4 / Place::most_partitions, number / 4 % Place::most_partitions,
+            (number & 1U) != 0, (number & 2U) != 0};
   }
   [[nodiscard]] std::uint64_t number() const noexcept {
-    return (batch * Place::most_partitions + part) * 2 + (was_next ? 1 : 0);
+    return (batch * Place::most_partitions + part) * 4 + (was_next ? 1 : 0) + (had_slot ? 2 : 0);
   }
 
   std::uint64_t batch = 0;
   std::size_t part = 0;
   bool was_next = false;  ///< All before it had been acknowledged when this copy left.
+  bool had_slot = false;
 };
 
 }  // namespace
@@ -101,9 +105,11 @@ void Courier::send_due_parts(Flight& flight) {
     }
   }
   for (const std::size_t part : due) {
-    const Ticket ticket{batch.number, part, &flight == &flights_.front() && part == first};
+    const Ticket ticket{batch.number, part, &flight == &flights_.front() && part == first,
+                        has_slots_};
     broker_->publish({.subject = place_->subject_of(part),
-                      .id = fmt::format("{:016x}-{}-{}", batch.run, batch.number, part),
+                      .id = fmt::format("{:016x}-{}-{}{}", batch.run, batch.number, part,
+                                        flight.may_have_overtaken ? "-again" : ""),
                       .slot = has_slots_ ? std::optional(flight.first_slot + part) : std::nullopt,
                       .bytes = batch.messages[part],
                       .ticket = ticket.number()});
@@ -116,7 +122,8 @@ void Courier::take(const Receipt& receipt, Clock::time_point now) {
   const auto flight =
       std::ranges::find(flights_, ticket.batch, [](const Flight& one) { return one.batch.number; });
   if (flight == flights_.end() || ticket.part >= flight->parts.size() ||
-      flight->parts[ticket.part] == Progress::stored) {
+      flight->parts[ticket.part] == Progress::stored ||
+      (flight->may_have_overtaken && ticket.had_slot)) {
     return;
   }
   if (receipt.refusal.empty()) {
@@ -140,11 +147,23 @@ void Courier::look_in_slots(Clock::time_point now) {
   for (std::size_t part = first; part < oldest.parts.size(); ++part) {
     const std::optional<Stored> held = broker_->message_at(stream_, oldest.first_slot + part);
     if (!held || held->bytes != oldest.batch.messages[part]) {
-      has_slots_ = part > first;
+      if (part == first) {
+        give_up_slots();
+      }
       go_back(now);
       return;
     }
     oldest.parts[part] = Progress::stored;
+  }
+}
+
+// Readers pass over a batch that has overtaken another, so its next copy must not be taken for the
+// same message.
+void Courier::give_up_slots() {
+  has_slots_ = false;
+  for (Flight& flight : flights_ | std::views::drop(1)) {
+    flight.may_have_overtaken = true;
+    std::ranges::fill(flight.parts, Progress::due);
   }
 }
 

@@ -19,13 +19,11 @@ namespace tapeline::feeds::nats {
 /// successor's. In a stream that nobody else writes to, each message has a slot: the one sequence
 /// number at which any copy of it may be stored. The stream reaches a slot only when all before it
 /// are filled, so several batches may be in flight. Without slots, a batch leaves only when the
-/// last is acknowledged.
+/// last is acknowledged. If another does write, batches may overtake: all then go again, in order.
 ///
 /// Threads: one at a time. It reads no clock.
 class Courier {
  public:
-  static constexpr std::size_t most_in_flight = 8;
-
   /// The place must outlive it.
   explicit Courier(const Place& place) noexcept : place_(&place) {}
 
@@ -63,12 +61,14 @@ class Courier {
     std::uint64_t first_slot = 0;
     Clock::time_point begun_at;
     std::string refusal{};
+    bool may_have_overtaken = false;
   };
 
   void go_back(Clock::time_point now);
   void send_due_parts(Flight& flight);
   void take(const Receipt& receipt, Clock::time_point now);
   void look_in_slots(Clock::time_point now);
+  void give_up_slots();
   [[nodiscard]] Batch retire_oldest(Clock::time_point now);
   void await_oldest(Clock::time_point now);
   void retry_soon(std::string trouble, Clock::time_point now);

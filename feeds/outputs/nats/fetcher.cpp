@@ -22,7 +22,10 @@ std::string_view ending_of(std::string_view bytes) noexcept {
 Fetcher::Fetcher(ReaderOptions options, std::int64_t Trade::* key, tape::Naming naming)
     : options_(std::move(options)), broker_(connect(options_.place)) {
   persist(options_.place, [this] { check_start(); });
-  assembler_.emplace(options_, key, std::move(naming), [this] { return may_have_lost(); });
+  assembler_.emplace(
+      options_, key, std::move(naming),
+      Assembler::Questions{[this] { return may_have_lost(); },
+                           [this](std::uint64_t first) { return holds_all_from(first); }});
 }
 
 // A purge or a limit of one subject leaves the stream's first number alone, but it too takes the
@@ -34,6 +37,12 @@ bool Fetcher::may_have_lost() {
     return false;
   }
   return stream->first > next || !broker_->message_at(stream_name_, next - 1);
+}
+
+bool Fetcher::holds_all_from(std::uint64_t sequence) {
+  const std::optional<StreamFacts> stream = broker_->facts_of(stream_name_);
+  return stream && stream->first <= sequence &&
+         stream->first + stream->messages == stream->last + 1;
 }
 
 // The servers of a cluster need not agree on when it was made, so a message has the last word.

@@ -43,6 +43,7 @@ class Fetcher {
   void fetch();
   [[nodiscard]] bool follow();
   [[nodiscard]] bool may_have_lost();
+  [[nodiscard]] bool holds_all_from(std::uint64_t sequence);
   [[nodiscard]] bool was_replaced(const StreamFacts& stream);
   void look_for_end();
   [[nodiscard]] bool is_worth_waiting_for(Clock::duration silence) const noexcept;

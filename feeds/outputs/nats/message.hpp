@@ -11,6 +11,9 @@
 
 namespace tapeline::feeds::nats {
 
+/// How many batches a sender may have unacknowledged.
+inline constexpr std::size_t most_in_flight = 8;
+
 struct Header {
   static constexpr std::int64_t no_promise = std::numeric_limits<std::int64_t>::min();
   /// A trade's place in its batch is a u16.

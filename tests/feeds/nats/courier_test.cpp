@@ -13,6 +13,8 @@
 
 #include <gtest/gtest.h>
 
+#include "feeds/outputs/nats/message.hpp"
+
 namespace tapeline::feeds::nats {
 namespace {
 
@@ -222,7 +224,7 @@ TEST(Courier, AQuietLinkCarriesSeveralBatchesARoundTrip) {
   SimulatedBroker broker(0, {});
   broker.add_foreign_message();
   const Outcome outcome = send_run(broker, 3, true);
-  EXPECT_EQ(outcome.most_in_flight, Courier::most_in_flight);
+  EXPECT_EQ(outcome.most_in_flight, most_in_flight);
   EXPECT_LT(outcome.time, 2 * one_way * (batches / 4));
   EXPECT_EQ(broker.out_of_turn(), 0U);
 }

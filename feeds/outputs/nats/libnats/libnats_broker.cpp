@@ -161,6 +161,7 @@ class LibnatsBroker final : public Broker {
             config.MaxMsgSize > 0 ? std::optional<std::size_t>(config.MaxMsgSize) : std::nullopt,
         .first = info->State.FirstSeq,
         .last = info->State.LastSeq,
+        .messages = info->State.Msgs,
         .made_at = info->Created};
   }
 
