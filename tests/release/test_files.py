@@ -19,6 +19,9 @@ class Files(LiveTest):
         run = self.finish("merge", EXTREMES.with_suffix(".tape"), "--allow-loss")
         self.assertEqual(run.out, EXTREMES.with_suffix(".csv").read_text())
 
+    def test_a_gap_outside_the_selection_is_still_a_loss(self):
+        self.finish("merge", RECORDINGS[0], "--from", "2200-01-01T00:00:00Z", status=3)
+
     def test_a_recording_keeps_every_status(self):
         recorded = statuses_in(RECORDINGS[0].read_bytes())
         self.assertEqual({one[0] for one in recorded}, {"up", "down", "gap", "halt", "resume"})

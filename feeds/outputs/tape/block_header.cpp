@@ -11,7 +11,7 @@ namespace {
 constexpr unsigned end_bit = 1;
 constexpr unsigned lacks_ts_recv_bit = 2;
 constexpr unsigned later_loop_bit = 4;
-constexpr unsigned statuses_bit = 8;
+constexpr unsigned no_statuses_bit = 16;
 constexpr std::size_t checked_size = BlockHeader::size - 8;
 
 /// Follows the version, so that damage to it is not taken for a later release.
@@ -23,7 +23,8 @@ constexpr std::uint8_t complement(std::uint8_t byte) noexcept {
 
 void BlockHeader::put(char* out) const noexcept {
   const unsigned flags = (is_end ? end_bit : 0) | (lacks_ts_recv ? lacks_ts_recv_bit : 0) |
-                         (is_later_loop ? later_loop_bit : 0) | (has_statuses ? statuses_bit : 0);
+                         (is_later_loop ? later_loop_bit : 0) |
+                         (may_have_statuses ? 0 : no_statuses_bit);
   char* at = std::ranges::copy(magic, out).out;
   const auto put_all = [&](auto... fields) { ((at = wire::put_little(at, fields)), ...); };
   put_all(version, complement(version), static_cast<std::uint16_t>(flags), payload_size,
@@ -43,7 +44,7 @@ std::optional<BlockHeader> BlockHeader::read(std::string_view bytes) noexcept {
   return BlockHeader{.is_end = (flags & end_bit) != 0,
                      .lacks_ts_recv = (flags & lacks_ts_recv_bit) != 0,
                      .is_later_loop = (flags & later_loop_bit) != 0,
-                     .has_statuses = (flags & statuses_bit) != 0,
+                     .may_have_statuses = (flags & no_statuses_bit) == 0,
                      .payload_size = little<std::uint32_t>(bytes, 12),
                      .blocks_before = little<std::uint64_t>(bytes, 16),
                      .trades_before = little<std::uint64_t>(bytes, 24),

@@ -33,7 +33,7 @@ struct BlockHeader {
   bool is_end = false;
   bool lacks_ts_recv = false;  ///< At least one of its trades does.
   bool is_later_loop = false;  ///< Its tape goes on from the one before, as a replay's loops do.
-  bool has_statuses = false;
+  bool may_have_statuses = false;  ///< Blocks of 0.1.0 do not say.
   std::uint32_t payload_size = 0;
   std::uint64_t blocks_before = 0;
   std::uint64_t trades_before = 0;

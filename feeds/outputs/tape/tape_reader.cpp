@@ -114,11 +114,10 @@ class TapeReader final : public BinaryFeed {
     read_only(BlockHeader::size + header.payload_size + BlockHeader::size);
   }
 
-  // A replay needs the halts from before its start, which older tapes do not flag.
   [[nodiscard]] bool is_of_no_use(const BlockHeader& header) noexcept {
     constexpr std::size_t least_worth_a_seek = 4096;
     return header.payload_size >= least_worth_a_seek && is_outside_selection(header) &&
-           !outlet().wants_statuses() && !(header.has_statuses && outlet().wants_losses());
+           !(header.may_have_statuses && outlet().wants_losses());
   }
 
   void refuse_later_versions(std::string_view bytes, std::uint64_t offset) const {

@@ -73,7 +73,7 @@ class TapeWriter final : public BatchWriter {
 
   void append(const Status& status) override {
     batch().add(0, put(status));
-    header_.has_statuses = true;
+    header_.may_have_statuses = true;
     if (!is_private()) {
       hurry();
     }
