@@ -63,10 +63,11 @@ TEST_F(Database, ATableThatWouldLoseOrAlterRowsIsRefused) {
       "ts_event, ts_recv, venue, price, size, side, kind, trade_id, seq, "
       "conditions, flags";
   query("create table once(symbol unique on conflict ignore, " + others +
+        "); create table last(symbol unique ON  Conflict replace, " + others +
         "); create table numbers(symbol numeric, " + others + "); create view shown as select 1");
   for (const auto& [option, cause] :
        {std::pair("once,append=true", "ignored a row"), std::pair("numbers,append=true", "007"),
-        std::pair("shown", "the view")}) {
+        std::pair("last,append=true", "would delete rows"), std::pair("shown", "the view")}) {
     const Outcome outcome = run(std::string("tapeline merge a.csv -o out.sqlite,table=") + option);
     EXPECT_EQ(outcome.status, 1) << option;
     EXPECT_THAT(outcome.err, HasSubstr(cause));

@@ -1,6 +1,7 @@
 #include "feeds/outputs/tables/database_writer.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <filesystem>
 #include <optional>
@@ -35,6 +36,8 @@ constexpr const char* kind_if_no_table =
 constexpr const char* indexes_and_triggers =
     "SELECT sql FROM main.sqlite_schema WHERE tbl_name = ?1 COLLATE NOCASE AND type != 'table' AND "
     "sql IS NOT NULL";
+constexpr const char* definition =
+    "SELECT sql FROM main.sqlite_schema WHERE name = ?1 COLLATE NOCASE AND type = 'table'";
 constexpr const char* columns_that_make_numbers =
     "SELECT name FROM pragma_table_info(?1) WHERE type LIKE '%INT%' OR NOT (type = '' OR type LIKE "
     "'%CHAR%' OR type LIKE '%CLOB%' OR type LIKE '%TEXT%' OR type LIKE '%BLOB%' OR type = 'ANY')";
@@ -192,6 +195,7 @@ class DatabaseWriter final : public BatchWriter {
     }
     database().run(fmt::format("CREATE TABLE IF NOT EXISTS {}({})", table_, definition_));
     require_text_to_stay_text();
+    require_rows_to_stay();
     const std::string row = fmt::format("({})", fmt::join(std::string(names.size(), '?'), ", "));
     insertion_ = fmt::format("INSERT INTO {}({}) VALUES{}", table_, fmt::join(names, ", "), row);
     insert_ = database().prepare(insertion_);
@@ -316,6 +320,18 @@ class DatabaseWriter final : public BatchWriter {
             fmt::format(
                 "the column {} of {} would turn a text such as 007 into a number. Make it TEXT.",
                 name, table_));
+      }
+    }
+  }
+
+  // SQLite does not count the rows that such a constraint deletes.
+  void require_rows_to_stay() const {
+    for (std::string sql : ask(database(), definition)) {
+      std::erase_if(sql, [](unsigned char letter) { return std::isspace(letter) != 0; });
+      if (folded(sql).find("onconflictreplace") != std::string::npos) {
+        throw FeedError(path_, fmt::format("{} has ON CONFLICT REPLACE, which would delete rows. "
+                                           "Remove it, or name another table.",
+                                           table_));
       }
     }
   }
