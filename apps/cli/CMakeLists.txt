@@ -15,6 +15,8 @@ target_link_libraries(tapeline_cli PRIVATE tapeline::engine tapeline::perf CLI11
 # Nothing here runs for each record, and optimising its libraries' templates would take a third of
 # the whole build.
 target_compile_options(tapeline_cli PRIVATE -O0)
+# The linker keeps the first copy of a template, such as std::string, which must be an optimised one.
+target_sources(tapeline_cli PRIVATE $<TARGET_OBJECTS:tapeline_wings>)
 
 install(TARGETS tapeline_cli)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions

@@ -15,6 +15,8 @@ target_link_libraries(tapeline_python PRIVATE tapeline::engine pybind11::headers
 target_link_options(tapeline_python PRIVATE LINKER:--exclude-libs,ALL)
 # It runs once a batch, and pybind11 is slow to optimise.
 set_source_files_properties(native/module.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# The linker keeps the first copy of a template, such as std::string, which must be an optimised one.
+target_sources(tapeline_python PRIVATE $<TARGET_OBJECTS:tapeline_wings>)
 
 if(SKBUILD)
   install(TARGETS tapeline_python DESTINATION tapeline COMPONENT python)

@@ -54,6 +54,8 @@ void Inputs::read_heads() {
   // One writer may fill several pipes in turn, and a whole sort can drain the first meanwhile.
   const Clock::duration patience =
       plan_->job.sort ? std::chrono::seconds(1) : plan_->hold.value_or(for_ever);
+  plan_->for_each_opening(inputs_.size(),
+                          [this](std::size_t input) { inputs_[input].read_head(); });
   for (const Clock::time_point start = Clock::now();;) {
     std::vector<int> silent = read_heads_so_far();
     const Clock::duration left = patience - (Clock::now() - start);

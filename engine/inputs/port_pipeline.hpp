@@ -83,9 +83,10 @@ class PortPipeline : public Pipeline {
 
   /// Once all that open_reader() needs is there.
   void start_readers(Inputs& inputs) {
-    for (const Port& port : plan->ports) {
-      readers.push_back(open_reader(inputs.of(port)));
-    }
+    readers.resize(plan->ports.size());
+    plan->for_each_opening(readers.size(), [&](std::size_t port) {
+      readers[port] = open_reader(inputs.of(plan->ports[port]));
+    });
     sorters.resize(readers.size());
   }
 

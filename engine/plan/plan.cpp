@@ -99,6 +99,17 @@ bool Plan::has_direct_feeds() const noexcept {
   return std::ranges::any_of(inputs, [](const InputSpec& input) { return input.udp || input.shm; });
 }
 
+void Plan::for_each_opening(std::size_t count, const std::function<void(std::size_t)>& open) const {
+  constexpr std::size_t worth_a_thread = 16;
+  if (workers != nullptr && count >= worth_a_thread && !is_live && !has_pipes()) {
+    workers->for_each(count, open);
+    return;
+  }
+  for (std::size_t index = 0; index < count; ++index) {
+    open(index);
+  }
+}
+
 bool Plan::has_pipes() const noexcept {
   return std::ranges::any_of(inputs, [](const InputSpec& input) { return !input.size; });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -70,6 +71,8 @@ struct Plan {
   [[nodiscard]] bool has_direct_feeds() const noexcept;
   /// Whether some input can be read only once, as a live one can.
   [[nodiscard]] bool has_pipes() const noexcept;
+  /// Calls open(0) to open(count - 1): side by side for many files, and otherwise in turn.
+  void for_each_opening(std::size_t count, const std::function<void(std::size_t)>& open) const;
   [[nodiscard]] std::vector<std::string> input_names() const;
   /// Of each port.
   [[nodiscard]] std::vector<std::uint32_t> first_inputs() const;

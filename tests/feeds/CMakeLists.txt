@@ -9,7 +9,7 @@ endfunction()
 
 tapeline_feeds_test(feeds_test UNITY
   SOURCES line_scan_test.cpp row_reader_test.cpp table_head_test.cpp input_source_test.cpp
-          trade_outlet_test.cpp
+          index_table_test.cpp trade_outlet_test.cpp
   LIBRARIES hwy::hwy ZLIB::ZLIB)
 
 foreach(folder bytes capture dbn duplicates feed_set iex itch lines live nats phlx pillar sinks sorter tape taq values)

@@ -35,12 +35,22 @@ inline constexpr auto powers_of_ten = [] {
 [[nodiscard, gnu::always_inline]] inline std::size_t add_digits(std::string_view text,
                                                                 std::size_t at,
                                                                 std::uint64_t& value) noexcept {
+  const std::size_t start = at;
   for (; at + 8 <= text.size(); at += 8) {
     const std::uint64_t word = digits::load(&text[at]);
     if (digits::non_digits(word) != 0) {
       break;
     }
     value = value * 100'000'000 + digits::value(word);
+  }
+  // The last load ends with the text, and loses the digits that have been added.
+  if (const std::size_t left = text.size() - at; at > start && left - 1 < 7) {
+    const std::uint64_t word =
+        digits::load(&text[text.size() - 8]) & (~std::uint64_t{0} << (8 * (8 - left)));
+    if (digits::non_digits(word) == 0) {
+      value = value * static_cast<std::uint64_t>(powers_of_ten[left]) + digits::value(word);
+      return text.size();
+    }
   }
   for (; at < text.size() && is_digit(text[at]); ++at) {
     value = value * 10 + static_cast<std::uint64_t>(text[at] - '0');

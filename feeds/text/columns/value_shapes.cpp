@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "feeds/io/values/digit_words.hpp"
 #include "feeds/io/values/time_reader.hpp"
 #include "feeds/text/table/csv_record.hpp"
 
@@ -52,8 +53,9 @@ bool written_with_clock(std::string_view value) {
 }
 
 bool looks_like_a_value(std::string_view value) {
-  return value.find_first_of("0123456789") != std::string_view::npos &&
-         (is_number(value) || written_with_clock(value) || written_as_date(value));
+  const auto digits = static_cast<std::size_t>(std::ranges::count_if(value, values::is_digit));
+  return digits > 0 && (digits == value.size() || is_number(value) || written_with_clock(value) ||
+                        written_as_date(value));
 }
 
 }  // namespace tapeline::feeds

@@ -62,6 +62,11 @@ class CsvRecord::Parser {
   Outcome parse() {
     for (std::size_t begin = 0;; begin = at_ + 1) {
       at_ = specials_.next();
+      // Nearly every field holds no special byte, and ends at the next.
+      for (; is_at(dialect_.separator) && !dialect_.padded; at_ = specials_.next()) {
+        record_->fields_.emplace_back(text_.data() + begin, at_ - begin);
+        begin = at_ + 1;
+      }
       if (dialect_.padded) [[unlikely]] {
         begin = skip_padding(begin);
       }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <compare>
 #include <span>
+#include <utility>
 
 #include "feeds/text/columns/value_shapes.hpp"
 #include "feeds/text/columns/vocabulary.hpp"
@@ -250,7 +251,13 @@ LayoutGuess guess_layout(std::string_view text, bool last, const TableOptions& o
       options.separator ? std::string(1, *options.separator) : std::string(usual_separators);
   LayoutGuess guess{.layout = {}, .final = true};
   std::optional<Merit> best;
+  bool has_tried_one_column = false;
   for (const char separator : separators) {
+    // All those that are absent give the same reading, and the first wins a tie.
+    if (separator != ',' && separator != ' ' && text.find(separator) == std::string_view::npos &&
+        std::exchange(has_tried_one_column, true)) {
+      continue;
+    }
     const Reading reading(text, last, separator, options);
     guess.final = guess.final && reading.full();
     std::optional<Candidate> candidate;

@@ -6,6 +6,8 @@
 
 #include <tapeline/feeds/words.hpp>
 
+#include "feeds/io/values/digit_words.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
@@ -39,9 +41,12 @@ bool read_count(std::string_view text, Trade& trade) {
 }  // namespace
 
 std::optional<std::uint64_t> parse_count(std::string_view text) noexcept {
+  std::uint64_t count = 0;
+  if (text.size() - 1 < 19 && values::add_digits(text, 0, count) == text.size()) [[likely]] {
+    return count;
+  }
   // A data frame with a missing value writes every integer as 17.0.
   text.remove_suffix(text.ends_with(".0") ? 2 : 0);
-  std::uint64_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
   return error == std::errc{} && end == text.end() ? std::optional(count) : std::nullopt;
 }

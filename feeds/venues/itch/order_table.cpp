@@ -52,8 +52,8 @@ OrderTable::OrderTable(unsigned bits, std::pmr::memory_resource* memory)
       spill_counts_(std::size_t{1} << bits, memory),
       spill_(memory) {}
 
-std::optional<Order> OrderTable::reduce(std::uint64_t ref, std::uint32_t shares) {
-  const std::optional<Order> order = remove(ref);
+std::optional<Order> OrderTable::reduce_spilled(std::uint64_t ref, std::uint32_t shares) {
+  const std::optional<Order> order = remove_spilled(ref);
   if (order && order->shares > shares) {
     insert(ref, {order->price, order->shares - shares, order->side});
   }

@@ -59,7 +59,20 @@ class OrderTable {
   }
 
   /// Takes shares from the order, and removes it if none are left. Returns it as it was.
-  std::optional<Order> reduce(std::uint64_t ref, std::uint32_t shares);
+  [[gnu::always_inline]] std::optional<Order> reduce(std::uint64_t ref, std::uint32_t shares) {
+    OrderBucket& bucket = buckets_[index_of(ref)];
+    const unsigned found = bucket.slots_of(ref);
+    if (found == 0) [[unlikely]] {
+      return reduce_spilled(ref, shares);
+    }
+    const Order order = bucket.order_at(first_of(found));
+    const std::uint32_t stays = order.shares > shares ? 1 : 0;
+    bucket.state[first_of(found)] =
+        OrderBucket::state_of({order.price, order.shares - shares, order.side}) * stays;
+    size_ -= 1 - stays;
+    fit_to_size();
+    return order;
+  }
 
   /// Not __builtin_prefetch: g++ takes a function that holds nothing else for dead code.
   void prefetch(std::uint64_t ref) const noexcept {
@@ -110,6 +123,7 @@ class OrderTable {
   }
 
   void put_or_erase_anywhere(bool puts, std::uint64_t ref, Order order);
+  std::optional<Order> reduce_spilled(std::uint64_t ref, std::uint32_t shares);
   std::optional<Order> remove_spilled(std::uint64_t ref) noexcept;
   /// `ref` must not be in the table.
   void insert(std::uint64_t ref, Order order);

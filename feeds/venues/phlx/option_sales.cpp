@@ -47,6 +47,14 @@ void OptionSales::list_option(std::string_view message) {
   }
 }
 
+void OptionSales::prefetch(std::span<const std::string_view> messages) const noexcept {
+  for (const std::string_view message : messages) {
+    if (message.size() >= layout_.body_at + 4) {
+      listings_.latest().prefetch(wire::big<std::uint32_t>(message, layout_.body_at));
+    }
+  }
+}
+
 void OptionSales::emit(const FeedMessage& source, Trade trade) {
   const std::string_view message = source.bytes();
   const std::string_view body = message.substr(layout_.body_at);

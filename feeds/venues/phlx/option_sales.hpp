@@ -4,10 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
+#include "feeds/io/input/index_table.hpp"
 #include "feeds/io/input/protocol.hpp"
 #include "feeds/io/input/trading_date.hpp"
 #include "feeds/venues/nasdaq/letter_conditions.hpp"
@@ -31,6 +32,9 @@ class OptionSales {
       : layout_(layout), stream_(stream), date_(&date), listings_(stream.memory()) {}
 
   void list_option(std::string_view message);
+  /// Fetches what the trades among these will need.
+  void prefetch(std::span<const std::string_view> messages) const noexcept;
+
   void trading_action(const FeedMessage& source);
   /// For a trade or a break. `trade` has its time.
   void emit(const FeedMessage& source, Trade trade);
@@ -63,7 +67,7 @@ class OptionSales {
   Layout layout_;
   FeedStream stream_;
   const TradingDate* date_;
-  nasdaq::PerDay<std::pmr::unordered_map<std::uint32_t, Listing>> listings_;
+  nasdaq::PerDay<IndexTable<Listing>> listings_;
   nasdaq::LetterConditions conditions_;
   bool lacks_directory_ = false;
   bool has_odd_terms_ = false;

@@ -37,6 +37,10 @@ class TopoDecoder final : public FeedDecoder {
   }
 
   void on_gap() override { second_is_current_ = false; }
+  void prefetch(std::span<const std::string_view> messages) noexcept override {
+    sales_.prefetch(messages);
+  }
+
   void on_session_start() override {
     second_.reset();
     second_is_current_ = false;

@@ -24,6 +24,10 @@ class TradeFeedDecoder final : public FeedDecoder {
     }
   }
 
+  void prefetch(std::span<const std::string_view> messages) noexcept override {
+    sales_.prefetch(messages);
+  }
+
   void on_session_start() override { sales_.forget_options(); }
   void on_session_end() override { sales_.forget_options(); }
   void on_input_end() override { sales_.finish(); }

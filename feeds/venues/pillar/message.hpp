@@ -2,6 +2,8 @@
 
 // The messages of NYSE's Integrated, Trades and BQT feeds that bear on a tape.
 
+#include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -59,7 +61,7 @@ struct Shape {
   std::uint8_t least_size = 0;
 };
 
-[[nodiscard]] constexpr Shape shape_of(Type type) noexcept {
+[[nodiscard]] constexpr Shape defined_shape(Type type) noexcept {
   // clang-format off
   switch (type) {
     case Type::reset:                           return {Family::control, 14};
@@ -89,6 +91,18 @@ struct Shape {
   }
   // clang-format on
   return {};
+}
+
+/// One look in a table, where the switch would branch on each type of order.
+[[nodiscard]] inline Shape shape_of(Type type) noexcept {
+  static constexpr std::array<Shape, 256> shapes = [] {
+    std::array<Shape, 256> all{};
+    for (std::size_t number = 0; number < all.size(); ++number) {
+      all[number] = defined_shape(static_cast<Type>(number));
+    }
+    return all;
+  }();
+  return shapes[std::min(static_cast<std::size_t>(type), shapes.size() - 1)];
 }
 
 /// One message, header included, and what its packet says of it.

@@ -49,15 +49,17 @@ CaptureSummary CaptureTap::summary() {
 }
 
 void CaptureTap::fill(PacketBatch& batch, std::size_t size) noexcept {
-  constexpr std::size_t most_packets = std::numeric_limits<std::uint16_t>::max();
+  constexpr std::size_t most_packets =
+      std::numeric_limits<std::uint16_t>::max() - DatagramReader::most_taken;
   bytes_->read_by(std::min(size / 4, BlockPool::default_block_size));
   batch.size = 0;
   try {
     while (batch.size <= size && batch.packets.size() < most_packets &&
            (batch.flow = reader_->peek()) == Flow::data) {
-      const DissectedPacket& packet = reader_->take();
-      add(packet, batch);
-      batch.size = packet.offset + 1 - batch.packets.front().offset;
+      if (!add_plain(batch)) {
+        add(reader_->take(), batch);
+      }
+      batch.size = batch.packets.back().offset + 1 - batch.packets.front().offset;
     }
   } catch (...) {
     batch.failure = std::current_exception();
@@ -65,12 +67,36 @@ void CaptureTap::fill(PacketBatch& batch, std::size_t size) noexcept {
   batch.findings = std::exchange(own_.findings, {});
 }
 
-[[gnu::always_inline]] inline void CaptureTap::add(const DissectedPacket& packet,
-                                                   PacketBatch& batch) {
+bool CaptureTap::add_plain(PacketBatch& batch) {
+  std::int64_t earliest = std::numeric_limits<std::int64_t>::max();
+  std::int64_t latest = std::numeric_limits<std::int64_t>::min();
+  const std::size_t count =
+      reader_->take_plain([&](const CapturedPacket& packet, const PlainUdp& udp) {
+        earliest = std::min(earliest, packet.time);
+        latest = std::max(latest, packet.time);
+        const std::uint16_t place = place_of(Address::ipv4(udp.host, udp.port), batch);
+        batch.packets.emplace_back(packet.time, packet.offset, udp.payload.data(),
+                                   static_cast<std::uint32_t>(udp.payload.size()), place,
+                                   PacketBatch::Kind::udp);
+      });
+  if (count > 0) {
+    summary_.packets += count;
+    summary_.of_feeds += count;
+    cover(earliest, latest);
+    keep_payload(batch);
+  }
+  return count > 0;
+}
+
+void CaptureTap::cover(std::int64_t earliest, std::int64_t latest) noexcept {
+  summary_.first_time = std::min(summary_.first_time.value_or(earliest), earliest);
+  summary_.last_time = std::max(summary_.last_time.value_or(latest), latest);
+}
+
+void CaptureTap::add(const DissectedPacket& packet, PacketBatch& batch) {
   ++summary_.packets;
   if (packet.timed) [[likely]] {
-    summary_.first_time = std::min(summary_.first_time.value_or(packet.time), packet.time);
-    summary_.last_time = std::max(summary_.last_time.value_or(packet.time), packet.time);
+    cover(packet.time, packet.time);
   }
   const Datagram& datagram = packet.datagram;
   PacketBatch::Packet& added = batch.packets.emplace_back();
@@ -119,13 +145,13 @@ void CaptureTap::add_unusual(const DissectedPacket& packet, PacketBatch& batch) 
   }
 }
 
-[[gnu::always_inline]] inline std::uint16_t CaptureTap::place_of(const Address& destination,
+[[gnu::always_inline]] inline std::uint16_t CaptureTap::place_of(Address destination,
                                                                  PacketBatch& batch) {
   const std::uint64_t mixed = (destination.low << 16U) ^ destination.port;
   std::uint16_t& place = places_[(mixed * 0x9e37'79b9'7f4a'7c15U) >> 54U];
   if (place >= batch.destinations.size() || batch.destinations[place] != destination) [[unlikely]] {
     place = static_cast<std::uint16_t>(batch.destinations.size());
-    batch.destinations.push_back(destination);
+    batch.destinations.push_back(Address{destination});
   }
   return place;
 }

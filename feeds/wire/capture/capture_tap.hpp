@@ -38,10 +38,12 @@ class CaptureTap {
 
  private:
   void fill(PacketBatch& batch, std::size_t size) noexcept;
+  [[nodiscard]] bool add_plain(PacketBatch& batch);
+  void cover(std::int64_t earliest, std::int64_t latest) noexcept;
   void add(const DissectedPacket& packet, PacketBatch& batch);
   void add_unusual(const DissectedPacket& packet, PacketBatch& batch);
   void keep_payload(PacketBatch& batch);
-  [[nodiscard]] std::uint16_t place_of(const Address& destination, PacketBatch& batch);
+  [[nodiscard]] std::uint16_t place_of(Address destination, PacketBatch& batch);
 
   FeedInput* input_;
   int descriptor_;

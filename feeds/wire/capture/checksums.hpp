@@ -18,4 +18,11 @@ namespace tapeline::feeds {
 
 inline constexpr std::size_t fcs_size = 4;
 
+/// Few captures say whether they keep the FCS, so any frame that has room for one is checked.
+[[nodiscard]] inline bool may_end_in_fcs(std::string_view frame,
+                                         std::size_t bytes_after_ip) noexcept {
+  constexpr std::size_t shortest_frame = 64;
+  return bytes_after_ip >= fcs_size && frame.size() >= shortest_frame;
+}
+
 }  // namespace tapeline::feeds

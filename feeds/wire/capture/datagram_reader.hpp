@@ -12,6 +12,7 @@
 #include "feeds/wire/capture/capture_reader.hpp"
 #include "feeds/wire/capture/checksum_judge.hpp"
 #include "feeds/wire/capture/datagrams.hpp"
+#include "feeds/wire/capture/plain_udp.hpp"
 
 namespace tapeline::feeds {
 
@@ -28,6 +29,7 @@ struct DissectedPacket {
 /// malformed. To judge a failure it reads ahead, but it never waits for a pipe to do so.
 class DatagramReader {
  public:
+  static constexpr std::size_t most_taken = 64;  ///< By one call.
   static constexpr std::size_t most_bytes_ahead = std::size_t{4} << 20U;
 
   /// Both must outlive it.
@@ -37,6 +39,26 @@ class DatagramReader {
   [[nodiscard]] Flow peek() { return ahead_.empty() && unread_.empty() ? refill() : Flow::data; }
   /// After peek() has found one. It is valid until the next call of either.
   [[nodiscard]] const DissectedPacket& take();
+
+  /// The same, and quicker, for the next few while they are plain and timed. It returns how many it
+  /// gave to `take(packet, udp)`, whose bytes all lie in the window's block.
+  template <class Take>
+  std::size_t take_plain(Take take) {
+    const std::span<const CapturedPacket> packets =
+        unread_.first(ahead_.empty() ? unread_.size() : 0);
+    std::size_t count = 0;
+    for (PlainUdp udp; count < packets.size() && packets[count].timed && udp.read(packets[count]);
+         ++count) {
+      if (udp.has_checksum) {
+        std::optional<ChecksumJudge::Suspect> none;
+        judge_.witness(udp.datagram(), none);
+      }
+      take(packets[count], udp);
+    }
+    finder_.pass_over(count);
+    unread_ = unread_.subspan(count);
+    return count;
+  }
 
   [[nodiscard]] const CaptureReader& capture() const noexcept { return *capture_; }
 
@@ -55,7 +77,7 @@ class DatagramReader {
 
   FeedInput* input_;
   std::unique_ptr<CaptureReader> capture_;
-  std::array<CapturedPacket, 64> batch_{};
+  std::array<CapturedPacket, most_taken> batch_{};
   std::span<const CapturedPacket> unread_;
   DatagramFinder finder_;
   ChecksumJudge judge_;

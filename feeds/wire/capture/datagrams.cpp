@@ -11,7 +11,6 @@
 namespace tapeline::feeds {
 namespace {
 
-constexpr std::size_t shortest_frame_with_fcs = 64;
 constexpr std::size_t ipv4_header_size = 20;
 constexpr std::size_t ipv6_header_size = 40;
 constexpr std::size_t udp_header_size = 8;
@@ -104,9 +103,8 @@ class Dissector {
     return ip.size() + (is_cut() ? packet_->wire_size - packet_->bytes.size() : 0);
   }
 
-  /// Few captures say whether they keep the FCS, so any frame that has room for one is checked.
   [[gnu::always_inline]] void read_fcs(std::string_view frame, const IpPayload& ip) noexcept {
-    if (ip.at_hand.size() >= ip.declared + fcs_size && frame.size() >= shortest_frame_with_fcs &&
+    if (ip.at_hand.size() > ip.declared && may_end_in_fcs(frame, ip.at_hand.size() - ip.declared) &&
         !is_cut()) {
       found_->fcs = check_fcs(frame);
     }
@@ -297,6 +295,10 @@ Datagram DatagramFinder::find(const CapturedPacket& packet) {
   Dissector(packet, pieces, found)
       .read_link(link_payload(packet.interface->link_type, packet.bytes));
   return found;
+}
+
+void DatagramFinder::pass_over(std::size_t packets) noexcept {
+  fragments_->pieces.packets += packets;
 }
 
 std::uint64_t DatagramFinder::incomplete() const noexcept {

@@ -49,6 +49,9 @@ class DatagramFinder {
 
   /// The payload is valid while the packet's bytes are, until the next call.
   [[nodiscard]] Datagram find(const CapturedPacket& packet);
+  /// Counts packets that it was not shown, since fragments are kept for only so many.
+  void pass_over(std::size_t packets) noexcept;
+
   /// Datagrams of which only some fragments have come.
   [[nodiscard]] std::uint64_t incomplete() const noexcept;
 

@@ -281,7 +281,8 @@ void Party::see(const Frame& frame) {
 
 void Party::sort_sightings() {
   const auto identity = [](const Sighting& one) { return std::pair(number_of(one), one.print); };
-  std::ranges::sort(sightings, {}, [&](const Sighting& one) {
+  // They come in a few ascending runs, which a merge sort is quick on.
+  std::ranges::stable_sort(sightings, {}, [&](const Sighting& one) {
     return std::pair(identity(one), !one.distinctive);
   });
   sightings.erase(std::ranges::unique(sightings, {}, identity).begin(), sightings.end());

@@ -13,6 +13,7 @@
 namespace tapeline::feeds {
 
 class Stream;
+struct BatchedPacket;
 
 [[nodiscard]] inline bool is_multicast(const Address& address) noexcept {
   return address.is_ipv4() ? ((address.low >> 28U) & 0xfU) == 0xe : address.high >> 56U == 0xff;
@@ -82,7 +83,8 @@ struct alignas(64) Line {
   std::optional<Arrival> malformed_start{};
 
   Stream* stream = nullptr;
-  std::size_t place = 0;  ///< Among the stream's lines.
+  std::vector<BatchedPacket>* batch = nullptr;  ///< Its stream's, once it is dedicated.
+  std::size_t place = 0;                        ///< Among the stream's lines.
 };
 
 }  // namespace tapeline::feeds

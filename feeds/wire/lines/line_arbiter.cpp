@@ -25,12 +25,18 @@ void LineArbiter::reserve(std::size_t packets) {
   }
 }
 
-LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t now) {
-  const Frame& frame = *packet.frame;
-  Line& from = lines_[packet.line];
+[[gnu::flatten]] LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet,
+                                                           std::int64_t now) {
   if (is_calm() && receive_in_step(packet, now)) [[likely]] {
     return Outcome::in_step;
   }
+  return receive_out_of_step(packet, now);
+}
+
+[[gnu::noinline]] LineArbiter::Outcome LineArbiter::receive_out_of_step(const LinePacket& packet,
+                                                                        std::int64_t now) {
+  const Frame& frame = *packet.frame;
+  Line& from = lines_[packet.line];
   if (frame.kind == Frame::Kind::retransmission) {
     fill(packet, now);
     return Outcome::taken;
@@ -45,8 +51,8 @@ LineArbiter::Outcome LineArbiter::receive(const LinePacket& packet, std::int64_t
   return receive_unusual(packet);
 }
 
-// Nearly every packet carries on its line, with the stream's next messages or with copies of its
-// last. Returns false, having changed nothing, for any other.
+// Nearly every packet carries on its line, with copies of the stream's last messages, its next ones
+// or both. Returns false, having changed nothing, for any other.
 bool LineArbiter::receive_in_step(const LinePacket& packet, std::int64_t now) {
   const Frame& frame = *packet.frame;
   Epoch& epoch = epochs_.current();
@@ -59,9 +65,11 @@ bool LineArbiter::receive_in_step(const LinePacket& packet, std::int64_t now) {
       !can_be_counted(frame)) {
     return false;
   }
-  const bool is_next = frame.sequence == epoch.next;
-  if (!is_next && (frame.messages.empty() || progress.contradicted ||
-                   !delivered_.has_all({epoch.id, frame.sequence}, frame.messages))) {
+  const std::size_t copies = std::min(epoch.next - frame.sequence, frame.messages.size());
+  const bool has_next = frame.sequence == epoch.next || copies < frame.messages.size();
+  if (frame.sequence != epoch.next &&
+      (copies == 0 || progress.contradicted || (has_next && epoch.ended) ||
+       !delivered_.has_all({epoch.id, frame.sequence}, std::span(frame.messages).first(copies)))) {
     return false;
   }
   line.heard = now_ = std::max(now_, now);
@@ -69,15 +77,14 @@ bool LineArbiter::receive_in_step(const LinePacket& packet, std::int64_t now) {
   line.has_just_lost = false;
   progress.end = end_of(frame);
   progress.sent = sent;
-  if (is_next || std::pair(progress.end, sent) >= std::pair(epoch.end, epoch.end_sent)) {
+  if (has_next || std::pair(progress.end, sent) >= std::pair(epoch.end, epoch.end_sent)) {
     epoch.heard = now_;
     epoch.end = progress.end;
     epoch.end_sent = sent;
   }
-  if (is_next) {
-    deliver(packet, frame.sequence);
-  } else {
-    line.counts.duplicates += frame.messages.size();
+  line.counts.duplicates += copies;
+  if (has_next) {
+    deliver(packet, epoch.next);
   }
   return true;
 }

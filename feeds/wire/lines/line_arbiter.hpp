@@ -185,6 +185,7 @@ class LineArbiter {
   }
   [[nodiscard]] bool receive_in_step(const LinePacket& packet, std::int64_t now);
   void deliver(const LinePacket& packet, std::uint64_t first);
+  Outcome receive_out_of_step(const LinePacket& packet, std::int64_t now);
   Outcome receive_unusual(const LinePacket& packet);
   Outcome receive_unnumbered(const LinePacket& packet);
   Outcome believe_or_suspect(const LinePacket& packet);

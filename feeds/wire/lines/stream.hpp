@@ -10,7 +10,7 @@
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/lines/epochs.hpp"
 #include "feeds/wire/lines/packet_queue.hpp"
-#include "feeds/wire/lines/stream_set.hpp"
+#include "feeds/wire/lines/stream_listener.hpp"
 
 namespace tapeline::feeds {
 

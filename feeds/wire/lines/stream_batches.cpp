@@ -13,12 +13,35 @@ namespace {
 // Fewer packets take less time than waking another CPU does.
 constexpr std::size_t least_task = 1024;
 
-void expire(Stream& stream, std::int64_t now) {
+[[gnu::noinline]] void expire(Stream& stream, std::int64_t now) {
   for (std::int64_t due = 0; (due = stream.arbiter().due()) < now;) {
     Turn& turn = stream.postponed().turn;
     turn = std::max(turn, Turn{due, Turn::after_all_packets});
     stream.arbiter().expire(due + 1);
   }
+}
+
+[[gnu::always_inline]] inline void take(Stream& stream, const BatchedPacket& packet,
+                                        const Frame& frame, std::string_view fault) {
+  Line& line = *packet.line;
+  const LineDatagram datagram{&line,
+                              {packet.data, packet.size},
+                              fault,
+                              {packet.time, packet.timed, line.last_input(), packet.offset},
+                              packet.now};
+  if (stream.arbiter().due() < packet.now) [[unlikely]] {
+    expire(stream, packet.now);
+  }
+  stream.postponed().turn = {packet.now, packet.place};
+  count_on_line(datagram);
+  if (!fault.empty()) [[unlikely]] {
+    stream.receive_malformed(datagram);
+    return;
+  }
+  if (is_own(frame)) [[likely]] {
+    line.hear(frame, packet.now);
+  }
+  stream.receive(datagram, frame);
 }
 
 }  // namespace
@@ -36,15 +59,16 @@ class StreamBatches::Lookahead {
   [[nodiscard]] Split& at(std::size_t index) noexcept { return splits_[index % depth]; }
 
   /// Returns its messages, unless another line has had them.
-  std::span<const std::string_view> split(std::span<const Packet> packets, std::size_t index) {
+  [[gnu::always_inline]] std::span<const std::string_view> split(
+      std::span<const BatchedPacket> packets, std::size_t index) {
     if (index + depth < packets.size()) {
-      const Packet& later = packets[index + depth];
+      const BatchedPacket& later = packets[index + depth];
       // Most packets are short, and the processor fetches the rest of a long one by itself.
       for (const std::size_t offset : {0U, 64U, 128U}) {
         tapeline::detail::prefetch_ahead(later.data, offset);
       }
     }
-    const Packet& packet = packets[index];
+    const BatchedPacket& packet = packets[index];
     tapeline::detail::prefetch_ahead(&packet, 3 * depth);
     Split& split = at(index);
     split.fault = packet.line->transport->split({packet.data, packet.size}, split.frame);
@@ -66,7 +90,7 @@ void StreamBatches::start() {
     return;
   }
   for (Stream& stream : *streams_) {
-    std::vector<Packet>& packets = batches_[stream.number()].packets;
+    std::vector<BatchedPacket>& packets = batches_[stream.number()].packets;
     if (!packets.empty() || stream.arbiter().due() < now_) {
       busy_.push_back(&stream);
     } else if (packets.capacity() > least_task) {
@@ -103,33 +127,22 @@ void StreamBatches::run(std::span<Stream* const> streams) noexcept {
   }
 }
 
-void StreamBatches::run(Stream& stream, Lookahead& lookahead) {
-  const std::span<const Packet> packets = batches_[stream.number()].packets;
-  for (std::size_t index = 0, ahead = 0; index < packets.size(); ++index) {
-    for (; ahead < std::min(index + Lookahead::depth, packets.size()); ++ahead) {
-      if (const auto messages = lookahead.split(packets, ahead); !messages.empty()) {
-        listener_->on_upcoming(stream.number(), messages);
-      }
+[[gnu::noinline]] void StreamBatches::run(Stream& stream, Lookahead& lookahead) {
+  const std::span<const BatchedPacket> packets = batches_[stream.number()].packets;
+  const auto look_at = [&](std::size_t index) {
+    if (const auto messages = lookahead.split(packets, index); !messages.empty()) {
+      listener_->on_upcoming(stream.number(), messages);
     }
-    const Packet& packet = packets[index];
+  };
+  for (std::size_t index = 0; index < std::min(Lookahead::depth, packets.size()); ++index) {
+    look_at(index);
+  }
+  for (std::size_t index = 0; index < packets.size(); ++index) {
     const auto& [frame, fault] = lookahead.at(index);
-    Line& line = *packet.line;
-    const LineDatagram datagram{&line,
-                                {packet.data, packet.size},
-                                fault,
-                                {packet.time, packet.timed, line.last_input(), packet.offset},
-                                packet.now};
-    expire(stream, packet.now);
-    stream.postponed().turn = {packet.now, packet.place};
-    count_on_line(datagram);
-    if (!fault.empty()) [[unlikely]] {
-      stream.receive_malformed(datagram);
-      continue;
+    take(stream, packets[index], frame, fault);
+    if (index + Lookahead::depth < packets.size()) [[likely]] {
+      look_at(index + Lookahead::depth);
     }
-    if (is_own(frame)) [[likely]] {
-      line.hear(frame, packet.now);
-    }
-    stream.receive(datagram, frame);
   }
   expire(stream, now_);
 }

@@ -15,6 +15,17 @@
 
 namespace tapeline::feeds {
 
+struct BatchedPacket {
+  Line* line;
+  const char* data;
+  std::int64_t now;
+  std::int64_t time;
+  std::uint64_t offset;
+  std::uint32_t size;
+  std::uint16_t place;  ///< Among those of all streams.
+  bool timed;
+};
+
 /// Packets that each concern one stream alone, set aside so that every stream can take its own in a
 /// run, beside the others. The outcome is that of taking them all one by one.
 ///
@@ -27,16 +38,23 @@ class StreamBatches {
 
   /// For each stream as it is opened.
   void add_stream() { batches_.emplace_back(); }
-  /// For a joined line, in its last input. The bytes must last until finish().
-  void add(Line& line, std::string_view bytes, const Arrival& arrival, std::int64_t now) {
-    batches_[line.stream->number()].packets.push_back(
-        {&line, bytes.data(), now, arrival.time, arrival.offset,
-         static_cast<std::uint32_t>(bytes.size()), size_++, arrival.timed});
+  [[nodiscard]] std::vector<BatchedPacket>& of(const Stream& stream) noexcept {
+    return batches_[stream.number()].packets;
+  }
+
+  /// For a joined line, in its last input, and its stream's batch. The bytes must last until
+  /// finish().
+  void add(std::vector<BatchedPacket>& batch, Line& line, std::string_view bytes,
+           const Arrival& arrival, std::int64_t now) {
+    batch.emplace_back(&line, bytes.data(), std::int64_t{now}, std::int64_t{arrival.time},
+                       std::uint64_t{arrival.offset}, static_cast<std::uint32_t>(bytes.size()),
+                       size_++, bool{arrival.timed});
     now_ = now;
   }
   /// Time has gone on, with no packet for any stream.
   void pass_time(std::int64_t now) noexcept { now_ = now; }
 
+  [[nodiscard]] std::int64_t now() const noexcept { return now_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] bool is_full() const noexcept {
     return size_ == std::numeric_limits<decltype(size_)>::max();
@@ -49,18 +67,8 @@ class StreamBatches {
   void finish();
 
  private:
-  struct Packet {
-    Line* line;
-    const char* data;
-    std::int64_t now;
-    std::int64_t time;
-    std::uint64_t offset;
-    std::uint32_t size;
-    std::uint16_t place;  ///< Among those of all streams.
-    bool timed;
-  };
   struct Batch {
-    std::vector<Packet> packets;
+    std::vector<BatchedPacket> packets;
     std::exception_ptr failure;
   };
   class Lookahead;
@@ -70,10 +78,10 @@ class StreamBatches {
 
   std::deque<Stream>* streams_;
   StreamListener* listener_;
-  std::vector<Batch> batches_;  // By stream.
-  std::vector<Stream*> busy_;   // Those that have been started.
+  std::deque<Batch> batches_;  // By stream.
+  std::vector<Stream*> busy_;  // Those that have been started.
   std::uint16_t size_ = 0;
-  std::int64_t now_ = 0;
+  std::int64_t now_ = std::numeric_limits<std::int64_t>::min();
   Tasks tasks_;  // Last, so that it ends first.
 };
 

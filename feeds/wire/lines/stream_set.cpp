@@ -37,17 +37,23 @@ class StreamSet::State {
         waits_for_skew_(options.longest_lag.has_value()),
         captures_(options.captures) {}
 
+  /// Null while every datagram must be taken by itself.
+  [[nodiscard]] StreamBatches* open_batches() noexcept {
+    return uses_batches && !lookahead_ ? &streams.batches() : nullptr;
+  }
+
   /// Returns false if the datagram must be taken by itself.
   bool add_to_batch(Line& line, std::string_view bytes, const Arrival& arrival, std::int64_t now) {
-    if (!uses_batches || lookahead_ || line.phase != Phase::joined || streams.batches().is_full()) {
+    if (open_batches() == nullptr || line.phase != Phase::joined || streams.batches().is_full()) {
       return false;
     }
     if (!line.is_dedicated() && (!line.transport->split(bytes, frame_).empty() ||
                                  OpenStreams::may_be_reply(line, frame_))) {
       return false;
     }
-    streams.batches().add(line, bytes, arrival, now);
-    now_ = now;
+    std::vector<BatchedPacket>& batch = streams.batches().of(*line.stream);
+    line.batch = line.is_dedicated() ? &batch : nullptr;
+    streams.batches().add(batch, line, bytes, arrival, now);
     return true;
   }
 
@@ -83,7 +89,7 @@ class StreamSet::State {
     receive(destination, {.line = table.find(arrival.input, destination),
                           .fault = fault,
                           .arrival = arrival,
-                          .now = now_});
+                          .now = std::max(now_, streams.batches().now())});
   }
 
   void finish() {
@@ -348,25 +354,28 @@ void StreamSet::use_batches() noexcept { state_->uses_batches = true; }
 
 Line* StreamSet::receive(const Address& destination, std::string_view datagram,
                          const Arrival& arrival, std::int64_t now) {
-  Line* const line = state_->table.find(arrival.input, destination);
+  Line* line = state_->table.find(arrival.input, destination);
   if (line == nullptr) {
-    return state_->receive(destination, {.bytes = datagram, .arrival = arrival, .now = now});
+    line = state_->receive(destination, {.bytes = datagram, .arrival = arrival, .now = now});
+    open_batches_ = state_->open_batches();
+  } else {
+    receive(*line, datagram, arrival, now);
   }
-  receive(*line, datagram, arrival, now);
   return line;
 }
 
-void StreamSet::receive(Line& line, std::string_view datagram, const Arrival& arrival,
-                        std::int64_t now) {
-  if (!state_->add_to_batch(line, datagram, arrival, now)) [[unlikely]] {
+void StreamSet::examine(Line& line, std::string_view datagram, Arrival arrival, std::int64_t now) {
+  if (!state_->add_to_batch(line, datagram, arrival, now)) {
     state_->receive(line.address,
                     {.line = &line, .bytes = datagram, .arrival = arrival, .now = now});
   }
+  open_batches_ = state_->open_batches();
 }
 
 void StreamSet::receive_damaged(const Address& destination, std::string_view fault,
                                 const Arrival& arrival) {
   state_->receive_damaged(destination, fault, arrival);
+  open_batches_ = state_->open_batches();
 }
 
 void StreamSet::end_capture(const FeedInput& input) { state_->table.end_capture(input); }

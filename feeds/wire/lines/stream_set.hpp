@@ -5,52 +5,15 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string_view>
 
-#include <tapeline/core/status.hpp>
 #include <tapeline/feeds/address.hpp>
 #include <tapeline/feeds/stream_report.hpp>
 
-#include "feeds/io/input/postponed.hpp"
-#include "feeds/io/input/protocol.hpp"
+#include "feeds/wire/lines/stream_batches.hpp"
+#include "feeds/wire/lines/stream_listener.hpp"
 
 namespace tapeline::feeds {
-
-struct Line;
-class Workers;
-
-/// Who is told what a StreamSet finds. Streams are numbered from 0 as they are opened.
-///
-/// Threads: while a stream's Postponed is on, the calls about it come from any thread, beside those
-/// about other streams.
-class StreamListener {
- public:
-  StreamListener() = default;
-  StreamListener(const StreamListener&) = delete;
-  StreamListener& operator=(const StreamListener&) = delete;
-  virtual ~StreamListener() = default;
-
-  /// Before anything else about the stream. Among the lines known by then, `input` is the first
-  /// that carries one, and `address` is the lowest.
-  virtual void on_open(std::size_t stream, const Transport& transport, FeedInput& input,
-                       const Address& address, Postponed& postponed) = 0;
-  /// As an ArbiterListener's.
-  virtual void on_session_start(std::size_t /*stream*/, const Frame::Session& /*name*/) {}
-  virtual void on_session_end(std::size_t /*stream*/) {}
-  /// `now` is when the messages could be handed on, on the clock that receive() was given. It is
-  /// past their arrival if they waited behind a gap, and for one stream never goes back.
-  virtual void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) = 0;
-  /// Messages before the next may be lost: a gap was given up, or an unnumbered packet was bad.
-  virtual void on_gap(std::size_t stream) = 0;
-  /// Follows on_gap() where the numbers are known.
-  virtual void on_loss(std::size_t /*stream*/, const Status& /*loss*/) {}
-  /// Messages that will probably be handed on soon.
-  virtual void on_upcoming(std::size_t /*stream*/,
-                           std::span<const std::string_view> /*messages*/) noexcept {}
-  /// Every stream has taken its batch. Nothing that came after `failed_at` counts.
-  virtual void on_caught_up(Turn /*failed_at*/) {}
-};
 
 /// Sorts the datagrams of some captures into streams. It finds out which addresses are lines of one
 /// stream, and delivers each stream's messages once and in sequence.
@@ -80,7 +43,13 @@ class StreamSet {
   Line* receive(const Address& destination, std::string_view datagram, const Arrival& arrival,
                 std::int64_t now);
   /// The same, and quicker, for another datagram of that input and address.
-  void receive(Line& line, std::string_view datagram, const Arrival& arrival, std::int64_t now);
+  void receive(Line& line, std::string_view datagram, const Arrival& arrival, std::int64_t now) {
+    if (open_batches_ != nullptr && line.batch != nullptr && !open_batches_->is_full()) [[likely]] {
+      open_batches_->add(*line.batch, line, datagram, arrival, now);
+    } else {
+      examine(line, datagram, arrival, now);
+    }
+  }
   /// For a datagram that was damaged below the transport. `fault` is a clause.
   void receive_damaged(const Address& destination, std::string_view fault, const Arrival& arrival);
   /// The input has no more datagrams.
@@ -102,7 +71,11 @@ class StreamSet {
 
  private:
   class State;
+
+  void examine(Line& line, std::string_view datagram, Arrival arrival, std::int64_t now);
+
   std::unique_ptr<State> state_;
+  StreamBatches* open_batches_ = nullptr;  // The state's, as of the last datagram that it took.
 };
 
 }  // namespace tapeline::feeds

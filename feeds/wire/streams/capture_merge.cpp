@@ -127,14 +127,36 @@ class CaptureMerge final : public Source<Trade> {
       now_ = std::max(now_, deadline);
       return true;
     }
+    if (keeps_time && !setup_.options.marks && !setup_.options.late_target) {
+      hand_over_idle_promises(deadline);
+      if (deadline < events_.front().now) {
+        return true;
+      }
+    }
     // However much one read gave, the merge looks at the buffer between these.
     std::size_t room = 256;
     do {
-      now_ = std::max(now_, events_.front().now);
-      hand_over(events_.front());
-      events_.pop_front();
+      hand_over_next();
     } while (!events_.empty() && (keeps_time ? events_.front().now <= now_ : --room > 0));
     return true;
+  }
+
+  /// Most packets bring only a promise, which moves nothing unless a trade waits for that port.
+  void hand_over_idle_promises(std::int64_t deadline) {
+    const std::optional<std::size_t> awaited =
+        deadline == Limits::max() ? std::nullopt : setup_.merge->waiting_on();
+    const auto is_idle = [&](const Event& event) { return !event.trade && event.port != awaited; };
+    // Events of one time are given together.
+    while (events_.size() > 1 && is_idle(events_[0]) &&
+           events_[0].now < std::min(deadline, events_[1].now)) {
+      hand_over_next();
+    }
+  }
+
+  void hand_over_next() {
+    now_ = std::max(now_, events_.front().now);
+    hand_over(events_.front());
+    events_ = events_.subspan(1);
   }
 
   bool overtake_quiet_stream() {
@@ -155,7 +177,9 @@ class CaptureMerge final : public Source<Trade> {
   }
 
   bool read_captures() {
+    read_.clear();
     const Flow flow = setup_.captures->step([this](const auto& decoded) { observe(decoded); });
+    events_ = read_;
     if (flow == Flow::end && events_.empty()) {
       ended_ = true;
       for (std::size_t port = 0; port < lanes_.size(); ++port) {
@@ -175,13 +199,13 @@ class CaptureMerge final : public Source<Trade> {
         setup_.shared_port ? *setup_.shared_port : setup_.port_of_stream[decoded.stream];
     lanes_[port].set_clock_lead(decoded.clock_lead);
     for (const Trade& trade : decoded.trades) {
-      events_.push_back({port, decoded.now, trade});
+      read_.push_back({port, decoded.now, trade});
     }
     // A promise does not trail by the window, so the window is taken off here.
     std::int64_t key = 0;
     if (setup_.orders_advance_ports && decoded.progress != TradeOutlet::no_progress &&
         !__builtin_sub_overflow(decoded.progress, setup_.options.port_reorder[port], &key)) {
-      events_.push_back({port, decoded.now, std::nullopt, key});
+      read_.push_back({port, decoded.now, std::nullopt, key});
     }
   }
 
@@ -223,7 +247,8 @@ class CaptureMerge final : public Source<Trade> {
 
   CaptureMergeSetup setup_;
   std::deque<Lane> lanes_;
-  std::deque<Event> events_;
+  std::vector<Event> read_;
+  std::span<const Event> events_;  // Those that have not been handed over.
   std::deque<Trade> last_losses_;
   std::array<Trade, 256> batch_{};
   std::int64_t now_ = Limits::min();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include "feeds/io/bytes/blocks.hpp"
 #include "feeds/io/input/protocol.hpp"
@@ -14,28 +16,22 @@ constexpr std::size_t session_size = 10;
 constexpr std::uint16_t end_of_session = 0xffff;
 
 // The header has no magic number, so this is what tells it from other traffic.
-bool is_session(std::string_view name) {
-  static constexpr std::array<bool, 256> is_text = [] {
-    std::array<bool, 256> by_byte{true};
-    std::fill(&by_byte[' '], &by_byte['~'] + 1, true);
-    return by_byte;
-  }();
-  bool is_all_text = true;
-#pragma GCC unroll 10
-  for (const char letter : name) {
-    is_all_text &= is_text[static_cast<unsigned char>(letter)];
-  }
-  return is_all_text;
+bool begins_with_session(std::string_view header) {
+  using Letters [[gnu::vector_size(16)]] = unsigned char;
+  Letters letters;
+  std::memcpy(&letters, header.data(), sizeof letters);
+  const auto others =
+      std::bit_cast<std::array<std::uint64_t, 2>>((letters != 0) & (letters - ' ' > '~' - ' '));
+  return (others[0] | (others[1] << (8 * (sizeof letters - session_size)))) == 0;
 }
 
-std::string_view split(std::string_view datagram, Frame& frame) {
+[[gnu::flatten]] std::string_view split(std::string_view datagram, Frame& frame) {
   frame.messages.clear();
   frame.session = {};
   if (datagram.size() < header_size) {
     return "it is shorter than a MoldUDP64 header";
   }
-  const std::string_view session = datagram.substr(0, session_size);
-  if (!is_session(session)) {
+  if (!begins_with_session(datagram)) {
     return "its MoldUDP64 session name is not text";
   }
   const auto count = wire::big<std::uint16_t>(datagram, 18);
@@ -46,7 +42,7 @@ std::string_view split(std::string_view datagram, Frame& frame) {
     return fault;
   }
   frame.kind = ends ? Frame::Kind::end_of_session : Frame::Kind::data;
-  std::ranges::copy(session, frame.session.begin());
+  std::memcpy(frame.session.data(), datagram.data(), session_size);
   frame.sequence = wire::big<std::uint64_t>(datagram, 10);
   frame.sent.reset();
   frame.restates = false;

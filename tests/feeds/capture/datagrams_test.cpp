@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include <gtest/gtest.h>
 
 #include "feeds/capture/read_capture.hpp"
+#include "feeds/wire/capture/plain_udp.hpp"
 #include "support/market_data.hpp"
 
 namespace tapeline::testing {
@@ -217,6 +219,37 @@ TEST_F(Datagrams, AreThoseThatTsharkFindsInEveryContainerVariant) {
     EXPECT_EQ(were_udp, are_udp) << file;
   }
   EXPECT_EQ(finder.incomplete(), 0U);
+}
+
+TEST(PlainUdp, IsOnlyEverWhatAFullDissectionFinds) {
+  std::mt19937 random(1);
+  const feeds::Interface interface{.link_type = 1};
+  std::array<int, 2> outcomes{};
+  for (int round = 0; round < 50'000; ++round) {
+    const std::string payload = std::string("\x08\0\0\0", 4) + std::string(random() % 40, 'x');
+    const std::string ip = ipv4(udp(payload, random() % 8 == 0 ? 4789 : 26477));
+    std::string frame = random() % 2 == 0 ? ethernet(ip) : ethernet(ip, {0x8100, 0x0800});
+    frame.resize(frame.size() + (random() % 8) - 2, '\1');
+    for (auto flips = random() % 3; flips > 0; --flips) {
+      char& byte = frame[random() % frame.size()];
+      byte = static_cast<char>(byte ^ (1 << (random() % 8)));
+    }
+    const std::vector<char> bytes(frame.begin(), frame.end());
+    const feeds::CapturedPacket packet{.wire_size = static_cast<std::uint32_t>(bytes.size()),
+                                       .bytes = {bytes.data(), bytes.size()},
+                                       .interface = &interface};
+    feeds::PlainUdp plain;
+    const bool is_plain = plain.read(packet);
+    ++outcomes.at(is_plain ? 1 : 0);
+    if (is_plain) {
+      const auto fields = [](const feeds::Datagram& one) {
+        return std::tuple(one.kind, one.destination, one.payload, one.source, one.udp_checksum,
+                          one.fcs);
+      };
+      ASSERT_EQ(fields(plain.datagram()), fields(feeds::DatagramFinder().find(packet))) << round;
+    }
+  }
+  EXPECT_THAT(outcomes, ::testing::Each(::testing::Gt(10'000)));
 }
 
 TEST_F(Datagrams, ComeOutOfEveryPacketOfTheExchangesCaptures) {
