@@ -83,6 +83,7 @@ const std::string resize_examples = R"(Examples:
 const std::string generate_examples = R"(Examples:
   tapeline generate -o market
   tapeline generate -o lossy --seed 7 --events 5M --loss 5%
+  tapeline generate -o quoted --formats captures,tables,quotes
   tapeline generate -o big --events 100M --live-orders 1M --venues psx --formats day-file
 )";
 

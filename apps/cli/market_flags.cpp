@@ -71,11 +71,12 @@ void add_generate_flags(const Flags& flags, GenerateCommand& command) {
                engine::parse_day);
   flags.parsed("--venues", "A,B", "Of nyse, psx and phlx (default: all)", market.venues,
                set_of<Venue>({{"nyse", Venue::nyse}, {"psx", Venue::psx}, {"phlx", Venue::phlx}}));
-  flags.parsed("--formats", "A,B", "Of captures, day-file and tables (default: all)",
-               market.formats,
+  flags.parsed("--formats", "A,B",
+               "Of captures, day-file, tables and quotes (default: all but quotes)", market.formats,
                set_of<Format>({{"captures", Format::captures},
                                {"day-file", Format::day_file},
-                               {"tables", Format::tables}}));
+                               {"tables", Format::tables},
+                               {"quotes", Format::quotes}}));
 }
 
 void add_demo_flags(const Flags& flags, DemoCommand& command) {

@@ -6,21 +6,13 @@
 
 #include "perf/market/clock.hpp"
 #include "perf/market/exchange.hpp"
+#include "perf/market/level_change.hpp"
 #include "perf/market/listings.hpp"
+#include "perf/market/order.hpp"
 #include "perf/market/output.hpp"
 #include "perf/market/stream.hpp"
 
 namespace tapeline::market {
-
-struct Order {
-  std::uint64_t reference = 0;
-  Price price = 0;
-  std::uint32_t shares = 0;
-  std::uint32_t listing = 0;
-  char side = 'B';
-  bool price_known = false;  ///< Its add or latest replace has reached the receiver.
-  bool side_known = false;   ///< Its add and every replace since have.
-};
 
 struct Fill {
   std::uint32_t listing = 0;
@@ -29,7 +21,14 @@ struct Fill {
   bool printable = true;  ///< False in an auction, whose cross counts the shares.
 };
 
-/// Puts an order book's events on the wire, and tells its streams which are trades.
+/// What it does to the book when `shares` of an order join it, or leave it if they are negative.
+[[nodiscard]] inline LevelChange level_change(const Listing& listing, const Order& order,
+                                              std::int64_t shares) noexcept {
+  return {listing.symbol, listing.round_lot, order.side, order.price, shares};
+}
+
+/// Puts an order book's events on the wire, and tells its streams which are trades and how each
+/// changes the book.
 class EquityFeed {
  public:
   EquityFeed() = default;
@@ -40,7 +39,7 @@ class EquityFeed {
   virtual void announce(Phase phase) = 0;
   /// These two return whether the message arrives.
   virtual bool add(const Order& order) = 0;
-  virtual bool replace(std::uint64_t old_reference, const Order& order) = 0;
+  virtual bool replace(const Order& old, const Order& order) = 0;
   /// `order` is as it was before.
   virtual void cancel_part(const Order& order, std::uint32_t shares) = 0;
   virtual void remove(const Order& order) = 0;

@@ -18,6 +18,7 @@
 #include "perf/market/manifest.hpp"
 #include "perf/market/options_market.hpp"
 #include "perf/market/order_flow.hpp"
+#include "perf/market/quote_tables.hpp"
 #include "perf/market/tables.hpp"
 #include "perf/market/venues.hpp"
 
@@ -91,6 +92,9 @@ class TradingDay {
     if (writes(Format::tables)) {
       tables_.emplace(options, directory_);
     }
+    if (writes(Format::quotes)) {
+      quote_tables_.emplace(directory_);
+    }
   }
   TradingDay(const TradingDay&) = delete;
   TradingDay& operator=(const TradingDay&) = delete;
@@ -151,7 +155,7 @@ class TradingDay {
       feed = make_itch_feed(listings_, clock_, stream,
                             open_if(Format::day_file, day_file_name(options_->date)));
     }
-    return make_order_flow(std::move(feed), listings_, options_->live_orders, seeds_.fork());
+    return make_order_flow(venue, std::move(feed), listings_, options_->live_orders, seeds_.fork());
   }
 
   void announce(Phase phase) {
@@ -191,6 +195,9 @@ class TradingDay {
     if (tables_) {
       tables_->write_before(horizon, streams_);
     }
+    if (quote_tables_) {
+      quote_tables_->write_before(horizon, streams_);
+    }
   }
 
   [[nodiscard]] Generated totals() const {
@@ -209,6 +216,10 @@ class TradingDay {
       sum.lost_packets += stream.lost_packets();
       sum.lost_messages += stream.lost().messages();
     }
+    if (quote_tables_) {
+      sum.quotes = quote_tables_->quote_rows();
+      sum.nbbo_changes = quote_tables_->nbbo_rows();
+    }
     return sum;
   }
 
@@ -223,6 +234,7 @@ class TradingDay {
   std::deque<Stream> streams_;  ///< By venue and then by address, as the tape breaks ties.
   std::vector<std::unique_ptr<Exchange>> exchanges_;
   std::optional<Tables> tables_;
+  std::optional<QuoteTables> quote_tables_;
   std::uint64_t events_ = 0;
 };
 

@@ -41,20 +41,28 @@ class ItchFeed final : public EquityFeed {
     BigEndian message = begin(attributed ? 'F' : 'A', locate(order.listing));
     message.u64(order.reference).u8(order.side).u32(order.shares);
     message.text(symbol(order.listing), 8).u32(order.price).text(attributed ? "TAPE" : "");
-    return send_naming(order.listing, message);
+    const bool arrives = send_naming(order.listing, message);
+    enter(order);
+    return arrives;
   }
 
-  bool replace(std::uint64_t old_reference, const Order& order) override {
+  bool replace(const Order& old, const Order& order) override {
     BigEndian message = begin('U', locate(order.listing));
-    return send(message.u64(old_reference).u64(order.reference).u32(order.shares).u32(order.price));
+    message.u64(old.reference).u64(order.reference).u32(order.shares).u32(order.price);
+    const bool arrives = send(message);
+    take(old, old.shares);
+    enter(order);
+    return arrives;
   }
 
   void cancel_part(const Order& order, std::uint32_t shares) override {
     send(begin('X', locate(order.listing)).u64(order.reference).u32(shares));
+    take(order, shares);
   }
 
   void remove(const Order& order) override {
     send(begin('D', locate(order.listing)).u64(order.reference));
+    take(order, order.shares);
   }
 
   std::uint64_t execute(const Order& order, const Fill& fill) override {
@@ -65,6 +73,7 @@ class ItchFeed final : public EquityFeed {
       message.u8(fill.printable ? 'Y' : 'N').u32(fill.price);
     }
     send(message);
+    take(order, fill.shares);
     if (fill.printable) {
       const std::string_view aggressor = order.side == 'B' ? "S" : "B";
       print(fill.listing,
@@ -127,7 +136,8 @@ class ItchFeed final : public EquityFeed {
   void directory() {
     for (std::uint32_t listing = 0; listing < listings_.size(); ++listing) {
       BigEndian message = begin('R', locate(listing));
-      message.text(symbol(listing), 8).text("N ").u32(100).u8('N');  // NYSE lists it; odd lots too.
+      message.text(symbol(listing), 8).text("N ");        // NYSE lists it.
+      message.u32(listings_[listing].round_lot).u8('N');  // Odd lots are taken too.
       message.u8(listings_[listing].preferred ? 'P' : 'C').text("Z PN 1N").u32(0).u8('N');
       send_naming(listing, message);
     }
@@ -150,6 +160,12 @@ class ItchFeed final : public EquityFeed {
       named_[listing] = true;
     }
     return arrives;
+  }
+
+  void enter(const Order& order) { change_level(order, order.shares); }
+  void take(const Order& order, std::int64_t shares) { change_level(order, -shares); }
+  void change_level(const Order& order, std::int64_t shares) {
+    stream_->change(level_change(listings_[order.listing], order, shares));
   }
 
   void print(std::uint32_t listing, Print trade, Unknowns unknowns = {}) {

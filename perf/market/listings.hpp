@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +19,17 @@ using Price = std::uint32_t;
 inline constexpr Price cent = 100;
 inline constexpr Price dollar = 10'000;
 
+/// The best bid and ask, odd lots included. An empty side is worse than any price.
+struct Touch {
+  static constexpr Price no_bid = 0;
+  static constexpr Price no_ask = std::numeric_limits<Price>::max();
+
+  Price bid = no_bid;
+  Price ask = no_ask;
+
+  [[nodiscard]] Price on(char side) const noexcept { return side == 'B' ? bid : ask; }
+};
+
 /// A stock, and the price about which all venues trade it.
 struct Listing {
   std::string symbol;  ///< As Nasdaq and the tape spell it.
@@ -23,15 +37,33 @@ struct Listing {
   std::string consolidated_symbol;
   std::string option_root;  ///< Empty if it has no options.
   Price last_close = 0;
+  std::uint32_t round_lot = 100;
   bool preferred = false;
+  /// The most that a new order bids. The least that one asks is a tick more.
   Price price = last_close;
+  std::array<Touch, 2> touches{};  ///< NYSE's and PSX's, so that each can see the other's.
 
   [[nodiscard]] Price tick() const noexcept { return last_close < dollar ? 1 : cent; }
 
-  /// It stays within a quarter of the last close, and so within every feed's price field.
-  void wander(Random& random) noexcept {
-    const Price moved = random.one_in(2) ? price + tick() : price - tick();
-    if (std::max(moved, last_close) - std::min(moved, last_close) <= last_close / 4) {
+  /// The best of both venues. Its bid is never above its ask.
+  [[nodiscard]] Touch inside() const noexcept {
+    return {std::max(touches[0].bid, touches[1].bid), std::min(touches[0].ask, touches[1].ask)};
+  }
+
+  /// The side of `touch` whose best orders the price has moved past, if there is one.
+  [[nodiscard]] std::optional<char> stale_side(Touch touch) const noexcept {
+    if (touch.bid > price) {
+      return 'B';
+    }
+    return touch.ask <= price ? std::optional('S') : std::nullopt;
+  }
+
+  /// Moves the price a tick towards a side, unless the books have yet to follow its last move. It
+  /// stays within a quarter of the last close, and so within every feed's price field.
+  void move_towards(char side) noexcept {
+    const Price moved = side == 'B' ? price - tick() : price + tick();
+    if (!stale_side(inside()) &&
+        std::max(moved, last_close) - std::min(moved, last_close) <= last_close / 4) {
       price = moved;
     }
   }
@@ -49,19 +81,20 @@ struct Listing {
   return symbol;
 }
 
-/// The most traded first. Those with names cover each spelling, tick and NYSE price scale.
+/// The most traded first. Those with names cover each spelling, tick, lot and NYSE price scale.
 [[nodiscard]] inline std::vector<Listing> make_listings(std::size_t count, Random random) {
   std::vector<Listing> listings{
       {"IBM", "IBM", "IBM", "IBM", 245 * dollar},
-      {"BRK.B", "BRK B", "BRK.B", "BRKB", 510 * dollar},
-      {"BAC-D", "BAC PRD", "BACpD", "", 25 * dollar, true},
+      {"BRK.B", "BRK B", "BRK.B", "BRKB", 510 * dollar, 40},
+      {"BAC-D", "BAC PRD", "BACpD", "", 25 * dollar, 100, true},
       {"F", "F", "F", "F", 12 * dollar},
       {"TINY", "TINY", "TINY", "", 62 * cent},
-      {"DEAR", "DEAR", "DEAR", "", 120'000 * dollar},
+      {"DEAR", "DEAR", "DEAR", "", 120'000 * dollar, 10},
   };
   while (listings.size() < count) {
     const std::string symbol = invented_symbol(listings.size());
-    listings.push_back({symbol, symbol, symbol, symbol, 5 * dollar + random.below(60'000) * cent});
+    const Price close = 5 * dollar + random.below(60'000) * cent;
+    listings.push_back({symbol, symbol, symbol, symbol, close, close > 550 * dollar ? 40U : 100U});
   }
   listings.resize(count);
   return listings;

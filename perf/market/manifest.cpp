@@ -14,7 +14,7 @@ namespace tapeline::market {
 namespace {
 
 std::string_view name_of(Format format) {
-  constexpr std::array<std::string_view, 3> names{"captures", "day_file", "tables"};
+  constexpr std::array<std::string_view, 4> names{"captures", "day_file", "tables", "quotes"};
   return names[static_cast<std::size_t>(format)];
 }
 
@@ -80,14 +80,19 @@ void write_manifest(OutputFile& file, const MarketOptions& options, const Genera
                     const std::deque<Stream>& streams) {
   file.write("{\n");
   write_options(file, options);
+  const std::string quote_counts =
+      options.formats.contains(Format::quotes)
+          ? fmt::format(R"(, "quotes": {}, "nbbo_changes": {})", totals.quotes, totals.nbbo_changes)
+          : "";
   file.write(fmt::format(
       R"(  "merge_inputs": {},
-  "counts": {{{}}},
+  "counts": {{{}{}}},
   "streams": [
 )",
       json_list(totals.merge_inputs, [](std::string_view input) { return input; }),
       counts(totals.trades, totals.messages, totals.packets, totals.lost_packets,
-             totals.lost_messages)));
+             totals.lost_messages),
+      quote_counts));
   for (const Stream& stream : streams) {
     write_stream(file, stream, options.formats.contains(Format::captures));
     file.write(&stream == &streams.back() ? "\n" : ",\n");

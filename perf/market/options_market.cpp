@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -18,6 +20,12 @@ namespace chrono = std::chrono;
 
 enum class Dialect : std::uint8_t { trade_feed, topo };
 
+/// One side of an option's quote.
+struct Interest {
+  Price price = 0;
+  std::uint32_t contracts = 0;
+};
+
 struct Contract {
   const Listing* underlying = nullptr;
   Dialect dialect{};
@@ -29,6 +37,8 @@ struct Contract {
   char right = 'C';
   std::string occ_symbol{};
   bool directory_arrived = false;
+  Interest bid{};  ///< Only TOPO quotes.
+  Interest ask{};
 
   /// What exercising it would gain, and a time value of 2% of the underlying.
   [[nodiscard]] Price premium() const noexcept {
@@ -83,6 +93,9 @@ class OptionsMarket final : public Exchange {
           list(contract);
         }
         system_events("S");
+        for (Contract& contract : contracts_) {
+          requote(contract);
+        }
         break;
       case Phase::open:
         system_events("Q");
@@ -104,9 +117,9 @@ class OptionsMarket final : public Exchange {
 
   void trade() override {
     constexpr std::string_view conditions = "IIIIIIIISSacfj";
-    const Contract& contract = contracts_[random_.rank(contracts_.size())];
-    const Price price = contract.premium() + cent * random_.below(5);
-    const Execution done{&contract, ++cross_id_, price, 1 + random_.rank(255)};
+    Contract& contract = draw_contract();
+    const bool buys = random_.one_in(2);
+    const Execution done = execute(contract, buys ? contract.ask : contract.bid);
     const std::string_view condition = conditions.substr(random_.below(conditions.size()), 1);
 
     BigEndian message = begin('R', contract.dialect);
@@ -114,6 +127,10 @@ class OptionsMarket final : public Exchange {
     send(contract.dialect, message.zeros(contract.dialect == Dialect::topo ? 0 : 16));
     print(done, "trade", condition);
     recent_.remember(done, random_);
+    if (contract.dialect == Dialect::topo) {
+      deplete(contract, buys ? 'S' : 'B', done.volume);
+      requote(draw_contract());
+    }
   }
 
  private:
@@ -123,6 +140,69 @@ class OptionsMarket final : public Exchange {
     Price price;
     std::uint32_t volume;
   };
+
+  Contract& draw_contract() { return contracts_[random_.rank(contracts_.size())]; }
+
+  /// An option that is quoted trades with the side that is `hit`.
+  Execution execute(const Contract& contract, const Interest& hit) {
+    const std::uint32_t volume = 1 + random_.rank(255);
+    if (contract.dialect == Dialect::topo) {
+      return {&contract, ++cross_id_, hit.price, std::min(volume, hit.contracts)};
+    }
+    return {&contract, ++cross_id_, contract.premium() + cent * random_.below(5), volume};
+  }
+
+  /// Quotes both sides afresh, one to five cents apart around the premium.
+  void requote(Contract& contract) {
+    if (contract.dialect != Dialect::topo) {
+      return;
+    }
+    const auto draw_size = [this] { return 10 * (1 + random_.rank(63)); };
+    const Price premium = contract.premium();
+    const Price bid_price = premium - cent * random_.below(3);
+    const Price ask_price = premium + cent * (1 + random_.below(3));
+    const Interest bid{bid_price, draw_size()};
+    const Interest ask{ask_price, draw_size()};
+    send_quote(contract, "qQ", {bid, ask});
+    show(contract, 'B', bid);
+    show(contract, 'S', ask);
+  }
+
+  /// Shows what a trade has left of one side, or a new quote if it has left nothing.
+  void deplete(Contract& contract, char side, std::uint32_t volume) {
+    Interest left = side == 'B' ? contract.bid : contract.ask;
+    left.contracts -= volume;
+    if (left.contracts == 0) {
+      requote(contract);
+      return;
+    }
+    send_quote(contract, side == 'B' ? "bB" : "aA", {left});
+    show(contract, side, left);
+  }
+
+  /// `types` are the short form's and the long form's. Every quote here fits the short form, but
+  /// some take the long one so that a decoder meets both.
+  void send_quote(const Contract& contract, std::string_view types,
+                  std::initializer_list<Interest> sides) {
+    const bool is_long = random_.one_in(8);
+    BigEndian message = begin(types[is_long ? 1 : 0], Dialect::topo);
+    message.u32(contract.id).u8(' ');  // Both sides are firm.
+    for (const auto [price, contracts] : sides) {
+      if (is_long) {
+        message.u32(price).u32(contracts);
+      } else {
+        message.u16(price / cent).u16(contracts);
+      }
+    }
+    send(Dialect::topo, message);
+  }
+
+  /// Says that the message just sent has replaced one side of the quote.
+  void show(Contract& contract, char side, const Interest& interest) {
+    const Interest old = std::exchange(side == 'B' ? contract.bid : contract.ask, interest);
+    topo_->change({contract.occ_symbol, 1, side, old.price, -std::int64_t{old.contracts}});
+    topo_->change({contract.occ_symbol, 1, side, interest.price, interest.contracts});
+  }
 
   [[nodiscard]] Stream& stream_of(Dialect dialect) const noexcept {
     return dialect == Dialect::topo ? *topo_ : *trade_feed_;

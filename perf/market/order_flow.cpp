@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "perf/market/recent_trades.hpp"
+#include "perf/market/resting_orders.hpp"
 
 namespace tapeline::market {
 namespace {
@@ -19,9 +21,14 @@ constexpr std::uint32_t busts = partial_cancels + 1;
 
 class OrderFlow final : public Exchange {
  public:
-  OrderFlow(std::unique_ptr<EquityFeed> feed, std::span<Listing> listings, std::size_t live_orders,
-            Random random)
-      : feed_(std::move(feed)), listings_(listings), live_orders_(live_orders), random_(random) {}
+  OrderFlow(Venue venue, std::unique_ptr<EquityFeed> feed, std::span<Listing> listings,
+            std::size_t live_orders, Random random)
+      : own_touch_(venue == Venue::nyse ? 0 : 1),
+        feed_(std::move(feed)),
+        listings_(listings),
+        live_orders_(live_orders),
+        random_(random),
+        book_(listings.size()) {}
 
   void announce(Phase phase) override { feed_->announce(phase); }
 
@@ -29,11 +36,15 @@ class OrderFlow final : public Exchange {
     // The rarest listing has no interest at the open, which makes a cross of no shares.
     const std::size_t with_interest = listings_.size() - (auction == Auction::opening ? 1 : 0);
     std::vector<std::uint32_t> volumes(listings_.size());
-    const std::size_t oldest = book_.size() - std::min(book_.size() / 4, 4 * listings_.size());
-    for (std::size_t place = book_.size(); place-- > oldest;) {
+    for (Listing& listing : listings_) {
+      listing.price = std::clamp(listing.price, listing.inside().bid, listing.inside().ask);
+    }
+    for (std::size_t tries = std::min(book_.size() / 4, 4 * listings_.size()); tries > 0; --tries) {
+      const Order drawn = book_[pick()];
+      const Place place = book_.first_at_best(drawn.listing, drawn.side);
       const Order order = book_[place];
-      if (order.listing < with_interest) {
-        feed_->execute(order, {order.listing, listings_[order.listing].price, order.shares, false});
+      if (order.listing < with_interest && order.price == listings_[order.listing].price) {
+        feed_->execute(order, {order.listing, order.price, order.shares, false});
         volumes[order.listing] += order.shares;
         erase(place);
       }
@@ -55,10 +66,10 @@ class OrderFlow final : public Exchange {
       if (steer(draw < adds)) {
         add();
       } else {
-        remove(pick());
+        remove(pick_to_withdraw());
       }
     } else if (draw < replaces) {
-      replace(pick());
+      replace(pick_to_withdraw());
     } else if (draw < partial_cancels) {
       cancel_part(pick());
     } else if (const auto busted = draw < busts ? recent_.take(random_) : std::nullopt) {
@@ -71,12 +82,15 @@ class OrderFlow final : public Exchange {
   }
 
   void trade() override {
-    const Bustable done = book_.empty() || random_.one_in(6) ? execute_hidden() : execute(pick());
+    const std::optional<Place> place =
+        book_.empty() || random_.one_in(6) ? std::nullopt : pick_to_execute();
+    const Bustable done = place ? execute(*place) : execute_hidden();
     recent_.remember(done, random_);
-    listings_[done.listing].wander(random_);
   }
 
  private:
+  using Place = RestingOrders::Place;
+
   struct Bustable {
     std::uint32_t listing;
     std::uint64_t id;
@@ -92,55 +106,94 @@ class OrderFlow final : public Exchange {
   }
 
   /// A place in the book. Most orders end young, but any may be reached.
-  std::size_t pick() {
+  Place pick() {
     const std::uint32_t draw = random_.below(10);
     const std::size_t recent = draw < 7 ? 32 : 1'024;
     const std::size_t reach = draw == 9 ? book_.size() : std::min(recent, book_.size());
-    return book_.size() - 1 - random_.below(reach);
+    return static_cast<Place>(book_.size() - 1 - random_.below(reach));
+  }
+
+  /// Orders that the price has moved past are withdrawn sooner, which lets the book follow it.
+  Place pick_to_withdraw() {
+    const Place place = pick();
+    const std::uint32_t index = book_[place].listing;
+    const Listing& listing = listings_[index];
+    const std::optional<char> stale = listing.stale_side(listing.touches[own_touch_]);
+    return stale && random_.one_in(2) ? book_.last_at_best(index, *stale) : place;
+  }
+
+  /// The first order at a price that the other venue does not better. A stale side goes first.
+  std::optional<Place> pick_to_execute() {
+    for (int tries = 0; tries < 8; ++tries) {
+      const Order& drawn = book_[pick()];
+      const Listing& listing = listings_[drawn.listing];
+      const char side = listing.stale_side(listing.inside()).value_or(drawn.side);
+      if (listing.touches[own_touch_].on(side) == listing.inside().on(side)) {
+        return book_.first_at_best(drawn.listing, side);
+      }
+    }
+    return std::nullopt;
+  }
+
+  void show_touch(std::uint32_t listing) {
+    listings_[listing].touches[own_touch_] = book_.touch(listing);
   }
 
   /// The newest order takes the place, and with it the life expectancy.
-  void erase(std::size_t place) {
-    book_[place] = book_.back();
-    book_.pop_back();
+  void erase(Place place) {
+    const std::uint32_t listing = book_[place].listing;
+    book_.erase(place);
+    show_touch(listing);
   }
 
-  std::uint32_t draw_shares() {
-    return random_.one_in(4) ? 1 + random_.below(99) : 100 * (1 + random_.rank(50));
+  std::uint32_t draw_shares(const Listing& listing) {
+    const std::uint32_t lot = listing.round_lot;
+    return random_.one_in(4) ? 1 + random_.below(lot - 1) : lot * (1 + random_.rank(50));
   }
 
-  /// Gives an order a new reference, price and size.
-  void renew(Order& order) {
-    const Listing& listing = listings_[order.listing];
-    const Price away = listing.tick() * (1 + random_.rank(15));
+  /// A price near the listing's that stays clear of this venue's other side.
+  Price draw_price(const Listing& listing, char side) {
+    const Price tick = listing.tick();
+    const Price depth = tick * random_.rank(random_.one_in(16) ? 31 : 7);
+    const Touch own = listing.touches[own_touch_];
+    const Touch inside = listing.inside();
+    // A few senders have yet to see the other venue's quote, and so may lock it.
+    const Price clearance = random_.one_in(8) ? 0 : tick;
+    if (side == 'B') {
+      return std::min({listing.price - depth, own.ask - tick, inside.ask - clearance});
+    }
+    return std::max({listing.price + tick + depth, own.bid + tick, inside.bid + clearance});
+  }
+
+  Order draw_order(std::uint32_t listing, char side) {
     reference_ += 1 + random_.rank(15);
-    order.reference = reference_;
-    order.price = order.side == 'B' ? listing.price - away : listing.price + away;
-    order.shares = draw_shares();
+    const Price price = draw_price(listings_[listing], side);
+    return {reference_, price, draw_shares(listings_[listing]), listing, side};
   }
 
   void add() {
-    Order& order = book_.emplace_back();
-    order.listing = random_.rank(listings_.size());
-    order.side = random_.one_in(2) ? 'B' : 'S';
-    renew(order);
+    const std::uint32_t listing = random_.rank(listings_.size());
+    Order order = draw_order(listing, random_.one_in(2) ? 'B' : 'S');
     order.side_known = order.price_known = feed_->add(order);
+    book_.add(order);
+    show_touch(listing);
   }
 
-  void remove(std::size_t place) {
+  void remove(Place place) {
     feed_->remove(book_[place]);
     erase(place);
   }
 
-  void replace(std::size_t place) {
-    Order& order = book_[place];
-    const std::uint64_t old_reference = order.reference;
-    renew(order);
-    order.price_known = feed_->replace(old_reference, order);
-    order.side_known &= order.price_known;
+  void replace(Place place) {
+    const Order& old = book_[place];
+    Order order = draw_order(old.listing, old.side);
+    order.price_known = feed_->replace(old, order);
+    order.side_known = old.side_known && order.price_known;
+    book_.replace(place, order);
+    show_touch(order.listing);
   }
 
-  void cancel_part(std::size_t place) {
+  void cancel_part(Place place) {
     Order& order = book_[place];
     if (order.shares == 1) {
       remove(place);
@@ -151,15 +204,20 @@ class OrderFlow final : public Exchange {
     order.shares -= shares;
   }
 
-  Bustable execute(std::size_t place) {
+  Bustable execute(Place place) {
     Order& order = book_[place];
+    Listing& listing = listings_[order.listing];
     Fill fill{order.listing, order.price, order.shares};
     if (random_.one_in(2)) {
-      fill.shares = std::min(fill.shares, draw_shares());
+      fill.shares = std::min(fill.shares, draw_shares(listing));
     }
-    if (random_.one_in(12)) {
-      const Price tick = listings_[order.listing].tick();
-      fill.price = order.side == 'B' ? order.price + tick : order.price - tick;
+    // A locked market leaves no room to improve on the order's price.
+    if (random_.one_in(12) && listing.inside().bid != listing.inside().ask) {
+      const Price improvement = (listing.tick() + 1) / 2;
+      fill.price = order.side == 'B' ? order.price + improvement : order.price - improvement;
+    }
+    if (random_.one_in(4)) {
+      listing.move_towards(order.side);
     }
     const Bustable done{order.listing, feed_->execute(order, fill)};
     order.shares -= fill.shares;
@@ -170,26 +228,31 @@ class OrderFlow final : public Exchange {
   }
 
   Bustable execute_hidden() {
-    const std::uint32_t listing = random_.rank(listings_.size());
-    const Price midpoint = listings_[listing].price + listings_[listing].tick() / 2;
-    return {listing, feed_->execute_hidden({listing, midpoint, draw_shares()})};
+    const std::uint32_t index = random_.rank(listings_.size());
+    const Listing& listing = listings_[index];
+    const auto [bid, ask] = listing.inside();
+    const Price midpoint = bid != Touch::no_bid && ask != Touch::no_ask
+                               ? bid + (ask - bid) / 2
+                               : std::clamp(listing.price + listing.tick() / 2, bid, ask);
+    return {index, feed_->execute_hidden({index, midpoint, draw_shares(listing)})};
   }
 
+  std::size_t own_touch_;  ///< Which of a listing's touches is this venue's.
   std::unique_ptr<EquityFeed> feed_;
   std::span<Listing> listings_;
   std::size_t live_orders_;
   Random random_;
-  std::vector<Order> book_;  ///< Roughly from old to new.
+  RestingOrders book_;
   RecentTrades<Bustable> recent_;
   std::uint64_t reference_ = 10'000;
 };
 
 }  // namespace
 
-std::unique_ptr<Exchange> make_order_flow(std::unique_ptr<EquityFeed> feed,
+std::unique_ptr<Exchange> make_order_flow(Venue venue, std::unique_ptr<EquityFeed> feed,
                                           std::span<Listing> listings, std::size_t live_orders,
                                           Random random) {
-  return std::make_unique<OrderFlow>(std::move(feed), listings, live_orders, random);
+  return std::make_unique<OrderFlow>(venue, std::move(feed), listings, live_orders, random);
 }
 
 }  // namespace tapeline::market

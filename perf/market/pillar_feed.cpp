@@ -32,7 +32,6 @@ constexpr MessageType cross_correction{113, 24};
 
 constexpr int nyse_integrated_product = 11;
 constexpr int nyse_market = 1;
-constexpr std::uint32_t round_lot = 100;
 
 LittleEndian header(MessageType type) noexcept {
   LittleEndian message;
@@ -70,27 +69,37 @@ class PillarFeed final : public EquityFeed {
   bool add(const Order& order) override {
     LittleEndian message = begin(add_order, order.listing);
     message.u64(order.reference).u32(scaled(order.listing, order.price)).u32(order.shares);
-    return send(order.listing, message.u8(order.side).text("", 5).zeros(1));
+    const bool arrives = send(order.listing, message.u8(order.side).text("", 5).zeros(1));
+    enter(order);
+    return arrives;
   }
 
-  bool replace(std::uint64_t old_reference, const Order& order) override {
+  bool replace(const Order& old, const Order& order) override {
     LittleEndian message = begin(replace_order, order.listing);
-    message.u64(old_reference).u64(order.reference).u32(scaled(order.listing, order.price));
-    return send(order.listing, message.u32(order.shares).u8(order.side).zeros(1));
+    message.u64(old.reference).u64(order.reference).u32(scaled(order.listing, order.price));
+    const bool arrives = send(order.listing, message.u32(order.shares).u8(order.side).zeros(1));
+    take(old, old.shares);
+    enter(order);
+    return arrives;
   }
 
   void cancel_part(const Order& order, std::uint32_t shares) override {
     LittleEndian message = begin(modify_order, order.listing);
     message.u64(order.reference).u32(scaled(order.listing, order.price)).u32(order.shares - shares);
     send(order.listing, message.u8(0).u8(order.side).zeros(1));
+    take(order, shares);
   }
 
   void remove(const Order& order) override {
     send(order.listing, begin(delete_order, order.listing).u64(order.reference).zeros(1));
+    take(order, order.shares);
   }
 
   std::uint64_t execute(const Order& order, const Fill& fill) override {
-    return send_fill(begin(order_execution, fill.listing).u64(order.reference), fill, 1);
+    const std::uint64_t id =
+        send_fill(begin(order_execution, fill.listing).u64(order.reference), fill, 1);
+    take(order, fill.shares);
+    return id;
   }
 
   std::uint64_t execute_hidden(const Fill& fill) override {
@@ -113,7 +122,8 @@ class PillarFeed final : public EquityFeed {
                           .id = id,
                           .conditions = type});
     if (total.listing % 15 == 0) {
-      corrections_.push_back({total.listing, id, total.shares + round_lot});
+      corrections_.push_back(
+          {total.listing, id, total.shares + listings_[total.listing].round_lot});
     }
   }
 
@@ -171,14 +181,14 @@ class PillarFeed final : public EquityFeed {
     const char security_type = stock.preferred ? 'P' : 'C';
     LittleEndian message = header(symbol_mapping);
     message.u32(symbol_index(listing)).text(stock.nyse_symbol, 11, '\0').zeros(1).u16(nyse_market);
-    message.u8(partition).u8('N').u8(price_scale(stock)).u8(security_type).u16(round_lot);
+    message.u8(partition).u8('N').u8(price_scale(stock)).u8(security_type).u16(stock.round_lot);
     message.u32(scaled(listing, stock.last_close)).u32(1'000'000).u8(0).u8('Y');
-    message.u16(stock.tick()).u16(round_lot).zeros(2);
+    message.u16(stock.tick()).u16(stock.round_lot).zeros(2);
     symbols_[listing].mapping_arrived = send(listing, message);
     if (symbol_file_) {
-      symbol_file_->write(fmt::format("{}|{}|{}|N|N|A|{}|{}|{}|{}|\n", stock.nyse_symbol,
-                                      stock.consolidated_symbol, symbol_index(listing), round_lot,
-                                      price_scale(stock), partition, security_type));
+      symbol_file_->write(fmt::format(
+          "{}|{}|{}|N|N|A|{}|{}|{}|{}|\n", stock.nyse_symbol, stock.consolidated_symbol,
+          symbol_index(listing), stock.round_lot, price_scale(stock), partition, security_type));
     }
   }
 
@@ -214,7 +224,7 @@ class PillarFeed final : public EquityFeed {
     const std::uint32_t id = ++partition_of(fill.listing).trade_id;
     const std::size_t sweep = id % 5 == 0 ? 1 : 0;
     const std::size_t early = clock_->now < clock_->opening_bell() ? 2 : 0;
-    const std::size_t odd_lot = fill.shares < round_lot ? 4 : 0;
+    const std::size_t odd_lot = fill.shares < listings_[fill.listing].round_lot ? 4 : 0;
     const std::string_view conditions = all_conditions[sweep + early + odd_lot];
 
     message.u32(id).u32(scaled(fill.listing, fill.price)).u32(fill.shares);
@@ -224,6 +234,13 @@ class PillarFeed final : public EquityFeed {
             {.price = fill.price, .size = fill.shares, .id = id, .conditions = conditions});
     }
     return id;
+  }
+
+  void enter(const Order& order) { change_level(order, order.shares); }
+  void take(const Order& order, std::int64_t shares) { change_level(order, -shares); }
+  void change_level(const Order& order, std::int64_t shares) {
+    partition_of(order.listing)
+        .stream->change(level_change(listings_[order.listing], order, shares));
   }
 
   void print(std::uint32_t listing, Print trade) {

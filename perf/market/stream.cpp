@@ -13,6 +13,14 @@ constexpr std::int64_t publishing_delay = 2 * microsecond;
 constexpr std::int64_t least_network_delay = 40 * microsecond;
 constexpr std::int64_t network_jitter = 60 * microsecond;
 
+/// Notes that a copy of each record from `sequence` on has arrived.
+void receive_from(std::uint64_t sequence, std::int64_t arrival, auto& records) {
+  for (auto record = records.rbegin(); record != records.rend() && record->sequence >= sequence;
+       ++record) {
+    record->received = std::min(record->received.value_or(arrival), arrival);
+  }
+}
+
 }  // namespace
 
 Group Channel::group(std::size_t line) const noexcept {
@@ -29,6 +37,7 @@ Stream::Stream(const Channel& channel, const MarketOptions& options, const Clock
       clock_(&clock),
       capture_(capture),
       keeps_trades_(options.formats.contains(Format::tables)),
+      keeps_changes_(options.formats.contains(Format::quotes)),
       lines_{Line{random.fork()}, Line{random.fork()}} {
   for (std::size_t index = 0; index < lines_.size(); ++index) {
     Line& line = lines_[index];
@@ -76,7 +85,7 @@ void Stream::print(const Print& print, const Unknowns& unknowns) {
   ++trades_;
   if (keeps_trades_) {
     const bool follows_gap = !is_whole_from(last_trade_received_ + 1);
-    unwritten_.push_back({print, unknowns, clock_->now, messages_, follows_gap});
+    unwritten_trades_.push_back({print, unknowns, clock_->now, messages_, follows_gap});
   }
   if (is_whole_from(messages_)) {
     last_trade_received_ = messages_;
@@ -125,10 +134,9 @@ void Stream::close_packet(Line& line, Kind kind) {
   }
   transmit(line, kind);
   if (!line.lost) {
-    for (auto trade = unwritten_.rbegin();
-         trade != unwritten_.rend() && trade->sequence + line.count > messages_; ++trade) {
-      trade->received = std::min(trade->received.value_or(line.last_arrival), line.last_arrival);
-    }
+    const std::uint64_t first = messages_ + 1 - line.count;
+    receive_from(first, line.last_arrival, unwritten_trades_);
+    receive_from(first, line.last_arrival, unwritten_changes_);
   }
   line.body.clear();
   line.count = 0;

@@ -11,6 +11,7 @@
 
 #include "perf/market/capture.hpp"
 #include "perf/market/clock.hpp"
+#include "perf/market/level_change.hpp"
 #include "perf/market/lost_ranges.hpp"
 #include "perf/market/random.hpp"
 #include "perf/market/true_trade.hpp"
@@ -47,6 +48,12 @@ class Stream {
   bool send_reset(std::string_view message);
   /// Says that the message just sent is a row of the tape.
   void print(const Print& print, const Unknowns& unknowns);
+  /// Says that the message just sent changes a book.
+  void change(const LevelChange& change) {
+    if (keeps_changes_) {
+      unwritten_changes_.push_back({change, clock_->now, messages_});
+    }
+  }
   /// Sends the packets and heartbeats that are due. Calling it more often changes no byte.
   void catch_up();
   /// Sends all that is left, the closing heartbeat, and on MoldUDP64 the end of the session.
@@ -58,7 +65,9 @@ class Stream {
   }
   /// For Tables to take. `received` is final once `longest_packing` has passed and it has caught
   /// up.
-  [[nodiscard]] std::deque<TrueTrade>& unwritten_trades() noexcept { return unwritten_; }
+  [[nodiscard]] std::deque<TrueTrade>& unwritten_trades() noexcept { return unwritten_trades_; }
+  /// The same, for QuoteTables.
+  [[nodiscard]] std::deque<TrueChange>& unwritten_changes() noexcept { return unwritten_changes_; }
 
   [[nodiscard]] const Channel& channel() const noexcept { return channel_; }
   /// Also the number of the last one sent.
@@ -97,8 +106,10 @@ class Stream {
   const Clock* clock_;
   Capture* capture_;
   bool keeps_trades_;
+  bool keeps_changes_;
   std::array<Line, 2> lines_;
-  std::deque<TrueTrade> unwritten_;
+  std::deque<TrueTrade> unwritten_trades_;
+  std::deque<TrueChange> unwritten_changes_;
   LostRanges lost_;
   std::int64_t last_active_ = 0;  ///< The time of the last message or heartbeat.
   std::uint64_t last_trade_received_ = 0;
@@ -107,5 +118,21 @@ class Stream {
   std::uint64_t packets_ = 0;
   std::uint64_t lost_packets_ = 0;
 };
+
+/// The stream whose next record in `unwritten` is the earliest, if that is before `horizon`. Ties
+/// go to the first stream.
+template <class Record>
+[[nodiscard]] Stream* earliest_before(std::int64_t horizon, std::deque<Stream>& streams,
+                                      std::deque<Record>& (Stream::*unwritten)() noexcept) {
+  Stream* earliest = nullptr;
+  for (Stream& stream : streams) {
+    const std::deque<Record>& records = (stream.*unwritten)();
+    if (!records.empty() && records.front().time < horizon) {
+      horizon = records.front().time;
+      earliest = &stream;
+    }
+  }
+  return earliest;
+}
 
 }  // namespace tapeline::market

@@ -1,10 +1,10 @@
 #include "perf/market/tables.hpp"
 
-#include <charconv>
-#include <concepts>
 #include <optional>
 #include <string_view>
 #include <utility>
+
+#include "perf/market/csv_fields.hpp"
 
 namespace tapeline::market {
 namespace {
@@ -13,29 +13,6 @@ OutputFile* open_table(OutputDirectory& directory, std::string name) {
   OutputFile& file = directory.open(std::move(name));
   file.write("ts_event,ts_recv,venue,symbol,price,size,side,kind,trade_id,seq,conditions,flags\n");
   return &file;
-}
-
-void append_number(std::string& row, std::integral auto number) {
-  std::array<char, 20> digits{};
-  row.append(digits.data(),
-             std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
-}
-
-void append_price(std::string& row, Price price) {
-  append_number(row, price / dollar);
-  Price fraction = price % dollar;
-  if (fraction != 0) {
-    row += '.';
-  }
-  for (; fraction != 0; fraction = fraction * 10 % dollar) {
-    row += static_cast<char>('0' + fraction * 10 / dollar);
-  }
-}
-
-void append_flag(std::string& row, std::string_view flag, bool is_set) {
-  if (is_set) {
-    row.append(row.back() == ',' ? "" : "|").append(flag);
-  }
 }
 
 /// No field of this market needs quotes.
@@ -73,18 +50,6 @@ void spell(std::string& row, const TrueTrade& trade, const Unknowns& unknown, bo
   row += '\n';
 }
 
-Stream* earliest_before(std::int64_t horizon, std::deque<Stream>& streams) {
-  Stream* earliest = nullptr;
-  for (Stream& stream : streams) {
-    const std::deque<TrueTrade>& trades = stream.unwritten_trades();
-    if (!trades.empty() && trades.front().time < horizon) {
-      horizon = trades.front().time;
-      earliest = &stream;
-    }
-  }
-  return earliest;
-}
-
 }  // namespace
 
 Tables::Tables(const MarketOptions& options, OutputDirectory& directory) {
@@ -98,7 +63,7 @@ Tables::Tables(const MarketOptions& options, OutputDirectory& directory) {
 }
 
 void Tables::write_before(std::int64_t horizon, std::deque<Stream>& streams) {
-  while (Stream* const stream = earliest_before(horizon, streams)) {
+  while (Stream* const stream = earliest_before(horizon, streams, &Stream::unwritten_trades)) {
     write(stream->unwritten_trades().front(), stream->channel().venue);
     stream->unwritten_trades().pop_front();
   }

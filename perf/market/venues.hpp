@@ -21,6 +21,12 @@ inline constexpr std::size_t venue_count = 3;
   return std::string(names[index_of(venue)]);
 }
 
+/// As the tape names it.
+[[nodiscard]] constexpr std::string_view mic_of(Venue venue) noexcept {
+  constexpr std::array<std::string_view, venue_count> mics{"XNYS", "XPSX", "XPHL"};
+  return mics[index_of(venue)];
+}
+
 [[nodiscard]] inline std::string capture_name(Venue venue) { return name_of(venue) + ".pcap"; }
 
 }  // namespace tapeline::market

@@ -22,6 +22,7 @@ enum class Format : std::uint8_t {
   captures,  ///< A pcap for each venue, and NYSE's symbol file.
   day_file,  ///< PSX's messages as an ITCH day file, which loses nothing.
   tables,    ///< Each venue's trades as CSV, truth.csv, and with lasting loss received.csv.
+  quotes,    ///< quotes.csv and nbbo.csv. They are several times the size of truth.csv.
 };
 
 struct MarketOptions {
@@ -30,7 +31,8 @@ struct MarketOptions {
   static constexpr std::size_t most_live_orders = 100'000'000;
 
   std::uint64_t seed = 1;
-  /// Order-book events and trades, shared among `venues`. Directories and auctions are extra.
+  /// Order-book events and trades, shared among `venues`. Directories, auctions and option
+  /// quotes are extra.
   std::uint64_t events = 200'000;
   std::size_t symbols = 50;  ///< At least 2, since NYSE has two channels.
   /// The resting orders that each equity venue builds up to and then hovers around.
@@ -55,6 +57,8 @@ struct Generated {
   /// relative to the directory. Empty without Format::captures.
   std::vector<std::string> merge_inputs{};
   std::uint64_t trades = 0;         ///< The rows of truth.csv.
+  std::uint64_t quotes = 0;         ///< The rows of quotes.csv. 0 without Format::quotes.
+  std::uint64_t nbbo_changes = 0;   ///< The rows of nbbo.csv. 0 without Format::quotes.
   std::uint64_t messages = 0;       ///< Each counted once, whatever became of it.
   std::uint64_t packets = 0;        ///< Those of both lines that were not lost.
   std::uint64_t lost_packets = 0;   ///< On either line.
