@@ -89,7 +89,7 @@ TEST(Market, EveryHostWritesTheSameBytes) {
       fnv = (fnv ^ static_cast<unsigned char>(byte)) * 0x100'0000'01b3;
     }
   }
-  EXPECT_EQ(fnv, 18'397'925'538'901'726'586U);
+  EXPECT_EQ(fnv, 932'201'706'584'471'247U);
 }
 
 TEST(Market, EveryKindOfMessageOccursAtItsLength) {
@@ -108,7 +108,8 @@ TEST(Market, EveryKindOfMessageOccursAtItsLength) {
   EXPECT_EQ(seen["itch"], (Kinds{"S:12", "R:39", "A:36", "F:40", "E:31", "C:36", "X:23", "D:19",
                                  "U:35", "P:44", "Q:40", "B:19"}));
   EXPECT_EQ(seen["phlx-trade"], (Kinds{"S:12", "m:63", "R:44", "X:27"}));
-  EXPECT_EQ(seen["phlx-topo"], (Kinds{"T:5", "S:8", "D:40", "R:22", "X:21"}));
+  EXPECT_EQ(seen["phlx-topo"], (Kinds{"T:5", "S:8", "D:40", "R:22", "X:21", "q:18", "Q:26", "b:14",
+                                      "B:18", "a:14", "A:18"}));
 }
 
 TEST(Market, TheBookFillsAndThenHoversWithRealisticShares) {
