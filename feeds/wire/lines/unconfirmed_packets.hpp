@@ -29,6 +29,7 @@ class UnconfirmedPackets {
   using List = std::list<Unconfirmed>;
 
   void reserve(std::size_t packets) {
+    is_reserved_ = true;
     while (spare_.size() < packets) {
       spare_.emplace_back().copy.reserve();
     }
@@ -39,6 +40,10 @@ class UnconfirmedPackets {
   Unconfirmed& add(const LinePacket& packet, Overtakes overtakes) {
     if (spare_.empty()) {
       spare_.emplace_back();
+      // A copy that fitted only its first packet would allocate again for a larger one.
+      if (is_reserved_) {
+        spare_.back().copy.reserve();
+      }
     }
     auto place = waiting_.end();
     while (place != waiting_.begin() && overtakes(*std::prev(place))) {
@@ -74,6 +79,7 @@ class UnconfirmedPackets {
   List waiting_;
   List spare_;
   std::size_t bytes_ = 0;
+  bool is_reserved_ = false;
 };
 
 }  // namespace tapeline::feeds
