@@ -18,6 +18,7 @@ namespace {
 
 const std::string merge_examples = R"(Examples:
   tapeline merge nyse.pcap.zst psx.pcap,venue=XPSX -o tape.csv -o day.tape
+  tapeline merge nyse.pcap psx.pcap,venue=XPSX --with-quote -o trades.csv
   tapeline merge line_a.pcap line_b.pcap -o packets.pcapng
   tapeline merge XNYS.csv.gz XPSX.csv.gz -o tape.csv
   tapeline merge 'day/*.csv,tz=America/New_York' --as trades --symbols IBM -o tape.jsonl.zst
@@ -63,6 +64,10 @@ const std::string stack_examples = R"(Examples:
 const std::string inspect_examples = R"(Examples:
   tapeline inspect line_a.pcap line_b.pcap
   tapeline inspect 01302020.PSX_ITCH_50.gz --json
+)";
+
+const std::string book_examples = R"(Examples:
+  tapeline book nyse.pcap psx.pcap,venue=XPSX --symbol IBM --at 10:00 --levels 5
 )";
 
 const std::string run_examples = R"(Examples:
@@ -194,6 +199,12 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   inspect_flags.toggle("--json", "Write the report as JSON", inspect.json);
   add_input_flags(inspect_flags, inspect.job);
 
+  BookCommand book;
+  add_book_flags(
+      parser.add_command("book", "Show each venue's order book of a symbol at one moment",
+                         book_examples + input_options() + exit_statuses),
+      book);
+
   RunCommand run_job;
   add_run_flags(parser.add_command("run", "Run a job file", run_examples + exit_statuses), run_job);
   PlanCommand plan;
@@ -227,7 +238,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
       {"merge", merge},   {"stack", merge},   {"inspect", inspect},   {"run", run_job},
       {"plan", plan},     {"resize", resize}, {"generate", generate}, {"demo", demo},
       {"replay", replay}, {"advise", advise}, {"top", top},           {"bench", bench},
-      {"doctor", doctor}};
+      {"doctor", doctor}, {"book", book}};
   return commands.at(*name);
 }
 

@@ -6,6 +6,7 @@
 #include "advise_command.hpp"
 #include "bench/bench_command.hpp"
 #include "bench/doctor_command.hpp"
+#include "book_command.hpp"
 #include "demo_command.hpp"
 #include "generate_command.hpp"
 #include "inspect_command.hpp"
@@ -15,9 +16,9 @@
 
 namespace tapeline::cli {
 
-using Command = std::variant<MergeCommand, InspectCommand, GenerateCommand, DemoCommand, RunCommand,
-                             PlanCommand, ResizeCommand, AdviseCommand, TopCommand, BenchCommand,
-                             DoctorCommand>;
+using Command = std::variant<MergeCommand, InspectCommand, BookCommand, GenerateCommand,
+                             DemoCommand, RunCommand, PlanCommand, ResizeCommand, AdviseCommand,
+                             TopCommand, BenchCommand, DoctorCommand>;
 
 /// The command to run, or nothing once help or the version has been printed.
 /// Throws UsageError.

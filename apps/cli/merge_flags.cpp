@@ -11,13 +11,21 @@ void add_output_flags(const OptionFlags& flags, bool& allow_loss) {
                  "shm://NAME; nats://HOST:PORT/SUBJECT; udp://HOST:PORT; or null:. It takes "
                  ",spreadsheet=true ,format= ,table= ,append=true and ,on_full=drop|block, and may "
                  "repeat (default: CSV on standard output)");
-  flags.value("--as", "rows|trades|packets",
-              "What to merge (default: packets for a capture output, rows among plain tables, or "
+  flags.value("--as", "rows|trades|quotes|levels|nbbo|packets",
+              "What to merge. .tape, shm:// and nats:// take a list, as in trades,quotes,nbbo "
+              "(default: packets for a capture output, rows among plain tables, or "
               "else trades)");
   flags.value("--time-format", "ns|iso", "How the times of trades are written (default: ns)");
   flags.value("--source-column", "NAME", "Add a column that names each row's input");
   flags.value("--rejects", "FILE", "Set bad and rejected rows aside here, and go on");
   add_report_flags(flags, allow_loss);
+}
+
+void add_quote_flags(const OptionFlags& flags) {
+  flags.toggle("--with-quote", "Add the NBBO before each trade to its columns");
+  flags.value("--top", "best|round-lot", "Which top of a book a quote is (default: best)");
+  flags.value("--lots", "FILE",
+              "A table of symbol and lot (default: as the feeds' directories say, or else 100)");
 }
 
 void add_selection_flags(const OptionFlags& flags) {
@@ -89,6 +97,7 @@ void add_input_flags(const Flags& flags, JobSettings& job) {
 void add_stack_flags(const Flags& flags, MergeCommand& command) {
   const OptionFlags options(flags, command.job);
   add_output_flags(options.under("Output"), command.allow_loss);
+  add_quote_flags(options.under("Quotes"));
   add_selection_flags(options.under("Selection"));
   const OptionFlags key = options.under("Key");
   key.value("--key", "COLUMN", "For trades, ts_event or ts_recv (default: the time column)");

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <tuple>
+
+#include <tapeline/core/quote.hpp>
 
 namespace tapeline::feeds {
 namespace {
@@ -28,9 +31,25 @@ Agreement agreement_of_times(const Trade& a, const Trade& b) noexcept {
              : Agreement::different;
 }
 
+/// Quotes and levels lack nothing, so they are copies only if they say the same in the same
+/// message.
+bool are_one_update(const Trade& a, const Trade& b, const NameTable& names) noexcept {
+  const auto values_of = [&names](const Trade& record) {
+    const Instrument& named = names.instrument(record.instrument);
+    return std::tuple(record.ts_event, record.seq, record.tag(), record.price, record.size,
+                      record.trade_id, record.side(),
+                      record.has(static_cast<TradeFlag>(QuoteFlag::stale)),
+                      record.knows(TradeField::size), named.venue, named.symbol);
+  };
+  return values_of(a) == values_of(b);
+}
+
 }  // namespace
 
 CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noexcept {
+  if (!a.is_trade() || !b.is_trade()) {
+    return are_one_update(a, b, names) ? CopyVerdict::copies : CopyVerdict::different;
+  }
   const bool have_ids = has_trade_id(a) && has_trade_id(b);
   const bool have_sides = a.side() != Side::unknown && b.side() != Side::unknown;
   if (a.kind() != b.kind() || a.size != b.size ||

@@ -14,7 +14,7 @@ inline constexpr std::int64_t inferred_reach = 5'000'000'000;
 inline constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
 
 [[nodiscard]] constexpr bool has_trade_id(const Trade& trade) noexcept {
-  return trade.knows(TradeField::trade_id) && trade.trade_id != 0;
+  return trade.is_trade() && trade.knows(TradeField::trade_id) && trade.trade_id != 0;
 }
 /// A trade with no number is never a copy, nor has one.
 [[nodiscard]] constexpr bool has_a_number(const Trade& trade) noexcept {

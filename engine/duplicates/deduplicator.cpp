@@ -30,7 +30,9 @@ bool Deduplicator::take(const Trade& trade) {
     release();
   }
   const Instrument& named = names_->instrument(trade.instrument);
-  const Cover cover = named.channel.kind == FeedKind::consolidated ? cover_of(trade) : Cover::none;
+  const Cover cover = named.channel.kind == FeedKind::consolidated && trade.is_trade()
+                          ? cover_of(trade)
+                          : Cover::none;
   if (cover == Cover::covered) {
     ++counts_.covered;
     return false;

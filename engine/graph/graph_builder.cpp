@@ -171,8 +171,9 @@ const RecordContext& GraphBuilder::context_of(std::size_t index) {
     return known->second;
   }
   const SourceSet* const sources = sources_of(index);
-  RecordContext context =
-      sources != nullptr ? sources->pipeline().context : context_for_checking(no_names_);
+  RecordContext context = sources != nullptr
+                              ? sources->pipeline().context
+                              : context_for_checking(no_names_, wiring_.kinds_of(stage));
   context.names = stage.content == Content::trades ? context.names : nullptr;
   if (stage.content == Content::bars || stage.content == Content::rejects) {
     context = {.read_time = context.read_time,

@@ -69,6 +69,7 @@ class GraphBuilder {
                                       const NodeOptions& placement, const JobSettings& flags,
                                       const std::vector<MergePort>& ports);
   [[nodiscard]] AnyStream without_duplicates(std::size_t index, AnyStream stream);
+  [[nodiscard]] AnyStream with_nbbo(std::size_t index, AnyStream stream);
   void offer_in_order(std::size_t index, AnyStream stream);
 
   // In region_stages.cpp.

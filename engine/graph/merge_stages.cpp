@@ -4,6 +4,7 @@
 #include <tapeline/core/detail/operators/milestones.hpp>
 
 #include "engine/duplicates/duplicates.hpp"
+#include "engine/graph/consolidating.hpp"
 #include "engine/graph/graph_builder.hpp"
 #include "engine/graph/trade_group.hpp"
 #include "engine/plan/live_spec.hpp"
@@ -292,8 +293,20 @@ AnyStream GraphBuilder::without_duplicates(std::size_t index, AnyStream stream) 
       graph_.add(name, std::move(node), stream.as<Trade>(), {.part_of = stream.home}), stream.home);
 }
 
+AnyStream GraphBuilder::with_nbbo(std::size_t index, AnyStream stream) {
+  const RecordContext& context = context_of(index);
+  if (wiring_[index].content != Content::trades || !context.kinds.needs_nbbo()) {
+    return stream;
+  }
+  const std::string& name = names_.operators[index].consolidator =
+      plumbing_.role_name(wiring_[index], "nbbo");
+  auto node = make_consolidating({context.names, context.kinds, context.trade_key, context.from});
+  return AnyStream::of(
+      graph_.add(name, std::move(node), stream.as<Trade>(), {.part_of = stream.home}), stream.home);
+}
+
 void GraphBuilder::offer_in_order(std::size_t index, AnyStream stream) {
-  stream = without_duplicates(index, std::move(stream));
+  stream = with_nbbo(index, without_duplicates(index, std::move(stream)));
   const Stage& stage = wiring_[index];
   const SourceSet* const sources = sources_of(index);
   const RecordContext& context = context_of(index);

@@ -52,7 +52,7 @@ class Notifying final : public Operator<Trade, Trade> {
       return false;
     }
     show_statuses();
-    if (recent_.admits(record.value)) {
+    if (record.value.tag() == RecordTag::loss && recent_.admits(record.value)) {
       show(loss_in(record.value));
     }
     output.emit(record);

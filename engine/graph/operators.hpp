@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,7 @@ class Filter final : public Operator<T, T> {
   std::size_t push(std::size_t /*input*/, std::span<const Item<T>> batch,
                    Output<T>& output) override {
     batch = batch.first(std::min({batch.size(), output.room(), AnyExpression::largest_batch}));
-    const Results results = condition_.evaluate(batch);
+    const Results results = condition_.evaluate(batch, prevailing_ ? &*prevailing_ : nullptr);
     for (std::size_t index = 0; index < batch.size(); ++index) {
       const Item<T>& item = batch[index];
       const Outcome outcome = results.outcomes[index];
@@ -39,8 +40,18 @@ class Filter final : public Operator<T, T> {
     return batch.size();
   }
 
+  bool control(std::size_t input, const Item<T>& record, Output<T>& output) override {
+    if constexpr (std::is_same_v<T, Trade>) {
+      if (record.value.tag() == RecordTag::prevailing) {
+        prevailing_ = record.value;
+      }
+    }
+    return Operator<T, T>::control(input, record, output);
+  }
+
  private:
   Expression<T> condition_;
+  std::optional<T> prevailing_;
 };
 
 /// What the expression must give, for a style that has one.

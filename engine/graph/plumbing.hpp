@@ -70,6 +70,7 @@ struct NodeNames {
     std::string inner_merge{};
     /// That leaves out the copies among a source's or a merge's trades.
     std::string deduplicator{};
+    std::string consolidator{};
     /// Whose rejections count as this operator's.
     std::string split{};
     bool split_has_error_port = false;

@@ -33,6 +33,8 @@ struct RecordContext {
   /// For trades.
   NameTable* names = nullptr;
   std::int64_t Trade::* trade_key = &Trade::ts_event;
+  Kinds kinds{};
+  std::optional<std::int64_t> from{};  ///< The first key that is wanted.
   /// Holds run from ts_recv, and so the graph must run on the clock of utc_now().
   bool is_on_receive_clock = false;
   feeds::StatusBoard* statuses = nullptr;          ///< Null unless it is live or a replay.
@@ -44,13 +46,16 @@ struct RecordContext {
   const feeds::InterfaceTable* interfaces = nullptr;
   std::optional<std::int64_t> send_from{};  ///< Earlier ones are read only for a re-request server.
 
-  [[nodiscard]] feeds::RecordSchema schema() const { return {names, fields.columns, input_names}; }
+  [[nodiscard]] feeds::RecordSchema schema() const {
+    return {names, fields.columns, input_names, kinds};
+  }
 };
 
 /// For checking a job before any input is opened: any column, and any time, may be right.
-[[nodiscard]] inline RecordContext context_for_checking(NameTable& names) {
+[[nodiscard]] inline RecordContext context_for_checking(NameTable& names, Kinds kinds) {
   return {.read_time = [](std::string_view /*text*/) { return std::int64_t{0}; },
           .names = &names,
+          .kinds = kinds,
           .fields = {.any_name = true}};
 }
 
@@ -60,7 +65,10 @@ template <class T>
                                            std::string_view text, feeds::Want want) {
   try {
     if constexpr (std::is_same_v<T, Trade>) {
-      return feeds::trade_expression(text, want, *context.names, context.read_time);
+      // A dispatcher is not shown the control records.
+      Kinds kinds = context.kinds;
+      kinds.prevailing = kinds.prevailing && want == feeds::Want::condition;
+      return feeds::trade_expression(text, want, *context.names, context.read_time, kinds);
     } else {
       return feeds::row_expression(text, want, context.fields, context.read_time);
     }

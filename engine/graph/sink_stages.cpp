@@ -107,7 +107,8 @@ Stream<Trade> GraphBuilder::add_publishers(std::size_t index, std::size_t channe
                                                    sources->plan().order != Order::stacked &&
                                                    !sources->plan().grouped() &&
                                                    wiring_.job().settings.operators.empty(),
-                                     .has_marks = streams.size() == 1};
+                                     .has_marks = streams.size() == 1,
+                                     .kinds = context.kinds};
     const auto find = [this, index, channel] { return outputs_.use(index, channel).senders(); };
     last = {graph_.add(plumbing_.role_name(stage, "send"), feeds::nats::make_sending(find, supply),
                        last, upstream)};

@@ -8,7 +8,7 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
 #include <tapeline/engine/quantities.hpp>
-#include <tapeline/feeds/words.hpp>
+#include <tapeline/feeds/record_words.hpp>
 
 #include "feeds/text/table/csv_record.hpp"
 #include "feeds/text/table/header.hpp"
@@ -48,11 +48,11 @@ class TradeGroup {
       case Field::venue:
         return names_->instrument(trade.instrument).venue;
       case Field::side:
-        return feeds::side_words[static_cast<std::size_t>(trade.side())];
+        return feeds::side_word(trade);
       case Field::kind:
-        return feeds::kind_words[static_cast<std::size_t>(trade.kind())];
+        return feeds::kind_word(trade);
       default:
-        return names_->conditions(trade.conditions);
+        return names_->conditions(trade.is_trade() ? trade.conditions : 0);
     }
   }
 

@@ -55,6 +55,7 @@ std::unique_ptr<feeds::ByteStream> open_bytes(const std::string& path, feeds::Ho
 
 OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read)
     : spec_(&plan.inputs[input]),
+      wants_quotes_(!plan.job.all_kinds().are_trades_alone()),
       about_{feeds::input_name(spec_->path), static_cast<std::uint32_t>(input), spec_->feed},
       pool_(block_size_for(plan.inputs.size())) {
   if (spec_->is_live()) {
@@ -113,7 +114,10 @@ int OpenInput::descriptor() const noexcept {
 
 bool OpenInput::is_taq() const {
   const std::optional<std::string>& feed = about_.options.feed;
-  return table_ && (feed ? feed == "taq" : table_->has_head() && feeds::is_taq(table_->head()));
+  return table_ && (feed ? feed == "taq"
+                         : table_->has_head() &&
+                               (feeds::is_taq(table_->head()) ||
+                                (wants_quotes_ && feeds::is_taq_of_quotes(table_->head()))));
 }
 
 std::string OpenInput::description() const {

@@ -61,6 +61,7 @@ class OpenInput {
   void adopt(feeds::InputFormat format);
 
   const InputSpec* spec_;
+  bool wants_quotes_;  // If not, a TAQ file of quotes is a table like any other.
   feeds::FeedInput about_;
   feeds::BlockPool pool_;
   std::unique_ptr<feeds::PeekedStream> unrecognised_;

@@ -64,13 +64,7 @@ SourceSet::SourceSet(const Wiring& wiring, std::size_t number) : wiring_(&wiring
   plan_ = blaming(wiring[merges.empty() ? sources.front() : merges.front()].spec->written, {},
                   [&] { return plan_of(job); });
   key_type_ = job.key_type;
-  if (merges.empty() && sources.size() == 1) {
-    only_merge_ = sources.front();
-  } else if (merges.size() == 1 && wiring[merges.front()].links.size() == sources.size() &&
-             std::ranges::all_of(sources,
-                                 [&](auto one) { return wiring.gatherer_of(one).has_value(); })) {
-    only_merge_ = merges.front();
-  }
+  only_merge_ = wiring.only_merge_of(number);
   plan_.has_one_merge = only_merge_.has_value();
   plan_.has_expressions = plan_.has_expressions || !is_chain;
   for (InputSpec& input : plan_.inputs) {
@@ -123,6 +117,11 @@ JobSettings SourceSet::shared_settings() const {
     job.key = job.key.value_or("ts_event");
   }
   const JobSettings& shared = wiring_->job().settings;
+  const JobSettings& first = (*wiring_)[number_].spec->settings;
+  job.kinds = first.kinds;
+  job.top = first.top;
+  job.lots = first.lots;
+  job.with_quote = first.with_quote;
   job.folder = shared.folder;
   job.native_symbols = shared.native_symbols;
   job.keep_duplicates = shared.keep_duplicates;

@@ -5,6 +5,7 @@
 #include "engine/duplicates/duplicates.hpp"
 #include "engine/graph/trade_group.hpp"
 #include "engine/inputs/bounds.hpp"
+#include "engine/inputs/lots.hpp"
 #include "engine/inputs/port_pipeline.hpp"
 #include "engine/inputs/stream_ports.hpp"
 #include "engine/inputs/trade_readers.hpp"
@@ -53,6 +54,7 @@ struct TradeCommons {
   std::optional<NameTable> own_names;
   tapeline::detail::Arena own_reserve;
   mutable feeds::XdpReceivers xdp;
+  std::optional<feeds::RoundLots> lots;
   feeds::TradeSchema schema;
   feeds::StatusBoard statuses;
   feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
@@ -89,7 +91,13 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     }
     notes = notes_on_coverage(*plan, inputs);
     advise_on_options(*plan, inputs, progress);
+    context.kinds = schema.kinds = plan->job.all_kinds();
+    schema.top = plan->job.top;
+    if (schema.kinds.quotes || schema.needs_nbbo()) {
+      find_round_lots(*plan, inputs, *(schema.lots = &lots.emplace()));
+    }
     select(inputs);
+    context.from = schema.selection.from;
     start_readers(inputs);
     if (plan->order == Order::streaming && plan->has_one_merge &&
         std::ranges::any_of(inputs.all(), &OpenInput::is_capture)) {
@@ -192,6 +200,10 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     }
     for (Report::Port& port : summary.ports) {
       port.late = 0;
+      if (!schema.kinds.trades && schema.selection.keeps_all() && port.tally.taken == 0 &&
+          port.tally.filtered > 0) {
+        summary.notes.emplace_back(port.name, "", "it has none of the records that <<as>> names.");
+      }
     }
     for (std::size_t port = 0; port < merged_inputs_.size(); ++port) {
       summary.ports[merged_inputs_[port]].late += late_on(port, counters, merge_name);

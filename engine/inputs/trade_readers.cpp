@@ -3,6 +3,7 @@
 #include <array>
 
 #include "feeds/text/taq/taq_reader.hpp"
+#include "feeds/text/trades/quote_reader.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
 #include "feeds/wire/live/udp_feed.hpp"
 
@@ -13,6 +14,9 @@ std::unique_ptr<feeds::TableReader<Trade>> open_table(const Plan& plan, OpenInpu
                                                       const feeds::TradeSchema& schema) {
   const std::uint32_t number = input.about().number;
   if (!input.is_taq()) {
+    if (feeds::holds_quotes(*input.table(), schema.kinds)) {
+      return feeds::open_quote_table(*input.table(), number, schema);
+    }
     return std::make_unique<feeds::TradeReader>(*input.table(), number, schema);
   }
   feeds::TaqSetup setup{&input.about(), input.table(), &schema};
@@ -61,7 +65,9 @@ std::optional<std::int64_t> first_trade_time(const Plan& plan, const Port& port)
   std::atomic<std::uint64_t> bytes_read{0};
   const PortCopy copy(plan, port, bytes_read);
   NameTable names;
-  const feeds::TradeSchema schema{&names};
+  const bool has_quotes = !plan.job.all_kinds().are_trades_alone();
+  const feeds::TradeSchema schema{.names = &names,
+                                  .kinds = {true, has_quotes, has_quotes, has_quotes}};
   std::array<Trade, 1> first;
   const bool found = open_trades(plan, copy.inputs(), schema)->read(first).size > 0;
   return found ? std::optional(first.front().ts_event) : std::nullopt;

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tapeline/pinning/region.hpp>
 
@@ -56,7 +56,7 @@ std::chrono::nanoseconds parse_period(std::string_view place, std::string_view t
 Keys keys_of(OperatorKind kind) {
   switch (kind) {
     case OperatorKind::source:
-      return {"from", "as"};
+      return {"from", "as", "top", "lots", "with_quote"};
     case OperatorKind::merge:
       return {"inputs", "key",      "key_type",  "group_by", "ties",   "reorder",
               "late",   "max_hold", "max_ahead", "buffer",   "groups", "late_target"};
@@ -109,6 +109,20 @@ void read_options(const Section& section, JobSettings& settings, const Keys& tex
       }
     }
   }
+}
+
+void read_source(const Section& section, JobSettings& source) {
+  source.inputs = section.texts("from");
+  if (section.written().has("as")) {
+    set_option(source, "as", fmt::format("{}", fmt::join(section.texts("as"), ",")),
+               section.written().at("as"));
+  }
+  if (source.records == Records::packets) {
+    throw section.written().error(
+        "as", "a job carries no packets. Merge captures with `tapeline merge`.");
+  }
+  read_options(section, source, {"top", "lots"});
+  source.with_quote = section.is_true("with_quote");
 }
 
 void read_merge(const Section& section, JobSettings& merge) {
@@ -173,9 +187,7 @@ OperatorSpec read_operator(const std::string& name, const Section& section) {
     spec.inputs.push_back(read_input(*input, spec.written));
   }
   read_placement(section, spec.placement);
-  spec.settings.inputs = section.texts("from");
-  section.choose("as", spec.settings.records,
-                 Words<Records>{{"trades", Records::trades}, {"rows", Records::rows}});
+  read_source(section, spec.settings);
   read_merge(section, spec.settings);
   spec.where = section.text("where").value_or("");
   section.read("interval", spec.interval, parse_period);

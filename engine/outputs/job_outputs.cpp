@@ -64,6 +64,24 @@ void check_format(const Stage& sink, const OutputSpec& output) {
   }
 }
 
+void check_kinds(const Stage& sink, const OutputSpec& output) {
+  const bool holds_all_kinds = output.format == OutputFormat::tape || output.is_published();
+  const auto refuse = [&](std::string_view why) {
+    return sink.spec->written.error(sink.spec->written.file.empty() ? "" : "to",
+                                    fmt::format("{}: {}", output.name(), why));
+  };
+  if (holds_all_kinds && output.kinds.prevailing) {
+    throw refuse(
+        "only a table has the columns of <<with-quote>>. Give it <<as=trades,nbbo>>, and add them "
+        "when it is read.");
+  }
+  if (!holds_all_kinds && output.kinds.count() > 1 && output.path != "null:") {
+    throw refuse(
+        "a table holds one kind of record. Name one with <<as>>, or write a .tape and read each "
+        "from that.");
+  }
+}
+
 std::vector<OutputSpec> specs_for(const Wiring& wiring, const Stage& sink, std::size_t channel) {
   const std::string& folder = wiring.job().settings.folder;
   std::vector<OutputSpec> specs = sink.spec->parsed_outputs.value_or(std::vector<OutputSpec>());
@@ -73,6 +91,10 @@ std::vector<OutputSpec> specs_for(const Wiring& wiring, const Stage& sink, std::
         parse_output(sink.spec->written.at("to"), within(folder, argument), folder));
     output.style.iso_times = sink.spec->settings.iso_times;
     check_format(sink, output);
+  }
+  for (OutputSpec& output : specs) {
+    output.kinds = wiring.kinds_of(sink);
+    check_kinds(sink, output);
   }
   return specs;
 }

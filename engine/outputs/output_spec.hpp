@@ -33,6 +33,7 @@ struct OutputSpec {
   bool fails_alone = false;     ///< Its failure does not end the run.
   std::size_t capacity = feeds::Publisher::usual_capacity;
   std::optional<feeds::nats::SenderOptions> nats{};
+  Kinds kinds{};  ///< Those that it will be given.
 
   /// Outputs that have one pattern are tables of one database, and so need the same file.
   void share_number_of(const OutputSpec& other) {

@@ -82,8 +82,8 @@ Outputs::Outputs(std::vector<OutputSpec> specs, Shared& shared)
 
 void Outputs::open_published(const OutputSpec& output) {
   if (output.format == OutputFormat::shm) {
-    publishers_.push_back(
-        std::make_unique<feeds::Publisher>(shared_tape_name(output.path), output.capacity));
+    publishers_.push_back(std::make_unique<feeds::Publisher>(shared_tape_name(output.path),
+                                                             output.capacity, output.kinds));
   } else if (output.nats) {
     senders_.push_back(std::make_unique<feeds::nats::Sender>(*output.nats, shared_->say));
   }

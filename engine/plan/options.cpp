@@ -102,6 +102,27 @@ void set_hold(J& job, Given given) {
   }
 }
 
+/// rows, packets, or a list of kinds.
+void set_records(J& job, Given given) {
+  const Words<bool Kinds::*> words{{"rows", nullptr},          {"trades", &Kinds::trades},
+                                   {"quotes", &Kinds::quotes}, {"levels", &Kinds::levels},
+                                   {"nbbo", &Kinds::nbbo},     {"packets", nullptr}};
+  const std::vector<std::string> names = given.as(parse_names);
+  Kinds kinds{.trades = false};
+  for (const std::string& name : names) {
+    if (const auto kind = parse_choice(given.place, name, words)) {
+      kinds.*kind = true;
+    } else if (names.size() > 1) {
+      throw UsageError(fmt::format("{}: {} cannot be merged with anything else. Name it alone.",
+                                   given.place, name));
+    }
+  }
+  job.kinds = kinds.count() > 0 ? std::optional(kinds) : std::nullopt;
+  job.records =
+      job.kinds ? Records::trades
+                : given.one_of<Records>({{"rows", Records::rows}, {"packets", Records::packets}});
+}
+
 template <auto list>
 void add_to_replay(J& job, Given given) {
   (replay_of(job).*list).emplace_back(given.text);
@@ -109,11 +130,13 @@ void add_to_replay(J& job, Given given) {
 
 constexpr auto job_options = std::to_array<JobOption>({
     {"output", [](J& job, Given given) { job.outputs.emplace_back(given.text); }},
-    {"as",
+    {"as", set_records},
+    {"top",
      [](J& job, Given given) {
-       job.records = given.one_of<Records>(
-           {{"rows", Records::rows}, {"trades", Records::trades}, {"packets", Records::packets}});
+       job.top = given.one_of<TopKind>({{"best", TopKind::best}, {"round-lot", TopKind::round_lot}});
      }},
+    {"lots", set_string<&J::lots>},
+    {"with-quote", set_truth<&J::with_quote>},
     {"time-format",
      [](J& job, Given given) { job.iso_times = given.one_of<bool>({{"ns", false}, {"iso", true}}); }},
     {"source-column", set_string<&J::source_column>},
@@ -232,9 +255,9 @@ std::string as_job_key(std::string_view option, std::string_view value) {
     return "a time with its offset";
   }
   constexpr std::array keys{
-      "as",          "buffer",     "gap-wait",  "group-by", "groups",  "keep-duplicates", "key",
-      "key-type",    "late",       "max-ahead", "max-hold", "reorder", "source-column",   "ties",
-      "time-format", "late-target"};
+      "as",          "buffer",      "gap-wait",  "group-by", "groups",    "keep-duplicates", "key",
+      "key-type",    "late",        "max-ahead", "max-hold", "reorder",   "source-column",   "ties",
+      "time-format", "late-target", "top",       "lots",     "with-quote"};
   if (std::ranges::count(keys, option) == 0) {
     return as_flag(option, value);
   }

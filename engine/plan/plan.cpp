@@ -13,6 +13,7 @@
 #include "engine/plan/checks.hpp"
 #include "engine/plan/live_spec.hpp"
 #include "engine/plan/memory_check.hpp"
+#include "feeds/io/bytes/text.hpp"
 #include "feeds/text/columns/zone_check.hpp"
 
 namespace tapeline::engine {
@@ -63,6 +64,35 @@ void check_flags(const Plan& plan) {
   }
   if (!job.cpus.empty()) {
     static_cast<void>(this_machine().restricted_to(job.cpus));
+  }
+}
+
+void check_quote_flags(Plan& plan) {
+  const JobSettings& job = plan.job;
+  const Kinds kinds = job.all_kinds();
+  if (kinds.count() == 0) {
+    throw UsageError("<<as>> names no kind of record. Name one.");
+  }
+  if (kinds.prevailing && (!kinds.trades || plan.records != Records::trades)) {
+    throw UsageError("<<with-quote>> adds columns to trades. Leave it out, or pass <<as=trades>>.");
+  }
+  if (kinds.needs_nbbo() && job.stack) {
+    throw UsageError("the NBBO is worked out in time order, which stack does not keep. Use merge.");
+  }
+  if (kinds.needs_nbbo() && plan.grouped() &&
+      std::ranges::any_of(job.group_by, [](const std::string& column) {
+        return feeds::folded(column) != "symbol";
+      })) {
+    throw UsageError(
+        "the NBBO needs all of a symbol's records in one order. Leave <<group-by>> out, or give it "
+        "only symbol.");
+  }
+  if (job.top != TopKind::best && !kinds.quotes) {
+    plan.note(
+        "<<top>> has no effect without <<as=quotes>>. The NBBO is always made of round lots.");
+  }
+  if (job.lots && !kinds.quotes && !kinds.needs_nbbo()) {
+    plan.note("<<lots>> has no effect without quotes or the NBBO.");
   }
 }
 
@@ -174,6 +204,7 @@ Plan plan_of(const JobSettings& job, feeds::Workers* workers) {
     }
   }
   check_flags(plan);
+  check_quote_flags(plan);
   check_time_flags(plan);
   static_cast<void>(check_paths(plan.inputs, {}));
   check_memory(plan);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/duplicates/duplicates.hpp"
+#include "engine/graph/consolidating.hpp"
 #include "engine/run/input_report.hpp"
 #include "engine/run/outcomes.hpp"
 #include "feeds/wire/streams/capture_merge.hpp"
@@ -74,6 +75,7 @@ class JobAccounts {
     own.ledger.out -= paired.duplicates + paired.covered;
     own.ledger.filtered += paired.covered;
     paired_ += paired;
+    add_consolidation(nodes.consolidator, own.ledger);
     if (stage.is(OperatorKind::bars)) {
       own.bars = std::exchange(own.ledger.out, sum(nodes.own, "in_bars"));
       report_.combined += own.ledger.out - *own.bars;
@@ -144,6 +146,23 @@ class JobAccounts {
       total += run_.counters.value(node, counter);
     }
     return total;
+  }
+
+  // An NBBO that leaves beside its quote is one record more, which counts as having been read.
+  void add_consolidation(const std::string& node, Ledger& ledger) {
+    if (node.empty()) {
+      return;
+    }
+    const Ledger counted = run_.counters.ledger(node);
+    const std::uint64_t made = counted.out + counted.filtered - counted.in;
+    read_ += made;
+    ledger.in += made;
+    ledger.out += made - counted.filtered;
+    ledger.filtered += counted.filtered;
+    if (run_.counters.value(node, quotes_consolidated) == 0) {
+      report_.notes.emplace_back(
+          "no input gave a quote, so there is no NBBO. Add a feed of orders or of quotes.");
+    }
   }
 
   // Of several merges, the slowest is told.

@@ -54,7 +54,8 @@ engine::JobGraph Job::graph() const {
   if (file_ && (!own.inputs.empty() || !own.outputs.empty() || own.has_own_nodes() || own.replay ||
                 own.rejects || own.where || own.from || own.to || !own.symbols.empty() || own.key ||
                 own.key_type || !own.group_by.empty() || own.asks_for_streaming() || own.stack ||
-                own.records || own.source_column || own.iso_times ||
+                own.records || own.kinds || own.with_quote || own.lots ||
+                own.top != TopKind::best || own.source_column || own.iso_times ||
                 own.zone != file_->settings.zone || own.ties != file_->settings.ties ||
                 own.buffer != file_->settings.buffer || own.groups != file_->settings.groups)) {
     throw UsageError(file_->path,

@@ -106,7 +106,8 @@ void add_chain_outcome(Report& report, const Plan& plan) {
   if (window != nullptr && job.max_hold && *job.max_hold < *window) {
     report.notes.emplace_back("<<max-hold>> is below <<reorder>>, so it can cut the window short.");
   }
-  if (ledger.out == 0 && ledger.filtered > 0 && !plan.send) {
+  if (ledger.out == 0 && ledger.filtered > 0 && !plan.send &&
+      (job.all_kinds().trades || job.where || job.from || job.to || !job.symbols.empty())) {
     report.notes.emplace_back(
         "no row was kept. Check <<symbols>>, <<where>>, <<from>> and <<to>>.");
   }

@@ -19,9 +19,32 @@ std::optional<Records> implied_by(const OutputSpec& output) {
              : std::nullopt;
 }
 
+/// The handlers' overloads say what a job gives, but must not change what its outputs hold.
+std::optional<Kinds> kinds_for(const JobSettings& job) {
+  Kinds wanted{.trades = job.handlers.empty() || job.with_quote};
+  for (const EventHandler& handler : job.handlers) {
+    for (const auto kind : {&Kinds::trades, &Kinds::quotes, &Kinds::levels, &Kinds::nbbo}) {
+      wanted.*kind = wanted.*kind || handler.wanted.*kind;
+    }
+  }
+  if (job.kinds || wanted.are_trades_alone()) {
+    return job.kinds;
+  }
+  if (!job.outputs.empty() || !job.sinks.empty() || !job.operators.empty()) {
+    throw UsageError(
+        "a handler takes more than trades, and the job's outputs and operators get all that it "
+        "does. Say "
+        "which kinds they are with <<as>>, as in trades,quotes.");
+  }
+  return wanted;
+}
+
 /// Empty if it is left to the inputs.
 std::optional<Records> records_for(const JobSettings& job, const std::vector<OutputSpec>& outputs) {
   std::optional<Records> records = job.records;
+  if (!records && (job.kinds || job.with_quote)) {
+    records = Records::trades;
+  }
   for (const OutputSpec& output : outputs) {
     records = records ? records : implied_by(output);
   }
@@ -59,6 +82,7 @@ std::vector<OutputSpec> outputs_of(JobSettings& job) {
   for (const std::string& argument : prints ? std::vector<std::string>{"-"} : job.outputs) {
     outputs.emplace_back(parse_output("-o", argument)).style.iso_times = job.iso_times;
   }
+  job.kinds = kinds_for(job);
   job.records = records_for(job, outputs);
   for (OutputSpec& output : outputs) {
     if (job.records == Records::packets) {

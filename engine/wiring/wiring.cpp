@@ -138,6 +138,19 @@ std::optional<std::size_t> Wiring::gatherer_of(std::size_t source) const {
   return is_gathered ? std::optional(readers.front()) : std::nullopt;
 }
 
+std::optional<std::size_t> Wiring::only_merge_of(std::size_t source_set) const {
+  const std::vector<std::size_t> sources = members_of(source_set, OperatorKind::source);
+  const std::vector<std::size_t> merges = members_of(source_set, OperatorKind::merge);
+  if (merges.empty() && sources.size() == 1) {
+    return sources.front();
+  }
+  const bool gathers_all =
+      merges.size() == 1 && stages_[merges.front()].links.size() == sources.size() &&
+      std::ranges::all_of(sources,
+                          [this](std::size_t one) { return gatherer_of(one).has_value(); });
+  return gathers_all ? std::optional(merges.front()) : std::nullopt;
+}
+
 std::vector<std::size_t> Wiring::members_of(std::size_t source_set, OperatorKind kind) const {
   std::vector<std::size_t> members;
   for (std::size_t index = 0; index < stages_.size(); ++index) {

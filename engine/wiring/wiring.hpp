@@ -11,7 +11,7 @@
 
 namespace tapeline::engine {
 
-/// Trades travel as Trade, and the others as feeds::Row.
+/// Trades, with any quotes, travel as Trade, and the others as feeds::Row.
 enum class Content : std::uint8_t { trades, rows, bars, rejects, packets };
 
 struct Link {
@@ -60,6 +60,11 @@ class Wiring {
   [[nodiscard]] Content content_of(const Link& link) const noexcept {
     return link.errors ? Content::rejects : stages_[link.from].content;
   }
+  /// What its sources give, if they give trades.
+  [[nodiscard]] Kinds kinds_of(const Stage& stage) const noexcept {
+    return stage.content == Content::trades ? stages_[stage.source_set].spec->settings.all_kinds()
+                                            : Kinds();
+  }
   /// How many channels the graph has nodes for. Outside a region, 1.
   [[nodiscard]] std::size_t channels_of(const Stage& stage) const noexcept {
     return stage.region ? job_->regions[*stage.region].max_width : 1;
@@ -81,6 +86,8 @@ class Wiring {
                                                          std::size_t channel = 0) const;
   /// The merge that takes this source's files as ports of its own, if there is one.
   [[nodiscard]] std::optional<std::size_t> gatherer_of(std::size_t source) const;
+  /// The one stage that merges all of a set of sources, if there is one. It may be a lone source.
+  [[nodiscard]] std::optional<std::size_t> only_merge_of(std::size_t source_set) const;
   /// Those that share a set of sources, as indices.
   [[nodiscard]] std::vector<std::size_t> members_of(std::size_t source_set,
                                                     OperatorKind kind) const;

@@ -28,6 +28,7 @@ class Rules {
       }
     }
     disorder_.push_back(disorder_after(stage));
+    check_quotes(stage);
     if (stage.is(merge)) {
       check_merge(stage);
     } else if (stage.is(bars)) {
@@ -103,6 +104,35 @@ class Rules {
     }
     if (inputs > 1 && (stage.is(bars) || stage.is(heartbeat))) {
       throw written.error("inputs", "it takes one stream in time order. Put a merge before it.");
+    }
+  }
+
+  void check_quotes(const Stage& stage) const {
+    const Kinds kinds = wiring_.kinds_of(stage);
+    const Written& written = stage.spec->written;
+    const auto options_of = [](const JobSettings& source) {
+      return std::tuple(source.all_kinds(), source.top, source.lots);
+    };
+    const OperatorSpec& first = *wiring_[stage.source_set].spec;
+    if (stage.is(source) && options_of(stage.spec->settings) != options_of(first.settings)) {
+      throw written.error(
+          {},
+          fmt::format(
+              "its records meet those of '{}'. Give the two the same as, top, lots and with_quote.",
+              first.name));
+    }
+    if (stage.is(bars) && !wiring_.kinds_of(wiring_[stage.links.front().from]).trades) {
+      throw written.error("inputs", "bars are made of trades. Add those to its source's as.");
+    }
+    if (stage.is(source) && kinds.needs_nbbo() && !wiring_.only_merge_of(stage.source_set)) {
+      throw written.error({},
+                          "the NBBO is worked out once, after the merge. Let one merge be the only "
+                          "reader of all these sources, and merge no further.");
+    }
+    if (kinds.prevailing && !stage.is(merge) && disorder_.back() == &stage) {
+      throw written.error("inputs",
+                          "with_quote needs each trade to stay beside its quote, so streams that "
+                          "have parted cannot meet again. Give it one input.");
     }
   }
 
@@ -230,12 +260,12 @@ class Rules {
     }
   }
 
-  static bool reads_only_symbol(const Stage& lane) {
+  [[nodiscard]] bool reads_only_symbol(const Stage& lane) const {
     const InputLink& input = *lane.links.front().input;
     NameTable names;
     const auto expression =
-        compile<Trade>(context_for_checking(names), input.written.at("expression"),
-                       input.expression, feeds::Want::hash);
+        compile<Trade>(context_for_checking(names, wiring_.kinds_of(lane)),
+                       input.written.at("expression"), input.expression, feeds::Want::hash);
     return std::ranges::all_of(expression.fields(),
                                [](const std::string& field) { return field == "symbol"; });
   }

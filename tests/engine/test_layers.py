@@ -72,7 +72,7 @@ class Layers(unittest.TestCase):
         for source, header in [
             ("core/src/a.cpp", "pinning/include/tapeline/pinning/graph.hpp"),
             ("feeds/wire/live/a.cpp", "feeds/outputs/shm/publisher.hpp"),
-            ("feeds/venues/iex/a.cpp", "feeds/venues/itch/book.hpp"),
+            ("feeds/venues/iex/a.cpp", "feeds/venues/itch/day.hpp"),
             ("feeds/venues/iex/a.cpp", "feeds/io/input/trade_outlet.hpp"),
             ("engine/include/tapeline/engine/a.hpp", "engine/plan/plan.hpp"),
             ("apps/cli/a.cpp", "engine/plan/plan.hpp"),

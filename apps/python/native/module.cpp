@@ -7,6 +7,7 @@
 #include <tapeline/core/tables/partitioned_table.hpp>
 #include <tapeline/core/tables/ticking_table.hpp>
 #include <tapeline/engine/quantities.hpp>
+#include <tapeline/feeds/cells.hpp>
 #include <tapeline/feeds/errors.hpp>
 #include <tapeline/feeds/workers.hpp>
 #include <tapeline/pinning/errors.hpp>
@@ -172,14 +173,26 @@ py::tuple next_event(TapeRun& run) {
 }
 
 void bind_tapes(py::module_& module) {
-  py::class_<Job>(module, "Job").def(py::init(&job_of)).def("inputs", [](const Job& job) {
-    const JobInputs inputs = job.inputs();
-    py::list all;
-    for (const auto& [name, size] : inputs.all) {
-      all.append(py::make_tuple(text_of(name), size));
-    }
-    return py::make_tuple(all, inputs.any_is_live);
-  });
+  py::class_<Job>(module, "Job")
+      .def(py::init(&job_of))
+      .def("inputs",
+           [](const Job& job) {
+             const JobInputs inputs = job.inputs();
+             py::list all;
+             for (const auto& [name, size] : inputs.all) {
+               all.append(py::make_tuple(text_of(name), size));
+             }
+             return py::make_tuple(all, inputs.any_is_live);
+           })
+      .def("columns", [](const Job& job) {
+        constexpr std::array types{"time", "text", "price", "size", "count"};  // By CellType.
+        std::vector<std::pair<std::string_view, std::string_view>> columns;
+        for (const std::string_view name : feeds::column_names(job.settings().all_kinds())) {
+          columns.emplace_back(name,
+                               types.at(static_cast<std::size_t>(feeds::type_of_column(name))));
+        }
+        return columns;
+      });
   py::class_<TapeRun, TapeRun::Owner>(module, "TapeRun")
       .def(py::init([](const Job& job, bool floats, std::size_t batch_rows, const std::string& age,
                        bool may_restart) {

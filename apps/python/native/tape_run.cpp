@@ -25,6 +25,11 @@ Job job_of(const Options& options, std::vector<std::string> inputs, std::string 
   JobSettings& settings = job.settings();
   settings.inputs = std::move(inputs);
   settings.folder = std::move(folder);
+  if (settings.records.value_or(Records::trades) != Records::trades ||
+      settings.all_kinds().count() > 1) {
+    throw UsageError(
+        "<<as>>: a table holds one kind of record. Give trades, quotes, levels or nbbo.");
+  }
   settings.records = Records::trades;
   settings.digest = true;
   settings.unpinned = settings.cpus.empty();  // Other threads and processes are at work beside it.
@@ -33,7 +38,7 @@ Job job_of(const Options& options, std::vector<std::string> inputs, std::string 
 
 std::string as_keyword(std::string_view option, std::string_view value) {
   const std::map<std::string_view, std::string_view> renamed{
-      {"from", "start"}, {"to", "end"}, {"allow-loss", "allow_loss=True"}};
+      {"as", "as_"}, {"from", "start"}, {"to", "end"}, {"allow-loss", "allow_loss=True"}};
   std::string name(renamed.contains(option) ? renamed.at(option) : option);
   std::ranges::replace(name, '-', '_');
   return value.empty() ? name : name.append("=\"").append(value).append("\"");
@@ -44,18 +49,25 @@ class TapeRun::Collector final : public Sink<Trade> {
   Collector(TapeRun& run, const NameTable& names) noexcept : run_(&run), names_(&names) {}
 
   std::size_t push(std::span<const Item<Trade>> trades) override {
-    run_->take(trades, *names_);
+    run_->take(trades, prevailing_, *names_);
     return trades.size();
+  }
+
+  bool control(const Trade& record) override {
+    prevailing_ = record.tag() == RecordTag::prevailing ? record : prevailing_;
+    return true;
   }
 
  private:
   TapeRun* run_;
   const NameTable* names_;
+  Trade prevailing_;
 };
 
 TapeRun::TapeRun(Job job, Batching options) : job_(std::move(job)), options_(options) {
   const JobInputs inputs = job_.inputs();
   JobSettings& settings = job_.settings();
+  style_.kinds = settings.all_kinds();
   style_.floats = options.floats;
   if (settings.source_column) {
     std::ranges::transform(inputs.all, std::back_inserter(style_.sources.emplace()),
@@ -86,7 +98,8 @@ void TapeRun::run() noexcept {
   }
 }
 
-void TapeRun::take(std::span<const Item<Trade>> trades, const NameTable& names) {
+void TapeRun::take(std::span<const Item<Trade>> trades, const Trade& prevailing,
+                   const NameTable& names) {
   std::unique_lock lock(mutex_);
   for (const Item<Trade>& item : trades) {
     if (!open_batch_) {
@@ -100,7 +113,7 @@ void TapeRun::take(std::span<const Item<Trade>> trades, const NameTable& names) 
       opened_at_ = Clock::now();
       changed_.notify_all();
     }
-    open_batch_->add(item.value, names);
+    open_batch_->add(item.value, prevailing, names);
     if (open_batch_->rows() >= options_.batch_rows || open_batch_->is_full()) {
       seal();
     }

@@ -86,7 +86,7 @@ class TapeRun {
   class Collector;
 
   void run() noexcept;
-  void take(std::span<const Item<Trade>> trades, const NameTable& names);
+  void take(std::span<const Item<Trade>> trades, const Trade& prevailing, const NameTable& names);
   void await_commit(const Report& summary);
   void join() noexcept;
   void post(Event event);

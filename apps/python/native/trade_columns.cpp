@@ -1,22 +1,15 @@
 #include "trade_columns.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
-#include <tapeline/feeds/words.hpp>
+#include <tapeline/feeds/cells.hpp>
 
 namespace tapeline::python {
 namespace {
 
-std::string flags_of(const Trade& trade) {
-  std::string words;
-  for (std::size_t flag = 0; flag < feeds::flag_words.size(); ++flag) {
-    if (trade.has(static_cast<TradeFlag>(flag))) [[unlikely]] {
-      words.append(words.empty() ? "" : "|").append(feeds::flag_words[flag]);
-    }
-  }
-  return words;
-}
+using feeds::CellType;
 
 // Past 53 bits a conversion and a division would each round, so the digits are read as a whole.
 template <std::int64_t Scale>
@@ -29,82 +22,126 @@ double nearest_double(std::int64_t units) {
   return std::strtod((std::to_string(units) + "e-" + places).c_str(), nullptr);
 }
 
+struct Names {
+  Names(const Trade& record, const NameTable& table) noexcept
+      : instrument(&table.instrument(record.instrument)),
+        conditions(table.conditions(record.conditions)) {}
+
+  [[nodiscard]] std::string_view venue() const noexcept { return instrument->venue; }
+  [[nodiscard]] std::string_view symbol() const noexcept { return instrument->symbol; }
+
+  const Instrument* instrument;
+  std::string_view conditions;
+};
+
+std::vector<std::string_view> names_of(const TradeStyle& style) {
+  const std::span<const std::string_view> own = feeds::column_names(style.kinds);
+  std::vector<std::string_view> names(own.begin(), own.end());
+  if (style.sources) {
+    names.emplace_back("source");
+  }
+  return names;
+}
+
 }  // namespace
 
-template <std::int64_t Scale>
-void TradeColumns::Amount<Scale>::add_if(bool is_known, std::int64_t units) {
-  if (floats_) {
-    nearest_.add_if(is_known, nearest_double<Scale>(units));
-  } else {
-    exact_.add_if(is_known, {units, units < 0 ? -1 : 0});
+/// For give_cells(): adds each value to the next column of its type.
+struct TradeColumns::Cells {
+  void time(std::int64_t value, bool is_known) { to->times_[times++].add_if(is_known, value); }
+  template <std::int64_t Scale>
+  void decimal(std::int64_t units, bool is_known) {
+    if (to->floats_.empty()) {
+      to->decimals_[amounts++].add_if(is_known, {units, units < 0 ? -1 : 0});
+    } else {
+      to->floats_[amounts++].add_if(is_known, nearest_double<Scale>(units));
+    }
+  }
+  void count(std::uint64_t value, bool is_known) { to->counts_[counts++].add_if(is_known, value); }
+  void word(std::string_view text) {
+    Text& column = to->texts_[texts++];
+    column.values.add_if(column.may_be_empty || !text.empty(), text);
+    to->text_size_ = std::max(to->text_size_, column.values.text_size());
+  }
+  void spelled(std::string_view text) { word(text); }
+  template <const auto& words>
+  void one_of(std::size_t index) {
+    word(words[index]);
+  }
+  void instrument(const Names& names) {
+    word(names.venue());
+    word(names.symbol());
+  }
+
+  TradeColumns* to;
+  std::size_t times = 0;
+  std::size_t texts = 0;
+  std::size_t amounts = 0;
+  std::size_t counts = 0;
+};
+
+TradeColumns::TradeColumns(const TradeStyle& style, std::size_t expected_rows) : style_(&style) {
+  for (const std::string_view name : names_of(style)) {
+    const CellType type = feeds::type_of_column(name);
+    if (type == CellType::time) {
+      times_.emplace_back(expected_rows);
+    } else if (type == CellType::text) {
+      texts_.push_back(
+          {decltype(Text::values)(expected_rows), name == "conditions" || name == "flags"});
+    } else if (type == CellType::count) {
+      counts_.emplace_back(expected_rows);
+    } else if (style.floats) {
+      floats_.emplace_back(expected_rows);
+    } else {
+      decimals_.emplace_back(expected_rows);
+    }
   }
 }
 
-TradeColumns::TradeColumns(const TradeStyle& style, std::size_t expected_rows)
-    : style_(&style),
-      ts_event_(expected_rows),
-      ts_recv_(expected_rows),
-      venue_(expected_rows),
-      symbol_(expected_rows),
-      price_(style.floats, expected_rows),
-      size_(style.floats, expected_rows),
-      side_(expected_rows),
-      kind_(expected_rows),
-      trade_id_(expected_rows),
-      seq_(expected_rows),
-      conditions_(expected_rows),
-      flags_(expected_rows),
-      source_(style.sources ? expected_rows : 0) {}
-
 Schema TradeColumns::schema_of(const TradeStyle& style) {
-  const ColumnType time{"timestamp", Storage::signed_integer, 8};
-  const ColumnType text{"string", Storage::text, 4};
   const ColumnType amount =
       style.floats ? column_type<double>() : ColumnType{"decimal", Storage::signed_integer, 16};
-  const ColumnType number = column_type<std::uint64_t>();
+  // By CellType.
+  const std::array types{ColumnType{"timestamp", Storage::signed_integer, 8},
+                         ColumnType{"string", Storage::text, 4}, amount, amount,
+                         column_type<std::uint64_t>()};
   Schema schema;
-  for (const ColumnType& type :
-       {time, time, text, text, amount, amount, text, text, number, number, text, text}) {
-    schema.push_back({std::string(feeds::trade_columns.at(schema.size())), type});
-  }
-  if (style.sources) {
-    schema.push_back({"source", text});
+  for (const std::string_view name : names_of(style)) {
+    schema.push_back(
+        {std::string(name), types.at(static_cast<std::size_t>(feeds::type_of_column(name)))});
   }
   return schema;
 }
 
-void TradeColumns::add(const Trade& trade, const NameTable& names) {
-  const Instrument& instrument = names.instrument(trade.instrument);
-  const std::string_view conditions = names.conditions(trade.conditions);
-  ts_event_.add(trade.ts_event);
-  ts_recv_.add_if(trade.knows(TradeField::ts_recv), trade.ts_recv);
-  venue_.add_if(!instrument.venue.empty(), instrument.venue);
-  symbol_.add_if(!instrument.symbol.empty(), instrument.symbol);
-  price_.add_if(!trade.has(TradeFlag::no_price), trade.price);
-  size_.add_if(trade.knows(TradeField::size), trade.size);
-  side_.add_if(trade.side() != Side::unknown,
-               feeds::side_words[static_cast<std::size_t>(trade.side())]);
-  kind_.add(feeds::kind_words[static_cast<std::size_t>(trade.kind())]);
-  trade_id_.add_if(trade.knows(TradeField::trade_id), trade.trade_id);
-  seq_.add_if(trade.knows(TradeField::seq), trade.seq);
-  conditions_.add(conditions);
-  flags_.add(flags_of(trade));
-  if (style_->sources) {
-    source_.add((*style_->sources)[instrument.input]);
+void TradeColumns::add(const Trade& record, const Trade& prevailing, const NameTable& names) {
+  Cells cells{this};
+  const Names own(record, names);
+  if (style_->kinds.prevailing) {
+    const feeds::NamedRecord<Names> quote{prevailing, {prevailing, names}};
+    feeds::give_cells(record, own, &quote, cells);
+  } else {
+    feeds::give_cells(record, own, nullptr, cells);
   }
-  text_size_ = std::max({venue_.text_size(), symbol_.text_size(), kind_.text_size(),
-                         conditions_.text_size(), flags_.text_size(), source_.text_size()});
+  if (style_->sources) {
+    cells.word((*style_->sources)[own.instrument->input]);
+  }
   ++rows_;
 }
 
 RowBatch TradeColumns::finish() && {
   RowBatch batch{rows_};
-  [&batch](auto&... builders) {
-    (batch.columns.push_back(std::move(builders).finish()), ...);
-  }(ts_event_, ts_recv_, venue_, symbol_, price_, size_, side_, kind_, trade_id_, seq_, conditions_,
-    flags_);
-  if (style_->sources) {
-    batch.columns.push_back(std::move(source_).finish());
+  Cells next{this};
+  for (const std::string_view name : names_of(*style_)) {
+    const CellType type = feeds::type_of_column(name);
+    if (type == CellType::time) {
+      batch.columns.push_back(std::move(times_[next.times++]).finish());
+    } else if (type == CellType::text) {
+      batch.columns.push_back(std::move(texts_[next.texts++].values).finish());
+    } else if (type == CellType::count) {
+      batch.columns.push_back(std::move(counts_[next.counts++]).finish());
+    } else {
+      batch.columns.push_back(style_->floats ? std::move(floats_[next.amounts++]).finish()
+                                             : std::move(decimals_[next.amounts++]).finish());
+    }
   }
   return batch;
 }

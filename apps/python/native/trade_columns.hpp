@@ -8,18 +8,19 @@
 #include <vector>
 
 #include <tapeline/core/names.hpp>
+#include <tapeline/core/quote.hpp>
 #include <tapeline/core/tables/table.hpp>
-#include <tapeline/core/trade.hpp>
 
 namespace tapeline::python {
 
 struct TradeStyle {
+  Kinds kinds{};  ///< One of them.
   bool floats = false;
   /// The name of each input, if a last column is to hold it.
   std::optional<std::vector<std::string>> sources{};
 };
 
-/// Turns trades into one batch, whose columns are those of `schema_of` in _tape.py.
+/// Turns records of one kind into one batch.
 class TradeColumns {
  public:
   /// The style must outlive it.
@@ -27,42 +28,30 @@ class TradeColumns {
 
   [[nodiscard]] static Schema schema_of(const TradeStyle& style);
 
-  void add(const Trade& trade, const NameTable& names);
+  /// `prevailing` is of use only if trades come with their quotes.
+  void add(const Trade& record, const Trade& prevailing, const NameTable& names);
   [[nodiscard]] std::size_t rows() const noexcept { return rows_; }
   /// Whether its text comes near what 32-bit offsets can hold.
   [[nodiscard]] bool is_full() const noexcept { return text_size_ > std::size_t{1} << 30U; }
   [[nodiscard]] RowBatch finish() &&;
 
  private:
-  using Text = ColumnBuilder<std::string, std::int32_t>;
+  struct Cells;
 
-  /// A price or a size, as a 128-bit decimal or as a float.
-  template <std::int64_t Scale>
-  class Amount {
-   public:
-    Amount(bool floats, std::size_t rows)
-        : floats_(floats), exact_(floats ? 0 : rows), nearest_(floats ? rows : 0) {}
-    void add_if(bool is_known, std::int64_t units);
-    [[nodiscard]] Column finish() && {
-      return floats_ ? std::move(nearest_).finish() : std::move(exact_).finish();
-    }
-
-   private:
-    bool floats_;
-    ColumnBuilder<std::array<std::int64_t, 2>> exact_;
-    ColumnBuilder<double> nearest_;
+  struct Text {
+    ColumnBuilder<std::string, std::int32_t> values;
+    bool may_be_empty = false;  // Or else an empty one is null.
   };
 
   const TradeStyle* style_;
   std::size_t rows_ = 0;
   std::size_t text_size_ = 0;
-  ColumnBuilder<std::int64_t> ts_event_, ts_recv_;
-  Text venue_, symbol_;
-  Amount<Trade::price_scale> price_;
-  Amount<Trade::size_scale> size_;
-  Text side_, kind_;
-  ColumnBuilder<std::uint64_t> trade_id_, seq_;
-  Text conditions_, flags_, source_;
+  // Each has its type's columns in their order. Amounts are 128-bit decimals, or else floats.
+  std::vector<ColumnBuilder<std::int64_t>> times_;
+  std::vector<Text> texts_;
+  std::vector<ColumnBuilder<std::array<std::int64_t, 2>>> decimals_;
+  std::vector<ColumnBuilder<double>> floats_;
+  std::vector<ColumnBuilder<std::uint64_t>> counts_;
 };
 
 }  // namespace tapeline::python

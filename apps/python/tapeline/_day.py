@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ._errors import InputError, TapelineError, UsageError
-from ._options import settings_of
+from ._options import SWITCHES, settings_of
 from ._parquet import Ledger, note_in, read_ledger, remove_unfinished
 from ._tape import Tape
 
@@ -19,7 +19,7 @@ _SYMBOL_MAP = re.compile(r",symbol_map=(.+?)(?=,[a-z_-]+=|$)")
 
 def _as_flag(option: str, value: bytes) -> str:
     """A finished day's file keeps its options in this form, which therefore cannot change."""
-    is_switch = option in ("native-symbols", "keep-duplicates", "sort")
+    is_switch = option.replace("-", "_") in SWITCHES
     return f"--{option}" if is_switch else f"--{option}={os.fsdecode(value)}"
 
 
@@ -32,7 +32,7 @@ class DayResult:
     error: str | None = None
 
     def __str__(self) -> str:
-        outcome = self.error if self.ledger is None else f"{self.ledger['out']:,} trades"
+        outcome = self.error if self.ledger is None else f"{self.ledger['out']:,} {self.path.stem}"
         return f"{self.date} {self.status}: {outcome}"
 
 
@@ -77,16 +77,17 @@ class DayTask:
 
     def _files(self) -> dict[str, list[int]]:
         """The size and time of each that is there."""
-        files = {}
+        names = [self.options["lots"]] if self.options.get("lots") else []
         for argument in self.inputs:
-            names = _SYMBOL_MAP.findall(argument)
+            names += _SYMBOL_MAP.findall(argument)
             with suppress(InputError, UsageError):
                 names += [name for name, _ in Tape(argument, {}, folder=self.folder)._sizes]
-            for path in (self.folder / name for name in names):
-                with suppress(OSError):
-                    status = path.stat()
-                    name = path.relative_to(self.folder) if self.folder in path.parents else path
-                    files[str(name)] = [status.st_size, status.st_mtime_ns]
+        files = {}
+        for path in (self.folder / name for name in names):
+            with suppress(OSError):
+                status = path.stat()
+                name = path.relative_to(self.folder) if self.folder in path.parents else path
+                files[str(name)] = [status.st_size, status.st_mtime_ns]
         return files
 
     def _finished_by(self, recipe: dict[str, Any]) -> Ledger | None:

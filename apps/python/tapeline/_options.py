@@ -13,6 +13,10 @@ Time: TypeAlias = str | int | date | time
 
 
 class MergeOptions(TypedDict, total=False):
+    as_: Literal["trades", "quotes", "levels", "nbbo"] | None
+    with_quote: bool
+    top: Literal["best", "round-lot"] | None
+    lots: StrPath | None
     symbols: str | Iterable[str] | None
     start: Time | None
     end: Time | None
@@ -49,8 +53,8 @@ class ReadOptions(MergeOptions, total=False):
 
 
 _OPTIONS = {name: name.replace("_", "-") for name in MergeOptions.__annotations__}
-_OPTIONS |= {"start": "from", "end": "to"}
-_SWITCHES = ("native_symbols", "keep_duplicates", "sort")
+_OPTIONS |= {"as_": "as", "start": "from", "end": "to"}
+SWITCHES = ("native_symbols", "keep_duplicates", "sort", "with_quote")
 
 
 def spelled(name: str, value: object) -> str:
@@ -75,7 +79,7 @@ def settings_of(options: Mapping[str, object]) -> list[tuple[str, bytes]]:
     for name, value in options.items():
         if name not in _OPTIONS:
             raise TypeError(f"there is no option '{name}'. The options are {', '.join(_OPTIONS)}.")
-        if name in _SWITCHES:
+        if name in SWITCHES:
             settings += [(_OPTIONS[name], b"true")] if value else []
         elif value is not None:
             if not (text := spelled(name, value)):

@@ -25,15 +25,12 @@ if TYPE_CHECKING:
     from ._options import MergeOptions
 
 
-def schema_of(*, floats: bool, source_column: str | None) -> pa.Schema:
-    """It must agree with native/trade_columns.cpp."""
-    time, text = pa.timestamp("ns", "UTC"), pa.string()
+def schema_of(job: _native.Job, *, floats: bool, source_column: str | None) -> pa.Schema:
     price, size = (pa.float64() if floats else pa.decimal128(19, places) for places in (9, 6))
-    columns = [("ts_event", time), ("ts_recv", time), ("venue", text), ("symbol", text)]
-    columns += [("price", price), ("size", size), ("side", text), ("kind", text)]
-    columns += [("trade_id", pa.uint64()), ("seq", pa.uint64())]
-    columns += [("conditions", text), ("flags", text)]
-    return pa.schema(columns + ([(source_column, text)] if source_column else []))
+    types = {"time": pa.timestamp("ns", "UTC"), "text": pa.string(), "count": pa.uint64()}
+    types |= {"price": price, "size": size}
+    columns = job.columns() + ([(source_column, "text")] if source_column else [])
+    return pa.schema([(name, types[kind]) for name, kind in columns])
 
 
 def _refuse_losses(ledger: Ledger) -> None:
@@ -43,7 +40,7 @@ def _refuse_losses(ledger: Ledger) -> None:
 
 
 class Tape:
-    """Trades in timestamp order. `read` makes one.
+    """Trades, quotes, levels or the NBBO in timestamp order. `read` makes one.
 
     Each pass over files merges them again. A pipe or a live feed is read once, and a loop that
     leaves it early can go on where it left.
@@ -67,11 +64,12 @@ class Tape:
             raise UsageError(f"batch_rows is {batch_rows}. Give 1 to 2**31 - 1.")
         self._settings = settings_of(options)
         self._folder = folder or Path.cwd()
-        self._schema = schema_of(floats=floats, source_column=options.get("source_column"))
+        job = self._job()
+        self._schema = schema_of(job, floats=floats, source_column=options.get("source_column"))
         self._allow_loss = allow_loss
         self._floats = floats
         self._batching = batch_rows, spelled("batch_age", batch_age)
-        self._sizes, self._is_live = self._job().inputs()
+        self._sizes, self._is_live = job.inputs()
         self._can_repeat = all(size is not None for _, size in self._sizes)
         self._only_run: Run | None = None
         self._runs: weakref.WeakSet[Run] = weakref.WeakSet()
@@ -233,7 +231,8 @@ def read(
     """Merges captures, exchange files, tapes, text tables or live feeds, as `tapeline merge` does.
 
     An input is what the command takes, such as "psx.pcap,venue=XPSX". The options are its flags,
-    with `start` and `end` for --from and --to. Live inputs are listening when this returns.
+    with `as_`, `start` and `end` for --as, --from and --to. Live inputs are listening when this
+    returns.
 
     floats: prices and sizes as the nearest floats, and not as exact decimals.
     allow_loss: if the tape lacks something, warn at its end, and do not raise LossError.

@@ -48,7 +48,7 @@ class TradeWriter:
             self._schema,
             compression="zstd",
             use_dictionary=[name for name in self._schema.names if name not in _ASCENDING],
-            column_encoding=dict.fromkeys(_ASCENDING, "DELTA_BINARY_PACKED"),
+            column_encoding={n: "DELTA_BINARY_PACKED" for n in self._schema.names if n in _ASCENDING},
         )
 
     def _flush(self) -> None:

@@ -88,7 +88,7 @@ def merge_days(
     A day's file is whole or absent. One that was made from the same inputs and options is skipped.
     A day that fails, or loses something without `allow_loss`, is not written: the rest go on, and
     a warning names it. `progress` prints a line as each day ends, or is called with its result.
-    The options are those of `read`.
+    The options are those of `read`, and `as_` also names the file, as in nbbo.parquet.
     """
     kept = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
     _native.Job(settings_of(kept), [], b"")  # A bad option would fail every day.
@@ -97,7 +97,7 @@ def merge_days(
             date=(day := _iso(key)),
             inputs=[os.fspath(one) for one in listed(inputs)],
             folder=Path.cwd(),
-            path=Path(output).absolute() / f"date={day}" / "trades.parquet",
+            path=Path(output).absolute() / f"date={day}" / f"{kept.get('as_') or 'trades'}.parquet",
             options=_options_on(day, kept),
             floats=floats,
             allow_loss=allow_loss,

@@ -62,7 +62,7 @@ struct OpenBar {
 };
 
 bool makes_bars(const Trade& trade) noexcept {
-  return !trade.has(TradeFlag::no_price) &&
+  return trade.is_trade() && !trade.has(TradeFlag::no_price) &&
          (trade.kind() == TradeKind::trade || trade.kind() == TradeKind::cross);
 }
 

@@ -115,8 +115,10 @@ SharedFile::SharedFile(std::string path, Descriptor file, std::size_t size, bool
 
 SharedFile::~SharedFile() { ::munmap(bytes_.data(), bytes_.size()); }
 
-void SharedFile::reserve(std::size_t size) const {
-  if (const int error = ::posix_fallocate(file_.get(), 0, static_cast<off_t>(size)); error != 0) {
+void SharedFile::reserve(std::size_t size, std::size_t from) const {
+  if (const int error =
+          ::posix_fallocate(file_.get(), static_cast<off_t>(from), static_cast<off_t>(size));
+      error != 0) {
     throw FeedError(path_,
                     fmt::format("cannot take {} MiB: {}. Enlarge {}, or lower ,capacity=.",
                                 (size >> 20U) + 1, std::generic_category().message(error), folder));

@@ -29,8 +29,8 @@ class SharedFile {
   SharedFile& operator=(const SharedFile&) = delete;
   ~SharedFile();
 
-  /// Takes the memory for the first `size` bytes. Touching any others could find none left.
-  void reserve(std::size_t size) const;
+  /// Takes the memory for `size` bytes. Touching any others could find none left.
+  void reserve(std::size_t size, std::size_t from = 0) const;
   /// It makes a system call.
   [[nodiscard]] bool has_writer() const noexcept;
   [[nodiscard]] std::span<std::byte> bytes() const noexcept { return bytes_; }

@@ -29,7 +29,7 @@ class BinaryFeed : public InputReader<Trade> {
   [[nodiscard]] Tally tally() const noexcept final { return outlet_.tally(); }
 
  protected:
-  explicit BinaryFeed(const FileSetup& setup) noexcept
+  explicit BinaryFeed(const FileSetup& setup)
       : bytes_(setup.bytes), outlet_(*setup.input, *setup.schema, queue_) {}
 
   [[nodiscard]] TradeOutlet& outlet() noexcept { return outlet_; }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <limits>
 
 namespace tapeline::feeds {
@@ -9,6 +10,12 @@ namespace tapeline::feeds {
 /// Nanoseconds UTC, on the clock that the kernel stamps datagrams with.
 [[nodiscard]] inline std::int64_t utc_now() noexcept {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+/// A seed for a hash table, which no feed can know. It costs no system call.
+[[nodiscard]] inline std::uint64_t unguessable() noexcept {
+  const int on_the_stack = 0;
+  return std::hash<const void*>()(&on_the_stack) ^ static_cast<std::uint64_t>(utc_now());
 }
 
 inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();

@@ -47,6 +47,8 @@ std::uint16_t FeedStream::conditions(std::string_view text) const {
 
 std::pmr::memory_resource* FeedStream::memory() const noexcept { return outlet_of(*this).memory(); }
 
+FeedBooks* FeedStream::books() const { return outlet_of(*this).books(); }
+
 void FeedStream::note(std::string sentence) const { outlet_of(*this).note(std::move(sentence)); }
 
 void FeedStream::loss(std::string sentence) const { outlet_of(*this).loss(std::move(sentence)); }

@@ -29,6 +29,11 @@ class IndexTable {
     return values_[place];
   }
 
+  /// Null if it is not there, and also for some that are: it looks only where that is quick.
+  [[nodiscard]] const Value* find(std::uint32_t index) const noexcept {
+    return index < near_.size() && near_[index] != 0 ? &values_[near_[index]] : nullptr;
+  }
+
   void prefetch(std::uint32_t index) const noexcept {
     if (index < near_.size()) {
       tapeline::detail::prefetch_ahead(values_.data(), near_[index]);

@@ -8,6 +8,7 @@
 
 #include "feeds/io/bytes/text.hpp"
 #include "feeds/io/bytes/utf8.hpp"
+#include "feeds/io/input/book_keeper.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/status_board.hpp"
 #include "feeds/io/input/symbols.hpp"
@@ -38,6 +39,26 @@ std::size_t TradeQueue::take(std::span<Trade> out) noexcept {
   std::ranges::copy(waiting().first(count), out.begin());
   drop(count);
   return count;
+}
+
+TradeOutlet::TradeOutlet(FeedInput& input, const TradeSchema& schema, TradeQueue& queue,
+                         std::uint32_t stream)
+    : input_(&input),
+      schema_(&schema),
+      queue_(&queue),
+      stream_(stream),
+      memory_(schema.reserve),
+      renumbered_(memory()),
+      occurrences_(memory()),
+      halted_(memory()) {}
+
+TradeOutlet::~TradeOutlet() = default;
+
+BookKeeper* TradeOutlet::books() {
+  if (!books_ && schema_->needs_books()) {
+    books_ = std::make_unique<BookKeeper>(*this, *schema_);
+  }
+  return books_.get();
 }
 
 std::uint32_t TradeOutlet::instrument(std::string_view venue, std::string_view symbol) {
@@ -134,7 +155,7 @@ bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
          trade.conditions <= highest_conditions_;
 }
 
-void TradeOutlet::emit(Trade trade) {
+[[gnu::always_inline]] inline void TradeOutlet::correct_times(Trade& trade) const {
   if (options().clock_offset != 0) {
     trade.ts_event = corrected(trade.ts_event);
     trade.ts_recv = trade.knows(TradeField::ts_recv) ? corrected(trade.ts_recv) : 0;
@@ -144,13 +165,9 @@ void TradeOutlet::emit(Trade trade) {
                                               "and <<max-ahead>> need. Leave them out.",
                                               tally_.all() + 1));
   }
-  if (!waiting_losses_.empty()) [[unlikely]] {
-    give_waiting_losses(trade);
-  }
-  if (!is_wanted(trade)) {
-    filter();
-    return;
-  }
+}
+
+[[gnu::always_inline]] inline void TradeOutlet::keep(Trade& trade) {
   if (std::exchange(gap_due_, false)) {
     trade.set(TradeFlag::gap);
   }
@@ -164,10 +181,50 @@ void TradeOutlet::emit(Trade trade) {
   last_.bits = trade.bits;
 }
 
+void TradeOutlet::emit(Trade trade) {
+  correct_times(trade);
+  if (!waiting_losses_.empty()) [[unlikely]] {
+    give_waiting_losses(trade);
+  }
+  if (!is_wanted(trade)) {
+    filter();
+    return;
+  }
+  if (!trade.is_trade()) [[unlikely]] {
+    // Without the NBBO that it gave way to, a quote is all that there is to make one from.
+    set_gives_way(trade, gives_way(trade) && schema_->needs_nbbo());
+    (relayed_quotes_ ? *relayed_quotes_ : relayed_quotes_.emplace(memory())).pass(trade);
+  }
+  keep(trade);
+}
+
+void TradeOutlet::emit_own(Trade record) {
+  correct_times(record);
+  if (!waiting_losses_.empty()) [[unlikely]] {
+    give_waiting_losses(record);
+  }
+  schema_->keeps_time_of(record) ? keep(record) : filter();
+}
+
+void TradeOutlet::flag_gap() {
+  lose_track();
+  gap_due_ = true;
+}
+
+void TradeOutlet::lose_track() {
+  if (books() != nullptr) {
+    books_->lose_track();
+  }
+  if (relayed_quotes_) {
+    relayed_quotes_->lose_track(Trade(last_), [this](Trade record) { keep(record); });
+  }
+}
+
 void TradeOutlet::emit(std::span<const Trade> trades) {
   const bool changes_none = options().clock_offset == 0 && !schema_->needs_ts_recv &&
                             schema_->selection.keeps_all() && waiting_losses_.empty() &&
-                            !gap_due_ && earlier_sessions_below_ == 0;
+                            !gap_due_ && earlier_sessions_below_ == 0 && schema_->kinds.trades &&
+                            std::ranges::all_of(trades, &Trade::is_trade);
   if (changes_none && trades.size() > 1) {
     queue_->push(trades.first(trades.size() - 1));
     tally_.taken += trades.size() - 1;
@@ -186,10 +243,23 @@ void TradeOutlet::give_waiting_losses(const Trade& neighbour) {
 }
 
 void TradeOutlet::finish() {
+  if (books_) {
+    books_->finish();
+  }
+  if (std::exchange(has_left_out_quotes_, false)) {
+    note(
+        "it also holds quotes, levels or the NBBO, which were filtered. Name those that you want "
+        "with <<as>>.");
+  }
   give_waiting_losses(no_neighbour(std::numeric_limits<std::int64_t>::max()));
 }
 
 void TradeOutlet::relay(const Status& status) {
+  // A feed's own gap was followed by stale quotes, but an output that dropped records knew of none.
+  if (status.kind == StatusKind::gap &&
+      schema_->names->conditions(status.reason) == dropped_reason) {
+    lose_track();
+  }
   if (is_loss(status.kind)) {
     input_->relayed.add(status, schema_->names->instrument(status.instrument).symbol,
                         schema_->names->conditions(status.reason) == dropped_reason);
@@ -247,10 +317,14 @@ std::int64_t TradeOutlet::progress() const noexcept {
   return unusable ? no_progress : time;
 }
 
-bool TradeOutlet::is_wanted(const Trade& trade) const {
+inline bool TradeOutlet::is_wanted(const Trade& trade) {
+  if (!schema_->takes(trade)) [[unlikely]] {
+    has_left_out_quotes_ = has_left_out_quotes_ || !schema_->needs_books();
+    return false;
+  }
   const Selection<std::int64_t>& selection = schema_->selection;
   return selection.keeps_all() ||
-         (selection.keeps_key(trade.*schema_->key) &&
+         (schema_->keeps_time_of(trade) &&
           selection.keeps_symbol(schema_->names->instrument(trade.instrument).symbol));
 }
 

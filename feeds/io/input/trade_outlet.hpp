@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,9 +27,12 @@
 #include "feeds/io/input/input_reader.hpp"
 #include "feeds/io/input/live_memory.hpp"
 #include "feeds/io/input/postponed.hpp"
+#include "feeds/io/input/relayed_quotes.hpp"
 #include "feeds/io/input/trade_schema.hpp"
 
 namespace tapeline::feeds {
+
+class BookKeeper;
 
 /// Trades that have been decoded and not yet read. It allocates only to grow past its largest size.
 class TradeQueue {
@@ -100,16 +104,14 @@ class TradeOutlet : public OutletBase {
  public:
   /// All three must outlive it. `stream` tells apart the streams of one input.
   TradeOutlet(FeedInput& input, const TradeSchema& schema, TradeQueue& queue,
-              std::uint32_t stream = 0) noexcept
-      : input_(&input),
-        schema_(&schema),
-        queue_(&queue),
-        stream_(stream),
-        memory_(schema.reserve),
-        renumbered_(memory()),
-        occurrences_(memory()),
-        halted_(memory()) {}
+              std::uint32_t stream = 0);
+  TradeOutlet(const TradeOutlet&) = delete;
+  TradeOutlet& operator=(const TradeOutlet&) = delete;
+  ~TradeOutlet();
 
+  [[nodiscard]] const TradeSchema& schema() const noexcept { return *schema_; }
+  /// Null unless the run wants more than trades.
+  [[nodiscard]] BookKeeper* books();
   [[nodiscard]] FeedInput& input() const noexcept { return *input_; }
   /// As FeedStream's.
   [[nodiscard]] std::pmr::memory_resource* memory() noexcept { return memory_.resource(); }
@@ -131,6 +133,8 @@ class TradeOutlet : public OutletBase {
   /// A field that is not known must be 0.
   void emit(Trade trade);
   void emit(std::span<const Trade> trades);
+  /// For the records of its own books, which are of a kind and a symbol that the run wants.
+  void emit_own(Trade record);
   /// For a message that looks like a trade and is none, such as a non-printable execution.
   void filter(std::uint64_t count = 1) noexcept { tally_.filtered += count; }
   /// For a message that cannot be decoded. `offset` is that of the message or its packet in
@@ -155,8 +159,10 @@ class TradeOutlet : public OutletBase {
     stream_ = stream;
     channel_.kind = kind;
   }
-  /// Flags the next trade that is kept.
-  void flag_gap() noexcept { gap_due_ = true; }
+  /// Flags the next trade that is kept, and does what lose_track() does.
+  void flag_gap();
+  /// Makes the stream's quotes stale.
+  void lose_track();
 
   [[nodiscard]] bool wants_statuses() const noexcept { return schema_->statuses != nullptr; }
   [[nodiscard]] bool wants_losses() const noexcept {
@@ -183,9 +189,11 @@ class TradeOutlet : public OutletBase {
                                      std::optional<std::uint64_t> index);
   void tell(std::function<void()> remark) const;
   void name_channel();
+  void correct_times(Trade& trade) const;
+  void keep(Trade& trade);
   void give_waiting_losses(const Trade& neighbour);
   [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
-  [[nodiscard]] bool is_wanted(const Trade& trade) const;
+  [[nodiscard]] bool is_wanted(const Trade& trade);
   [[nodiscard]] std::int64_t corrected(std::int64_t time) const;
 
   FeedInput* input_;
@@ -210,6 +218,9 @@ class TradeOutlet : public OutletBase {
   // How often each relayed loss has come, by its subject, its time and its first number.
   std::pmr::map<std::tuple<std::uint32_t, std::int64_t, std::uint64_t>, std::uint32_t> occurrences_;
   std::pmr::unordered_set<std::uint64_t> halted_;
+  std::unique_ptr<BookKeeper> books_;
+  std::optional<RelayedQuotes> relayed_quotes_;
+  bool has_left_out_quotes_ = false;
 };
 
 }  // namespace tapeline::feeds

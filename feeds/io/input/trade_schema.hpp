@@ -4,12 +4,14 @@
 #include <memory_resource>
 
 #include <tapeline/core/names.hpp>
+#include <tapeline/core/quote.hpp>
 #include <tapeline/core/trade.hpp>
 
 #include "feeds/io/input/selection.hpp"
 
 namespace tapeline::feeds {
 
+class RoundLots;
 class StatusBoard;
 
 /// Where a reader puts its loss records among its trades.
@@ -34,6 +36,34 @@ struct TradeSchema {
   std::uint32_t first_input = 0;
   /// In a live run, where decoders get their memory. Any thread may use it.
   std::pmr::memory_resource* reserve = nullptr;
+
+  Kinds kinds{};
+  TopKind top = TopKind::best;
+  RoundLots* lots = nullptr;
+
+  [[nodiscard]] bool needs_nbbo() const noexcept { return kinds.needs_nbbo(); }
+  [[nodiscard]] bool needs_books() const noexcept { return !kinds.are_trades_alone(); }
+
+  /// Whether the run has a use for this kind of record.
+  [[nodiscard]] bool takes(const Trade& record) const noexcept {
+    switch (record.tag()) {
+      case RecordTag::trade:
+        return kinds.trades;
+      case RecordTag::quote:
+        return kinds.quotes || (needs_nbbo() && !gives_way(record));
+      case RecordTag::level:
+        return kinds.levels;
+      default:
+        return needs_nbbo();
+    }
+  }
+
+  /// The NBBO at the start of a selection is made of quotes from before it.
+  [[nodiscard]] bool keeps_time_of(const Trade& record) const noexcept {
+    const bool is_for_nbbo = needs_nbbo() && !record.is_trade() && record.tag() != RecordTag::level;
+    return is_for_nbbo ? !selection.to || record.*key < *selection.to
+                       : selection.keeps_key(record.*key);
+  }
 };
 
 }  // namespace tapeline::feeds

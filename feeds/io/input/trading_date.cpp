@@ -128,9 +128,8 @@ void TradingDate::look_at(FeedInput& source) {
   named_ = given_ ? std::nullopt : midnight_of(date_in_name(source.name));
 }
 
-std::optional<Trade> TradingDate::begin_trade(const FeedMessage& message) const {
+std::optional<std::int64_t> TradingDate::instant() const {
   if (!is_time_of_day(time_of_day_)) [[unlikely]] {
-    message.reject("the time of a trade is past the end of the day.");
     return std::nullopt;
   }
   if (!midnight_) [[unlikely]] {
@@ -138,7 +137,15 @@ std::optional<Trade> TradingDate::begin_trade(const FeedMessage& message) const 
                     "its messages give only the time of day, and neither a capture's clock nor its "
                     "name gives the date. Add ,date=YYYY-MM-DD after the name.");
   }
-  return Trade{.ts_event = instant_};
+  return instant_;
+}
+
+std::optional<Trade> TradingDate::begin_trade(const FeedMessage& message) const {
+  if (const std::optional<std::int64_t> time = instant()) [[likely]] {
+    return Trade{.ts_event = *time};
+  }
+  message.reject("the time of a trade is past the end of the day.");
+  return std::nullopt;
 }
 
 std::uint64_t TradingDate::nearest_time_of_day(std::int64_t fraction, std::int64_t clock) {

@@ -58,6 +58,9 @@ class TradingDate {
     }
   }
 
+  /// Empty if the message's time is not one of day. Throws FeedError if no date is known.
+  [[nodiscard]] std::optional<std::int64_t> instant() const;
+
   /// A trade at the message's time. If that is not a time of day, the message is rejected instead.
   /// Throws FeedError if no date is known.
   [[nodiscard]] std::optional<Trade> begin_trade(const FeedMessage& message) const;

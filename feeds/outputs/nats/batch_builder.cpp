@@ -32,6 +32,7 @@ BatchBuilder::BatchBuilder(const Place& place, std::size_t usual_size, std::size
 
 void BatchBuilder::use(const Supply& supply) {
   supply_ = supply;
+  header_.version = tape::version_for(supply.kinds);
   header_.is_keyed_by_receive_time = supply.key == &Trade::ts_recv;
   header_.promise = promised_ = Header::no_promise;
   for (Part& part : parts_) {

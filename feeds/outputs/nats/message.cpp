@@ -4,6 +4,7 @@
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/outputs/tape/block_header.hpp"
+#include "feeds/outputs/tape/records.hpp"
 
 namespace tapeline::feeds::nats {
 namespace {
@@ -11,7 +12,6 @@ namespace {
 using wire::little;
 
 constexpr std::string_view magic = "\x89TAPEMSG";
-constexpr std::uint8_t version = 1;
 constexpr std::size_t checksum_size = 8;
 constexpr std::size_t header_size = Message::overhead - checksum_size;
 
@@ -22,7 +22,8 @@ constexpr unsigned caught_up_bit = 8;
 
 Header header_of(std::string_view bytes) noexcept {
   const unsigned flags = little<std::uint16_t>(bytes, 10);
-  return {.is_end = (flags & end_bit) != 0,
+  return {.version = little<std::uint8_t>(bytes, 8),
+          .is_end = (flags & end_bit) != 0,
           .has_failed = (flags & failed_bit) != 0,
           .is_keyed_by_receive_time = (flags & receive_time_bit) != 0,
           .is_caught_up = (flags & caught_up_bit) != 0,
@@ -51,9 +52,9 @@ std::string Message::bytes() const {
   std::string all(overhead + places.size() + records.size(), '\0');
   char* at = std::ranges::copy(magic, all.data()).out;
   const auto put = [&at](auto... fields) { ((at = wire::put_little(at, fields)), ...); };
-  put(version, std::uint8_t{header_size}, static_cast<std::uint16_t>(flags), header.partition,
-      header.partitions, header.run, header.batch, header.before_in_run, header.before_in_partition,
-      header.trades_in_batch, header.trades, header.promise);
+  put(header.version, std::uint8_t{header_size}, static_cast<std::uint16_t>(flags),
+      header.partition, header.partitions, header.run, header.batch, header.before_in_run,
+      header.before_in_partition, header.trades_in_batch, header.trades, header.promise);
   at = std::ranges::copy(records, std::ranges::copy(places, at).out).out;
   put(tape::checksum({all.data(), at}));
   return all;
@@ -74,7 +75,7 @@ std::variant<Message, Unreadable> read_message(std::string_view bytes) noexcept 
   if (little<std::uint64_t>(bytes, checked.size()) != tape::checksum(checked)) {
     return Unreadable::damaged;
   }
-  if (little<std::uint8_t>(checked, 8) > version) {
+  if (little<std::uint8_t>(checked, 8) > tape::latest_version) {
     return Unreadable::later_version;
   }
   if (checked.size() < header_size) {

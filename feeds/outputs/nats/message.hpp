@@ -19,6 +19,7 @@ struct Header {
   /// A trade's place in its batch is a u16.
   static constexpr std::uint32_t most_trades = std::uint32_t{1} << 16U;
 
+  std::uint8_t version = 1;
   bool is_end = false;
   bool has_failed = false;
   bool is_keyed_by_receive_time = false;

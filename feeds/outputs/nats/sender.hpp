@@ -11,7 +11,7 @@
 
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/operator.hpp>
-#include <tapeline/core/trade.hpp>
+#include <tapeline/core/quote.hpp>
 #include <tapeline/feeds/diagnostic.hpp>
 
 #include "feeds/io/input/status_board.hpp"
@@ -29,6 +29,7 @@ struct Supply {
   std::int64_t Trade::* key = &Trade::ts_event;
   bool is_ordered = false;  ///< Each trade that is not flagged promises its key.
   bool has_marks = true;    ///< Not if it has several inputs, since a mark binds only its own.
+  Kinds kinds{};
 };
 
 /// Sends one run to nats://. A thread of its own encodes the trades and talks to the broker.

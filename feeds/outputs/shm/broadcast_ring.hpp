@@ -19,15 +19,39 @@ namespace tapeline::feeds::shm {
 
 using Words = std::array<std::uint64_t, 7>;
 
-template <class Memory = detail::NativeMemory>
-struct alignas(cache_line) Slot {
-  typename Memory::Word stamp;
-  std::array<typename Memory::Word, std::tuple_size_v<Words>> words;
-};
-
 [[nodiscard]] constexpr std::uint64_t stamp_of(std::uint64_t number) noexcept {
   return (2 * number) + 2;
 }
+
+template <class Memory = detail::NativeMemory>
+struct alignas(cache_line) Slot {
+  void write(const Words& record, std::uint64_t number) noexcept {
+    Memory::store(stamp, stamp_of(number) - 1, std::memory_order_relaxed);
+#pragma GCC unroll 7
+    for (std::size_t word = 0; word < record.size(); ++word) {
+      // Release: whoever sees a new word also sees that the stamp has changed.
+      Memory::store(words[word], record[word], std::memory_order_release);
+    }
+    // Release: whoever sees the stamp also sees the words, and the names that they refer to.
+    Memory::store(stamp, stamp_of(number), std::memory_order_release);
+  }
+
+  /// After its stamp was acquired as `seen`. False if the writer has come since.
+  template <class Record>
+    requires(sizeof(Record) == sizeof(Words))
+  [[nodiscard]] bool copy_to(Record& record, std::uint64_t seen) const noexcept {
+    const auto bytes = std::as_writable_bytes(std::span(&record, 1));
+#pragma GCC unroll 7
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      const std::uint64_t value = Memory::load(words[word], std::memory_order_acquire);
+      std::memcpy(&bytes[word * sizeof(value)], &value, sizeof(value));
+    }
+    return Memory::load(stamp, std::memory_order_relaxed) == seen;
+  }
+
+  typename Memory::Word stamp;
+  std::array<typename Memory::Word, std::tuple_size_v<Words>> words;
+};
 
 /// Slots that cover the time for which a line crosses between cores.
 inline constexpr std::size_t lookahead = 40;
@@ -40,15 +64,8 @@ class BroadcastWriter {
       : slots_(slots), written_(&written) {}
 
   void push(const Words& record) noexcept {
-    Slot<Memory>& slot = slots_[next_ & (slots_.size() - 1)];
-    Memory::store(slot.stamp, stamp_of(next_) - 1, std::memory_order_relaxed);
-#pragma GCC unroll 7
-    for (std::size_t word = 0; word < record.size(); ++word) {
-      // Release: whoever sees a new word also sees that the stamp has changed.
-      Memory::store(slot.words[word], record[word], std::memory_order_release);
-    }
-    // Release: whoever sees the stamp also sees the words, and the names that they refer to.
-    Memory::store(slot.stamp, stamp_of(next_++), std::memory_order_release);
+    const std::uint64_t number = next_++;
+    slots_[number & (slots_.size() - 1)].write(record, number);
   }
   /// In a burst, it takes a later slot's line back from the readers before it is needed.
   void claim_ahead() const noexcept {
@@ -77,21 +94,13 @@ class BroadcastReader {
 
   /// Copies the next record, which stays the next until pop().
   template <class Record>
-    requires(sizeof(Record) == sizeof(Words))
   [[nodiscard]] Found peek(Record& record) const noexcept {
     const Slot<Memory>& slot = slots_[next_ & (slots_.size() - 1)];
     const std::uint64_t stamp = Memory::load(slot.stamp, std::memory_order_acquire);
     if (stamp != stamp_of(next_)) {
       return stamp < stamp_of(next_) ? Found::nothing : Found::lapped;
     }
-    const auto bytes = std::as_writable_bytes(std::span(&record, 1));
-#pragma GCC unroll 7
-    for (std::size_t word = 0; word < slot.words.size(); ++word) {
-      const std::uint64_t value = Memory::load(slot.words[word], std::memory_order_acquire);
-      std::memcpy(&bytes[word * sizeof(value)], &value, sizeof(value));
-    }
-    return Memory::load(slot.stamp, std::memory_order_relaxed) == stamp ? Found::record
-                                                                        : Found::lapped;
+    return slot.copy_to(record, stamp) ? Found::record : Found::lapped;
   }
   void pop(std::size_t count = 1) noexcept { next_ += count; }
 

@@ -18,7 +18,10 @@
 namespace tapeline::feeds::shm {
 
 inline constexpr std::uint64_t magic = 0x0a4d'4853'4550'4154;  // "TAPESHM\n"
-inline constexpr std::uint64_t version = 1;
+/// A tape of trades alone keeps the first. An earlier release would take any other kind for a
+/// trade.
+inline constexpr std::uint64_t version_of_trades = 1;
+inline constexpr std::uint64_t latest_version = 2;
 
 [[nodiscard]] inline std::string file_name(std::string_view name) {
   return std::string("tapeline.tape.").append(name);
@@ -32,24 +35,34 @@ struct Header {
   std::uint64_t finished;  ///< 1 once the publisher has written all that it will.
   alignas(2 * cache_line) std::uint64_t trades_written;
   alignas(2 * cache_line) std::uint64_t statuses_written;
+  alignas(2 * cache_line) std::uint64_t current_slots = 0;  ///< How many are in use.
+  std::uint64_t current_before = 0;  ///< They have every record before this one.
 };
 
 /// Where each part begins.
 struct Layout {
   static constexpr std::size_t trades_at = 4096;
   static constexpr std::size_t most_slots = std::size_t{1} << 30U;
+  /// Memory is taken for these two as it is needed.
+  static constexpr std::size_t names_size = std::size_t{1} << 30U;
+  static constexpr std::size_t most_current = 2 * NameTable::max_instruments;
 
   [[nodiscard]] static Layout of(const Header& header) noexcept {
     Layout layout;
     layout.statuses_at = trades_at + (header.trade_slots * cache_line);
     layout.conditions_at = layout.statuses_at + (header.status_slots * cache_line);
     layout.names_at = layout.conditions_at + (NameTable::max_conditions * sizeof(std::uint32_t));
+    layout.current_at = layout.names_at + names_size;
+    layout.end =
+        layout.current_at + (header.version > version_of_trades ? most_current * cache_line : 0);
     return layout;
   }
 
   std::size_t statuses_at = 0;
   std::size_t conditions_at = 0;  ///< For each number, the offset of its name.
   std::size_t names_at = 0;       ///< Each is two lengths of four bytes, and the two texts.
+  std::size_t current_at = 0;
+  std::size_t end = 0;
 };
 inline constexpr std::size_t name_header_size = 8;
 

@@ -24,13 +24,17 @@ struct TapeWriter {
 
   /// The last word is built in a register. Patched in memory, it could not be read back until every
   /// earlier store had landed, and those wait for the readers' lines.
-  void push(const Trade& trade, std::uint32_t instrument, std::uint16_t conditions) noexcept {
+  [[nodiscard]] static Words words_of(const Trade& trade, std::uint32_t instrument,
+                                      std::uint16_t conditions) noexcept {
     static_assert(std::endian::native == std::endian::little && offsetof(Trade, instrument) == 48 &&
                   offsetof(Trade, conditions) == 52 && offsetof(Trade, bits) == 54);
     auto words = std::bit_cast<Words>(trade);
     words.back() =
         instrument | (std::uint64_t{conditions} << 32U) | (std::uint64_t{trade.bits} << 48U);
-    trades.push(words);
+    return words;
+  }
+  void push(const Trade& trade, std::uint32_t instrument, std::uint16_t conditions) noexcept {
+    trades.push(words_of(trade, instrument, conditions));
   }
   void push(const Status& status) noexcept {
     statuses.push(PlacedStatus{trades.count(), status, missing}.words());

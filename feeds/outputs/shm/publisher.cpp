@@ -22,14 +22,14 @@ using shm::Layout;
 using shm::part_of;
 
 constexpr std::size_t status_slots = 65'536;
-constexpr std::size_t names_size = std::size_t{1} << 30U;  // It is taken as it is needed.
 constexpr std::size_t names_step = std::size_t{4} << 20U;
+constexpr std::size_t current_step = std::size_t{1} << 16U;
 // A reader that is waiting for the tape must be able to find it, however short it is.
 constexpr std::chrono::milliseconds shortest_life{100};
 
 std::unique_ptr<SharedFile> create(std::string_view name, const Header& header) {
   const Layout layout = Layout::of(header);
-  auto file = SharedFile::create(shm::file_name(name), layout.names_at + names_size);
+  auto file = SharedFile::create(shm::file_name(name), layout.end);
   if (!file) {
     throw FeedError(fmt::format(
         "shm://{}: another run is publishing it. End that one, or choose another name.", name));
@@ -60,6 +60,13 @@ class Publisher::State {
     }
     conditions_.reserve(NameTable::max_conditions);
     static_cast<void>(offset_of({}, {}));  // It is 0, which no conditions have.
+    if (wanted.version > shm::version_of_trades) {
+      current_ = part_of<shm::Slot<>>(file_->bytes(), layout_.current_at, Layout::most_current);
+      take_current_slots();
+      for (auto* const table : {&places_, &places_by_name_}) {
+        table->reserve(NameTable::max_instruments);
+      }
+    }
     header_->version = wanted.version;
     header_->trade_slots = wanted.trade_slots;
     header_->status_slots = wanted.status_slots;
@@ -69,6 +76,7 @@ class Publisher::State {
   void use(const NameTable& names) {
     names_ = &names;
     instruments_.clear();
+    places_.clear();
     conditions_.assign(1, 0);
   }
 
@@ -81,6 +89,9 @@ class Publisher::State {
       }
     }
     tape_.trades.announce();
+    if (!current_.empty()) {
+      keep_current(batch);
+    }
   }
 
   void publish(Status status) {
@@ -102,6 +113,53 @@ class Publisher::State {
 
  private:
   static constexpr std::uint32_t unnamed = ~std::uint32_t{0};
+
+  /// Slots among the current ones, from 1: of a quote, and of an NBBO.
+  using Places = std::array<std::uint32_t, 2>;
+
+  // It comes after the ring, so that it delays no reader.
+  void keep_current(std::span<const Item<Trade>> batch) {
+    std::uint64_t number = tape_.trades.count() - batch.size();
+    for (const Item<Trade>& item : batch) {
+      if (const Trade& record = item.value;
+          record.tag() == RecordTag::quote || record.tag() == RecordTag::nbbo) {
+        current_[place_of(record) - 1].write(
+            shm::TapeWriter<>::words_of(record, instrument(record.instrument),
+                                        conditions(record.conditions)),
+            number);
+      }
+      ++number;
+    }
+    detail::NativeMemory::store(header_->current_before, number, std::memory_order_release);
+  }
+
+  std::uint32_t place_of(const Trade& record) {
+    const std::size_t kind = record.tag() == RecordTag::nbbo ? 1 : 0;
+    if (record.instrument < places_.size() && places_[record.instrument][kind] != 0) [[likely]] {
+      return places_[record.instrument][kind];
+    }
+    // An NBBO is its symbol's, whichever venue has the bid.
+    const Instrument& named = names_->instrument(record.instrument);
+    const std::uint32_t name = number_of(kind == 0 ? named.venue : "", named.symbol);
+    places_.resize(std::max<std::size_t>(places_.size(), record.instrument + 1));
+    places_by_name_.resize(offsets_.size());
+    if (places_by_name_[name][kind] == 0) {
+      if (current_used_ == current_reserved_) {
+        take_current_slots();
+      }
+      places_by_name_[name][kind] = ++current_used_;
+      detail::NativeMemory::store(header_->current_slots, current_used_, std::memory_order_relaxed);
+    }
+    return places_[record.instrument][kind] = places_by_name_[name][kind];
+  }
+
+  void take_current_slots() {
+    const std::size_t at = layout_.current_at + (current_reserved_ * cache_line);
+    const std::size_t count = std::min(current_step, Layout::most_current - current_reserved_);
+    file_->reserve(count * cache_line, at);
+    std::memset(&file_->bytes()[at], 0, count * cache_line);
+    current_reserved_ += count;
+  }
 
   std::uint32_t instrument(std::uint32_t number) {
     if (number >= instruments_.size() || instruments_[number] == unnamed) [[unlikely]] {
@@ -126,7 +184,12 @@ class Publisher::State {
     return static_cast<std::uint16_t>(conditions_[number]);
   }
 
-  [[gnu::noinline]] std::uint32_t offset_of(std::string_view first, std::string_view second) {
+  std::uint32_t offset_of(std::string_view first, std::string_view second) {
+    const std::uint32_t number = number_of(first, second);
+    return offsets_[number];
+  }
+
+  [[gnu::noinline]] std::uint32_t number_of(std::string_view first, std::string_view second) {
     const std::optional<std::uint32_t> number = published_.add_instrument(first, second, 0);
     if (!number) {
       throw FeedError(file_->path(), "it has too many symbols. Publish fewer.");
@@ -134,10 +197,10 @@ class Publisher::State {
     if (*number == offsets_.size()) {
       offsets_.push_back(write_name(first, second));
     }
-    return offsets_[*number];
+    return *number;
   }
 
-  // A NameTable's limits keep them all within `names_size`.
+  // A NameTable's limits keep them all within Layout::names_size.
   std::uint32_t write_name(std::string_view first, std::string_view second) {
     const std::array lengths{static_cast<std::uint32_t>(first.size()),
                              static_cast<std::uint32_t>(second.size())};
@@ -162,15 +225,20 @@ class Publisher::State {
   std::vector<std::uint32_t> conditions_;
   NameTable published_;                 // Each name that the segment has, from any table.
   std::vector<std::uint32_t> offsets_;  // By its numbers.
+  std::span<shm::Slot<>> current_;
+  std::vector<Places> places_;  // By the table's numbers.
+  std::vector<Places> places_by_name_;
+  std::uint32_t current_used_ = 0;
+  std::size_t current_reserved_ = 0;
   bool is_finished_ = false;
   std::size_t names_used_ = 0;
   std::size_t names_reserved_ = names_step;
   std::chrono::steady_clock::time_point made_ = std::chrono::steady_clock::now();
 };
 
-Publisher::Publisher(std::string_view name, std::size_t capacity)
+Publisher::Publisher(std::string_view name, std::size_t capacity, Kinds kinds)
     : state_(std::make_unique<State>(
-          name, Header{0, shm::version,
+          name, Header{0, kinds.are_trades_alone() ? shm::version_of_trades : shm::latest_version,
                        std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
                        status_slots, 0, 0, 0})) {}
 Publisher::~Publisher() { state_->linger(); }

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include <tapeline/core/names.hpp>
+#include <tapeline/core/quote.hpp>
 #include <tapeline/core/status.hpp>
-#include <tapeline/core/trade.hpp>
 
 namespace tapeline::feeds {
 
@@ -18,8 +18,9 @@ class Publisher {
  public:
   static constexpr std::size_t usual_capacity = std::size_t{1} << 18U;
 
-  /// `capacity` is in trades, and is rounded up to a power of two. Throws FeedError.
-  explicit Publisher(std::string_view name, std::size_t capacity = usual_capacity);
+  /// `capacity` is in records, and is rounded up to a power of two. Throws FeedError.
+  explicit Publisher(std::string_view name, std::size_t capacity = usual_capacity,
+                     Kinds kinds = {});
   Publisher(const Publisher&) = delete;
   Publisher& operator=(const Publisher&) = delete;
   /// Unless it was finished, its readers are told that it was abandoned.

@@ -1,5 +1,6 @@
 #include "feeds/outputs/shm/shared_tape_input.hpp"
 
+#include <limits>
 #include <unordered_map>
 #include <utility>
 
@@ -33,11 +34,14 @@ class SharedTapeInput final : public LiveInput {
     if (!tape_ && is_time_to_look(now)) {
       tape_ = Subscriber::open(name_, Subscriber::Start::first);  // It was there before them all.
     }
+    if (tape_ && !std::exchange(has_begun_, true)) {
+      take_current();
+    }
     if (winds_down_ && !left_) {
       left_ = tape_ ? tape_->backlog() : 0;
     }
     for (; tape_ && step.work < most_at_once && !ended_ && left_ != 0U; ++step.work) {
-      const std::optional<Subscriber::Event> event = tape_->next();
+      const std::optional<Subscriber::Event> event = tape_->next_record();
       if (!event) {
         if (is_time_to_look(now)) {
           tape_->check_publisher();
@@ -72,10 +76,29 @@ class SharedTapeInput final : public LiveInput {
     return is_time;
   }
 
-  void take(Trade trade) {
-    trade.instrument = instrument(trade.instrument);
-    trade.conditions = conditions(trade.conditions);
-    outlet_.emit(trade);
+  void emit(Trade record) {
+    record.instrument = instrument(record.instrument);
+    record.conditions = conditions(record.conditions);
+    outlet_.emit(record);
+  }
+
+  // A quote that has not changed must still follow the stale one that was given in its place.
+  void take_current() {
+    if (!outlet_.schema().kinds.quotes && !outlet_.schema().needs_nbbo()) {
+      return;
+    }
+    for (Trade record : tape_.value().current_records()) {
+      if (record.ts_event < latest_) {
+        record.ts_event = latest_;
+        record.set(TradeFlag::time_inferred);
+      }
+      emit(record);
+    }
+  }
+
+  void take(const Trade& record) {
+    latest_ = record.ts_event;
+    emit(record);
     count_read(1);
   }
   void take(Status status) {
@@ -89,12 +112,14 @@ class SharedTapeInput final : public LiveInput {
     if (missed.trades > 0) {
       outlet_.flag_gap();
       outlet_.report({utc_now(), trades_ + 1, trades_ + missed.trades, itself_, dropped_});
+      take_current();
     }
     count_read(missed.trades);
   }
   void take(const Subscriber::End& end) {
     ended_ = true;
     if (!end.clean) {
+      outlet_.lose_track();
       outlet_.input().findings.loss(
           "its publisher failed or was killed, so the tape stops short. Start both again, or pass "
           "<<allow-loss>>.");
@@ -150,6 +175,8 @@ class SharedTapeInput final : public LiveInput {
   std::pmr::unordered_map<std::uint16_t, std::uint16_t> conditions_;
   Subscriber::Missed missed_;
   std::int64_t looked_at_ = 0;
+  std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
+  bool has_begun_ = false;
   bool winds_down_ = false;
   std::optional<std::uint64_t> left_;  // Of the trades that had been published by then.
   bool ended_ = false;

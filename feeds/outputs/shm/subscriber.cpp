@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 
 #include "feeds/io/files/shared_file.hpp"
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/outputs/shm/current_quotes.hpp"
 #include "feeds/outputs/shm/protocol.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
 
@@ -36,14 +38,16 @@ bool is_ready(const feeds::SharedFile& file) {
   if (magic == 0) {
     return false;
   }
-  if (magic == feeds::shm::magic && header.version > feeds::shm::version) {
+  if (magic == feeds::shm::magic && header.version > feeds::shm::latest_version) {
     throw refuse("it is published by a later release. Upgrade Tapeline.");
   }
   const auto is_size = [](std::uint64_t slots) {
     return std::has_single_bit(slots) && slots <= Layout::most_slots;
   };
   if (magic != feeds::shm::magic || !is_size(header.trade_slots) || !is_size(header.status_slots) ||
-      Layout::of(header).names_at + feeds::shm::name_header_size > file.bytes().size()) {
+      Layout::of(header).names_at + feeds::shm::name_header_size > file.bytes().size() ||
+      (header.version > feeds::shm::version_of_trades &&
+       Layout::of(header).end > file.bytes().size())) {
     throw refuse("this is no tape. Choose another name.");
   }
   return true;
@@ -118,7 +122,39 @@ Subscriber& Subscriber::operator=(Subscriber&& other) noexcept = default;
 Subscriber::~Subscriber() = default;
 
 std::optional<Subscriber::Event> Subscriber::next() noexcept {
+  for (;;) {
+    std::optional<Event> event = next_record();
+    if (const Trade* const record = event ? std::get_if<Trade>(&*event) : nullptr;
+        record == nullptr || record->is_trade()) {
+      return event;
+    }
+  }
+}
+
+std::optional<Subscriber::Event> Subscriber::next_record() noexcept {
   return state_->tape.next(state_->publisher_has_gone);
+}
+
+std::vector<Trade> Subscriber::current_records() const {
+  using Memory = detail::NativeMemory;
+  const Header& header = *state_->header;
+  const std::uint64_t position = state_->tape.trades.position();
+  if (header.version == feeds::shm::version_of_trades) {
+    return {};
+  }
+  // The publisher writes them just after the ring.
+  while (Memory::load(header.current_before, std::memory_order_acquire) < position &&
+         state_->file->has_writer()) {
+    std::this_thread::yield();
+  }
+  const std::size_t count = std::min<std::size_t>(
+      Memory::load(header.current_slots, std::memory_order_relaxed), Layout::most_current);
+  std::vector<Trade> records;
+  for (const feeds::shm::Words& words : feeds::shm::current_before(
+           part_of<Slot>(state_->file->bytes(), state_->layout.current_at, count), position)) {
+    records.push_back(std::bit_cast<Trade>(words));
+  }
+  return records;
 }
 
 std::span<const Trade> Subscriber::peek_trades(std::size_t limit) noexcept {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,7 +31,7 @@ class OutputBacklog final : public Operator<T, T> {
   std::size_t push(std::size_t /*input*/, std::span<const Item<T>> batch,
                    Output<T>& output) override {
     std::span<const Item<T>> rest = batch;
-    if (send_losses(output)) [[likely]] {
+    if (send_losses(output) && send_prevailing(output)) [[likely]] {
       rest = rest.subspan(send_first_after_drop(rest.front(), output));
       rest = rest.subspan(output.emit_while_room(rest));
     }
@@ -43,6 +44,12 @@ class OutputBacklog final : public Operator<T, T> {
   }
 
   bool control(std::size_t /*input*/, const Item<T>& record, Output<T>& output) override {
+    if constexpr (has_losses) {
+      if (record.value.tag() == RecordTag::prevailing) {
+        prevailing_ = record;
+        return true;
+      }
+    }
     if (send_losses(output) && output.room() > 0) {
       output.emit(record);
     } else {
@@ -79,6 +86,15 @@ class OutputBacklog final : public Operator<T, T> {
       output.emit(losses_.front());
     }
     return losses_.empty();
+  }
+
+  /// A trade's quote is sent or dropped with it. Returns whether the trade may follow.
+  bool send_prevailing(Output<T>& output) {
+    if (prevailing_ && output.room(2) >= 2) {
+      output.emit(*prevailing_);
+      prevailing_.reset();
+    }
+    return !prevailing_;
   }
 
   /// Returns how many it sent.
@@ -119,6 +135,7 @@ class OutputBacklog final : public Operator<T, T> {
   std::function<std::atomic<bool>&()> find_flag_;
   std::atomic<bool>* is_ending_ = nullptr;
   std::deque<Item<T>> losses_;
+  std::optional<Item<T>> prevailing_;
   std::uint64_t offered_ = 0;
   bool has_dropped_ = false;
 };

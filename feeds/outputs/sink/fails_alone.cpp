@@ -63,7 +63,10 @@ void FailsAlone::fail(const Diagnostic& cause, bool was_last_chance) {
 }
 
 std::size_t FailsAlone::take(auto records) {
-  attempt([&] { writer_->add(records); });
+  attempt([&] {
+    writer_->prevail(prevailing());
+    writer_->add(records);
+  });
   // A writer that throws may still have taken some.
   const std::uint64_t taken =
       failure_ ? records.size() : (has_begun_ ? writer_->counts().taken : 0) - taken_;

@@ -116,6 +116,12 @@ class TradeSink final : public WritingSink<Trade> {
   bool progress(Mark mark) override { return !first_ || first_->progress(mark); }
 
   bool control(const Trade& record) override {
+    if (record.tag() == RecordTag::prevailing) {
+      for (RecordWriter* const writer : setup().writers) {
+        writer->prevail(record);
+      }
+      return !first_ || first_->control(record);
+    }
     if (!is_offered_again_ && !recent_.admits(record)) {
       counted_again_->set(recent_.counted_again());
       return true;

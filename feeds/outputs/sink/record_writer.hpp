@@ -10,8 +10,8 @@
 #include <tapeline/core/batch_options.hpp>
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/names.hpp>
+#include <tapeline/core/quote.hpp>
 #include <tapeline/core/status.hpp>
-#include <tapeline/core/trade.hpp>
 
 #include "feeds/io/input/column.hpp"
 #include "feeds/io/input/row.hpp"
@@ -28,6 +28,7 @@ struct RecordSchema {
   const NameTable* names = nullptr;   ///< For trades. It must last until end().
   std::vector<Column> columns{};      ///< For rows. With none, the output has nothing in it.
   std::vector<std::string> inputs{};  ///< Their names, by number.
+  Kinds kinds{};                      ///< Among the trades. A table has the columns of the first.
   /// The name of a last column, which holds the name of each record's input.
   std::optional<std::string> source_column{};
   BatchOptions batch{};       ///< With none set, each format has its own.
@@ -60,6 +61,8 @@ class RecordWriter {
   virtual std::size_t add(Rows rows) = 0;
   /// False while the output is down. A format that has no place for statuses passes over them.
   virtual bool add(const Status& status) = 0;
+  /// Takes the control record with the NBBO before the trades that come next.
+  void prevail(const Trade& record) noexcept { prevailing_ = record; }
   /// Writes a batch that is due, and returns when the next will be.
   virtual std::chrono::nanoseconds poll(std::chrono::nanoseconds now) = 0;
   /// Writes the last batch.
@@ -78,6 +81,12 @@ class RecordWriter {
   [[nodiscard]] virtual bool takes_statuses() const noexcept = 0;
   /// Since the last begin().
   [[nodiscard]] virtual Counts counts() const noexcept = 0;
+
+ protected:
+  [[nodiscard]] const Trade& prevailing() const noexcept { return prevailing_; }
+
+ private:
+  Trade prevailing_{};
 };
 
 }  // namespace tapeline::feeds

@@ -94,7 +94,8 @@ std::string reject_cells(std::string_view input, std::uint64_t line, std::string
   return cells;
 }
 
-std::unique_ptr<Operator<Rejected<Trade>, Row>> make_rejected_trades(const RecordSchema& schema) {
+std::unique_ptr<Operator<Rejected<Trade>, Row>> make_rejected_trades(RecordSchema schema) {
+  schema.kinds.prevailing = false;  // A trade is rejected without its quote.
   return as_rows<Rejected<Trade>>([schema, syntax = TableSyntax(schema, {})](
                                       const Rejected<Trade>& rejected, RowMaker& maker) mutable {
     const std::uint32_t input = schema.names->instrument(rejected.value.instrument).input;

@@ -29,7 +29,7 @@ namespace tapeline::feeds {
 /// These give rows of reject_columns(), whose `record` is the rejected one as a line of CSV. The
 /// schema is that of the rejected records.
 [[nodiscard]] std::unique_ptr<Operator<Rejected<Trade>, Row>> make_rejected_trades(
-    const RecordSchema& schema);
+    RecordSchema schema);
 [[nodiscard]] std::unique_ptr<Operator<Rejected<Row>, Row>> make_rejected_rows(
     const RecordSchema& schema);
 /// A packet's `record` is what `bytes_of` gives, in hexadecimal.

@@ -81,8 +81,8 @@ struct BoundCells {
   }
 
   void instrument(const NameSpeller::Names& names) {
-    word(names.instrument.substr(0, names.venue_size));
-    word(names.instrument.substr(names.venue_size));
+    word(names.venue());
+    word(names.symbol());
   }
   template <const auto& words>
   void one_of(std::size_t index) {
@@ -167,6 +167,7 @@ class DatabaseWriter final : public BatchWriter {
 
   BatchOptions prepare(const RecordSchema& schema) override {
     columns_ = columns_of(schema);
+    has_quotes_ = schema.kinds.prevailing;
     spellings_.resize(columns_.size() * trades_at_once);
     sources_.clear();
     if (schema.source_column) {
@@ -208,6 +209,9 @@ class DatabaseWriter final : public BatchWriter {
   void append(Trades trades) override {
     for (; !trades.empty() && !batch().is_full(); trades = trades.subspan(1)) {
       trades_.push_back(trades.front().value);
+      if (has_quotes_) {
+        quotes_.push_back(prevailing());
+      }
       batch().add(1, sizeof(Trade));
     }
   }
@@ -228,10 +232,10 @@ class DatabaseWriter final : public BatchWriter {
     has_rows_ = true;
     database().run("BEGIN IMMEDIATE");
     try {
-      for (std::span<const Trade> rest = trades_; !rest.empty();) {
-        const std::size_t count = rest.size() >= trades_at_once ? trades_at_once : 1;
-        insert(rest.first(count));
-        rest = rest.subspan(count);
+      for (std::size_t first = 0, count = 0; first < trades_.size(); first += count) {
+        count = trades_.size() - first >= trades_at_once ? trades_at_once : 1;
+        insert(std::span(trades_).subspan(first, count),
+               has_quotes_ ? std::span(quotes_).subspan(first, count) : std::span<Trade>());
       }
       std::string_view texts = row_texts_;
       for (const Row& row : rows_) {
@@ -248,21 +252,29 @@ class DatabaseWriter final : public BatchWriter {
 
   void clear_batch() noexcept {
     trades_.clear();
+    quotes_.clear();
     rows_.clear();
     row_texts_.clear();
   }
 
   /// For one trade, or for `trades_at_once`.
-  void insert(std::span<const Trade> trades) {
+  void insert(std::span<const Trade> trades, std::span<const Trade> quotes) {
     BoundCells cells{trades.size() == 1 ? &insert_ : &insert_many_, spellings_, options_.iso_times};
     NameSpeller& speller = names_.value();
     // A new name would move those that have been bound, so all are learnt first.
-    for (const Trade& trade : trades) {
-      static_cast<void>(speller.of(trade));
+    for (const std::span<const Trade> records : {trades, quotes}) {
+      for (const Trade& record : records) {
+        static_cast<void>(speller.of(record));
+      }
     }
-    for (const Trade& trade : trades) {
-      const NameSpeller::Names names = speller.of(trade);
-      give_cells(trade, names, cells);
+    for (std::size_t row = 0; row < trades.size(); ++row) {
+      const NameSpeller::Names names = speller.of(trades[row]);
+      if (has_quotes_) {
+        const NamedRecord<NameSpeller::Names> quote{quotes[row], speller.of(quotes[row])};
+        give_cells(trades[row], names, &quote, cells);
+      } else {
+        give_cells(trades[row], names, nullptr, cells);
+      }
       bind_source(cells, names.input);
     }
     run(*cells.insert, trades.size());
@@ -406,8 +418,10 @@ class DatabaseWriter final : public BatchWriter {
   std::vector<std::string> spellings_;  // By parameter.
   std::vector<std::string> sources_;    // By input, if there is a column for them.
   std::optional<NameSpeller> names_;
+  bool has_quotes_ = false;
   std::vector<Trade> trades_;
-  std::vector<Row> rows_;  // Their blocks have been given back, and their texts are below.
+  std::vector<Trade> quotes_;  // By trade.
+  std::vector<Row> rows_;      // Their blocks have been given back, and their texts are below.
   std::string row_texts_;
   bool has_rows_ = false;
   Descriptor staging_;  // The file of `database_`, unless it is written in place.

@@ -125,6 +125,7 @@ struct TextCells {
 
 TableSyntax::TableSyntax(const RecordSchema& schema, TableStyle style)
     : style_(style),
+      kinds_(schema.kinds),
       columns_(columns_of(schema)),
       own_columns_(columns_.size() - (schema.source_column && !columns_.empty() ? 1 : 0)) {
   const bool is_json = style.format == TableFormat::jsonl;
@@ -164,7 +165,7 @@ std::string TableSyntax::header() const {
   return (line.empty() ? std::string(lone_empty_cell) : line) + '\n';
 }
 
-template <bool is_json>
+template <bool is_json, bool are_trades_alone>
 std::size_t TableSyntax::put_trades(Trades trades, TextBuffer& text, std::size_t full_size) {
   NameSpeller& speller = names_.value();
   const TableStyle style = style_;
@@ -175,12 +176,22 @@ std::size_t TableSyntax::put_trades(Trades trades, TextBuffer& text, std::size_t
     speller.prefetch_text(trades[std::min(count + 4, trades.size() - 1)].value);
     tapeline::detail::prefetch_ahead(&trades[count], prefetch_distance);
     const Trade trade = trades[count].value;  // A store through a char* would force a reload.
+    std::size_t room = room_beyond_values_;
+    NamedRecord<NameSpeller::Names> quote;
+    if (!are_trades_alone && kinds_.prevailing) {
+      static_cast<void>(speller.of(trade));  // It could move the names of the quote.
+      quote = {prevailing_, speller.of(prevailing_)};
+      room += quote.names.instrument.size() + quote.names.conditions.size();
+    }
     const NameSpeller::Names names = speller.of(trade);
-    const std::size_t room =
-        room_beyond_values_ + names.instrument.size() + names.conditions.size();
+    room += names.instrument.size() + names.conditions.size();
     TextCells<is_json> cells{text.room(room).data(), trade_prefixes_.data(), &times, style,
                              separator_of(style)};
-    give_cells(trade, names, cells);
+    if constexpr (are_trades_alone) {
+      give_trade_cells(trade, names, cells);
+    } else {
+      give_cells(trade, names, kinds_.prevailing ? &quote : nullptr, cells);
+    }
     // The ending takes the place of the last separator.
     text.keep(put_text(cells.out - (is_json ? 0 : 1), ending(names.input)));
   }
@@ -188,8 +199,13 @@ std::size_t TableSyntax::put_trades(Trades trades, TextBuffer& text, std::size_t
 }
 
 std::size_t TableSyntax::put(Trades trades, TextBuffer& text, std::size_t full_size) {
-  return style_.format == TableFormat::jsonl ? put_trades<true>(trades, text, full_size)
-                                             : put_trades<false>(trades, text, full_size);
+  const bool is_json = style_.format == TableFormat::jsonl;
+  if (kinds_.are_trades_alone()) {
+    return is_json ? put_trades<true, true>(trades, text, full_size)
+                   : put_trades<false, true>(trades, text, full_size);
+  }
+  return is_json ? put_trades<true, false>(trades, text, full_size)
+                 : put_trades<false, false>(trades, text, full_size);
 }
 
 std::size_t TableSyntax::put(Rows rows, TextBuffer& text, std::size_t full_size) {

@@ -35,9 +35,11 @@ class TableSyntax {
   /// records they took. That is at least one.
   std::size_t put(Trades trades, TextBuffer& text, std::size_t full_size);
   std::size_t put(Rows rows, TextBuffer& text, std::size_t full_size);
+  /// As RecordWriter's.
+  void prevail(const Trade& record) noexcept { prevailing_ = record; }
 
  private:
-  template <bool is_json>
+  template <bool is_json, bool are_trades_alone>
   std::size_t put_trades(Trades trades, TextBuffer& text, std::size_t full_size);
   std::size_t copy_rows(Rows rows, TextBuffer& text, std::size_t full_size) const;
   void put_cells(const Row& row, TextBuffer& text);
@@ -46,6 +48,8 @@ class TableSyntax {
   }
 
   TableStyle style_;
+  Kinds kinds_;
+  Trade prevailing_{};
   std::vector<Column> columns_;
   std::size_t own_columns_;
   /// By column: what comes before its value. In JSON that holds its name.

@@ -45,7 +45,10 @@ class TextWriter final : public BatchWriter {
     return limits(schema.batch, {.bytes = usual_bytes, .age = std::chrono::milliseconds(1)});
   }
 
-  void append(Trades trades) override { spell(trades); }
+  void append(Trades trades) override {
+    syntax_.value().prevail(prevailing());
+    spell(trades);
+  }
   void append(Rows rows) override { spell(rows); }
   void append(const Status& /*status*/) override {}
 

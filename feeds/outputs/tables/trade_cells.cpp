@@ -5,47 +5,46 @@
 #include <utility>
 
 #include "feeds/io/bytes/utf8.hpp"
+#include "feeds/outputs/tables/numerals.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
-std::vector<Column> typed_trade_columns() {
-  using enum Column::Type;
-  constexpr std::array types{time, time, text,   text,   number, number,
-                             text, text, number, number, text,   text};
-  static_assert(types.size() == trade_columns.size());
-  std::vector<Column> columns;
-  columns.reserve(types.size());
-  for (std::size_t index = 0; index < types.size(); ++index) {
-    columns.push_back({std::string(trade_columns[index]), types[index]});
+Column::Type column_type(CellType type) noexcept {
+  if (type == CellType::time) {
+    return Column::Type::time;
   }
-  return columns;
+  return type == CellType::text ? Column::Type::text : Column::Type::number;
 }
 
-/// By a set of flags, one to a bit.
-using FlagTexts = std::array<std::string, std::size_t{1} << flag_words.size()>;
-
-FlagTexts all_flag_texts() {
-  FlagTexts texts;
-  for (std::size_t set = 0; set < texts.size(); ++set) {
-    for (std::size_t flag = 0; flag < flag_words.size(); ++flag) {
-      if (((set >> flag) & 1U) != 0) {
-        texts[set].append(texts[set].empty() ? "" : "|").append(flag_words[flag]);
-      }
-    }
+std::vector<Column> typed_columns(Kinds kinds) {
+  std::vector<Column> columns;
+  for (const std::string_view name : column_names(kinds)) {
+    columns.push_back({std::string(name), column_type(type_of_column(name))});
   }
-  return texts;
+  return columns;
 }
 
 }  // namespace
 
 std::vector<Column> columns_of(const RecordSchema& schema) {
-  std::vector<Column> columns = schema.names != nullptr ? typed_trade_columns() : schema.columns;
+  std::vector<Column> columns =
+      schema.names != nullptr ? typed_columns(schema.kinds) : schema.columns;
   // Inputs with no columns have no records to name the source of.
   if (schema.source_column && !columns.empty()) {
     columns.push_back({*schema.source_column, Column::Type::text});
   }
   return columns;
+}
+
+std::string price_text(std::int64_t price) {
+  std::array<char, 2 * numeral_room> digits{};
+  return {digits.data(), put_decimal<Trade::price_scale>(digits.data(), price)};
+}
+
+std::string size_text(std::int64_t size) {
+  std::array<char, 2 * numeral_room> digits{};
+  return {digits.data(), put_decimal<Trade::size_scale>(digits.data(), size)};
 }
 
 NameSpeller::NameSpeller(const NameTable& names, Spell spell, std::string between)
@@ -73,15 +72,6 @@ NameSpeller::Spelled NameSpeller::keep(std::string_view text) {
   return {.offset = static_cast<std::uint32_t>(texts_.size() - text.size()),
           .size = static_cast<std::uint32_t>(text.size()),
           .is_known = true};
-}
-
-std::string_view flags_text(const Trade& trade) noexcept {
-  static const FlagTexts texts = all_flag_texts();
-  std::size_t set = 0;
-  for (std::size_t flag = 0; flag < flag_words.size(); ++flag) {
-    set |= (trade.has(static_cast<TradeFlag>(flag)) ? std::size_t{1} : 0) << flag;
-  }
-  return texts[set];
 }
 
 }  // namespace tapeline::feeds

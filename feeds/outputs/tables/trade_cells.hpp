@@ -1,4 +1,3 @@
-// The columns of a trade, for every table that it is written to.
 #pragma once
 
 #include <array>
@@ -10,7 +9,7 @@
 #include <tapeline/core/detail/prefetch.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
-#include <tapeline/feeds/words.hpp>
+#include <tapeline/feeds/cells.hpp>
 
 #include "feeds/outputs/sink/record_writer.hpp"
 
@@ -26,8 +25,14 @@ class NameSpeller {
 
   /// The names of one trade.
   struct Names {
+    [[nodiscard]] std::string_view venue() const noexcept {
+      return instrument.substr(0, venue_size);
+    }
+    [[nodiscard]] std::string_view symbol() const noexcept { return instrument.substr(symbol_at); }
+
     std::string_view instrument;  ///< The venue, what goes between them, and the symbol.
     std::size_t venue_size = 0;
+    std::size_t symbol_at = 0;
     std::string_view conditions;
     std::uint32_t input = 0;
   };
@@ -43,8 +48,8 @@ class NameSpeller {
       learn(trade);
     }
     const Spelled& instrument = instruments_[trade.instrument];
-    return {text_of(instrument), instrument.venue_size, text_of(conditions_[trade.conditions]),
-            instrument.input};
+    return {text_of(instrument), instrument.venue_size, instrument.venue_size + between_.size(),
+            text_of(conditions_[trade.conditions]), instrument.input};
   }
 
   /// Each of these fetches what the next will need, and the last what of() will.
@@ -81,29 +86,5 @@ class NameSpeller {
   std::vector<Spelled> instruments_;  // By number.
   std::vector<Spelled> conditions_;
 };
-
-/// Such as "late|gap".
-[[nodiscard]] std::string_view flags_text(const Trade& trade) noexcept;
-
-/// Gives `cells` each value of a trade in turn, with whether it is known.
-template <class Cells>
-[[gnu::always_inline]] inline void give_cells(const Trade& trade, const NameSpeller::Names& names,
-                                              Cells& cells) {
-  bool has_flags = false;
-  for (std::size_t flag = 0; flag < flag_words.size(); ++flag) {
-    has_flags |= trade.has(static_cast<TradeFlag>(flag));
-  }
-  cells.time(trade.ts_event, true);
-  cells.time(trade.ts_recv, trade.knows(TradeField::ts_recv));
-  cells.instrument(names);
-  cells.template decimal<Trade::price_scale>(trade.price, !trade.has(TradeFlag::no_price));
-  cells.template decimal<Trade::size_scale>(trade.size, trade.knows(TradeField::size));
-  cells.template one_of<side_words>(static_cast<std::size_t>(trade.side()));
-  cells.template one_of<kind_words>(static_cast<std::size_t>(trade.kind()));
-  cells.count(trade.trade_id, trade.knows(TradeField::trade_id));
-  cells.count(trade.seq, trade.knows(TradeField::seq));
-  cells.spelled(names.conditions);
-  cells.word(has_flags ? flags_text(trade) : std::string_view());
-}
 
 }  // namespace tapeline::feeds

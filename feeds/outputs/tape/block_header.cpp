@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/outputs/tape/records.hpp"
 
 namespace tapeline::feeds::tape {
 namespace {
@@ -35,13 +36,15 @@ void BlockHeader::put(char* out) const noexcept {
 
 std::optional<BlockHeader> BlockHeader::read(std::string_view bytes) noexcept {
   using wire::little;
-  if (version_of(bytes) != version ||
+  const std::uint8_t number = version_of(bytes).value_or(0);
+  if (number == 0 || number > latest_version ||
       little<std::uint64_t>(bytes, checked_size) != checksum(bytes.substr(0, checked_size)) ||
       little<std::uint32_t>(bytes, 12) > longest_payload) {
     return std::nullopt;
   }
   const unsigned flags = little<std::uint16_t>(bytes, 10);
-  return BlockHeader{.is_end = (flags & end_bit) != 0,
+  return BlockHeader{.version = number,
+                     .is_end = (flags & end_bit) != 0,
                      .lacks_ts_recv = (flags & lacks_ts_recv_bit) != 0,
                      .is_later_loop = (flags & later_loop_bit) != 0,
                      .may_have_statuses = (flags & no_statuses_bit) == 0,

@@ -13,7 +13,6 @@ namespace tapeline::feeds::tape {
 
 /// Its first byte begins no UTF-8, and its line ends show a transfer in text mode.
 inline constexpr std::string_view magic = "\x89TAPE\r\n\x1a";
-inline constexpr std::uint8_t version = 1;
 
 /// Both ends are included. With no times, `least` is above `greatest`.
 struct TimeRange {
@@ -30,6 +29,7 @@ struct BlockHeader {
   static constexpr std::size_t size = 88;
   static constexpr std::size_t longest_payload = std::size_t{1} << 20U;
 
+  std::uint8_t version = 1;
   bool is_end = false;
   bool lacks_ts_recv = false;  ///< At least one of its trades does.
   bool is_later_loop = false;  ///< Its tape goes on from the one before, as a replay's loops do.
@@ -50,7 +50,7 @@ struct BlockHeader {
 
   /// Writes `size` bytes.
   void put(char* out) const noexcept;
-  /// From the first `size` of `bytes`, unless they are no sound header of this version.
+  /// From the first `size` of `bytes`, unless they are no sound header of a known version.
   [[nodiscard]] static std::optional<BlockHeader> read(std::string_view bytes) noexcept;
 };
 

@@ -40,6 +40,21 @@ static_assert(low_attributes[0] == 0, "a byte of zeros must leave the other's bi
   return bytes.size() == length;
 }
 
+/// Numbers are loaded eight bytes at a time, which must not reach past the end of the run.
+[[gnu::always_inline]] inline const char* loadable(
+    std::string_view body, std::size_t readable, std::array<char, longest_trade>& padded) noexcept {
+  if (readable >= longest_trade) [[likely]] {
+    return body.data();
+  }
+  std::fill(std::ranges::copy(body, padded.begin()).out, padded.end(), '\0');
+  return padded.data();
+}
+
+constexpr bool fits_a_quote(PriceLevel side) noexcept {
+  return side.size >= 0 && side.size % Trade::size_scale == 0 &&
+         side.size / Trade::size_scale <= Quote::most_shares;
+}
+
 }  // namespace
 
 template <bool wants_trades>
@@ -68,6 +83,9 @@ std::optional<std::size_t> RecordDecoder::walk(std::string_view run) {
       add_instrument(body);
     } else if (is_status(kind)) [[unlikely]] {
       add_status(kind, body);
+    } else if (wants_trades && kind >= RecordKind::quote && kind <= RecordKind::nbbo &&
+               !add_sides(kind, body, body.size() + run.size())) {
+      return std::nullopt;
     }
   }
   return number_instruments() ? std::optional(records) : std::nullopt;
@@ -96,13 +114,8 @@ void RecordDecoder::add_status(RecordKind kind, std::string_view body) {
 
 [[gnu::always_inline]] inline bool RecordDecoder::add_trade(std::string_view body,
                                                             std::size_t readable) {
-  // Numbers are loaded eight bytes at a time, which must not reach past the end of the run.
   std::array<char, longest_trade> padded;
-  const char* at = body.data();
-  if (readable < longest_trade) [[unlikely]] {
-    std::fill(std::ranges::copy(body, padded.begin()).out, padded.end(), '\0');
-    at = padded.data();
-  }
+  const char* const at = loadable(body, readable, padded);
   NumberReader numbers(at + numbers_at, wire::little<std::uint32_t>(at + 2));
   const std::uint64_t listing = numbers.take();
   const std::uint64_t conditions = numbers.take();
@@ -130,6 +143,46 @@ void RecordDecoder::add_status(RecordKind kind, std::string_view body) {
   trade.size = trade.knows(TradeField::size) ? static_cast<std::int64_t>(size) : 0;
   trade.trade_id = trade.knows(TradeField::trade_id) ? last.trade_id : 0;
   trade.seq = trade.knows(TradeField::seq) ? last.seq : 0;
+  return numbers.end() - at <= std::ssize(body);
+}
+
+bool RecordDecoder::add_sides(RecordKind kind, std::string_view body, std::size_t readable) {
+  std::array<char, longest_trade> padded;
+  const char* const at = loadable(body, readable, padded);
+  const unsigned attributes = wire::little<std::uint16_t>(at);
+  NumberReader numbers(at + numbers_at, wire::little<std::uint32_t>(at + 2));
+  const std::uint64_t listing = numbers.take();
+  if (listing >= last_values_.size()) [[unlikely]] {
+    return false;
+  }
+  LastValues& last = last_values_[listing];
+  const auto ts_event = static_cast<std::int64_t>(ts_event_ += numbers.take());
+  const auto received = static_cast<std::int64_t>(ts_event_ + numbers.take());
+  const auto price = static_cast<std::int64_t>(last.price += numbers.take());
+  const auto size = static_cast<std::int64_t>(numbers.take());
+  const auto ask_price = static_cast<std::int64_t>(last.price + numbers.take());
+  const auto ask_size = static_cast<std::int64_t>(numbers.take());
+  const std::uint64_t eighth = numbers.take();
+  last.seq += kind == RecordKind::nbbo ? 0 : eighth;
+
+  const auto ts_recv = (attributes & no_ts_recv_bit) != 0 ? std::nullopt : std::optional(received);
+  const auto seq = (attributes & no_seq_bit) != 0 ? std::nullopt : std::optional(last.seq);
+  const PriceLevel bid{size == 0 ? 0 : price, size};
+  const PriceLevel ask{ask_size == 0 ? 0 : ask_price, ask_size};
+  const auto index = static_cast<std::uint32_t>(listing);
+  const QuoteFlags flags(attributes & quote_flag_bits);
+  if (kind == RecordKind::level) {
+    const Side side = (attributes & sell_bit) != 0 ? Side::sell : Side::buy;
+    trades_.push_back(record_of(Level{ts_event, ts_recv, side, price, size, seq, index, flags}));
+  } else if (kind == RecordKind::quote && fits_a_quote(bid) && fits_a_quote(ask)) {
+    trades_.push_back(record_of(Quote{ts_event, ts_recv, bid, ask, seq, index, flags}));
+  } else if (kind == RecordKind::nbbo && eighth < conditions_.size()) {
+    trades_.push_back(
+        record_of(Nbbo{ts_event, ts_recv, bid, ask, index, conditions_[eighth], flags}));
+  } else {
+    return false;
+  }
+  set_gives_way(trades_.back(), (attributes & gives_way_bit) != 0);
   return numbers.end() - at <= std::ssize(body);
 }
 

@@ -34,7 +34,7 @@ class RecordDecoder {
   /// The same for its statuses alone. It names nothing else, and gives no trades.
   [[nodiscard]] std::optional<std::size_t> decode_statuses(std::string_view run);
 
-  /// Those of the last run, if it was sound.
+  /// Those of the last run, if it was sound. Its quotes, levels and NBBO count among its trades.
   [[nodiscard]] std::span<const Trade> trades() const noexcept { return trades_; }
   [[nodiscard]] std::span<const Status> statuses() const noexcept { return statuses_; }
   /// How many of the run's trades come before that status.
@@ -47,6 +47,7 @@ class RecordDecoder {
   template <bool wants_trades>
   [[nodiscard]] std::optional<std::size_t> walk(std::string_view run);
   bool add_trade(std::string_view body, std::size_t readable);
+  bool add_sides(RecordKind kind, std::string_view body, std::size_t readable);
   void add_instrument(std::string_view body);
   [[nodiscard]] bool number_instruments();
   [[nodiscard]] std::optional<std::uint32_t> learn_instrument(const NameCache::Key& body);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <optional>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -63,6 +64,30 @@ std::uint64_t step(std::uint64_t& last, std::uint64_t value, bool known = true) 
   return difference;
 }
 
+/// Puts what comes before the numbers, which are there already, and returns their end.
+char* put_head(char* out, RecordKind kind, unsigned attributes,
+               const NumberWriter& numbers) noexcept {
+  static_assert(longest_trade < long_length);
+  const char* const body = out + 2;
+  out = wire::put_little(out, static_cast<std::uint8_t>(kind));
+  out = wire::put_little(out, static_cast<std::uint8_t>(numbers.end() - body));
+  wire::put_little(wire::put_little(out, static_cast<std::uint16_t>(attributes)), numbers.codes());
+  return numbers.end();
+}
+
+std::pair<RecordKind, Sides> sides_in(const Trade& record) noexcept {
+  if (record.tag() == RecordTag::level) {
+    const Level level = level_in(record);
+    return {RecordKind::level, {{level.price, level.size}, {}, level.seq, level.flags}};
+  }
+  if (record.tag() == RecordTag::nbbo) {
+    const Nbbo nbbo = nbbo_in(record);
+    return {RecordKind::nbbo, {nbbo.bid, nbbo.ask, {}, nbbo.flags}};
+  }
+  const Quote quote = quote_in(record);
+  return {RecordKind::quote, {quote.bid, quote.ask, quote.seq, quote.flags}};
+}
+
 }  // namespace
 
 char* RecordEncoder::put(char* out, const Trade& trade) {
@@ -85,7 +110,9 @@ char* RecordEncoder::put(char* out, const Trade& trade) {
     listing.definition = {run_.number, run_.instruments++};
     listing.last = {};
   }
-  return put_trade(out, trade, listing, conditions.index);
+  ++run_.trades;
+  return trade.is_trade() ? put_trade(out, trade, listing, conditions.index)
+                          : put_sides(out, trade, listing, conditions.index);
 }
 
 char* RecordEncoder::put(char* out, const Status& status) {
@@ -123,8 +150,7 @@ char* RecordEncoder::put_trade(char* out, const Trade& trade, Listing& listing,
                                std::uint32_t conditions) noexcept {
   const Trade t = trade;  // A store through a char* would make the compiler reload the original.
   const auto ts_event = static_cast<std::uint64_t>(t.ts_event);
-  char* const body = out + 2;
-  NumberWriter numbers(body + numbers_at);
+  NumberWriter numbers(out + 2 + numbers_at);
   numbers.put(listing.definition.index);
   numbers.put(conditions);
   numbers.put_round(step(run_.ts_event, ts_event));
@@ -134,13 +160,33 @@ char* RecordEncoder::put_trade(char* out, const Trade& trade, Listing& listing,
   numbers.put_round(t.knows(TradeField::size) ? static_cast<std::uint64_t>(t.size) : 0);
   numbers.put(step(listing.last.trade_id, t.trade_id, t.knows(TradeField::trade_id)));
   numbers.put(step(listing.last.seq, t.seq, t.knows(TradeField::seq)));
+  return put_head(out, RecordKind::trade, attributes_of(t), numbers);
+}
 
-  static_assert(longest_trade < long_length);
-  out = wire::put_little(out, static_cast<std::uint8_t>(RecordKind::trade));
-  out = wire::put_little(out, static_cast<std::uint8_t>(numbers.end() - body));
-  wire::put_little(wire::put_little(out, attributes_of(t)), numbers.codes());
-  ++run_.trades;
-  return numbers.end();
+char* RecordEncoder::put_sides(char* out, const Trade& record, Listing& listing,
+                               std::uint32_t conditions) noexcept {
+  const Trade t = record;
+  const auto [kind, sides] = sides_in(t);
+  const bool is_level = kind == RecordKind::level;
+  const auto ts_event = static_cast<std::uint64_t>(t.ts_event);
+  NumberWriter numbers(out + 2 + numbers_at);
+  numbers.put(listing.definition.index);
+  numbers.put_round(step(run_.ts_event, ts_event));
+  numbers.put(t.knows(TradeField::ts_recv) ? static_cast<std::uint64_t>(t.ts_recv) - ts_event : 0);
+  numbers.put_round(step(listing.last.price, static_cast<std::uint64_t>(sides.bid.price),
+                         is_level || !sides.bid.is_empty()));
+  numbers.put_round(static_cast<std::uint64_t>(sides.bid.size));
+  numbers.put_round(
+      sides.ask.is_empty() ? 0 : static_cast<std::uint64_t>(sides.ask.price) - listing.last.price);
+  numbers.put_round(static_cast<std::uint64_t>(sides.ask.size));
+  numbers.put(kind == RecordKind::nbbo
+                  ? conditions
+                  : step(listing.last.seq, sides.seq.value_or(0), sides.seq.has_value()));
+  const unsigned attributes =
+      sides.flags.bits() | (t.knows(TradeField::ts_recv) ? 0 : no_ts_recv_bit) |
+      (sides.seq ? 0 : no_seq_bit) | (is_level && t.side() == Side::sell ? sell_bit : 0) |
+      (gives_way(t) ? gives_way_bit : 0);
+  return put_head(out, kind, attributes, numbers);
 }
 
 }  // namespace tapeline::feeds::tape

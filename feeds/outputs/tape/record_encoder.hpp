@@ -72,6 +72,8 @@ class RecordEncoder {
   [[gnu::cold]] void meet_names(const Trade& trade, char* scratch);
   [[nodiscard]] char* put_trade(char* out, const Trade& trade, Listing& listing,
                                 std::uint32_t conditions) noexcept;
+  [[nodiscard]] char* put_sides(char* out, const Trade& record, Listing& listing,
+                                std::uint32_t conditions) noexcept;
 
   const NameTable* names_;
   Run run_;

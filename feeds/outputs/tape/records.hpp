@@ -7,17 +7,32 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include <tapeline/core/feed_channel.hpp>
+#include <tapeline/core/quote.hpp>
 #include <tapeline/core/status.hpp>
-#include <tapeline/core/trade.hpp>
 
 #include "feeds/io/bytes/byte_order.hpp"
 
 namespace tapeline::feeds::tape {
 
 /// A status has the number of its StatusKind.
-enum class RecordKind : std::uint8_t { trade = 1, instrument = 2, conditions = 3 };
+enum class RecordKind : std::uint8_t {
+  trade = 1,
+  instrument = 2,
+  conditions = 3,
+  quote = 4,
+  level = 5,
+  nbbo = 6
+};
+
+/// A run of trades alone keeps the first, which every release reads. An earlier release would take
+/// the other kinds for damage.
+[[nodiscard]] constexpr std::uint8_t version_for(Kinds kinds) noexcept {
+  return kinds.are_trades_alone() ? 1 : 2;
+}
+inline constexpr std::uint8_t latest_version = 2;
 
 [[nodiscard]] constexpr bool is_status(RecordKind kind) noexcept {
   return static_cast<StatusKind>(kind) >= StatusKind::gap &&
@@ -76,6 +91,25 @@ inline constexpr unsigned first_flag_bit = 8;
   }
   return true;
 }
+
+// The attributes of a quote, a level or an NBBO are its flags, each in the bit of its number, and
+// then these.
+inline constexpr unsigned quote_flag_bits = 0x0fff;
+inline constexpr unsigned no_ts_recv_bit = 0x1000;
+inline constexpr unsigned no_seq_bit = 0x2000;
+inline constexpr unsigned sell_bit = 0x4000;
+inline constexpr unsigned gives_way_bit = 0x8000;
+static_assert(static_cast<unsigned>(QuoteFlag::stale) == 3 &&
+              static_cast<unsigned>(QuoteFlag::halted) == 6 &&
+              static_cast<unsigned>(QuoteFlag::crossed) == 11);
+
+/// What the three kinds have in common. A level is a `bid`, whatever its side.
+struct Sides {
+  PriceLevel bid{};
+  PriceLevel ask{};
+  std::optional<std::uint64_t> seq{};
+  QuoteFlags flags{};
+};
 
 /// An instrument's channel follows its two texts, as a third of four bytes.
 inline constexpr std::size_t channel_field_size = 1 + sizeof(std::uint32_t);

@@ -64,6 +64,7 @@ class TapeReader final : public BinaryFeed {
     }
     // Even a sound header's size cannot be trusted: another tape may follow a block that was cut.
     continuity_.no_block(offset, false);
+    outlet().lose_track();
     return distance_to_magic(bytes);
   }
 
@@ -121,11 +122,12 @@ class TapeReader final : public BinaryFeed {
   }
 
   void refuse_later_versions(std::string_view bytes, std::uint64_t offset) const {
-    if (const unsigned found = tape::version_of(bytes).value_or(0); found > tape::version) {
-      throw FeedError(input().name, at_byte(offset),
-                      fmt::format("the tape is of version {}, and this release reads only version "
-                                  "{}. Upgrade Tapeline.",
-                                  found, tape::version));
+    if (const unsigned found = tape::version_of(bytes).value_or(0); found > tape::latest_version) {
+      throw FeedError(
+          input().name, at_byte(offset),
+          fmt::format("the tape is of version {}, and this release reads only up to version "
+                      "{}. Upgrade Tapeline.",
+                      found, tape::latest_version));
     }
   }
 
@@ -199,7 +201,8 @@ class TapeReader final : public BinaryFeed {
       return false;
     }
     const Selection<std::int64_t>& selection = schema_->selection;
-    return (selection.from && times.greatest < *selection.from) ||
+    // The NBBO at the start of a selection is made of quotes from before it.
+    return (selection.from && !schema_->needs_nbbo() && times.greatest < *selection.from) ||
            (selection.to && times.least >= *selection.to);
   }
 

@@ -39,7 +39,7 @@ class TapeWriter final : public BatchWriter {
   static_assert(full_payload + tape::RecordEncoder::room <= tape::BlockHeader::longest_payload);
 
   BatchOptions prepare(const RecordSchema& schema) override {
-    header_ = {.is_later_loop = encoder_.has_value()};
+    header_ = {.version = tape::version_for(schema.kinds), .is_later_loop = encoder_.has_value()};
     encoder_.emplace(*schema.names);
     BatchOptions blocks = is_private() ? BatchOptions() : schema.batch;
     // Each block repeats its names, so a recording ends them less often than a table is written to.
@@ -99,7 +99,8 @@ class TapeWriter final : public BatchWriter {
     header_.payload_checksum = tape::checksum({payload(), header_.payload_size});
     header_.put(block_.data());
     bytes_->write({block_.data(), tape::BlockHeader::size + header_.payload_size});
-    header_ = {.is_later_loop = header_.is_later_loop,
+    header_ = {.version = header_.version,
+               .is_later_loop = header_.is_later_loop,
                .blocks_before = header_.blocks_before + 1,
                .trades_before = header_.trades_before + header_.trades};
     encoder_.value().begin_run();

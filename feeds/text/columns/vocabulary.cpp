@@ -161,6 +161,11 @@ std::vector<std::size_t> all_columns_for(const TableHead& head, Role role) {
   return columns_in_tiers(head, role, false);
 }
 
+std::optional<std::size_t> only_column_for(const TableHead& head, Role role) {
+  const std::vector<std::size_t> columns = columns_for(head, role);
+  return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
+}
+
 bool is_own_table(const Header& header) {
   return std::ranges::all_of(trade_columns,
                              [&](std::string_view name) { return header.has(name); });

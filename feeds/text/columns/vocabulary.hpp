@@ -40,6 +40,9 @@ enum class Role : std::uint8_t {
 /// The columns whose names best suit the role: none, one, or several that suit it equally.
 [[nodiscard]] std::vector<std::size_t> columns_for(const TableHead& head, Role role);
 
+/// Empty unless one is best.
+[[nodiscard]] std::optional<std::size_t> only_column_for(const TableHead& head, Role role);
+
 /// Every column whose name suits the role, from the best.
 [[nodiscard]] std::vector<std::size_t> all_columns_for(const TableHead& head, Role role);
 

@@ -47,11 +47,11 @@ std::vector<std::string> AnyExpression::fields() const {
   return names;
 }
 
-Results AnyExpression::evaluate_items(const void* items, std::size_t count) {
+Results AnyExpression::evaluate_items(const void* items, std::size_t count, const void* companion) {
   if (!machine_) [[unlikely]] {
     machine_ = std::make_unique<expressions::Machine>(*term_, *fields_);
   }
-  const expressions::Values& values = machine_->run({items, count});
+  const expressions::Values& values = machine_->run({items, count, companion});
   return {std::span(values.outcomes).first(count), values.truths, values.units, values.texts};
 }
 

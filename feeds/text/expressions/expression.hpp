@@ -16,7 +16,7 @@
 #include <vector>
 
 #include <tapeline/core/names.hpp>
-#include <tapeline/core/trade.hpp>
+#include <tapeline/core/quote.hpp>
 
 #include "feeds/io/input/column.hpp"
 #include "feeds/io/input/row.hpp"
@@ -82,7 +82,8 @@ class AnyExpression {
   [[nodiscard]] std::vector<std::string> fields() const;
 
  protected:
-  [[nodiscard]] Results evaluate_items(const void* items, std::size_t count);
+  [[nodiscard]] Results evaluate_items(const void* items, std::size_t count,
+                                       const void* companion = nullptr);
 
  private:
   std::shared_ptr<const expressions::Term> term_;
@@ -95,9 +96,9 @@ class Expression : public AnyExpression {
  public:
   using AnyExpression::AnyExpression;
 
-  /// Of up to `largest_batch` records.
-  [[nodiscard]] Results evaluate(std::span<const Item<T>> batch) {
-    return evaluate_items(batch.data(), batch.size());
+  /// Of up to `largest_batch` records. The companion of trades is their prevailing quote.
+  [[nodiscard]] Results evaluate(std::span<const Item<T>> batch, const T* companion = nullptr) {
+    return evaluate_items(batch.data(), batch.size(), companion);
   }
 };
 
@@ -117,7 +118,7 @@ struct RowFields {
 /// These throw ExpressionError. `names` must outlive the expression.
 [[nodiscard]] Expression<Trade> trade_expression(std::string_view text, Want want,
                                                  const NameTable& names,
-                                                 const TimeLiteral& read_time);
+                                                 const TimeLiteral& read_time, Kinds kinds = {});
 [[nodiscard]] Expression<Row> row_expression(std::string_view text, Want want, RowFields fields,
                                              const TimeLiteral& read_time);
 

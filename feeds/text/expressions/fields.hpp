@@ -17,6 +17,7 @@ namespace tapeline::feeds::expressions {
 struct Batch {
   const void* items = nullptr;
   std::size_t count = 0;
+  const void* companion = nullptr;  ///< A T that goes with each of them, or null.
 
   template <class T>
   [[nodiscard]] std::span<const Item<T>> as() const noexcept {

@@ -100,38 +100,85 @@ bool is_wrds(const Header& header) {
          has(header, "PRICE");
 }
 
-}  // namespace
-
-bool is_taq(const TableHead& head) { return is_daily(head.header) || is_wrds(head.header); }
-
-taq::Columns taq::find_columns(const TextTable& table) {
+/// Those that trade files and quote files name alike.
+taq::Columns shared_columns(const TextTable& table) {
   const Header& header = table.head().header;
   const TableOptions& named = table.options();
-  const ClockColumns participant{find(header, "Participant Timestamp", "PART_TIME"),
-                                 find(header, {}, "PART_TIME_NANO")};
-  const Column time = time_choice.in(header, named.time);
+  const taq::ClockColumns participant{find(header, "Participant Timestamp", "PART_TIME"),
+                                      find(header, {}, "PART_TIME_NANO")};
+  const taq::Column time = time_choice.in(header, named.time);
   if (!time && !participant.time) {
     throw time_choice.missing_from(header);
   }
   // The nanoseconds of one column must not be added to another that the user has named.
   const bool is_usual = time == time_choice.in(header, std::nullopt);
   return {
-      .is_daily = has(header, price_choice.daily),
       .date = date_choice.in(header, named.date),
       .consolidator = {time, is_usual ? find(header, {}, "TIME_M_NANO") : std::nullopt},
       .participant = participant,
       .exchange = find(header, "Exchange", "EX"),
-      .facility = find(header, "Trade Reporting Facility", "TR_RF"),
       .symbol = symbol_choice.required_in(header, named.symbol),
       .suffix = find(header, {}, "SYM_SUFFIX"),
-      .source = find(header, "Source of Trade", "TR_SOURCE"),
-      .conditions = find(header, "Sale Condition", "TR_SCOND"),
-      .size = size_choice.in(header, named.size),
-      .price = price_choice.required_in(header, named.price),
-      .correction = find(header, "Trade Correction Indicator", "TR_CORR"),
-      .seq = find(header, "Sequence Number", "TR_SEQNUM"),
-      .trade_id = find(header, "Trade Id", "TR_ID"),
   };
+}
+
+}  // namespace
+
+bool is_taq(const TableHead& head) { return is_daily(head.header) || is_wrds(head.header); }
+
+bool is_taq_of_quotes(const TableHead& head) {
+  const auto is_there = [&](std::string_view name) { return has(head.header, name); };
+  return (is_there("Quote Condition") && is_there("Bid Price") && is_there("Offer Price")) ||
+         (is_there("SYM_ROOT") && (is_there("BIDSIZ") || is_there("BEST_BID")));
+}
+
+taq::Columns taq::find_columns(const TextTable& table) {
+  const Header& header = table.head().header;
+  Columns columns = shared_columns(table);
+  columns.is_daily = has(header, price_choice.daily);
+  columns.facility = find(header, "Trade Reporting Facility", "TR_RF");
+  columns.source = find(header, "Source of Trade", "TR_SOURCE");
+  columns.conditions = find(header, "Sale Condition", "TR_SCOND");
+  columns.size = size_choice.in(header, table.options().size);
+  columns.price = price_choice.required_in(header, table.options().price);
+  columns.correction = find(header, "Trade Correction Indicator", "TR_CORR");
+  columns.seq = find(header, "Sequence Number", "TR_SEQNUM");
+  columns.trade_id = find(header, "Trade Id", "TR_ID");
+  return columns;
+}
+
+taq::QuoteColumns taq::find_quote_columns(const TextTable& table) {
+  const Header& header = table.head().header;
+  if (has(header, "Best Bid Price") || has(header, "BEST_BID")) {
+    throw line_error(
+        header.input, header.line,
+        "TAQ's NBBO file may lack the changes in which one quote is the whole NBBO. Give its "
+        "quote files (BBO, or CQM at WRDS), from which the NBBO is worked out.");
+  }
+  const auto required = [&](std::string_view daily, std::string_view wrds) {
+    if (const Column column = find(header, daily, wrds)) {
+      return *column;
+    }
+    throw line_error(header.input, header.line,
+                     fmt::format("TAQ's quotes need a column called '{}' or '{}', and there is "
+                                 "none among {}. Export that column too.",
+                                 daily, wrds, header.listed()));
+  };
+  Columns shared = shared_columns(table);
+  shared.is_daily = has(header, "Bid Price");
+  shared.exchange = table.options().venue ? shared.exchange : required("Exchange", "EX");
+  shared.source = find(header, "Source Of Quote", "QU_SOURCE");
+  shared.conditions = find(header, "Quote Condition", "QU_COND");
+  shared.price = required("Bid Price", "BID");
+  shared.size = required("Bid Size", "BIDSIZ");
+  shared.correction = find(header, "Quote Cancel Correction", "QU_CANCEL");
+  shared.seq = find(header, "Sequence Number", "QU_SEQNUM");
+  return {.shared = shared,
+          .ask = required("Offer Price", "ASK"),
+          .ask_size = required("Offer Size", "ASKSIZ"),
+          .bands = find(header, "LULD BBO Indicator", "LULD_BBO_INDICATOR"),
+          .made_by_sip = find(header, "SIP Generated Message Identifier", "SIP_MESSAGE_ID"),
+          .status = find(header, "Security Status Indicator", "SECSTAT_IND")};
 }
 
 }  // namespace tapeline::feeds

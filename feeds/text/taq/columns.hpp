@@ -37,4 +37,17 @@ struct Columns {
 /// Throws if the table has no time, symbol or price.
 [[nodiscard]] Columns find_columns(const TextTable& table);
 
+/// Those of a quote file. In `shared`, the price and the size are the bid's.
+struct QuoteColumns {
+  Columns shared{};
+  std::size_t ask = 0;
+  std::size_t ask_size = 0;
+  Column bands{};
+  Column made_by_sip{};
+  Column status{};
+};
+
+/// Throws if the table lacks a time, a symbol or a side, or is a file of the NBBO.
+[[nodiscard]] QuoteColumns find_quote_columns(const TextTable& table);
+
 }  // namespace tapeline::feeds::taq

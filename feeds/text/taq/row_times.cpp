@@ -57,7 +57,7 @@ void RowTimes::note_short_times() {
   }
 }
 
-bool RowTimes::read(Trade& trade) {
+bool RowTimes::read(Trade& trade, bool has_participant_time) {
   const ClockColumns& first =
       columns_.consolidator.time ? columns_.consolidator : columns_.participant;
   std::int64_t clock = 0;
@@ -75,7 +75,8 @@ bool RowTimes::read(Trade& trade) {
   trade.set_known(TradeField::ts_recv, true);
 
   // A participant that gave no time has an empty one, or zero.
-  const std::string_view text = table_->text_of(columns_.participant.time);
+  const std::string_view text =
+      has_participant_time ? table_->text_of(columns_.participant.time) : "";
   std::int64_t own = 0;
   if (!text.empty() && !read_clock(columns_.participant, text, own)) {
     return false;

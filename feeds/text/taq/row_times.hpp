@@ -25,7 +25,9 @@ class RowTimes {
            std::optional<std::chrono::sys_days> date);
 
   /// Reads the table's current row. False if it has been refused.
-  [[nodiscard]] bool read(Trade& trade);
+  [[nodiscard]] bool read(Trade& trade, bool has_participant_time = true);
+  /// The trade date of that row, in days since 1970.
+  [[nodiscard]] std::int64_t day() const noexcept { return day_; }
 
  private:
   void note_short_times();

@@ -11,6 +11,8 @@ namespace tapeline::feeds {
 
 /// Whether these are the columns of NYSE's Daily TAQ trade file, or of WRDS's copy of it.
 [[nodiscard]] bool is_taq(const TableHead& head);
+/// The same for its quote files.
+[[nodiscard]] bool is_taq_of_quotes(const TableHead& head);
 
 /// What the reader of a TAQ table is made from. All must outlive it.
 struct TaqSetup {

@@ -8,8 +8,6 @@
 #include <fmt/format.h>
 
 #include "feeds/io/input/feed_error.hpp"
-#include "feeds/text/columns/time_names.hpp"
-#include "feeds/text/columns/time_place.hpp"
 #include "feeds/text/columns/value_shapes.hpp"
 #include "feeds/text/columns/vocabulary.hpp"
 #include "feeds/text/trades/row_kinds.hpp"
@@ -19,11 +17,6 @@
 
 namespace tapeline::feeds {
 namespace {
-
-std::optional<std::size_t> only_column_for(const TableHead& head, Role role) {
-  const std::vector<std::size_t> columns = columns_for(head, role);
-  return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
-}
 
 std::vector<std::size_t> present(std::initializer_list<std::optional<std::size_t>> columns) {
   std::vector<std::size_t> found;
@@ -48,40 +41,14 @@ bool is_running_volume(const TableHead& head, std::size_t size) {
          !columns_for(head, Role::quote).empty();
 }
 
-void require_instants(TextTable& table, const TimeColumn& times) {
-  const std::string column = excerpt(table.head().header.names[times.column()]);
-  if (times.reader().kind() == TimeKind::time_of_day) {
-    throw line_error(table.name(), table.head().first_row_line,
-                     fmt::format("the column {} holds times of day, and a trade needs a date. Add "
-                                 ",date=2026-03-09 or ,date=COLUMN to the input.",
-                                 column));
-  }
-  if (times.assumes_zone() && hints_at_a_zone(table.head().header.names[times.column()])) {
-    throw line_error(table.name(), table.head().header.line,
-                     fmt::format("{} seems to name a zone, but not surely which. Add it to the "
-                                 "input, as in ,tz=America/Chicago.",
-                                 column));
-  }
-  if (times.reader().kind() == TimeKind::count) {
-    table.note(
-        fmt::format("the numbers in {} have no evident unit, and are read as nanoseconds "
-                    "since 1970. For others, add ,unit=s|ms|us or ,date=DATE to the input.",
-                    column));
-  }
-}
-
 }  // namespace
-
-TimeColumn event_times(TextTable& table) {
-  return {table, find_time(table, "Add ,time=COLUMN to the input."), TimeColumn::Zero::gives_way};
-}
 
 void TradeReader::find_columns() {
   TextTable& input = table();
   const TableHead& head = input.head();
   is_own_ = is_own_table(head.header);
   kinds_ = std::make_unique<RowKinds>(input);
-  find_times();
+  times_.emplace(input, schema().needs_ts_recv, is_own_);
   symbols_.emplace(input, !schema().selection.symbols.empty());
   const std::optional<std::size_t> price =
       find_column(head, Role::price, input.options().price, "price");
@@ -112,29 +79,6 @@ void TradeReader::find_columns() {
   sides_ = std::make_unique<SideColumn>(input);
   find_details();
   note_columns();
-}
-
-void TradeReader::find_times() {
-  TextTable& input = table();
-  const TableHead& head = input.head();
-  require_instants(input, event_.emplace(event_times(input)));
-  event_->check_zone();
-  // With unit=, the times may count from the start of an experiment.
-  zero_is_no_time_ =
-      !is_own_ && event_->reader().kind() == TimeKind::epoch && !input.options().times.unit;
-  const std::optional<std::size_t> received = only_column_for(head, Role::received);
-  if (received && (received != event_->column() || schema().needs_ts_recv)) {
-    require_instants(input, received_.emplace(input, *received));
-    if (schema().needs_ts_recv) {
-      received_->check_zone();
-    } else if (received_->assumes_zone()) {
-      input.note("its receive times name no zone, and are read as UTC. For another, add ,tz=ZONE.");
-    }
-  } else if (schema().needs_ts_recv) {
-    throw line_error(input.name(), head.header.line,
-                     fmt::format("no column holds the receive time: {}. Call one ts_recv.",
-                                 head.header.listed()));
-  }
 }
 
 // A vendor's "flags" or "id" may be something else altogether, and is then not a trade's.
@@ -168,8 +112,8 @@ void TradeReader::note_columns() {
       sources.push_back(fmt::format("{} from {}", field, fmt::join(names, " and ")));
     }
   };
-  add("ts_event", event_->columns());
-  add("ts_recv", received_ ? received_->columns() : present({}));
+  add("ts_event", times_->event().columns());
+  add("ts_recv", times_->received() ? times_->received()->columns() : present({}));
   add("venue", present({venue_}));
   add("symbol", present({symbols_->column(), symbols_->suffix_column()}));
   add("price", {amounts_.price});

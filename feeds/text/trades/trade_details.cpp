@@ -11,23 +11,14 @@
 namespace tapeline::feeds {
 namespace {
 
-template <std::size_t size>
-std::optional<std::size_t> place_of(std::string_view word,
-                                    const std::array<std::string_view, size>& words) {
-  const auto found = std::ranges::find(words, word);
-  return found == words.end() ? std::nullopt : std::optional<std::size_t>(found - words.begin());
-}
-
 bool read_flags(std::string_view text, Trade& trade) {
-  for (std::size_t at = 0, end = 0; at <= text.size(); at = end + 1) {
-    end = std::min(text.find('|', at), text.size());
-    const std::optional<std::size_t> flag = place_of(text.substr(at, end - at), flag_words);
-    if (!flag) {
-      return false;
+  const std::optional<unsigned> bits = parse_flags(text, flag_words);
+  for (unsigned flag = 0; flag < flag_words.size(); ++flag) {
+    if (((bits.value_or(0) >> flag) & 1U) != 0) {
+      trade.set(static_cast<TradeFlag>(flag));
     }
-    trade.set(static_cast<TradeFlag>(*flag));
   }
-  return true;
+  return bits.has_value();
 }
 
 template <std::uint64_t Trade::* member, TradeField field>
@@ -49,6 +40,20 @@ std::optional<std::uint64_t> parse_count(std::string_view text) noexcept {
   text.remove_suffix(text.ends_with(".0") ? 2 : 0);
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
   return error == std::errc{} && end == text.end() ? std::optional(count) : std::nullopt;
+}
+
+std::optional<unsigned> parse_flags(std::string_view text,
+                                    std::span<const std::string_view> words) noexcept {
+  unsigned bits = 0;
+  for (std::size_t at = 0, end = 0; at <= text.size(); at = end + 1) {
+    end = std::min(text.find('|', at), text.size());
+    const auto found = std::ranges::find(words, text.substr(at, end - at));
+    if (found == words.end()) {
+      return std::nullopt;
+    }
+    bits |= 1U << static_cast<unsigned>(found - words.begin());
+  }
+  return bits;
 }
 
 const std::array<TradeDetail, 3> trade_details{{

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include <tapeline/core/trade.hpp>
@@ -27,5 +28,8 @@ extern const std::array<TradeDetail, 3> trade_details;
 
 /// A whole number in plain digits. One with an exponent may have been rounded, and is none.
 [[nodiscard]] std::optional<std::uint64_t> parse_count(std::string_view text) noexcept;
+/// Such as "late|gap". Each of the words is the bit of its place.
+[[nodiscard]] std::optional<unsigned> parse_flags(std::string_view text,
+                                                  std::span<const std::string_view> words) noexcept;
 
 }  // namespace tapeline::feeds

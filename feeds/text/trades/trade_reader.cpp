@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include <fmt/core.h>
-
-#include "feeds/io/input/feed_error.hpp"
 #include "feeds/text/trades/row_kinds.hpp"
 #include "feeds/text/trades/side_column.hpp"
 #include "feeds/text/trades/trade_details.hpp"
@@ -24,7 +21,7 @@ bool TradeReader::read_row(Trade& trade) {
   }
   const std::optional<std::string>& venue = table().options().venue;
   name_instrument(venue ? *venue : table().text_of(venue_), symbol);
-  if (!kinds_->read(trade) || !read_times(trade)) {
+  if (!kinds_->read(trade) || !times_->read(trade)) {
     return false;
   }
   if (!schema().selection.keeps_key(trade.*schema().key)) {
@@ -44,31 +41,11 @@ bool TradeReader::read_row(Trade& trade) {
   return true;
 }
 
-bool TradeReader::read_times(Trade& trade) {
-  if (!event_->read(trade.ts_event)) {
-    return false;
-  }
-  if (zero_is_no_time_ && trade.ts_event == table().options().clock_offset) [[unlikely]] {
-    table().refuse_value(event_->column(), TimeColumn::no_time_but_zero);
-    return false;
-  }
-  const std::string_view received = received_ ? table().text_of(received_->column()) : "";
-  const bool known = received_ && (schema().needs_ts_recv ||
-                                   !(received.empty() || (zero_is_no_time_ && received == "0")));
-  trade.set_known(TradeField::ts_recv, known);
-  return !known || received_->read(trade.ts_recv);
-}
-
 bool TradeReader::read_details(Trade& trade) {
   return std::ranges::all_of(details_, [&](const Detail& detail) {
     const std::string_view text = trimmed(table().value(detail.column));
-    if (text.empty() || trade_details[detail.which].read(text, trade)) [[likely]] {
-      return true;
-    }
-    table().refuse_value(
-        detail.column, fmt::format("{} is not {}. Correct it, or pass <<as=rows>>.", excerpt(text),
-                                   trade_details[detail.which].expected));
-    return false;
+    return text.empty() || trade_details[detail.which].read(text, trade) ||
+           refuse_cell(detail.column, trade_details[detail.which].expected);
   });
 }
 

@@ -57,7 +57,7 @@ std::size_t TradeRows::take(std::span<Trade> trades) {
   std::size_t count = 0;
   while (count < trades.size() && table().find_row()) {
     trades[count] = unknown;
-    if (read_row(trades[count])) {
+    if (read_row(trades[count]) && (schema_->takes(trades[count]) || leave_out())) {
       remember_line();
       table().take_row();
       ++count;
@@ -125,6 +125,42 @@ bool TradeRows::read_amounts(const AmountColumns& columns, Trade& trade) {
   trade.size = size.ok() ? size.value : 0;
   trade.set_known(TradeField::size, size.ok());
   return size.ok() || size.fault == Fault::empty;
+}
+
+bool TradeRows::read_level(const AmountColumns& columns, PriceLevel& level) {
+  Trade amounts;
+  if (!read_amounts(columns, amounts)) {
+    return false;
+  }
+  level = {amounts.price, amounts.size};
+  if (amounts.has(TradeFlag::no_price)) {
+    return refuse_cell(columns.price, "a price");
+  }
+  return (amounts.knows(TradeField::size) && level.size >= 0) ||
+         refuse_cell(columns.size.value(), "a size of 0 or more");
+}
+
+bool TradeRows::read_side(const AmountColumns& columns, PriceLevel& side) {
+  Trade amounts;
+  if (!read_amounts(columns, amounts)) {
+    return false;
+  }
+  const bool is_priced = !amounts.has(TradeFlag::no_price);
+  if (amounts.size < 0 || amounts.size % Trade::size_scale != 0 ||
+      amounts.size / Trade::size_scale > Quote::most_shares ||
+      (is_priced && amounts.price != 0 && !amounts.knows(TradeField::size))) {
+    return refuse_cell(columns.size.value(),
+                       "a quote's size, which is whole, from 0 and below 2^40");
+  }
+  side = {amounts.size == 0 ? 0 : amounts.price, amounts.size};
+  return is_priced || side.is_empty() ||
+         refuse_cell(columns.price, "a price, and the side has a size");
+}
+
+bool TradeRows::refuse_cell(std::size_t column, std::string_view expected) {
+  table().refuse_value(column, fmt::format("{} is not {}. Correct it, or pass <<as=rows>>.",
+                                           excerpt(table().text_of(column)), expected));
+  return false;
 }
 
 void TradeRows::name_instrument(std::string_view venue, std::string_view symbol) {

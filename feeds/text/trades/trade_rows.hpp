@@ -46,6 +46,12 @@ class TradeRows : public TableReader<Trade> {
   }
   /// False if the row has been refused.
   [[nodiscard]] bool read_amounts(const AmountColumns& columns, Trade& trade);
+  /// The same for a level of a book, whose size may be 0.
+  [[nodiscard]] bool read_level(const AmountColumns& columns, PriceLevel& level);
+  /// The same for one side of a quote, which is empty if it has no size.
+  [[nodiscard]] bool read_side(const AmountColumns& columns, PriceLevel& side);
+  /// Returns false.
+  [[gnu::cold]] bool refuse_cell(std::size_t column, std::string_view expected);
   /// Names the row's instrument. The sooner that is, the less set_names() waits for memory.
   void name_instrument(std::string_view venue, std::string_view symbol);
   void set_names(Trade& trade, std::string_view conditions);

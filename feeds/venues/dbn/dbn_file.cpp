@@ -29,7 +29,7 @@ Likeness likeness_to_dbz(std::string_view head) noexcept {
 
 class DbnFile final : public BinaryFeed {
  public:
-  explicit DbnFile(const FileSetup& setup) noexcept : BinaryFeed(setup), records_(outlet()) {}
+  explicit DbnFile(const FileSetup& setup) : BinaryFeed(setup), records_(outlet()) {}
 
  private:
   std::size_t decode(std::string_view bytes, std::uint64_t offset) override {
@@ -87,7 +87,7 @@ class DbnFile final : public BinaryFeed {
         records_.decode({bytes.substr(0, piece.size)}, offset);
         break;
       case Piece::Kind::metadata:
-        metadata_.emplace(input(), offset);
+        metadata_.emplace(input(), offset, outlet().schema().needs_books());
         return read_metadata(bytes);
       case Piece::Kind::damage:
         damaged_at_ = offset;

@@ -19,8 +19,8 @@ class MetadataReader {
   static constexpr std::uint32_t longest = std::uint32_t{1} << 31U;
 
   /// For the metadata at this offset in `input`, which must outlive it.
-  MetadataReader(FeedInput& input, std::uint64_t offset) noexcept
-      : input_(&input), offset_(offset) {}
+  MetadataReader(FeedInput& input, std::uint64_t offset, bool wants_quotes) noexcept
+      : input_(&input), offset_(offset), wants_quotes_(wants_quotes) {}
 
   /// Returns how many bytes it used, which is 0 if it needs more. Throws FeedError if they are
   /// damaged or of a later version.
@@ -57,6 +57,7 @@ class MetadataReader {
 
   FeedInput* input_;
   std::uint64_t offset_;
+  bool wants_quotes_;
   Part part_ = Part::version;
   std::uint64_t left_ = 8;  // Until its length has been read, only that far.
   Encoding encoding_;

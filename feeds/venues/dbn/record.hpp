@@ -7,6 +7,8 @@
 #include <limits>
 #include <string_view>
 
+#include <tapeline/core/trade.hpp>
+
 #include "feeds/io/bytes/byte_order.hpp"
 
 namespace tapeline::feeds::dbn {
@@ -120,6 +122,13 @@ inline constexpr TradeLayout by_order_layout{24, 32, 38, 39, 36, 40, 52};
     default:
       return nullptr;
   }
+}
+
+[[nodiscard]] constexpr Side side_lettered(char letter) noexcept {
+  if (letter == 'B') {
+    return Side::buy;
+  }
+  return letter == 'A' ? Side::sell : Side::unknown;
 }
 
 /// Bytes that begin with a whole header.

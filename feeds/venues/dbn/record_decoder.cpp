@@ -11,13 +11,6 @@ namespace {
 
 constexpr unsigned gap_flag = 0x04;
 
-Side side_for(char letter) noexcept {
-  if (letter == 'B') {
-    return Side::buy;
-  }
-  return letter == 'A' ? Side::sell : Side::unknown;
-}
-
 /// Returns what is wrong with them, if anything.
 std::string_view set_times(Trade& trade, std::uint64_t event, std::uint64_t received) noexcept {
   const bool has_event = event != unset_time;
@@ -42,6 +35,7 @@ void RecordDecoder::begin_stream(Encoding encoding, DatedSymbols symbols) {
 
 void RecordDecoder::decode(Record record, std::uint64_t offset) {
   const Type type = record.type();
+  const TradeLayout* const for_books = depth_ ? book_layout_of(type) : nullptr;
   if (const TradeLayout* const layout = trade_layout_of(type)) [[likely]] {
     decode_trade(record, *layout, offset);
   } else if (type == Type::mapping) {
@@ -49,6 +43,27 @@ void RecordDecoder::decode(Record record, std::uint64_t offset) {
   } else if (type == Type::error) {
     note_error(record, offset);
   }
+  if (for_books != nullptr) {
+    keep_book(record, *for_books);
+  }
+}
+
+void RecordDecoder::keep_book(Record record, const TradeLayout& layout) {
+  Trade times;
+  if (record.bytes.size() < size_of(record.type(), version_of(record)) ||
+      !set_times(times, record.ts_event(), record.at<std::uint64_t>(layout.ts_recv)).empty())
+      [[unlikely]] {
+    outlet_->lose_track();
+    return;
+  }
+  depth_.value().apply(record, layout, times, identify(record, times));
+}
+
+// Each schema that a recording subscribed to has every trade, and so is a stream of its own.
+Symbology::Found RecordDecoder::identify(Record record, const Trade& times) {
+  const std::uint32_t stream = (part_ << 8U) | static_cast<std::uint8_t>(record.type());
+  return symbology_.find(record.instrument_id(), record.publisher(), stream,
+                         times.knows(TradeField::ts_recv) ? times.ts_recv : times.ts_event);
 }
 
 void RecordDecoder::finish() {
@@ -94,13 +109,9 @@ void RecordDecoder::decode_trade(Record record, const TradeLayout& layout, std::
   trade.seq = layout.sequence != 0 ? record.at<std::uint32_t>(layout.sequence) : 0;
   trade.set_known(TradeField::seq, layout.sequence != 0);
   trade.set_known(TradeField::trade_id, false);
-  trade.set_side(side_for(side));
+  trade.set_side(side_lettered(side));
 
-  // Each schema that a recording subscribed to has every trade, and so is a stream of its own.
-  const std::uint32_t stream = (part_ << 8U) | static_cast<std::uint8_t>(record.type());
-  const Symbology::Found found =
-      symbology_.find(record.instrument_id(), record.publisher(), stream,
-                      trade.knows(TradeField::ts_recv) ? trade.ts_recv : trade.ts_event);
+  const Symbology::Found found = identify(record, trade);
   trade.instrument = found.instrument;
   if (!found.has_symbol) [[unlikely]] {
     trade.set(TradeFlag::no_symbol);

@@ -1,14 +1,14 @@
-// IEX TOPS 1.5 and 1.6, and DEEP. A trade is self-contained, so a gap costs no state. Times rise
-// only within one symbol and message type, so nothing here promises progress.
+// IEX TOPS 1.5 and 1.6, DEEP and DEEP+. A trade is self-contained, so a gap costs no state. Times
+// rise only within one symbol and message type, so nothing here promises progress.
 
 #include <array>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include <fmt/core.h>
 
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/venues/iex/depth.hpp"
 #include "feeds/venues/iex/venue.hpp"
 
 namespace tapeline::feeds {
@@ -20,85 +20,76 @@ constexpr std::size_t trade_size = 38;
 constexpr char trading_status = 'H';
 constexpr std::size_t trading_status_size = 22;
 constexpr char deep_plus_execution = 'L';
-constexpr std::size_t deep_plus_execution_size = 46;
+constexpr std::size_t order_id_size = 8;  // An execution has one before the fields of a trade.
 
-constexpr std::int64_t price_unit = Trade::price_scale / 10'000;
 constexpr unsigned cross_flag = 0x08;
 /// One for each sale condition flag, from the highest bit down.
 constexpr std::string_view condition_letters = "FTI8X";
 
 class IexDecoder final : public FeedDecoder {
  public:
-  explicit IexDecoder(FeedStream stream) : stream_(stream), instruments_(stream.memory()) {}
+  explicit IexDecoder(FeedStream stream) : symbols_(stream.memory()) {
+    if (stream.books() != nullptr) {
+      depth_.emplace(stream, symbols_);
+    }
+  }
 
-  void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
+  void decode_packet(const FeedPacket& packet) override {
+    packet.give_to(*this);
+    if (depth_) {
+      depth_->end_events();
+    }
+  }
 
   void decode(const FeedMessage& message) override {
     const std::string_view bytes = message.bytes();
     if (bytes.starts_with(trade_report) || bytes.starts_with(trade_break)) {
-      decode_trade(message);
-    } else if (bytes.starts_with(deep_plus_execution) && bytes.size() >= deep_plus_execution_size)
-        [[unlikely]] {
-      ++executions_;
+      decode_trade(message, 0);
+    } else if (bytes.starts_with(deep_plus_execution)) {
+      decode_trade(message, order_id_size);
     } else if (bytes.starts_with(trading_status) && bytes.size() >= trading_status_size) {
       message.set_halted(wire::little<std::uint64_t>(bytes, 10), bytes[1] != 'T',
-                         bytes.substr(18, 4), [&] { return instrument_in(message); });
+                         bytes.substr(18, 4), [&] { return symbols_.of(message).instrument; });
     }
-  }
-
-  void on_input_end() override {
-    if (executions_ > 0) {
-      stream_.loss(
-          fmt::format("{} executions of IEX's DEEP+ feed were left out, as it is not supported. "
-                      "Use TOPS or DEEP, which report every trade.",
-                      executions_));
+    if (depth_) {
+      depth_->apply(message);
     }
   }
 
  private:
-  void decode_trade(const FeedMessage& message) {
+  void decode_trade(const FeedMessage& message, std::size_t shift) {
     const std::string_view bytes = message.bytes();
-    if (bytes.size() < trade_size) [[unlikely]] {
-      reject(message, fmt::format("{} of its {} bytes", bytes.size(), trade_size));
+    if (bytes.size() < trade_size + shift) [[unlikely]] {
+      reject(message, fmt::format("{} of its {} bytes", bytes.size(), trade_size + shift));
       return;
     }
     Trade trade;
-    trade.ts_event = wire::little<std::int64_t>(bytes, 2);
+    trade.ts_event = iex::time_of(bytes);
     if (trade.ts_event < 0) [[unlikely]] {
       reject(message, "a time before 1970");
       return;
     }
-    const auto price = wire::little<std::int64_t>(bytes, 22);
-    if (price < 0 || __builtin_mul_overflow(price, price_unit, &trade.price)) [[unlikely]] {
+    const std::optional<std::int64_t> price = iex::price_at(bytes, 22 + shift);
+    if (!price) [[unlikely]] {
       reject(message, "a price that is negative or too large");
       return;
     }
+    trade.price = *price;
     const unsigned flags = wire::little<std::uint8_t>(bytes, 1);
     if (bytes.front() == trade_break) {
       trade.set_kind(TradeKind::cancel);
     } else if ((flags & cross_flag) != 0) {
       trade.set_kind(TradeKind::cross);
     }
-    trade.size = wire::little<std::uint32_t>(bytes, 18) * Trade::size_scale;
+    trade.size = wire::little<std::uint32_t>(bytes, 18 + shift) * Trade::size_scale;
     if (trade.kind() == TradeKind::cross && trade.size == 0) {
       message.filter();
       return;
     }
-    trade.trade_id = wire::little<std::uint64_t>(bytes, 30);
-    trade.instrument = instrument_in(message);
+    trade.trade_id = wire::little<std::uint64_t>(bytes, 30 + shift);
+    trade.instrument = symbols_.of(message).instrument;
     trade.conditions = conditions_for(message, flags);
     message.emit(trade);
-  }
-
-  std::uint32_t instrument_in(const FeedMessage& message) {
-    const auto symbol = wire::little<std::uint64_t>(message.bytes(), 10);
-    auto known = instruments_.find(symbol);
-    if (known == instruments_.end()) [[unlikely]] {
-      // IEX spells symbols as Nasdaq does already.
-      const std::uint32_t number = message.instrument("IEXG", wire::text(message.bytes(), 10, 8));
-      known = instruments_.emplace(symbol, number).first;
-    }
-    return known->second;
   }
 
   std::uint16_t conditions_for(const FeedMessage& message, unsigned flags) {
@@ -120,16 +111,14 @@ class IexDecoder final : public FeedDecoder {
                                message.bytes().front() == trade_break ? "break" : "report", fault));
   }
 
-  FeedStream stream_;
-  std::pmr::unordered_map<std::uint64_t, std::uint32_t>
-      instruments_;  // By the symbol's eight bytes.
+  iex::Symbols symbols_;
+  std::optional<iex::Depth> depth_;
   std::array<std::optional<std::uint16_t>, 1U << condition_letters.size()> conditions_{};
-  std::uint64_t executions_ = 0;
 };
 
 // The packet's header has named the protocol, so a message's type is enough.
 bool knows(std::string_view message) {
-  constexpr std::string_view types = "SDHOPIQTBXA85E";
+  constexpr std::string_view types = "SDHOPIQTBXA85EaMRLC";
   return !message.empty() && types.find(message.front()) != std::string_view::npos;
 }
 
@@ -139,6 +128,6 @@ std::unique_ptr<FeedDecoder> make_decoder(FeedStream stream) {
 
 }  // namespace
 
-const Protocol iex_protocol{"iex", &iex_transport, knows, make_decoder, "IEX TOPS or DEEP"};
+const Protocol iex_protocol{"iex", &iex_transport, knows, make_decoder, "IEX TOPS, DEEP or DEEP+"};
 
 }  // namespace tapeline::feeds

@@ -1,4 +1,4 @@
-// IEX-TP version 1, which carries TOPS and DEEP.
+// IEX-TP version 1, which carries TOPS, DEEP and DEEP+.
 
 #include <algorithm>
 
@@ -23,13 +23,10 @@ std::string_view split(std::string_view datagram, Frame& frame) {
   }
   const auto protocol = wire::little<std::uint16_t>(datagram, 2);
   if (protocol < tops_1_5 || protocol > deep_plus) {
-    return "its IEX-TP protocol is neither TOPS nor DEEP";
+    return "its IEX-TP protocol is not TOPS, DEEP or DEEP+";
   }
   // TOPS and DEEP share a session id, so the protocol and the channel are part of the name.
   std::ranges::copy(datagram.substr(2, 10), frame.session.begin());
-  if (protocol == deep_plus) {
-    return "it is IEX DEEP+, and only TOPS and DEEP can be read";
-  }
   if (wire::little<std::uint16_t>(datagram, 12) != datagram.size() - header_size) {
     return "its length is not the one in its header";
   }

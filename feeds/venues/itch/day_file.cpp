@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/venues/itch/depth.hpp"
 #include "feeds/venues/itch/file_framing.hpp"
 #include "feeds/venues/itch/time_and_sales.hpp"
 #include "feeds/venues/itch/venue.hpp"
@@ -18,7 +19,11 @@ using nasdaq::itch_lengths;
 class DayFile final : public BinaryFeed {
  public:
   explicit DayFile(const FileSetup& setup)
-      : BinaryFeed(setup), guard_(nasdaq::Feed::itch), date_(outlet()), sales_(outlet(), date_) {}
+      : BinaryFeed(setup), guard_(nasdaq::Feed::itch), date_(outlet()), sales_(outlet(), date_) {
+    if (outlet().books() != nullptr) {
+      depth_.emplace(outlet());
+    }
+  }
 
  private:
   friend class tapeline::FeedPacket;
@@ -62,7 +67,8 @@ class DayFile final : public BinaryFeed {
       if (offset + used == 0 && bytes.size() > prefix_size) {
         learn_framing(bytes);
       }
-      used += read_usual(bytes.substr(used), offset + used);
+      used += depth_ ? read_usual<true>(bytes.substr(used), offset + used)
+                     : read_usual<false>(bytes.substr(used), offset + used);
       if (used < bytes.size()) {
         const std::size_t size = read_unusual(bytes.substr(used), offset + used, ended);
         used += size;
@@ -75,19 +81,37 @@ class DayFile final : public BinaryFeed {
   }
 
   /// The hot loop: whole messages of a known type and its exact length.
+  template <bool keeps_books>
   std::size_t read_usual(std::string_view bytes, std::uint64_t offset) {
     const char* const begin = bytes.data();
-    std::size_t ahead = 0;
     // It may run astray after an unusual message, but the loop ends there anyway.
-    const auto prefetch_next = [&] {
-      if (ahead + prefix_size + Book::prefetch_reach <= bytes.size()) [[likely]] {
-        book_.prefetch({begin + ahead + prefix_size, Book::prefetch_reach});
+    const auto look_ahead = [&](std::size_t& ahead, auto prefetch) {
+      if (ahead + prefix_size + DayState::prefetch_reach <= bytes.size()) [[likely]] {
+        prefetch(std::string_view(begin + ahead + prefix_size, DayState::prefetch_reach));
         ahead += prefix_size + itch_lengths[begin[ahead + prefix_size]];
       }
     };
-    for (int step = 0; step < prefetch_distance; ++step) {
-      prefetch_next();
+    std::size_t far = 0;
+    std::size_t near = 0;
+    const auto prefetch_far = [&] {
+      look_ahead(far, [this](std::string_view message) {
+        state_.prefetch(message);
+        if constexpr (keeps_books) {
+          depth_->prefetch(message);
+        }
+      });
+    };
+    const auto prefetch_near = [&] {
+      if constexpr (keeps_books) {
+        look_ahead(near, [this](std::string_view message) { depth_->prefetch_levels(message); });
+      }
+    };
+    for (int step = 0; step < prefetch_distance / 2; ++step) {
+      prefetch_far();
+      prefetch_far();
+      prefetch_near();
     }
+
     const std::size_t prefix_mask = prefix_mask_;
     std::uint64_t position = position_;
     std::size_t at = 0;
@@ -98,9 +122,13 @@ class DayFile final : public BinaryFeed {
           at + prefix_size + length > bytes.size()) [[unlikely]] {
         break;
       }
-      prefetch_next();
+      prefetch_far();
+      prefetch_near();
       ++position;
-      if (!book_.apply_order({message, length})) {
+      if constexpr (keeps_books) {
+        position_ = position;
+        read_with_books({message, length}, offset + at);
+      } else if (!state_.apply_order({message, length})) {
         position_ = position;
         read_message({message, length}, offset + at);
       }
@@ -118,7 +146,7 @@ class DayFile final : public BinaryFeed {
         learn_framing(bytes);
         check_feed(bytes.substr(prefix_size, piece.size - prefix_size), offset);
         ++position_;
-        read_message(bytes.substr(prefix_size, piece.size - prefix_size), offset);
+        read_any(bytes.substr(prefix_size, piece.size - prefix_size), offset);
         return piece.size;
       case Piece::Kind::end_of_session:
         follows_end_ = position_ > 0;
@@ -140,7 +168,7 @@ class DayFile final : public BinaryFeed {
   void check_feed(std::string_view message, std::uint64_t offset) {
     unknown_ += itch_lengths[message[0]] == 0 ? 1U : 0U;
     const std::string_view other = nasdaq::other_feed_with(nasdaq::Feed::itch, message);
-    if (!other.empty() && book_.symbols.empty()) {
+    if (!other.empty() && state_.symbols.empty()) {
       throw FeedError(input().name, at_byte(offset),
                       fmt::format("a message of type {} and {} bytes belongs to {}. Only ITCH 5.0 "
                                   "can be read as a day file, so leave this one out.",
@@ -148,22 +176,47 @@ class DayFile final : public BinaryFeed {
     }
   }
 
+  void read_any(std::string_view message, std::uint64_t offset) {
+    const std::size_t least = itch_lengths[message[0]];
+    depth_&& least != 0 && message.size() >= least ? read_with_books(message, offset)
+                                                   : read_message(message, offset);
+  }
+
+  [[gnu::always_inline]] void read_with_books(std::string_view message, std::uint64_t offset) {
+    // A file that does not open its day lacks the orders from before its start.
+    if (position_ == 1 && (message[0] != 'S' || message[11] != 'O')) [[unlikely]] {
+      outlet().lose_track();
+    }
+    Depth& depth = *depth_;  // NOLINT(bugprone-unchecked-optional-access): its callers have looked
+    const std::optional<FeedBooks::Id> book = depth.apply(message, state_);
+    if (!state_.apply_order(message)) {
+      read_message(message, offset);
+    }
+    if (book) {
+      date_.follow(time_of(message), arrival_at(offset));
+      depth.complete(*book, {.seq = position_}, date_);
+    }
+  }
+
+  [[nodiscard]] Arrival arrival_at(std::uint64_t offset) const noexcept {
+    return {.timed = false, .input = &input(), .offset = offset};
+  }
+
   [[gnu::noinline]] void read_message(std::string_view message, std::uint64_t offset) {
-    const Delivery delivery{.messages = {&message, 1},
-                            .sequence = position_,
-                            .arrival = {.timed = false, .input = &input(), .offset = offset}};
+    const Delivery delivery{
+        .messages = {&message, 1}, .sequence = position_, .arrival = arrival_at(offset)};
     FeedPacket(delivery, outlet()).give_to(*this);
   }
 
   void decode(const FeedMessage& source) {
     const std::string_view message = source.bytes();
-    if (!guard_.admits(source) || book_.apply_order(message)) {
+    if (!guard_.admits(source) || state_.apply_order(message)) {
       return;
     }
     // Only a day's first message has the event O, and only its last has C.
     const char event = message[0] == 'S' ? message[11] : ' ';
     const bool has_begun =
-        day_ == Day::open || !book_.symbols.empty() || outlet().tally().taken > 0;
+        day_ == Day::open || !state_.symbols.empty() || outlet().tally().taken > 0;
     if (follows_end_ || day_ == Day::ended || (event == 'O' && has_begun)) {
       refuse_joined(source.arrival().offset);
     }
@@ -171,7 +224,7 @@ class DayFile final : public BinaryFeed {
       day_ = event == 'O' ? Day::open : Day::ended;
     }
     date_.follow(time_of(message), source.arrival());
-    sales_.apply(source, book_);
+    sales_.apply(source, state_);
   }
 
   std::size_t skip_damage(std::string_view bytes, std::uint64_t offset, bool ended) {
@@ -211,7 +264,8 @@ class DayFile final : public BinaryFeed {
   nasdaq::DialectGuard guard_;
   TradingDate date_;
   TimeAndSales sales_;
-  Book book_;
+  DayState state_;
+  std::optional<Depth> depth_;
   std::uint64_t position_ = 0;
   std::uint64_t unknown_ = 0;  ///< Messages of a type that ITCH does not have.
   Day day_ = Day::unannounced;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "feeds/io/input/trading_date.hpp"
-#include "feeds/venues/itch/book.hpp"
+#include "feeds/venues/itch/day.hpp"
 
 namespace tapeline::feeds::itch {
 namespace {

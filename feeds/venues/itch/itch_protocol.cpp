@@ -1,3 +1,9 @@
+#include <optional>
+#include <utility>
+
+#include "feeds/io/input/book_keeper.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
+#include "feeds/venues/itch/depth.hpp"
 #include "feeds/venues/itch/time_and_sales.hpp"
 #include "feeds/venues/itch/venue.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
@@ -12,10 +18,23 @@ namespace {
 class StreamDecoder final : public FeedDecoder {
  public:
   explicit StreamDecoder(FeedStream stream)
-      : guard_(nasdaq::Feed::itch), date_(stream), books_(stream.memory()), sales_(stream, date_) {}
+      : guard_(nasdaq::Feed::itch),
+        date_(stream),
+        days_(stream.memory()),
+        sales_(stream, date_),
+        stream_(stream) {
+    if (stream.books() != nullptr) {
+      depth_.emplace(stream);
+    }
+  }
 
   void decode_packet(const FeedPacket& packet) override try {
-    packet.give_to(*this);
+    if (depth_) {
+      WithDepth with_depth{this, &*depth_};
+      packet.give_to(with_depth);
+    } else {
+      packet.give_to(*this);
+    }
   } catch (const TooManyOrders&) {
     throw TooManyOrders::at(*packet.arrival().input, packet.arrival().offset);
   }
@@ -26,31 +45,79 @@ class StreamDecoder final : public FeedDecoder {
       return;
     }
     date_.follow(time_of(bytes), message.arrival());
-    Book& book = books_.on(date_.trading_day());
-    const bool advances = book.apply_order(bytes) || sales_.apply(message, book);
-    if (advances) {
-      date_.advance(message);
-    }
+    apply(message, days_.on(date_.trading_day()));
   }
 
   void prefetch(std::span<const std::string_view> messages) noexcept override {
-    const Book& book = books_.latest();
+    const DayState& day = days_.latest();
     for (const std::string_view message : messages) {
-      if (message.size() >= Book::shortest_order) [[likely]] {
-        book.prefetch(message);
+      if (message.size() >= DayState::shortest_order) [[likely]] {
+        day.prefetch(message);
+        if (depth_) {
+          depth_->prefetch(message);
+        }
       }
     }
   }
 
-  void on_session_start() override { books_.clear(); }
-  void on_session_end() override { books_.clear(); }
+  void on_session_start() override { on_session_end(); }
+  void on_session_end() override {
+    days_.clear();
+    day_of_depth_.reset();
+    if (depth_) {
+      depth_->forget_stocks();
+    }
+  }
   void on_input_end() override { sales_.finish(); }
 
  private:
+  struct WithDepth {
+    [[gnu::always_inline]] void decode(const FeedMessage& message) const {
+      if (!decoder->guard_.admits(message)) {
+        return;
+      }
+      TradingDate& date = decoder->date_;
+      date.follow(time_of(message.bytes()), message.arrival());
+      DayState& day = decoder->days_.on(date.trading_day());
+      if (date.trading_day() != decoder->day_of_depth_) [[unlikely]] {
+        decoder->turn_books(message, *depth);
+      }
+      const std::optional<FeedBooks::Id> book = depth->apply(message.bytes(), day);
+      decoder->apply(message, day);
+      if (book) {
+        depth->complete(*book, message.at(0), date);
+      }
+    }
+
+    StreamDecoder* decoder;
+    Depth* depth;
+  };
+
+  [[gnu::always_inline]] void apply(const FeedMessage& message, DayState& day) {
+    if (day.apply_order(message.bytes()) || sales_.apply(message, day)) {
+      date_.advance(message);
+    }
+  }
+
+  // A day opens with a system event. Any other change of date may be a capture's clock at fault.
+  void turn_books(const FeedMessage& message, Depth& depth) {
+    if (std::exchange(day_of_depth_, date_.trading_day())) {
+      BookKeeper& books = *outlet_of(stream_).books();
+      depth.forget_stocks();
+      books.start_again();
+      if (!message.bytes().starts_with('S')) {
+        books.lose_track();
+      }
+    }
+  }
+
   nasdaq::DialectGuard guard_;
   TradingDate date_;
-  nasdaq::PerDay<Book> books_;
+  nasdaq::PerDay<DayState> days_;
   TimeAndSales sales_;
+  FeedStream stream_;
+  std::optional<Depth> depth_;
+  std::optional<std::int64_t> day_of_depth_;
 };
 
 }  // namespace

@@ -7,9 +7,17 @@
 #include <emmintrin.h>
 #endif
 
-#include "feeds/venues/itch/spill_table.hpp"
+#include <tapeline/core/trade.hpp>
 
 namespace tapeline::feeds::itch {
+
+struct Order {
+  std::uint32_t price = 0;
+  std::uint32_t shares = 0;
+  Side side = Side::unknown;  ///< The order's own, not the aggressor's.
+
+  friend bool operator==(const Order&, const Order&) = default;
+};
 
 /// Four orders in one cache line, field by field, so that all four are searched without a branch.
 /// A bucket of zeros is empty. Searches give one bit for each slot.

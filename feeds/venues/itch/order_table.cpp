@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/clock.hpp"
+
 namespace tapeline::feeds::itch {
 namespace {
 
@@ -27,6 +29,10 @@ std::uint64_t prime_below(std::uint64_t even) noexcept {
     prime -= 2;
   }
   return prime;
+}
+
+Order as_order(const RestingOrder& order) noexcept {
+  return {static_cast<std::uint32_t>(order.price), order.size, order.side};
 }
 
 }  // namespace
@@ -50,7 +56,7 @@ OrderTable::OrderTable(unsigned bits, std::pmr::memory_resource* memory)
       least_size_(bits == fewest_bits ? 0 : (std::size_t{1} << bits) / 4),
       size_range_(std::size_t{2} << bits),
       spill_counts_(std::size_t{1} << bits, memory),
-      spill_(memory) {}
+      spill_(memory, unguessable()) {}
 
 std::optional<Order> OrderTable::reduce_spilled(std::uint64_t ref, std::uint32_t shares) {
   const std::optional<Order> order = remove_spilled(ref);
@@ -69,15 +75,21 @@ void OrderTable::put_or_erase_anywhere(bool puts, std::uint64_t ref, Order order
   fit_to_size();
 }
 
+std::optional<Order> OrderTable::find_spilled(std::uint64_t ref) noexcept {
+  const RestingOrder* const order = spill_.find({ref});
+  return order != nullptr ? std::optional(as_order(*order)) : std::nullopt;
+}
+
 std::optional<Order> OrderTable::remove_spilled(std::uint64_t ref) noexcept {
-  const std::optional<Order> order = may_have_spilled(ref) ? spill_.take(ref) : std::nullopt;
+  const std::optional<RestingOrder> order =
+      may_have_spilled(ref) ? spill_.take({ref}) : std::nullopt;
   if (order) {
     if (std::uint8_t& count = spill_counts_[index_of(ref)]; count != count_limit) {
       --count;
     }
     --size_;
   }
-  return order;
+  return order ? std::optional(as_order(*order)) : std::nullopt;
 }
 
 void OrderTable::insert(std::uint64_t ref, Order order) {
@@ -101,7 +113,7 @@ void OrderTable::spill(std::uint64_t ref, Order order) {
   if (spill_.size() == most_spilled) {
     throw TooManyOrders();
   }
-  spill_.insert(ref, order);
+  spill_.put({ref}, {order.price, order.shares, order.side});
   highest_spilled_ = std::max(highest_spilled_, ref);
   if (std::uint8_t& count = spill_counts_[index_of(ref)]; count != count_limit) {
     ++count;
@@ -120,7 +132,9 @@ void OrderTable::resize() {
       next.insert(bucket.ref_at(first_of(used)), bucket.order_at(first_of(used)));
     }
   }
-  spill_.for_each([&next](std::uint64_t ref, Order order) { next.insert(ref, order); });
+  spill_.for_each([&next](OrderMap::Key key, const RestingOrder& order) {
+    next.insert(key.id, as_order(order));
+  });
   *this = std::move(next);
 }
 

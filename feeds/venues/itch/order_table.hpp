@@ -8,12 +8,12 @@
 #include <vector>
 
 #include <tapeline/core/detail/prefetch.hpp>
+#include <tapeline/core/order_map.hpp>
 
 #include "feeds/io/bytes/zeroed_pages.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/feed_input.hpp"
 #include "feeds/venues/itch/order_bucket.hpp"
-#include "feeds/venues/itch/spill_table.hpp"
 
 namespace tapeline::feeds::itch {
 
@@ -26,7 +26,7 @@ struct TooManyOrders : std::exception {
 ///
 /// An order's bucket is its reference modulo a prime, so rising references walk through memory and
 /// regular strides fill it evenly. Nothing probes further: a full bucket sends its oldest order,
-/// the least likely to be touched again, to a SpillTable. The worst references therefore cost a
+/// the least likely to be touched again, to an OrderMap. The worst references therefore cost a
 /// constant factor. The table grows and shrinks with the number of orders.
 class OrderTable {
  public:
@@ -49,6 +49,14 @@ class OrderTable {
     bucket.write(first_of(usable), ref, order.price, OrderBucket::state_of(order) & if_puts);
     size_ += (2 * static_cast<std::size_t>(puts)) - 1;
     fit_to_size();
+  }
+
+  [[nodiscard]] std::optional<Order> find(std::uint64_t ref) noexcept {
+    const OrderBucket& bucket = buckets_[index_of(ref)];
+    if (const unsigned found = bucket.slots_of(ref); found != 0) {
+      return bucket.order_at(first_of(found));
+    }
+    return may_have_spilled(ref) ? find_spilled(ref) : std::nullopt;
   }
 
   /// Removes the order and returns it.
@@ -124,6 +132,7 @@ class OrderTable {
 
   void put_or_erase_anywhere(bool puts, std::uint64_t ref, Order order);
   std::optional<Order> reduce_spilled(std::uint64_t ref, std::uint32_t shares);
+  std::optional<Order> find_spilled(std::uint64_t ref) noexcept;
   std::optional<Order> remove_spilled(std::uint64_t ref) noexcept;
   /// `ref` must not be in the table.
   void insert(std::uint64_t ref, Order order);
@@ -140,7 +149,7 @@ class OrderTable {
   std::uint64_t highest_spilled_ = 0;
   /// How many of each bucket's orders have spilled. A count that reaches its limit stays there.
   std::pmr::vector<std::uint8_t> spill_counts_;
-  SpillTable spill_;
+  OrderMap spill_;
 };
 
 }  // namespace tapeline::feeds::itch

@@ -36,6 +36,11 @@ class SymbolDirectory {
   /// Gives the trade its instrument, and flags it if that has no symbol. `field` may be null.
   void identify(Trade& trade, std::uint16_t locate, const char* field, FeedStream stream);
 
+  /// It changes when the symbol does.
+  [[nodiscard]] std::uint64_t spelling(std::uint16_t locate) const noexcept {
+    return locate < spellings_.size() ? spellings_[locate] : 0;
+  }
+
   [[nodiscard]] bool empty() const noexcept { return spellings_.empty(); }
 
  private:

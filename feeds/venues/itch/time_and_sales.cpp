@@ -7,8 +7,6 @@
 namespace tapeline::feeds::itch {
 namespace {
 
-constexpr std::int64_t price_unit = Trade::price_scale / 10'000;
-
 std::int64_t u32_at(const FeedMessage& message, std::size_t offset) noexcept {
   return wire::big<std::uint32_t>(message.bytes(), offset);
 }
@@ -20,23 +18,23 @@ Side opposite_of(Side side) noexcept {
 
 }  // namespace
 
-bool TimeAndSales::apply(const FeedMessage& message, Book& book) {
+bool TimeAndSales::apply(const FeedMessage& message, DayState& day) {
   switch (message.bytes()[0]) {
     case 'E':
     case 'C':
-      execution(message, book);
+      execution(message, day);
       return true;
     case 'P':
-      hidden_trade(message, book);
+      hidden_trade(message, day);
       return true;
     case 'Q':
-      cross(message, book);
+      cross(message, day);
       return true;
     case 'B':
-      broken_trade(message, book);
+      broken_trade(message, day);
       return true;
     case 'R':
-      book.symbols.learn(locate_of(message.bytes()), &message.bytes()[11]);
+      day.symbols.learn(locate_of(message.bytes()), &message.bytes()[11]);
       return false;
     case 'H':
       trading_action(message);
@@ -53,15 +51,15 @@ void TimeAndSales::trading_action(const FeedMessage& message) {
                      [&] { return stream_.instrument({}, wire::text(message.bytes(), 11, 8)); });
 }
 
-void TimeAndSales::execution(const FeedMessage& message, Book& book) {
+void TimeAndSales::execution(const FeedMessage& message, DayState& day) {
   const auto shares = wire::big<std::uint32_t>(message.bytes(), 19);
-  const std::optional<Order> order = book.orders.reduce(ref_of(message.bytes()), shares);
+  const std::optional<Order> order = day.orders.reduce(ref_of(message.bytes()), shares);
   const bool has_price = message.bytes()[0] == 'C';
   if (has_price && message.bytes()[31] != 'Y') {
     message.filter();  // Its shares are printed later, as part of a cross.
     return;
   }
-  std::optional<Trade> trade = begin_trade(message, book, 23);
+  std::optional<Trade> trade = begin_trade(message, day, 23);
   if (!trade) {
     return;
   }
@@ -80,25 +78,25 @@ void TimeAndSales::execution(const FeedMessage& message, Book& book) {
   unpriced_ += trade->has(TradeFlag::no_price) ? stream_.trades_kept() - taken : 0;
 }
 
-void TimeAndSales::hidden_trade(const FeedMessage& message, Book& book) {
-  if (std::optional<Trade> trade = begin_trade(message, book, 36, &message.bytes()[24])) {
+void TimeAndSales::hidden_trade(const FeedMessage& message, DayState& day) {
+  if (std::optional<Trade> trade = begin_trade(message, day, 36, &message.bytes()[24])) {
     trade->size = u32_at(message, 20) * Trade::size_scale;
     trade->price = u32_at(message, 32) * price_unit;
     message.emit(*trade);
   }
 }
 
-void TimeAndSales::cross(const FeedMessage& message, Book& book) {
+void TimeAndSales::cross(const FeedMessage& message, DayState& day) {
   constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max() / Trade::size_scale;
   const auto shares = wire::big<std::uint64_t>(message.bytes(), 11);
   const char* const symbol = &message.bytes()[19];
   if (shares == 0) {
-    book.symbols.learn(locate_of(message.bytes()), symbol);
+    day.symbols.learn(locate_of(message.bytes()), symbol);
     message.filter();
   } else if (shares > most) {
     message.reject(
         fmt::format("a cross has {} shares, but a trade holds at most {}.", shares, most));
-  } else if (std::optional<Trade> trade = begin_trade(message, book, 31, symbol)) {
+  } else if (std::optional<Trade> trade = begin_trade(message, day, 31, symbol)) {
     trade->set_kind(TradeKind::cross);
     trade->size = static_cast<std::int64_t>(shares) * Trade::size_scale;
     trade->price = u32_at(message, 27) * price_unit;
@@ -107,8 +105,8 @@ void TimeAndSales::cross(const FeedMessage& message, Book& book) {
   }
 }
 
-void TimeAndSales::broken_trade(const FeedMessage& message, Book& book) {
-  if (std::optional<Trade> trade = begin_trade(message, book, 11)) {
+void TimeAndSales::broken_trade(const FeedMessage& message, DayState& day) {
+  if (std::optional<Trade> trade = begin_trade(message, day, 11)) {
     trade->set_kind(TradeKind::cancel);
     trade->set(TradeFlag::no_price);
     trade->set_known(TradeField::size, false);
@@ -116,12 +114,12 @@ void TimeAndSales::broken_trade(const FeedMessage& message, Book& book) {
   }
 }
 
-std::optional<Trade> TimeAndSales::begin_trade(const FeedMessage& message, Book& book,
+std::optional<Trade> TimeAndSales::begin_trade(const FeedMessage& message, DayState& day,
                                                std::size_t match_at, const char* symbol) {
   std::optional<Trade> trade = date_->begin_trade(message);
   if (trade) {
     trade->trade_id = wire::big<std::uint64_t>(message.bytes(), match_at);
-    book.symbols.identify(*trade, locate_of(message.bytes()), symbol, stream_);
+    day.symbols.identify(*trade, locate_of(message.bytes()), symbol, stream_);
   }
   return trade;
 }

@@ -6,7 +6,7 @@
 
 #include "feeds/io/input/protocol.hpp"
 #include "feeds/io/input/trading_date.hpp"
-#include "feeds/venues/itch/book.hpp"
+#include "feeds/venues/itch/day.hpp"
 #include "feeds/venues/nasdaq/letter_conditions.hpp"
 
 namespace tapeline::feeds::itch {
@@ -18,20 +18,20 @@ class TimeAndSales {
   TimeAndSales(FeedStream stream, const TradingDate& date) noexcept
       : stream_(stream), date_(&date) {}
 
-  /// For a message that is long enough for its type, that Book::apply_order() has declined, and
+  /// For a message that is long enough for its type, that DayState::apply_order() has declined, and
   /// that the date has followed. Returns whether it bears a trade.
-  bool apply(const FeedMessage& message, Book& book);
+  bool apply(const FeedMessage& message, DayState& day);
   /// Notes what the trades lack.
   void finish() const;
 
  private:
-  void execution(const FeedMessage& message, Book& book);
-  void hidden_trade(const FeedMessage& message, Book& book);
-  void cross(const FeedMessage& message, Book& book);
-  void broken_trade(const FeedMessage& message, Book& book);
+  void execution(const FeedMessage& message, DayState& day);
+  void hidden_trade(const FeedMessage& message, DayState& day);
+  void cross(const FeedMessage& message, DayState& day);
+  void broken_trade(const FeedMessage& message, DayState& day);
   void trading_action(const FeedMessage& message);
   /// With its times, numbers and instrument. Empty if the message was rejected.
-  std::optional<Trade> begin_trade(const FeedMessage& message, Book& book, std::size_t match_at,
+  std::optional<Trade> begin_trade(const FeedMessage& message, DayState& day, std::size_t match_at,
                                    const char* symbol = nullptr);
 
   FeedStream stream_;

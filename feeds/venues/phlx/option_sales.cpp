@@ -83,6 +83,24 @@ void OptionSales::trading_action(const FeedMessage& source) {
   }
 }
 
+void OptionSales::quote(const FeedMessage& source, bool is_time_inferred) {
+  const std::string_view message = source.bytes();
+  const std::string_view terms = message.substr(layout_.body_at + 4);
+  Trade named;
+  Listing& listing = identify(named, wire::big<std::uint32_t>(message, layout_.body_at));
+  const FeedBooks::Id book =
+      listing.book ? *listing.book
+                   : listing.book.emplace(books_->open(named.instrument, listing.is_named));
+  if (message[0] != 'H') {
+    apply_quote(*books_, book, message[0], terms, layout_.has_wide_quotes);
+  } else if (terms[0] == 'H' || terms[0] == 'T') {
+    books_->set_halted(book, FeedBooks::Halt::of_market, terms[0] == 'H');
+  }
+  if (const std::optional<std::int64_t> time = date_->instant()) {
+    books_->complete(book, source.at(*time, is_time_inferred));
+  }
+}
+
 void OptionSales::finish() const {
   if (lacks_directory_) {
     stream_.note(
@@ -105,7 +123,7 @@ std::int64_t OptionSales::price_at(std::string_view message, std::size_t offset)
                                : std::int64_t{wire::big<std::uint32_t>(message, offset)};
 }
 
-void OptionSales::identify(Trade& trade, std::uint32_t option) {
+OptionSales::Listing& OptionSales::identify(Trade& trade, std::uint32_t option) {
   Listing& listing = listings_.on(date_->trading_day())[option];
   if (!listing.instrument) {
     std::array<char, 24> room{};
@@ -117,6 +135,7 @@ void OptionSales::identify(Trade& trade, std::uint32_t option) {
   }
   trade.instrument = *listing.instrument;
   trade.set(TradeFlag::no_symbol, !listing.is_named);
+  return listing;
 }
 
 }  // namespace tapeline::feeds::phlx

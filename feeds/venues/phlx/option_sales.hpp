@@ -13,6 +13,7 @@
 #include "feeds/io/input/trading_date.hpp"
 #include "feeds/venues/nasdaq/letter_conditions.hpp"
 #include "feeds/venues/nasdaq/per_day.hpp"
+#include "feeds/venues/phlx/option_quotes.hpp"
 
 namespace tapeline::feeds::phlx {
 
@@ -21,21 +22,30 @@ struct Layout {
   std::size_t body_at;  ///< The option's id comes first.
   std::size_t root_width;
   bool signed_prices;
+  bool has_wide_quotes = false;
 };
 
-/// The directory, trades and breaks of either feed. Every message must be long enough for its type,
-/// and the date must have followed it.
+/// The directory, trades, breaks and quotes of either feed. Every message must be long enough for
+/// its type, and the date must have followed it.
 class OptionSales {
  public:
   /// The date must outlive it.
   OptionSales(Layout layout, FeedStream stream, const TradingDate& date)
-      : layout_(layout), stream_(stream), date_(&date), listings_(stream.memory()) {}
+      : layout_(layout),
+        stream_(stream),
+        date_(&date),
+        listings_(stream.memory()),
+        books_(stream.books()) {}
 
   void list_option(std::string_view message);
   /// Fetches what the trades among these will need.
   void prefetch(std::span<const std::string_view> messages) const noexcept;
 
   void trading_action(const FeedMessage& source);
+
+  [[nodiscard]] bool wants_quotes() const noexcept { return books_ != nullptr; }
+  /// Only if it wants quotes: for a quote or a trading action.
+  void quote(const FeedMessage& source, bool is_time_inferred = false);
   /// For a trade or a break. `trade` has its time.
   void emit(const FeedMessage& source, Trade trade);
   /// Each session numbers its options anew.
@@ -58,23 +68,21 @@ class OptionSales {
   struct Listing {
     Contract contract{};
     std::optional<std::uint32_t> instrument{};
+    std::optional<FeedBooks::Id> book{};
     bool is_named = false;
   };
 
   [[nodiscard]] std::int64_t price_at(std::string_view message, std::size_t offset) const noexcept;
-  void identify(Trade& trade, std::uint32_t option);
+  Listing& identify(Trade& trade, std::uint32_t option);
 
   Layout layout_;
   FeedStream stream_;
   const TradingDate* date_;
   nasdaq::PerDay<IndexTable<Listing>> listings_;
+  FeedBooks* books_;
   nasdaq::LetterConditions conditions_;
   bool lacks_directory_ = false;
   bool has_odd_terms_ = false;
 };
-
-[[nodiscard]] constexpr bool is_quote(char type) noexcept {
-  return type == 'q' || type == 'Q' || type == 'b' || type == 'a' || type == 'B' || type == 'A';
-}
 
 }  // namespace tapeline::feeds::phlx

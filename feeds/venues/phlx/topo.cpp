@@ -65,11 +65,22 @@ class TopoDecoder final : public FeedDecoder {
       sales_.list_option(bytes);
     } else if (type == 'H') {
       sales_.trading_action(message);
+      quote(message, count);
     } else if (nasdaq::is_trade_or_break(bytes)) {
       print(message, count);
-    } else if (is_quote(type) && second_is_current_ && count < one_second) {
-      follow(count, arrival);
-      advance(message);
+    } else if (is_quote(type)) {
+      quote(message, count);
+      if (second_is_current_ && count < one_second) {
+        follow(count, arrival);
+        advance(message);
+      }
+    }
+  }
+
+  void quote(const FeedMessage& message, std::int64_t nanos) {
+    if (sales_.wants_quotes()) {
+      follow(nanos % one_second, message.arrival());
+      sales_.quote(message, !second_is_current_ || nanos >= one_second);
     }
   }
 

@@ -14,7 +14,8 @@ class TradeFeedDecoder final : public FeedDecoder {
   explicit TradeFeedDecoder(FeedStream stream)
       : guard_(nasdaq::Feed::phlx_trade),
         date_(stream),
-        sales_({.body_at = 11, .root_width = 8, .signed_prices = true}, stream, date_) {}
+        sales_({.body_at = 11, .root_width = 8, .signed_prices = true, .has_wide_quotes = true},
+               stream, date_) {}
 
   void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
 
@@ -40,7 +41,8 @@ class TradeFeedDecoder final : public FeedDecoder {
     if (type == 'H') {
       sales_.trading_action(message);
     }
-    if (!bears_trade && type != 'm' && !is_quote(type)) {
+    const bool is_for_books = sales_.wants_quotes() && (is_quote(type) || type == 'H');
+    if (!bears_trade && type != 'm' && !is_quote(type) && !is_for_books) {
       return;
     }
     date_.follow(wire::big<std::uint64_t>(bytes, 3), message.arrival());
@@ -52,6 +54,8 @@ class TradeFeedDecoder final : public FeedDecoder {
       if (const auto trade = date_.begin_trade(message)) {
         sales_.emit(message, *trade);
       }
+    } else if (is_for_books) {
+      sales_.quote(message);
     }
     date_.advance(message);
   }

@@ -17,15 +17,16 @@ struct MarketNames {
   std::string_view letter{};
   std::uint8_t integrated_product = 0;
   std::uint8_t trades_product = 0;
+  std::uint8_t quotes_product = 0;
 };
 
 /// In the order of Market.
 constexpr std::array<MarketNames, market_count> markets{{{""},
-                                                         {"XNYS", 1, "N", 11, 4},
-                                                         {"ARCX", 3, "P", 157, 153},
-                                                         {"XASE", 9, "A", 59, 53},
-                                                         {"XCIS", 10, "C", 109, 103},
-                                                         {"XCHI", 11, "M", 209, 203},
+                                                         {"XNYS", 1, "N", 11, 4, 3},
+                                                         {"ARCX", 3, "P", 157, 153, 152},
+                                                         {"XASE", 9, "A", 59, 53, 52},
+                                                         {"XCIS", 10, "C", 109, 103, 102},
+                                                         {"XCHI", 11, "M", 209, 203, 202},
                                                          {"FINY", 255}}};
 
 Market market_where(const auto& holds) noexcept {
@@ -76,7 +77,8 @@ void Directory::load(std::map<std::uint32_t, Mapping> file) {
 
 void Directory::set_product(std::uint8_t product) noexcept {
   const Market named = market_where([&](const MarketNames& names) {
-    return product == names.integrated_product || product == names.trades_product;
+    return product == names.integrated_product || product == names.trades_product ||
+           product == names.quotes_product;
   });
   market_ = named != Market::unknown ? named : file_market_;
 }

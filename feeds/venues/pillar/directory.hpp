@@ -18,6 +18,10 @@ namespace tapeline::feeds::pillar {
 /// A tape has nine decimals.
 inline constexpr unsigned finest_price_scale = 9;
 
+/// By price scale. No 32-bit price overflows with any of them.
+inline constexpr std::array<std::int64_t, finest_price_scale + 1> price_units{
+    1'000'000'000, 100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
+
 /// The markets of NYSE's equities feeds.
 enum class Market : std::uint8_t { unknown, nyse, arca, american, national, texas, trf };
 inline constexpr std::size_t market_count = 7;
@@ -33,6 +37,7 @@ struct Mapping {
   std::uint8_t price_scale = 0;  ///< The decimals in a price.
   std::optional<std::uint8_t> partition{};
   Market market = Market::unknown;
+  std::uint16_t round_lot = 0;  ///< 0 if it is not known.
 };
 
 /// The market that every mapping of a symbol file names, if there is one.

@@ -23,16 +23,20 @@ enum class Type : std::uint16_t {
   time_reference = 2,
   mapping = 3,
 
+  symbol_clear = 32,
+  security_status = 34,
   add_order = 100,
   modify_order = 101,
   delete_order = 102,
   execution = 103,
   replace_order = 104,
+  add_order_refresh = 106,
   hidden_trade = 110,
   cross = 111,
   execution_cancel = 112,
   cross_correction = 113,
 
+  quote = 140,
   trf_fractional_trade = 210,
   trf_fractional_correction = 212,
   trf_fractional_prior_day_trade = 213,
@@ -88,6 +92,10 @@ struct Shape {
     case Type::trf_fractional_trade:
     case Type::trf_fractional_prior_day_trade:  return {Family::report, 48};
     case Type::trf_fractional_correction:       return {Family::report, 52};
+    case Type::symbol_clear:
+    case Type::security_status:
+    case Type::add_order_refresh:
+    case Type::quote:                           break;
   }
   // clang-format on
   return {};

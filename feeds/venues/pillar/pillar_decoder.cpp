@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/venues/pillar/depth.hpp"
 #include "feeds/venues/pillar/directory.hpp"
 #include "feeds/venues/pillar/message.hpp"
 #include "feeds/venues/pillar/source_clock.hpp"
@@ -19,7 +20,6 @@ namespace tapeline::feeds {
 namespace pillar {
 namespace {
 
-constexpr std::uint16_t security_status = 34;
 constexpr std::size_t version_1_execution_size = 34;
 
 class ChannelDecoder final : public FeedDecoder {
@@ -29,6 +29,9 @@ class ChannelDecoder final : public FeedDecoder {
     if (const std::optional<std::string>& path = stream.symbol_map()) {
       directory_.load(read_symbol_file(*path));
     }
+    if (stream.books() != nullptr) {
+      depth_.emplace(stream, directory_, clock_);
+    }
   }
 
   void decode_packet(const FeedPacket& packet) override {
@@ -37,6 +40,9 @@ class ChannelDecoder final : public FeedDecoder {
     }
     if (std::exchange(follows_gap_, false)) [[unlikely]] {
       directory_.forget_earlier_sessions(is_file_current_);
+      if (depth_ && std::exchange(has_restarted_, false)) {
+        depth_->forget_symbols();
+      }
     }
     packet.give_to(*this);
   }
@@ -44,6 +50,9 @@ class ChannelDecoder final : public FeedDecoder {
   void decode(const FeedMessage& message) override {
     if (message.bytes().size() >= message_header_size) [[likely]] {
       decode_one({message.bytes(), &message});
+      if (depth_) {
+        depth_->apply({message.bytes(), &message});
+      }
     }
   }
 
@@ -52,6 +61,9 @@ class ChannelDecoder final : public FeedDecoder {
     for (const std::string_view message : messages) {
       if (message.size() >= 12) [[likely]] {
         directory_.prefetch(wire::little<std::uint32_t>(message, 8));
+      }
+      if (depth_) {
+        depth_->prefetch(message);
       }
     }
   }
@@ -63,9 +75,14 @@ class ChannelDecoder final : public FeedDecoder {
   void on_session_start() override {
     clock_.forget();
     directory_.start_session();
-    opens_session_ = true;
+    opens_session_ = has_restarted_ = true;
   }
-  void on_session_end() override { directory_.clear(); }
+  void on_session_end() override {
+    directory_.clear();
+    if (depth_) {
+      depth_->forget_symbols();
+    }
+  }
 
   void on_input_end() override {
     printer_.finish();
@@ -116,8 +133,7 @@ class ChannelDecoder final : public FeedDecoder {
   }
 
   void follow_status(const Message& message) {
-    if (static_cast<std::uint16_t>(message.type()) != security_status ||
-        message.bytes.size() < 22) {
+    if (message.type() != Type::security_status || message.bytes.size() < 22) {
       return;
     }
     // A halt, a resumption and a suspension; the rest are sessions and short-sale rules.
@@ -178,7 +194,8 @@ class ChannelDecoder final : public FeedDecoder {
     Mapping mapping{.symbol = std::string(wire::text(message.bytes, 8, 11)),
                     .price_scale = message.at<std::uint8_t>(24),
                     .partition = message.at<std::uint8_t>(22),
-                    .market = market_numbered(message.at<std::uint16_t>(20))};
+                    .market = market_numbered(message.at<std::uint16_t>(20)),
+                    .round_lot = message.at<std::uint16_t>(26)};
     if (mapping.symbol.empty()) {
       return "no symbol";
     }
@@ -217,10 +234,12 @@ class ChannelDecoder final : public FeedDecoder {
   Directory directory_;
   SourceClock clock_;
   TradePrinter printer_;
+  std::optional<Depth> depth_;
   std::optional<std::chrono::sys_days> file_date_;
   bool is_file_current_ = false;
   bool opens_session_ = true;  // The next packet does.
   bool follows_gap_ = false;
+  bool has_restarted_ = false;  // Since the last gap.
   bool short_orders_ = false;
 };
 

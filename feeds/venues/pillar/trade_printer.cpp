@@ -7,10 +7,6 @@
 namespace tapeline::feeds::pillar {
 namespace {
 
-/// By price scale. No 32-bit price overflows with any of them.
-constexpr std::array<std::int64_t, finest_price_scale + 1> price_units{
-    1'000'000'000, 100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
-
 /// Where the fields of a type's own begin, after the prefix of its family.
 constexpr std::size_t execution_body = 16;
 constexpr std::size_t report_body = 20;

@@ -242,6 +242,9 @@ void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
   is_numbered_ = delivery.sequence != 0;
   last_arrival_ = delivery.arrival.time + input_->options.clock_offset;
   try {
+    if (was_silent_) [[unlikely]] {
+      decoder_->set_silent(was_silent_ = false);
+    }
     decoder_->decode(delivery);
     if (decoder_->is_unreadable() != std::exchange(is_unreadable_, decoder_->is_unreadable()))
         [[unlikely]] {
@@ -288,6 +291,9 @@ void LiveStream::set_health(Health health, std::uint16_t reason) noexcept {
     up_since_ = now_;
     post({.reason = reason,
           .kind = health == Health::up ? StatusKind::feed_up : StatusKind::feed_down});
+    if (health == Health::down && reason != ended_ && decoder_) {
+      decoder_->set_silent(was_silent_ = true);
+    }
   }
 }
 

@@ -145,6 +145,7 @@ class LiveStream final : public Channel {
   std::optional<std::size_t> malformed_last_on_;
   std::uint64_t conflicts_ = 0;
   bool was_refused_ = false;
+  bool was_silent_ = false;     // And it has sent no message since.
   bool is_unreadable_ = false;  // As was last told.
   std::string_view first_fault_;
   bool is_numbered_ = true;

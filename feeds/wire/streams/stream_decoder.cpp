@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/book_keeper.hpp"
 #include "feeds/io/input/catalogue.hpp"
 
 namespace tapeline::feeds {
@@ -40,12 +41,23 @@ void StreamDecoder::on_session_start(const Frame::Session& session) {
   if (decoder_) {
     decoder_->on_session_start();
   }
+  if (BookKeeper* const books = outlet_.books()) {
+    // Where sessions have no names, the numbers may start again while the orders stay.
+    const bool may_keep_orders =
+        std::exchange(is_in_session_, true) && session == Frame::Session{} && books->has_begun();
+    may_keep_orders || std::exchange(has_joined_late_, false) ? books->lose_track()
+                                                              : books->start_again();
+  }
 }
 
 void StreamDecoder::on_session_end() {
   decide();
   if (decoder_) {
     decoder_->on_session_end();
+  }
+  is_in_session_ = false;
+  if (BookKeeper* const books = outlet_.books()) {
+    books->forget_orders();
   }
 }
 
@@ -71,7 +83,14 @@ std::uint32_t StreamDecoder::name() {
   return *name_;
 }
 
+void StreamDecoder::set_silent(bool is_silent) {
+  if (BookKeeper* const books = outlet_.books()) {
+    books->set_silent(is_silent);
+  }
+}
+
 void StreamDecoder::report(Status loss) {
+  has_joined_late_ = has_joined_late_ || loss.kind == StatusKind::late_join;
   if (outlet_.wants_losses()) {
     loss.instrument = name();
     outlet_.report(loss);

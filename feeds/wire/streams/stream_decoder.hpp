@@ -20,7 +20,7 @@ namespace tapeline::feeds {
 ///
 /// Each session is examined until its messages leave one feed that it can be. Until then, whatever
 /// could pass for a trade is held back. A session of a feed that cannot be read is a loss, and
-/// never an error. Any call but on_gap() may give records.
+/// never an error. Any call may give records.
 class StreamDecoder {
  public:
   /// The arguments are a TradeOutlet's.
@@ -46,6 +46,8 @@ class StreamDecoder {
   void on_session_start(const Frame::Session& session);
   void on_session_end();
   void on_gap();
+  /// As a BookKeeper's.
+  void set_silent(bool is_silent);
   /// Tells of a gap or a late join, whose instrument it fills in.
   void report(Status loss);
   void finish();
@@ -106,6 +108,8 @@ class StreamDecoder {
   std::unique_ptr<FeedDecoder> decoder_;
   std::optional<Inquiry> inquiry_;
   std::optional<std::uint32_t> name_;
+  bool is_in_session_ = false;
+  bool has_joined_late_ = false;  // The session that starts next was.
 };
 
 }  // namespace tapeline::feeds

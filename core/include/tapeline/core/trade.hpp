@@ -28,9 +28,17 @@ enum class TradeField : std::uint8_t { ts_recv, size, trade_id, seq };
 
 /// What a record's 56 bytes hold. Every kind begins with the same two times, and has its instrument
 /// in the same place, so all of them share the rings, the merge and the sorter.
+/// A run has only trades unless it asks for more.
 enum class RecordTag : std::uint8_t {
-  trade,
-  loss,  ///< loss.hpp reads and makes these. No batch of trades has one.
+  trade = 0,
+  // These two are control records, which no batch holds.
+  loss = 4,        ///< loss.hpp reads and makes these.
+  prevailing = 5,  ///< The NBBO just before the trade that follows it.
+  // quote.hpp reads and makes these.
+  quote = 8,
+  level = 9,
+  nbbo = 10,
+  round_lot_quote = 11,  ///< It goes only as far as the node that works out the NBBO.
 };
 
 /// One line of the tape. With its stamp it fills one cache line. There is no floating point.
@@ -78,11 +86,16 @@ struct Trade {
   }
 
   [[nodiscard]] constexpr RecordTag tag() const noexcept {
-    return static_cast<RecordTag>(field(tag_at, 3));
+    return is_trade() ? RecordTag::trade
+                      : static_cast<RecordTag>((field(tag_at, 3) * 4) + field(kind_at, 3));
   }
+  /// A record that is no trade has the rest of its tag where a trade has its kind.
   constexpr void set_tag(RecordTag tag) noexcept {
-    set_field(tag_at, 3, static_cast<unsigned>(tag));
+    set_field(tag_at, 3, static_cast<unsigned>(tag) / 4);
+    set_field(kind_at, 3, static_cast<unsigned>(tag) % 4);
   }
+  [[nodiscard]] constexpr bool is_trade() const noexcept { return field(tag_at, 3) == 0; }
+  [[nodiscard]] constexpr bool is_control() const noexcept { return field(tag_at, 3) == 1; }
 
   friend constexpr bool operator==(const Trade&, const Trade&) = default;
 
@@ -109,9 +122,7 @@ struct RecordTraits<Trade> : DefaultRecordTraits<Trade> {
   static constexpr void flag(Trade& trade, Origin origin) noexcept {
     trade.set(origin.bad_time ? TradeFlag::bad_time : TradeFlag::late);
   }
-  static constexpr bool is_control(const Trade& record) noexcept {
-    return record.tag() != RecordTag::trade;
-  }
+  static constexpr bool is_control(const Trade& record) noexcept { return record.is_control(); }
 };
 
 }  // namespace tapeline

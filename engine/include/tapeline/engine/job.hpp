@@ -63,9 +63,9 @@ class Job {
   Job& add(std::string name, decltype(OwnNode<Operator<Trade, Trade>>::make) make);
   /// A sink has a thread of its own, and may block.
   Job& sink(std::string name, decltype(OwnNode<Sink<Trade>>::make) make);
-  /// Calls `handler` with each Trade and each Status that it has an overload for, as an
-  /// EventHandler is called. An overload may take the NameTable after the event. The handler must
-  /// outlive run().
+  /// Calls `handler` with each Trade, Quote, Level, Nbbo and Status that it has an overload for, as
+  /// an EventHandler is called. An overload may take the NameTable after the event. The handler
+  /// must outlive run().
   template <class Handler>
   Job& on(Handler& handler);
 
@@ -90,10 +90,11 @@ class Job {
                                 std::invocable<Handler&, const Event&, const NameTable&>;
 
   template <class Event, class Handler>
-  static void give(Handler& handler, const Event& event, [[maybe_unused]] const NameTable& names) {
+  static void give([[maybe_unused]] Handler& handler, [[maybe_unused]] const Event& event,
+                   [[maybe_unused]] const NameTable& names) {
     if constexpr (std::invocable<Handler&, const Event&, const NameTable&>) {
       handler(event, names);
-    } else {
+    } else if constexpr (std::invocable<Handler&, const Event&>) {
       handler(event);
     }
   }
@@ -106,13 +107,17 @@ class Job {
 
 template <class Handler>
 Job& Job::on(Handler& handler) {
-  static_assert(takes<Trade, Handler> || takes<Status, Handler>,
-                "a handler needs an overload for const Trade& or const Status&");
+  constexpr Kinds wanted{takes<Trade, Handler>, takes<Quote, Handler>, takes<Level, Handler>,
+                         takes<Nbbo, Handler>};
+  static_assert(wanted.count() > 0 || takes<Status, Handler>,
+                "a handler needs an overload for const Trade&, const Quote&, const Level&, const "
+                "Nbbo& or const Status&");
   EventHandler& events = settings_.handlers.emplace_back();
-  if constexpr (takes<Trade, Handler>) {
-    events.trades = [&handler](std::span<const Item<Trade>> trades, const NameTable& names) {
-      for (const Item<Trade>& trade : trades) {
-        give(handler, trade.value, names);
+  if constexpr (wanted.count() > 0) {
+    events.wanted = wanted;
+    events.trades = [&handler](std::span<const Item<Trade>> records, const NameTable& names) {
+      for (const Item<Trade>& record : records) {
+        visit_record(record.value, [&](const auto& event) { give(handler, event, names); });
       }
     };
   }

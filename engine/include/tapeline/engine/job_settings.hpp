@@ -15,8 +15,8 @@
 #include <tapeline/core/merge_options.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/operator.hpp>
+#include <tapeline/core/quote.hpp>
 #include <tapeline/core/status.hpp>
-#include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/key_type.hpp>
 #include <tapeline/feeds/protocol.hpp>
 #include <tapeline/pinning/options.hpp>
@@ -25,7 +25,7 @@ namespace tapeline {
 
 struct Report;
 
-/// What is merged.
+/// What is merged. `trades` stands for all the Kinds.
 enum class Records : std::uint8_t { rows, trades, packets };
 
 /// A distance between keys: a bare number in the key's own units, or a time.
@@ -51,10 +51,11 @@ struct OwnNode {
 };
 
 /// Called on the thread that publishes the tape, so it delays every output for as long as it takes.
-/// Either may be empty.
+/// Either may be empty. `trades` is given the records of every kind that the run has.
 struct EventHandler {
   std::function<void(std::span<const Item<Trade>> trades, const NameTable& names)> trades{};
   std::function<void(const Status& status, const NameTable& names)> status{};
+  Kinds wanted{};  ///< A job that has no outputs and names no kinds gives these.
 };
 
 /// All that the command can say, as typed values. Each means what the flag of its name does.
@@ -69,6 +70,10 @@ struct JobSettings {
   bool digest = false;  ///< Whether Report::digest is wanted even without `stats`.
 
   std::optional<Records> records{};  ///< `as`. If empty, the outputs and the inputs decide.
+  std::optional<Kinds> kinds{};      ///< The rest of `as`. If empty, trades.
+  TopKind top = TopKind::best;
+  std::optional<std::string> lots{};
+  bool with_quote = false;
   bool native_symbols = false;
   bool keep_duplicates = false;
   std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
@@ -136,6 +141,11 @@ struct JobSettings {
 
   [[nodiscard]] bool asks_for_streaming() const noexcept {
     return reorder || late || max_hold || max_ahead || hold_is_learned || late_target;
+  }
+  [[nodiscard]] Kinds all_kinds() const noexcept {
+    Kinds all = kinds.value_or(Kinds());
+    all.prevailing = all.prevailing || with_quote;
+    return all;
   }
   [[nodiscard]] bool has_own_nodes() const noexcept {
     return !operators.empty() || !sinks.empty() || !handlers.empty();

@@ -11,6 +11,8 @@
 
 namespace tapeline {
 
+class FeedBooks;
+
 /// The stream that a decoder reads: what its user said about it, the numbers of its names, and the
 /// way to tell that user something. It is a handle, valid for as long as the decoder.
 class FeedStream {
@@ -36,6 +38,9 @@ class FeedStream {
   [[nodiscard]] std::uint32_t unnamed(std::string_view venue, std::uint64_t index) const;
   /// Spaces at either end are dropped.
   [[nodiscard]] std::uint16_t conditions(std::string_view text) const;
+
+  /// Null unless the run wants quotes, levels or the NBBO.
+  [[nodiscard]] FeedBooks* books() const;
 
   /// For a decoder's own tables. In a live run it takes no lock and asks the system for nothing.
   [[nodiscard]] std::pmr::memory_resource* memory() const noexcept;

@@ -15,6 +15,7 @@
 
 #include <tapeline/core/trade.hpp>
 #include <tapeline/feeds/detail/delivery.hpp>
+#include <tapeline/feeds/feed_books.hpp>
 #include <tapeline/feeds/feed_stream.hpp>
 
 namespace tapeline {
@@ -73,6 +74,11 @@ class FeedMessage {
   /// It fills in `ts_recv` and `seq`, and the flag `gap`. Throws std::invalid_argument unless the
   /// trade's numbers were given to this decoder.
   void emit(Trade trade) const;
+  /// For FeedBooks::complete(), if this message completes an event.
+  [[nodiscard]] EventTime at(std::int64_t ts_event, bool is_inferred = false) const noexcept {
+    return {ts_event, received(), sequence_ != 0 ? std::optional(sequence_) : std::nullopt,
+            is_inferred};
+  }
   /// Counts a message that looks like a trade and is none, such as a non-printable execution.
   void filter() const noexcept;
   /// Counts a message that cannot be decoded, as a loss. `cause` is a sentence.

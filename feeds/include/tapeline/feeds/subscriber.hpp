@@ -7,9 +7,10 @@
 #include <span>
 #include <string_view>
 #include <variant>
+#include <vector>
 
+#include <tapeline/core/quote.hpp>
 #include <tapeline/core/status.hpp>
-#include <tapeline/core/trade.hpp>
 
 namespace tapeline {
 
@@ -26,7 +27,7 @@ class Subscriber {
   };
   /// Records that were overwritten before this reader came to them.
   struct Missed {
-    std::uint64_t trades = 0;
+    std::uint64_t trades = 0;  ///< With any quotes, levels and NBBO.
     std::uint64_t statuses = 0;
   };
   /// Nothing more will come.
@@ -44,8 +45,10 @@ class Subscriber {
   ~Subscriber();
 
   /// Empty if there is nothing new. It never waits, allocates or makes a system call, and so
-  /// cannot tell that the publisher was killed.
+  /// cannot tell that the publisher was killed. It passes over quotes, levels and the NBBO.
   [[nodiscard]] std::optional<Event> next() noexcept;
+  /// The same, but a Trade may hold a record of any kind. visit_record() tells them apart.
+  [[nodiscard]] std::optional<Event> next_record() noexcept;
   /// Calls `handler` with the next events, up to `limit`, and returns how many there were. It needs
   /// overloads only for the kinds that it wants, as that of Job::on does, and one may take the
   /// subscriber after the event.
@@ -54,8 +57,19 @@ class Subscriber {
   template <class Handler>
   std::size_t poll(Handler&& handler, std::size_t limit = 256);
 
-  /// Finds that out with a system call, after which next() gives the rest and then End. Call it
-  /// now and then while the tape is quiet.
+  /// After a late start or Missed: calls `handler` with each venue's latest Quote and each symbol's
+  /// latest Nbbo, in their order, but for those that a record still to be read replaces. It
+  /// allocates.
+  template <class Handler>
+  void current(Handler&& handler) const {
+    for (const Trade& record : current_records()) {
+      give_record(handler, record);
+    }
+  }
+  [[nodiscard]] std::vector<Trade> current_records() const;
+
+  /// Finds out whether the publisher was killed, with a system call, after which next() gives the
+  /// rest and then End. Call it now and then while the tape is quiet.
   void check_publisher() noexcept;
 
   /// The texts behind the numbers in a Trade or a Status. They last as long as the subscriber, and
@@ -64,7 +78,7 @@ class Subscriber {
   [[nodiscard]] std::string_view symbol(std::uint32_t instrument) const noexcept;
   [[nodiscard]] std::string_view conditions(std::uint16_t number) const noexcept;
 
-  /// Trades that have been published and not yet read.
+  /// Records that have been published and not yet read.
   [[nodiscard]] std::uint64_t backlog() const noexcept;
 
  private:
@@ -82,6 +96,10 @@ class Subscriber {
     } else if constexpr (std::invocable<Handler&, const Kind&>) {
       handler(event);
     }
+  }
+  template <class Handler>
+  void give_record(Handler& handler, const Trade& record) const {
+    visit_record(record, [&](const auto& event) { give(handler, event); });
   }
 
   std::unique_ptr<State> state_;
@@ -110,19 +128,23 @@ template <class Handler, class... Kinds>
 concept HandlerOf = (TakesEvent<Handler, Kinds> || ...) && !(MistakesEvent<Handler, Kinds> || ...);
 
 template <class Handler>
-concept SubscriberHandler = HandlerOf<Handler, Trade, Status, Subscriber::Missed, Subscriber::End>;
+concept SubscriberHandler =
+    HandlerOf<Handler, Trade, Quote, Level, Nbbo, Status, Subscriber::Missed, Subscriber::End>;
 
 }  // namespace detail
 
 template <class Handler>
 std::size_t Subscriber::poll(Handler&& handler, std::size_t limit) {
   static_assert(detail::SubscriberHandler<Handler>,
-                "a handler needs an overload for const Trade&, const Status&, const Missed& or "
+                "a handler needs an overload for const Trade&, const Quote&, const Level&, const "
+                "Nbbo&, const Status&, const Missed& or "
                 "const End&, and each may take only a const Subscriber& after the event");
   const std::span<const Trade> trades = peek_trades(limit);
   if (trades.empty()) {
-    const std::optional<Event> event = limit > 0 ? next() : std::nullopt;
-    if (event) {
+    const std::optional<Event> event = limit > 0 ? next_record() : std::nullopt;
+    if (const Trade* const record = event ? std::get_if<Trade>(&*event) : nullptr) {
+      give_record(handler, *record);
+    } else if (event) {
       std::visit([&](const auto& one) { give(handler, one); }, *event);
     }
     return event ? 1 : 0;
@@ -130,7 +152,7 @@ std::size_t Subscriber::poll(Handler&& handler, std::size_t limit) {
   std::size_t given = 0;
   try {
     while (given < trades.size()) {
-      give(handler, trades[given++]);
+      give_record(handler, trades[given++]);
     }
   } catch (...) {
     pass_trades(given);

@@ -24,13 +24,25 @@ namespace tapeline::feeds::itch {
   return wire::big<std::uint64_t>(message, 11);
 }
 
+inline constexpr std::int64_t price_unit = Trade::price_scale / 10'000;
+
+[[nodiscard]] inline Side side_lettered(char letter) noexcept {
+  static constexpr std::array<Side, 256> sides = [] {
+    std::array<Side, 256> by_letter{};
+    by_letter['B'] = Side::buy;
+    by_letter['S'] = Side::sell;
+    return by_letter;
+  }();
+  return sides[static_cast<unsigned char>(letter)];
+}
+
 /// What one day's messages have said that its later trades depend on.
-struct Book {
+struct DayState {
   /// The most of a message that prefetch() reads.
   static constexpr std::size_t prefetch_reach = 27;
   static constexpr std::size_t shortest_order = 19;
 
-  explicit Book(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
+  explicit DayState(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
       : orders(memory), symbols(memory) {}
 
   OrderTable orders;
@@ -63,18 +75,11 @@ struct Book {
   }
 
  private:
-  static constexpr std::array<Side, 256> sides = [] {
-    std::array<Side, 256> by_letter{};
-    by_letter['B'] = Side::buy;
-    by_letter['S'] = Side::sell;
-    return by_letter;
-  }();
-
   [[gnu::always_inline]] void add_or_delete(std::string_view message) {
     const bool adds = message[0] != 'D';
     // A delete ends before the terms of an add, so its own first bytes are read and ignored.
     const char* const terms = &message[19 * static_cast<std::size_t>(adds)];
-    const Side side = sides[static_cast<unsigned char>(terms[0])];
+    const Side side = side_lettered(terms[0]);
     symbols.learn(locate_of(message), terms + 5, adds);
     orders.put_or_erase(adds, ref_of(message),
                         {.price = wire::big<std::uint32_t>(terms + 13),

@@ -1,0 +1,197 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include <tapeline/core/consolidator.hpp>
+
+namespace tapeline {
+namespace {
+
+/// The side that is best so far.
+struct Leader {
+  PriceLevel level{};
+  std::uint64_t since = 0;
+
+  /// `flip` is -1 for asks, whose lower prices are better.
+  [[nodiscard]] bool yields_to(PriceLevel other, std::uint64_t other_since,
+                               std::int64_t flip) const noexcept {
+    if (other.is_empty() || level.is_empty()) {
+      return !other.is_empty();
+    }
+    if (other.price != level.price) {
+      return (other.price ^ flip) > (level.price ^ flip);
+    }
+    return other.size != level.size ? other.size > level.size : other_since < since;
+  }
+};
+
+PriceLevel unless(bool is_left_out, PriceLevel level) noexcept {
+  return is_left_out || level.is_empty() ? PriceLevel{} : level;
+}
+
+}  // namespace
+
+Consolidator::Consolidator(NameTable& names, std::pmr::memory_resource* memory)
+    : names_(&names),
+      places_(memory),
+      markets_(memory),
+      before_(memory),
+      sources_(memory),
+      origins_(memory),
+      by_symbol_(memory) {}
+
+std::optional<Nbbo> Consolidator::update(const Trade& record) {
+  // A venue's own number for a symbol means nothing to another.
+  if (record.has(TradeFlag::no_symbol)) [[unlikely]] {
+    return std::nullopt;
+  }
+  Place& place = place_of(record.instrument);
+  const bool is_relayed = record.tag() == RecordTag::nbbo;
+  std::uint32_t& number = is_relayed ? place.relay : place.source;
+  if (number == none) [[unlikely]] {
+    number = source_for(place, record.instrument, is_relayed);
+  }
+  Market& market = current(place.market, record);
+  Source& source = sources_[number];
+
+  Top given{.instrument = record.instrument, .bid_venue = place.venue, .ask_venue = place.venue};
+  if (is_relayed) {
+    const Nbbo nbbo = nbbo_in(record);
+    given.bid = unless(nbbo.flags.has(QuoteFlag::stale), nbbo.bid);
+    given.ask = unless(nbbo.flags.has(QuoteFlag::stale), nbbo.ask);
+    given.ask_venue = nbbo.ask_venue;
+    source.gives_way = gives_way(record);
+  } else {
+    const Quote quote = quote_in(record);
+    const bool is_out = quote.flags.has(QuoteFlag::stale) || quote.flags.has(QuoteFlag::halted);
+    given.bid = unless(is_out || quote.flags.has(QuoteFlag::bid_ineligible), quote.bid);
+    given.ask = unless(is_out || quote.flags.has(QuoteFlag::ask_ineligible), quote.ask);
+    market.has_venues = true;
+  }
+  ++updates_;
+  source.bid_since = given.bid == source.top.bid ? source.bid_since : updates_;
+  source.ask_since = given.ask == source.top.ask ? source.ask_since : updates_;
+  source.top = given;
+
+  const Top top = best_of(market);
+  if (top.bid == market.top.bid && top.ask == market.top.ask &&
+      top.bid_venue == market.top.bid_venue && top.ask_venue == market.top.ask_venue) {
+    return std::nullopt;
+  }
+  if (record.ts_event > market.since) {
+    before_[place.market] = {market.top, market.since};
+    market.since = record.ts_event;
+  }
+  market.top = top;
+
+  auto nbbo = detail::event_head<Nbbo>(record);
+  nbbo.flags.set(QuoteFlag::stale, false);
+  nbbo.bid = top.bid;
+  nbbo.ask = top.ask;
+  nbbo.instrument = top.bid.is_empty() ? record.instrument : top.instrument;
+  nbbo.ask_venue = top.ask_venue;
+  return nbbo_in(record_of(nbbo));
+}
+
+Nbbo Consolidator::prevailing(const Trade& trade) {
+  Nbbo nbbo{.ts_event = trade.ts_event, .instrument = trade.instrument};
+  if (trade.has(TradeFlag::no_symbol)) {
+    return nbbo;
+  }
+  const std::uint32_t number = place_of(trade.instrument).market;
+  const Market& market = current(number, trade);
+  const bool is_current = market.since < trade.ts_event;
+  if (!is_current && before_[number].since >= trade.ts_event) {
+    nbbo.flags.set(QuoteFlag::stale);
+    return nbbo;
+  }
+  const Top& top = is_current ? market.top : before_[number].top;
+  nbbo.bid = top.bid;
+  nbbo.ask = top.ask;
+  nbbo.instrument = top.bid.is_empty() ? trade.instrument : top.instrument;
+  nbbo.ask_venue = top.ask_venue;
+  return nbbo_in(record_of(nbbo));
+}
+
+inline Consolidator::Place& Consolidator::place_of(std::uint32_t instrument) {
+  if (instrument < places_.size() && places_[instrument].market != none) [[likely]] {
+    return places_[instrument];
+  }
+  const Instrument& named = names_->instrument(instrument);
+  const std::optional<std::uint16_t> venue = names_->add_conditions(named.venue);
+  if (!venue) {
+    throw std::length_error("the NBBO cannot name so many venues. Check which column holds them.");
+  }
+  const auto [entry, is_new] =
+      by_symbol_.try_emplace(named.symbol, static_cast<std::uint32_t>(markets_.size()));
+  if (is_new) {
+    markets_.emplace_back();
+    before_.emplace_back();
+  }
+  places_.resize(std::max(places_.size(), std::size_t{instrument} + 1));
+  return places_[instrument] = {.market = entry->second, .venue = *venue};
+}
+
+// Only its stream tells one venue that has no name from another.
+std::uint32_t Consolidator::source_for(const Place& place, std::uint32_t instrument,
+                                       bool is_relayed) {
+  const Instrument& named = names_->instrument(instrument);
+  const std::uint64_t stream =
+      (std::uint64_t{named.input + 1} << 33U) | (std::uint64_t{named.stream} << 1U);
+  const std::uint64_t origin =
+      is_relayed || place.venue == 0 ? stream | (is_relayed ? 1U : 0U) : place.venue;
+  std::uint32_t& first = markets_[place.market].first_source;
+  for (std::uint32_t source = first; source != none; source = sources_[source].next) {
+    if (origins_[source] == origin) {
+      return source;
+    }
+  }
+  origins_.push_back(origin);
+  sources_.push_back({.next = first});
+  return first = static_cast<std::uint32_t>(sources_.size() - 1);
+}
+
+inline Consolidator::Market& Consolidator::current(std::uint32_t number,
+                                                   const Trade& record) noexcept {
+  if (record.ts_event > latest_ && !record.has(TradeFlag::bad_time)) {
+    const auto pause =
+        static_cast<std::uint64_t>(record.ts_event) - static_cast<std::uint64_t>(latest_);
+    day_ += pause > std::uint64_t{longest_pause} ? 1 : 0;
+    latest_ = record.ts_event;
+  }
+  Market& market = markets_[number];
+  if (market.day != day_) [[unlikely]] {
+    market = {.day = day_, .first_source = market.first_source};
+    before_[number] = {};
+    for (std::uint32_t source = market.first_source; source != none;
+         source = sources_[source].next) {
+      sources_[source].top = {};
+    }
+  }
+  return market;
+}
+
+inline Consolidator::Top Consolidator::best_of(const Market& market) const noexcept {
+  Top best;
+  Leader bid;
+  Leader ask;
+  for (std::uint32_t number = market.first_source; number != none; number = sources_[number].next) {
+    const Source& source = sources_[number];
+    if (source.gives_way && market.has_venues) [[unlikely]] {
+      continue;
+    }
+    if (bid.yields_to(source.top.bid, source.bid_since, 0)) {
+      bid = {source.top.bid, source.bid_since};
+      best.instrument = source.top.instrument;
+      best.bid_venue = source.top.bid_venue;
+    }
+    if (ask.yields_to(source.top.ask, source.ask_since, -1)) {
+      ask = {source.top.ask, source.ask_since};
+      best.ask_venue = source.top.ask_venue;
+    }
+  }
+  best.bid = bid.level;
+  best.ask = ask.level;
+  return best;
+}
+
+}  // namespace tapeline

@@ -1,0 +1,106 @@
+#include "engine/graph/consolidating.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <tapeline/core/consolidator.hpp>
+
+namespace tapeline::engine {
+namespace {
+
+class Consolidating final : public Operator<Trade, Trade> {
+ public:
+  explicit Consolidating(const Consolidation& setup) noexcept
+      : setup_(setup), from_(setup.from.value_or(std::numeric_limits<std::int64_t>::min())) {}
+
+  void open(const Context& context) override {
+    quotes_ = &context.counter(quotes_consolidated);
+    markets_.emplace(*setup_.names);
+  }
+
+  std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
+                   Output<Trade>& output) override {
+    Consolidator& markets = markets_.value();
+    room_ = send_second(output) ? output.room() : 0;
+    std::size_t taken = 0;
+    for (; taken < batch.size() && room_ > 0; ++taken) {
+      markets.prefetch_place(batch[std::min(taken + 16, batch.size() - 1)].value);
+      markets.prefetch_market(batch[std::min(taken + 8, batch.size() - 1)].value);
+      take(batch[taken].value, markets, output);
+    }
+    return taken;
+  }
+
+  bool control(std::size_t input, const Item<Trade>& record, Output<Trade>& output) override {
+    return send_second(output) && Operator::control(input, record, output);
+  }
+  bool progress(std::size_t input, Mark mark, Output<Trade>& output) override {
+    return send_second(output) && Operator::progress(input, mark, output);
+  }
+  bool finish(std::size_t /*input*/, Output<Trade>& output) override { return send_second(output); }
+
+  Step poll(std::chrono::nanoseconds /*now*/, Output<Trade>& output) override {
+    return {.work = second_ && send_second(output) ? 1U : 0U};
+  }
+
+ private:
+  void take(Trade record, Consolidator& markets, Output<Trade>& output) {
+    const RecordTag tag = record.tag();
+    if (tag == RecordTag::trade || tag == RecordTag::level) {
+      if (tag == RecordTag::trade && setup_.kinds.prevailing) {
+        give(record_of(markets.prevailing(record), RecordTag::prevailing), output);
+      }
+      give(record, output);
+      return;
+    }
+    quotes_->add(1);
+    const bool is_wanted = record.*setup_.key >= from_;
+    const std::optional<Nbbo> changed =
+        tag == RecordTag::quote && gives_way(record) ? std::nullopt : markets.update(record);
+    const bool gives_quote = is_wanted && tag == RecordTag::quote && setup_.kinds.quotes;
+    const bool gives_nbbo = is_wanted && changed && setup_.kinds.nbbo;
+    if (gives_quote) {
+      // Whoever reads both again must not work the NBBO out twice.
+      set_gives_way(record, setup_.kinds.nbbo);
+      give(record, output);
+    }
+    if (gives_nbbo) {
+      give(record_of(*changed), output);
+    } else if (!gives_quote) {
+      output.filter(record);
+    }
+  }
+
+  void give(const Trade& record, Output<Trade>& output) {
+    if (room_ > 0) [[likely]] {
+      --room_;
+      output.emit(record);
+    } else {
+      second_ = record;
+    }
+  }
+
+  /// Whether none is left waiting.
+  bool send_second(Output<Trade>& output) {
+    if (second_ && output.room() > 0) {
+      output.emit(*second_);
+      second_.reset();
+    }
+    return !second_;
+  }
+
+  Consolidation setup_;
+  std::int64_t from_;
+  std::optional<Consolidator> markets_;
+  std::size_t room_ = 0;
+  std::optional<Trade> second_;  // A record gives two at most, and there is room for the first.
+  Counter* quotes_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator<Trade, Trade>> make_consolidating(const Consolidation& setup) {
+  return std::make_unique<Consolidating>(setup);
+}
+
+}  // namespace tapeline::engine

@@ -1,0 +1,75 @@
+#include "feeds/venues/itch/depth.hpp"
+
+#include <algorithm>
+
+namespace tapeline::feeds::itch {
+
+std::optional<FeedBooks::Id> Depth::apply_other(std::string_view message, DayState& day) {
+  const char type = message[0];
+  if (type == 'E' || type == 'C' || type == 'X' || type == 'U') {
+    const FeedBooks::Id book = book_of(message, day);
+    const std::optional<Order> old = day.orders.find(ref_of(message));
+    const std::uint32_t had = old.value_or(Order{}).shares;
+    const std::uint32_t shares = type == 'U' ? had : wire::big<std::uint32_t>(message, 19);
+    take(book, old, std::min(shares, had));
+    if (old && shares > had) [[unlikely]] {
+      books_->mark_stale(book);
+    }
+    if (old && type == 'U') {
+      const auto ref = wire::big<std::uint64_t>(message, 19);
+      if (const std::optional<Order> namesake = day.orders.find(ref);
+          namesake && ref != ref_of(message)) [[unlikely]] {
+        take(book, namesake, namesake->shares);
+      }
+      books_->add_to_level(book, old->side, wire::big<std::uint32_t>(message, 31) * price_unit,
+                           wire::big<std::uint32_t>(message, 27));
+    }
+    return with_news(book);
+  }
+  if (type != 'R' && type != 'H' && (type != 'h' || !is_own_venue(message[19]))) {
+    return std::nullopt;
+  }
+  day.symbols.learn(locate_of(message), &message[11]);
+  const FeedBooks::Id book = book_of(message, day);
+  if (type == 'R') {
+    books_->set_round_lot(book, wire::big<std::uint32_t>(message, 21));
+  } else if (type == 'H') {
+    books_->set_halted(book, FeedBooks::Halt::of_market, message[19] != 'T');
+  } else {
+    books_->set_halted(book, FeedBooks::Halt::of_venue, message[20] == 'H');
+  }
+  return with_news(book);
+}
+
+void Depth::complete(FeedBooks::Id book, EventTime time, const TradingDate& date) {
+  // With no time, its news waits for the book's next event.
+  if (const std::optional<std::int64_t> instant = date.instant()) [[likely]] {
+    time.ts_event = *instant;
+    books_->complete(book, time);
+  }
+}
+
+FeedBooks::Id Depth::open(std::uint16_t locate, DayState& day) {
+  Trade named;
+  day.symbols.identify(named, locate, nullptr, stream_);
+  stocks_.resize(std::max(stocks_.size(), std::size_t{locate} + 1));
+  const Stock before = stocks_[locate];
+  const FeedBooks::Id book = books_->open(named.instrument, !named.has(TradeFlag::no_symbol));
+  // The orders that it had under its old name will be taken from the wrong book.
+  if (before.is_open && before.book != book && before.spelling != 0) {
+    books_->mark_stale(before.book);
+    books_->mark_stale(book);
+  }
+  stocks_[locate] = {day.symbols.spelling(locate), book, true};
+  return book;
+}
+
+// ITCH does not name its venue, so without venue= a halt on any of them withdraws it.
+bool Depth::is_own_venue(char letter) const noexcept {
+  const std::string_view venue = stream_.venue() ? std::string_view(*stream_.venue()) : "";
+  const bool is_of_nasdaq = venue == "XNAS" || venue == "XBOS" || venue == "XPSX";
+  return !is_of_nasdaq || (letter == 'Q' && venue == "XNAS") ||
+         (letter == 'B' && venue == "XBOS") || (letter == 'X' && venue == "XPSX");
+}
+
+}  // namespace tapeline::feeds::itch
