@@ -37,7 +37,10 @@ Consolidator::Consolidator(NameTable& names, std::pmr::memory_resource* memory)
       before_(memory),
       sources_(memory),
       origins_(memory),
-      by_symbol_(memory) {}
+      by_symbol_(memory),
+      relays_(memory),
+      kin_(memory),
+      relay_of_venue_(memory) {}
 
 std::optional<Nbbo> Consolidator::update(const Trade& record) {
   // A venue's own number for a symbol means nothing to another.
@@ -60,6 +63,7 @@ std::optional<Nbbo> Consolidator::update(const Trade& record) {
     given.ask = unless(nbbo.flags.has(QuoteFlag::stale), nbbo.ask);
     given.ask_venue = nbbo.ask_venue;
     source.gives_way = gives_way(record);
+    take_over_from_kin(market, source, given);
   } else {
     const Quote quote = quote_in(record);
     const bool is_out = quote.flags.has(QuoteFlag::stale) || quote.flags.has(QuoteFlag::halted);
@@ -131,14 +135,15 @@ inline Consolidator::Place& Consolidator::place_of(std::uint32_t instrument) {
   return places_[instrument] = {.market = entry->second, .venue = *venue};
 }
 
-// Only its stream tells one venue that has no name from another.
+// Only its session or else its stream tells one venue that has no name from another.
 std::uint32_t Consolidator::source_for(const Place& place, std::uint32_t instrument,
                                        bool is_relayed) {
   const Instrument& named = names_->instrument(instrument);
-  const std::uint64_t stream =
-      (std::uint64_t{named.input + 1} << 33U) | (std::uint64_t{named.stream} << 1U);
-  const std::uint64_t origin =
-      is_relayed || place.venue == 0 ? stream | (is_relayed ? 1U : 0U) : place.venue;
+  std::uint64_t origin = (std::uint64_t{named.input + 1} << 47U) |
+                         (std::uint64_t{named.stream} << 1U) | (is_relayed ? 1U : 0U);
+  if (!is_relayed && (place.venue != 0 || named.channel.is_session)) {
+    origin = place.venue != 0 ? place.venue : std::uint64_t{named.channel.id} << 16U;
+  }
   std::uint32_t& first = markets_[place.market].first_source;
   for (std::uint32_t source = first; source != none; source = sources_[source].next) {
     if (origins_[source] == origin) {
@@ -147,7 +152,44 @@ std::uint32_t Consolidator::source_for(const Place& place, std::uint32_t instrum
   }
   origins_.push_back(origin);
   sources_.push_back({.next = first});
+  if (is_relayed) {
+    const auto [entry, is_new] =
+        relays_.try_emplace(origin, static_cast<std::uint32_t>(kin_.size()));
+    sources_.back().relay = is_new ? kin_.emplace_back(entry->second) : entry->second;
+  }
   return first = static_cast<std::uint32_t>(sources_.size() - 1);
+}
+
+std::uint32_t Consolidator::eldest_of(std::uint32_t relay) const noexcept {
+  while (kin_[relay] != relay) {
+    relay = kin_[relay];
+  }
+  return relay;
+}
+
+// The last NBBO of a file that has ended must not go on competing with those of the next.
+void Consolidator::take_over_from_kin(const Market& market, const Source& source,
+                                      const Top& given) {
+  const auto meet = [&](std::uint16_t venue) {
+    relay_of_venue_.resize(std::max(relay_of_venue_.size(), std::size_t{venue} + 1), none);
+    const std::uint32_t own = eldest_of(source.relay);
+    const std::uint32_t other =
+        relay_of_venue_[venue] == none ? own : eldest_of(relay_of_venue_[venue]);
+    relay_of_venue_[venue] = kin_[std::max(own, other)] = std::min(own, other);
+  };
+  if (!given.bid.is_empty()) {
+    meet(given.bid_venue);
+  }
+  if (!given.ask.is_empty()) {
+    meet(given.ask_venue);
+  }
+  for (std::uint32_t number = market.first_source; number != none; number = sources_[number].next) {
+    Source& other = sources_[number];
+    if (&other != &source && other.relay != none &&
+        eldest_of(other.relay) == eldest_of(source.relay)) {
+      other.top = {};
+    }
+  }
 }
 
 inline Consolidator::Market& Consolidator::current(std::uint32_t number,

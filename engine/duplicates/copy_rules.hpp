@@ -16,9 +16,9 @@ inline constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
 [[nodiscard]] constexpr bool has_trade_id(const Trade& trade) noexcept {
   return trade.is_trade() && trade.knows(TradeField::trade_id) && trade.trade_id != 0;
 }
-/// A trade with no number is never a copy, nor has one.
+/// A trade with no number is never a copy, nor has one. An NBBO is a state, and needs none.
 [[nodiscard]] constexpr bool has_a_number(const Trade& trade) noexcept {
-  return has_trade_id(trade) || trade.knows(TradeField::seq);
+  return has_trade_id(trade) || trade.knows(TradeField::seq) || trade.tag() == RecordTag::nbbo;
 }
 
 enum class CopyVerdict : std::uint8_t {

@@ -88,7 +88,7 @@ RecentTrades::Link* RecentTrades::bucket_of(const Trade& trade, Index index) noe
   if (index == by_message && has_trade_id(trade)) {
     return bucket(within_second, trade.trade_id, trade.size);
   }
-  if (!trade.knows(TradeField::seq)) {
+  if (!trade.knows(TradeField::seq) && trade.tag() != RecordTag::nbbo) {
     return nullptr;
   }
   const Instrument& named = names_->instrument(trade.instrument);

@@ -47,7 +47,7 @@ struct RecordContext {
   std::optional<std::int64_t> send_from{};  ///< Earlier ones are read only for a re-request server.
 
   [[nodiscard]] feeds::RecordSchema schema() const {
-    return {names, fields.columns, input_names, kinds};
+    return {.names = names, .columns = fields.columns, .inputs = input_names, .kinds = kinds};
   }
 };
 

@@ -1,7 +1,7 @@
 find_package(hwy REQUIRED)
 
 tapeline_test(core_test UNITY
-  SOURCES batcher_test.cpp counters_test.cpp grouped_cost_test.cpp grouped_merger_test.cpp
+  SOURCES batcher_test.cpp book_test.cpp counters_test.cpp grouped_cost_test.cpp grouped_merger_test.cpp
           merger_disorder_test.cpp merger_hold_test.cpp merger_keys_test.cpp merger_order_test.cpp
           merger_span_test.cpp ring_test.cpp selection_test.cpp trade_test.cpp
   LIBRARIES tapeline::core hwy::hwy)

@@ -105,6 +105,27 @@ TEST_F(Jobs, AnOwnProtocolAndItsGapsReachHandlersAndTapes) {
   EXPECT_THAT(later.seen, whole);
 }
 
+TEST_F(Jobs, AHandlersOverloadsSayWhatAJobWithNoOutputsGives) {
+  struct {
+    void operator()(const Trade& trade) { seen += " T" + std::to_string(trade.ts_event); }
+    void operator()(const Nbbo& nbbo, const NameTable& names) {
+      seen += " N" + std::to_string(nbbo.ts_event) + std::string(names.conditions(nbbo.ask_venue));
+    }
+    std::string seen;
+  } quoter;
+  scratch.write(
+      "quotes.csv",
+      "time,venue,symbol,bid,bid_size,ask,ask_size\n10,A,XYZ,1,1,3,1\n30,B,XYZ,1,1,2,1\n");
+  job.input(scratch.path("table.csv,unit=ns"))
+      .input(scratch.path("quotes.csv,unit=ns"))
+      .on(quoter)
+      .run();
+  EXPECT_EQ(quoter.seen, " N10A T20 N30B T41");
+  job.output(scratch.path("out.tape"));
+  EXPECT_THAT([this] { job.run(); }, ThrowsMessage<UsageError>(HasSubstr("which kinds")));
+  EXPECT_EQ(job.set("as", "trades,nbbo").run().ledger.out, 4U);
+}
+
 TEST_F(Jobs, AnOwnDecoderIsShownMessagesBeforeItDecodesThem) {
   class Expectant final : public FeedDecoder {
    public:

@@ -38,7 +38,8 @@ struct FeedRig {
   [[nodiscard]] std::string line_of(const Trade& trade) const {
     const Item item(trade);
     feeds::TextBuffer line;
-    feeds::TableSyntax({&names}, {}).put(feeds::Trades(&item, 1), line, 1);
+    feeds::TableSyntax({.names = &names, .kinds = schema.kinds}, {})
+        .put(feeds::Trades(&item, 1), line, 1);
     return std::string(line.text().substr(0, line.text().size() - 1));
   }
 

@@ -10,6 +10,7 @@
 #include "feeds/text/expressions/expression.hpp"
 #include "feeds/text/rows/row_reader.hpp"
 #include "feeds/text/taq/taq_reader.hpp"
+#include "feeds/text/trades/quote_reader.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
 #include "feeds/venues/pillar/symbol_list.hpp"
 #include "feeds/wire/capture/packet_rows.hpp"
@@ -25,9 +26,13 @@ constexpr std::chrono::sys_days some_day{std::chrono::days(20'521)};
 // A few compressed bytes can hold more rows than there is time for.
 constexpr std::size_t most_records = 20'000;
 
+constexpr Kinds all_kinds{true, true, true, true};
+
 struct Rig : testing::FeedRig {
-  Rig(std::string_view all_bytes, Lines& found) : bytes(all_bytes), records(&found) {
+  Rig(std::string_view all_bytes, Lines& found, Kinds kinds = {})
+      : bytes(all_bytes), records(&found) {
     input.options.date = some_day;
+    schema.kinds = kinds;
   }
 
   [[nodiscard]] std::unique_ptr<ByteStream> stream() const {
@@ -76,8 +81,10 @@ struct Rig : testing::FeedRig {
       const RowSchema rows{table.head().header, plan_keys(std::array{&table}, {}, {})};
       RowReader reader(table, 0, rows);
       drain(reader);
-    } else if (is_taq(table.head())) {
+    } else if (is_taq(table.head()) || is_taq_of_quotes(table.head())) {
       drain(*open_taq({&input, &table, &schema}));
+    } else if (holds_quotes(table, schema.kinds)) {
+      drain(*open_quote_table(table, 0, schema));
     } else {
       TradeReader reader(table, 0, schema);
       drain(reader);
@@ -106,10 +113,8 @@ void for_each_piece(std::string_view bytes, const auto& take) {
   }
 }
 
-}  // namespace
-
-void parse_file(std::string_view bytes, Lines& records) {
-  Rig rig(bytes, records);
+void read_file(std::string_view bytes, Lines& records, Kinds kinds) {
+  Rig rig(bytes, records, kinds);
   ByteWindow window(rig.stream(), rig.pool);
   while (window.bytes().size() < FileFormat::longest_head && window.extend() != Flow::end) {
   }
@@ -131,11 +136,11 @@ void parse_file(std::string_view bytes, Lines& records) {
   }
 }
 
-void parse_datagrams(std::string_view bytes, Lines& records) {
+void read_datagrams(std::string_view bytes, Lines& records, Kinds kinds) {
   if (bytes.empty()) {
     return;
   }
-  Rig rig(bytes, records);
+  Rig rig(bytes, records, kinds);
   const std::vector<const Protocol*>& protocols = catalogue().protocols;
   if (const std::size_t feed = static_cast<unsigned char>(bytes[0]) % (protocols.size() + 3);
       feed < protocols.size()) {
@@ -153,12 +158,21 @@ void parse_datagrams(std::string_view bytes, Lines& records) {
   records = rig.take_lines();
 }
 
+}  // namespace
+
+void parse_file(std::string_view bytes, Lines& records) { read_file(bytes, records, {}); }
+void parse_quotes(std::string_view bytes, Lines& records) { read_file(bytes, records, all_kinds); }
+void parse_datagrams(std::string_view bytes, Lines& records) { read_datagrams(bytes, records, {}); }
+void parse_orders(std::string_view bytes, Lines& records) {
+  read_datagrams(bytes, records, all_kinds);
+}
+
 void parse_tape(std::string_view bytes, Lines& records) {
-  Rig rig(bytes, records);
+  Rig rig(bytes, records, all_kinds);
   static_cast<void>(tape::RecordDecoder(rig.naming()).decode(bytes));
   static_cast<void>(nats::Position::parse(bytes));
   if (tape_file.recognise(bytes, true) == Likeness::yes) {
-    return parse_file(bytes, records);
+    return parse_quotes(bytes, records);
   }
   const nats::ReaderOptions options{.place = {.url = "nats://", .subject = "t", .partitions = 2}};
   nats::Assembler assembler(

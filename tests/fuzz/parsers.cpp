@@ -43,6 +43,8 @@ const std::vector<Parser>& parsers() {
       {"pillar", parse_datagrams, true},
       {"nasdaq", parse_datagrams, true},
       {"iex", parse_datagrams, true},
+      {"quotes", parse_quotes},
+      {"orders", parse_orders},
       {"tape", parse_tape},
       {"expression", parse_expression},
       {"symbols", parse_symbols},

@@ -31,6 +31,9 @@ struct Parser {
 void parse_file(std::string_view bytes, Lines& records);
 /// A byte for the feed, and then datagrams, each after two bytes of its size and its line.
 void parse_datagrams(std::string_view bytes, Lines& records);
+/// The same two, for a run that wants every kind of record.
+void parse_quotes(std::string_view bytes, Lines& records);
+void parse_orders(std::string_view bytes, Lines& records);
 /// As a tape file, as a block's records, and as NATS messages with their checksums mended.
 void parse_tape(std::string_view bytes, Lines& records);
 void parse_expression(std::string_view bytes, Lines& records);

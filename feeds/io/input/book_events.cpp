@@ -27,7 +27,9 @@ void BookKeeper::give_event(Id book, EventTime time) {
   if (!listing.is_wanted) {
     return;
   }
-  // A sort by time must leave a book's events in their order, as those of a snapshot would not be.
+  // Levels and the NBBO need a book's events in their order, even after a sort by time. A quote
+  // keeps the time that its feed gave it.
+  const EventTime as_sent = time;
   if (time.ts_event < listing.last_time && has_passed(listing.last_time, time)) [[unlikely]] {
     time.ts_event = listing.last_time;
     time.is_inferred = true;
@@ -43,7 +45,7 @@ void BookKeeper::give_event(Id book, EventTime time) {
   }
   if (wants_quotes_) {
     flags.set(QuoteFlag::halted, listing.halts != 0);
-    give_quotes(book, time, flags);
+    give_quotes(book, as_sent, time, flags);
   }
 }
 
@@ -83,7 +85,8 @@ inline BookKeeper::Top BookKeeper::round_lot_top(Listing& listing) noexcept {
   return {walk(Side::buy, listing.reach[0]), walk(Side::sell, listing.reach[1])};
 }
 
-void BookKeeper::give_quotes(Id book, const EventTime& time, QuoteFlags flags) {
+void BookKeeper::give_quotes(Id book, const EventTime& as_sent, const EventTime& in_order,
+                             QuoteFlags flags) {
   Listing& listing = at(book);
   Top top{listing.book.best(Side::buy), listing.book.best(Side::sell)};
   Top lot_top = top;
@@ -111,6 +114,7 @@ void BookKeeper::give_quotes(Id book, const EventTime& time, QuoteFlags flags) {
     return differs;
   };
   const auto record = [&](const Top& of, QuoteFlags its_flags, RecordTag tag) {
+    const EventTime& time = tag == RecordTag::quote ? as_sent : in_order;
     its_flags.set(QuoteFlag::time_inferred, time.is_inferred);
     return record_of(Quote{time.ts_event, time.ts_recv, scaled(of.bid), scaled(of.ask), time.seq,
                            listing.instrument, its_flags},
@@ -118,9 +122,15 @@ void BookKeeper::give_quotes(Id book, const EventTime& time, QuoteFlags flags) {
   };
   bool gives_lot_quote = schema_->needs_nbbo() && listing.is_of_a_venue &&
                          moves(listing.lot_quote, listing.lot_flags, lot_top, lot_flags);
-  if (schema_->kinds.quotes && moves(listing.quote, listing.quote_flags, top, flags)) {
+  QuoteFlags but_for_doubt = flags;
+  but_for_doubt.set(QuoteFlag::stale, false);
+  const bool is_only_doubted =
+      listing.is_doubted && top == listing.quote && but_for_doubt == listing.quote_flags;
+  if (schema_->kinds.quotes && !is_only_doubted &&
+      moves(listing.quote, listing.quote_flags, top, flags)) {
     Trade quote = record(top, flags, RecordTag::quote);
-    const bool serves_both = listing.is_of_a_venue && top == lot_top && flags == lot_flags;
+    const bool serves_both = listing.is_of_a_venue && top == lot_top && flags == lot_flags &&
+                             as_sent.ts_event == in_order.ts_event;
     set_gives_way(quote, schema_->needs_nbbo() && !serves_both);
     gives_lot_quote = gives_lot_quote && !serves_both;
     outlet_->emit_own(quote);

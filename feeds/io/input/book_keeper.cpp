@@ -98,7 +98,8 @@ void BookKeeper::count_fault(Id book, std::uint64_t& count) noexcept {
   // Where messages are known to be missing, it is no news.
   Listing& listing = at(book);
   count += (has_lost_track_ && listing.is_stale) || !listing.is_wanted ? 0U : 1U;
-  listing.has_news |= !listing.is_stale;
+  listing.has_news |= !listing.is_stale || listing.is_doubted;
+  listing.is_doubted = &count == &unknown_orders_ && (listing.is_doubted || !listing.is_stale);
   listing.is_stale = true;
 }
 
@@ -123,7 +124,12 @@ void BookKeeper::forget_orders_of(Id book) {
 
 void BookKeeper::restate(Id book) {
   at(book).has_news = true;
-  complete(book, last_event_);
+  at(book).is_doubted = false;
+  EventTime time = last_event_;
+  time.ts_event = std::max({time.ts_event, at(book).last_time, outlet_->reached()});
+  if (has_begun()) {
+    complete(book, time);
+  }
 }
 
 void BookKeeper::look_up_lot(Id book) {
@@ -326,7 +332,7 @@ void FeedBooks::mark_whole(Id book) {
   feeds::BookKeeper& keeper = keeper_of(this);
   auto& listing = keeper.at(book);
   listing.has_news |= listing.is_stale;
-  listing.is_stale = false;
+  listing.is_stale = listing.is_doubted = false;
   if (!listing.is_in_whole) {
     keeper.whole_.push_back(book);
     listing.is_in_whole = true;

@@ -19,7 +19,7 @@ namespace tapeline::feeds {
 class TradeOutlet;
 
 /// The workings of FeedBooks, and what the stream itself has to say about them. A record that no
-/// message brings about, as at a gap, has the times of the stream's last event.
+/// message brings about, as at a gap, has the time that the stream has reached.
 class BookKeeper final : public FeedBooks {
  public:
   /// Both must outlive it.
@@ -32,6 +32,7 @@ class BookKeeper final : public FeedBooks {
   /// A new day or session begins, in which every book is empty and whole.
   void start_again();
   [[nodiscard]] bool has_begun() const noexcept { return last_event_.ts_event != 0; }
+  [[nodiscard]] bool has_lost_track() const noexcept { return has_lost_track_; }
   /// No order will be heard of again.
   void forget_orders();
   /// Notes what was assumed, and what could not be applied.
@@ -61,6 +62,8 @@ class BookKeeper final : public FeedBooks {
     std::uint8_t halts : 3 = 0;
     bool has_news : 1 = false;
     bool is_stale : 1 = false;
+    /// It is stale only for an unknown order, which leaves its last quote no worse than it was.
+    bool is_doubted : 1 = false;
     bool is_wanted : 1 = true;
     bool has_symbol : 1 = true;
     bool is_quoted : 1 = false;  // Its feed gives round-lot quotes, and no levels.
@@ -97,7 +100,7 @@ class BookKeeper final : public FeedBooks {
   // In book_events.cpp.
   void give_event(Id book, EventTime time);
   void give_levels(Id book, const EventTime& time, QuoteFlags flags);
-  void give_quotes(Id book, const EventTime& time, QuoteFlags flags);
+  void give_quotes(Id book, const EventTime& as_sent, const EventTime& in_order, QuoteFlags flags);
   [[nodiscard]] Top round_lot_top(Listing& listing) noexcept;
 
   TradeOutlet* outlet_;

@@ -26,6 +26,8 @@ Number or_refuse(std::optional<Number> number, const FeedInput& input) {
   return *number;
 }
 
+constexpr unsigned bit_of(RecordTag tag) noexcept { return 1U << static_cast<unsigned>(tag); }
+
 /// Tapes keep it, so it must be the same in every release. It is never 0.
 std::uint32_t channel_id_of(std::string_view name) noexcept {
   constexpr std::int64_t ids = (std::int64_t{1} << FeedChannel::id_bits) - 1;
@@ -168,8 +170,10 @@ bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
 }
 
 [[gnu::always_inline]] inline void TradeOutlet::keep(Trade& trade) {
-  if (std::exchange(gap_due_, false)) {
-    trade.set(TradeFlag::gap);
+  if (gaps_due_ != 0) [[unlikely]] {
+    const unsigned kind = bit_of(trade.tag());
+    trade.set(TradeFlag::gap, (gaps_due_ & kind) != 0 || trade.has(TradeFlag::gap));
+    gaps_due_ &= ~kind;
   }
   if (trade.instrument < earlier_sessions_below_) [[unlikely]] {
     trade.instrument = in_this_session(trade.instrument);
@@ -206,9 +210,14 @@ void TradeOutlet::emit_own(Trade record) {
   schema_->keeps_time_of(record) ? keep(record) : filter();
 }
 
+std::int64_t TradeOutlet::reached() const noexcept {
+  const bool has_kept = tally_.taken > 0;
+  return std::max(promised, has_kept ? last_.ts_event - options().clock_offset : no_progress);
+}
+
 void TradeOutlet::flag_gap() {
   lose_track();
-  gap_due_ = true;
+  gaps_due_ = schema_->needs_books() ? ~0U : bit_of(RecordTag::trade);
 }
 
 void TradeOutlet::lose_track() {
@@ -223,7 +232,8 @@ void TradeOutlet::lose_track() {
 void TradeOutlet::emit(std::span<const Trade> trades) {
   const bool changes_none = options().clock_offset == 0 && !schema_->needs_ts_recv &&
                             schema_->selection.keeps_all() && waiting_losses_.empty() &&
-                            !gap_due_ && earlier_sessions_below_ == 0 && schema_->kinds.trades &&
+                            (gaps_due_ & bit_of(RecordTag::trade)) == 0 &&
+                            earlier_sessions_below_ == 0 && schema_->kinds.trades &&
                             std::ranges::all_of(trades, &Trade::is_trade);
   if (changes_none && trades.size() > 1) {
     queue_->push(trades.first(trades.size() - 1));

@@ -150,6 +150,8 @@ class TradeOutlet : public OutletBase {
 
   /// The stream's later trades are not before this.
   [[nodiscard]] std::int64_t progress() const noexcept;
+  /// The latest of that and the time of its last record, before any clock_offset.
+  [[nodiscard]] std::int64_t reached() const noexcept;
   /// Later trades are numbered in this session, whose name is all nulls if the transport has none.
   void start_session(const Frame::Session& name);
   /// Two feeds of a venue may give their sessions one name, so the feed is part of the channel.
@@ -159,7 +161,7 @@ class TradeOutlet : public OutletBase {
     stream_ = stream;
     channel_.kind = kind;
   }
-  /// Flags the next trade that is kept, and does what lose_track() does.
+  /// Flags the next record of each kind that is kept, and does what lose_track() does.
   void flag_gap();
   /// Makes the stream's quotes stale.
   void lose_track();
@@ -212,7 +214,7 @@ class TradeOutlet : public OutletBase {
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
   std::uint16_t highest_conditions_ = 0;
   Tally tally_;
-  bool gap_due_ = false;
+  unsigned gaps_due_ = 0;        // A bit for each tag.
   Trade last_ = no_neighbour();  // Only its times are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;
   // How often each relayed loss has come, by its subject, its time and its first number.

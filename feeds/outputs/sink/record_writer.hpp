@@ -28,11 +28,11 @@ struct RecordSchema {
   const NameTable* names = nullptr;   ///< For trades. It must last until end().
   std::vector<Column> columns{};      ///< For rows. With none, the output has nothing in it.
   std::vector<std::string> inputs{};  ///< Their names, by number.
-  Kinds kinds{};                      ///< Among the trades. A table has the columns of the first.
   /// The name of a last column, which holds the name of each record's input.
   std::optional<std::string> source_column{};
   BatchOptions batch{};       ///< With none set, each format has its own.
   bool is_recording = false;  ///< The run is live, or a replay.
+  Kinds kinds{};              ///< Among the trades. A table has the columns of the first.
 };
 
 /// One output. It takes records, and spells each of them once in its own format.

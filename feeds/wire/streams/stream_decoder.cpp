@@ -43,8 +43,9 @@ void StreamDecoder::on_session_start(const Frame::Session& session) {
   }
   if (BookKeeper* const books = outlet_.books()) {
     // Where sessions have no names, the numbers may start again while the orders stay.
-    const bool may_keep_orders =
-        std::exchange(is_in_session_, true) && session == Frame::Session{} && books->has_begun();
+    const bool may_keep_orders = std::exchange(is_in_session_, true) &&
+                                 session == Frame::Session{} &&
+                                 (books->has_begun() || books->has_lost_track());
     may_keep_orders || std::exchange(has_joined_late_, false) ? books->lose_track()
                                                               : books->start_again();
   }

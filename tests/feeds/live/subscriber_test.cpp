@@ -107,5 +107,39 @@ TEST_F(Subscribers, AHandlerThatThrowsLosesNoLaterTrade) {
   EXPECT_THAT(seen, ::testing::ElementsAre("IBM1", "IBM2", "IBM3"));
 }
 
+TEST_F(Subscribers, NextPassesOverQuotesAndALateReaderGetsTheCurrentOnes) {
+  Publisher quoting(name + "_quotes", 8, {.quotes = true, .nbbo = true});
+  quoting.use(names);
+  const std::uint32_t on_psx = names.add_instrument("XPSX", "IBM", 1).value();
+  const auto send = [&](const Trade& record) {
+    const Item<Trade> item(record);
+    quoting.publish({&item, 1});
+  };
+  const auto open = [&](Subscriber::Start start) {
+    return Subscriber::open(name + "_quotes", start).value();
+  };
+  std::string seen;
+  Overloads<void(const Quote&), void(const Nbbo&)> note{
+      [&](const Quote& quote) { seen += " Q" + std::to_string(quote.ts_event); },
+      [&](const Nbbo& nbbo) { seen += " N" + std::to_string(nbbo.ts_event); }};
+  Subscriber of_trades = open(Subscriber::Start::first);
+  send(record_of(Quote{.ts_event = 1, .instrument = ibm}));
+  send(record_of(Nbbo{.ts_event = 2, .instrument = ibm}));
+  send(record_of(Quote{.ts_event = 3, .instrument = on_psx}));
+  send(record_of(Nbbo{.ts_event = 4, .instrument = on_psx}));
+  send(record_of(Quote{.ts_event = 5, .instrument = ibm}));
+  send({.ts_event = 6, .instrument = ibm});
+  EXPECT_EQ(std::get<Trade>(of_trades.next().value()).ts_event, 6);
+
+  Subscriber late = open(Subscriber::Start::now);
+  late.current(note);
+  EXPECT_EQ(std::exchange(seen, ""), " Q3 N4 Q5");
+  send(record_of(Quote{.ts_event = 7, .instrument = on_psx}));
+  late.current(note);
+  EXPECT_EQ(late.poll(note), 1U);
+  EXPECT_EQ(seen, " N4 Q5 Q7");
+  EXPECT_TRUE(subscribe().current_records().empty());
+}
+
 }  // namespace
 }  // namespace tapeline::feeds

@@ -1,7 +1,11 @@
 #include "simulation/pipeline/oracle.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <set>
 #include <utility>
+
+#include <tapeline/core/quote.hpp>
 
 namespace tapeline::simulation::pipeline {
 namespace {
@@ -39,7 +43,9 @@ void check_venue(const Market& market, std::uint32_t number, const Outcome& outc
                  Coverage& coverage) {
   const Outcome::OfVenue& report = outcome.venues[number];
   const auto from_here = [&](auto start) {
-    return std::ranges::find(start, outcome.merged.end(), number, &Outcome::Line::venue);
+    return std::find_if(start, outcome.merged.end(), [number](const Outcome::Line& line) {
+      return line.venue == number && line.trade.is_trade();
+    });
   };
   auto next = from_here(outcome.merged.begin());
   bool follows_loss = false;
@@ -78,6 +84,55 @@ void check_venue(const Market& market, std::uint32_t number, const Outcome& outc
                "a loss is reported, and none is missing");
   coverage["recoveries"] += report.recovered;
   coverage["resets"] += report.restarts;
+}
+
+// A quote that no message brings about has the number of the last that gave any.
+bool was_ever_true(const Venue& venue, const std::string& symbol, const Top& top,
+                   std::uint64_t sequence) {
+  const bool is_new_session = top == Top{} && venue.sessions.size() > 1 && venue.feed != "pillar";
+  return is_new_session || std::ranges::any_of(venue.sessions, [&](const Session& session) {
+           return sequence <= session.messages.size() &&
+                  session.messages[sequence - 1].tops.at(symbol) == top;
+         });
+}
+
+void check_quotes(const Venue& venue, std::uint32_t number, const Outcome& outcome,
+                  Coverage& coverage) {
+  std::map<std::string, std::optional<Top>> given{{"IBM", Top{}},
+                                                  {"GE", Top{}}};  // Empty if stale.
+  std::set<std::pair<std::uint64_t, Top>> all;
+  for (const Outcome::Line& line : outcome.merged) {
+    if (line.venue != number || line.trade.is_trade()) {
+      continue;
+    }
+    const Quote quote = quote_in(line.trade);
+    const Top top{quote.bid.price / 100'000, quote.bid.size / Trade::size_scale,
+                  quote.ask.price / 100'000, quote.ask.size / Trade::size_scale};
+    const bool is_stale = quote.flags.has(QuoteFlag::stale);
+    require_that(is_stale || was_ever_true(venue, line.symbol, top, quote.seq.value()),
+                 "a quote is wrong, and not stale");
+    given[line.symbol] = is_stale ? std::nullopt : std::optional(top);
+    all.emplace(quote.seq.value(), top);
+    ++coverage[is_stale ? "stale quotes" : "true quotes"];
+  }
+  const bool has_missed = outcome.venues[number].missing > 0;
+  const bool has_one_session = venue.sessions.size() == 1;
+  for (const auto& [symbol, top] : venue.sessions.back().messages.back().tops) {
+    // A market that has always seemed empty has no quote to flag.
+    const bool claims_nothing =
+        !given[symbol] || (given[symbol] == Top{} && (has_missed || !has_one_session));
+    require_that(claims_nothing || given[symbol] == top,
+                 "the last quote is out of date, and not stale");
+    require_that(given[symbol] || has_missed || !has_one_session || outcome.host_clock_jumps,
+                 "a quote stays stale for no cause");
+    const std::vector<Message>& messages = venue.sessions.front().messages;
+    for (std::size_t place = 1; has_one_session && !has_missed && place < messages.size();
+         ++place) {
+      const Top now = messages[place].tops.at(symbol);
+      require_that(now == messages[place - 1].tops.at(symbol) || all.contains({place + 1, now}),
+                   "a quote is lost");
+    }
+  }
 }
 
 void check_order(const Market& market, const Outcome& outcome, Coverage& coverage) {
@@ -123,6 +178,9 @@ void check_delivery(const Outcome& outcome, Coverage& coverage) {
 void check(const Market& market, const Outcome& outcome, Coverage& coverage) {
   for (std::uint32_t venue = 0; venue < market.venues.size(); ++venue) {
     check_venue(market, venue, outcome, coverage);
+    if (market.has_quotes) {
+      check_quotes(market.venues[venue], venue, outcome, coverage);
+    }
   }
   check_order(market, outcome, coverage);
   check_delivery(outcome, coverage);

@@ -3,6 +3,7 @@
 
 #include <iostream>
 #include <string>
+#include <vector>
 
 #include <gtest/gtest.h>
 
@@ -27,7 +28,7 @@ TEST(PipelineSimulation, SeedsThatOnceFailedPass) {
   }
 }
 
-TEST(PipelineSimulation, NoTradeIsLostUnreportedAlteredOrSilentlyOutOfOrder) {
+void simulate(bool has_quotes, std::vector<const char*> to_reach) {
   const auto only = from_environment("TAPELINE_SEED");
   const std::uint64_t first = only.value_or(from_environment("TAPELINE_FIRST_SEED").value_or(0));
   const std::uint64_t runs = only ? 1 : from_environment("TAPELINE_SEEDS").value_or(usual_runs);
@@ -36,7 +37,7 @@ TEST(PipelineSimulation, NoTradeIsLostUnreportedAlteredOrSilentlyOutOfOrder) {
     const std::string repeat = "\nRepeat it with TAPELINE_SEED=" + std::to_string(seed) + "\n";
     const test::LastWords last_words("Failed\nthe run crashed or hung" + repeat);
     Random random(seed);
-    const Market market = make_market(random);
+    const Market market = make_market(random, has_quotes);
     try {
       check(market, run(market, random, only ? &std::cout : nullptr), coverage);
     } catch (const std::exception& error) {
@@ -44,11 +45,20 @@ TEST(PipelineSimulation, NoTradeIsLostUnreportedAlteredOrSilentlyOutOfOrder) {
       ASSERT_LT(++coverage["failures"], from_environment("TAPELINE_FAILURES").value_or(1));
     }
   }
-  for (const char* reached : {"trades", "losses", "recoveries", "resets", "late trades",
-                              "bad times", "retries", "host clock jumps"}) {
+  to_reach.insert(to_reach.end(), {"trades", "losses", "recoveries", "resets", "late trades",
+                                   "bad times", "retries", "host clock jumps"});
+  for (const char* reached : to_reach) {
     EXPECT_GE(coverage[reached], runs / 10) << "the scenarios hardly reach: " << reached;
     std::cout << reached << ": " << coverage[reached] << '\n';
   }
+}
+
+TEST(PipelineSimulation, NoTradeIsLostUnreportedAlteredOrSilentlyOutOfOrder) {
+  simulate(false, {});
+}
+
+TEST(PipelineSimulation, EachQuoteIsRightOrFlaggedStale) {
+  simulate(true, {"true quotes", "stale quotes"});
 }
 
 }  // namespace

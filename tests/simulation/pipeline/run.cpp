@@ -48,6 +48,7 @@ class Run {
     for (const auto& [time, error] : host_.errors) {
       note(time, "the host's clock is out by " + std::to_string(error / microsecond));
     }
+    schema_.kinds.quotes = market.has_quotes;
     schema_.statuses = &board_;
     schema_.losses = feeds::Losses::at_once;
     build();

@@ -11,6 +11,7 @@
 
 #include "feeds/lines/datagrams.hpp"
 #include "feeds/pillar/channel.hpp"
+#include "simulation/pipeline/orders.hpp"
 
 namespace tapeline::simulation::pipeline {
 namespace {
@@ -19,8 +20,6 @@ using test::big_endian;
 using test::little_endian;
 
 constexpr std::size_t opening_messages = 4;
-
-std::string padded_symbol(std::uint64_t id) { return (symbol_of(id) + "        ").substr(0, 8); }
 
 /// A trade, or else a message that only tells the time. No two are alike, as on a real feed.
 std::string encode(std::string_view feed, bool is_trade, std::uint64_t id,
@@ -90,6 +89,10 @@ class VenueMaker {
 
   void add_session(std::int64_t start, std::int64_t end) {
     Session& session = venue_.sessions.emplace_back();
+    // A Pillar reset leaves the orders where they are.
+    if (venue_.feed != "pillar") {
+      orders_ = {};
+    }
     session.name = "DAY" + std::to_string(venue_.sessions.size());
     session.may_lose_start =
         venue_.feed != "pillar" && venue_.sessions.size() > 1 && random_->one_in(2);
@@ -109,6 +112,7 @@ class VenueMaker {
     const std::int64_t venue_time = (time + clock_error_) / (20 * microsecond) * 20 * microsecond;
     const std::size_t place = session.messages.size();
     Message& message = session.messages.emplace_back(Message{{}, time, venue_time});
+    message.tops = orders_.tops();
     if (venue_.feed == "pillar" && place < 3) {
       namespace nyse = testing::pillar;
       message.bytes =
@@ -116,7 +120,14 @@ class VenueMaker {
                      : nyse::mapping(std::uint32_t(place), symbol_of(place + 2));
       return;
     }
-    message.trade_id = place >= opening_messages && random_->one_in(3) ? 0 : next_id_;
+    if (market_->has_quotes &&
+        (place == opening_messages - 1 || (place >= opening_messages && !random_->one_in(3)))) {
+      message.bytes = orders_.change(venue_.feed, next_id_++, venue_time, *random_);
+      message.tops = orders_.tops();
+      return;
+    }
+    message.trade_id =
+        !market_->has_quotes && place >= opening_messages && random_->one_in(3) ? 0 : next_id_;
     message.bytes = encode(venue_.feed, message.trade_id != 0, next_id_++, venue_time);
   }
 
@@ -190,6 +201,7 @@ class VenueMaker {
   const Market* market_;
   std::uint64_t next_id_;
   std::int64_t clock_error_ = 0;
+  Orders orders_;
   Venue venue_;
 };
 
@@ -203,8 +215,8 @@ std::uint64_t number_in(std::string_view bytes) {
 
 }  // namespace
 
-Market make_market(Random& random) {
-  Market market{.gap_wait = random.pick({millisecond, 10 * millisecond})};
+Market make_market(Random& random, bool has_quotes) {
+  Market market{.gap_wait = random.pick({millisecond, 10 * millisecond}), .has_quotes = has_quotes};
   market.calm_at = opening + random.pick({24, 60}) * market.gap_wait;
   for (auto left = random.pick<std::uint64_t>({1, 2, 2, 3, 4}); left > 0; --left) {
     market.venues.push_back(VenueMaker(random, market, left * 10'000).finish());

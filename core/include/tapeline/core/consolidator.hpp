@@ -16,7 +16,8 @@ namespace tapeline {
 
 /// Works out each symbol's NBBO from the latest quote of each venue: the best price, then the
 /// largest size, then the earliest. Stale, halted and ineligible quotes are left out. Two inputs of
-/// one venue are one quote, and an NBBO that was worked out elsewhere counts as one more.
+/// one venue are one quote. An NBBO that was worked out elsewhere counts as one more, and so do
+/// those of all inputs that have named the same venue, as the files of one recording have.
 ///
 /// Threads: one. It allocates only for an instrument that it has never met.
 class Consolidator {
@@ -65,7 +66,8 @@ class Consolidator {
     Top top{};
     std::uint64_t bid_since = 0;  // These count the updates.
     std::uint64_t ask_since = 0;
-    std::uint32_t next = none;  // Of its market.
+    std::uint32_t next = none;   // Of its market.
+    std::uint32_t relay = none;  // For an NBBO: its stream among `kin_`.
     bool gives_way = false;
   };
 
@@ -94,6 +96,8 @@ class Consolidator {
   [[nodiscard]] Place& place_of(std::uint32_t instrument);
   [[nodiscard]] std::uint32_t source_for(const Place& place, std::uint32_t instrument,
                                          bool is_relayed);
+  [[nodiscard]] std::uint32_t eldest_of(std::uint32_t relay) const noexcept;
+  void take_over_from_kin(const Market& market, const Source& source, const Top& given);
   [[nodiscard]] Market& current(std::uint32_t market, const Trade& record) noexcept;
   [[nodiscard]] Top best_of(const Market& market) const noexcept;
 
@@ -104,6 +108,9 @@ class Consolidator {
   std::pmr::vector<Source> sources_;
   std::pmr::vector<std::uint64_t> origins_;  // By source: its venue, or its input and stream.
   std::pmr::unordered_map<std::string_view, std::uint32_t> by_symbol_;
+  std::pmr::unordered_map<std::uint64_t, std::uint32_t> relays_;  // By origin.
+  std::pmr::vector<std::uint32_t> kin_;  // By relay: an earlier one that shares a venue, or itself.
+  std::pmr::vector<std::uint32_t> relay_of_venue_;
   std::uint64_t updates_ = 0;
   std::uint64_t day_ = 0;
   std::int64_t latest_ = earliest;
