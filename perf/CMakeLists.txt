@@ -17,8 +17,10 @@ if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
   add_executable(write_tables file_merge/write_tables.cpp)
   tapeline_configure(write_tables)
 
-  add_executable(plain_itch peers/plain_itch.cpp)
-  tapeline_configure(plain_itch)
+  foreach(peer plain_itch plain_book)
+    add_executable(${peer} peers/${peer}.cpp)
+    tapeline_configure(${peer})
+  endforeach()
 
   pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
   add_executable(bare_inserts peers/bare_inserts.cpp)

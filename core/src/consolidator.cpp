@@ -76,7 +76,20 @@ std::optional<Nbbo> Consolidator::update(const Trade& record) {
   source.ask_since = given.ask == source.top.ask ? source.ask_since : updates_;
   source.top = given;
 
-  const Top top = best_of(market);
+  // Only a leader that falls back needs the other venues to be looked at.
+  market.is_of_named_venues = market.is_of_named_venues && !is_relayed && place.venue != 0;
+  Top top = market.top;
+  const bool bids_best = Leader{top.bid}.yields_to(given.bid, updates_, 0);
+  const bool asks_best = Leader{top.ask}.yields_to(given.ask, updates_, -1);
+  if (!market.is_of_named_venues ||
+      (top.bid_venue == place.venue && !bids_best && given.bid != top.bid) ||
+      (top.ask_venue == place.venue && !asks_best && given.ask != top.ask)) {
+    top = best_of(market);
+  } else {
+    top = {bids_best ? given.bid : top.bid, asks_best ? given.ask : top.ask,
+           bids_best ? given.instrument : top.instrument, bids_best ? place.venue : top.bid_venue,
+           asks_best ? place.venue : top.ask_venue};
+  }
   if (top.bid == market.top.bid && top.ask == market.top.ask &&
       top.bid_venue == market.top.bid_venue && top.ask_venue == market.top.ask_venue) {
     return std::nullopt;
@@ -155,7 +168,9 @@ std::uint32_t Consolidator::source_for(const Place& place, std::uint32_t instrum
   if (is_relayed) {
     const auto [entry, is_new] =
         relays_.try_emplace(origin, static_cast<std::uint32_t>(kin_.size()));
-    sources_.back().relay = is_new ? kin_.emplace_back(entry->second) : entry->second;
+    sources_.back().relay =
+        (is_new ? kin_.emplace_back(entry->second) : entry->second) & 0x3fff'ffffU;
+    sources_.back().is_relayed = true;
   }
   return first = static_cast<std::uint32_t>(sources_.size() - 1);
 }
@@ -185,7 +200,7 @@ void Consolidator::take_over_from_kin(const Market& market, const Source& source
   }
   for (std::uint32_t number = market.first_source; number != none; number = sources_[number].next) {
     Source& other = sources_[number];
-    if (&other != &source && other.relay != none &&
+    if (&other != &source && other.is_relayed &&
         eldest_of(other.relay) == eldest_of(source.relay)) {
       other.top = {};
     }
@@ -202,7 +217,9 @@ inline Consolidator::Market& Consolidator::current(std::uint32_t number,
   }
   Market& market = markets_[number];
   if (market.day != day_) [[unlikely]] {
-    market = {.day = day_, .first_source = market.first_source};
+    market = {.day = day_,
+              .first_source = market.first_source,
+              .is_of_named_venues = market.is_of_named_venues};
     before_[number] = {};
     for (std::uint32_t source = market.first_source; source != none;
          source = sources_[source].next) {

@@ -5,6 +5,8 @@
 
 #include <tapeline/core/consolidator.hpp>
 
+#include "feeds/io/bytes/huge_pages.hpp"
+
 namespace tapeline::engine {
 namespace {
 
@@ -15,7 +17,7 @@ class Consolidating final : public Operator<Trade, Trade> {
 
   void open(const Context& context) override {
     quotes_ = &context.counter(quotes_consolidated);
-    markets_.emplace(*setup_.names);
+    markets_.emplace(*setup_.names, &pages_);
   }
 
   std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
@@ -24,8 +26,9 @@ class Consolidating final : public Operator<Trade, Trade> {
     room_ = send_second(output) ? output.room() : 0;
     std::size_t taken = 0;
     for (; taken < batch.size() && room_ > 0; ++taken) {
-      markets.prefetch_place(batch[std::min(taken + 16, batch.size() - 1)].value);
-      markets.prefetch_market(batch[std::min(taken + 8, batch.size() - 1)].value);
+      markets.prefetch_place(batch[std::min(taken + 24, batch.size() - 1)].value);
+      markets.prefetch_market(batch[std::min(taken + 16, batch.size() - 1)].value);
+      markets.prefetch_rivals(batch[std::min(taken + 8, batch.size() - 1)].value);
       take(batch[taken].value, markets, output);
     }
     return taken;
@@ -91,6 +94,7 @@ class Consolidating final : public Operator<Trade, Trade> {
 
   Consolidation setup_;
   std::int64_t from_;
+  feeds::HugePages pages_;
   std::optional<Consolidator> markets_;
   std::size_t room_ = 0;
   std::optional<Trade> second_;  // A record gives two at most, and there is room for the first.

@@ -18,7 +18,7 @@ BASELINE = "the baseline"
 VENUES = ("nyse.pcap", "psx.pcap,venue=XPSX", "phlx.pcap")
 
 
-def market(setup: Setup) -> Path:
+def market(setup: Setup, formats: str = "captures,day-file,tables") -> Path:
     return generate(
         setup,
         "market",
@@ -27,6 +27,7 @@ def market(setup: Setup) -> Path:
         live_orders=setup.rows // 20,
         loss="1%",
         recoverable="true",
+        formats=formats,
     )
 
 

@@ -21,7 +21,7 @@ bool has_passed(std::int64_t time, const EventTime& now) noexcept {
 
 }  // namespace
 
-void BookKeeper::give_event(Id book, EventTime time) {
+void BookKeeper::give_event(Id book, const EventTime& as_sent) {
   Listing& listing = at(book);
   listing.has_news = false;
   if (!listing.is_wanted) {
@@ -29,13 +29,13 @@ void BookKeeper::give_event(Id book, EventTime time) {
   }
   // Levels and the NBBO need a book's events in their order, even after a sort by time. A quote
   // keeps the time that its feed gave it.
-  const EventTime as_sent = time;
-  if (time.ts_event < listing.last_time && has_passed(listing.last_time, time)) [[unlikely]] {
-    time.ts_event = listing.last_time;
-    time.is_inferred = true;
+  const bool steps_back =
+      as_sent.ts_event < listing.last_time && has_passed(listing.last_time, as_sent);
+  if (steps_back) [[unlikely]] {
+    last_event_ = {listing.last_time, as_sent.ts_recv, as_sent.seq, true};
   }
+  const EventTime& time = steps_back ? last_event_ : as_sent;
   listing.last_time = time.ts_event;
-  last_event_ = time;
 
   QuoteFlags flags;
   flags.set(QuoteFlag::stale, listing.is_stale || is_silent_);
@@ -47,6 +47,7 @@ void BookKeeper::give_event(Id book, EventTime time) {
     flags.set(QuoteFlag::halted, listing.halts != 0);
     give_quotes(book, as_sent, time, flags);
   }
+  last_event_ = time;  // Any sooner, the copy would wait for the decoder's stores.
 }
 
 // A level that changed twice in an event, as that of a modified order does, is given once.

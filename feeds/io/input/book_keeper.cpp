@@ -18,16 +18,17 @@ namespace tapeline::feeds {
 BookKeeper::BookKeeper(TradeOutlet& outlet, const TradeSchema& schema)
     : outlet_(&outlet),
       schema_(&schema),
+      memory_(schema.reserve != nullptr ? outlet.memory() : &pool_),
       wants_quotes_(schema.kinds.quotes || schema.needs_nbbo()),
       wants_lot_quotes_(schema.needs_nbbo() ||
                         (schema.kinds.quotes && schema.top == TopKind::round_lot)),
-      listings_(outlet.memory()),
-      by_instrument_(outlet.memory()),
-      own_lots_(outlet.memory()),
-      keys_(outlet.memory()),
-      orders_(outlet.memory(), unguessable()),
-      changed_(outlet.memory()),
-      whole_(outlet.memory()) {}
+      listings_(memory_),
+      by_instrument_(memory_),
+      own_lots_(memory_),
+      keys_(memory_),
+      orders_(memory_, unguessable()),
+      changed_(memory_),
+      whole_(memory_) {}
 
 void BookKeeper::lose_track() {
   has_lost_track_ = true;
@@ -55,7 +56,7 @@ void BookKeeper::start_again() {
   }
 }
 
-void BookKeeper::forget_orders() { orders_ = OrderMap(outlet_->memory(), unguessable()); }
+void BookKeeper::forget_orders() { orders_ = OrderMap(memory_, unguessable()); }
 
 void BookKeeper::finish() {
   if (std::exchange(has_assumed_lot_, false)) {
@@ -110,9 +111,9 @@ void BookKeeper::forget_orders_of(Id book) {
   if (orders_.size() < std::max({orphans_due_at_, least_worth_a_search, keys_.size()})) {
     return;
   }
-  std::pmr::vector<std::uint32_t> current(keys_, outlet_->memory());
+  std::pmr::vector<std::uint32_t> current(keys_, memory_);
   std::ranges::sort(current);
-  OrderMap kept(outlet_->memory(), unguessable());
+  OrderMap kept(memory_, unguessable());
   orders_.for_each([&](OrderMap::Key key, const RestingOrder& order) {
     if (std::ranges::binary_search(current, key.book)) {
       kept.put(key, order);
@@ -165,7 +166,7 @@ FeedBooks::Id FeedBooks::open(std::uint32_t instrument, bool has_symbol) {
   if (place == 0) [[unlikely]] {
     const feeds::TradeSchema& schema = *keeper.schema_;
     keeper.listings_.push_back(
-        {.book = Book(keeper.outlet_->memory()),
+        {.book = Book(keeper.memory_),
          .instrument = instrument,
          .is_stale = true,
          .is_wanted = schema.selection.keeps_symbol(schema.names->instrument(instrument).symbol),
@@ -255,17 +256,15 @@ void FeedBooks::remove(Id book, std::uint64_t order) {
   }
 }
 
-void FeedBooks::add_to_level(Id book, Side side, std::int64_t price, std::int64_t size) {
+bool FeedBooks::add_to_level(Id book, Side side, std::int64_t price, std::int64_t size) {
   feeds::BookKeeper& keeper = keeper_of(this);
   auto& listing = keeper.at(book);
-  if (!listing.is_wanted) {
-    return;
-  }
   if (side == Side::unknown) [[unlikely]] {
     keeper.count_fault(book, keeper.unknown_orders_);
-  } else {
+  } else if (listing.is_wanted) {
     keeper.note_change(book, side, price, listing.book.add(side, price, size));
   }
+  return listing.has_news;
 }
 
 void FeedBooks::set_level(Id book, Side side, std::int64_t price, std::int64_t size) {
@@ -363,18 +362,18 @@ void FeedBooks::complete(Id book, const EventTime& time) {
   }
 }
 
-void FeedBooks::prefetch(Id book) const noexcept {
-  const auto* const listings = keeper_of(this).listings_.data();
-  detail::prefetch_ahead_to_write(listings, static_cast<std::size_t>(book));
-  detail::prefetch_ahead_to_write(
-      reinterpret_cast<const std::byte*>(listings),  // NOLINT(*-reinterpret-cast): its second line
-      (static_cast<std::size_t>(book) * sizeof(*listings)) + cache_line);
-}
-
-void FeedBooks::prefetch_levels(Id book) const noexcept {
-  const Book& levels = keeper_of(this).listings_[static_cast<std::size_t>(book)].book;
-  levels.prefetch(Side::buy);
-  levels.prefetch(Side::sell);
+// Where a book's levels are is known only once the book itself has come.
+void FeedBooks::prefetch(Id book) noexcept {
+  feeds::BookKeeper& keeper = keeper_of(this);
+  if (static_cast<std::size_t>(book) < keeper.listings_.size()) {
+    detail::prefetch_ahead_to_write(&keeper.at(book), 0);
+    detail::prefetch_ahead_to_write(&keeper.at(book).lot_quote, 0);
+    const Book& earlier =
+        keeper.at(std::exchange(keeper.fetched_[keeper.fetches_++ % keeper.fetched_.size()], book))
+            .book;
+    earlier.prefetch(Side::buy);
+    earlier.prefetch(Side::sell);
+  }
 }
 
 void FeedBooks::prefetch_order(Id book, std::uint64_t order) const noexcept {

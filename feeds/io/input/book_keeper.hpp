@@ -11,6 +11,7 @@
 #include <tapeline/core/order_map.hpp>
 #include <tapeline/feeds/feed_books.hpp>
 
+#include "feeds/io/bytes/huge_pages.hpp"
 #include "feeds/io/input/index_table.hpp"
 #include "feeds/io/input/trade_schema.hpp"
 
@@ -98,13 +99,17 @@ class BookKeeper final : public FeedBooks {
   void look_up_lot(Id book);
 
   // In book_events.cpp.
-  void give_event(Id book, EventTime time);
+  void give_event(Id book, const EventTime& as_sent);
   void give_levels(Id book, const EventTime& time, QuoteFlags flags);
   void give_quotes(Id book, const EventTime& as_sent, const EventTime& in_order, QuoteFlags flags);
   [[nodiscard]] Top round_lot_top(Listing& listing) noexcept;
 
   TradeOutlet* outlet_;
   const TradeSchema* schema_;
+  HugePages pages_;
+  std::pmr::unsynchronized_pool_resource pool_{{.max_blocks_per_chunk = std::size_t{1} << 16U},
+                                               &pages_};
+  std::pmr::memory_resource* memory_;  // The pool, unless the run is live.
   bool wants_quotes_;
   bool wants_lot_quotes_;
   std::pmr::vector<Listing> listings_;
@@ -117,6 +122,8 @@ class BookKeeper final : public FeedBooks {
   OrderMap orders_;
   std::pmr::vector<ChangedLevel> changed_;  // In events that are not complete.
   std::pmr::vector<Id> whole_;              // Every book that is not stale is among them.
+  std::array<Id, 4> fetched_{};             // The books that were prefetched last.
+  std::size_t fetches_ = 0;
   EventTime last_event_{};
   bool has_lost_track_ = false;
   bool is_silent_ = false;

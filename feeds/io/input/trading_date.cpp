@@ -128,16 +128,10 @@ void TradingDate::look_at(FeedInput& source) {
   named_ = given_ ? std::nullopt : midnight_of(date_in_name(source.name));
 }
 
-std::optional<std::int64_t> TradingDate::instant() const {
-  if (!is_time_of_day(time_of_day_)) [[unlikely]] {
-    return std::nullopt;
-  }
-  if (!midnight_) [[unlikely]] {
-    throw FeedError(source_->name,
-                    "its messages give only the time of day, and neither a capture's clock nor its "
-                    "name gives the date. Add ,date=YYYY-MM-DD after the name.");
-  }
-  return instant_;
+void TradingDate::refuse_undated() const {
+  throw FeedError(source_->name,
+                  "its messages give only the time of day, and neither a capture's clock nor its "
+                  "name gives the date. Add ,date=YYYY-MM-DD after the name.");
 }
 
 std::optional<Trade> TradingDate::begin_trade(const FeedMessage& message) const {

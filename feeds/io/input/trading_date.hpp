@@ -59,7 +59,15 @@ class TradingDate {
   }
 
   /// Empty if the message's time is not one of day. Throws FeedError if no date is known.
-  [[nodiscard]] std::optional<std::int64_t> instant() const;
+  [[nodiscard]] std::optional<std::int64_t> instant() const {
+    if (!is_time_of_day(time_of_day_)) [[unlikely]] {
+      return std::nullopt;
+    }
+    if (!midnight_) [[unlikely]] {
+      refuse_undated();
+    }
+    return instant_;
+  }
 
   /// A trade at the message's time. If that is not a time of day, the message is rejected instead.
   /// Throws FeedError if no date is known.
@@ -69,6 +77,7 @@ class TradingDate {
   [[nodiscard]] std::uint64_t nearest_time_of_day(std::int64_t fraction, std::int64_t clock);
 
  private:
+  [[noreturn]] void refuse_undated() const;
   /// A trading day that has run on into another date.
   struct Overnight {
     std::int64_t began;

@@ -85,31 +85,19 @@ class DayFile final : public BinaryFeed {
   std::size_t read_usual(std::string_view bytes, std::uint64_t offset) {
     const char* const begin = bytes.data();
     // It may run astray after an unusual message, but the loop ends there anyway.
-    const auto look_ahead = [&](std::size_t& ahead, auto prefetch) {
+    std::size_t ahead = 0;
+    const auto look_ahead = [&] {
       if (ahead + prefix_size + DayState::prefetch_reach <= bytes.size()) [[likely]] {
-        prefetch(std::string_view(begin + ahead + prefix_size, DayState::prefetch_reach));
-        ahead += prefix_size + itch_lengths[begin[ahead + prefix_size]];
-      }
-    };
-    std::size_t far = 0;
-    std::size_t near = 0;
-    const auto prefetch_far = [&] {
-      look_ahead(far, [this](std::string_view message) {
+        const std::string_view message(begin + ahead + prefix_size, DayState::prefetch_reach);
         state_.prefetch(message);
         if constexpr (keeps_books) {
           depth_->prefetch(message);
         }
-      });
-    };
-    const auto prefetch_near = [&] {
-      if constexpr (keeps_books) {
-        look_ahead(near, [this](std::string_view message) { depth_->prefetch_levels(message); });
+        ahead += prefix_size + itch_lengths[message[0]];
       }
     };
-    for (int step = 0; step < prefetch_distance / 2; ++step) {
-      prefetch_far();
-      prefetch_far();
-      prefetch_near();
+    for (int step = 0; step < prefetch_distance; ++step) {
+      look_ahead();
     }
 
     const std::size_t prefix_mask = prefix_mask_;
@@ -122,8 +110,7 @@ class DayFile final : public BinaryFeed {
           at + prefix_size + length > bytes.size()) [[unlikely]] {
         break;
       }
-      prefetch_far();
-      prefetch_near();
+      look_ahead();
       ++position;
       if constexpr (keeps_books) {
         position_ = position;
@@ -178,8 +165,8 @@ class DayFile final : public BinaryFeed {
 
   void read_any(std::string_view message, std::uint64_t offset) {
     const std::size_t least = itch_lengths[message[0]];
-    depth_&& least != 0 && message.size() >= least ? read_with_books(message, offset)
-                                                   : read_message(message, offset);
+    const bool is_for_books = depth_ && least != 0 && message.size() >= least;
+    is_for_books ? read_with_books(message, offset) : read_message(message, offset);
   }
 
   [[gnu::always_inline]] void read_with_books(std::string_view message, std::uint64_t offset) {
@@ -188,13 +175,15 @@ class DayFile final : public BinaryFeed {
       outlet().lose_track();
     }
     Depth& depth = *depth_;  // NOLINT(bugprone-unchecked-optional-access): its callers have looked
-    const std::optional<FeedBooks::Id> book = depth.apply(message, state_);
+    const bool has_news = depth.apply(message, state_);
     if (!state_.apply_order(message)) {
       read_message(message, offset);
     }
-    if (book) {
+    if (has_news) {
       date_.follow(time_of(message), arrival_at(offset));
-      depth.complete(*book, {.seq = position_}, date_);
+      depth.complete(date_, [this](std::int64_t instant) {
+        return EventTime{.ts_event = instant, .seq = position_};
+      });
     }
   }
 

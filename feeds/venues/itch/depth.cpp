@@ -4,49 +4,40 @@
 
 namespace tapeline::feeds::itch {
 
-std::optional<FeedBooks::Id> Depth::apply_other(std::string_view message, DayState& day) {
+bool Depth::apply_other(std::string_view message, DayState& day) {
   const char type = message[0];
   if (type == 'E' || type == 'C' || type == 'X' || type == 'U') {
-    const FeedBooks::Id book = book_of(message, day);
-    const std::optional<Order> old = day.orders.find(ref_of(message));
-    const std::uint32_t had = old.value_or(Order{}).shares;
-    const std::uint32_t shares = type == 'U' ? had : wire::big<std::uint32_t>(message, 19);
-    take(book, old, std::min(shares, had));
-    if (old && shares > had) [[unlikely]] {
-      books_->mark_stale(book);
+    book_ = book_of(message, day);
+    const Order old = day.orders.terms_of(ref_of(message));
+    const std::uint32_t shares = type == 'U' ? old.shares : wire::big<std::uint32_t>(message, 19);
+    take(old, std::min(shares, old.shares));
+    if (old.side != Side::unknown && shares > old.shares) [[unlikely]] {
+      books_->mark_stale(book_);
     }
-    if (old && type == 'U') {
+    if (old.side != Side::unknown && type == 'U') {
       const auto ref = wire::big<std::uint64_t>(message, 19);
-      if (const std::optional<Order> namesake = day.orders.find(ref);
-          namesake && ref != ref_of(message)) [[unlikely]] {
-        take(book, namesake, namesake->shares);
+      if (const Order namesake = day.orders.terms_of(ref);
+          namesake.shares > 0 && ref != ref_of(message)) [[unlikely]] {
+        take(namesake, namesake.shares);
       }
-      books_->add_to_level(book, old->side, wire::big<std::uint32_t>(message, 31) * price_unit,
+      books_->add_to_level(book_, old.side, wire::big<std::uint32_t>(message, 31) * price_unit,
                            wire::big<std::uint32_t>(message, 27));
     }
-    return with_news(book);
+    return true;
   }
   if (type != 'R' && type != 'H' && (type != 'h' || !is_own_venue(message[19]))) {
-    return std::nullopt;
+    return false;
   }
   day.symbols.learn(locate_of(message), &message[11]);
-  const FeedBooks::Id book = book_of(message, day);
+  book_ = book_of(message, day);
   if (type == 'R') {
-    books_->set_round_lot(book, wire::big<std::uint32_t>(message, 21));
+    books_->set_round_lot(book_, wire::big<std::uint32_t>(message, 21));
   } else if (type == 'H') {
-    books_->set_halted(book, FeedBooks::Halt::of_market, message[19] != 'T');
+    books_->set_halted(book_, FeedBooks::Halt::of_market, message[19] != 'T');
   } else {
-    books_->set_halted(book, FeedBooks::Halt::of_venue, message[20] == 'H');
+    books_->set_halted(book_, FeedBooks::Halt::of_venue, message[20] == 'H');
   }
-  return with_news(book);
-}
-
-void Depth::complete(FeedBooks::Id book, EventTime time, const TradingDate& date) {
-  // With no time, its news waits for the book's next event.
-  if (const std::optional<std::int64_t> instant = date.instant()) [[likely]] {
-    time.ts_event = *instant;
-    books_->complete(book, time);
-  }
+  return true;
 }
 
 FeedBooks::Id Depth::open(std::uint16_t locate, DayState& day) {

@@ -23,44 +23,41 @@ class Depth {
   explicit Depth(FeedStream stream)
       : stream_(stream), books_(stream.books()), stocks_(stream.memory()) {}
 
-  /// Before the message is applied to `day`. Returns the book that it concerns, if that has news.
-  [[nodiscard, gnu::always_inline]] std::optional<FeedBooks::Id> apply(std::string_view message,
-                                                                       DayState& day) {
+  /// Before the message is applied to `day`. Returns whether its book has news.
+  [[nodiscard, gnu::always_inline]] bool apply(std::string_view message, DayState& day) {
     static constexpr std::array<nasdaq::Shape, 3> shapes{{{'A', 36}, {'F', 40}, {'D', 19}}};
     static constexpr nasdaq::Lengths adds_and_deletes(shapes);
     if (adds_and_deletes[message[0]] == 0) {
-      return apply_other(message, day);
+      return apply_other(message, day) && books_->has_news(book_);
     }
-    const std::optional<Order> old = day.orders.find(ref_of(message));
+    const Order old = day.orders.terms_of(ref_of(message));
     if (message[0] == 'D') {
-      const FeedBooks::Id book = book_of(message, day);
-      take(book, old, old.value_or(Order{}).shares);
-      return with_news(book);
+      book_ = book_of(message, day);
+      return take(old, old.shares);
     }
     day.symbols.learn(locate_of(message), &message[24]);
-    const FeedBooks::Id book = book_of(message, day);
-    if (old) [[unlikely]] {
-      take(book, old, old->shares);
+    book_ = book_of(message, day);
+    if (old.shares > 0) [[unlikely]] {
+      take(old, old.shares);
     }
-    books_->add_to_level(book, side_lettered(message[19]),
-                         wire::big<std::uint32_t>(message, 32) * price_unit,
-                         wire::big<std::uint32_t>(message, 20));
-    return with_news(book);
+    return books_->add_to_level(book_, side_lettered(message[19]),
+                                wire::big<std::uint32_t>(message, 32) * price_unit,
+                                wire::big<std::uint32_t>(message, 20));
   }
 
-  /// For a book that apply() has returned. The date must have followed the message, and gives
-  /// `ts_event`.
-  void complete(FeedBooks::Id book, EventTime time, const TradingDate& date);
+  /// After that. The date must have followed the message. `time_at` makes an EventTime of its
+  /// instant.
+  [[gnu::always_inline]] void complete(const TradingDate& date, const auto& time_at) {
+    // With no time, its news waits for the book's next event.
+    if (const std::optional<std::int64_t> instant = date.instant()) [[likely]] {
+      books_->complete(book_, time_at(*instant));
+    }
+  }
 
   /// As FeedBooks'.
   void prefetch(std::string_view message) const noexcept {
     if (locate_of(message) < stocks_.size()) {
       books_->prefetch(stocks_[locate_of(message)].book);
-    }
-  }
-  void prefetch_levels(std::string_view message) const noexcept {
-    if (locate_of(message) < stocks_.size() && stocks_[locate_of(message)].is_open) {
-      books_->prefetch_levels(stocks_[locate_of(message)].book);
     }
   }
 
@@ -81,22 +78,19 @@ class Depth {
     return is_known ? stocks_[locate].book : open(locate, day);
   }
 
-  [[nodiscard]] std::optional<FeedBooks::Id> with_news(FeedBooks::Id book) const noexcept {
-    return books_->has_news(book) ? std::optional(book) : std::nullopt;
-  }
-
   /// An order that is not known has no side, which the books count.
-  void take(FeedBooks::Id book, const std::optional<Order>& order, std::uint32_t shares) {
-    const Order terms = order.value_or(Order{});
-    books_->add_to_level(book, terms.side, terms.price * price_unit, -std::int64_t{shares});
+  bool take(Order order, std::uint32_t shares) {
+    return books_->add_to_level(book_, order.side, order.price * price_unit, -std::int64_t{shares});
   }
 
-  [[nodiscard]] std::optional<FeedBooks::Id> apply_other(std::string_view message, DayState& day);
+  /// Returns whether the message is about a book.
+  [[nodiscard]] bool apply_other(std::string_view message, DayState& day);
   [[nodiscard]] FeedBooks::Id open(std::uint16_t locate, DayState& day);
   [[nodiscard]] bool is_own_venue(char letter) const noexcept;
 
   FeedStream stream_;
   FeedBooks* books_;
+  FeedBooks::Id book_{};            // That of the last message.
   std::pmr::vector<Stock> stocks_;  // By locate.
 };
 

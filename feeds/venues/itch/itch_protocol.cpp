@@ -82,10 +82,10 @@ class StreamDecoder final : public FeedDecoder {
       if (date.trading_day() != decoder->day_of_depth_) [[unlikely]] {
         decoder->turn_books(message, *depth);
       }
-      const std::optional<FeedBooks::Id> book = depth->apply(message.bytes(), day);
+      const bool has_news = depth->apply(message.bytes(), day);
       decoder->apply(message, day);
-      if (book) {
-        depth->complete(*book, message.at(0), date);
+      if (has_news) {
+        depth->complete(date, [&message](std::int64_t instant) { return message.at(instant); });
       }
     }
 

@@ -51,12 +51,13 @@ class OrderTable {
     fit_to_size();
   }
 
-  [[nodiscard]] std::optional<Order> find(std::uint64_t ref) noexcept {
+  /// One that is not there has no side and no shares.
+  [[nodiscard, gnu::always_inline]] Order terms_of(std::uint64_t ref) noexcept {
     const OrderBucket& bucket = buckets_[index_of(ref)];
     if (const unsigned found = bucket.slots_of(ref); found != 0) {
       return bucket.order_at(first_of(found));
     }
-    return may_have_spilled(ref) ? find_spilled(ref) : std::nullopt;
+    return may_have_spilled(ref) ? find_spilled(ref).value_or(Order{}) : Order{};
   }
 
   /// Removes the order and returns it.

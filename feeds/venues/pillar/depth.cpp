@@ -95,6 +95,9 @@ void Depth::prefetch(std::string_view message) noexcept {
   if (symbol != nullptr && symbol->price_unit != 0) [[likely]] {
     books_->prefetch(symbol->book);
     books_->prefetch_order(symbol->book, wire::little<std::uint64_t>(message, 16));
+    if (Message{message}.type() == Type::replace_order && message.size() >= 32) {
+      books_->prefetch_order(symbol->book, wire::little<std::uint64_t>(message, 24));
+    }
   }
 }
 

@@ -45,7 +45,15 @@ class Consolidator {
     if (record.instrument < places_.size()) {
       const Place& place = places_[record.instrument];
       detail::prefetch_ahead_to_write(markets_.data(), place.market);
+      detail::prefetch_ahead_to_write(before_.data(), place.market);
       detail::prefetch_ahead_to_write(sources_.data(), place.source);
+    }
+  }
+  void prefetch_rivals(const Trade& record) const noexcept {
+    if (record.instrument < places_.size() && places_[record.instrument].source != none) {
+      const Place& place = places_[record.instrument];
+      detail::prefetch_ahead(sources_.data(), markets_[place.market].first_source);
+      detail::prefetch_ahead(sources_.data(), sources_[place.source].next);
     }
   }
 
@@ -66,10 +74,12 @@ class Consolidator {
     Top top{};
     std::uint64_t bid_since = 0;  // These count the updates.
     std::uint64_t ask_since = 0;
-    std::uint32_t next = none;   // Of its market.
-    std::uint32_t relay = none;  // For an NBBO: its stream among `kin_`.
-    bool gives_way = false;
+    std::uint32_t next = none;     // Of its market.
+    std::uint32_t relay : 30 = 0;  // For an NBBO: its stream among `kin_`.
+    bool is_relayed : 1 = false;
+    bool gives_way : 1 = false;
   };
+  static_assert(sizeof(Source) == cache_line);
 
   struct alignas(cache_line) Market {
     Top top{};
@@ -77,6 +87,7 @@ class Consolidator {
     std::uint64_t day = 0;
     std::uint32_t first_source = none;
     bool has_venues = false;
+    bool is_of_named_venues = true;  // Its top's venues then tell which sources lead.
   };
 
   /// A market as it was before the time of its last change.

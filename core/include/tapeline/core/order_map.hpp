@@ -48,7 +48,9 @@ class OrderMap {
   }
 
   void prefetch(Key key) const noexcept {
-    detail::prefetch_ahead_to_write(slots_.data(), home_of(key));
+    const std::size_t home = home_of(key);
+    detail::prefetch_ahead_to_write(slots_.data(), home);
+    detail::prefetch_ahead_to_write(slots_.data(), home + 2);
   }
 
   /// In an order that depends on the seed.

@@ -58,7 +58,8 @@ class FeedBooks {
   void remove(Id book, std::uint64_t order);
 
   // For a feed of levels, or a decoder that keeps its orders itself.
-  void add_to_level(Id book, Side side, std::int64_t price, std::int64_t size);
+  /// It returns has_news().
+  bool add_to_level(Id book, Side side, std::int64_t price, std::int64_t size);
   void set_level(Id book, Side side, std::int64_t price, std::int64_t size);
   /// All the levels that the feed shows of a side. Empty ones are passed over.
   void set_side(Id book, Side side, std::span<const PriceLevel> levels);
@@ -81,9 +82,8 @@ class FeedBooks {
   /// Gives the levels that have changed since the book's last event, and its quote if that has.
   void complete(Id book, const EventTime& time);
 
-  /// Each of these fetches what a later message will need: the second once the first has had time.
-  void prefetch(Id book) const noexcept;
-  void prefetch_levels(Id book) const noexcept;
+  /// These fetch what a message will need, and should come a dozen messages before it.
+  void prefetch(Id book) noexcept;
   void prefetch_order(Id book, std::uint64_t order) const noexcept;
 
  protected:
