@@ -48,7 +48,7 @@ class Workspace {
   bool is_temporary_;
 };
 
-/// Returns how many trades there are.
+/// Returns how many rows there are.
 std::uint64_t require_same_lines(const fs::path& tape, const fs::path& truth) {
   std::ifstream ours(tape);
   std::ifstream theirs(truth);
@@ -69,20 +69,21 @@ std::uint64_t require_same_lines(const fs::path& tape, const fs::path& truth) {
   return number - 2;
 }
 
-std::string first_trades(const fs::path& tape) {
+std::string first_trades(const fs::path& quoted) {
   constexpr std::size_t shown = 10;
-  constexpr std::string_view layout = "  {:<30}  {:<5}  {:<21}  {:>9}  {:>6}  {:<4}  {}\n";
+  constexpr std::string_view layout =
+      "  {:<30}  {:<5}  {:<6}  {:>9}  {:>6}  {:>9}  {:<4}  {:>9}  {}\n";
   std::string table =
-      fmt::format(layout, "ts_event", "venue", "symbol", "price", "size", "side", "kind");
-  std::ifstream lines(tape);
+      fmt::format(layout, "ts_event", "venue", "symbol", "price", "size", "bid", "", "ask", "");
+  std::ifstream lines(quoted);
   std::string line;
   std::getline(lines, line);
   for (std::size_t count = 0; count < shown && std::getline(lines, line); ++count) {
-    std::array<std::string, 8> field;
+    std::array<std::string, feeds::trade_columns.size() + feeds::prevailing_columns.size()> field;
     std::istringstream fields(line);
     std::ranges::for_each(field, [&](std::string& one) { std::getline(fields, one, ','); });
     table += fmt::format(layout, feeds::iso_time(std::stoll(field[0])), field[2], field[3],
-                         field[4], field[5], field[6], field[7]);
+                         field[4], field[5], field[12], field[14], field[15], field[17]);
   }
   return table;
 }
@@ -108,26 +109,36 @@ ExitCode run(const DemoCommand& command) {
   for (const std::string& input : made.merge_inputs) {
     job.input(workspace.path() / input);
   }
+  const Job of_nbbo = Job(job).set("as", "nbbo").output(workspace.path() / "best.csv");
+  const Job with_quotes = Job(job)
+                              .set("with-quote")
+                              .set("where", "bid > 0 and ask > 0 and venue != 'XPHL'")
+                              .output(workspace.path() / "quoted.csv");
   job.output(tape);
   const auto start = std::chrono::steady_clock::now();
   const Report summary = run_with_a_bar(job);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   const std::uint64_t trades = require_same_lines(tape, workspace.path() / "truth.csv");
+  static_cast<void>(run_with_a_bar(of_nbbo));
+  const std::uint64_t changes =
+      require_same_lines(workspace.path() / "best.csv", workspace.path() / "nbbo.csv");
+  static_cast<void>(run_with_a_bar(with_quotes));
 
   const auto millions_a_second = [&](std::uint64_t count) {
     return static_cast<double>(count) / took.count() / 1e6;
   };
-  print(
-      fmt::format("Generated  {} messages of NYSE Pillar, PSX ITCH and PHLX, on lines A and B\n"
-                  "           {} packets, after the lines lost {}\n"
-                  "Merged     tapeline merge {} -o tape.csv\n\n{}\n"
-                  "Ledger     {}\n"
-                  "Cores      {}\n"
-                  "Rate       {:.3f} s: {:.1f}M packets/s, {:.1f}M messages/s\n"
-                  "Checked    all {} trades match the true tape, byte for byte\n",
-                  made.messages, made.packets, made.lost_packets, fmt::join(made.merge_inputs, " "),
-                  first_trades(tape), ledger_line(summary), threads_of(summary), took.count(),
-                  millions_a_second(made.packets), millions_a_second(made.messages), trades));
+  print(fmt::format(
+      "Generated  {} messages of NYSE Pillar, PSX ITCH and PHLX, on lines A and B\n"
+      "           {} packets, after the lines lost {}\n"
+      "Merged     tapeline merge {} -o tape.csv\n\n{}\n"
+      "Ledger     {}\n"
+      "Cores      {}\n"
+      "Rate       {:.3f} s: {:.1f}M packets/s, {:.1f}M messages/s\n"
+      "Checked    all {} trades and {} changes of the NBBO match the truth, byte for byte\n",
+      made.messages, made.packets, made.lost_packets, fmt::join(made.merge_inputs, " "),
+      first_trades(workspace.path() / "quoted.csv"), ledger_line(summary), threads_of(summary),
+      took.count(), millions_a_second(made.packets), millions_a_second(made.messages), trades,
+      changes));
   tell(summary.losses);
   return summary.losses.empty() ? ExitCode::done : ExitCode::lost;
 }

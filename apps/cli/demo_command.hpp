@@ -11,10 +11,11 @@ namespace tapeline::cli {
 
 struct DemoCommand {
   /// Each line loses packets, and the other makes up for them.
-  market::MarketOptions market{.events = 1'000'000,
-                               .loss = 0.02,
-                               .recoverable_loss = true,
-                               .formats = {market::Format::captures, market::Format::tables}};
+  market::MarketOptions market{
+      .events = 1'000'000,
+      .loss = 0.02,
+      .recoverable_loss = true,
+      .formats = {market::Format::captures, market::Format::tables, market::Format::quotes}};
   std::optional<std::string> directory;
 };
 

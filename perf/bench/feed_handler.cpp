@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/duplicates/deduplicating.hpp"
+#include "engine/graph/consolidating.hpp"
 #include "engine/plan/merge_options.hpp"
 #include "feeds/io/input/live_memory.hpp"
 #include "feeds/wire/streams/capture_merge.hpp"
@@ -13,9 +14,11 @@
 namespace tapeline::perf {
 
 FeedHandler::FeedHandler(const Engine& engine, const Wire& its_wire, std::size_t ports,
-                         const std::function<Receiver(Receiver)>& wrap)
+                         const std::function<Receiver(Receiver)>& wrap, Kinds kinds)
     : PacketSource(its_wire), engine_(engine) {
   using namespace std::chrono_literals;
+  schema_.kinds = kinds;
+  adds_orders = kinds.nbbo;
   names_.reserve();
   feeds::reserve_for_decoders(reserve_);
   const feeds::UdpFeedOptions options;
@@ -55,6 +58,9 @@ void FeedHandler::receive(Arrivals& arrivals, Signals& signals, const TwoCores& 
   // The channels are of one venue, so the command would look for copies among them.
   if (ports.size() > 1) {
     tape = graph.add("deduplicate", feeds::make_deduplicating(names_, {}), tape);
+  }
+  if (schema_.kinds.nbbo) {
+    tape = graph.add("nbbo", engine::make_consolidating({&names_, schema_.kinds}), tape);
   }
   if (add_outputs) {
     tape = add_outputs(graph, tape, names_);

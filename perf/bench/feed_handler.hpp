@@ -19,7 +19,7 @@ class FeedHandler : public PacketSource {
 
   /// `wrap` may put something of its own before each receiver.
   FeedHandler(const Engine& engine, const Wire& its_wire, std::size_t ports,
-              const std::function<Receiver(Receiver)>& wrap = std::identity());
+              const std::function<Receiver(Receiver)>& wrap = std::identity(), Kinds kinds = {});
 
   void receive(Arrivals& arrivals, Signals& signals, const TwoCores& cores);
 

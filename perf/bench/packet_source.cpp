@@ -94,6 +94,18 @@ bool PacketSource::try_push(std::uint32_t port, const Trade& trade) {
   return try_send(port, trade.instrument, trade.seq);
 }
 
+// An add is laid out as the first 36 bytes of a hidden trade.
+std::string_view PacketSource::after_an_order(std::string_view packet, std::uint64_t number) {
+  constexpr std::uint16_t add_size = 36;
+  with_order_.assign(packet.substr(0, message_at + add_size)).append(packet.substr(message_at - 2));
+  const auto sequence = (2 * feeds::wire::big<std::uint64_t>(packet, sequence_at)) - 1;
+  char* const count = feeds::wire::put_big(&with_order_[sequence_at], sequence);
+  feeds::wire::put_big(feeds::wire::put_big(count, std::uint16_t{2}), add_size);
+  with_order_[message_at] = 'A';
+  feeds::wire::put_big(&with_order_[message_at + 11], number);
+  return with_order_;
+}
+
 bool PacketSource::try_send(std::uint32_t port, std::uint32_t symbol, std::uint64_t number) {
   Feed& feed = feeds_[port];
   const bool is_sent = feed.has_room;
@@ -102,8 +114,9 @@ bool PacketSource::try_send(std::uint32_t port, std::uint32_t symbol, std::uint6
     feeds::wire::put_big(&packet[sequence_at], ++feed.sent);
     feeds::wire::put_big(&packet[time_at], number < Arrivals::first_warm_up ? number + 1 : 0);
     feeds::wire::put_big(&packet[id_at], number);
+    const std::string_view sent = adds_orders ? after_an_order(packet, number) : packet;
     for (const Line& line : feed.lines) {
-      line.socket.send(packet);
+      line.socket.send(sent);
     }
   }
   // The smallest socket has room for this many more.

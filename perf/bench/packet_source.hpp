@@ -35,6 +35,7 @@ class PacketSource {
   void close() noexcept;
 
   Wire wire;
+  bool adds_orders = false;  ///< Each trade then follows an order that moves its symbol's quote.
 
   alignas(2 * cache_line) std::atomic<bool> is_closed{false};
 
@@ -50,10 +51,12 @@ class PacketSource {
   };
 
   bool try_send(std::uint32_t port, std::uint32_t symbol, std::uint64_t number);
+  [[nodiscard]] std::string_view after_an_order(std::string_view packet, std::uint64_t number);
   [[nodiscard]] static bool has_room(const Line& line) noexcept;
 
   alignas(2 * cache_line) std::vector<Feed> feeds_;
   std::vector<std::string> packets_ = make_packets();  // By symbol.
+  std::string with_order_;
 
   [[nodiscard]] static std::vector<std::string> make_packets();
 };

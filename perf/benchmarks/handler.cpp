@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/graph/notifying.hpp"
+#include "engine/graph/operators.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
 #include "perf/bench/feed_handler.hpp"
 #include "perf/benchmarks/course.hpp"
@@ -66,26 +67,36 @@ class TimedReceiver final : public feeds::DatagramReceiver {
   std::int64_t* returned_;
 };
 
-double time_to_slot(std::size_t channels, const Schedule& schedule) {
+double time_to_slot(std::size_t channels, Kinds kinds, const Schedule& schedule) {
   std::int64_t returned = 0;
   std::vector<double> times;
   times.reserve(schedule.due.size());
-  feeds::Publisher publisher("handler-" + std::to_string(::getpid()));
-  FeedHandler path({hold_for(channels)}, {}, channels, [&](FeedHandler::Receiver inner) {
-    return std::make_unique<TimedReceiver>(std::move(inner), returned);
-  });
+  feeds::Publisher publisher("handler-" + std::to_string(::getpid()),
+                             feeds::Publisher::usual_capacity, kinds);
+  FeedHandler path(
+      {hold_for(channels)}, {}, channels,
+      [&](FeedHandler::Receiver inner) {
+        return std::make_unique<TimedReceiver>(std::move(inner), returned);
+      },
+      kinds);
   const auto publish = [&](std::span<const Item<Trade>> trades, const NameTable& /*names*/) {
     publisher.publish(trades);
     const std::int64_t taken = ticks() - returned;
-    if (trades.front().value.trade_id < Arrivals::first_warm_up) {
+    // The warm-up is all at midnight.
+    const Trade& first = trades.front().value;
+    if (first.is_trade() != kinds.nbbo && first.ts_event % 1'000'000'000 != 0) {
       times.push_back(static_cast<double>(taken) * nanoseconds_a_tick());
     }
   };
   path.add_outputs = [&](Graph& graph, Stream<Trade> tape, const NameTable& names) {
     publisher.use(names);
     const auto audience = [&] { return engine::Notifying::Audience{{{publish}}}; };
-    return graph.add("publish", std::make_unique<engine::Notifying>(audience, 1, names, nullptr),
+    tape = graph.add("publish", std::make_unique<engine::Notifying>(audience, 1, names, nullptr),
                      tape);
+    const auto trades =
+        feeds::trade_expression("kind == 'trade'", feeds::Want::condition, names, {}, kinds);
+    return kinds.nbbo ? graph.add("trades", std::make_unique<feeds::Filter<Trade>>(trades), tape)
+                      : tape;
   };
   static_cast<void>(run_open_loop(path, schedule));
   return median(times);
@@ -93,11 +104,14 @@ double time_to_slot(std::size_t channels, const Schedule& schedule) {
 
 void receiver_to_slot(benchmark::State& state) {
   const auto channels = static_cast<std::size_t>(state.range(0));
+  const Kinds kinds{.nbbo = state.range(1) != 0};
   static std::uint64_t seed = 0;
   Schedule schedule;
   Race race(Race::Cores::one);
-  race.add("tapeline", [&] { return time_to_slot(channels, schedule); });
-  race.run(state, "receiver to slot, channels " + std::to_string(channels),
+  race.add("tapeline", [&] { return time_to_slot(channels, kinds, schedule); });
+  race.run(state,
+           std::string(kinds.nbbo ? "NBBO, " : "") + "receiver to slot, channels " +
+               std::to_string(channels),
            {{{"tapeline"}, no_target}}, [&] {
              schedule = Schedule::even(4000 * scale(), channels,
                                        static_cast<double>(ticks_in(20us)), ++seed);
@@ -114,7 +128,7 @@ BENCHMARK(udp)
     ->Iterations(3)
     ->UseManualTime();
 BENCHMARK(xdp)->Arg(64)->Iterations(3)->UseManualTime();
-BENCHMARK(receiver_to_slot)->Arg(1)->Arg(64)->Iterations(3)->UseManualTime();
+BENCHMARK(receiver_to_slot)->ArgsProduct({{1, 64}, {0, 1}})->Iterations(3)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

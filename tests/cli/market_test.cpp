@@ -220,8 +220,8 @@ TEST_F(Market, InspectSaysWhatEachFileHolds) {
 
 TEST_F(Market, TheDemoChecksItselfAndLeavesNothingBehind) {
   const std::string text = output_of("TMPDIR=$PWD tapeline demo --events 20k");
-  for (const char* part :
-       {"2026-03-09T13:29:59", "Ledger ", "Cores ", "packets/s", "byte for byte"}) {
+  for (const char* part : {"2026-03-09T13:29:59", "Ledger ", "Cores ", "packets/s", " ask",
+                           "NBBO match", "byte for byte"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
   EXPECT_THAT(files(), IsEmpty());

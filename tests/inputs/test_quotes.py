@@ -7,6 +7,7 @@ import struct
 from bisect import bisect_left
 from collections import defaultdict
 from contextlib import closing
+from pathlib import Path
 
 from options_wire import topo_second
 from quotes import Orders, QuoteTest, Rebuilt, sides
@@ -14,6 +15,26 @@ from wire import LINE_A, MIDNIGHT, OPEN, Iex, Itch, Pillar, write_capture
 
 MARKET = "nyse.pcap", "psx.pcap,venue=XPSX", "phlx.pcap"
 BEST = "bid", "bid_size", "bid_venue", "ask", "ask_size", "ask_venue"
+# What version-2.tape was written from.
+STORED = {
+    "quotes": """\
+ts_event,ts_recv,venue,symbol,bid,bid_size,ask,ask_size,seq,flags
+1,2,XNYS,IBM,-0.000000001,1099511627775,9223372036.854775807,1,281474976710655,gap|stale
+4,,,#7,,0,10.25,300,,late|bad_time|no_symbol|time_inferred
+7,5,XPSX,IBM,10,30,,0,0,halted|bid_ineligible|ask_ineligible
+""",
+    "levels": """\
+ts_event,ts_recv,venue,symbol,side,price,size,seq,flags
+2,3,XNYS,IBM,B,10.01,0.5,18446744073709551615,stale
+5,,XNYS,IBM,S,-3,0,,last
+""",
+    "nbbo": """\
+ts_event,ts_recv,symbol,bid,bid_size,bid_venue,ask,ask_size,ask_venue,flags
+3,4,IBM,10,100,XNYS,10,200,XPSX,locked
+6,,IBM,,0,,9.5,100,XNYS,
+8,9,IBM,11,100,XPSX,9.5,100,XNYS,crossed
+""",
+}
 
 
 def brief(rows, columns=("bid", "bid_size", "ask", "ask_size", "flags")):
@@ -197,6 +218,11 @@ class Rules(QuoteTest):
             ("price", "merge", "--as", "quotes", "--where", "price > 1"),
         ]:
             self.assertIn(why, self.finish(*arguments, feed, status=2).err)
+
+    def test_a_stored_tape_of_version_2_opens_whole(self):
+        tape = Path(__file__).with_name("version-2.tape")
+        for kind, table in STORED.items():
+            self.assertEqual(self.finish("merge", str(tape), "--as", kind).out, table)
 
     def test_a_bad_row_of_quotes_is_named(self):
         for row in ("1,0.5,2,1", ",5,2,1", "1,-5,2,1", "x,5,2,1", "1,,2,1"):

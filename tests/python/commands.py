@@ -11,7 +11,8 @@ import pyarrow as pa
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "tapeline"
 _READERS = dict.fromkeys(["ts_event", "ts_recv", "trade_id", "seq"], int)
-_READERS |= {"price": Decimal, "size": Decimal, "venue": str, "symbol": str, "side": str}
+_READERS |= dict.fromkeys(["price", "size", "bid", "bid_size", "ask", "ask_size"], Decimal)
+_READERS |= dict.fromkeys(["venue", "bid_venue", "ask_venue", "symbol", "side"], str)
 
 
 def tapeline_command(*arguments):

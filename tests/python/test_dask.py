@@ -153,3 +153,12 @@ def test_a_day_is_merged_again_if_a_file_changes_and_never_from_only_some_of_its
 def test_mistakes_are_refused_before_any_task(client, days, options, message):
     with pytest.raises(tapeline.UsageError, match=message):
         tapeline.dask.merge_days(client, days, "out", **options)
+
+
+def test_days_of_the_nbbo_are_named_for_it(client):
+    days = generated_days(1)
+    for status in ("merged", "skipped"):
+        results = tapeline.dask.merge_days(client, days, "out", as_="nbbo", progress=False)
+        assert statuses(results) == [status]
+    expected = rows_of_csv(tapeline_command("merge", *days["2026-03-09"], "--as", "nbbo"))
+    assert rows_of(pq.read_table("out/date=2026-03-09/nbbo.parquet", partitioning=None)) == expected

@@ -25,6 +25,18 @@ def trades_at(path, offsets):
     return path
 
 
+@pytest.mark.parametrize("kind", ["quotes", "levels", "nbbo", "trades"])
+def test_each_kind_is_what_the_command_gives(kind, captures):
+    flags = ["--with-quote"] if kind == "trades" else []
+    expected = rows_of_csv(tapeline_command("merge", *captures, "--as", kind, "--symbols=IBM", *flags))
+    tape = tapeline.read(captures, as_=kind, with_quote=bool(flags), symbols="IBM")
+    tape.to_parquet("tape.parquet")
+    assert len(expected) > 100
+    assert rows_of(tape.to_polars()) == rows_of(pq.read_table("tape.parquet")) == expected
+    with pytest.raises(tapeline.UsageError, match="one kind"):
+        tapeline.read(captures, as_=f"{kind},quotes,nbbo")
+
+
 def test_captures_give_the_markets_truth_in_every_library(market, captures):
     truth = rows_of_csv((market / "truth.csv").read_text())
     tape = tapeline.read(captures, batch_rows=1000)
