@@ -14,6 +14,7 @@ _tapeline() {
     else
       # Of a flag such as --ties port|arrival. With none, the shell completes the names of files.
       words=$(awk -v flag="${COMP_WORDS[COMP_CWORD - 1]}" '$1 == flag && $2 ~ /\|/ {
+        gsub(/\[[^]]*\]/, "", $2)
         count = split($2, choices, "|")
         for (i = 1; i <= count; i++) if (choices[i] ~ /^[a-z]/) print choices[i]
       }' <<<"$help")

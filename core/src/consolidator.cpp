@@ -210,9 +210,7 @@ void Consolidator::take_over_from_kin(const Market& market, const Source& source
 inline Consolidator::Market& Consolidator::current(std::uint32_t number,
                                                    const Trade& record) noexcept {
   if (record.ts_event > latest_ && !record.has(TradeFlag::bad_time)) {
-    const auto pause =
-        static_cast<std::uint64_t>(record.ts_event) - static_cast<std::uint64_t>(latest_);
-    day_ += pause > std::uint64_t{longest_pause} ? 1 : 0;
+    day_ += is_overnight(latest_, record.ts_event) ? 1 : 0;
     latest_ = record.ts_event;
   }
   Market& market = markets_[number];

@@ -55,8 +55,7 @@ class BooksByVenue {
     Venue& venue = venues_[named.venue.empty() ? "input " + std::to_string(named.input + 1)
                                                : std::string(named.venue)];
     // Each day's file begins with an empty book, and says nothing of the last day's.
-    if (named.input != venue.input &&
-        event.ts_event > feeds::after(venue.ts_event, Consolidator::longest_pause)) {
+    if (named.input != venue.input && Consolidator::is_overnight(venue.ts_event, event.ts_event)) {
       venue = {};
     }
     venue.input = named.input;

@@ -45,7 +45,9 @@ class LiveQuotes(QuoteTest):
         for level in self.merge("nyse.pcap", "psx.pcap,venue=XPSX", "--as", "levels"):
             of_files[level["venue"], level["symbol"]].apply(level)
         self.assertGreater(len(books["XNYS", symbol].depth()[0]), 1)
-        self.assertEqual({k: b.depth() for k, b in books.items()}, {k: b.depth() for k, b in of_files.items()})
+        self.assertEqual(
+            {k: b.depth() for k, b in books.items()}, {k: b.depth() for k, b in of_files.items()}
+        )
 
     def test_a_dead_feed_leaves_the_nbbo_until_it_goes_on(self):
         packets = Orders().directory(100).add(1, "B", 100, 1000).add(2, "S", 100, 1001).packets()
@@ -67,11 +69,16 @@ class LiveQuotes(QuoteTest):
         watcher = self.start("merge", tape, "--as=quotes", "--name", f"{self.name}_watcher")
         self.send(*handler.ports(), *packets[:3])
         eventually(watcher.rows)
-        late = self.start("merge", f"{tape},start=now", "--as=quotes", "--name", f"{self.name}_late")
+        late = self.start(
+            "merge", f"{tape},start=now", "--as=quotes", "--name", f"{self.name}_late"
+        )
         eventually(late.rows)
         late.pause()
         self.send(*handler.ports(), *packets[3:])
         handler.drain()
         late.resume()
         rows = late.end(3).rows()
-        self.assertEqual([(r["bid"], "stale" in r["flags"]) for r in rows], [("10", False), ("10", True), ("10", False)])
+        self.assertEqual(
+            [(r["bid"], "stale" in r["flags"]) for r in rows],
+            [("10", False), ("10", True), ("10", False)],
+        )

@@ -55,7 +55,11 @@ class Rules(QuoteTest):
         feed = self.capture("XPSX", orders)
         self.assertEqual(
             brief(self.merge(feed, "--as", "quotes"))[2:],
-            ["10 30 10.02 200 bid_ineligible", "10 30 10.01 300 bid_ineligible", "9.99 500 10.01 300 -"],
+            [
+                "10 30 10.02 200 bid_ineligible",
+                "10 30 10.01 300 bid_ineligible",
+                "9.99 500 10.01 300 -",
+            ],
         )
         self.assertEqual(
             brief(self.merge(feed, "--as", "quotes", "--top", "round-lot"))[2:],
@@ -89,13 +93,19 @@ class Rules(QuoteTest):
         other = self.capture("XBOS", Orders().add(1, "B", 100, 1003))
         self.assertEqual(
             best(self.merge(halted, other, "--as", "nbbo"))[1:],
-            ["10.03 100 XBOS 10.02 200 XPSX crossed", "10.03 100 XBOS - 0 - -", "10.03 100 XBOS 10.02 200 XPSX crossed"],
+            [
+                "10.03 100 XBOS 10.02 200 XPSX crossed",
+                "10.03 100 XBOS - 0 - -",
+                "10.03 100 XBOS 10.02 200 XPSX crossed",
+            ],
         )
 
     def test_after_a_gap_a_book_is_stale_and_the_next_trade_is_flagged(self):
         feed = self.capture("XPSX", two_sided().delete(1).add(3, "S", 100, 1001).execute(2, 5), [5])
         quotes = self.merge(feed, "--as", "quotes", status=3)
-        self.assertEqual(brief(quotes)[2:], ["10 100 10.02 200 stale", "10 100 10.01 100 gap|stale"])
+        self.assertEqual(
+            brief(quotes)[2:], ["10 100 10.02 200 stale", "10 100 10.01 100 gap|stale"]
+        )
         self.assertEqual(best(self.merge(feed, "--as", "nbbo", status=3))[2:], ["- 0 - - 0 - -"])
         self.assertEqual(best(self.merge(feed, "--with-quote", status=3)), ["- 0 - - 0 - gap"])
 
@@ -128,7 +138,9 @@ class Rules(QuoteTest):
             return Pillar.message(kind, struct.pack("<III" + layout, 5, 1, 0, *fields))
 
         def timed(kind, layout, *fields):
-            return Pillar.message(kind, struct.pack("<4I" + layout, OPEN // 10**9, 6, 1, 0, *fields))
+            return Pillar.message(
+                kind, struct.pack("<4I" + layout, OPEN // 10**9, 6, 1, 0, *fields)
+            )
 
         messages = [
             *Pillar().opening(OPEN),
@@ -142,7 +154,13 @@ class Rules(QuoteTest):
         ]
         self.assertEqual(
             self.quotes_of(Pillar(), messages, [6], 3),
-            ["10 100 - 0 -", "10.01 300 - 0 -", "10.01 300 - 0 stale", "- 0 - 0 gap", "10 200 - 0 -"],
+            [
+                "10 100 - 0 -",
+                "10.01 300 - 0 -",
+                "10.01 300 - 0 stale",
+                "- 0 - 0 gap",
+                "10 200 - 0 -",
+            ],
         )
 
     def test_iex_deep_plus_keeps_a_book(self):
@@ -224,6 +242,22 @@ class Rules(QuoteTest):
         for kind, table in STORED.items():
             self.assertEqual(self.finish("merge", str(tape), "--as", kind).out, table)
 
+    def test_a_quiet_day_keeps_its_quotes_and_a_night_does_not(self):
+        hour = 3600 * 10**9
+        rows = [(OPEN, "XNYS", 10), (OPEN + 7 * hour, "XPSX", 9), (OPEN + 24 * hour, "XPSX", 8)]
+        text = "".join(f"{time},{venue},IBM,{bid},100,11,100\n" for time, venue, bid in rows)
+        quotes = self.write("q.csv", "ts_event,venue,symbol,bid,bid_size,ask,ask_size\n" + text)
+        self.assertEqual(brief(self.merge(quotes, "--as", "nbbo"), ["bid"]), ["10", "8"])
+
+    def test_a_rejected_quote_keeps_its_columns(self):
+        text = f"{OPEN + 5},XNYS,IBM,10,100,11,200\n{OPEN},XNYS,IBM,9.5,300,11.5,400\n"
+        quotes = self.write("q.csv", "ts_event,venue,symbol,bid,bid_size,ask,ask_size\n" + text)
+        trades = self.write("t.csv", f"ts_event,symbol,price,size\n{OPEN},IBM,10,1\n")
+        rejects = "rejects.csv"
+        flags = "--reorder=0s", "--late=reject", "--rejects", rejects
+        self.merge(trades, quotes, "--with-quote", *flags)
+        self.assertIn("IBM,9.5,300,11.5,400", (self.folder / rejects).read_text())
+
     def test_a_bad_row_of_quotes_is_named(self):
         for row in ("1,0.5,2,1", ",5,2,1", "1,-5,2,1", "x,5,2,1", "1,,2,1"):
             self.write("q.csv", f"time,symbol,bid,bid_size,ask,ask_size\n{OPEN},IBM,{row}\n")
@@ -262,7 +296,11 @@ class Market(QuoteTest):
         for inputs in (MARKET, ["day.tape"]):
             self.assert_same(
                 self.merge(*inputs, "--with-quote", "--from", start, "--where", "price == ask"),
-                [row for row in expected if row["ts_event"] >= start and row["price"] == row["ask"] != ""],
+                [
+                    row
+                    for row in expected
+                    if row["ts_event"] >= start and row["price"] == row["ask"] != ""
+                ],
             )
         self.write(
             "job.toml",
@@ -316,6 +354,19 @@ class Market(QuoteTest):
             self.merge(capture, "--as=nbbo", "-o", f"site{number}.tape")
         self.assert_same(self.merge("site?.tape", "--as=nbbo"), nbbo)
 
+    def test_missing_blocks_make_a_tapes_quotes_and_levels_stale(self):
+        self.generate("--events", "200k", "--formats", "captures", "-o", "larger")
+        self.finish("merge", "larger/nyse.pcap", "--as=quotes,levels", "-o", "whole.tape")
+        whole = (self.folder / "whole.tape").read_bytes()
+        magic = whole[:8]
+        blocks = [magic + block for block in whole.split(magic)[1:]]
+        self.assertGreater(len(blocks), 3)
+        for name, kept in ("holed", blocks[:1] + blocks[2:]), ("cut", blocks[:1]):
+            (self.folder / f"{name}.tape").write_bytes(b"".join(kept))
+            quotes = self.merge(f"{name}.tape", "--as=quotes", status=3)
+            self.assertTrue(any("stale" in row["flags"] for row in quotes), name)
+        self.assertIn("stale", self.merge("holed.tape", "--as=levels", status=3)[-1]["flags"])
+
     def test_round_lot_quotes_give_the_nbbo_again(self):
         self.merge(*MARKET, "--as", "quotes", "--top", "round-lot", "-o", "q.tape", "-o", "q.csv")
         for name in ("q.tape", "q.csv"):
@@ -334,11 +385,21 @@ class Market(QuoteTest):
         where = "bid_size > ask_size and not bid_ineligible and venue != 'XPHL'"
         self.assert_same(
             self.merge(*MARKET, "--as", "quotes", "--where", where),
-            [r for r in quotes if int(r["bid_size"]) > int(r["ask_size"]) and "bid_" not in r["flags"] and r["venue"] != "XPHL"],
+            [
+                r
+                for r in quotes
+                if int(r["bid_size"]) > int(r["ask_size"])
+                and "bid_" not in r["flags"]
+                and r["venue"] != "XPHL"
+            ],
         )
         start, symbol = nbbo[len(nbbo) // 2]["ts_event"], "IBM"
         flags = "--from", start, "--symbols", symbol, "--where", "ask_venue == 'XPSX'"
         self.assert_same(
             self.merge(*MARKET, "--as", "nbbo", *flags),
-            [r for r in nbbo if r["ts_event"] >= start and (r["symbol"], r["ask_venue"]) == (symbol, "XPSX")],
+            [
+                r
+                for r in nbbo
+                if r["ts_event"] >= start and (r["symbol"], r["ask_venue"]) == (symbol, "XPSX")
+            ],
         )

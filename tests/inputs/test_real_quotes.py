@@ -110,7 +110,9 @@ class Books(QuoteTest):
             for _, record in itertools.groupby(rows, lambda row: row["ts_recv_ns"]):
                 tops = [sides(row) for row in record]
                 books.append(tuple([top[n : n + 2] for top in tops if top[n + 1]] for n in (0, 2)))
-            self.assert_same(list(self.depth_after_each_seq(f"dbn/{source}.dbn.zst").values()), books)
+            self.assert_same(
+                list(self.depth_after_each_seq(f"dbn/{source}.dbn.zst").values()), books
+            )
 
     def test_databentos_quotes(self):
         paths = [path for path in SAMPLES.glob("dbn/*.zst.expected.csv") if "tbbo" not in path.name]
@@ -175,7 +177,13 @@ class BestBidAndOffer(QuoteTest):
             name = f"taq/SPLITS_US_ALL_BBO_Z_{day}.psv"
             rows = self.merge(SAMPLES / name, "--as=nbbo", "--key=ts_recv", "--native-symbols")
             ours = [
-                (r["symbol"], r["ts_recv"][-9:], sides(r), letters[r["bid_venue"]], letters[r["ask_venue"]])
+                (
+                    r["symbol"],
+                    r["ts_recv"][-9:],
+                    sides(r),
+                    letters[r["bid_venue"]],
+                    letters[r["ask_venue"]],
+                )
                 for r in rows
             ]
             theirs = []

@@ -25,7 +25,7 @@ completed() {
   _tapeline
   echo "${COMPREPLY[*]}"
 }
-diff <(printf '%s\n' 'replay resize' --max-hold 'port arrival' off '') <(
+diff <(printf '%s\n' 'replay resize' --max-hold 'port arrival' 'auto off' '') <(
   completed re
   completed merge --max-h
   completed merge a.csv --ties ''

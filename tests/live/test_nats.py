@@ -118,16 +118,6 @@ class Failover(NatsTest):
 
 
 class Tapes(NatsTest):
-    def test_every_kind_of_record_comes_back_in_its_place(self):
-        self.serve()
-        self.generate("--events", "5k", "--formats", "captures")
-        kinds, url = "--as=trades,quotes,levels,nbbo", self.url("tape,partitions=3")
-        sent = self.finish("merge", "nyse.pcap", "psx.pcap,venue=XPSX", kinds, "-o", url)
-        read = self.finish("merge", url, kinds, "-o", "null:")
-        self.assertGreater(read.stats["out"], 5000)
-        self.assertEqual(read.stats["digest"], sent.stats["digest"])
-        self.assertEqual({message[8] for message in self.stored()}, {2})
-
     """The quick ones, which also run under the sanitizers."""
 
     def setUp(self):
@@ -140,6 +130,15 @@ class Tapes(NatsTest):
             sent = self.finish("merge", source, "-o", self.url(subject), "-o", "-")
             self.assertEqual(self.finish("merge", self.url(subject)).out, sent.out)
         self.assertGreater(len(self.stored()), 10)
+
+    def test_every_kind_of_record_comes_back_in_its_place(self):
+        self.generate("--events", "5k", "--formats", "captures")
+        kinds, url = "--as=trades,quotes,levels,nbbo", self.url("tape,partitions=3")
+        sent = self.finish("merge", "nyse.pcap", "psx.pcap,venue=XPSX", kinds, "-o", url)
+        read = self.finish("merge", url, kinds, "-o", "null:")
+        self.assertGreater(read.stats["out"], 5000)
+        self.assertEqual(read.stats["digest"], sent.stats["digest"])
+        self.assertEqual({message[8] for message in self.stored("TAPELINE_tape_PARTS")}, {2})
 
     def test_messages_of_version_1_are_read(self):
         self.server.api("STREAM.CREATE.OLD", name="OLD", subjects=["old.*"])

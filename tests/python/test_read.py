@@ -28,7 +28,9 @@ def trades_at(path, offsets):
 @pytest.mark.parametrize("kind", ["quotes", "levels", "nbbo", "trades"])
 def test_each_kind_is_what_the_command_gives(kind, captures):
     flags = ["--with-quote"] if kind == "trades" else []
-    expected = rows_of_csv(tapeline_command("merge", *captures, "--as", kind, "--symbols=IBM", *flags))
+    expected = rows_of_csv(
+        tapeline_command("merge", *captures, "--as", kind, "--symbols=IBM", *flags)
+    )
     tape = tapeline.read(captures, as_=kind, with_quote=bool(flags), symbols="IBM")
     tape.to_parquet("tape.parquet")
     assert len(expected) > 100

@@ -48,7 +48,9 @@ class TradeWriter:
             self._schema,
             compression="zstd",
             use_dictionary=[name for name in self._schema.names if name not in _ASCENDING],
-            column_encoding={n: "DELTA_BINARY_PACKED" for n in self._schema.names if n in _ASCENDING},
+            column_encoding={
+                n: "DELTA_BINARY_PACKED" for n in self._schema.names if n in _ASCENDING
+            },
         )
 
     def _flush(self) -> None:

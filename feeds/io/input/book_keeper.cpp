@@ -62,16 +62,20 @@ void BookKeeper::finish() {
   if (std::exchange(has_assumed_lot_, false)) {
     outlet_->note(
         fmt::format("no directory gives the round lots of some symbols, so they were taken to be "
-                    "{}. Give a table "
-                    "of symbol and lot with <<lots>>.",
+                    "{}. Give a table of symbol and lot with <<lots>>.",
                     RoundLots::usual));
   }
   if (unknown_orders_ + oversized_ > 0) {
     outlet_->note(fmt::format(
         "some books are flagged stale, after messages about orders that were not known ({}) or "
-        "that "
-        "did not fit their orders or books ({}). Read the day from its start, with no gaps.",
+        "that did not fit their orders or books ({}). Read the day from its start, with no gaps.",
         std::exchange(unknown_orders_, 0), std::exchange(oversized_, 0)));
+  } else if (has_lost_track_ && std::ranges::any_of(listings_, [](const Listing& listing) {
+               return listing.is_stale;
+             })) {
+    outlet_->note(
+        "some books are stale and out of the NBBO, as messages were missed. Read the day from its "
+        "start, with no gaps.");
   }
 }
 
@@ -315,6 +319,14 @@ void FeedBooks::set_eligible(Id book, bool bid, bool ask) noexcept {
   listing.is_bid_eligible = bid;
   listing.is_ask_eligible = ask;
   listing.has_news = true;
+}
+
+void FeedBooks::start_day(bool saw_opening) {
+  feeds::BookKeeper& keeper = keeper_of(this);
+  keeper.start_again();
+  if (!saw_opening) {
+    keeper.lose_track();
+  }
 }
 
 void FeedBooks::clear(Id book) {

@@ -224,6 +224,10 @@ void TradeOutlet::lose_track() {
   if (books() != nullptr) {
     books_->lose_track();
   }
+  // Levels that are yet to come are changes to a book that was not seen.
+  if (!relayed_quotes_ && schema_->kinds.levels) {
+    relayed_quotes_.emplace(memory());
+  }
   if (relayed_quotes_) {
     relayed_quotes_->lose_track(Trade(last_), [this](Trade record) { keep(record); });
   }

@@ -95,7 +95,8 @@ std::string reject_cells(std::string_view input, std::uint64_t line, std::string
 }
 
 std::unique_ptr<Operator<Rejected<Trade>, Row>> make_rejected_trades(RecordSchema schema) {
-  schema.kinds.prevailing = false;  // A trade is rejected without its quote.
+  // Each record keeps its own columns, and a trade is rejected without its quote.
+  schema.kinds = {.trades = true, .quotes = true, .levels = true, .nbbo = true};
   return as_rows<Rejected<Trade>>([schema, syntax = TableSyntax(schema, {})](
                                       const Rejected<Trade>& rejected, RowMaker& maker) mutable {
     const std::uint32_t input = schema.names->instrument(rejected.value.instrument).input;

@@ -22,7 +22,7 @@ void Continuity::sound_block(const BlockHeader& header, std::uint64_t offset) {
     break_.reset();
   } else if (header.blocks_before == 0 && blocks_ > 0) {
     report_no_end(offset);
-  } else if (header.blocks_before != blocks_ || header.trades_before != trades_) {
+  } else if (!expects(header)) {
     report_misplaced(header, offset);
   }
   blocks_ = header.is_end ? 0 : header.blocks_before + 1;

@@ -14,6 +14,12 @@ class Continuity {
   /// The findings must outlive it.
   explicit Continuity(Findings& findings) noexcept : findings_(&findings) {}
 
+  /// Whether this is the block that was due.
+  [[nodiscard]] bool expects(const BlockHeader& header) const noexcept {
+    return header.blocks_before == blocks_ && header.trades_before == trades_;
+  }
+  [[nodiscard]] bool is_inside_a_tape() const noexcept { return blocks_ > 0; }
+
   void sound_block(const BlockHeader& header, std::uint64_t offset);
   /// No sound block begins here. With `cut`, one may have, but the input ends inside it.
   void no_block(std::uint64_t offset, bool cut) noexcept;

@@ -80,6 +80,9 @@ class TapeReader final : public BinaryFeed {
       rest.remove_prefix(used);
       offset += used;
     }
+    if (continuity_.is_inside_a_tape()) {
+      outlet().lose_track();
+    }
     continuity_.end(offset);
   }
 
@@ -163,6 +166,9 @@ class TapeReader final : public BinaryFeed {
 
   // Each of the tapes that were joined is a stream, as it would be in a file of its own.
   void follow_tapes(const BlockHeader& header) {
+    if (!continuity_.expects(header)) {
+      outlet().lose_track();
+    }
     has_ended_ = has_ended_ || header.blocks_before == 0;
     if (header.trades > 0) {
       if (std::exchange(has_ended_, false) && has_trades_ && !header.is_later_loop) {

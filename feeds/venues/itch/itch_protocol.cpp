@@ -1,8 +1,6 @@
 #include <optional>
 #include <utility>
 
-#include "feeds/io/input/book_keeper.hpp"
-#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/itch/depth.hpp"
 #include "feeds/venues/itch/time_and_sales.hpp"
 #include "feeds/venues/itch/venue.hpp"
@@ -102,12 +100,8 @@ class StreamDecoder final : public FeedDecoder {
   // A day opens with a system event. Any other change of date may be a capture's clock at fault.
   void turn_books(const FeedMessage& message, Depth& depth) {
     if (std::exchange(day_of_depth_, date_.trading_day())) {
-      BookKeeper& books = *outlet_of(stream_).books();
       depth.forget_stocks();
-      books.start_again();
-      if (!message.bytes().starts_with('S')) {
-        books.lose_track();
-      }
+      stream_.books()->start_day(message.bytes().starts_with('S'));
     }
   }
 

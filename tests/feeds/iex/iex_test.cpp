@@ -91,10 +91,11 @@ TEST_F(Iex, ImpossibleTradesAreRejected) {
                           HasSubstr("break has a time before 1970"), HasSubstr("too large")));
 }
 
-TEST_F(Iex, ExecutionsOfDeepPlusAreNotLostInSilence) {
+TEST_F(Iex, ABadExecutionOfDeepPlusIsNotLostInSilence) {
   EXPECT_THAT(send({std::string(46, 'L')}), IsEmpty());
   decoder->on_input_end();
-  EXPECT_THAT(tapeline::texts_of(input.findings.losses()), ElementsAre(HasSubstr("DEEP+")));
+  EXPECT_THAT(tapeline::texts_of(input.findings.losses()),
+              ElementsAre(HasSubstr("a price that is")));
 }
 
 TEST_F(Iex, EveryTradeAmongGarbageIsAccountedFor) {

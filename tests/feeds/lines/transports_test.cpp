@@ -83,8 +83,8 @@ TEST(Transports, AFaultSaysWhatIsWrong) {
   EXPECT_THAT(fault_of(pillar_transport, with_byte(pillar, 16, 0)), HasSubstr("its own header"));
   EXPECT_THAT(fault_of(pillar_transport, with_byte(pillar, 17, 1)), HasSubstr("runs past"));
   EXPECT_THAT(fault_of(iex_transport, with_byte(iex, 0, 2)), HasSubstr("version"));
-  EXPECT_THAT(fault_of(iex_transport, with_byte(iex, 2, 5)), HasSubstr("DEEP+"));
-  EXPECT_THAT(fault_of(iex_transport, with_byte(iex, 3, 0)), HasSubstr("neither TOPS nor DEEP"));
+  EXPECT_THAT(fault_of(iex_transport, with_byte(iex, 2, 5)), "");  // DEEP+
+  EXPECT_THAT(fault_of(iex_transport, with_byte(iex, 3, 0)), HasSubstr("not TOPS, DEEP or DEEP+"));
   EXPECT_THAT(fault_of(iex_transport, with_byte(iex, 31, 0x80)), HasSubstr("negative"));
 }
 

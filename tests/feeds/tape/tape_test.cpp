@@ -309,9 +309,9 @@ TEST_F(SmallTape, ShowsBlocksThatAreMissingOrRepeated) {
 }
 
 TEST_F(SmallTape, RefusesALaterVersion) {
-  EXPECT_THAT([&] { Replay(bytes + bytes.substr(0, 8) + "\x02\xfd"); },
+  EXPECT_THAT([&] { Replay(bytes + bytes.substr(0, 8) + "\x03\xfc"); },
               ThrowsMessage<FeedError>(HasSubstr("input: byte " + std::to_string(bytes.size()) +
-                                                 ": the tape is of version 2")));
+                                                 ": the tape is of version 3")));
 }
 
 TEST_F(SmallTape, GivesNothingOfABlockWhoseRecordsAreMalformed) {

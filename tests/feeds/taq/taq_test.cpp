@@ -401,7 +401,7 @@ TEST_F(Taq, SaysWhatMissingColumnsCost) {
   const std::string least = "PRICE,SYM_ROOT,PART_TIME\n1.5,IBM,9:30:00\n";
   EXPECT_THAT(read(least), ElementsAre("1773063000000000000,,,IBM,1.5,,,trade,,,,"));
   EXPECT_THAT(notes(),
-              ElementsAre(HasSubstr("TR_CORR"), HasSubstr("TR_SCOND"), HasSubstr("SYM_SUFFIX")));
+              ElementsAre(HasSubstr("SYM_SUFFIX"), HasSubstr("TR_CORR"), HasSubstr("TR_SCOND")));
   EXPECT_THAT(error_in("SYM_ROOT,PRICE\nIBM,1\n"), HasSubstr("'Time' or 'TIME_M'"));
   EXPECT_THAT(error_in("TIME_M,PRICE\n9:30:00,1\n"), HasSubstr(",symbol=COLUMN"));
   EXPECT_THAT(error_in("TIME_M,SYM_ROOT,PRICE,price\n9:30:00,IBM,1,2\n"), HasSubstr("Rename"));

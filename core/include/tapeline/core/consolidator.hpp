@@ -25,6 +25,16 @@ class Consolidator {
   /// Quotes are forgotten after the whole market has been quiet for so long, as it is overnight.
   static constexpr std::int64_t longest_pause = std::int64_t{6} * 3600 * 1'000'000'000;
 
+  /// Whether there is such a pause between the times, and it includes 06:00 UTC. A thin symbol may
+  /// be as quiet by day.
+  [[nodiscard]] static constexpr bool is_overnight(std::int64_t from, std::int64_t to) noexcept {
+    const auto day_of = [](std::int64_t time) { return (time / longest_pause - 1) >> 2; };
+    return to > from &&
+           static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from) >
+               std::uint64_t{longest_pause} &&
+           day_of(from) != day_of(to);
+  }
+
   /// Both must outlive it. It adds the venues' names to the table, as conditions.
   explicit Consolidator(NameTable& names,
                         std::pmr::memory_resource* memory = std::pmr::get_default_resource());

@@ -69,6 +69,9 @@ class FeedBooks {
   /// Says which sides of such a quote are firm, whether they have changed or not.
   void set_eligible(Id book, bool bid, bool ask) noexcept;
 
+  /// For a day that begins inside a session. Every book is emptied, and is whole only if the day's
+  /// opening was seen.
+  void start_day(bool saw_opening);
   /// Empties the book, and makes it whole.
   void clear(Id book);
   /// The feed has restated all of the book.
