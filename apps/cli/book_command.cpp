@@ -1,6 +1,7 @@
 #include "book_command.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -44,8 +45,8 @@ std::string text_of(engine::Ladder ladder, const BookCommand& command) {
   ladder.asks.resize(std::min(ladder.asks.size(), command.levels));
   const std::size_t decimals = decimals_of(ladder);
   TextRows rows{{"", "bid size", "price", "ask size"}};
-  for (auto ask = ladder.asks.rbegin(); ask != ladder.asks.rend(); ++ask) {
-    rows.push_back({"", "", padded_price(ask->price, decimals), feeds::size_text(ask->size)});
+  for (const PriceLevel& ask : std::views::reverse(ladder.asks)) {
+    rows.push_back({"", "", padded_price(ask.price, decimals), feeds::size_text(ask.size)});
   }
   for (const PriceLevel& bid : ladder.bids) {
     rows.push_back({"", feeds::size_text(bid.size), padded_price(bid.price, decimals)});

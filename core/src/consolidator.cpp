@@ -76,20 +76,8 @@ std::optional<Nbbo> Consolidator::update(const Trade& record) {
   source.ask_since = given.ask == source.top.ask ? source.ask_since : updates_;
   source.top = given;
 
-  // Only a leader that falls back needs the other venues to be looked at.
   market.is_of_named_venues = market.is_of_named_venues && !is_relayed && place.venue != 0;
-  Top top = market.top;
-  const bool bids_best = Leader{top.bid}.yields_to(given.bid, updates_, 0);
-  const bool asks_best = Leader{top.ask}.yields_to(given.ask, updates_, -1);
-  if (!market.is_of_named_venues ||
-      (top.bid_venue == place.venue && !bids_best && given.bid != top.bid) ||
-      (top.ask_venue == place.venue && !asks_best && given.ask != top.ask)) {
-    top = best_of(market);
-  } else {
-    top = {bids_best ? given.bid : top.bid, asks_best ? given.ask : top.ask,
-           bids_best ? given.instrument : top.instrument, bids_best ? place.venue : top.bid_venue,
-           asks_best ? place.venue : top.ask_venue};
-  }
+  const Top top = best_after(market, given);
   if (top.bid == market.top.bid && top.ask == market.top.ask &&
       top.bid_venue == market.top.bid_venue && top.ask_venue == market.top.ask_venue) {
     return std::nullopt;
@@ -225,6 +213,23 @@ inline Consolidator::Market& Consolidator::current(std::uint32_t number,
     }
   }
   return market;
+}
+
+// Only a leader that falls back needs the other venues to be looked at.
+inline Consolidator::Top Consolidator::best_after(const Market& market,
+                                                  const Top& given) const noexcept {
+  const Top& top = market.top;
+  const std::uint16_t venue = given.bid_venue;
+  const bool bids_best = Leader{top.bid}.yields_to(given.bid, updates_, 0);
+  const bool asks_best = Leader{top.ask}.yields_to(given.ask, updates_, -1);
+  if (!market.is_of_named_venues ||
+      (top.bid_venue == venue && !bids_best && given.bid != top.bid) ||
+      (top.ask_venue == venue && !asks_best && given.ask != top.ask)) {
+    return best_of(market);
+  }
+  return {bids_best ? given.bid : top.bid, asks_best ? given.ask : top.ask,
+          bids_best ? given.instrument : top.instrument, bids_best ? venue : top.bid_venue,
+          asks_best ? venue : top.ask_venue};
 }
 
 inline Consolidator::Top Consolidator::best_of(const Market& market) const noexcept {

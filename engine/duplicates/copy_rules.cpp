@@ -44,12 +44,7 @@ bool are_one_update(const Trade& a, const Trade& b, const NameTable& names) noex
   return values_of(a) == values_of(b);
 }
 
-}  // namespace
-
-CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noexcept {
-  if (!a.is_trade() || !b.is_trade()) {
-    return are_one_update(a, b, names) ? CopyVerdict::copies : CopyVerdict::different;
-  }
+CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& names) noexcept {
   const bool have_ids = has_trade_id(a) && has_trade_id(b);
   const bool have_sides = a.side() != Side::unknown && b.side() != Side::unknown;
   if (a.kind() != b.kind() || a.size != b.size ||
@@ -89,6 +84,15 @@ CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noex
       have_channels ? same_channel && has_trade_id(a) == has_trade_id(b)
                     : have_ids && (venue == Agreement::same || symbol != Agreement::same);
   return same_seq && is_vouched_for ? CopyVerdict::copies : CopyVerdict::unproven;
+}
+
+}  // namespace
+
+CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noexcept {
+  if (!a.is_trade() || !b.is_trade()) {
+    return are_one_update(a, b, names) ? CopyVerdict::copies : CopyVerdict::different;
+  }
+  return compare_trades(a, b, names);
 }
 
 unsigned completeness(const Trade& trade, const NameTable& names) noexcept {

@@ -25,6 +25,7 @@ class BooksByVenue {
 
   [[nodiscard]] std::vector<Ladder> ladders() const {
     std::vector<Ladder> all;
+    all.reserve(venues_.size());
     for (const auto& [name, venue] : venues_) {
       all.push_back({name, venue.ts_event, venue.side(Side::buy, venue.quote.bid),
                      venue.side(Side::sell, venue.quote.ask), venue.is_stale,

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iostream>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -69,7 +70,7 @@ class Books {
   void add(std::uint64_t ref, std::uint32_t side, std::uint32_t price, std::uint32_t shares) {
     const auto rank = static_cast<std::int32_t>(price) * (side % 2 == 0 ? 1 : -1);
     std::vector<Rung>& rungs = sides_[side];
-    auto place = std::find_if(rungs.rbegin(), rungs.rend(), [rank](Rung one) {
+    auto place = std::ranges::find_if(std::views::reverse(rungs), [rank](Rung one) {
                    return one.rank <= rank;
                  }).base();
     if (place == rungs.begin() || std::prev(place)->rank != rank) {
@@ -87,9 +88,10 @@ class Books {
   void reduce(std::uint64_t ref, std::uint32_t shares) {
     Order& order = orders_[ref];
     order.shares -= shares;
-    if ((sizes_[order.level] -= shares) == 0) {
+    sizes_[order.level] -= shares;
+    if (sizes_[order.level] == 0) {
       std::vector<Rung>& rungs = sides_[order.side];
-      rungs.erase(std::prev(std::find_if(rungs.rbegin(), rungs.rend(), [&order](Rung one) {
+      rungs.erase(std::prev(std::ranges::find_if(std::views::reverse(rungs), [&order](Rung one) {
                               return one.level == order.level;
                             }).base()));
       free_.push_back(order.level);

@@ -355,7 +355,7 @@ class Market(QuoteTest):
         self.assert_same(self.merge("site?.tape", "--as=nbbo"), nbbo)
 
     def test_missing_blocks_make_a_tapes_quotes_and_levels_stale(self):
-        self.generate("--events", "200k", "--formats", "captures", "-o", "larger")
+        self.finish("generate", "--events=200k", "--formats=captures", "-o", "larger")
         self.finish("merge", "larger/nyse.pcap", "--as=quotes,levels", "-o", "whole.tape")
         whole = (self.folder / "whole.tape").read_bytes()
         magic = whole[:8]

@@ -94,7 +94,7 @@ void BookKeeper::finish() {
 }
 
 void BookKeeper::empty(Id book, Side side) {
-  for (Book& levels = at(book).book; !levels.levels(side).empty();) {
+  for (const Book& levels = at(book).book; !levels.levels(side).empty();) {
     set_level(book, side, levels.best(side).price, 0);
   }
 }

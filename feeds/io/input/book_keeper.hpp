@@ -102,7 +102,7 @@ class BookKeeper final : public FeedBooks {
   void give_event(Id book, const EventTime& as_sent);
   void give_levels(Id book, const EventTime& time, QuoteFlags flags);
   void give_quotes(Id book, const EventTime& as_sent, const EventTime& in_order, QuoteFlags flags);
-  [[nodiscard]] Top round_lot_top(Listing& listing) noexcept;
+  [[nodiscard]] static Top round_lot_top(Listing& listing) noexcept;
 
   TradeOutlet* outlet_;
   const TradeSchema* schema_;

@@ -144,7 +144,7 @@ void MetadataReader::read_fixed(std::string_view bytes) {
     refuse("defines a schema of its own");
   }
   const std::string_view schema = name_if_tradeless(wire::little<std::uint16_t>(bytes, at(24)));
-  if (!schema.empty() && !(wants_quotes_ && schema.find("bbo") != std::string_view::npos)) {
+  if (!schema.empty() && (!wants_quotes_ || schema.find("bbo") == std::string_view::npos)) {
     input_->findings.note(
         fmt::format("its schema is {}, which holds no trades. Ask Databento for trades, tbbo, "
                     "mbp-1, mbp-10, mbo, tcbbo or cmbp-1.",

@@ -151,7 +151,7 @@ void CaptureTap::add_unusual(const DissectedPacket& packet, PacketBatch& batch) 
   std::uint16_t& place = places_[(mixed * 0x9e37'79b9'7f4a'7c15U) >> 54U];
   if (place >= batch.destinations.size() || batch.destinations[place] != destination) [[unlikely]] {
     place = static_cast<std::uint16_t>(batch.destinations.size());
-    batch.destinations.push_back(Address{destination});
+    batch.destinations.push_back(destination);
   }
   return place;
 }

@@ -139,7 +139,7 @@ class Fingerprints {
   }
 
   template <class Predicate>
-  bool any_recent(Predicate holds) const {
+  [[nodiscard]] bool any_recent(Predicate holds) const {
     const auto has_one = [&](const Run& run) {
       for (std::uint64_t place = std::max(run.begin, oldest()); place < run.end; ++place) {
         if (holds(run.position_at(place), recent_[place % recent_count])) {

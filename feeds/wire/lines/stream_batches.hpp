@@ -46,9 +46,8 @@ class StreamBatches {
   /// finish().
   void add(std::vector<BatchedPacket>& batch, Line& line, std::string_view bytes,
            const Arrival& arrival, std::int64_t now) {
-    batch.emplace_back(&line, bytes.data(), std::int64_t{now}, std::int64_t{arrival.time},
-                       std::uint64_t{arrival.offset}, static_cast<std::uint32_t>(bytes.size()),
-                       size_++, bool{arrival.timed});
+    batch.emplace_back(&line, bytes.data(), now, arrival.time, arrival.offset,
+                       static_cast<std::uint32_t>(bytes.size()), size_++, arrival.timed);
     now_ = now;
   }
   /// Time has gone on, with no packet for any stream.

@@ -119,8 +119,9 @@ class Consolidator {
                                          bool is_relayed);
   [[nodiscard]] std::uint32_t eldest_of(std::uint32_t relay) const noexcept;
   void take_over_from_kin(const Market& market, const Source& source, const Top& given);
-  [[nodiscard]] Market& current(std::uint32_t market, const Trade& record) noexcept;
+  [[nodiscard]] Market& current(std::uint32_t number, const Trade& record) noexcept;
   [[nodiscard]] Top best_of(const Market& market) const noexcept;
+  [[nodiscard]] Top best_after(const Market& market, const Top& given) const noexcept;
 
   NameTable* names_;
   std::pmr::vector<Place> places_;
