@@ -3,6 +3,8 @@
 import csv
 import gzip
 import itertools
+import struct
+import subprocess
 import os
 import unittest
 from bisect import bisect_left
@@ -130,11 +132,25 @@ class Books(QuoteTest):
                     [(row["ts_recv_ns"], sides(row)) for row in expected],
                 )
 
+    def test_orders_that_start_in_the_day_without_a_snapshot_are_stale(self):
+        sample = SAMPLES / "dbn/XNAS.ITCH.ARL-20250717.mbo.dbn.zst"
+        day = subprocess.run(["zstd", "-dc", sample], capture_output=True, check=True).stdout
+        records = 8 + struct.unpack_from("<I", day, 4)[0]
+        later = bytearray(day[:records] + day[records + 10 * 4 * day[records] :])
+        struct.pack_into("<Q", later, 26, struct.unpack_from("<Q", day, 26)[0] + 10**9)
+        (self.folder / "later.dbn").write_bytes(later)
+        self.assertIn("stale", self.quotes("later.dbn")[0]["flags"])
+        self.assertEqual(self.merge("later.dbn", "--as", "nbbo"), [])
+
     def test_databentos_tops_before_trades(self):
         for name in ("EQUS.MINI.tbbo.dbn.zst", "XNAS.ITCH.tbbo.dbn.zst"):
             self.write("lots.csv", "symbol,lot\nNVDA,1\n")
             rows = self.merge(SAMPLES / "dbn" / name, "--with-quote", "--lots", "lots.csv")
             expected = answers(f"dbn/{name}.expected.csv")
+            self.assert_same(list(map(sides, rows)), list(map(sides, expected)))
+            kinds = "--as=trades,nbbo", "--lots=lots.csv"
+            self.merge(SAMPLES / "dbn" / name, *kinds, "-o", f"{name}.tape")
+            rows = self.merge(f"{name}.tape", "--with-quote")
             self.assert_same(list(map(sides, rows)), list(map(sides, expected)))
 
     def test_iex_deep_plus(self):

@@ -68,7 +68,8 @@ void Depth::apply(Record record, const TradeLayout& layout, const Trade& times,
   } else if (has_levels && record.bytes[layout.action] == 'T') {
     // Its levels are from before the trade. In tbbo they are all that is known of the prevailing
     // quote.
-    has_levels = outlet_->schema().kinds.prevailing;
+    const Kinds& kinds = outlet_->schema().kinds;
+    has_levels = kinds.trades && kinds.needs_nbbo() && !kinds.quotes && !kinds.levels;
     if (has_levels) {
       --time.ts_event;
       completes = true;

@@ -135,6 +135,8 @@ void MetadataReader::read_fixed(std::string_view bytes) {
   maps_from_ids_ = wire::little<std::uint8_t>(bytes, symbologies) == by_instrument_id;
   maps_to_ids_ = wire::little<std::uint8_t>(bytes, symbologies + 1) == by_instrument_id;
   encoding_.ts_out = bytes[symbologies + 2] != 0;
+  constexpr std::uint64_t one_day = std::uint64_t{86'400} * 1'000'000'000;
+  encoding_.starts_at_midnight = wire::little<std::uint64_t>(bytes, at(26)) % one_day == 0;
   symbol_width_ =
       encoding_.version == 1 ? version_1_symbol_width : wire::little<std::uint16_t>(bytes, at(53));
   if (symbol_width_ == 0) {

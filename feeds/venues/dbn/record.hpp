@@ -150,6 +150,8 @@ struct Record {
 struct Encoding {
   unsigned version = 0;  ///< 0 in a fragment, which has no metadata.
   bool ts_out = false;
+  /// Databento begins each day of orders with the books as they stand.
+  bool starts_at_midnight = false;
 };
 
 }  // namespace tapeline::feeds::dbn

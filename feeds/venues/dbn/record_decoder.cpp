@@ -30,6 +30,7 @@ std::string_view set_times(Trade& trade, std::uint64_t event, std::uint64_t rece
 void RecordDecoder::begin_stream(Encoding encoding, DatedSymbols symbols) {
   encoding_ = encoding;
   ++part_;
+  has_met_orders_ = false;
   symbology_ = Symbology(*outlet_, std::move(symbols));
 }
 
@@ -55,6 +56,10 @@ void RecordDecoder::keep_book(Record record, const TradeLayout& layout) {
       [[unlikely]] {
     outlet_->lose_track();
     return;
+  }
+  if (record.type() == Type::mbo && !std::exchange(has_met_orders_, true) &&
+      !encoding_.starts_at_midnight) {
+    outlet_->lose_track();
   }
   depth_.value().apply(record, layout, times, identify(record, times));
 }

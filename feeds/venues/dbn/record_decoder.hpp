@@ -40,6 +40,7 @@ class RecordDecoder {
 
   TradeOutlet* outlet_;
   Encoding encoding_;
+  bool has_met_orders_ = false;  // Since the last metadata.
   Symbology symbology_;
   std::optional<Depth> depth_;
   std::uint32_t part_ = 0;  // Of files that were joined.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -107,7 +108,7 @@ void Fingerprints::append_to(std::vector<Sighting>& sightings) const {
   for (const Landmark& mark : landmarks_) {
     sightings.push_back(mark.sighting);
   }
-  any_recent([&](Position position, std::uint64_t print) {
+  std::ignore = any_recent([&](Position position, std::uint64_t print) {
     if (position.epoch == run_.first.epoch) {
       sightings.push_back({session_, position.sequence, print, false});
     }
