@@ -3,9 +3,9 @@
 import csv
 import gzip
 import itertools
+import os
 import struct
 import subprocess
-import os
 import unittest
 from bisect import bisect_left
 from collections import defaultdict
