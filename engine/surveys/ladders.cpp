@@ -5,8 +5,6 @@
 #include <tapeline/engine/job.hpp>
 #include <tapeline/engine/ladders.hpp>
 
-#include "feeds/io/input/clock.hpp"
-
 namespace tapeline::engine {
 namespace {
 
