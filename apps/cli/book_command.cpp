@@ -86,14 +86,15 @@ ExitCode run(const BookCommand& command) {
       throw UsageError(error.diagnostic().text(wording));
     }
   }();
-  tell(ladders.report.notes, wording);
-  tell(ladders.report.losses, wording);
   if (ladders.venues.empty()) {
+    tell(ladders.report.losses, wording);
     throw std::runtime_error(fmt::format(
         "no input has an order or a quote for {}{}. Check the symbol, the time, and that the feed "
         "has more than trades.",
         feeds::excerpt(command.job.symbols.front()), command.job.to ? " before that time" : ""));
   }
+  tell(ladders.report.notes, wording);
+  tell(ladders.report.losses, wording);
   std::string text;
   for (const engine::Ladder& ladder : ladders.venues) {
     text += (text.empty() ? "" : "\n") + text_of(ladder, command);

@@ -49,12 +49,8 @@ std::optional<Nbbo> Consolidator::update(const Trade& record) {
   }
   Place& place = place_of(record.instrument);
   const bool is_relayed = record.tag() == RecordTag::nbbo;
-  std::uint32_t& number = is_relayed ? place.relay : place.source;
-  if (number == none) [[unlikely]] {
-    number = source_for(place, record.instrument, is_relayed);
-  }
+  Source& source = source_of(place, record.instrument, is_relayed);
   Market& market = current(place.market, record);
-  Source& source = sources_[number];
 
   Top given{.instrument = record.instrument, .bid_venue = place.venue, .ask_venue = place.venue};
   if (is_relayed) {
@@ -75,6 +71,7 @@ std::optional<Nbbo> Consolidator::update(const Trade& record) {
   source.bid_since = given.bid == source.top.bid ? source.bid_since : updates_;
   source.ask_since = given.ask == source.top.ask ? source.ask_since : updates_;
   source.top = given;
+  source.is_leaving = false;
 
   market.is_of_named_venues = market.is_of_named_venues && !is_relayed && place.venue != 0;
   const Top top = best_after(market, given);
@@ -95,6 +92,22 @@ std::optional<Nbbo> Consolidator::update(const Trade& record) {
   nbbo.instrument = top.bid.is_empty() ? record.instrument : top.instrument;
   nbbo.ask_venue = top.ask_venue;
   return nbbo_in(record_of(nbbo));
+}
+
+void Consolidator::expect_withdrawal(const Trade& last) {
+  source_of(place_of(last.instrument), last.instrument, last.tag() == RecordTag::last_of_nbbo)
+      .is_leaving = true;
+}
+
+std::optional<Nbbo> Consolidator::withdraw(const Trade& last) {
+  const bool is_relayed = last.tag() == RecordTag::last_of_nbbo;
+  const Source& source = source_of(place_of(last.instrument), last.instrument, is_relayed);
+  // An empty NBBO would also take the place of its kin's.
+  if (!source.is_leaving || (source.top.bid.is_empty() && source.top.ask.is_empty())) {
+    return std::nullopt;
+  }
+  return update(is_relayed ? record_of(detail::event_head<Nbbo>(last))
+                           : record_of(detail::event_head<Quote>(last)));
 }
 
 Nbbo Consolidator::prevailing(const Trade& trade) {
@@ -136,6 +149,15 @@ inline Consolidator::Place& Consolidator::place_of(std::uint32_t instrument) {
   return places_[instrument] = {.market = entry->second, .venue = *venue};
 }
 
+inline Consolidator::Source& Consolidator::source_of(Place& place, std::uint32_t instrument,
+                                                     bool is_relayed) {
+  std::uint32_t& number = is_relayed ? place.relay : place.source;
+  if (number == none) [[unlikely]] {
+    number = source_for(place, instrument, is_relayed);
+  }
+  return sources_[number];
+}
+
 // Only its session or else its stream tells one venue that has no name from another.
 std::uint32_t Consolidator::source_for(const Place& place, std::uint32_t instrument,
                                        bool is_relayed) {
@@ -157,7 +179,7 @@ std::uint32_t Consolidator::source_for(const Place& place, std::uint32_t instrum
     const auto [entry, is_new] =
         relays_.try_emplace(origin, static_cast<std::uint32_t>(kin_.size()));
     sources_.back().relay =
-        (is_new ? kin_.emplace_back(entry->second) : entry->second) & 0x3fff'ffffU;
+        (is_new ? kin_.emplace_back(entry->second) : entry->second) & 0x1fff'ffffU;
     sources_.back().is_relayed = true;
   }
   return first = static_cast<std::uint32_t>(sources_.size() - 1);
@@ -190,6 +212,8 @@ void Consolidator::take_over_from_kin(const Market& market, const Source& source
     Source& other = sources_[number];
     if (&other != &source && other.is_relayed &&
         eldest_of(other.relay) == eldest_of(source.relay)) {
+      const bool has_top = !other.top.bid.is_empty() || !other.top.ask.is_empty();
+      contested_ += has_top && other.relay > source.relay ? 1U : 0U;
       other.top = {};
     }
   }

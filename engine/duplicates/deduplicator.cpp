@@ -21,7 +21,10 @@ RecentTrades::Options memory_for(const DeduplicationOptions& options) noexcept {
 }  // namespace
 
 Deduplicator::Deduplicator(const NameTable& names, DeduplicationOptions options)
-    : names_(&names), options_(std::move(options)), recent_(names, memory_for(options_)) {
+    : names_(&names),
+      options_(std::move(options)),
+      recent_(names, memory_for(options_)),
+      stale_copies_(names) {
   trades_.reserve(usual_batch);
 }
 
@@ -35,6 +38,10 @@ bool Deduplicator::take(const Trade& trade) {
                           : Cover::none;
   if (cover == Cover::covered) {
     ++counts_.covered;
+    return false;
+  }
+  if (trade.tag() >= RecordTag::quote && stale_copies_.is_one(trade, named)) {
+    count_copy(trade);
     return false;
   }
   const std::uint64_t stream = stream_of(named);
@@ -96,7 +103,6 @@ Cover Deduplicator::cover_of(const Trade& trade) {
 }
 
 void Deduplicator::meet_copy(const Trade& copy, std::uint64_t original) {
-  ++counts_.duplicates;
   Trade left_out = copy;
   // Trades with no number take none, so the original is the last that came with its own.
   const auto after = std::ranges::upper_bound(held_numbers_, original);
@@ -108,6 +114,11 @@ void Deduplicator::meet_copy(const Trade& copy, std::uint64_t original) {
     }
     keep_sequence(copy, place);
   }
+  count_copy(left_out);
+}
+
+void Deduplicator::count_copy(const Trade& left_out) noexcept {
+  ++counts_.duplicates;
   counts_.late += left_out.has(TradeFlag::late) ? 1U : 0U;
   counts_.bad_time += left_out.has(TradeFlag::bad_time) ? 1U : 0U;
 }

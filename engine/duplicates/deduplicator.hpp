@@ -10,6 +10,7 @@
 
 #include "engine/duplicates/deduplicating.hpp"
 #include "engine/duplicates/recent_trades.hpp"
+#include "engine/duplicates/stale_copies.hpp"
 
 namespace tapeline::feeds {
 
@@ -30,7 +31,8 @@ class Deduplicator {
   /// Live: whether the trade is past all earlier ones, and so no copy. It must then still be given
   /// to take(), but can be sent on first.
   [[nodiscard]] bool is_surely_new(const Trade& trade) const noexcept {
-    return options_.mode == DeduplicationOptions::Mode::live && recent_.is_past_all(trade);
+    return options_.mode == DeduplicationOptions::Mode::live && !StaleCopies::may_be_one(trade) &&
+           recent_.is_past_all(trade);
   }
   /// No later trade is before this time.
   void advance(std::int64_t ts_event);
@@ -54,6 +56,7 @@ class Deduplicator {
   [[nodiscard]] std::uint64_t stream_of(const Instrument& named) const noexcept;
   [[nodiscard]] Cover cover_of(const Trade& trade);
   void meet_copy(const Trade& copy, std::uint64_t original);
+  void count_copy(const Trade& left_out) noexcept;
   void keep_sequence(const Trade& copy, std::size_t original);
   void release();
   void apply_moves();
@@ -61,6 +64,7 @@ class Deduplicator {
   const NameTable* names_;
   DeduplicationOptions options_;
   RecentTrades recent_;
+  StaleCopies stale_copies_;
   std::optional<Coverage> coverage_;
   DeduplicationCounts counts_;
 

@@ -1,11 +1,13 @@
 #include "engine/graph/consolidating.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <limits>
 
 #include <tapeline/core/consolidator.hpp>
 
 #include "feeds/io/bytes/huge_pages.hpp"
+#include "feeds/io/input/clock.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -17,6 +19,7 @@ class Consolidating final : public Operator<Trade, Trade> {
 
   void open(const Context& context) override {
     quotes_ = &context.counter(quotes_consolidated);
+    contested_ = &context.counter(recordings_contested);
     markets_.emplace(*setup_.names, &pages_);
   }
 
@@ -26,11 +29,15 @@ class Consolidating final : public Operator<Trade, Trade> {
     room_ = send_second(output) ? output.room() : 0;
     std::size_t taken = 0;
     for (; taken < batch.size() && room_ > 0; ++taken) {
+      if (!ended_.empty() && !withdraw_before(batch[taken].value, markets, output)) [[unlikely]] {
+        break;
+      }
       markets.prefetch_place(batch[std::min(taken + 24, batch.size() - 1)].value);
       markets.prefetch_market(batch[std::min(taken + 16, batch.size() - 1)].value);
       markets.prefetch_rivals(batch[std::min(taken + 8, batch.size() - 1)].value);
       take(batch[taken].value, markets, output);
     }
+    contested_->set(markets.contested());
     return taken;
   }
 
@@ -38,6 +45,7 @@ class Consolidating final : public Operator<Trade, Trade> {
     return send_second(output) && Operator::control(input, record, output);
   }
   bool progress(std::size_t input, Mark mark, Output<Trade>& output) override {
+    mark.key = ended_.empty() ? mark.key : std::min(mark.key, ended_.front().*setup_.key);
     return send_second(output) && Operator::progress(input, mark, output);
   }
   bool finish(std::size_t /*input*/, Output<Trade>& output) override { return send_second(output); }
@@ -56,6 +64,11 @@ class Consolidating final : public Operator<Trade, Trade> {
       give(record, output);
       return;
     }
+    if (tag > RecordTag::round_lot_quote) [[unlikely]] {
+      expect_withdrawal(record, markets);
+      output.filter(record);
+      return;
+    }
     quotes_->add(1);
     const bool is_wanted = record.*setup_.key >= from_;
     const std::optional<Nbbo> changed =
@@ -72,6 +85,31 @@ class Consolidating final : public Operator<Trade, Trade> {
     } else if (!gives_quote) {
       output.filter(record);
     }
+  }
+
+  void expect_withdrawal(const Trade& last, Consolidator& markets) {
+    markets.expect_withdrawal(last);
+    Trade due = last;
+    due.ts_event = feeds::after(last.ts_event, feeds::usual_silence.count());
+    if (last.knows(TradeField::ts_recv)) {
+      due.ts_recv = feeds::after(last.ts_recv, feeds::usual_silence.count());
+    }
+    ended_.insert(std::ranges::upper_bound(ended_, due.*setup_.key, {}, setup_.key), due);
+  }
+
+  /// Inputs seldom end in the same instant, so the quotes of one are withdrawn only if the tape
+  /// goes on for as long as makes a live feed dead. Returns whether there is room for `next`.
+  [[gnu::cold]] bool withdraw_before(const Trade& next, Consolidator& markets,
+                                     Output<Trade>& output) {
+    const bool goes_on = next.tag() <= RecordTag::round_lot_quote && !next.has(TradeFlag::bad_time);
+    for (; goes_on && room_ > 0 && !ended_.empty() && ended_.front().*setup_.key < next.*setup_.key;
+         ended_.pop_front()) {
+      const std::optional<Nbbo> changed = markets.withdraw(ended_.front());
+      if (changed && setup_.kinds.nbbo && ended_.front().*setup_.key >= from_) {
+        give(record_of(*changed), output);
+      }
+    }
+    return room_ > 0;
   }
 
   void give(const Trade& record, Output<Trade>& output) {
@@ -98,7 +136,9 @@ class Consolidating final : public Operator<Trade, Trade> {
   std::optional<Consolidator> markets_;
   std::size_t room_ = 0;
   std::optional<Trade> second_;  // A record gives two at most, and there is room for the first.
+  std::deque<Trade> ended_;      // Withdrawals, with the times at which they are due.
   Counter* quotes_ = nullptr;
+  Counter* contested_ = nullptr;
 };
 
 }  // namespace

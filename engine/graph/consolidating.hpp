@@ -21,6 +21,8 @@ struct Consolidation {
 
 /// The counter of the quotes that it has been given.
 inline constexpr std::string_view quotes_consolidated = "quotes";
+/// That of Consolidator::contested().
+inline constexpr std::string_view recordings_contested = "contested";
 
 /// For the output of a merge. It adds the NBBO, or a trade's prevailing quote, and filters the
 /// quotes that were wanted only for that. So it may give more records than it takes.

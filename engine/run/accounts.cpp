@@ -161,7 +161,13 @@ class JobAccounts {
     ledger.filtered += counted.filtered;
     if (run_.counters.value(node, quotes_consolidated) == 0) {
       report_.notes.emplace_back(
-          "no input gave a quote, so there is no NBBO. Add a feed of orders or of quotes.");
+          "no input gave a quote for the selected symbols and times, so there is no NBBO. It needs "
+          "a feed of orders or of quotes.");
+    }
+    if (run_.counters.value(node, recordings_contested) > 0) {
+      report_.notes.emplace_back(
+          "recorded NBBOs that share a venue overlap in time and differ, so the latest of them "
+          "held, and not the best. To get the best, merge their quotes.");
     }
   }
 

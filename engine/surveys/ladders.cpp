@@ -19,7 +19,10 @@ class BooksByVenue {
     venue_of(quote, names).quote = quote;
   }
 
-  void forget() noexcept { venues_.clear(); }
+  void forget() noexcept {
+    venues_.clear();
+    by_instrument_.clear();
+  }
 
   [[nodiscard]] std::vector<Ladder> ladders() const {
     std::vector<Ladder> all;
@@ -44,6 +47,7 @@ class BooksByVenue {
     Book book;
     Quote quote;
     std::int64_t ts_event = 0;
+    std::uint64_t seq = 0;
     std::uint32_t input = 0;
     bool has_levels = false;
     bool is_stale = false;
@@ -51,12 +55,18 @@ class BooksByVenue {
 
   Venue& venue_of(const auto& event, const NameTable& names) {
     const Instrument& named = names.instrument(event.instrument);
-    Venue& venue = venues_[named.venue.empty() ? "input " + std::to_string(named.input + 1)
-                                               : std::string(named.venue)];
-    // Each day's file begins with an empty book, and says nothing of the last day's.
-    if (named.input != venue.input && Consolidator::is_overnight(venue.ts_event, event.ts_event)) {
+    Venue*& known = by_instrument_[event.instrument];
+    if (known == nullptr) {
+      known = &venues_[named.venue.empty() ? "input " + std::to_string(named.input + 1)
+                                           : std::string(named.venue)];
+    }
+    Venue& venue = *known;
+    // A day's file or session begins with an empty book, and says nothing of the last day's.
+    if ((named.input != venue.input || event.seq.value_or(venue.seq) < venue.seq) &&
+        Consolidator::is_overnight(venue.ts_event, event.ts_event)) {
       venue = {};
     }
+    venue.seq = event.seq.value_or(0);
     venue.input = named.input;
     venue.ts_event = event.ts_event;
     venue.is_stale = event.flags.has(QuoteFlag::stale);
@@ -64,6 +74,7 @@ class BooksByVenue {
   }
 
   std::map<std::string, Venue> venues_;
+  std::map<std::uint32_t, Venue*> by_instrument_;
 };
 
 }  // namespace

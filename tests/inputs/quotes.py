@@ -3,9 +3,11 @@
 import struct
 from decimal import Decimal
 
-from wire import LINE_A, OPEN, Itch, write_capture
+from wire import LINE_A, MIDNIGHT, OPEN, Itch, write_capture
 
 from rig import LiveTest
+
+BEST = "bid", "bid_size", "bid_venue", "ask", "ask_size", "ask_venue"
 
 
 def sides(row):
@@ -44,6 +46,10 @@ class Orders:
         self.messages.append(Itch.message(kind, self.time, struct.pack(">" + layout, *fields)))
         return self
 
+    def wait(self, seconds):
+        self.time += seconds * 10**9
+        return self
+
     def directory(self, lot):
         return self.send(b"R", "8s2sI14s", b"IBM     ", b"N ", lot, b"NCZ PN 1N\0\0\0\0N")
 
@@ -66,6 +72,18 @@ class Orders:
         return [Itch(channel).packet(n + 1, [one], 0) for n, one in enumerate(self.messages)]
 
 
+def brief(rows, columns=("bid", "bid_size", "ask", "ask_size", "flags")):
+    return [" ".join(row[column] or "-" for column in columns) for row in rows]
+
+
+def best(rows):
+    return brief(rows, (*BEST, "flags"))
+
+
+def two_sided(first=OPEN):
+    return Orders(first).directory(100).add(1, "B", 100, 1000).add(2, "S", 200, 1002)
+
+
 class QuoteTest(LiveTest):
     def write(self, name, text):
         (self.folder / name).write_text(text)
@@ -74,13 +92,15 @@ class QuoteTest(LiveTest):
     def merge(self, *arguments, status=0):
         return self.finish("merge", *map(str, arguments), status=status).rows()
 
-    def capture(self, venue, orders, lost=()):
+    def capture(self, venue, orders, lost=(), name=None):
         """Returns the input. `lost` are numbers of messages, from 1."""
+        name = name or venue
         address = (LINE_A[0], LINE_A[1] + sum(venue.encode()))
         packets = enumerate(orders.packets(sum(venue.encode())), 1)
-        datagrams = [(OPEN + 10**6 + n, address, one) for n, one in packets if n not in lost]
-        write_capture(self.folder / f"{venue}.pcap", datagrams)
-        return f"{venue}.pcap,feed=itch,venue={venue}"
+        times = [MIDNIGHT + int.from_bytes(one[5:11], "big") for one in orders.messages]
+        datagrams = [(times[n - 1] + 10**6, address, one) for n, one in packets if n not in lost]
+        write_capture(self.folder / f"{name}.pcap", datagrams)
+        return f"{name}.pcap,feed=itch,venue={venue}"
 
     def assert_same(self, ours, theirs):
         """It names the first difference, since a diff of long lists takes minutes."""

@@ -1,8 +1,10 @@
 """Quotes and the NBBO of live feeds, and through shared memory."""
 
+import struct
 from collections import defaultdict
 
-from quotes import Orders, QuoteTest, Rebuilt, sides
+from quotes import Orders, QuoteTest, Rebuilt, best, brief, sides, two_sided
+from wire import OPEN
 
 from rig import ANY_PORT, ITCH, eventually
 
@@ -58,6 +60,44 @@ class LiveQuotes(QuoteTest):
         eventually(lambda: len(run.rows()) >= 4)
         tops = [(row["bid"], row["ask"]) for row in run.drain().rows()]
         self.assertEqual(tops[:4], [("10", ""), ("", ""), ("10", ""), ("10", "10.01")])
+
+    def test_a_feed_that_has_ended_its_session_leaves_the_nbbo(self):
+        packets = Orders().directory(100).add(1, "B", 100, 1000).packets()
+        run = self.start("merge", f"{FEED},silence=300ms", "--as", "nbbo", "--max-ahead", "off")
+        self.send(*run.ports(), *packets, packets[0][:10] + struct.pack(">QH", 4, 0xFFFF))
+        eventually(lambda: len(run.rows()) >= 2)
+        self.assertEqual([row["bid"] for row in run.drain().rows()], ["10", ""])
+
+    def test_a_publisher_that_ends_leaves_the_nbbo(self):
+        later = Orders(OPEN + 10).add(1, "B", 100, 999).wait(10).add(2, "S", 100, 1005)
+        feeds = {"XPSX": two_sided(), "XBOS": later}
+        tapes = [f"shm://{self.name}_{venue}" for venue in feeds]
+        reader = self.start("merge", *tapes, "--as=nbbo", "--max-hold=off")
+        reader.says("listening")
+        for (venue, orders), tape in zip(feeds.items(), tapes, strict=True):
+            flags = "--as=quotes", "--max-ahead=off", "--name", f"{self.name}_{venue}"
+            handler = self.start("merge", FEED.replace("XPSX", venue), *flags, "-o", tape)
+            self.send(*handler.ports(), *orders.packets())
+            handler.drain()
+        self.assertEqual(
+            best(reader.end().rows())[2:],
+            ["9.99 100 XBOS - 0 - -", "9.99 100 XBOS 10.05 100 XBOS -"],
+        )
+
+    def test_levels_are_stale_for_a_reader_that_joins_late(self):
+        packets, tape = two_sided().packets(), f"shm://{self.name}"
+        handler = self.start("merge", FEED, "--as=levels", "--max-ahead=off", "-o", tape)
+        first = self.start("merge", tape, "--as=levels", "--name", f"{self.name}_first")
+        self.send(*handler.ports(), *packets[:3])
+        eventually(first.rows)
+        late = self.start(
+            "merge", f"{tape},start=now", "--as=levels", "--name", f"{self.name}_late"
+        )
+        late.says("listening")
+        self.send(*handler.ports(), packets[3])
+        handler.drain()
+        self.assertEqual(brief(first.end().rows(), ["flags"]), ["last", "last"])
+        self.assertEqual(brief(late.end().rows(), ["flags"]), ["stale|last"])
 
     def test_a_reader_that_joins_late_or_is_lapped_gets_the_current_quotes(self):
         orders = Orders().directory(100).add(1, "B", 100, 1000)

@@ -10,11 +10,10 @@ from contextlib import closing
 from pathlib import Path
 
 from options_wire import topo_second
-from quotes import Orders, QuoteTest, Rebuilt, sides
+from quotes import BEST, Orders, QuoteTest, Rebuilt, best, brief, sides, two_sided
 from wire import LINE_A, MIDNIGHT, OPEN, Iex, Itch, Pillar, write_capture
 
 MARKET = "nyse.pcap", "psx.pcap,venue=XPSX", "phlx.pcap"
-BEST = "bid", "bid_size", "bid_venue", "ask", "ask_size", "ask_venue"
 # What version-2.tape was written from.
 STORED = {
     "quotes": """\
@@ -35,18 +34,6 @@ ts_event,ts_recv,symbol,bid,bid_size,bid_venue,ask,ask_size,ask_venue,flags
 8,9,IBM,11,100,XPSX,9.5,100,XNYS,crossed
 """,
 }
-
-
-def brief(rows, columns=("bid", "bid_size", "ask", "ask_size", "flags")):
-    return [" ".join(row[column] or "-" for column in columns) for row in rows]
-
-
-def best(rows):
-    return brief(rows, (*BEST, "flags"))
-
-
-def two_sided(first=OPEN):
-    return Orders(first).directory(100).add(1, "B", 100, 1000).add(2, "S", 200, 1002)
 
 
 class Rules(QuoteTest):

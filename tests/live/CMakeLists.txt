@@ -25,7 +25,7 @@ endif()
 # Both of their threads spin.
 set_tests_properties(Live.bench Live.receivers PROPERTIES PROCESSORS 2)
 # The sanitizers get the quick tests alone.
-set(nats_tests test_nats test_nats_in_flight)
+set(nats_tests test_nats test_nats_in_flight test_nats_quotes)
 if(TAPELINE_SANITIZE)
   set(nats_tests test_nats.Tapes)
 endif()

@@ -56,6 +56,17 @@ void BookKeeper::start_again() {
   }
 }
 
+std::vector<std::uint32_t> BookKeeper::in_nbbo() const {
+  std::vector<std::uint32_t> instruments;
+  for (const Listing& listing : listings_) {
+    if (listing.has_symbol && !listing.lot_quote.is_empty() &&
+        !listing.lot_flags.has(QuoteFlag::stale)) {
+      instruments.push_back(listing.instrument);
+    }
+  }
+  return instruments;
+}
+
 void BookKeeper::forget_orders() { orders_ = OrderMap(memory_, unguessable()); }
 
 void BookKeeper::finish() {

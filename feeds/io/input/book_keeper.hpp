@@ -34,6 +34,8 @@ class BookKeeper final : public FeedBooks {
   void start_again();
   [[nodiscard]] bool has_begun() const noexcept { return last_event_.ts_event != 0; }
   [[nodiscard]] bool has_lost_track() const noexcept { return has_lost_track_; }
+  /// The instruments whose last round-lot quotes count in the NBBO.
+  [[nodiscard]] std::vector<std::uint32_t> in_nbbo() const;
   /// No order will be heard of again.
   void forget_orders();
   /// Notes what was assumed, and what could not be applied.

@@ -18,6 +18,9 @@ namespace tapeline::feeds {
   return std::hash<const void*>()(&on_the_stack) ^ static_cast<std::uint64_t>(utc_now());
 }
 
+/// Feeds send a heartbeat every second, so one that is silent for this long is dead.
+inline constexpr std::chrono::nanoseconds usual_silence = std::chrono::seconds(3);
+
 inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
 
 /// `time` plus a `wait` that is not negative. Times come off the wire, so the sum may not fit.

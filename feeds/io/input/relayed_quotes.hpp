@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory_resource>
+#include <utility>
 #include <vector>
 
 #include <tapeline/core/quote.hpp>
@@ -36,16 +37,31 @@ class RelayedQuotes {
 
   /// Gives each of them to `emit` again, flagged stale and with the times of `now`.
   void lose_track(const Trade& now, const auto& emit) {
+    set_silent(true, now, emit);
     has_lost_track_ = true;
-    for (Trade record : latest_) {
+    is_silent_ = false;
+    latest_.clear();
+  }
+
+  /// The same, but when the silence ends they are given again as they were.
+  void set_silent(bool is_silent, const Trade& now, const auto& emit) {
+    if (std::exchange(is_silent_, is_silent) == is_silent) {
+      return;
+    }
+    for_each_whole([&](Trade record) {
+      record.ts_event = now.ts_event;
+      record.ts_recv = record.knows(TradeField::ts_recv) ? now.ts_recv : 0;
+      record.set(stale, is_silent);
+      emit(record);
+    });
+  }
+
+  void for_each_whole(const auto& visit) const {
+    for (const Trade& record : latest_) {
       if (!record.has(stale)) {
-        record.ts_event = now.ts_event;
-        record.ts_recv = record.knows(TradeField::ts_recv) ? now.ts_recv : 0;
-        record.set(stale);
-        emit(record);
+        visit(record);
       }
     }
-    latest_.clear();
   }
 
  private:
@@ -54,6 +70,7 @@ class RelayedQuotes {
   IndexTable<std::array<std::uint32_t, 2>> places_;  // In `latest_`: of its quote, and of its NBBO.
   std::pmr::vector<Trade> latest_;
   bool has_lost_track_ = false;
+  bool is_silent_ = false;
 };
 
 }  // namespace tapeline::feeds

@@ -157,7 +157,7 @@ bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
          trade.conditions <= highest_conditions_;
 }
 
-[[gnu::always_inline]] inline void TradeOutlet::correct_times(Trade& trade) const {
+[[gnu::always_inline]] inline void TradeOutlet::prepare(Trade& trade) {
   if (options().clock_offset != 0) {
     trade.ts_event = corrected(trade.ts_event);
     trade.ts_recv = trade.knows(TradeField::ts_recv) ? corrected(trade.ts_recv) : 0;
@@ -166,6 +166,9 @@ bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
     throw FeedError(input_->name, fmt::format("trade {} has no receive time, which <<key=ts_recv>> "
                                               "and <<max-ahead>> need. Leave them out.",
                                               tally_.all() + 1));
+  }
+  if (!waiting_losses_.empty()) [[unlikely]] {
+    give_waiting_losses(trade);
   }
 }
 
@@ -186,10 +189,7 @@ bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
 }
 
 void TradeOutlet::emit(Trade trade) {
-  correct_times(trade);
-  if (!waiting_losses_.empty()) [[unlikely]] {
-    give_waiting_losses(trade);
-  }
+  prepare(trade);
   if (!is_wanted(trade)) {
     filter();
     return;
@@ -197,16 +197,18 @@ void TradeOutlet::emit(Trade trade) {
   if (!trade.is_trade()) [[unlikely]] {
     // Without the NBBO that it gave way to, a quote is all that there is to make one from.
     set_gives_way(trade, gives_way(trade) && schema_->needs_nbbo());
+    if (trade.tag() == RecordTag::quote && !gives_way(trade) && schema_->needs_nbbo()) {
+      const QuoteFlags flags = quote_in(trade).flags;
+      has_ineligible_sides_ |=
+          flags.has(QuoteFlag::bid_ineligible) || flags.has(QuoteFlag::ask_ineligible);
+    }
     (relayed_quotes_ ? *relayed_quotes_ : relayed_quotes_.emplace(memory())).pass(trade);
   }
   keep(trade);
 }
 
 void TradeOutlet::emit_own(Trade record) {
-  correct_times(record);
-  if (!waiting_losses_.empty()) [[unlikely]] {
-    give_waiting_losses(record);
-  }
+  prepare(record);
   schema_->keeps_time_of(record) ? keep(record) : filter();
 }
 
@@ -230,6 +232,54 @@ void TradeOutlet::lose_track() {
   }
   if (relayed_quotes_) {
     relayed_quotes_->lose_track(Trade(last_), [this](Trade record) { keep(record); });
+  }
+}
+
+void TradeOutlet::set_silent(bool is_silent) {
+  if (books() != nullptr) {
+    books_->set_silent(is_silent);
+  }
+  if (relayed_quotes_) {
+    relayed_quotes_->set_silent(is_silent, Trade(last_), [this](Trade record) { keep(record); });
+  }
+}
+
+void TradeOutlet::end_quotes(std::optional<std::int64_t> heard, std::int64_t earliest) {
+  if (!schema_->needs_nbbo() || tally_.taken == 0) {
+    return;
+  }
+  Trade last{.ts_event = std::max(latest_time(), earliest), .ts_recv = last_.ts_recv};
+  last.set_known(TradeField::ts_recv, last_.knows(TradeField::ts_recv));
+  last.set_known(TradeField::seq, false);
+  last.set_tag(RecordTag::last_of_quotes);
+  last.set_known(TradeField::trade_id, false);
+  // Heartbeats have no time of the venue's, so the quiet is measured on the receiver's clock.
+  if (std::int64_t quiet = 0; heard && last.knows(TradeField::ts_recv) && *heard > last.ts_recv &&
+                              !__builtin_sub_overflow(*heard, last.ts_recv, &quiet)) {
+    last.ts_event = std::max(last.ts_event, after(last_.ts_event, quiet));
+    last.ts_recv = *heard;
+  }
+  if (!schema_->keeps_time_of(last)) {
+    return;
+  }
+  const auto end = [&](std::uint32_t instrument, RecordTag tag) {
+    Trade record = last;
+    record.instrument = instrument;
+    record.set_tag(tag);
+    keep(record);
+  };
+  if (books_) {
+    for (const std::uint32_t instrument : books_->in_nbbo()) {
+      end(instrument, RecordTag::last_of_quotes);
+    }
+  }
+  if (relayed_quotes_) {
+    relayed_quotes_->for_each_whole([&](const Trade& quote) {
+      if (quote.tag() == RecordTag::nbbo || !gives_way(quote)) {
+        end(quote.instrument,
+            quote.tag() == RecordTag::nbbo ? RecordTag::last_of_nbbo : RecordTag::last_of_quotes);
+      }
+    });
   }
 }
 
@@ -264,6 +314,11 @@ void TradeOutlet::finish() {
     note(
         "it also holds quotes, levels or the NBBO, which were filtered. Name those that you want "
         "with <<as>>.");
+  }
+  if (std::exchange(has_ineligible_sides_, false)) {
+    note(
+        "some of its quotes have ineligible sides, which are left out of the NBBO. If those are "
+        "odd lots, the round lots behind them are not known: record with <<top=round-lot>>.");
   }
   give_waiting_losses(no_neighbour(std::numeric_limits<std::int64_t>::max()));
 }

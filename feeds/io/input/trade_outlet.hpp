@@ -150,7 +150,11 @@ class TradeOutlet : public OutletBase {
 
   /// The stream's later trades are not before this.
   [[nodiscard]] std::int64_t progress() const noexcept;
-  /// The latest of that and the time of its last record, before any clock_offset.
+  /// The latest of that and the time of its last record.
+  [[nodiscard]] std::int64_t latest_time() const noexcept {
+    return std::max(progress(), last_.ts_event);
+  }
+  /// The same, before any clock_offset.
   [[nodiscard]] std::int64_t reached() const noexcept;
   /// Later trades are numbered in this session, whose name is all nulls if the transport has none.
   void start_session(const Frame::Session& name);
@@ -165,6 +169,11 @@ class TradeOutlet : public OutletBase {
   void flag_gap();
   /// Makes the stream's quotes stale.
   void lose_track();
+  /// They are stale while it is silent, and whole again if it goes on with nothing missed.
+  void set_silent(bool is_silent);
+  /// For a stream that would have gone on if its venue had: the NBBO must do without its quotes.
+  /// `heard` is when its last packet came. Both times are after any clock_offset.
+  void end_quotes(std::optional<std::int64_t> heard = {}, std::int64_t earliest = no_progress);
 
   [[nodiscard]] bool wants_statuses() const noexcept { return schema_->statuses != nullptr; }
   [[nodiscard]] bool wants_losses() const noexcept {
@@ -191,7 +200,7 @@ class TradeOutlet : public OutletBase {
                                      std::optional<std::uint64_t> index);
   void tell(std::function<void()> remark) const;
   void name_channel();
-  void correct_times(Trade& trade) const;
+  void prepare(Trade& trade);
   void keep(Trade& trade);
   void give_waiting_losses(const Trade& neighbour);
   [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
@@ -223,6 +232,7 @@ class TradeOutlet : public OutletBase {
   std::unique_ptr<BookKeeper> books_;
   std::optional<RelayedQuotes> relayed_quotes_;
   bool has_left_out_quotes_ = false;
+  bool has_ineligible_sides_ = false;
 };
 
 }  // namespace tapeline::feeds

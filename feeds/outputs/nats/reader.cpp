@@ -126,6 +126,9 @@ class SubjectReader final : public Reader {
 
  private:
   void take(Trade trade) {
+    if (is_down()) [[unlikely]] {
+      outlet_.set_silent(false);
+    }
     if (!trade.has(TradeFlag::bad_time)) {
       highest_key_ = std::max(highest_key_, trade.*key_);
     }
@@ -139,7 +142,11 @@ class SubjectReader final : public Reader {
   }
   void take(const Status& status) { outlet_.relay(status); }
   void take(const Position& position) noexcept {
-    earlier_runs_key_ = position.run != position_.run ? highest_key_ : earlier_runs_key_;
+    const bool is_another_run = position.run != position_.run;
+    earlier_runs_key_ = is_another_run ? highest_key_ : earlier_runs_key_;
+    if (!has_read_ && position.trades > (is_another_run ? 0 : position_.trades)) {
+      outlet_.lose_track();
+    }
     position_ = position;
     has_read_ = true;
     if (file_) {
@@ -154,6 +161,8 @@ class SubjectReader final : public Reader {
       outlet_.report(
           {utc_now(), position_.trades + 1, position_.trades + missed.trades, itself_, dropped_});
       position_.trades += missed.trades;
+    } else if (missed.cause > Cause::removed) {
+      outlet_.lose_track();
     }
   }
   void take(Promise promise) noexcept { outlet_.promised = promise.key; }
@@ -164,6 +173,7 @@ class SubjectReader final : public Reader {
   void take(Lull lull) {
     const bool was_down = is_down();
     lull_ = lull;
+    outlet_.set_silent(is_down());
     if (is_down() && !was_down) {
       outlet_.report({.ts_recv = utc_now(),
                       .instrument = itself_,
@@ -178,6 +188,9 @@ class SubjectReader final : public Reader {
       std::rethrow_exception(fetcher_.failure());
     }
     end_ = end;
+    if (!is_down()) {
+      outlet_.end_quotes();
+    }
   }
 
   [[nodiscard]] bool is_down() const noexcept {

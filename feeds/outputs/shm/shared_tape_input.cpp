@@ -24,7 +24,12 @@ class SharedTapeInput final : public LiveInput {
         itself_(outlet_.instrument({}, "shm://" + name_)),
         dropped_(outlet_.conditions(dropped_reason)),
         instruments_(outlet_.memory()),
-        conditions_(outlet_.memory()) {}
+        conditions_(outlet_.memory()) {
+    if (tape_ && tape_->has_joined_late()) {
+      outlet_.lose_track();
+      take_current();
+    }
+  }
 
   void open(const Context& context) override { up_ = &context.counter("up"); }
 
@@ -33,9 +38,6 @@ class SharedTapeInput final : public LiveInput {
     Step step;
     if (!tape_ && is_time_to_look(now)) {
       tape_ = Subscriber::open(name_, Subscriber::Start::first);  // It was there before them all.
-    }
-    if (tape_ && !std::exchange(has_begun_, true)) {
-      take_current();
     }
     if (winds_down_ && !left_) {
       left_ = tape_ ? tape_->backlog() : 0;
@@ -118,7 +120,9 @@ class SharedTapeInput final : public LiveInput {
   }
   void take(const Subscriber::End& end) {
     ended_ = true;
-    if (!end.clean) {
+    if (end.clean) {
+      outlet_.end_quotes();
+    } else {
       outlet_.lose_track();
       outlet_.input().findings.loss(
           "its publisher failed or was killed, so the tape stops short. Start both again, or pass "
@@ -176,7 +180,6 @@ class SharedTapeInput final : public LiveInput {
   Subscriber::Missed missed_;
   std::int64_t looked_at_ = 0;
   std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
-  bool has_begun_ = false;
   bool winds_down_ = false;
   std::optional<std::uint64_t> left_;  // Of the trades that had been published by then.
   bool ended_ = false;

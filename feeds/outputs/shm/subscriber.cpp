@@ -116,6 +116,8 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
   return Subscriber(std::move(state));
 }
 
+bool Subscriber::has_joined_late() const noexcept { return state_->tape.first_trade > 0; }
+
 Subscriber::Subscriber(std::unique_ptr<State> state) noexcept : state_(std::move(state)) {}
 Subscriber::Subscriber(Subscriber&& other) noexcept = default;
 Subscriber& Subscriber::operator=(Subscriber&& other) noexcept = default;

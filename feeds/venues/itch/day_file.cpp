@@ -54,6 +54,7 @@ class DayFile final : public BinaryFeed {
           "size against the original's.");
     }
     sales_.finish();
+    outlet().end_quotes();
   }
 
   std::size_t read_pieces(std::string_view bytes, std::uint64_t offset, bool ended) try {

@@ -394,6 +394,10 @@ StreamReport StreamSet::report(std::size_t stream) const {
   return state_->streams.all()[stream].report();
 }
 
+std::int64_t StreamSet::last_heard(std::size_t stream) const {
+  return state_->streams.all()[stream].last_line().last.now;
+}
+
 std::uint64_t StreamSet::skipped(const FeedInput& input) const noexcept {
   return state_->table.skipped(input);
 }

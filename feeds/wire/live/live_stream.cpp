@@ -154,7 +154,10 @@ void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
   now_ = now = clock_.steady(now);
   read_through = std::min(clock_.steady(read_through), now);
   heard_ = heard_.value_or(now);
-  if (health_ != Health::down && read_through > after(*heard_, options_.silence)) [[unlikely]] {
+  if (minds_silence() && read_through > after(*heard_, options_.silence)) [[unlikely]] {
+    if (std::exchange(has_just_ended_, false)) {
+      decoder_->set_silent(was_silent_ = true);
+    }
     set_health(Health::down, silent_);
   }
   if (line_health_.size() > 1 && health_ == Health::up) {
@@ -217,7 +220,7 @@ std::int64_t LiveStream::deadline() const noexcept {
                           std::max(arbiter_->gap_due(), recovery_ ? recovery_->hopes_until() : 0))
                : never;
   const std::int64_t silence_due =
-      health_ != Health::down ? after(heard_.value_or(now_), options_.silence) : never;
+      minds_silence() ? after(heard_.value_or(now_), options_.silence) : never;
   // What a wait's end has changed is seen to at once.
   std::int64_t request_due = never;
   if (recovery_) {
@@ -227,6 +230,7 @@ std::int64_t LiveStream::deadline() const noexcept {
 }
 
 void LiveStream::on_session_start(const Frame::Session& name) {
+  has_just_ended_ = false;
   decoder_->on_session_start(name);
   if (!decoder_->is_unreadable()) {
     set_health(Health::up, 0);
@@ -235,6 +239,7 @@ void LiveStream::on_session_start(const Frame::Session& name) {
 
 void LiveStream::on_session_end() {
   decoder_->on_session_end();
+  has_just_ended_ = true;
   set_health(Health::down, ended_);
 }
 

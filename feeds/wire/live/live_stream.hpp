@@ -106,6 +106,9 @@ class LiveStream final : public Channel {
   void count_malformed(std::size_t line, std::string_view fault) noexcept;
   [[nodiscard]] Arrival arrival_of(const ReceivedDatagram& datagram) noexcept;
   void tell_readability();
+  [[nodiscard]] bool minds_silence() const noexcept {
+    return health_ != Health::down || has_just_ended_;
+  }
   void set_health(Health health, std::uint16_t reason) noexcept;
   void watch_lines(std::int64_t read_through) noexcept;
   [[nodiscard]] bool ends_malformed() const noexcept;
@@ -145,8 +148,9 @@ class LiveStream final : public Channel {
   std::optional<std::size_t> malformed_last_on_;
   std::uint64_t conflicts_ = 0;
   bool was_refused_ = false;
-  bool was_silent_ = false;     // And it has sent no message since.
-  bool is_unreadable_ = false;  // As was last told.
+  bool has_just_ended_ = false;  // Its last quotes stand until the silence has passed.
+  bool was_silent_ = false;      // And it has sent no message since.
+  bool is_unreadable_ = false;   // As was last told.
   std::string_view first_fault_;
   bool is_numbered_ = true;
 };

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "feeds/io/input/clock.hpp"
 #include "feeds/io/input/live_input.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
 #include "feeds/wire/live/xdp_receivers.hpp"
@@ -17,7 +18,7 @@ struct UdpFeedOptions {
   bool from_first = false;
   std::size_t socket_buffer = std::size_t{16} << 20U;
   /// Venues send a heartbeat every second.
-  std::chrono::nanoseconds silence = std::chrono::seconds(3);
+  std::chrono::nanoseconds silence = usual_silence;
   std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
   bool bypasses_kernel = false;  ///< receiver=xdp
 };

@@ -84,12 +84,6 @@ std::uint32_t StreamDecoder::name() {
   return *name_;
 }
 
-void StreamDecoder::set_silent(bool is_silent) {
-  if (BookKeeper* const books = outlet_.books()) {
-    books->set_silent(is_silent);
-  }
-}
-
 void StreamDecoder::report(Status loss) {
   has_joined_late_ = has_joined_late_ || loss.kind == StatusKind::late_join;
   if (outlet_.wants_losses()) {

@@ -46,8 +46,11 @@ class StreamDecoder {
   void on_session_start(const Frame::Session& session);
   void on_session_end();
   void on_gap();
-  /// As a BookKeeper's.
-  void set_silent(bool is_silent);
+  /// As a TradeOutlet's.
+  void set_silent(bool is_silent) { outlet_.set_silent(is_silent); }
+  void end_quotes(std::int64_t heard, std::int64_t earliest) {
+    outlet_.end_quotes(heard, earliest);
+  }
   /// Tells of a gap or a late join, whose instrument it fills in.
   void report(Status loss);
   void finish();

@@ -43,6 +43,14 @@ class Consolidator {
   /// with the record's times. Throws std::length_error if the table has no room for a venue.
   [[nodiscard]] std::optional<Nbbo> update(const Trade& record);
 
+  /// For a record tagged `last_of_quotes` or `last_of_nbbo`. Its quote stands until withdraw().
+  void expect_withdrawal(const Trade& last);
+  /// Takes that quote out, unless another input has given it since. It returns what update() does.
+  [[nodiscard]] std::optional<Nbbo> withdraw(const Trade& last);
+
+  /// How often a recorded NBBO has replaced that of a recording which began after its own.
+  [[nodiscard]] std::uint64_t contested() const noexcept { return contested_; }
+
   /// The NBBO of the quotes whose `ts_event` is before the trade's. It is empty and flagged `stale`
   /// if the trade is so late that this is no longer known.
   [[nodiscard]] Nbbo prevailing(const Trade& trade);
@@ -85,9 +93,10 @@ class Consolidator {
     std::uint64_t bid_since = 0;  // These count the updates.
     std::uint64_t ask_since = 0;
     std::uint32_t next = none;     // Of its market.
-    std::uint32_t relay : 30 = 0;  // For an NBBO: its stream among `kin_`.
+    std::uint32_t relay : 29 = 0;  // For an NBBO: its stream among `kin_`.
     bool is_relayed : 1 = false;
     bool gives_way : 1 = false;
+    bool is_leaving : 1 = false;
   };
   static_assert(sizeof(Source) == cache_line);
 
@@ -115,6 +124,7 @@ class Consolidator {
   };
 
   [[nodiscard]] Place& place_of(std::uint32_t instrument);
+  [[nodiscard]] Source& source_of(Place& place, std::uint32_t instrument, bool is_relayed);
   [[nodiscard]] std::uint32_t source_for(const Place& place, std::uint32_t instrument,
                                          bool is_relayed);
   [[nodiscard]] std::uint32_t eldest_of(std::uint32_t relay) const noexcept;
@@ -134,6 +144,7 @@ class Consolidator {
   std::pmr::vector<std::uint32_t> kin_;  // By relay: an earlier one that shares a venue, or itself.
   std::pmr::vector<std::uint32_t> relay_of_venue_;
   std::uint64_t updates_ = 0;
+  std::uint64_t contested_ = 0;
   std::uint64_t day_ = 0;
   std::int64_t latest_ = earliest;
 };

@@ -38,7 +38,10 @@ enum class RecordTag : std::uint8_t {
   quote = 8,
   level = 9,
   nbbo = 10,
-  round_lot_quote = 11,  ///< It goes only as far as the node that works out the NBBO.
+  // These go only as far as the node that works out the NBBO.
+  round_lot_quote = 11,
+  last_of_quotes = 12,  ///< Its input has ended, and will give no more quotes of its instrument.
+  last_of_nbbo = 13,    ///< The same, for an input that relays an NBBO.
 };
 
 /// One line of the tape. With its stamp it fills one cache line. There is no floating point.

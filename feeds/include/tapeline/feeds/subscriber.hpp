@@ -57,6 +57,9 @@ class Subscriber {
   template <class Handler>
   std::size_t poll(Handler&& handler, std::size_t limit = 256);
 
+  /// Whether records were published before the first that it reads.
+  [[nodiscard]] bool has_joined_late() const noexcept;
+
   /// After a late start or Missed: calls `handler` with each venue's latest Quote and each symbol's
   /// latest Nbbo, in their order, but for those that a record still to be read replaces. It
   /// allocates.
