@@ -153,6 +153,8 @@ void add_advise_flags(const Flags& flags, AdviseCommand& command) {
               });
   flags.toggle("--json", "Write the report as JSON", command.json);
   flags.text("--html", "FILE", "Also a page with plots", command.html);
+  OptionFlags(flags, command.job)
+      .value("--temp-dir", "DIR", "Where the decoded packets are kept (default: $TMPDIR or /tmp)");
   add_input_flags(flags, command.job);
   const OptionFlags merge(flags.under("As in the merge that is planned"), command.job);
   merge.value("--key", "COLUMN", "ts_event or ts_recv (default: ts_event)");

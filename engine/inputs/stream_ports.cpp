@@ -16,6 +16,14 @@ struct Candidate {
   feeds::CaptureMergeSetup::Port port{};
 };
 
+void add_streams(std::vector<Candidate>& candidates, const feeds::CaptureFeed& feed) {
+  feed.require_a_feed();
+  std::size_t number = 0;
+  for (const feeds::StreamSummary& stream : feed.streams()) {
+    candidates.push_back({stream.input, stream.address, number++, {.trades = stream.tally.taken}});
+  }
+}
+
 void add_streams(std::vector<Candidate>& candidates, const Plan& plan, const Port& port,
                  const feeds::TradeSchema& schema, Progress& progress) {
   std::atomic<std::uint64_t> bytes_read{0};
@@ -27,10 +35,21 @@ void add_streams(std::vector<Candidate>& candidates, const Plan& plan, const Por
   const std::unique_ptr<feeds::CaptureFeed> feed = open_captures(plan, copy.inputs(), schema);
   while (feed->step([](const auto& /*decoded*/) {}) != feeds::Flow::end) {
   }
-  feed->require_a_feed();
-  std::size_t number = 0;
-  for (const feeds::StreamSummary& stream : feed->streams()) {
-    candidates.push_back({stream.input, stream.address, number++, {.trades = stream.tally.taken}});
+  add_streams(candidates, *feed);
+}
+
+void number_ports(std::vector<Candidate>& candidates, StreamPorts& found) {
+  std::ranges::sort(candidates, {}, [](const Candidate& one) {
+    return std::tie(one.input, one.address, one.stream);
+  });
+  for (const Candidate& candidate : candidates) {
+    if (candidate.stream) {
+      found.setup.port_of_stream[*candidate.stream] = found.inputs.size();
+    } else if (candidate.port.reader == nullptr) {
+      found.setup.shared_port = found.inputs.size();
+    }
+    found.setup.ports.push_back(candidate.port);
+    found.inputs.push_back(candidate.input);
   }
 }
 
@@ -58,18 +77,19 @@ StreamPorts find_stream_ports(const Plan& plan,
       candidates.push_back({.input = input});
     }
   }
-  std::ranges::sort(candidates, {}, [](const Candidate& one) {
-    return std::tie(one.input, one.address, one.stream);
-  });
-  for (const Candidate& candidate : candidates) {
-    if (candidate.stream) {
-      found.setup.port_of_stream[*candidate.stream] = found.inputs.size();
-    } else if (candidate.port.reader == nullptr) {
-      found.setup.shared_port = found.inputs.size();
-    }
-    found.setup.ports.push_back(candidate.port);
-    found.inputs.push_back(candidate.input);
+  number_ports(candidates, found);
+  return found;
+}
+
+StreamPorts stream_ports_of(const feeds::CaptureFeed& captures) {
+  StreamPorts found;
+  std::vector<Candidate> candidates;
+  add_streams(candidates, captures);
+  found.setup.port_of_stream.resize(candidates.size());
+  if (candidates.empty()) {
+    candidates.emplace_back();
   }
+  number_ports(candidates, found);
   return found;
 }
 

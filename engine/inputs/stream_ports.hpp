@@ -25,4 +25,7 @@ struct StreamPorts {
     const Plan& plan, std::span<const std::unique_ptr<feeds::InputReader<Trade>>> readers,
     const feeds::TradeSchema& schema, Progress& progress);
 
+/// The same for a merge of these captures alone, which have been read to their end.
+[[nodiscard]] StreamPorts stream_ports_of(const feeds::CaptureFeed& captures);
+
 }  // namespace tapeline::engine

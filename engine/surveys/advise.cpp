@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include <fmt/core.h>
@@ -15,6 +16,7 @@
 #include "engine/plan/path_options.hpp"
 #include "engine/run/input_report.hpp"
 #include "engine/surveys/hold_trials.hpp"
+#include "engine/surveys/promise_filter.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -51,20 +53,69 @@ Advice::Outcome outcome_of(const feeds::HoldOutcome::Part& part) {
           nanoseconds(std::llround(part.delay.mean()))};
 }
 
+/// Reads the inputs once, and then tries any number of holds on what they gave.
 class Adviser {
  public:
   Adviser(const JobSettings& job, Progress& progress)
-      : workers_(job.cpus), plan_(plan_of(job, &workers_)), progress_(&progress) {
+      : workers_(job.cpus),
+        plan_(plan_of(job, &workers_)),
+        progress_(&progress),
+        whole_(limits_of(plan_).directory),
+        thinned_(limits_of(plan_).directory) {
     for (const InputSpec& input : plan_.inputs) {
       if (!input.size && (input.is_live() || exists(input.path) || input.path == "-")) {
         throw UsageError(feeds::input_name(input.path) +
-                         ": advise reads its inputs several times. Save this one to a file first.");
+                         ": advise needs a finished recording. Save this input to a file first.");
       }
     }
+    read_inputs();
   }
 
-  /// It reads the inputs once, and the first time once more.
-  std::vector<Advice::Row> try_holds(const Holds& holds) {
+  /// A row with more than `most_late` late trades may cover only the first of the trades.
+  std::vector<Advice::Row> try_holds(const Holds& holds, std::uint64_t most_late = no_limit) {
+    const RecordContext context{.names = &names_, .trade_key = schema_.key};
+    MergeOptions options = options_;
+    options.marks = false;
+    options.late_target = late_target;
+    std::vector<feeds::CaptureMergeSetup> setups;
+    for (const nanoseconds hold : holds) {
+      options.max_hold = hold;
+      setups.push_back(
+          {.ports = ports_.ports,
+           .port_of_stream = ports_.port_of_stream,
+           .shared_port = ports_.shared_port,
+           .key = schema_.key,
+           .orders_advance_ports = ports_.orders_advance_ports,
+           .options = options,
+           .merge = make_timed_merge({"merge", options, plan_.job.group_by}, context)});
+    }
+    feeds::Recording& recording =
+        !ports_.shared_port && filter_.is_exact_for(options) ? thinned_ : whole_;
+    const Progress::Stage stage(*progress_, [&recording] {
+      return Progress::Reading{"trying holds", recording.bytes_read(), recording.size()};
+    });
+    std::vector<Advice::Row> rows;
+    for (const feeds::HoldOutcome& outcome :
+         feeds::try_holds(recording, std::move(setups), feed_of_instrument_, workers_, most_late)) {
+      Advice::Row& row =
+          rows.emplace_back(Advice::Row{holds[rows.size()], outcome_of(outcome.all)});
+      std::ranges::transform(outcome.feeds, std::back_inserter(row.feeds), outcome_of);
+      row.feeds.resize(advice.feeds.size());
+      is_buffer_short = is_buffer_short || outcome.forced > 0;
+    }
+    return rows;
+  }
+
+  Advice advice;
+  bool is_buffer_short = false;
+  std::optional<double> late_target;  ///< It makes the holds learned ones.
+
+ private:
+  static constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
+  static constexpr std::size_t no_feed = std::numeric_limits<std::size_t>::max();
+  static constexpr feeds::KeyPlan times{.type = feeds::KeyType::time, .unit = 1};
+
+  void read_inputs() {
     Inputs inputs(plan_);
     inputs.read_heads();
     complete_plan(plan_, inputs);
@@ -80,8 +131,11 @@ class Adviser {
     for (const Port& port : plan_.ports) {
       readers.push_back(open_trades(plan_, inputs.of(port), schema_));
     }
-    const std::vector<feeds::HoldOutcome> outcomes =
-        captures > 0 ? on_captures(inputs, readers, holds) : on_trades(inputs, readers, holds);
+    const Progress::Stage stage(*progress_, [&inputs] {
+      return Progress::Reading{"reading", inputs.bytes_read(), inputs.total_size()};
+    });
+    captures > 0 ? read_captures(inputs, dynamic_cast<feeds::CaptureFeed&>(*readers.front()))
+                 : read_trades(readers);
 
     Report said;
     add_input_notes(said, inputs);
@@ -93,94 +147,70 @@ class Adviser {
           "trades alone do not say which channel carried them. So the late counts are those of "
           "<<ties=arrival>>, and the delays are upper bounds. Captures give exact figures.");
     }
-    std::vector<Advice::Row> rows;
-    for (const feeds::HoldOutcome& outcome : outcomes) {
-      Advice::Row& row =
-          rows.emplace_back(Advice::Row{holds[rows.size()], outcome_of(outcome.all)});
-      std::ranges::transform(outcome.feeds, std::back_inserter(row.feeds), outcome_of);
-      row.feeds.resize(advice.feeds.size());
-      is_buffer_short = is_buffer_short || outcome.forced > 0;
-    }
-    return rows;
   }
 
-  Advice advice;
-  bool is_buffer_short = false;
-  std::optional<double> late_target;  ///< It makes the holds learned ones.
-
- private:
-  std::vector<feeds::HoldOutcome> on_captures(Inputs& inputs, const Readers& readers,
-                                              const Holds& holds) {
-    if (!streams_) {
-      streams_ = find_stream_ports(plan_, readers, schema_, *progress_);
-    }
-    const feeds::CaptureMergeSetup& found = streams_->setup;
-    auto& captures = dynamic_cast<feeds::CaptureFeed&>(*readers.front());
-    const auto outcomes = run(
-        inputs, captures, holds,
-        merge_options_for(plan_, {.type = feeds::KeyType::time, .unit = 1}, streams_->inputs),
-        [&] {
-          return feeds::CaptureMergeSetup{
-              .ports = found.ports,
-              .port_of_stream = found.port_of_stream,
-              .shared_port = found.shared_port,
-              .orders_advance_ports = schema_.key == &Trade::ts_event && !plan_.grouped()};
-        },
-        [&](const Trade& trade) {
-          return found.port_of_stream.at(names_.instrument(trade.instrument).stream);
+  void read_captures(Inputs& inputs, feeds::CaptureFeed& captures) {
+    record(
+        captures, [](const Instrument& instrument) { return instrument.stream; },
+        [this](feeds::Chunk& chunk) {
+          filter_.thin(chunk);
+          thinned_.append(chunk);
         });
-    advice.feeds.resize(found.ports.size());
+    StreamPorts found = stream_ports_of(captures);
+    options_ = merge_options_for(plan_, times, found.inputs);
+    ports_ = std::move(found.setup);
+    ports_.orders_advance_ports = schema_.key == &Trade::ts_event && !plan_.grouped();
+    // Only now is it known which port each stream is.
+    for (std::size_t& feed : feed_of_instrument_) {
+      feed = feed == no_feed ? no_feed : ports_.port_of_stream.at(feed);
+    }
+    advice.feeds.resize(ports_.ports.size());
     std::size_t number = 0;
     for (const feeds::StreamSummary& stream : captures.streams()) {
-      advice.feeds[found.port_of_stream.at(number++)] =
+      advice.feeds[ports_.port_of_stream.at(number++)] =
           fmt::format("{} {}", inputs[stream.input].name(), stream.address.text());
     }
-    return outcomes;
   }
 
   // A tape has neither the channels nor the orders that move them on. So no trade is a promise, and
   // each waits out the hold.
-  std::vector<feeds::HoldOutcome> on_trades(Inputs& inputs, const Readers& readers,
-                                            const Holds& holds) {
+  void read_trades(const Readers& readers) {
     feeds::SortSpace space(limits_of(plan_), workers_);
     AllOf all(readers);
     const auto sorter = feeds::make_sorter(all, &Trade::ts_recv, feeds::SortPlan::whole, space);
     const std::vector<std::uint32_t> one_port{0};
-    MergeOptions options =
-        merge_options_for(plan_, {.type = feeds::KeyType::time, .unit = 1}, one_port);
-    options.port_reorder = {std::numeric_limits<std::int64_t>::max()};
-    return run(
-        inputs, *feeds::as_received(*sorter), holds, options,
-        [] { return feeds::CaptureMergeSetup{.ports = {{}}, .shared_port = 0}; },
-        [this](const Trade& trade) {
-          const std::string_view venue = names_.instrument(trade.instrument).venue;
-          const auto [entry, is_new] = venues_.try_emplace(venue, venues_.size());
+    options_ = merge_options_for(plan_, times, one_port);
+    options_.port_reorder = {std::numeric_limits<std::int64_t>::max()};
+    ports_ = {.ports = {{}}, .shared_port = 0};
+    std::map<std::string_view, std::size_t> venues;
+    record(
+        *feeds::as_received(*sorter),
+        [&](const Instrument& instrument) {
+          const auto [entry, is_new] = venues.try_emplace(instrument.venue, venues.size());
           if (is_new) {
-            advice.feeds.emplace_back(venue.empty() ? "no venue" : venue);
+            advice.feeds.emplace_back(instrument.venue.empty() ? "no venue" : instrument.venue);
           }
           return entry->second;
-        });
+        },
+        [](feeds::Chunk& /*chunk*/) {});
   }
 
-  std::vector<feeds::HoldOutcome> run(const Inputs& inputs, feeds::DecodedFeed& recording,
-                                      const Holds& holds, MergeOptions options,
-                                      const auto& make_setup,
-                                      const std::function<std::size_t(const Trade&)>& feed_of) {
-    const RecordContext context{.names = &names_, .trade_key = schema_.key};
-    options.marks = false;
-    std::vector<feeds::CaptureMergeSetup> setups;
-    for (const nanoseconds hold : holds) {
-      options.max_hold = hold;
-      options.late_target = late_target;
-      feeds::CaptureMergeSetup& setup = setups.emplace_back(make_setup());
-      setup.key = schema_.key;
-      setup.options = options;
-      setup.merge = make_timed_merge({"merge", options, plan_.job.group_by}, context);
+  /// Asks `feed_of` about each instrument at its first trade, and passes each chunk on to `then`.
+  void record(feeds::DecodedFeed& feed, const auto& feed_of, const auto& then) {
+    feeds::Chunk chunk;
+    for (feeds::Flow flow = feeds::Flow::data; flow != feeds::Flow::end;) {
+      flow = chunk.take_from(feed);
+      for (const Trade& trade : chunk.trades) {
+        if (trade.instrument >= feed_of_instrument_.size()) {
+          feed_of_instrument_.resize(trade.instrument + std::size_t{1}, no_feed);
+        }
+        if (std::size_t& its = feed_of_instrument_[trade.instrument]; its == no_feed) {
+          its = feed_of(names_.instrument(trade.instrument));
+        }
+      }
+      whole_.append(chunk);
+      then(chunk);
     }
-    const Progress::Stage stage(*progress_, [&inputs] {
-      return Progress::Reading{"trying holds", inputs.bytes_read(), inputs.total_size()};
-    });
-    return feeds::try_holds(recording, std::move(setups), feed_of, workers_);
   }
 
   feeds::Workers workers_;
@@ -188,8 +218,12 @@ class Adviser {
   Progress* progress_;
   NameTable names_;
   feeds::TradeSchema schema_{&names_};
-  std::optional<StreamPorts> streams_;
-  std::map<std::string_view, std::size_t> venues_;
+  MergeOptions options_;
+  feeds::CaptureMergeSetup ports_;
+  std::vector<std::size_t> feed_of_instrument_;
+  feeds::Recording whole_;
+  feeds::PromiseFilter filter_;
+  feeds::Recording thinned_;  // Of captures: the packets that the filter keeps.
 };
 
 /// Whole microseconds between two holds. There are none once they are close enough.
@@ -200,6 +234,39 @@ Holds holds_between(nanoseconds low, nanoseconds high) {
     holds.push_back(hold);
   }
   return holds;
+}
+
+/// The row of the smallest hold that meets the target, given the rows of the table.
+std::optional<Advice::Row> find_smallest(Adviser& adviser, double target) {
+  // A longer hold never makes more trades late, so each row narrows the search.
+  nanoseconds too_short = -1us;
+  std::optional<Advice::Row> smallest;
+  const auto narrow = [&](const std::vector<Advice::Row>& rows) {
+    for (const Advice::Row& row : rows) {
+      if (row.all.late_share() <= target) {
+        smallest = row;
+        return;
+      }
+      too_short = row.hold;
+    }
+  };
+  narrow(adviser.advice.rows);
+  if (!smallest) {
+    return std::nullopt;
+  }
+  const auto most_late =
+      static_cast<std::uint64_t>(std::ceil(target * static_cast<double>(smallest->all.trades)));
+  for (Holds holds; !(holds = holds_between(too_short, smallest->hold)).empty();) {
+    while (!holds.empty()) {
+      // Two at a time keep two cores busy, and leave a third of the holds.
+      Holds tried{holds[(holds.size() - 1) / 3], holds[2 * holds.size() / 3]};
+      tried.resize(std::min(tried.size(), holds.size()));
+      narrow(adviser.try_holds(tried, most_late));
+      std::erase_if(holds,
+                    [&](nanoseconds hold) { return hold <= too_short || hold >= smallest->hold; });
+    }
+  }
+  return smallest;
 }
 
 }  // namespace
@@ -218,17 +285,7 @@ Advice advise(JobSettings job, Holds holds, double target, Progress& progress) {
   Adviser adviser(job, progress);
   Advice& advice = adviser.advice;
   advice.rows = adviser.try_holds(holds);
-
-  const auto meets = [target](const Advice::Row& row) { return row.all.late_share() <= target; };
-  // A longer hold never makes more trades late.
-  nanoseconds too_short = -1us;
-  for (std::vector<Advice::Row> rows = advice.rows; !rows.empty();) {
-    const auto first = std::ranges::find_if(rows, meets);
-    too_short = first == rows.begin() ? too_short : std::prev(first)->hold;
-    advice.smallest = first == rows.end() ? advice.smallest : *first;
-    holds = advice.smallest ? holds_between(too_short, advice.smallest->hold) : Holds();
-    rows = holds.empty() ? std::vector<Advice::Row>() : adviser.try_holds(holds);
-  }
+  advice.smallest = find_smallest(adviser, target);
   if (!advice.assumes_arrival_ties && job.group_by.empty() && target > 0 &&
       trade_key_of(job) == &Trade::ts_event) {
     adviser.late_target = target;

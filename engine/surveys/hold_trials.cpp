@@ -10,42 +10,21 @@
 namespace tapeline::feeds {
 namespace {
 
-using FeedOf = std::function<std::size_t(const Trade&)>;
-
-/// What one step of the recording gave.
-struct Chunk {
-  void take_from(DecodedFeed& recording) {
-    packets.clear();
-    counts.clear();
-    trades.clear();
-    flow = recording.step([this](const DecodedFeed::Decoded& decoded) {
-      packets.push_back(decoded);
-      counts.push_back(decoded.trades.size());
-      trades.insert(trades.end(), decoded.trades.begin(), decoded.trades.end());
-    });
-    std::span<const Trade> rest = trades;
-    for (std::size_t packet = 0; packet < packets.size(); ++packet) {
-      packets[packet].trades = rest.first(counts[packet]);
-      rest = rest.subspan(counts[packet]);
-    }
-  }
-
-  Flow flow = Flow::data;
-  std::vector<DecodedFeed::Decoded> packets;
-  std::vector<std::size_t> counts;
-  std::vector<Trade> trades;
-};
+using Feeds = std::span<const std::size_t>;
 
 /// Keeps what a merge lets go for itself, since only here is it known when that was.
 class MeasuredMerge final : public detail::Junction<Trade> {
  public:
-  MeasuredMerge(std::unique_ptr<Junction<Trade>> merge, const FeedOf& feed_of, HoldOutcome& outcome)
-      : merge_(std::move(merge)), feed_of_(&feed_of), outcome_(&outcome) {}
+  MeasuredMerge(std::unique_ptr<Junction<Trade>> merge, Feeds feeds, HoldOutcome& outcome)
+      : merge_(std::move(merge)), feeds_(feeds), outcome_(&outcome) {}
 
   void open(const Context& context) override { merge_->open(context); }
   void connect(std::span<detail::Ring<Trade>* const> inputs) override { merge_->connect(inputs); }
   [[nodiscard]] std::optional<std::size_t> waiting_on() const noexcept override {
     return merge_->waiting_on();
+  }
+  [[nodiscard]] detail::ChangedPorts* changed_ports() noexcept override {
+    return merge_->changed_ports();
   }
 
   Step poll(std::chrono::nanoseconds now, Output<Trade>& /*output*/) override {
@@ -61,7 +40,7 @@ class MeasuredMerge final : public detail::Junction<Trade> {
 
  private:
   void count(const Trade& trade, std::int64_t now) {
-    const std::size_t feed = (*feed_of_)(trade);
+    const std::size_t feed = feeds_[trade.instrument];
     outcome_->feeds.resize(std::max(outcome_->feeds.size(), feed + 1));
     for (HoldOutcome::Part* const part : {&outcome_->all, &outcome_->feeds[feed]}) {
       part->late += trade.has(TradeFlag::late) ? 1U : 0U;
@@ -71,7 +50,7 @@ class MeasuredMerge final : public detail::Junction<Trade> {
   }
 
   std::unique_ptr<Junction<Trade>> merge_;
-  const FeedOf* feed_of_;
+  Feeds feeds_;
   HoldOutcome* outcome_;
   detail::Ring<Trade> ring_{256};
   Output<Trade> output_{ring_};
@@ -80,20 +59,23 @@ class MeasuredMerge final : public detail::Junction<Trade> {
 
 class Trial final : private DecodedFeed {
  public:
-  Trial(CaptureMergeSetup setup, const FeedOf& feed_of) {
+  Trial(CaptureMergeSetup setup, Feeds feeds) {
     setup.captures = this;
-    setup.merge = std::make_unique<MeasuredMerge>(std::move(setup.merge), feed_of, outcome_);
+    setup.merge = std::make_unique<MeasuredMerge>(std::move(setup.merge), feeds, outcome_);
     merge_ = make_capture_merge(std::move(setup));
     merge_->open({.name = "merge", .counters = &counters_});
   }
 
-  void run_through(const Chunk& chunk) {
+  /// `flow` says whether more will follow.
+  void run_through(const Chunk& chunk, Flow flow) {
     chunk_ = &chunk;
+    flow_ = flow;
     for (Step step{.work = 1}; step.work > 0 && !done_; done_ = step.done) {
       step = merge_->poll({}, unused_);
     }
   }
 
+  [[nodiscard]] std::uint64_t late() const noexcept { return outcome_.all.late; }
   [[nodiscard]] HoldOutcome outcome() && {
     outcome_.forced = counters_.total("forced");
     return std::move(outcome_);
@@ -102,10 +84,12 @@ class Trial final : private DecodedFeed {
  private:
   Flow step(const Observer& observer) override {
     if (chunk_ == nullptr) {
-      return last_flow_ == Flow::end ? Flow::end : Flow::wait;
+      return flow_ == Flow::end ? Flow::end : Flow::wait;
     }
-    std::ranges::for_each(chunk_->packets, observer);
-    return last_flow_ = std::exchange(chunk_, nullptr)->flow;
+    for (const Decoded& packet : std::exchange(chunk_, nullptr)->packets) {
+      observer(packet);
+    }
+    return flow_;
   }
   [[nodiscard]] int descriptor() const noexcept override { return -1; }
   [[nodiscard]] Tally tally() const noexcept override { return {}; }
@@ -116,7 +100,7 @@ class Trial final : private DecodedFeed {
   Output<Trade> unused_{ring_};
   std::unique_ptr<Source<Trade>> merge_;
   const Chunk* chunk_ = nullptr;
-  Flow last_flow_ = Flow::data;
+  Flow flow_ = Flow::data;
   bool done_ = false;
 };
 
@@ -141,17 +125,24 @@ class ReceivedTrades final : public DecodedFeed {
 
 }  // namespace
 
-std::vector<HoldOutcome> try_holds(DecodedFeed& recording, std::vector<CaptureMergeSetup> setups,
-                                   const FeedOf& feed_of, Workers& workers) {
+std::vector<HoldOutcome> try_holds(Recording& recording, std::vector<CaptureMergeSetup> setups,
+                                   Feeds feeds, Workers& workers, std::uint64_t most_late) {
   std::deque<Trial> trials;
+  std::vector<Trial*> running;
+  running.reserve(setups.size());
   for (CaptureMergeSetup& setup : setups) {
-    trials.emplace_back(std::move(setup), feed_of);
+    running.push_back(&trials.emplace_back(std::move(setup), feeds));
   }
-  for (Chunk chunk; chunk.flow != Flow::end;) {
-    chunk.take_from(recording);
-    std::ranges::for_each(chunk.trades, std::ref(feed_of));
-    workers.for_each(trials.size(), [&](std::size_t trial) { trials[trial].run_through(chunk); });
+  const auto run_all = [&](const Chunk& chunk, Flow flow) {
+    workers.for_each(running.size(),
+                     [&](std::size_t trial) { running[trial]->run_through(chunk, flow); });
+    std::erase_if(running, [&](const Trial* trial) { return trial->late() > most_late; });
+  };
+  Chunk chunk;
+  for (recording.rewind(); !running.empty() && recording.read(chunk);) {
+    run_all(chunk, Flow::data);
   }
+  run_all({}, Flow::end);
   std::vector<HoldOutcome> outcomes;
   outcomes.reserve(trials.size());
   for (Trial& trial : trials) {

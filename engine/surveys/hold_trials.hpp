@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -14,6 +14,7 @@
 #include <tapeline/core/histogram.hpp>
 #include <tapeline/feeds/workers.hpp>
 
+#include "engine/surveys/recording.hpp"
 #include "feeds/wire/streams/capture_merge.hpp"
 
 namespace tapeline::feeds {
@@ -29,12 +30,11 @@ struct HoldOutcome {
   std::uint64_t forced = 0;
 };
 
-/// Reads `recording` to its end, which it must not have to wait for. The setups have no reader of
-/// their own. `feed_of` numbers a trade's feed, from 0. It is first asked about each trade on the
-/// calling thread, and then on any.
+/// The setups have no reader of their own. `feeds` has the feed of each instrument, from 0. A trial
+/// is given up once more than `most_late` trades were late, and its outcome then covers only some.
 [[nodiscard]] std::vector<HoldOutcome> try_holds(
-    DecodedFeed& recording, std::vector<CaptureMergeSetup> setups,
-    const std::function<std::size_t(const Trade&)>& feed_of, Workers& workers);
+    Recording& recording, std::vector<CaptureMergeSetup> setups, std::span<const std::size_t> feeds,
+    Workers& workers, std::uint64_t most_late = std::numeric_limits<std::uint64_t>::max());
 
 /// Trades in the order of their receive times, as one stream that makes no promises. The sorter
 /// must outlive it.
