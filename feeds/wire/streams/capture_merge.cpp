@@ -27,14 +27,24 @@ class CaptureMerge final : public Source<Trade> {
   void open(const Context& context) override {
     std::vector<detail::Ring<Trade>*> rings;
     rings.reserve(setup_.ports.size());
-    for (const CaptureMergeSetup::Port& port : setup_.ports) {
-      rings.push_back(&lanes_.emplace_back(setup_.options.capacity, context.memory).ring());
-      if (port.trades == 0) {
-        lanes_.back().end();
+    lanes_.reserve(setup_.ports.size());
+    is_busy_.resize(setup_.ports.size());
+    for (std::uint32_t port = 0; port < setup_.ports.size(); ++port) {
+      lanes_.push_back(std::make_unique<Lane>(setup_.options.capacity, context.memory));
+      rings.push_back(&lanes_.back()->ring());
+      if (setup_.ports[port].trades == 0) {
+        busy_lane(port).end();
+      }
+      if (setup_.ports[port].reader != nullptr) {
+        other_inputs_.push_back(port);
       }
     }
     setup_.merge->open(context);
     setup_.merge->connect(rings);
+    changes_ = setup_.merge->changed_ports();
+    for (std::uint32_t port = 0; changes_ != nullptr && port < lanes_.size(); ++port) {
+      changes_->set_announced(port, true);
+    }
     forced_ = &context.counter(forced_by_quiet_stream);
   }
 
@@ -68,20 +78,29 @@ class CaptureMerge final : public Source<Trade> {
 
  private:
   struct Event {
-    std::size_t port = 0;
+    static constexpr std::uint32_t no_trade = std::numeric_limits<std::uint32_t>::max();
+
     std::int64_t now = 0;
-    std::optional<Trade> trade{};
     std::int64_t progress = 0;  // If there is no trade.
+    std::uint32_t port = 0;
+    std::uint32_t trade = no_trade;  // In `trades_`.
   };
+
+  /// For whatever adds to a lane or ends it. Only those are flushed, so a quiet port costs nothing.
+  Lane& busy_lane(std::uint32_t port) {
+    if (std::exchange(is_busy_[port], 1) == 0) {
+      busy_.push_back(port);
+    }
+    return *lanes_[port];
+  }
 
   /// Returns a descriptor if one of them must be waited for.
   int read_other_inputs() {
-    for (std::size_t port = 0; port < lanes_.size(); ++port) {
+    for (const std::uint32_t port : other_inputs_) {
       InputReader<Trade>* const reader = setup_.ports[port].reader;
-      Lane& lane = lanes_[port];
+      Lane& lane = busy_lane(port);
       // More than a ring takes, so that the merge never finds this port empty by our fault.
-      while (reader != nullptr && !lane.is_ending() &&
-             lane.trades_waiting() <= setup_.options.capacity) {
+      while (!lane.is_ending() && lane.trades_waiting() <= setup_.options.capacity) {
         const Read got = reader->read(batch_);
         if (got.flow == Flow::wait) {
           return reader->descriptor();
@@ -99,9 +118,18 @@ class CaptureMerge final : public Source<Trade> {
 
   bool flush() noexcept {
     bool moved = false;
-    for (Lane& lane : lanes_) {
+    std::size_t still_busy = 0;
+    for (const std::uint32_t port : busy_) {
+      Lane& lane = *lanes_[port];
       moved |= lane.flush(ended_ ? Limits::max() : now_, setup_.key);
+      if (changes_ != nullptr) {
+        changes_->changed.add(port);
+      }
+      is_busy_[port] = lane.is_empty() ? 0 : 1;
+      busy_[still_busy] = port;
+      still_busy += is_busy_[port];
     }
+    busy_.resize(still_busy);
     return moved;
   }
 
@@ -145,7 +173,9 @@ class CaptureMerge final : public Source<Trade> {
   void hand_over_idle_promises(std::int64_t deadline) {
     const std::optional<std::size_t> awaited =
         deadline == Limits::max() ? std::nullopt : setup_.merge->waiting_on();
-    const auto is_idle = [&](const Event& event) { return !event.trade && event.port != awaited; };
+    const auto is_idle = [&](const Event& event) {
+      return event.trade == Event::no_trade && event.port != awaited;
+    };
     // Events of one time are given together.
     while (events_.size() > 1 && is_idle(events_[0]) &&
            events_[0].now < std::min(deadline, events_[1].now)) {
@@ -160,31 +190,34 @@ class CaptureMerge final : public Source<Trade> {
   }
 
   bool overtake_quiet_stream() {
-    const std::optional<std::size_t> quiet = setup_.merge->waiting_on();
     std::size_t waiting = 0;
-    const Lane* longest = nullptr;
-    for (std::size_t port = 0; port < lanes_.size(); ++port) {
-      const Lane& lane = lanes_[port];
+    std::pair<std::size_t, std::int64_t> longest;  // Of two as long, the lower port.
+    for (const std::uint32_t port : busy_) {
       if (setup_.ports[port].reader == nullptr) {
-        waiting += lane.trades_waiting();
-        longest = longest != nullptr && longest->trades_waiting() >= lane.trades_waiting() ? longest
-                                                                                           : &lane;
+        waiting += lanes_[port]->trades_waiting();
+        longest = std::max(longest, {lanes_[port]->trades_waiting(), -std::int64_t{port}});
       }
     }
-    return quiet && setup_.ports[*quiet].reader == nullptr && longest != nullptr &&
-           waiting > setup_.options.buffer &&
-           lanes_[*quiet].promise(std::min(longest->highest_sent(), Limits::max() - 1) + 1, now_);
+    if (waiting <= setup_.options.buffer) {
+      return false;
+    }
+    const std::optional<std::size_t> quiet = setup_.merge->waiting_on();
+    const std::int64_t sent = lanes_[static_cast<std::size_t>(-longest.second)]->highest_sent();
+    return quiet && setup_.ports[*quiet].reader == nullptr &&
+           busy_lane(static_cast<std::uint32_t>(*quiet))
+               .promise(std::min(sent, Limits::max() - 1) + 1, now_);
   }
 
   bool read_captures() {
     read_.clear();
+    trades_.clear();
     const Flow flow = setup_.captures->step([this](const auto& decoded) { observe(decoded); });
     events_ = read_;
     if (flow == Flow::end && events_.empty()) {
       ended_ = true;
-      for (std::size_t port = 0; port < lanes_.size(); ++port) {
+      for (std::uint32_t port = 0; port < lanes_.size(); ++port) {
         if (setup_.ports[port].reader == nullptr) {
-          lanes_[port].end();
+          busy_lane(port).end();
         }
       }
     }
@@ -195,35 +228,39 @@ class CaptureMerge final : public Source<Trade> {
     if (!setup_.shared_port && decoded.stream >= setup_.port_of_stream.size()) {
       throw changed();
     }
-    const std::size_t port =
-        setup_.shared_port ? *setup_.shared_port : setup_.port_of_stream[decoded.stream];
-    lanes_[port].set_clock_lead(decoded.clock_lead);
+    const auto port = static_cast<std::uint32_t>(
+        setup_.shared_port ? *setup_.shared_port : setup_.port_of_stream[decoded.stream]);
+    if (lanes_[port]->set_clock_lead(decoded.clock_lead)) {
+      busy_lane(port);
+    }
     for (const Trade& trade : decoded.trades) {
-      read_.push_back({port, decoded.now, trade});
+      read_.push_back({decoded.now, 0, port, static_cast<std::uint32_t>(trades_.size())});
+      trades_.push_back(trade);
     }
     // A promise does not trail by the window, so the window is taken off here.
     std::int64_t key = 0;
     if (setup_.orders_advance_ports && decoded.progress != TradeOutlet::no_progress &&
         !__builtin_sub_overflow(decoded.progress, setup_.options.port_reorder[port], &key)) {
-      read_.push_back({port, decoded.now, std::nullopt, key});
+      read_.push_back({decoded.now, key, port});
     }
   }
 
   void hand_over(const Event& event) {
-    Lane& lane = lanes_[event.port];
-    if (!event.trade) {
+    Lane& lane = busy_lane(event.port);
+    if (event.trade == Event::no_trade) {
       lane.promise(event.progress, event.now);
       return;
     }
-    if (event.trade->tag() == RecordTag::loss) {
+    const Trade& trade = trades_[event.trade];
+    if (trade.tag() == RecordTag::loss) {
       // A port closes with its last trade, so that the others need not wait for it.
-      lane.is_ending() ? last_losses_.push_back(*event.trade) : lane.add(*event.trade, event.now);
+      lane.is_ending() ? last_losses_.push_back(trade) : lane.add(trade, event.now);
       return;
     }
     if (lane.is_ending()) {
       throw changed();
     }
-    lane.add(*event.trade, event.now);
+    lane.add(trade, event.now);
     if (std::optional<std::uint64_t>& left = setup_.ports[event.port].trades;
         left && --*left == 0) {
       lane.end();
@@ -232,8 +269,8 @@ class CaptureMerge final : public Source<Trade> {
 
   bool count_left_out(Output<Trade>& output) noexcept {
     Tally tally = setup_.captures->tally();
-    for (const CaptureMergeSetup::Port& port : setup_.ports) {
-      tally += port.reader != nullptr ? port.reader->tally() : Tally{};
+    for (const std::uint32_t port : other_inputs_) {
+      tally += setup_.ports[port].reader->tally();
     }
     output.count_filtered(tally.filtered - counted_.filtered);
     output.count_rejected(tally.rejected - counted_.rejected);
@@ -246,8 +283,13 @@ class CaptureMerge final : public Source<Trade> {
   }
 
   CaptureMergeSetup setup_;
-  std::deque<Lane> lanes_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::uint32_t> other_inputs_;  // The ports that have a reader.
+  std::vector<std::uint32_t> busy_;
+  std::vector<std::uint32_t> is_busy_;
+  detail::ChangedPorts* changes_ = nullptr;
   std::vector<Event> read_;
+  std::vector<Trade> trades_;
   std::span<const Event> events_;  // Those that have not been handed over.
   std::deque<Trade> last_losses_;
   std::array<Trade, 256> batch_{};

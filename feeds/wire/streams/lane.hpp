@@ -30,17 +30,21 @@ class Lane {
     }
     promised_ = key;
     if (!waiting_.empty() && waiting_.back().is_mark) {
-      waiting_.pop_back();
+      waiting_.back().trade.ts_event = key;
+      waiting_.back().arrival = arrival;
+    } else {
+      waiting_.push_back({{.ts_event = key}, arrival, true});
     }
-    waiting_.push_back({{.ts_event = key}, arrival, true});
     return true;
   }
-  /// The merge hears of a greater lead ahead of all that waits.
-  void set_clock_lead(std::chrono::nanoseconds lead) {
-    if (lead > clock_lead_) {
-      clock_lead_ = lead;
-      waiting_.push_front({{.ts_event = lowest}, lowest, true});
+  /// The merge hears of a greater lead ahead of all that waits. False if it is no greater.
+  bool set_clock_lead(std::chrono::nanoseconds lead) {
+    if (lead <= clock_lead_) {
+      return false;
     }
+    clock_lead_ = lead;
+    waiting_.push_front({{.ts_event = lowest}, lowest, true});
+    return true;
   }
   void end() noexcept { ending_ = true; }
 
@@ -68,6 +72,7 @@ class Lane {
   }
 
   [[nodiscard]] detail::Ring<Trade>& ring() noexcept { return ring_; }
+  [[nodiscard]] bool is_empty() const noexcept { return waiting_.empty(); }
   [[nodiscard]] bool is_ending() const noexcept { return ending_; }
   [[nodiscard]] std::size_t trades_waiting() const noexcept { return trades_waiting_; }
   [[nodiscard]] std::int64_t highest_sent() const noexcept { return highest_sent_; }
