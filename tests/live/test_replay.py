@@ -104,6 +104,11 @@ class Advise(LiveTest):
         flag = re.search(r"--max-hold (\d+)us", self.finish("advise", *inputs, *flags).out)
         self.assertEqual(int(flag[1]) * 1000, best["hold_ns"])
 
+    def test_it_keeps_the_decoded_packets_where_it_is_told_to(self):
+        self.generate("--events", "1k", "--venues", "nyse")
+        run = self.finish("advise", "nyse.pcap", "--temp-dir", "/proc", status=1)
+        self.assertRegex(run.err, "/proc: cannot create a temporary file.*--temp-dir")
+
     def test_a_tape_gives_the_late_counts_of_its_captures(self):
         self.generate("--events", "10k", "--venues", "nyse,psx")
         inputs = "nyse.pcap", "psx.pcap,venue=XPSX"
