@@ -94,20 +94,17 @@ std::optional<Nbbo> Consolidator::update(const Trade& record) {
   return nbbo_in(record_of(nbbo));
 }
 
-void Consolidator::expect_withdrawal(const Trade& last) {
-  source_of(place_of(last.instrument), last.instrument, last.tag() == RecordTag::last_of_nbbo)
+void Consolidator::expect_withdrawal(const Trade& empty) {
+  source_of(place_of(empty.instrument), empty.instrument, empty.tag() == RecordTag::nbbo)
       .is_leaving = true;
 }
 
-std::optional<Nbbo> Consolidator::withdraw(const Trade& last) {
-  const bool is_relayed = last.tag() == RecordTag::last_of_nbbo;
-  const Source& source = source_of(place_of(last.instrument), last.instrument, is_relayed);
+std::optional<Nbbo> Consolidator::withdraw(const Trade& empty) {
+  const Source& source =
+      source_of(place_of(empty.instrument), empty.instrument, empty.tag() == RecordTag::nbbo);
   // An empty NBBO would also take the place of its kin's.
-  if (!source.is_leaving || (source.top.bid.is_empty() && source.top.ask.is_empty())) {
-    return std::nullopt;
-  }
-  return update(is_relayed ? record_of(detail::event_head<Nbbo>(last))
-                           : record_of(detail::event_head<Quote>(last)));
+  const bool has_top = !source.top.bid.is_empty() || !source.top.ask.is_empty();
+  return source.is_leaving && has_top ? update(empty) : std::nullopt;
 }
 
 Nbbo Consolidator::prevailing(const Trade& trade) {

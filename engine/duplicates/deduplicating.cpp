@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/duplicates/deduplicator.hpp"
+#include "feeds/io/input/stream_end.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -58,7 +59,9 @@ class Deduplicating final : public Operator<Trade, Trade> {
 
   // A loss has no number to be paired by, so it is only held in its place.
   bool control(std::size_t input, const Item<Trade>& record, Output<Trade>& output) override {
-    return push(input, {&record, 1}, output) == 1;
+    remember_sent();
+    return (is_stream_end(record.value) && trades_.absorbs(record.value)) ||
+           push(input, {&record, 1}, output) == 1;
   }
 
   // What is still held is not before the mark, so the mark may pass it.

@@ -44,6 +44,8 @@ struct DeduplicationOptions {
   std::vector<std::optional<std::uint32_t>> paired_in{};
   /// Called at the first consolidated trade. Without it, those are only paired like any other.
   std::function<Coverage()> find_coverage{};
+  /// Each stream tells of its end, so a stale book can be left out for a whole copy of it.
+  bool knows_ends = false;
 };
 
 struct DeduplicationCounts {

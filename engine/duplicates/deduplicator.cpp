@@ -40,7 +40,7 @@ bool Deduplicator::take(const Trade& trade) {
     ++counts_.covered;
     return false;
   }
-  if (trade.tag() >= RecordTag::quote && stale_copies_.is_one(trade, named)) {
+  if (options_.knows_ends && trade.tag() >= RecordTag::quote && stale_copies_.is_one(trade)) {
     count_copy(trade);
     return false;
   }

@@ -25,6 +25,8 @@ class Deduplicator {
 
   /// False if one trade fewer will now leave: this one, or the copy that it takes the place of.
   bool take(const Trade& trade);
+  /// As StaleCopies'. One that it does not absorb must then be given to take().
+  [[nodiscard]] bool absorbs(const Trade& end) { return stale_copies_.absorbs(end); }
   void prefetch(const Trade& trade) const noexcept {
     tapeline::detail::prefetch_ahead(&names_->instrument(trade.instrument).channel, 0);
   }

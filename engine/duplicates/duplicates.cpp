@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <iterator>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -91,7 +92,8 @@ std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan, Inp
     return nullptr;
   }
   feeds::DeduplicationOptions options{.mode = mode_of(plan),
-                                      .paired_in = std::move(upstream.paired_in)};
+                                      .paired_in = std::move(upstream.paired_in),
+                                      .knows_ends = compares_books(plan, inputs)};
   // A table is never known to hold all of a venue's trades.
   std::erase_if(upstream.whole,
                 [&](std::uint32_t input) { return inputs[input].table() != nullptr; });
@@ -101,6 +103,14 @@ std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan, Inp
     };
   }
   return feeds::make_deduplicating(names, std::move(options));
+}
+
+bool compares_books(const Plan& plan, Inputs& inputs) {
+  std::vector<std::uint32_t> all(plan.inputs.size());
+  std::iota(all.begin(), all.end(), 0U);
+  return !plan.job.all_kinds().are_trades_alone() && all.size() > 1 && plan.has_one_merge &&
+         !plan.embedding && !plan.job.keep_duplicates && !plan.job.stack &&
+         may_overlap(plan, inputs, all);
 }
 
 std::vector<Diagnostic> notes_on_coverage(const Plan& plan, Inputs& inputs) {

@@ -31,6 +31,9 @@ struct Upstream {
                                                                          const NameTable& names,
                                                                          Upstream upstream);
 
+/// Whether that operator is given the books of several inputs, and so must be told of their ends.
+[[nodiscard]] bool compares_books(const Plan& plan, Inputs& inputs);
+
 /// For consolidated trades that are merged with a direct feed which cannot be read beforehand.
 [[nodiscard]] std::vector<Diagnostic> notes_on_coverage(const Plan& plan, Inputs& inputs);
 

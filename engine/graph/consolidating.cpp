@@ -8,6 +8,7 @@
 
 #include "feeds/io/bytes/huge_pages.hpp"
 #include "feeds/io/input/clock.hpp"
+#include "feeds/io/input/stream_end.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -37,15 +38,23 @@ class Consolidating final : public Operator<Trade, Trade> {
       markets.prefetch_rivals(batch[std::min(taken + 8, batch.size() - 1)].value);
       take(batch[taken].value, markets, output);
     }
+    if (taken > 0 && !batch[taken - 1].value.has(TradeFlag::bad_time)) {
+      reached_ = std::max(reached_, batch[taken - 1].value.*setup_.key);
+    }
     contested_->set(markets.contested());
     return taken;
   }
 
   bool control(std::size_t input, const Item<Trade>& record, Output<Trade>& output) override {
+    if (record.value.tag() == RecordTag::last_quote) {
+      expect_withdrawal(record.value);
+      return true;
+    }
     return send_second(output) && Operator::control(input, record, output);
   }
   bool progress(std::size_t input, Mark mark, Output<Trade>& output) override {
     mark.key = ended_.empty() ? mark.key : std::min(mark.key, ended_.front().*setup_.key);
+    reached_ = std::max(reached_, mark.key);
     return send_second(output) && Operator::progress(input, mark, output);
   }
   bool finish(std::size_t /*input*/, Output<Trade>& output) override { return send_second(output); }
@@ -62,11 +71,6 @@ class Consolidating final : public Operator<Trade, Trade> {
         give(record_of(markets.prevailing(record), RecordTag::prevailing), output);
       }
       give(record, output);
-      return;
-    }
-    if (tag > RecordTag::round_lot_quote) [[unlikely]] {
-      expect_withdrawal(record, markets);
-      output.filter(record);
       return;
     }
     quotes_->add(1);
@@ -87,25 +91,33 @@ class Consolidating final : public Operator<Trade, Trade> {
     }
   }
 
-  void expect_withdrawal(const Trade& last, Consolidator& markets) {
-    markets.expect_withdrawal(last);
-    Trade due = last;
-    due.ts_event = feeds::after(last.ts_event, feeds::usual_silence.count());
-    if (last.knows(TradeField::ts_recv)) {
-      due.ts_recv = feeds::after(last.ts_recv, feeds::usual_silence.count());
-    }
-    ended_.insert(std::ranges::upper_bound(ended_, due.*setup_.key, {}, setup_.key), due);
+  void expect_withdrawal(const Trade& record) {
+    const feeds::StreamEnd end = feeds::stream_end_in(record);
+    const auto due = [](std::int64_t heard) {
+      return feeds::after(heard, feeds::usual_silence.count());
+    };
+    Trade empty = end.is_of_nbbo ? record_of(Nbbo{due(end.ts_event), due(end.ts_recv)})
+                                 : record_of(Quote{due(end.ts_event), due(end.ts_recv)});
+    empty.instrument = end.instrument;
+    empty.ts_recv = record.knows(TradeField::ts_recv) ? empty.ts_recv : 0;
+    empty.set_known(TradeField::ts_recv, record.knows(TradeField::ts_recv));
+    empty.*setup_.key = std::max(empty.*setup_.key, reached_);
+    markets_.value().expect_withdrawal(empty);
+    ended_.insert(std::ranges::upper_bound(ended_, empty.*setup_.key, {}, setup_.key), empty);
   }
 
-  /// Inputs seldom end in the same instant, so the quotes of one are withdrawn only if the tape
+  /// Inputs seldom end in the same instant, so the quotes of one are withdrawn only if the day
   /// goes on for as long as makes a live feed dead. Returns whether there is room for `next`.
   [[gnu::cold]] bool withdraw_before(const Trade& next, Consolidator& markets,
                                      Output<Trade>& output) {
-    const bool goes_on = next.tag() <= RecordTag::round_lot_quote && !next.has(TradeFlag::bad_time);
-    for (; goes_on && room_ > 0 && !ended_.empty() && ended_.front().*setup_.key < next.*setup_.key;
+    for (; !next.has(TradeFlag::bad_time) && room_ > 0 && !ended_.empty() &&
+           ended_.front().*setup_.key < next.*setup_.key;
          ended_.pop_front()) {
-      const std::optional<Nbbo> changed = markets.withdraw(ended_.front());
-      if (changed && setup_.kinds.nbbo && ended_.front().*setup_.key >= from_) {
+      const Trade& empty = ended_.front();
+      const std::optional<Nbbo> changed = Consolidator::is_overnight(empty.ts_event, next.ts_event)
+                                              ? std::nullopt
+                                              : markets.withdraw(empty);
+      if (changed && setup_.kinds.nbbo && empty.*setup_.key >= from_) {
         give(record_of(*changed), output);
       }
     }
@@ -136,7 +148,8 @@ class Consolidating final : public Operator<Trade, Trade> {
   std::optional<Consolidator> markets_;
   std::size_t room_ = 0;
   std::optional<Trade> second_;  // A record gives two at most, and there is room for the first.
-  std::deque<Trade> ended_;      // Withdrawals, with the times at which they are due.
+  std::int64_t reached_ = std::numeric_limits<std::int64_t>::min();
+  std::deque<Trade> ended_;  // Withdrawals, with the times at which they are due.
   Counter* quotes_ = nullptr;
   Counter* contested_ = nullptr;
 };

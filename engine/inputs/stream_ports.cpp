@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <ranges>
 #include <tuple>
 
 #include "engine/inputs/trade_readers.hpp"
+#include "feeds/io/input/stream_end.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -33,9 +36,18 @@ void add_streams(std::vector<Candidate>& candidates, const Plan& plan, const Por
   });
   const PortCopy copy(plan, port, bytes_read);
   const std::unique_ptr<feeds::CaptureFeed> feed = open_captures(plan, copy.inputs(), schema);
-  while (feed->step([](const auto& /*decoded*/) {}) != feeds::Flow::end) {
+  std::map<std::size_t, std::vector<Trade>> ends;
+  while (feed->step([&ends](const auto& decoded) {
+    for (const Trade& record : decoded.trades | std::views::filter(feeds::is_stream_end)) {
+      ends[decoded.stream].push_back(record);
+    }
+  }) != feeds::Flow::end) {
   }
+  const std::size_t first = candidates.size();
   add_streams(candidates, *feed);
+  for (auto& [stream, its_ends] : ends) {
+    candidates[first + stream].port.ends = std::move(its_ends);
+  }
 }
 
 void number_ports(std::vector<Candidate>& candidates, StreamPorts& found) {

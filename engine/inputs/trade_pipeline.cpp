@@ -93,6 +93,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     advise_on_options(*plan, inputs, progress);
     context.kinds = schema.kinds = plan->job.all_kinds();
     schema.top = plan->job.top;
+    schema.tells_ends = compares_books(*plan, inputs);
     context.is_cheap_to_read = schema.needs_books();  // A book gives a record for most messages.
     if (schema.kinds.quotes || schema.needs_nbbo()) {
       find_round_lots(*plan, inputs, *(schema.lots = &lots.emplace()));

@@ -102,6 +102,11 @@ class QuoteTest(LiveTest):
         write_capture(self.folder / f"{name}.pcap", datagrams)
         return f"{name}.pcap,feed=itch,venue={venue}"
 
+    def day_file(self, orders, date="2020-01-30"):
+        framed = (struct.pack(">H", len(one)) + one for one in orders.messages)
+        (self.folder / "day.itch").write_bytes(b"".join(framed))
+        return f"day.itch,venue=XPSX,date={date}"
+
     def assert_same(self, ours, theirs):
         """It names the first difference, since a diff of long lists takes minutes."""
         self.assertTrue(theirs)

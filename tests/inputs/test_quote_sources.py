@@ -1,11 +1,10 @@
 """The NBBO and the books of inputs that end early, overlap or disagree."""
 
-import struct
-
 from quotes import Orders, QuoteTest, best, brief, two_sided
 from wire import LINE_A, OPEN, Itch, write_capture
 
 SECOND = 10**9
+HELD = "--max-hold=1ms", "--late=fail"
 BOTH = ["10 100 XPSX 10.02 200 XPSX -", "9.99 100 XBOS - 0 - -"]
 
 
@@ -17,7 +16,7 @@ def longer(seconds):
 class Ends(QuoteTest):
     def test_a_capture_that_ends_leaves_the_nbbo_three_seconds_later(self):
         inputs = self.capture("XPSX", two_sided()), self.capture("XBOS", longer(10))
-        for flags in ([], ["--cpus=0"], ["--symbols=IBM", "--to=09:31"]):
+        for flags in ([], ["--cpus=0"], ["--symbols=IBM", "--to=09:31"], HELD, ["--reorder=1ms"]):
             rows = self.merge(*inputs, "--as=nbbo", *flags)
             self.assertEqual(best(rows)[1:], [*BOTH, "9.99 100 XBOS 10.05 100 XBOS -"])
             self.assertEqual(int(rows[2]["ts_event"]), OPEN + 3 + 3 * SECOND)
@@ -26,7 +25,7 @@ class Ends(QuoteTest):
 
     def test_inputs_that_end_together_keep_their_quotes(self):
         inputs = self.capture("XPSX", two_sided()), self.capture("XBOS", longer(2))
-        for flags in ([], ["--max-hold=1ms", "--late=fail"]):
+        for flags in ([], HELD):
             self.assertEqual(best(self.merge(*inputs, "--as=nbbo", *flags))[1:], BOTH[:1])
 
     def test_heartbeats_keep_a_quiet_venue_in(self):
@@ -37,20 +36,21 @@ class Ends(QuoteTest):
         self.assertEqual(best(self.merge(*inputs, "--as=nbbo"))[1:], BOTH[:1])
 
     def test_a_trade_is_not_given_the_quote_of_a_day_file_that_has_ended(self):
-        framed = (struct.pack(">H", len(one)) + one for one in two_sided().messages)
-        (self.folder / "day.itch").write_bytes(b"".join(framed))
         rows = "".join(f"{OPEN + n * SECOND},IBM,10,1\n" for n in (2, 4))
         trades = self.write("t.csv", "ts_event,symbol,price,size\n" + rows)
-        joined = self.merge("day.itch,venue=XPSX,date=2020-01-30", trades, "--with-quote")
+        joined = self.merge(self.day_file(two_sided()), trades, "--with-quote")
         self.assertEqual(brief(joined, ["bid"]), ["10", "-"])
 
-    def test_under_a_hold_a_silent_stream_is_stale_as_it_would_be_live(self):
-        busy = longer(10)
-        for order in range(3, 40_000):
-            busy.add(order, "B", 100, 900)
-        inputs = self.capture("XPSX", two_sided()), self.capture("XBOS", busy)
-        rows = self.merge(*inputs, "--as=nbbo", "--max-hold=1ms")
-        self.assertEqual(best(rows)[-1], "9.99 100 XBOS 10.05 100 XBOS -")
+    def test_a_day_file_is_heard_until_its_last_message(self):
+        orders = two_sided().wait(20).add(3, "B", 100, 900)
+        inputs = self.day_file(orders), self.capture("XBOS", longer(10))
+        for flags in ([], ["--to=09:30:15"]):
+            self.assertEqual(best(self.merge(*inputs, "--as=nbbo", *flags))[1:], BOTH[:1])
+
+    def test_a_day_ends_with_the_same_rows_whether_or_not_another_follows(self):
+        next_day = self.day_file(two_sided(), "2020-01-31")
+        rows = self.merge(self.capture("XBOS", two_sided()), next_day, "--as=nbbo")
+        self.assertEqual(brief(rows, ["bid"]), ["10"] * 4)
 
 
 class Copies(QuoteTest):
@@ -60,7 +60,7 @@ class Copies(QuoteTest):
         return f"{name}.tape"
 
     def test_a_whole_copy_of_a_venue_outweighs_a_stale_one(self):
-        orders = two_sided().add(3, "B", 100, 1001).add(4, "S", 100, 1002).delete(1).delete(2)
+        orders = two_sided().add(3, "B", 100, 1001).wait(9).add(4, "S", 100, 1002).delete(1)
         whole, stale = self.record("whole", orders), self.record("stale", orders, [5])
         for kind in ("quotes", "levels", "nbbo"):
             expected = self.merge(whole, "--as", kind)
@@ -71,15 +71,22 @@ class Copies(QuoteTest):
 
     def test_a_stale_copy_is_kept_once_the_whole_one_has_stopped(self):
         whole = self.record("whole", two_sided())
-        orders = two_sided().add(3, "B", 1, 900).wait(5).add(4, "B", 100, 1001)
+        orders = two_sided().add(3, "B", 1, 900).add(4, "B", 100, 1001)
         rows = self.merge(whole, self.record("stale", orders, [5]), "--as=quotes", "--allow-loss")
         self.assertEqual(brief(rows)[-1], "10.01 100 10.02 200 gap|stale")
 
+    def test_consecutive_pieces_of_a_recording_are_not_copies(self):
+        orders = two_sided().add(3, "B", 100, 1001).add(4, "S", 100, 1002).delete(1).delete(2)
+        whole = self.finish("merge", self.record("day", orders, [5]), "--as=quotes", status=3).out
+        head, *lines = whole.splitlines(keepends=True)
+        for cut in range(1, len(lines)):
+            pieces = {"1.csv": lines[:cut], "2.csv": lines[cut:]}
+            names = [self.write(name, head + "".join(rows)) for name, rows in pieces.items()]
+            self.assertEqual(self.finish("merge", *names, "--as=quotes").out, whole)
+
     def test_a_venue_stays_in_while_either_of_its_inputs_goes_on(self):
         orders = two_sided()
-        framed = (struct.pack(">H", len(one)) + one for one in orders.messages)
-        (self.folder / "day.itch").write_bytes(b"".join(framed))
-        inputs = "day.itch,venue=XPSX,date=2020-01-30", self.capture("XBOS", longer(10))
+        inputs = self.day_file(orders), self.capture("XBOS", longer(10))
         rest = self.capture("XPSX", orders.wait(20).add(3, "B", 100, 900))
         for order in ((*inputs, rest), (rest, *inputs)):
             self.assertEqual(best(self.merge(*order, "--as=nbbo"))[1:], BOTH[:1])

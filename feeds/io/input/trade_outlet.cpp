@@ -185,12 +185,14 @@ bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
   ++tally_.taken;
   last_.ts_event = trade.ts_event;
   last_.ts_recv = trade.ts_recv;
+  last_.instrument = trade.instrument;
   last_.bits = trade.bits;
 }
 
 void TradeOutlet::emit(Trade trade) {
   prepare(trade);
   if (!is_wanted(trade)) {
+    last_filtered_ = trade.has(TradeFlag::bad_time) ? last_filtered_ : trade.ts_event;
     filter();
     return;
   }
@@ -244,40 +246,50 @@ void TradeOutlet::set_silent(bool is_silent) {
   }
 }
 
-void TradeOutlet::end_quotes(std::optional<std::int64_t> heard, std::int64_t earliest) {
-  if (!schema_->needs_nbbo() || tally_.taken == 0) {
-    return;
-  }
-  Trade last{.ts_event = std::max(latest_time(), earliest), .ts_recv = last_.ts_recv};
-  last.set_known(TradeField::ts_recv, last_.knows(TradeField::ts_recv));
-  last.set_known(TradeField::seq, false);
-  last.set_tag(RecordTag::last_of_quotes);
-  last.set_known(TradeField::trade_id, false);
+StreamEnd TradeOutlet::end_if_heard(std::optional<std::int64_t> heard) const noexcept {
+  StreamEnd end{std::max({last_.ts_event, last_filtered_, progress()}), last_.ts_recv,
+                last_.instrument};
   // Heartbeats have no time of the venue's, so the quiet is measured on the receiver's clock.
-  if (std::int64_t quiet = 0; heard && last.knows(TradeField::ts_recv) && *heard > last.ts_recv &&
-                              !__builtin_sub_overflow(*heard, last.ts_recv, &quiet)) {
-    last.ts_event = std::max(last.ts_event, after(last_.ts_event, quiet));
-    last.ts_recv = *heard;
+  if (std::int64_t quiet = 0; heard && last_.knows(TradeField::ts_recv) && *heard > last_.ts_recv &&
+                              !__builtin_sub_overflow(*heard, last_.ts_recv, &quiet)) {
+    end.ts_event = std::max(end.ts_event, after(last_.ts_event, quiet));
+    end.ts_recv = *heard;
   }
-  if (!schema_->keeps_time_of(last)) {
+  return end;
+}
+
+// A sorter may be long past the last record, and any other port must promise nothing new.
+void TradeOutlet::tell_end(RecordTag tag, const StreamEnd& end) {
+  const bool is_wanted =
+      tag == RecordTag::last_quote ? schema_->needs_nbbo() : schema_->tells_ends && !has_told_end_;
+  has_told_end_ = true;
+  if (!is_wanted || tally_.taken == 0) {
     return;
   }
-  const auto end = [&](std::uint32_t instrument, RecordTag tag) {
-    Trade record = last;
-    record.instrument = instrument;
-    record.set_tag(tag);
-    keep(record);
-  };
+  Trade place = last_;
+  if (schema_->losses == Losses::before_next_trade) {
+    place.ts_event = end.ts_event;
+    place.ts_recv = end.ts_recv;
+  }
+  queue_->push(end_record(end, tag, place));
+}
+
+void TradeOutlet::end_quotes(std::optional<std::int64_t> heard) {
+  StreamEnd end = end_if_heard(heard);
+  tell_end(RecordTag::end_of_stream, end);
   if (books_) {
     for (const std::uint32_t instrument : books_->in_nbbo()) {
-      end(instrument, RecordTag::last_of_quotes);
+      end.instrument =
+          instrument < earlier_sessions_below_ ? in_this_session(instrument) : instrument;
+      tell_end(RecordTag::last_quote, end);
     }
   }
   if (relayed_quotes_) {
     relayed_quotes_->for_each_whole([&](const Trade& quote) {
-      if (quote.tag() == RecordTag::nbbo || !gives_way(quote)) {
-        end(quote.instrument,
-            quote.tag() == RecordTag::nbbo ? RecordTag::last_of_nbbo : RecordTag::last_of_quotes);
+      end.instrument = quote.instrument;
+      end.is_of_nbbo = quote.tag() == RecordTag::nbbo;
+      if (end.is_of_nbbo || !gives_way(quote)) {
+        tell_end(RecordTag::last_quote, end);
       }
     });
   }
@@ -310,6 +322,7 @@ void TradeOutlet::finish() {
   if (books_) {
     books_->finish();
   }
+  tell_end(RecordTag::end_of_stream, end_if_heard({}));
   if (std::exchange(has_left_out_quotes_, false)) {
     note(
         "it also holds quotes, levels or the NBBO, which were filtered. Name those that you want "

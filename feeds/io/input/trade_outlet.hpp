@@ -28,6 +28,7 @@
 #include "feeds/io/input/live_memory.hpp"
 #include "feeds/io/input/postponed.hpp"
 #include "feeds/io/input/relayed_quotes.hpp"
+#include "feeds/io/input/stream_end.hpp"
 #include "feeds/io/input/trade_schema.hpp"
 
 namespace tapeline::feeds {
@@ -150,11 +151,7 @@ class TradeOutlet : public OutletBase {
 
   /// The stream's later trades are not before this.
   [[nodiscard]] std::int64_t progress() const noexcept;
-  /// The latest of that and the time of its last record.
-  [[nodiscard]] std::int64_t latest_time() const noexcept {
-    return std::max(progress(), last_.ts_event);
-  }
-  /// The same, before any clock_offset.
+  /// The latest of that and the time of its last record, before any clock_offset.
   [[nodiscard]] std::int64_t reached() const noexcept;
   /// Later trades are numbered in this session, whose name is all nulls if the transport has none.
   void start_session(const Frame::Session& name);
@@ -172,8 +169,8 @@ class TradeOutlet : public OutletBase {
   /// They are stale while it is silent, and whole again if it goes on with nothing missed.
   void set_silent(bool is_silent);
   /// For a stream that would have gone on if its venue had: the NBBO must do without its quotes.
-  /// `heard` is when its last packet came. Both times are after any clock_offset.
-  void end_quotes(std::optional<std::int64_t> heard = {}, std::int64_t earliest = no_progress);
+  /// `heard` is when its last packet came, after any clock_offset. It comes before finish().
+  void end_quotes(std::optional<std::int64_t> heard = {});
 
   [[nodiscard]] bool wants_statuses() const noexcept { return schema_->statuses != nullptr; }
   [[nodiscard]] bool wants_losses() const noexcept {
@@ -202,6 +199,8 @@ class TradeOutlet : public OutletBase {
   void name_channel();
   void prepare(Trade& trade);
   void keep(Trade& trade);
+  void tell_end(RecordTag tag, const StreamEnd& end);
+  [[nodiscard]] StreamEnd end_if_heard(std::optional<std::int64_t> heard) const noexcept;
   void give_waiting_losses(const Trade& neighbour);
   [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
   [[nodiscard]] bool is_wanted(const Trade& trade);
@@ -223,8 +222,9 @@ class TradeOutlet : public OutletBase {
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
   std::uint16_t highest_conditions_ = 0;
   Tally tally_;
-  unsigned gaps_due_ = 0;        // A bit for each tag.
-  Trade last_ = no_neighbour();  // Only its times are kept up to date.
+  std::int64_t last_filtered_ = no_progress;  // The time of the last record that was.
+  unsigned gaps_due_ = 0;                     // A bit for each tag.
+  Trade last_ = no_neighbour();  // Only its times and its instrument are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;
   // How often each relayed loss has come, by its subject, its time and its first number.
   std::pmr::map<std::tuple<std::uint32_t, std::int64_t, std::uint64_t>, std::uint32_t> occurrences_;
@@ -233,6 +233,7 @@ class TradeOutlet : public OutletBase {
   std::optional<RelayedQuotes> relayed_quotes_;
   bool has_left_out_quotes_ = false;
   bool has_ineligible_sides_ = false;
+  bool has_told_end_ = false;
 };
 
 }  // namespace tapeline::feeds

@@ -40,6 +40,8 @@ struct TradeSchema {
   Kinds kinds{};
   TopKind top = TopKind::best;
   RoundLots* lots = nullptr;
+  /// Copies are looked for among the books of several inputs, so each stream must tell of its end.
+  bool tells_ends = false;
 
   [[nodiscard]] bool needs_nbbo() const noexcept { return kinds.needs_nbbo(); }
   [[nodiscard]] bool needs_books() const noexcept { return !kinds.are_trades_alone(); }

@@ -36,6 +36,7 @@ class SharedTapeInput final : public LiveInput {
   Step receive(std::int64_t now) override {
     constexpr std::size_t most_at_once = 256;
     Step step;
+    now_ = now;
     if (!tape_ && is_time_to_look(now)) {
       tape_ = Subscriber::open(name_, Subscriber::Start::first);  // It was there before them all.
     }
@@ -100,6 +101,7 @@ class SharedTapeInput final : public LiveInput {
 
   void take(const Trade& record) {
     latest_ = record.ts_event;
+    read_at_ = now_;
     emit(record);
     count_read(1);
   }
@@ -121,6 +123,8 @@ class SharedTapeInput final : public LiveInput {
   void take(const Subscriber::End& end) {
     ended_ = true;
     if (end.clean) {
+      // The tape has no heartbeats, so its publisher was heard until now.
+      outlet_.promised = after(latest_, std::max<std::int64_t>(now_ - read_at_, 0));
       outlet_.end_quotes();
     } else {
       outlet_.lose_track();
@@ -178,6 +182,8 @@ class SharedTapeInput final : public LiveInput {
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> instruments_;
   std::pmr::unordered_map<std::uint16_t, std::uint16_t> conditions_;
   Subscriber::Missed missed_;
+  std::int64_t now_ = 0;
+  std::int64_t read_at_ = 0;
   std::int64_t looked_at_ = 0;
   std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
   bool winds_down_ = false;

@@ -9,6 +9,7 @@
 
 #include "feeds/io/bytes/put_text.hpp"
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/stream_end.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -65,6 +66,15 @@ std::size_t TradeRows::take(std::span<Trade> trades) {
   }
   if (count == 0 && table().cursor().window().ended() && !std::exchange(ended_, true)) {
     end_rows();
+    if (latest_) {
+      const StreamEnd end{latest_->ts_event, latest_->ts_recv, latest_->instrument};
+      trades.front() = end_record(end, RecordTag::end_of_stream, *latest_);
+      return 1;
+    }
+  }
+  if (schema_->tells_ends && count > 0) {
+    const Trade& last = *std::ranges::max_element(trades.first(count), {}, schema_->key);
+    latest_ = latest_ && (*latest_).*schema_->key > last.*schema_->key ? latest_ : last;
   }
   return count;
 }

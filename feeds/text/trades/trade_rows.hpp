@@ -78,6 +78,7 @@ class TradeRows : public TableReader<Trade> {
   FeedKind kind_;
   const TradeSchema* schema_;
   bool ended_ = false;
+  std::optional<Trade> latest_;  // If the schema wants to be told of its end.
 
   std::string room_for_name_;
   NameCache::Key name_{{}};  // The symbol, a byte that no UTF-8 holds, and the venue.

@@ -54,7 +54,11 @@ class DayFile final : public BinaryFeed {
           "size against the original's.");
     }
     sales_.finish();
-    outlet().end_quotes();
+    if (depth_ && outlet().tally().taken > 0) {
+      date_.follow(last_time_, arrival_at(offset));
+      outlet().promised = std::max(outlet().promised, date_.instant().value_or(outlet().promised));
+      outlet().end_quotes();
+    }
   }
 
   std::size_t read_pieces(std::string_view bytes, std::uint64_t offset, bool ended) try {
@@ -177,6 +181,7 @@ class DayFile final : public BinaryFeed {
     }
     Depth& depth = *depth_;  // NOLINT(bugprone-unchecked-optional-access): its callers have looked
     const bool has_news = depth.apply(message, state_);
+    last_time_ = time_of(message);
     if (!state_.apply_order(message)) {
       read_message(message, offset);
     }
@@ -256,6 +261,7 @@ class DayFile final : public BinaryFeed {
   TimeAndSales sales_;
   DayState state_;
   std::optional<Depth> depth_;
+  std::uint64_t last_time_ = 0;  // Of day. It is kept only with the books.
   std::uint64_t position_ = 0;
   std::uint64_t unknown_ = 0;  ///< Messages of a type that ITCH does not have.
   Day day_ = Day::unannounced;

@@ -48,7 +48,6 @@ struct alignas(64) Decoding {
   std::vector<Yield> yields;
   std::uint64_t yielded = 0;  ///< How many trades have been in a Yield.
   ClockLead clock;
-  bool is_silent = false;
 };
 
 StreamSet::Options line_options(const CaptureFeed::Options& options,
@@ -98,11 +97,7 @@ class CaptureFeed::State final : public StreamListener {
   }
 
   void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) override {
-    Decoding& its = *streams[stream];
-    if (its.is_silent) [[unlikely]] {
-      its.decoder.set_silent(its.is_silent = false);
-    }
-    its.decoder.decode(delivery);
+    streams[stream]->decoder.decode(delivery);
     yield(stream, now);
   }
 
@@ -176,9 +171,6 @@ class CaptureFeed::State final : public StreamListener {
     lines_.catch_up();
     packets.recycle();
     wants_progress_ = observer_ != nullptr;
-    if (schema_->needs_books() && !is_sorted_afterwards()) {
-      find_silent_streams();
-    }
     // Statuses are posted as they are decoded, so their order would depend on the batches.
     const bool batches = schema_->statuses == nullptr;
     if (batches) {
@@ -200,21 +192,6 @@ class CaptureFeed::State final : public StreamListener {
       finish();
     }
     return dealt.flow == Flow::wait && dealt.size == 0 && !was_decoding ? Flow::wait : Flow::data;
-  }
-
-  [[nodiscard]] bool is_sorted_afterwards() const noexcept {
-    return schema_->losses == Losses::before_next_trade;
-  }
-
-  // With no sort to put its end in its place, a stream must be given up as it would be live.
-  void find_silent_streams() {
-    for (std::size_t stream = 0; stream < streams.size(); ++stream) {
-      Decoding& its = *streams[stream];
-      if (!its.is_silent && now_ > after(lines_.last_heard(stream), usual_silence.count())) {
-        its.decoder.set_silent(its.is_silent = true);
-        yield(stream);
-      }
-    }
   }
 
   /// With no time, it tells of nothing but trades: a decoder may have held some back.
@@ -256,16 +233,8 @@ class CaptureFeed::State final : public StreamListener {
     ended_ = true;
     lines_.finish();
     packets.recycle();
-    std::int64_t reached = no_time;
     for (std::size_t stream = 0; stream < streams.size(); ++stream) {
-      StreamDecoder& decoder = streams[stream]->decoder;
-      decoder.finish();
-      yield(stream);
-      reached = std::max(reached, decoder.outlet().latest_time());
-    }
-    for (std::size_t stream = 0; stream < streams.size(); ++stream) {
-      streams[stream]->decoder.end_quotes(lines_.last_heard(stream),
-                                          is_sorted_afterwards() ? no_time : reached);
+      streams[stream]->decoder.finish(lines_.last_heard(stream));
       yield(stream);
     }
     for (std::size_t capture = 0; capture < packets.size(); ++capture) {

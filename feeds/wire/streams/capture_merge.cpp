@@ -12,6 +12,7 @@
 #include <tapeline/core/detail/output_control.hpp>
 
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/stream_end.hpp"
 #include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/wire/streams/lane.hpp"
 
@@ -252,7 +253,10 @@ class CaptureMerge final : public Source<Trade> {
       return;
     }
     const Trade& trade = trades_[event.trade];
-    if (trade.tag() == RecordTag::loss) {
+    if (is_stream_end(trade) && !setup_.shared_port) {
+      return;
+    }
+    if (trade.is_control()) {
       // A port closes with its last trade, so that the others need not wait for it.
       lane.is_ending() ? last_losses_.push_back(trade) : lane.add(trade, event.now);
       return;
@@ -263,6 +267,9 @@ class CaptureMerge final : public Source<Trade> {
     lane.add(trade, event.now);
     if (std::optional<std::uint64_t>& left = setup_.ports[event.port].trades;
         left && --*left == 0) {
+      for (const Trade& end : setup_.ports[event.port].ends) {
+        lane.add(end, event.now);
+      }
       lane.end();
     }
   }

@@ -29,6 +29,8 @@ struct CaptureMergeSetup {
     InputReader<Trade>* reader = nullptr;
     /// For a stream: how many trades it has, after which the port closes.
     std::optional<std::uint64_t> trades{};
+    /// Its records of stream_end.hpp, which are otherwise known only once all have been read.
+    std::vector<Trade> ends{};
   };
 
   DecodedFeed* captures = nullptr;

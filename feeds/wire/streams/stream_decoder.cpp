@@ -92,10 +92,13 @@ void StreamDecoder::report(Status loss) {
   }
 }
 
-void StreamDecoder::finish() {
+void StreamDecoder::finish(std::optional<std::int64_t> heard) {
   close_inquiry();
   if (decoder_) {
     decoder_->on_input_end();
+  }
+  if (heard) {
+    outlet_.end_quotes(heard);
   }
   outlet_.finish();
 }

@@ -48,12 +48,10 @@ class StreamDecoder {
   void on_gap();
   /// As a TradeOutlet's.
   void set_silent(bool is_silent) { outlet_.set_silent(is_silent); }
-  void end_quotes(std::int64_t heard, std::int64_t earliest) {
-    outlet_.end_quotes(heard, earliest);
-  }
   /// Tells of a gap or a late join, whose instrument it fills in.
   void report(Status loss);
-  void finish();
+  /// `heard` is when the last packet of a captured stream came.
+  void finish(std::optional<std::int64_t> heard = {});
   void tell_through(Postponed& postponed) noexcept { outlet_.tell_through(postponed); }
 
   /// Whether this session is of a feed that cannot be read, or so far of no known feed.

@@ -43,10 +43,10 @@ class Consolidator {
   /// with the record's times. Throws std::length_error if the table has no room for a venue.
   [[nodiscard]] std::optional<Nbbo> update(const Trade& record);
 
-  /// For a record tagged `last_of_quotes` or `last_of_nbbo`. Its quote stands until withdraw().
-  void expect_withdrawal(const Trade& last);
-  /// Takes that quote out, unless another input has given it since. It returns what update() does.
-  [[nodiscard]] std::optional<Nbbo> withdraw(const Trade& last);
+  /// For an empty Quote or Nbbo that will be given to withdraw(). The last one stands until then.
+  void expect_withdrawal(const Trade& empty);
+  /// As update(), but it does nothing if another input has given that quote since.
+  [[nodiscard]] std::optional<Nbbo> withdraw(const Trade& empty);
 
   /// How often a recorded NBBO has replaced that of a recording which began after its own.
   [[nodiscard]] std::uint64_t contested() const noexcept { return contested_; }

@@ -31,17 +31,16 @@ enum class TradeField : std::uint8_t { ts_recv, size, trade_id, seq };
 /// A run has only trades unless it asks for more.
 enum class RecordTag : std::uint8_t {
   trade = 0,
-  // These two are control records, which no batch holds.
+  // These four are control records, which no batch holds. No output is given the last two.
   loss = 4,        ///< loss.hpp reads and makes these.
   prevailing = 5,  ///< The NBBO just before the trade that follows it.
+  last_quote = 6,  ///< Its stream has ended, and its instrument's quote must leave the NBBO.
+  end_of_stream = 7,
   // quote.hpp reads and makes these.
   quote = 8,
   level = 9,
   nbbo = 10,
-  // These go only as far as the node that works out the NBBO.
-  round_lot_quote = 11,
-  last_of_quotes = 12,  ///< Its input has ended, and will give no more quotes of its instrument.
-  last_of_nbbo = 13,    ///< The same, for an input that relays an NBBO.
+  round_lot_quote = 11,  ///< It goes only as far as the node that works out the NBBO.
 };
 
 /// One line of the tape. With its stamp it fills one cache line. There is no floating point.
