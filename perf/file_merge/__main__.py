@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from file_merge import feed_races, market_races, quote_races, table_races
+from file_merge import feed_races, growth_races, market_races, quote_races, table_races
 from file_merge.measure import measure
 from file_merge.race import Race, Setup
 from file_merge.report import Outcome, markdown
@@ -41,6 +41,8 @@ RACES: dict[str, Callable[[Setup], Race]] = {
     "rotated": market_races.rotated,
     "channels": market_races.channels,
     "groups": market_races.groups,
+    "options": growth_races.options,
+    "days": growth_races.days,
 }
 
 

@@ -84,3 +84,29 @@ def write_dbn(path: Path, table: Path) -> None:
         dates = struct.pack("<III", 1, 20260309, 20260311)
         metadata += struct.pack("71s12s71s", symbol.encode(), dates, b"%d" % number)
     path.write_bytes(b"DBN\x02" + struct.pack("<I", len(metadata)) + metadata + records)
+
+
+def option_messages(contracts: int, trades: int) -> Iterator[bytes]:
+    """The PHLX Trade Feed: a directory, and then trades that go round it in a scattered order."""
+    for number in range(contracts):
+        root, series = divmod(number, 200)
+        name = b"R%d" % root
+        head = struct.pack(">c2xQI8s", b"m", OPEN_NS, number + 1, name.ljust(8))
+        terms = struct.pack(">3BIc", 26, 4, 17, 10_000 * (1 + series), b"C")
+        yield head + terms + struct.pack("13s3s16x", name.ljust(13), b"NYE")
+    for number in range(trades):
+        head = struct.pack(">c2xQI", b"R", OPEN_NS + 1000 * number, number * 7919 % contracts + 1)
+        yield head + struct.pack(">IcII16x", number + 1, b"I", 12_500, 1 + number % 50)
+
+
+def write_options(path: Path, contracts: int, trades: int) -> None:
+    messages = option_messages(contracts, trades)
+    with path.open("xb") as file:
+        file.write(PCAP_HEADER)
+        first = 1
+        while batch := list(islice(messages, 20)):
+            payload = struct.pack(">10sQH", b"OPTIONS001", first, len(batch))
+            payload += b"".join(struct.pack(">H", len(one)) + one for one in batch)
+            first += len(batch)
+            time = MIDNIGHT_NS + OPEN_NS + 1000 * max(first - contracts, 1)
+            file.write(packet_record(time, bytes([239, 3, 1, 1]), 20_000, payload))

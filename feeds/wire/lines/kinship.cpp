@@ -298,6 +298,10 @@ bool are_twins(const Party& a, const Party& b) {
   return compare(a.sightings, b.sightings).is_proof() && may_be_kin(a.lines, b.lines);
 }
 
+bool may_revive(std::span<Line* const> retired, std::span<Line* const> later) {
+  return any_pair(retired, later, takes_over) || any_pair(retired, later, are_declared_kin);
+}
+
 Kinship find_kin(std::span<const Party> parties, std::span<Line* const> bystanders,
                  Evidence evidence) {
   Families families(parties);

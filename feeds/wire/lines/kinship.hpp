@@ -45,6 +45,10 @@ enum class Evidence : std::uint8_t {
 /// Whether they have sent the same messages under the same numbers.
 [[nodiscard]] bool are_twins(const Party& a, const Party& b);
 
+/// Whether any of `later` may belong to a stream that the next day's has replaced: it goes on with
+/// that session's numbers, or the user has paired them.
+[[nodiscard]] bool may_revive(std::span<Line* const> retired, std::span<Line* const> later);
+
 /// Whether the first packet of `later` shows by itself that it is the next file of `earlier`.
 [[nodiscard]] bool goes_straight_on(const Line& earlier, const Line& later);
 

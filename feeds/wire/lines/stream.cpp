@@ -174,6 +174,7 @@ bool Stream::is_too_late_for(const Line& line) const noexcept {
 }
 
 void Stream::retire() {
+  retired_after_ = last_line().last.now;
   if (!has_ended_ && !arbiter_->holds_messages()) {
     on_session_end();
   }
@@ -290,6 +291,8 @@ std::int64_t Stream::last_heard_at(const Address& address) const noexcept {
   }
   return latest;
 }
+
+bool Stream::is_retired() const { return retired_after_ == last_line().last.now; }
 
 // NYSE closes each symbol by itself, so one that closes early says nothing of the rest of the day.
 bool Stream::has_closed() const noexcept {

@@ -66,6 +66,8 @@ class alignas(64) Stream final : public Channel {
   [[nodiscard]] std::int64_t last_heard_at(const Address& address) const noexcept;
   /// Whether a line begins with messages that this has long gone on without.
   [[nodiscard]] bool is_too_late_for(const Line& line) const noexcept;
+  /// Whether it was retired, and none of its lines has been heard since.
+  [[nodiscard]] bool is_retired() const;
   [[nodiscard]] bool has_closed() const noexcept;
   /// Whether it was sending messages, and at least heartbeats, right up to its last packet.
   [[nodiscard]] bool was_steady() const noexcept;
@@ -125,6 +127,7 @@ class alignas(64) Stream final : public Channel {
   bool has_paused_ = false;
   bool has_ended_ = false;
   std::optional<std::int64_t> closed_at_;
+  std::optional<std::int64_t> retired_after_;  // The time of its last packet before that.
   std::int64_t delivered_at_ = 0;
 };
 

@@ -252,7 +252,9 @@ class StreamSet::State {
     const std::vector<Line*> ripe = lines_in(Phase::ripe);
     std::vector<Party> parties;
     for (Stream& stream : streams.all()) {
-      if (std::ranges::count(ripe, &stream.transport(), &Line::transport) > 0) {
+      // Comparing each day's lines with all earlier days would cost the square of the days.
+      if (std::ranges::count(ripe, &stream.transport(), &Line::transport) > 0 &&
+          (!stream.is_retired() || may_revive(stream.lines(), ripe))) {
         parties.push_back({stream.lines(), &stream, stream.arbiter().sightings()});
       }
     }

@@ -63,6 +63,27 @@ TEST_F(Joining, TheNextDaysFileIsAStreamOfItsOwnWhateverItsNumbers) {
   EXPECT_EQ(receiver.streams().size(), 2U);
 }
 
+TEST_F(Joining, ANewDayIsNotComparedWithTheDaysBeforeTheLast) {
+  std::size_t file = 0;
+  for (const char* const session : {"ONE", "TWO", "ONE"}) {
+    send(line_a, {mold(1, session), mold(2, session)}, file++);
+    now += one_second * 24 * 3600;
+  }
+  EXPECT_EQ(finish(), "P1 P2 P1 P2 P1 P2");
+  EXPECT_EQ(receiver.streams().size(), 3U);
+  EXPECT_THAT(receiver.notes(), Contains(HasSubstr("carries the same messages")));
+}
+
+TEST_F(Joining, ASessionThatGoesOnAfterTheNextDaysHasBegunStillShowsItsGap) {
+  send(line_a, {mold(1, "ONE")}, 0);
+  now += one_second * 24 * 3600;
+  send(line_a, {mold(1, "TWO")}, 1);
+  now += one_second * 3600;
+  send(line_a, {mold(3, "ONE"), mold(4, "ONE")}, 2);
+  EXPECT_EQ(finish(), "P1 P1 gap P3 P4");
+  EXPECT_EQ(receiver.streams().size(), 2U);
+}
+
 TEST_F(Joining, ANamedLineThatIsNeverHeardIsNoted) {
   receiver.input(0).options.stream = line_a;
   receiver.input(0).options.line_b = line_b;
