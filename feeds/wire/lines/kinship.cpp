@@ -281,10 +281,19 @@ void Party::see(const Frame& frame) {
 
 void Party::sort_sightings() {
   const auto identity = [](const Sighting& one) { return std::pair(number_of(one), one.print); };
-  // They come in a few ascending runs, which a merge sort is quick on.
-  std::ranges::stable_sort(sightings, {}, [&](const Sighting& one) {
+  const auto order = [&](const Sighting& one) {
     return std::pair(identity(one), !one.distinctive);
-  });
+  };
+  // They come in a few ascending runs, so neighbouring runs are merged until one is left.
+  const auto end = sightings.end();
+  for (std::size_t runs = 2; runs > 1;) {
+    runs = 0;
+    for (auto first = sightings.begin(); first != end; ++runs) {
+      const auto second = std::ranges::is_sorted_until(first, end, {}, order);
+      first = std::ranges::inplace_merge(
+          first, second, std::ranges::is_sorted_until(second, end, {}, order), {}, order);
+    }
+  }
   sightings.erase(std::ranges::unique(sightings, {}, identity).begin(), sightings.end());
 }
 

@@ -1,4 +1,5 @@
 #include "feeds/lines/lines_fixture.hpp"
+#include "feeds/wire/lines/kinship.hpp"
 #include "feeds/wire/lines/line_table.hpp"
 
 namespace tapeline::test {
@@ -14,6 +15,23 @@ std::string unnumbered(const std::string& message) { return mold_packet("DAY", 0
 
 std::string pillar(std::uint64_t number, std::int64_t sent, std::uint16_t type, const char* body) {
   return pillar_packet(PillarFlag::original, number, sent, {pillar_message(type, body)});
+}
+
+TEST(Party, SortsAnyNumberOfRunsAndKeepsTheDistinctiveOfTwoCopies) {
+  for (std::uint64_t count = 0; count < 40; ++count) {
+    feeds::Party party;
+    for (const bool distinctive : {false, true}) {
+      for (std::uint64_t step = 0; step < count; ++step) {
+        party.sightings.push_back({1, step * 41 % count, 7, distinctive});
+      }
+    }
+    party.sort_sightings();
+    ASSERT_EQ(party.sightings.size(), count);
+    for (std::uint64_t number = 0; number < count; ++number) {
+      EXPECT_EQ(party.sightings[number].sequence, number);
+      EXPECT_TRUE(party.sightings[number].distinctive);
+    }
+  }
 }
 
 TEST_F(Joining, TheFilesOfAnUnnumberedLineAreOneStreamAndEqualMessagesStay) {
