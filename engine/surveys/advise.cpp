@@ -113,7 +113,10 @@ class Adviser {
  private:
   static constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
   static constexpr std::size_t no_feed = std::numeric_limits<std::size_t>::max();
-  static constexpr feeds::KeyPlan times{.type = feeds::KeyType::time, .unit = 1};
+
+  [[nodiscard]] MergeOptions options_for(std::span<const std::uint32_t> inputs) const {
+    return merge_options_for(plan_, {.type = feeds::KeyType::time, .unit = 1}, inputs);
+  }
 
   void read_inputs() {
     Inputs inputs(plan_);
@@ -157,7 +160,7 @@ class Adviser {
           thinned_.append(chunk);
         });
     StreamPorts found = stream_ports_of(captures);
-    options_ = merge_options_for(plan_, times, found.inputs);
+    options_ = options_for(found.inputs);
     ports_ = std::move(found.setup);
     ports_.orders_advance_ports = schema_.key == &Trade::ts_event && !plan_.grouped();
     // Only now is it known which port each stream is.
@@ -179,7 +182,7 @@ class Adviser {
     AllOf all(readers);
     const auto sorter = feeds::make_sorter(all, &Trade::ts_recv, feeds::SortPlan::whole, space);
     const std::vector<std::uint32_t> one_port{0};
-    options_ = merge_options_for(plan_, times, one_port);
+    options_ = options_for(one_port);
     options_.port_reorder = {std::numeric_limits<std::int64_t>::max()};
     ports_ = {.ports = {{}}, .shared_port = 0};
     std::map<std::string_view, std::size_t> venues;
