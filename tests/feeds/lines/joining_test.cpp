@@ -1,4 +1,5 @@
 #include "feeds/lines/lines_fixture.hpp"
+#include "feeds/wire/lines/kinship.hpp"
 #include "feeds/wire/lines/line_table.hpp"
 
 namespace tapeline::test {
@@ -14,6 +15,23 @@ std::string unnumbered(const std::string& message) { return mold_packet("DAY", 0
 
 std::string pillar(std::uint64_t number, std::int64_t sent, std::uint16_t type, const char* body) {
   return pillar_packet(PillarFlag::original, number, sent, {pillar_message(type, body)});
+}
+
+TEST(Party, SortsAnyNumberOfRunsAndKeepsTheDistinctiveOfTwoCopies) {
+  for (std::uint64_t count = 0; count < 40; ++count) {
+    feeds::Party party;
+    for (const bool distinctive : {false, true}) {
+      for (std::uint64_t step = 0; step < count; ++step) {
+        party.sightings.push_back({1, step * 41 % count, 7, distinctive});
+      }
+    }
+    party.sort_sightings();
+    ASSERT_EQ(party.sightings.size(), count);
+    for (std::uint64_t number = 0; number < count; ++number) {
+      EXPECT_EQ(party.sightings[number].sequence, number);
+      EXPECT_TRUE(party.sightings[number].distinctive);
+    }
+  }
 }
 
 TEST_F(Joining, TheFilesOfAnUnnumberedLineAreOneStreamAndEqualMessagesStay) {
@@ -60,6 +78,27 @@ TEST_F(Joining, TheNextDaysFileIsAStreamOfItsOwnWhateverItsNumbers) {
   now += one_second * 24 * 3600;
   send(line_a, {pillar(901, now, 220, "P2")}, 1);
   EXPECT_EQ(finish(), "P1 P2");
+  EXPECT_EQ(receiver.streams().size(), 2U);
+}
+
+TEST_F(Joining, ANewDayIsNotComparedWithTheDaysBeforeTheLast) {
+  std::size_t file = 0;
+  for (const char* const session : {"ONE", "TWO", "ONE"}) {
+    send(line_a, {mold(1, session), mold(2, session)}, file++);
+    now += one_second * 24 * 3600;
+  }
+  EXPECT_EQ(finish(), "P1 P2 P1 P2 P1 P2");
+  EXPECT_EQ(receiver.streams().size(), 3U);
+  EXPECT_THAT(receiver.notes(), Contains(HasSubstr("carries the same messages")));
+}
+
+TEST_F(Joining, ASessionThatGoesOnAfterTheNextDaysHasBegunStillShowsItsGap) {
+  send(line_a, {mold(1, "ONE")}, 0);
+  now += one_second * 24 * 3600;
+  send(line_a, {mold(1, "TWO")}, 1);
+  now += one_second * 3600;
+  send(line_a, {mold(3, "ONE"), mold(4, "ONE")}, 2);
+  EXPECT_EQ(finish(), "P1 P1 gap P3 P4");
   EXPECT_EQ(receiver.streams().size(), 2U);
 }
 
