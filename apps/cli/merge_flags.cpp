@@ -78,6 +78,7 @@ void add_waiting_flags(const OptionFlags& flags) {
 }
 
 void add_live_flags(const OptionFlags& flags) {
+  flags.toggle("--resume", "Carry on from the day's recordings, and record each later trade once");
   flags.value("--duration", "TIME", "Drain and end after this long, as on SIGINT or SIGTERM");
   flags.value("--name", "NAME", "What `top` and `resize` call it");
   flags.value("--metrics", "HOST:PORT", "Serve its counters to Prometheus, as on 127.0.0.1:9100");

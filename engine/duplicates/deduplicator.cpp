@@ -40,7 +40,8 @@ bool Deduplicator::take(const Trade& trade) {
     ++counts_.covered;
     return false;
   }
-  if (options_.knows_ends && trade.tag() >= RecordTag::quote && stale_copies_.is_one(trade)) {
+  if (options_.knows_ends && !trade.is_trade() && !trade.is_control() &&
+      stale_copies_.is_one(trade)) {
     count_copy(trade);
     return false;
   }

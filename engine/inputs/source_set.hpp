@@ -46,6 +46,9 @@ class SourceSet {
   [[nodiscard]] bool widen_keys_to_decimals();
 
   [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
+  void resume_from(std::vector<std::string> recordings) {
+    plan_.recordings = std::move(recordings);
+  }
   [[nodiscard]] bool has_pipes() const noexcept { return plan_.has_pipes(); }
   /// Its inputs are, even if open() went on to fail.
   [[nodiscard]] bool is_open() const noexcept { return attempt_ != nullptr; }

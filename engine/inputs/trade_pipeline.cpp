@@ -1,4 +1,5 @@
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -15,6 +16,7 @@
 #include "feeds/io/sorter/spool.hpp"
 #include "feeds/outputs/nats/reader.hpp"
 #include "feeds/outputs/shm/shared_tape_input.hpp"
+#include "feeds/outputs/tape/recorded_day.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
 
 namespace tapeline::engine {
@@ -33,6 +35,13 @@ void advise_on_options(const Plan& plan, Inputs& inputs, const Progress& progres
       }
     }
   }
+}
+
+/// Empty for a run that keeps every symbol and trade.
+std::string selection_name_of(const JobSettings& job) {
+  const std::set<std::string> symbols(job.symbols.begin(), job.symbols.end());
+  const std::string text = fmt::format("{}{}", fmt::join(symbols, ","), job.where.value_or(""));
+  return text.empty() ? "" : fmt::format("{:x}", hash_of(text));
 }
 
 /// What the readers share. It is a base so that it outlives them.
@@ -55,6 +64,7 @@ struct TradeCommons {
   tapeline::detail::Arena own_reserve;
   mutable feeds::XdpReceivers xdp;
   std::optional<feeds::RoundLots> lots;
+  std::optional<feeds::Resumption> resumption;
   feeds::TradeSchema schema;
   feeds::StatusBoard statuses;
   feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
@@ -99,6 +109,13 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       find_round_lots(*plan, inputs, *(schema.lots = &lots.emplace()));
     }
     select(inputs);
+    schema.selection_name = selection_name_of(plan->job);
+    if (plan->recordings) {
+      std::vector<Diagnostic> damage;
+      schema.resumption =
+          &resumption.emplace(feeds::where_recordings_end(*plan->recordings, damage));
+      std::ranges::for_each(damage, progress.say);
+    }
     context.from = schema.selection.from;
     start_readers(inputs);
     if (plan->order == Order::streaming && plan->has_one_merge &&
@@ -315,10 +332,11 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       return feeds::nats::open_reader(first, schema, *subject, stop_line);
     }
     if (const auto& shm = plan->inputs[first.number].shm) {
-      return feeds::open_shared_tape(first, schema, shm->name, shm->start);
+      return feeds::open_shared_tape(first, schema, *shm);
     }
     if (std::optional<feeds::UdpFeedOptions> udp = plan->inputs[first.number].udp) {
       udp->gap_wait = plan->job.gap_wait;
+      udp->from_first = udp->from_first || (plan->recordings && udp->recover);
       return feeds::open_udp_feed(first, schema, *udp, xdp);
     }
     return open_trades(*plan, inputs, schema);

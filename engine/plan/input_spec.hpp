@@ -6,12 +6,12 @@
 #include <vector>
 
 #include <tapeline/engine/quantities.hpp>
-#include <tapeline/feeds/subscriber.hpp>
 
 #include "feeds/io/input/feed_input.hpp"
 #include "feeds/io/input/live_input.hpp"
 #include "feeds/io/values/zone.hpp"
 #include "feeds/outputs/nats/options.hpp"
+#include "feeds/outputs/shm/shared_tape_input.hpp"
 #include "feeds/text/table/table_options.hpp"
 #include "feeds/wire/live/udp_feed.hpp"
 
@@ -32,12 +32,8 @@ struct InputSpec {
   /// Captures are read together only with others of the same number.
   std::size_t joins = 0;
 
-  struct SharedTape {
-    std::string name;
-    Subscriber::Start start = Subscriber::Start::oldest;
-  };
   std::optional<feeds::UdpFeedOptions> udp{};
-  std::optional<SharedTape> shm{};
+  std::optional<feeds::SharedTapeOptions> shm{};
   std::optional<feeds::nats::ReaderOptions> nats{};
   /// It is the tape of another run.
   [[nodiscard]] bool is_published() const noexcept { return shm || nats; }

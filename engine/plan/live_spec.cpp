@@ -8,6 +8,7 @@
 
 #include "engine/inputs/order_check.hpp"
 #include "engine/plan/nats_spec.hpp"
+#include "engine/plan/shm_spec.hpp"
 #include "feeds/io/files/numbered_file.hpp"
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
@@ -144,14 +145,6 @@ feeds::SendOptions::Route parse_route(std::string_view flag, std::optional<Addre
   return route;
 }
 
-std::string replaced(std::string text, std::string_view word, const std::string& value) {
-  for (std::size_t at = text.find(word); at != std::string::npos;
-       at = text.find(word, at + value.size())) {
-    text.replace(at, word.size(), value);
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string shared_tape_name(const std::string& url) {
@@ -166,11 +159,7 @@ void take_live_options(InputSpec& input, PathOptions& split, const std::string& 
   if (input.path.starts_with(udp_scheme)) {
     input.udp = take_udp_options(split);
   } else if (input.path.starts_with(shm_scheme)) {
-    using Start = Subscriber::Start;
-    input.shm = {shared_tape_name(input.path),
-                 parse_choice<Start>(
-                     input.path + ": start=", take_option(split, "start").value_or("oldest"),
-                     {{"oldest", Start::oldest}, {"first", Start::first}, {"now", Start::now}})};
+    input.shm = take_shm_input(split, folder);
   } else if (input.path.starts_with(nats_scheme)) {
     input.nats = take_nats_input(split, folder);
   } else {
@@ -299,14 +288,7 @@ std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& pla
   if (output.fails_alone) {
     output.drops = output.drops.value_or(true);
   }
-  if (output.path.find("{date}") != std::string::npos) {
-    const feeds::FeedOptions& feed = plan.inputs.front().feed;
-    const std::chrono::year_month_day day(
-        feed.date.value_or(feed.exchange_zone().date_at(feeds::utc_now())));
-    output.path = replaced(
-        output.path, "{date}",
-        fmt::format("{}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()}));
-  }
+  output.path = feeds::with_date(output.path, plan.inputs.front().feed);
   if (output.path.find(feeds::number_placeholder) != std::string::npos) {
     output.pattern = output.path;
     output.path = feeds::free_numbered_name(output.pattern);

@@ -149,6 +149,7 @@ constexpr auto job_options = std::to_array<JobOption>({
     {"where", set_string<&J::where>},
     {"tz", set_string<&J::zone>},
     {"keep-duplicates", set_truth<&J::keep_duplicates>},
+    {"resume", set_truth<&J::resume>},
     {"gap-wait", set_parsed<&J::gap_wait, parse_duration>},
     {"native-symbols", set_truth<&J::native_symbols>},
 
@@ -254,10 +255,26 @@ std::string as_job_key(std::string_view option, std::string_view value) {
   if (option == "tz") {
     return "a time with its offset";
   }
-  constexpr std::array keys{
-      "as",          "buffer",      "gap-wait",  "group-by", "groups",    "keep-duplicates", "key",
-      "key-type",    "late",        "max-ahead", "max-hold", "reorder",   "source-column",   "ties",
-      "time-format", "late-target", "top",       "lots",     "with-quote"};
+  constexpr std::array keys{"as",
+                            "buffer",
+                            "gap-wait",
+                            "group-by",
+                            "groups",
+                            "keep-duplicates",
+                            "key",
+                            "key-type",
+                            "late",
+                            "max-ahead",
+                            "max-hold",
+                            "reorder",
+                            "source-column",
+                            "ties",
+                            "time-format",
+                            "late-target",
+                            "top",
+                            "lots",
+                            "with-quote",
+                            "resume"};
   if (std::ranges::count(keys, option) == 0) {
     return as_flag(option, value);
   }

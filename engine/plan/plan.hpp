@@ -49,6 +49,8 @@ struct Plan {
   /// If not, the streams of captures cannot each have a port, and share their source's.
   bool has_one_merge = true;
   std::optional<Embedding> embedding{};
+  /// If it resumes: the day's tapes.
+  std::optional<std::vector<std::string>> recordings{};
   /// Whoever runs the plan may set them, to have its inputs read ahead and decoded side by side.
   feeds::Workers* workers = nullptr;
 

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/run/handovers.hpp"
+
 namespace tapeline::engine {
 
 void add_input_notes(Report& report, Inputs& inputs) {
@@ -45,6 +47,7 @@ Report report_of(const Pipeline& pipeline, Inputs& inputs, const CounterRegistry
     part.ports.push_back({.name = input.name()});
   }
   pipeline.account(part, counters, merge_name);
+  settle_handovers(inputs, part);
   for (OpenInput& input : inputs.all()) {
     for (const auto& [subject, gaps] : input.about().relayed.streams()) {
       if (const std::optional<feeds::Address> address = feeds::Address::parse(subject)) {

@@ -18,6 +18,7 @@
 #include "engine/run/confinement.hpp"
 #include "engine/run/control_server.hpp"
 #include "engine/run/input_report.hpp"
+#include "engine/run/resume.hpp"
 #include "engine/wiring/job_plan.hpp"
 #include "feeds/text/rows/row_key.hpp"
 
@@ -46,6 +47,13 @@ class JobRunner {
     check_timing();
     if (timed_ != nullptr || has_pipes_) {
       notes_ = timed_ != nullptr ? outputs_.record(*timed_) : outputs_.write_as_batches_come();
+    }
+    if (job.settings.resume) {
+      const std::vector<std::string> recordings =
+          recordings_to_resume(inputs, outputs_.all_specs());
+      for (SourceSet& sources : source_sets_ | std::views::values) {
+        sources.resume_from(recordings);
+      }
     }
     std::ranges::move(check_paths(inputs, outputs_.all_specs(), job.settings.stats),
                       std::back_inserter(notes_));

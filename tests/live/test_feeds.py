@@ -1,6 +1,7 @@
 """UDP inputs, on loopback."""
 
 import contextlib
+import itertools
 import json
 import signal
 import struct
@@ -282,5 +283,8 @@ class Recovery(LiveTest):
         run.ports()
         late = ["--from", "09:30:00.5", "--speed", "4", "--recover", f"127.0.0.1:{server}"]
         self.finish("replay", "psx.pcap", *late, "-o", f"udp://127.0.0.1:{port}")
-        self.assert_same_but_for_receive_times(run.drain().rows(), "psx.csv")
+        rows = run.drain().rows()
+        flags = [row["flags"] for row in rows]
+        self.assertEqual([flag for flag, _ in itertools.groupby(flags)], ["replayed", ""])
+        self.assert_same_but_for_receive_times([row | {"flags": ""} for row in rows], "psx.csv")
         self.assertGreater(run.stats["streams"][0]["recovered"], 1000)

@@ -54,7 +54,8 @@ FileStatus status_of_own(const Descriptor& file, const std::string& path, std::s
 
 }  // namespace
 
-std::unique_ptr<SharedFile> SharedFile::create(std::string_view name, std::size_t size) {
+std::unique_ptr<SharedFile> SharedFile::create(std::string_view name, std::size_t size,
+                                               std::span<std::byte> left) {
   const std::string path = std::string(folder).append(name);
   for (;;) {
     Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | usual_flags, S_IRUSR | S_IWUSR));
@@ -69,6 +70,9 @@ std::unique_ptr<SharedFile> SharedFile::create(std::string_view name, std::size_
         throw file_error(path, "write", errno);
       }
       return std::make_unique<SharedFile>(path, std::move(file), size, true);
+    }
+    if (::pread(file.get(), left.data(), left.size(), 0) < 0) {
+      throw file_error(path, "read", errno);
     }
     // A dead writer's readers may still be in its memory, so that is never used again.
     if (status.st_nlink > 0 && ::unlink(path.c_str()) != 0) {

@@ -17,8 +17,9 @@ namespace tapeline::feeds {
 class SharedFile {
  public:
   /// Zeroed and of mode 0600, in place of any that a dead writer left. Null if a live one has the
-  /// name. It is removed when this dies.
-  [[nodiscard]] static std::unique_ptr<SharedFile> create(std::string_view name, std::size_t size);
+  /// name. It is removed when this dies. `left` is given the first bytes of the dead one's.
+  [[nodiscard]] static std::unique_ptr<SharedFile> create(std::string_view name, std::size_t size,
+                                                          std::span<std::byte> left = {});
   /// Read-only. Null unless a live writer has made it.
   [[nodiscard]] static std::unique_ptr<SharedFile> open(std::string_view name);
   /// The rest of each name that begins with `prefix`, in order.

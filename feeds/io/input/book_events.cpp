@@ -36,6 +36,15 @@ void BookKeeper::give_event(Id book, const EventTime& as_sent) {
   }
   const EventTime& time = steps_back ? last_event_ : as_sent;
   listing.last_time = time.ts_event;
+  if (quiet_below_ != 0) [[unlikely]] {
+    last_event_ = time;
+    if (time.seq.value_or(0) < quiet_below_) {
+      std::erase_if(changed_, [book](const ChangedLevel& one) { return one.book == book; });
+    } else {
+      end_quiet();
+    }
+    return;
+  }
 
   QuoteFlags flags;
   flags.set(QuoteFlag::stale, listing.is_stale || is_silent_);
@@ -48,6 +57,29 @@ void BookKeeper::give_event(Id book, const EventTime& as_sent) {
     give_quotes(book, as_sent, time, flags);
   }
   last_event_ = time;  // Any sooner, the copy would wait for the decoder's stores.
+}
+
+void BookKeeper::keep_quiet_below(std::uint64_t seq) {
+  if (seq != 0) {
+    quiet_below_ = seq;
+  } else if (quiet_below_ != 0) {
+    end_quiet();
+  }
+}
+
+void BookKeeper::end_quiet() {
+  quiet_below_ = 0;
+  for (std::uint32_t number = 0; number < listings_.size(); ++number) {
+    const Listing& listing = listings_[number];
+    for (const Side side : {Side::buy, Side::sell}) {
+      for (const PriceLevel& level : listing.book.levels(side)) {
+        if (schema_->kinds.levels && !listing.is_quoted) {
+          changed_.push_back({Id{number}, side, level});
+        }
+      }
+    }
+    restate(Id{number});
+  }
 }
 
 // A level that changed twice in an event, as that of a modified order does, is given once.

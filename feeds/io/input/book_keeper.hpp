@@ -30,6 +30,8 @@ class BookKeeper final : public FeedBooks {
   void lose_track();
   /// The books of a silent feed are stale, but only until it goes on with nothing missed.
   void set_silent(bool is_silent);
+  /// The events of messages below this number give no records. Then each book is given whole.
+  void keep_quiet_below(std::uint64_t seq);
   /// A new day or session begins, in which every book is empty and whole.
   void start_again();
   [[nodiscard]] bool has_begun() const noexcept { return last_event_.ts_event != 0; }
@@ -102,6 +104,7 @@ class BookKeeper final : public FeedBooks {
 
   // In book_events.cpp.
   void give_event(Id book, const EventTime& as_sent);
+  void end_quiet();
   void give_levels(Id book, const EventTime& time, QuoteFlags flags);
   void give_quotes(Id book, const EventTime& as_sent, const EventTime& in_order, QuoteFlags flags);
   [[nodiscard]] static Top round_lot_top(Listing& listing) noexcept;
@@ -127,6 +130,7 @@ class BookKeeper final : public FeedBooks {
   std::array<Id, 4> fetched_{};             // The books that were prefetched last.
   std::size_t fetches_ = 0;
   EventTime last_event_{};
+  std::uint64_t quiet_below_ = 0;
   bool has_lost_track_ = false;
   bool is_silent_ = false;
   bool has_assumed_lot_ = false;

@@ -4,6 +4,10 @@
 #include <charconv>
 #include <set>
 
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+
+#include "feeds/io/input/clock.hpp"
 #include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::feeds {
@@ -57,6 +61,17 @@ std::set<sys_days> dates_in(std::string_view name) {
 }
 
 }  // namespace
+
+std::string with_date(const std::string& name, const FeedOptions& options) {
+  if (name.find("{date}") == std::string::npos) {
+    return name;
+  }
+  const std::chrono::year_month_day day(
+      options.date.value_or(options.exchange_zone().date_at(utc_now())));
+  return boost::replace_all_copy(
+      name, "{date}",
+      fmt::format("{}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()}));
+}
 
 Zone FeedOptions::exchange_zone() const {
   static const std::optional<Zone> new_york = Zone::named("America/New_York");

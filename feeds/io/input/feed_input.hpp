@@ -11,6 +11,7 @@
 #include <tapeline/feeds/address.hpp>
 
 #include "feeds/io/input/findings.hpp"
+#include "feeds/io/input/recordings.hpp"
 #include "feeds/io/input/relayed_losses.hpp"
 #include "feeds/io/values/zone.hpp"
 
@@ -49,7 +50,11 @@ struct FeedInput {
   Findings findings{};
   Reject reject{};  ///< The error port, if there is one.
   RelayedLosses relayed{};
+  Recordings recordings{};
 };
+
+/// The name of a recording, with `{date}` as the trading date that it is now.
+[[nodiscard]] std::string with_date(const std::string& name, const FeedOptions& options);
 
 /// The one date in the name of a file, written YYYYMMDD, YYYY-MM-DD, MMDDYYYY, or SMMDDYY as in
 /// Nasdaq's archive. Its directories are looked at if the name itself has none.

@@ -25,6 +25,12 @@ void RelayedLosses::add(const Status& loss, std::string_view subject, bool is_dr
   }
 }
 
+void RelayedLosses::make_good(std::string_view feed) {
+  if (const auto known = streams_.find(feed); known != streams_.end()) {
+    known->second = {.late_join = known->second.late_join};
+  }
+}
+
 std::optional<Diagnostic> RelayedLosses::loss() const {
   std::uint64_t gaps = 0;
   std::uint64_t missing = 0;

@@ -18,6 +18,9 @@ class RelayedLosses {
   /// `subject` is the feed's address, or whatever else dropped the trades.
   void add(const Status& loss, std::string_view subject, bool is_drop);
 
+  /// Other inputs have all that this one lacks of the feed.
+  void make_good(std::string_view feed);
+
   /// By subject. Only the gaps and the late join are filled in.
   [[nodiscard]] const std::map<std::string, StreamReport, std::less<>>& streams() const noexcept {
     return streams_;

@@ -10,6 +10,7 @@
 #include "feeds/io/bytes/utf8.hpp"
 #include "feeds/io/input/book_keeper.hpp"
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/resumption.hpp"
 #include "feeds/io/input/status_board.hpp"
 #include "feeds/io/input/symbols.hpp"
 
@@ -51,6 +52,7 @@ TradeOutlet::TradeOutlet(FeedInput& input, const TradeSchema& schema, TradeQueue
       stream_(stream),
       memory_(schema.reserve),
       renumbered_(memory()),
+      recorded_until_(schema.resumption != nullptr ? schema.resumption->latest() : no_progress),
       occurrences_(memory()),
       halted_(memory()) {}
 
@@ -205,8 +207,28 @@ void TradeOutlet::emit(Trade trade) {
           flags.has(QuoteFlag::bid_ineligible) || flags.has(QuoteFlag::ask_ineligible);
     }
     (relayed_quotes_ ? *relayed_quotes_ : relayed_quotes_.emplace(memory())).pass(trade);
+  } else if (trade.ts_event <= recorded_until_ && is_recorded(trade)) [[unlikely]] {
+    filter();
+    return;
+  } else if (trade.seq < replayed_below_) [[unlikely]] {
+    trade.set(TradeFlag::replayed);
   }
   keep(trade);
+}
+
+bool TradeOutlet::is_recorded(const Trade& trade) {
+  const std::uint32_t instrument = trade.instrument < earlier_sessions_below_
+                                       ? in_this_session(trade.instrument)
+                                       : trade.instrument;
+  return schema_->resumption != nullptr &&
+         schema_->resumption->has(trade, schema_->names->instrument(instrument));
+}
+
+void TradeOutlet::catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {
+  replayed_below_ = live_from;
+  if (books() != nullptr) {
+    books_->keep_quiet_below(recorded_below);
+  }
 }
 
 void TradeOutlet::emit_own(Trade record) {
@@ -296,11 +318,11 @@ void TradeOutlet::end_quotes(std::optional<std::int64_t> heard) {
 }
 
 void TradeOutlet::emit(std::span<const Trade> trades) {
-  const bool changes_none = options().clock_offset == 0 && !schema_->needs_ts_recv &&
-                            schema_->selection.keeps_all() && waiting_losses_.empty() &&
-                            (gaps_due_ & bit_of(RecordTag::trade)) == 0 &&
-                            earlier_sessions_below_ == 0 && schema_->kinds.trades &&
-                            std::ranges::all_of(trades, &Trade::is_trade);
+  const bool changes_none =
+      options().clock_offset == 0 && !schema_->needs_ts_recv && schema_->selection.keeps_all() &&
+      waiting_losses_.empty() && (gaps_due_ & bit_of(RecordTag::trade)) == 0 &&
+      earlier_sessions_below_ == 0 && schema_->kinds.trades && schema_->resumption == nullptr &&
+      replayed_below_ == 0 && std::ranges::all_of(trades, &Trade::is_trade);
   if (changes_none && trades.size() > 1) {
     queue_->push(trades.first(trades.size() - 1));
     tally_.taken += trades.size() - 1;
@@ -337,6 +359,11 @@ void TradeOutlet::finish() {
 }
 
 void TradeOutlet::relay(const Status& status) {
+  input_->recordings.add(status, *schema_->names);
+  // A position is true only of the tape that its own handler made.
+  if (status.kind == StatusKind::position) {
+    return;
+  }
   // A feed's own gap was followed by stale quotes, but an output that dropped records knew of none.
   if (status.kind == StatusKind::gap &&
       schema_->names->conditions(status.reason) == dropped_reason) {

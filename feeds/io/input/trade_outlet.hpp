@@ -164,6 +164,9 @@ class TradeOutlet : public OutletBase {
   }
   /// Flags the next record of each kind that is kept, and does what lose_track() does.
   void flag_gap();
+  /// Trades numbered below `live_from` are flagged `replayed`, and the books give nothing for the
+  /// messages below `recorded_below`. With 0 for both it has caught up.
+  void catch_up(std::uint64_t live_from, std::uint64_t recorded_below);
   /// Makes the stream's quotes stale.
   void lose_track();
   /// They are stale while it is silent, and whole again if it goes on with nothing missed.
@@ -203,6 +206,7 @@ class TradeOutlet : public OutletBase {
   [[nodiscard]] StreamEnd end_if_heard(std::optional<std::int64_t> heard) const noexcept;
   void give_waiting_losses(const Trade& neighbour);
   [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
+  [[nodiscard, gnu::cold]] bool is_recorded(const Trade& trade);
   [[nodiscard]] bool is_wanted(const Trade& trade);
   [[nodiscard]] std::int64_t corrected(std::int64_t time) const;
 
@@ -223,7 +227,9 @@ class TradeOutlet : public OutletBase {
   std::uint16_t highest_conditions_ = 0;
   Tally tally_;
   std::int64_t last_filtered_ = no_progress;  // The time of the last record that was.
-  unsigned gaps_due_ = 0;                     // A bit for each tag.
+  std::uint64_t replayed_below_ = 0;
+  std::int64_t recorded_until_;
+  unsigned gaps_due_ = 0;        // A bit for each tag.
   Trade last_ = no_neighbour();  // Only its times and its instrument are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;
   // How often each relayed loss has come, by its subject, its time and its first number.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory_resource>
+#include <string>
 
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/quote.hpp>
@@ -11,6 +12,7 @@
 
 namespace tapeline::feeds {
 
+class Resumption;
 class RoundLots;
 class StatusBoard;
 
@@ -42,6 +44,9 @@ struct TradeSchema {
   RoundLots* lots = nullptr;
   /// Copies are looked for among the books of several inputs, so each stream must tell of its end.
   bool tells_ends = false;
+  const Resumption* resumption = nullptr;  ///< Null unless the run resumes.
+  /// Tapes are alike only if this is: it stands for whatever the run leaves out of its feeds.
+  std::string selection_name{};
 
   [[nodiscard]] bool needs_nbbo() const noexcept { return kinds.needs_nbbo(); }
   [[nodiscard]] bool needs_books() const noexcept { return !kinds.are_trades_alone(); }

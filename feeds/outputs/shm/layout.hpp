@@ -33,6 +33,8 @@ struct Header {
   std::uint64_t trade_slots;
   std::uint64_t status_slots;
   std::uint64_t finished;  ///< 1 once the publisher has written all that it will.
+  /// How many runs in a row before it published records and then died.
+  std::uint64_t dead_runs;
   alignas(2 * cache_line) std::uint64_t trades_written;
   alignas(2 * cache_line) std::uint64_t statuses_written;
   alignas(2 * cache_line) std::uint64_t current_slots = 0;  ///< How many are in use.

@@ -29,12 +29,16 @@ constexpr std::chrono::milliseconds shortest_life{100};
 
 std::unique_ptr<SharedFile> create(std::string_view name, const Header& header) {
   const Layout layout = Layout::of(header);
-  auto file = SharedFile::create(shm::file_name(name), layout.end);
+  Header dead{};
+  auto file = SharedFile::create(shm::file_name(name), layout.end,
+                                 std::as_writable_bytes(std::span(&dead, 1)));
   if (!file) {
     throw FeedError(fmt::format(
         "shm://{}: another run is publishing it. End that one, or choose another name.", name));
   }
   file->reserve(layout.names_at + names_step);
+  part_of<Header>(file->bytes(), 0, 1).front().dead_runs =
+      dead.dead_runs + (dead.trades_written > 0 ? 1 : 0);
   // No trade then pays for a first touch.
   std::memset(&file->bytes()[Layout::trades_at], 0,
               layout.names_at + names_step - Layout::trades_at);
@@ -240,7 +244,7 @@ Publisher::Publisher(std::string_view name, std::size_t capacity, Kinds kinds)
     : state_(std::make_unique<State>(
           name, Header{0, kinds.are_trades_alone() ? shm::version_of_trades : shm::latest_version,
                        std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
-                       status_slots, 0, 0, 0})) {}
+                       status_slots, 0, 0, 0, 0})) {}
 Publisher::~Publisher() { state_->linger(); }
 
 void Publisher::use(const NameTable& names) { state_->use(names); }

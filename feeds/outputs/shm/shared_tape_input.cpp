@@ -9,22 +9,30 @@
 #include <tapeline/feeds/subscriber.hpp>
 
 #include "feeds/io/input/clock.hpp"
+#include "feeds/io/input/high_water.hpp"
 #include "feeds/io/input/live_input.hpp"
+#include "feeds/outputs/shm/recorded_past.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
 class SharedTapeInput final : public LiveInput {
  public:
-  SharedTapeInput(FeedInput& input, const TradeSchema& schema, std::string name,
-                  Subscriber::Start start)
+  SharedTapeInput(FeedInput& input, const TradeSchema& schema, const SharedTapeOptions& options)
       : outlet_(input, schema, queue),
-        name_(std::move(name)),
-        tape_(Subscriber::open(name_, start)),
+        name_(options.name),
+        follows_(options.follows),
+        drops_replayed_(options.follows || !options.recording.empty()),
         itself_(outlet_.instrument({}, "shm://" + name_)),
         dropped_(outlet_.conditions(dropped_reason)),
         instruments_(outlet_.memory()),
-        conditions_(outlet_.memory()) {
+        conditions_(outlet_.memory()),
+        delivered_(outlet_.memory()) {
+    if (!options.recording.empty()) {
+      past_.emplace(with_date(options.recording, input.options), input, schema);
+      return;
+    }
+    begin(Subscriber::open(name_, options.start));
     if (tape_ && tape_->has_joined_late()) {
       outlet_.lose_track();
       take_current();
@@ -37,10 +45,13 @@ class SharedTapeInput final : public LiveInput {
     constexpr std::size_t most_at_once = 256;
     Step step;
     now_ = now;
-    if (!tape_ && is_time_to_look(now)) {
-      tape_ = Subscriber::open(name_, Subscriber::Start::first);  // It was there before them all.
+    if (past_) [[unlikely]] {
+      step.work = read_past();
+    } else if ((!tape_ || ended_) && is_time_to_look(now)) [[unlikely]] {
+      // It was there before them all.
+      begin(tape_ ? tape_->successor() : Subscriber::open(name_, Subscriber::Start::first));
     }
-    if (winds_down_ && !left_) {
+    if (winds_down_ && !left_ && (!past_ || step.work == 0)) {
       left_ = tape_ ? tape_->backlog() : 0;
     }
     for (; tape_ && step.work < most_at_once && !ended_ && left_ != 0U; ++step.work) {
@@ -53,8 +64,8 @@ class SharedTapeInput final : public LiveInput {
       }
       std::visit([this](const auto& one) { take(one); }, *event);
     }
-    step.done = ended_ || left_ == 0U;
-    up_->set(tape_ && !step.done ? 1 : 0);
+    step.done = (ended_ && (!follows_ || winds_down_)) || left_ == 0U;
+    up_->set(tape_ && !ended_ && !step.done ? 1 : 0);
     if (step.done) {
       add_findings();
     }
@@ -79,9 +90,84 @@ class SharedTapeInput final : public LiveInput {
     return is_time;
   }
 
+  void begin(std::optional<Subscriber> run) {
+    if (!run) {
+      return;
+    }
+    tape_ = std::move(run);
+    ended_ = false;
+    trades_ = 0;
+    instruments_.clear();
+    conditions_.clear();
+    outlet_.input().recordings.begin(/*is_live=*/true);
+    if (tape_->has_missed_a_run()) {
+      outlet_.flag_gap();
+      outlet_.input().findings.loss(
+          "a whole run of its publisher came and died while this reader was busy. Read the "
+          "recordings, or pass <<allow-loss>>.");
+    }
+  }
+
+  std::size_t read_past() {
+    std::array<Trade, 256> batch;
+    const Read got = past_.value().read(batch);
+    for (Trade record : std::span(batch).first(got.size)) {
+      if (record.is_control()) {
+        outlet_.report(loss_in(record));
+        continue;
+      }
+      // The ring has no channels, and a symbol must keep its number.
+      const Instrument& named = outlet_.schema().names->instrument(record.instrument);
+      const auto [entry, is_new] = instruments_.try_emplace(record.instrument);
+      record.instrument = entry->second =
+          is_new ? outlet_.recorded(named.venue, named.symbol, {}) : entry->second;
+      give(record);
+    }
+    if (got.size > 0) {
+      behind_since_.reset();
+    } else if (is_time_to_look(now_)) {
+      join();
+    }
+    return got.size;
+  }
+
+  void join() {
+    constexpr std::int64_t longest_wait = 2'000'000'000;
+    std::vector<Status> passed;
+    begin(past_.value().join(name_, passed));
+    behind_since_ = past_.value().is_behind() ? behind_since_.value_or(now_) : now_;
+    if (!tape_ && now_ > after(*behind_since_, longest_wait)) {
+      begin(Subscriber::open(name_, Subscriber::Start::now));
+      outlet_.flag_gap();
+      outlet_.input().findings.loss(
+          "its recording does not reach what its ring still has, so records between them are "
+          "missing. Check that recording= is this publisher's, and raise its ,capacity=.");
+    }
+    if (tape_) {
+      past_.reset();
+      for (const Status& status : passed) {
+        if (!is_loss(status.kind)) {
+          take(status);
+        }
+      }
+    }
+  }
+
   void emit(Trade record) {
     record.instrument = instrument(record.instrument);
     record.conditions = conditions(record.conditions);
+    give(record);
+  }
+
+  void give(const Trade& record) {
+    if (drops_replayed_ && record.is_trade()) {
+      HighWater& delivered = delivered_[record.instrument];
+      if (record.has(TradeFlag::replayed) && delivered.has(record)) {
+        outlet_.filter();
+        return;
+      }
+      delivered.add(record);
+    }
     outlet_.emit(record);
   }
 
@@ -122,15 +208,21 @@ class SharedTapeInput final : public LiveInput {
   }
   void take(const Subscriber::End& end) {
     ended_ = true;
-    if (end.clean) {
+    RecordedRun& run = outlet_.input().recordings.current();
+    run.ended_at = utc_now();
+    run.has_records = trades_ > 0;
+    if (end.clean && follows_) {
+      outlet_.lose_track();
+    } else if (end.clean) {
       // The tape has no heartbeats, so its publisher was heard until now.
       outlet_.promised = after(latest_, std::max<std::int64_t>(now_ - read_at_, 0));
       outlet_.end_quotes();
     } else {
       outlet_.lose_track();
-      outlet_.input().findings.loss(
-          "its publisher failed or was killed, so the tape stops short. Start both again, or pass "
-          "<<allow-loss>>.");
+      run.cut.loss(
+          "its publisher failed or was killed, so the tape stops short. Start it with <<resume>> "
+          "and "
+          "read it with ,follow=true, or pass <<allow-loss>>.");
       outlet_.report({.ts_recv = utc_now(),
                       .instrument = itself_,
                       .reason = outlet_.conditions("no publisher"),
@@ -175,12 +267,17 @@ class SharedTapeInput final : public LiveInput {
 
   TradeOutlet outlet_;
   std::string name_;
+  bool follows_;
+  bool drops_replayed_;
+  std::optional<RecordedPast> past_;
+  std::optional<std::int64_t> behind_since_;
   std::optional<Subscriber> tape_;
   std::uint32_t itself_;
   std::uint16_t dropped_;
   std::uint64_t trades_ = 0;  // Read or missed.
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> instruments_;
   std::pmr::unordered_map<std::uint16_t, std::uint16_t> conditions_;
+  IndexTable<HighWater> delivered_;  // By our own instruments.
   Subscriber::Missed missed_;
   std::int64_t now_ = 0;
   std::int64_t read_at_ = 0;
@@ -195,8 +292,8 @@ class SharedTapeInput final : public LiveInput {
 }  // namespace
 
 std::unique_ptr<LiveInput> open_shared_tape(FeedInput& input, const TradeSchema& schema,
-                                            std::string name, Subscriber::Start start) {
-  return std::make_unique<SharedTapeInput>(input, schema, std::move(name), start);
+                                            const SharedTapeOptions& options) {
+  return std::make_unique<SharedTapeInput>(input, schema, options);
 }
 
 }  // namespace tapeline::feeds

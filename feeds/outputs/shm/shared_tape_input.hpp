@@ -9,10 +9,17 @@
 
 namespace tapeline::feeds {
 
-/// It waits for a publisher of that name, and ends when that one does.
+struct SharedTapeOptions {
+  std::string name;
+  Subscriber::Start start = Subscriber::Start::oldest;
+  bool follows = false;  ///< It goes on with the publisher's next run, and gives each trade once.
+  /// The name of the publisher's .tape output, which may have {date} and {n}. It is read first.
+  std::string recording{};
+};
+
+/// It waits for a publisher of that name, and ends when that one does. Throws FeedError.
 [[nodiscard]] std::unique_ptr<LiveInput> open_shared_tape(FeedInput& input,
                                                           const TradeSchema& schema,
-                                                          std::string name,
-                                                          Subscriber::Start start);
+                                                          const SharedTapeOptions& options);
 
 }  // namespace tapeline::feeds

@@ -87,6 +87,8 @@ struct Subscriber::State {
   Reader tape;
   bool publisher_has_gone = false;
   bool is_on_heels = false;
+  bool has_missed_a_run = false;
+  std::string own_name;
   std::array<Trade, 256> batch{};
 };
 
@@ -101,6 +103,7 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
     return std::nullopt;
   }
   auto state = std::make_unique<State>(std::move(file));
+  state->own_name = name;
   if (start != Start::first) {
     state->tape.statuses.go_to_oldest();
   }
@@ -115,6 +118,19 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
   }
   return Subscriber(std::move(state));
 }
+
+std::optional<Subscriber> Subscriber::successor() const {
+  std::optional<Subscriber> next =
+      state_->file->has_writer() ? std::nullopt : open(state_->own_name, Start::first);
+  if (next) {
+    next->state_->has_missed_a_run =
+        next->state_->header->dead_runs >
+        state_->header->dead_runs + (state_->tape.trades.written() > 0 ? 1 : 0);
+  }
+  return next;
+}
+
+bool Subscriber::has_missed_a_run() const noexcept { return state_->has_missed_a_run; }
 
 bool Subscriber::has_joined_late() const noexcept { return state_->tape.first_trade > 0; }
 

@@ -16,13 +16,21 @@ std::string count_of_trades(std::uint64_t count) {
 
 }  // namespace
 
+void Continuity::before_block(const BlockHeader& header, std::uint64_t offset) {
+  if (header.blocks_before > 0) {
+    return;
+  }
+  if (blocks_ > 0 && !break_) {
+    report_no_end(offset);
+  }
+  recordings_->begin();
+}
+
 void Continuity::sound_block(const BlockHeader& header, std::uint64_t offset) {
   if (break_) {
     report_damage(header, offset);
     break_.reset();
-  } else if (header.blocks_before == 0 && blocks_ > 0) {
-    report_no_end(offset);
-  } else if (!expects(header)) {
+  } else if (header.blocks_before > 0 && !expects(header)) {
     report_misplaced(header, offset);
   }
   blocks_ = header.is_end ? 0 : header.blocks_before + 1;
@@ -37,7 +45,7 @@ void Continuity::no_block(std::uint64_t offset, bool cut) noexcept {
 
 void Continuity::end(std::uint64_t offset) {
   if (break_ && break_->cut) {
-    findings_->cut_off(break_->offset, "block");
+    recordings_->current().cut.cut_off(break_->offset, "block");
   } else if (break_) {
     findings_->loss(
         at_byte(break_->offset),
@@ -73,7 +81,7 @@ void Continuity::report_misplaced(const BlockHeader& header, std::uint64_t offse
 }
 
 void Continuity::report_no_end(std::uint64_t offset) {
-  findings_->loss(
+  recordings_->current().cut.loss(
       at_byte(offset),
       "the tape stops with no end marker, so later trades may be missing. Its recorder was killed "
       "or is still running, or the file is cut off. Pass <<allow-loss>> to accept what it has.");

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "feeds/io/input/findings.hpp"
+#include "feeds/io/input/feed_input.hpp"
 #include "feeds/outputs/tape/block_header.hpp"
 
 namespace tapeline::feeds::tape {
@@ -11,8 +11,9 @@ namespace tapeline::feeds::tape {
 /// Follows the blocks of tapes laid end to end, and reports each break in them as one loss.
 class Continuity {
  public:
-  /// The findings must outlive it.
-  explicit Continuity(Findings& findings) noexcept : findings_(&findings) {}
+  /// The input must outlive it.
+  explicit Continuity(FeedInput& input) noexcept
+      : findings_(&input.findings), recordings_(&input.recordings) {}
 
   /// Whether this is the block that was due.
   [[nodiscard]] bool expects(const BlockHeader& header) const noexcept {
@@ -20,6 +21,8 @@ class Continuity {
   }
   [[nodiscard]] bool is_inside_a_tape() const noexcept { return blocks_ > 0; }
 
+  /// Before the statuses of a block are relayed.
+  void before_block(const BlockHeader& header, std::uint64_t offset);
   void sound_block(const BlockHeader& header, std::uint64_t offset);
   /// No sound block begins here. With `cut`, one may have, but the input ends inside it.
   void no_block(std::uint64_t offset, bool cut) noexcept;
@@ -37,6 +40,7 @@ class Continuity {
   void report_no_end(std::uint64_t offset);
 
   Findings* findings_;
+  Recordings* recordings_;
   std::optional<Break> break_;
   // Of the tape that has not yet ended.
   std::uint64_t blocks_ = 0;

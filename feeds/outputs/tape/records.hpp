@@ -36,7 +36,7 @@ inline constexpr std::uint8_t latest_version = 2;
 
 [[nodiscard]] constexpr bool is_status(RecordKind kind) noexcept {
   return static_cast<StatusKind>(kind) >= StatusKind::gap &&
-         static_cast<StatusKind>(kind) <= StatusKind::clock_lead;
+         static_cast<StatusKind>(kind) <= StatusKind::position;
 }
 /// Its time, and the first and last numbers of a gap, come before its three texts.
 inline constexpr std::size_t status_numbers_size = 24;
@@ -51,9 +51,9 @@ inline constexpr std::array wire_kinds{TradeKind::trade, TradeKind::cross, Trade
 inline constexpr std::array wire_sides{Side::unknown, Side::buy, Side::sell};
 inline constexpr std::array wire_fields{TradeField::ts_recv, TradeField::size, TradeField::trade_id,
                                         TradeField::seq};
-inline constexpr std::array wire_flags{TradeFlag::late,      TradeFlag::bad_time,
-                                       TradeFlag::gap,       TradeFlag::no_price,
-                                       TradeFlag::no_symbol, TradeFlag::time_inferred};
+inline constexpr std::array wire_flags{
+    TradeFlag::late,      TradeFlag::bad_time,      TradeFlag::gap,     TradeFlag::no_price,
+    TradeFlag::no_symbol, TradeFlag::time_inferred, TradeFlag::replayed};
 inline constexpr unsigned side_bit = 2;
 inline constexpr unsigned first_field_bit = 4;
 inline constexpr unsigned first_flag_bit = 8;

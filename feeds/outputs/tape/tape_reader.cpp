@@ -33,7 +33,7 @@ class TapeReader final : public BinaryFeed {
   explicit TapeReader(const FileSetup& setup)
       : BinaryFeed(setup),
         schema_(setup.schema),
-        continuity_(setup.input->findings),
+        continuity_(*setup.input),
         decoder_({[this](std::string_view venue, std::string_view symbol, FeedChannel channel) {
                     return outlet().recorded(venue, symbol, channel);
                   },
@@ -57,7 +57,8 @@ class TapeReader final : public BinaryFeed {
         step_over(*header, offset);
         return 0;
       }
-      if (tape::checksum(payload) == header->payload_checksum && take_block(*header, payload)) {
+      if (tape::checksum(payload) == header->payload_checksum &&
+          take_block(*header, payload, offset)) {
         continuity_.sound_block(*header, offset);
         return BlockHeader::size + payload.size();
       }
@@ -109,6 +110,7 @@ class TapeReader final : public BinaryFeed {
       }
       follow_tapes(header);
       outlet().filter(header.trades);
+      continuity_.before_block(header, offset);
       continuity_.sound_block(header, offset);
       header = *next;
       offset = end;
@@ -134,7 +136,7 @@ class TapeReader final : public BinaryFeed {
     }
   }
 
-  bool take_block(const BlockHeader& header, std::string_view payload) {
+  bool take_block(const BlockHeader& header, std::string_view payload, std::uint64_t offset) {
     follow_tapes(header);
     const bool is_skipped = is_outside_selection(header);
     // A loss counts wherever it lies, and a halt from before the selection may still be in force.
@@ -145,6 +147,7 @@ class TapeReader final : public BinaryFeed {
     if (!is_sound) {
       return false;
     }
+    continuity_.before_block(header, offset);
     outlet().filter(is_skipped ? header.trades : 0);
     std::size_t given = 0;
     for (std::size_t status = 0; status < decoder_.statuses().size(); ++status) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "feeds/outputs/tape/block_header.hpp"
+#include "feeds/outputs/tape/positions.hpp"
 #include "feeds/outputs/tape/record_encoder.hpp"
 
 namespace tapeline::feeds {
@@ -14,10 +15,15 @@ class TapeWriter final : public BatchWriter {
  public:
   explicit TapeWriter(std::unique_ptr<ByteSink> bytes)
       : bytes_(std::move(bytes)),
-        block_(tape::BlockHeader::size + full_payload + tape::RecordEncoder::room) {}
+        block_(tape::BlockHeader::size + full_payload + tape::RecordEncoder::room +
+               room_for_positions) {}
 
   void end() override {
     flush();
+    positions_.value().catch_up();
+    while (put_positions()) {
+      write_block();
+    }
     header_.is_end = true;
     write_block();
   }
@@ -36,11 +42,16 @@ class TapeWriter final : public BatchWriter {
  private:
   /// Larger blocks repeat their names less often, and lose more to one damaged byte.
   static constexpr std::size_t full_payload = std::size_t{256} << 10U;
-  static_assert(full_payload + tape::RecordEncoder::room <= tape::BlockHeader::longest_payload);
+  /// Each has an address and a short name.
+  static constexpr std::size_t most_positions = 2048;
+  static constexpr std::size_t room_for_positions = most_positions * 128;
+  static_assert(full_payload + tape::RecordEncoder::room + room_for_positions <=
+                tape::BlockHeader::longest_payload);
 
   BatchOptions prepare(const RecordSchema& schema) override {
     header_ = {.version = tape::version_for(schema.kinds), .is_later_loop = encoder_.has_value()};
     encoder_.emplace(*schema.names);
+    positions_.emplace(*schema.names);
     BatchOptions blocks = is_private() ? BatchOptions() : schema.batch;
     // Each block repeats its names, so a recording ends them less often than a table is written to.
     if (!is_private() && schema.is_recording && blocks == BatchOptions()) {
@@ -59,6 +70,7 @@ class TapeWriter final : public BatchWriter {
       encoder_.value().prefetch_place(ahead(16));
       encoder_.value().prefetch_listing(ahead(8));
       batch().add(1, put(trade));
+      positions_.value().add(trade);
       ++header_.trades;
       header_.ts_event.include(trade.ts_event);
       if (trade.knows(TradeField::ts_recv)) {
@@ -72,8 +84,13 @@ class TapeWriter final : public BatchWriter {
   void append(Rows /*rows*/) override { throw std::logic_error("a tape was given rows"); }
 
   void append(const Status& status) override {
-    batch().add(0, put(status));
-    header_.may_have_statuses = true;
+    if (status.kind == StatusKind::position) {
+      positions_.value().add(status);
+      batch().add(0, 1);
+    } else {
+      batch().add(0, put(status));
+      header_.may_have_statuses = true;
+    }
     if (!is_private()) {
       hurry();
     }
@@ -88,7 +105,21 @@ class TapeWriter final : public BatchWriter {
     return size;
   }
 
+  /// Whether there were any.
+  bool put_positions() {
+    moved_.clear();
+    positions_.value().take_moved(moved_, most_positions);
+    for (const Status& position : moved_) {
+      put(position);
+      // Those that only move on need not be read for a selection of times.
+      header_.may_have_statuses =
+          header_.may_have_statuses || header_.trades == 0 || position.last < position.first;
+    }
+    return !moved_.empty();
+  }
+
   void write_batch() override {
+    put_positions();
     if (header_.payload_size > 0) {
       write_block();
     }
@@ -110,6 +141,8 @@ class TapeWriter final : public BatchWriter {
 
   std::unique_ptr<ByteSink> bytes_;
   std::optional<tape::RecordEncoder> encoder_;
+  std::optional<tape::Positions> positions_;
+  std::vector<Status> moved_;
   tape::BlockHeader header_;
   std::vector<char> block_;
 };

@@ -13,12 +13,21 @@ void Channel::open(const Transport& transport, const LineArbiter::Options& optio
 }
 
 void Channel::on_late_join(std::uint64_t first) {
+  if (resumed_after_ && first > *resumed_after_ + 1) {
+    on_gap(0, {*resumed_after_ + 1, first - 1}, {});
+  }
   late_join_ = first;
   on_loss({.first = first, .kind = StatusKind::late_join}, nullptr);
 }
 
 // A heartbeat may reveal the start of a gap, and a later packet the rest.
-void Channel::on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) {
+void Channel::on_gap(std::uint64_t epoch, const Gap& whole, const Arrival& revealed_by) {
+  const Gap gap{std::max(whole.first, resumed_after_ ? *resumed_after_ + 1 : 0), whole.last};
+  if (gap.first > gap.last) {
+    on_recorded_gap();
+    return;
+  }
+  missing_ += gap.last - gap.first + 1;
   const bool goes_on =
       std::exchange(after_last_gap_, {epoch, gap.last + 1}) == Position{epoch, gap.first};
   if (goes_on && gap_count_ == gaps_.size()) {
@@ -45,7 +54,7 @@ StreamReport Channel::report_of(std::vector<LineReport> lines) const {
   const LineArbiter::Counts counts = arbiter_ ? arbiter_->counts() : LineArbiter::Counts();
   StreamReport report{.lines = std::move(lines),
                       .messages = counts.messages,
-                      .missing = counts.missing,
+                      .missing = missing_,
                       .too_late = counts.too_late,
                       .restarts = counts.restarts,
                       .late_join = late_join(),

@@ -34,6 +34,16 @@ class Channel : protected ArbiterListener {
   /// A gap or a late join, with no time yet. `revealed_by` is null for a late join.
   virtual void on_loss(const Status& loss, const Arrival* revealed_by) = 0;
 
+  /// Recordings answer for this session's messages up to `last`. So those are never missing, and
+  /// any later ones before a late join are. With no number, that holds no longer.
+  void resume_after(std::optional<std::uint64_t> last) noexcept { resumed_after_ = last; }
+  [[nodiscard]] std::optional<std::uint64_t> resumed_after() const noexcept {
+    return resumed_after_;
+  }
+  /// Messages were missed that the recordings have.
+  virtual void on_recorded_gap() {}
+
+  [[nodiscard]] std::uint64_t missing() const noexcept { return missing_; }
   [[nodiscard]] std::uint64_t gap_count() const noexcept { return gap_count_; }
   [[nodiscard]] const std::vector<Gap>& gaps() const noexcept { return gaps_; }
   /// The packets that revealed the first few of them.
@@ -50,7 +60,7 @@ class Channel : protected ArbiterListener {
 
  private:
   void on_late_join(std::uint64_t first) final;
-  void on_gap(std::uint64_t epoch, const Gap& gap, const Arrival& revealed_by) final;
+  void on_gap(std::uint64_t epoch, const Gap& whole, const Arrival& revealed_by) final;
 
   std::size_t most_gaps_;
   std::vector<Gap> gaps_;
@@ -58,6 +68,8 @@ class Channel : protected ArbiterListener {
   std::uint64_t gap_count_ = 0;
   Position after_last_gap_;
   std::uint64_t late_join_ = 0;
+  std::uint64_t missing_ = 0;
+  std::optional<std::uint64_t> resumed_after_;
 };
 
 }  // namespace tapeline::feeds

@@ -8,6 +8,7 @@
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/clock_lead.hpp"
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/resumption.hpp"
 #include "feeds/io/input/status_board.hpp"
 
 namespace tapeline::feeds {
@@ -31,6 +32,10 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   silent_ = outlet.conditions("silence");
   ended_ = outlet.conditions("end of session");
   unreadable_ = outlet.conditions("it cannot be decoded; check feed=");
+  selection_ = outlet.exact_conditions(schema.selection_name);
+  if (schema.resumption != nullptr) {
+    resume_after(schema.resumption->position_of(options_.lines.front().text()));
+  }
   frame_.messages.reserve(PacketCopy::usual_messages);
   for (const Address& address : options_.lines) {
     lines_.push_back({address});
@@ -104,6 +109,9 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   if (!split(line, datagram.bytes)) [[unlikely]] {
     return;
   }
+  if (!live_from_) [[unlikely]] {
+    join();
+  }
   line_health_[line].heard = heard_ = now_;
   if (std::exchange(line_health_[line].is_down, false)) [[unlikely]] {
     post({.kind = StatusKind::line_up}, line_health_[line].name);
@@ -127,6 +135,30 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   } else if (outcome == LineArbiter::Outcome::unusable) {
     count_malformed(line, "its sequence number is impossible");
     malformed_last_on_ = line;
+  }
+}
+
+void LiveStream::join() {
+  if (!is_settled_) {
+    return;
+  }
+  // Numbers that have started again have nothing to do with the recordings'.
+  if (resumed_after() && frame_.sequence <= *resumed_after()) {
+    resume_after({});
+  }
+  live_from_ = options_.from_first && frame_.sequence > 1 ? frame_.sequence : 0;
+  if (live_from_ != 0U) {
+    // The recordings may have been cut inside their last message.
+    decoder_->catch_up(frame_.sequence, resumed_after().value_or(0));
+  }
+}
+
+void LiveStream::post_position() const noexcept {
+  if (first_owed_ != 0) {
+    post({.first = first_owed_,
+          .last = next_owed_ - 1,
+          .reason = selection_,
+          .kind = StatusKind::position});
   }
 }
 
@@ -231,6 +263,16 @@ std::int64_t LiveStream::deadline() const noexcept {
 
 void LiveStream::on_session_start(const Frame::Session& name) {
   has_just_ended_ = false;
+  if (first_owed_ != 0) {
+    post_position();
+    resume_after({});
+    live_from_ = 0;
+    decoder_->catch_up(0, 0);
+  }
+  first_owed_ = next_owed_ = resumed_after()
+                                 ? *resumed_after() + 1
+                                 : std::max<std::uint64_t>(std::exchange(joined_at_, 0), 1);
+  post_position();
   decoder_->on_session_start(name);
   if (!decoder_->is_unreadable()) {
     set_health(Health::up, 0);
@@ -251,6 +293,11 @@ void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
       decoder_->set_silent(was_silent_ = false);
     }
     decoder_->decode(delivery);
+    next_owed_ = std::max(next_owed_, delivery.sequence + delivery.messages.size());
+    if (live_from_ > 0U && next_owed_ >= live_from_) [[unlikely]] {
+      live_from_ = 0;
+      decoder_->catch_up(0, 0);
+    }
     if (decoder_->is_unreadable() != std::exchange(is_unreadable_, decoder_->is_unreadable()))
         [[unlikely]] {
       tell_readability();
@@ -278,6 +325,8 @@ void LiveStream::tell_readability() {
 void LiveStream::on_loss(const Status& loss, const Arrival* /*revealed_by*/) {
   if (loss.kind == StatusKind::gap) {
     decoder_->on_gap();
+  } else {
+    joined_at_ = resumed_after() ? 0 : loss.first;
   }
   Status timed = loss;
   timed.ts_recv = clock_.utc(now_) - input_->options.clock_offset;  // As in arrival_of().
@@ -314,6 +363,7 @@ void LiveStream::finish(const std::array<std::uint64_t, 2>& drops) {
   if (arbiter_) {
     arbiter_->finish();
     decoder_->finish();
+    post_position();
   }
   add_findings(drops);
 }
@@ -386,9 +436,7 @@ LiveStream::Counts LiveStream::counts() const noexcept {
   if (!arbiter_) {
     return {};
   }
-  Counts counts{.messages = arbiter_->counts().messages,
-                .gaps = gap_count(),
-                .missing = arbiter_->counts().missing};
+  Counts counts{.messages = arbiter_->counts().messages, .gaps = gap_count(), .missing = missing()};
   for (std::size_t line = 0; line < lines_.size(); ++line) {
     counts.duplicates += arbiter_->counts(line).duplicates;
   }

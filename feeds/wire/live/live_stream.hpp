@@ -95,10 +95,14 @@ class LiveStream final : public Channel {
   void on_in_step(const LinePacket& /*packet*/) override { malformed_last_on_.reset(); }
   void on_messages(const Delivery& delivery, std::int64_t now) override;
   void on_loss(const Status& loss, const Arrival* revealed_by) override;
+  void on_recorded_gap() override { decoder_->on_gap(); }
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
   void on_conflict(const LinePacket& packet) override;
 
   void adopt(const Transport& transport);
+  /// The first packet of a line, which is in `frame_`, shows what is to be caught up on.
+  void join();
+  void post_position() const noexcept;
   /// Fills `frame_`, or counts a malformed packet.
   [[nodiscard]] bool split(std::size_t line, std::string_view bytes);
   [[nodiscard]] bool has_no_room_for_frame() const noexcept;
@@ -140,6 +144,12 @@ class LiveStream final : public Channel {
   std::uint16_t silent_ = 0;
   std::uint16_t ended_ = 0;
   std::uint16_t unreadable_ = 0;
+  std::uint16_t selection_ = 0;
+
+  std::optional<std::uint64_t> live_from_;  // The number at which it joined, or 0 once it is there.
+  std::uint64_t first_owed_ = 0;  // The session's first message that this run answers for.
+  std::uint64_t next_owed_ = 0;
+  std::uint64_t joined_at_ = 0;  // If the session that starts next was joined late.
 
   std::vector<LineReport> lines_;  // The server's replies come last.
   std::uint64_t bytes_ = 0;

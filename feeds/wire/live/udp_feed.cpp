@@ -51,9 +51,12 @@ class UdpFeed final : public LiveInput {
                       "net.core.rmem_max={}",
                       lines_.front()->buffer_size() >> 10U, options.socket_buffer));
     }
+    std::vector<Address> addresses;
     for (const auto& line : lines_) {
       doorbells_.push_back(&line->doorbell());
+      addresses.push_back(line->address());
     }
+    log_ = options.open_log ? options.open_log(addresses) : nullptr;
     if (replies_) {
       doorbells_.push_back(&replies_->doorbell());
     }
@@ -165,12 +168,19 @@ class UdpFeed final : public LiveInput {
     return stream;
   }
 
+  void take(std::size_t line, const ReceivedDatagram& datagram) {
+    stream_.receive(line, datagram);
+    if (log_ != nullptr) {
+      log_->add(line, datagram);
+    }
+  }
+
   // It leaves a line for the next poll once it has a trade to send on, so the lines take turns.
   std::size_t read_lines(std::int64_t now) {
     const std::uint64_t given = queue.given();
     std::size_t work = 0;
     for (std::size_t left = lines_.size(); left > 0 && queue.given() == given; --left) {
-      work += reader_.take_turn(now, std::bind_front(&LiveStream::receive, &stream_));
+      work += reader_.take_turn(now, std::bind_front(&UdpFeed::take, this));
     }
     read_through_ = reader_.read_through(now);
     return work;
@@ -182,6 +192,9 @@ class UdpFeed final : public LiveInput {
       const DatagramReceiver::Batch batch = replies_->receive(now);
       for (const ReceivedDatagram& datagram : batch.datagrams) {
         stream_.receive_reply(datagram, now);
+        if (log_ != nullptr) {
+          log_->add_recovered(datagram);
+        }
       }
       work += batch.datagrams.size();
       drained = batch.drained || batch.datagrams.empty();
@@ -207,7 +220,7 @@ class UdpFeed final : public LiveInput {
   }
 
   void finish() {
-    reader_.flush(std::bind_front(&LiveStream::receive, &stream_));
+    reader_.flush(std::bind_front(&UdpFeed::take, this));
     count_drops(&DatagramReceiver::drops_in_all);
     stream_.finish(drops_);
     const std::uint64_t drops = drops_[0] + drops_[1];
@@ -269,6 +282,7 @@ class UdpFeed final : public LiveInput {
   LineReader reader_;
   std::unique_ptr<DatagramReceiver> replies_;
   LiveStream stream_;
+  PacketLog* log_ = nullptr;
   std::vector<Doorbell*> doorbells_;
   std::int64_t read_through_ = 0;
   std::int64_t deadline_ = never;

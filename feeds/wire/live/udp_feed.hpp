@@ -8,6 +8,7 @@
 #include "feeds/io/input/clock.hpp"
 #include "feeds/io/input/live_input.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
+#include "feeds/wire/live/packet_log.hpp"
 #include "feeds/wire/live/xdp_receivers.hpp"
 
 namespace tapeline::feeds {
@@ -21,6 +22,8 @@ struct UdpFeedOptions {
   std::chrono::nanoseconds silence = usual_silence;
   std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);
   bool bypasses_kernel = false;  ///< receiver=xdp
+  /// Given the addresses that the lines were bound to. What it returns must outlive the feed.
+  std::function<PacketLog*(std::span<const Address> lines)> open_log{};
 };
 
 /// Its sockets are bound when it returns. Its source must be polled with the time of utc_now().

@@ -48,6 +48,9 @@ class StreamDecoder {
   void on_gap();
   /// As a TradeOutlet's.
   void set_silent(bool is_silent) { outlet_.set_silent(is_silent); }
+  void catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {
+    outlet_.catch_up(live_from, recorded_below);
+  }
   /// Tells of a gap or a late join, whose instrument it fills in.
   void report(Status loss);
   /// `heard` is when the last packet of a captured stream came.

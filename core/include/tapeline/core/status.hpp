@@ -15,6 +15,8 @@ enum class StatusKind : std::uint8_t {
   line_down = 22,   ///< One of a feed's two lines has fallen silent, and the other goes on.
   line_up = 23,     ///< That line has been heard again.
   clock_lead = 24,  ///< A feed's times are steadily `first` nanoseconds ahead of the host's clock.
+  /// The tape answers for a feed's messages from `first` on, and so far has them up to `last`.
+  position = 25,
 };
 
 /// What a strategy must know besides the trades. A gap or a late join keeps its place among
@@ -25,7 +27,8 @@ struct Status {
   std::uint64_t last = 0;
   /// As in a Trade. For a feed or a line, its symbol is the address.
   std::uint32_t instrument = 0;
-  /// Numbered as a Trade's conditions are: a venue's code for a halt, or why a feed is down.
+  /// Numbered as a Trade's conditions are: a venue's code for a halt, why a feed is down, or for a
+  /// position, what the run selects.
   std::uint16_t reason = 0;
   StatusKind kind = StatusKind::gap;
 

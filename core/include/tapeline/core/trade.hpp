@@ -21,6 +21,8 @@ enum class TradeFlag : std::uint8_t {
   no_price,       ///< The feed has not told us its price; `price` means nothing.
   no_symbol,      ///< The feed has not told us its symbol.
   time_inferred,  ///< Part of its time was taken from the packet.
+  /// A handler caught up on it, so an earlier run may have published it. Only a trade has this.
+  replayed,
 };
 
 /// The fields that some feeds do not give.
@@ -31,16 +33,16 @@ enum class TradeField : std::uint8_t { ts_recv, size, trade_id, seq };
 /// A run has only trades unless it asks for more.
 enum class RecordTag : std::uint8_t {
   trade = 0,
-  // These four are control records, which no batch holds. No output is given the last two.
-  loss = 4,        ///< loss.hpp reads and makes these.
-  prevailing = 5,  ///< The NBBO just before the trade that follows it.
-  last_quote = 6,  ///< Its stream has ended, and its instrument's quote must leave the NBBO.
-  end_of_stream = 7,
   // quote.hpp reads and makes these.
   quote = 8,
   level = 9,
   nbbo = 10,
   round_lot_quote = 11,  ///< It goes only as far as the node that works out the NBBO.
+  // These four are control records, which no batch holds. No output is given the last two.
+  loss = 12,        ///< loss.hpp reads and makes these.
+  prevailing = 13,  ///< The NBBO just before the trade that follows it.
+  last_quote = 14,  ///< Its stream has ended, and its instrument's quote must leave the NBBO.
+  end_of_stream = 15,
 };
 
 /// One line of the tape. With its stamp it fills one cache line. There is no floating point.
@@ -91,13 +93,13 @@ struct Trade {
     return is_trade() ? RecordTag::trade
                       : static_cast<RecordTag>((field(tag_at, 3) * 4) + field(kind_at, 3));
   }
-  /// A record that is no trade has the rest of its tag where a trade has its kind.
+  /// A record that is no trade has most of its tag where a trade has its kind and `replayed`.
   constexpr void set_tag(RecordTag tag) noexcept {
     set_field(tag_at, 3, static_cast<unsigned>(tag) / 4);
     set_field(kind_at, 3, static_cast<unsigned>(tag) % 4);
   }
-  [[nodiscard]] constexpr bool is_trade() const noexcept { return field(tag_at, 3) == 0; }
-  [[nodiscard]] constexpr bool is_control() const noexcept { return field(tag_at, 3) == 1; }
+  [[nodiscard]] constexpr bool is_trade() const noexcept { return field(tag_at + 1, 1) == 0; }
+  [[nodiscard]] constexpr bool is_control() const noexcept { return field(tag_at, 3) == 3; }
 
   friend constexpr bool operator==(const Trade&, const Trade&) = default;
 

@@ -121,6 +121,7 @@ struct JobSettings {
   std::vector<std::string> widths{};
 
   std::optional<ReplayOptions> replay{};  ///< With these, the job is the command `replay`.
+  bool resume = false;
   std::optional<std::chrono::nanoseconds> duration{};
   std::optional<std::string> name{};
   std::optional<std::string> metrics{};

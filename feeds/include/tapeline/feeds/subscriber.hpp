@@ -57,6 +57,12 @@ class Subscriber {
   template <class Handler>
   std::size_t poll(Handler&& handler, std::size_t limit = 256);
 
+  /// After End: the publisher's next run, from its first record. Empty until there is one. Its
+  /// numbers mean other texts. It makes system calls, and throws as open() does.
+  [[nodiscard]] std::optional<Subscriber> successor() const;
+  /// Whether a run came and died between this and the one that it is the successor of.
+  [[nodiscard]] bool has_missed_a_run() const noexcept;
+
   /// Whether records were published before the first that it reads.
   [[nodiscard]] bool has_joined_late() const noexcept;
 

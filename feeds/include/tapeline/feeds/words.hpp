@@ -27,8 +27,8 @@ inline constexpr std::array<std::string_view, 6> prevailing_columns{"bid", "bid_
 inline constexpr std::array<std::string_view, 3> side_words{"", "B", "S"};
 inline constexpr std::array<std::string_view, 4> kind_words{"trade", "cross", "cancel",
                                                             "correction"};
-inline constexpr std::array<std::string_view, 6> flag_words{
-    "late", "bad_time", "gap", "no_price", "no_symbol", "time_inferred"};
+inline constexpr std::array<std::string_view, 7> flag_words{
+    "late", "bad_time", "gap", "no_price", "no_symbol", "time_inferred", "replayed"};
 inline constexpr std::array<std::string_view, 12> quote_flag_words{
     "late",           "bad_time",       "gap",  "stale",  "no_symbol", "time_inferred", "halted",
     "bid_ineligible", "ask_ineligible", "last", "locked", "crossed"};

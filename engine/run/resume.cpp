@@ -1,0 +1,30 @@
+#include "engine/run/resume.hpp"
+
+#include <algorithm>
+
+#include <tapeline/feeds/errors.hpp>
+
+#include "feeds/io/files/numbered_file.hpp"
+
+namespace tapeline::engine {
+
+std::vector<std::string> recordings_to_resume(const std::deque<InputSpec>& inputs,
+                                              const std::vector<OutputSpec>& outputs) {
+  if (std::ranges::none_of(inputs, [](const InputSpec& input) { return input.udp.has_value(); })) {
+    throw UsageError("<<resume>> is for a handler of udp:// feeds. Leave it out.");
+  }
+  const auto tape = std::ranges::find(outputs, OutputFormat::tape, &OutputSpec::format);
+  if (tape == outputs.end() || !tape->is_numbered()) {
+    throw UsageError(
+        "<<resume>> carries on from the day's recordings. Add an output that has {n} in its name, "
+        "as in day-{date}-{n}.tape.");
+  }
+  if (std::ranges::count(outputs, OutputFormat::tape, &OutputSpec::format) > 1) {
+    throw UsageError(
+        "<<resume>> carries on from one .tape output, since two would end at different trades. "
+        "Keep one, and make the other from it.");
+  }
+  return feeds::numbered_files(tape->pattern);
+}
+
+}  // namespace tapeline::engine

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tapeline/feeds/diagnostic.hpp>
+
+#include "feeds/io/bytes/byte_window.hpp"
+#include "feeds/io/input/binary_feed.hpp"
+#include "feeds/io/input/resumption.hpp"
+
+namespace tapeline::feeds {
+
+/// A tape file, with records of every kind, for a live run that looks back.
+class RecordedTape {
+ public:
+  /// The input and the table must outlive it. Throws FeedError.
+  RecordedTape(std::unique_ptr<ByteStream> file, FeedInput& input, NameTable& names,
+               std::uint32_t first_input = 0);
+
+  [[nodiscard]] Read read(std::span<Trade> records) { return reader_->read(records); }
+
+ private:
+  TradeSchema schema_;
+  BlockPool pool_;
+  ByteWindow bytes_;
+  std::unique_ptr<InputReader<Trade>> reader_;
+};
+
+/// Reads the day's recordings of a handler. What is wrong with them, other than
+/// a missing end, is added to `notes`.
+[[nodiscard]] Resumption where_recordings_end(std::span<const std::string> paths,
+                                              std::vector<Diagnostic>& notes);
+
+}  // namespace tapeline::feeds
