@@ -78,6 +78,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       : TradeCommons(its_plan),
         PortPipeline(its_plan),
         inputs_(&inputs),
+        say_(progress.say),
         merged_inputs_(plan->first_inputs()),
         options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
     static_cast<void>(
@@ -337,6 +338,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     if (std::optional<feeds::UdpFeedOptions> udp = plan->inputs[first.number].udp) {
       udp->gap_wait = plan->job.gap_wait;
       udp->from_first = udp->from_first || (plan->recordings && udp->recover);
+      udp->services.say = say_;
       return feeds::open_udp_feed(first, schema, *udp, xdp);
     }
     return open_trades(*plan, inputs, schema);
@@ -355,6 +357,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
   Inputs* inputs_;
+  std::function<void(const Diagnostic&)> say_;
   std::optional<StreamPorts> streams_;
   std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
   MergeOptions options_;

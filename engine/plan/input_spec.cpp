@@ -222,7 +222,8 @@ std::string live_keys(const InputSpec& input) {
   }
   return input.shm ? "start, venue, clock_offset and reorder"
                    : "feed, venue, iface, source, queue, line_b, iface_b, source_b, queue_b, "
-                     "receiver, recover, start, silence, socket_buffer, "
+                     "receiver, recover, start, snapshot, login_file, retransmit, refresh, "
+                     "product, channel, server_timeout, snapshot_wait, silence, socket_buffer, "
                      "date, tz, clock_offset, reorder and symbol_map";
 }
 

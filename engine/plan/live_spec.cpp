@@ -13,7 +13,7 @@
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
-#include "feeds/wire/live/udp_feed.hpp"
+#include "feeds/wire/recovery/recovery_link.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -73,7 +73,46 @@ std::string_view fault_of(const feeds::UdpEndpoint& line, bool bypasses_kernel) 
                "that, or leave receiver= out.";
 }
 
-feeds::UdpFeedOptions take_udp_options(PathOptions& split) {
+constexpr std::string_view tcp_scheme = "tcp://";
+
+Address parse_server_address(std::string_view place, std::string_view text) {
+  return parse_address(place, text.substr(text.starts_with(tcp_scheme) ? tcp_scheme.size() : 0));
+}
+
+void take_recovery_options(feeds::UdpFeedOptions& udp, PathOptions& split,
+                           const std::string& folder) {
+  feeds::ServiceOptions& services = udp.services;
+  const auto take = [&split](std::string_view key, auto& target, const auto& parse) {
+    if (const auto value = take_option(split, key)) {
+      target = parse(fmt::format("{}: {}=", split.path, key), *value);
+    }
+  };
+  const auto parse_group = [&udp](std::string_view place, std::string_view text) {
+    return feeds::UdpEndpoint{parse_address(place, text), udp.lines.front().interface};
+  };
+  const auto parse_wait = [](std::string_view place, const std::string& text) {
+    return parse_limit(place, text).value_or(std::chrono::nanoseconds::max());
+  };
+  take("recover", udp.recover, [&services](std::string_view place, std::string_view text) {
+    services.recovers_over_tcp = text.starts_with(tcp_scheme);
+    return parse_server_address(place, text);
+  });
+  take("start", udp.from_first, [](std::string_view place, const std::string& text) {
+    return parse_choice<bool>(place, text, {{"first", true}, {"now", false}});
+  });
+  take("snapshot", services.snapshot, parse_server_address);
+  take("retransmit", services.retransmit, parse_group);
+  take("refresh", services.refresh, parse_group);
+  take("product", services.product, parse_0_to_255);
+  take("channel", services.channel, parse_0_to_255);
+  take("server_timeout", services.server_timeout, parse_wait);
+  take("snapshot_wait", services.snapshot_wait, parse_wait);
+  if (const auto path = take_option(split, "login_file")) {
+    services.login_file = within(folder, *path);
+  }
+}
+
+feeds::UdpFeedOptions take_udp_options(PathOptions& split, const std::string& folder) {
   const auto place = [&split](std::string_view key) {
     return fmt::format("{}: {}=", split.path, key);
   };
@@ -101,12 +140,7 @@ feeds::UdpFeedOptions take_udp_options(PathOptions& split) {
   udp.bypasses_kernel =
       parse_choice<bool>(place("receiver"), take_option(split, "receiver").value_or("kernel"),
                          {{"kernel", false}, {"xdp", true}});
-  if (const auto server = take_option(split, "recover")) {
-    udp.recover = parse_address(place("recover"), *server);
-  }
-  if (const auto start = take_option(split, "start")) {
-    udp.from_first = parse_choice<bool>(place("start"), *start, {{"first", true}, {"now", false}});
-  }
+  take_recovery_options(udp, split, folder);
   if (const auto size = take_option(split, "socket_buffer")) {
     udp.socket_buffer = parse_bytes(place("socket_buffer"), *size);
   }
@@ -145,6 +179,24 @@ feeds::SendOptions::Route parse_route(std::string_view flag, std::optional<Addre
   return route;
 }
 
+/// "[FROM=][tcp://]HOST:PORT[,GROUP=TO]", where TO takes the options of a route.
+feeds::SendOptions::Server parse_server(const std::string& text, bool gives_snapshots) {
+  const std::string_view flag = gives_snapshots ? "<<snapshot>>" : "<<recover>>";
+  const std::string_view group_key = gives_snapshots ? ",refresh=" : ",retransmit=";
+  const auto [from, rest] = split_from(flag, text);
+  const std::size_t comma = std::min(rest.find(','), rest.size());
+  feeds::SendOptions::Server server{from, parse_server_address(flag, rest.substr(0, comma)),
+                                    gives_snapshots};
+  if (rest.substr(comma).starts_with(group_key)) {
+    server.group = parse_route(flag, from, rest.substr(comma + group_key.size()));
+  } else if (comma < rest.size()) {
+    throw UsageError(fmt::format("{} {}: only {}HOST:PORT may follow the address. Correct it.",
+                                 flag, rest.substr(0, comma), group_key));
+  }
+  server.is_tcp = gives_snapshots || server.group || rest.starts_with(tcp_scheme);
+  return server;
+}
+
 }  // namespace
 
 std::string shared_tape_name(const std::string& url) {
@@ -157,7 +209,7 @@ std::string shared_tape_name(const std::string& url) {
 
 void take_live_options(InputSpec& input, PathOptions& split, const std::string& folder) {
   if (input.path.starts_with(udp_scheme)) {
-    input.udp = take_udp_options(split);
+    input.udp = take_udp_options(split, folder);
   } else if (input.path.starts_with(shm_scheme)) {
     input.shm = take_shm_input(split, folder);
   } else if (input.path.starts_with(nats_scheme)) {
@@ -210,19 +262,13 @@ void check_live_input(const InputSpec& input) {
     }
     throw refuse("that feed= is a kind of file. Give one of " + words + ".");
   }
-  if (udp.recover && feed.feed && !protocol->transport->recovers) {
-    throw refuse("recover= is for MoldUDP64. NYSE and IEX rely on their two lines: give line_b=.");
-  }
   for (const feeds::UdpEndpoint& line : udp.lines) {
     if (const std::string_view fault = fault_of(line, udp.bypasses_kernel); !fault.empty()) {
       throw refuse(fault);
     }
   }
-  if (udp.from_first && !udp.recover) {
-    throw refuse("start=first asks a server for the day so far. Name it with recover=HOST:PORT.");
-  }
-  if (udp.recover && (udp.recover->is_multicast() || udp.recover->port == 0)) {
-    throw refuse("recover= is one host's address and port. Give that of the re-request server.");
+  if (const std::string fault = feeds::fault_in_recovery(udp, feed); !fault.empty()) {
+    throw refuse(fault);
   }
 }
 
@@ -249,13 +295,16 @@ std::optional<feeds::SendOptions> send_options_of(const JobSettings& job) {
     send.losses.push_back({from, parse_share("<<loss>>", share)});
   }
   for (const std::string& text : replay.servers) {
-    const auto [from, at] = split_from("<<recover>>", text);
-    send.servers.push_back({from, parse_address("<<recover>>", at)});
+    send.servers.push_back(parse_server(text, /*gives_snapshots=*/false));
+  }
+  for (const std::string& text : replay.snapshot_servers) {
+    send.servers.push_back(parse_server(text, /*gives_snapshots=*/true));
   }
   if (send.routes.empty()) {
     if (!send.losses.empty() || !send.servers.empty()) {
       throw UsageError(
-          "<<loss>> and <<recover>> are for packets that are sent. Add -o udp://HOST:PORT or "
+          "<<loss>>, <<snapshot>> and <<recover>> are for packets that are sent. Add -o "
+          "udp://HOST:PORT or "
           "<<route>>.");
     }
     return std::nullopt;

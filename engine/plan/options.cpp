@@ -218,6 +218,7 @@ constexpr auto job_options = std::to_array<JobOption>({
     {"seed", [](J& job, Given given) { replay_of(job).seed = given.as(parse_count); }},
     {"route", add_to_replay<&ReplayOptions::routes>},
     {"recover", add_to_replay<&ReplayOptions::servers>},
+    {"snapshot", add_to_replay<&ReplayOptions::snapshot_servers>},
     {"loss", add_to_replay<&ReplayOptions::losses>},
 });
 

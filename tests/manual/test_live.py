@@ -97,13 +97,21 @@ class Examples(ExampleTest):
         expected = self.trades_in(f"nyse.pcap,stream={NYSE_A} psx.pcap")
         self.assertEqual(handler.interrupt().produced().delivered, expected)
 
-    @scene("replay.md", "tapeline merge udp://", "tapeline replay market/")
+    @scene("recovery.md", "tapeline merge udp://127.0.0.1:26477", "tapeline replay market/psx")
     def test_recovery_is_rehearsed(self, listen, send):
         handler = self.start(listen.text + " --stats stats.json").listening()
         self.type_in(send)
         self.assertEqual(handler.interrupt().produced().delivered, self.trades_in("psx.pcap"))
         [stream] = json.loads((self.folder / "stats.json").read_text())["streams"]
         self.assertGreater(stream["recovered"], 0)
+
+    @scene("recovery.md", "tapeline merge udp://127.0.0.1:31111", "tapeline replay market/nyse")
+    def test_a_late_handler_catches_up_on_nyse(self, listen, send):
+        (self.folder / "nyse.login").write_text("source_id=TAPE\n")
+        handler = self.start(listen.text).listening()
+        self.type_in(send)
+        expected = self.trades_in(f"nyse.pcap,stream={NYSE_A}")
+        self.assertEqual(handler.interrupt().produced().delivered, expected)
 
     @scene("nats.md", "tapeline merge udp://", "tapeline merge nats://")
     def test_sites_meet_at_a_broker(self, listen, read):

@@ -24,7 +24,7 @@ bool has_passed(std::int64_t time, const EventTime& now) noexcept {
 void BookKeeper::give_event(Id book, const EventTime& as_sent) {
   Listing& listing = at(book);
   listing.has_news = false;
-  if (!listing.is_wanted) {
+  if (!listing.is_wanted || is_restoring_) {
     return;
   }
   // Levels and the NBBO need a book's events in their order, even after a sort by time. A quote
@@ -60,26 +60,55 @@ void BookKeeper::give_event(Id book, const EventTime& as_sent) {
 }
 
 void BookKeeper::keep_quiet_below(std::uint64_t seq) {
-  if (seq != 0) {
+  if (seq != 0 || is_restoring_) {
     quiet_below_ = seq;
   } else if (quiet_below_ != 0) {
     end_quiet();
   }
 }
 
-void BookKeeper::end_quiet() {
-  quiet_below_ = 0;
-  for (std::uint32_t number = 0; number < listings_.size(); ++number) {
-    const Listing& listing = listings_[number];
+void BookKeeper::list_levels(Id book, std::pmr::vector<ChangedLevel>& list) {
+  if (const Listing& listing = at(book); schema_->kinds.levels && !listing.is_quoted) {
     for (const Side side : {Side::buy, Side::sell}) {
       for (const PriceLevel& level : listing.book.levels(side)) {
-        if (schema_->kinds.levels && !listing.is_quoted) {
-          changed_.push_back({Id{number}, side, level});
-        }
+        list.push_back({book, side, level});
       }
     }
+  }
+}
+
+void BookKeeper::end_quiet() {
+  quiet_below_ = 0;
+  auto gone = withdrawn_.begin();
+  for (std::uint32_t number = 0; number < listings_.size(); ++number) {
+    for (; gone != withdrawn_.end() && gone->book == Id{number}; ++gone) {
+      changed_.push_back({gone->book, gone->side, {gone->level.price, 0}});
+    }
+    list_levels(Id{number}, changed_);
     restate(Id{number});
   }
+  withdrawn_.clear();
+}
+
+// Books that are keeping quiet have given no levels that would have to be withdrawn.
+void BookKeeper::begin_restoring() {
+  is_restoring_ = true;
+  for (std::uint32_t number = 0; quiet_below_ == 0 && number < listings_.size(); ++number) {
+    list_levels(Id{number}, withdrawn_);
+  }
+}
+
+// A snapshot's own times may be hours old, so the books take the time that the stream has reached.
+// If it has none yet, they wait for its first event.
+void BookKeeper::end_restoring(std::int64_t ts_recv, std::uint64_t seq) {
+  is_restoring_ = false;
+  const std::int64_t reached = std::max(last_event_.ts_event, outlet_->reached());
+  if (reached <= 0 || seq < quiet_below_) {
+    quiet_below_ = std::max<std::uint64_t>(quiet_below_, 1);
+    return;
+  }
+  last_event_ = {reached, ts_recv, seq, last_event_.is_inferred};
+  end_quiet();
 }
 
 // A level that changed twice in an event, as that of a modified order does, is given once.

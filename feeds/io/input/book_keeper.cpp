@@ -28,6 +28,7 @@ BookKeeper::BookKeeper(TradeOutlet& outlet, const TradeSchema& schema)
       keys_(memory_),
       orders_(memory_, unguessable()),
       changed_(memory_),
+      withdrawn_(memory_),
       whole_(memory_) {}
 
 void BookKeeper::lose_track() {
@@ -98,7 +99,7 @@ void BookKeeper::finish() {
   }
   listing.has_news |=
       std::min<std::uint32_t>(change.depth, any_depth) <= listing.reach[side == Side::sell ? 1 : 0];
-  if (schema_->kinds.levels && change.changed) {
+  if (schema_->kinds.levels && change.changed && !is_restoring_) {
     changed_.push_back({book, side, {price, change.size}});
     listing.has_news = true;
   }
@@ -113,7 +114,7 @@ void BookKeeper::empty(Id book, Side side) {
 void BookKeeper::count_fault(Id book, std::uint64_t& count) noexcept {
   // Where messages are known to be missing, it is no news.
   Listing& listing = at(book);
-  count += (has_lost_track_ && listing.is_stale) || !listing.is_wanted ? 0U : 1U;
+  count += (has_lost_track_ && listing.is_stale) || !listing.is_wanted || is_restoring_ ? 0U : 1U;
   listing.has_news |= !listing.is_stale || listing.is_doubted;
   listing.is_doubted = &count == &unknown_orders_ && (listing.is_doubted || !listing.is_stale);
   listing.is_stale = true;

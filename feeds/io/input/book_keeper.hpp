@@ -32,6 +32,9 @@ class BookKeeper final : public FeedBooks {
   void set_silent(bool is_silent);
   /// The events of messages below this number give no records. Then each book is given whole.
   void keep_quiet_below(std::uint64_t seq);
+  /// No book gives a record between these two. Then each is given whole, as of the message `seq`.
+  void begin_restoring();
+  void end_restoring(std::int64_t ts_recv, std::uint64_t seq);
   /// A new day or session begins, in which every book is empty and whole.
   void start_again();
   [[nodiscard]] bool has_begun() const noexcept { return last_event_.ts_event != 0; }
@@ -104,6 +107,7 @@ class BookKeeper final : public FeedBooks {
 
   // In book_events.cpp.
   void give_event(Id book, const EventTime& as_sent);
+  void list_levels(Id book, std::pmr::vector<ChangedLevel>& list);
   void end_quiet();
   void give_levels(Id book, const EventTime& time, QuoteFlags flags);
   void give_quotes(Id book, const EventTime& as_sent, const EventTime& in_order, QuoteFlags flags);
@@ -125,14 +129,16 @@ class BookKeeper final : public FeedBooks {
   std::uint32_t next_key_ = 0;
   std::size_t orphans_due_at_ = 0;  // So many orders make it worth looking for the forgotten ones.
   OrderMap orders_;
-  std::pmr::vector<ChangedLevel> changed_;  // In events that are not complete.
-  std::pmr::vector<Id> whole_;              // Every book that is not stale is among them.
-  std::array<Id, 4> fetched_{};             // The books that were prefetched last.
+  std::pmr::vector<ChangedLevel> changed_;    // In events that are not complete.
+  std::pmr::vector<ChangedLevel> withdrawn_;  // The levels from before a snapshot, by book.
+  std::pmr::vector<Id> whole_;                // Every book that is not stale is among them.
+  std::array<Id, 4> fetched_{};               // The books that were prefetched last.
   std::size_t fetches_ = 0;
   EventTime last_event_{};
   std::uint64_t quiet_below_ = 0;
   bool has_lost_track_ = false;
   bool is_silent_ = false;
+  bool is_restoring_ = false;
   bool has_assumed_lot_ = false;
   std::uint64_t unknown_orders_ = 0;
   std::uint64_t oversized_ = 0;

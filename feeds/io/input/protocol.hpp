@@ -15,6 +15,9 @@
 
 namespace tapeline::feeds {
 
+struct ReplayService;
+struct SnapshotService;
+
 /// A plain function, which a constant can hold, or a user's callable, which must outlive it.
 template <class Result, class... Arguments>
 class Hook {
@@ -44,8 +47,8 @@ struct Transport {
   Hook<bool, std::string_view> is_distinctive;
   /// Whether a message says that its channel's day is over. Null if the transport has none such.
   bool (*is_close)(std::string_view message) = nullptr;
-  /// Whether missing messages can be asked for again, from a MoldUDP64 request server.
-  bool recovers = false;
+  /// How missing messages are asked for again. Null for a user's own transport.
+  const ReplayService* replay = nullptr;
 };
 
 struct Protocol {
@@ -63,6 +66,8 @@ struct Protocol {
   bool (*takes_for_trade)(std::string_view message) = nullptr;
   /// A sentence about an input's options that its user should hear before a live run, or nothing.
   std::optional<std::string> (*advise)(const FeedOptions& options) = nullptr;
+  /// Null if it has none. If not, its decoder is a SnapshotDecoder.
+  const SnapshotService* snapshots = nullptr;
 };
 
 /// A feed that cannot be read, and that shares its transport and some messages with one that can.

@@ -5,35 +5,7 @@
 namespace tapeline::feeds::iex {
 namespace {
 
-constexpr std::size_t symbol_end = 18;
 constexpr std::string_view types_of_orders = "aMRLC";
-
-/// 0 for a message that does nothing to a book.
-constexpr std::size_t size_for_books(char type) noexcept {
-  switch (type) {
-    case 'Q':
-      return 42;
-    case '8':
-    case '5':
-      return 30;
-    case 'a':
-    case 'M':
-      return 38;
-    case 'R':
-      return 26;
-    case 'L':
-      return 46;
-    case 'C':
-    case 'O':
-      return 18;
-    case 'H':
-      return 22;
-    case 'D':
-      return 31;
-    default:
-      return 0;
-  }
-}
 
 Side side_lettered(char letter) noexcept {
   return static_cast<Side>((letter == '8' ? 1 : 0) + (letter == '5' ? 2 : 0));

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/io/input/snapshot.hpp"
 #include "feeds/venues/iex/depth.hpp"
 #include "feeds/venues/iex/venue.hpp"
 
@@ -26,10 +27,10 @@ constexpr unsigned cross_flag = 0x08;
 /// One for each sale condition flag, from the highest bit down.
 constexpr std::string_view condition_letters = "FTI8X";
 
-class IexDecoder final : public FeedDecoder {
+class IexDecoder final : public FeedDecoder, public SnapshotDecoder {
  public:
-  explicit IexDecoder(FeedStream stream) : symbols_(stream.memory()) {
-    if (stream.books() != nullptr) {
+  explicit IexDecoder(FeedStream stream) : symbols_(stream.memory()), books_(stream.books()) {
+    if (books_ != nullptr) {
       depth_.emplace(stream, symbols_);
     }
   }
@@ -47,16 +48,36 @@ class IexDecoder final : public FeedDecoder {
       decode_trade(message, 0);
     } else if (bytes.starts_with(deep_plus_execution)) {
       decode_trade(message, order_id_size);
-    } else if (bytes.starts_with(trading_status) && bytes.size() >= trading_status_size) {
-      message.set_halted(wire::little<std::uint64_t>(bytes, 10), bytes[1] != 'T',
-                         bytes.substr(18, 4), [&] { return symbols_.of(message).instrument; });
+    } else {
+      follow_status(message);
     }
     if (depth_) {
       depth_->apply(message);
     }
   }
 
+  void start_snapshot() override {
+    if (books_ != nullptr) {
+      books_->start_day(/*saw_opening=*/true);
+    }
+  }
+  void restore(const FeedMessage& message) override {
+    follow_status(message);
+    if (depth_) {
+      depth_->apply(message);
+      depth_->end_events();
+    }
+  }
+
  private:
+  void follow_status(const FeedMessage& message) {
+    const std::string_view bytes = message.bytes();
+    if (bytes.starts_with(trading_status) && bytes.size() >= trading_status_size) {
+      message.set_halted(wire::little<std::uint64_t>(bytes, 10), bytes[1] != 'T',
+                         bytes.substr(18, 4), [&] { return symbols_.of(message).instrument; });
+    }
+  }
+
   void decode_trade(const FeedMessage& message, std::size_t shift) {
     const std::string_view bytes = message.bytes();
     if (bytes.size() < trade_size + shift) [[unlikely]] {
@@ -112,6 +133,7 @@ class IexDecoder final : public FeedDecoder {
   }
 
   iex::Symbols symbols_;
+  FeedBooks* books_;
   std::optional<iex::Depth> depth_;
   std::array<std::optional<std::uint16_t>, 1U << condition_letters.size()> conditions_{};
 };
@@ -128,6 +150,11 @@ std::unique_ptr<FeedDecoder> make_decoder(FeedStream stream) {
 
 }  // namespace
 
-const Protocol iex_protocol{"iex", &iex_transport, knows, make_decoder, "IEX TOPS, DEEP or DEEP+"};
+const Protocol iex_protocol{.feed = "iex",
+                            .transport = &iex_transport,
+                            .knows = knows,
+                            .make_decoder = make_decoder,
+                            .name = "IEX TOPS, DEEP or DEEP+",
+                            .snapshots = &iex_snap};
 
 }  // namespace tapeline::feeds

@@ -48,7 +48,10 @@ bool is_close(std::string_view message) { return message.starts_with("SC"); }
 
 }  // namespace
 
-const Transport iex_transport{
-    .name = "IEX-TP", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
+const Transport iex_transport{.name = "IEX-TP",
+                              .split = split,
+                              .is_distinctive = is_distinctive,
+                              .is_close = is_close,
+                              .replay = &iex_gap_fill};
 
 }  // namespace tapeline::feeds

@@ -14,6 +14,35 @@
 
 namespace tapeline::feeds::iex {
 
+inline constexpr std::size_t symbol_end = 18;
+
+/// 0 for a message that does nothing to a book.
+[[nodiscard]] constexpr std::size_t size_for_books(char type) noexcept {
+  switch (type) {
+    case 'Q':
+      return 42;
+    case '8':
+    case '5':
+      return 30;
+    case 'a':
+    case 'M':
+      return 38;
+    case 'R':
+      return 26;
+    case 'L':
+      return 46;
+    case 'C':
+    case 'O':
+      return 18;
+    case 'H':
+      return 22;
+    case 'D':
+      return 31;
+    default:
+      return 0;
+  }
+}
+
 /// Empty if it is negative or too large.
 [[nodiscard]] inline std::optional<std::int64_t> price_at(std::string_view message,
                                                           std::size_t offset) noexcept {

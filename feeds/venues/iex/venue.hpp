@@ -6,6 +6,8 @@ namespace tapeline::feeds {
 
 extern const Transport iex_transport;
 extern const Protocol iex_protocol;
+extern const ReplayService iex_gap_fill;
+extern const SnapshotService iex_snap;
 
 [[nodiscard]] inline Venue iex_venue() { return {.protocols = {&iex_protocol}}; }
 

@@ -12,7 +12,13 @@
 
 namespace tapeline::feeds::itch {
 
-// Here a message must be long enough for its type.
+/// Whether a message is of a known type, and long enough for it.
+[[nodiscard]] inline bool is_whole(std::string_view message) noexcept {
+  const std::size_t least = message.empty() ? 0 : nasdaq::itch_lengths[message[0]];
+  return least != 0 && message.size() >= least;
+}
+
+// From here on a message must be.
 
 [[nodiscard]] inline std::uint16_t locate_of(std::string_view message) noexcept {
   return wire::big<std::uint16_t>(message, 1);

@@ -1,6 +1,7 @@
 #include <optional>
 #include <utility>
 
+#include "feeds/io/input/snapshot.hpp"
 #include "feeds/venues/itch/depth.hpp"
 #include "feeds/venues/itch/time_and_sales.hpp"
 #include "feeds/venues/itch/venue.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 /// A gap changes nothing that is known: an order keeps its price for as long as its reference.
 /// Each session numbers its orders and stocks anew.
-class StreamDecoder final : public FeedDecoder {
+class StreamDecoder final : public FeedDecoder, public SnapshotDecoder {
  public:
   explicit StreamDecoder(FeedStream stream)
       : guard_(nasdaq::Feed::itch),
@@ -56,6 +57,33 @@ class StreamDecoder final : public FeedDecoder {
         }
       }
     }
+  }
+
+  void start_snapshot() override {
+    days_.on(date_.trading_day()).orders = OrderTable(stream_.memory());
+    if (depth_) {
+      stream_.books()->start_day(/*saw_opening=*/true);
+    }
+  }
+
+  void restore(const FeedMessage& message) override try {
+    const std::string_view bytes = message.bytes();
+    if (!is_whole(bytes)) {
+      return;
+    }
+    DayState& day = days_.on(date_.trading_day());
+    if (depth_) {
+      static_cast<void>(depth_->apply(bytes, day));
+    }
+    if (bytes[0] == 'E' || bytes[0] == 'C') {
+      day.orders.reduce(ref_of(bytes), wire::big<std::uint32_t>(bytes, 19));
+    } else if (bytes[0] == 'R' || bytes[0] == 'H') {
+      sales_.apply(message, day);
+    } else {
+      day.apply_order(bytes);
+    }
+  } catch (const TooManyOrders&) {
+    throw TooManyOrders::at(*message.arrival().input, message.arrival().offset);
   }
 
   void on_session_start() override { on_session_end(); }
@@ -129,6 +157,7 @@ const Protocol itch_protocol{
     .takes_for_trade =
         [](std::string_view message) {
           return std::string_view("ECPQB").find(message[0]) != std::string_view::npos;
-        }};
+        },
+    .snapshots = &glimpse};
 
 }  // namespace tapeline::feeds

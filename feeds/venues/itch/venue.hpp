@@ -5,6 +5,7 @@
 namespace tapeline::feeds {
 
 extern const Protocol itch_protocol;
+extern const SnapshotService glimpse;
 extern const FileFormat itch_file;
 
 [[nodiscard]] inline Venue itch_venue() {

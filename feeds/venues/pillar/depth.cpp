@@ -7,34 +7,6 @@
 namespace tapeline::feeds::pillar {
 namespace {
 
-/// 0 for a message that does nothing to a book.
-constexpr std::size_t least_size_for_books(Type type) noexcept {
-  switch (type) {
-    case Type::add_order:
-    case Type::modify_order:
-    case Type::delete_order:
-    case Type::execution:
-    case Type::replace_order:
-    case Type::mapping:
-      return defined_shape(type).least_size;
-    case Type::symbol_clear:
-      return 20;
-    case Type::security_status:
-      return 22;
-    case Type::quote:
-      return 34;
-    case Type::add_order_refresh:
-      return 43;
-    default:
-      return 0;
-  }
-}
-
-/// The others have their seconds, and so their index comes later.
-constexpr bool takes_second_from_clock(Type type) noexcept {
-  return (type >= Type::add_order && type <= Type::replace_order) || type == Type::quote;
-}
-
 Side side_at(const Message& message, std::size_t offset) noexcept {
   const char letter = message.bytes[offset];
   return static_cast<Side>((letter == 'B' ? 1 : 0) + (letter == 'S' ? 2 : 0));

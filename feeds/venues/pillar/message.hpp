@@ -23,6 +23,14 @@ enum class Type : std::uint16_t {
   time_reference = 2,
   mapping = 3,
 
+  retransmission_request = 10,
+  request_response = 11,
+  heartbeat_response = 12,
+  mapping_request = 13,
+  refresh_request = 15,
+  unavailable = 31,
+  refresh_header = 35,
+
   symbol_clear = 32,
   security_status = 34,
   add_order = 100,
@@ -92,13 +100,38 @@ struct Shape {
     case Type::trf_fractional_trade:
     case Type::trf_fractional_prior_day_trade:  return {Family::report, 48};
     case Type::trf_fractional_correction:       return {Family::report, 52};
-    case Type::symbol_clear:
-    case Type::security_status:
-    case Type::add_order_refresh:
-    case Type::quote:                           break;
+    default:                                    break;
   }
   // clang-format on
   return {};
+}
+
+/// 0 for a message that does nothing to a book.
+[[nodiscard]] constexpr std::size_t least_size_for_books(Type type) noexcept {
+  switch (type) {
+    case Type::add_order:
+    case Type::modify_order:
+    case Type::delete_order:
+    case Type::execution:
+    case Type::replace_order:
+    case Type::mapping:
+      return defined_shape(type).least_size;
+    case Type::symbol_clear:
+      return 20;
+    case Type::security_status:
+      return 22;
+    case Type::quote:
+      return 34;
+    case Type::add_order_refresh:
+      return 43;
+    default:
+      return 0;
+  }
+}
+
+/// The others have their seconds, and so their index comes later.
+[[nodiscard]] constexpr bool takes_second_from_clock(Type type) noexcept {
+  return (type >= Type::add_order && type <= Type::replace_order) || type == Type::quote;
 }
 
 /// One look in a table, where the switch would branch on each type of order.

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/snapshot.hpp"
 #include "feeds/venues/pillar/depth.hpp"
 #include "feeds/venues/pillar/directory.hpp"
 #include "feeds/venues/pillar/message.hpp"
@@ -22,7 +23,7 @@ namespace {
 
 constexpr std::size_t version_1_execution_size = 34;
 
-class ChannelDecoder final : public FeedDecoder {
+class ChannelDecoder final : public FeedDecoder, public SnapshotDecoder {
  public:
   explicit ChannelDecoder(FeedStream stream)
       : stream_(stream), directory_(stream), clock_(directory_), printer_(stream, directory_) {
@@ -53,6 +54,24 @@ class ChannelDecoder final : public FeedDecoder {
       if (depth_) {
         depth_->apply({message.bytes(), &message});
       }
+    }
+  }
+
+  // A refresh clears each of its symbols, and the others stay as they are.
+  void start_snapshot() override {}
+
+  void restore(const FeedMessage& source) override {
+    const Message message{source.bytes(), &source};
+    if (message.bytes.size() < message_header_size) {
+      return;
+    }
+    if (message.type() == Type::mapping &&
+        message.bytes.size() >= shape_of(Type::mapping).least_size) {
+      decode_mapping(message);
+    }
+    follow_status(message);
+    if (depth_) {
+      depth_->apply(message);
     }
   }
 
@@ -265,6 +284,7 @@ const Protocol pillar_protocol{"pillar",
                                pillar::make_decoder,
                                "NYSE's equities feeds",
                                nullptr,
-                               pillar::request_for_venue};
+                               pillar::request_for_venue,
+                               &pillar_refresh};
 
 }  // namespace tapeline::feeds

@@ -87,7 +87,10 @@ bool is_close(std::string_view message) {
 
 }  // namespace
 
-const Transport pillar_transport{
-    .name = "Pillar", .split = split, .is_distinctive = is_distinctive, .is_close = is_close};
+const Transport pillar_transport{.name = "Pillar",
+                                 .split = split,
+                                 .is_distinctive = is_distinctive,
+                                 .is_close = is_close,
+                                 .replay = &pillar_retransmission};
 
 }  // namespace tapeline::feeds

@@ -6,6 +6,8 @@ namespace tapeline::feeds {
 
 extern const Transport pillar_transport;
 extern const Protocol pillar_protocol;
+extern const ReplayService pillar_retransmission;
+extern const SnapshotService pillar_refresh;
 extern const LookAlike nyse_options;
 extern const LookAlike nyse_open_book;
 

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t most_gaps_listed = 4096;
 /// For the other line to fill a gap. More than this takes memory, once.
 constexpr std::size_t usual_packets_waiting = 32;
+constexpr std::int64_t between_looks_for_snapshot = 2'000'000;
 
 }  // namespace
 
@@ -43,7 +44,8 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   }
   if (options_.server) {
     lines_.push_back({*options_.server});
-    recovery_.emplace(options_.gap_wait, options_.from_first, options_.send_request);
+    recovery_.emplace(options_.gap_wait, options_.from_first, options_.services.pace,
+                      options_.services.ask);
   }
   if (const Protocol* const named = protocol_named_by(input.options)) {
     adopt(*named->transport);
@@ -51,6 +53,10 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
     adopt(mold_udp64);
   }
   is_settled_ = transport_ != nullptr;
+  if (options_.services.snapshots && decoder_) {
+    restoration_.emplace(options_.services, *decoder_, options_.snapshot_wait,
+                         std::bind_front(&LiveStream::decode, this));
+  }
 }
 
 void LiveStream::adopt(const Transport& transport) {
@@ -169,19 +175,6 @@ bool LiveStream::has_no_room_for_frame() const noexcept {
          frame_.sequence > arbiter_->epochs().current().next && can_be_counted(frame_);
 }
 
-void LiveStream::receive_reply(const ReceivedDatagram& datagram, std::int64_t now) {
-  const std::size_t line = lines_.size() - 1;
-  const Arrival arrival = arrival_of(datagram);
-  if (split(line, datagram.bytes)) {
-    const std::uint64_t before = arbiter_->counts().messages;
-    if (!frame_.messages.empty()) {
-      arbiter_->fill({line, &frame_, &arrival}, now_);
-    }
-    recovery_->on_reply(frame_, arbiter_->counts().messages != before, clock_.steady(now));
-    has_news_ = true;
-  }
-}
-
 void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
   now_ = now = clock_.steady(now);
   read_through = std::min(clock_.steady(read_through), now);
@@ -206,6 +199,9 @@ void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
       (!recovery_ || recovery_->hopes_until() < read_through)) [[unlikely]] {
     give_up_gaps(read_through);
   }
+  if (awaits_snapshot()) [[unlikely]] {
+    look_for_snapshot();
+  }
 }
 
 // The silence is measured up to the other line's last packet, so that a feed which stops on both
@@ -228,6 +224,10 @@ void LiveStream::report_clock_lead(std::chrono::nanoseconds lead) noexcept {
 
 void LiveStream::give_up_gaps(std::int64_t read_through) {
   has_news_ = true;
+  if (recovery_ && recovery_->is_asking()) {
+    options_.services.complain(recovery_->is_answered() ? Complaint::lacks_messages
+                                                        : Complaint::no_answer);
+  }
   // A server that lacks one message may well have the rest.
   if (recovery_ && recovery_->is_answered()) {
     arbiter_->give_up_oldest_gap();
@@ -258,12 +258,16 @@ std::int64_t LiveStream::deadline() const noexcept {
   if (recovery_) {
     request_due = has_news_ ? now_ : recovery_->next_time();
   }
+  if (awaits_snapshot()) {
+    request_due = std::min(request_due, after(now_, between_looks_for_snapshot));
+  }
   return clock_.utc(std::min(after(std::min(gap_due, silence_due), 1), request_due));
 }
 
 void LiveStream::on_session_start(const Frame::Session& name) {
   has_just_ended_ = false;
   if (first_owed_ != 0) {
+    forgo_snapshot();
     post_position();
     resume_after({});
     live_from_ = 0;
@@ -280,6 +284,7 @@ void LiveStream::on_session_start(const Frame::Session& name) {
 }
 
 void LiveStream::on_session_end() {
+  forgo_snapshot();
   decoder_->on_session_end();
   has_just_ended_ = true;
   set_health(Health::down, ended_);
@@ -287,6 +292,12 @@ void LiveStream::on_session_end() {
 
 void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
   is_numbered_ = delivery.sequence != 0;
+  if (!awaits_snapshot() || !restoration_->keep(delivery, now_)) [[likely]] {
+    decode(delivery);
+  }
+}
+
+void LiveStream::decode(const Delivery& delivery) {
   last_arrival_ = delivery.arrival.time + input_->options.clock_offset;
   try {
     if (was_silent_) [[unlikely]] {
@@ -303,13 +314,17 @@ void LiveStream::on_messages(const Delivery& delivery, std::int64_t /*now*/) {
       tell_readability();
     }
   } catch (const FeedError& error) {
-    // One feed's fault must not end the others' day.
-    decoder_->on_gap();
-    if (!std::exchange(was_refused_, true)) {
-      input_->findings.loss(std::string("packets were not read. Of the first: ") +
-                            error.diagnostic().unworded());
-      set_health(Health::down, unreadable_);
-    }
+    refuse(error);
+  }
+}
+
+// One feed's fault must not end the others' day.
+void LiveStream::refuse(const FeedError& error) {
+  decoder_->on_gap();
+  if (!std::exchange(was_refused_, true)) {
+    input_->findings.loss(std::string("packets were not read. Of the first: ") +
+                          error.diagnostic().unworded());
+    set_health(Health::down, unreadable_);
   }
 }
 
@@ -323,6 +338,7 @@ void LiveStream::tell_readability() {
 }
 
 void LiveStream::on_loss(const Status& loss, const Arrival* /*revealed_by*/) {
+  want_snapshot();
   if (loss.kind == StatusKind::gap) {
     decoder_->on_gap();
   } else {
@@ -331,6 +347,11 @@ void LiveStream::on_loss(const Status& loss, const Arrival* /*revealed_by*/) {
   Status timed = loss;
   timed.ts_recv = clock_.utc(now_) - input_->options.clock_offset;  // As in arrival_of().
   decoder_->report(timed);
+}
+
+void LiveStream::on_recorded_gap() {
+  want_snapshot();
+  decoder_->on_gap();
 }
 
 void LiveStream::on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) {
@@ -362,6 +383,7 @@ void LiveStream::post(Status status, std::uint32_t name) const noexcept {
 void LiveStream::finish(const std::array<std::uint64_t, 2>& drops) {
   if (arbiter_) {
     arbiter_->finish();
+    forgo_snapshot();
     decoder_->finish();
     post_position();
   }
@@ -379,7 +401,7 @@ bool LiveStream::ends_malformed() const noexcept {
 }
 
 std::string_view LiveStream::remedy_for_gaps() const noexcept {
-  const bool can_recover = transport_->recovers;
+  const bool can_recover = transport_->replay != nullptr;
   if (arbiter_->counts().too_late > 0) {
     return "Some came too late: raise <<gap-wait>>";
   }

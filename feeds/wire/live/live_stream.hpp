@@ -11,6 +11,7 @@
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
 #include "feeds/wire/live/recovery.hpp"
+#include "feeds/wire/live/restoration.hpp"
 #include "feeds/wire/live/steadied_clock.hpp"
 #include "feeds/wire/streams/capture_feed.hpp"
 #include "feeds/wire/streams/stream_decoder.hpp"
@@ -26,8 +27,9 @@ class LiveStream final : public Channel {
     std::int64_t gap_wait = 10'000'000;
     std::int64_t silence = never;  ///< After which the feed is down.
     std::optional<Address> server{};
-    Recovery::Send send_request{};
+    RecoveryCalls services{};
     bool from_first = false;
+    std::int64_t snapshot_wait = 0;
   };
   /// What is worth watching while it runs.
   struct Counts {
@@ -45,7 +47,8 @@ class LiveStream final : public Channel {
   /// Call it before each round of datagrams.
   void set_clock(std::int64_t now) noexcept { clock_.read(now); }
   void receive(std::size_t line, const ReceivedDatagram& datagram);
-  void receive_reply(const ReceivedDatagram& datagram, std::int64_t now);
+  /// Returns whether it has messages of this channel.
+  bool receive_reply(const ReceivedDatagram& datagram, std::int64_t now);
   /// Every datagram that came before `read_through` has been given. Only that can end a wait, so
   /// our own backlog loses nothing.
   void pass_time(std::int64_t now, std::int64_t read_through);
@@ -60,7 +63,8 @@ class LiveStream final : public Channel {
   [[nodiscard]] std::int64_t deadline() const noexcept;
   [[nodiscard]] bool awaits_replies() const noexcept { return recovery_ && recovery_->is_asking(); }
   [[nodiscard]] bool holds_packets() const noexcept {
-    return arbiter_ && arbiter_->holds_messages();
+    return (arbiter_ && arbiter_->holds_messages()) ||
+           (restoration_ && restoration_->holds_messages());
   }
   /// The receive time of the latest packet that brought new messages.
   [[nodiscard]] std::int64_t last_arrival() const noexcept { return last_arrival_; }
@@ -95,11 +99,21 @@ class LiveStream final : public Channel {
   void on_in_step(const LinePacket& /*packet*/) override { malformed_last_on_.reset(); }
   void on_messages(const Delivery& delivery, std::int64_t now) override;
   void on_loss(const Status& loss, const Arrival* revealed_by) override;
-  void on_recorded_gap() override { decoder_->on_gap(); }
+  void on_recorded_gap() override;
   void on_stray(const LinePacket& packet, std::string_view fault, bool accounted_for) override;
   void on_conflict(const LinePacket& packet) override;
 
   void adopt(const Transport& transport);
+  void decode(const Delivery& delivery);
+  void refuse(const FeedError& error);
+  /// Whether the reply in `frame_` has messages to take.
+  [[nodiscard]] bool is_useful_reply();
+  [[nodiscard]] bool awaits_snapshot() const noexcept {
+    return restoration_ && restoration_->is_active() && first_owed_ != 0;
+  }
+  void look_for_snapshot();
+  void want_snapshot();
+  void forgo_snapshot();
   /// The first packet of a line, which is in `frame_`, shows what is to be caught up on.
   void join();
   void post_position() const noexcept;
@@ -128,6 +142,7 @@ class LiveStream final : public Channel {
   const Transport* transport_ = nullptr;
   std::optional<StreamDecoder> decoder_;
   std::optional<Recovery> recovery_;
+  std::optional<Restoration> restoration_;
   Frame frame_;
   bool is_settled_ = false;  // The transport was named, or has carried messages.
   bool has_news_ = false;    // The arbiter has had a packet since recovery last looked.

@@ -8,32 +8,18 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/catalogue.hpp"
-#include "feeds/wire/live/kernel_receiver.hpp"
 #include "feeds/wire/live/line_reader.hpp"
 #include "feeds/wire/live/live_stream.hpp"
+#include "feeds/wire/recovery/recovery_link.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
 using Receivers = std::vector<std::unique_ptr<DatagramReceiver>>;
 
-constexpr std::size_t reply_buffer = std::size_t{1} << 20U;
 // At the end, an open gap still has its wait, but a long recovery is not seen through.
 constexpr std::int64_t longest_wind_down = 1'000'000'000;
 constexpr std::int64_t between_looks = 100'000;
-
-RecoveryLink connect_to(const std::optional<Address>& server) {
-  if (!server) {
-    return {};
-  }
-  UdpSocket socket({*server});
-  socket.connect();
-  // A request that cannot be sent is as one that was lost: it is sent again.
-  auto send = [descriptor = socket.get()](std::string_view request) {
-    ::send(descriptor, request.data(), request.size(), MSG_DONTWAIT);
-  };
-  return {std::make_unique<KernelReceiver>(std::move(socket), reply_buffer), send};
-}
 
 class UdpFeed final : public LiveInput {
  public:
@@ -44,7 +30,7 @@ class UdpFeed final : public LiveInput {
         lines_(std::move(receivers)),
         reader_(lines_),
         replies_(std::move(recovery.replies)),
-        stream_(input, schema, queue, stream_options(options, std::move(recovery.send))) {
+        stream_(input, schema, queue, stream_options(options, std::move(recovery.calls))) {
     if (lines_.front()->buffer_size() < options.socket_buffer) {
       input.findings.note(
           fmt::format("its socket holds only {} KiB, so a burst may be dropped. Run: sysctl -w "
@@ -153,18 +139,17 @@ class UdpFeed final : public LiveInput {
                                             "duplicates", "gaps",        "missing",   "requests",
                                             "recovered",  "kernel_drops"};
 
-  [[nodiscard]] LiveStream::Options stream_options(
-      const UdpFeedOptions& options, std::function<void(std::string_view)> send) const {
+  [[nodiscard]] LiveStream::Options stream_options(const UdpFeedOptions& options,
+                                                   RecoveryCalls services) const {
     LiveStream::Options stream{.gap_wait = options.gap_wait.count(),
                                .silence = options.silence.count(),
                                .server = options.recover,
-                               .from_first = options.from_first};
+                               .services = std::move(services),
+                               .from_first = options.from_first,
+                               .snapshot_wait = options.services.snapshot_wait.count()};
     for (const auto& line : lines_) {
       stream.lines.push_back(line->address());
     }
-    stream.send_request = [send = std::move(send)](const MoldRequest& request) {
-      send({request.bytes().data(), MoldRequest::size});
-    };
     return stream;
   }
 
@@ -191,8 +176,7 @@ class UdpFeed final : public LiveInput {
     for (bool drained = false; !drained && work < 64;) {
       const DatagramReceiver::Batch batch = replies_->receive(now);
       for (const ReceivedDatagram& datagram : batch.datagrams) {
-        stream_.receive_reply(datagram, now);
-        if (log_ != nullptr) {
+        if (stream_.receive_reply(datagram, now) && log_ != nullptr) {
           log_->add_recovered(datagram);
         }
       }
@@ -306,7 +290,7 @@ std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& sc
 
 std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
                                          const UdpFeedOptions& options, Receivers receivers) {
-  return open_udp_feed(input, schema, options, std::move(receivers), connect_to(options.recover));
+  return open_udp_feed(input, schema, options, std::move(receivers), open_recovery(options, input));
 }
 
 std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,

@@ -22,7 +22,7 @@ namespace {
 /// What becomes of the packets that went to one address.
 struct Treatment {
   std::vector<const UdpSocket*> sockets{};
-  std::vector<RequestServer*> servers{};
+  std::vector<std::pair<RequestServer*, const SendOptions::Server*>> servers{};
   double loss = 0;
 };
 
@@ -39,16 +39,17 @@ class PacketSender::State {
       sockets_.emplace_back(route.to).prepare_to_send(route.hops);
     }
     for (const SendOptions::Server& server : options.servers) {
-      servers.try_emplace(server.at, server.at, options.temp_dir);
+      servers.try_emplace({server.at, server.is_tcp}, server.at, server.is_tcp, options.temp_dir);
     }
   }
 
   /// Returns whether it went anywhere.
   bool take(const Datagram& datagram, bool is_wanted) {
     const Treatment& treatment = treatment_of(datagram.destination);
-    if (!treatment.servers.empty() && mold_udp64.split(datagram.payload, frame_).empty()) {
-      for (RequestServer* const server : treatment.servers) {
-        server->keep(frame_, datagram.destination);
+    if (const Transport* const transport =
+            treatment.servers.empty() ? nullptr : split_frame(datagram.payload)) {
+      for (const auto& [server, role] : treatment.servers) {
+        server->keep(*role, *transport, frame_, datagram.destination);
       }
     }
     if (!is_wanted || treatment.sockets.empty()) {
@@ -80,8 +81,7 @@ class PacketSender::State {
       findings.note(fmt::format("<<loss>> left out {} packets.", lost_on_purpose_));
     }
     for (const auto& [address, server] : servers) {
-      findings.note(fmt::format("{} answered {} re-requests.", server.socket().address().text(),
-                                server.answered()));
+      server.add_notes(findings);
     }
     if (damaged > 0) {
       findings.loss(
@@ -92,7 +92,7 @@ class PacketSender::State {
     return findings;
   }
 
-  std::map<Address, RequestServer> servers;
+  std::map<std::pair<Address, bool>, RequestServer> servers;  // By address, and whether by TCP.
   Digest digest;
   std::uint64_t damaged = 0;
 
@@ -106,8 +106,8 @@ class PacketSender::State {
       }
     }
     for (std::size_t index = 0; is_new && index < options_.servers.size(); ++index) {
-      if (applies(options_.servers[index].from, address)) {
-        treatment.servers.push_back(&servers.at(options_.servers[index].at));
+      if (const SendOptions::Server& role = options_.servers[index]; applies(role.from, address)) {
+        treatment.servers.emplace_back(&servers.at({role.at, role.is_tcp}), &role);
       }
     }
     for (std::size_t index = 0; is_new && index < options_.losses.size(); ++index) {
@@ -120,9 +120,17 @@ class PacketSender::State {
   // Heartbeats are spared, so that a receiver can always learn what it has lost.
   bool is_to_be_lost(std::string_view payload, double share) {
     return static_cast<double>(random_() >> 11U) * 0x1p-53 < share &&
-           std::ranges::none_of(catalogue().transports, [&](const Transport* transport) {
-             return transport->split(payload, frame_).empty() && frame_.messages.empty();
-           });
+           (split_frame(payload) == nullptr || !frame_.messages.empty());
+  }
+
+  /// Fills `frame_`, and returns its transport, or null if it has none.
+  const Transport* split_frame(std::string_view payload) {
+    for (const Transport* const transport : catalogue().transports) {
+      if (transport->split(payload, frame_).empty()) {
+        return transport;
+      }
+    }
+    return nullptr;
   }
 
   void note_routes(Findings& findings) const {
@@ -187,11 +195,16 @@ class PacketSender::SendingSink final : public Sink<Row> {
     return batch.size();
   }
 
-  Step poll(std::chrono::nanoseconds /*now*/) override {
+  Step poll(std::chrono::nanoseconds now) override {
     taken_ = 0;
     const auto& servers = state_->servers;
+    // Only one descriptor can be waited on, so any others are looked at by the clock.
+    const bool has_others =
+        servers.size() > 1 || (!servers.empty() && servers.begin()->first.second);
     return {.work = state_->serve(),
-            .descriptor = servers.empty() ? -1 : servers.begin()->second.socket().get()};
+            .deadline =
+                has_others ? now + std::chrono::microseconds(500) : std::chrono::nanoseconds::max(),
+            .descriptor = servers.empty() ? -1 : servers.begin()->second.descriptor()};
   }
 
   bool finish() override {
@@ -261,15 +274,15 @@ void PacketSender::linger() {
   std::vector<pollfd> sockets;
   sockets.reserve(state_->servers.size());
   for (const auto& [address, server] : state_->servers) {
-    sockets.push_back({.fd = server.socket().get(), .events = POLLIN, .revents = 0});
+    sockets.push_back({.fd = server.descriptor(), .events = POLLIN, .revents = 0});
   }
   auto end = std::chrono::steady_clock::now() + quiet;
   while (!sockets.empty() && std::chrono::steady_clock::now() < end) {
-    ::poll(sockets.data(), sockets.size(), 10);
+    ::poll(sockets.data(), sockets.size(), 1);
     for (auto& [address, server] : state_->servers) {
-      const std::uint64_t before = server.answered();
+      const std::uint64_t before = server.progress();
       server.serve();
-      end = server.answered() != before ? std::chrono::steady_clock::now() + quiet : end;
+      end = server.progress() != before ? std::chrono::steady_clock::now() + quiet : end;
     }
   }
 }
@@ -278,7 +291,7 @@ std::vector<Address> PacketSender::server_addresses() const {
   std::vector<Address> addresses;
   addresses.reserve(state_->servers.size());
   for (const auto& [address, server] : state_->servers) {
-    addresses.push_back(server.socket().address());
+    addresses.push_back(server.address());
   }
   return addresses;
 }

@@ -28,11 +28,14 @@ struct SendOptions {
   struct Server {
     std::optional<Address> from{};
     Address at{};
+    bool gives_snapshots = false;  ///< Or else it sends messages again.
+    bool is_tcp = false;
+    std::optional<Route> group{};  ///< Where it answers, if not to the one who asks.
   };
 
   std::vector<Route> routes{};
   std::vector<Loss> losses{};
-  std::vector<Server> servers{};  ///< They answer MoldUDP64 re-requests.
+  std::vector<Server> servers{};
   std::uint64_t seed = 1;
   std::string temp_dir = "/tmp";  ///< For what the servers keep.
 };

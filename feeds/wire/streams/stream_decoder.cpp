@@ -8,6 +8,7 @@
 
 #include "feeds/io/input/book_keeper.hpp"
 #include "feeds/io/input/catalogue.hpp"
+#include "feeds/io/input/snapshot.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -75,6 +76,20 @@ void StreamDecoder::pass_gap() {
   if (decoder_) {
     decoder_->on_gap();
   }
+}
+
+SnapshotDecoder* StreamDecoder::snapshot_decoder() {
+  decide();
+  return is_unreadable() ? nullptr : dynamic_cast<SnapshotDecoder*>(decoder_.get());
+}
+
+void StreamDecoder::restore(SnapshotDecoder& decoder, const Delivery& delivery) {
+  struct Restorer {
+    void decode(const FeedMessage& message) const { target->restore(message); }
+    SnapshotDecoder* target;
+  };
+  const Restorer restorer{&decoder};
+  FeedPacket(delivery, outlet_).give_to(restorer);
 }
 
 std::uint32_t StreamDecoder::name() {

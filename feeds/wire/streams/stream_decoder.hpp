@@ -16,6 +16,8 @@
 
 namespace tapeline::feeds {
 
+class SnapshotDecoder;
+
 /// Decodes one stream, and only as the feed that it is.
 ///
 /// Each session is examined until its messages leave one feed that it can be. Until then, whatever
@@ -51,6 +53,12 @@ class StreamDecoder {
   void catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {
     outlet_.catch_up(live_from, recorded_below);
   }
+  /// Its decoder, if that can take a snapshot. Packets that are in doubt are decided on first.
+  [[nodiscard]] SnapshotDecoder* snapshot_decoder();
+  /// Gives that decoder messages which restate names, orders and books.
+  void restore(SnapshotDecoder& decoder, const Delivery& delivery);
+  /// Null unless the run wants more than trades.
+  [[nodiscard]] BookKeeper* books() { return outlet_.books(); }
   /// Tells of a gap or a late join, whose instrument it fills in.
   void report(Status loss);
   /// `heard` is when the last packet of a captured stream came.

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "feeds/io/bytes/blocks.hpp"
-#include "feeds/io/input/protocol.hpp"
+#include "feeds/io/input/recovery_service.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -87,7 +87,7 @@ const Transport mold_udp64{.name = "MoldUDP64",
                            .split = split,
                            .is_distinctive = is_distinctive,
                            .is_close = is_close,
-                           .recovers = true};
+                           .replay = &mold_replay};
 
 }  // namespace tapeline::feeds
 

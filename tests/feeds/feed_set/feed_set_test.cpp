@@ -355,8 +355,9 @@ TEST_F(FeedSets, WhatCannotBeReadIsRefusedWithItsCause) {
               ThrowsMessage<std::invalid_argument>(HasSubstr("pillar, itch")));
   EXPECT_THAT(reading("a.csv", {.protocol = FeedProtocol{"Toy", {}}}),
               ThrowsMessage<std::invalid_argument>(HasSubstr("make_decoder")));
-  EXPECT_THAT([&] { add(set.listen("127.0.0.1:0", {.feed = "iex"}, {.recover = "127.0.0.1:9"})); },
-              ThrowsMessage<std::invalid_argument>(HasSubstr("is for MoldUDP64")));
+  EXPECT_THAT(
+      [&] { add(set.listen("127.0.0.1:0", {.feed = "pillar"}, {.recover = "127.0.0.1:9"})); },
+      ThrowsMessage<std::invalid_argument>(HasSubstr("needs retransmit=")));
 }
 
 }  // namespace

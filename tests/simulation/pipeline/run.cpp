@@ -7,7 +7,7 @@
 #include <tapeline/pinning/graph.hpp>
 
 #include "feeds/io/input/status_board.hpp"
-#include "feeds/wire/live/udp_feed.hpp"
+#include "feeds/wire/recovery/recovery_link.hpp"
 #include "simulation/pipeline/host.hpp"
 
 namespace tapeline::simulation::pipeline {
@@ -174,7 +174,9 @@ class Run {
     if (venue.has_server) {
       auto replies = std::make_unique<FakeSocket>(host_, 99, std::vector<Datagram>());
       options.recover = replies->address();
-      link.send = [this, &venue, socket = replies.get()](std::string_view request) {
+      link.calls.ask = [this, &venue, socket = replies.get()](const feeds::MessageRange& range) {
+        feeds::ReplayService::Room room{};
+        const std::string_view request = feeds::mold_replay.write_request(range, room);
         const std::string reply = reply_to(venue, request, host_.now, *random_);
         if (!host_.stumbles(4)) {
           socket->expect({host_.now + random_->up_to(market_->gap_wait / 2), reply});

@@ -35,11 +35,12 @@ struct ReplayOptions {
   std::optional<double> speed = 1;  ///< Empty for as fast as it will go.
   std::size_t loops = 1;
   std::optional<std::chrono::nanoseconds> max_gap{};
-  /// As the options route, loss and recover take them.
+  /// As the options route, loss, recover and snapshot take them.
   std::vector<std::string> routes{};
   std::vector<std::string> losses{};
   std::vector<std::string> servers{};
   std::uint64_t seed = 1;
+  std::vector<std::string> snapshot_servers{};
 };
 
 /// A node of your own. `make` is called for each graph that the job runs, and is given the table of

@@ -48,8 +48,8 @@ struct ListenOptions {
   std::string line_b{};
   /// If empty, `interface`.
   std::string interface_b{};
-  /// A MoldUDP64 re-request server, and whether to catch up from sequence 1 through it. A protocol
-  /// of your own must be able to split its replies.
+  /// A MoldUDP64 or IEX gap fill server, and whether to catch up from sequence 1 through it. A
+  /// protocol of your own is asked as MoldUDP64 is, and must be able to split the replies.
   std::string recover{};
   bool from_first = false;
   std::size_t socket_buffer = std::size_t{16} << 20U;

@@ -1,0 +1,81 @@
+// Which options go with which venue's services.
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/catalogue.hpp"
+#include "feeds/wire/recovery/recovery_link.hpp"
+
+namespace tapeline::feeds {
+namespace {
+
+/// One option, and whether the services that were asked for use it.
+struct Need {
+  std::string_view key;
+  bool is_given;
+  bool is_needed;
+  std::string_view meaning;
+  std::string_view use;
+};
+
+bool is_server(const std::optional<Address>& address) noexcept {
+  return !address || (!address->is_multicast() && address->port != 0);
+}
+
+std::string_view fault_in_servers(const UdpFeedOptions& options, const Protocol* named) {
+  const ServiceOptions& services = options.services;
+  const ReplayService& replay = replay_service_of(named);
+  if (options.from_first && !options.recover) {
+    return "start=first asks a server for the day so far. Name it with recover=HOST:PORT.";
+  }
+  if (!is_server(options.recover)) {
+    return "recover= is one host's address and port. Give that of the re-request server.";
+  }
+  if (!is_server(services.snapshot)) {
+    return "snapshot= is one host's address and port. Give that of the snapshot server.";
+  }
+  if (services.recovers_over_tcp && replay.fetch == nullptr && replay.make_session == nullptr) {
+    return "MoldUDP64 is asked again by UDP. Leave out tcp://, or name another feed with feed=.";
+  }
+  if (services.snapshot && (named == nullptr || named->snapshots == nullptr)) {
+    return "snapshot= needs a feed that has snapshots. Give feed=itch, feed=pillar or feed=iex.";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string fault_in_recovery(const UdpFeedOptions& options, const FeedOptions& feed) {
+  const Protocol* const named = protocol_named_by(feed);
+  if (const std::string_view fault = fault_in_servers(options, named); !fault.empty()) {
+    return std::string(fault);
+  }
+  const ServiceOptions& given = options.services;
+  const ReplayService& replay = replay_service_of(named);
+  const SnapshotService* const snapshots = given.snapshot ? named->snapshots : nullptr;
+  const bool retransmits = options.recover && replay.make_session != nullptr;
+  const bool refreshes = snapshots != nullptr && snapshots->make_session != nullptr;
+  const bool logs_in = (options.recover && !replay.login.empty()) ||
+                       (snapshots != nullptr && !snapshots->login.empty());
+  constexpr std::string_view either = "feed=pillar with recover= or snapshot=";
+  for (const Need& need : std::initializer_list<Need>{
+           {"retransmit", given.retransmit.has_value(), retransmits,
+            "the channel's retransmission group, as HOST:PORT", "feed=pillar with recover="},
+           {"refresh", given.refresh.has_value(), refreshes,
+            "the channel's refresh group, as HOST:PORT", "feed=pillar with snapshot="},
+           {"product", given.product.has_value(), retransmits || refreshes,
+            "the feed's ProductID, such as 11 for NYSE Integrated", either},
+           {"channel", given.channel.has_value(), retransmits || refreshes,
+            "the channel's ChannelID", either},
+           {"login_file", given.login_file.has_value(), logs_in, "a file of credentials",
+            "snapshot=, and for feed=pillar with recover="}}) {
+    if (need.is_needed && !need.is_given) {
+      return fmt::format("its server needs {}=, which is {}. Add it.", need.key, need.meaning);
+    }
+    if (need.is_given && !need.is_needed) {
+      return fmt::format("{}= is for {}. Give that too, or leave it out.", need.key, need.use);
+    }
+  }
+  return {};
+}
+
+}  // namespace tapeline::feeds
