@@ -55,10 +55,11 @@ class CaptureMerge final : public Source<Trade> {
       if (step.descriptor = read_other_inputs(); step.descriptor >= 0) {
         break;
       }
-      const bool flushed = flush();
+      // Taking marks is no work to the merge, yet it makes room for what a lane still holds.
+      const bool may_flush_more = flush() && !busy_.empty();
       const Step merged = merge(output);
       step.done = merged.done;
-      if (!flushed && merged.work == 0 && !move_on(merged.deadline.count())) {
+      if (!may_flush_more && merged.work == 0 && !move_on(merged.deadline.count())) {
         step.descriptor = setup_.captures->descriptor();
         break;
       }
