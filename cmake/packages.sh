@@ -5,10 +5,10 @@ declare -rA package_sets=(
   [build]='g++ cmake ninja-build pkg-config libboost-dev libhwloc-dev libhwy-dev libisal-dev
            libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev libzstd-dev libtbb-dev
            libcctz-dev tzdata libsqlite3-dev libtomlplusplus-dev libcpp-httplib-dev libnats-dev
-           libzip-dev libpugixml-dev libxdp-dev libbpf-dev'
+           libzip-dev libpugixml-dev libxdp-dev libbpf-dev libsystemd-dev'
   [tests]='libgtest-dev libgmock-dev relacy-dev zlib1g-dev python3 time zstd tshark sqlite3
            graphviz hwloc-nox iproute2 nats-server openssl ccache git python3-dev python3-venv
-           dpkg-dev file curl'
+           dpkg-dev file curl systemd'
   [benchmarks]='libbenchmark-dev libconcurrentqueue-dev libreaderwriterqueue-dev
                 libatomic-queue-dev python3-venv time zstd wireshark-common iproute2 tcpreplay
                 nats-server libiceoryx-posh-dev iceoryx'

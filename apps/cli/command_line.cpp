@@ -75,6 +75,17 @@ const std::string run_examples = R"(Examples:
   tapeline run examples/bars.toml --width by_symbol=8 --stats stats.json
 )";
 
+const std::string check_examples = R"(Examples:
+  tapeline check /etc/tapeline/site.toml
+  tapeline check examples/round_lots.toml --cpus 2,4
+
+It takes the flags of run. It opens no feed and makes no file.
+
+Exit status:
+  0  no fault was found
+  1  this host lacks something that the job needs
+  2  bad flags or job file)";
+
 const std::string plan_examples = R"(Examples:
   tapeline plan examples/round_lots.toml
   tapeline plan examples/round_lots.toml --json --topology 'pack:2 l3:2 core:4 pu:2'
@@ -207,6 +218,10 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
 
   RunCommand run_job;
   add_run_flags(parser.add_command("run", "Run a job file", run_examples + exit_statuses), run_job);
+  CheckCommand check;
+  add_run_flags(
+      parser.add_command("check", "Find what would stop a job file at its start", check_examples),
+      check.run);
   PlanCommand plan;
   add_plan_flags(
       parser.add_command("plan", "Show which operators of a job run on which cores", plan_examples),
@@ -238,7 +253,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
       {"merge", merge},   {"stack", merge},   {"inspect", inspect},   {"run", run_job},
       {"plan", plan},     {"resize", resize}, {"generate", generate}, {"demo", demo},
       {"replay", replay}, {"advise", advise}, {"top", top},           {"bench", bench},
-      {"doctor", doctor}, {"book", book}};
+      {"doctor", doctor}, {"book", book},     {"check", check}};
   return commands.at(*name);
 }
 

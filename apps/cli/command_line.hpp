@@ -17,8 +17,8 @@
 namespace tapeline::cli {
 
 using Command = std::variant<MergeCommand, InspectCommand, BookCommand, GenerateCommand,
-                             DemoCommand, RunCommand, PlanCommand, ResizeCommand, AdviseCommand,
-                             TopCommand, BenchCommand, DoctorCommand>;
+                             DemoCommand, RunCommand, CheckCommand, PlanCommand, ResizeCommand,
+                             AdviseCommand, TopCommand, BenchCommand, DoctorCommand>;
 
 /// The command to run, or nothing once help or the version has been printed.
 /// Throws UsageError.

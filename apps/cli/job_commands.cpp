@@ -1,5 +1,7 @@
 #include "job_commands.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <tapeline/engine/control.hpp>
@@ -24,6 +26,21 @@ Job load(const JobFile& file) {
 
 ExitCode run(const RunCommand& command) {
   return run_and_report(load(command.job), command.allow_loss);
+}
+
+ExitCode run(const CheckCommand& command) {
+  const Job job = load(command.run.job);
+  const std::vector<Diagnostic> findings = job.check();
+  tell(findings, job.wording());
+  const auto faults = std::ranges::count(findings, Severity::error, &Diagnostic::severity);
+  if (faults > 0) {
+    say(fmt::format("{}: the check found {} fault{}.", command.run.job.path, faults,
+                    faults == 1 ? "" : "s"),
+        Severity::error);
+    return ExitCode::failed;
+  }
+  print(fmt::format("{}: the check found no fault.\n", command.run.job.path));
+  return ExitCode::done;
 }
 
 ExitCode run(const PlanCommand& command) {

@@ -21,6 +21,11 @@ struct RunCommand {
   bool allow_loss = false;
 };
 
+/// It takes the flags of `run`, so that a unit can give both the same.
+struct CheckCommand {
+  RunCommand run;
+};
+
 struct PlanCommand {
   JobFile job;
   std::optional<std::string> topology;
@@ -35,6 +40,7 @@ struct ResizeCommand {
 };
 
 [[nodiscard]] ExitCode run(const RunCommand& command);
+[[nodiscard]] ExitCode run(const CheckCommand& command);
 [[nodiscard]] ExitCode run(const PlanCommand& command);
 [[nodiscard]] ExitCode run(const ResizeCommand& command);
 

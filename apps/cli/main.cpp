@@ -19,6 +19,7 @@ ExitCode run_command(int argc, const char* const* argv) {
   try {
     const std::optional<Command> command = parse_command_line(argc, argv);
     if (command && (std::holds_alternative<RunCommand>(*command) ||
+                    std::holds_alternative<CheckCommand>(*command) ||
                     std::holds_alternative<PlanCommand>(*command))) {
       wording = engine::as_job_key;
     }
@@ -27,17 +28,18 @@ ExitCode run_command(int argc, const char* const* argv) {
   } catch (const feeds::OutputClosed&) {
     return ExitCode::done;  // The reader has all that it wanted.
   } catch (const UsageError& error) {
-    say(error.diagnostic().text(wording));
+    say(error.diagnostic().text(wording), Severity::error);
     return ExitCode::bad_usage;
   } catch (const Error& error) {
-    say(error.diagnostic().text(wording));
+    say(error.diagnostic().text(wording), Severity::error);
   } catch (const CpuError& error) {
-    say(error.what());
+    say(error.what(), Severity::error);
     return ExitCode::bad_usage;
   } catch (const std::bad_alloc&) {
-    say("out of memory. Lower --memory, --buffer or --groups, or merge fewer inputs at once.");
+    say("out of memory. Lower --memory, --buffer or --groups, or merge fewer inputs at once.",
+        Severity::error);
   } catch (const std::exception& error) {
-    say(error.what());
+    say(error.what(), Severity::error);
   }
   return ExitCode::failed;
 }
@@ -47,7 +49,8 @@ ExitCode run_command(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   if (!tapeline::cli::reserve_standard_streams()) {
-    tapeline::cli::say("a standard stream is closed. Redirect it to /dev/null instead.");
+    tapeline::cli::say("a standard stream is closed. Redirect it to /dev/null instead.",
+                       tapeline::Severity::error);
     return static_cast<int>(tapeline::cli::ExitCode::failed);
   }
   tapeline::cli::handle_signals();

@@ -10,6 +10,7 @@
 #include "messages.hpp"
 #include "progress_bar.hpp"
 #include "signals.hpp"
+#include "supervisor.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -41,7 +42,8 @@ std::string ledger_line(const Report& report) {
 Report with_a_bar(const std::vector<std::string>& outputs, Wording wording,
                   const std::function<Report(Progress&)>& work) {
   Progress progress;
-  progress.say = [wording](const Diagnostic& news) { say(news.text(wording)); };
+  progress.say = [wording](const Diagnostic& news) { say(news.text(wording), news.severity); };
+  report_to_systemd(progress);
   const DrainOnSignal signals(progress);
   std::optional<ProgressBar> bar;
   if (has_room_for_a_bar(outputs)) {
@@ -69,7 +71,9 @@ ExitCode run_and_report(const Job& job, bool allow_loss) {
     throw;
   }
   tell(report.notes, job.wording());
-  tell(report.losses, job.wording());
+  for (const Diagnostic& loss : report.losses) {
+    say(loss.text(job.wording()), Severity::warning);
+  }
   for (const Report::Operator& one : report.operators) {
     say(fmt::format("  {}: {}{}", one.name, equation_of(one.ledger),
                     one.bars ? fmt::format("; bars {}", *one.bars) : ""));

@@ -2,6 +2,8 @@
 
 #include <tapeline/engine/options.hpp>
 
+#include "log.hpp"
+
 namespace tapeline::cli {
 namespace {
 
@@ -82,6 +84,16 @@ void add_live_flags(const OptionFlags& flags) {
   flags.value("--duration", "TIME", "Drain and end after this long, as on SIGINT or SIGTERM");
   flags.value("--name", "NAME", "What `top` and `resize` call it");
   flags.value("--metrics", "HOST:PORT", "Serve its counters to Prometheus, as on 127.0.0.1:9100");
+  flags.plain().value(
+      "--log", "plain|timed|journal",
+      "Give messages times and levels, or systemd's priorities (default: journal "
+      "if they go there, or else plain)",
+      [](const std::string& text) {
+        set_log_style(engine::parse_choice<LogStyle>("--log", text,
+                                                     {{"plain", LogStyle::plain},
+                                                      {"timed", LogStyle::timed},
+                                                      {"journal", LogStyle::journal}}));
+      });
 }
 
 void add_input_flags(const Flags& flags, JobSettings& job) {

@@ -1,23 +1,18 @@
 #pragma once
 
-#include <iostream>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include <tapeline/feeds/errors.hpp>
 #include <tapeline/feeds/report_file.hpp>
 
-namespace tapeline::cli {
+#include "log.hpp"
 
-/// One line for the user. Standard output carries only data.
-inline void say(std::string_view message) {
-  std::cerr << std::string("tapeline: ").append(message).append("\n");
-}
+namespace tapeline::cli {
 
 inline void tell(const std::vector<Diagnostic>& diagnostics, Wording wording = as_flag) {
   for (const Diagnostic& one : diagnostics) {
-    say(one.text(wording));
+    say(one.text(wording), one.severity);
   }
 }
 

@@ -114,7 +114,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       std::vector<Diagnostic> damage;
       schema.resumption =
           &resumption.emplace(feeds::where_recordings_end(*plan->recordings, damage));
-      std::ranges::for_each(damage, progress.say);
+      for (const Diagnostic& one : damage) {
+        progress.say(ranked(Severity::warning, one));
+      }
     }
     context.from = schema.selection.from;
     start_readers(inputs);

@@ -224,7 +224,7 @@ RegionSpec read_region(const std::string& name, const Section& section) {
 
 void read_settings(const Section& section, JobGraph& job) {
   section.allow({"name", "description", "fusion_scheme", "fusion_type", "elements", "cpus", "idle",
-                 "gap_wait", "native_symbols", "keep_duplicates", "resume"});
+                 "gap_wait", "native_symbols", "keep_duplicates", "resume", "metrics"});
   job.written = section.written();
   if (const std::optional<std::string> name = section.text("name")) {
     require_name(job.written.at("name"), *name);
@@ -240,7 +240,7 @@ void read_settings(const Section& section, JobGraph& job) {
     std::ranges::copy(parse_cpus(job.written.at("cpus"), item->text),
                       std::back_inserter(job.settings.cpus));
   }
-  read_options(section, job.settings, {"idle"}, {"gap_wait"});
+  read_options(section, job.settings, {"idle", "metrics"}, {"gap_wait"});
   job.settings.native_symbols = section.is_true("native_symbols");
   job.settings.keep_duplicates = section.is_true("keep_duplicates");
   job.settings.resume = section.is_true("resume");

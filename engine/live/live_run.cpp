@@ -20,7 +20,11 @@ std::chrono::nanoseconds utc_clock() noexcept { return std::chrono::nanoseconds(
 
 LiveRun::LiveRun(const JobSettings& job, const std::string& usual_name, bool drains,
                  Progress& progress)
-    : job_(&job), progress_(&progress), drains_(drains), latest_{job.name.value_or(usual_name)} {
+    : job_(&job),
+      progress_(&progress),
+      drains_(drains),
+      health_(progress),
+      latest_{job.name.value_or(usual_name)} {
   try {
     latest_.job = file_.emplace(latest_.job).name();
     if (latest_.job != job.name.value_or(latest_.job)) {
@@ -61,7 +65,10 @@ RunReport LiveRun::run(Graph& graph, RunOptions options,
     options.stop = &progress_->stop;
     progress_->drains = true;
   }
-  options.on_start = [&](const RunReport& report) { start(report, pipelines); };
+  options.on_start = [&](const RunReport& report) {
+    start(report, pipelines);
+    health_.follow(report.threads);
+  };
   const Gauges gauges(graph, names.titles);
   const std::jthread watcher([&](const std::stop_token& stop) {
     std::mutex mutex;
@@ -70,6 +77,8 @@ RunReport LiveRun::run(Graph& graph, RunOptions options,
     for (bool is_last = false; !is_last;) {
       is_last = stopped.wait_for(lock, stop, 50ms, [&] { return stop.stop_requested(); });
       tick(gauges, bulletins);
+      // A replay may have another loop to run.
+      health_.tick(progress_->stop || (is_last && !job_->replay));
       for (WatchedBacklog& backlog : backlogs) {
         watch(backlog, graph.counters());
       }
@@ -83,16 +92,16 @@ void LiveRun::watch(WatchedBacklog& backlog, const CounterRegistry& counters) {
   constexpr std::size_t ticks_in_two_seconds = 40;
   if (progress_->stop && ++backlog.ticks_since_stop == ticks_in_two_seconds &&
       counters.value(backlog.branch->sink, "ended") == 0) {
-    progress_->say(
-        {backlog.branch->output, {}, "the run is waiting for this output to take its backlog."});
+    warn({backlog.branch->output, {}, "the run is waiting for this output to take its backlog."});
   }
   if (dropped > backlog.dropped && steady_now() >= backlog.quiet_until) {
     backlog = {backlog.branch, dropped, steady_now() + 10s};
-    progress_->say(
+    progress_->say(ranked(
+        Severity::error,
         {backlog.branch->output,
          {},
          fmt::format("its backlog is full, and it has dropped {} records so far. The run goes on.",
-                     dropped)});
+                     dropped)}));
   }
 }
 
@@ -147,27 +156,25 @@ void LiveRun::tell(const Bulletin& bulletin) {
     if (status->kind == StatusKind::feed_up) {
       progress_->say(fmt::format("{} is up.", feed));
     } else if (status->kind == StatusKind::feed_down) {
-      progress_->say(
-          fmt::format("{} is down: {}.", feed, bulletin.names->conditions(status->reason)));
+      warn(fmt::format("{} is down: {}.", feed, bulletin.names->conditions(status->reason)));
     } else if (status->kind == StatusKind::late_join) {
       progress_->say(fmt::format("{} is joined late, at message {}.", feed, status->first));
     } else if (status->kind == StatusKind::line_down) {
-      progress_->say(fmt::format(
+      warn(fmt::format(
           "the line {} is silent, so its feed has only the other. Check its address, its "
           "interface and the firewall.",
           feed));
     } else if (status->kind == StatusKind::line_up) {
       progress_->say(fmt::format("the line {} is back.", feed));
     } else if (status->kind == StatusKind::clock_lead) {
-      progress_->say(fmt::format("{} is {:.3f} s ahead of this host's clock.", feed,
-                                 static_cast<double>(status->first) / 1e9));
+      warn(fmt::format("{} is {:.3f} s ahead of this host's clock.", feed,
+                       static_cast<double>(status->first) / 1e9));
     } else if (status->kind == StatusKind::gap && steady_now() < quiet_until_) {
       ++untold_gaps_;
     } else if (status->kind == StatusKind::gap) {
       quiet_until_ = steady_now() + 1s;
-      progress_->say(
-          fmt::format("{} lost messages {} to {}{}.", feed, status->first, status->last,
-                      untold_gaps_ > 0 ? fmt::format(", after {} other gaps", untold_gaps_) : ""));
+      warn(fmt::format("{} lost messages {} to {}{}.", feed, status->first, status->last,
+                       untold_gaps_ > 0 ? fmt::format(", after {} other gaps", untold_gaps_) : ""));
       untold_gaps_ = 0;
     }
   }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <tapeline/engine/progress.hpp>
@@ -12,6 +13,7 @@
 #include "engine/graph/plumbing.hpp"
 #include "engine/inputs/pipeline.hpp"
 #include "engine/live/gauges.hpp"
+#include "engine/live/health_watch.hpp"
 #include "engine/live/metrics_server.hpp"
 #include "engine/live/snapshot_file.hpp"
 
@@ -46,10 +48,12 @@ class LiveRun {
   void start(const RunReport& report, const std::vector<const Pipeline*>& pipelines);
   void tick(const Gauges& gauges, const std::vector<Bulletin>& bulletins);
   void tell(const Bulletin& bulletin);
+  void warn(Diagnostic news) const { progress_->say(ranked(Severity::warning, std::move(news))); }
 
   const JobSettings* job_;
   Progress* progress_;
   bool drains_;
+  HealthWatch health_;
   std::optional<SnapshotFile> file_;
   std::chrono::nanoseconds quiet_until_{};
   std::size_t untold_gaps_ = 0;

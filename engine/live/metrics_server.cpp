@@ -52,6 +52,12 @@ std::string prometheus_text(const Snapshot& snapshot) {
 
 }  // namespace
 
+feeds::FeedError cannot_serve_at(const feeds::Address& address) {
+  return feeds::FeedError{fmt::format(
+      "<<metrics>> {}: cannot listen there. Give a free port, on an address of this host.",
+      address.text())};
+}
+
 struct MetricsServer::State {
   httplib::Server server;
   std::atomic<bool> has_ended{false};
@@ -78,9 +84,7 @@ MetricsServer::MetricsServer(feeds::Address address, std::function<Snapshot()> r
   const std::string host = text.substr(bracket, text.rfind(':') - (2 * bracket));
   const int port = address.port == 0 ? server.bind_to_any_port(host) : address.port;
   if (port < 0 || (address.port != 0 && !server.bind_to_port(host, port))) {
-    throw feeds::FeedError(fmt::format(
-        "<<metrics>> {}: cannot listen there. Give a free port, on an address of this host.",
-        text));
+    throw cannot_serve_at(address);
   }
   address_.port = static_cast<std::uint16_t>(port);
   state_->thread = std::thread([state = state_.get()] {

@@ -5,8 +5,11 @@
 
 #include <tapeline/engine/watch.hpp>
 #include <tapeline/feeds/address.hpp>
+#include <tapeline/feeds/errors.hpp>
 
 namespace tapeline::engine {
+
+[[nodiscard]] feeds::FeedError cannot_serve_at(const feeds::Address& address);
 
 /// Serves /metrics in Prometheus's text format, from threads of its own.
 class MetricsServer {

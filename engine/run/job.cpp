@@ -81,6 +81,8 @@ GraphPlan Job::plan(const std::string& topology) const {
   return engine::plan_job(graph(), topology);
 }
 
+std::vector<Diagnostic> Job::check() const { return engine::check_job(graph()); }
+
 JobInputs Job::inputs() const {
   const engine::Plan plan = engine::plan_of(settings_);
   JobInputs inputs{.all = {}, .any_is_live = plan.is_live};

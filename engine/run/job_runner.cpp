@@ -13,6 +13,7 @@
 #include "engine/graph/graph_builder.hpp"
 #include "engine/inputs/order_errors.hpp"
 #include "engine/live/live_run.hpp"
+#include "engine/live/start_check.hpp"
 #include "engine/plan/checks.hpp"
 #include "engine/run/accounts.hpp"
 #include "engine/run/confinement.hpp"
@@ -82,6 +83,18 @@ class JobRunner {
     has_ended_ = true;
     outputs_.commit(report, stats.get());
     return report;
+  }
+
+  [[nodiscard]] std::vector<Diagnostic> check() const {
+    StartCheck host;
+    for (const SourceSet& sources : source_sets_ | std::views::values) {
+      host.check_inputs(sources.plan());
+    }
+    for (const OutputSpec& output : outputs_.all_specs()) {
+      host.check_output(output);
+    }
+    host.check_reports(job_.settings);
+    return host.findings();
   }
 
  private:
@@ -349,13 +362,23 @@ class JobRunner {
   bool has_ended_ = false;
 };
 
-}  // namespace
-
-Report run_job(const JobGraph& job, Progress& progress) {
+void require_a_plan(const JobGraph& job) {
   if (!job.is_chain()) {
     static_cast<void>(plan_job(job));
   }
+}
+
+}  // namespace
+
+Report run_job(const JobGraph& job, Progress& progress) {
+  require_a_plan(job);
   return JobRunner(job, progress).run();
+}
+
+std::vector<Diagnostic> check_job(const JobGraph& job) {
+  require_a_plan(job);
+  Progress unwatched;
+  return JobRunner(job, unwatched).check();
 }
 
 }  // namespace tapeline::engine

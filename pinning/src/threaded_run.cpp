@@ -36,7 +36,9 @@ ThreadReport describe_thread(const GraphShape& shape, const ElementShape& elemen
       report.name = shape.nodes[hosts[node]].name;
     }
   }
-  if (report.name.empty()) {
+  const bool has_merge = !report.name.empty();
+  report.may_stall = element.cold && !has_merge;
+  if (!has_merge) {
     report.name = shape.nodes[hosts[element.nodes.front()]].name;
   }
   return report;

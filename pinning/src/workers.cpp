@@ -48,6 +48,8 @@ Workers::Workers(std::vector<Worker> workers, const Topology& topology, const Ru
   threads_.reserve(workers_.size());
   try {
     for (Worker& worker : workers_) {
+      worker.pulse->set(1);
+      worker.report.pulse = worker.pulse;
       try {
         threads_.emplace_back([this, &worker] { work(worker); });
       } catch (const std::system_error& error) {
@@ -114,12 +116,14 @@ void Workers::work(Worker& worker) noexcept {
   } catch (...) {
     record_current_exception();
   }
+  worker.pulse->set(0);
   running_.fetch_sub(1, std::memory_order_relaxed);
   on_exit_();
 }
 
 void Workers::step_until_told(Worker& worker) {
   Element& element = *worker.element;
+  Counter& pulse = *worker.pulse;
   Idler idler(worker.report.idle, options_->max_sleep, element.most_descriptors());
   const auto clock = options_->clock;
   const std::atomic<bool>* stop = options_->stop;
@@ -133,6 +137,7 @@ void Workers::step_until_told(Worker& worker) {
     }
     const std::chrono::nanoseconds now = clock();
     const Step step = element.step(now);
+    pulse.add();
     if (step.work > 0) {
       idler.reset();
     } else if (!step.done) {

@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <latch>
+#include <memory>
 #include <string>
 #include <thread>
 #include <vector>
@@ -24,6 +25,7 @@ struct Worker {
   bool cpu_was_asked_for = false;
   bool may_block = false;
 
+  std::shared_ptr<Counter> pulse = std::make_shared<Counter>();
   ThreadReport report{};
   std::string note{};
   bool stopped_a_source = false;

@@ -6,6 +6,7 @@ cpack=$1 build=$2
 source "$(dirname -- "$0")/../support/skip.sh"
 command -v dpkg-shlibdeps >/dev/null || skip "a .deb needs dpkg-dev"
 
+service=$(realpath -- "$(dirname -- "$0")/../../examples/service")
 work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 cd "$work"
@@ -13,6 +14,14 @@ cd "$work"
 dpkg-deb --field tapeline_*.deb Depends | grep libhwloc
 dpkg-deb --extract tapeline_*.deb root
 test -f root/usr/include/tapeline/core/merger.hpp
+cmp "$service/tapeline@.service" root/usr/lib/systemd/system/tapeline@.service
+cmp "$service/sysusers.conf" root/usr/lib/sysusers.d/tapeline.conf
+cmp "$service/site.toml" root/usr/share/tapeline/site.toml
+cmp "$service/alerts.yml" root/usr/share/tapeline/alerts.yml
+test -f "root$(sed -n 's/^Documentation=file://p' "$service/tapeline@.service")"
+# With no script, no link and nothing in /etc, it can enable nothing.
+dpkg-deb --control tapeline_*.deb control
+diff /dev/null <(find control root -name 'p*inst' -o -name '*.wants' -o -path root/etc)
 PATH=$work/root/usr/bin:$PATH
 
 tapeline demo --events 20000

@@ -5,7 +5,7 @@ foreach(suite bench endurance engine feeds learned_hold publishing replay watchi
   set_tests_properties(Live.${suite} PROPERTIES
     ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400)
 endforeach()
-foreach(suite multicast nats_remote receivers)
+foreach(suite multicast nats_remote receivers service)
   add_test(NAME Live.${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in_namespace
            python3 -B -m unittest -v test_${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Live.${suite} PROPERTIES

@@ -71,7 +71,7 @@ def gaps_last(statuses):
 
 
 class Run:
-    def __init__(self, folder, arguments, program=TAPELINE):
+    def __init__(self, folder, arguments, program=TAPELINE, environment=None):
         self.stem = Path(tempfile.mkdtemp(dir=folder))
         if arguments[0] in ("merge", "replay", "run"):
             arguments = [*arguments, "--stats", str(self.stem / "stats")]
@@ -82,7 +82,7 @@ class Run:
                 cwd=folder,
                 stdout=out,
                 stderr=err,
-                env=os.environ | {"XDG_RUNTIME_DIR": str(folder)},
+                env=os.environ | {"XDG_RUNTIME_DIR": str(folder)} | (environment or {}),
             )
 
     @property
@@ -161,10 +161,10 @@ class LiveTest(unittest.TestCase):
         one.settimeout(60)
         return one
 
-    def start(self, *arguments):
+    def start(self, *arguments, environment=None):
         if arguments[0] in ("merge", "replay", "run") and "--name" not in arguments:
             arguments = (*arguments, "--name", self.name)
-        run = Run(self.folder, list(arguments))
+        run = Run(self.folder, list(arguments), environment=environment)
         self.addCleanup(run.process.wait)
         self.addCleanup(run.process.kill)
         return run

@@ -123,9 +123,10 @@ class Sender::State {
 
   void set_up(bool is_up) {
     if (is_up != is_up_.exchange(is_up)) {
-      say_(is_up ? options_.place.url + " is up again."
-                 : fmt::format("{} is down: {} Up to {} trades are kept for it.",
-                               options_.place.url, trouble_, backlog_of(options_)));
+      say_(ranked(is_up ? Severity::info : Severity::error,
+                  is_up ? options_.place.url + " is up again."
+                        : fmt::format("{} is down: {} Up to {} trades are kept for it.",
+                                      options_.place.url, trouble_, backlog_of(options_))));
     }
   }
 
@@ -233,9 +234,11 @@ class Sender::State {
       std::this_thread::sleep_for(10ms);
     }
     if (had_slots && !courier_.has_slots()) {
-      say_(options_.place.url +
-           ": something else has written to the stream or changed it, so batches now go one at a "
-           "time. Readers will count any trades that this has cost them.");
+      say_(ranked(Severity::warning,
+                  options_.place.url +
+                      ": something else has written to the stream or changed it, so batches now go "
+                      "one at a "
+                      "time. Readers will count any trades that this has cost them."));
     }
     if (stored) {
       acknowledged_ += stored->trades;

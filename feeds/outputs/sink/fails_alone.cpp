@@ -56,9 +56,11 @@ void FailsAlone::fail(const Diagnostic& cause, bool was_last_chance) {
     failure_ = cause;
   }
   if (was_up) {
-    setup_.say({cause.input, cause.place,
+    setup_.say(
+        ranked(Severity::error,
+               {cause.input, cause.place,
                 cause.cause + (failure_ ? " The run goes on without it."
-                                        : " The run goes on, and tries it again every second.")});
+                                        : " The run goes on, and tries it again every second.")}));
   }
 }
 

@@ -77,6 +77,9 @@ class Job {
   /// Checks the job, and says where it would run on this machine or on `topology`. It opens no
   /// input, and none need exist.
   [[nodiscard]] GraphPlan plan(const std::string& topology = {}) const;
+  /// Looks for what would stop run() at its start, and opens no feed and makes no file. It throws
+  /// for a mistake in the job, as run() would. What this host lacks is returned, as errors.
+  [[nodiscard]] std::vector<Diagnostic> check() const;
   /// Those that input() was given. Throws if a file is not there.
   [[nodiscard]] JobInputs inputs() const;
   /// Those of output(), or of a file's sinks.

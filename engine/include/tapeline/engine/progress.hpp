@@ -42,6 +42,14 @@ class Progress {
 
   /// For what cannot wait for the end of the run.
   std::function<void(const Diagnostic&)> say = [](const Diagnostic& /*news*/) {};
+  /// What a live run or a replay has to tell a supervisor, such as systemd.
+  enum class Health : std::uint8_t {
+    ready,     ///< Once: its inputs and outputs are open, and its threads are in place.
+    alive,     ///< Up to every 50 ms: each thread that must not block has stepped since the last.
+    stopping,  ///< Once: it has begun to drain.
+  };
+  /// It is called on a thread that carries no records.
+  std::function<void(Health)> on_health = [](Health /*health*/) {};
   /// Once a run `drains`, `stop` ends it with its outputs whole. A signal handler may use both.
   std::atomic<bool> drains{false};
   std::atomic<bool> stop{false};

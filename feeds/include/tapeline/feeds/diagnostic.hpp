@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tapeline {
@@ -13,6 +14,9 @@ using Wording = std::string (*)(std::string_view option, std::string_view value)
 
 /// The command's wording: `--late pass`.
 [[nodiscard]] std::string as_flag(std::string_view option, std::string_view value);
+
+/// How a log should rank what a run says as it goes.
+enum class Severity : std::uint8_t { info, warning, error };
 
 /// A note, a loss or the content of an error.
 struct Diagnostic {
@@ -28,6 +32,7 @@ struct Diagnostic {
   /// What is wrong and what to do. It names an option as `<<late>>` or `<<late=pass>>`, and `<<>>`
   /// stands for `<<`.
   std::string cause;
+  Severity severity = Severity::info;
 
   /// The options that it names.
   [[nodiscard]] std::vector<std::string> options() const;
@@ -38,6 +43,11 @@ struct Diagnostic {
 
   friend bool operator==(const Diagnostic&, const Diagnostic&) = default;
 };
+
+[[nodiscard]] inline Diagnostic ranked(Severity severity, Diagnostic news) noexcept {
+  news.severity = severity;
+  return news;
+}
 
 [[nodiscard]] std::vector<std::string> texts_of(const std::vector<Diagnostic>& diagnostics,
                                                 Wording wording = as_flag);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,11 @@ struct ThreadReport {
   /// Its nodes, upstream first.
   std::vector<std::string> operators;
   Idle idle = Idle::backoff;
+  /// It has a cold node and no merge, so it may wait long for a disk or the like.
+  bool may_stall = false;
+  /// It rises with each step, idle ones too, and is 0 once the thread has ended. Any thread may
+  /// read it, to tell a thread that is stuck from one that has no work.
+  std::shared_ptr<const Counter> pulse{};
 };
 
 struct ResizeReport {
