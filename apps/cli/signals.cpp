@@ -38,10 +38,19 @@ bool starts_or_awaits_a_drain(int signal) noexcept {
   return first_asked.compare_exchange_strong(first, now) || now - first < echo || signal == SIGHUP;
 }
 
+bool rotates(int signal) noexcept {
+  Progress* const run = running.load();
+  if (run == nullptr || !run->drains || signal != SIGUSR1) {
+    return false;
+  }
+  ++run->rotations;
+  return true;
+}
+
 // Half a merge of files is worth nothing. Dying of the signal itself lets a shell stop the script
 // around the command.
 void clean_up_and_die(int signal) {
-  if (starts_or_awaits_a_drain(signal)) {
+  if (rotates(signal) || starts_or_awaits_a_drain(signal)) {
     return;
   }
   const int interrupted = errno;

@@ -4,7 +4,8 @@
 
 namespace tapeline::cli {
 
-/// While it lives, the first SIGINT or SIGTERM asks a run that can drain to do so.
+/// While it lives, the first SIGINT or SIGTERM asks a run that can drain to do so, and each SIGUSR1
+/// asks it to rotate its recordings.
 class DrainOnSignal {
  public:
   explicit DrainOnSignal(Progress& progress) noexcept;

@@ -49,6 +49,7 @@ class SourceSet {
   void resume_from(std::vector<std::string> recordings) {
     plan_.recordings = std::move(recordings);
   }
+  void record_packets(feeds::PacketRecorder* recorder) noexcept { plan_.recorder = recorder; }
   [[nodiscard]] bool has_pipes() const noexcept { return plan_.has_pipes(); }
   /// Its inputs are, even if open() went on to fail.
   [[nodiscard]] bool is_open() const noexcept { return attempt_ != nullptr; }

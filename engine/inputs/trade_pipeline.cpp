@@ -18,6 +18,7 @@
 #include "feeds/outputs/shm/shared_tape_input.hpp"
 #include "feeds/outputs/tape/recorded_day.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
+#include "feeds/wire/live/packet_recorder.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -337,6 +338,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     if (std::optional<feeds::UdpFeedOptions> udp = plan->inputs[first.number].udp) {
       udp->gap_wait = plan->job.gap_wait;
       udp->from_first = udp->from_first || (plan->recordings && udp->recover);
+      if (plan->recorder != nullptr) {
+        plan->recorder->record(*udp);
+      }
       return feeds::open_udp_feed(first, schema, *udp, xdp);
     }
     return open_trades(*plan, inputs, schema);

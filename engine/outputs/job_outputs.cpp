@@ -7,9 +7,11 @@
 
 #include <tapeline/engine/json.hpp>
 
+#include "engine/outputs/recordings.hpp"
 #include "engine/plan/live_spec.hpp"
 #include "engine/plan/path_options.hpp"
 #include "feeds/outputs/nats/reader.hpp"
+#include "feeds/wire/live/packet_recorder.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -50,8 +52,10 @@ std::string argument_for(const Wiring& wiring, const Stage& sink, std::size_t ch
 
 void check_format(const Stage& sink, const OutputSpec& output) {
   const Written& written = sink.spec->written;
-  if (output.is_capture()) {
-    throw written.error("to", "a job carries no packets. Merge captures with `tapeline merge`.");
+  if (output.is_capture() && !output.is_raw) {
+    throw written.error("to",
+                        "a job carries no packets, and records only those of udp:// inputs. Merge "
+                        "captures with `tapeline merge`.");
   }
   if ((output.format == OutputFormat::tape || output.is_published()) &&
       sink.content != Content::trades) {
@@ -65,6 +69,9 @@ void check_format(const Stage& sink, const OutputSpec& output) {
 }
 
 void check_kinds(const Stage& sink, const OutputSpec& output) {
+  if (output.is_raw) {
+    return;
+  }
   const bool holds_all_kinds = output.format == OutputFormat::tape || output.is_published();
   const auto refuse = [&](std::string_view why) {
     return sink.spec->written.error(sink.spec->written.file.empty() ? "" : "to",
@@ -90,6 +97,10 @@ std::vector<OutputSpec> specs_for(const Wiring& wiring, const Stage& sink, std::
     OutputSpec& output = specs.emplace_back(
         parse_output(sink.spec->written.at("to"), within(folder, argument), folder));
     output.style.iso_times = sink.spec->settings.iso_times;
+    output.is_raw =
+        output.is_capture() && std::ranges::any_of(wiring.job().operators, [](const auto& spec) {
+          return has_udp_input(spec.settings.inputs);
+        });
     check_format(sink, output);
   }
   for (OutputSpec& output : specs) {
@@ -146,7 +157,33 @@ void stage_stats(feeds::ByteSink& stats, const std::string& json, feeds::Commit&
   }
 }
 
+std::unique_ptr<feeds::PacketRecorder> make_recorder(const OutputSpec& output,
+                                                     std::atomic<std::size_t>& survivors,
+                                                     Progress& progress) {
+  constexpr std::size_t usual_buffer = std::size_t{16} << 20U;
+  const auto open =
+      [output](const std::atomic<bool>& is_ending) -> std::unique_ptr<feeds::ByteSink> {
+    if (output.series) {
+      return std::make_unique<feeds::FileSeries>(*output.series);
+    }
+    return feeds::compressed(output.in_place ? feeds::open_in_place(output.path, false)
+                                             : feeds::open_output(output.path, &is_ending),
+                             output.compression, /*is_followed=*/true);
+  };
+  return std::make_unique<feeds::PacketRecorder>(
+      feeds::PacketRecorder::Setup{.name = output.name(),
+                                   .open = open,
+                                   .is_pcapng = output.format == OutputFormat::pcapng,
+                                   .buffer = output.buffer.value_or(usual_buffer),
+                                   .fails_alone = output.fails_alone,
+                                   .survivors = &survivors,
+                                   .stop = &progress.stop,
+                                   .say = progress.say});
+}
+
 }  // namespace
+
+JobOutputs::~JobOutputs() = default;
 
 JobOutputs::JobOutputs(const Wiring& wiring) : wiring_(&wiring) {
   const JobSettings& settings = wiring.job().settings;
@@ -174,7 +211,7 @@ std::vector<OutputSpec> JobOutputs::all_specs() const {
   return all;
 }
 
-std::vector<Diagnostic> JobOutputs::record(const Plan& timed) {
+std::vector<Diagnostic> JobOutputs::record(const Plan& timed, Progress& progress) {
   fail_alone_ = timed.has_direct_feeds() && shared_.survivors > 1;
   std::vector<Diagnostic> notes;
   for (auto& [place, channel] : channels_) {
@@ -184,8 +221,11 @@ std::vector<Diagnostic> JobOutputs::record(const Plan& timed) {
     }
     for (OutputSpec& output : channel.specs) {
       output.fails_alone = fail_alone_;
-      if (const auto note = prepare_to_record(output, timed)) {
+      if (const auto note = prepare_to_record(output, timed, progress.rotations)) {
         notes.emplace_back(*note);
+      }
+      if (output.is_raw) {
+        recorder_ = make_recorder(output, shared_.survivors, progress);
       }
     }
   }
@@ -215,6 +255,9 @@ void JobOutputs::open(const std::vector<std::size_t>& widths, const feeds::nats:
       channel.outputs.emplace(channel.specs, shared_);
       share_numbers_of(*channel.outputs);
     }
+  }
+  if (recorder_) {
+    recorder_->start();
   }
 }
 
@@ -269,6 +312,9 @@ std::map<std::string, Diagnostic> JobOutputs::failures_of(std::size_t sink) cons
 }
 
 void JobOutputs::commit(Report& report, feeds::ByteSink* stats) {
+  if (const std::optional<Diagnostic> loss = recorder_ ? recorder_->finish() : std::nullopt) {
+    report.losses.push_back(*loss);
+  }
   // Rejects come first: if a kill left an output without them, it would have lost rows silently.
   std::vector<std::pair<Outputs*, std::string_view>> sinks;
   for (const bool rejects : {true, false}) {

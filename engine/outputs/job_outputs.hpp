@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include <tapeline/engine/progress.hpp>
 #include <tapeline/engine/report.hpp>
 
 #include "engine/outputs/outputs.hpp"
@@ -19,6 +21,9 @@ class JobOutputs {
  public:
   /// Opens nothing. The wiring must outlive it. Throws UsageError.
   explicit JobOutputs(const Wiring& wiring);
+  JobOutputs(const JobOutputs&) = delete;
+  JobOutputs& operator=(const JobOutputs&) = delete;
+  ~JobOutputs();
 
   /// Those of every channel that could come into use.
   [[nodiscard]] std::vector<OutputSpec> all_specs() const;
@@ -27,8 +32,11 @@ class JobOutputs {
     return channels_.at({sink, channel}).specs;
   }
 
-  /// For a live run or a replay, whose inputs have this plan. Returns notes.
-  [[nodiscard]] std::vector<Diagnostic> record(const Plan& timed);
+  /// For a live run or a replay, whose inputs have this plan. Returns notes. `progress` must
+  /// outlive it.
+  [[nodiscard]] std::vector<Diagnostic> record(const Plan& timed, Progress& progress);
+  /// After that: the one for raw packets, or null.
+  [[nodiscard]] feeds::PacketRecorder* recorder() const noexcept { return recorder_.get(); }
   /// For another job that reads a pipe: databases, and sinks that set a timer, will be written in
   /// place. Returns notes for those that cannot be.
   [[nodiscard]] std::vector<Diagnostic> write_as_batches_come();
@@ -67,6 +75,7 @@ class JobOutputs {
   bool fail_alone_ = false;
   Outputs::Shared shared_;
   std::map<std::pair<std::size_t, std::size_t>, Channel> channels_;  // By sink and channel.
+  std::unique_ptr<feeds::PacketRecorder> recorder_;
 };
 
 }  // namespace tapeline::engine

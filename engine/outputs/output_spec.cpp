@@ -14,6 +14,7 @@
 #include "engine/plan/live_spec.hpp"
 #include "engine/plan/nats_spec.hpp"
 #include "engine/plan/path_options.hpp"
+#include "feeds/io/files/shared_file.hpp"
 #include "feeds/text/table/header.hpp"
 
 namespace tapeline::engine {
@@ -63,16 +64,49 @@ bool promises_another_format(const std::string& extension) {
   return std::ranges::count(others, extension) > 0;
 }
 
+// Units of time are in small letters, and those of size are not.
+feeds::RotationOptions parse_rotation(const std::string& option, const std::string& value) {
+  if (value == "day") {
+    return {.by_day = true};
+  }
+  const std::string_view unit = std::string_view(value).substr(
+      std::min(value.find_first_not_of("0123456789."), value.size()));
+  if (unit.find_first_of("KMGTB") == 0) {
+    return {.bytes = parse_memory(option, value)};
+  }
+  constexpr std::array<std::string_view, 4> units{"ms", "s", "m", "h"};
+  if (std::ranges::count(units, unit) == 0 ||
+      parse_duration(option, value) < std::chrono::seconds(1)) {
+    throw UsageError(fmt::format(
+        "{} '{}' is not a time of 1s or more, a size or day. Give one such as 1h, 10GiB or day.",
+        option, value));
+  }
+  return {.every = parse_duration(option, value)};
+}
+
+void apply_shm_option(OutputSpec& output, const std::string& option, const std::string& key,
+                      const std::string& value) {
+  if (key == "capacity") {
+    output.capacity = parse_count(option, value);
+  } else if (key != "group") {
+    throw UsageError(option + " is no option of shm://. Those that it has are capacity and group.");
+  } else if (output.group = feeds::group_named(value); !output.group) {
+    throw UsageError(fmt::format(
+        "{} this host has no group '{}'. Give one that `getent group` lists.", option, value));
+  }
+}
+
 void apply_option(OutputSpec& output, const std::string& key, const std::string& value) {
   const std::string option = fmt::format("{} {}: {}=", output.flag, output.path, key);
   const Words<bool> truths{{"true", true}, {"false", false}};
   if (key == "on_full") {
     output.drops = parse_choice<bool>(option, value, {{"block", false}, {"drop", true}});
   } else if (output.format == OutputFormat::shm) {
-    if (key != "capacity") {
-      throw UsageError(option + " is no option of shm://. The one that it has is capacity.");
-    }
-    output.capacity = parse_count(option, value);
+    apply_shm_option(output, option, key, value);
+  } else if (key == "rotate") {
+    output.rotate = parse_rotation(option, value);
+  } else if (key == "buffer") {
+    output.buffer = parse_memory(option, value);
   } else if (key == "spreadsheet") {
     output.style.spreadsheet = parse_choice(option, value, truths);
   } else if (key == "format") {
@@ -83,8 +117,8 @@ void apply_option(OutputSpec& output, const std::string& key, const std::string&
     output.in_place = parse_choice(option, value, truths);
   } else {
     throw UsageError(option +
-                     " is no option. The options are format, spreadsheet and on_full, and for "
-                     "SQLite table and append.");
+                     " is no option. The options are format, spreadsheet and on_full, for "
+                     "a recording rotate and buffer, and for SQLite table and append.");
   }
 }
 

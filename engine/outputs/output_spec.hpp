@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "feeds/io/files/byte_sink.hpp"
+#include "feeds/io/files/file_series.hpp"
 #include "feeds/outputs/nats/options.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
 #include "feeds/outputs/tables/database_writer.hpp"
@@ -33,7 +34,12 @@ struct OutputSpec {
   bool fails_alone = false;     ///< Its failure does not end the run.
   std::size_t capacity = feeds::Publisher::usual_capacity;
   std::optional<feeds::nats::SenderOptions> nats{};
-  Kinds kinds{};  ///< Those that it will be given.
+  Kinds kinds{};                                   ///< Those that it will be given.
+  std::optional<std::uint32_t> group{};            ///< The Unix group that may read a shm://.
+  std::optional<feeds::RotationOptions> rotate{};  ///< As far as rotate= says.
+  std::optional<feeds::SeriesOptions> series{};    ///< If it is a recording that can rotate.
+  bool is_raw = false;  ///< It is a capture of the run's udp:// inputs, and is given no records.
+  std::optional<std::size_t> buffer{};  ///< For each of those, in bytes.
 
   /// Outputs that have one pattern are tables of one database, and so need the same file.
   void share_number_of(const OutputSpec& other) {

@@ -70,7 +70,7 @@ Outputs::Outputs(std::vector<OutputSpec> specs, Shared& shared)
     open_published(output);
   }
   for (OutputSpec& output : specs_) {
-    if (output.is_capture()) {
+    if (output.is_capture() && !output.is_raw) {
       claim_number(output);
       captures_.push_back({&output, open_bytes(output)});
     }
@@ -82,8 +82,8 @@ Outputs::Outputs(std::vector<OutputSpec> specs, Shared& shared)
 
 void Outputs::open_published(const OutputSpec& output) {
   if (output.format == OutputFormat::shm) {
-    publishers_.push_back(std::make_unique<feeds::Publisher>(shared_tape_name(output.path),
-                                                             output.capacity, output.kinds));
+    publishers_.push_back(std::make_unique<feeds::Publisher>(
+        shared_tape_name(output.path), output.capacity, output.kinds, output.group));
   } else if (output.nats) {
     senders_.push_back(std::make_unique<feeds::nats::Sender>(*output.nats, shared_->say));
   }
@@ -131,14 +131,24 @@ std::unique_ptr<feeds::FailsAlone> Outputs::open_alone(OutputSpec& output, OpenB
 
 std::unique_ptr<feeds::BatchWriter> Outputs::open_writer(OutputSpec& output, feeds::Digest* digest,
                                                          const std::atomic<bool>* is_ending) {
+  const auto writer_to = [&](std::unique_ptr<feeds::ByteSink> bytes) {
+    return output.format == OutputFormat::tape
+               ? feeds::make_tape_writer(std::move(bytes))
+               : feeds::make_text_writer(std::move(bytes), output.style, digest);
+  };
+  if (output.series) {
+    auto files = std::make_unique<feeds::FileSeries>(*output.series);
+    feeds::FileSeries& series = *files;
+    std::unique_ptr<feeds::BatchWriter> writer = writer_to(std::move(files));
+    writer->rotate(series);
+    return writer;
+  }
   claim_number(output);
   if (output.is_database()) {
     return feeds::open_database(output.path,
                                 {output.table, output.style.iso_times, output.in_place});
   }
-  return output.format == OutputFormat::tape
-             ? feeds::make_tape_writer(open_bytes(output, is_ending))
-             : feeds::make_text_writer(open_bytes(output, is_ending), output.style, digest);
+  return writer_to(open_bytes(output, is_ending));
 }
 
 std::unique_ptr<feeds::ByteSink> Outputs::open_bytes(const OutputSpec& output,

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <charconv>
-#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "engine/inputs/order_check.hpp"
 #include "engine/plan/nats_spec.hpp"
 #include "engine/plan/shm_spec.hpp"
-#include "feeds/io/files/numbered_file.hpp"
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
@@ -181,6 +179,11 @@ std::string interface_of(std::span<const std::string> inputs) {
   return {};
 }
 
+bool has_udp_input(std::span<const std::string> inputs) {
+  return std::ranges::any_of(
+      inputs, [](const std::string& input) { return input.starts_with(udp_scheme); });
+}
+
 bool bypasses_kernel(std::span<const std::string> inputs) {
   return std::ranges::any_of(inputs, [](const std::string& input) {
     PathOptions split = split_options(input);
@@ -268,42 +271,6 @@ std::optional<feeds::SendOptions> send_options_of(const JobSettings& job) {
   send.seed = replay.seed;
   send.temp_dir = limits_of(Plan{job}).directory;
   return send;
-}
-
-std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& plan) {
-  if (output.nats) {
-    using feeds::nats::WhenFull;
-    // What comes from a broker can wait there, so it need not be dropped for mere slowness.
-    const WhenFull live = plan.has_direct_feeds() ? WhenFull::drop : WhenFull::drop_in_outage;
-    output.nats->is_live = plan.is_live;
-    output.nats->when_full = output.drops.value_or(plan.is_live) ? live : WhenFull::wait;
-    if (output.drops == true) {
-      output.nats->when_full = WhenFull::drop;
-    }
-    output.nats->fails_alone = output.fails_alone && output.nats->when_full != WhenFull::wait;
-  }
-  if (output.is_published()) {
-    return std::nullopt;
-  }
-  if (output.fails_alone) {
-    output.drops = output.drops.value_or(true);
-  }
-  output.path = feeds::with_date(output.path, plan.inputs.front().feed);
-  if (output.path.find(feeds::number_placeholder) != std::string::npos) {
-    output.pattern = output.path;
-    output.path = feeds::free_numbered_name(output.pattern);
-    output.in_place = true;
-    return std::nullopt;
-  }
-  if (std::error_code ignored; plan.is_live && output.format == OutputFormat::tape &&
-                               std::filesystem::is_regular_file(output.path, ignored)) {
-    throw UsageError(
-        fmt::format("{} {}: it exists, and a recording never overwrites. Put {{date}} or {{n}} in "
-                    "the name, as in "
-                    "day-{{date}}-{{n}}.tape.",
-                    output.flag, output.path));
-  }
-  return write_as_it_comes(output);
 }
 
 }  // namespace tapeline::engine

@@ -28,15 +28,12 @@ void check_live_input(const InputSpec& input);
 
 /// The iface= of the first of these inputs that has one, for NodeOptions::interface.
 [[nodiscard]] std::string interface_of(std::span<const std::string> inputs);
+[[nodiscard]] bool has_udp_input(std::span<const std::string> inputs);
 /// Whether any of them has receiver=xdp.
 [[nodiscard]] bool bypasses_kernel(std::span<const std::string> inputs);
 
 /// Where the plan's packets are sent, from the -o udp:// of its job, and from its --route, --loss
 /// and --recover. Empty if they are not.
 [[nodiscard]] std::optional<feeds::SendOptions> send_options_of(const JobSettings& job);
-
-/// Readies an output of a live run to be written as the records come. It fills in {date} and {n},
-/// and may return a note.
-[[nodiscard]] std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& plan);
 
 }  // namespace tapeline::engine

@@ -13,6 +13,10 @@
 #include "engine/plan/input_spec.hpp"
 #include "feeds/wire/replay/packet_sender.hpp"
 
+namespace tapeline::feeds {
+class PacketRecorder;
+}  // namespace tapeline::feeds
+
 namespace tapeline::engine {
 
 enum class Order : std::uint8_t {
@@ -53,6 +57,7 @@ struct Plan {
   std::optional<std::vector<std::string>> recordings{};
   /// Whoever runs the plan may set them, to have its inputs read ahead and decoded side by side.
   feeds::Workers* workers = nullptr;
+  feeds::PacketRecorder* recorder = nullptr;  ///< Of its udp:// inputs' packets, if they have one.
 
   /// Until complete_plan(), only what the settings say.
   std::optional<Records> records{};

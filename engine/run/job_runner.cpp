@@ -13,6 +13,7 @@
 #include "engine/graph/graph_builder.hpp"
 #include "engine/inputs/order_errors.hpp"
 #include "engine/live/live_run.hpp"
+#include "engine/outputs/recordings.hpp"
 #include "engine/plan/checks.hpp"
 #include "engine/run/accounts.hpp"
 #include "engine/run/confinement.hpp"
@@ -46,7 +47,11 @@ class JobRunner {
     }
     check_timing();
     if (timed_ != nullptr || has_pipes_) {
-      notes_ = timed_ != nullptr ? outputs_.record(*timed_) : outputs_.write_as_batches_come();
+      notes_ = timed_ != nullptr ? outputs_.record(*timed_, progress_)
+                                 : outputs_.write_as_batches_come();
+    }
+    for (SourceSet& sources : source_sets_ | std::views::values) {
+      sources.record_packets(outputs_.recorder());
     }
     if (job.settings.resume) {
       const std::vector<std::string> recordings =
@@ -93,13 +98,7 @@ class JobRunner {
       throw UsageError(
           "<<duration>> ends a live run or a replay, and this is neither. Leave it out.");
     }
-    for (const OutputSpec& output : outputs_.all_specs()) {
-      if (output.asks_to_drop() && (timed_ == nullptr || output.is_capture())) {
-        throw UsageError(fmt::format(
-            "{} {}: on_full=drop is for the trades of a live run or a replay. Leave it out.",
-            output.flag, output.path));
-      }
-    }
+    check_recordings(outputs_.all_specs(), timed_);
   }
 
   [[nodiscard]] std::optional<ControlServer> serve_resizes() {

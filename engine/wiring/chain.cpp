@@ -12,7 +12,7 @@ namespace {
 
 std::optional<Records> implied_by(const OutputSpec& output) {
   if (output.is_capture()) {
-    return Records::packets;
+    return output.is_raw ? Records::trades : Records::packets;
   }
   return output.format == OutputFormat::tape || output.is_published()
              ? std::optional(Records::trades)
@@ -80,7 +80,9 @@ std::vector<OutputSpec> outputs_of(JobSettings& job) {
   const bool prints = job.outputs.empty() && job.sinks.empty() && job.handlers.empty();
   std::vector<OutputSpec> outputs;
   for (const std::string& argument : prints ? std::vector<std::string>{"-"} : job.outputs) {
-    outputs.emplace_back(parse_output("-o", argument)).style.iso_times = job.iso_times;
+    OutputSpec& output = outputs.emplace_back(parse_output("-o", argument));
+    output.style.iso_times = job.iso_times;
+    output.is_raw = output.is_capture() && has_udp_input(job.inputs);
   }
   job.kinds = kinds_for(job);
   job.records = records_for(job, outputs);

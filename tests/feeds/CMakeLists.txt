@@ -16,3 +16,4 @@ foreach(folder bytes capture dbn duplicates feed_set iex itch lines live nats ph
   add_subdirectory(${folder})
 endforeach()
 tapeline_feeds_test(groups_test CONCURRENT SOURCES groups_test.cpp)
+tapeline_feeds_test(recording_test CONCURRENT UNITY SOURCES packet_ring_test.cpp rotation_test.cpp)

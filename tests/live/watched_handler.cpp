@@ -92,6 +92,7 @@ int run(std::span<char*> arguments) {
     is_xdp = is_xdp || input.find("receiver=xdp") != std::string::npos;
   }
   job.output("shm://watched_" + std::to_string(::getpid())).output("null:");
+  job.output("null:,format=pcap");
   job.set("max-hold", "auto").set("gap-wait", "20s").set("max-ahead", "off");
 
   tapeline::Progress progress;

@@ -97,6 +97,15 @@ class Examples(ExampleTest):
         expected = self.trades_in(f"nyse.pcap,stream={NYSE_A} psx.pcap")
         self.assertEqual(handler.interrupt().produced().delivered, expected)
 
+    @scene("recording.md", "tapeline merge udp://", "tapeline merge 'raw-")
+    def test_raw_packets_give_the_handlers_trades(self, listen, decode):
+        handler = self.start(listen.text)
+        [group] = listened_to(handler)
+        self.send("psx.pcap", {PSX_A: group})
+        expected = self.trades_in("psx.pcap")
+        self.assertEqual(handler.interrupt().produced().delivered, expected)
+        self.assertEqual(self.type_in(decode).delivered, expected)
+
     @scene("replay.md", "tapeline merge udp://", "tapeline replay market/")
     def test_recovery_is_rehearsed(self, listen, send):
         handler = self.start(listen.text + " --stats stats.json").listening()

@@ -11,7 +11,9 @@ EXCUSES = {
     r"taskset -c": "it names CPUs that the host may not have",
 }
 
-NEEDS_COMPANY = re.compile(r"udp://|nats://|--route|(merge|replay) shm://|^\S+ (top|resize) ")
+NEEDS_COMPANY = re.compile(
+    r"udp://|nats://|--route|(merge|replay) (shm://|'raw-)|^\S+ (top|resize) "
+)
 
 
 def excuse_for(command):

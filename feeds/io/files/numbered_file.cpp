@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -14,15 +15,32 @@
 #include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::feeds {
+namespace {
 
-std::string free_numbered_name(const std::string& pattern) {
-  for (std::size_t number = 1;; ++number) {
-    std::string name = boost::replace_all_copy(pattern, number_placeholder, std::to_string(number));
-    if (std::error_code ignored;
-        !std::filesystem::exists(std::filesystem::symlink_status(name, ignored))) {
-      return name;
+std::string with_number(const std::string& pattern, std::size_t number) {
+  return boost::replace_all_copy(pattern, number_placeholder, std::to_string(number));
+}
+
+// A number below the highest would put a new file before older ones, if those below were removed.
+std::size_t free_number(const std::string& pattern, std::size_t above) {
+  for (const std::string_view name : numbered_files(pattern)) {
+    const std::string_view digits = name.substr(pattern.find(number_placeholder));
+    std::size_t number = 0;
+    std::from_chars(digits.begin(), digits.end(), number);
+    above = std::max(above, number);
+  }
+  for (std::size_t number = above + 1;; ++number) {
+    if (std::error_code ignored; !std::filesystem::exists(
+            std::filesystem::symlink_status(with_number(pattern, number), ignored))) {
+      return number;
     }
   }
+}
+
+}  // namespace
+
+std::string free_numbered_name(const std::string& pattern) {
+  return with_number(pattern, free_number(pattern, 0));
 }
 
 std::vector<std::string> numbered_files(const std::string& pattern) {
@@ -47,11 +65,15 @@ std::vector<std::string> numbered_files(const std::string& pattern) {
   return names;
 }
 
-std::string claim_numbered_file(const std::string& pattern) {
+std::string claim_numbered_file(const std::string& pattern, std::size_t* last) {
   for (;;) {
-    std::string name = free_numbered_name(pattern);
+    const std::size_t number = free_number(pattern, last != nullptr ? *last : 0);
+    std::string name = with_number(pattern, number);
     const Descriptor file(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (file.is_open()) {
+      if (last != nullptr) {
+        *last = number;
+      }
       return name;
     }
     if (errno != EEXIST) {

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <filesystem>
 #include <system_error>
 #include <utility>
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <grp.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "feeds/io/input/feed_error.hpp"
 
@@ -21,6 +24,8 @@ using Lock = struct flock;
 
 constexpr std::string_view folder = "/dev/shm/";
 constexpr int usual_flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+constexpr mode_t own_mode = S_IRUSR | S_IWUSR;
+constexpr mode_t group_mode = own_mode | S_IRGRP;
 
 // Locks of this kind belong to an open file, and can be asked about without being taken.
 Lock whole_file() noexcept {
@@ -34,39 +39,83 @@ bool try_lock(const Descriptor& file) noexcept {
   return ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0;
 }
 
+// Any reader can take a read lock, which must not pass for a writer's.
 bool is_locked(const Descriptor& file) noexcept {
   Lock lock = whole_file();
+  lock.l_type = F_RDLCK;
   return ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-// Anyone can make a file there, and so could publish trades of their own.
-FileStatus status_of_own(const Descriptor& file, const std::string& path, std::string_view action) {
+FileStatus status_of(const Descriptor& file, const std::string& path, std::string_view action) {
   FileStatus status{};
   if (!file.is_open() || ::fstat(file.get(), &status) != 0) {
     throw file_error(path, action, errno);
   }
-  if (!S_ISREG(status.st_mode) || (status.st_uid != ::geteuid() && status.st_uid != 0)) {
+  return status;
+}
+
+// Anyone can make a file there, and so could publish trades of their own.
+bool is_ours(const FileStatus& status) noexcept {
+  return S_ISREG(status.st_mode) && (status.st_uid == ::geteuid() || status.st_uid == 0);
+}
+
+// Only root and a group's members can give a file to it.
+bool is_of_our_group(const FileStatus& status) noexcept {
+  return S_ISREG(status.st_mode) && (status.st_mode & ALLPERMS) == group_mode &&
+         (status.st_gid == ::getegid() || ::group_member(status.st_gid) != 0);
+}
+
+FileStatus status_of_own(const Descriptor& file, const std::string& path) {
+  const FileStatus status = status_of(file, path, "write");
+  if (!is_ours(status)) {
     throw FeedError(path,
                     "this belongs to another user. Run as that user, or choose another name.");
   }
   return status;
 }
 
+FeedError not_shared(const std::string& path) {
+  return FeedError{path,
+                   "this belongs to another user, who has not shared it with a group of yours. Run "
+                   "as that user, or publish it with ,group=GROUP and join that group."};
+}
+
+bool is_absent_or_empty(const std::string& path) noexcept {
+  FileStatus status{};
+  return ::lstat(path.c_str(), &status) == 0 ? S_ISREG(status.st_mode) && status.st_size == 0
+                                             : errno == ENOENT;
+}
+
+void set_readers(const Descriptor& file, const std::string& path,
+                 std::optional<std::uint32_t> group) {
+  if (group && ::fchown(file.get(), static_cast<uid_t>(-1), *group) != 0) {
+    const std::string cause = std::generic_category().message(errno);
+    ::unlink(path.c_str());
+    throw FeedError(path, fmt::format("cannot give it to group {}: {}. Run as a member of that "
+                                      "group, or name another with ,group=.",
+                                      *group, cause));
+  }
+  if (::fchmod(file.get(), group ? group_mode : own_mode) != 0) {
+    throw file_error(path, "write", errno);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<SharedFile> SharedFile::create(std::string_view name, std::size_t size,
-                                               std::span<std::byte> left) {
+                                               std::span<std::byte> left,
+                                               std::optional<std::uint32_t> group) {
   const std::string path = std::string(folder).append(name);
   for (;;) {
-    Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | usual_flags, S_IRUSR | S_IWUSR));
-    static_cast<void>(status_of_own(file, path, "write"));
+    Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | usual_flags, own_mode));
+    static_cast<void>(status_of_own(file, path));
     if (!try_lock(file)) {
       return nullptr;
     }
-    const FileStatus status = status_of_own(file, path, "write");
+    const FileStatus status = status_of_own(file, path);
     if (status.st_nlink > 0 && status.st_size == 0) {
-      if (::fchmod(file.get(), S_IRUSR | S_IWUSR) != 0 ||
-          ::ftruncate(file.get(), static_cast<off_t>(size)) != 0) {
+      set_readers(file, path, group);
+      if (::ftruncate(file.get(), static_cast<off_t>(size)) != 0) {
         throw file_error(path, "write", errno);
       }
       return std::make_unique<SharedFile>(path, std::move(file), size, true);
@@ -83,11 +132,22 @@ std::unique_ptr<SharedFile> SharedFile::create(std::string_view name, std::size_
 
 std::unique_ptr<SharedFile> SharedFile::open(std::string_view name) {
   const std::string path = std::string(folder).append(name);
-  Descriptor file(::open(path.c_str(), O_RDONLY | usual_flags));
-  if (!file.is_open() && errno == ENOENT) {
+  // A writer gives it a size only once its readers may open it.
+  if (is_absent_or_empty(path)) {
     return nullptr;
   }
-  const auto size = static_cast<std::size_t>(status_of_own(file, path, "read").st_size);
+  Descriptor file(::open(path.c_str(), O_RDONLY | usual_flags));
+  if (!file.is_open() && (errno == ENOENT || errno == EACCES)) {
+    if (errno == ENOENT || is_absent_or_empty(path)) {
+      return nullptr;
+    }
+    throw not_shared(path);
+  }
+  const FileStatus status = status_of(file, path, "read");
+  if (!is_ours(status) && !is_of_our_group(status)) {
+    throw not_shared(path);
+  }
+  const auto size = static_cast<std::size_t>(status.st_size);
   return size > 0 && is_locked(file)
              ? std::make_unique<SharedFile>(path, std::move(file), size, false)
              : nullptr;
@@ -130,5 +190,21 @@ void SharedFile::reserve(std::size_t size, std::size_t from) const {
 }
 
 bool SharedFile::has_writer() const noexcept { return is_locked(file_); }
+
+std::optional<std::uint32_t> group_named(const std::string& name) {
+  // A group's entry lists all of its members.
+  std::vector<char> texts(std::size_t{1} << 20U);
+  group entry{};
+  group* found = nullptr;
+  if (::getgrnam_r(name.c_str(), &entry, texts.data(), texts.size(), &found) == 0 &&
+      found != nullptr) {
+    return entry.gr_gid;
+  }
+  const std::string_view digits = name;
+  std::uint32_t id = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), id);
+  const bool is_id = error == std::errc() && end == digits.end() && id != static_cast<gid_t>(-1);
+  return is_id ? std::optional(id) : std::nullopt;
+}
 
 }  // namespace tapeline::feeds

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,15 +14,19 @@
 
 namespace tapeline::feeds {
 
-/// Shared memory that one process writes and others of its user read. The writer holds a lock on
-/// it, which the kernel gives up however that process ends. Failures throw FeedError.
+/// Shared memory that one process writes and others of its user or of one group read. The writer
+/// holds a lock on it, which the kernel gives up however that process ends. Failures throw
+/// FeedError.
 class SharedFile {
  public:
   /// Zeroed and of mode 0600, in place of any that a dead writer left. Null if a live one has the
   /// name. It is removed when this dies. `left` is given the first bytes of the dead one's.
+  /// With a `group`, it is of that group and of mode 0640.
   [[nodiscard]] static std::unique_ptr<SharedFile> create(std::string_view name, std::size_t size,
-                                                          std::span<std::byte> left = {});
-  /// Read-only. Null unless a live writer has made it.
+                                                          std::span<std::byte> left = {},
+                                                          std::optional<std::uint32_t> group = {});
+  /// Read-only. Null unless a live writer has made it. It must be this user's or root's, or have
+  /// been shared with one of this process's groups by a member.
   [[nodiscard]] static std::unique_ptr<SharedFile> open(std::string_view name);
   /// The rest of each name that begins with `prefix`, in order.
   [[nodiscard]] static std::vector<std::string> names_after(std::string_view prefix);
@@ -43,5 +49,8 @@ class SharedFile {
   std::span<std::byte> bytes_;
   std::unique_ptr<RemovedAtExit> name_;  // After the file, so that it goes while it is still ours.
 };
+
+/// The id of a Unix group, by its name or its number.
+[[nodiscard]] std::optional<std::uint32_t> group_named(const std::string& name);
 
 }  // namespace tapeline::feeds

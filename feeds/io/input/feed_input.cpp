@@ -66,8 +66,8 @@ std::string with_date(const std::string& name, const FeedOptions& options) {
   if (name.find("{date}") == std::string::npos) {
     return name;
   }
-  const std::chrono::year_month_day day(
-      options.date.value_or(options.exchange_zone().date_at(utc_now())));
+  const std::chrono::year_month_day day(options.date ? *options.date
+                                                     : options.exchange_zone().date_at(utc_now()));
   return boost::replace_all_copy(
       name, "{date}",
       fmt::format("{}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()}));

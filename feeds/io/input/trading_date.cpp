@@ -38,6 +38,9 @@ void TradingDate::follow_any(std::uint64_t time_of_day, const Arrival& arrival) 
   }
   const auto time = static_cast<std::int64_t>(time_of_day);
   const bool by_clock = !given_ && is_plausible_clock(arrival.time);
+  if (given_ && is_plausible_clock(arrival.time)) {
+    count_nights(time, arrival.time);
+  }
   if (by_clock) {
     follow_clock(time, arrival.time);
   } else if (given_ || (named_ && !last_clock_)) {
@@ -71,6 +74,22 @@ void TradingDate::follow_clock(std::int64_t time_of_day, std::int64_t clock) {
     }
     day_ = midnight_;
     last_clock_ = clock;
+  }
+}
+
+// Times of day cannot show a night or a weekend. A clock that does is believed if they agree with
+// it.
+void TradingDate::count_nights(std::int64_t time_of_day, std::int64_t clock) {
+  const std::int64_t pause = clock - last_clock_.value_or(clock);
+  last_clock_ = clock;
+  if (std::abs(pause) < longest_pause || given_ != first_date_) [[likely]] {
+    return;
+  }
+  const std::int64_t midnight = counted_date_ + counted_time_ + pause - time_of_day;
+  if (const std::int64_t date = date_around(calendar_.zone(), midnight);
+      std::abs(date - midnight) < 2 * one_hour && date >= given_) {
+    counted_date_ = date;
+    counted_time_ = time_of_day;
   }
 }
 

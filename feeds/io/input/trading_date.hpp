@@ -26,7 +26,8 @@ inline constexpr std::int64_t one_hour = 3600 * one_second;
 /// Dates the messages of one stream, which carry only the time on a local wall clock. The date is
 /// `date=`; or else the one that puts the message nearest its receive time; or else the one in the
 /// input's name. A date that was given or named is that of the first message, and moves on at
-/// midnight. A date is known here by the instant at which it began.
+/// midnight and over nights that the receive times show. A date is known here by the instant at
+/// which it began.
 class TradingDate {
  public:
   explicit TradingDate(FeedStream stream);
@@ -91,6 +92,7 @@ class TradingDate {
   void follow_any(std::uint64_t time_of_day, const Arrival& arrival);
   void look_at(FeedInput& source);
   void follow_clock(std::int64_t time_of_day, std::int64_t clock);
+  void count_nights(std::int64_t time_of_day, std::int64_t clock);
   void follow_date(std::int64_t first_date);
   void run_on_into(std::int64_t date);
   /// When the wall clock showed this time. Of the two times that an hour came, it is the first

@@ -27,11 +27,12 @@ constexpr std::size_t current_step = std::size_t{1} << 16U;
 // A reader that is waiting for the tape must be able to find it, however short it is.
 constexpr std::chrono::milliseconds shortest_life{100};
 
-std::unique_ptr<SharedFile> create(std::string_view name, const Header& header) {
+std::unique_ptr<SharedFile> create(std::string_view name, const Header& header,
+                                   std::optional<std::uint32_t> group) {
   const Layout layout = Layout::of(header);
   Header dead{};
   auto file = SharedFile::create(shm::file_name(name), layout.end,
-                                 std::as_writable_bytes(std::span(&dead, 1)));
+                                 std::as_writable_bytes(std::span(&dead, 1)), group);
   if (!file) {
     throw FeedError(fmt::format(
         "shm://{}: another run is publishing it. End that one, or choose another name.", name));
@@ -49,8 +50,8 @@ std::unique_ptr<SharedFile> create(std::string_view name, const Header& header) 
 
 class Publisher::State {
  public:
-  State(std::string_view name, const Header& wanted)
-      : file_(create(name, wanted)),
+  State(std::string_view name, const Header& wanted, std::optional<std::uint32_t> group)
+      : file_(create(name, wanted, group)),
         header_(part_of<Header>(file_->bytes(), 0, 1).data()),
         layout_(Layout::of(wanted)),
         tape_{{part_of<shm::Slot<>>(file_->bytes(), Layout::trades_at, wanted.trade_slots),
@@ -240,11 +241,14 @@ class Publisher::State {
   std::chrono::steady_clock::time_point made_ = std::chrono::steady_clock::now();
 };
 
-Publisher::Publisher(std::string_view name, std::size_t capacity, Kinds kinds)
+Publisher::Publisher(std::string_view name, std::size_t capacity, Kinds kinds,
+                     std::optional<std::uint32_t> group)
     : state_(std::make_unique<State>(
-          name, Header{0, kinds.are_trades_alone() ? shm::version_of_trades : shm::latest_version,
-                       std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
-                       status_slots, 0, 0, 0, 0})) {}
+          name,
+          Header{0, kinds.are_trades_alone() ? shm::version_of_trades : shm::latest_version,
+                 std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
+                 status_slots, 0, 0, 0, 0},
+          group)) {}
 Publisher::~Publisher() { state_->linger(); }
 
 void Publisher::use(const NameTable& names) { state_->use(names); }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -18,9 +20,10 @@ class Publisher {
  public:
   static constexpr std::size_t usual_capacity = std::size_t{1} << 18U;
 
-  /// `capacity` is in records, and is rounded up to a power of two. Throws FeedError.
-  explicit Publisher(std::string_view name, std::size_t capacity = usual_capacity,
-                     Kinds kinds = {});
+  /// `capacity` is in records, and is rounded up to a power of two. The members of a Unix `group`
+  /// may read it too. Throws FeedError.
+  explicit Publisher(std::string_view name, std::size_t capacity = usual_capacity, Kinds kinds = {},
+                     std::optional<std::uint32_t> group = {});
   Publisher(const Publisher&) = delete;
   Publisher& operator=(const Publisher&) = delete;
   /// Unless it was finished, its readers are told that it was abandoned.

@@ -9,6 +9,8 @@
 
 namespace tapeline::feeds {
 
+class FileSeries;
+
 /// A writer that gathers records and writes them a batch at a time. A write that fails leaves the
 /// batch as it was.
 class BatchWriter : public RecordWriter {
@@ -17,6 +19,9 @@ class BatchWriter : public RecordWriter {
     counts_ = {};
     batch_ = detail::BatchTriggers(prepare(schema));
   }
+  /// For one whose bytes go to `series`: it ends each file whole when the next is due.
+  void rotate(FileSeries& series) noexcept { series_ = &series; }
+
   std::size_t add(Trades trades) final { return take(trades); }
   std::size_t add(Rows rows) final { return take(rows); }
   bool add(const Status& status) final {
@@ -26,10 +31,7 @@ class BatchWriter : public RecordWriter {
   }
 
   std::chrono::nanoseconds poll(std::chrono::nanoseconds now) final {
-    if (batch_.is_due(now) || is_urgent_) {
-      flush();
-    }
-    return batch_.deadline();
+    return series_ != nullptr ? poll_series(now) : poll_batch(now);
   }
   void end() override { flush(); }
 
@@ -74,6 +76,22 @@ class BatchWriter : public RecordWriter {
   virtual void append(Rows rows) = 0;
   virtual void append(const Status& /*status*/) {}
   virtual void write_batch() = 0;
+  /// These are called between two files, with the batch empty. The first may be tried again.
+  virtual void end_file() {}
+  virtual void begin_file(bool /*is_new_day*/) {}
+
+  std::chrono::nanoseconds poll_batch(std::chrono::nanoseconds now) {
+    if (batch_.is_due(now) || is_urgent_) {
+      flush();
+    }
+    return batch_.deadline();
+  }
+
+  std::chrono::nanoseconds poll_series(std::chrono::nanoseconds now);
+  /// These move on to the first record's file, and return those that belong in it.
+  [[nodiscard]] Trades for_one_file(Trades trades);
+  [[nodiscard]] Rows for_one_file(Rows rows);
+  void rotate_if_due();
 
   void make_room() {
     if (batch_.is_full()) {
@@ -84,6 +102,9 @@ class BatchWriter : public RecordWriter {
   template <class Records>
   std::size_t take(Records records) {
     make_room();
+    if (series_ != nullptr) {
+      records = for_one_file(records);
+    }
     const std::size_t before = batch_.records();
     append(records.first(std::min(records.size(), batch_.records_left())));
     return batch_.records() - before;
@@ -91,6 +112,7 @@ class BatchWriter : public RecordWriter {
 
   detail::BatchTriggers batch_{{}};
   Counts counts_;
+  FileSeries* series_ = nullptr;
   bool is_urgent_ = false;
 };
 

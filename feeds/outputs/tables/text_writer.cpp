@@ -70,6 +70,9 @@ class TextWriter final : public BatchWriter {
     lines_.clear();
   }
 
+  void end_file() override { write_header(); }
+  void begin_file(bool /*is_new_day*/) override { header_ = syntax_.value().header(); }
+
   void write_header() {
     if (!header_.empty()) {
       send(header_);

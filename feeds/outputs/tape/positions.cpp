@@ -15,7 +15,7 @@ void Positions::add(const Status& position) {
     feed.claimed = position.last;
     return;
   }
-  if (feed.position.first != 0) {
+  if (feed.position.first != 0 && !feed.is_of_earlier_day) {
     earlier_.push_back(feed.position);
     earlier_.back().last = std::max(feed.position.last, feed.claimed);
   }
@@ -31,6 +31,7 @@ void Positions::move(const Trade& record) noexcept {
     position.last = std::max(seq, position.first - 1);
     position.ts_recv = std::max(position.ts_recv, record.ts_recv);
     feeds_[input].has_moved = true;
+    feeds_[input].is_of_earlier_day = false;
   }
 }
 
@@ -47,15 +48,17 @@ void Positions::take_moved(std::vector<Status>& positions, std::size_t most) {
 
 void Positions::catch_up() noexcept {
   for (Feed& feed : feeds_) {
-    feed.has_moved = feed.has_moved || feed.claimed > feed.position.last;
+    feed.has_moved =
+        feed.has_moved || (feed.claimed > feed.position.last && !feed.is_of_earlier_day);
     feed.position.last = std::max(feed.position.last, feed.claimed);
   }
 }
 
-void Positions::begin_file() noexcept {
+void Positions::begin_file(bool is_new_day) noexcept {
   for (Feed& feed : feeds_) {
-    feed.has_moved = feed.position.first != 0;
-    feed.position.first = feed.has_moved ? feed.position.last + 1 : 0;
+    feed.is_of_earlier_day = feed.is_of_earlier_day || is_new_day;
+    feed.has_moved = feed.position.first != 0 && !feed.is_of_earlier_day;
+    feed.position.first = feed.position.first != 0 ? feed.position.last + 1 : 0;
   }
 }
 

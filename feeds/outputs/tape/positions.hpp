@@ -28,8 +28,9 @@ class Positions {
   void take_moved(std::vector<Status>& positions, std::size_t most);
   /// All that the feeds gave has been recorded, so what they said themselves now holds.
   void catch_up() noexcept;
-  /// The next file answers for what follows this one.
-  void begin_file() noexcept;
+  /// The next file answers for what follows this one. A new day's files say nothing of a feed
+  /// until it moves, or a handler would resume from the number that yesterday's session reached.
+  void begin_file(bool is_new_day = false) noexcept;
 
  private:
   struct Feed {
@@ -37,6 +38,7 @@ class Positions {
     std::uint64_t claimed = 0;  ///< A status overtakes records, so it is not yet believed.
     std::uint64_t claimed_from = 0;
     bool has_moved = false;
+    bool is_of_earlier_day = false;
   };
 
   void move(const Trade& record) noexcept;

@@ -21,11 +21,7 @@ class TapeWriter final : public BatchWriter {
   void end() override {
     flush();
     positions_.value().catch_up();
-    while (put_positions()) {
-      write_block();
-    }
-    header_.is_end = true;
-    write_block();
+    end_file();
   }
   void finish() override { bytes_->finish(); }
   void stage(Commit& commit) override { bytes_->stage(commit); }
@@ -125,7 +121,20 @@ class TapeWriter final : public BatchWriter {
     }
   }
 
-  void write_block() {
+  void end_file() override {
+    while (put_positions()) {
+      write_block();
+    }
+    write_block(/*is_end=*/true);
+  }
+
+  void begin_file(bool is_new_day) override {
+    header_ = {.version = header_.version, .is_later_loop = header_.is_later_loop};
+    positions_.value().begin_file(is_new_day);
+  }
+
+  void write_block(bool is_end = false) {
+    header_.is_end = is_end;
     header_.records = encoder_.value().records();
     header_.payload_checksum = tape::checksum({payload(), header_.payload_size});
     header_.put(block_.data());

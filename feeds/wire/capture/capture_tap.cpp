@@ -77,7 +77,7 @@ bool CaptureTap::add_plain(PacketBatch& batch) {
         const std::uint16_t place = place_of(Address::ipv4(udp.host, udp.port), batch);
         batch.packets.emplace_back(packet.time, packet.offset, udp.payload.data(),
                                    static_cast<std::uint32_t>(udp.payload.size()), place,
-                                   PacketBatch::Kind::udp);
+                                   PacketBatch::Kind::udp, provenance_of(udp.source));
       });
   if (count > 0) {
     summary_.packets += count;
@@ -109,6 +109,7 @@ void CaptureTap::add(const DissectedPacket& packet, PacketBatch& batch) {
   }
   ++summary_.of_feeds;
   added.kind = PacketBatch::Kind::udp;
+  added.provenance = provenance_of(datagram.source);
   added.data = datagram.payload.data();
   added.size = static_cast<std::uint32_t>(datagram.payload.size());
   added.destination = place_of(datagram.destination, batch);

@@ -5,15 +5,13 @@
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/wire/capture/checksums.hpp"
 #include "feeds/wire/capture/fragments.hpp"
+#include "feeds/wire/capture/layout.hpp"
 #include "feeds/wire/capture/link_layer.hpp"
 #include "feeds/wire/capture/tunnels.hpp"
 
 namespace tapeline::feeds {
 namespace {
 
-constexpr std::size_t ipv4_header_size = 20;
-constexpr std::size_t ipv6_header_size = 40;
-constexpr std::size_t udp_header_size = 8;
 constexpr std::size_t most_nested_tunnels = 2;
 
 // IP protocol numbers.

@@ -14,6 +14,10 @@ namespace tapeline::feeds {
 
 inline constexpr std::uint32_t nanoseconds_per_second = 1'000'000'000;
 
+inline constexpr std::size_t ipv4_header_size = 20;
+inline constexpr std::size_t ipv6_header_size = 40;
+inline constexpr std::size_t udp_header_size = 8;
+
 /// The fields of a header or block, in the byte order of the machine that wrote it.
 struct OrderedBytes {
   template <std::integral T>

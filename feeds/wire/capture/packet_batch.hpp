@@ -12,6 +12,7 @@
 #include "feeds/io/bytes/block_pool.hpp"
 #include "feeds/io/bytes/byte_stream.hpp"
 #include "feeds/io/input/findings.hpp"
+#include "feeds/wire/capture/provenance.hpp"
 
 namespace tapeline::feeds {
 
@@ -29,7 +30,8 @@ struct PacketBatch {
     const char* data = nullptr;
     std::uint32_t size = 0;
     std::uint16_t destination = 0;  ///< Its place in `destinations`.
-    Kind kind = Kind::other;
+    Kind kind : 4 = Kind::other;
+    Provenance provenance : 4 = Provenance::captured;
     bool timed = true;
   };
 

@@ -33,7 +33,9 @@ void LineArbiter::take(const LinePacket& packet, Epoch& epoch) {
   }
   const std::int64_t since = options_.longest_lag ? now_ : came_;
   const bool is_timed = !frame.messages.empty() || options_.trusts_heartbeats;
-  const std::int64_t due = is_timed ? after(since, options_.gap_wait.count()) : never;
+  const bool is_join = epoch.joined_midway && held_.empty();
+  const auto wait = is_join ? options_.gap_wait : std::max(options_.gap_wait, options_.reply_wait);
+  const std::int64_t due = is_timed ? after(since, wait.count()) : never;
   lines_[packet.line].counts.duplicates += held_.add(packet, {epoch.id, first}, due);
   release();
   while (held_.entries().size() > options_.most_held_packets ||

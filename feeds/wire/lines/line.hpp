@@ -7,6 +7,7 @@
 #include <ranges>
 #include <vector>
 
+#include "feeds/wire/capture/provenance.hpp"
 #include "feeds/wire/lines/epochs.hpp"
 #include "feeds/wire/lines/held_packets.hpp"
 
@@ -62,7 +63,8 @@ struct alignas(64) Line {
   }
   /// Whether all that it carries is for its stream. Any other line may carry replies for several.
   [[nodiscard]] bool is_dedicated() const noexcept {
-    return stream != nullptr && has_messages && is_multicast(address);
+    return stream != nullptr && has_messages &&
+           (is_multicast(address) || provenance != Provenance::captured);
   }
 
   FeedInput* input = nullptr;
@@ -70,6 +72,7 @@ struct alignas(64) Line {
   Address address{};
   const Transport* transport = nullptr;
   Phase phase = Phase::parked;
+  Provenance provenance = Provenance::captured;
   bool has_messages = false;
   bool has_lacked = false;  ///< It began late, or has skipped some numbers.
   bool numbered = false;    ///< Any of its frames has had a number.

@@ -69,6 +69,8 @@ class LineArbiter {
     /// A gap that only a heartbeat shows is timed too. In a file nothing waits behind one, so there
     /// is no need to trust its number in a hurry.
     bool trusts_heartbeats = false;
+    /// In a raw recording: how long a gap stays open for replies, if that is longer.
+    std::chrono::nanoseconds reply_wait{};
   };
   struct Counts {
     std::uint64_t messages = 0;

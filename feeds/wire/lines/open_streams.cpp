@@ -10,6 +10,22 @@
 #include "feeds/wire/lines/stream_ends.hpp"
 
 namespace tapeline::feeds {
+namespace {
+
+// A handler keeps a gap open for as long as its server answers, so its recording must be read so.
+LineArbiter::Options options_for(const std::vector<Line*>& lines, LineArbiter::Options options) {
+  const Provenance provenance = std::ranges::max(lines, {}, &Line::provenance)->provenance;
+  options.from_first = provenance == Provenance::line_from_first;
+  if (provenance >= Provenance::line_with_server && options.longest_lag) {
+    options.longest_lag.reset();
+    options.reply_wait = std::chrono::minutes(10);
+    options.most_held_packets = std::size_t{1} << 20U;
+    options.most_held_bytes = options.most_unconfirmed_bytes;
+  }
+  return options;
+}
+
+}  // namespace
 
 // Replies for several MoldUDP64 streams may all come to one port of the requester's. Channels share
 // session names, so a line's own packets must never be offered to another stream.
@@ -36,7 +52,7 @@ void OpenStreams::open(std::vector<Line*> lines) {
   }
   std::ranges::for_each(lines, [this](const Line* line) { retire_streams_before(*line); });
   const std::size_t number = streams_.size();
-  Stream& stream = streams_.emplace_back(number, first, options_, *listener_);
+  Stream& stream = streams_.emplace_back(number, first, options_for(lines, options_), *listener_);
   batches_.add_stream();
   const Address lowest = std::ranges::min(lines, {}, &Line::address)->address;
   listener_->on_open(number, *first.transport, *first.input, lowest, stream.postponed());
@@ -66,8 +82,11 @@ void OpenStreams::receive(const LineDatagram& datagram, const Frame& frame) {
     stream->receive_malformed(datagram);
     return;
   }
-  if (Stream* const claimant = may_be_reply(line, frame) ? claimant_of(line, frame) : nullptr;
-      claimant != nullptr && claimant != stream) {
+  if (datagram.is_reply && stream != nullptr && frame.kind == Frame::Kind::retransmission) {
+    stream->fill(datagram, frame);
+  } else if (Stream* const claimant =
+                 may_be_reply(line, frame) ? claimant_of(line, frame) : nullptr;
+             claimant != nullptr && claimant != stream) {
     stream = claimant;
     stream->fill(datagram, frame);
   } else if (stream != nullptr) {

@@ -17,6 +17,7 @@ struct LineDatagram {
   std::string_view fault{};  ///< If it is malformed: a literal clause.
   Arrival arrival{};
   std::int64_t now = 0;
+  bool is_reply = false;  ///< A raw recording says that it was recovered for its line's stream.
 };
 
 /// Copies of datagrams, in the order that they came.

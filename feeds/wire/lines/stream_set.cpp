@@ -74,6 +74,10 @@ class StreamSet::State {
       captures_heard_.insert(datagram.arrival.input);
     }
     now_ = datagram.now;
+    mark_reply(datagram);
+    if (datagram.is_reply && datagram.line->phase == Phase::parked && datagram.line->first) {
+      ripen(*datagram.line);
+    }
     if (datagram.fault.empty() && is_own(frame_) && !hear(*datagram.line)) {
       return datagram.line;
     }
@@ -310,8 +314,17 @@ class StreamSet::State {
   }
 
   bool split_again(const LineDatagram& datagram) {
-    return datagram.fault.empty() &&
-           datagram.line->transport->split(datagram.bytes, frame_).empty();
+    const bool is_whole =
+        datagram.fault.empty() && datagram.line->transport->split(datagram.bytes, frame_).empty();
+    mark_reply(datagram);
+    return is_whole;
+  }
+
+  // Only Pillar's own packets say that they are retransmissions.
+  void mark_reply(const LineDatagram& datagram) noexcept {
+    if (datagram.is_reply && is_own(frame_)) {
+      frame_.kind = frame_.messages.empty() ? Frame::Kind::aside : Frame::Kind::retransmission;
+    }
   }
 
   /// For an address that has carried only refreshes or retransmissions.
@@ -371,6 +384,15 @@ void StreamSet::examine(Line& line, std::string_view datagram, Arrival arrival, 
     state_->receive(line.address,
                     {.line = &line, .bytes = datagram, .arrival = arrival, .now = now});
   }
+  open_batches_ = state_->open_batches();
+}
+
+void StreamSet::receive_reply(const Address& destination, std::string_view datagram,
+                              const Arrival& arrival, std::int64_t now) {
+  Line* const line = state_->table.find(arrival.input, destination);
+  state_->receive(
+      destination,
+      {.line = line, .bytes = datagram, .arrival = arrival, .now = now, .is_reply = true});
   open_batches_ = state_->open_batches();
 }
 

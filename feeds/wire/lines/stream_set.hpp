@@ -50,6 +50,9 @@ class StreamSet {
       examine(line, datagram, arrival, now);
     }
   }
+  /// For one that a raw recording says was recovered, for the line at `destination`.
+  void receive_reply(const Address& destination, std::string_view datagram, const Arrival& arrival,
+                     std::int64_t now);
   /// For a datagram that was damaged below the transport. `fault` is a clause.
   void receive_damaged(const Address& destination, std::string_view fault, const Arrival& arrival);
   /// The input has no more datagrams.

@@ -42,7 +42,8 @@ bool PacketInterleaver::Cursor::has_copy_of(const Cursor& other) const {
   const PacketBatch::Packet& ours = unread.front();
   const PacketBatch::Packet& theirs = other.unread.front();
   if (ours.kind != PacketBatch::Kind::udp || theirs.kind != ours.kind || !ours.timed ||
-      ours.time != theirs.time || ours.bytes() != theirs.bytes() ||
+      ours.provenance == Provenance::recovered || ours.time != theirs.time ||
+      ours.bytes() != theirs.bytes() ||
       batch->destinations[ours.destination] != other.batch->destinations[theirs.destination]) {
     return false;
   }
@@ -205,13 +206,19 @@ Flow PacketInterleaver::refill(Cursor& cursor) {
   const PacketBatch::Packet& packet = cursor.unread.front();
   tapeline::detail::prefetch_ahead(&packet, packets_prefetched);
   const Arrival arrival{packet.time, packet.timed, cursor.input, packet.offset};
-  if (packet.kind == PacketBatch::Kind::udp) [[likely]] {
+  if (packet.provenance == Provenance::recovered) [[unlikely]] {
+    lines.receive_reply(cursor.batch->destinations[packet.destination], packet.bytes(), arrival,
+                        now);
+  } else if (packet.kind == PacketBatch::Kind::udp) [[likely]] {
     Line*& line = cursor.lines[packet.destination];
     if (line != nullptr) [[likely]] {
       lines.receive(*line, packet.bytes(), arrival, now);
     } else {
       line = lines.receive(cursor.batch->destinations[packet.destination], packet.bytes(), arrival,
                            now);
+      if (line != nullptr) {
+        line->provenance = packet.provenance;
+      }
     }
   } else if (packet.kind == PacketBatch::Kind::damaged) {
     lines.receive_damaged(cursor.batch->destinations[packet.destination], packet.bytes(), arrival);

@@ -45,6 +45,8 @@ class Progress {
   /// Once a run `drains`, `stop` ends it with its outputs whole. A signal handler may use both.
   std::atomic<bool> drains{false};
   std::atomic<bool> stop{false};
+  /// Add 1 to have each recording with {n} in its name go on in a new file, as SIGUSR1 does.
+  std::atomic<std::uint32_t> rotations{0};
 
   /// Empty between stages.
   [[nodiscard]] std::optional<Reading> read() const {
