@@ -18,6 +18,7 @@
 #include "feeds/outputs/shm/shared_tape_input.hpp"
 #include "feeds/outputs/tape/recorded_day.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
+#include "feeds/wire/live/packet_recorder.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -115,7 +116,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       std::vector<Diagnostic> damage;
       schema.resumption =
           &resumption.emplace(feeds::where_recordings_end(*plan->recordings, damage));
-      std::ranges::for_each(damage, progress.say);
+      for (const Diagnostic& one : damage) {
+        progress.say(ranked(Severity::warning, one));
+      }
     }
     context.from = schema.selection.from;
     start_readers(inputs);
@@ -339,6 +342,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       udp->gap_wait = plan->job.gap_wait;
       udp->from_first = udp->from_first || (plan->recordings && udp->recover);
       udp->services.say = say_;
+      if (plan->recorder != nullptr) {
+        plan->recorder->record(*udp);
+      }
       return feeds::open_udp_feed(first, schema, *udp, xdp);
     }
     return open_trades(*plan, inputs, schema);

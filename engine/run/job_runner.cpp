@@ -13,6 +13,8 @@
 #include "engine/graph/graph_builder.hpp"
 #include "engine/inputs/order_errors.hpp"
 #include "engine/live/live_run.hpp"
+#include "engine/live/start_check.hpp"
+#include "engine/outputs/recordings.hpp"
 #include "engine/plan/checks.hpp"
 #include "engine/run/accounts.hpp"
 #include "engine/run/confinement.hpp"
@@ -46,7 +48,11 @@ class JobRunner {
     }
     check_timing();
     if (timed_ != nullptr || has_pipes_) {
-      notes_ = timed_ != nullptr ? outputs_.record(*timed_) : outputs_.write_as_batches_come();
+      notes_ = timed_ != nullptr ? outputs_.record(*timed_, progress_)
+                                 : outputs_.write_as_batches_come();
+    }
+    for (SourceSet& sources : source_sets_ | std::views::values) {
+      sources.record_packets(outputs_.recorder());
     }
     if (job.settings.resume) {
       const std::vector<std::string> recordings =
@@ -84,6 +90,18 @@ class JobRunner {
     return report;
   }
 
+  [[nodiscard]] std::vector<Diagnostic> check() const {
+    StartCheck host;
+    for (const SourceSet& sources : source_sets_ | std::views::values) {
+      host.check_inputs(sources.plan());
+    }
+    for (const OutputSpec& output : outputs_.all_specs()) {
+      host.check_output(output);
+    }
+    host.check_reports(job_.settings);
+    return host.findings();
+  }
+
  private:
   [[nodiscard]] auto source_sets() { return source_sets_ | std::views::values; }
   [[nodiscard]] bool is_live() const noexcept { return timed_ != nullptr && timed_->is_live; }
@@ -93,13 +111,7 @@ class JobRunner {
       throw UsageError(
           "<<duration>> ends a live run or a replay, and this is neither. Leave it out.");
     }
-    for (const OutputSpec& output : outputs_.all_specs()) {
-      if (output.asks_to_drop() && (timed_ == nullptr || output.is_capture())) {
-        throw UsageError(fmt::format(
-            "{} {}: on_full=drop is for the trades of a live run or a replay. Leave it out.",
-            output.flag, output.path));
-      }
-    }
+    check_recordings(outputs_.all_specs(), timed_);
   }
 
   [[nodiscard]] std::optional<ControlServer> serve_resizes() {
@@ -349,13 +361,23 @@ class JobRunner {
   bool has_ended_ = false;
 };
 
-}  // namespace
-
-Report run_job(const JobGraph& job, Progress& progress) {
+void require_a_plan(const JobGraph& job) {
   if (!job.is_chain()) {
     static_cast<void>(plan_job(job));
   }
+}
+
+}  // namespace
+
+Report run_job(const JobGraph& job, Progress& progress) {
+  require_a_plan(job);
   return JobRunner(job, progress).run();
+}
+
+std::vector<Diagnostic> check_job(const JobGraph& job) {
+  require_a_plan(job);
+  Progress unwatched;
+  return JobRunner(job, unwatched).check();
 }
 
 }  // namespace tapeline::engine
