@@ -1,4 +1,5 @@
-add_library(fuzz_parsers STATIC EXCLUDE_FROM_ALL feed_parsers.cpp job_parsers.cpp parsers.cpp)
+add_library(fuzz_parsers STATIC EXCLUDE_FROM_ALL feed_parsers.cpp job_parsers.cpp parsers.cpp
+  recovery_parsers.cpp)
 tapeline_configure(fuzz_parsers)
 target_include_directories(fuzz_parsers PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzz_parsers PRIVATE tapeline::engine)

@@ -102,17 +102,6 @@ struct Rig : testing::FeedRig {
   Lines* records;
 };
 
-/// Calls `take` with each piece and the top bit of its two-byte size.
-void for_each_piece(std::string_view bytes, const auto& take) {
-  while (bytes.size() >= 2) {
-    const unsigned word = wire::little<std::uint16_t>(bytes, 0);
-    const std::string_view piece = bytes.substr(2, word & 0x7fffU);
-    const std::vector<char> exact(piece.begin(), piece.end());
-    take(std::string_view(exact.data(), exact.size()), word >> 15U);
-    bytes.remove_prefix(2 + piece.size());
-  }
-}
-
 void read_file(std::string_view bytes, Lines& records, Kinds kinds) {
   Rig rig(bytes, records, kinds);
   ByteWindow window(rig.stream(), rig.pool);

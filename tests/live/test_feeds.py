@@ -124,7 +124,7 @@ class Lines(LiveTest):
         for arguments, status, words in (
             (["udp://127.0.0.1"], 2, "HOST:PORT"),
             ([f"{ANY_PORT},start=first"], 2, "recover="),
-            ([f"{ANY_PORT},feed=pillar,recover=127.0.0.1:9"], 2, "two lines"),
+            ([f"{ANY_PORT},feed=pillar,recover=127.0.0.1:9"], 2, "retransmit="),
             ([f"{ANY_PORT},feed=dbn"], 2, "kind of file"),
             ([f"{ANY_PORT},ifase=lo"], 2, "iface"),
             ([f"{ANY_PORT},iface=absent0"], 1, "no interface"),
@@ -284,7 +284,9 @@ class Recovery(LiveTest):
         late = ["--from", "09:30:00.5", "--speed", "4", "--recover", f"127.0.0.1:{server}"]
         self.finish("replay", "psx.pcap", *late, "-o", f"udp://127.0.0.1:{port}")
         rows = run.drain().rows()
-        flags = [row["flags"] for row in rows]
-        self.assertEqual([flag for flag, _ in itertools.groupby(flags)], ["replayed", ""])
-        self.assert_same_but_for_receive_times([row | {"flags": ""} for row in rows], "psx.csv")
+        replayed = ["replayed" in row["flags"] for row in rows]
+        self.assertEqual([flag for flag, _ in itertools.groupby(replayed)], [True, False])
+        for row in rows:
+            row["flags"] = row["flags"].removesuffix("replayed").removesuffix("|")
+        self.assert_same_but_for_receive_times(rows, "psx.csv")
         self.assertGreater(run.stats["streams"][0]["recovered"], 1000)

@@ -89,7 +89,10 @@ bool LiveStream::split(std::size_t line, std::string_view bytes) {
   }
   if (!fault.empty()) [[unlikely]] {
     count_malformed(line, fault);
-    malformed_last_on_ = line;
+    // What a server's reply should have held is a gap already.
+    if (line < options_.lines.size()) {
+      malformed_last_on_ = line;
+    }
     if (!is_numbered_) {
       ++doubtful_;
       decoder_->on_gap();

@@ -54,10 +54,15 @@ void Restoration::decode_below(std::uint64_t end) {
 }
 
 bool Restoration::keep(const Delivery& delivery, std::int64_t now) {
+  if (delivery.sequence == 0) {  // With no numbers, no snapshot can be placed.
+    cancel();
+    return false;
+  }
   if (!has_journal_) {
     restart_journal(delivery.sequence);
   }
   if (!journal_.add(delivery)) {
+    calls_->complain(Complaint::snapshot_too_slow);
     stop_holding();
     restart_journal(delivery.sequence + delivery.messages.size());
   }

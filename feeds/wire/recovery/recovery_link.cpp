@@ -32,6 +32,9 @@ const char* sentences_for(Complaint complaint) noexcept {
     case Complaint::snapshot_too_old:
       return "its snapshot is older than the messages that were missed, and was dropped. Check "
              "that it serves this channel.";
+    case Complaint::snapshot_too_slow:
+      return "no snapshot has come in the time that 128 MiB of messages took, so it must be a "
+             "later one. Check the server and the link to it.";
     case Complaint::snapshot_too_new:
       break;
   }

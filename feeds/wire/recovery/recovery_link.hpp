@@ -18,6 +18,7 @@ enum class Complaint : std::uint8_t {
   false_reply,
   snapshot_too_old,
   snapshot_too_new,
+  snapshot_too_slow,
 };
 
 /// A channel's way to its venue's services, whichever they are. No call waits, locks or allocates.
