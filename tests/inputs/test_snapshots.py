@@ -67,14 +67,14 @@ class Glimpse(ServiceTest):
         eventually(lambda: self.messages_read() == 7)
         client.sendall(frames[-2][9:] + frames[-1])
         self.assertEqual(read(client, 3), soup(b"O"))
-        eventually(lambda: brief(reader.rows())[-1] == "10.01 250 10.04 500 -")
+        eventually(lambda: brief(reader.rows())[-1:] == ["10.01 250 10.04 500 gap"])
         self.send(port, self.packets[9])
         run.drain(3)
         quotes, levels, trades = (
             self.merge("day.tape", "--as", kind, "--allow-loss")
             for kind in ("quotes", "levels", "trades")
         )
-        self.assertEqual(brief(quotes[-2:]), ["10.01 250 10.04 500 -", "10.01 190 10.04 500 -"])
+        self.assertEqual(brief(quotes[-2:]), ["10.01 250 10.04 500 gap", "10.01 190 10.04 500 -"])
         self.assertTrue(all("stale" in row["flags"] for row in quotes[2:-2]), brief(quotes))
         self.assertEqual([int(row["ts_event"]) - OPEN for row in quotes[-2:]], [8, 9])
         self.assertEqual(brief(trades, ("seq", "price", "flags")), ["8 - gap|no_price", "10 10.01 -"])
@@ -120,7 +120,7 @@ class Glimpse(ServiceTest):
         good = glimpse(self.snapshot, 8)
         for frames, words in [
             (good[:-1], "closed the connection"),
-            ([*good[:-1], soup(b"H"), None], "stopped answering"),
+            ([*good[:-1], soup(b"H")], "stopped answering"),
             ([*good[:-1], soup(b"Z")], "ended its session"),
             ([*good[:-1], b"\0\0"], "frame with no type"),
             (glimpse(self.snapshot[2:], 8, first=3), "without its start"),
@@ -131,9 +131,10 @@ class Glimpse(ServiceTest):
                 run, port = self.handler(f"{self.feed},server_timeout=300ms", flags=QUOTES)
                 self.send(port, *self.packets[:4], self.packets[6])
                 client = self.logged_in()
-                client.sendall(b"".join(filter(None, frames)))
-                if frames[-1] is not None:
-                    client.shutdown(1)
+                eventually(lambda run=run: len(run.rows()) == 3)
+                client.sendall(b"".join(frames))
+                if frames == good[:-1]:
+                    client.close()
                 run.says(f"snapshot={self.server}: .*{words}")
                 self.assertIn("stale", run.rows()[-1]["flags"])
                 self.logged_in().sendall(b"".join(good))
@@ -157,7 +158,7 @@ class Glimpse(ServiceTest):
         client.sendall(accepted[:-3] + b"  1" + theirs)
         self.assertEqual(read(client, 52)[49:], ours)
         client.sendall(b"".join(frames[1:]))
-        eventually(lambda: brief(run.rows(), ("bid", "ask"))[-1] == "10.01 10.05")
+        eventually(lambda: brief(run.rows(), ("bid", "ask"))[-1:] == ["10.01 10.05"])
 
 
 class Snap(ServiceTest):
@@ -184,7 +185,7 @@ class Snap(ServiceTest):
         live = [iex_level(b"8", 999, 1000, OPEN + 11), iex_level(b"5", 300, 1001, OPEN + 12)]
         self.send(port, self.channel.packet(11, live, OPEN + 12))
         self.asked().sendall(b"".join(frames))
-        eventually(lambda: brief(run.rows())[-1:] == ["10.00 100 10.01 300 -"])
+        eventually(lambda: brief(run.rows())[-1:] == ["10 100 10.01 300 -"])
         self.assertTrue(all("stale" in row["flags"] for row in run.drain().rows()[:-1]))
 
     def test_a_bad_token_or_a_spent_quota_ends_the_asking(self):
@@ -243,7 +244,7 @@ class Refresh(ServiceTest):
         rows = run.drain().rows()
         self.assertEqual(
             sorted(brief(rows, ("symbol", "bid", "bid_size", "ask"))),
-            ["S1 10.00 400 10.01", "S2 20.00 700 -", "S3 30.00 350 -"],
+            ["S1 10 400 10.01", "S2 20 700 -", "S3 30 350 -"],
         )
         self.assertEqual({(int(row["ts_event"]) // SECOND) for row in rows}, {OPEN // SECOND})
         self.assertFalse(any("stale" in row["flags"] for row in rows))
@@ -252,7 +253,7 @@ class Refresh(ServiceTest):
         run = self.join_late(10, [Pillar(2).trade(OPEN, 10)], [], ",snapshot_wait=60s")
         self.answer(13, [(18, [Pillar(1).mapping()]), (20, [Pillar(2).mapping()])])
         eventually(run.rows)
-        self.assertEqual(brief(run.drain().rows(), ("symbol", "price", "flags")), ["S2 100.00 -"])
+        self.assertEqual(brief(run.drain().rows(), ("symbol", "price", "flags")), ["S2 100 -"])
 
     def test_an_accepted_request_that_is_never_answered_is_told(self):
         run = self.join_late(10, [Pillar(2).trade(OPEN, 10)], [], ",server_timeout=300ms")
@@ -273,4 +274,4 @@ class Refresh(ServiceTest):
         self.send(self.group, flagged(20, number + 3, [other[0], Pillar(2).mapping()]))
         eventually(run.rows)
         columns = "venue", "symbol", "bid", "ask"
-        self.assertEqual(brief(run.drain().rows(), columns), [f"XCIS {fields['symbol']} 20.70 20.80"])
+        self.assertEqual(brief(run.drain().rows(), columns), [f"XCIS {fields['symbol']} 20.7 20.8"])

@@ -142,19 +142,22 @@ class Snapshots(Rehearsal):
             for name in ("live.tape", capture)
         )
         self.assertEqual(books_of(live["levels"]), books_of(whole["levels"]))
-        history = defaultdict(list)
-        for row in whole["quotes"]:
-            history[row["symbol"]].append(row)
-        self.assertGreater(len(live["quotes"]), 50)
-        self.assertEqual({row["symbol"] for row in live["quotes"]}, set(history))
-        for row in live["quotes"]:
-            then = [one for one in history[row["symbol"]] if int(one["seq"]) <= int(row["seq"])][-1]
-            for field in ("bid", "bid_size", "ask", "ask_size"):
-                self.assertEqual(row[field], then[field], row)
-            self.assertNotIn("stale", row["flags"])
+        self.assertEqual(*({row["symbol"] for row in one["quotes"]} for one in (live, whole)))
+        self.assert_quotes_are_true(live["quotes"], whole["quotes"])
+        self.assertFalse(any("stale" in row["flags"] for row in live["quotes"]))
         trades = self.finish("merge", "live.tape").rows()
         (self.folder / "live.tape").unlink()
         return trades
+
+    def assert_quotes_are_true(self, quotes, truth):
+        history = defaultdict(list)
+        for row in truth:
+            history[row["symbol"]].append(row)
+        self.assertGreater(len(quotes), 50)
+        for row in quotes:
+            then = [one for one in history[row["symbol"]] if int(one["seq"]) <= int(row["seq"])][-1]
+            for field in ("bid", "bid_size", "ask", "ask_size"):
+                self.assertEqual(row[field], then[field], row)
 
     def assert_are_true(self, trades, capture):
         """An execution from just before the snapshot may be of an order that had left it."""
@@ -176,6 +179,22 @@ class Snapshots(Rehearsal):
     def test_nyses_refresh_restores_names_and_books(self):
         trades = self.restore("nyse.pcap", *self.nyse("snapshot", "refresh"))
         self.assert_are_true(trades, "nyse.pcap")
+
+    def test_on_a_lossy_line_every_quote_is_stale_or_true(self):
+        feeds, flags = self.nyse("snapshot", "refresh")
+        lossy = [*flags, "--max-gap=20ms", "--loss=0.3%"]
+        quotes = self.rehearse("nyse.pcap", feeds, ["--as=quotes"], lossy).drain(3).rows()
+        first_stale = {}
+        for place, row in enumerate(quotes):
+            if "stale" in row["flags"]:
+                first_stale.setdefault(row["symbol"], place)
+        restored = [
+            row
+            for place, row in enumerate(quotes)
+            if place > first_stale.get(row["symbol"], place) and "stale" not in row["flags"]
+        ]
+        truth = self.finish("merge", "nyse.pcap", "--as=quotes").rows()
+        self.assert_quotes_are_true(restored, truth)
 
     def test_nyses_mappings_name_the_trades_of_a_run_with_no_books(self):
         feeds, flags = self.nyse("snapshot", "refresh")
