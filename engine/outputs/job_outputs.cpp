@@ -217,6 +217,10 @@ std::vector<Diagnostic> JobOutputs::record(const Plan& timed, Progress& progress
   for (auto& [place, channel] : channels_) {
     // The rejects of a replay are those of files, and appear when it ends.
     if (!timed.is_live && (*wiring_)[place.first].content == Content::rejects) {
+      if (std::ranges::any_of(channel.specs,
+                              [](const auto& one) { return one.rotate.has_value(); })) {
+        throw UsageError("the rejects of a replay appear when it ends. Leave rotate= out.");
+      }
       continue;
     }
     for (OutputSpec& output : channel.specs) {

@@ -163,6 +163,20 @@ class Rotating(RotationTest):
         self.assertIn("3 to 4", run.drain(3).err)
         self.assertEqual(self.finish("merge", "day-2020-01-30-3.tape", status=3).ids(), [5])
 
+    def test_a_subscriber_starts_from_rotated_files(self):
+        run = self.start("merge", FEED, "-o", f"shm://{self.name}", "-o", "{n}.tape")
+        (port,) = run.ports()
+        for number in 1, 2:
+            self.send(port, packet(number, trade(number)))
+            self.await_trades(f"{number}.tape", 1)
+            run.process.send_signal(signal.SIGUSR1)
+            eventually(lambda number=number: self.has(f"{number + 1}.tape"))
+        reader = self.start("merge", f"shm://{self.name},recording={{n}}.tape")
+        self.send(port, packet(3, trade(3)))
+        eventually(lambda: len(reader.rows()) >= 3)
+        run.drain()
+        self.assertEqual(reader.end().ids(), [1, 2, 3])
+
     def test_mistakes_are_refused(self):
         for output, words in (
             ("a-{date}.tape,rotate=1h", "Put {n} in it"),
@@ -177,6 +191,8 @@ class Rotating(RotationTest):
         (self.folder / "in").write_text("time\n1\n")
         run = self.finish("merge", "in", "-o", "{n}.csv,rotate=1h", status=2)
         self.assertIn("a live run or a replay", run.err)
+        run = self.finish("replay", "in", "--rejects", "{n}.csv,rotate=1h", status=2)
+        self.assertIn("appear when it ends", run.err)
         self.assertEqual(self.names("*.*"), [])
 
 
@@ -255,3 +271,5 @@ class Days(RotationTest):
                 for n, hour in enumerate(hours, 1)
             }
             self.assertEqual(self.contents(f"{folder}/*.csv"), tables)
+        again = self.finish("replay", "in.pcap,feed=itch", "-oclock/{date}.tape", status=1)
+        self.assertIn("2026-03-06.tape: it exists, and a recording never overwrites", again.err)

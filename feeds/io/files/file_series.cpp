@@ -62,6 +62,11 @@ void FileSeries::open() {
     std::filesystem::create_directories(std::filesystem::path(pattern).parent_path(), ignored);
   }
   const bool is_numbered = pattern.find(number_placeholder) != std::string::npos;
+  if (std::error_code ignored; !is_numbered && std::filesystem::exists(pattern, ignored)) {
+    throw FeedError(pattern,
+                    "it exists, and a recording never overwrites. Move it away, or put {n} in the "
+                    "name.");
+  }
   const std::string path = is_numbered ? claim_numbered_file(pattern, &number_) : pattern;
   file_ = compressed(std::make_unique<CountedFile>(open_in_place(path, is_numbered), size_),
                      compression_, /*is_followed=*/true);

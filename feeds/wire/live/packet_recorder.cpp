@@ -27,7 +27,8 @@ class PacketRecorder::Feed final : public PacketLog {
   PacketRing ring;
   std::vector<Address> lines;
   Provenance provenance;
-  std::size_t last_heard = 0;  ///< Replies are addressed to this line, since the other may be dead.
+  /// Replies are addressed to this line, since the other may be dead.
+  std::optional<std::size_t> last_heard;
 };
 
 PacketRecorder::PacketRecorder(Setup setup) : setup_(std::move(setup)), batch_(setup_.is_pcapng) {}
@@ -185,11 +186,11 @@ void PacketRecorder::add_first_of(Feed& feed) {
     rotate_if_due();
     series_->open_for_records();
   }
-  feed.last_heard = packet.is_recovered ? feed.last_heard : packet.line;
-  batch_.add(packet.time, feed.lines[feed.last_heard],
+  const std::size_t line = packet.is_recovered ? feed.last_heard.value_or(0) : packet.line;
+  feed.last_heard = line;
+  batch_.add(packet.time, feed.lines[line],
              packet.is_recovered ? Provenance::recovered : feed.provenance, packet.bytes);
   feed.ring.pop(packet);
-  has_packets_ = true;
 }
 
 void PacketRecorder::rotate_if_due() {
@@ -206,7 +207,7 @@ void PacketRecorder::rotate_if_due() {
   batch_.begin_file();
   // Read by itself, a later file joins its feeds late.
   for (const auto& feed : feeds_) {
-    if (has_packets_ && feed->provenance == Provenance::line_from_first) {
+    if (feed->last_heard && feed->provenance == Provenance::line_from_first) {
       feed->provenance = Provenance::line_with_server;
     }
   }

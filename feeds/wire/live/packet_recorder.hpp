@@ -73,8 +73,7 @@ class PacketRecorder {
   DatagramWriter batch_;
   std::atomic<bool> is_ending_{false};
   std::unique_ptr<ByteSink> file_;
-  FileSeries* series_ = nullptr;  // The same, if it rotates.
-  bool has_packets_ = false;
+  FileSeries* series_ = nullptr;               // The same, if it rotates.
   std::optional<Clock::time_point> retry_at_;  // While it is down.
   std::optional<Diagnostic> failure_;          // Once it has given up.
   std::exception_ptr fatal_;
