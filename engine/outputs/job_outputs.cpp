@@ -157,30 +157,6 @@ void stage_stats(feeds::ByteSink& stats, const std::string& json, feeds::Commit&
   }
 }
 
-std::unique_ptr<feeds::PacketRecorder> make_recorder(const OutputSpec& output,
-                                                     std::atomic<std::size_t>& survivors,
-                                                     Progress& progress) {
-  constexpr std::size_t usual_buffer = std::size_t{16} << 20U;
-  const auto open =
-      [output](const std::atomic<bool>& is_ending) -> std::unique_ptr<feeds::ByteSink> {
-    if (output.series) {
-      return std::make_unique<feeds::FileSeries>(*output.series);
-    }
-    return feeds::compressed(output.in_place ? feeds::open_in_place(output.path, false)
-                                             : feeds::open_output(output.path, &is_ending),
-                             output.compression, /*is_followed=*/true);
-  };
-  return std::make_unique<feeds::PacketRecorder>(
-      feeds::PacketRecorder::Setup{.name = output.name(),
-                                   .open = open,
-                                   .is_pcapng = output.format == OutputFormat::pcapng,
-                                   .buffer = output.buffer.value_or(usual_buffer),
-                                   .fails_alone = output.fails_alone,
-                                   .survivors = &survivors,
-                                   .stop = &progress.stop,
-                                   .say = progress.say});
-}
-
 }  // namespace
 
 JobOutputs::~JobOutputs() = default;

@@ -4,9 +4,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include <tapeline/engine/progress.hpp>
 
 #include "engine/outputs/output_spec.hpp"
 #include "engine/plan/plan.hpp"
@@ -21,5 +24,9 @@ void check_recordings(const std::vector<OutputSpec>& outputs, const Plan* timed)
 /// must outlive the output. Throws UsageError.
 [[nodiscard]] std::optional<std::string> prepare_to_record(
     OutputSpec& output, const Plan& plan, const std::atomic<std::uint32_t>& rotations);
+
+/// For raw packets, once their output has been prepared. The last two must outlive it.
+[[nodiscard]] std::unique_ptr<feeds::PacketRecorder> make_recorder(
+    const OutputSpec& output, std::atomic<std::size_t>& survivors, Progress& progress);
 
 }  // namespace tapeline::engine

@@ -1,6 +1,7 @@
 """The raw packets of a live run, decoded again."""
 
 import contextlib
+import random
 import resource
 import signal
 import socket
@@ -215,19 +216,26 @@ class FullDisks(RawTest):
     def send_padded(self, run, numbers):
         (port,) = run.ports()
         for number in numbers:
-            self.send(port, packet(2 * number - 1, trade(number), b"Y" + bytes(7999)))
+            self.send(
+                port,
+                packet(2 * number - 1, trade(number), b"Y" + random.Random(number).randbytes(7999)),
+            )
             eventually(lambda number=number: run.ends_with(number) or len(run.rows()) == number)
 
     def test_packets_wait_for_room_and_the_tape_does_not(self):
-        run = self.start("merge", FEED, "-o", "-", "-o", "raw.pcap")
-        run.ports()
-        self.limit(run, 50_000)
-        self.send_padded(run, range(1, 21))
-        run.says("raw.pcap: cannot write.*Free some space.*tries it again")
-        self.assertLess(len(self.frames()), 7)
-        self.limit(run, resource.RLIM_INFINITY)
-        run.says("raw.pcap: it is being written again")
-        self.assertEqual(run.drain().rows(), self.decode("raw.pcap").rows())
+        for name in "raw.pcap", "raw.pcapng.zst":
+            run = self.start("merge", FEED, "-o", "-", "-o", name)
+            run.ports()
+            self.limit(run, 50_000)
+            self.send_padded(run, [1])
+            eventually(lambda name=name: (self.folder / name).stat().st_size > 0)
+            self.send_padded(run, range(2, 21))
+            run.says(f"{name}: cannot write.*Free some space.*tries it again")
+            so_far = self.decode(name).ids()
+            self.assertIn(so_far, [list(range(1, count + 1)) for count in range(1, 7)])
+            self.limit(run, resource.RLIM_INFINITY)
+            run.says(f"{name}: it is being written again")
+            self.assertEqual(run.drain().rows(), self.decode(name).rows())
 
     def test_those_that_do_not_fit_are_counted_as_a_loss(self):
         for name, is_mended in ("mended.pcap", True), ("full.pcap", False):

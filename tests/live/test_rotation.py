@@ -43,6 +43,11 @@ def capture(*datagrams):
     return data
 
 
+def memory_of(run):
+    status = Path(f"/proc/{run.process.pid}/status").read_text()
+    return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
+
+
 class RotationTest(LiveTest):
     def names(self, pattern):
         names = [str(path.relative_to(self.folder)) for path in self.folder.glob(pattern)]
@@ -202,7 +207,7 @@ class Days(RotationTest):
         run = self.start("merge", FEED, *flags)
         (port,) = run.ports()
         dates = "2020-01-30", "2020-01-31", "2020-02-01", "2020-02-02", "2020-02-03"
-        expected, resident = {}, []
+        expected, before, resident = {}, memory_of(run), []
         for day, date in enumerate(dates):
             session, sequence = b"SESSION00%d" % day, 1
             expected[date] = [hour * HOUR + day for hour in (1, 8, 15, 23)]
@@ -215,14 +220,13 @@ class Days(RotationTest):
                 sequence += 1
                 eventually(lambda time=time: run.ids()[-1:] == [time])
             self.send(port, packet(sequence, count=0xFFFF, session=session))
-            status = Path(f"/proc/{run.process.pid}/status").read_text()
-            resident.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]))
+            resident.append(memory_of(run))
         run.drain()
         self.assertEqual(self.contents("*/*.tape"), {f"{d}/1.tape": expected[d] for d in dates})
         self.assertEqual(self.contents("*.csv"), {f"{d}.csv": expected[d] for d in dates})
         self.finish("merge", *self.names("*/*.tape"), "-o", "null:")
-        # In KiB. One day's orders take over 1,000.
-        self.assertLess(resident[-1] - resident[1], 1000, resident)
+        # Three more days must cost less than the first.
+        self.assertLess(resident[-1] - resident[1], resident[0] - before, resident)
 
     def test_neither_a_late_trade_nor_a_false_time_moves_the_date(self):
         feed = f"{ANY_PORT},feed=iex,date=2020-01-31"

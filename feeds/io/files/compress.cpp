@@ -1,3 +1,4 @@
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -6,6 +7,14 @@
 
 namespace tapeline::feeds {
 namespace {
+
+/// Gathers a frame, so that it is written whole or not at all.
+class GatheredFrame final : public ByteSink {
+ public:
+  void write(std::string_view more) override { bytes += more; }
+
+  std::string bytes;
+};
 
 /// Hands its encoder pieces of one size, so that the output does not depend on those of the writes.
 class CompressedSink final : public ByteSink {
@@ -25,16 +34,14 @@ class CompressedSink final : public ByteSink {
       }
     }
     if (is_followed_ && (encoder_ || !piece_.empty())) {
-      encode(true);
-      encoder_.reset();
+      end_frame();
     }
   }
 
   void finish() override {
     if (!finished_) {
-      encode(true);
+      end_frame();
       sink_->finish();
-      encoder_.reset();
       finished_ = true;
     }
   }
@@ -45,6 +52,9 @@ class CompressedSink final : public ByteSink {
   }
 
   [[nodiscard]] bool is_private() const noexcept override { return sink_->is_private(); }
+  [[nodiscard]] bool can_retry() const noexcept override {
+    return is_followed_ && sink_->can_retry();
+  }
 
   void rewind() override {
     sink_->rewind();
@@ -60,8 +70,16 @@ class CompressedSink final : public ByteSink {
     if (!encoder_) {
       encoder_ = compression_ == Compression::gzip ? gzip_encoder() : zstd_encoder();
     }
-    encoder_->encode(piece_, is_last, *sink_);
+    encoder_->encode(piece_, is_last, is_followed_ ? frame_ : *sink_);
     piece_.clear();
+  }
+
+  void end_frame() {
+    encode(true);
+    encoder_.reset();
+    if (is_followed_) {
+      sink_->write(std::exchange(frame_.bytes, {}));
+    }
   }
 
   std::unique_ptr<ByteSink> sink_;
@@ -69,6 +87,7 @@ class CompressedSink final : public ByteSink {
   bool is_followed_;
   std::unique_ptr<Encoder> encoder_;
   std::vector<char> piece_;
+  GatheredFrame frame_;
   bool finished_ = false;
 };
 
