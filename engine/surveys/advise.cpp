@@ -155,7 +155,7 @@ class Adviser {
   void read_captures(Inputs& inputs, feeds::CaptureFeed& captures) {
     record(
         captures, [](const Instrument& instrument) { return instrument.stream; },
-        [this](feeds::Chunk& chunk) {
+        [this](feeds::DecodedChunk& chunk) {
           filter_.thin(chunk);
           thinned_.append(chunk);
         });
@@ -195,12 +195,12 @@ class Adviser {
           }
           return entry->second;
         },
-        [](feeds::Chunk& /*chunk*/) {});
+        [](feeds::DecodedChunk& /*chunk*/) {});
   }
 
   /// Asks `feed_of` about each instrument at its first trade, and passes each chunk on to `then`.
   void record(feeds::DecodedFeed& feed, const auto& feed_of, const auto& then) {
-    feeds::Chunk chunk;
+    feeds::DecodedChunk chunk;
     for (feeds::Flow flow = feeds::Flow::data; flow != feeds::Flow::end;) {
       flow = chunk.take_from(feed);
       for (const Trade& trade : chunk.trades) {

@@ -67,7 +67,7 @@ class Trial final : private DecodedFeed {
   }
 
   /// `flow` says whether more will follow.
-  void run_through(const Chunk& chunk, Flow flow) {
+  void run_through(const DecodedChunk& chunk, Flow flow) {
     chunk_ = &chunk;
     flow_ = flow;
     for (Step step{.work = 1}; step.work > 0 && !done_; done_ = step.done) {
@@ -99,7 +99,7 @@ class Trial final : private DecodedFeed {
   detail::Ring<Trade> ring_{1};
   Output<Trade> unused_{ring_};
   std::unique_ptr<Source<Trade>> merge_;
-  const Chunk* chunk_ = nullptr;
+  const DecodedChunk* chunk_ = nullptr;
   Flow flow_ = Flow::data;
   bool done_ = false;
 };
@@ -133,12 +133,12 @@ std::vector<HoldOutcome> try_holds(Recording& recording, std::vector<CaptureMerg
   for (CaptureMergeSetup& setup : setups) {
     running.push_back(&trials.emplace_back(std::move(setup), feeds));
   }
-  const auto run_all = [&](const Chunk& chunk, Flow flow) {
+  const auto run_all = [&](const DecodedChunk& chunk, Flow flow) {
     workers.for_each(running.size(),
                      [&](std::size_t trial) { running[trial]->run_through(chunk, flow); });
     std::erase_if(running, [&](const Trial* trial) { return trial->late() > most_late; });
   };
-  Chunk chunk;
+  DecodedChunk chunk;
   for (recording.rewind(); !running.empty() && recording.read(chunk);) {
     run_all(chunk, Flow::data);
   }

@@ -9,7 +9,7 @@
 
 namespace tapeline::feeds {
 
-void PromiseFilter::thin(Chunk& chunk) {
+void PromiseFilter::thin(DecodedChunk& chunk) {
   places_.clear();
   rises_.clear();
   is_kept_.assign(chunk.packets.size(), 0);

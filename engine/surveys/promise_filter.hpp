@@ -19,7 +19,7 @@ namespace tapeline::feeds {
 class PromiseFilter {
  public:
   /// Takes out the packets that cannot matter. It must be given every chunk, in order.
-  void thin(Chunk& chunk);
+  void thin(DecodedChunk& chunk);
 
   /// After the last chunk: whether a merge with these options cannot tell that any are gone.
   [[nodiscard]] bool is_exact_for(const MergeOptions& options) const noexcept;

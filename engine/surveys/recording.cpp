@@ -55,7 +55,7 @@ std::int64_t get_near(const char*& at, std::int64_t near) noexcept {
 
 }  // namespace
 
-Flow Chunk::take_from(DecodedFeed& feed) {
+Flow DecodedChunk::take_from(DecodedFeed& feed) {
   packets.clear();
   trades.clear();
   std::vector<std::size_t> counts;
@@ -72,7 +72,7 @@ Flow Chunk::take_from(DecodedFeed& feed) {
   return flow;
 }
 
-void Recording::append(const Chunk& chunk) {
+void Recording::append(const DecodedChunk& chunk) {
   bytes_.resize(std::max(bytes_.size(), chunk.packets.size() * longest_packet));
   char* at = bytes_.data();
   std::int64_t now = 0;
@@ -91,7 +91,7 @@ void Recording::append(const Chunk& chunk) {
   }
 }
 
-bool Recording::read(Chunk& chunk) {
+bool Recording::read(DecodedChunk& chunk) {
   if (bytes_read() == size()) {
     return false;
   }

@@ -15,7 +15,7 @@
 namespace tapeline::feeds {
 
 /// What one step of a feed gave. The packets' trades lie in `trades`, end to end.
-struct Chunk {
+struct DecodedChunk {
   /// Takes the next step of `feed`.
   Flow take_from(DecodedFeed& feed);
 
@@ -28,10 +28,10 @@ class Recording {
  public:
   explicit Recording(std::filesystem::path directory) : file_(std::move(directory)) {}
 
-  void append(const Chunk& chunk);
+  void append(const DecodedChunk& chunk);
   void rewind() noexcept { offset_.store(0, std::memory_order_relaxed); }
   /// Reads the next chunk. False at the end.
-  bool read(Chunk& chunk);
+  bool read(DecodedChunk& chunk);
 
   /// Any thread may call these.
   [[nodiscard]] std::uint64_t size() const noexcept { return file_.bytes_written(); }
