@@ -43,6 +43,11 @@ def capture(*datagrams):
     return data
 
 
+def memory_of(run):
+    status = Path(f"/proc/{run.process.pid}/status").read_text()
+    return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
+
+
 class RotationTest(LiveTest):
     def names(self, pattern):
         names = [str(path.relative_to(self.folder)) for path in self.folder.glob(pattern)]
@@ -163,6 +168,20 @@ class Rotating(RotationTest):
         self.assertIn("3 to 4", run.drain(3).err)
         self.assertEqual(self.finish("merge", "day-2020-01-30-3.tape", status=3).ids(), [5])
 
+    def test_a_subscriber_starts_from_rotated_files(self):
+        run = self.start("merge", FEED, "-o", f"shm://{self.name}", "-o", "{n}.tape")
+        (port,) = run.ports()
+        for number in 1, 2:
+            self.send(port, packet(number, trade(number)))
+            self.await_trades(f"{number}.tape", 1)
+            run.process.send_signal(signal.SIGUSR1)
+            eventually(lambda number=number: self.has(f"{number + 1}.tape"))
+        reader = self.start("merge", f"shm://{self.name},recording={{n}}.tape")
+        self.send(port, packet(3, trade(3)))
+        eventually(lambda: len(reader.rows()) >= 3)
+        run.drain()
+        self.assertEqual(reader.end().ids(), [1, 2, 3])
+
     def test_mistakes_are_refused(self):
         for output, words in (
             ("a-{date}.tape,rotate=1h", "Put {n} in it"),
@@ -177,6 +196,8 @@ class Rotating(RotationTest):
         (self.folder / "in").write_text("time\n1\n")
         run = self.finish("merge", "in", "-o", "{n}.csv,rotate=1h", status=2)
         self.assertIn("a live run or a replay", run.err)
+        run = self.finish("replay", "in", "--rejects", "{n}.csv,rotate=1h", status=2)
+        self.assertIn("appear when it ends", run.err)
         self.assertEqual(self.names("*.*"), [])
 
 
@@ -186,7 +207,7 @@ class Days(RotationTest):
         run = self.start("merge", FEED, *flags)
         (port,) = run.ports()
         dates = "2020-01-30", "2020-01-31", "2020-02-01", "2020-02-02", "2020-02-03"
-        expected, resident = {}, []
+        expected, before, resident = {}, memory_of(run), []
         for day, date in enumerate(dates):
             session, sequence = b"SESSION00%d" % day, 1
             expected[date] = [hour * HOUR + day for hour in (1, 8, 15, 23)]
@@ -199,14 +220,13 @@ class Days(RotationTest):
                 sequence += 1
                 eventually(lambda time=time: run.ids()[-1:] == [time])
             self.send(port, packet(sequence, count=0xFFFF, session=session))
-            status = Path(f"/proc/{run.process.pid}/status").read_text()
-            resident.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]))
+            resident.append(memory_of(run))
         run.drain()
         self.assertEqual(self.contents("*/*.tape"), {f"{d}/1.tape": expected[d] for d in dates})
         self.assertEqual(self.contents("*.csv"), {f"{d}.csv": expected[d] for d in dates})
         self.finish("merge", *self.names("*/*.tape"), "-o", "null:")
-        # In KiB. One day's orders take over 1,000.
-        self.assertLess(resident[-1] - resident[1], 1000, resident)
+        # Three more days must cost less than the first.
+        self.assertLess(resident[-1] - resident[1], resident[0] - before, resident)
 
     def test_neither_a_late_trade_nor_a_false_time_moves_the_date(self):
         feed = f"{ANY_PORT},feed=iex,date=2020-01-31"
@@ -255,3 +275,5 @@ class Days(RotationTest):
                 for n, hour in enumerate(hours, 1)
             }
             self.assertEqual(self.contents(f"{folder}/*.csv"), tables)
+        again = self.finish("replay", "in.pcap,feed=itch", "-oclock/{date}.tape", status=1)
+        self.assertIn("2026-03-06.tape: it exists, and a recording never overwrites", again.err)
