@@ -79,6 +79,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       : TradeCommons(its_plan),
         PortPipeline(its_plan),
         inputs_(&inputs),
+        say_(progress.say),
         merged_inputs_(plan->first_inputs()),
         options_(merge_options_for(*plan, context.keys, merged_inputs_)) {
     static_cast<void>(
@@ -343,6 +344,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       if (plan->recorder != nullptr) {
         plan->recorder->record(*udp);
       }
+      udp->services.say = say_;
       return feeds::open_udp_feed(first, schema, *udp, xdp);
     }
     return open_trades(*plan, inputs, schema);
@@ -361,6 +363,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
   Inputs* inputs_;
+  std::function<void(const Diagnostic&)> say_;
   std::optional<StreamPorts> streams_;
   std::vector<std::uint32_t> merged_inputs_;  // By port of the merge.
   MergeOptions options_;
