@@ -46,9 +46,7 @@ class SourceSet {
   [[nodiscard]] bool widen_keys_to_decimals();
 
   [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
-  void resume_from(std::vector<std::string> recordings) {
-    plan_.recordings = std::move(recordings);
-  }
+  void resume_from(DayFiles recordings) { plan_.recordings = std::move(recordings); }
   void record_packets(feeds::PacketRecorder* recorder) noexcept { plan_.recorder = recorder; }
   [[nodiscard]] bool has_pipes() const noexcept { return plan_.has_pipes(); }
   /// Its inputs are, even if open() went on to fail.

@@ -19,6 +19,7 @@
 #include "feeds/outputs/tape/recorded_day.hpp"
 #include "feeds/text/trades/trade_reader.hpp"
 #include "feeds/wire/live/packet_recorder.hpp"
+#include "feeds/wire/live/recall.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -115,13 +116,16 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     if (plan->recordings) {
       std::vector<Diagnostic> damage;
       schema.resumption =
-          &resumption.emplace(feeds::where_recordings_end(*plan->recordings, damage));
+          &resumption.emplace(feeds::where_recordings_end(plan->recordings->tapes, damage));
       for (const Diagnostic& one : damage) {
         progress.say(ranked(Severity::warning, one));
       }
     }
     context.from = schema.selection.from;
     start_readers(inputs);
+    if (plan->recordings) {
+      recall(plan->recordings->packets, progress);
+    }
     if (plan->order == Order::streaming && plan->has_one_merge &&
         std::ranges::any_of(inputs.all(), &OpenInput::is_capture)) {
       give_each_stream_a_port(progress);
@@ -266,6 +270,17 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
                 .newest_trade = by_receive_time ? &newest_trade : nullptr});
   }
 
+  // The sockets are bound by now, so what comes meanwhile waits in them.
+  void recall(std::span<const std::string> paths, const Progress& progress) {
+    std::vector<feeds::LiveStream*> streams;
+    for (const auto& reader : readers) {
+      if (feeds::LiveStream* const stream = feeds::stream_of(*reader)) {
+        streams.push_back(stream);
+      }
+    }
+    std::ranges::for_each(feeds::recall_packets(paths, streams), progress.say);
+  }
+
   void select(Inputs& inputs) {
     const JobSettings& job = plan->job;
     if (job.from || job.to || plan->has_expressions) {
@@ -344,7 +359,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       if (plan->recorder != nullptr) {
         plan->recorder->record(*udp);
       }
-      udp->services.say = say_;
+      udp->services.say = [say = say_](const Diagnostic& fault) {
+        say(ranked(Severity::warning, fault));
+      };
       return feeds::open_udp_feed(first, schema, *udp, xdp);
     }
     return open_trades(*plan, inputs, schema);

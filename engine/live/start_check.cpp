@@ -122,8 +122,19 @@ void StartCheck::check_feed(const InputSpec& input) {
     for (const feeds::UdpEndpoint& line : input.udp->lines) {
       check_line(line);
     }
-    if (const std::optional<feeds::Address>& server = input.udp->recover) {
-      check_route({*server});
+    const feeds::ServiceOptions& services = input.udp->services;
+    for (const std::optional<feeds::Address>& server : {input.udp->recover, services.snapshot}) {
+      if (server) {
+        check_route({*server});
+      }
+    }
+    for (const std::optional<feeds::UdpEndpoint>& group : {services.retransmit, services.refresh}) {
+      if (group) {
+        check_line(*group);
+      }
+    }
+    if (services.login_file) {
+      check_readable(*services.login_file);
     }
   }
 }

@@ -38,6 +38,12 @@ struct Embedding {
   feeds::DeduplicationCounts* left_out = nullptr;
 };
 
+/// What earlier runs of a handler have written today.
+struct DayFiles {
+  std::vector<std::string> tapes{};
+  std::vector<std::string> packets{};
+};
+
 /// How one set of sources is read and merged, once its options have been found to agree.
 struct Plan {
   JobSettings job;
@@ -53,8 +59,7 @@ struct Plan {
   /// If not, the streams of captures cannot each have a port, and share their source's.
   bool has_one_merge = true;
   std::optional<Embedding> embedding{};
-  /// If it resumes: the day's tapes.
-  std::optional<std::vector<std::string>> recordings{};
+  std::optional<DayFiles> recordings{};  ///< If it resumes.
   /// Whoever runs the plan may set them, to have its inputs read ahead and decoded side by side.
   feeds::Workers* workers = nullptr;
   feeds::PacketRecorder* recorder = nullptr;  ///< Of its udp:// inputs' packets, if they have one.

@@ -55,8 +55,7 @@ class JobRunner {
       sources.record_packets(outputs_.recorder());
     }
     if (job.settings.resume) {
-      const std::vector<std::string> recordings =
-          recordings_to_resume(inputs, outputs_.all_specs());
+      const DayFiles recordings = recordings_to_resume(inputs, outputs_.all_specs());
       for (SourceSet& sources : source_sets_ | std::views::values) {
         sources.resume_from(recordings);
       }

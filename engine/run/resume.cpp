@@ -8,8 +8,8 @@
 
 namespace tapeline::engine {
 
-std::vector<std::string> recordings_to_resume(const std::deque<InputSpec>& inputs,
-                                              const std::vector<OutputSpec>& outputs) {
+DayFiles recordings_to_resume(const std::deque<InputSpec>& inputs,
+                              const std::vector<OutputSpec>& outputs) {
   if (std::ranges::none_of(inputs, [](const InputSpec& input) { return input.udp.has_value(); })) {
     throw UsageError("<<resume>> is for a handler of udp:// feeds. Leave it out.");
   }
@@ -24,7 +24,10 @@ std::vector<std::string> recordings_to_resume(const std::deque<InputSpec>& input
         "<<resume>> carries on from one .tape output, since two would end at different trades. "
         "Keep one, and make the other from it.");
   }
-  return feeds::numbered_files(tape->pattern);
+  const auto raw = std::ranges::find_if(outputs, &OutputSpec::is_capture);
+  return {feeds::numbered_files(tape->pattern), raw != outputs.end() && raw->is_numbered()
+                                                    ? feeds::numbered_files(raw->pattern)
+                                                    : std::vector<std::string>()};
 }
 
 }  // namespace tapeline::engine

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <deque>
-#include <string>
 #include <vector>
 
 #include "engine/outputs/output_spec.hpp"
-#include "engine/plan/input_spec.hpp"
+#include "engine/plan/plan.hpp"
 
 namespace tapeline::engine {
 
-/// The day's files of the job's one .tape output. Throws UsageError if the job cannot resume.
-[[nodiscard]] std::vector<std::string> recordings_to_resume(const std::deque<InputSpec>& inputs,
-                                                            const std::vector<OutputSpec>& outputs);
+/// Those of the job's one .tape output, and of its raw recording.
+/// Throws UsageError if the job cannot resume.
+[[nodiscard]] DayFiles recordings_to_resume(const std::deque<InputSpec>& inputs,
+                                            const std::vector<OutputSpec>& outputs);
 
 }  // namespace tapeline::engine

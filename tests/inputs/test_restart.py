@@ -123,6 +123,41 @@ class Resume(HandlerTest):
             brief(self.merge("day-2.tape", "--as=quotes")), ["10.01 6 10.02 200 bid_ineligible"]
         )
 
+    def test_its_orders_come_back_from_its_raw_recording(self):
+        orders = two_sided().execute(1, 10).delete(2).execute(1, 20).execute(1, 30)
+        packets, flags = orders.packets(), ("--resume", "--as=trades,quotes", "-o", "raw-{n}.pcap")
+        first = self.handler(*flags)
+        self.send(self.port, *packets[:6])
+        self.await_recording("day-1.tape", orders.time - 4)
+        eventually(lambda: (self.folder / "raw-1.pcap").read_bytes().endswith(packets[5]))
+        kill(first)
+        self.write("raw-2.pcap", "this was never a capture of anything")
+        second = self.handler(*flags)
+        self.send(self.port, *packets[6:])
+        self.assertIn("raw-2.pcap: it is no capture", second.drain().err)
+        self.assertEqual(
+            brief(self.merge("day-*.tape"), ["price", "size", "flags"]),
+            ["10 10 -", "10 20 -", "10 30 -"],
+        )
+        quotes = self.merge("day-2.tape", "--as=quotes")
+        self.assertEqual(brief(quotes, ["bid_size", "ask"]), ["90 -", "70 -", "40 -"])
+
+    def test_a_feed_that_was_quiet_meanwhile_does_not_give_its_quotes_again(self):
+        orders = two_sided()
+        for order in range(3, 60):
+            orders.add(order, "B", 100, 1000)
+        packets, count = orders.packets(), len(orders.messages)
+        server = Server(self, lambda n: orders.messages[n - 1], session=packets[0][:10])
+        for number, sent in enumerate([packets, [packet(count + 1, session=packets[0][:10])]], 1):
+            run = self.handler("--resume", "--as=quotes", options=server.option)
+            self.send(self.port, *sent)
+            name = f"day-{number}.tape"
+            eventually(
+                lambda n=name: "5800" in self.finish("merge", n, "--as=quotes", status=3).out
+            )
+            run.drain()
+        self.assertEqual(brief(self.merge("day-2.tape", "--as=quotes")), ["10 5800 10.02 200 -"])
+
 
 class Following(HandlerTest):
     def test_a_follower_gets_each_trade_once_though_the_recording_was_behind(self):

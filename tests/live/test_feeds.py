@@ -284,7 +284,8 @@ class Recovery(LiveTest):
         late = ["--from", "09:30:00.5", "--speed", "4", "--recover", f"127.0.0.1:{server}"]
         self.finish("replay", "psx.pcap", *late, "-o", f"udp://127.0.0.1:{port}")
         rows = run.drain().rows()
-        flags = [row["flags"] for row in rows]
-        self.assertEqual([flag for flag, _ in itertools.groupby(flags)], ["replayed", ""])
-        self.assert_same_but_for_receive_times([row | {"flags": ""} for row in rows], "psx.csv")
+        are_replayed = (row["flags"].endswith("replayed") for row in rows)
+        self.assertEqual([one for one, _ in itertools.groupby(are_replayed)], [True, False])
+        rows = [row | {"flags": row["flags"].removesuffix("replayed").rstrip("|")} for row in rows]
+        self.assert_same_but_for_receive_times(rows, "psx.csv")
         self.assertGreater(run.stats["streams"][0]["recovered"], 1000)

@@ -144,30 +144,6 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   }
 }
 
-void LiveStream::join() {
-  if (!is_settled_) {
-    return;
-  }
-  // Numbers that have started again have nothing to do with the recordings'.
-  if (resumed_after() && frame_.sequence <= *resumed_after()) {
-    resume_after({});
-  }
-  live_from_ = options_.from_first && frame_.sequence > 1 ? frame_.sequence : 0;
-  if (live_from_ != 0U) {
-    // The recordings may have been cut inside their last message.
-    decoder_->catch_up(frame_.sequence, resumed_after().value_or(0));
-  }
-}
-
-void LiveStream::post_position() const noexcept {
-  if (first_owed_ != 0) {
-    post({.first = first_owed_,
-          .last = next_owed_ - 1,
-          .reason = selection_,
-          .kind = StatusKind::position});
-  }
-}
-
 // Behind a long recovery. The other half of the room is for the replies.
 bool LiveStream::has_no_room_for_frame() const noexcept {
   return recovery_ && recovery_->is_answered() && arbiter_->is_half_full() &&
@@ -266,17 +242,7 @@ std::int64_t LiveStream::deadline() const noexcept {
 
 void LiveStream::on_session_start(const Frame::Session& name) {
   has_just_ended_ = false;
-  if (first_owed_ != 0) {
-    forgo_snapshot();
-    post_position();
-    resume_after({});
-    live_from_ = 0;
-    decoder_->catch_up(0, 0);
-  }
-  first_owed_ = next_owed_ = resumed_after()
-                                 ? *resumed_after() + 1
-                                 : std::max<std::uint64_t>(std::exchange(joined_at_, 0), 1);
-  post_position();
+  begin_position();
   decoder_->on_session_start(name);
   if (!decoder_->is_unreadable()) {
     set_health(Health::up, 0);
@@ -305,7 +271,8 @@ void LiveStream::decode(const Delivery& delivery) {
     }
     decoder_->decode(delivery);
     next_owed_ = std::max(next_owed_, delivery.sequence + delivery.messages.size());
-    if (live_from_ > 0U && next_owed_ >= live_from_) [[unlikely]] {
+    if (live_from_ > 0U && delivery.sequence + delivery.messages.size() >= live_from_)
+        [[unlikely]] {
       live_from_ = 0;
       decoder_->catch_up(0, 0);
     }
@@ -343,6 +310,10 @@ void LiveStream::on_loss(const Status& loss, const Arrival* /*revealed_by*/) {
     decoder_->on_gap();
   } else {
     joined_at_ = resumed_after() ? 0 : loss.first;
+    if (recall_ == Recall::under_way) {
+      decoder_->join_late();  // The run that did so has told of it.
+      return;
+    }
   }
   Status timed = loss;
   timed.ts_recv = clock_.utc(now_) - input_->options.clock_offset;  // As in arrival_of().

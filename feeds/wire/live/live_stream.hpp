@@ -44,6 +44,11 @@ class LiveStream final : public Channel {
   /// All three must outlive it. Throws FeedError.
   LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& queue, Options options);
 
+  /// Before it goes live: a datagram of its raw recording, from a line or else from its server.
+  void recall(std::optional<std::size_t> line, const ReceivedDatagram& datagram);
+  void end_recall();
+  [[nodiscard]] const std::vector<Address>& addresses() const noexcept { return options_.lines; }
+
   /// Call it before each round of datagrams.
   void set_clock(std::int64_t now) noexcept { clock_.read(now); }
   void receive(std::size_t line, const ReceivedDatagram& datagram);
@@ -85,6 +90,7 @@ class LiveStream final : public Channel {
   [[nodiscard]] StreamSummary summary() const;
 
  private:
+  enum class Recall : std::uint8_t { none, under_way, done };
   enum class Health : std::uint8_t { unheard, up, down };
 
   /// One of the feed's own lines.
@@ -116,6 +122,7 @@ class LiveStream final : public Channel {
   void forgo_snapshot();
   /// The first packet of a line, which is in `frame_`, shows what is to be caught up on.
   void join();
+  void begin_position();
   void post_position() const noexcept;
   /// Fills `frame_`, or counts a malformed packet.
   [[nodiscard]] bool split(std::size_t line, std::string_view bytes);
@@ -162,6 +169,8 @@ class LiveStream final : public Channel {
   std::uint16_t selection_ = 0;
 
   std::optional<std::uint64_t> live_from_;  // The number at which it joined, or 0 once it is there.
+  Recall recall_ = Recall::none;
+  bool has_recalled_loss_ = false;
   std::uint64_t first_owed_ = 0;  // The session's first message that this run answers for.
   std::uint64_t next_owed_ = 0;
   std::uint64_t joined_at_ = 0;  // If the session that starts next was joined late.

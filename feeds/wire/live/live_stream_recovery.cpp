@@ -48,7 +48,9 @@ bool LiveStream::is_useful_reply() {
 }
 
 void LiveStream::want_snapshot() {
-  if (restoration_) {
+  if (recall_ == Recall::under_way) {
+    has_recalled_loss_ = true;
+  } else if (restoration_) {
     restoration_->on_loss(/*has_given_nothing=*/arbiter_->counts().messages == 0);
   }
 }

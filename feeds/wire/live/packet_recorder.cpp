@@ -130,9 +130,11 @@ void PacketRecorder::fail(const Diagnostic& cause, bool was_last_chance) {
     }
   }
   if (was_up) {
-    setup_.say({cause.input, cause.place,
+    setup_.say(
+        ranked(Severity::error,
+               {cause.input, cause.place,
                 cause.cause + (failure_ ? " The run goes on without it."
-                                        : " The run goes on, and tries it again every second.")});
+                                        : " The run goes on, and tries it again every second.")}));
   }
 }
 
@@ -226,11 +228,13 @@ void PacketRecorder::tell_of_drops() {
   if (const std::uint64_t all = dropped(); all > drops_told_ && Clock::now() >= quiet_until_) {
     drops_told_ = all;
     quiet_until_ = Clock::now() + std::chrono::seconds(10);
-    setup_.say({setup_.name,
+    setup_.say(
+        ranked(Severity::error,
+               {setup_.name,
                 {},
                 fmt::format("its buffer is full, and it has dropped {} packets so far. The run "
                             "goes on.",
-                            all)});
+                            all)}));
   }
 }
 

@@ -10,6 +10,7 @@
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/wire/live/line_reader.hpp"
 #include "feeds/wire/live/live_stream.hpp"
+#include "feeds/wire/live/recall.hpp"
 #include "feeds/wire/recovery/recovery_link.hpp"
 
 namespace tapeline::feeds {
@@ -133,6 +134,8 @@ class UdpFeed final : public LiveInput {
     }
     return summary;
   }
+
+  [[nodiscard]] LiveStream& live_stream() noexcept { return stream_; }
 
  private:
   static constexpr std::array counter_names{"up",         "packets_a",   "packets_b", "messages",
@@ -280,6 +283,11 @@ class UdpFeed final : public LiveInput {
 };
 
 }  // namespace
+
+LiveStream* stream_of(InputReader<Trade>& input) noexcept {
+  auto* const feed = dynamic_cast<UdpFeed*>(&input);
+  return feed != nullptr ? &feed->live_stream() : nullptr;
+}
 
 std::unique_ptr<LiveInput> open_udp_feed(FeedInput& input, const TradeSchema& schema,
                                          const UdpFeedOptions& options, Receivers receivers,

@@ -59,6 +59,8 @@ class StreamDecoder {
   void restore(SnapshotDecoder& decoder, const Delivery& delivery);
   /// Null unless the run wants more than trades.
   [[nodiscard]] BookKeeper* books() { return outlet_.books(); }
+  /// The session that starts next lacks its first messages.
+  void join_late() noexcept { has_joined_late_ = true; }
   /// Tells of a gap or a late join, whose instrument it fills in.
   void report(Status loss);
   /// `heard` is when the last packet of a captured stream came.
