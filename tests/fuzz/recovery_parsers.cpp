@@ -108,7 +108,8 @@ void parse_responses(std::string_view bytes, Lines& records) {
     session->ask({kind, {{}, 1, 10}, 11, 1}, 0, output);
   }
   as_a_client([&] {
-    while (const std::size_t used = session->receive(bytes, 0, output)) {
+    for (std::size_t used = 1; used > 0;) {
+      used = session->receive(bytes, 0, output);
       bytes.remove_prefix(used);
       records = output.news;
     }

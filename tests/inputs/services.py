@@ -66,7 +66,7 @@ def refresh_header(part, parts, last=None):
     return Pillar.message(35, struct.pack("<HH", part, parts) + numbers)
 
 
-def pillar_order(index, order, side, size, cents, is_refresh=False):
+def pillar_order(index, order, side, size, cents, *, is_refresh=False):
     body = struct.pack("<IIIQiIc6x", 5, index, 0, order, cents * 100, size, side)
     if is_refresh:
         return Pillar.message(106, struct.pack("<I", OPEN // SECOND - 3600) + body)

@@ -62,10 +62,9 @@ void LiveStream::forgo_snapshot() {
 }
 
 void LiveStream::look_for_snapshot() {
-  const Epoch& epoch = arbiter_->epochs().current();
   try {
     restoration_->pass_time(
-        now_, epoch.session, epoch.next,
+        now_, arbiter_->epochs().current(),
         {clock_.utc(now_) - input_->options.clock_offset, true, input_, bytes_});
   } catch (const FeedError& error) {
     forgo_snapshot();

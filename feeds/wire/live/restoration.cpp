@@ -74,11 +74,10 @@ bool Restoration::keep(const Delivery& delivery, std::int64_t now) {
   return is_holding_;
 }
 
-void Restoration::pass_time(std::int64_t now, const Frame::Session& session, std::uint64_t next,
-                            const Arrival& arrival) {
+void Restoration::pass_time(std::int64_t now, const Epoch& epoch, const Arrival& arrival) {
   using State = SnapshotFetcher::State;
   if (!has_journal_) {
-    restart_journal(next);
+    restart_journal(epoch.next);
   }
   const State state = fetcher_->state();
   if (state == State::failed || now >= hold_due_) {
@@ -87,13 +86,15 @@ void Restoration::pass_time(std::int64_t now, const Frame::Session& session, std
   if (state == State::refused) {
     cancel();
   } else if (state == State::ready) {
+    // A feed that has sent so much is only waiting for a replay.
+    feed_due_ = fetcher_->snapshot().newest_next <= epoch.end ? never : feed_due_;
     consider(fetcher_->snapshot(), now, arrival);
   } else if (state != State::fetching) {
     using Kind = ServiceRequest::Kind;
     asked_from_ = journal_.first();
     feed_due_ = never;
-    fetcher_->ask(
-        {decoder_->books() != nullptr ? Kind::snapshot : Kind::names, {session, asked_from_, 0}});
+    fetcher_->ask({decoder_->books() != nullptr ? Kind::snapshot : Kind::names,
+                   {epoch.session, asked_from_, 0}});
   }
 }
 

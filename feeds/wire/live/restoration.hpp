@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "feeds/wire/lines/epochs.hpp"
 #include "feeds/wire/live/delivery_journal.hpp"
 #include "feeds/wire/recovery/recovery_link.hpp"
 #include "feeds/wire/streams/stream_decoder.hpp"
@@ -31,10 +32,9 @@ class Restoration {
   void cancel();
   /// While it is active. Returns whether it has held the messages back.
   [[nodiscard]] bool keep(const Delivery& delivery, std::int64_t now);
-  /// While it is active and a session is open, whose next message is `next`. `arrival` is now, as
-  /// a packet would have it. Throws FeedError as a decoder does.
-  void pass_time(std::int64_t now, const Frame::Session& session, std::uint64_t next,
-                 const Arrival& arrival);
+  /// While it is active and a session is open, which is `epoch`. `arrival` is now, as a packet
+  /// would have it. Throws FeedError as a decoder does.
+  void pass_time(std::int64_t now, const Epoch& epoch, const Arrival& arrival);
 
   [[nodiscard]] bool is_active() const noexcept { return is_active_; }
   [[nodiscard]] bool holds_messages() const noexcept { return decoded_below_ < journal_.end(); }

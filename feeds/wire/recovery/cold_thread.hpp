@@ -35,9 +35,9 @@ template <class Value>
   requires std::is_trivially_copyable_v<Value>
 class Mailbox {
  public:
-  /// False if thousands are waiting already.
-  bool post(const Value& value) const noexcept {
-    return ::write(ends_[1].get(), &value, sizeof(value)) == sizeof(value);
+  /// It is dropped if hundreds are waiting already.
+  void post(const Value& value) const noexcept {
+    [[maybe_unused]] const ssize_t size = ::write(ends_[1].get(), &value, sizeof(value));
   }
   [[nodiscard]] std::optional<Value> take() const noexcept {
     Value value{};
@@ -65,6 +65,7 @@ class ColdThread {
   /// The thread calls `turn` again and again.
   void start(std::function<void()> turn);
   /// For the thread itself: waits for one of at most two events. False if the time came first.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): most callers look at the event itself
   bool wait(std::initializer_list<pollfd> events,
             ColdClock::time_point until = ColdClock::time_point::max()) const;
 

@@ -72,7 +72,8 @@ void SharedSession::converse(TcpConnection& connection) {
     connection.take_in();
     RequestSession::Output output;
     lock.lock();
-    while (const std::size_t used = session_->receive(connection.unread(), utc_now(), output)) {
+    for (std::size_t used = 1; used > 0;) {
+      used = session_->receive(connection.unread(), utc_now(), output);
       static_cast<void>(connection.read(used));
     }
     if (owed == 0 || session_->unacknowledged() < owed) {
