@@ -12,6 +12,7 @@ from services import (
     read_pillar,
     response,
 )
+from test_feeds import is_read
 from wire import OPEN, Iex, Pillar
 
 from rig import ANY_PORT, eventually
@@ -97,7 +98,8 @@ class Retransmission(ServiceTest):
             self.send(group, self.trades(4, 4, 15, channel), self.trades(5, 6, 15, channel))
         eventually(lambda: len(run.ids()) == 10)
         self.assert_no_one_connects()
-        self.assertEqual(run.drain().ids(), [3, 4, 5, 6, 7] * 2)
+        rows = sorted(run.drain().rows(), key=lambda row: row["symbol"])
+        self.assertEqual([int(row["trade_id"]) for row in rows], [3, 4, 5, 6, 7] * 2)
 
     def test_an_answer_that_may_be_of_the_numbers_after_a_reset_fills_no_earlier_gap(self):
         group = self.free_port()
@@ -109,6 +111,7 @@ class Retransmission(ServiceTest):
         later = OPEN + 60 * 10**9
         self.send(port, flagged(12, 1, Pillar().opening(later), later))
         self.send(port, flagged(11, 3, [Pillar().trade(later, 103)], later))
+        eventually(lambda: is_read(port))
         self.send(group, self.trades(4, 4, 13, shift=100))
         run.says("lost messages 4 to 4")
         self.assertEqual(run.drain(3).ids(), [3, 5, 103])

@@ -124,7 +124,7 @@ class Lines(LiveTest):
         for arguments, status, words in (
             (["udp://127.0.0.1"], 2, "HOST:PORT"),
             ([f"{ANY_PORT},start=first"], 2, "recover="),
-            ([f"{ANY_PORT},feed=pillar,recover=127.0.0.1:9"], 2, "two lines"),
+            ([f"{ANY_PORT},feed=pillar,recover=127.0.0.1:9"], 2, "retransmit="),
             ([f"{ANY_PORT},feed=dbn"], 2, "kind of file"),
             ([f"{ANY_PORT},ifase=lo"], 2, "iface"),
             ([f"{ANY_PORT},iface=absent0"], 1, "no interface"),
