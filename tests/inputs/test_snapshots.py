@@ -77,13 +77,17 @@ class Glimpse(ServiceTest):
         self.assertEqual(brief(quotes[-2:]), ["10.01 250 10.04 500 gap", "10.01 190 10.04 500 -"])
         self.assertTrue(all("stale" in row["flags"] for row in quotes[2:-2]), brief(quotes))
         self.assertEqual([int(row["ts_event"]) - OPEN for row in quotes[-2:]], [8, 9])
-        self.assertEqual(brief(trades, ("seq", "price", "flags")), ["8 - gap|no_price", "10 10.01 -"])
+        self.assertEqual(
+            brief(trades, ("seq", "price", "flags")), ["8 - gap|no_price", "10 10.01 -"]
+        )
         book, whole = Rebuilt(), Rebuilt()
         for level in levels:
             book.apply(level)
         for side, size, price in ("B", 100, 10), ("B", 190, "10.01"), ("S", 500, "10.04"):
             whole.apply({"side": side, "size": size, "price": price})
-        self.assertEqual(book.depth(), whole.apply({"side": "S", "size": 400, "price": "10.05"}).depth())
+        self.assertEqual(
+            book.depth(), whole.apply({"side": "S", "size": 400, "price": "10.05"}).depth()
+        )
 
     def messages_read(self):
         runs = json.loads(self.finish("top", self.name, "--json").out)["runs"]

@@ -226,6 +226,10 @@ class Examples(LiveTest):
     def test_the_site_passes_the_check_starts_and_serves_what_the_alerts_name(self):
         self.generate("--events", "1000")
         shutil.copy(self.folder / "nyse_symbols.txt", self.folder / "arca_symbols.txt")
+        for venue in ("nyse", "psx", "iex"):
+            (self.folder / f"{venue}.login").write_text(
+                "source_id=A\nuser=a\npassword=b\ntoken=c\n"
+            )
         state = self.folder / "state"
         state.mkdir()
         job = (SERVICE / "site.toml").read_text().replace("/var/lib/tapeline/site", str(state))
@@ -249,7 +253,10 @@ class Examples(LiveTest):
         eventually(lambda: not re.search(r"^tapeline_operator_up.* 0$", metrics(), re.M))
         self.assertEqual(named - set(re.findall(r"^(\w+)\{", metrics(), re.M)), set())
         run.drain()
-        self.assertRegex("".join(path.name for path in state.iterdir()), r"^day-[\d-]+-1\.tape$")
+        self.assertRegex(
+            " ".join(sorted(path.name for path in state.iterdir())),
+            r"^day-[\d-]+-1\.tape raw-[\d-]+-1\.pcap\.zst$",
+        )
 
     def test_systemd_accepts_the_unit(self):
         # It looks for the command, which is not installed.

@@ -97,6 +97,29 @@ class Examples(ExampleTest):
         expected = self.trades_in(f"nyse.pcap,stream={NYSE_A} psx.pcap")
         self.assertEqual(handler.interrupt().produced().delivered, expected)
 
+    @scene(
+        "handler.md",
+        "tapeline merge udp://",
+        "tapeline merge shm://",
+        "tapeline replay market/",
+        "tapeline top",
+        "tapeline merge 'day-",
+    )
+    def test_the_guides_handler_outlives_a_kill(self, listen, follow, send, top, merge):
+        first = self.start(listen.text).listening()
+        reader = self.start(follow.text).listening()
+        venue = self.start(send.text)
+        seen = self.folder / "seen.csv"
+        reader.until(lambda: seen.exists() and seen.read_text().count("\n") > 10)
+        first.kill()
+        second = self.start(listen.text).listening()
+        self.type_in(top)
+        venue.produced()
+        second.interrupt().produced()
+        expected = self.trades_in("psx.pcap")
+        self.assertEqual(reader.interrupt().produced().delivered, expected)
+        self.assertEqual(self.type_in(merge).delivered, expected)
+
     @scene("recording.md", "tapeline merge udp://", "tapeline merge 'raw-")
     def test_raw_packets_give_the_handlers_trades(self, listen, decode):
         handler = self.start(listen.text)
