@@ -56,7 +56,7 @@ class RandomStreams final : public DecodedFeed {
 
 struct RecordedStreams {
   explicit RecordedStreams(unsigned seed, std::int64_t lead = 0) : streams(seed, lead) {
-    Chunk chunk;
+    DecodedChunk chunk;
     for (Flow flow = Flow::data; flow != Flow::end;) {
       flow = chunk.take_from(streams);
       whole.append(chunk);
@@ -142,13 +142,13 @@ TEST(HoldTrials, AreGivenUpOnlyOnceTooManyTradesWereLate) {
 
 TEST(Recording, GivesBackExtremeTimesAndEmptyChunks) {
   using Limits = std::numeric_limits<std::int64_t>;
-  Chunk chunk{.packets = {}, .trades = {{.price = 5}, {.price = 6}}};
+  DecodedChunk chunk{.packets = {}, .trades = {{.price = 5}, {.price = 6}}};
   chunk.packets = {{700, Limits::min(), {}, Limits::max(), nanoseconds(-3)},
                    {0, Limits::max(), chunk.trades, Limits::min(), nanoseconds::max()}};
   Recording recording(std::filesystem::temp_directory_path());
   recording.append({});
   recording.append(chunk);
-  Chunk read;
+  DecodedChunk read;
   ASSERT_TRUE(recording.read(read));
   EXPECT_TRUE(read.packets.empty());
   ASSERT_TRUE(recording.read(read));
