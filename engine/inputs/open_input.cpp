@@ -142,10 +142,7 @@ std::vector<Diagnostic> OpenInput::notes() const {
 }
 
 std::vector<Diagnostic> OpenInput::losses() const {
-  std::vector<Diagnostic> all = about_.findings.losses();
-  for (const feeds::RecordedRun& recording : about_.recordings.all()) {
-    std::ranges::copy(recording.cut.losses(), std::back_inserter(all));
-  }
+  std::vector<Diagnostic> all = about_.losses();
   if (std::optional<Diagnostic> relayed = about_.relayed.loss()) {
     all.push_back(std::move(*relayed));
   }

@@ -299,7 +299,7 @@ class Sockets(LiveTest):
                 self.send(port, *payloads[:2], *payloads[3:])
             told = run.drain(3).err
             self.assertNotIn("Add line_b=", told)
-            self.assertEqual("add recover=" in told, kind is Itch)
+            self.assertIn("add recover=", told)
 
     def test_two_days_may_have_one_session_name(self):
         channel = Itch()

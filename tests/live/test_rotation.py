@@ -207,7 +207,7 @@ class Days(RotationTest):
         run = self.start("merge", FEED, *flags)
         (port,) = run.ports()
         dates = "2020-01-30", "2020-01-31", "2020-02-01", "2020-02-02", "2020-02-03"
-        expected, before, resident = {}, memory_of(run), []
+        expected, resident = {}, []
         for day, date in enumerate(dates):
             session, sequence = b"SESSION00%d" % day, 1
             expected[date] = [hour * HOUR + day for hour in (1, 8, 15, 23)]
@@ -225,8 +225,8 @@ class Days(RotationTest):
         self.assertEqual(self.contents("*/*.tape"), {f"{d}/1.tape": expected[d] for d in dates})
         self.assertEqual(self.contents("*.csv"), {f"{d}.csv": expected[d] for d in dates})
         self.finish("merge", *self.names("*/*.tape"), "-o", "null:")
-        # Three more days must cost less than the first.
-        self.assertLess(resident[-1] - resident[1], resident[0] - before, resident)
+        # Three more days must cost less than the orders of one, at 16 bytes each.
+        self.assertLess(resident[-1] - resident[1], 48_000 * 16 // 1024, resident)
 
     def test_neither_a_late_trade_nor_a_false_time_moves_the_date(self):
         feed = f"{ANY_PORT},feed=iex,date=2020-01-31"

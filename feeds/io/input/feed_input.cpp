@@ -62,6 +62,14 @@ std::set<sys_days> dates_in(std::string_view name) {
 
 }  // namespace
 
+std::vector<Diagnostic> FeedInput::losses() const {
+  std::vector<Diagnostic> all = findings.losses();
+  for (const RecordedRun& run : recordings.all()) {
+    std::ranges::copy(run.cut.losses(), std::back_inserter(all));
+  }
+  return all;
+}
+
 std::string with_date(const std::string& name, const FeedOptions& options) {
   if (name.find("{date}") == std::string::npos) {
     return name;

@@ -51,6 +51,9 @@ struct FeedInput {
   Reject reject{};  ///< The error port, if there is one.
   RelayedLosses relayed{};
   Recordings recordings{};
+
+  /// Those of its findings, and the missing ends of its recordings.
+  [[nodiscard]] std::vector<Diagnostic> losses() const;
 };
 
 /// The name of a recording, with `{date}` as the trading date that it is now.

@@ -58,6 +58,7 @@ class SharedTapeInput final : public LiveInput {
       const std::optional<Subscriber::Event> event = tape_->next_record();
       if (!event) {
         if (is_time_to_look(now)) {
+          alive_at_ = std::max(alive_at_, std::exchange(checked_at_, utc_now()));
           tape_->check_publisher();
         }
         break;
@@ -97,6 +98,7 @@ class SharedTapeInput final : public LiveInput {
     tape_ = std::move(run);
     ended_ = false;
     trades_ = 0;
+    alive_at_ = checked_at_ = utc_now();
     instruments_.clear();
     conditions_.clear();
     outlet_.input().recordings.begin(/*is_live=*/true);
@@ -188,6 +190,7 @@ class SharedTapeInput final : public LiveInput {
   void take(const Trade& record) {
     latest_ = record.ts_event;
     read_at_ = now_;
+    alive_at_ = std::max(alive_at_, record.ts_recv);
     emit(record);
     count_read(1);
   }
@@ -209,7 +212,11 @@ class SharedTapeInput final : public LiveInput {
   void take(const Subscriber::End& end) {
     ended_ = true;
     RecordedRun& run = outlet_.input().recordings.current();
-    run.ended_at = utc_now();
+    // Its end may be seen long after it came.
+    run.ended_at = alive_at_;
+    for (const RecordedRun::Span& span : run.spans) {
+      run.ended_at = std::max(run.ended_at, span.reached);
+    }
     run.has_records = trades_ > 0;
     if (end.clean && follows_) {
       outlet_.lose_track();
@@ -281,6 +288,8 @@ class SharedTapeInput final : public LiveInput {
   Subscriber::Missed missed_;
   std::int64_t now_ = 0;
   std::int64_t read_at_ = 0;
+  std::int64_t alive_at_ = 0;  // These two are UTC. The publisher lived at least until then.
+  std::int64_t checked_at_ = 0;
   std::int64_t looked_at_ = 0;
   std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
   bool winds_down_ = false;

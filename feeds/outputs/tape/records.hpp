@@ -51,12 +51,15 @@ inline constexpr std::array wire_kinds{TradeKind::trade, TradeKind::cross, Trade
 inline constexpr std::array wire_sides{Side::unknown, Side::buy, Side::sell};
 inline constexpr std::array wire_fields{TradeField::ts_recv, TradeField::size, TradeField::trade_id,
                                         TradeField::seq};
-inline constexpr std::array wire_flags{
-    TradeFlag::late,      TradeFlag::bad_time,      TradeFlag::gap,     TradeFlag::no_price,
-    TradeFlag::no_symbol, TradeFlag::time_inferred, TradeFlag::replayed};
+inline constexpr std::array wire_flags{TradeFlag::late,      TradeFlag::bad_time,
+                                       TradeFlag::gap,       TradeFlag::no_price,
+                                       TradeFlag::no_symbol, TradeFlag::time_inferred};
 inline constexpr unsigned side_bit = 2;
 inline constexpr unsigned first_field_bit = 4;
 inline constexpr unsigned first_flag_bit = 8;
+/// The last two bits are one number, whose other values are ignored.
+inline constexpr unsigned last_bits_at = 14;
+inline constexpr unsigned replayed_number = 1;
 
 [[nodiscard]] constexpr std::uint16_t attributes_of(const Trade& trade) noexcept {
   unsigned bits = 0;
@@ -72,6 +75,7 @@ inline constexpr unsigned first_flag_bit = 8;
   for (unsigned flag = 0; flag < wire_flags.size(); ++flag) {
     bits |= (trade.has(wire_flags[flag]) ? 1U : 0U) << (first_flag_bit + flag);
   }
+  bits |= (trade.has(TradeFlag::replayed) ? replayed_number : 0U) << last_bits_at;
   return static_cast<std::uint16_t>(bits);
 }
 
@@ -89,6 +93,7 @@ inline constexpr unsigned first_flag_bit = 8;
   for (unsigned flag = 0; flag < wire_flags.size(); ++flag) {
     trade.set(wire_flags[flag], ((bits >> (first_flag_bit + flag)) & 1U) != 0);
   }
+  trade.set(TradeFlag::replayed, (bits >> last_bits_at) == replayed_number);
   return true;
 }
 

@@ -75,7 +75,7 @@ struct Replay {
       set_up(rig);
     }
     lines = rig.read_file(tape_file, std::move(bytes), step);
-    losses = tapeline::texts_of(rig.input.findings.losses());
+    losses = tapeline::texts_of(rig.input.losses());
   }
 
   FeedRig rig;
