@@ -29,7 +29,7 @@ class StaleCopies {
   /// another input that has not ended has that book whole.
   [[nodiscard]] bool is_one(const Trade& record);
   /// For the records of stream_end.hpp: whether nothing further on needs this one.
-  [[nodiscard]] bool absorbs(const Trade& end);
+  [[nodiscard]] bool absorbs(const Trade& record);
 
  private:
   static constexpr std::uint32_t unmet = ~std::uint32_t{0};

@@ -38,7 +38,7 @@ void check_formats(Plan plan) {
   inputs.read_heads();
   complete_plan(plan, inputs);
   if (plan.records == Records::trades) {
-    NameTable names;
+    const NameTable names;
     static_cast<void>(TradeGroup(plan.job.group_by, names));
     static_cast<void>(trade_key_of(plan.job));
   }

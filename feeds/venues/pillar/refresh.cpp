@@ -65,7 +65,7 @@ class RefreshReader {
   }
 
   void add(const Frame& frame, bool opens_symbol) {
-    std::span rest(frame.messages);
+    const std::span rest(frame.messages);
     if (opens_symbol) {
       open_symbol(rest);
     }
