@@ -1,10 +1,12 @@
 """--resume, recordings that meet or do not, and readers that outlive their publisher."""
 
+import signal
 import struct
 import threading
 
 from handlers import HandlerTest, kill
 from quotes import Rebuilt, brief, two_sided
+from wire import OPEN, Pillar
 
 from rig import eventually, packet, statuses_in, trade
 
@@ -159,7 +161,138 @@ class Resume(HandlerTest):
         self.assertEqual(brief(self.merge("day-2.tape", "--as=quotes")), ["10 5800 10.02 200 -"])
 
 
+class Sessions(HandlerTest):
+    def later(self, numbers):
+        self.send(self.port, *(packet(n, trade(1000 + n), session=b"SESSION002") for n in numbers))
+
+    def rotate(self, run, number):
+        run.process.send_signal(signal.SIGUSR1)
+        eventually((self.folder / f"day-{number}.tape").exists)
+
+    def test_a_gap_is_counted_once_and_is_not_filled_by_the_next_file(self):
+        run = self.handler("--resume")
+        self.trades([1, 2])
+        self.send(self.port, packet(6))
+        run.says("lost messages 3 to 5")
+        self.rotate(run, 2)
+        run.drain(3)
+        run = self.handler("--resume")
+        self.trades([6])
+        self.await_recording("day-3.tape", 6)
+        run.drain()
+        self.assertEqual(self.finish("merge", "day-*.tape", status=3).stats["missing"], 3)
+
+    def test_an_earlier_session_hides_no_gap_or_hole_of_a_later_one(self):
+        run = self.handler()
+        self.trades(range(1, 21))
+        self.await_recording("day-1.tape", 20)
+        for number, trades in enumerate([[1, 2], [3], [4, 7]], 2):
+            self.rotate(run, number)
+            self.later(trades)
+            self.await_recording(f"day-{number}.tape", 1000 + trades[-1])
+        run.drain(3)
+        self.assertEqual(self.finish("merge", "day-*.tape", status=3).stats["missing"], 2)
+        self.assertIn("messages 3 to 3", self.finish("merge", "day-[124].tape", status=3).err)
+
+    def test_a_session_that_changes_while_no_handler_runs_is_a_loss(self):
+        first = self.handler("--resume")
+        self.trades(range(1, 11))
+        self.await_recording("day-1.tape", 10)
+        kill(first)
+        second = self.handler("--resume")
+        self.later([6, 7])
+        self.await_recording("day-2.tape", 1007)
+        self.assertRegex(second.drain(3).err, "(?s)after 10 are missing.*from 1 to 5")
+        self.assertIn("no end marker", self.finish("merge", "day-*.tape", status=3).err)
+
+    def test_one_that_had_ended_is_none(self):
+        first = self.handler("--resume")
+        self.trades([1, 2])
+        self.send(self.port, packet(3, count=0xFFFF))
+        eventually(lambda: b"/c" in (self.folder / "day-1.tape").read_bytes())
+        self.await_recording("day-1.tape", 2)
+        kill(first)
+        second = self.handler("--resume")
+        self.later([1])
+        second.drain()
+        self.assertEqual(self.finish("merge", "day-*.tape").ids(), [1, 2, 1001])
+
+    def test_only_a_reset_that_was_missed_is_a_loss(self):
+        self.feed, nyse = f"udp://127.0.0.1:{self.port},{Pillar.options}", Pillar()
+
+        def send(reset_at, *numbers):
+            if reset_at:
+                opening = nyse.packet(1, nyse.opening(reset_at), reset_at)
+                self.send(self.port, opening[:2] + b"\x0c" + opening[3:])
+            for sequence, number in numbers:
+                time = OPEN + number * 10**9
+                self.send(self.port, nyse.packet(sequence, [nyse.trade(time, number)], time))
+
+        first = self.handler("--resume")
+        send(OPEN, (3, 1), (4, 2), (5, 3))
+        send(OPEN + 4 * 10**9, (3, 5))
+        self.await_recording("day-1.tape", 5)
+        kill(first)
+        second = self.handler("--resume", "--allow-loss")  # Its symbols are lost.
+        send(None, (4, 6), (5, 7))
+        self.await_recording("day-2.tape", 7)
+        self.assertNotIn("missing.", second.drain().err)
+        self.assertEqual(self.finish("merge", "day-*.tape").ids(), [1, 2, 3, 5, 6, 7])
+        third = self.handler("--resume")
+        send(OPEN + 8 * 10**9, (3, 9))
+        self.assertIn("session changed", third.drain(3).err)
+
+    def test_a_selection_of_times_finds_no_hole_in_the_blocks_that_it_steps_over(self):
+        for number in (1, 2, 3):
+            run = self.handler("--resume")
+            for first in range(3000 * number - 2999, 3000 * number, 1000):
+                self.send(self.port, packet(first, *map(trade, range(first, first + 1000))))
+                self.await_recording(f"day-{number}.tape", first + 999)
+            kill(run) if number == 1 else run.drain()
+        late = self.finish("merge", "day-*.tape", "--from", "2020-01-30T05:00:00.000008999Z")
+        self.assertEqual(late.ids(), [8999, 9000])
+
+
 class Following(HandlerTest):
+    def test_a_restart_is_a_loss_only_if_something_was_missed(self):
+        for status, flags, last in ((0, ["--resume"], 3), (3, [], 8)):
+            reader = self.reader(f"{self.tape},follow=true")
+            for trades in ([1, 2], [last]):
+                run = self.handler("-o", self.tape, *flags, output=f"{status}-{{n}}.tape")
+                self.trades(trades)
+                self.await_recording(f"{status}-*.tape", trades[-1])
+                eventually(lambda r=reader, n=trades[-1]: r.ids()[-1:] == [n])
+                kill(run) if flags and trades[0] == 1 else run.drain()
+            reader.drain(status)
+
+    def test_a_reader_of_rotated_recordings_follows_a_restart(self):
+        first = self.handler("--resume", "-o", self.tape)
+        self.trades([1])
+        self.await_recording("day-1.tape", 1)
+        first.process.send_signal(signal.SIGUSR1)
+        eventually((self.folder / "day-2.tape").exists)
+        reader = self.reader(f"{self.tape},recording=day-{{n}}.tape,follow=true")
+        reader.says("is up")
+        self.trades([2, 3])
+        self.await_recording("day-2.tape", 3)
+        kill(first)
+        second = self.handler("--resume", "-o", self.tape)
+        self.trades([4])
+        eventually(lambda: reader.ids()[-1:] == [4])
+        second.drain()
+        self.assertEqual(reader.drain().ids(), [1, 2, 3, 4])
+
+    def test_a_gap_in_the_recording_is_not_filled_by_the_ring(self):
+        run = self.handler("-o", f"{self.tape},capacity=8")
+        self.trades([1, 2, *range(6, 41)])
+        self.await_recording("day-1.tape", 40)
+        reader = self.reader(f"{self.tape},recording=day-{{n}}.tape")
+        reader.says("is up")
+        self.trades([41])
+        eventually(lambda: reader.ids()[-1:] == [41])
+        run.drain(3)
+        self.assertEqual(reader.end(3).stats["missing"], 3)
+
     def test_a_follower_gets_each_trade_once_though_the_recording_was_behind(self):
         options, flags = Server(self).option, ("--resume", "-o", self.tape)
         reader = self.reader(f"{self.tape},follow=true")

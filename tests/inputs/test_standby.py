@@ -1,12 +1,18 @@
 """Two handlers of one multicast feed, in a network namespace."""
 
 import itertools
+import subprocess
 
 from handlers import HandlerTest, kill
 
 from rig import ITCH, eventually, packet, trade
 
 GROUP = "239.1.1.1"
+
+
+def setUpModule():
+    links = subprocess.check_output(["ip", "-brief", "link", "show", "up"], text=True)
+    assert len(links.splitlines()) == 1, "run this through in_namespace"
 
 
 class Standby(HandlerTest):
@@ -63,6 +69,21 @@ class Standby(HandlerTest):
             kill(handler)
         self.assertIn("was killed", reader.end(3).err)
         self.assertIn("no end marker", self.finish("merge", "a.tape", "b.tape", status=3).err)
+
+    def test_a_standby_that_began_after_the_primary_hung_does_not_carry_it_on(self):
+        reader = self.reader(f"{self.tape}_a", f"{self.tape}_b")
+        primary = self.handler("--name", f"{self.name}_a", output=f"{self.tape}_a")
+        self.trades([1, 2])
+        eventually(lambda: reader.ids() == [1, 2])
+        primary.pause()
+        self.trades([3, 4])
+        standby = self.handler("--name", f"{self.name}_b", output=f"{self.tape}_b")
+        self.trades([5])
+        eventually(lambda: reader.ids() == [1, 2, 5])
+        kill(primary)
+        reader.says("is down")
+        standby.drain()
+        self.assertIn("was killed", reader.end(3).err)
 
     def test_a_handler_of_other_symbols_is_no_standby(self):
         primary, other = self.pair("--symbols", "GE")

@@ -9,6 +9,7 @@
 #include <tapeline/feeds/stream_report.hpp>
 
 #include "feeds/io/input/findings.hpp"
+#include "feeds/io/input/position_name.hpp"
 
 namespace tapeline::feeds {
 
@@ -16,12 +17,13 @@ namespace tapeline::feeds {
 struct RecordedRun {
   /// Of one session of one feed.
   struct Span {
-    std::string feed;       ///< Its address.
-    std::string selection;  ///< As TradeSchema::selection_name.
+    std::string feed;  ///< Its address.
+    PositionName name;
     std::uint64_t first = 0;
     std::uint64_t last = 0;
     std::int64_t began = 0;  ///< These two are on its handler's clock.
     std::int64_t reached = 0;
+    bool is_down = false;
   };
   struct Loss {
     std::string feed;
@@ -31,15 +33,20 @@ struct RecordedRun {
 
   std::vector<Span> spans{};
   std::vector<Loss> gaps{};
-  std::vector<std::string> joined_late{};  ///< Feeds.
   /// It is read as it is published, so its spans go on until it ends.
   bool is_live = false;
   /// The loss that its missing end is, unless another recording carries it on.
   Findings cut{};
-  // These two are known only of a live one that has ended.
+  /// Some of its blocks were stepped over, with the positions in them.
+  bool is_skimmed = false;
+  // Of a live one, on its handler's clock: when it was last known to live, if it has ended, and
+  // when its last record was received, if it has any.
   std::int64_t ended_at = 0;
-  bool has_records = true;
+  std::int64_t delivered_at = 0;
+  bool has_records = false;
 
+  /// For a live one, whose end may be seen long after it came.
+  void end(std::int64_t alive_at = 1) noexcept;
   [[nodiscard]] bool is_cut() const { return !cut.losses().empty(); }
 };
 

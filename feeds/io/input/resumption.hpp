@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <limits>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -12,6 +11,7 @@
 #include <tapeline/core/trade.hpp>
 
 #include "feeds/io/input/high_water.hpp"
+#include "feeds/io/input/recordings.hpp"
 
 namespace tapeline::feeds {
 
@@ -25,7 +25,11 @@ class Resumption {
     return trades_[{std::string(named.symbol), std::string(named.venue), named.channel.id}];
   }
   void note_time(std::int64_t ts_event) noexcept { latest_ = std::max(latest_, ts_event); }
-  void set_position(const std::string& feed, std::uint64_t last) { positions_[feed] = last; }
+  /// The latest of each feed is kept.
+  void add(const RecordedRun::Span& span) {
+    RecordedRun::Span& known = positions_[span.feed];
+    known = span.reached >= known.reached ? span : known;
+  }
 
   /// No recorded trade is later.
   [[nodiscard]] std::int64_t latest() const noexcept { return latest_; }
@@ -34,15 +38,15 @@ class Resumption {
         trades_.find(std::tuple(named.symbol, named.venue, std::uint32_t{named.channel.id}));
     return found != trades_.end() && found->second.has(trade);
   }
-  /// The last message of the feed at this address that they answer for.
-  [[nodiscard]] std::optional<std::uint64_t> position_of(std::string_view feed) const noexcept {
+  /// What they last answer for of the feed at this address, or null.
+  [[nodiscard]] const RecordedRun::Span* position_of(std::string_view feed) const noexcept {
     const auto found = positions_.find(feed);
-    return found != positions_.end() ? std::optional(found->second) : std::nullopt;
+    return found != positions_.end() ? &found->second : nullptr;
   }
 
  private:
   std::map<std::tuple<std::string, std::string, std::uint32_t>, HighWater, std::less<>> trades_;
-  std::map<std::string, std::uint64_t, std::less<>> positions_;
+  std::map<std::string, RecordedRun::Span, std::less<>> positions_;
   std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
 };
 

@@ -64,6 +64,8 @@ class SubjectReader final : public Reader {
         no_broker_(outlet_.conditions("the broker cannot be reached")) {
     ++line.readers;
     input.recordings.begin(/*is_live=*/true);
+    run_ = &input.recordings.current();
+    run_->has_records = true;
     add_first_notes(options);
   }
 
@@ -138,6 +140,7 @@ class SubjectReader final : public Reader {
       trade.set(TradeFlag::late);
       ++behind_earlier_runs_;
     }
+    run_->delivered_at = std::max(run_->delivered_at, trade.ts_recv);
     outlet_.emit(trade);
     ++position_.trades;
   }
@@ -176,7 +179,6 @@ class SubjectReader final : public Reader {
     lull_ = lull;
     outlet_.set_silent(is_down());
     if (is_down() && !was_down) {
-      silent_since_ = utc_now();
       outlet_.report({.ts_recv = utc_now(),
                       .instrument = itself_,
                       .reason = lull == Lull::no_sender ? no_sender_ : no_broker_,
@@ -247,7 +249,10 @@ class SubjectReader final : public Reader {
 
   void add_findings() const {
     Findings& findings = outlet_.input().findings;
-    RecordedRun& run = outlet_.input().recordings.current();
+    // Only a sender that has stopped is known to have ended.
+    if (end_ || is_down()) {
+      run_->end();
+    }
     const auto lose = [&findings](const std::string& sentences) {
       findings.loss(sentences + ", or pass <<allow-loss>>.");
     };
@@ -257,8 +262,7 @@ class SubjectReader final : public Reader {
       }
     }
     if (lull_ == Lull::no_sender && end_.value_or(End::timed_out) == End::timed_out) {
-      run.ended_at = silent_since_;
-      run.cut.loss(
+      run_->cut.loss(
           "the tape stops with no end: its sender died or is cut off, or the stream was purged. "
           "Resume when it is back, or pass <<allow-loss>>.");
     } else if (lull_ == Lull::no_broker && end_.value_or(End::timed_out) == End::timed_out) {
@@ -309,7 +313,7 @@ class SubjectReader final : public Reader {
   std::array<std::optional<std::uint64_t>, Missed::causes> missed_{};
   std::uint64_t duplicates_ = 0;
   std::uint64_t foreign_ = 0;
-  std::int64_t silent_since_ = 0;
+  RecordedRun* run_ = nullptr;
   std::int64_t highest_key_ = std::numeric_limits<std::int64_t>::min();
   std::int64_t earlier_runs_key_ = highest_key_;
   std::uint64_t behind_earlier_runs_ = 0;

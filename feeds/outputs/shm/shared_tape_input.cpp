@@ -102,10 +102,12 @@ class SharedTapeInput final : public LiveInput {
     instruments_.clear();
     conditions_.clear();
     outlet_.input().recordings.begin(/*is_live=*/true);
+    run_ = &outlet_.input().recordings.current();
+    run_->has_records = tape_->has_joined_late();
     if (tape_->has_missed_a_run()) {
       outlet_.flag_gap();
       outlet_.input().findings.loss(
-          "a whole run of its publisher came and died while this reader was busy. Read the "
+          "a whole run of its publisher came and went while this reader was busy. Read the "
           "recordings, or pass <<allow-loss>>.");
     }
   }
@@ -190,7 +192,8 @@ class SharedTapeInput final : public LiveInput {
   void take(const Trade& record) {
     latest_ = record.ts_event;
     read_at_ = now_;
-    alive_at_ = std::max(alive_at_, record.ts_recv);
+    run_->has_records = true;
+    run_->delivered_at = std::max(run_->delivered_at, record.ts_recv);
     emit(record);
     count_read(1);
   }
@@ -211,13 +214,7 @@ class SharedTapeInput final : public LiveInput {
   }
   void take(const Subscriber::End& end) {
     ended_ = true;
-    RecordedRun& run = outlet_.input().recordings.current();
-    // Its end may be seen long after it came.
-    run.ended_at = alive_at_;
-    for (const RecordedRun::Span& span : run.spans) {
-      run.ended_at = std::max(run.ended_at, span.reached);
-    }
-    run.has_records = trades_ > 0;
+    run_->end(alive_at_);
     if (end.clean && follows_) {
       outlet_.lose_track();
     } else if (end.clean) {
@@ -226,7 +223,7 @@ class SharedTapeInput final : public LiveInput {
       outlet_.end_quotes();
     } else {
       outlet_.lose_track();
-      run.cut.loss(
+      run_->cut.loss(
           "its publisher failed or was killed, so the tape stops short. Start it with <<resume>> "
           "and "
           "read it with ,follow=true, or pass <<allow-loss>>.");
@@ -279,6 +276,7 @@ class SharedTapeInput final : public LiveInput {
   std::optional<RecordedPast> past_;
   std::optional<std::int64_t> behind_since_;
   std::optional<Subscriber> tape_;
+  RecordedRun* run_ = nullptr;  // Its own.
   std::uint32_t itself_;
   std::uint16_t dropped_;
   std::uint64_t trades_ = 0;  // Read or missed.

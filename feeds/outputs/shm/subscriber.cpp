@@ -123,9 +123,13 @@ std::optional<Subscriber> Subscriber::successor() const {
   std::optional<Subscriber> next =
       state_->file->has_writer() ? std::nullopt : open(state_->own_name, Start::first);
   if (next) {
-    next->state_->has_missed_a_run =
-        next->state_->header->dead_runs >
+    // A run that ends well removes its file, and so starts the count again.
+    const bool has_died =
+        detail::NativeMemory::load(state_->header->finished, std::memory_order_acquire) == 0;
+    const std::uint64_t expected =
         state_->header->dead_runs + (state_->tape.trades.written() > 0 ? 1 : 0);
+    const std::uint64_t found = next->state_->header->dead_runs;
+    next->state_->has_missed_a_run = found != expected && (has_died || found != 0);
   }
   return next;
 }

@@ -5,33 +5,59 @@
 
 #include <tapeline/core/quote.hpp>
 
+#include "feeds/io/input/position_name.hpp"
+
 namespace tapeline::feeds::tape {
 
-void Positions::add(const Status& position) {
+void Positions::add(const Status& status) {
+  const Instrument& named = names_->instrument(status.instrument);
+  if (status.kind == StatusKind::position) {
+    add_position(status);
+  } else if (status.kind == StatusKind::gap && named.input < feeds_.size() &&
+             named.symbol == names_->instrument(feeds_[named.input].position.instrument).symbol) {
+    move(named.input, status.last, status.ts_recv);
+  }
+}
+
+void Positions::add_position(const Status& position) {
   const std::uint32_t input = names_->instrument(position.instrument).input;
   feeds_.resize(std::max(feeds_.size(), std::size_t{input} + 1));
   Feed& feed = feeds_[input];
-  if (position.last >= position.first && position.first == feed.claimed_from) {
+  const auto session_of = [this](const Status& one) {
+    return PositionName::of(names_->conditions(one.reason)).session;
+  };
+  if (position.first == feed.claimed_from && session_of(position) == session_of(feed.position)) {
     feed.claimed = position.last;
+    feed.has_moved =
+        feed.has_moved || (!feed.is_of_earlier_day && feed.position.reason != position.reason);
+    feed.position.reason = position.reason;
     return;
   }
-  if (feed.position.first != 0 && !feed.is_of_earlier_day) {
+  const bool has_earlier = feed.position.first != 0;
+  if (has_earlier && !feed.is_of_earlier_day) {
     earlier_.push_back(feed.position);
     earlier_.back().last = std::max(feed.position.last, feed.claimed);
   }
-  feed = {position, position.last, position.first, true};
+  feed = {.position = position,
+          .claimed = position.last,
+          .claimed_from = position.first,
+          .since = has_earlier ? position.ts_recv : Feed().since,
+          .has_moved = true};
 }
 
 void Positions::move(const Trade& record) noexcept {
-  const std::uint32_t input = names_->instrument(record.instrument).input;
-  if (input < feeds_.size() && feeds_[input].position.first != 0) {
-    Status& position = feeds_[input].position;
-    const std::uint64_t seq =
-        record.tag() == RecordTag::quote ? quote_in(record).seq.value_or(0) : record.seq;
-    position.last = std::max(seq, position.first - 1);
-    position.ts_recv = std::max(position.ts_recv, record.ts_recv);
-    feeds_[input].has_moved = true;
-    feeds_[input].is_of_earlier_day = false;
+  move(names_->instrument(record.instrument).input,
+       record.tag() == RecordTag::quote ? quote_in(record).seq.value_or(0) : record.seq,
+       record.ts_recv);
+}
+
+void Positions::move(std::uint32_t input, std::uint64_t last, std::int64_t time) noexcept {
+  if (input < feeds_.size() && feeds_[input].position.first != 0 && time >= feeds_[input].since) {
+    Feed& feed = feeds_[input];
+    feed.position.last = std::max(feed.position.last, last);
+    feed.position.ts_recv = std::max(feed.position.ts_recv, time);
+    feed.has_moved = true;
+    feed.is_of_earlier_day = false;
   }
 }
 
@@ -48,9 +74,13 @@ void Positions::take_moved(std::vector<Status>& positions, std::size_t most) {
 
 void Positions::catch_up() noexcept {
   for (Feed& feed : feeds_) {
-    feed.has_moved =
-        feed.has_moved || (feed.claimed > feed.position.last && !feed.is_of_earlier_day);
     feed.position.last = std::max(feed.position.last, feed.claimed);
+  }
+}
+
+void Positions::end_file() noexcept {
+  for (Feed& feed : feeds_) {
+    feed.has_moved = feed.position.first != 0 && !feed.is_of_earlier_day;
   }
 }
 

@@ -1,7 +1,6 @@
 #include "feeds/outputs/tape/recorded_day.hpp"
 
 #include <array>
-#include <map>
 
 #include "feeds/outputs/tape/tape_reader.hpp"
 
@@ -43,15 +42,13 @@ Resumption where_recordings_end(std::span<const std::string> paths,
   Resumption resumption;
   NameTable names;
   std::vector<HighWater*> by_instrument;
-  std::map<std::string, RecordedRun::Span> latest;  // By feed.
   for (const std::string& path : paths) {
     FeedInput input{path};
     RecordedTape tape(open_file(path, Hold::open), input, names);
     add_trades(tape, names, resumption, by_instrument);
     for (const RecordedRun& recording : input.recordings.all()) {
       for (const RecordedRun::Span& span : recording.spans) {
-        RecordedRun::Span& known = latest[span.feed];
-        known = span.reached >= known.reached ? span : known;
+        resumption.add(span);
       }
     }
     if (!input.findings.losses().empty()) {
@@ -59,9 +56,6 @@ Resumption where_recordings_end(std::span<const std::string> paths,
                          "it is damaged, and what it has lost is not recorded again. Merge it to "
                          "see where.");
     }
-  }
-  for (const auto& [feed, span] : latest) {
-    resumption.set_position(feed, span.last);
   }
   return resumption;
 }

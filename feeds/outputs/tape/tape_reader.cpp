@@ -111,6 +111,7 @@ class TapeReader final : public BinaryFeed {
       follow_tapes(header);
       outlet().filter(header.trades);
       continuity_.before_block(header, offset);
+      input().recordings.current().is_skimmed = true;
       continuity_.sound_block(header, offset);
       header = *next;
       offset = end;

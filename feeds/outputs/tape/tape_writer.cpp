@@ -80,8 +80,8 @@ class TapeWriter final : public BatchWriter {
   void append(Rows /*rows*/) override { throw std::logic_error("a tape was given rows"); }
 
   void append(const Status& status) override {
+    positions_.value().add(status);
     if (status.kind == StatusKind::position) {
-      positions_.value().add(status);
       batch().add(0, 1);
     } else {
       batch().add(0, put(status));
@@ -122,6 +122,7 @@ class TapeWriter final : public BatchWriter {
   }
 
   void end_file() override {
+    positions_.value().end_file();
     while (put_positions()) {
       write_block();
     }

@@ -33,9 +33,9 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   silent_ = outlet.conditions("silence");
   ended_ = outlet.conditions("end of session");
   unreadable_ = outlet.conditions("it cannot be decoded; check feed=");
-  selection_ = outlet.exact_conditions(schema.selection_name);
   if (schema.resumption != nullptr) {
-    resume_after(schema.resumption->position_of(options_.lines.front().text()));
+    recorded_ = schema.resumption->position_of(options_.lines.front().text());
+    resume_after(recorded_ != nullptr ? std::optional(recorded_->last) : std::nullopt);
   }
   frame_.messages.reserve(PacketCopy::usual_messages);
   for (const Address& address : options_.lines) {
@@ -157,7 +157,10 @@ bool LiveStream::has_no_room_for_frame() const noexcept {
 void LiveStream::pass_time(std::int64_t now, std::int64_t read_through) {
   now_ = now = clock_.steady(now);
   read_through = std::min(clock_.steady(read_through), now);
-  heard_ = heard_.value_or(now);
+  if (!heard_) [[unlikely]] {
+    heard_ = now;
+    post_position(first_owed_ - 1);  // Nobody was listening during a recall.
+  }
   if (minds_silence() && read_through > after(*heard_, options_.silence)) [[unlikely]] {
     if (std::exchange(has_just_ended_, false)) {
       decoder_->set_silent(was_silent_ = true);
@@ -245,7 +248,7 @@ std::int64_t LiveStream::deadline() const noexcept {
 
 void LiveStream::on_session_start(const Frame::Session& name) {
   has_just_ended_ = false;
-  begin_position();
+  begin_position(name);
   decoder_->on_session_start(name);
   if (!decoder_->is_unreadable()) {
     set_health(Health::up, 0);
@@ -255,7 +258,9 @@ void LiveStream::on_session_start(const Frame::Session& name) {
 void LiveStream::on_session_end() {
   forgo_snapshot();
   decoder_->on_session_end();
-  has_just_ended_ = true;
+  has_just_ended_ = position_name_.has_closed = true;
+  name_position();
+  post_position();
   set_health(Health::down, ended_);
 }
 
@@ -310,6 +315,7 @@ void LiveStream::tell_readability() {
 void LiveStream::on_loss(const Status& loss, const Arrival* /*revealed_by*/) {
   want_snapshot();
   if (loss.kind == StatusKind::gap) {
+    next_owed_ = std::max(next_owed_, loss.last + 1);
     decoder_->on_gap();
   } else {
     joined_at_ = resumed_after() ? 0 : loss.first;

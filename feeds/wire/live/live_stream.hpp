@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "feeds/io/input/recordings.hpp"
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
 #include "feeds/wire/live/recovery.hpp"
@@ -122,8 +123,10 @@ class LiveStream final : public Channel {
   void forgo_snapshot();
   /// The first packet of a line, which is in `frame_`, shows what is to be caught up on.
   void join();
-  void begin_position();
-  void post_position() const noexcept;
+  void begin_position(const Frame::Session& session);
+  void name_position();
+  void post_position() const noexcept { post_position(next_owed_ - 1); }
+  void post_position(std::uint64_t last, std::optional<std::int64_t> time = {}) const noexcept;
   /// Fills `frame_`, or counts a malformed packet.
   [[nodiscard]] bool split(std::size_t line, std::string_view bytes);
   [[nodiscard]] bool has_no_room_for_frame() const noexcept;
@@ -166,8 +169,10 @@ class LiveStream final : public Channel {
   std::uint16_t silent_ = 0;
   std::uint16_t ended_ = 0;
   std::uint16_t unreadable_ = 0;
-  std::uint16_t selection_ = 0;
 
+  const RecordedRun::Span* recorded_ = nullptr;  // The day's recordings, if the session is theirs.
+  PositionName position_name_;
+  std::uint16_t position_reason_ = 0;
   std::optional<std::uint64_t> live_from_;  // The number at which it joined, or 0 once it is there.
   Recall recall_ = Recall::none;
   bool has_recalled_loss_ = false;

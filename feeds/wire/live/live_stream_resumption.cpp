@@ -4,9 +4,20 @@
 #include <limits>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "feeds/io/input/status_board.hpp"
 #include "feeds/wire/live/live_stream.hpp"
 
 namespace tapeline::feeds {
+namespace {
+
+/// Tapes keep it, so it must be the same in every release.
+std::string id_of(const Frame::Session& session) {
+  return fmt::format("{:x}", hash_of({session.data(), session.size()}));
+}
+
+}  // namespace
 
 void LiveStream::recall(std::optional<std::size_t> line, const ReceivedDatagram& datagram) {
   clock_.read(std::max(datagram.time, clock_.now()));
@@ -54,9 +65,17 @@ void LiveStream::join() {
   if (!is_settled_) {
     return;
   }
-  // Numbers that have started again have nothing to do with the recordings'.
-  if (resumed_after() && frame_.sequence <= *resumed_after()) {
-    resume_after({});
+  if (recorded_ != nullptr &&
+      (frame_.session != Frame::Session{} ? id_of(frame_.session) != recorded_->name.session
+                                          : frame_.sequence <= recorded_->last)) {
+    if (!recorded_->name.has_closed) {
+      input_->findings.loss(fmt::format(
+          "its session changed while no handler ran, so any messages of the last one after {} are "
+          "missing. Get them from another recording, or pass <<allow-loss>>.",
+          recorded_->last));
+    }
+    recorded_ = nullptr;
+    resume_after(0);
   }
   const bool has_recalled = recall_ == Recall::done && !arbiter_->epochs().empty();
   const bool is_behind = has_recalled ? frame_.sequence > arbiter_->epochs().current().next
@@ -64,36 +83,51 @@ void LiveStream::join() {
   live_from_ = is_behind ? frame_.sequence : 0;
   // The recordings may have been cut inside their last message.
   decoder_->catch_up(*live_from_, is_behind ? resumed_after().value_or(0) : 0);
-  if (has_recalled && first_owed_ != 0) {
-    post({.first = first_owed_,
-          .last = first_owed_ - 1,
-          .reason = selection_,
-          .kind = StatusKind::position});
-  }
+  post_position(first_owed_ - 1);
   if (std::exchange(has_recalled_loss_, false)) {
     want_snapshot();
   }
 }
 
-void LiveStream::begin_position() {
-  if (first_owed_ != 0 && recall_ != Recall::under_way) {
+void LiveStream::begin_position(const Frame::Session& session) {
+  const bool follows_another = first_owed_ != 0 && recall_ != Recall::under_way;
+  if (follows_another) {
     forgo_snapshot();
     post_position();
+    recorded_ = nullptr;
     resume_after({});
     live_from_ = 0;
     decoder_->catch_up(0, 0);
   }
+  position_name_ = {.selection = schema_->selection_name, .is_resumed = recorded_ != nullptr};
+  if (session != Frame::Session{}) {
+    position_name_.session = id_of(session);
+  } else if (recorded_ != nullptr) {
+    position_name_.session = recorded_->name.session;
+  } else if (const Epoch& epoch = arbiter_->epochs().current();
+             epoch.lowest == 1 && epoch.lowest_sent != Epoch::unsent) {
+    position_name_.session = fmt::format("{:x}", epoch.lowest_sent);
+  } else if (follows_another || resumed_after()) {
+    position_name_.session = fmt::format("{:x}", now_);  // It is known only not to be the last.
+  }
+  name_position();
   const std::uint64_t joined_at = std::max<std::uint64_t>(std::exchange(joined_at_, 0), 1);
-  first_owed_ = next_owed_ = resumed_after().value_or(joined_at - 1) + 1;
-  post_position();
+  first_owed_ = resumed_after().value_or(joined_at - 1) + 1;
+  next_owed_ = first_owed_;
+  // Its first packets may have waited, and a tape tells them from the last session's by this time.
+  post_position(first_owed_ - 1, follows_another ? std::optional(last_arrival_ + 1) : std::nullopt);
 }
 
-void LiveStream::post_position() const noexcept {
-  if (first_owed_ != 0) {
-    post({.first = first_owed_,
-          .last = next_owed_ - 1,
-          .reason = selection_,
-          .kind = StatusKind::position});
+void LiveStream::name_position() {
+  TradeOutlet outlet(*input_, *schema_, *queue_);
+  position_reason_ = outlet.exact_conditions(position_name_.text());
+}
+
+void LiveStream::post_position(std::uint64_t last,
+                               std::optional<std::int64_t> time) const noexcept {
+  if (first_owed_ != 0 && schema_->statuses != nullptr) {
+    schema_->statuses->post({time.value_or(clock_.utc(now_)), first_owed_, last, name_,
+                             position_reason_, StatusKind::position});
   }
 }
 

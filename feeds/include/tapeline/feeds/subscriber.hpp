@@ -60,7 +60,8 @@ class Subscriber {
   /// After End: the publisher's next run, from its first record. Empty until there is one. Its
   /// numbers mean other texts. It makes system calls, and throws as open() does.
   [[nodiscard]] std::optional<Subscriber> successor() const;
-  /// Whether a run came and died between this and the one that it is the successor of.
+  /// Whether a run came between this and the one that it is the successor of, if either of those
+  /// died. Otherwise only their `position` statuses show it.
   [[nodiscard]] bool has_missed_a_run() const noexcept;
 
   /// Whether records were published before the first that it reads.
