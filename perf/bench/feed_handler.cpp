@@ -14,14 +14,14 @@
 namespace tapeline::perf {
 
 FeedHandler::FeedHandler(const Engine& engine, const Wire& its_wire, std::size_t ports,
-                         const std::function<Receiver(Receiver)>& wrap, Kinds kinds)
+                         const std::function<Receiver(Receiver)>& wrap, Kinds kinds,
+                         const feeds::UdpFeedOptions& options)
     : PacketSource(its_wire), engine_(engine) {
   using namespace std::chrono_literals;
   schema_.kinds = kinds;
   adds_orders = kinds.nbbo;
   names_.reserve();
   feeds::reserve_for_decoders(reserve_);
-  const feeds::UdpFeedOptions options;
   feeds::XdpReceivers xdp;
   for (std::uint32_t port = 0; port < ports; ++port) {
     std::vector<Receiver> receivers;

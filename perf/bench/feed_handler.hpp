@@ -19,7 +19,8 @@ class FeedHandler : public PacketSource {
 
   /// `wrap` may put something of its own before each receiver.
   FeedHandler(const Engine& engine, const Wire& its_wire, std::size_t ports,
-              const std::function<Receiver(Receiver)>& wrap = std::identity(), Kinds kinds = {});
+              const std::function<Receiver(Receiver)>& wrap = std::identity(), Kinds kinds = {},
+              const feeds::UdpFeedOptions& options = {});
 
   void receive(Arrivals& arrivals, Signals& signals, const TwoCores& cores);
 

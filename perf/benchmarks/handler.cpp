@@ -5,7 +5,9 @@
 
 #include "engine/graph/notifying.hpp"
 #include "engine/graph/operators.hpp"
+#include "feeds/io/files/byte_sink.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
+#include "feeds/wire/live/packet_recorder.hpp"
 #include "perf/bench/feed_handler.hpp"
 #include "perf/benchmarks/course.hpp"
 
@@ -67,7 +69,28 @@ class TimedReceiver final : public feeds::DatagramReceiver {
   std::int64_t* returned_;
 };
 
-double time_to_slot(std::size_t channels, Kinds kinds, const Schedule& schedule) {
+/// Raw recording to nowhere, and a recovery server that a feed with no gaps never asks.
+struct Safeguards {
+  Safeguards() {
+    options.recover = feeds::Address::parse("127.0.0.1:9");
+    recorder.record(options);
+  }
+
+  std::atomic<std::size_t> survivors{1};
+  std::atomic<bool> stop{false};
+  feeds::PacketRecorder recorder{
+      {.name = "null:",
+       .open = [](const std::atomic<bool>& /*is_ending*/) { return feeds::open_output("null:"); },
+       .buffer = std::size_t{16} << 20U,
+       .survivors = &survivors,
+       .stop = &stop,
+       .say = [](const Diagnostic& /*news*/) {}}};
+  feeds::UdpFeedOptions options;
+};
+
+double time_to_slot(std::size_t channels, Kinds kinds, const Schedule& schedule,
+                    bool has_safeguards = false) {
+  Safeguards safeguards;
   std::int64_t returned = 0;
   std::vector<double> times;
   times.reserve(schedule.due.size());
@@ -78,7 +101,10 @@ double time_to_slot(std::size_t channels, Kinds kinds, const Schedule& schedule)
       [&](FeedHandler::Receiver inner) {
         return std::make_unique<TimedReceiver>(std::move(inner), returned);
       },
-      kinds);
+      kinds, has_safeguards ? safeguards.options : feeds::UdpFeedOptions());
+  if (has_safeguards) {
+    safeguards.recorder.start();
+  }
   const auto publish = [&](std::span<const Item<Trade>> trades, const NameTable& /*names*/) {
     publisher.publish(trades);
     const std::int64_t taken = ticks() - returned;
@@ -99,6 +125,9 @@ double time_to_slot(std::size_t channels, Kinds kinds, const Schedule& schedule)
                       : tape;
   };
   static_cast<void>(run_open_loop(path, schedule));
+  if (has_safeguards && safeguards.recorder.finish()) {
+    throw std::runtime_error("the raw recording lost packets");
+  }
   return median(times);
 }
 
@@ -118,6 +147,20 @@ void receiver_to_slot(benchmark::State& state) {
            });
 }
 
+void receiver_to_slot_recording(benchmark::State& state) {
+  const auto channels = static_cast<std::size_t>(state.range(0));
+  static std::uint64_t seed = 0;
+  Schedule schedule;
+  Race race(Race::Cores::one);
+  race.add("tapeline", [&] { return time_to_slot(channels, {}, schedule, true); });
+  race.add("with neither", [&] { return time_to_slot(channels, {}, schedule); });
+  race.run(state, "recording and recovery, receiver to slot, channels " + std::to_string(channels),
+           {{{"with neither"}, no_target}}, [&] {
+             schedule = Schedule::even(4000 * scale(), channels,
+                                       static_cast<double>(ticks_in(20us)), ++seed);
+           });
+}
+
 BENCHMARK(udp)
     ->Args({1, 1})
     ->Args({1, 2})
@@ -129,6 +172,7 @@ BENCHMARK(udp)
     ->UseManualTime();
 BENCHMARK(xdp)->Arg(64)->Iterations(3)->UseManualTime();
 BENCHMARK(receiver_to_slot)->ArgsProduct({{1, 64}, {0, 1}})->Iterations(3)->UseManualTime();
+BENCHMARK(receiver_to_slot_recording)->Arg(1)->Arg(64)->Iterations(3)->UseManualTime();
 
 }  // namespace
 }  // namespace tapeline::perf

@@ -258,8 +258,8 @@ void LiveStream::on_session_start(const Frame::Session& name) {
 void LiveStream::on_session_end() {
   forgo_snapshot();
   decoder_->on_session_end();
-  has_just_ended_ = position_name_.has_closed = true;
-  name_position();
+  has_just_ended_ = true;
+  position_reason_ = closed_reason_;
   post_position();
   set_health(Health::down, ended_);
 }

@@ -124,7 +124,6 @@ class LiveStream final : public Channel {
   /// The first packet of a line, which is in `frame_`, shows what is to be caught up on.
   void join();
   void begin_position(const Frame::Session& session);
-  void name_position();
   void post_position() const noexcept { post_position(next_owed_ - 1); }
   void post_position(std::uint64_t last, std::optional<std::int64_t> time = {}) const noexcept;
   /// Fills `frame_`, or counts a malformed packet.
@@ -171,8 +170,8 @@ class LiveStream final : public Channel {
   std::uint16_t unreadable_ = 0;
 
   const RecordedRun::Span* recorded_ = nullptr;  // The day's recordings, if the session is theirs.
-  PositionName position_name_;
   std::uint16_t position_reason_ = 0;
+  std::uint16_t closed_reason_ = 0;         // It is named beforehand, since naming allocates.
   std::optional<std::uint64_t> live_from_;  // The number at which it joined, or 0 once it is there.
   Recall recall_ = Recall::none;
   bool has_recalled_loss_ = false;

@@ -99,28 +99,26 @@ void LiveStream::begin_position(const Frame::Session& session) {
     live_from_ = 0;
     decoder_->catch_up(0, 0);
   }
-  position_name_ = {.selection = schema_->selection_name, .is_resumed = recorded_ != nullptr};
+  PositionName name{.selection = schema_->selection_name, .is_resumed = recorded_ != nullptr};
   if (session != Frame::Session{}) {
-    position_name_.session = id_of(session);
+    name.session = id_of(session);
   } else if (recorded_ != nullptr) {
-    position_name_.session = recorded_->name.session;
+    name.session = recorded_->name.session;
   } else if (const Epoch& epoch = arbiter_->epochs().current();
              epoch.lowest == 1 && epoch.lowest_sent != Epoch::unsent) {
-    position_name_.session = fmt::format("{:x}", epoch.lowest_sent);
+    name.session = fmt::format("{:x}", epoch.lowest_sent);
   } else if (follows_another || resumed_after()) {
-    position_name_.session = fmt::format("{:x}", now_);  // It is known only not to be the last.
+    name.session = fmt::format("{:x}", now_);  // It is known only not to be the last.
   }
-  name_position();
+  TradeOutlet outlet(*input_, *schema_, *queue_);
+  position_reason_ = outlet.exact_conditions(name.text());
+  name.has_closed = true;
+  closed_reason_ = outlet.exact_conditions(name.text());
   const std::uint64_t joined_at = std::max<std::uint64_t>(std::exchange(joined_at_, 0), 1);
   first_owed_ = resumed_after().value_or(joined_at - 1) + 1;
   next_owed_ = first_owed_;
   // Its first packets may have waited, and a tape tells them from the last session's by this time.
   post_position(first_owed_ - 1, follows_another ? std::optional(last_arrival_ + 1) : std::nullopt);
-}
-
-void LiveStream::name_position() {
-  TradeOutlet outlet(*input_, *schema_, *queue_);
-  position_reason_ = outlet.exact_conditions(position_name_.text());
 }
 
 void LiveStream::post_position(std::uint64_t last,
