@@ -28,6 +28,12 @@ class Ends(QuoteTest):
         for flags in ([], HELD):
             self.assertEqual(best(self.merge(*inputs, "--as=nbbo", *flags))[1:], BOTH[:1])
 
+    def test_the_ends_of_many_books_do_not_make_a_market_be_sorted_whole(self):
+        self.generate("--events=200k", "--symbols=8000", "--live-orders=100k", "--formats=captures")
+        market = "nyse.pcap", "psx.pcap,venue=XPSX", "phlx.pcap"
+        stats = self.finish("merge", *market, "--as=nbbo", "-o", "nbbo.tape").stats
+        self.assertEqual([one["sorted_whole"] for one in stats["ports"]], [False] * 3)
+
     def test_heartbeats_keep_a_quiet_venue_in(self):
         packets = [(OPEN + n, LINE_A, one) for n, one in enumerate(two_sided().packets(), 3)]
         beats = [(OPEN + n * SECOND, LINE_A, Itch(1).packet(5, [], 0)) for n in range(1, 10)]

@@ -281,7 +281,7 @@ StreamEnd TradeOutlet::end_if_heard(std::optional<std::int64_t> heard) const noe
 }
 
 // A sorter may be long past the last record, and any other port must promise nothing new.
-void TradeOutlet::tell_end(RecordTag tag, const StreamEnd& end) {
+void TradeOutlet::tell_end(RecordTag tag, const StreamEnd& end, const StreamEnd& sorted_at) {
   const bool is_wanted =
       tag == RecordTag::last_quote ? schema_->needs_nbbo() : schema_->tells_ends && !has_told_end_;
   has_told_end_ = true;
@@ -290,20 +290,19 @@ void TradeOutlet::tell_end(RecordTag tag, const StreamEnd& end) {
   }
   Trade place = last_;
   if (schema_->losses == Losses::before_next_trade) {
-    place.ts_event = end.ts_event;
-    place.ts_recv = end.ts_recv;
+    place.ts_event = sorted_at.ts_event;
+    place.ts_recv = sorted_at.ts_recv;
   }
   queue_->push(end_record(end, tag, place));
 }
 
-void TradeOutlet::end_quotes(std::optional<std::int64_t> heard) {
-  StreamEnd end = end_if_heard(heard);
-  tell_end(RecordTag::end_of_stream, end);
+void TradeOutlet::end_quotes(StreamEnd end, const StreamEnd& sorted_at) {
+  tell_end(RecordTag::end_of_stream, end, end);
   if (books_) {
     for (const std::uint32_t instrument : books_->in_nbbo()) {
       end.instrument =
           instrument < earlier_sessions_below_ ? in_this_session(instrument) : instrument;
-      tell_end(RecordTag::last_quote, end);
+      tell_end(RecordTag::last_quote, end, sorted_at);
     }
   }
   if (relayed_quotes_) {
@@ -311,7 +310,7 @@ void TradeOutlet::end_quotes(std::optional<std::int64_t> heard) {
       end.instrument = quote.instrument;
       end.is_of_nbbo = quote.tag() == RecordTag::nbbo;
       if (end.is_of_nbbo || !gives_way(quote)) {
-        tell_end(RecordTag::last_quote, end);
+        tell_end(RecordTag::last_quote, end, sorted_at);
       }
     });
   }
@@ -340,11 +339,11 @@ void TradeOutlet::give_waiting_losses(const Trade& neighbour) {
   waiting_losses_.clear();
 }
 
-void TradeOutlet::finish() {
+void TradeOutlet::finish(std::optional<std::int64_t> heard) {
   if (books_) {
     books_->finish();
   }
-  tell_end(RecordTag::end_of_stream, end_if_heard({}));
+  tell_end(RecordTag::end_of_stream, end_if_heard(heard), end_if_heard(heard));
   if (std::exchange(has_left_out_quotes_, false)) {
     note(
         "it also holds quotes, levels or the NBBO, which were filtered. Name those that you want "

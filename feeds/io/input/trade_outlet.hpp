@@ -172,8 +172,11 @@ class TradeOutlet : public OutletBase {
   /// They are stale while it is silent, and whole again if it goes on with nothing missed.
   void set_silent(bool is_silent);
   /// For a stream that would have gone on if its venue had: the NBBO must do without its quotes.
-  /// `heard` is when its last packet came, after any clock_offset. It comes before finish().
-  void end_quotes(std::optional<std::int64_t> heard = {});
+  /// A sorter is given the news at `sorted_at`, which may be up to the usual silence after `end`.
+  void end_quotes(StreamEnd end, const StreamEnd& sorted_at);
+  void end_quotes() { end_quotes(end_if_heard({}), end_if_heard({})); }
+  /// `heard` is when its last packet came, after any clock_offset.
+  [[nodiscard]] StreamEnd end_if_heard(std::optional<std::int64_t> heard) const noexcept;
 
   [[nodiscard]] bool wants_statuses() const noexcept { return schema_->statuses != nullptr; }
   [[nodiscard]] bool wants_losses() const noexcept {
@@ -184,7 +187,7 @@ class TradeOutlet : public OutletBase {
   /// The same for one that was recorded or published with the trades, which the input then owns.
   void relay(const Status& status);
   /// After the last trade: gives the losses that were waiting for another.
-  void finish();
+  void finish(std::optional<std::int64_t> heard = {});
   /// Notes whether a symbol trades, and returns whether that is news that anybody wants.
   [[nodiscard]] bool changes_halt(std::uint64_t key, bool halted) {
     return wants_statuses() && (halted ? halted_.insert(key).second : halted_.erase(key) > 0);
@@ -202,8 +205,7 @@ class TradeOutlet : public OutletBase {
   void name_channel();
   void prepare(Trade& trade);
   void keep(Trade& trade);
-  void tell_end(RecordTag tag, const StreamEnd& end);
-  [[nodiscard]] StreamEnd end_if_heard(std::optional<std::int64_t> heard) const noexcept;
+  void tell_end(RecordTag tag, const StreamEnd& end, const StreamEnd& sorted_at);
   void give_waiting_losses(const Trade& neighbour);
   [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
   [[nodiscard, gnu::cold]] bool is_recorded(const Trade& trade);

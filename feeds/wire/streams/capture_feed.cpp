@@ -229,6 +229,24 @@ class CaptureFeed::State final : public StreamListener {
     return its.clock.lead();
   }
 
+  // A sorter has passed the streams that ended a moment before the last, and would have to start
+  // again for their many quotes. None is withdrawn so soon, so they can as well come at the end.
+  void end_quotes() {
+    std::vector<StreamEnd> ends;
+    ends.reserve(streams.size());
+    StreamEnd last{no_time, no_time};
+    for (std::size_t stream = 0; stream < streams.size(); ++stream) {
+      ends.push_back(streams[stream]->decoder.outlet().end_if_heard(lines_.last_heard(stream)));
+      last = {std::max(last.ts_event, ends.back().ts_event),
+              std::max(last.ts_recv, ends.back().ts_recv)};
+    }
+    for (std::size_t stream = 0; stream < streams.size(); ++stream) {
+      const bool is_near = last.ts_event <= after(ends[stream].ts_event, usual_silence.count());
+      streams[stream]->decoder.end_quotes(ends[stream], is_near ? last : ends[stream]);
+      yield(stream);
+    }
+  }
+
   void finish() {
     ended_ = true;
     lines_.finish();
@@ -237,6 +255,7 @@ class CaptureFeed::State final : public StreamListener {
       streams[stream]->decoder.finish(lines_.last_heard(stream));
       yield(stream);
     }
+    end_quotes();
     for (std::size_t capture = 0; capture < packets.size(); ++capture) {
       add_findings(packets.tap(capture), summary(capture));
     }

@@ -112,10 +112,7 @@ void StreamDecoder::finish(std::optional<std::int64_t> heard) {
   if (decoder_) {
     decoder_->on_input_end();
   }
-  if (heard) {
-    outlet_.end_quotes(heard);
-  }
-  outlet_.finish();
+  outlet_.finish(heard);
 }
 
 void StreamDecoder::open_inquiry() {

@@ -65,6 +65,9 @@ class StreamDecoder {
   void report(Status loss);
   /// `heard` is when the last packet of a captured stream came.
   void finish(std::optional<std::int64_t> heard = {});
+  void end_quotes(const StreamEnd& end, const StreamEnd& sorted_at) {
+    outlet_.end_quotes(end, sorted_at);
+  }
   void tell_through(Postponed& postponed) noexcept { outlet_.tell_through(postponed); }
 
   /// Whether this session is of a feed that cannot be read, or so far of no known feed.
