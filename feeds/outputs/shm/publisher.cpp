@@ -37,9 +37,11 @@ std::unique_ptr<SharedFile> create(std::string_view name, const Header& header,
     throw FeedError(fmt::format(
         "shm://{}: another run is publishing it. End that one, or choose another name.", name));
   }
-  file->reserve(layout.names_at + names_step);
+  // It comes first, since a run that is killed before this makes its followers report a loss.
+  file->reserve(Layout::trades_at);
   part_of<Header>(file->bytes(), 0, 1).front().dead_runs =
       dead.dead_runs + (dead.trades_written > 0 ? 1 : 0);
+  file->reserve(layout.names_at + names_step);
   // No trade then pays for a first touch.
   std::memset(&file->bytes()[Layout::trades_at], 0,
               layout.names_at + names_step - Layout::trades_at);
