@@ -1,5 +1,6 @@
 """Each trade once, live: two handlers of one channel, by socket, shared memory and broker."""
 
+import signal
 import subprocess
 import unittest
 import urllib.request
@@ -25,7 +26,7 @@ def has_nats():
 
 
 class Live(LiveTest):
-    def hand_over(self, run, channel, ports, end_others=lambda: None):
+    def hand_over(self, run, channel, ports, handlers=()):
         """The first port has trades 1 to 20. The second joins late, and has 11 to 30."""
         packets = payloads(channel, 30)
         self.send(ports[0], *packets[:21])
@@ -34,8 +35,10 @@ class Live(LiveTest):
         first = run.rows()
         self.send(ports[1], *packets[11:])
         eventually(lambda: 30 in run.ids())
-        end_others()
-        run.drain()
+        for handler in handlers:
+            handler.drain()
+        # A reader ends with its publishers, and a signal might come as it exits.
+        run.end(by=None if handlers else signal.SIGTERM)
         self.assertEqual(run.ids(), list(range(1, 31)))
         self.assertEqual(run.rows()[:20], first)
         counts = [run.stats[name] for name in ("in", "out", "filtered", "duplicates", "late")]
@@ -46,7 +49,7 @@ class Live(LiveTest):
         ports = [handler.ports()[0] for handler in handlers]
         run = self.start("merge", *(url + options for url in urls), "--max-hold", "5ms")
         run.says("listening")
-        self.hand_over(run, channel, ports, lambda: [handler.drain() for handler in handlers])
+        self.hand_over(run, channel, ports, handlers)
 
     def test_two_sockets(self):
         for kind in CHANNELS:
