@@ -41,6 +41,7 @@ RACES: dict[str, Callable[[Setup], Race]] = {
     "rotated": market_races.rotated,
     "channels": market_races.channels,
     "groups": market_races.groups,
+    "tenfold": growth_races.tenfold,
     "options": growth_races.options,
     "days": growth_races.days,
 }

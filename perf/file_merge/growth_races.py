@@ -1,16 +1,59 @@
-"""The races on what grows besides the number of trades: the symbols, and the days."""
+"""The races on what grows: the trades, the symbols and the days."""
 
+import sqlite3
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
 from file_merge import checks, samples
 from file_merge.feed_races import generate, is_same_as
-from file_merge.market_races import VENUES, merge
+from file_merge.market_races import VENUES, exists, holds, market, merge
 from file_merge.measure import Contender
 from file_merge.race import Race, Setup
-from file_merge.targets import Within, WithinMemory
+from file_merge.targets import FlatMemory, LinearTime, Target, Within, WithinMemory
 
 DAYS = 30
+
+
+def has_trades(count: int) -> checks.Check:
+    def check(database: Path) -> bool:
+        with closing(sqlite3.connect(database)) as connection:
+            return bool(connection.execute("SELECT count(*) FROM trades").fetchone() == (count,))
+
+    return check
+
+
+def jobs_on_a_market(setup: Setup, length: int) -> list[Contender]:
+    """JSON Lines and SQLite are only counted here, since their own races compare every value."""
+    folder = market(setup, length=length)
+    captures, truth = [folder / name for name in VENUES], folder / "truth.csv"
+    day = [Path(f"{file},venue=XPSX") for file in folder.glob("*.PSX_ITCH_50")]
+    tape = merge(setup, f"{length}.tape", *captures)
+    is_true, trades = is_same_as(truth), checks.count_rows(truth)
+
+    def job(name: str, inputs: list[Path], check: checks.Check, suffix: str = ".csv") -> Contender:
+        return setup.tapeline(f"{name} x{length}", inputs, check, suffix=suffix)
+
+    return [
+        job("capture", captures[1:2], is_same_as(folder / "psx.csv")),
+        job("captures", captures, is_true),
+        job("day-file", day, is_same_as(merge(setup, f"{length}.csv", *day))),
+        setup.tool(f"tape-null x{length}", [setup.program, "merge", tape, "-o", "null:"], exists),
+        job("tape-csv", [tape], is_true),
+        job("tape-jsonl", [tape], checks.has_rows(trades - 1), ".jsonl"),
+        job("tape-sqlite", [tape], has_trades(trades), ".sqlite"),
+        job("csv-tape", [truth], holds(setup, truth), ".tape"),
+    ]
+
+
+def tenfold(setup: Setup) -> Race:
+    """A day that is ten times as long should take ten times the time, and no more memory."""
+    pairs = list(zip(jobs_on_a_market(setup, 1), jobs_on_a_market(setup, 10), strict=True))
+    targets: list[Target] = []
+    for short, long in pairs:
+        targets += [LinearTime(short.name, long.name), FlatMemory(short.name, long.name)]
+    contenders = [contender for pair in pairs for contender in pair]
+    return Race("the market, and one ten times as long", contenders, targets)
 
 
 def options(setup: Setup) -> Race:
@@ -51,11 +94,11 @@ def days(setup: Setup) -> Race:
         )
         for day in range(DAYS)
     ]
-    captures = [[market / name for name in VENUES] for market in markets]
+    captures = [[folder / name for name in VENUES] for folder in markets]
     tapes = [merge(setup, f"{day}.tape", *captures[day]) for day in range(DAYS)]
 
     def reading(count: int) -> list[Contender]:
-        truths: list[Path] = [market / "truth.csv" for market in markets[:count]]
+        truths: list[Path] = [folder / "truth.csv" for folder in markets[:count]]
         check = is_same_as(merge(setup, f"{count}-days.csv", *truths))
         files = [capture for day in captures[:count] for capture in day]
         return [

@@ -18,11 +18,12 @@ BASELINE = "the baseline"
 VENUES = ("nyse.pcap", "psx.pcap,venue=XPSX", "phlx.pcap")
 
 
-def market(setup: Setup, formats: str = "captures,day-file,tables") -> Path:
+def market(setup: Setup, formats: str = "captures,day-file,tables", length: int = 1) -> Path:
+    """A longer market has more events, and as many symbols and live orders."""
     return generate(
         setup,
-        "market",
-        events=setup.rows,
+        f"market-{length}",
+        events=setup.rows * length,
         symbols=8000,
         live_orders=setup.rows // 20,
         loss="1%",

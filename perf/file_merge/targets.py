@@ -102,4 +102,17 @@ class FlatMemory:
         return Verdict(f"flat memory for {self.large}", growth, "x", met)
 
 
-Target = FasterThan | Within | WithinMemory | SmallerThan | FlatMemory
+@dataclass(frozen=True)
+class LinearTime:
+    """Ten times the input takes at most a quarter more than ten times as long."""
+
+    small: str
+    large: str
+
+    def judge(self, results: list[Result]) -> Verdict:
+        growth = ratio(named(self.large, results), named(self.small, results))
+        met = growth is not None and growth <= 10 * MOST_GROWTH
+        return Verdict(f"linear time for {self.large}", growth, "x", met)
+
+
+Target = FasterThan | Within | WithinMemory | SmallerThan | FlatMemory | LinearTime
