@@ -11,7 +11,8 @@ constexpr std::array shown{
     "late",      "bad_time",  "forced",         "up",       "packets_a",
     "packets_b", "messages",  "duplicates",     "gaps",     "missing",
     "requests",  "recovered", "kernel_drops",   "held_ns",  "longest_held_ns",
-    "queued",    "waited_on", "unacknowledged", "unsent",   "learned_hold_ns"};
+    "queued",    "waited_on", "unacknowledged", "unsent",   "learned_hold_ns",
+    "unrecorded"};
 
 }  // namespace
 

@@ -122,9 +122,7 @@ std::unique_ptr<feeds::FailsAlone> Outputs::open_alone(OutputSpec& output, OpenB
       .open = [this, &output, is_ending] { return open_writer(output, nullptr, is_ending); },
       .opens_slowly = output.is_database() && std::filesystem::exists(output.path, ignored),
       .is_ending = is_ending,
-      .survivors = &shared_->survivors,
-      .name = output.name(),
-      .say = shared_->say});
+      .outage = {output.name(), &shared_->survivors, shared_->say}});
   branch.alone = alone.get();
   return alone;
 }

@@ -148,14 +148,12 @@ std::unique_ptr<feeds::PacketRecorder> make_recorder(const OutputSpec& output,
                              output.compression, /*is_followed=*/true);
   };
   return std::make_unique<feeds::PacketRecorder>(
-      feeds::PacketRecorder::Setup{.name = output.name(),
+      feeds::PacketRecorder::Setup{.outage = {output.name(), &survivors, progress.say},
                                    .open = open,
                                    .is_pcapng = output.format == OutputFormat::pcapng,
                                    .buffer = output.buffer.value_or(usual_buffer),
                                    .fails_alone = output.fails_alone,
-                                   .survivors = &survivors,
-                                   .stop = &progress.stop,
-                                   .say = progress.say});
+                                   .stop = &progress.stop});
 }
 
 }  // namespace tapeline::engine

@@ -33,8 +33,7 @@ std::optional<Kinds> kinds_for(const JobSettings& job) {
   if (!job.outputs.empty() || !job.sinks.empty() || !job.operators.empty()) {
     throw UsageError(
         "a handler takes more than trades, and the job's outputs and operators get all that it "
-        "does. Say "
-        "which kinds they are with <<as>>, as in trades,quotes.");
+        "does. Say which kinds they are with <<as>>, as in trades,quotes.");
   }
   return wanted;
 }

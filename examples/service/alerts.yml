@@ -60,6 +60,14 @@ groups:
           summary: "{{ $labels.run }}: {{ $labels.input }} was not read in time, and the kernel dropped packets."
           description: "Raise socket_buffer= and net.core.rmem_max, or give the handler a core of its own."
 
+      - alert: TapelineRawPacketsDropped
+        expr: increase(tapeline_input_unrecorded_total[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.run }}: the raw recording lacks packets of {{ $labels.input }}."
+          description: "Write it somewhere faster, or raise its buffer=. The tape is not affected."
+
       - alert: TapelineLateTrades
         expr: >-
           rate(tapeline_input_late_total[5m]) > 0.01 * rate(tapeline_input_out_total[5m])

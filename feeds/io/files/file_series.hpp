@@ -35,8 +35,18 @@ class FileSeries final : public ByteSink {
     open();
     rotation_.count_records();
   }
-  /// Finishes the file that is open, if any, and tells the rotation.
-  void close();
+  /// If the next file is due and one is open, calls `end_file` for its last bytes, closes it and
+  /// returns why. A step that fails leaves the rotation due.
+  Rotation::Cause close_if_due(const auto& end_file) {
+    const Rotation::Cause cause = is_open() ? rotation_.due() : Rotation::Cause::none;
+    if (cause != Rotation::Cause::none) {
+      end_file();
+    }
+    if (rotation_.due() != Rotation::Cause::none) {
+      close();
+    }
+    return cause;
+  }
 
   [[nodiscard]] bool is_open() const noexcept { return file_ != nullptr; }
   /// Of the open file, as it is stored.
@@ -44,6 +54,8 @@ class FileSeries final : public ByteSink {
   [[nodiscard]] Rotation& rotation() noexcept { return rotation_; }
 
  private:
+  void close();
+
   std::string name_;
   Compression compression_;
   Rotation rotation_;

@@ -1,6 +1,7 @@
 #include "feeds/io/files/shared_file.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <filesystem>
@@ -27,22 +28,23 @@ constexpr int usual_flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
 constexpr mode_t own_mode = S_IRUSR | S_IWUSR;
 constexpr mode_t group_mode = own_mode | S_IRGRP;
 
-// Locks of this kind belong to an open file, and can be asked about without being taken.
-Lock whole_file() noexcept {
+// Locks of this kind belong to an open file, and can be asked about without being taken. A writer
+// locks the whole file. One that is about to replace a dead writer's takes only its first byte, so
+// that no reader takes the dead one for alive.
+enum class Extent : std::uint8_t { first_byte, whole_file };
+
+bool try_lock(const Descriptor& file, Extent extent) noexcept {
   Lock lock{};
   lock.l_type = F_WRLCK;
-  return lock;
-}
-
-bool try_lock(const Descriptor& file) noexcept {
-  const Lock lock = whole_file();
+  lock.l_len = extent == Extent::first_byte ? 1 : 0;
   return ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0;
 }
 
 // Any reader can take a read lock, which must not pass for a writer's.
 bool is_locked(const Descriptor& file) noexcept {
-  Lock lock = whole_file();
+  Lock lock{};
   lock.l_type = F_RDLCK;
+  lock.l_start = 1;
   return ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
@@ -100,33 +102,61 @@ void set_readers(const Descriptor& file, const std::string& path,
   }
 }
 
+void set_up(const Descriptor& file, const std::string& path, std::size_t size,
+            std::optional<std::uint32_t> group) {
+  set_readers(file, path, group);
+  if (!try_lock(file, Extent::whole_file) ||
+      ::ftruncate(file.get(), static_cast<off_t>(size)) != 0) {
+    throw file_error(path, "write", errno);
+  }
+}
+
+// A dead writer's readers may still be in its memory, so that is never used again. The new file
+// takes its name in one step, so that a kill at any moment leaves one or the other.
+Descriptor replace(const Descriptor& dead, std::string_view name, std::size_t size,
+                   SharedFile::Inherit inherit, std::optional<std::uint32_t> group) {
+  const std::string path = fmt::format("{}{}", folder, name);
+  const std::string next = fmt::format("{}next.{}", folder, name);
+  ::unlink(next.c_str());
+  Descriptor file(::open(next.c_str(), O_RDWR | O_CREAT | O_EXCL | usual_flags, own_mode));
+  static_cast<void>(status_of_own(file, next));
+  std::array<std::byte, 4096> page{};
+  if (inherit != nullptr) {
+    if (::pread(dead.get(), page.data(), page.size(), 0) < 0) {
+      throw file_error(path, "read", errno);
+    }
+    inherit(page);
+  }
+  set_up(file, next, size, group);
+  if (::pwrite(file.get(), page.data(), std::min(page.size(), size), 0) < 0 ||
+      ::rename(next.c_str(), path.c_str()) != 0) {
+    throw file_error(path, "write", errno);
+  }
+  return file;
+}
+
 }  // namespace
 
 std::unique_ptr<SharedFile> SharedFile::create(std::string_view name, std::size_t size,
-                                               std::span<std::byte> left,
+                                               Inherit inherit,
                                                std::optional<std::uint32_t> group) {
   const std::string path = std::string(folder).append(name);
   for (;;) {
     Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | usual_flags, own_mode));
     static_cast<void>(status_of_own(file, path));
-    if (!try_lock(file)) {
+    if (!try_lock(file, Extent::first_byte)) {
       return nullptr;
     }
     const FileStatus status = status_of_own(file, path);
-    if (status.st_nlink > 0 && status.st_size == 0) {
-      set_readers(file, path, group);
-      if (::ftruncate(file.get(), static_cast<off_t>(size)) != 0) {
-        throw file_error(path, "write", errno);
-      }
-      return std::make_unique<SharedFile>(path, std::move(file), size, true);
+    if (status.st_nlink == 0) {
+      continue;  // Another writer has replaced it or removed it since it was opened.
     }
-    if (::pread(file.get(), left.data(), left.size(), 0) < 0) {
-      throw file_error(path, "read", errno);
+    if (status.st_size == 0) {
+      set_up(file, path, size, group);
+    } else {
+      file = replace(file, name, size, inherit, group);
     }
-    // A dead writer's readers may still be in its memory, so that is never used again.
-    if (status.st_nlink > 0 && ::unlink(path.c_str()) != 0) {
-      throw file_error(path, "write", errno);
-    }
+    return std::make_unique<SharedFile>(path, std::move(file), size, true);
   }
 }
 

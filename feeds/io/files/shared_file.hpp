@@ -19,11 +19,13 @@ namespace tapeline::feeds {
 /// FeedError.
 class SharedFile {
  public:
+  /// Is given the first page of a dead writer's file, and leaves that of the new one.
+  using Inherit = void (*)(std::span<std::byte> first_page);
+
   /// Zeroed and of mode 0600, in place of any that a dead writer left. Null if a live one has the
-  /// name. It is removed when this dies. `left` is given the first bytes of the dead one's.
-  /// With a `group`, it is of that group and of mode 0640.
+  /// name. It is removed when this dies. With a `group`, it is of that group and of mode 0640.
   [[nodiscard]] static std::unique_ptr<SharedFile> create(std::string_view name, std::size_t size,
-                                                          std::span<std::byte> left = {},
+                                                          Inherit inherit = nullptr,
                                                           std::optional<std::uint32_t> group = {});
   /// Read-only. Null unless a live writer has made it. It must be this user's or root's, or have
   /// been shared with one of this process's groups by a member.

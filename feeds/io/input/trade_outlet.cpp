@@ -131,7 +131,7 @@ void TradeOutlet::name_channel() {
   }
 }
 
-std::uint32_t TradeOutlet::in_this_session(std::uint32_t instrument) {
+std::uint32_t TradeOutlet::renumbered(std::uint32_t instrument) {
   const auto [entry, is_new] = renumbered_.try_emplace(instrument);
   if (is_new) {
     const Instrument& named = schema_->names->instrument(instrument);
@@ -180,9 +180,7 @@ bool TradeOutlet::has_numbered(const Trade& trade) const noexcept {
     trade.set(TradeFlag::gap, (gaps_due_ & kind) != 0 || trade.has(TradeFlag::gap));
     gaps_due_ &= ~kind;
   }
-  if (trade.instrument < earlier_sessions_below_) [[unlikely]] {
-    trade.instrument = in_this_session(trade.instrument);
-  }
+  trade.instrument = in_this_session(trade.instrument);
   queue_->push(trade);
   ++tally_.taken;
   last_.ts_event = trade.ts_event;
@@ -217,11 +215,9 @@ void TradeOutlet::emit(Trade trade) {
 }
 
 bool TradeOutlet::is_recorded(const Trade& trade) {
-  const std::uint32_t instrument = trade.instrument < earlier_sessions_below_
-                                       ? in_this_session(trade.instrument)
-                                       : trade.instrument;
   return schema_->resumption != nullptr &&
-         schema_->resumption->has(trade, schema_->names->instrument(instrument));
+         schema_->resumption->has(trade,
+                                  schema_->names->instrument(in_this_session(trade.instrument)));
 }
 
 void TradeOutlet::catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {
@@ -300,8 +296,7 @@ void TradeOutlet::end_quotes(StreamEnd end, const StreamEnd& sorted_at) {
   tell_end(RecordTag::end_of_stream, end, end);
   if (books_) {
     for (const std::uint32_t instrument : books_->in_nbbo()) {
-      end.instrument =
-          instrument < earlier_sessions_below_ ? in_this_session(instrument) : instrument;
+      end.instrument = in_this_session(instrument);
       tell_end(RecordTag::last_quote, end, sorted_at);
     }
   }
@@ -343,7 +338,8 @@ void TradeOutlet::finish(std::optional<std::int64_t> heard) {
   if (books_) {
     books_->finish();
   }
-  tell_end(RecordTag::end_of_stream, end_if_heard(heard), end_if_heard(heard));
+  const StreamEnd end = end_if_heard(heard);
+  tell_end(RecordTag::end_of_stream, end, end);
   if (std::exchange(has_left_out_quotes_, false)) {
     note(
         "it also holds quotes, levels or the NBBO, which were filtered. Name those that you want "

@@ -207,7 +207,10 @@ class TradeOutlet : public OutletBase {
   void keep(Trade& trade);
   void tell_end(RecordTag tag, const StreamEnd& end, const StreamEnd& sorted_at);
   void give_waiting_losses(const Trade& neighbour);
-  [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument);
+  [[nodiscard]] std::uint32_t in_this_session(std::uint32_t instrument) {
+    return instrument < earlier_sessions_below_ ? renumbered(instrument) : instrument;
+  }
+  [[nodiscard, gnu::cold]] std::uint32_t renumbered(std::uint32_t instrument);
   [[nodiscard, gnu::cold]] bool is_recorded(const Trade& trade);
   [[nodiscard]] bool is_wanted(const Trade& trade);
   [[nodiscard]] std::int64_t corrected(std::int64_t time) const;

@@ -27,20 +27,22 @@ constexpr std::size_t current_step = std::size_t{1} << 16U;
 // A reader that is waiting for the tape must be able to find it, however short it is.
 constexpr std::chrono::milliseconds shortest_life{100};
 
+void count_dead_run(std::span<std::byte> first_page) {
+  Header header{};
+  std::memcpy(&header, first_page.data(), sizeof(header));
+  const std::uint64_t dead_runs = header.dead_runs + (header.trades_written > 0 ? 1 : 0);
+  std::ranges::fill(first_page, std::byte{});
+  std::memcpy(&first_page[offsetof(Header, dead_runs)], &dead_runs, sizeof(dead_runs));
+}
+
 std::unique_ptr<SharedFile> create(std::string_view name, const Header& header,
                                    std::optional<std::uint32_t> group) {
   const Layout layout = Layout::of(header);
-  Header dead{};
-  auto file = SharedFile::create(shm::file_name(name), layout.end,
-                                 std::as_writable_bytes(std::span(&dead, 1)), group);
+  auto file = SharedFile::create(shm::file_name(name), layout.end, count_dead_run, group);
   if (!file) {
     throw FeedError(fmt::format(
         "shm://{}: another run is publishing it. End that one, or choose another name.", name));
   }
-  // It comes first, since a run that is killed before this makes its followers report a loss.
-  file->reserve(Layout::trades_at);
-  part_of<Header>(file->bytes(), 0, 1).front().dead_runs =
-      dead.dead_runs + (dead.trades_written > 0 ? 1 : 0);
   file->reserve(layout.names_at + names_step);
   // No trade then pays for a first touch.
   std::memset(&file->bytes()[Layout::trades_at], 0,

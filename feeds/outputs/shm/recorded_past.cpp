@@ -10,6 +10,7 @@
 
 #include "feeds/io/files/descriptor.hpp"
 #include "feeds/io/files/numbered_file.hpp"
+#include "feeds/io/input/clock.hpp"
 #include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::feeds {
@@ -68,6 +69,7 @@ Read RecordedPast::read(std::span<Trade> records) {
       for (const Trade& record : records.first(got.size)) {
         last_ = record.is_control() ? last_ : record;
       }
+      behind_since_.reset();
       return got;
     }
     if (got.flow == Flow::end) {
@@ -83,29 +85,42 @@ Read RecordedPast::read(std::span<Trade> records) {
   }
 }
 
-std::optional<Subscriber> RecordedPast::join(std::string_view name, std::vector<Status>& statuses) {
+std::optional<RecordedPast::Junction> RecordedPast::join(std::string_view name, std::int64_t now) {
+  constexpr std::int64_t longest_wait = 2'000'000'000;
   std::optional<Subscriber> tape = Subscriber::open(name, Subscriber::Start::oldest);
-  is_behind_ = tape.has_value();
   if (!tape) {
-    return tape;
+    behind_since_.reset();
+    return std::nullopt;
   }
-  for (std::uint64_t left = last_ ? tape->backlog() : 0; left > 0;) {
-    const std::optional<Subscriber::Event> event = tape->next_record();
+  std::optional<Junction> junction = seek(std::move(*tape), name);
+  behind_since_ = behind_since_.value_or(now);
+  if (junction || now <= after(*behind_since_, longest_wait)) {
+    return junction;
+  }
+  tape = Subscriber::open(name, Subscriber::Start::now);
+  return tape ? std::optional(Junction{.tape = std::move(*tape), .has_hole = true}) : std::nullopt;
+}
+
+std::optional<RecordedPast::Junction> RecordedPast::seek(Subscriber tape,
+                                                         std::string_view name) const {
+  std::vector<Status> passed;
+  for (std::uint64_t left = last_ ? tape.backlog() : 0; left > 0;) {
+    const std::optional<Subscriber::Event> event = tape.next_record();
     if (const Status* const status = event ? std::get_if<Status>(&*event) : nullptr) {
-      statuses.push_back(*status);
+      passed.push_back(*status);
     } else if (const Trade* const record = event ? std::get_if<Trade>(&*event) : nullptr) {
-      if (is_last_read(*record, *tape)) {
-        return tape;
+      if (is_last_read(*record, tape)) {
+        return Junction{std::move(tape), std::move(passed)};
       }
       --left;
     } else {
-      statuses.clear();
       return std::nullopt;
     }
   }
-  statuses.clear();
   // A ring that has all of its run, and not that record, follows on from an earlier run's files.
-  return tape->has_joined_late() ? std::nullopt : Subscriber::open(name, Subscriber::Start::first);
+  std::optional<Subscriber> whole =
+      tape.has_joined_late() ? std::nullopt : Subscriber::open(name, Subscriber::Start::first);
+  return whole ? std::optional(Junction{std::move(*whole)}) : std::nullopt;
 }
 
 bool RecordedPast::is_last_read(const Trade& record, const Subscriber& tape) const noexcept {

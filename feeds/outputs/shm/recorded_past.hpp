@@ -21,15 +21,18 @@ class RecordedPast {
 
   /// Flow::wait if it has read all that has been recorded so far.
   [[nodiscard]] Read read(std::span<Trade> records);
+  struct Junction {
+    Subscriber tape;
+    std::vector<Status> passed{};  ///< The ring's statuses from before that record.
+    bool has_hole = false;         ///< The recording never reached the ring.
+  };
   /// After that: the tape at the record that comes next. Empty if nobody publishes it, or the
-  /// recording has yet to reach its ring. The statuses that were passed are added to `statuses`.
-  [[nodiscard]] std::optional<Subscriber> join(std::string_view name,
-                                               std::vector<Status>& statuses);
-  /// Whether a publisher was there, the last time that it could not be joined.
-  [[nodiscard]] bool is_behind() const noexcept { return is_behind_; }
+  /// recording may yet reach its ring.
+  [[nodiscard]] std::optional<Junction> join(std::string_view name, std::int64_t now);
 
  private:
   void open(const std::string& path);
+  [[nodiscard]] std::optional<Junction> seek(Subscriber tape, std::string_view name) const;
   [[nodiscard]] bool is_last_read(const Trade& record, const Subscriber& tape) const noexcept;
 
   std::string pattern_;
@@ -39,7 +42,7 @@ class RecordedPast {
   std::optional<std::string> next_path_;  // Once there is one, the file that is read is complete.
   std::optional<RecordedTape> file_;
   std::optional<Trade> last_;
-  bool is_behind_ = false;
+  std::optional<std::int64_t> behind_since_;
 };
 
 }  // namespace tapeline::feeds

@@ -127,32 +127,28 @@ class SharedTapeInput final : public LiveInput {
           is_new ? outlet_.recorded(named.venue, named.symbol, {}) : entry->second;
       give(record);
     }
-    if (got.size > 0) {
-      behind_since_.reset();
-    } else if (is_time_to_look(now_)) {
+    if (got.size == 0 && is_time_to_look(now_)) {
       join();
     }
     return got.size;
   }
 
   void join() {
-    constexpr std::int64_t longest_wait = 2'000'000'000;
-    std::vector<Status> passed;
-    begin(past_.value().join(name_, passed));
-    behind_since_ = past_.value().is_behind() ? behind_since_.value_or(now_) : now_;
-    if (!tape_ && now_ > after(*behind_since_, longest_wait)) {
-      begin(Subscriber::open(name_, Subscriber::Start::now));
+    std::optional<RecordedPast::Junction> junction = past_.value().join(name_, now_);
+    if (!junction) {
+      return;
+    }
+    past_.reset();
+    begin(std::move(junction->tape));
+    if (junction->has_hole) {
       outlet_.flag_gap();
       outlet_.input().findings.loss(
           "its recording does not reach what its ring still has, so records between them are "
           "missing. Check that recording= is this publisher's, and raise its ,capacity=.");
     }
-    if (tape_) {
-      past_.reset();
-      for (const Status& status : passed) {
-        if (!is_loss(status.kind)) {
-          take(status);
-        }
+    for (const Status& status : junction->passed) {
+      if (!is_loss(status.kind)) {
+        take(status);
       }
     }
   }
@@ -225,8 +221,7 @@ class SharedTapeInput final : public LiveInput {
       outlet_.lose_track();
       run_->cut.loss(
           "its publisher failed or was killed, so the tape stops short. Start it with <<resume>> "
-          "and "
-          "read it with ,follow=true, or pass <<allow-loss>>.");
+          "and read it with ,follow=true, or pass <<allow-loss>>.");
       outlet_.report({.ts_recv = utc_now(),
                       .instrument = itself_,
                       .reason = outlet_.conditions("no publisher"),
@@ -274,7 +269,6 @@ class SharedTapeInput final : public LiveInput {
   bool follows_;
   bool drops_replayed_;
   std::optional<RecordedPast> past_;
-  std::optional<std::int64_t> behind_since_;
   std::optional<Subscriber> tape_;
   RecordedRun* run_ = nullptr;  // Its own.
   std::uint32_t itself_;

@@ -56,20 +56,14 @@ std::chrono::nanoseconds BatchWriter::poll_series(std::chrono::nanoseconds now) 
   return std::min(poll_batch(now), now + between_looks);
 }
 
-// Each step that can fail leaves the rotation due, or else done but for a file that opens by
-// itself.
 void BatchWriter::rotate_if_due() {
-  const Rotation::Cause cause = series_->rotation().due();
+  const Rotation::Cause cause = series_->close_if_due([this] {
+    flush();
+    end_file();
+  });
   if (cause == Rotation::Cause::none) {
     return;
   }
-  if (!series_->is_open()) {
-    series_->close();
-    return;
-  }
-  flush();
-  end_file();
-  series_->close();
   begin_file(/*is_new_day=*/cause != Rotation::Cause::limit);
   // A day on which nothing comes has no file. Any other shows at once that the run goes on.
   if (cause != Rotation::Cause::midnight) {

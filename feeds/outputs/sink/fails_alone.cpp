@@ -2,28 +2,17 @@
 
 #include <utility>
 
-#include <tapeline/feeds/errors.hpp>
-
 namespace tapeline::feeds {
 
-FailsAlone::FailsAlone(Setup setup) : setup_(std::move(setup)) {
-  try {
-    writer_ = setup_.opens_slowly ? nullptr : setup_.open();
-  } catch (const FeedError& error) {
-    fail(error.diagnostic(), setup_.is_ending == nullptr);
+FailsAlone::FailsAlone(Setup setup) : setup_(std::move(setup)), outage_(setup_.outage) {
+  if (!setup_.opens_slowly) {
+    outage_.attempt([this] { writer_ = setup_.open(); }, [] { return true; },
+                    /*is_last_chance=*/setup_.is_ending == nullptr);
   }
-}
-
-bool FailsAlone::is_ending() const noexcept {
-  return setup_.is_ending != nullptr && setup_.is_ending->load(std::memory_order_relaxed);
 }
 
 bool FailsAlone::attempt(const auto& action) {
-  const bool is_last_chance = setup_.is_ending == nullptr || is_ending();
-  if (failure_ || (retry_at_ && !is_last_chance && Clock::now() < *retry_at_)) {
-    return false;
-  }
-  try {
+  const auto open_and_act = [&] {
     if (!writer_) {
       writer_ = setup_.open();
     }
@@ -31,37 +20,14 @@ bool FailsAlone::attempt(const auto& action) {
       writer_->begin(schema_.value());
       has_begun_ = true;
     }
-    if (retry_at_) {
+    if (outage_.is_down()) {
       writer_->flush();
     }
     action();
-    if (std::exchange(retry_at_, std::nullopt)) {
-      setup_.say({setup_.name, {}, "it is being written again."});
-    }
-    return true;
-  } catch (const FeedError& error) {
-    fail(error.diagnostic(), is_last_chance);
-  } catch (const OutputClosed&) {
-    fail({setup_.name, {}, "its reader has left."}, true);
-  }
-  return false;
-}
-
-void FailsAlone::fail(const Diagnostic& cause, bool was_last_chance) {
-  const bool was_up = !std::exchange(retry_at_, Clock::now() + std::chrono::seconds(1));
-  if (was_last_chance || (writer_ && !writer_->can_retry())) {
-    if (--*setup_.survivors == 0) {
-      throw;
-    }
-    failure_ = cause;
-  }
-  if (was_up) {
-    setup_.say(
-        ranked(Severity::error,
-               {cause.input, cause.place,
-                cause.cause + (failure_ ? " The run goes on without it."
-                                        : " The run goes on, and tries it again every second.")}));
-  }
+  };
+  const bool is_last_chance =
+      setup_.is_ending == nullptr || setup_.is_ending->load(std::memory_order_relaxed);
+  return outage_.attempt(open_and_act, [this] { return can_retry(); }, is_last_chance);
 }
 
 std::size_t FailsAlone::take(auto records) {
@@ -71,7 +37,7 @@ std::size_t FailsAlone::take(auto records) {
   });
   // A writer that throws may still have taken some.
   const std::uint64_t taken =
-      failure_ ? records.size() : (has_begun_ ? writer_->counts().taken : 0) - taken_;
+      failure() ? records.size() : (has_begun_ ? writer_->counts().taken : 0) - taken_;
   taken_ += taken;
   return taken;
 }
@@ -80,7 +46,7 @@ std::size_t FailsAlone::add(Trades trades) { return take(trades); }
 std::size_t FailsAlone::add(Rows rows) { return take(rows); }
 
 bool FailsAlone::add(const Status& status) {
-  return attempt([&] { writer_->add(status); }) || failure_;
+  return attempt([&] { writer_->add(status); }) || failure();
 }
 
 std::chrono::nanoseconds FailsAlone::poll(std::chrono::nanoseconds now) {
@@ -99,7 +65,7 @@ void FailsAlone::end() {
 }
 
 void FailsAlone::stage(Commit& commit) {
-  if (!failure_) {
+  if (!failure()) {
     writer_->stage(commit);
   }
 }
@@ -107,8 +73,8 @@ void FailsAlone::stage(Commit& commit) {
 RecordWriter::Counts FailsAlone::counts() const noexcept {
   Counts counts = has_begun_ ? writer_->counts() : Counts{};
   counts.taken = taken_;
-  counts.is_up = !retry_at_;
-  if (failure_) {
+  counts.is_up = !outage_.is_down();
+  if (failure()) {
     // A private file is never committed, so all that it was given is lost.
     counts.written = has_begun_ && writer_->is_private() ? 0 : counts.written;
     counts.dropped = taken_ - counts.written;

@@ -8,6 +8,7 @@
 
 #include <tapeline/feeds/diagnostic.hpp>
 
+#include "feeds/io/files/outage.hpp"
 #include "feeds/outputs/sink/batch_writer.hpp"
 
 namespace tapeline::feeds {
@@ -25,10 +26,7 @@ class FailsAlone final : public RecordWriter {
     /// Turns true when the run's last record has reached the backlog. Null if it has no backlog
     /// that could drop, and then it never holds records up by waiting.
     const std::atomic<bool>* is_ending = nullptr;
-    /// The run's outputs that have not given up. The last one to do so throws.
-    std::atomic<std::size_t>* survivors = nullptr;
-    std::string name;
-    std::function<void(const Diagnostic&)> say;
+    Outage::Setup outage;
   };
 
   explicit FailsAlone(Setup setup);
@@ -51,25 +49,22 @@ class FailsAlone final : public RecordWriter {
   [[nodiscard]] Counts counts() const noexcept override;
 
   /// Why it gave up, if it did.
-  [[nodiscard]] const std::optional<Diagnostic>& failure() const noexcept { return failure_; }
+  [[nodiscard]] const std::optional<Diagnostic>& failure() const noexcept {
+    return outage_.failure();
+  }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   std::size_t take(auto records);
   /// Whether the output is up and `action` was done.
   bool attempt(const auto& action);
-  /// Call it while the exception is being handled.
-  void fail(const Diagnostic& cause, bool was_last_chance);
-  [[nodiscard]] bool is_ending() const noexcept;
+  [[nodiscard]] bool can_retry() const noexcept { return !writer_ || writer_->can_retry(); }
 
   Setup setup_;
   std::unique_ptr<BatchWriter> writer_;
   std::optional<RecordSchema> schema_;
   bool has_begun_ = false;
   std::uint64_t taken_ = 0;
-  std::optional<Clock::time_point> retry_at_;  // While it is down.
-  std::optional<Diagnostic> failure_;
+  Outage outage_;
 };
 
 }  // namespace tapeline::feeds

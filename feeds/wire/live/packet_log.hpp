@@ -18,6 +18,8 @@ class PacketLog {
   virtual void add(std::size_t line, const ReceivedDatagram& datagram) noexcept = 0;
   /// A packet of the feed's own transport that holds messages which were asked for again.
   virtual void add_recovered(const ReceivedDatagram& datagram) noexcept = 0;
+  /// How many found no room.
+  [[nodiscard]] virtual std::uint64_t dropped() const noexcept = 0;
 };
 
 }  // namespace tapeline::feeds

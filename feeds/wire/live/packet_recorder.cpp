@@ -23,6 +23,7 @@ class PacketRecorder::Feed final : public PacketLog {
   void add_recovered(const ReceivedDatagram& datagram) noexcept override {
     ring.push({datagram.time, 0, true, datagram.bytes});
   }
+  [[nodiscard]] std::uint64_t dropped() const noexcept override { return ring.dropped(); }
 
   PacketRing ring;
   std::vector<Address> lines;
@@ -31,7 +32,8 @@ class PacketRecorder::Feed final : public PacketLog {
   std::optional<std::size_t> last_heard;
 };
 
-PacketRecorder::PacketRecorder(Setup setup) : setup_(std::move(setup)), batch_(setup_.is_pcapng) {}
+PacketRecorder::PacketRecorder(Setup setup)
+    : setup_(std::move(setup)), batch_(setup_.is_pcapng), outage_(setup_.outage) {}
 
 PacketRecorder::~PacketRecorder() { is_ending_ = true; }
 
@@ -72,15 +74,15 @@ std::optional<Diagnostic> PacketRecorder::finish() {
       feed->ring.pop(*packet);
     }
   }
-  if (failure_) {
+  if (const std::optional<Diagnostic>& failure = outage_.failure()) {
     return Diagnostic(
-        setup_.name, "",
+        setup_.outage.name, "",
         fmt::format(
             "this output failed, and lacks {} packets: {} To accept that, pass <<allow-loss>>.",
-            lost, failure_->cause));
+            lost, failure->cause));
   }
   if (lost > 0) {
-    return Diagnostic(setup_.name, "",
+    return Diagnostic(setup_.outage.name, "",
                       fmt::format("this output fell behind, and lacks {} packets. Write somewhere "
                                   "faster, raise ,buffer=, or pass <<allow-loss>>.",
                                   lost));
@@ -90,7 +92,7 @@ std::optional<Diagnostic> PacketRecorder::finish() {
 
 // A live thread cannot wake it without a system call, so it looks for itself.
 void PacketRecorder::run(const std::stop_token& stop) {
-  while (!stop.stop_requested() && !failure_) {
+  while (!stop.stop_requested() && !outage_.failure() && !fatal_) {
     const Clock::time_point next_round = Clock::now() + std::chrono::milliseconds(2);
     attempt(&PacketRecorder::write_rings, /*is_last_chance=*/false);
     tell_of_drops();
@@ -99,42 +101,15 @@ void PacketRecorder::run(const std::stop_token& stop) {
   attempt(&PacketRecorder::write_rings, /*is_last_chance=*/true);
 }
 
-bool PacketRecorder::attempt(void (PacketRecorder::*action)(), bool is_last_chance) {
-  if (failure_ || (retry_at_ && !is_last_chance && Clock::now() < *retry_at_)) {
-    return false;
-  }
+void PacketRecorder::attempt(void (PacketRecorder::*action)(), bool is_last_chance) {
+  const auto can_retry = [this] { return setup_.fails_alone && (!file_ || file_->can_retry()); };
   try {
-    (this->*action)();
-    if (std::exchange(retry_at_, std::nullopt)) {
-      setup_.say({setup_.name, {}, "it is being written again."});
+    if (!fatal_) {
+      outage_.attempt(std::bind_front(action, this), can_retry, is_last_chance);
     }
-    return true;
-  } catch (const FeedError& error) {
-    fail(error.diagnostic(), is_last_chance);
-  } catch (const OutputClosed&) {
-    fail({setup_.name, {}, "its reader has left."}, true);
-  } catch (const std::exception& error) {
-    fail({setup_.name, {}, error.what()}, true);
-  }
-  return false;
-}
-
-void PacketRecorder::fail(const Diagnostic& cause, bool was_last_chance) {
-  const bool was_up = !std::exchange(retry_at_, Clock::now() + std::chrono::seconds(1));
-  if (was_last_chance || !setup_.fails_alone || (file_ && !file_->can_retry())) {
-    failure_ = cause;
-    if (--*setup_.survivors == 0) {
-      fatal_ = std::current_exception();
-      *setup_.stop = true;
-      return;
-    }
-  }
-  if (was_up) {
-    setup_.say(
-        ranked(Severity::error,
-               {cause.input, cause.place,
-                cause.cause + (failure_ ? " The run goes on without it."
-                                        : " The run goes on, and tries it again every second.")}));
+  } catch (const std::exception&) {
+    fatal_ = std::current_exception();
+    *setup_.stop = true;
   }
 }
 
@@ -148,7 +123,7 @@ void PacketRecorder::open() {
 // Each round takes what the rings had when it began, so no feed can starve the others.
 void PacketRecorder::write_rings() {
   open();
-  if (retry_at_) {
+  if (outage_.is_down()) {
     batch_.write_to(*file_);
   }
   using Next = std::pair<std::int64_t, std::size_t>;
@@ -196,16 +171,10 @@ void PacketRecorder::add_first_of(Feed& feed) {
 }
 
 void PacketRecorder::rotate_if_due() {
-  const Rotation::Cause cause = series_->rotation().due();
+  const Rotation::Cause cause = series_->close_if_due([this] { batch_.write_to(*file_); });
   if (cause == Rotation::Cause::none) {
     return;
   }
-  if (!series_->is_open()) {
-    series_->close();
-    return;
-  }
-  batch_.write_to(*file_);
-  series_->close();
   batch_.begin_file();
   // Read by itself, a later file joins its feeds late.
   for (const auto& feed : feeds_) {
@@ -228,9 +197,9 @@ void PacketRecorder::tell_of_drops() {
   if (const std::uint64_t all = dropped(); all > drops_told_ && Clock::now() >= quiet_until_) {
     drops_told_ = all;
     quiet_until_ = Clock::now() + std::chrono::seconds(10);
-    setup_.say(
+    setup_.outage.say(
         ranked(Severity::error,
-               {setup_.name,
+               {setup_.outage.name,
                 {},
                 fmt::format("its buffer is full, and it has dropped {} packets so far. The run "
                             "goes on.",

@@ -12,6 +12,7 @@
 #include <tapeline/feeds/diagnostic.hpp>
 
 #include "feeds/io/files/file_series.hpp"
+#include "feeds/io/files/outage.hpp"
 #include "feeds/wire/capture/datagram_writer.hpp"
 #include "feeds/wire/live/udp_feed.hpp"
 
@@ -25,16 +26,13 @@ class PacketRecorder {
  public:
   /// All that it points to must outlive the recorder.
   struct Setup {
-    std::string name;
+    Outage::Setup outage;
     /// It may give a FileSeries. The flag is as for open_output().
     std::function<std::unique_ptr<ByteSink>(const std::atomic<bool>& is_ending)> open;
     bool is_pcapng = false;
     std::size_t buffer = 0;    ///< The bytes of each feed's ring.
     bool fails_alone = false;  ///< Or else it is the run's only output, and is not tried again.
-    /// The run's outputs that have not given up. The last one to do so raises `stop`.
-    std::atomic<std::size_t>* survivors = nullptr;
-    std::atomic<bool>* stop = nullptr;
-    std::function<void(const Diagnostic&)> say;
+    std::atomic<bool>* stop = nullptr;  ///< The last of a run's outputs to give up raises it.
   };
 
   /// It opens nothing. It must last for as long as the feeds are polled.
@@ -56,10 +54,7 @@ class PacketRecorder {
   using Clock = std::chrono::steady_clock;
 
   void run(const std::stop_token& stop);
-  /// Whether the file is up and `action` was done.
-  bool attempt(void (PacketRecorder::*action)(), bool is_last_chance);
-  /// Call it while the exception is being handled.
-  void fail(const Diagnostic& cause, bool was_last_chance);
+  void attempt(void (PacketRecorder::*action)(), bool is_last_chance);
   void open();
   void write_rings();
   void add_first_of(Feed& feed);
@@ -73,9 +68,8 @@ class PacketRecorder {
   DatagramWriter batch_;
   std::atomic<bool> is_ending_{false};
   std::unique_ptr<ByteSink> file_;
-  FileSeries* series_ = nullptr;               // The same, if it rotates.
-  std::optional<Clock::time_point> retry_at_;  // While it is down.
-  std::optional<Diagnostic> failure_;          // Once it has given up.
+  FileSeries* series_ = nullptr;  // The same, if it rotates.
+  Outage outage_;
   std::exception_ptr fatal_;
   std::uint64_t drops_told_ = 0;
   Clock::time_point quiet_until_{};

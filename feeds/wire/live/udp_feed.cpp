@@ -138,9 +138,9 @@ class UdpFeed final : public LiveInput {
   [[nodiscard]] LiveStream& live_stream() noexcept { return stream_; }
 
  private:
-  static constexpr std::array counter_names{"up",         "packets_a",   "packets_b", "messages",
-                                            "duplicates", "gaps",        "missing",   "requests",
-                                            "recovered",  "kernel_drops"};
+  static constexpr std::array counter_names{"up",         "packets_a",    "packets_b", "messages",
+                                            "duplicates", "gaps",         "missing",   "requests",
+                                            "recovered",  "kernel_drops", "unrecorded"};
 
   [[nodiscard]] LiveStream::Options stream_options(const UdpFeedOptions& options,
                                                    RecoveryCalls services) const {
@@ -257,7 +257,8 @@ class UdpFeed final : public LiveInput {
         counts.requests,
         counts.recovered,
         std::max(drops_[0] + drops_[1],
-                 lines_.front()->drops_known() + (has_b ? lines_.back()->drops_known() : 0))};
+                 lines_.front()->drops_known() + (has_b ? lines_.back()->drops_known() : 0)),
+        log_ != nullptr ? log_->dropped() : 0};
     for (std::size_t index = 0; index < values.size(); ++index) {
       counters_[index]->set(values[index]);
     }
