@@ -1,9 +1,11 @@
 """GLIMPSE, SNAP and NYSE's refresh, against servers that keep or break the rules."""
 
 import json
+import random
 import struct
 import unittest
 
+from handlers import kill
 from quotes import Orders, Rebuilt, brief, two_sided
 from services import (
     SOURCE_ID,
@@ -25,7 +27,7 @@ from services import (
 from test_real_quotes import SAMPLES, answers
 from wire import OPEN, SECOND, Iex, Pillar
 
-from rig import ITCH, eventually
+from rig import ITCH, eventually, statuses_in
 
 QUOTES = ["--as=quotes"]
 needs_samples = unittest.skipUnless(SAMPLES.is_dir(), "no samples; set TAPELINE_TEST_DATA")
@@ -109,6 +111,55 @@ class Glimpse(ServiceTest):
         self.logged_in()
         eventually(run.rows)
         self.assertIn("no_price", run.drain().rows()[0]["flags"])
+
+    def test_a_resumed_run_has_its_names_and_books_and_reports_what_it_missed(self):
+        chance, port = random.Random(1), self.free_port()
+        sizes = [chance.randrange(1, 10) for _ in range(12)]
+        day = two_sided().add(3, "B", 300, 1001)
+        for size in sizes[:4]:  # Messages 6 to 9 are recorded.
+            day.execute(3, size)
+        day.delete(2).add(4, "S", 400, 1005)
+        for size in sizes[4:]:  # The second run joins at 16.
+            day.execute(3, size)
+        packets = day.packets()
+        snapshot = Orders().directory(100).add(1, "B", 100, 1000).add(4, "S", 400, 1005)
+        snapshot.add(3, "B", 300 - sum(sizes[:10]), 1001)
+
+        def handler():
+            feed = f"udp://127.0.0.1:{port},{self.feed},snapshot_wait=60s"
+            flags = "--resume", "--max-ahead=off", "--as=trades,quotes", "-o", "day-{n}.tape"
+            run = self.start("merge", feed, *flags)
+            run.says("listening")
+            return run
+
+        def await_trades(count):
+            eventually(lambda: len(self.merge("day-*.tape", "--allow-loss")) >= count)
+
+        first = handler()
+        self.send(port, *packets[:9])
+        await_trades(4)
+        kill(first)
+        second = handler()
+        self.send(port, *packets[15:18])
+        self.logged_in().sendall(b"".join(glimpse(snapshot.messages, 18)))
+        await_trades(7)
+        self.send(port, packets[18])
+        self.assertIn("from 10 to 15", second.drain(3).err)
+        statuses = statuses_in((self.folder / "day-2.tape").read_bytes())
+        self.assertEqual([one[3:] for one in statuses if one[0] == "gap"], [(10, 15)])
+        whole = self.finish("merge", "day-*.tape", "--keep-duplicates", status=3)
+        self.assertEqual(whole.stats["missing"], 6)
+        kept = zip([*range(6, 10), *range(16, 20)], sizes[:4] + sizes[8:], strict=True)
+        self.assertEqual(
+            brief(whole.rows(), ("seq", "symbol", "price", "size")),
+            [f"{seq} IBM 10.01 {size}" for seq, size in kept],
+        )
+        quotes = self.merge("day-2.tape", "--as=quotes", status=3)
+        self.assertEqual(
+            brief(quotes, ("symbol", "bid", "bid_size", "ask", "ask_size")),
+            [f"IBM 10.01 {300 - sum(sizes[:n])} 10.05 400" for n in (10, 11, 12)],
+        )
+        self.assertFalse(any("stale" in row["flags"] for row in quotes), brief(quotes))
 
     def test_a_refused_login_ends_the_wait_and_is_not_tried_again(self):
         run, port = self.handler(f"{self.feed},snapshot_wait=60s")

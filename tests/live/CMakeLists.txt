@@ -6,7 +6,7 @@ foreach(suite bench endurance engine feeds groups learned_hold publishing record
   set_tests_properties(Live.${suite} PROPERTIES
     ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400)
 endforeach()
-foreach(suite multicast nats_remote receivers service)
+foreach(suite multicast nats_remote nats_standby receivers service)
   add_test(NAME Live.${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in_namespace
            python3 -B -m unittest -v test_${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Live.${suite} PROPERTIES
@@ -32,6 +32,6 @@ if(TAPELINE_SANITIZE)
 endif()
 add_test(NAME Live.nats COMMAND python3 -B -m unittest -v ${nats_tests}
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(Live.nats Live.nats_remote PROPERTIES
+set_tests_properties(Live.nats Live.nats_remote Live.nats_standby PROPERTIES
   ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400
   SKIP_REGULAR_EXPRESSION "OK .skipped=")
