@@ -39,10 +39,14 @@ void advise_on_options(const Plan& plan, Inputs& inputs, const Progress& progres
   }
 }
 
-/// Empty for a run that keeps every symbol and trade.
+/// Empty for a run that gives every trade and nothing else.
 std::string selection_name_of(const JobSettings& job) {
   const std::set<std::string> symbols(job.symbols.begin(), job.symbols.end());
-  const std::string text = fmt::format("{}{}", fmt::join(symbols, ","), job.where.value_or(""));
+  std::string text = fmt::format("{}{}", fmt::join(symbols, ","), job.where.value_or(""));
+  if (const Kinds kinds = job.all_kinds(); job.from || job.to || !kinds.are_trades_alone()) {
+    text += fmt::format("/{}/{}/{:d}{:d}{:d}{:d}", job.from.value_or(""), job.to.value_or(""),
+                        kinds.trades, kinds.quotes, kinds.levels, kinds.nbbo);
+  }
   return text.empty() ? "" : fmt::format("{:x}", hash_of(text));
 }
 
@@ -113,6 +117,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     }
     select(inputs);
     schema.selection_name = selection_name_of(plan->job);
+    schema.may_pass_held_trades =
+        plan->grouped() ||
+        std::ranges::any_of(options_.port_reorder, [](std::int64_t window) { return window > 0; });
     if (plan->recordings) {
       std::vector<Diagnostic> damage;
       schema.resumption =

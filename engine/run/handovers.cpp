@@ -57,9 +57,8 @@ bool carries_on(const Part& next, const Part& cut) {
   }
   // A hole between these two is found by their numbers.
   if (cut.is_exact() && next.is_exact()) {
-    return next.is_cut ? std::pair(next.span->last, next.span->reached) >
-                             std::pair(cut.span->last, cut.span->reached)
-                       : next.span->last >= cut.span->last;
+    return std::pair(next.span->last, next.span->reached) >
+           std::pair(cut.span->last, cut.span->reached);
   }
   const bool is_joined =
       cut.is_exact() || next.span->first <= cut.span->last + 1 ||

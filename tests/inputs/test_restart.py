@@ -3,6 +3,7 @@
 import signal
 import struct
 import threading
+import time
 
 from handlers import HandlerTest, kill
 from quotes import Rebuilt, brief, two_sided
@@ -94,6 +95,57 @@ class Resume(HandlerTest):
         self.await_recording("day-2.tape", 1)
         self.assertRegex(run.drain().err, "day-1.tape: it is damaged")
 
+    def test_a_damaged_compressed_recording_does_not_stop_the_restart(self):
+        for name in ("day-{n}.tape.zst", "day-{n}.tape.gz"):
+            first = self.folder / name.replace("{n}", "1")
+            run = self.handler("--resume", output=name)
+            self.trades([1, 2])
+            self.await_recording(first.name, 2)
+            kill(run)
+            sound = first.read_bytes()
+            first.write_bytes(sound[:-30] + b"\xff" * 8 + sound[-22:])
+            run = self.handler("--resume", "--allow-loss", output=name)
+            self.assertIn("it is damaged", run.drain().err)
+
+    def test_a_damaged_raw_packet_invents_no_trade(self):
+        flags, raw = ("--resume", "-o", "raw-{n}.pcap"), self.folder / "raw-1.pcap"
+        self.killed_after(3, *flags)
+        raw.write_bytes(raw.read_bytes().replace(b"IBM ", b"IBN ", 1))
+        run = self.handler(*flags)
+        self.trades([4])
+        self.await_recording("day-2.tape", 4)
+        self.assertEqual(run.drain().stats["out"], 1)
+
+    def test_a_hole_that_the_killed_run_left_open_is_asked_for_at_once(self):
+        flags, raw = ("--resume", "-o", "raw-{n}.pcap"), self.folder / "raw-1.pcap"
+        dead = f",recover=127.0.0.1:{self.bound_socket().getsockname()[1]}"
+        run = self.handler(*flags, "--gap-wait=60s", options=dead)
+        self.trades([1, 2, 3, 6, 7])
+        eventually(lambda: raw.read_bytes().endswith(trade(7)))
+        self.await_recording("day-1.tape", 3)
+        kill(run)
+        run = self.handler(*flags, options=Server(self).option)
+        self.await_recording("day-2.tape", 7)
+        run.drain()
+        self.assertEqual(self.finish("merge", "day-*.tape").ids(), list(range(1, 8)))
+
+    def test_an_old_gap_does_not_make_the_catch_up_impatient(self):
+        def slowly(number):
+            time.sleep(0.05 if number == 8 else 0)
+            return trade(number)
+
+        flags = "--resume", "-o", "raw-{n}.pcap"
+        run = self.handler(*flags)
+        self.trades([1, 2, 3, 6, 7])
+        self.await_recording("day-1.tape", 7)
+        kill(run)
+        run = self.handler(*flags, options=Server(self, slowly, first=8).option)
+        run.says("gap was given up|has not sent some")
+        self.trades([12])
+        self.await_recording("day-2.tape", 12)
+        run.drain()
+        self.assertEqual(self.finish("merge", "day-2.tape").ids(), list(range(8, 13)))
+
     def test_what_cannot_resume_is_refused(self):
         self.write("t.csv", "time,symbol,price,size\n")
         for why, *arguments in [
@@ -181,6 +233,30 @@ class Sessions(HandlerTest):
         self.await_recording("day-3.tape", 6)
         run.drain()
         self.assertEqual(self.finish("merge", "day-*.tape", status=3).stats["missing"], 3)
+
+    def test_an_earlier_file_does_not_stand_in_for_a_last_one_that_is_cut(self):
+        run, last = self.handler(), self.folder / "day-2.tape"
+        self.trades(range(1, 6))
+        self.await_recording("day-1.tape", 5)
+        self.rotate(run, 2)
+        opening = eventually(last.read_bytes)
+        self.trades(range(6, 11))
+        self.await_recording("day-2.tape", 10)
+        run.drain()
+        last.write_bytes(opening)
+        self.assertIn("no end marker", self.finish("merge", "day-*.tape", status=3).err)
+
+    def test_a_handler_that_selects_otherwise_stands_in_for_nothing(self):
+        run = self.handler(output="a.tape")
+        self.trades([1, 2])
+        self.await_recording("a.tape", 2)
+        kill(run)
+        for number, flag in enumerate(["--as=quotes", "--from=2020-01-30T05:00:00.000000006Z"]):
+            run = self.handler(flag, output=f"{number}.tape")
+            self.trades(range(1, 8))
+            run.says("is up")
+            run.drain()
+            self.finish("merge", "a.tape", f"{number}.tape", status=3)
 
     def test_an_earlier_session_hides_no_gap_or_hole_of_a_later_one(self):
         run = self.handler()

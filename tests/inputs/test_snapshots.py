@@ -161,6 +161,33 @@ class Glimpse(ServiceTest):
         )
         self.assertFalse(any("stale" in row["flags"] for row in quotes), brief(quotes))
 
+    def test_raw_packets_that_lack_a_snapshots_names_repeat_no_trade(self):
+        port, day, tape = self.free_port(), two_sided(), f"shm://{self.name}"
+        snapshot = list(day.messages)
+        packets = day.execute(1, 10).execute(1, 11).execute(1, 12).execute(1, 13).packets()
+        reader = self.start("merge", f"{tape},follow=true", "--name", f"{self.name}_reader")
+
+        def handle(sent, snapshot_at):
+            feed = f"udp://127.0.0.1:{port},{self.feed},snapshot_wait=60s"
+            outputs = "-o", "day-{n}.tape", "-o", "raw-{n}.pcap", "-o", tape
+            run = self.start("merge", feed, "--resume", "--max-ahead=off", *outputs)
+            run.says("listening")
+            self.send(port, *sent)
+            self.logged_in().sendall(b"".join(glimpse(snapshot, snapshot_at)))
+            return run
+
+        reader.says("listening")
+        first = handle(packets[4:6], 5)
+        eventually(lambda: len(self.merge("day-1.tape", "--allow-loss")) == len(reader.ids()) == 2)
+        eventually(lambda: (self.folder / "raw-1.pcap").read_bytes().endswith(packets[5]))
+        kill(first)
+        second = handle(packets[6:], 7)
+        eventually(lambda: len(reader.ids()) >= 4)
+        second.drain()
+        expected = [f"{seq} IBM 10" for seq in range(5, 9)]
+        for rows in (reader.drain().rows(), self.merge("day-*.tape", "--keep-duplicates")):
+            self.assertEqual(brief(rows, ("seq", "symbol", "price")), expected)
+
     def test_a_refused_login_ends_the_wait_and_is_not_tried_again(self):
         run, port = self.handler(f"{self.feed},snapshot_wait=60s")
         self.send(port, self.packets[7])

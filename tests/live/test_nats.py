@@ -362,7 +362,8 @@ class Resuming(NatsTest):
         eventually(lambda: len(reader.ids()) == 12)
         pipe.write(lines([1]))
         sender.end(1)
-        self.assertRegex(reader.end(3).err, "(?s)no end and another follows.*its sender failed")
+        self.assertIn("no end and another follows", reader.end(3).err)
+        self.assertIn("its sender failed", reader.err)
 
 
 class Outages(NatsTest):

@@ -2,6 +2,7 @@
 
 import random
 import signal
+import struct
 import subprocess
 
 from test_nats import NatsTest
@@ -19,10 +20,11 @@ def setUpModule():
 
 
 class Standby(NatsTest):
-    def handler(self, subject):
-        feed = f"udp://{GROUP[0]}:{GROUP[1]},iface=lo,{ITCH}"
+    def handler(self, subject, *flags, options=""):
+        feed = f"udp://{GROUP[0]}:{GROUP[1]},iface=lo,{ITCH}{options}"
         name = f"{self.name}_{subject}"
-        run = self.start("merge", feed, "--max-ahead=off", "-o", self.url(subject), "--name", name)
+        flags = *flags, "--max-ahead=off", "--name", name
+        run = self.start("merge", feed, "-o", self.url(subject), *flags)
         run.says("listening")
         return run
 
@@ -53,3 +55,26 @@ class Standby(NatsTest):
 
     def test_the_standby_may_be_killed(self):
         self.kill_one("standby")
+
+    def test_a_primary_that_resumes_repeats_nothing(self):
+        self.serve()
+        server, recording = self.bound_socket(), self.folder / "day-1.tape"
+        flags = "--resume", "-o", "day-{n}.tape"
+        options = f",recover=127.0.0.1:{server.getsockname()[1]}"
+        first = self.handler("primary", *flags, options=options)
+        reader = self.start("merge", self.url("primary,follow=true"))
+        self.trades([1, 2, 3])
+        eventually(lambda: len(self.finish("merge", "day-1.tape", "--allow-loss").ids()) == 3)
+        recorded = recording.read_bytes()
+        self.trades([4, 5, 6])
+        eventually(lambda: len(reader.ids()) == 6)
+        first.end(-signal.SIGKILL, by=signal.SIGKILL)
+        recording.write_bytes(recorded)  # It is as if the last block had not been written.
+        second = self.handler("primary", *flags, options=options)
+        self.trades([9])
+        request, handler = server.recvfrom(100)
+        self.assertEqual(struct.unpack(">QH", request[10:]), (1, 8))
+        server.sendto(packet(1, *map(trade, range(1, 9))), handler)
+        eventually(lambda: reader.ids()[-1] == 9)
+        second.drain()
+        self.assertEqual(reader.drain().ids(), list(range(1, 10)))

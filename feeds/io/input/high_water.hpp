@@ -27,6 +27,9 @@ class HighWater {
     return trade.ts_event >= earliest_ && trade.ts_event <= latest_ &&
            number_of(trade) <= (trade.ts_event == latest_ ? number_at_latest_ : highest_);
   }
+  [[nodiscard]] bool is_last(const Trade& trade) const noexcept {
+    return trade.ts_event == latest_ && number_of(trade) == number_at_latest_;
+  }
 
  private:
   [[nodiscard]] static std::uint64_t number_of(const Trade& trade) noexcept {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
@@ -14,6 +15,16 @@
 #include "feeds/io/input/recordings.hpp"
 
 namespace tapeline::feeds {
+
+/// What a handler's recordings answer for of the latest session of one feed.
+struct RecordedFeed {
+  RecordedRun::Span latest{};
+  /// The messages whose trades they all have, in order. That leaves out their gaps, and their
+  /// last message, inside which they may have been cut.
+  std::vector<Gap> whole{};
+
+  [[nodiscard]] bool has_all_of(std::uint64_t message) const noexcept;
+};
 
 /// Where a handler's recordings of the day end.
 ///
@@ -25,11 +36,8 @@ class Resumption {
     return trades_[{std::string(named.symbol), std::string(named.venue), named.channel.id}];
   }
   void note_time(std::int64_t ts_event) noexcept { latest_ = std::max(latest_, ts_event); }
-  /// The latest of each feed is kept.
-  void add(const RecordedRun::Span& span) {
-    RecordedRun::Span& known = positions_[span.feed];
-    known = span.reached >= known.reached ? span : known;
-  }
+  /// The latest session of each feed is kept.
+  void add(const RecordedRun& run);
 
   /// No recorded trade is later.
   [[nodiscard]] std::int64_t latest() const noexcept { return latest_; }
@@ -38,15 +46,17 @@ class Resumption {
         trades_.find(std::tuple(named.symbol, named.venue, std::uint32_t{named.channel.id}));
     return found != trades_.end() && found->second.has(trade);
   }
-  /// What they last answer for of the feed at this address, or null.
-  [[nodiscard]] const RecordedRun::Span* position_of(std::string_view feed) const noexcept {
+  /// Whether it is the last trade of any symbol. It looks through them all.
+  [[nodiscard]] bool has_as_last(const Trade& trade) const noexcept;
+  /// Null if they have nothing of the feed at this address.
+  [[nodiscard]] const RecordedFeed* position_of(std::string_view feed) const noexcept {
     const auto found = positions_.find(feed);
     return found != positions_.end() ? &found->second : nullptr;
   }
 
  private:
   std::map<std::tuple<std::string, std::string, std::uint32_t>, HighWater, std::less<>> trades_;
-  std::map<std::string, RecordedRun::Span, std::less<>> positions_;
+  std::map<std::string, RecordedFeed, std::less<>> positions_;
   std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
 };
 

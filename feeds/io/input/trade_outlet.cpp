@@ -215,9 +215,17 @@ void TradeOutlet::emit(Trade trade) {
 }
 
 bool TradeOutlet::is_recorded(const Trade& trade) {
-  return schema_->resumption != nullptr &&
-         schema_->resumption->has(trade,
-                                  schema_->names->instrument(in_this_session(trade.instrument)));
+  const Resumption* const resumption = schema_->resumption;
+  if (resumption == nullptr) {
+    return false;
+  }
+  // Its name may not be the one that it was recorded under, if that came from a snapshot.
+  const bool is_by_number =
+      recorded_ != nullptr && (recorded_->has_all_of(trade.seq) ||
+                               (trade.seq == recorded_->latest.last &&
+                                trade.has(TradeFlag::no_symbol) && resumption->has_as_last(trade)));
+  return is_by_number ||
+         resumption->has(trade, schema_->names->instrument(in_this_session(trade.instrument)));
 }
 
 void TradeOutlet::catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {

@@ -34,6 +34,7 @@
 namespace tapeline::feeds {
 
 class BookKeeper;
+struct RecordedFeed;
 
 /// Trades that have been decoded and not yet read. It allocates only to grow past its largest size.
 class TradeQueue {
@@ -167,6 +168,8 @@ class TradeOutlet : public OutletBase {
   /// Trades numbered below `live_from` are flagged `replayed`, and the books give nothing for the
   /// messages below `recorded_below`. With 0 for both it has caught up.
   void catch_up(std::uint64_t live_from, std::uint64_t recorded_below);
+  /// The trades of those messages are filtered from now on, whatever their names. It may be null.
+  void skip_recorded(const RecordedFeed* feed) noexcept { recorded_ = feed; }
   /// Makes the stream's quotes stale.
   void lose_track();
   /// They are stale while it is silent, and whole again if it goes on with nothing missed.
@@ -234,6 +237,7 @@ class TradeOutlet : public OutletBase {
   std::int64_t last_filtered_ = no_progress;  // The time of the last record that was.
   std::uint64_t replayed_below_ = 0;
   std::int64_t recorded_until_;
+  const RecordedFeed* recorded_ = nullptr;
   unsigned gaps_due_ = 0;        // A bit for each tag.
   Trade last_ = no_neighbour();  // Only its times and its instrument are kept up to date.
   std::vector<std::pair<Status, std::uint32_t>> waiting_losses_;

@@ -45,6 +45,8 @@ struct TradeSchema {
   /// Copies are looked for among the books of several inputs, so each stream must tell of its end.
   bool tells_ends = false;
   const Resumption* resumption = nullptr;  ///< Null unless the run resumes.
+  /// A window or a group may hold a trade back while a later one of its feed is recorded.
+  bool may_pass_held_trades = false;
   /// Tapes are alike only if this is: it stands for whatever the run leaves out of its feeds.
   std::string selection_name{};
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/delivered_trades.hpp"
 #include "feeds/outputs/nats/fetcher.hpp"
 #include "feeds/outputs/nats/position_file.hpp"
 
@@ -25,6 +26,15 @@ constexpr std::array<std::string_view, Missed::causes> loss_sentences{
     "messages were removed from the stream before they were read, and may have held whole runs. "
     "Keep them longer",
     "the stream was made anew while it was being read, so trades may be missing. Send them again"};
+
+std::string or_accept(const std::string& sentences) {
+  return sentences + ", or pass <<allow-loss>>.";
+}
+
+std::string loss_of(Cause cause, std::uint64_t trades) {
+  return or_accept(
+      fmt::format(fmt::runtime(loss_sentences.at(static_cast<std::size_t>(cause))), trades));
+}
 
 /// How long a reader that is told to stop may read on towards the stop line.
 constexpr std::chrono::nanoseconds time_for_a_backlog = std::chrono::seconds(10);
@@ -63,9 +73,10 @@ class SubjectReader final : public Reader {
         no_sender_(outlet_.conditions("its sender is silent")),
         no_broker_(outlet_.conditions("the broker cannot be reached")) {
     ++line.readers;
-    input.recordings.begin(/*is_live=*/true);
-    run_ = &input.recordings.current();
-    run_->has_records = true;
+    if (options.follows) {
+      delivered_.emplace(outlet_.memory());
+    }
+    begin_run();
     add_first_notes(options);
   }
 
@@ -128,9 +139,23 @@ class SubjectReader final : public Reader {
   [[nodiscard]] std::uint64_t duplicates() const noexcept override { return duplicates_; }
 
  private:
+  void begin_run() {
+    outlet_.input().recordings.begin(/*is_live=*/true);
+    run_ = &outlet_.input().recordings.current();
+    run_->has_records = true;
+    if (delivered_) {
+      delivered_->begin_run();
+    }
+  }
+
   void take(Trade trade) {
+    ++position_.trades;
     if (is_down()) [[unlikely]] {
       outlet_.set_silent(false);
+    }
+    if (delivered_ && trade.is_trade() && !delivered_->admits(trade)) {
+      outlet_.filter();
+      return;
     }
     if (!trade.has(TradeFlag::bad_time)) {
       highest_key_ = std::max(highest_key_, trade.*key_);
@@ -142,11 +167,14 @@ class SubjectReader final : public Reader {
     }
     run_->delivered_at = std::max(run_->delivered_at, trade.ts_recv);
     outlet_.emit(trade);
-    ++position_.trades;
   }
   void take(const Status& status) { outlet_.relay(status); }
-  void take(const Position& position) noexcept {
+  void take(const Position& position) {
     const bool is_another_run = position.run != position_.run;
+    if (is_another_run && has_read_) {
+      run_->end();
+      begin_run();
+    }
     earlier_runs_key_ = is_another_run ? highest_key_ : earlier_runs_key_;
     if (!has_read_ && position.trades > (is_another_run ? 0 : position_.trades)) {
       outlet_.lose_track();
@@ -158,6 +186,12 @@ class SubjectReader final : public Reader {
     }
   }
   void take(const Missed& missed) {
+    // The next run may have resumed, or a standby may have the rest.
+    if (missed.cause == Cause::unfinished_run && has_read_) {
+      run_->cut.loss(loss_of(missed.cause, 0));
+      outlet_.lose_track();
+      return;
+    }
     std::optional<std::uint64_t>& total = missed_[static_cast<std::size_t>(missed.cause)];
     total = total.value_or(0) + missed.trades;
     if (missed.trades > 0 && (missed.cause == Cause::dropped || missed.cause == Cause::removed)) {
@@ -254,11 +288,11 @@ class SubjectReader final : public Reader {
       run_->end();
     }
     const auto lose = [&findings](const std::string& sentences) {
-      findings.loss(sentences + ", or pass <<allow-loss>>.");
+      findings.loss(or_accept(sentences));
     };
     for (std::size_t cause = 0; cause < missed_.size(); ++cause) {
       if (missed_[cause]) {
-        lose(fmt::format(fmt::runtime(loss_sentences[cause]), *missed_[cause]));
+        findings.loss(loss_of(static_cast<Cause>(cause), *missed_[cause]));
       }
     }
     if (lull_ == Lull::no_sender && end_.value_or(End::timed_out) == End::timed_out) {
@@ -314,6 +348,7 @@ class SubjectReader final : public Reader {
   std::uint64_t duplicates_ = 0;
   std::uint64_t foreign_ = 0;
   RecordedRun* run_ = nullptr;
+  std::optional<DeliveredTrades> delivered_;
   std::int64_t highest_key_ = std::numeric_limits<std::int64_t>::min();
   std::int64_t earlier_runs_key_ = highest_key_;
   std::uint64_t behind_earlier_runs_ = 0;

@@ -9,7 +9,7 @@
 #include <tapeline/feeds/subscriber.hpp>
 
 #include "feeds/io/input/clock.hpp"
-#include "feeds/io/input/high_water.hpp"
+#include "feeds/io/input/delivered_trades.hpp"
 #include "feeds/io/input/live_input.hpp"
 #include "feeds/outputs/shm/recorded_past.hpp"
 
@@ -22,12 +22,13 @@ class SharedTapeInput final : public LiveInput {
       : outlet_(input, schema, queue),
         name_(options.name),
         follows_(options.follows),
-        drops_replayed_(options.follows || !options.recording.empty()),
         itself_(outlet_.instrument({}, "shm://" + name_)),
         dropped_(outlet_.conditions(dropped_reason)),
         instruments_(outlet_.memory()),
-        conditions_(outlet_.memory()),
-        delivered_(outlet_.memory()) {
+        conditions_(outlet_.memory()) {
+    if (options.follows || !options.recording.empty()) {
+      delivered_.emplace(outlet_.memory());
+    }
     if (!options.recording.empty()) {
       past_.emplace(with_date(options.recording, input.options), input, schema);
       return;
@@ -96,6 +97,9 @@ class SharedTapeInput final : public LiveInput {
       return;
     }
     tape_ = std::move(run);
+    if (delivered_) {
+      delivered_->begin_run();
+    }
     ended_ = false;
     trades_ = 0;
     alive_at_ = checked_at_ = utc_now();
@@ -160,15 +164,11 @@ class SharedTapeInput final : public LiveInput {
   }
 
   void give(const Trade& record) {
-    if (drops_replayed_ && record.is_trade()) {
-      HighWater& delivered = delivered_[record.instrument];
-      if (record.has(TradeFlag::replayed) && delivered.has(record)) {
-        outlet_.filter();
-        return;
-      }
-      delivered.add(record);
+    if (delivered_ && record.is_trade() && !delivered_->admits(record)) {
+      outlet_.filter();
+    } else {
+      outlet_.emit(record);
     }
-    outlet_.emit(record);
   }
 
   // A quote that has not changed must still follow the stale one that was given in its place.
@@ -267,7 +267,6 @@ class SharedTapeInput final : public LiveInput {
   TradeOutlet outlet_;
   std::string name_;
   bool follows_;
-  bool drops_replayed_;
   std::optional<RecordedPast> past_;
   std::optional<Subscriber> tape_;
   RecordedRun* run_ = nullptr;  // Its own.
@@ -276,7 +275,7 @@ class SharedTapeInput final : public LiveInput {
   std::uint64_t trades_ = 0;  // Read or missed.
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> instruments_;
   std::pmr::unordered_map<std::uint16_t, std::uint16_t> conditions_;
-  IndexTable<HighWater> delivered_;  // By our own instruments.
+  std::optional<DeliveredTrades> delivered_;
   Subscriber::Missed missed_;
   std::int64_t now_ = 0;
   std::int64_t read_at_ = 0;

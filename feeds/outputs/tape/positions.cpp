@@ -28,6 +28,7 @@ void Positions::add_position(const Status& position) {
   };
   if (position.first == feed.claimed_from && session_of(position) == session_of(feed.position)) {
     feed.claimed = position.last;
+    feed.claimed_at = position.ts_recv;
     feed.has_moved =
         feed.has_moved || (!feed.is_of_earlier_day && feed.position.reason != position.reason);
     feed.position.reason = position.reason;
@@ -75,6 +76,7 @@ void Positions::take_moved(std::vector<Status>& positions, std::size_t most) {
 void Positions::catch_up() noexcept {
   for (Feed& feed : feeds_) {
     feed.position.last = std::max(feed.position.last, feed.claimed);
+    feed.position.ts_recv = std::max(feed.position.ts_recv, feed.claimed_at);
   }
 }
 

@@ -40,6 +40,7 @@ class Positions {
     Status position{};
     std::uint64_t claimed = 0;  ///< A status overtakes records, so it is not yet believed.
     std::uint64_t claimed_from = 0;
+    std::int64_t claimed_at = 0;
     /// Records that were received before this are of an earlier session.
     std::int64_t since = std::numeric_limits<std::int64_t>::min();
     bool has_moved = false;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "feeds/io/input/feed_error.hpp"
 #include "feeds/outputs/tape/tape_reader.hpp"
 
 namespace tapeline::feeds {
@@ -44,12 +45,15 @@ Resumption where_recordings_end(std::span<const std::string> paths,
   std::vector<HighWater*> by_instrument;
   for (const std::string& path : paths) {
     FeedInput input{path};
-    RecordedTape tape(open_file(path, Hold::open), input, names);
-    add_trades(tape, names, resumption, by_instrument);
+    std::unique_ptr<ByteStream> file = open_file(path, Hold::open);
+    try {
+      RecordedTape tape(std::move(file), input, names);
+      add_trades(tape, names, resumption, by_instrument);
+    } catch (const FeedError& error) {
+      input.findings.loss(error.diagnostic().unworded());
+    }
     for (const RecordedRun& recording : input.recordings.all()) {
-      for (const RecordedRun::Span& span : recording.spans) {
-        resumption.add(span);
-      }
+      resumption.add(recording);
     }
     if (!input.findings.losses().empty()) {
       notes.emplace_back(path, "",

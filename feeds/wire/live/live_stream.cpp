@@ -32,7 +32,7 @@ LiveStream::LiveStream(FeedInput& input, const TradeSchema& schema, TradeQueue& 
   unreadable_ = outlet.conditions("it cannot be decoded; check feed=");
   if (schema.resumption != nullptr) {
     recorded_ = schema.resumption->position_of(options_.lines.front().text());
-    resume_after(recorded_ != nullptr ? std::optional(recorded_->last) : std::nullopt);
+    resume_after(recorded_ != nullptr ? std::optional(recorded_->latest.last) : std::nullopt);
   }
   frame_.messages.reserve(PacketCopy::usual_messages);
   for (const Address& address : options_.lines) {

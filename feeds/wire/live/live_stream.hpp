@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "feeds/io/input/recordings.hpp"
+#include "feeds/io/input/resumption.hpp"
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
 #include "feeds/wire/live/recovery.hpp"
@@ -123,6 +123,7 @@ class LiveStream final : public Channel {
   void forgo_snapshot();
   /// The first packet of a line, which is in `frame_`, shows what is to be caught up on.
   void join();
+  void forget_recordings() noexcept;
   void begin_position(const Frame::Session& session);
   void post_position() const noexcept { post_position(next_owed_ - 1); }
   void post_position(std::uint64_t last, std::optional<std::int64_t> time = {}) const noexcept;
@@ -169,12 +170,13 @@ class LiveStream final : public Channel {
   std::uint16_t ended_ = 0;
   std::uint16_t unreadable_ = 0;
 
-  const RecordedRun::Span* recorded_ = nullptr;  // The day's recordings, if the session is theirs.
+  const RecordedFeed* recorded_ = nullptr;  // The day's recordings, if the session is theirs.
   std::uint16_t position_reason_ = 0;
   std::uint16_t closed_reason_ = 0;         // It is named beforehand, since naming allocates.
   std::optional<std::uint64_t> live_from_;  // The number at which it joined, or 0 once it is there.
   Recall recall_ = Recall::none;
   bool has_recalled_loss_ = false;
+  std::uint64_t recalled_messages_ = 0;
   std::uint64_t first_owed_ = 0;  // The session's first message that this run answers for.
   std::uint64_t next_owed_ = 0;
   std::uint64_t joined_at_ = 0;  // If the session that starts next was joined late.

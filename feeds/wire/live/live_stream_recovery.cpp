@@ -51,7 +51,7 @@ void LiveStream::want_snapshot() {
   if (recall_ == Recall::under_way) {
     has_recalled_loss_ = true;
   } else if (restoration_) {
-    restoration_->on_loss(/*has_given_nothing=*/arbiter_->counts().messages == 0);
+    restoration_->on_loss(/*has_given_nothing=*/arbiter_->counts().messages == recalled_messages_);
   }
 }
 

@@ -58,6 +58,8 @@ void LiveStream::end_recall() {
     live_from_.reset();
     health_ = Health::unheard;
     has_just_ended_ = false;
+    has_news_ = true;  // The killed run may have left a hole open.
+    recalled_messages_ = arbiter_->counts().messages;
   }
 }
 
@@ -66,21 +68,24 @@ void LiveStream::join() {
     return;
   }
   if (recorded_ != nullptr &&
-      (frame_.session != Frame::Session{} ? id_of(frame_.session) != recorded_->name.session
-                                          : frame_.sequence <= recorded_->last)) {
-    if (!recorded_->name.has_closed) {
+      (frame_.session != Frame::Session{} ? id_of(frame_.session) != recorded_->latest.name.session
+                                          : frame_.sequence <= recorded_->latest.last)) {
+    if (!recorded_->latest.name.has_closed) {
       input_->findings.loss(fmt::format(
           "its session changed while no handler ran, so any messages of the last one after {} are "
           "missing. Get them from another recording, or pass <<allow-loss>>.",
-          recorded_->last));
+          recorded_->latest.last));
     }
-    recorded_ = nullptr;
+    forget_recordings();
     resume_after(0);
   }
   const bool has_recalled = recall_ == Recall::done && !arbiter_->epochs().empty();
   const bool is_behind = has_recalled ? frame_.sequence > arbiter_->epochs().current().next
                                       : options_.from_first && frame_.sequence > 1;
   live_from_ = is_behind ? frame_.sequence : 0;
+  if (is_behind && recovery_) {
+    recovery_->catch_up();
+  }
   // The recordings may have been cut inside their last message.
   decoder_->catch_up(*live_from_, is_behind ? resumed_after().value_or(0) : 0);
   post_position(first_owed_ - 1);
@@ -89,12 +94,17 @@ void LiveStream::join() {
   }
 }
 
+void LiveStream::forget_recordings() noexcept {
+  recorded_ = nullptr;
+  decoder_->skip_recorded(nullptr);
+}
+
 void LiveStream::begin_position(const Frame::Session& session) {
   const bool follows_another = first_owed_ != 0 && recall_ != Recall::under_way;
   if (follows_another) {
     forgo_snapshot();
     post_position();
-    recorded_ = nullptr;
+    forget_recordings();
     resume_after({});
     live_from_ = 0;
     decoder_->catch_up(0, 0);
@@ -103,13 +113,17 @@ void LiveStream::begin_position(const Frame::Session& session) {
   if (session != Frame::Session{}) {
     name.session = id_of(session);
   } else if (recorded_ != nullptr) {
-    name.session = recorded_->name.session;
+    name.session = recorded_->latest.name.session;
   } else if (const Epoch& epoch = arbiter_->epochs().current();
              epoch.lowest == 1 && epoch.lowest_sent != Epoch::unsent) {
     name.session = fmt::format("{:x}", epoch.lowest_sent);
   } else if (follows_another || resumed_after()) {
     name.session = fmt::format("{:x}", now_);  // It is known only not to be the last.
   }
+  const bool is_recorded = recorded_ != nullptr && !schema_->may_pass_held_trades &&
+                           recorded_->latest.name.session == name.session &&
+                           recorded_->latest.name.selection == name.selection;
+  decoder_->skip_recorded(is_recorded ? recorded_ : nullptr);
   TradeOutlet outlet(*input_, *schema_, *queue_);
   position_reason_ = outlet.exact_conditions(name.text());
   name.has_closed = true;

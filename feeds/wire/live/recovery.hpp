@@ -24,6 +24,11 @@ class Recovery {
   void ask(const LineArbiter& arbiter, std::int64_t now, std::size_t lines);
   /// `advanced` if the reply let the arbiter deliver.
   void on_reply(const Frame& reply, bool advanced, std::int64_t now) noexcept;
+  /// It is patient once more, until it has had everything.
+  void catch_up() noexcept {
+    catches_up_ = true;
+    has_holes_ = false;
+  }
   /// After the oldest hole was given up: the others get a wait of their own.
   void move_on(std::int64_t now) noexcept;
 

@@ -53,6 +53,7 @@ class StreamDecoder {
   void catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {
     outlet_.catch_up(live_from, recorded_below);
   }
+  void skip_recorded(const RecordedFeed* feed) noexcept { outlet_.skip_recorded(feed); }
   /// Its decoder, if that can take a snapshot. Packets that are in doubt are decided on first.
   [[nodiscard]] SnapshotDecoder* snapshot_decoder();
   /// Gives that decoder messages which restate names, orders and books.
