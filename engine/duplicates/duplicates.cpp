@@ -88,7 +88,7 @@ std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan, Inp
                                                            Upstream upstream) {
   std::vector<std::uint32_t> all = upstream.whole;
   std::ranges::copy(upstream.indirect, std::back_inserter(all));
-  if (plan.job.keep_duplicates || plan.job.stack || !may_overlap(plan, inputs, all)) {
+  if (plan.keeps_copies() || !may_overlap(plan, inputs, all)) {
     return nullptr;
   }
   feeds::DeduplicationOptions options{.mode = mode_of(plan),
@@ -109,15 +109,14 @@ bool compares_books(const Plan& plan, Inputs& inputs) {
   std::vector<std::uint32_t> all(plan.inputs.size());
   std::iota(all.begin(), all.end(), 0U);
   return !plan.job.all_kinds().are_trades_alone() && all.size() > 1 && plan.has_one_merge &&
-         !plan.embedding && !plan.job.keep_duplicates && !plan.job.stack &&
-         may_overlap(plan, inputs, all);
+         !plan.embedding && !plan.keeps_copies() && may_overlap(plan, inputs, all);
 }
 
 std::vector<Diagnostic> notes_on_coverage(const Plan& plan, Inputs& inputs) {
   const auto unknown = std::ranges::find_if(inputs.all(), [&](OpenInput& input) {
     return input.table() == nullptr && !plan.inputs[input.about().number].size;
   });
-  if (plan.job.keep_duplicates || plan.job.stack || unknown == inputs.all().end() ||
+  if (plan.keeps_copies() || unknown == inputs.all().end() ||
       std::ranges::none_of(inputs.all(), &OpenInput::is_taq)) {
     return {};
   }

@@ -151,8 +151,7 @@ std::unique_ptr<Operator<T, T>> GraphBuilder::make_pacer(const RecordContext& co
   }
   feeds::PaceSetup setup = replay_->pace_setup();
   if (context.unpaced_statuses != nullptr) {
-    setup.statuses_in = &context.unpaced_statuses->subscribe();
-    setup.statuses_out = context.statuses;
+    setup.statuses = &context.unpaced_statuses->subscribe();
   }
   return std::make_unique<feeds::Pacer<T, PaceTime>>(std::move(setup), PaceTime{context.send_from});
 }

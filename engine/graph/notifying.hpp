@@ -13,7 +13,8 @@
 namespace tapeline::engine {
 
 /// Shows each event to shm:// publishers and the user's handlers before it passes it on, so no
-/// output is ever ahead of a subscriber.
+/// output is ever ahead of a subscriber. Statuses that came beside the records go on among them, so
+/// a recording has each where a strategy saw it.
 class Notifying final : public Operator<Trade, Trade> {
  public:
   struct Audience {
@@ -21,23 +22,28 @@ class Notifying final : public Operator<Trade, Trade> {
     std::function<void()> at_end{};
   };
 
-  /// `find` is called when it is opened. `board` may be null. All must outlive it.
+  struct Statuses {
+    feeds::StatusBoard* beside = nullptr;
+    bool are_recorded = false;  ///< Or else only losses are passed on.
+  };
+
+  /// `find` is called when it is opened. All must outlive it.
   Notifying(std::function<Audience()> find, std::size_t inputs, const NameTable& names,
-            feeds::StatusBoard* board)
+            Statuses statuses)
       : find_(std::move(find)),
         open_inputs_(inputs),
         names_(&names),
-        board_(board),
+        statuses_(statuses),
         recent_(names) {}
 
   void open(const Context& /*context*/) override {
     audience_ = find_();
-    statuses_ = board_ != nullptr ? &board_->subscribe() : nullptr;
+    queue_ = statuses_.beside != nullptr ? &statuses_.beside->subscribe() : nullptr;
   }
 
   std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
                    Output<Trade>& output) override {
-    show_statuses();
+    place_statuses(output);
     batch = batch.first(std::min(batch.size(), output.room()));
     for (const EventHandler& handler : audience_.handlers) {
       if (handler.trades && !batch.empty()) {
@@ -48,14 +54,16 @@ class Notifying final : public Operator<Trade, Trade> {
   }
 
   bool control(std::size_t /*input*/, const Item<Trade>& record, Output<Trade>& output) override {
-    if (output.room() == 0) {
+    if (!place_statuses(output)) {
       return false;
     }
-    show_statuses();
-    if (record.value.tag() == RecordTag::loss && recent_.admits(record.value)) {
-      show(loss_in(record.value));
+    const bool is_status = record.value.tag() == RecordTag::status;
+    if (is_status && recent_.admits(record.value)) {
+      show(status_in(record.value));
     }
-    output.emit(record);
+    if (!is_status || statuses_.are_recorded || is_loss(status_in(record.value).kind)) {
+      output.emit(record);
+    }
     return true;
   }
 
@@ -64,16 +72,18 @@ class Notifying final : public Operator<Trade, Trade> {
     return true;
   }
 
-  bool finish(std::size_t /*input*/, Output<Trade>& /*output*/) override {
-    show_statuses();
+  bool finish(std::size_t /*input*/, Output<Trade>& output) override {
+    if (!place_statuses(output)) {
+      return false;
+    }
     if (--open_inputs_ == 0 && audience_.at_end) {
       audience_.at_end();
     }
     return true;
   }
 
-  Step poll(std::chrono::nanoseconds /*now*/, Output<Trade>& /*output*/) override {
-    show_statuses();
+  Step poll(std::chrono::nanoseconds /*now*/, Output<Trade>& output) override {
+    place_statuses(output);
     return {};
   }
 
@@ -86,19 +96,26 @@ class Notifying final : public Operator<Trade, Trade> {
     }
   }
 
-  void show_statuses() {
-    while (const auto status = statuses_ != nullptr ? statuses_->pop() : std::nullopt) {
+  /// Returns whether there is room left, and so no status.
+  bool place_statuses(Output<Trade>& output) {
+    while (output.room() > 0) {
+      const std::optional<Status> status = queue_ != nullptr ? queue_->pop() : std::nullopt;
+      if (!status) [[likely]] {
+        return true;
+      }
       show(*status);
+      output.emit(status_record(*status, no_neighbour()));
     }
+    return false;
   }
 
   std::function<Audience()> find_;
   std::size_t open_inputs_;
   const NameTable* names_;
-  feeds::StatusBoard* board_;
+  Statuses statuses_;
   feeds::RecentLosses recent_;
   Audience audience_;
-  feeds::StatusQueue* statuses_ = nullptr;
+  feeds::StatusQueue* queue_ = nullptr;
 };
 
 }  // namespace tapeline::engine

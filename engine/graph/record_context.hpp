@@ -37,8 +37,11 @@ struct RecordContext {
   std::optional<std::int64_t> from{};  ///< The first key that is wanted.
   /// Holds run from ts_recv, and so the graph must run on the clock of utc_now().
   bool is_on_receive_clock = false;
-  feeds::StatusBoard* statuses = nullptr;          ///< Null unless it is live or a replay.
-  feeds::StatusBoard* unpaced_statuses = nullptr;  ///< Those of a replay, before their time.
+  bool is_recording = false;  ///< The run is live or a replay, so its outputs get every status.
+  feeds::StatusBoard* statuses = nullptr;  ///< Null unless it is live.
+  bool has_statuses_in_place = false;      ///< Any that there are come among the records.
+  /// Those of a replay that merges, until the pacer gives each its place.
+  feeds::StatusBoard* unpaced_statuses = nullptr;
   /// For rows.
   feeds::RowFields fields{};
   bool is_cheap_to_read = false;  ///< Its writer then gets a core before its readers get a second.
@@ -46,8 +49,16 @@ struct RecordContext {
   const feeds::InterfaceTable* interfaces = nullptr;
   std::optional<std::int64_t> send_from{};  ///< Earlier ones are read only for a re-request server.
 
+  /// Where an output gets the statuses that are not among its records. It may be null.
+  [[nodiscard]] feeds::StatusBoard* statuses_beside() const noexcept {
+    return has_statuses_in_place ? nullptr : statuses;
+  }
   [[nodiscard]] feeds::RecordSchema schema() const {
-    return {.names = names, .columns = fields.columns, .inputs = input_names, .kinds = kinds};
+    return {.names = names,
+            .columns = fields.columns,
+            .inputs = input_names,
+            .is_recording = is_recording,
+            .kinds = kinds};
   }
 };
 

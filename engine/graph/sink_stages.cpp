@@ -61,6 +61,14 @@ Status drop_status(const RecordContext& context) {
           .reason = context.names->add_conditions(dropped_reason).value_or(0)};
 }
 
+bool has_format(const std::vector<OutputSpec>& outputs, OutputFormat format) {
+  return std::ranges::count(outputs, format, &OutputSpec::format) > 0;
+}
+
+bool notifies(const OperatorSpec& sink, const std::vector<OutputSpec>& outputs) {
+  return has_format(outputs, OutputFormat::shm) || !sink.settings.handlers.empty();
+}
+
 EventHandler handler_for(feeds::Publisher& publisher) {
   return {
       [&publisher](feeds::Trades trades, const NameTable& /*names*/) { publisher.publish(trades); },
@@ -95,13 +103,10 @@ Stream<Trade> GraphBuilder::add_publishers(std::size_t index, std::size_t channe
   const Stage& stage = wiring_[index];
   const RecordContext& context = context_of(index);
   const SourceSet* const sources = sources_of(index);
-  const auto has = [&](OutputFormat format) {
-    return std::ranges::count(outputs_.specs_of(index, channel), format, &OutputSpec::format) > 0;
-  };
   std::vector<Stream<Trade>> last = streams;
-  if (has(OutputFormat::nats)) {
+  if (has_format(outputs_.specs_of(index, channel), OutputFormat::nats)) {
     const feeds::nats::Supply supply{.names = context.names,
-                                     .statuses = context.statuses,
+                                     .statuses = context.statuses_beside(),
                                      .key = context.trade_key,
                                      .is_ordered = wiring_.job().is_chain() && sources != nullptr &&
                                                    sources->plan().order != Order::stacked &&
@@ -113,7 +118,7 @@ Stream<Trade> GraphBuilder::add_publishers(std::size_t index, std::size_t channe
     last = {graph_.add(plumbing_.role_name(stage, "send"), feeds::nats::make_sending(find, supply),
                        last, upstream)};
   }
-  if (has(OutputFormat::shm) || !stage.spec->settings.handlers.empty()) {
+  if (notifies(*stage.spec, outputs_.specs_of(index, channel))) {
     const bool is_live = sources != nullptr && sources->plan().is_live;
     const auto find = [this, index, channel, &context, is_live] {
       Outputs& outputs = outputs_.use(index, channel);
@@ -130,10 +135,11 @@ Stream<Trade> GraphBuilder::add_publishers(std::size_t index, std::size_t channe
       }
       return audience;
     };
-    last = {
-        graph_.add(plumbing_.role_name(stage, "publish"),
-                   std::make_unique<Notifying>(find, last.size(), *context.names, context.statuses),
-                   last, upstream)};
+    last = {graph_.add(plumbing_.role_name(stage, "publish"),
+                       std::make_unique<Notifying>(
+                           find, last.size(), *context.names,
+                           Notifying::Statuses{context.statuses_beside(), context.is_recording}),
+                       last, upstream)};
   }
   return last.front();
 }
@@ -225,8 +231,9 @@ std::unique_ptr<Sink<T>> GraphBuilder::make_sink(std::size_t index, std::size_t 
   setup.schema = context.schema();
   setup.schema.source_column = spec.settings.source_column;
   setup.schema.batch = spec.batch;
-  setup.schema.is_recording = context.statuses != nullptr;
-  setup.statuses = context.statuses;
+  // Whatever showed the statuses to a strategy has put them among the records, in that order.
+  setup.statuses =
+      notifies(spec, outputs_.specs_of(index, channel)) ? nullptr : context.statuses_beside();
   if constexpr (std::is_same_v<T, Trade>) {
     const auto& own = spec.settings.sinks;
     return feeds::make_trade_sink(std::move(setup),

@@ -73,7 +73,6 @@ struct TradeCommons {
   std::optional<feeds::Resumption> resumption;
   feeds::TradeSchema schema;
   feeds::StatusBoard statuses;
-  feeds::StatusBoard unpaced_statuses;  ///< Those of a replay, before their time.
   std::atomic<std::int64_t> newest_trade{0};
   mutable feeds::nats::StopLine stop_line;
 };
@@ -92,8 +91,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     context.names = schema.names;
     context.trade_key = schema.key = trade_key_of(plan->job);
     schema.needs_ts_recv = schema.key == &Trade::ts_recv || options_.max_ahead;
-    context.statuses = plan->drains() ? &statuses : nullptr;
-    context.unpaced_statuses = plan->job.replay ? &unpaced_statuses : nullptr;
+    route_statuses();
     context.is_on_receive_clock =
         plan->is_live &&
         (options_.max_ahead || std::ranges::any_of(plan->inputs, [](const InputSpec& input) {
@@ -156,7 +154,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
 
   // Only now, or the readings that went before would have reported them too.
   void start_sorters(std::span<const feeds::SortPlan> plans, feeds::SortSpace& space) override {
-    schema.statuses = plan->job.replay ? &unpaced_statuses : context.statuses;
+    schema.statuses = plan->drains() ? &statuses : nullptr;
     PortPipeline::start_sorters(plans, space);
   }
 
@@ -228,7 +226,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
         summary.streams.push_back(live->stream().value());
       }
     }
-    if (const std::uint64_t lost = statuses.lost() + unpaced_statuses.lost(); lost > 0) {
+    if (const std::uint64_t lost = statuses.lost(); lost > 0) {
       summary.losses.emplace_back(fmt::format(
           "{} status records came faster than an output took them, and were left out.", lost));
     }
@@ -245,6 +243,18 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
   }
 
  private:
+  // A status must not wait in a live merge, or in the replay of one.
+  void route_statuses() {
+    const bool has_handler = std::ranges::any_of(
+        plan->job.handlers, [](const EventHandler& handler) { return handler.status != nullptr; });
+    schema.keeps_statuses_in_place = plan->drains() ? plan->order == Order::stacked : has_handler;
+    context.is_recording = plan->drains();
+    context.statuses = plan->is_live ? &statuses : nullptr;
+    context.has_statuses_in_place = schema.keeps_statuses_in_place || !plan->is_live;
+    context.unpaced_statuses =
+        plan->job.replay && !schema.keeps_statuses_in_place ? &statuses : nullptr;
+  }
+
   [[nodiscard]] std::string longest_wait() const {
     if (plan->order == Order::stacked) {
       return "no trade waits";

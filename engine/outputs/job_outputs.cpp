@@ -241,6 +241,14 @@ void JobOutputs::open(const std::vector<std::size_t>& widths, const feeds::nats:
   }
 }
 
+void JobOutputs::await_readers() const {
+  for (const Channel& channel : channels_ | std::views::values) {
+    if (channel.outputs) {
+      channel.outputs->await_readers();
+    }
+  }
+}
+
 void JobOutputs::share_numbers_of(const Outputs& opened) {
   for (const OutputSpec& claimed : opened.specs() | std::views::filter(&OutputSpec::is_claimed)) {
     for (Channel& channel : channels_ | std::views::values) {

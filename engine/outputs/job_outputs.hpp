@@ -43,8 +43,12 @@ class JobOutputs {
 
   /// They must outlive it. Files that are opened later are compressed and written by them.
   void write_through(feeds::Workers& workers) noexcept { shared_.workers = &workers; }
+  /// For a run that is not live: shm:// laps no reader until `stop` is true.
+  void wait_for_readers_until(const std::atomic<bool>& stop) noexcept { shared_.stop = &stop; }
   /// Opens what is not yet open, for regions of these widths. Throws feeds::FeedError.
   void open(const std::vector<std::size_t>& widths, const feeds::nats::Say& say);
+  /// After that, before the first record.
+  void await_readers() const;
   /// For a node that is about to start.
   [[nodiscard]] Outputs& use(std::size_t sink, std::size_t channel);
 

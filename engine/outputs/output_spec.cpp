@@ -88,8 +88,12 @@ void apply_shm_option(OutputSpec& output, const std::string& option, const std::
                       const std::string& value) {
   if (key == "capacity") {
     output.capacity = parse_count(option, value);
+  } else if (key == "readers") {
+    output.readers = parse_count(option, value);
   } else if (key != "group") {
-    throw UsageError(option + " is no option of shm://. Those that it has are capacity and group.");
+    throw UsageError(
+        option +
+        " is no option of shm://. Those that it has are capacity, group, readers and on_full.");
   } else if (output.group = feeds::group_named(value); !output.group) {
     throw UsageError(fmt::format(
         "{} this host has no group '{}'. Give one that `getent group` lists.", option, value));
@@ -146,9 +150,9 @@ OutputSpec parse_shared_tape(std::string_view flag, const PathOptions& split) {
   for (const auto& [key, value] : split.options) {
     apply_option(output, key, value);
   }
-  if (output.drops == false) {
+  if (output.drops == true && output.readers > 0) {
     throw UsageError(
-        fmt::format("{} {}: it never waits for a reader. Leave on_full= out, and raise ,capacity=.",
+        fmt::format("{} {}: with on_full=drop it waits for no reader. Leave that or readers= out.",
                     flag, split.path));
   }
   return output;

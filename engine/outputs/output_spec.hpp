@@ -34,8 +34,9 @@ struct OutputSpec {
   bool fails_alone = false;     ///< Its failure does not end the run.
   std::size_t capacity = feeds::Publisher::usual_capacity;
   std::optional<feeds::nats::SenderOptions> nats{};
-  Kinds kinds{};                                   ///< Those that it will be given.
-  std::optional<std::uint32_t> group{};            ///< The Unix group that may read a shm://.
+  Kinds kinds{};                         ///< Those that it will be given.
+  std::optional<std::uint32_t> group{};  ///< The Unix group that may read a shm://.
+  std::size_t readers = 0;               ///< That a shm:// waits for before its first record.
   std::optional<feeds::RotationOptions> rotate{};  ///< As far as rotate= says.
   std::optional<feeds::SeriesOptions> series{};    ///< If it is a recording that can rotate.
   bool is_raw = false;  ///< It is a capture of the run's udp:// inputs, and is given no records.

@@ -7,6 +7,8 @@
 #include <ranges>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "engine/plan/live_spec.hpp"
 #include "feeds/io/files/numbered_file.hpp"
 #include "feeds/outputs/tables/text_writer.hpp"
@@ -83,9 +85,22 @@ Outputs::Outputs(std::vector<OutputSpec> specs, Shared& shared)
 void Outputs::open_published(const OutputSpec& output) {
   if (output.format == OutputFormat::shm) {
     publishers_.push_back(std::make_unique<feeds::Publisher>(
-        shared_tape_name(output.path), output.capacity, output.kinds, output.group));
+        shared_tape_name(output.path), output.capacity, output.kinds, output.group,
+        output.drops == true ? nullptr : shared_->stop));
   } else if (output.nats) {
     senders_.push_back(std::make_unique<feeds::nats::Sender>(*output.nats, shared_->say));
+  }
+}
+
+void Outputs::await_readers() const {
+  auto publisher = publishers_.begin();
+  for (const OutputSpec& output : specs_) {
+    if (output.readers > 0) {
+      shared_->say(
+          {output.path, {}, fmt::format("it waits for its readers ({}).", output.readers)});
+      (*publisher)->await_readers(output.readers);
+    }
+    publisher += output.format == OutputFormat::shm ? 1 : 0;
   }
 }
 

@@ -37,10 +37,15 @@ class Outputs {
     feeds::nats::Say say = [](const Diagnostic& /*news*/) {};
     feeds::Workers* workers = nullptr;  ///< If set, they compress and write files.
     std::atomic<std::size_t> survivors{0};
+    /// Unless the run is live, shm:// waits for its readers until this is true.
+    const std::atomic<bool>* stop = nullptr;
   };
 
   /// Throws feeds::FeedError.
   Outputs(std::vector<OutputSpec> specs, Shared& shared);
+
+  /// Until each shm:// has its `readers`.
+  void await_readers() const;
 
   /// The writers of a branch, and their digest.
   [[nodiscard]] feeds::SinkSetup setup_of(std::size_t branch) const;

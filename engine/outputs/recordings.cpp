@@ -78,6 +78,12 @@ void check_recordings(const std::vector<OutputSpec>& outputs, const Plan* timed)
       throw refusal(output,
                     "on_full=drop is for the trades of a live run or a replay. Leave it out.");
     }
+    if (output.format == OutputFormat::shm && timed != nullptr && timed->is_live &&
+        (output.drops == false || output.readers > 0)) {
+      throw refusal(output,
+                    "a live run never waits for a reader. Leave on_full= and readers= out, and "
+                    "raise ,capacity=.");
+    }
     if (output.rotate) {
       check_rotation(output, *output.rotate, timed != nullptr);
     }

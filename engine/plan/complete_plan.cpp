@@ -156,16 +156,30 @@ bool holds_joined_tapes(const Plan& plan) {
   return feeds::holds_joined_tapes(tape.about(), tape.bytes());
 }
 
+bool is_one_recording(const Plan& plan, Inputs& inputs) {
+  // A handler may be killed before it has written anything.
+  const auto is_tape = [&plan](OpenInput& input) {
+    const feeds::FileFormat* const file = input.format().file;
+    const InputSpec& spec = plan.inputs[input.about().number];
+    return (file != nullptr && file->feed == "tape") || (spec.is_numbered && spec.size == 0U);
+  };
+  if (!std::ranges::all_of(inputs.all(), is_tape)) {
+    return false;
+  }
+  return inputs.size() == 1 ? inputs[0].table() != nullptr || !holds_joined_tapes(plan)
+                            : plan.job.inputs.size() == 1 && plan.inputs.front().is_numbered;
+}
+
 }  // namespace
 
 void complete_plan(Plan& plan, Inputs& inputs) {
   plan.has_feeds = std::ranges::any_of(
       inputs.all(), [](OpenInput& input) { return input.table() == nullptr || input.is_taq(); });
   plan.records = plan.records.value_or(plan.has_feeds ? Records::trades : Records::rows);
-  const feeds::FileFormat* const first = inputs[0].format().file;
-  if (inputs.size() == 1 && first != nullptr && first->feed == "tape" &&
-      plan.order == Order::exact && !plan.job.sort && !plan.job.key && !holds_joined_tapes(plan)) {
+  if (plan.order == Order::exact && !plan.job.sort && !plan.job.key &&
+      is_one_recording(plan, inputs)) {
     plan.order = Order::stacked;
+    plan.is_one_recording = inputs.size() > 1;
   }
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     check_format(*plan.records, inputs[input]);
@@ -186,8 +200,8 @@ void complete_plan(Plan& plan, Inputs& inputs) {
   if (has_streams && !plan.has_one_merge && plan.order == Order::streaming) {
     plan.note(
         "the streams of a capture share their source's port, and no hold runs on its clock, so "
-        "more "
-        "trades may be late than live. To avoid that, let one merge be the sources' only reader.");
+        "more trades may be late than live. To avoid that, let one merge be the sources' only "
+        "reader.");
   }
   check_flags(plan, has_streams);
   plan.ports = ports_of(plan, inputs);

@@ -14,6 +14,7 @@
 #include "engine/plan/path_options.hpp"
 #include "engine/plan/patterns.hpp"
 #include "feeds/io/bytes/byte_stream.hpp"
+#include "feeds/io/files/numbered_file.hpp"
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/own_protocol.hpp"
 #include "feeds/text/expressions/expression.hpp"
@@ -283,12 +284,15 @@ std::vector<InputSpec> parse_input(const std::string& argument, const JobSetting
   // The name of the folder is no pattern, whatever it holds.
   const std::string base = placed.substr(0, placed.size() - argument.size());
   const std::string pattern = input.path.substr(std::min(base.size(), input.path.size()));
-  if (exists(input.path) || !is_pattern(pattern)) {
+  input.is_numbered =
+      pattern.find(feeds::number_placeholder) != std::string::npos && !exists(input.path);
+  if (exists(input.path) || (!is_pattern(pattern) && !input.is_numbered)) {
     return {input};
   }
   input.from_pattern = true;
   std::vector<InputSpec> inputs;
-  for (const std::string& path : matches_of(pattern, base)) {
+  for (const std::string& path :
+       input.is_numbered ? files_of_recording(input.path) : matches_of(pattern, base)) {
     inputs.emplace_back(input).path = path;
   }
   return inputs;

@@ -20,6 +20,7 @@ namespace tapeline::engine {
 struct InputSpec {
   std::string path;
   bool from_pattern = false;
+  bool is_numbered = false;  ///< That pattern has {n}, and so names the files of one recording.
   std::optional<std::uint64_t> size{};  ///< Empty for a pipe.
   feeds::TableOptions table{};
   feeds::FeedOptions feed{};

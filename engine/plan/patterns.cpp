@@ -8,6 +8,7 @@
 
 #include <fnmatch.h>
 
+#include "feeds/io/files/numbered_file.hpp"
 #include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::engine {
@@ -68,6 +69,16 @@ std::vector<std::string> matches_of(const std::string& pattern, const std::strin
                            ": no file has this name or matches this pattern. Check the path.");
   }
   return {found.begin(), found.end()};
+}
+
+std::vector<std::string> files_of_recording(const std::string& pattern) {
+  std::vector<std::string> files = feeds::numbered_files(pattern);
+  if (files.empty()) {
+    throw feeds::FeedError(pattern,
+                           "no file has this name with a number for {n}. Check the path, and write "
+                           "the date in place of any {date}.");
+  }
+  return files;
 }
 
 }  // namespace tapeline::engine

@@ -13,6 +13,7 @@
 
 #include <tapeline/core/detail/merge/keys.hpp>
 #include <tapeline/core/histogram.hpp>
+#include <tapeline/core/loss.hpp>
 #include <tapeline/core/operator.hpp>
 
 #include "feeds/io/input/status_board.hpp"
@@ -35,9 +36,8 @@ struct PaceSetup {
   PaceReport* report = nullptr;
   /// Once it is true, the records that are left are filtered.
   const std::atomic<bool>* stop = nullptr;
-  /// Statuses go from the one to the other as their times come. Both or neither.
-  StatusQueue* statuses_in = nullptr;
-  StatusBoard* statuses_out = nullptr;
+  /// These join the trades as their times come. It may be null.
+  StatusQueue* statuses = nullptr;
   /// Called before a wait of over a minute.
   std::function<void(std::chrono::nanoseconds)> on_long_wait{};
 };
@@ -74,11 +74,9 @@ class Pacer final : public Operator<T, T> {
   bool progress(std::size_t /*input*/, Mark /*mark*/, Output<T>& /*output*/) override {
     return true;
   }
-  bool finish(std::size_t /*input*/, Output<T>& /*output*/) override {
-    if (next_ == held_.size() && !is_stopped()) {
-      pass_statuses_up_to(detail::highest_int);
-    }
-    return next_ == held_.size();
+  bool finish(std::size_t /*input*/, Output<T>& output) override {
+    return next_ == held_.size() &&
+           (is_stopped() || pass_statuses_up_to(detail::highest_int, output));
   }
 
   Step poll(Time /*now*/, Output<T>& output) override {
@@ -87,9 +85,13 @@ class Pacer final : public Operator<T, T> {
     for (; next_ < held_.size() && output.room() > 0; ++next_) {
       const T& record = held_[next_].value;
       if (RecordTraits<T>::is_control(record)) [[unlikely]] {
-        if (!is_stopped()) {
-          output.emit(record);
+        if (is_stopped()) {
+          continue;
         }
+        if (const Time due = due_of_status(record, now); due > now) {
+          return {.deadline = due};
+        }
+        output.emit(record);
         continue;
       }
       if (is_stopped()) [[unlikely]] {
@@ -98,9 +100,11 @@ class Pacer final : public Operator<T, T> {
       }
       if (const std::optional<std::int64_t> time = std::invoke(time_of_, record)) {
         if (const Time due = setup_.speed ? schedule(*time, now) : now; due > now) {
-          return {.deadline = std::min(due, pass_statuses_due(now, due))};
+          return {.deadline = std::min(due, pass_statuses_due(now, due, output))};
         }
-        pass_statuses_up_to(*time);
+        if (!pass_statuses_up_to(*time, output)) {
+          break;
+        }
         count(now);
       }
       output.emit(record);
@@ -163,18 +167,39 @@ class Pacer final : public Operator<T, T> {
     }
   }
 
-  void pass_statuses_up_to(std::int64_t time) noexcept {
-    while (setup_.statuses_in != nullptr && (status_ || (status_ = setup_.statuses_in->pop())) &&
-           status_->ts_recv <= time) {
-      setup_.statuses_out->post(*status_);
-      status_.reset();
+  /// A status is timed from the record that follows it, so it never lengthens the replay.
+  Time due_of_status([[maybe_unused]] const T& record, Time now) {
+    if constexpr (std::is_same_v<T, Trade>) {
+      const auto rest = std::span(held_).subspan(next_);
+      const auto next =
+          std::ranges::find_if(rest, [](const Item<T>& item) { return !item.value.is_control(); });
+      const std::optional<std::int64_t> time =
+          next != rest.end() ? std::invoke(time_of_, next->value) : std::nullopt;
+      if (setup_.speed && origin_ && time && record.tag() == RecordTag::status) {
+        const Time due = schedule(*time, now);
+        return due + played(std::min(since_latest(status_in(record).ts_recv), 0.0));
+      }
     }
+    return now;
+  }
+
+  /// Returns whether there is room left after them.
+  bool pass_statuses_up_to([[maybe_unused]] std::int64_t time, Output<T>& output) {
+    if constexpr (std::is_same_v<T, Trade>) {
+      while (setup_.statuses != nullptr && output.room() > 0 &&
+             (status_ || (status_ = setup_.statuses->pop())) && status_->ts_recv <= time) {
+        output.emit(status_record(*status_, no_neighbour()));
+        status_.reset();
+      }
+    }
+    return output.room() > 0;
   }
   /// While the record at `latest_` is waited for. Returns when the next is due.
-  Time pass_statuses_due(Time now, Time due) noexcept {
+  Time pass_statuses_due(Time now, Time due, Output<T>& output) {
     const double recorded_left = static_cast<double>((due - now).count()) * *setup_.speed;
     pass_statuses_up_to(
-        detail::saturating_add(latest_, -static_cast<std::int64_t>(std::min(recorded_left, 9e18))));
+        detail::saturating_add(latest_, -static_cast<std::int64_t>(std::min(recorded_left, 9e18))),
+        output);
     return status_ ? due + played(std::min(since_latest(status_->ts_recv), 0.0)) : due;
   }
 

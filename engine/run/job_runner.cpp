@@ -47,6 +47,9 @@ class JobRunner {
       inputs.emplace_back().path = job.path;
     }
     check_timing();
+    if (!is_live()) {
+      outputs_.wait_for_readers_until(progress_.stop);
+    }
     if (timed_ != nullptr || has_pipes_) {
       notes_ = timed_ != nullptr ? outputs_.record(*timed_, progress_)
                                  : outputs_.write_as_batches_come();
@@ -181,6 +184,9 @@ class JobRunner {
     }
     std::unique_lock lock(mutex_);
     outputs_.open(widths_, progress_.say);
+    if (!std::exchange(has_awaited_readers_, true)) {
+      outputs_.await_readers();
+    }
     // The graph's nodes call back into the builder, which must therefore outlive them.
     std::optional<GraphBuilder> builder;
     Graph graph;
@@ -349,6 +355,7 @@ class JobRunner {
   bool has_pipes_ = false;
   const Plan* timed_ = nullptr;  // Of live or replayed sources, and of sockets if there are any.
   bool has_met_disorder_ = false;
+  bool has_awaited_readers_ = false;
   std::vector<Diagnostic> notes_;
   std::optional<LiveRun> live_;
   std::optional<Replay> replay_;

@@ -3,7 +3,7 @@ find_package(hwy REQUIRED)
 tapeline_test(core_test UNITY
   SOURCES batcher_test.cpp book_test.cpp counters_test.cpp grouped_cost_test.cpp grouped_merger_test.cpp
           merger_disorder_test.cpp merger_hold_test.cpp merger_keys_test.cpp merger_order_test.cpp
-          merger_span_test.cpp ring_test.cpp selection_test.cpp trade_test.cpp
+          merger_span_test.cpp ring_test.cpp selection_test.cpp timers_test.cpp trade_test.cpp
   LIBRARIES tapeline::core hwy::hwy)
 tapeline_test(tables_test UNITY SOURCES tables_test.cpp ticking_tables_test.cpp LIBRARIES tapeline::core)
 tapeline_test(core_threads_test CONCURRENT OPTIMISED SOURCES merger_threads_test.cpp LIBRARIES tapeline::core)

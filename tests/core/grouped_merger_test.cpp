@@ -31,7 +31,7 @@ TEST(GroupedMerger, ALossFollowsItsPortsEarlierTradesAndPrecedesAnyLaterOne) {
     GroupedMerger<Trade, &Trade::ts_event, &Trade::instrument> merger({.ports = 2});
     const Trade before{.ts_event = 1, .trade_id = 1, .instrument = 7};
     const Trade after{.ts_event = 2, .trade_id = 3, .instrument = 8};
-    for (const Trade& record : {before, loss_record({.first = 2, .last = 2}, before), after}) {
+    for (const Trade& record : {before, status_record({.first = 2, .last = 2}, before), after}) {
       ASSERT_TRUE(merger.port(0).try_push(record));
     }
     std::vector<std::uint64_t> left;

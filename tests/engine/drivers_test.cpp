@@ -86,7 +86,7 @@ TEST(OperatorDriver, OffersAgainWhatDidNotFitAndKeepsLossesInPlace) {
   OperatorDriver driver(doubling, 3);
   const Trade first{.ts_event = 1};
   const Trade second{.ts_event = 2};
-  const Trade loss = loss_record({.first = 7, .last = 8, .kind = StatusKind::gap}, first);
+  const Trade loss = status_record({.first = 7, .last = 8, .kind = StatusKind::gap}, first);
   EXPECT_THAT(driver.push({first, loss, second, second}),
               ElementsAre(first, first, loss, second, second, second, second));
   EXPECT_THAT(driver.progress({9}), IsEmpty());
@@ -99,7 +99,7 @@ TEST(OperatorDriver, DropWhenFullDropsTradesAndNeverALoss) {
   DropWhenFull<Trade> dropping;
   OperatorDriver driver(dropping, 1);
   const Trade first{.ts_event = 1};
-  const Trade loss = loss_record({.first = 7, .last = 8}, first);
+  const Trade loss = status_record({.first = 7, .last = 8}, first);
   EXPECT_THAT(driver.push({first, {.ts_event = 2}, loss}), ElementsAre(first, loss));
   EXPECT_EQ(driver.ledger().dropped, 1U);
 }

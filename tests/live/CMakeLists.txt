@@ -12,6 +12,14 @@ foreach(suite multicast nats_remote nats_standby receivers service)
   set_tests_properties(Live.${suite} PROPERTIES
     ENVIRONMENT TAPELINE=$<TARGET_FILE:tapeline_cli> TIMEOUT 400 SKIP_RETURN_CODE 77)
 endforeach()
+add_executable(momentum ${PROJECT_SOURCE_DIR}/examples/backtest/main.cpp)
+tapeline_configure(momentum)
+target_compile_options(momentum PRIVATE -O0)
+target_link_libraries(momentum PRIVATE tapeline::engine)
+add_test(NAME Live.backtest COMMAND python3 -B -m unittest -v test_backtest
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(Live.backtest PROPERTIES TIMEOUT 400
+  ENVIRONMENT "TAPELINE=$<TARGET_FILE:tapeline_cli>;MOMENTUM=$<TARGET_FILE:momentum>")
 # It replaces malloc, as a sanitizer does, and reads a register to trap system calls.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT TAPELINE_SANITIZE)
   add_executable(watched_handler watched_handler.cpp)

@@ -22,5 +22,5 @@ foreach(suite pages files live)
   add_test(NAME Manual.${suite} COMMAND ${launcher} python3 -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Manual.${suite} PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77 ENVIRONMENT
-    "TAPELINE=$<TARGET_FILE:tapeline_cli>;TAPELINE_EXAMPLES=$<TARGET_FILE:manual_examples>")
+    "TAPELINE=$<TARGET_FILE:tapeline_cli>;TAPELINE_EXAMPLES=$<TARGET_FILE:manual_examples>;MOMENTUM=$<TARGET_FILE:momentum>")
 endforeach()

@@ -33,6 +33,7 @@ class Terminal:
         environment = {
             "PATH": f"{BIN}:{os.environ['PATH']}",
             "TAPELINE": os.environ["TAPELINE"],
+            "MOMENTUM": os.environ.get("MOMENTUM", ""),
             "XDG_RUNTIME_DIR": str(scratch),
             "TMPDIR": str(scratch),
         }

@@ -120,6 +120,31 @@ class Examples(ExampleTest):
         self.assertEqual(reader.interrupt().produced().delivered, expected)
         self.assertEqual(self.type_in(merge).delivered, expected)
 
+    @scene(
+        "backtesting.md",
+        *("tapeline merge udp://", "momentum shm://desk", "tapeline replay market/"),
+        *("momentum 'live-", "cmp live.log"),
+        *("tapeline replay 'live-", "momentum shm://test", "cmp replayed.log"),
+        "momentum market/",
+    )
+    def test_the_guides_strategy_writes_one_log(self, listen, trade, send, *backtests):
+        recorded, compare, replay, replayed, compare_again, captured = backtests
+        self.finish("tapeline generate -o market --events 50000")
+        handler = self.start(listen.text).listening()
+        strategy = self.start(trade.text)
+        strategy.until(lambda: "subscribed" in strategy.err)
+        self.type_in(send)
+        handler.interrupt().end(3)
+        strategy.end()
+        self.assertIn(" loss ", (self.folder / "live.log").read_text())
+        self.start(recorded.text).end(3)
+        self.finish(compare.text)
+        publisher = self.start(replay.text)
+        self.finish(replayed.text)
+        publisher.end(3)
+        self.finish(compare_again.text)
+        self.assertIn(" buy ", self.finish(captured.text).out)
+
     @scene("recording.md", "tapeline merge udp://", "tapeline merge 'raw-")
     def test_raw_packets_give_the_handlers_trades(self, listen, decode):
         handler = self.start(listen.text)

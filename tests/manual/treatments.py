@@ -12,7 +12,7 @@ EXCUSES = {
 }
 
 NEEDS_COMPANY = re.compile(
-    r"udp://|nats://|--route|(merge|replay) (shm://|'raw-|'day-2026)|^\S+ (top|resize) "
+    r"udp://|nats://|--route|(merge|replay) (shm://|'raw-|'day-2026|'live-)|^\S+ (top|resize) "
 )
 
 

@@ -33,19 +33,32 @@ constexpr mode_t group_mode = own_mode | S_IRGRP;
 // that no reader takes the dead one for alive.
 enum class Extent : std::uint8_t { first_byte, whole_file };
 
-bool try_lock(const Descriptor& file, Extent extent) noexcept {
+Lock lock_of(short type, std::uint64_t from, std::uint64_t size) noexcept {
   Lock lock{};
-  lock.l_type = F_WRLCK;
-  lock.l_len = extent == Extent::first_byte ? 1 : 0;
+  lock.l_type = type;
+  lock.l_start = static_cast<off_t>(from);
+  lock.l_len = static_cast<off_t>(size);
+  return lock;
+}
+
+bool set(const Descriptor& file, const Lock& lock) noexcept {
   return ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0;
+}
+
+/// Where another's lock begins that this one would conflict with.
+std::optional<std::uint64_t> rival_of(const Descriptor& file, Lock lock) noexcept {
+  const bool has_one = ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  return has_one ? std::optional(static_cast<std::uint64_t>(lock.l_start)) : std::nullopt;
+}
+
+bool try_lock(const Descriptor& file, Extent extent) noexcept {
+  return set(file,
+             lock_of(F_WRLCK, 0, extent == Extent::first_byte ? 1 : SharedFile::writers_extent));
 }
 
 // Any reader can take a read lock, which must not pass for a writer's.
 bool is_locked(const Descriptor& file) noexcept {
-  Lock lock{};
-  lock.l_type = F_RDLCK;
-  lock.l_start = 1;
-  return ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  return rival_of(file, lock_of(F_RDLCK, 1, 1)).has_value();
 }
 
 FileStatus status_of(const Descriptor& file, const std::string& path, std::string_view action) {
@@ -220,6 +233,21 @@ void SharedFile::reserve(std::size_t size, std::size_t from) const {
 }
 
 bool SharedFile::has_writer() const noexcept { return is_locked(file_); }
+
+void SharedFile::hold(std::uint64_t from, std::uint64_t size) const {
+  if (!set(file_, lock_of(F_RDLCK, from, size))) {
+    throw file_error(path_, "lock", errno);
+  }
+}
+
+void SharedFile::release(std::uint64_t from, std::uint64_t size) const noexcept {
+  set(file_, lock_of(F_UNLCK, from, size));
+}
+
+std::optional<std::uint64_t> SharedFile::reader_within(std::uint64_t from,
+                                                       std::uint64_t size) const noexcept {
+  return rival_of(file_, lock_of(F_WRLCK, from, size));
+}
 
 std::optional<std::uint32_t> group_named(const std::string& name) {
   // A group's entry lists all of its members.

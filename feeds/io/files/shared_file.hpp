@@ -19,6 +19,9 @@ namespace tapeline::feeds {
 /// FeedError.
 class SharedFile {
  public:
+  /// The writer's lock ends here, so that readers can lock what lies beyond.
+  static constexpr std::uint64_t writers_extent = std::uint64_t{1} << 60U;
+
   /// Is given the first page of a dead writer's file, and leaves that of the new one.
   using Inherit = void (*)(std::span<std::byte> first_page);
 
@@ -42,6 +45,12 @@ class SharedFile {
   void reserve(std::size_t size, std::size_t from = 0) const;
   /// It makes a system call.
   [[nodiscard]] bool has_writer() const noexcept;
+  /// A reader's own locks. The sizes are above 0.
+  void hold(std::uint64_t from, std::uint64_t size) const;
+  void release(std::uint64_t from, std::uint64_t size) const noexcept;
+  /// Where one of those begins, if any other open file has one that reaches into this range.
+  [[nodiscard]] std::optional<std::uint64_t> reader_within(std::uint64_t from,
+                                                           std::uint64_t size) const noexcept;
   [[nodiscard]] std::span<std::byte> bytes() const noexcept { return bytes_; }
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 

@@ -337,7 +337,7 @@ void TradeOutlet::emit(std::span<const Trade> trades) {
 
 void TradeOutlet::give_waiting_losses(const Trade& neighbour) {
   for (const auto& [loss, occurrence] : waiting_losses_) {
-    queue_->push(loss_record(loss, neighbour, occurrence));
+    queue_->push(status_record(loss, neighbour, occurrence));
   }
   waiting_losses_.clear();
 }
@@ -409,15 +409,17 @@ void TradeOutlet::tell(std::function<void()> remark) const {
 
 void TradeOutlet::report(Status status, std::uint32_t occurrence) {
   status.ts_recv = corrected(status.ts_recv);
-  if (is_loss(status.kind) && schema_->losses == Losses::at_once) {
-    queue_->push(loss_record(status, last_, occurrence));
-  } else if (is_loss(status.kind) && schema_->losses == Losses::before_next_trade) {
+  if ((status.kind == StatusKind::halt || status.kind == StatusKind::resume) &&
+      !schema_->selection.keeps_symbol(schema_->names->instrument(status.instrument).symbol)) {
+    return;
+  }
+  const bool is_record = is_loss(status.kind) || schema_->keeps_statuses_in_place;
+  if (is_record && schema_->losses == Losses::at_once) {
+    queue_->push(status_record(status, last_, occurrence));
+  } else if (is_record && schema_->losses == Losses::before_next_trade) {
     waiting_losses_.emplace_back(status, occurrence);
   }
-  const bool is_of_a_symbol = status.kind == StatusKind::halt || status.kind == StatusKind::resume;
-  if (wants_statuses() &&
-      (!is_of_a_symbol ||
-       schema_->selection.keeps_symbol(schema_->names->instrument(status.instrument).symbol))) {
+  if (schema_->statuses != nullptr) {
     schema_->statuses->post(status);
   }
 }

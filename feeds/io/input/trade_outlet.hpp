@@ -181,7 +181,9 @@ class TradeOutlet : public OutletBase {
   /// `heard` is when its last packet came, after any clock_offset.
   [[nodiscard]] StreamEnd end_if_heard(std::optional<std::int64_t> heard) const noexcept;
 
-  [[nodiscard]] bool wants_statuses() const noexcept { return schema_->statuses != nullptr; }
+  [[nodiscard]] bool wants_statuses() const noexcept {
+    return schema_->statuses != nullptr || schema_->keeps_statuses_in_place;
+  }
   [[nodiscard]] bool wants_losses() const noexcept {
     return schema_->losses != Losses::left_out || wants_statuses();
   }

@@ -32,6 +32,8 @@ struct TradeSchema {
   Selection<std::int64_t> selection{};
   StatusBoard* statuses = nullptr;  ///< Null if nobody wants them. Losses are posted there too.
   Losses losses = Losses::left_out;
+  /// Every status is then a record, as a loss is, and the board has it only for those who watch.
+  bool keeps_statuses_in_place = false;
   /// A lone tape is being merged in its recorded order, so any that are joined to it must be later.
   bool keeps_recorded_order = false;
   /// Added to the number of each input in `names`, which other runs of readers may share.

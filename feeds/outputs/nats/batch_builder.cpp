@@ -63,9 +63,9 @@ void BatchBuilder::put(Part& part, const auto& record) {
 }
 
 bool BatchBuilder::add(const Trade& trade) {
-  if (trade.tag() == RecordTag::loss) [[unlikely]] {
+  if (trade.tag() == RecordTag::status) [[unlikely]] {
     // Readers put a batch's statuses before its trades, so a loss keeps its place by starting one.
-    return header_.trades_in_batch == 0 && add(loss_in(trade));
+    return header_.trades_in_batch == 0 && add(status_in(trade));
   }
   const Instrument& instrument = supply_.names->instrument(trade.instrument);
   if (!has_room_for(instrument, trade.conditions)) {

@@ -35,6 +35,7 @@ struct Header {
   std::uint64_t finished;  ///< 1 once the publisher has written all that it will.
   /// How many runs in a row before it published records and then died.
   std::uint64_t dead_runs;
+  std::uint64_t waits;  ///< 1 if it waits for the readers that reader_locks.hpp shows it.
   alignas(2 * cache_line) std::uint64_t trades_written;
   alignas(2 * cache_line) std::uint64_t statuses_written;
   alignas(2 * cache_line) std::uint64_t current_slots = 0;  ///< How many are in use.

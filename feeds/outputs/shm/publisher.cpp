@@ -13,6 +13,7 @@
 #include "feeds/io/files/shared_file.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/outputs/shm/protocol.hpp"
+#include "feeds/outputs/shm/reader_locks.hpp"
 
 namespace tapeline::feeds {
 namespace {
@@ -54,8 +55,10 @@ std::unique_ptr<SharedFile> create(std::string_view name, const Header& header,
 
 class Publisher::State {
  public:
-  State(std::string_view name, const Header& wanted, std::optional<std::uint32_t> group)
-      : file_(create(name, wanted, group)),
+  State(std::string_view name, const Header& wanted, std::optional<std::uint32_t> group,
+        const std::atomic<bool>* waits_until)
+      : waits_until_(waits_until),
+        file_(create(name, wanted, group)),
         header_(part_of<Header>(file_->bytes(), 0, 1).data()),
         layout_(Layout::of(wanted)),
         tape_{{part_of<shm::Slot<>>(file_->bytes(), Layout::trades_at, wanted.trade_slots),
@@ -79,6 +82,7 @@ class Publisher::State {
     header_->version = wanted.version;
     header_->trade_slots = wanted.trade_slots;
     header_->status_slots = wanted.status_slots;
+    header_->waits = waits_until != nullptr ? 1 : 0;
     shm::TapeWriter<>::declare_ready(header_->magic);
   }
 
@@ -89,21 +93,27 @@ class Publisher::State {
     conditions_.assign(1, 0);
   }
 
+  void await_readers(std::size_t count) const {
+    wait_while([&] { return shm::seats_taken(*file_) < count; });
+  }
+
   void publish(std::span<const Item<Trade>> batch) {
-    for (const Item<Trade>& item : batch) {
-      const Trade& trade = item.value;
-      tape_.push(trade, instrument(trade.instrument), conditions(trade.conditions));
-      if (batch.size() > 1) {
-        tape_.trades.claim_ahead();
-      }
+    if (waits_until_ == nullptr) [[likely]] {
+      write(batch);
+      return;
     }
-    tape_.trades.announce();
-    if (!current_.empty()) {
-      keep_current(batch);
+    while (!batch.empty()) {
+      const std::size_t room = await_room(shm::Ring::trades, tape_.trades, header_->trade_slots);
+      const std::size_t count = std::min(room, batch.size());
+      write(batch.first(count));
+      batch = batch.subspan(count);
     }
   }
 
   void publish(Status status) {
+    if (waits_until_ != nullptr) {
+      await_room(shm::Ring::statuses, tape_.statuses, status_slots);
+    }
     status.instrument = instrument(status.instrument);
     status.reason = conditions(status.reason);
     tape_.push(status);
@@ -125,6 +135,39 @@ class Publisher::State {
 
   /// Slots among the current ones, from 1: of a quote, and of an NBBO.
   using Places = std::array<std::uint32_t, 2>;
+
+  void wait_while(const auto& condition) const {
+    using std::chrono::microseconds;
+    for (microseconds pause{20}; condition() && !waits_until_->load(std::memory_order_relaxed);
+         pause = std::min(2 * pause, microseconds(1000))) {
+      std::this_thread::sleep_for(pause);
+    }
+  }
+
+  /// Returns how many records may be written.
+  std::uint64_t await_room(shm::Ring ring, const shm::BroadcastWriter<>& writer,
+                           std::uint64_t slots) {
+    std::uint64_t& end = free_below_.at(static_cast<std::size_t>(ring));
+    if (end == writer.count()) {
+      end += shm::step_of(slots);
+      wait_while([&] { return shm::is_unread_below(*file_, ring, end - std::min(end, slots)); });
+    }
+    return end - writer.count();
+  }
+
+  void write(std::span<const Item<Trade>> batch) {
+    for (const Item<Trade>& item : batch) {
+      const Trade& trade = item.value;
+      tape_.push(trade, instrument(trade.instrument), conditions(trade.conditions));
+      if (batch.size() > 1) {
+        tape_.trades.claim_ahead();
+      }
+    }
+    tape_.trades.announce();
+    if (!current_.empty()) {
+      keep_current(batch);
+    }
+  }
 
   // It comes after the ring, so that it delays no reader.
   void keep_current(std::span<const Item<Trade>> batch) {
@@ -225,6 +268,8 @@ class Publisher::State {
     return static_cast<std::uint32_t>(offset);
   }
 
+  const std::atomic<bool>* waits_until_;
+  std::array<std::uint64_t, 2> free_below_{};  // By ring.
   std::unique_ptr<SharedFile> file_;
   Header* header_;
   Layout layout_;
@@ -246,15 +291,16 @@ class Publisher::State {
 };
 
 Publisher::Publisher(std::string_view name, std::size_t capacity, Kinds kinds,
-                     std::optional<std::uint32_t> group)
+                     std::optional<std::uint32_t> group, const std::atomic<bool>* waits_until)
     : state_(std::make_unique<State>(
           name,
           Header{0, kinds.are_trades_alone() ? shm::version_of_trades : shm::latest_version,
                  std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
-                 status_slots, 0, 0, 0, 0},
-          group)) {}
+                 status_slots, 0, 0, 0, 0, 0},
+          group, waits_until)) {}
 Publisher::~Publisher() { state_->linger(); }
 
+void Publisher::await_readers(std::size_t count) const { state_->await_readers(count); }
 void Publisher::use(const NameTable& names) { state_->use(names); }
 void Publisher::publish(std::span<const Item<Trade>> trades) { state_->publish(trades); }
 void Publisher::publish(Status status) { state_->publish(status); }

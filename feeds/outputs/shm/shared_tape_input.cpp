@@ -121,7 +121,7 @@ class SharedTapeInput final : public LiveInput {
     const Read got = past_.value().read(batch);
     for (Trade record : std::span(batch).first(got.size)) {
       if (record.is_control()) {
-        outlet_.report(loss_in(record));
+        outlet_.report(status_in(record));
         continue;
       }
       // The ring has no channels, and a symbol must keep its number.

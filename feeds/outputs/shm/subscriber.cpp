@@ -13,6 +13,7 @@
 #include "feeds/outputs/shm/current_quotes.hpp"
 #include "feeds/outputs/shm/protocol.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
+#include "feeds/outputs/shm/reader_locks.hpp"
 
 namespace tapeline {
 namespace {
@@ -81,10 +82,18 @@ struct Subscriber::State {
     return all.substr(std::min(start, all.size()), word_at(at + (is_second ? 4 : 0)));
   }
 
+  void release_what_was_read() noexcept {
+    if (unread) [[unlikely]] {
+      unread->front().move_to(tape.trades.position());
+      unread->back().move_to(tape.statuses.position());
+    }
+  }
+
   std::unique_ptr<feeds::SharedFile> file;
   const Header* header;
   Layout layout;
   Reader tape;
+  std::optional<std::array<feeds::shm::Unread, 2>> unread;  // If the publisher waits.
   bool publisher_has_gone = false;
   bool is_on_heels = false;
   bool has_missed_a_run = false;
@@ -104,6 +113,12 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
   }
   auto state = std::make_unique<State>(std::move(file));
   state->own_name = name;
+  // The publisher is held first, so that it cannot pass the place that is chosen.
+  if (const Header& header = *state->header; header.waits != 0) {
+    using feeds::shm::Ring;
+    state->unread = {{{*state->file, Ring::trades, header.trade_slots},
+                      {*state->file, Ring::statuses, header.status_slots}}};
+  }
   if (start != Start::first) {
     state->tape.statuses.go_to_oldest();
   }
@@ -115,6 +130,10 @@ std::optional<Subscriber> Subscriber::open(std::string_view name, Start start) {
   state->tape.first_trade = state->tape.trades.position();
   if (state->tape.first_trade > 0) {
     state->tape.missing.reset();
+  }
+  if (state->unread) {
+    state->release_what_was_read();
+    feeds::shm::take_seat(*state->file);
   }
   return Subscriber(std::move(state));
 }
@@ -154,6 +173,7 @@ std::optional<Subscriber::Event> Subscriber::next() noexcept {
 }
 
 std::optional<Subscriber::Event> Subscriber::next_record() noexcept {
+  state_->release_what_was_read();
   return state_->tape.next(state_->publisher_has_gone);
 }
 
@@ -192,7 +212,10 @@ std::span<const Trade> Subscriber::peek_trades(std::size_t limit) noexcept {
   return room.first(count);
 }
 
-void Subscriber::pass_trades(std::size_t count) noexcept { state_->tape.trades.pop(count); }
+void Subscriber::pass_trades(std::size_t count) noexcept {
+  state_->tape.trades.pop(count);
+  state_->release_what_was_read();
+}
 
 void Subscriber::check_publisher() noexcept {
   state_->publisher_has_gone = !state_->file->has_writer();

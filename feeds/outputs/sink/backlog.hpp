@@ -117,7 +117,7 @@ class OutputBacklog final : public Operator<T, T> {
       RecordTraits<T>::discard(item.value);
     }
     if constexpr (has_losses) {
-      const bool goes_on = !losses_.empty() && loss_in(losses_.back().value) == drop_;
+      const bool goes_on = !losses_.empty() && status_in(losses_.back().value) == drop_;
       if (goes_on) {
         losses_.pop_back();
       } else {
@@ -125,7 +125,7 @@ class OutputBacklog final : public Operator<T, T> {
         drop_.ts_recv = records.front().value.ts_recv;
       }
       drop_.last = offered_;
-      losses_.emplace_back(loss_record(drop_, records.back().value), records.back().stamp);
+      losses_.emplace_back(status_record(drop_, records.back().value), records.back().stamp);
       has_dropped_ = true;
     }
   }

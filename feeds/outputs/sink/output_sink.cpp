@@ -127,7 +127,7 @@ class TradeSink final : public WritingSink<Trade> {
       return true;
     }
     write_statuses();
-    is_offered_again_ = (first_ && !first_->control(record)) || !write_status(loss_in(record));
+    is_offered_again_ = (first_ && !first_->control(record)) || !write_status(status_in(record));
     return !is_offered_again_;
   }
 

@@ -16,8 +16,11 @@ class RecentLosses {
   /// The names must outlive it.
   explicit RecentLosses(const NameTable& names) : names_(&names) { recent_.reserve(most); }
 
-  /// Takes note of a loss record, and says whether it is the first of its copies.
+  /// Takes note of a status record, and says whether it is the first of its copies.
   [[nodiscard]] bool admits(const Trade& record) {
+    if (!is_loss(status_in(record).kind)) {
+      return true;
+    }
     const Seen seen{{names_->instrument(record.instrument).symbol, record.price, record.size,
                      record.trade_id, record.seq},
                     record.instrument};
@@ -28,7 +31,7 @@ class RecentLosses {
       }
       is_new = is_new && earlier.loss != seen.loss;
     }
-    counted_again_ += is_new ? 0 : missing_in(loss_in(record));
+    counted_again_ += is_new ? 0 : missing_in(status_in(record));
     (recent_.size() < most ? recent_.emplace_back() : recent_[oldest_++ % most]) = seen;
     return is_new;
   }

@@ -90,7 +90,7 @@ class FlakySink final : public SpanSink<Trade> {
         outcome_(&outcome) {}
 
   bool control(const Trade& record) override {
-    outcome_->losses.push_back(loss_in(record));
+    outcome_->losses.push_back(status_in(record));
     return true;
   }
 

@@ -1,5 +1,5 @@
-// A gap, a drop or a late join, as a record that travels among the trades. Other statuses go beside
-// them, so that they need not wait in a merge.
+// A status as a record that travels among the trades. Losses always do. In a live run, other
+// statuses go beside the merge, so that they need not wait in it.
 #pragma once
 
 #include <cstdint>
@@ -34,17 +34,17 @@ inline constexpr std::string_view dropped_reason = "dropped";
 
 /// The record takes the times of `neighbour`, so that any sort or merge keeps the two together.
 /// `occurrence` tells apart equal losses of one input, such as the loops of a replay.
-[[nodiscard]] constexpr Trade loss_record(const Status& loss, const Trade& neighbour,
-                                          std::uint32_t occurrence = 0) noexcept {
+[[nodiscard]] constexpr Trade status_record(const Status& status, const Trade& neighbour,
+                                            std::uint32_t occurrence = 0) noexcept {
   Trade record{.ts_event = neighbour.ts_event,
                .ts_recv = neighbour.ts_recv,
-               .price = loss.ts_recv,
-               .size = static_cast<std::int64_t>(loss.kind) + (std::int64_t{occurrence} << 8U),
-               .trade_id = loss.first,
-               .seq = loss.last,
-               .instrument = loss.instrument,
-               .conditions = loss.reason};
-  record.set_tag(RecordTag::loss);
+               .price = status.ts_recv,
+               .size = static_cast<std::int64_t>(status.kind) + (std::int64_t{occurrence} << 8U),
+               .trade_id = status.first,
+               .seq = status.last,
+               .instrument = status.instrument,
+               .conditions = status.reason};
+  record.set_tag(RecordTag::status);
   record.set_known(TradeField::ts_recv, neighbour.knows(TradeField::ts_recv));
   // Whatever pairs or orders trades by their numbers then passes over it.
   record.set_known(TradeField::trade_id, false);
@@ -52,8 +52,8 @@ inline constexpr std::string_view dropped_reason = "dropped";
   return record;
 }
 
-/// For a record whose tag is `loss`.
-[[nodiscard]] constexpr Status loss_in(const Trade& record) noexcept {
+/// For a record whose tag is `status`.
+[[nodiscard]] constexpr Status status_in(const Trade& record) noexcept {
   return {record.price,      record.trade_id,   record.seq,
           record.instrument, record.conditions, static_cast<StatusKind>(record.size & 0xff)};
 }

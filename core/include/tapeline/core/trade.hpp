@@ -39,7 +39,7 @@ enum class RecordTag : std::uint8_t {
   nbbo = 10,
   round_lot_quote = 11,  ///< It goes only as far as the node that works out the NBBO.
   // These four are control records, which no batch holds. No output is given the last two.
-  loss = 12,        ///< loss.hpp reads and makes these.
+  status = 12,      ///< loss.hpp reads and makes these.
   prevailing = 13,  ///< The NBBO just before the trade that follows it.
   last_quote = 14,  ///< Its stream has ended, and its instrument's quote must leave the NBBO.
   end_of_stream = 15,

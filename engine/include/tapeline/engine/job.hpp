@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <tapeline/core/handler.hpp>
 #include <tapeline/engine/job_settings.hpp>
 #include <tapeline/engine/progress.hpp>
 #include <tapeline/engine/report.hpp>
@@ -64,8 +64,8 @@ class Job {
   /// A sink has a thread of its own, and may block.
   Job& sink(std::string name, decltype(OwnNode<Sink<Trade>>::make) make);
   /// Calls `handler` with each Trade, Quote, Level, Nbbo and Status that it has an overload for, as
-  /// an EventHandler is called. An overload may take the NameTable after the event. The handler
-  /// must outlive run().
+  /// an EventHandler is called. An overload may take Names or the NameTable after the event. The
+  /// handler must outlive run().
   template <class Handler>
   Job& on(Handler& handler);
 
@@ -89,18 +89,7 @@ class Job {
 
  private:
   template <class Event, class Handler>
-  static constexpr bool takes = std::invocable<Handler&, const Event&> ||
-                                std::invocable<Handler&, const Event&, const NameTable&>;
-
-  template <class Event, class Handler>
-  static void give([[maybe_unused]] Handler& handler, [[maybe_unused]] const Event& event,
-                   [[maybe_unused]] const NameTable& names) {
-    if constexpr (std::invocable<Handler&, const Event&, const NameTable&>) {
-      handler(event, names);
-    } else if constexpr (std::invocable<Handler&, const Event&>) {
-      handler(event);
-    }
-  }
+  static constexpr bool takes = detail::TakesEvent<Handler, Event, NameTable>;
 
   [[nodiscard]] engine::JobGraph graph() const;
 
@@ -112,21 +101,22 @@ template <class Handler>
 Job& Job::on(Handler& handler) {
   constexpr Kinds wanted{takes<Trade, Handler>, takes<Quote, Handler>, takes<Level, Handler>,
                          takes<Nbbo, Handler>};
-  static_assert(wanted.count() > 0 || takes<Status, Handler>,
+  static_assert(detail::HandlerOf<Handler, NameTable, Trade, Quote, Level, Nbbo, Status>,
                 "a handler needs an overload for const Trade&, const Quote&, const Level&, const "
-                "Nbbo& or const Status&");
+                "Nbbo& or const Status&, and each may take only Names or a const NameTable& after "
+                "the event");
   EventHandler& events = settings_.handlers.emplace_back();
   if constexpr (wanted.count() > 0) {
     events.wanted = wanted;
     events.trades = [&handler](std::span<const Item<Trade>> records, const NameTable& names) {
       for (const Item<Trade>& record : records) {
-        visit_record(record.value, [&](const auto& event) { give(handler, event, names); });
+        detail::give_record(handler, record.value, names);
       }
     };
   }
   if constexpr (takes<Status, Handler>) {
     events.status = [&handler](const Status& status, const NameTable& names) {
-      give(handler, status, names);
+      detail::give_event(handler, status, names);
     };
   }
   return *this;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,13 +8,12 @@
 #include <variant>
 #include <vector>
 
-#include <tapeline/core/quote.hpp>
-#include <tapeline/core/status.hpp>
+#include <tapeline/core/handler.hpp>
 
 namespace tapeline {
 
-/// Reads what another process publishes as shm://NAME. It writes nothing that the publisher can
-/// see, so it may be slow, or die, at no cost to anyone else.
+/// Reads what another process publishes as shm://NAME. A live publisher never waits for it, so it
+/// may be slow, or die, at no cost to anyone else. One that reads files waits while it lives.
 ///
 /// Threads: one at a time. Each thread that reads needs its own.
 class Subscriber {
@@ -44,16 +42,16 @@ class Subscriber {
   Subscriber& operator=(Subscriber&& other) noexcept;
   ~Subscriber();
 
-  /// Empty if there is nothing new. It never waits, allocates or makes a system call, and so
-  /// cannot tell that the publisher was killed. It passes over quotes, levels and the NBBO.
+  /// Empty if there is nothing new. It never waits or allocates, and on a live tape it makes no
+  /// system call. So it cannot tell that the publisher was killed. It passes over quotes, levels
+  /// and the NBBO.
   [[nodiscard]] std::optional<Event> next() noexcept;
   /// The same, but a Trade may hold a record of any kind. visit_record() tells them apart.
   [[nodiscard]] std::optional<Event> next_record() noexcept;
   /// Calls `handler` with the next events, up to `limit`, and returns how many there were. It needs
-  /// overloads only for the kinds that it wants, as that of Job::on does, and one may take the
-  /// subscriber after the event.
-  /// It is quicker than next() behind a burst, and as there, End comes again at each call. If the
-  /// handler throws, the events after that one are still to come.
+  /// overloads only for the kinds that it wants, as that of Job::on does, and one may take Names or
+  /// the subscriber after the event. It is quicker than next() behind a burst, and as there, End
+  /// comes again at each call. If the handler throws, the events after that one are still to come.
   template <class Handler>
   std::size_t poll(Handler&& handler, std::size_t limit = 256);
 
@@ -73,7 +71,7 @@ class Subscriber {
   template <class Handler>
   void current(Handler&& handler) const {
     for (const Trade& record : current_records()) {
-      give_record(handler, record);
+      detail::give_record(handler, record, *this);
     }
   }
   [[nodiscard]] std::vector<Trade> current_records() const;
@@ -99,47 +97,14 @@ class Subscriber {
   [[nodiscard]] std::span<const Trade> peek_trades(std::size_t limit) noexcept;
   void pass_trades(std::size_t count) noexcept;
 
-  template <class Handler, class Kind>
-  void give(Handler& handler, const Kind& event) const {
-    if constexpr (std::invocable<Handler&, const Kind&, const Subscriber&>) {
-      handler(event, *this);
-    } else if constexpr (std::invocable<Handler&, const Kind&>) {
-      handler(event);
-    }
-  }
-  template <class Handler>
-  void give_record(Handler& handler, const Trade& record) const {
-    visit_record(record, [&](const auto& event) { give(handler, event); });
-  }
-
   std::unique_ptr<State> state_;
 };
 
 namespace detail {
 
-/// Stands for whatever a handler takes after the event.
-struct AnyArgument {
-  template <class T>
-  operator T&() const;  // NOLINT(*-explicit-*): it is only named in concepts
-};
-
-template <class Handler, class Kind>
-concept TakesEvent = std::invocable<Handler&, const Kind&, const Subscriber&> ||
-                     std::invocable<Handler&, const Kind&>;
-
-/// It has an overload for the event, but none that poll() can call.
-template <class Handler, class Kind>
-concept MistakesEvent =
-    !TakesEvent<Handler, Kind> &&
-    (std::invocable<Handler&, Kind&> || std::invocable<Handler&, Kind> ||
-     std::invocable<Handler&, Kind&, AnyArgument> || std::invocable<Handler&, Kind, AnyArgument>);
-
-template <class Handler, class... Kinds>
-concept HandlerOf = (TakesEvent<Handler, Kinds> || ...) && !(MistakesEvent<Handler, Kinds> || ...);
-
 template <class Handler>
-concept SubscriberHandler =
-    HandlerOf<Handler, Trade, Quote, Level, Nbbo, Status, Subscriber::Missed, Subscriber::End>;
+concept SubscriberHandler = HandlerOf<Handler, Subscriber, Trade, Quote, Level, Nbbo, Status,
+                                      Subscriber::Missed, Subscriber::End>;
 
 }  // namespace detail
 
@@ -147,22 +112,22 @@ template <class Handler>
 std::size_t Subscriber::poll(Handler&& handler, std::size_t limit) {
   static_assert(detail::SubscriberHandler<Handler>,
                 "a handler needs an overload for const Trade&, const Quote&, const Level&, const "
-                "Nbbo&, const Status&, const Missed& or "
-                "const End&, and each may take only a const Subscriber& after the event");
+                "Nbbo&, const Status&, const Missed& or const End&, and each may take only Names "
+                "or a const Subscriber& after the event");
   const std::span<const Trade> trades = peek_trades(limit);
   if (trades.empty()) {
     const std::optional<Event> event = limit > 0 ? next_record() : std::nullopt;
     if (const Trade* const record = event ? std::get_if<Trade>(&*event) : nullptr) {
-      give_record(handler, *record);
+      detail::give_record(handler, *record, *this);
     } else if (event) {
-      std::visit([&](const auto& one) { give(handler, one); }, *event);
+      std::visit([&](const auto& one) { detail::give_event(handler, one, *this); }, *event);
     }
     return event ? 1 : 0;
   }
   std::size_t given = 0;
   try {
     while (given < trades.size()) {
-      give_record(handler, trades[given++]);
+      detail::give_record(handler, trades[given++], *this);
     }
   } catch (...) {
     pass_trades(given);

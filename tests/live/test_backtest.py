@@ -1,0 +1,174 @@
+"""One strategy, examples/backtest, must write one log however its events reach it."""
+
+import os
+import random
+import signal
+import time
+
+from rig import ANY_PORT, ITCH, LiveTest, Run, eventually, packet, trade, trading_action
+
+MILLISECOND = 10**6
+
+
+def priced(nanoseconds, symbol, cents):
+    message = trade(nanoseconds, symbol)
+    return message[:-12] + (cents * 100).to_bytes(4, "big") + message[-8:]
+
+
+class BacktestTest(LiveTest):
+    def strategy(self, *arguments):
+        run = Run(self.folder, list(arguments), os.environ["MOMENTUM"])
+        self.addCleanup(run.process.wait)
+        self.addCleanup(run.process.kill)
+        return run
+
+    def subscriber(self):
+        return self.strategy(f"shm://{self.name}")
+
+    def replay(self, inputs, speed, readers=1):
+        output = f"shm://{self.name},capacity=1024,readers={readers}"
+        run = self.start("replay", *inputs, "--speed", speed, "-o", output)
+        run.says("waits for its readers")
+        return run
+
+    def slow_log(self, inputs, speed, status):
+        """The subscriber stands still for most of the replay."""
+        replay, reader = self.replay(inputs, speed), self.subscriber()
+        reader.says("subscribed")
+        for _ in range(5):
+            reader.process.send_signal(signal.SIGSTOP)
+            time.sleep(0.03)
+            reader.process.send_signal(signal.SIGCONT)
+            time.sleep(0.0002)
+        replay.end(status)
+        return reader.end().out
+
+
+class OneLog(BacktestTest):
+    def trade_a_day(self, handler, rotates):
+        """Two feeds with halts and gaps, of which the second lags by more than the hold."""
+        chance, ports, numbers = random.Random(1), handler.ports(), [1, 1]
+        for step in range(400):
+            feed = chance.randrange(2)
+            start = step * 10 * MILLISECOND + (0 if feed else 15 * MILLISECOND)
+            messages = [
+                priced(start + n, chance.choice("ABCDE"), chance.randrange(990, 1010))
+                if chance.random() < 0.97
+                else trading_action(chance.choice("ABCDE"), chance.choice([b"H", b"T"]))
+                for n in range(30)
+            ]
+            if step not in (100, 250):
+                self.send(ports[feed], packet(numbers[feed], *messages))
+            numbers[feed] += len(messages)
+            time.sleep(0.002)
+            if rotates and step % 35 == 0:
+                handler.process.send_signal(signal.SIGUSR1)
+
+    def check(self, handler, recording):
+        handler.says("listening")
+        reader = self.subscriber()
+        reader.says("subscribed")
+        self.trade_a_day(handler, rotates="{n}" in recording)
+        handler.end(3, signal.SIGINT)
+        live = reader.end().out
+        for word in ("buy", "sell", "late", "halt", "loss"):
+            self.assertGreater(live.count(word), 1, word)
+        self.assertEqual(self.strategy(recording).end(3).out, live)
+        for speed in ("max", "5"):
+            self.assertEqual(self.slow_log([recording], speed, status=3), live)
+        return live
+
+    def feeds(self):
+        return f"{ANY_PORT},{ITCH}", f"{ANY_PORT},{ITCH.replace('XPSX', 'XNAS')}", "--max-ahead=off"
+
+    def test_inside_the_handler_beside_it_from_its_recording_and_from_a_replay(self):
+        outputs = "-o", f"shm://{self.name}", "-o", "day.tape", "--idle=sleep"
+        handler = self.strategy(*self.feeds(), *outputs)
+        self.assertEqual(self.check(handler, "day.tape"), handler.out)
+
+    def test_from_a_recording_of_many_files(self):
+        outputs = "-o", f"shm://{self.name}", "-o", "day-{n}.tape"
+        self.check(self.start("merge", *self.feeds(), *outputs), "day-{n}.tape")
+        self.assertGreater(len(list(self.folder.glob("day-*.tape"))), 3)
+
+    def test_captures_give_one_log_at_any_speed(self):
+        self.generate("--events", "100000", "--loss", "3%")
+        inputs = "nyse.pcap", "psx.pcap,venue=XPSX"
+        log = self.strategy(*inputs, "--speed=max").end(3).out
+        for word in ("sell", "halt", "loss"):
+            self.assertIn(word, log)
+        for speed in ("max", "3"):
+            self.assertEqual(self.slow_log(inputs, speed, status=3), log)
+        exact = self.strategy(*inputs, "-o", "with.tape").end(3).out
+        self.assertEqual(exact.count("halt"), log.count("halt"))
+        self.finish("merge", *inputs, "-o", "without.tape", status=3)
+        tapes = [(self.folder / f"{name}.tape").read_bytes() for name in ("with", "without")]
+        self.assertEqual(*tapes)
+
+
+class Files(LiveTest):
+    def record(self, name, numbers):
+        run = self.start("merge", f"{ANY_PORT},{ITCH}", "--max-ahead=off", "-o", name)
+        self.send(run.ports()[0], *(packet(n, trade(n)) for n in numbers))
+        run.says("is up")
+        return run
+
+    def test_they_come_in_the_order_of_their_numbers(self):
+        for number in range(1, 13):
+            (self.folder / "one.csv").write_text(
+                f"time,symbol,price,id\n{100 - number},A,1,{number}\n"
+            )
+            self.finish("merge", "one.csv,unit=ns", "-o", f"day-{number}.tape")
+        self.assertEqual(self.finish("merge", "day-{n}.tape").ids(), list(range(1, 13)))
+        self.assertEqual(self.finish("merge", "day-*.tape").ids(), list(range(12, 0, -1)))
+        self.assertIn("with a number for {n}", self.finish("merge", "no-{n}.tape", status=1).err)
+
+    def test_two_copies_of_a_day_are_not_one_recording(self):
+        self.record("day-1.tape", [1, 2, 3]).drain()
+        (self.folder / "day-2.tape").write_bytes((self.folder / "day-1.tape").read_bytes())
+        self.assertIn("not one recording", self.finish("merge", "day-{n}.tape", status=3).err)
+
+
+class Waiting(BacktestTest):
+    def setUp(self):
+        super().setUp()
+        self.generate("--events", "100000", "--formats", "tables")
+        self.finish("merge", "truth.csv", "-o", "day.tape")
+        self.log = self.strategy("day.tape").end().out
+
+    def stuck(self):
+        reader = self.subscriber()
+        reader.says("subscribed")
+        reader.pause()
+        return reader
+
+    def test_it_starts_when_all_are_there_and_drops_one_that_dies(self):
+        replay = self.replay(["day.tape"], "max", readers=3)
+        stuck, second = self.stuck(), self.subscriber()
+        second.says("subscribed")
+        third = self.start("merge", f"shm://{self.name}", "--name", f"{self.name}_reader")
+        eventually(lambda: len(third.rows()) == 1024)
+        self.assertIsNone(replay.process.poll())
+        stuck.process.kill()
+        self.assertEqual(third.end().stats["digest"], replay.end().stats["digest"])
+        self.assertEqual(second.end().out, self.log)
+
+    def test_it_can_be_stopped_while_it_waits(self):
+        self.replay(["day.tape"], "max").end(-signal.SIGTERM, by=signal.SIGTERM)
+        replay, stuck = self.replay(["day.tape"], "max", readers=2), self.stuck()
+        second = self.start("merge", f"shm://{self.name}", "--name", f"{self.name}_reader")
+        eventually(lambda: len(second.rows()) == 1024)
+        self.assertLess(replay.drain().stats["out"], 5000)
+        self.assertIsNone(stuck.process.poll())
+
+    def test_a_live_run_never_waits(self):
+        for option in ("readers=1", "on_full=block"):
+            refused = self.finish("merge", ANY_PORT, "-o", f"shm://{self.name},{option}", status=2)
+            self.assertIn("never waits", refused.err)
+
+    def test_a_replay_that_may_drop_laps_a_reader_as_a_live_run_would(self):
+        output = f"shm://{self.name},capacity=8,on_full=drop"
+        replay, stuck = self.start("replay", "day.tape", "-o", output), self.stuck()
+        replay.end()
+        stuck.resume()
+        stuck.end(3)
