@@ -49,7 +49,8 @@ class OneLog(BacktestTest):
         """Two feeds with halts and gaps, of which the second lags by more than the hold."""
         chance, ports, numbers = random.Random(1), handler.ports(), [1, 1]
         for step in range(400):
-            feed = chance.randrange(2)
+            is_lost = step in (100, 251)
+            feed = step % 2 if is_lost else chance.randrange(2)
             start = step * 10 * MILLISECOND + (0 if feed else 15 * MILLISECOND)
             messages = [
                 priced(start + n, chance.choice("ABCDE"), chance.randrange(990, 1010))
@@ -57,7 +58,7 @@ class OneLog(BacktestTest):
                 else trading_action(chance.choice("ABCDE"), chance.choice([b"H", b"T"]))
                 for n in range(30)
             ]
-            if step not in (100, 250):
+            if not is_lost:
                 self.send(ports[feed], packet(numbers[feed], *messages))
             numbers[feed] += len(messages)
             time.sleep(0.002)
@@ -82,9 +83,21 @@ class OneLog(BacktestTest):
         return f"{ANY_PORT},{ITCH}", f"{ANY_PORT},{ITCH.replace('XPSX', 'XNAS')}", "--max-ahead=off"
 
     def test_inside_the_handler_beside_it_from_its_recording_and_from_a_replay(self):
-        outputs = "-o", f"shm://{self.name}", "-o", "day.tape", "--idle=sleep"
-        handler = self.strategy(*self.feeds(), *outputs)
+        outputs = "-o", f"shm://{self.name}", "-o", "day.tape", "-o", "raw.pcap"
+        handler = self.strategy(*self.feeds(), *outputs, "--idle=sleep")
         self.assertEqual(self.check(handler, "day.tape"), handler.out)
+        self.check_halts_of_capture(f"raw.pcap,{ITCH},stream=127.0.0.1:{handler.ports()[0]}")
+
+    def check_halts_of_capture(self, capture):
+        log = self.strategy(capture, "--speed=max", "--max-ahead=off").end(3).out
+        self.assertGreater(log.count("halt"), 10)
+        self.assertEqual(self.slow_log([capture, "--max-ahead=off"], "2", status=3), log)
+        exact = self.strategy(capture, "-o", "with.tape").end(3).out
+        self.assertEqual(exact.count("halt"), log.count("halt"))
+        # What a handler takes must not change what an output holds.
+        self.finish("merge", capture, "-o", "without.tape", status=3)
+        tapes = [(self.folder / f"{name}.tape").read_bytes() for name in ("with", "without")]
+        self.assertEqual(*tapes)
 
     def test_from_a_recording_of_many_files(self):
         outputs = "-o", f"shm://{self.name}", "-o", "day-{n}.tape"
@@ -95,15 +108,10 @@ class OneLog(BacktestTest):
         self.generate("--events", "100000", "--loss", "3%")
         inputs = "nyse.pcap", "psx.pcap,venue=XPSX"
         log = self.strategy(*inputs, "--speed=max").end(3).out
-        for word in ("sell", "halt", "loss"):
+        for word in ("sell", "late", "loss"):
             self.assertIn(word, log)
         for speed in ("max", "3"):
             self.assertEqual(self.slow_log(inputs, speed, status=3), log)
-        exact = self.strategy(*inputs, "-o", "with.tape").end(3).out
-        self.assertEqual(exact.count("halt"), log.count("halt"))
-        self.finish("merge", *inputs, "-o", "without.tape", status=3)
-        tapes = [(self.folder / f"{name}.tape").read_bytes() for name in ("with", "without")]
-        self.assertEqual(*tapes)
 
 
 class Files(LiveTest):
