@@ -1,17 +1,29 @@
 find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
 
 # The synthetic market behind `generate` and `demo`, and the open-loop rig behind `bench` and `doctor`.
 tapeline_library(perf)
-tapeline_folders(tapeline_perf bench market report rig)
+tapeline_folders(tapeline_perf bench market rig)
 target_include_directories(tapeline_perf SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})
 target_link_libraries(tapeline_perf PUBLIC tapeline::engine Threads::Threads PRIVATE fmt::fmt TBB::tbb)
 if(TAPELINE_HAS_XDP)
   target_link_libraries(tapeline_perf PRIVATE PkgConfig::xdp)
   target_compile_definitions(tapeline_perf PRIVATE TAPELINE_HAS_XDP)
 endif()
+
+# A report is written once, so optimising it would only slow the build.
+add_library(tapeline_report OBJECT)
+tapeline_configure(tapeline_report)
+tapeline_folders(tapeline_report report)
+set_target_properties(tapeline_report PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(tapeline_report PRIVATE -O0)
+target_compile_definitions(tapeline_report PRIVATE TAPELINE_VERSION="${PROJECT_VERSION}")
+target_include_directories(tapeline_report PRIVATE include ${PROJECT_SOURCE_DIR})
+target_link_libraries(tapeline_report PRIVATE tapeline::engine fmt::fmt nlohmann_json::nlohmann_json)
+target_sources(tapeline_perf PRIVATE $<TARGET_OBJECTS:tapeline_report>)
 
 if(TAPELINE_TESTS OR TAPELINE_BENCHMARKS)
   add_executable(write_tables file_merge/write_tables.cpp)

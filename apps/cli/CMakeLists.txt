@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_executable(tapeline_cli)
 tapeline_configure(tapeline_cli)
@@ -10,8 +9,7 @@ set_target_properties(tapeline_cli PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(tapeline_cli PRIVATE .)
 target_compile_definitions(tapeline_cli PRIVATE TAPELINE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tapeline_cli PRIVATE tapeline::engine tapeline::perf CLI11::CLI11 fmt::fmt
-                      nlohmann_json::nlohmann_json)
+target_link_libraries(tapeline_cli PRIVATE tapeline::engine tapeline::perf CLI11::CLI11 fmt::fmt)
 # Nothing here runs for each record, and optimising its libraries' templates would take a third of
 # the whole build.
 target_compile_options(tapeline_cli PRIVATE -O0)

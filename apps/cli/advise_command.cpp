@@ -6,12 +6,13 @@
 #include <tapeline/engine/json.hpp>
 #include <tapeline/engine/options.hpp>
 #include <tapeline/engine/quantities.hpp>
+#include <tapeline/perf/text.hpp>
 
 #include "advise_page.hpp"
+#include "line_timing.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
 #include "report_file.hpp"
-#include "text_table.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -21,11 +22,11 @@ using engine::show_duration;
 
 struct Table {
   std::string title;
-  TextRows rows;
+  perf::TextRows rows;
 };
 
 Table table_of(const std::string& name, const Advice& advice, std::optional<std::size_t> feed) {
-  TextRows rows{{"hold", "late", "share", "mean delay", "p50", "p99", "longest"}};
+  perf::TextRows rows{{"hold", "late", "share", "mean delay", "p50", "p99", "longest"}};
   std::uint64_t trades = 0;
   const auto add = [&](const std::string& prefix, const Advice::Row& row) {
     const Advice::Outcome& outcome = feed ? row.feeds[*feed] : row.all;
@@ -46,6 +47,16 @@ Table table_of(const std::string& name, const Advice& advice, std::optional<std:
 
 std::vector<Table> tables_of(const Advice& advice) {
   std::vector<Table> tables;
+  LineTables lines;
+  for (const engine::StreamTiming& timing : advice.timings) {
+    lines.add(timing);
+  }
+  if (lines.delays.size() > 1) {
+    tables.push_back({"each line's delay, from the venue to the capture", lines.delays});
+  }
+  if (lines.leads.size() > 1) {
+    tables.push_back({"each line's lead over its twin", lines.leads});
+  }
   for (std::size_t feed = 0; feed < advice.feeds.size() && advice.feeds.size() > 1; ++feed) {
     tables.push_back(table_of(advice.feeds[feed], advice, feed));
   }
@@ -100,7 +111,7 @@ ExitCode run(const AdviseCommand& command) {
   }
   std::string text;
   for (const Table& table : tables_of(advice)) {
-    text += in_columns({{table.title}}) + in_columns(table.rows) + '\n';
+    text += perf::in_columns({{table.title}}) + perf::in_columns(table.rows) + '\n';
   }
   print(text + verdict_of(advice, command.target) + '\n');
   tell(advice.notes);

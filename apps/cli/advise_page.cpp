@@ -6,7 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "bench/result_text.hpp"
+#include <tapeline/engine/quantities.hpp>
+#include <tapeline/perf/text.hpp>
 
 namespace tapeline::cli {
 namespace {
@@ -63,7 +64,7 @@ void add_advice_plots(perf::Page& page, const Advice& advice, double target) {
                 *advice.smallest);
   }
   std::vector<Series> late = series_of(rows, advice, &Advice::Outcome::late_share, show_share);
-  const Axis holds = axis_over("hold", late, &Series::Point::x, show_nanoseconds);
+  const Axis holds = axis_over("hold", late, &Series::Point::x, perf::show_nanoseconds);
   late.push_back(
       {"the target", most_feeds + 1, true, {{0, target}, {holds.ticks.back().value, target}}});
   page.plot({"Late trades", holds,
@@ -72,9 +73,9 @@ void add_advice_plots(perf::Page& page, const Advice& advice, double target) {
   const std::vector<Series> delays = series_of(
       rows, advice,
       [](const Advice::Outcome& one) { return static_cast<double>(one.p99_delay.count()); },
-      show_nanoseconds);
+      perf::show_nanoseconds);
   page.plot({"Added delay at p99", holds,
-             axis_over("delay", delays, &Series::Point::y, show_nanoseconds), delays});
+             axis_over("delay", delays, &Series::Point::y, perf::show_nanoseconds), delays});
   if (advice.feeds.size() > most_feeds) {
     page.paragraph(fmt::format("The plots show the first {} feeds, and the tables all {}.",
                                most_feeds, advice.feeds.size()));

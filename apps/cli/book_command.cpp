@@ -8,11 +8,11 @@
 #include <tapeline/engine/ladders.hpp>
 #include <tapeline/engine/options.hpp>
 #include <tapeline/feeds/words.hpp>
+#include <tapeline/perf/text.hpp>
 
 #include "merge_flags.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
-#include "text_table.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -44,14 +44,15 @@ std::string text_of(engine::Ladder ladder, const BookCommand& command) {
   ladder.bids.resize(std::min(ladder.bids.size(), command.levels));
   ladder.asks.resize(std::min(ladder.asks.size(), command.levels));
   const std::size_t decimals = decimals_of(ladder);
-  TextRows rows{{"", "bid size", "price", "ask size"}};
+  perf::TextRows rows{{"", "bid size", "price", "ask size"}};
   for (const PriceLevel& ask : std::views::reverse(ladder.asks)) {
     rows.push_back({"", "", padded_price(ask.price, decimals), feeds::size_text(ask.size)});
   }
   for (const PriceLevel& bid : ladder.bids) {
     rows.push_back({"", feeds::size_text(bid.size), padded_price(bid.price, decimals)});
   }
-  return in_columns({{title}}) + (rows.size() > 1 ? in_columns(rows) : "  The book is empty.\n");
+  return perf::in_columns({{title}}) +
+         (rows.size() > 1 ? perf::in_columns(rows) : "  The book is empty.\n");
 }
 
 }  // namespace

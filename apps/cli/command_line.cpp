@@ -62,7 +62,7 @@ const std::string stack_examples = R"(Examples:
 )";
 
 const std::string inspect_examples = R"(Examples:
-  tapeline inspect line_a.pcap line_b.pcap
+  tapeline inspect line_a.pcap line_b.pcap --html day.html
   tapeline inspect 01302020.PSX_ITCH_50.gz --json
 )";
 
@@ -207,9 +207,11 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
 
   InspectCommand inspect;
   const Flags inspect_flags = parser.add_command(
-      "inspect", "Say what files hold: streams, times, trades, gaps and disorder",
+      "inspect", "Say what files hold: streams, trades, gaps, disorder and delay",
       inspect_examples + input_options());
   inspect_flags.toggle("--json", "Write the report as JSON", inspect.json);
+  inspect_flags.text("--html", "FILE", "Also a page that plots rates, bursts, delay and gaps",
+                     inspect.html);
   add_input_flags(inspect_flags, inspect.job);
 
   BookCommand book;

@@ -7,11 +7,15 @@
 
 #include <tapeline/engine/inspect.hpp>
 #include <tapeline/engine/json.hpp>
+#include <tapeline/engine/options.hpp>
 #include <tapeline/feeds/errors.hpp>
 #include <tapeline/feeds/words.hpp>
 
+#include "inspect_page.hpp"
+#include "line_timing.hpp"
 #include "messages.hpp"
 #include "progress_bar.hpp"
+#include "report_file.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -90,11 +94,19 @@ class Inspection {
     indent_ += 2;
     line("messages", fmt::format("{}; duplicates {}, missing {}, restarts {}", report.messages,
                                  report.duplicates, report.missing, report.restarts));
-    for (const feeds::LineReport& one : report.lines) {
+    const engine::StreamTiming& timing = stream.timing;
+    if (timing.busiest_second > 0) {
+      line("busiest", fmt::format("millisecond {}, second {}", timing.busiest_millisecond,
+                                  timing.busiest_second));
+    }
+    for (std::size_t index = 0; index < report.lines.size(); ++index) {
+      const feeds::LineReport& one = report.lines[index];
       const double share = 100.0 * static_cast<double>(one.won) /
                            static_cast<double>(std::max<std::uint64_t>(report.messages, 1));
       line("line", fmt::format("{} won {} ({:.1f}%); packets {}, malformed {}", one.address.text(),
                                one.won, share, one.packets, one.malformed));
+      line("  delay", describe_delay(timing, timing.lines.at(index)));
+      line("  lead", describe_lead(timing.lines.at(index)));
     }
     add_gaps(report);
     add(stream.trades);
@@ -148,11 +160,14 @@ std::vector<engine::InspectedInput> inspect_with_a_bar(const JobSettings& job) {
 }  // namespace
 
 ExitCode run(const InspectCommand& command) {
+  engine::check_reports(command.job, {{"--html", command.html}});
+  const ReportFile html(command.html);
   const std::vector<engine::InspectedInput> inputs = inspect_with_a_bar(command.job);
   Inspection report;
   for (const engine::InspectedInput& input : inputs) {
     report.add(input);
   }
+  html.write([&] { return inspect_page(inputs, report.text); });
   print(command.json ? engine::to_json(inputs) : report.text);
   return ExitCode::done;
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include <tapeline/engine/job_settings.hpp>
 
 #include "exit_code.hpp"
@@ -9,6 +12,7 @@ namespace tapeline::cli {
 struct InspectCommand {
   JobSettings job;
   bool json = false;
+  std::optional<std::string> html;
 };
 
 /// Reports on standard output. Gaps and damage are findings, not failures.

@@ -11,9 +11,9 @@
 #include <tapeline/engine/json.hpp>
 #include <tapeline/engine/quantities.hpp>
 #include <tapeline/engine/watch.hpp>
+#include <tapeline/perf/text.hpp>
 
 #include "messages.hpp"
-#include "text_table.hpp"
 
 namespace tapeline::cli {
 namespace {
@@ -75,11 +75,12 @@ class Subject {
 };
 
 std::string screen_of(const Snapshot& now, const Snapshot& before) {
-  TextRows inputs{{"input", "state", "trades/s", "packets/s A", "B", "gaps", "missing", "recovered",
-                   "kernel drops", "late", "in ring", "merge waits", "learned hold"}};
-  TextRows operators{{"operator", "in/s", "out/s", "out", "filtered", "rejected", "dropped", "late",
-                      "bad time", "waiting", "mean hold", "longest"}};
-  TextRows threads{{"thread", "CPU"}};
+  perf::TextRows inputs{{"input", "state", "trades/s", "packets/s A", "B", "gaps", "missing",
+                         "recovered", "kernel drops", "late", "in ring", "merge waits",
+                         "learned hold"}};
+  perf::TextRows operators{{"operator", "in/s", "out/s", "out", "filtered", "rejected", "dropped",
+                            "late", "bad time", "waiting", "mean hold", "longest"}};
+  perf::TextRows threads{{"thread", "CPU"}};
   for (const engine::Sample& sample : now.samples) {
     if (sample.kind == "thread") {
       threads.push_back({sample.subject, sample.value < 0 ? "any" : std::to_string(sample.value)});
@@ -101,8 +102,8 @@ std::string screen_of(const Snapshot& now, const Snapshot& before) {
   }
   return fmt::format("{}: process {}, up {}\n\n{}{}\n{}\n", now.job, now.process,
                      engine::show_duration(now.uptime),
-                     inputs.size() > 1 ? in_columns(inputs) + '\n' : "", in_columns(operators),
-                     in_columns(threads));
+                     inputs.size() > 1 ? perf::in_columns(inputs) + '\n' : "",
+                     perf::in_columns(operators), perf::in_columns(threads));
 }
 
 std::vector<Snapshot> look(const TopCommand& command) {

@@ -1,23 +1,12 @@
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <tapeline/core/simd.hpp>
 #include <tapeline/engine/json.hpp>
 
+#include "engine/json/json_text.hpp"
+
 namespace tapeline::engine {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// A file's name need not be UTF-8.
-std::string text_of(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json(nullptr);
-}
 
 Json json_of(const feeds::StreamSummary& stream) {
   const feeds::StreamReport& report = stream.report;
@@ -66,6 +55,30 @@ Json json_of(const TradeSurvey& trades) {
           {"symbols", trades.symbols.size()}};
 }
 
+Json json_of(const Distribution& values) {
+  if (values.count == 0) {
+    return nullptr;
+  }
+  return {{"min", values.min}, {"p50", values.p50},    {"p90", values.p90},
+          {"p99", values.p99}, {"p99.9", values.p999}, {"max", values.max}};
+}
+
+/// Adds to a stream's object, and to those of any lines that it has.
+void add_timing(Json& stream, const StreamTiming& timing) {
+  stream.update({{"delay_from", timing.has_send_times ? "send" : "event"},
+                 {"busiest_millisecond", timing.busiest_millisecond},
+                 {"busiest_second", timing.busiest_second}});
+  for (std::size_t index = 0; index < timing.lines.size(); ++index) {
+    const LineTiming& line = timing.lines[index];
+    stream["lines"][index].update({{"address", line.address.text()},
+                                   {"timed", line.delay.count},
+                                   {"delay_ns", json_of(line.delay)},
+                                   {"paired", line.paired},
+                                   {"ahead", line.lead.count},
+                                   {"lead_ns", json_of(line.lead)}});
+  }
+}
+
 Json json_of(const InspectedInput& input) {
   Json json = {{"name", input.name}, {"format", input.format}};
   if (const std::optional<feeds::CaptureSummary>& capture = input.capture) {
@@ -83,6 +96,7 @@ Json json_of(const InspectedInput& input) {
   json["streams"] = Json::array();
   for (const InspectedStream& stream : input.streams) {
     json["streams"].emplace_back(json_of(stream.summary)).update(json_of(stream.trades));
+    add_timing(json["streams"].back(), stream.timing);
   }
   json["notes"] = texts_of(input.notes);
   json["losses"] = texts_of(input.losses);
@@ -142,10 +156,15 @@ std::string to_json(const Advice& advice, double target) {
   for (const Advice::Row& row : advice.rows) {
     holds.push_back(json_of(row, advice.feeds));
   }
+  Json streams = Json::array();
+  for (std::size_t feed = 0; feed < advice.timings.size(); ++feed) {
+    add_timing(streams.emplace_back(Json{{"name", advice.feeds[feed]}}), advice.timings[feed]);
+  }
   return text_of({{"holds", holds},
                   {"auto", advice.learned ? json_of(*advice.learned, advice.feeds) : Json()},
                   {"target", target},
                   {"smallest", advice.smallest ? json_of(*advice.smallest, advice.feeds) : Json()},
+                  {"streams", streams},
                   {"notes", texts_of(advice.notes)}});
 }
 

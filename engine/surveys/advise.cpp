@@ -17,6 +17,7 @@
 #include "engine/run/input_report.hpp"
 #include "engine/surveys/hold_trials.hpp"
 #include "engine/surveys/promise_filter.hpp"
+#include "engine/surveys/stream_meter.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -153,6 +154,7 @@ class Adviser {
   }
 
   void read_captures(Inputs& inputs, feeds::CaptureFeed& captures) {
+    meters_.watch(captures);
     record(
         captures, [](const Instrument& instrument) { return instrument.stream; },
         [this](feeds::DecodedChunk& chunk) {
@@ -168,8 +170,11 @@ class Adviser {
       feed = feed == no_feed ? no_feed : ports_.port_of_stream.at(feed);
     }
     advice.feeds.resize(ports_.ports.size());
+    advice.timings.resize(ports_.ports.size());
+    std::vector<StreamTiming> timings = meters_.finish();
     std::size_t number = 0;
     for (const feeds::StreamSummary& stream : captures.streams()) {
+      advice.timings[ports_.port_of_stream.at(number)] = std::move(timings.at(number));
       advice.feeds[ports_.port_of_stream.at(number++)] =
           fmt::format("{} {}", inputs[stream.input].name(), stream.address.text());
     }
@@ -224,6 +229,7 @@ class Adviser {
   MergeOptions options_;
   feeds::CaptureMergeSetup ports_;
   std::vector<std::size_t> feed_of_instrument_;
+  StreamMeters meters_;
   feeds::Recording whole_;
   feeds::PromiseFilter filter_;
   feeds::Recording thinned_;  // Of captures: the packets that the filter keeps.

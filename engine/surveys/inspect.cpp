@@ -7,6 +7,7 @@
 #include "engine/inputs/trade_readers.hpp"
 #include "engine/plan/complete_plan.hpp"
 #include "engine/plan/path_options.hpp"
+#include "engine/surveys/stream_meter.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -93,6 +94,7 @@ class Inspector {
     } catch (const feeds::ContentError& error) {
       inputs_.fail_with_cause(error);
     }
+    deal_streams_to_inputs();
     for (std::size_t input = 0; input < found_.size(); ++input) {
       found_[input].notes = inputs_[input].notes();
       found_[input].losses = inputs_[input].losses();
@@ -104,6 +106,7 @@ class Inspector {
   void read_captures(const Port& port) {
     const std::unique_ptr<feeds::CaptureFeed> feed =
         open_captures(plan_, inputs_.of(port), schema_);
+    meters_.watch(*feed);
     std::vector<Surveyor> by_input(inputs_.size(), Surveyor(names_));
     std::vector<Surveyor> by_stream;
     const feeds::CaptureFeed::Observer observe = [&](const feeds::CaptureFeed::Decoded& decoded) {
@@ -119,15 +122,26 @@ class Inspector {
     for (const feeds::StreamSummary& stream : feed->streams()) {
       surveyor->add(stream.tally);
       by_input[stream.input].add(stream.tally);
-      found_[stream.input].streams.push_back({stream, surveyor++->survey});
+      streams_.push_back({stream, surveyor++->survey});
     }
     for (std::size_t capture = 0; capture < port.size(); ++capture) {
       InspectedInput& input = found_[port[capture]];
       input.capture = feed->summary(capture);
       input.format = input.capture->format;
       input.trades = by_input[port[capture]].survey;
-      std::ranges::stable_sort(input.streams, {},
-                               [](const InspectedStream& one) { return one.summary.address; });
+    }
+  }
+
+  // It waits for all the captures, so that their timelines have the same intervals.
+  void deal_streams_to_inputs() {
+    std::vector<StreamTiming> timings = meters_.finish();
+    for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+      streams_[stream].timing = std::move(timings.at(stream));
+    }
+    std::ranges::stable_sort(streams_, {},
+                             [](const InspectedStream& one) { return one.summary.address; });
+    for (InspectedStream& stream : streams_) {
+      found_[stream.summary.input].streams.push_back(std::move(stream));
     }
   }
 
@@ -186,6 +200,8 @@ class Inspector {
   Inputs inputs_;
   NameTable names_;
   feeds::TradeSchema schema_{&names_};
+  StreamMeters meters_;
+  std::vector<InspectedStream> streams_;
   std::vector<InspectedInput> found_;
 };
 

@@ -52,6 +52,27 @@ class Tally {
   std::vector<double> kept_up_;
 };
 
+void check_options(const BenchOptions& options) {
+  const auto require = [](bool holds, const std::string& why) {
+    if (!holds) {
+      throw std::invalid_argument(why);
+    }
+  };
+  const LoadShape& load = options.load;
+  require(load.ports > 0 && load.burst > 0, "load.ports and load.burst must be 1 or more.");
+  require(std::ranges::all_of(options.rates, [](double rate) { return rate >= 1 && rate <= 1e9; }),
+          "each rate must be from 1 to 1e9 trades a second.");
+  require(!options.duration || options.duration->count() > 0, "the duration must be above 0.");
+  require(options.engine.hold || !(load.has_quiet_feed || load.timing),
+          "a quiet feed or a timing would stop the merge. Set engine.hold.");
+  require(!options.cores || !options.cores->consumer.empty(), "cores.consumer must name a CPU.");
+  const std::vector<Contender> all = contenders_for(options);
+  for (const Contender& one : all) {
+    require(std::ranges::count(all, one.name, &Contender::name) == 1,
+            "two contenders are named '" + one.name + "'. Rename one.");
+  }
+}
+
 class Bench {
  public:
   Bench(const BenchOptions& options, const BenchProgress& progress)
@@ -221,10 +242,12 @@ std::vector<Contender> contenders_for(const BenchOptions& options) {
   }
   all.insert(all.end(), {bare_cache_line(), boost_with_a_heap(options.engine.hold),
                          tbb_with_a_heap(options.engine.hold)});
+  all.insert(all.end(), options.others.begin(), options.others.end());
   return all;
 }
 
 BenchResult run_bench(const BenchOptions& options, const BenchProgress& progress) {
+  check_options(options);
   return Bench(options, progress).run();
 }
 

@@ -65,7 +65,7 @@ void FeedHandler::receive(Arrivals& arrivals, Signals& signals, const TwoCores& 
   if (add_outputs) {
     tape = add_outputs(graph, tape, names_);
   }
-  GraphTail{&engine_.spread, &names_, &Trade::trade_id, &arrivals, &signals, &cores}.run(
+  GraphTail{&engine_, &names_, &Trade::trade_id, &arrivals, &signals, &cores}.run(
       graph, tape, {.stop = &is_closed, .clock = []() noexcept {
                       return std::chrono::nanoseconds(feeds::utc_now());
                     }});

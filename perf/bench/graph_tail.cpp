@@ -43,14 +43,17 @@ Dispatch<Trade> dispatch_of(DispatchStyle style, const NameTable& names) {
 
 void GraphTail::run(Graph& graph, Stream<Trade> trades, RunOptions options) const {
   std::size_t copies = 1;
-  if (*spread) {
-    const auto [style, width] = **spread;
+  if (engine->spread) {
+    const auto [style, width] = *engine->spread;
     const Channels<Trade> channels = graph.add_each(
         "pass", [](std::size_t /*channel*/) { return std::make_unique<PassOn>(); },
         graph.dispatch("split", graph.region("region", {.width = width, .max_width = width}),
                        trades, dispatch_of(style, *names)));
     trades = graph.rejoin("rejoin", channels);
     copies = style == DispatchStyle::broadcast ? width : 1;
+  }
+  if (engine->make_operator) {
+    trades = graph.add("operator", engine->make_operator(), trades);
   }
   graph.sink("out", std::make_unique<NoteTaker>(*arrivals, number, copies), trades);
   pin_to(cores->consumer);

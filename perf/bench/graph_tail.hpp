@@ -15,10 +15,10 @@
 namespace tapeline::perf {
 
 struct GraphTail {
-  /// Adds the region, if there is one, and the sink; then runs the graph on the consumer's CPUs.
+  /// Adds any region and operator, and the sink; then runs the graph on the consumer's CPUs.
   void run(Graph& graph, Stream<Trade> trades, RunOptions options = {}) const;
 
-  const std::optional<Spread>* spread;
+  const Engine* engine;
   const NameTable* names;
   std::uint64_t Trade::* number;
   Arrivals* arrivals;
@@ -30,11 +30,11 @@ struct GraphTail {
 [[nodiscard]] const NameTable& symbol_names();
 [[nodiscard]] std::string symbol_text(std::uint32_t symbol);
 
-/// Puts a region behind a path that is polled.
+/// Puts the engine's region and operator behind a path that is polled.
 template <class Path>
-class WithRegion {
+class WithGraph {
  public:
-  WithRegion(Path& path, const Spread& spread) : path_(&path), spread_(spread) {}
+  WithGraph(Path& path, const Engine& engine) noexcept : path_(&path), engine_(&engine) {}
 
   bool try_push(std::uint32_t port, const Trade& trade) { return path_->try_push(port, trade); }
   void idle() {
@@ -46,7 +46,7 @@ class WithRegion {
 
   void receive(Arrivals& arrivals, Signals& signals, const TwoCores& cores) const {
     Graph graph;
-    GraphTail{&spread_, &symbol_names(), &Trade::seq, &arrivals, &signals, &cores}.run(
+    GraphTail{engine_, &symbol_names(), &Trade::seq, &arrivals, &signals, &cores}.run(
         graph, graph.source("tape", std::make_unique<Polled>(*path_)));
   }
 
@@ -70,18 +70,18 @@ class WithRegion {
   };
 
   Path* path_;
-  std::optional<Spread> spread_;
+  const Engine* engine_;
 };
 
-/// One round of a polled path, behind which the engine may have a region.
+/// One round of a polled path, behind which the engine may have a graph.
 template <class Path>
 [[nodiscard]] Emitted run_engine(Path& path, const Engine& engine, const Schedule& schedule,
                                  const Rig& rig) {
-  if (!engine.spread) {
+  if (!engine.spread && !engine.make_operator) {
     return run_open_loop(path, schedule, rig);
   }
-  WithRegion<Path> spread(path, *engine.spread);
-  return run_open_loop(spread, schedule, rig);
+  WithGraph<Path> longer(path, engine);
+  return run_open_loop(longer, schedule, rig);
 }
 
 }  // namespace tapeline::perf

@@ -3,20 +3,10 @@
 #include <tapeline/perf/contenders.hpp>
 
 #include "perf/peers/bare_line.hpp"
-#include "perf/peers/heap_path.hpp"
+#include "perf/peers/queues.hpp"
 
 namespace tapeline::perf {
 namespace {
-
-template <class Queue, std::size_t Bulk = 1>
-Emitted through_a_heap(Hold hold, const Schedule& schedule, const Rig& rig) {
-  if (hold) {
-    HeapPath<Queue, Bulk, true> path(schedule.ports, ticks_in(*hold));
-    return run_open_loop(path, schedule, rig);
-  }
-  HeapPath<Queue, Bulk> path(schedule.ports);
-  return run_open_loop(path, schedule, rig);
-}
 
 // Most trades follow the one before sooner than a cache line can cross.
 bool is_dense(const Schedule& schedule) {

@@ -9,7 +9,7 @@
 
 #include "perf/benchmarks/race.hpp"
 #include "perf/benchmarks/workload.hpp"
-#include "perf/peers/heap_path.hpp"
+#include "perf/peers/queues.hpp"
 #include "perf/rig/merger_path.hpp"
 
 namespace tapeline::perf {

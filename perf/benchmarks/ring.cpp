@@ -11,7 +11,7 @@
 
 #include "perf/benchmarks/race.hpp"
 #include "perf/benchmarks/workload.hpp"
-#include "perf/peers/heap_path.hpp"
+#include "perf/peers/queues.hpp"
 
 namespace tapeline::perf {
 namespace {

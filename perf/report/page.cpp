@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -19,6 +20,9 @@ th, td { text-align: left; vertical-align: top; padding: .3em .6em; border-botto
 th { border-color: #888 } p, .facts td:last-child { overflow-wrap: anywhere }
 .figures :is(th, td) + * { text-align: right; white-space: nowrap }
 .figures th:first-child { width: 34% }
+pre { font-size: 12px; white-space: pre-wrap; overflow-wrap: anywhere }
+details { border-top: 1px solid #e3e3e3; padding: .4em 0 }
+summary { cursor: pointer; overflow-wrap: anywhere } [open] > summary { font-weight: 600 }
 )";
 
 }  // namespace
@@ -40,6 +44,21 @@ Page::Page(std::string title) : title_(std::move(title)) {}
 void Page::heading(std::string_view text) { body_ += fmt::format("<h2>{}</h2>\n", escaped(text)); }
 void Page::paragraph(std::string_view text) { body_ += fmt::format("<p>{}</p>\n", escaped(text)); }
 void Page::plot(const Plot& plot) { body_ += fmt::format("<div>{}</div>\n", as_svg(plot)); }
+
+void Page::preformatted(std::string_view text) {
+  body_ += "<pre>";
+  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+    end = std::min(text.find('\n'), text.size());
+    body_ += escaped(text.substr(0, end)) + '\n';
+  }
+  body_ += "</pre>\n";
+}
+
+void Page::begin_section(std::string_view title, bool is_open) {
+  body_ +=
+      fmt::format("<details{}><summary>{}</summary>\n", is_open ? " open" : "", escaped(title));
+}
+void Page::end_section() { body_ += "</details>\n"; }
 
 void Page::table(const Rows& rows, std::string_view kind) {
   body_ += fmt::format("<div><table class='{}'>\n", kind);

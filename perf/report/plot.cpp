@@ -13,10 +13,8 @@ namespace {
 
 constexpr double width = 820;
 constexpr double left = 76;
-constexpr double right = width - 36;
+constexpr double right = width - 44;
 constexpr double top = 44;
-constexpr double bottom = 340;
-constexpr double legend_top = bottom + 68;
 constexpr double line_height = 20;
 constexpr double letter_width = 7.2;
 
@@ -24,42 +22,42 @@ constexpr double letter_width = 7.2;
 constexpr std::array colours{"#0072b2", "#666666", "#e69f00", "#cc79a7",
                              "#009e73", "#d55e00", "#56b4e9", "#000000"};
 
-/// The nearest of 1, 2 and 5 times a power of ten, at or above `value`.
-double round_up(double value) {
-  const double power = std::pow(10, std::floor(std::log10(value) + 1e-9));
-  for (const double step : {1, 2, 5}) {
-    if (step * power >= value * (1 - 1e-9)) {
-      return step * power;
-    }
-  }
-  return 10 * power;
-}
-
 /// From 0 to 1.
 double along(const Axis& axis, double value) {
   const double low = axis.ticks.front().value;
   const double high = axis.ticks.back().value;
   value = std::clamp(value, low, high);
-  return std::log(value / low) / std::log(high / low);
+  return axis.is_linear ? (value - low) / (high - low)
+                        : std::log(value / low) / std::log(high / low);
 }
+double bottom_of(const Plot& plot) { return top + plot.height; }
 double x_of(const Plot& plot, double value) {
   return left + (along(plot.x, value) * (right - left));
 }
 double y_of(const Plot& plot, double value) {
-  return bottom - (along(plot.y, value) * (bottom - top));
+  return bottom_of(plot) - (along(plot.y, value) * plot.height);
 }
 
 std::string text_at(double x, double y, std::string_view text, std::string_view attributes) {
   return fmt::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", x, y, attributes, escaped(text));
 }
 
+double thickness_of(const Series& series) {
+  if (series.style == Series::Style::line) {
+    return series.colour == 0 ? 3 : 2;
+  }
+  return series.style == Series::Style::thin_line ? 1.4 : 2.2;
+}
+
 std::string stroke_of(const Series& series) {
-  return fmt::format("fill='none' stroke='{}' stroke-width='{}' stroke-linejoin='round'{}",
-                     colours.at(series.colour % colours.size()), series.colour == 0 ? 3 : 2,
-                     series.is_dashed ? " stroke-dasharray='6 4'" : "");
+  return fmt::format("fill='none' stroke='{}' stroke-width='{}' stroke-linejoin='round' {}{}",
+                     colours.at(series.colour % colours.size()), thickness_of(series),
+                     series.is_dashed ? "stroke-dasharray='6 4'" : "stroke-linecap='round'",
+                     series.style == Series::Style::dots ? " opacity='.6'" : "");
 }
 
 std::string frame_of(const Plot& plot) {
+  const double bottom = bottom_of(plot);
   std::string svg = text_at(left, 24, plot.title, "font-size='15' font-weight='600'");
   for (const Axis::Tick& tick : plot.x.ticks) {
     const double x = x_of(plot, tick.value);
@@ -79,63 +77,62 @@ std::string frame_of(const Plot& plot) {
 std::string line_of(const Plot& plot, const Series& series) {
   std::string points;
   std::string marks;
+  const bool is_line =
+      series.style == Series::Style::line || series.style == Series::Style::thin_line;
+  bool goes_on = false;
   for (const Series::Point& point : series.points) {
+    if (std::isnan(point.y)) {
+      goes_on = false;
+      continue;
+    }
     const double x = x_of(plot, point.x);
     const double y = y_of(plot, point.y);
-    points += fmt::format("{:.1f},{:.1f} ", x, y);
+    // A stroke of no length is drawn as a dot, so a lone point of a line shows too.
+    points += goes_on ? fmt::format("L{:.1f} {:.1f}", x, y) : fmt::format("M{:.1f} {:.1f}h0", x, y);
+    points += series.style == Series::Style::bars ? fmt::format("V{}", bottom_of(plot)) : "";
+    goes_on = is_line;
     if (!point.note.empty()) {
       marks += fmt::format(
           "<circle cx='{:.1f}' cy='{:.1f}' r='3.5' fill='{}'><title>{}</title>"
           "</circle>\n",
           x, y, colours.at(series.colour % colours.size()),
-          escaped(series.name + ": " + point.note));
+          escaped((series.name.empty() ? "" : series.name + ": ") + point.note));
     }
   }
-  return fmt::format("<polyline points='{}' {}/>\n{}", points, stroke_of(series), marks);
+  return fmt::format("<path class='series' d='{}' {}/>\n{}", points, stroke_of(series), marks);
 }
 
 /// With the height that the picture then needs.
 std::pair<std::string, double> legend_of(const Plot& plot) {
   std::string svg;
   double x = left;
-  double y = legend_top;
+  double y = bottom_of(plot) + (plot.x.title.empty() ? 42 : 68);
   for (const Series& series : plot.series) {
+    if (series.name.empty()) {
+      continue;
+    }
     const double taken = 54 + (letter_width * static_cast<double>(series.name.size()));
     if (x > left && x + taken > width) {
       x = left;
       y += line_height;
     }
-    svg += fmt::format("<path d='M{:.1f} {}h26' {}/>", x, y - 4, stroke_of(series)) +
+    svg += fmt::format("<path d='M{:.1f} {}{}' {}/>", x, y - 4,
+                       series.style == Series::Style::dots ? "m6 0h0m7 0h0m7 0h0" : "h26",
+                       stroke_of(series)) +
            text_at(x + 32, y, series.name, "");
     x += taken;
   }
-  return {svg, y + 14};
+  return {svg, svg.empty() ? y - 14 : y + 14};
 }
 
 }  // namespace
-
-Axis Axis::spanning(std::string title, double low, double high, const Label& label) {
-  const bool has_room_between = high / low < 500;
-  const auto after = [&](double value) {
-    return has_room_between ? round_up(value * 1.5) : value * 10;
-  };
-  double value = std::pow(10, std::floor(std::log10(low) + 1e-9));
-  while (after(value) <= low * (1 + 1e-9)) {
-    value = after(value);
-  }
-  Axis axis{std::move(title), {{value, label(value)}}};
-  while (axis.ticks.size() < 2 || value < high * (1 - 1e-9)) {
-    value = after(value);
-    axis.ticks.push_back({value, label(value)});
-  }
-  return axis;
-}
 
 std::pair<double, double> range_of(const std::vector<Series>& all) {
   std::vector<double> values;
   for (const Series& series : all) {
     std::ranges::transform(series.points, std::back_inserter(values), &Series::Point::y);
   }
+  std::erase_if(values, [](double value) { return std::isnan(value); });
   const auto [low, high] = std::ranges::minmax(values.empty() ? std::vector{1.0} : values);
   return {low, high};
 }

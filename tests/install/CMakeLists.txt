@@ -42,6 +42,9 @@ example_test(StrategyReadsAPublishedTape strategy.sh strategy ${CMAKE_COMMAND} $
              ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 example_test(FeedHandlerPublishesItsOwnProtocol feed_handler.sh feed_handler ${CMAKE_COMMAND}
              ${prefix} ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
+example_test(RaceGivesTheReportOfBench race.sh own_contenders ${CMAKE_COMMAND} ${prefix}
+             ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
+set_tests_properties(Install.TheExampleRaceGivesTheReportOfBench PROPERTIES SKIP_RETURN_CODE 77)
 install_test(TheCommandMerges command.sh ${prefix}/${CMAKE_INSTALL_BINDIR}/tapeline)
 install_test(HeadersStandAlone headers.sh ${prefix}/${CMAKE_INSTALL_INCLUDEDIR})
 
@@ -57,7 +60,8 @@ set_tests_properties(Install.TheDebRunsTheDemoAndCompletes Install.AProjectFetch
 # Never built: it puts the outside projects' sources in the compile database, for clang-tidy.
 add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/merger.cpp consumer/graph.cpp
             ${PROJECT_SOURCE_DIR}/examples/feed_handler/feed_handler.cpp
+            ${PROJECT_SOURCE_DIR}/examples/own_contenders/race.cpp
             ${PROJECT_SOURCE_DIR}/examples/own_operator/new_highs.cpp
             ${PROJECT_SOURCE_DIR}/examples/strategy/jumps.cpp)
 tapeline_configure(consumer_sources)
-target_link_libraries(consumer_sources PRIVATE tapeline::feeds tapeline::pinning)
+target_link_libraries(consumer_sources PRIVATE tapeline::perf)

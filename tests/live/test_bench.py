@@ -15,6 +15,7 @@ CPUS = sorted(os.sched_getaffinity(0))
 BRIEF = "--duration", "10ms", "--rate", "20k"
 PEERS = ["bare cache line", "Boost and a heap", "TBB and a heap"]
 SVG = "{http://www.w3.org/2000/svg}"
+SERIES = SVG + "path[@class='series']"
 
 
 def plots_in(page):
@@ -72,7 +73,7 @@ class Bench(LiveTest):
         self.assertIn("&#60;b&#62;&#39;&#38;.pcap", page)
         self.assertNotRegex(page, "<b>|<script|src=|href=")
         plots = [*plots_in(page), ElementTree.parse(self.folder / "b.svg").getroot()]
-        self.assertEqual([len(plot.findall(SVG + "polyline")) for plot in plots], [4] * 5)
+        self.assertEqual([len(plot.findall(SERIES)) for plot in plots], [4] * 5)
         self.assertEqual(len(list(self.folder.glob("*.hgrm"))), 4)
         last = (self.folder / "tapeline.hgrm").read_text().splitlines()[-4].split()
         ours = report["contenders"][0]
@@ -175,4 +176,4 @@ class Advise(LiveTest):
         self.generate("--events", "4k", "--venues", "nyse,psx")
         self.finish("advise", "nyse.pcap", "psx.pcap", "--html", "a.html")
         plots = plots_in((self.folder / "a.html").read_text())
-        self.assertEqual([len(plot.findall(SVG + "polyline")) for plot in plots], [5, 4])
+        self.assertEqual([len(plot.findall(SERIES)) for plot in plots], [5, 4])

@@ -12,7 +12,7 @@ add_custom_command(OUTPUT ${woven}
 # It has a user's flags and not the project's warnings, since examples leave names unused.
 add_executable(manual_examples ${woven})
 target_compile_options(manual_examples PRIVATE -O0)
-target_link_libraries(manual_examples PRIVATE tapeline::feeds tapeline::pinning)
+target_link_libraries(manual_examples PRIVATE tapeline::perf)
 
 foreach(suite pages files live)
   set(launcher ${CMAKE_CURRENT_SOURCE_DIR}/on_example_host)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -10,6 +11,7 @@
 #include <tapeline/perf/contenders.hpp>
 #include <tapeline/perf/hgrm.hpp>
 #include <tapeline/perf/latency.hpp>
+#include <tapeline/perf/latency_race.hpp>
 #include <tapeline/perf/load.hpp>
 #include <tapeline/perf/page.hpp>
 
@@ -124,6 +126,9 @@ TEST(Page, AllThatItIsGivenStaysText) {
   page.heading(text);
   page.paragraph(text);
   page.facts({{text}, {text}});
+  page.begin_section(text, true);
+  page.preformatted(text);
+  page.end_section();
   const Axis axis = Axis::spanning(text, 3, 3, [&](double /*value*/) { return text + '.'; });
   page.plot({text, axis, axis, {{text, 0, false, {{0, 1e9, text}}}}});
   EXPECT_THAT(page.html(), HasSubstr("&#60;script&#62;&#39;&#34;&#38;?"));
@@ -140,6 +145,14 @@ TEST(Page, AxesEndOnRoundNumbers) {
   const auto label = [](double value) { return (std::ostringstream() << value).str(); };
   EXPECT_EQ(ticks_of(Axis::spanning("", 70, 600, label)), "50 100 200 500 1000 ");
   EXPECT_EQ(ticks_of(Axis::spanning("", 70, 60'000, label)), "10 100 1000 10000 100000 ");
+  EXPECT_EQ(ticks_of(Axis::linear("", -30, 130, label)), "-50 0 50 100 150 ");
+  EXPECT_EQ(ticks_of(Axis::linear("", 0, 0, label)), "0 1 ");
+  const auto of_times = [&](std::chrono::nanoseconds start, std::chrono::nanoseconds length) {
+    return ticks_of(Axis::of_times(start.count(), length.count()));
+  };
+  EXPECT_EQ(of_times(14h + 30min, 390min), " 15:00 16:00 17:00 18:00 19:00 20:00 21:00  ");
+  EXPECT_EQ(of_times(20h, 20h), " 21:00 1970-01-02 03:00 06:00 09:00 12:00 15:00  ");
+  EXPECT_EQ(of_times(1s, 2ms), " 00:00:01.000 00:00:01.001 00:00:01.002  ");
 }
 
 TEST(Arrivals, RefusesAnOutputThatIsNotTheInputWholeAndInOrder) {
@@ -216,6 +229,97 @@ TEST_F(OpenLoop, AConsumerThatFailsDoesNotLeaveTheProducerWaiting) {
   FailingPath path(1);
   EXPECT_THAT([&] { static_cast<void>(run_open_loop(path, Schedule::even(20'000, 1, 1, 1))); },
               testing::ThrowsMessage<std::runtime_error>(HasSubstr("the consumer failed")));
+}
+
+constexpr std::size_t race_length = 200;
+const BenchOptions short_race{.load = {.ports = 1}, .rates = {1e6}, .duration = 200us};
+
+/// It holds a whole round, and loses the trade with that number.
+template <std::uint64_t Lost>
+class LossyQueue {
+ public:
+  bool push(const Trade& trade) {
+    if (trade.seq != Lost) {
+      trades_.at(pushed_) = trade;
+      ++pushed_;
+    }
+    return true;
+  }
+  bool pop(Trade& trade) {
+    if (popped_ == pushed_) {
+      return false;
+    }
+    trade = trades_.at(popped_++);
+    return true;
+  }
+
+ private:
+  std::vector<Trade> trades_ = std::vector<Trade>(race_length);
+  std::atomic<std::size_t> pushed_{0};
+  std::size_t popped_ = 0;
+};
+
+class Changing final : public Operator<Trade, Trade> {
+ public:
+  explicit Changing(void (*change)(Trade&)) noexcept : change_(change) {}
+
+  std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
+                   Output<Trade>& output) override {
+    batch = batch.first(std::min(batch.size(), output.room()));
+    for (Item<Trade> item : batch) {
+      change_(item.value);
+      output.emit(item);
+    }
+    return batch.size();
+  }
+
+ private:
+  void (*change_)(Trade&);
+};
+
+MakeOperator changing(void (*change)(Trade&)) {
+  return [change] { return std::make_unique<Changing>(change); };
+}
+
+std::string fault_of(const LatencyRace& race) {
+  try {
+    return race.run().text();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+TEST_F(OpenLoop, AnOperatorsOwnTimeShowsInItsRow) {
+  const auto dawdle = [](Trade& /*trade*/) {
+    for (const std::int64_t until = ticks() + ticks_in(30us); ticks() < until;) {
+    }
+  };
+  const BenchReport report = LatencyRace(short_race)
+                                 .add_queue<LossyQueue<race_length>>("sound")
+                                 .add_operator("slow", changing(dawdle))
+                                 .run();
+  // It is sent a trade each microsecond, so the middle one has a hundred before it.
+  EXPECT_GE(report.result.main.find("slow")->latency.engine.quantile(0.5), 100 * 28'000);
+  EXPECT_GT(report.result.main.find("sound")->latency.engine.count(), race_length * 9 / 10);
+  EXPECT_THAT(report.text(), HasSubstr("\nempty operator "));
+}
+
+TEST_F(OpenLoop, AContenderThatLosesOrReordersTradesIsNamed) {
+  EXPECT_THAT(fault_of(LatencyRace(short_race).add_queue<LossyQueue<7>>("lossy")),
+              testing::MatchesRegex("lossy: .* 199 trades came out of 200"));
+  const MakeOperator swapping = changing([](Trade& trade) { trade.seq ^= 1U; });
+  EXPECT_THAT(fault_of(LatencyRace(short_race).add_operator("swapping", swapping)),
+              testing::MatchesRegex("swapping: .* trade 0 came after a later one.*"));
+}
+
+TEST(LatencyRace, RefusesOptionsThatCannotBeRun) {
+  EXPECT_THAT(fault_of(LatencyRace({.load = {.ports = 0}})), HasSubstr("1 or more"));
+  EXPECT_THAT(fault_of(LatencyRace({.rates = {0}})), HasSubstr("each rate"));
+  EXPECT_THAT(fault_of(LatencyRace({.duration = 0s})), HasSubstr("duration"));
+  EXPECT_THAT(fault_of(LatencyRace({.load = {.has_quiet_feed = true}})), HasSubstr("engine.hold"));
+  EXPECT_THAT(fault_of(LatencyRace().add_queue<LossyQueue<7>>(our_name)), HasSubstr("Rename"));
+  EXPECT_THROW(LatencyRace({.path = BenchPath::udp}), std::invalid_argument);
+  EXPECT_THROW(LatencyRace().add_operator("none", {}), std::invalid_argument);
 }
 
 }  // namespace

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include <tapeline/engine/options.hpp>
+#include <tapeline/perf/bench_report.hpp>
 #include <tapeline/perf/hgrm.hpp>
+#include <tapeline/perf/text.hpp>
 
-#include "bench/result_json.hpp"
-#include "bench/result_page.hpp"
 #include "messages.hpp"
 #include "report_file.hpp"
 #include "signals.hpp"
@@ -44,8 +44,8 @@ std::vector<perf::BenchResult> measure(perf::BenchOptions options,
   const bool is_watched = ::isatty(STDERR_FILENO) != 0;
   if (is_watched) {
     progress.before_round = [](double rate, std::size_t round, std::size_t rounds) {
-      std::cerr << fmt::format("{} trades/s: round {} of {}\x1b[K\r", show_rate(rate), round + 1,
-                               rounds);
+      std::cerr << fmt::format("{} trades/s: round {} of {}\x1b[K\r", perf::show_rate(rate),
+                               round + 1, rounds);
     };
   }
   std::vector<perf::BenchResult> results;
@@ -69,13 +69,15 @@ std::vector<perf::BenchResult> measure(perf::BenchOptions options,
 
 bool is_within(const BenchCommand::Bound& bound, const perf::RatePoint& point) {
   const perf::Latency& latency = point.contenders.front().latency;
-  const LatencyPart& part = *std::ranges::find(latency_parts, bound.part, &LatencyPart::name);
+  const perf::LatencyPart& part =
+      *std::ranges::find(perf::latency_parts, bound.part, &perf::LatencyPart::name);
   const std::chrono::nanoseconds found(
       (latency.*part.histogram)
-          .quantile(std::ranges::find(percentiles, bound.percentile, &Percentile::name)->share));
+          .quantile(std::ranges::find(perf::percentiles, bound.percentile, &perf::Percentile::name)
+                        ->share));
   if (found > bound.most) {
     say(fmt::format("--fail-above: at {} trades/s, the {} of {} is {}, which is above {}.",
-                    show_rate(point.rate), bound.percentile,
+                    perf::show_rate(point.rate), bound.percentile,
                     bound.part == "total" ? "the latency" : part.title,
                     engine::show_duration(found), engine::show_duration(bound.most)));
   }
@@ -95,9 +97,15 @@ ExitCode run(const BenchCommand& command) {
     paths.emplace_back("--hgrm", hgrm_path(command.hgrm, one.name));
   }
   engine::check_reports(command.capture, paths);
-  const perf::BenchOptions options = options_of(command);
-  const std::optional<Baseline> baseline =
-      command.compare ? std::optional(read_baseline(*command.compare)) : std::nullopt;
+  perf::BenchReport report{.options = options_of(command),
+                           .result = {},
+                           .captures = command.capture.inputs,
+                           .from = command.capture.from,
+                           .to = command.capture.to};
+  const perf::BenchOptions& options = report.options;
+  if (command.compare) {
+    report.baseline = perf::read_baseline(*command.compare);
+  }
   const ReportFile html(command.html);
   const ReportFile svg(command.svg);
   std::map<std::string, ReportFile> histograms;
@@ -106,21 +114,17 @@ ExitCode run(const BenchCommand& command) {
   }
 
   std::vector<perf::BenchResult> results = measure(options, command.ports);
-  const perf::BenchResult result = results.front();
-  BenchReport report{&options, &result, &command.capture, baseline};
+  const perf::BenchResult& result = report.result = results.front();
   if (results.size() > 1) {
     std::ranges::sort(results, {}, &perf::BenchResult::ports);
     report.by_ports = std::move(results);
   }
-  html.write([&] { return bench_page(report); });
-  svg.write([&] {
-    return perf::as_svg(report.by_ports.empty() ? percentile_plot(report, latency_parts.back())
-                                                : ports_plot(report));
-  });
+  html.write([&] { return report.html(); });
+  svg.write([&] { return report.svg(); });
   for (const perf::Measured& one : result.main.contenders) {
     histograms.at(one.name).write([&] { return perf::as_hgrm(one.latency.total); });
   }
-  print(command.json ? bench_json(report) : report.text());
+  print(command.json ? report.json() : report.text());
   std::size_t broken = 0;
   // A sweep's own rates are meant to saturate.
   for (const perf::RatePoint& point : result.by_rate) {

@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 
 #include <tapeline/engine/arrival_times.hpp>
+#include <tapeline/perf/bench_report.hpp>
 #include <tapeline/pinning/machine.hpp>
 
 #include "bench/bench_command.hpp"
-#include "bench/result_text.hpp"
 #include "merge_command.hpp"
 
 namespace tapeline::cli {
@@ -89,7 +89,7 @@ void add_load_flags(const Flags& flags, BenchCommand& command) {
 }
 
 void add_engine_flags(const Flags& flags, BenchCommand& command) {
-  flags.choice("--path", path_words, "From the producer to the consumer (default: memory)",
+  flags.choice("--path", perf::path_words, "From the producer to the consumer (default: memory)",
                command.options.path);
   flags.value("--iface", "A:B",
               "Multicast the packets from A, and receive them on B (default: loopback)",
@@ -110,7 +110,7 @@ void add_engine_flags(const Flags& flags, BenchCommand& command) {
                   command.options.engine.hold = time_up_to(10s)("--max-hold", text);
                 }
               });
-  flags.choice("--dispatch", dispatch_words, "Put a region behind the merge (default: none)",
+  flags.choice("--dispatch", perf::dispatch_words, "Put a region behind the merge (default: none)",
                command.dispatch);
   flags.parsed("--width", "N", "Its channels (default: 4)", command.width, count_up_to(64));
   flags.parsed("--cpus", "LIST",
@@ -234,7 +234,7 @@ std::vector<BenchCommand::Bound> bounds_of(const BenchCommand& command) {
       const std::string rest = text.substr(is_engine ? text.find('.') + 1 : 0);
       const std::string percentile = rest.substr(0, rest.find('='));
       if (percentile == rest ||
-          std::ranges::count(percentiles, percentile, &Percentile::name) == 0) {
+          std::ranges::count(perf::percentiles, percentile, &perf::Percentile::name) == 0) {
         throw UsageError(fmt::format(
             "--fail-above: '{}' is not like p99=5us or engine.p50=200ns. The percentiles are p50, "
             "p90, p99, p99.9, p99.99 and max.",

@@ -7,7 +7,6 @@
 #include <tapeline/feeds/errors.hpp>
 #include <tapeline/perf/host_probes.hpp>
 
-#include "bench/result_json.hpp"
 #include "messages.hpp"
 
 namespace tapeline::cli {
@@ -20,7 +19,7 @@ std::string report_of(const std::vector<HostCheck>& checks, std::ptrdiff_t findi
   }
   text += '\n';
   for (const HostCheck& check : checks) {
-    text += fmt::format("{:<9}{:<17} {}\n", verdict_of(check), check.name, check.found);
+    text += fmt::format("{:<9}{:<17} {}\n", perf::verdict_of(check), check.name, check.found);
     if (!check.advice.empty()) {
       text += fmt::format("{:<27}{}\n", "", check.advice);
     }
@@ -30,13 +29,6 @@ std::string report_of(const std::vector<HostCheck>& checks, std::ptrdiff_t findi
 }
 
 }  // namespace
-
-std::string verdict_of(const HostCheck& check) {
-  if (check.verdict == HostCheck::Verdict::unknown) {
-    return "unknown";
-  }
-  return check.verdict == HostCheck::Verdict::ok ? "ok" : "change";
-}
 
 void add_doctor_flags(const Flags& flags, DoctorCommand& command) {
   flags.parsed("--cpus", "LIST",
@@ -68,7 +60,7 @@ ExitCode run(const DoctorCommand& command) {
     std::ranges::copy(perf::probe_host(cpus, *command.measure), std::back_inserter(checks));
   }
   const auto findings = std::ranges::count(checks, HostCheck::Verdict::change, &HostCheck::verdict);
-  print(command.json ? doctor_json(checks) : report_of(checks, findings));
+  print(command.json ? perf::as_json(checks) : report_of(checks, findings));
   return command.strict && findings > 0 ? ExitCode::failed : ExitCode::done;
 }
 

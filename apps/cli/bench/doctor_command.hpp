@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <tapeline/pinning/host_check.hpp>
-
 #include "exit_code.hpp"
 #include "flags.hpp"
 
@@ -22,8 +20,5 @@ struct DoctorCommand {
 
 void add_doctor_flags(const Flags& flags, DoctorCommand& command);
 [[nodiscard]] ExitCode run(const DoctorCommand& command);
-
-/// "ok", "change" or "unknown".
-[[nodiscard]] std::string verdict_of(const HostCheck& check);
 
 }  // namespace tapeline::cli

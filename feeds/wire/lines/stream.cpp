@@ -46,7 +46,8 @@ Stream::Stream(std::size_t number, const Line& first, const LineArbiter::Options
     : Channel(StreamReport::most_gaps, /*is_live=*/false),
       number_(number),
       first_(&first),
-      listener_(&listener) {
+      listener_(&listener),
+      watcher_(listener.watcher_of(number)) {
   open(*first.transport, options);
 }
 
@@ -78,6 +79,9 @@ void Stream::join(Line& line) {
                       .slot = slot,
                       .hidden = line.malformed_start,
                       .starts_bad = line.malformed_start.has_value()});
+  if (watcher_ != nullptr) {
+    watcher_->on_line(line.address);
+  }
   if (says_more(line.input->options, first_->input->options)) {
     line.input->findings.note(fmt::format(
         "{} is one stream with {} in {}, so it is read with that input's options. Give both the "
@@ -151,6 +155,9 @@ void Stream::on_loss(const Status& loss, const Arrival* revealed_by) {
   note_skip_to(loss.kind == StatusKind::gap ? loss.last + 1 : loss.first);
   if (loss.kind == StatusKind::gap) {
     listener_->on_gap(number_);
+    if (watcher_ != nullptr) {
+      watcher_->on_gap({loss.first, loss.last}, *revealed_by);
+    }
   }
   listener_->on_loss(number_, timed);
 }

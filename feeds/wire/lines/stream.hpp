@@ -41,6 +41,9 @@ class alignas(64) Stream final : public Channel {
   void receive(const LineDatagram& datagram, const Frame& frame) {
     Member& member = members_[datagram.line->place];
     hear(datagram.now);
+    if (watcher_ != nullptr) [[unlikely]] {
+      watcher_->on_packet(datagram.line->address, frame, datagram.arrival);
+    }
     const auto outcome = arbiter_->receive({member.slot, &frame, &datagram.arrival}, datagram.now);
     if (outcome == LineArbiter::Outcome::in_step && !member.hidden) [[likely]] {
       member.reached = {arbiter_->epoch_of(member.slot), end_of(frame)};
@@ -116,6 +119,7 @@ class alignas(64) Stream final : public Channel {
   std::size_t number_;
   const Line* first_;
   StreamListener* listener_;
+  StreamWatcher* watcher_;
   Postponed postponed_;
   std::vector<Member> members_;
   /// When it last went on without some messages, and the number after them.

@@ -10,6 +10,7 @@
 
 #include "feeds/io/input/postponed.hpp"
 #include "feeds/io/input/protocol.hpp"
+#include "feeds/wire/lines/stream_watcher.hpp"
 
 namespace tapeline::feeds {
 
@@ -28,6 +29,8 @@ class StreamListener {
   /// that carries one, and `address` is the lowest.
   virtual void on_open(std::size_t stream, const Transport& transport, FeedInput& input,
                        const Address& address, Postponed& postponed) = 0;
+  /// Who is to see the stream's packets, if anyone. It may be asked before on_open().
+  [[nodiscard]] virtual StreamWatcher* watcher_of(std::size_t /*stream*/) { return nullptr; }
   /// As an ArbiterListener's.
   virtual void on_session_start(std::size_t /*stream*/, const Frame::Session& /*name*/) {}
   virtual void on_session_end(std::size_t /*stream*/) {}

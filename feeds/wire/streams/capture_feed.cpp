@@ -42,12 +42,19 @@ struct alignas(64) Decoding {
     decoder.tell_through(its_postponed);
   }
 
+  [[gnu::noinline]] void decode_watched(const Delivery& delivery) {
+    decoder.decode(delivery, event_times);
+    watcher->on_messages(delivery, event_times);
+  }
+
   TradeQueue queue;
   StreamDecoder decoder;
   const Postponed* postponed;
+  StreamWatcher* watcher = nullptr;
   std::vector<Yield> yields;
   std::uint64_t yielded = 0;  ///< How many trades have been in a Yield.
   ClockLead clock;
+  std::vector<std::int64_t> event_times;
 };
 
 StreamSet::Options line_options(const CaptureFeed::Options& options,
@@ -89,6 +96,11 @@ class CaptureFeed::State final : public StreamListener {
                const Address& address, Postponed& postponed) override {
     streams.push_back(std::make_unique<Decoding>(transport, address, input, *schema_,
                                                  static_cast<std::uint32_t>(stream), postponed));
+    streams.back()->watcher = watcher_of(stream);
+  }
+
+  StreamWatcher* watcher_of(std::size_t stream) override {
+    return watchers ? watchers(stream) : nullptr;
   }
 
   void on_upcoming(std::size_t stream,
@@ -97,7 +109,12 @@ class CaptureFeed::State final : public StreamListener {
   }
 
   void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) override {
-    streams[stream]->decoder.decode(delivery);
+    Decoding& its = *streams[stream];
+    if (its.watcher == nullptr) [[likely]] {
+      its.decoder.decode(delivery);
+    } else {
+      its.decode_watched(delivery);
+    }
     yield(stream, now);
   }
 
@@ -161,6 +178,7 @@ class CaptureFeed::State final : public StreamListener {
   PacketInterleaver packets;
   TradeQueue queue;
   std::vector<std::unique_ptr<Decoding>> streams;
+  std::function<StreamWatcher*(std::size_t stream)> watchers;
 
  private:
   static constexpr std::int64_t no_time = std::numeric_limits<std::int64_t>::min();
@@ -292,6 +310,10 @@ CaptureFeed::CaptureFeed(std::span<const Capture> captures, const TradeSchema& s
     : state_(std::make_unique<State>(captures, schema, options)) {}
 
 CaptureFeed::~CaptureFeed() = default;
+
+void CaptureFeed::watch(std::function<StreamWatcher*(std::size_t stream)> watcher_of) {
+  state_->watchers = std::move(watcher_of);
+}
 
 Read CaptureFeed::read(std::span<Trade> trades) {
   while (state_->queue.waiting().empty()) {

@@ -20,6 +20,7 @@
 
 namespace tapeline::feeds {
 
+class StreamWatcher;
 class Workers;
 
 /// One capture, of which nothing has been consumed.
@@ -70,6 +71,10 @@ class CaptureFeed final : public InputReader<Trade>, public DecodedFeed {
   /// The captures, the schema and the workers must outlive it.
   CaptureFeed(std::span<const Capture> captures, const TradeSchema& schema, const Options& options);
   ~CaptureFeed() override;
+
+  /// Before the first step. `watcher_of` must give a stream the same one each time, and is first
+  /// asked about the streams in their order. The watchers must outlive the feed.
+  void watch(std::function<StreamWatcher*(std::size_t stream)> watcher_of);
 
   Read read(std::span<Trade> trades) override;
   /// In place of read().

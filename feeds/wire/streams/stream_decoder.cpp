@@ -35,6 +35,25 @@ StreamDecoder::StreamDecoder(const Transport& transport, const Address& address,
   }
 }
 
+// A decoder tells a message's time by promising it, so it is given one message at a time.
+void StreamDecoder::decode(const Delivery& delivery, std::vector<std::int64_t>& event_times) {
+  event_times.clear();
+  if (inquiry_ || delivery.sent) {
+    decode(delivery);
+    return;
+  }
+  Delivery one = delivery;
+  for (const std::string_view& message : delivery.messages) {
+    one.messages = {&message, 1};
+    const std::int64_t before = std::exchange(outlet_.promised, OutletBase::no_progress);
+    pass(one);
+    if (event_times.emplace_back(outlet_.promised) == OutletBase::no_progress) {
+      outlet_.promised = before;
+    }
+    one.sequence += one.sequence != 0 ? 1 : 0;
+  }
+}
+
 void StreamDecoder::on_session_start(const Frame::Session& session) {
   close_inquiry();
   open_inquiry();

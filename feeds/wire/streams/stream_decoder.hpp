@@ -39,6 +39,8 @@ class StreamDecoder {
       examine(delivery);
     }
   }
+  /// The same, and gives each message's event time, as a StreamWatcher takes them.
+  void decode(const Delivery& delivery, std::vector<std::int64_t>& event_times);
   void prefetch(std::span<const std::string_view> messages) const noexcept {
     if (!inquiry_) [[likely]] {
       decoder_->prefetch(messages);

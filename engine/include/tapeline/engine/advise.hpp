@@ -8,6 +8,7 @@
 
 #include <tapeline/engine/job_settings.hpp>
 #include <tapeline/engine/progress.hpp>
+#include <tapeline/engine/stream_timing.hpp>
 
 namespace tapeline::engine {
 
@@ -32,7 +33,8 @@ struct Advice {
   };
 
   std::vector<std::string> feeds;
-  std::vector<Row> rows;  ///< By hold.
+  std::vector<StreamTiming> timings;  ///< By feed. Only captures have them.
+  std::vector<Row> rows;              ///< By hold.
   /// The row of the smallest hold that meets the target, to a microsecond or 1%.
   std::optional<Row> smallest;
   /// A learned hold that aims at the target. Its `hold` is its cap. Only captures have one.

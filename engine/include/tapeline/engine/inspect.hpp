@@ -9,6 +9,7 @@
 
 #include <tapeline/engine/job_settings.hpp>
 #include <tapeline/engine/progress.hpp>
+#include <tapeline/engine/stream_timing.hpp>
 #include <tapeline/feeds/diagnostic.hpp>
 #include <tapeline/feeds/stream_report.hpp>
 #include <tapeline/feeds/words.hpp>
@@ -33,6 +34,7 @@ struct TradeSurvey {
 struct InspectedStream {
   feeds::StreamSummary summary;
   TradeSurvey trades;
+  StreamTiming timing{};  ///< Its lines are those of the summary, in the same order.
 };
 
 struct InspectedInput {

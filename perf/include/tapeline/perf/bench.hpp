@@ -37,6 +37,8 @@ struct BenchOptions {
   /// For packets: the interfaces that send and receive them, if not loopback.
   std::string send_interface{};
   std::string receive_interface{};
+  /// These take their turns too, and are reported after the usual ones.
+  std::vector<Contender> others{};
 
   [[nodiscard]] bool sends_packets() const noexcept {
     return path == BenchPath::udp || path == BenchPath::xdp;
@@ -90,7 +92,7 @@ struct BenchProgress {
 /// Tapeline is first, and its floor second.
 [[nodiscard]] std::vector<Contender> contenders_for(const BenchOptions& options);
 
-/// Throws TooFewCores, std::invalid_argument for a load that does not fit into rounds, or
+/// Throws TooFewCores, std::invalid_argument for options that cannot be run, or
 /// std::runtime_error if an output was not whole and in order.
 [[nodiscard]] BenchResult run_bench(const BenchOptions& options,
                                     const BenchProgress& progress = {});

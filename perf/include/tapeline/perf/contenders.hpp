@@ -6,9 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include <tapeline/core/operator.hpp>
 #include <tapeline/perf/open_loop.hpp>
 #include <tapeline/pinning/region.hpp>
 
@@ -30,9 +32,13 @@ struct Spread {
   std::size_t width = 4;
 };
 
+using MakeOperator = std::function<std::unique_ptr<Operator<Trade, Trade>>()>;
+
 struct Engine {
   Hold hold{};
   std::optional<Spread> spread{};
+  /// If set, it makes an operator for each round, which is the last before the sink.
+  MakeOperator make_operator{};
 };
 
 /// How packets reach a feed handler.

@@ -16,4 +16,9 @@ namespace tapeline::perf {
 /// that are up. Throws std::invalid_argument for one that is not there.
 [[nodiscard]] std::vector<HostCheck> probe_network(std::vector<std::string> interfaces);
 
+/// "ok", "change" or "unknown".
+[[nodiscard]] std::string verdict_of(const HostCheck& check);
+/// What `tapeline doctor --json` writes.
+[[nodiscard]] std::string as_json(const std::vector<HostCheck>& checks);
+
 }  // namespace tapeline::perf

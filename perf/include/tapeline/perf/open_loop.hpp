@@ -39,11 +39,14 @@ std::int64_t send_on_schedule(Path& path, const Schedule& schedule, const Signal
   if constexpr (requires { path.warm_up(); }) {
     path.warm_up();
   }
+  constexpr std::int64_t cent = Trade::price_scale / 100;
   std::int64_t now = ticks();
   const std::int64_t origin = now + 100'000;
   for (std::size_t index = 0; index < schedule.due.size(); ++index) {
     const Trade trade{.ts_event = schedule.due[index],
                       .ts_recv = origin + schedule.due[index],
+                      .price = (10'000 + static_cast<std::int64_t>(index % 64)) * cent,
+                      .size = 100 * Trade::size_scale,
                       .seq = index,
                       .instrument = symbol_of(index)};
     const std::uint32_t port = schedule.port[index];

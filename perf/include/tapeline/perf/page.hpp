@@ -20,10 +20,15 @@ class Page {
 
   void heading(std::string_view text);
   void paragraph(std::string_view text);
+  /// Its lines and their indents are kept.
+  void preformatted(std::string_view text);
   /// The first row is the header. Columns of figures, after the first, are set to the right.
   void figures(const Rows& rows) { table(rows, "figures"); }
   void facts(const Rows& rows) { table(rows, "facts"); }
   void plot(const Plot& plot);
+  /// What is added until end_section() can be folded away under its title.
+  void begin_section(std::string_view title, bool is_open);
+  void end_section();
 
   [[nodiscard]] std::string html() const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <utility>
@@ -8,7 +9,6 @@
 
 namespace tapeline::perf {
 
-/// Logarithmic.
 struct Axis {
   struct Tick {
     double value = 0;
@@ -16,18 +16,26 @@ struct Axis {
   };
   using Label = std::function<std::string(double)>;
 
-  /// With round ends that take in `low` and `high`, which must be above 0.
+  /// Logarithmic, with round ends that take in `low` and `high`, which must be above 0.
   [[nodiscard]] static Axis spanning(std::string title, double low, double high,
                                      const Label& label);
+  /// Linear, with round ends that take in `low` and `high`. Its ticks are whole numbers.
+  [[nodiscard]] static Axis linear(std::string title, double low, double high, const Label& label);
+  /// Linear, in nanoseconds from `start`, which is UTC. Its labels are times of day, or dates.
+  [[nodiscard]] static Axis of_times(std::int64_t start, std::int64_t length);
 
   std::string title;
-  std::vector<Tick> ticks{};  ///< Ascending. The first and the last are its ends.
+  /// Ascending. The first and the last are its ends, and may have no label.
+  std::vector<Tick> ticks{};
+  bool is_linear = false;
 };
 
 struct Series {
+  /// A thin line suits hundreds of points. A bar rises from the bottom of the plot.
+  enum class Style : std::uint8_t { line, thin_line, dots, bars };
   struct Point {
     double x = 0;
-    double y = 0;
+    double y = 0;        ///< NaN breaks the line.
     std::string note{};  ///< If it has one, it is marked, and shows that under the pointer.
   };
 
@@ -35,16 +43,18 @@ struct Series {
   std::size_t colour = 0;
   bool is_dashed = false;
   std::vector<Point> points{};  ///< Any beyond an axis are drawn at its end.
+  Style style = Style::line;
 };
 
 struct Plot {
   std::string title;
   Axis x;
   Axis y;
-  std::vector<Series> series;
+  std::vector<Series> series;  ///< Those with names are in the legend.
+  double height = 296;         ///< Between the axes, in pixels.
 };
 
-/// The least and the greatest y. Both are 1 if there is none.
+/// The least and the greatest y that is a number. Both are 1 if there is none.
 [[nodiscard]] std::pair<double, double> range_of(const std::vector<Series>& all);
 
 /// It stands alone as a file, or in a page, and refers to nothing outside itself.

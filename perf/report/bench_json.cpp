@@ -1,4 +1,3 @@
-#include "bench/result_json.hpp"
 
 #include <cerrno>
 #include <fstream>
@@ -7,12 +6,17 @@
 
 #include <tapeline/core/simd.hpp>
 #include <tapeline/feeds/errors.hpp>
+#include <tapeline/perf/host_probes.hpp>
 
-#include "bench/doctor_command.hpp"
-#include "bench/json.hpp"
+#include "engine/json/json_text.hpp"
+#include "perf/report/bench_tables.hpp"
 
-namespace tapeline::cli {
+namespace tapeline::perf {
 namespace {
+
+using engine::Json;
+using engine::or_null;
+using engine::text_of;
 
 Json host_json() {
   Json host;
@@ -31,9 +35,9 @@ Json json_of(const Histogram& histogram) {
   return json;
 }
 
-Json json_of(const perf::RatePoint& point) {
+Json json_of(const RatePoint& point) {
   Json contenders = Json::array();
-  for (const perf::Measured& one : point.contenders) {
+  for (const Measured& one : point.contenders) {
     Json& json = contenders.emplace_back(Json{{"name", one.name},
                                               {"merges", one.merges},
                                               {"samples", one.latency.total.count()},
@@ -54,37 +58,35 @@ Json json_of(const perf::RatePoint& point) {
 
 }  // namespace
 
-std::string bench_json(const BenchReport& report) {
-  const perf::BenchOptions& options = *report.options;
-  const perf::BenchResult& result = *report.result;
-  const perf::Engine& engine = options.engine;
-  Json json{{"version", TAPELINE_VERSION},
-            {"setup", report.setup()},
-            {"place", report.place()},
-            {"ports", result.ports},
-            {"path", report.path()},
-            {"burst", options.load.burst},
-            {"quiet_feed", options.load.has_quiet_feed},
-            {"captures", report.capture->inputs},
-            {"max_hold_ns", engine.hold ? Json(engine.hold->count()) : Json()},
-            {"dispatch", report.dispatch()},
-            {"width", engine.spread ? Json(engine.spread->width) : Json()},
-            {"stall_ns", options.stall.count()},
-            {"producer_cpu", result.cores.producer},
-            {"consumer_cpus", result.cores.consumer},
-            {"cache_line_ns", json_of(result.crossing)},
-            {"host", host_json()}};
-  json.update(json_of(result.main));
-  json["rates"] = Json::array();
-  for (const perf::RatePoint& point : result.by_rate) {
-    json["rates"].push_back(json_of(point));
+std::string BenchReport::json() const {
+  const Engine& engine = options.engine;
+  Json report{{"version", TAPELINE_VERSION},
+              {"setup", setup()},
+              {"place", place()},
+              {"ports", result.ports},
+              {"path", path_word(options)},
+              {"burst", options.load.burst},
+              {"quiet_feed", options.load.has_quiet_feed},
+              {"captures", captures},
+              {"max_hold_ns", engine.hold ? Json(engine.hold->count()) : Json()},
+              {"dispatch", dispatch_word(options)},
+              {"width", engine.spread ? Json(engine.spread->width) : Json()},
+              {"stall_ns", options.stall.count()},
+              {"producer_cpu", result.cores.producer},
+              {"consumer_cpus", result.cores.consumer},
+              {"cache_line_ns", json_of(result.crossing)},
+              {"host", host_json()}};
+  report.update(json_of(result.main));
+  report["rates"] = Json::array();
+  for (const RatePoint& point : result.by_rate) {
+    report["rates"].push_back(json_of(point));
   }
-  json["by_ports"] = Json::array();
-  for (const perf::BenchResult& one : report.by_ports) {
-    json["by_ports"].emplace_back(Json{{"ports", one.ports}}).update(json_of(one.main));
+  report["by_ports"] = Json::array();
+  for (const BenchResult& one : by_ports) {
+    report["by_ports"].emplace_back(Json{{"ports", one.ports}}).update(json_of(one.main));
   }
-  json["remarks"] = report.remarks();
-  return text_of(json);
+  report["remarks"] = remarks();
+  return text_of(report);
 }
 
 Baseline read_baseline(const std::string& path) {
@@ -114,7 +116,7 @@ Baseline read_baseline(const std::string& path) {
   }
 }
 
-std::string doctor_json(const std::vector<HostCheck>& checks) {
+std::string as_json(const std::vector<HostCheck>& checks) {
   Json list = Json::array();
   for (const HostCheck& check : checks) {
     list.push_back({{"name", check.name},
@@ -125,4 +127,4 @@ std::string doctor_json(const std::vector<HostCheck>& checks) {
   return text_of({{"host", host_json()}, {"checks", list}});
 }
 
-}  // namespace tapeline::cli
+}  // namespace tapeline::perf

@@ -6,21 +6,19 @@
 
 #include <tapeline/pinning/host_check.hpp>
 
-#include "bench/result_text.hpp"
+#include "perf/report/bench_tables.hpp"
 
-namespace tapeline::cli {
+namespace tapeline::perf {
 namespace {
 
-using perf::Measured;
-using perf::RatePoint;
 using Remarks = std::vector<std::string>;
 
-std::string route_of(perf::TwoCores cores) {
+std::string route_of(TwoCores cores) {
   std::ranges::sort(cores.consumer);
   return fmt::format("CPU {} to CPU {}", cores.producer, format_cpu_list(cores.consumer));
 }
 
-void add_coverage(Remarks& all, const perf::LoadShape& load, const RatePoint& main) {
+void add_coverage(Remarks& all, const LoadShape& load, const RatePoint& main) {
   if (!load.timing) {
     return;
   }
@@ -36,8 +34,7 @@ void add_coverage(Remarks& all, const perf::LoadShape& load, const RatePoint& ma
   }
 }
 
-void add_backlogs(Remarks& all, const perf::BenchOptions& options,
-                  const perf::BenchResult& result) {
+void add_backlogs(Remarks& all, const BenchOptions& options, const BenchResult& result) {
   const RatePoint& main = result.main;
   std::int64_t longest = 0;
   for (const Measured& one : main.contenders) {
@@ -70,9 +67,8 @@ void add_backlogs(Remarks& all, const perf::BenchOptions& options,
   }
 }
 
-void add_doubts_of_the_host(Remarks& all, const perf::BenchOptions& options,
-                            const perf::BenchResult& result) {
-  const Histogram& line = result.main.find(perf::bare_line_name)->latency.total;
+void add_doubts_of_the_host(Remarks& all, const BenchOptions& options, const BenchResult& result) {
+  const Histogram& line = result.main.find(bare_line_name)->latency.total;
   const bool is_light = options.load.burst == 1 && !options.load.timing && result.main.rate <= 2e6;
   if (is_light && line.quantile(0.5) > 50'000) {
     all.push_back(fmt::format(
@@ -93,22 +89,22 @@ void add_doubts_of_the_host(Remarks& all, const perf::BenchOptions& options,
 }  // namespace
 
 std::string BenchReport::place() const {
-  return route_of(result->cores) + " of " + describe_host().front().second;
+  return route_of(result.cores) + " of " + describe_host().front().second;
 }
 
 std::vector<std::string> BenchReport::remarks() const {
-  const RatePoint& main = result->main;
+  const RatePoint& main = result.main;
   Remarks all{
-      fmt::format("From {}, where a cache line crossed in {} to {}.", route_of(result->cores),
-                  show_quantile(result->crossing, 0.05), show_quantile(result->crossing, 0.95)),
+      fmt::format("From {}, where a cache line crossed in {} to {}.", route_of(result.cores),
+                  show_quantile(result.crossing, 0.05), show_quantile(result.crossing, 0.95)),
       fmt::format("Checked: each contender delivered all {} trades of {} {} once, and each merge "
                   "in order{}.",
                   main.trades, main.rounds, main.rounds == 1 ? "round" : "rounds",
                   std::ranges::any_of(main.contenders, &Measured::late) ? " or flagged late" : "")};
-  add_coverage(all, options->load, main);
-  add_backlogs(all, *options, *result);
-  add_doubts_of_the_host(all, *options, *result);
-  if (options->path != perf::BenchPath::memory || options->engine.spread) {
+  add_coverage(all, options.load, main);
+  add_backlogs(all, options, result);
+  add_doubts_of_the_host(all, options, result);
+  if (options.path != BenchPath::memory || options.engine.spread) {
     all.emplace_back("Boost and TBB only merge, in memory, so here they do less than Tapeline.");
   }
   if (const std::uint64_t count = main.contenders.front().latency.total.count(); count < 100'000) {
@@ -122,4 +118,4 @@ std::vector<std::string> BenchReport::remarks() const {
   return all;
 }
 
-}  // namespace tapeline::cli
+}  // namespace tapeline::perf

@@ -1,10 +1,14 @@
-#include "text_table.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
-namespace tapeline::cli {
+#include <tapeline/engine/quantities.hpp>
+#include <tapeline/perf/host_probes.hpp>
+#include <tapeline/perf/text.hpp>
+
+namespace tapeline::perf {
 
 std::string in_columns(const TextRows& rows) {
   std::vector<std::size_t> widths;
@@ -28,4 +32,23 @@ std::string in_columns(const TextRows& rows) {
   return text;
 }
 
-}  // namespace tapeline::cli
+std::string show_rate(double rate) {
+  if (rate >= 999'500) {
+    return fmt::format("{:g}M", std::stod(fmt::format("{:.3g}", rate / 1e6)));
+  }
+  return rate >= 999.5 ? fmt::format("{:.3g}k", rate / 1e3) : fmt::format("{:.3g}", rate);
+}
+
+std::string show_nanoseconds(double nanoseconds) {
+  const std::chrono::nanoseconds size(std::llround(std::min(std::abs(nanoseconds), 9e18)));
+  return (nanoseconds <= -0.5 ? "-" : "") + engine::show_duration(size);
+}
+
+std::string verdict_of(const HostCheck& check) {
+  if (check.verdict == HostCheck::Verdict::unknown) {
+    return "unknown";
+  }
+  return check.verdict == HostCheck::Verdict::ok ? "ok" : "change";
+}
+
+}  // namespace tapeline::perf

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace tapeline::cli {
+namespace tapeline::engine {
 
 using Json = nlohmann::ordered_json;
 
@@ -19,4 +19,4 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json(nullptr);
 }
 
-}  // namespace tapeline::cli
+}  // namespace tapeline::engine

@@ -1,14 +1,12 @@
-#include "bench/result_text.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 
-namespace tapeline::cli {
-namespace {
+#include "perf/report/bench_tables.hpp"
 
-using perf::Measured;
+namespace tapeline::perf {
+namespace {
 
 template <class Choice>
 std::string word_for(const Choice& choice, const engine::Words<Choice>& words) {
@@ -36,7 +34,7 @@ std::vector<std::string> header_of(std::string_view title) {
   return row_of(title, [](const Percentile& percentile) { return percentile.name; });
 }
 
-TextRows table_of(const LatencyPart& part, const perf::RatePoint& point) {
+TextRows table_of(const LatencyPart& part, const RatePoint& point) {
   TextRows rows{header_of(part.title)};
   const bool is_engine = part.name == "engine";
   rows.front().emplace_back(is_engine ? "p50 over Tapeline's" : "");
@@ -54,11 +52,11 @@ TextRows table_of(const LatencyPart& part, const perf::RatePoint& point) {
 }
 
 // The floors too, since a change in them is the host's and not the engine's.
-TextRows changes_of(const Baseline& baseline, const perf::RatePoint& point) {
+TextRows changes_of(const Baseline& baseline, const RatePoint& point) {
   TextRows rows{header_of("change from --compare")};
   for (const Measured& one : point.contenders) {
     for (const LatencyPart& part : latency_parts) {
-      const bool is_ours = one.name == perf::our_name;
+      const bool is_ours = one.name == our_name;
       if (is_ours ? part.name == "wait" : one.merges || part.name != "total") {
         continue;
       }
@@ -83,68 +81,58 @@ TextRows changes_of(const Baseline& baseline, const perf::RatePoint& point) {
 
 }  // namespace
 
-std::string show_rate(double rate) {
-  if (rate >= 999'500) {
-    return fmt::format("{:g}M", std::stod(fmt::format("{:.3g}", rate / 1e6)));
-  }
-  return rate >= 999.5 ? fmt::format("{:.3g}k", rate / 1e3) : fmt::format("{:.3g}", rate);
-}
-
-std::string show_nanoseconds(double nanoseconds) {
-  return engine::show_duration(std::chrono::nanoseconds(std::llround(nanoseconds)));
-}
-
 std::string show_quantile(const Histogram& histogram, double share) {
   return show_nanoseconds(static_cast<double>(histogram.quantile(share)));
 }
 
-std::string BenchReport::path() const { return word_for(options->path, path_words); }
+std::string path_word(const BenchOptions& options) { return word_for(options.path, path_words); }
 
-std::string BenchReport::dispatch() const {
-  const auto& spread = options->engine.spread;
+std::string dispatch_word(const BenchOptions& options) {
+  const auto& spread = options.engine.spread;
   return word_for(spread ? std::optional(spread->style) : std::nullopt, dispatch_words);
 }
 
 std::string BenchReport::setup() const {
-  std::string text = fmt::format("{} at {} trades/s, path {}", ports_text(result->ports),
-                                 show_rate(result->main.rate), path());
+  std::string text = fmt::format("{} at {} trades/s, path {}", ports_text(result.ports),
+                                 show_rate(result.main.rate), path_word(options));
   const auto add = [&text](bool applies, const std::string& words) {
     text += applies ? ", " + words : "";
   };
-  const perf::Engine& engine = options->engine;
-  add(!options->send_interface.empty(),
-      fmt::format("from {} to {}", options->send_interface, options->receive_interface));
-  add(!capture->inputs.empty(), fmt::format("timed as {}", fmt::join(capture->inputs, " and ")));
-  add(capture->from.has_value(), "from " + capture->from.value_or(""));
-  add(capture->to.has_value(), "to " + capture->to.value_or(""));
-  add(options->load.burst > 1, fmt::format("in bursts of {}", options->load.burst));
-  add(options->load.has_quiet_feed, "one feed quiet");
+  const Engine& engine = options.engine;
+  add(!options.send_interface.empty(),
+      fmt::format("from {} to {}", options.send_interface, options.receive_interface));
+  add(!captures.empty(), fmt::format("timed as {}", fmt::join(captures, " and ")));
+  add(from.has_value(), "from " + from.value_or(""));
+  add(to.has_value(), "to " + to.value_or(""));
+  add(options.load.burst > 1, fmt::format("in bursts of {}", options.load.burst));
+  add(options.load.has_quiet_feed, "one feed quiet");
   add(engine.hold.has_value(),
       "a hold of " + engine::show_duration(engine.hold.value_or(std::chrono::nanoseconds())));
-  add(engine.spread.has_value(),
-      fmt::format("{} to {} channels", dispatch(), engine.spread.value_or(perf::Spread()).width));
-  add(options->stall.count() > 0, "one stall of " + engine::show_duration(options->stall));
+  add(engine.spread.has_value(), fmt::format("{} to {} channels", dispatch_word(options),
+                                             engine.spread.value_or(Spread()).width));
+  add(options.stall.count() > 0, "one stall of " + engine::show_duration(options.stall));
   return text;
 }
 
-std::vector<TextRows> BenchReport::percentile_tables() const {
+std::vector<TextRows> percentile_tables(const BenchReport& report) {
+  const RatePoint& main = report.result.main;
   std::vector<TextRows> tables(latency_parts.size());
   std::ranges::transform(latency_parts, tables.begin(),
-                         [this](const LatencyPart& part) { return table_of(part, result->main); });
-  if (baseline) {
-    tables.push_back(changes_of(*baseline, result->main));
+                         [&](const LatencyPart& part) { return table_of(part, main); });
+  if (report.baseline) {
+    tables.push_back(changes_of(*report.baseline, main));
   }
   return tables;
 }
 
-TextRows BenchReport::rate_table() const {
+TextRows rate_table(const BenchResult& result) {
   TextRows rows{{"own time, p50 / p99"}};
-  for (const Measured& one : result->main.contenders) {
+  for (const Measured& one : result.main.contenders) {
     rows.front().push_back(one.name);
   }
-  for (const perf::RatePoint& point : result->by_rate) {
+  for (const RatePoint& point : result.by_rate) {
     std::vector<std::string>& row = rows.emplace_back(1, show_rate(point.rate) + " trades/s");
-    for (const Measured& column : result->main.contenders) {
+    for (const Measured& column : result.main.contenders) {
       const Measured* const one = point.find(column.name);
       if (one == nullptr) {
         row.emplace_back();
@@ -158,23 +146,25 @@ TextRows BenchReport::rate_table() const {
   return rows;
 }
 
-std::size_t BenchReport::contenders_by_ports() const {
-  return options->sends_packets() ? 2 : result->main.contenders.size();
+std::size_t contenders_by_ports(const BenchReport& report) {
+  return report.options.sends_packets() ? 2 : report.result.main.contenders.size();
 }
 
-std::string BenchReport::name_by_ports(std::size_t contender) const {
+std::string name_by_ports(const BenchReport& report, std::size_t contender) {
+  const std::vector<BenchResult>& by_ports = report.by_ports;
   const std::string& first = by_ports.front().main.contenders[contender].name;
   return first == by_ports.back().main.contenders[contender].name ? first : "bare recv or epoll";
 }
 
-TextRows BenchReport::ports_table() const {
+TextRows ports_table(const BenchReport& report) {
+  const std::size_t columns = contenders_by_ports(report);
   TextRows rows{{"own time, p50 / p99"}};
-  for (std::size_t column = 0; column < contenders_by_ports(); ++column) {
-    rows.front().push_back(name_by_ports(column));
+  for (std::size_t column = 0; column < columns; ++column) {
+    rows.front().push_back(name_by_ports(report, column));
   }
-  for (const perf::BenchResult& one : by_ports) {
+  for (const BenchResult& one : report.by_ports) {
     std::vector<std::string>& row = rows.emplace_back(1, ports_text(one.ports));
-    for (const Measured& measured : std::span(one.main.contenders).first(contenders_by_ports())) {
+    for (const Measured& measured : std::span(one.main.contenders).first(columns)) {
       row.push_back(p50_and_p99(measured));
     }
   }
@@ -184,16 +174,16 @@ TextRows BenchReport::ports_table() const {
 std::string BenchReport::text() const {
   // One table, so that the columns line up.
   TextRows rows{{}};
-  for (const TextRows& table : percentile_tables()) {
+  for (const TextRows& table : percentile_tables(*this)) {
     rows.insert(rows.end(), table.begin(), table.end());
     rows.emplace_back();
   }
   std::string text = in_columns({{setup()}}) + in_columns(rows);
-  if (result->by_rate.size() > 1) {
-    text += in_columns(rate_table()) + '\n';
+  if (result.by_rate.size() > 1) {
+    text += in_columns(rate_table(result)) + '\n';
   }
   if (!by_ports.empty()) {
-    text += in_columns(ports_table()) + '\n';
+    text += in_columns(ports_table(*this)) + '\n';
   }
   for (const std::string& remark : remarks()) {
     text += in_columns({{remark}});
@@ -201,4 +191,4 @@ std::string BenchReport::text() const {
   return text;
 }
 
-}  // namespace tapeline::cli
+}  // namespace tapeline::perf

@@ -4,51 +4,21 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <queue>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include <boost/lockfree/spsc_queue.hpp>
-#include <tbb/concurrent_queue.h>
-
 #include <tapeline/core/item.hpp>
 #include <tapeline/core/trade.hpp>
-#include <tapeline/perf/ticks.hpp>
+#include <tapeline/perf/open_loop.hpp>
 
 namespace tapeline::perf {
-
-inline constexpr std::size_t queue_capacity = 4096;
-
-class BoostQueue {
- public:
-  bool push(const Trade& trade) { return queue_.push(trade); }
-  std::size_t push(std::span<const Trade> trades) {
-    return queue_.push(trades.data(), trades.size());
-  }
-  bool pop(Trade& trade) { return queue_.pop(trade); }
-  std::size_t pop(std::span<Trade> trades) { return queue_.pop(trades.data(), trades.size()); }
-
- private:
-  // One slot less makes the size a power of two, which is its fastest setting.
-  boost::lockfree::spsc_queue<Trade, boost::lockfree::capacity<queue_capacity - 1>> queue_;
-};
-
-/// The unbounded one is TBB's faster.
-class TbbQueue {
- public:
-  bool push(const Trade& trade) {
-    queue_.push(trade);
-    return true;
-  }
-  bool pop(Trade& trade) { return queue_.try_pop(trade); }
-
- private:
-  tbb::concurrent_queue<Trade> queue_;
-};
 
 /// Takes up to `Bulk` trades from a queue at a time. A hold is in ticks.
 template <class Queue, std::size_t Bulk = 1, bool HasHold = false>
@@ -162,5 +132,17 @@ class HeapPath {
   std::vector<std::uint32_t> headless_;
   std::int64_t hold_;
 };
+
+/// One round on queues that are made for it.
+template <class Queue, std::size_t Bulk = 1>
+[[nodiscard]] Emitted through_a_heap(std::optional<std::chrono::nanoseconds> hold,
+                                     const Schedule& schedule, const Rig& rig) {
+  if (hold) {
+    HeapPath<Queue, Bulk, true> path(schedule.ports, ticks_in(*hold));
+    return run_open_loop(path, schedule, rig);
+  }
+  HeapPath<Queue, Bulk> path(schedule.ports);
+  return run_open_loop(path, schedule, rig);
+}
 
 }  // namespace tapeline::perf
