@@ -22,7 +22,6 @@ constexpr std::size_t most_feeds = 6;
 
 std::string show_share(double share) { return fmt::format("{:.3g}%", 100 * share); }
 
-// A logarithmic axis has no 0, so that is drawn a decade below the least value.
 Axis axis_over(std::string title, const std::vector<Series>& all, double Series::Point::* place,
                const Axis::Label& label) {
   std::vector<double> values;
@@ -32,10 +31,7 @@ Axis axis_over(std::string title, const std::vector<Series>& all, double Series:
   const bool has_zero = std::erase(values, 0.0) > 0;
   const auto [low, high] = std::ranges::minmax(values.empty() ? std::vector{1.0} : values);
   Axis axis = Axis::spanning(std::move(title), low, high, label);
-  if (has_zero) {
-    axis.ticks.insert(axis.ticks.begin(), {axis.ticks.front().value / 10, "0"});
-  }
-  return axis;
+  return has_zero ? std::move(axis).with_zero() : axis;
 }
 
 std::vector<Series> series_of(const std::vector<Advice::Row>& rows, const Advice& advice,

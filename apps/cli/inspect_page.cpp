@@ -1,6 +1,7 @@
 #include "inspect_page.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include <fmt/core.h>
@@ -71,21 +72,25 @@ void add_stream(perf::Page& page, const engine::StreamTiming& timing) {
   add_line_tables(page, tables);
 }
 
+std::string worst_delay(const engine::StreamTiming& timing,
+                        std::int64_t engine::Distribution::* figure) {
+  std::optional<std::int64_t> worst;
+  for (const engine::LineTiming& line : timing.lines) {
+    worst = line.delay.count > 0 ? std::max(worst, std::optional(line.delay.*figure)) : worst;
+  }
+  return worst ? perf::show_nanoseconds(static_cast<double>(*worst)) : "";
+}
+
 perf::TextRows stream_table(const PlottedStreams& streams) {
-  perf::TextRows rows{
-      {"stream", "messages", "busiest s", "busiest ms", "p99 delay", "gaps", "missing"}};
+  perf::TextRows rows{{"stream", "messages", "in 1 s", "in 1 ms", "delay p99", "max", "missing"}};
   for (const PlottedStream& one : streams) {
     const engine::StreamTiming& timing = one.stream->timing;
-    std::optional<std::int64_t> worst;
-    for (const engine::LineTiming& line : timing.lines) {
-      worst = line.delay.count > 0 ? std::max(worst, std::optional(line.delay.p99)) : worst;
-    }
-    const feeds::StreamReport& report = one.stream->summary.report;
-    rows.push_back({one.name(), std::to_string(report.messages),
+    rows.push_back({one.name(), std::to_string(one.messages()),
                     std::to_string(timing.busiest_second),
                     std::to_string(timing.busiest_millisecond),
-                    worst ? perf::show_nanoseconds(static_cast<double>(*worst)) : "",
-                    std::to_string(report.gap_count), std::to_string(report.missing)});
+                    worst_delay(timing, &engine::Distribution::p99),
+                    worst_delay(timing, &engine::Distribution::max),
+                    std::to_string(one.stream->summary.report.missing)});
   }
   return rows;
 }
@@ -93,7 +98,8 @@ perf::TextRows stream_table(const PlottedStreams& streams) {
 void add_each_stream(perf::Page& page, PlottedStreams streams) {
   page.heading("Each stream");
   page.paragraph(
-      "The delay is that of the stream's slower line. Its plots open from the list below.");
+      "The table has each stream's busiest second and millisecond, and the delay of its slower "
+      "line. Open a stream in the list below it to see its plots.");
   page.figures(stream_table(streams));
   if (streams.size() > most_plotted_streams) {
     page.paragraph(fmt::format(
@@ -140,6 +146,9 @@ std::string inspect_page(std::span<const engine::InspectedInput> inputs, std::st
   }
   const std::size_t others = inputs.size() - 1;
   perf::Page page(inputs.front().name + (others == 0 ? "" : fmt::format(" and {} more", others)));
+  if (std::ranges::any_of(inputs, [](const auto& input) { return !input.losses.empty(); })) {
+    page.paragraph("These inputs have losses. The report at the end of the page lists them.");
+  }
   if (streams.empty()) {
     page.paragraph("There is nothing to plot. Plots need a capture of a feed, with receive times.");
   } else {

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <tapeline/feeds/words.hpp>
+#include <tapeline/perf/schedule.hpp>
 #include <tapeline/perf/text.hpp>
 
 namespace tapeline::cli {
@@ -14,7 +15,24 @@ namespace {
 
 using Style = perf::Series::Style;
 
+constexpr double plot_height = 140;
 constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
+
+// It is logarithmic if a spike, such as the day's directory, would flatten all the rest.
+perf::Axis axis_for_counts(const std::string& unit, const perf::Series& series) {
+  std::vector<double> counts;
+  for (const perf::Series::Point& point : series.points) {
+    if (point.y > 0) {
+      counts.push_back(point.y);
+    }
+  }
+  const double high = counts.empty() ? 0 : std::ranges::max(counts);
+  const double usual = counts.empty() ? 0 : perf::median(counts);
+  if (high <= 20 * usual) {
+    return perf::Axis::linear(unit, 0, high, perf::show_rate);
+  }
+  return perf::Axis::spanning(unit, std::ranges::min(counts), high, perf::show_rate).with_zero();
+}
 
 class TrafficPlots {
  public:
@@ -31,10 +49,9 @@ class TrafficPlots {
   }
 
   void add_bursts() const {
-    add_counts("Bursts: the busiest millisecond of one stream", "messages", 4, Style::bars,
-               [](const auto& one) {
-                 return one.messages == 0 ? no_value : static_cast<double>(one.busiest_millisecond);
-               });
+    add_counts("Bursts on one stream", "messages in 1 ms", 4, Style::bars, [](const auto& one) {
+      return one.messages == 0 ? no_value : static_cast<double>(one.busiest_millisecond);
+    });
   }
 
   void add_gaps() const {
@@ -42,7 +59,7 @@ class TrafficPlots {
       page_->paragraph("There are no gaps.");
       return;
     }
-    add_counts("Gaps: messages that no line had", "messages", 5, Style::bars,
+    add_counts("Gaps", "messages lost", 5, Style::bars,
                [](const auto& one) { return one.missing == 0 ? no_value : one.missing; });
   }
 
@@ -72,7 +89,7 @@ class TrafficPlots {
     const auto [low, high] = perf::range_of(all);
     const auto axis = low > 0 && high > 10 * low ? perf::Axis::spanning : perf::Axis::linear;
     page_->plot({"Delay from the venue to the capture", times_,
-                 axis("", low, high, perf::show_nanoseconds), all, 150});
+                 axis("", low, high, perf::show_nanoseconds), all, plot_height});
   }
 
  private:
@@ -110,8 +127,7 @@ class TrafficPlots {
     style(all.front(), "", colour, its_style);
     const std::string peak = mark_peak(all.front(), perf::show_rate);
     page_->plot({title + (peak.empty() ? "" : " (peak " + peak + ")"), times_,
-                 perf::Axis::linear(unit, 0, perf::range_of(all).second, perf::show_rate), all,
-                 110});
+                 axis_for_counts(unit, all.front()), all, plot_height});
   }
 
   perf::Page* page_;

@@ -66,6 +66,11 @@ Axis Axis::spanning(std::string title, double low, double high, const Label& lab
   return axis;
 }
 
+Axis Axis::with_zero() && {
+  ticks.insert(ticks.begin(), {ticks.front().value / 10, "0"});
+  return std::move(*this);
+}
+
 Axis Axis::linear(std::string title, double low, double high, const Label& label) {
   // Labels have three digits, so closer ticks would all read the same.
   const double least_step = std::max({1.0, std::abs(low) / 100, std::abs(high) / 100});

@@ -53,7 +53,7 @@ std::string stroke_of(const Series& series) {
   return fmt::format("fill='none' stroke='{}' stroke-width='{}' stroke-linejoin='round' {}{}",
                      colours.at(series.colour % colours.size()), thickness_of(series),
                      series.is_dashed ? "stroke-dasharray='6 4'" : "stroke-linecap='round'",
-                     series.style == Series::Style::dots ? " opacity='.6'" : "");
+                     series.style == Series::Style::dots ? " opacity='.75'" : "");
 }
 
 std::string frame_of(const Plot& plot) {

@@ -97,7 +97,7 @@ class DelayAndLead(InspectTest):
         came = {}
         sizes = iter(lambda: chance.randint(1, 4), None)
         for sent, part, payload in packed(channel, events, sizes):
-            if part[0] == events[0] or part[-1] == events[-1] or chance.random() > 0.05:
+            if part[0] == events[0] or part[-1] == events[-1] or chance.random() > 0.1:
                 time = max(sent + clock + chance.randint(20, 400) * US, datagrams[-1][0])
                 datagrams.append((time, address, payload))
                 delays += [time - (sent if has_send_times else event) for event in part]
@@ -186,9 +186,9 @@ class DelayAndLead(InspectTest):
         pillar, iex = DATA / "pillar/imbalances-2.1f.pcap", DATA / "iex/TOPS16.pcapng.gz"
         if not pillar.exists():
             self.skipTest(f"no captures at {DATA}; set TAPELINE_TEST_DATA")
-        for path, datagrams, read in (pillar, in_pcap, pillar_header), (iex, in_pcapng, iex_header):
+        for path, read in (pillar, pillar_header), (iex, iex_header):
             delays = {}
-            for time, address, payload in datagrams(path):
+            for time, address, payload in datagrams_in(path):
                 count, sent = read(payload)
                 delays.setdefault(address, []).extend([time - sent] * count)
             lines = [line for stream in self.streams(str(path)) for line in stream["lines"]]
@@ -205,23 +205,14 @@ def datagram_in(frame):
     return f"{'.'.join(map(str, host))}:{port}", ip[28 : 20 + size]
 
 
-def in_pcap(path):
-    data, at = path.read_bytes(), 24
+def datagrams_in(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        data, at = file.read(), 24
     unit = 1 if data.startswith(b"\x4d\x3c") else US
     while at < len(data):
         seconds, part, size = struct.unpack_from("<3I", data, at)
         yield seconds * SECOND + part * unit, *datagram_in(data[at + 16 : at + 16 + size])
         at += 16 + size
-
-
-def in_pcapng(path):
-    data, at = gzip.decompress(path.read_bytes()), 0
-    while at < len(data):
-        kind, size = struct.unpack_from("<2I", data, at)
-        if kind == 6:
-            high, low = struct.unpack_from("<2I", data, at + 12)
-            yield (high << 32 | low) * US, *datagram_in(data[at + 28 : at + size])
-        at += size
 
 
 def pillar_header(payload):
@@ -253,6 +244,7 @@ class Plots(InspectTest):
         self.assertEqual(page.peaks("Gaps"), ["6 at 2020-01-30T19:33:00Z"])
         self.assertIn("longest: 7.02ms at 2020-01-30T17:50:00Z", page.texts)
         self.assertIn("18:00", page.texts)
+        self.assertIn("These inputs have losses", "".join(page.texts))
 
     def test_streams_of_separate_captures_share_their_times_and_are_summed(self):
         inputs = []
@@ -283,7 +275,7 @@ class Plots(InspectTest):
             self.assertEqual(self.page("day.pcap").tags["svg"], 3)
             html = (self.folder / "day.html").read_text()
             self.assertLess(len(html), 50_000)
-            self.assertNotRegex(html, r"nan|\binf")
+            self.assertNotRegex(html, r"nan(?!o)|inf")
 
     def test_a_table_has_no_plots_and_no_input_is_replaced(self):
         (self.folder / "a.csv").write_text("ts_event,symbol,price,size\n1,IBM,2,3\n")

@@ -23,7 +23,7 @@ class StreamWatcher {
   /// Every well-formed packet of a line, before the arbiter judges it.
   virtual void on_packet(const Address& line, const Frame& frame, const Arrival& arrival) = 0;
   /// Messages that have been decoded. `event_times` is empty if the packet has a send time or its
-  /// feed is not yet known. Otherwise it has each message's time, or OutletBase::no_progress.
+  /// feed is in doubt. Otherwise it has each message's time, or OutletBase::no_progress.
   virtual void on_messages(const Delivery& delivery, std::span<const std::int64_t> event_times) = 0;
   virtual void on_gap(const Gap& gap, const Arrival& revealed_by) = 0;
 };

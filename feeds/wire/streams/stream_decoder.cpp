@@ -38,8 +38,11 @@ StreamDecoder::StreamDecoder(const Transport& transport, const Address& address,
 // A decoder tells a message's time by promising it, so it is given one message at a time.
 void StreamDecoder::decode(const Delivery& delivery, std::vector<std::int64_t>& event_times) {
   event_times.clear();
-  if (inquiry_ || delivery.sent) {
-    decode(delivery);
+  if (inquiry_ && !examine(delivery)) {
+    return;
+  }
+  if (delivery.sent) {
+    pass(delivery);
     return;
   }
   Delivery one = delivery;
@@ -141,11 +144,11 @@ void StreamDecoder::open_inquiry() {
   }
 }
 
-void StreamDecoder::examine(const Delivery& delivery) {
+bool StreamDecoder::examine(const Delivery& delivery) {
   Inquiry& inquiry = *inquiry_;
   inquiry.messages += delivery.messages.size();
   if (inquiry.is_refused) {
-    return;
+    return false;
   }
   FeedCandidates& candidates = inquiry.candidates;
   bool has_known = false;
@@ -162,13 +165,14 @@ void StreamDecoder::examine(const Delivery& delivery) {
     refuse();
   } else if (has_known && candidates.is_one()) {
     accept(*readable);
-    pass(delivery);
+    return true;
   } else if (!inquiry.held.empty() || std::ranges::any_of(delivery.messages, would_print)) {
     hold(delivery);
   } else if (readable != nullptr) {
     adopt(*readable);
-    pass(delivery);
+    return true;
   }
+  return false;
 }
 
 void StreamDecoder::hold(const Delivery& delivery) {

@@ -33,10 +33,8 @@ class StreamDecoder {
   ~StreamDecoder() = default;
 
   void decode(const Delivery& delivery) {
-    if (!inquiry_) [[likely]] {
+    if (!inquiry_ || examine(delivery)) [[likely]] {
       pass(delivery);
-    } else {
-      examine(delivery);
     }
   }
   /// The same, and gives each message's event time, as a StreamWatcher takes them.
@@ -106,7 +104,8 @@ class StreamDecoder {
 
   void pass(const Delivery& delivery) { decoder_->decode_packet({delivery, outlet_}); }
   void open_inquiry();
-  void examine(const Delivery& delivery);
+  /// Returns whether the decoder is to have it now.
+  [[nodiscard]] bool examine(const Delivery& delivery);
   void hold(const Delivery& delivery);
   /// For when no more evidence can be waited for.
   void decide();

@@ -19,6 +19,8 @@ struct Axis {
   /// Logarithmic, with round ends that take in `low` and `high`, which must be above 0.
   [[nodiscard]] static Axis spanning(std::string title, double low, double high,
                                      const Label& label);
+  /// A logarithmic axis has no 0, so this draws it a decade below the lowest tick.
+  [[nodiscard]] Axis with_zero() &&;
   /// Linear, with round ends that take in `low` and `high`. Its ticks are whole numbers.
   [[nodiscard]] static Axis linear(std::string title, double low, double high, const Label& label);
   /// Linear, in nanoseconds from `start`, which is UTC. Its labels are times of day, or dates.
