@@ -18,7 +18,7 @@ class SignedHistogram {
   void add(std::int64_t value) {
     std::optional<Histogram>& half = value < 0 ? negative_ : positive_;
     if (!half) [[unlikely]] {
-      half.emplace();
+      create(half);
     }
     half->add(std::abs(value));
     min_ = std::min(min_, value);
@@ -33,6 +33,9 @@ class SignedHistogram {
   }
 
  private:
+  [[gnu::cold, gnu::noinline]] static void create(std::optional<Histogram>& half) {
+    half.emplace();
+  }
   [[nodiscard]] static std::uint64_t count_of(const std::optional<Histogram>& half) noexcept {
     return half ? half->count() : 0;
   }

@@ -26,8 +26,8 @@ void StreamMeter::on_line(const feeds::Address& address) {
   }
 }
 
-void StreamMeter::on_packet(const feeds::Address& address, const Frame& frame,
-                            const feeds::Arrival& arrival) {
+[[gnu::flatten]] void StreamMeter::on_packet(const feeds::Address& address, const Frame& frame,
+                                             const feeds::Arrival& arrival) {
   // Messages that are sent again say nothing of how quick the line is.
   if (!feeds::is_own(frame) || frame.restates || !arrival.timed) {
     return;
@@ -68,14 +68,18 @@ StreamMeter::Message& StreamMeter::make_room_for(std::uint64_t sequence) {
     return old.sequence >= awaited && old.sequence < sequence && old.copies > 0;
   };
   while (is_still_needed(place_of(sequence)) && recent_.size() < longest_lag) [[unlikely]] {
-    mask_ = (2 * mask_) + 1;
-    for (const Message& old : std::exchange(recent_, std::vector<Message>(mask_ + 1))) {
-      if (old.copies > 0) {
-        place_of(old.sequence) = old;
-      }
-    }
+    grow();
   }
   return place_of(sequence);
+}
+
+void StreamMeter::grow() {
+  mask_ = (2 * mask_) + 1;
+  for (const Message& old : std::exchange(recent_, std::vector<Message>(mask_ + 1))) {
+    if (old.copies > 0) {
+      place_of(old.sequence) = old;
+    }
+  }
 }
 
 bool StreamMeter::add_copy(Message& message, std::uint16_t line, std::int64_t received) {
@@ -105,8 +109,8 @@ void StreamMeter::add_delay(Line& line, std::int64_t from, std::int64_t received
   }
 }
 
-void StreamMeter::on_messages(const feeds::Delivery& delivery,
-                              std::span<const std::int64_t> event_times) {
+[[gnu::flatten]] void StreamMeter::on_messages(const feeds::Delivery& delivery,
+                                               std::span<const std::int64_t> event_times) {
   const std::uint64_t count = delivery.messages.size();
   next_decoded_ = delivery.sequence + count;
   if (!delivery.arrival.timed) {

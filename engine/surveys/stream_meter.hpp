@@ -80,6 +80,7 @@ class alignas(64) StreamMeter final : public feeds::StreamWatcher {
   }
   /// Its place, after the ring has grown if a line or the decoder has yet to reach what is there.
   [[nodiscard]] Message& make_room_for(std::uint64_t sequence);
+  [[gnu::cold, gnu::noinline]] void grow();
   /// Returns false if that line has had the message before.
   bool add_copy(Message& message, std::uint16_t line, std::int64_t received);
   static void add_delay(Line& line, std::int64_t from, std::int64_t received);

@@ -21,10 +21,7 @@ class Timeline {
   /// The reference is valid until the next call.
   [[nodiscard]] Sum& at(std::int64_t time) {
     if (time < current_start_ || time >= current_end_) [[unlikely]] {
-      cover(time, time);
-      current_ = static_cast<std::size_t>((time / interval_) - first_);
-      current_start_ = time - (time % interval_);
-      current_end_ = current_start_ + interval_;
+      move_to(time);
     }
     return sums_[current_];
   }
@@ -62,12 +59,19 @@ class Timeline {
   }
 
  private:
+  [[gnu::noinline]] void move_to(std::int64_t time) {
+    cover(time, time);
+    current_ = static_cast<std::size_t>((time / interval_) - first_);
+    current_start_ = time - (time % interval_);
+    current_end_ = current_start_ + interval_;
+  }
+
   // Each divides the next, so no interval is ever split.
   [[nodiscard]] static std::int64_t next_after(std::int64_t interval) noexcept {
     using namespace std::chrono_literals;
     constexpr std::array<std::chrono::nanoseconds, 17> round{
         2ms, 10ms, 20ms, 100ms, 200ms, 1s, 2s, 10s, 30s, 1min, 2min, 10min, 30min, 1h, 2h, 6h, 24h};
-    const auto next = std::ranges::upper_bound(round, std::chrono::nanoseconds(interval));
+    const auto* const next = std::ranges::upper_bound(round, std::chrono::nanoseconds(interval));
     return next == round.end() ? 2 * interval : next->count();
   }
 

@@ -90,6 +90,9 @@ void OpenStreams::receive(const LineDatagram& datagram, const Frame& frame) {
     stream = claimant;
     stream->fill(datagram, frame);
   } else if (stream != nullptr) {
+    if (stream->is_watched()) {
+      stream->show_watcher(datagram, frame);
+    }
     stream->receive(datagram, frame);
   } else {
     ++line.unclaimed;

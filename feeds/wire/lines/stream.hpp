@@ -38,12 +38,14 @@ class alignas(64) Stream final : public Channel {
   void join(Line& line);
   /// One of its lines goes on in another file.
   void hand_over(const Line& line) noexcept { arbiter_->hand_over(members_[line.place].slot); }
+  [[nodiscard]] bool is_watched() const noexcept { return watcher_ != nullptr; }
+  /// If it is watched, this comes before each receive().
+  void show_watcher(const LineDatagram& datagram, const Frame& frame) const {
+    watcher_->on_packet(datagram.line->address, frame, datagram.arrival);
+  }
   void receive(const LineDatagram& datagram, const Frame& frame) {
     Member& member = members_[datagram.line->place];
     hear(datagram.now);
-    if (watcher_ != nullptr) [[unlikely]] {
-      watcher_->on_packet(datagram.line->address, frame, datagram.arrival);
-    }
     const auto outcome = arbiter_->receive({member.slot, &frame, &datagram.arrival}, datagram.now);
     if (outcome == LineArbiter::Outcome::in_step && !member.hidden) [[likely]] {
       member.reached = {arbiter_->epoch_of(member.slot), end_of(frame)};

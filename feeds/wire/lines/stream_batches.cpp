@@ -21,6 +21,7 @@ constexpr std::size_t least_task = 1024;
   }
 }
 
+template <bool IsWatched>
 [[gnu::always_inline]] inline void take(Stream& stream, const BatchedPacket& packet,
                                         const Frame& frame, std::string_view fault) {
   Line& line = *packet.line;
@@ -40,6 +41,9 @@ constexpr std::size_t least_task = 1024;
   }
   if (is_own(frame)) [[likely]] {
     line.hear(frame, packet.now);
+  }
+  if constexpr (IsWatched) {
+    stream.show_watcher(datagram, frame);
   }
   stream.receive(datagram, frame);
 }
@@ -119,7 +123,7 @@ void StreamBatches::run(std::span<Stream* const> streams) noexcept {
     postponed.is_on = true;
     postponed.turn = {};
     try {
-      run(*stream, lookahead);
+      stream->is_watched() ? run<true>(*stream, lookahead) : run<false>(*stream, lookahead);
     } catch (...) {
       batches_[stream->number()].failure = std::current_exception();
     }
@@ -127,6 +131,7 @@ void StreamBatches::run(std::span<Stream* const> streams) noexcept {
   }
 }
 
+template <bool IsWatched>
 [[gnu::noinline]] void StreamBatches::run(Stream& stream, Lookahead& lookahead) {
   const std::span<const BatchedPacket> packets = batches_[stream.number()].packets;
   const auto look_at = [&](std::size_t index) {
@@ -139,7 +144,7 @@ void StreamBatches::run(std::span<Stream* const> streams) noexcept {
   }
   for (std::size_t index = 0; index < packets.size(); ++index) {
     const auto& [frame, fault] = lookahead.at(index);
-    take(stream, packets[index], frame, fault);
+    take<IsWatched>(stream, packets[index], frame, fault);
     if (index + Lookahead::depth < packets.size()) [[likely]] {
       look_at(index + Lookahead::depth);
     }

@@ -73,7 +73,8 @@ class StreamBatches {
   class Lookahead;
 
   void run(std::span<Stream* const> streams) noexcept;
-  void run(Stream& stream, Lookahead& lookahead);
+  template <bool IsWatched>
+  [[gnu::noinline]] void run(Stream& stream, Lookahead& lookahead);
 
   std::deque<Stream>* streams_;
   StreamListener* listener_;

@@ -29,11 +29,11 @@ class LatencyRace {
   /// TBB's. With one port, the queue is timed almost alone.
   template <SpscQueue Queue>
   LatencyRace& add_queue(std::string name) {
-    options_.others.push_back(
-        {.name = std::move(name),
-         .run = [hold = options_.engine.hold](const Schedule& schedule, const Rig& rig) {
-           return through_a_heap<Queue>(hold, schedule, rig);
-         }});
+    Contender& contender = options_.others.emplace_back();
+    contender.name = std::move(name);
+    contender.run = [hold = options_.engine.hold](const Schedule& schedule, const Rig& rig) {
+      return through_a_heap<Queue>(hold, schedule, rig);
+    };
     return *this;
   }
 
