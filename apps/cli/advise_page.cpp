@@ -6,7 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "bench/result_text.hpp"
+#include <tapeline/engine/quantities.hpp>
+#include <tapeline/perf/text.hpp>
 
 namespace tapeline::cli {
 namespace {
@@ -21,7 +22,6 @@ constexpr std::size_t most_feeds = 6;
 
 std::string show_share(double share) { return fmt::format("{:.3g}%", 100 * share); }
 
-// A logarithmic axis has no 0, so that is drawn a decade below the least value.
 Axis axis_over(std::string title, const std::vector<Series>& all, double Series::Point::* place,
                const Axis::Label& label) {
   std::vector<double> values;
@@ -31,10 +31,7 @@ Axis axis_over(std::string title, const std::vector<Series>& all, double Series:
   const bool has_zero = std::erase(values, 0.0) > 0;
   const auto [low, high] = std::ranges::minmax(values.empty() ? std::vector{1.0} : values);
   Axis axis = Axis::spanning(std::move(title), low, high, label);
-  if (has_zero) {
-    axis.ticks.insert(axis.ticks.begin(), {axis.ticks.front().value / 10, "0"});
-  }
-  return axis;
+  return has_zero ? std::move(axis).with_zero() : axis;
 }
 
 std::vector<Series> series_of(const std::vector<Advice::Row>& rows, const Advice& advice,
@@ -63,7 +60,7 @@ void add_advice_plots(perf::Page& page, const Advice& advice, double target) {
                 *advice.smallest);
   }
   std::vector<Series> late = series_of(rows, advice, &Advice::Outcome::late_share, show_share);
-  const Axis holds = axis_over("hold", late, &Series::Point::x, show_nanoseconds);
+  const Axis holds = axis_over("hold", late, &Series::Point::x, perf::show_nanoseconds);
   late.push_back(
       {"the target", most_feeds + 1, true, {{0, target}, {holds.ticks.back().value, target}}});
   page.plot({"Late trades", holds,
@@ -72,9 +69,9 @@ void add_advice_plots(perf::Page& page, const Advice& advice, double target) {
   const std::vector<Series> delays = series_of(
       rows, advice,
       [](const Advice::Outcome& one) { return static_cast<double>(one.p99_delay.count()); },
-      show_nanoseconds);
+      perf::show_nanoseconds);
   page.plot({"Added delay at p99", holds,
-             axis_over("delay", delays, &Series::Point::y, show_nanoseconds), delays});
+             axis_over("delay", delays, &Series::Point::y, perf::show_nanoseconds), delays});
   if (advice.feeds.size() > most_feeds) {
     page.paragraph(fmt::format("The plots show the first {} feeds, and the tables all {}.",
                                most_feeds, advice.feeds.size()));

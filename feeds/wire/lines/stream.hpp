@@ -38,6 +38,11 @@ class alignas(64) Stream final : public Channel {
   void join(Line& line);
   /// One of its lines goes on in another file.
   void hand_over(const Line& line) noexcept { arbiter_->hand_over(members_[line.place].slot); }
+  [[nodiscard]] bool is_watched() const noexcept { return watcher_ != nullptr; }
+  /// If it is watched, this comes before each receive().
+  void show_watcher(const LineDatagram& datagram, const Frame& frame) const {
+    watcher_->on_packet(datagram.line->address, frame, datagram.arrival);
+  }
   void receive(const LineDatagram& datagram, const Frame& frame) {
     Member& member = members_[datagram.line->place];
     hear(datagram.now);
@@ -116,6 +121,7 @@ class alignas(64) Stream final : public Channel {
   std::size_t number_;
   const Line* first_;
   StreamListener* listener_;
+  StreamWatcher* watcher_;
   Postponed postponed_;
   std::vector<Member> members_;
   /// When it last went on without some messages, and the number after them.
