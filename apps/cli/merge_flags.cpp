@@ -127,6 +127,10 @@ void add_merge_flags(const Flags& flags, MergeCommand& command) {
   const OptionFlags options(flags, command.job);
   options.under("Selection")
       .toggle("--keep-duplicates", "Write a trade once for each input or feed that has it");
+  const OptionFlags bars = options.under("Bars");
+  bars.value("--bars", "INTERVAL", "Write bars in place of trades, net of busts: 1s, 1m, 1d");
+  bars.value("--prices", "eligible|all",
+             "Which trades set their prices (default: those whose sale conditions allow it)");
   const OptionFlags order = options.under("Order");
   order.value("--ties", "port|arrival",
               "Equal keys leave in input order, or as they come (default: port)");

@@ -47,8 +47,12 @@ bool are_one_update(const Trade& a, const Trade& b, const NameTable& names) noex
 CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& names) noexcept {
   const bool have_ids = has_trade_id(a) && has_trade_id(b);
   const bool have_sides = a.side() != Side::unknown && b.side() != Side::unknown;
-  if (a.kind() != b.kind() || a.size != b.size ||
-      a.knows(TradeField::size) != b.knows(TradeField::size) ||
+  // A cancel has its trade's size only in a stream that had the trade.
+  const Agreement size =
+      agreement(a.knows(TradeField::size), b.knows(TradeField::size), a.size == b.size);
+  const bool is_one_cancel = have_ids && a.kind() == TradeKind::cancel;
+  if (a.kind() != b.kind() || size == Agreement::different ||
+      (size == Agreement::one_lacks_it && !is_one_cancel) ||
       (have_ids && a.trade_id != b.trade_id) || (have_sides && a.side() != b.side())) {
     return CopyVerdict::different;
   }
@@ -61,8 +65,11 @@ CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& name
   const Agreement symbol = agreement(!a.has(TradeFlag::no_symbol), !b.has(TradeFlag::no_symbol),
                                      ours.symbol == theirs.symbol);
   const bool is_priced = !a.has(TradeFlag::no_price);
-  const Agreement price =
+  Agreement price =
       agreement(is_priced, !b.has(TradeFlag::no_price), !is_priced || a.price == b.price);
+  if (is_one_cancel && price == Agreement::one_lacks_it) {
+    price = Agreement::same;
+  }
   const Agreement worst = std::max({time, venue, symbol, price});
 
   const bool have_seqs = a.knows(TradeField::seq) && b.knows(TradeField::seq);

@@ -86,7 +86,8 @@ RecentTrades::Link* RecentTrades::bucket_of(const Trade& trade, Index index) noe
     return &buckets_[(index * ring_.size()) + (hash_of_numbers(numbers...) & (ring_.size() - 1))];
   };
   if (index == by_message && has_trade_id(trade)) {
-    return bucket(within_second, trade.trade_id, trade.size);
+    return bucket(within_second, trade.trade_id,
+                  trade.kind() == TradeKind::cancel ? 0 : trade.size);
   }
   if (!trade.knows(TradeField::seq) && trade.tag() != RecordTag::nbbo) {
     return nullptr;

@@ -88,7 +88,8 @@ void GraphBuilder::add_operator(std::size_t index, std::size_t channel) {
     with_type(stage.content, [&]<class T>() {
       const Stream<T> output = add_transform<T>(index, name, inputs);
       offer_errors<T>(index, channel, output, name);
-      plumbing_.offer(index, /*errors=*/false, channel, AnyStream::of(output, name));
+      plumbing_.offer(index, /*errors=*/false, channel,
+                      with_hindsight(index, AnyStream::of(output, name)));
     });
   }
 }
@@ -128,20 +129,6 @@ Stream<T> GraphBuilder::add_transform(std::size_t index, const std::string& name
     }
   }
   return graph_.add(name, std::move(node), streams_of<T>(inputs), options_of(index));
-}
-
-void GraphBuilder::add_bars(std::size_t index, std::size_t channel, const AnyStream& input) {
-  const Stage& stage = wiring_[index];
-  const RecordContext& context = context_into(index);
-  const std::string name = plumbing_.name_of(stage, channel);
-  const Stream<Bar> made = graph_.add(
-      name,
-      std::make_unique<Bars>(stage.spec->interval, *context.names, TradeTime{context.trade_key}),
-      input.as<Trade>(), options_of(index));
-  offer_errors<Trade>(index, channel, made, name);
-  const Stream<Row> rows = graph_.add(plumbing_.helper_name(stage, "rows"), feeds::make_bar_rows(),
-                                      made, {.part_of = name});
-  plumbing_.offer(index, /*errors=*/false, channel, AnyStream::of(rows, name));
 }
 
 template <class T>

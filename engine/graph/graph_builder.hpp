@@ -4,6 +4,8 @@
 #include <map>
 #include <vector>
 
+#include <tapeline/core/operators/bars.hpp>
+
 #include "engine/graph/plumbing.hpp"
 #include "engine/inputs/source_set.hpp"
 #include "engine/outputs/job_outputs.hpp"
@@ -38,10 +40,15 @@ class GraphBuilder {
   template <class T>
   Stream<T> add_transform(std::size_t index, const std::string& name,
                           const std::vector<AnyStream>& inputs);
-  void add_bars(std::size_t index, std::size_t channel, const AnyStream& input);
   template <class T>
   [[nodiscard]] std::unique_ptr<Operator<T, T>> make_pacer(const RecordContext& context);
   [[nodiscard]] NodeOptions options_of(std::size_t index);
+
+  // In bar_stages.cpp.
+  void add_bars(std::size_t index, std::size_t channel, const AnyStream& input);
+  [[nodiscard]] BarOptions bar_options(std::size_t index);
+  /// If bars are made of this stage's trades and they come from files, they wait for their busts.
+  [[nodiscard]] AnyStream with_hindsight(std::size_t index, AnyStream stream);
 
   // In sink_stages.cpp.
   void add_sink(std::size_t index, std::size_t channel, const std::vector<AnyStream>& inputs);
@@ -103,6 +110,8 @@ class GraphBuilder {
   std::map<std::size_t, RecordContext> contexts_;           // By stage.
   std::map<std::size_t, Condition> conditions_;             // By filter.
   std::map<std::size_t, std::vector<MergePort>> gathered_;  // By source.
+  std::map<std::size_t, std::shared_ptr<Busts>> busts_;  // By the stage that they are found after.
+  std::map<std::size_t, std::shared_ptr<feeds::RoundLots>> lots_;  // By bars.
 };
 
 template <class In, class Out>

@@ -306,7 +306,7 @@ AnyStream GraphBuilder::with_nbbo(std::size_t index, AnyStream stream) {
 }
 
 void GraphBuilder::offer_in_order(std::size_t index, AnyStream stream) {
-  stream = with_nbbo(index, without_duplicates(index, std::move(stream)));
+  stream = with_hindsight(index, with_nbbo(index, without_duplicates(index, std::move(stream))));
   const Stage& stage = wiring_[index];
   const SourceSet* const sources = sources_of(index);
   const RecordContext& context = context_of(index);

@@ -12,7 +12,6 @@
 #include "feeds/text/trades/trade_details.hpp"
 
 namespace tapeline::engine {
-namespace {
 
 void read_lots(const std::string& path, feeds::RoundLots& lots) {
   const std::string name = feeds::input_name(path);
@@ -60,6 +59,8 @@ void read_lots(const std::string& path, feeds::RoundLots& lots) {
     throw feeds::FeedError(losses.front());
   }
 }
+
+namespace {
 
 // A directory comes before the day's orders, so the reading ends with the first quotes that teach
 // nothing.

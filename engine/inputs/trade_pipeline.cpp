@@ -7,12 +7,14 @@
 #include "engine/graph/trade_group.hpp"
 #include "engine/inputs/bounds.hpp"
 #include "engine/inputs/lots.hpp"
+#include "engine/inputs/order_check.hpp"
 #include "engine/inputs/port_pipeline.hpp"
 #include "engine/inputs/stream_ports.hpp"
 #include "engine/inputs/trade_readers.hpp"
 #include "engine/plan/merge_options.hpp"
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/symbols.hpp"
+#include "feeds/io/sorter/spill_file.hpp"
 #include "feeds/io/sorter/spool.hpp"
 #include "feeds/outputs/nats/reader.hpp"
 #include "feeds/outputs/shm/shared_tape_input.hpp"
@@ -52,10 +54,12 @@ std::string selection_name_of(const JobSettings& job) {
 
 /// What the readers share. It is a base so that it outlives them.
 struct TradeCommons {
-  explicit TradeCommons(const Plan& plan) {
+  explicit TradeCommons(const Plan& plan) : spill_file(limits_of(plan).directory) {
+    schema.spill_file = plan.is_live ? nullptr : &spill_file;
     if (const std::optional<Embedding>& shared = plan.embedding) {
-      schema = {
-          .names = shared->names, .first_input = shared->first_input, .reserve = shared->reserve};
+      schema.names = shared->names;
+      schema.first_input = shared->first_input;
+      schema.reserve = shared->reserve;
       return;
     }
     schema.names = &own_names.emplace();
@@ -66,6 +70,7 @@ struct TradeCommons {
     }
   }
 
+  feeds::SpillFile spill_file;
   std::optional<NameTable> own_names;
   tapeline::detail::Arena own_reserve;
   mutable feeds::XdpReceivers xdp;

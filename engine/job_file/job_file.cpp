@@ -45,14 +45,6 @@ unsigned parse_cpu(std::string_view place, std::string_view text) {
   return cpus.front();
 }
 
-std::chrono::nanoseconds parse_period(std::string_view place, std::string_view text) {
-  const std::chrono::nanoseconds period = parse_duration(place, text);
-  if (period.count() == 0) {
-    throw UsageError(fmt::format(R"({}: it must be above 0, as in "1m".)", place));
-  }
-  return period;
-}
-
 Keys keys_of(OperatorKind kind) {
   switch (kind) {
     case OperatorKind::source:
@@ -65,7 +57,7 @@ Keys keys_of(OperatorKind kind) {
     case OperatorKind::filter:
       return {"inputs", "where"};
     case OperatorKind::bars:
-      return {"inputs", "interval"};
+      return {"inputs", "interval", "prices", "lots"};
     case OperatorKind::sink:
       return {"inputs", "to", "batch", "time_format", "source_column"};
     default:
@@ -191,6 +183,7 @@ OperatorSpec read_operator(const std::string& name, const Section& section) {
   read_merge(section, spec.settings);
   spec.where = section.text("where").value_or("");
   section.read("interval", spec.interval, parse_period);
+  read_options(section, spec.settings, {"prices"});
   section.read("slack", spec.slack, parse_duration);
   read_sink(section, spec);
   return spec;

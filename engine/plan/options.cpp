@@ -137,6 +137,12 @@ constexpr auto job_options = std::to_array<JobOption>({
      }},
     {"lots", set_string<&J::lots>},
     {"with-quote", set_truth<&J::with_quote>},
+    {"bars", set_parsed<&J::bars, parse_period>},
+    {"prices",
+     [](J& job, Given given) {
+       job.prices =
+           given.one_of<BarPrices>({{"eligible", BarPrices::eligible}, {"all", BarPrices::all}});
+     }},
     {"time-format",
      [](J& job, Given given) { job.iso_times = given.one_of<bool>({{"ns", false}, {"iso", true}}); }},
     {"source-column", set_string<&J::source_column>},
@@ -237,6 +243,14 @@ void set_option(JobSettings& settings, std::string_view option, std::string_view
   }
   const std::string own_place = "<<" + name + ">>";
   found->set(settings, {place.empty() ? own_place : place, value});
+}
+
+std::chrono::nanoseconds parse_period(std::string_view place, std::string_view text) {
+  const std::chrono::nanoseconds period = parse_duration(place, text);
+  if (period.count() == 0) {
+    throw UsageError(fmt::format(R"({}: it must be above 0, as in "1m".)", place));
+  }
+  return period;
 }
 
 void require_name(std::string_view place, std::string_view name) {

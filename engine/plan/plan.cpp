@@ -91,7 +91,7 @@ void check_quote_flags(Plan& plan) {
     plan.note(
         "<<top>> has no effect without <<as=quotes>>. The NBBO is always made of round lots.");
   }
-  if (job.lots && !kinds.quotes && !kinds.needs_nbbo()) {
+  if (job.lots && !job.bars && !kinds.quotes && !kinds.needs_nbbo()) {
     plan.note("<<lots>> has no effect without quotes or the NBBO.");
   }
 }

@@ -52,8 +52,8 @@ std::optional<std::int64_t> scaled(std::string_view number, std::int64_t unit) {
 
 std::chrono::nanoseconds parse_duration(std::string_view flag, std::string_view text) {
   using namespace std::chrono_literals;
-  constexpr std::array<std::pair<std::string_view, std::chrono::nanoseconds>, 6> units{
-      {{"ns", 1ns}, {"us", 1us}, {"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}}};
+  constexpr std::array<std::pair<std::string_view, std::chrono::nanoseconds>, 7> units{
+      {{"ns", 1ns}, {"us", 1us}, {"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}}};
   if (text == "0") {
     return 0ns;
   }
@@ -64,7 +64,8 @@ std::chrono::nanoseconds parse_duration(std::string_view flag, std::string_view 
       }
     }
   }
-  throw expected(flag, text, "a time such as 50us or 1.5s. The units are ns, us, ms, s, m and h");
+  throw expected(flag, text,
+                 "a time such as 50us or 1.5s. The units are ns, us, ms, s, m, h and d");
 }
 
 KeySpan parse_key_span(std::string_view flag, std::string_view text) {

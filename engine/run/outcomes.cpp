@@ -52,6 +52,11 @@ void add_rejections(Report& report, const JobSettings& job, std::string_view rem
           "rows for which <<where>> could not be worked out were left out ({}), as when a value is "
           "no number or is divided by 0. See them with <<rejects=FILE>>, or pass <<allow-loss>>.",
           rejected));
+    } else if (one.bars) {
+      report.losses.emplace_back(fmt::format(
+          "trades or busts were left out of the bars ({}), as when they come after their bar has "
+          "closed. See them with <<rejects=FILE>>, or pass <<allow-loss>>.",
+          rejected));
     } else {
       report.losses.emplace_back(fmt::format(
           "'{}' rejected trades, and they were left out ({}). See them with <<rejects=FILE>>.",

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/plan/live_spec.hpp"
+#include "engine/plan/path_options.hpp"
 #include "engine/wiring/job_graph.hpp"
 
 namespace tapeline::engine {
@@ -41,7 +42,7 @@ std::optional<Kinds> kinds_for(const JobSettings& job) {
 /// Empty if it is left to the inputs.
 std::optional<Records> records_for(const JobSettings& job, const std::vector<OutputSpec>& outputs) {
   std::optional<Records> records = job.records;
-  if (!records && (job.kinds || job.with_quote)) {
+  if (!records && (job.kinds || job.with_quote || job.bars)) {
     records = Records::trades;
   }
   for (const OutputSpec& output : outputs) {
@@ -89,9 +90,44 @@ std::vector<OutputSpec> outputs_of(JobSettings& job) {
     if (job.records == Records::packets) {
       output.format = output.format.value_or(OutputFormat::pcap);
     }
+    if (job.bars && !output.is_raw && implied_by(output)) {
+      throw UsageError(fmt::format(
+          "-o {}: bars are a table. Name a file such as bars.csv, or leave <<bars>> out.",
+          output.path));
+    }
     check_holds(output, job.records);
   }
   return outputs;
+}
+
+void settle_bars(JobSettings& job) {
+  if (!job.bars) {
+    if (job.prices != BarPrices::eligible) {
+      throw UsageError("<<prices>> says which trades set the prices of bars. Add <<bars=1m>>.");
+    }
+    return;
+  }
+  if (job.records.value_or(Records::trades) != Records::trades ||
+      !job.all_kinds().are_trades_alone() || send_options_of(job)) {
+    throw UsageError(
+        "<<bars>> are made of trades alone, and written as a table. Leave out <<as>>, "
+        "<<with-quote>> and any udp:// output.");
+  }
+  if (job.stack || !job.group_by.empty()) {
+    throw UsageError("<<bars>> need all trades in time order. Use merge, with no <<group-by>>.");
+  }
+  if (job.source_column) {
+    throw UsageError("a bar may have trades of several inputs. Leave <<source-column>> out.");
+  }
+  if (!job.sinks.empty() || !job.handlers.empty()) {
+    throw UsageError("sinks and handlers take trades, and <<bars>> gives none. Name an output.");
+  }
+  // A lone tape would otherwise be passed on as it is, with no clock and its late trades unsorted.
+  if (std::ranges::any_of(job.inputs, is_url)) {
+    job.late = job.late.value_or(Late::pass);
+  } else if (!job.replay) {
+    job.key = job.key.value_or("ts_event");
+  }
 }
 
 OutputSpec rejects_of(const std::string& argument) {
@@ -134,12 +170,26 @@ class Chain {
   std::vector<InputLink> error_ports_;
 };
 
+void add_bars_to(Chain& chain, const JobSettings& settings) {
+  // A market that falls quiet must still close its last bars.
+  if (std::ranges::any_of(settings.inputs, is_url)) {
+    OperatorSpec& heartbeat = chain.add("heartbeat", OperatorKind::heartbeat);
+    heartbeat.interval = settings.bars.value();
+    heartbeat.slack = std::chrono::seconds(1);
+  }
+  OperatorSpec& bars = chain.add("bars", OperatorKind::bars);
+  bars.interval = settings.bars.value();
+  bars.settings.prices = settings.prices;
+  bars.settings.lots = settings.lots;
+}
+
 }  // namespace
 
 JobGraph chain_of(JobSettings settings) {
   if (settings.inputs.empty()) {
     throw UsageError("the job has no input. Give it one.");
   }
+  settle_bars(settings);
   std::vector<OutputSpec> outputs = outputs_of(settings);
   JobGraph job{.name = settings.replay ? "replay" : "merge", .settings = settings};
   Chain chain(job);
@@ -155,6 +205,9 @@ JobGraph chain_of(JobSettings settings) {
   }
   if (settings.replay) {
     chain.add("pacer", OperatorKind::pacer);
+  }
+  if (settings.bars) {
+    add_bars_to(chain, settings);
   }
   if (!outputs.empty() || !settings.handlers.empty() || settings.sinks.empty()) {
     OperatorSpec& sink = chain.add("output", OperatorKind::sink);

@@ -108,10 +108,13 @@ struct JobGraph {
   [[nodiscard]] bool is_chain() const noexcept { return path.empty(); }
 };
 
+/// A duration above 0. Throws UsageError.
+[[nodiscard]] std::chrono::nanoseconds parse_period(std::string_view place, std::string_view text);
+
 /// Throws UsageError, naming the line.
 [[nodiscard]] JobGraph read_job_file(const std::string& path);
 
-/// Inputs, a merge, the user's operators, `where`, a replay's pacer, and the outputs.
+/// Inputs, a merge, the user's operators, `where`, a replay's pacer, bars, and the outputs.
 /// Throws UsageError.
 [[nodiscard]] JobGraph chain_of(JobSettings settings);
 

@@ -47,7 +47,7 @@ Wiring::Wiring(const JobGraph& job) : job_(&job), stages_(stages_in_order(job)) 
 void Wiring::settle_content(Records records) noexcept {
   constexpr std::array by_records{Content::rows, Content::trades, Content::packets};
   for (Stage& stage : stages_) {
-    if (stage.content != Content::rejects) {
+    if (stage.content != Content::rejects && stage.content != Content::bars) {
       stage.content = by_records[static_cast<std::size_t>(records)];
     }
   }

@@ -21,6 +21,22 @@ struct Fill {
   bool printable = true;  ///< False in an auction, whose cross counts the shares.
 };
 
+/// A fill as it was reported, and what a receiver learnt of it.
+struct ReportedFill {
+  Fill fill;
+  std::uint64_t trade_id = 0;
+  bool arrived = false;
+  bool price_known = true;
+
+  /// The row of the tape that takes it back, and what a receiver cannot know of that.
+  [[nodiscard]] Print cancel() const noexcept {
+    return {.price = fill.price, .size = fill.shares, .kind = "cancel", .id = trade_id};
+  }
+  [[nodiscard]] Unknowns unknowns_of_cancel() const noexcept {
+    return {.price = !arrived || !price_known, .size = !arrived};
+  }
+};
+
 /// What it does to the book when `shares` of an order join it, or leave it if they are negative.
 [[nodiscard]] inline LevelChange level_change(const Listing& listing, const Order& order,
                                               std::int64_t shares) noexcept {
@@ -43,11 +59,10 @@ class EquityFeed {
   /// `order` is as it was before.
   virtual void cancel_part(const Order& order, std::uint32_t shares) = 0;
   virtual void remove(const Order& order) = 0;
-  /// These two return the trade's id.
-  virtual std::uint64_t execute(const Order& order, const Fill& fill) = 0;
-  virtual std::uint64_t execute_hidden(const Fill& fill) = 0;
+  virtual ReportedFill execute(const Order& order, const Fill& fill) = 0;
+  virtual ReportedFill execute_hidden(const Fill& fill) = 0;
   virtual void cross(const Fill& total, Auction auction) = 0;
-  virtual void bust(std::uint32_t listing, std::uint64_t trade_id) = 0;
+  virtual void bust(const ReportedFill& report) = 0;
 };
 
 // What they are given must outlive them. Either file may be null.

@@ -65,14 +65,14 @@ class ItchFeed final : public EquityFeed {
     take(order, order.shares);
   }
 
-  std::uint64_t execute(const Order& order, const Fill& fill) override {
+  ReportedFill execute(const Order& order, const Fill& fill) override {
     const bool states_price = fill.price != order.price || !fill.printable;
     BigEndian message = begin(states_price ? 'C' : 'E', locate(order.listing));
     message.u64(order.reference).u32(fill.shares).u64(++match_);
     if (states_price) {
       message.u8(fill.printable ? 'Y' : 'N').u32(fill.price);
     }
-    send(message);
+    const bool arrives = send(message);
     take(order, fill.shares);
     if (fill.printable) {
       const std::string_view aggressor = order.side == 'B' ? "S" : "B";
@@ -80,18 +80,19 @@ class ItchFeed final : public EquityFeed {
             {.price = fill.price, .size = fill.shares, .side = aggressor, .id = match_},
             {.price = !order.price_known && !states_price, .side = !order.side_known});
     }
-    return match_;
+    return {fill, match_, arrives, order.price_known || states_price};
   }
 
-  std::uint64_t execute_hidden(const Fill& fill) override {
+  ReportedFill execute_hidden(const Fill& fill) override {
     // ITCH has no message for a hidden order's part in an auction.
+    bool arrives = false;
     if (fill.printable) {
       BigEndian message = begin('P', locate(fill.listing));
       message.u64(0).u8('B').u32(fill.shares).text(symbol(fill.listing), 8);
-      send_naming(fill.listing, message.u32(fill.price).u64(++match_));
+      arrives = send_naming(fill.listing, message.u32(fill.price).u64(++match_));
       print(fill.listing, {.price = fill.price, .size = fill.shares, .id = match_});
     }
-    return match_;
+    return {fill, match_, arrives};
   }
 
   void cross(const Fill& total, Auction auction) override {
@@ -109,9 +110,9 @@ class ItchFeed final : public EquityFeed {
     }
   }
 
-  void bust(std::uint32_t listing, std::uint64_t trade_id) override {
-    send(begin('B', locate(listing)).u64(trade_id));
-    print(listing, {.kind = "cancel", .id = trade_id});
+  void bust(const ReportedFill& report) override {
+    send(begin('B', locate(report.fill.listing)).u64(report.trade_id));
+    print(report.fill.listing, report.cancel(), report.unknowns_of_cancel());
   }
 
  private:

@@ -73,7 +73,7 @@ class OrderFlow final : public Exchange {
     } else if (draw < partial_cancels) {
       cancel_part(pick());
     } else if (const auto busted = draw < busts ? recent_.take(random_) : std::nullopt) {
-      feed_->bust(busted->listing, busted->id);
+      feed_->bust(*busted);
     } else {
       trade();
       return true;
@@ -84,17 +84,12 @@ class OrderFlow final : public Exchange {
   void trade() override {
     const std::optional<Place> place =
         book_.empty() || random_.one_in(6) ? std::nullopt : pick_to_execute();
-    const Bustable done = place ? execute(*place) : execute_hidden();
+    const ReportedFill done = place ? execute(*place) : execute_hidden();
     recent_.remember(done, random_);
   }
 
  private:
   using Place = RestingOrders::Place;
-
-  struct Bustable {
-    std::uint32_t listing;
-    std::uint64_t id;
-  };
 
   /// Whether to add rather than delete. It overrules chance to keep the book near its size.
   bool steer(bool adding) {
@@ -204,7 +199,7 @@ class OrderFlow final : public Exchange {
     order.shares -= shares;
   }
 
-  Bustable execute(Place place) {
+  ReportedFill execute(Place place) {
     Order& order = book_[place];
     Listing& listing = listings_[order.listing];
     Fill fill{order.listing, order.price, order.shares};
@@ -219,7 +214,7 @@ class OrderFlow final : public Exchange {
     if (random_.one_in(4)) {
       listing.move_towards(order.side);
     }
-    const Bustable done{order.listing, feed_->execute(order, fill)};
+    const ReportedFill done = feed_->execute(order, fill);
     order.shares -= fill.shares;
     if (order.shares == 0) {
       erase(place);
@@ -227,14 +222,14 @@ class OrderFlow final : public Exchange {
     return done;
   }
 
-  Bustable execute_hidden() {
+  ReportedFill execute_hidden() {
     const std::uint32_t index = random_.rank(listings_.size());
     const Listing& listing = listings_[index];
     const auto [bid, ask] = listing.inside();
     const Price midpoint = bid != Touch::no_bid && ask != Touch::no_ask
                                ? bid + (ask - bid) / 2
                                : std::clamp(listing.price + listing.tick() / 2, bid, ask);
-    return {index, feed_->execute_hidden({index, midpoint, draw_shares(listing)})};
+    return feed_->execute_hidden({index, midpoint, draw_shares(listing)});
   }
 
   std::size_t own_touch_;  ///< Which of a listing's touches is this venue's.
@@ -243,7 +238,7 @@ class OrderFlow final : public Exchange {
   std::size_t live_orders_;
   Random random_;
   RestingOrders book_;
-  RecentTrades<Bustable> recent_;
+  RecentTrades<ReportedFill> recent_;
   std::uint64_t reference_ = 10'000;
 };
 

@@ -95,14 +95,14 @@ class PillarFeed final : public EquityFeed {
     take(order, order.shares);
   }
 
-  std::uint64_t execute(const Order& order, const Fill& fill) override {
-    const std::uint64_t id =
+  ReportedFill execute(const Order& order, const Fill& fill) override {
+    const ReportedFill report =
         send_fill(begin(order_execution, fill.listing).u64(order.reference), fill, 1);
     take(order, fill.shares);
-    return id;
+    return report;
   }
 
-  std::uint64_t execute_hidden(const Fill& fill) override {
+  ReportedFill execute_hidden(const Fill& fill) override {
     LittleEndian message = begin(hidden_trade, fill.listing);
     return send_fill(message, fill, 0);
   }
@@ -127,9 +127,10 @@ class PillarFeed final : public EquityFeed {
     }
   }
 
-  void bust(std::uint32_t listing, std::uint64_t trade_id) override {
-    send(listing, begin(trade_cancel, listing).u32(trade_id));
-    print(listing, {.kind = "cancel", .id = trade_id});
+  void bust(const ReportedFill& report) override {
+    const std::uint32_t listing = report.fill.listing;
+    send(listing, begin(trade_cancel, listing).u32(report.trade_id));
+    print(listing, report.cancel(), report.unknowns_of_cancel());
   }
 
  private:
@@ -218,7 +219,7 @@ class PillarFeed final : public EquityFeed {
   }
 
   /// Ends an execution or a hidden trade, which differ in the bytes reserved before the conditions.
-  std::uint64_t send_fill(LittleEndian& message, const Fill& fill, std::size_t reserved) {
+  ReportedFill send_fill(LittleEndian& message, const Fill& fill, std::size_t reserved) {
     static constexpr std::array<std::string_view, 8> all_conditions{"@",    "@F",   "@ T",  "@FT",
                                                                     "@  I", "@F I", "@ TI", "@FTI"};
     const std::uint32_t id = ++partition_of(fill.listing).trade_id;
@@ -228,12 +229,13 @@ class PillarFeed final : public EquityFeed {
     const std::string_view conditions = all_conditions[sweep + early + odd_lot];
 
     message.u32(id).u32(scaled(fill.listing, fill.price)).u32(fill.shares);
-    send(fill.listing, message.u8(fill.printable ? 1 : 0).zeros(reserved).text(conditions, 4));
+    const bool arrives =
+        send(fill.listing, message.u8(fill.printable ? 1 : 0).zeros(reserved).text(conditions, 4));
     if (fill.printable) {
       print(fill.listing,
             {.price = fill.price, .size = fill.shares, .id = id, .conditions = conditions});
     }
-    return id;
+    return {fill, id, arrives};
   }
 
   void enter(const Order& order) { change_level(order, order.shares); }
@@ -243,7 +245,7 @@ class PillarFeed final : public EquityFeed {
         .stream->change(level_change(listings_[order.listing], order, shares));
   }
 
-  void print(std::uint32_t listing, Print trade) {
+  void print(std::uint32_t listing, Print trade, Unknowns unknowns = {}) {
     const Partition& partition = partition_of(listing);
     const bool unmapped = !symbols_[listing].mapping_arrived;
     trade.venue = "XNYS";
@@ -251,7 +253,8 @@ class PillarFeed final : public EquityFeed {
     partition.stream->print(trade,
                             {.venue = unmapped && !partition.reset_arrived,
                              .symbol = unmapped,
-                             .price = unmapped,
+                             .price = unmapped || unknowns.price,
+                             .size = unknowns.size,
                              .second = !partition.stream->is_whole_from(partition.time_message),
                              .index = symbol_index(listing)});
   }

@@ -36,7 +36,7 @@ void spell(std::string& row, const TrueTrade& trade, const Unknowns& unknown, bo
     append_price(row, *print.price);
   }
   row += ',';
-  if (print.size) {
+  if (print.size && !unknown.size) {
     append_number(row, *print.size);
   }
   row.append(",").append(unknown.side ? "" : print.side).append(",").append(print.kind);

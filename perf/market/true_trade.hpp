@@ -25,6 +25,7 @@ struct Unknowns {
   bool venue = false;
   bool symbol = false;
   bool price = false;
+  bool size = false;
   bool side = false;
   bool second = false;
   std::uint32_t index = 0;  ///< The venue's number for the symbol.

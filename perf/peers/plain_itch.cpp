@@ -3,6 +3,7 @@
 //
 // Usage: plain_itch FILE MIDNIGHT_NS VENUE
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdint>
@@ -32,6 +33,12 @@ struct Print {
   std::string_view side{};
   std::string_view kind = "trade";
   std::string_view conditions{};
+};
+
+struct Sale {
+  std::uint64_t match;
+  std::optional<std::uint32_t> price;
+  std::optional<std::uint64_t> shares;
 };
 
 class Decoder {
@@ -81,7 +88,7 @@ class Decoder {
         }
         break;
       case 'B':
-        print(m, {.match = u64(m + 11), .kind = "cancel"});
+        cancel(m);
         break;
       default:
         break;
@@ -140,7 +147,21 @@ class Decoder {
     }
   }
 
+  // Match numbers rise through the day.
+  void cancel(const char* m) {
+    Print broken{.match = u64(m + 11), .kind = "cancel"};
+    if (const auto sale = std::ranges::lower_bound(sales_, broken.match, {}, &Sale::match);
+        sale != sales_.end() && sale->match == broken.match) {
+      broken.price = std::exchange(sale->price, std::nullopt);
+      broken.shares = std::exchange(sale->shares, std::nullopt);
+    }
+    print(m, broken);
+  }
+
   void print(const char* m, const Print& trade) {
+    if (trade.kind != "cancel") {
+      sales_.push_back({trade.match, trade.price, trade.shares});
+    }
     const std::string& symbol = symbols_[u16(m + 1)];
     put(midnight_ + (u64(m + 3) & 0xffff'ffff'ffffU));
     out_.append(",,").append(venue_).append(",").append(symbol);
@@ -186,6 +207,7 @@ class Decoder {
 
   std::uint64_t midnight_;
   std::string venue_;
+  std::vector<Sale> sales_;
   std::vector<std::string> symbols_;
   std::unordered_map<std::uint64_t, Order> orders_;
   std::uint64_t position_ = 0;

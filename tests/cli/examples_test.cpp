@@ -35,11 +35,14 @@ TEST_F(Examples, RoundLots) {
 
 TEST_F(Examples, Bars) {
   output_of("tapeline run bars.toml");
+  // A correction has its cross's whole new size.
   const std::string from_trades = output_of(
-      "sqlite3 market/trades.sqlite \"select ts_event / 1000000000 * 1000000000, symbol, "
-      "max(price), sum(size) from trades where kind in ('trade', 'cross') group by 1, 2\"");
+      "sqlite3 market/trades.sqlite \"select symbol, sum(iif(kind = 'cancel', -size, size)) from "
+      "trades t where kind != 'cross' or not exists (select * from trades where kind = "
+      "'correction' and (venue, symbol, trade_id) = (t.venue, t.symbol, t.trade_id)) group by 1 "
+      "having sum(iif(kind = 'cancel', -size, size)) > 0\"");
   EXPECT_NE(from_trades, "");
-  EXPECT_EQ(output_of("sqlite3 market/bars.sqlite 'select time, symbol, high, volume from bars'"),
+  EXPECT_EQ(output_of("sqlite3 market/bars.sqlite 'select symbol, sum(volume) from bars group by 1'"),
             from_trades);
 }
 

@@ -19,7 +19,7 @@ namespace tapeline::test {
 
 inline constexpr std::chrono::nanoseconds bar_length{100};
 
-/// On two venues, with one in twenty late.
+/// On two venues, with one in twenty late, and about as many the cancel of a recent one.
 inline std::vector<Trade> random_trades(std::uint64_t seed, std::size_t count, NameTable& names) {
   std::mt19937_64 random(seed);
   const auto below = [&](std::uint64_t bound) {
@@ -34,6 +34,11 @@ inline std::vector<Trade> random_trades(std::uint64_t seed, std::size_t count, N
              .size = below(9)};
     const std::string symbol = "S" + std::to_string(below(13));
     trade.instrument = names.add_instrument(below(2) == 0 ? "XNYS" : "XPSX", symbol, 0).value();
+    if (&trade - trades.data() > 8 && below(20) == 0) {
+      trade = *(&trade - 1 - below(8));
+      trade.ts_event = time;
+      trade.set_kind(TradeKind::cancel);
+    }
   }
   return trades;
 }

@@ -105,13 +105,15 @@ TEST_F(MakingBars, ASymbolHasOneBarAcrossVenuesAndBarsLeaveByTimeAndSymbol) {
                   Bar{0, "IBM", 100, 130, 90, 90, 4, 113}, Bar{30, "AIG", 6, 6, 6, 6, 0, 0}));
 }
 
-TEST_F(MakingBars, OnlyPricedTradesAndCrossesCount) {
+TEST_F(MakingBars, PricedTradesAndCrossesCountUnlessTheyAreBustedInTime) {
   add(0, "IBM", 10, 1).set_kind(TradeKind::cross);
-  add(1, "IBM", 10, 1).set_kind(TradeKind::cancel);
-  add(2, "IBM", 99, 1).set_kind(TradeKind::correction);
+  add(1, "IBM", 20, 1);
+  add(2, "IBM", 20, 1).set_kind(TradeKind::cancel);
   add(3, "IBM", 0, 1).set(TradeFlag::no_price);
+  add(10, "IBM", 10, 1).set_kind(TradeKind::cancel);
   EXPECT_THAT(bars(), ElementsAre(Bar{0, "IBM", 10, 10, 10, 10, 1, 10}));
   EXPECT_EQ(graph.counters().value("bars", "filtered"), 3U);
+  EXPECT_THAT(reasons, ElementsAre("its trade is in no open bar"));
 }
 
 TEST_F(MakingBars, ALateTradeJoinsItsBarOnlyWhileThatIsOpen) {

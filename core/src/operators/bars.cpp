@@ -6,96 +6,78 @@
 #include <tapeline/core/detail/operators/interval.hpp>
 #include <tapeline/core/operators/bars.hpp>
 
+#include "amendments.hpp"
+#include "bar_totals.hpp"
+
 namespace tapeline {
 namespace {
 
-// With no negative size and a volume that fits 63 bits, the sum of price times size fits 127.
-__extension__ using Turnover = __int128;
-
 /// One symbol's bar in the open interval.
 struct OpenBar {
-  Bar bar{};
-  Turnover turnover = 0;
-  std::int64_t first_time = 0;
-  std::int64_t last_time = 0;
+  std::string_view symbol{};
   std::uint32_t instrument = 0;  ///< Any that has this symbol.
   bool has_trades = false;
+  std::int64_t most_volume = 0;  ///< Whichever of its trades are busted.
+  detail::BarTotals totals{};
+  /// Those that may yet be amended, and so join the totals only when the bar closes.
+  std::vector<std::optional<Trade>> kept{};
 
-  void start(std::int64_t time, std::int64_t price) noexcept {
-    bar.open = bar.high = bar.low = bar.close = price;
-    bar.volume = 0;
-    turnover = 0;
-    first_time = last_time = time;
-    has_trades = true;
-  }
-
-  /// False if the volume would overflow.
-  [[nodiscard]] bool add(std::int64_t time, std::int64_t price, std::int64_t size) noexcept {
-    std::int64_t volume = 0;
-    if (__builtin_add_overflow(bar.volume, size, &volume)) [[unlikely]] {
-      return false;
-    }
-    bar.volume = volume;
-    turnover += Turnover{price} * size;
-    bar.high = std::max(bar.high, price);
-    bar.low = std::min(bar.low, price);
-    if (time < first_time) [[unlikely]] {
-      first_time = time;
-      bar.open = price;
-    }
-    if (time >= last_time) [[likely]] {
-      last_time = time;
-      bar.close = price;
-    }
-    return true;
-  }
-
-  /// To the nearest unit, and a half away from zero.
-  [[nodiscard]] std::int64_t vwap() const noexcept {
-    if (bar.volume == 0) {
-      return 0;
-    }
-    const Turnover half = bar.volume / 2;
-    return static_cast<std::int64_t>((turnover < 0 ? turnover - half : turnover + half) /
-                                     bar.volume);
+  void clear() noexcept {
+    has_trades = false;
+    most_volume = 0;
+    totals = {};
+    kept.clear();
   }
 };
 
-bool makes_bars(const Trade& trade) noexcept {
-  return trade.is_trade() && !trade.has(TradeFlag::no_price) &&
-         (trade.kind() == TradeKind::trade || trade.kind() == TradeKind::cross);
+constexpr std::int64_t size_in_bar(const Trade& trade) noexcept {
+  return trade.knows(TradeField::size) ? trade.size : 0;
+}
+
+/// Returns why the bar cannot take the trade's size, or nothing.
+std::string_view admit_size(OpenBar& open, const Trade& trade) noexcept {
+  std::int64_t most = 0;
+  if (size_in_bar(trade) < 0) [[unlikely]] {
+    return "negative size";
+  }
+  if (__builtin_add_overflow(open.most_volume, size_in_bar(trade), &most)) [[unlikely]] {
+    return "its bar's volume would overflow";
+  }
+  open.most_volume = most;
+  return {};
 }
 
 }  // namespace
 
 class Bars::State {
  public:
-  State(std::chrono::nanoseconds length, const NameTable& names, TradeTime time_of)
-      : interval_(length), names_(&names), time_of_(time_of) {}
+  State(std::chrono::nanoseconds length, const NameTable& names, TradeTime time_of,
+        BarOptions options)
+      : interval_(length), names_(&names), time_of_(time_of), options_(std::move(options)) {}
 
   void open(const Context& context) { in_bars_ = &context.counter("in_bars"); }
 
   std::size_t push(std::span<const Item<Trade>> batch, Output<Bar>& output) {
     std::size_t taken = 0;
-    std::size_t added = 0;
-    for (; taken < batch.size(); ++taken) {
-      const Trade& trade = batch[taken].value;
+    // Any record may be rejected, and so needs room before it changes anything.
+    for (bool has_room = false; taken < batch.size(); ++taken) {
+      const Trade& record = batch[taken].value;
       const Stamp stamp = batch[taken].stamp;
-      const std::optional<std::int64_t> time = time_of_(trade);
-      if (time && !move_to(*time, stamp, output)) [[unlikely]] {
+      if (const std::optional<std::int64_t> time = time_of_(record);
+          time && interval_.ends_before(*time)) [[unlikely]] {
+        if (!move_to(*time, stamp, output)) {
+          break;
+        }
+        has_room = false;
+      }
+      if (!std::exchange(has_room, true) && output.room() == 0) [[unlikely]] {
         break;
       }
-      if (!makes_bars(trade)) [[unlikely]] {
-        output.filter(trade);
-      } else if (const std::string_view fault = add(trade, time); fault.empty()) [[likely]] {
-        ++added;
-      } else if (output.room() > 0) {
-        output.reject(trade, fault, stamp);
-      } else {
-        break;
+      if (const std::string_view fault = take(record, output); !fault.empty()) [[unlikely]] {
+        output.reject(record, fault, stamp);
+        has_room = false;
       }
     }
-    in_bars_->add(added);
     return taken;
   }
 
@@ -114,17 +96,20 @@ class Bars::State {
 
   bool close(std::optional<Stamp> cause, Output<Bar>& output) {
     if (closed_ == 0) {
-      std::ranges::sort(traded_, {}, [this](std::uint32_t slot) { return bars_[slot].bar.symbol; });
+      std::ranges::sort(traded_, {}, [this](std::uint32_t slot) { return bars_[slot].symbol; });
     }
     for (; closed_ < traded_.size(); ++closed_) {
       if (output.room() == 0) {
         return false;
       }
       OpenBar& open = bars_[traded_[closed_]];
-      open.bar.time = interval_.start();
-      open.bar.vwap = open.vwap();
-      open.has_trades = false;
-      cause ? output.emit(open.bar, *cause) : output.emit(open.bar);
+      add_kept(open, output);
+      if (open.totals.trades() > 0) {
+        const Bar bar = open.totals.bar(interval_.start(), open.symbol);
+        cause ? output.emit(bar, *cause) : output.emit(bar);
+      }
+      in_bars_->add(open.totals.trades());
+      open.clear();
     }
     traded_.clear();
     closed_ = 0;
@@ -136,13 +121,14 @@ class Bars::State {
     for (Node* const successor : successors.all()) {
       detail::Interval& theirs = state_of(*successor).interval_;
       theirs = theirs.start() < interval_.start() ? interval_ : theirs;
+      state_of(*successor).learn_how_far(*this);
     }
     for (const std::uint32_t slot : std::exchange(traded_, {})) {
-      const OpenBar moving = bars_[slot];
-      bars_[slot].has_trades = false;
+      OpenBar moving = bars_[slot];
+      bars_[slot].clear();
       State& owner = state_of(successors.owner_of({.instrument = moving.instrument}));
       const std::uint32_t new_slot = owner.slot_of(moving.instrument);
-      owner.bars_[new_slot] = moving;
+      owner.bars_[new_slot] = std::move(moving);
       owner.traded_.push_back(new_slot);
     }
     traded_.reserve(bars_.capacity());
@@ -151,22 +137,94 @@ class Bars::State {
  private:
   static constexpr std::uint32_t no_slot = ~std::uint32_t{0};
 
-  /// Returns why the trade was not added, or nothing.
-  std::string_view add(const Trade& trade, std::optional<std::int64_t> time) {
-    if (!time || *time < interval_.start()) [[unlikely]] {
-      return time ? "late for its bar" : "bad_time";
+  /// These three return why the record is rejected, or nothing.
+  std::string_view take(const Trade& record, Output<Bar>& output) {
+    const bool is_amendment = detail::is_amendment(record);
+    if (!record.is_trade() || (is_amendment && options_.busts)) [[unlikely]] {
+      output.filter(record);
+      return {};
     }
-    const std::int64_t size = trade.knows(TradeField::size) ? trade.size : 0;
-    if (size < 0) [[unlikely]] {
-      return "negative size";
+    if (is_amendment) [[unlikely]] {
+      return amend(record, output);
+    }
+    const Trade* const trade = options_.busts ? as_it_stood(record) : &record;
+    if (trade == nullptr) [[unlikely]] {
+      output.filter(record);
+      return {};
+    }
+    return add(*trade, output);
+  }
+
+  std::string_view add(const Trade& trade, Output<Bar>& output) {
+    const std::optional<std::int64_t> time = time_of_(trade);
+    if (!time || *time < interval_.start()) [[unlikely]] {
+      if (trade.has(TradeFlag::no_price)) {
+        output.filter(trade);
+        return {};
+      }
+      return time ? "late for its bar" : "bad_time";
     }
     const std::uint32_t slot = slot_of(trade.instrument);
     OpenBar& open = bars_[slot];
-    if (!open.has_trades) [[unlikely]] {
-      open.start(*time, trade.price);
+    if (const std::string_view fault = admit_size(open, trade); !fault.empty()) [[unlikely]] {
+      return fault;
+    }
+    if (!std::exchange(open.has_trades, true)) [[unlikely]] {
       traded_.push_back(slot);
     }
-    return open.add(*time, trade.price, size) ? "" : "its bar's volume would overflow";
+    if (options_.busts) {
+      add_to_totals(open, trade, output);
+    } else {
+      open.kept.emplace_back(trade);
+    }
+    return {};
+  }
+
+  [[gnu::cold]] std::string_view amend(const Trade& amendment, Output<Bar>& output) {
+    constexpr std::string_view unmatched = "its trade is in no open bar";
+    OpenBar& open = bars_[slot_of(amendment.instrument)];
+    if (!open.has_trades) {
+      return unmatched;
+    }
+    const std::string_view fault =
+        amendment.kind() == TradeKind::correction ? admit_size(open, amendment) : "";
+    if (!fault.empty() || !detail::amend_latest(open.kept, amendment, *names_)) {
+      return fault.empty() ? unmatched : fault;
+    }
+    output.filter(amendment);
+    return {};
+  }
+
+  /// Null if it was busted.
+  const Trade* as_it_stood(const Trade& trade) {
+    const Busts::Outcome* const outcome = options_.busts->outcome_of(trade);
+    if (outcome == nullptr) [[likely]] {
+      return &trade;
+    }
+    twins_seen_.resize(options_.busts->outcomes());
+    const std::optional<Trade>& stood = outcome->trades.at(twins_seen_[outcome->number]++);
+    return stood ? &*stood : nullptr;
+  }
+
+  void learn_how_far(const State& other) {
+    twins_seen_.resize(std::max(twins_seen_.size(), other.twins_seen_.size()));
+    std::ranges::transform(other.twins_seen_, twins_seen_, twins_seen_.begin(), std::ranges::max);
+  }
+
+  void add_kept(OpenBar& open, Output<Bar>& output) const {
+    for (const std::optional<Trade>& trade : open.kept) {
+      trade ? add_to_totals(open, *trade, output) : output.count_filtered(1);
+    }
+  }
+
+  void add_to_totals(OpenBar& open, const Trade& trade, Output<Bar>& output) const {
+    const Eligibility eligibility =
+        options_.eligibility ? options_.eligibility(trade) : Eligibility::close;
+    if (eligibility == Eligibility::nothing || trade.has(TradeFlag::no_price)) [[unlikely]] {
+      output.filter(trade);
+    } else {
+      open.totals.add(trade.*time_of_.key, trade.price, size_in_bar(trade), eligibility);
+    }
   }
 
   std::uint32_t slot_of(std::uint32_t instrument) {
@@ -181,7 +239,7 @@ class Bars::State {
     const std::string_view symbol = names_->instrument(instrument).symbol;
     const auto [entry, is_new] = slots_by_symbol_.emplace(symbol, bars_.size());
     if (is_new) {
-      bars_.push_back({.bar = {.symbol = symbol}, .instrument = instrument});
+      bars_.push_back({.symbol = symbol, .instrument = instrument});
       traded_.reserve(bars_.capacity());
     }
     slots_.resize(std::max<std::size_t>(slots_.size(), instrument + 1), no_slot);
@@ -191,6 +249,9 @@ class Bars::State {
   detail::Interval interval_;
   const NameTable* names_;
   TradeTime time_of_;
+  BarOptions options_;
+  // By outcome: how many of the identical trades that it is about have come.
+  std::vector<std::size_t> twins_seen_;
   std::vector<OpenBar> bars_;
   std::vector<std::uint32_t> slots_;  // By instrument.
   std::unordered_map<std::string_view, std::uint32_t> slots_by_symbol_;
@@ -199,8 +260,9 @@ class Bars::State {
   Counter* in_bars_ = nullptr;
 };
 
-Bars::Bars(std::chrono::nanoseconds interval, const NameTable& names, TradeTime time_of)
-    : state_(std::make_unique<State>(interval, names, time_of)) {}
+Bars::Bars(std::chrono::nanoseconds interval, const NameTable& names, TradeTime time_of,
+           BarOptions options)
+    : state_(std::make_unique<State>(interval, names, time_of, std::move(options))) {}
 
 Bars::~Bars() = default;
 

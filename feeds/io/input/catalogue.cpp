@@ -34,7 +34,9 @@ Catalogue catalogue_of(const std::vector<Venue>& venues) {
       add_once(all.feeds, file->feed);
     }
     std::ranges::copy(venue.look_alikes, std::back_inserter(all.look_alikes));
+    std::ranges::copy(venue.sale_rules, std::back_inserter(all.sale_rules));
   }
+  all.sale_rules.push_back(&consolidated_sale_rules);
   // A MoldUDP64 header has no fixed bytes, so other packets can pass for one.
   std::ranges::stable_partition(
       all.transports, [](const Transport* transport) { return transport != &mold_udp64; });

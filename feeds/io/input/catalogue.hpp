@@ -5,6 +5,7 @@
 
 #include "feeds/io/input/file_format.hpp"
 #include "feeds/io/input/protocol.hpp"
+#include "feeds/io/input/sale_rules.hpp"
 
 namespace tapeline::feeds {
 
@@ -13,6 +14,8 @@ struct Venue {
   std::vector<const Protocol*> protocols{};
   std::vector<const FileFormat*> files{};
   std::vector<const LookAlike*> look_alikes{};
+  /// Only if its conditions do not mean what they do on the consolidated tapes.
+  std::vector<const SaleRules*> sale_rules{};
 };
 
 /// It is generated from the list in feeds/CMakeLists.txt.

@@ -14,6 +14,7 @@ namespace tapeline::feeds {
 
 class Resumption;
 class RoundLots;
+class SpillFile;
 class StatusBoard;
 
 /// Where a reader puts its loss records among its trades.
@@ -40,6 +41,8 @@ struct TradeSchema {
   std::uint32_t first_input = 0;
   /// In a live run, where decoders get their memory. Any thread may use it.
   std::pmr::memory_resource* reserve = nullptr;
+  /// In a run of files, where decoders keep the trades that a late cancel may name.
+  SpillFile* spill_file = nullptr;
 
   Kinds kinds{};
   TopKind top = TopKind::best;

@@ -25,6 +25,17 @@ class SpillFile {
   [[nodiscard]] std::uint64_t allocate(std::uint64_t size);
   void write(std::uint64_t offset, std::string_view bytes);
   void read(std::uint64_t offset, std::span<char> bytes) const;
+  /// The same two for records that are plain bytes.
+  template <class Record>
+  void write_records(std::uint64_t offset, std::span<const Record> records) {
+    const void* const first = records.data();
+    write(offset, {static_cast<const char*>(first), records.size_bytes()});
+  }
+  template <class Record>
+  void read_records(std::uint64_t offset, std::span<Record> records) const {
+    void* const first = records.data();
+    read(offset, {static_cast<char*>(first), records.size_bytes()});
+  }
   /// Returns a range's room to the file system, if that is something it can do.
   void discard(std::uint64_t offset, std::uint64_t size) const noexcept;
 

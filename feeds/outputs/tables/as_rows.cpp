@@ -46,7 +46,7 @@ std::string bar_cells(const Bar& bar) {
   pack(put_signed(digits.data(), bar.time));
   pack_cell(cells, as_utf8(bar.symbol));
   for (const std::int64_t price : {bar.open, bar.high, bar.low, bar.close}) {
-    pack(put_decimal<Trade::price_scale>(digits.data(), price));
+    pack(bar.has_prices ? put_decimal<Trade::price_scale>(digits.data(), price) : digits.data());
   }
   pack(put_decimal<Trade::size_scale>(digits.data(), bar.volume));
   pack(bar.volume == 0 ? digits.data() : put_decimal<Trade::price_scale>(digits.data(), bar.vwap));

@@ -89,6 +89,7 @@ class StreamDecoder final : public FeedDecoder, public SnapshotDecoder {
   void on_session_start() override { on_session_end(); }
   void on_session_end() override {
     days_.clear();
+    sales_.forget_trades();
     day_of_depth_.reset();
     if (depth_) {
       depth_->forget_stocks();

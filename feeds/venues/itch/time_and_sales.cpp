@@ -74,7 +74,7 @@ void TimeAndSales::execution(const FeedMessage& message, DayState& day) {
   }
   // Those that the user's selection leaves out are not worth a note.
   const std::uint64_t taken = stream_.trades_kept();
-  message.emit(*trade);
+  emit(message, *trade);
   unpriced_ += trade->has(TradeFlag::no_price) ? stream_.trades_kept() - taken : 0;
 }
 
@@ -82,7 +82,7 @@ void TimeAndSales::hidden_trade(const FeedMessage& message, DayState& day) {
   if (std::optional<Trade> trade = begin_trade(message, day, 36, &message.bytes()[24])) {
     trade->size = u32_at(message, 20) * Trade::size_scale;
     trade->price = u32_at(message, 32) * price_unit;
-    message.emit(*trade);
+    emit(message, *trade);
   }
 }
 
@@ -101,17 +101,24 @@ void TimeAndSales::cross(const FeedMessage& message, DayState& day) {
     trade->size = static_cast<std::int64_t>(shares) * Trade::size_scale;
     trade->price = u32_at(message, 27) * price_unit;
     trade->conditions = conditions_.of(message.bytes()[39], stream_);
-    message.emit(*trade);
+    emit(message, *trade);
   }
 }
 
 void TimeAndSales::broken_trade(const FeedMessage& message, DayState& day) {
   if (std::optional<Trade> trade = begin_trade(message, day, 11)) {
-    trade->set_kind(TradeKind::cancel);
-    trade->set(TradeFlag::no_price);
-    trade->set_known(TradeField::size, false);
+    log_.complete(*trade, scope_of(message));
     message.emit(*trade);
   }
+}
+
+void TimeAndSales::emit(const FeedMessage& message, const Trade& trade) {
+  message.emit(trade);
+  log_.remember(trade, scope_of(message));
+}
+
+TradeLog::Scope TimeAndSales::scope_of(const FeedMessage& message) const noexcept {
+  return {locate_of(message.bytes()), static_cast<std::uint16_t>(date_->trading_day().value_or(0))};
 }
 
 std::optional<Trade> TimeAndSales::begin_trade(const FeedMessage& message, DayState& day,

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "feeds/io/input/protocol.hpp"
+#include "feeds/io/input/trade_log.hpp"
 #include "feeds/io/input/trading_date.hpp"
 #include "feeds/venues/itch/day.hpp"
 #include "feeds/venues/nasdaq/letter_conditions.hpp"
@@ -15,12 +16,14 @@ namespace tapeline::feeds::itch {
 class TimeAndSales {
  public:
   /// The date must outlive it.
-  TimeAndSales(FeedStream stream, const TradingDate& date) noexcept
-      : stream_(stream), date_(&date) {}
+  TimeAndSales(FeedStream stream, const TradingDate& date)
+      : stream_(stream), date_(&date), log_(stream) {}
 
   /// For a message that is long enough for its type, that DayState::apply_order() has declined, and
   /// that the date has followed. Returns whether it bears a trade.
   bool apply(const FeedMessage& message, DayState& day);
+  /// Each session numbers its trades anew.
+  void forget_trades() noexcept { log_.clear(); }
   /// Notes what the trades lack.
   void finish() const;
 
@@ -30,12 +33,15 @@ class TimeAndSales {
   void cross(const FeedMessage& message, DayState& day);
   void broken_trade(const FeedMessage& message, DayState& day);
   void trading_action(const FeedMessage& message);
+  void emit(const FeedMessage& message, const Trade& trade);
+  [[nodiscard]] TradeLog::Scope scope_of(const FeedMessage& message) const noexcept;
   /// With its times, numbers and instrument. Empty if the message was rejected.
   std::optional<Trade> begin_trade(const FeedMessage& message, DayState& day, std::size_t match_at,
                                    const char* symbol = nullptr);
 
   FeedStream stream_;
   const TradingDate* date_;
+  TradeLog log_;
   nasdaq::LetterConditions conditions_;
   std::uint64_t unpriced_ = 0;
 };

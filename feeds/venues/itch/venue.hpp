@@ -7,9 +7,10 @@ namespace tapeline::feeds {
 extern const Protocol itch_protocol;
 extern const SnapshotService glimpse;
 extern const FileFormat itch_file;
+extern const SaleRules itch_sale_rules;
 
 [[nodiscard]] inline Venue itch_venue() {
-  return {.protocols = {&itch_protocol}, .files = {&itch_file}};
+  return {.protocols = {&itch_protocol}, .files = {&itch_file}, .sale_rules = {&itch_sale_rules}};
 }
 
 }  // namespace tapeline::feeds

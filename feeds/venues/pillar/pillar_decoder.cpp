@@ -94,10 +94,12 @@ class ChannelDecoder final : public FeedDecoder, public SnapshotDecoder {
   void on_session_start() override {
     clock_.forget();
     directory_.start_session();
+    printer_.forget_trades();
     opens_session_ = has_restarted_ = true;
   }
   void on_session_end() override {
     directory_.clear();
+    printer_.forget_trades();
     if (depth_) {
       depth_->forget_symbols();
     }

@@ -164,6 +164,7 @@ Fault TradePrinter::print_fill(Print& print, std::size_t at, std::size_t conditi
     print.trade.conditions = sales_.read(codes).conditions;
   }
   emit(print);
+  log_.remember(print.trade, print.scope());
   return {};
 }
 
@@ -186,7 +187,9 @@ Fault TradePrinter::print_sale(Print& print, bool fractional, bool corrects) {
   if (corrects) {
     emit_cancel(blank, report_body);
   }
-  emit_sale(print, conditions_at);
+  if (emit_sale(print, conditions_at)) {
+    log_.remember(print.trade, print.scope());
+  }
   return {};
 }
 
@@ -214,22 +217,21 @@ Fault TradePrinter::print_prior_day(Print& print, bool fractional, bool cancels)
   return {};
 }
 
-void TradePrinter::emit_sale(Print& print, std::size_t conditions_at) {
+bool TradePrinter::emit_sale(Print& print, std::size_t conditions_at) {
   const Sale sale = sales_.read(print.message->bytes.substr(conditions_at, conditions_size));
   if (sale.is_announcement) {
     print.message->source->filter();
-    return;
+    return false;
   }
   print.trade.set_kind(sale.is_auction ? TradeKind::cross : TradeKind::trade);
   print.trade.conditions = sale.conditions;
   emit(print);
+  return true;
 }
 
 void TradePrinter::emit_cancel(Print print, std::size_t id_at) {
-  print.trade.set_kind(TradeKind::cancel);
   print.trade.trade_id = print.message->at(id_at);
-  print.trade.set(TradeFlag::no_price);
-  print.trade.set_known(TradeField::size, false);
+  log_.complete(print.trade, print.scope());
   emit(print);
 }
 

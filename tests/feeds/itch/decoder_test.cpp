@@ -41,10 +41,11 @@ TEST_F(Itch, AnAuctionIsPrintedOnceAndItsFillsUseUpTheOrder) {
   EXPECT_EQ(outlet.tally().filtered, 2U);
 }
 
-TEST_F(Itch, AHiddenTradeHasNoSideAndABustHasNoAmounts) {
-  EXPECT_THAT(send({bac.trade(55), bac.bust(55)}),
+TEST_F(Itch, AHiddenTradeHasNoSideAndItsFirstBustHasItsAmounts) {
+  EXPECT_THAT(send({bac.trade(55), bac.bust(55), bac.bust(55)}),
               ElementsAre(at_bell("XPSX,BAC-D,1.005,5,,trade,55,1,,"),
-                          at_bell("XPSX,BAC-D,,,,cancel,55,2,,no_price")));
+                          at_bell("XPSX,BAC-D,1.005,5,,cancel,55,2,,"),
+                          at_bell("XPSX,BAC-D,,,,cancel,55,3,,no_price")));
 }
 
 TEST_F(Itch, ALateStartLeavesEmptyOnlyWhatIsUnknown) {

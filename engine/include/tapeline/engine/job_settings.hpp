@@ -28,6 +28,9 @@ struct Report;
 /// What is merged. `trades` stands for all the Kinds.
 enum class Records : std::uint8_t { rows, trades, packets };
 
+/// Which trades set the prices of bars: those that their sale conditions allow to, or every one.
+enum class BarPrices : std::uint8_t { eligible, all };
+
 /// A distance between keys: a bare number in the key's own units, or a time.
 using KeySpan = std::variant<std::int64_t, std::chrono::nanoseconds>;
 
@@ -75,6 +78,9 @@ struct JobSettings {
   TopKind top = TopKind::best;
   std::optional<std::string> lots{};
   bool with_quote = false;
+  /// The interval of the bars that the outputs get in place of trades.
+  std::optional<std::chrono::nanoseconds> bars{};
+  BarPrices prices = BarPrices::eligible;
   bool native_symbols = false;
   bool keep_duplicates = false;
   std::chrono::nanoseconds gap_wait = std::chrono::milliseconds(10);

@@ -16,7 +16,7 @@
 
 namespace tapeline::engine {
 
-/// "60ms", "1.5s" or "0". The units are ns, us, ms, s, m and h.
+/// "60ms", "1.5s" or "0". The units are ns, us, ms, s, m, h and d.
 [[nodiscard]] std::chrono::nanoseconds parse_duration(std::string_view flag, std::string_view text);
 [[nodiscard]] KeySpan parse_key_span(std::string_view flag, std::string_view text);
 /// A whole number from 1 to 2^30.

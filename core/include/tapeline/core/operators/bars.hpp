@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 #include <utility>
 
 #include <tapeline/core/bar.hpp>
+#include <tapeline/core/busts.hpp>
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/operator.hpp>
 #include <tapeline/core/trade.hpp>
@@ -33,15 +35,25 @@ struct BarPlace {
   }
 };
 
+struct BarOptions {
+  /// What each trade may set. If empty, every trade sets everything.
+  std::function<Eligibility(const Trade&)> eligibility{};
+  /// Those of the whole stream, settled before its first record comes. If null, a cancel or a
+  /// correction counts only while its trade's bar is open, and is otherwise rejected.
+  std::shared_ptr<const Busts> busts{};
+};
+
 /// Makes a bar for each symbol that trades in each interval, from priced trades and crosses; other
 /// records are filtered. When a trade or a mark passes an interval's end, its bars leave by symbol,
 /// followed by a mark. A trade for an interval that has closed is rejected.
 ///
-/// It counts the trades that went into bars as `in_bars`. It allocates only for a new symbol.
+/// It counts the trades that went into bars as `in_bars`. It allocates for a new symbol. Without
+/// BarOptions::busts it also keeps the open interval's trades, in room that it uses again.
 class Bars final : public Operator<Trade, Bar> {
  public:
   /// `names` must outlive it. Intervals count from 1970 UTC. Throws std::invalid_argument.
-  Bars(std::chrono::nanoseconds interval, const NameTable& names, TradeTime time_of = {});
+  Bars(std::chrono::nanoseconds interval, const NameTable& names, TradeTime time_of = {},
+       BarOptions options = {});
   Bars(const Bars&) = delete;
   Bars& operator=(const Bars&) = delete;
   ~Bars() override;
