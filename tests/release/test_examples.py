@@ -2,7 +2,6 @@
 
 import contextlib
 import gzip
-import shutil
 import sqlite3
 from pathlib import Path
 
@@ -27,13 +26,19 @@ class Examples(LiveTest):
         for capture in (HERE / "market").iterdir():
             (market / capture.stem).write_bytes(gzip.decompress(capture.read_bytes()))
         for job in (HERE / "examples").glob("*.toml"):
-            shutil.copy(job, self.folder)
+            # The changelog's upgrade step, for bars whose prices any trade sets.
+            text = job.read_text().replace('kind = "bars"', 'kind = "bars"\nprices = "all"')
+            (self.folder / job.name).write_text(text)
             self.finish("run", job.name)
 
         expected = {
             path.name.removesuffix(".txt"): path.read_text()
             for path in (HERE / "expected").iterdir()
         }
+        # The release ignored the correction that adds 100 shares to IBM's opening cross.
+        expected["bars.sqlite"] = expected["bars.sqlite"].replace(
+            "36742, 244.998754695", "36842, 244.998785218"
+        )
         made = [path for path in market.iterdir() if path.suffix != ".pcap"]
         self.assertCountEqual([path.name for path in made], expected)
         for path in made:
