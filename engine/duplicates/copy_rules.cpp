@@ -47,12 +47,12 @@ bool are_one_update(const Trade& a, const Trade& b, const NameTable& names) noex
 CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& names) noexcept {
   const bool have_ids = has_trade_id(a) && has_trade_id(b);
   const bool have_sides = a.side() != Side::unknown && b.side() != Side::unknown;
-  // A cancel has its trade's size only in a stream that had the trade.
   const Agreement size =
       agreement(a.knows(TradeField::size), b.knows(TradeField::size), a.size == b.size);
-  const bool is_one_cancel = have_ids && a.kind() == TradeKind::cancel;
-  if (a.kind() != b.kind() || size == Agreement::different ||
-      (size == Agreement::one_lacks_it && !is_one_cancel) ||
+  // A cancel has its trade's price and size only in a stream that had the trade.
+  const bool one_is_bare =
+      size == Agreement::one_lacks_it && have_ids && a.kind() == TradeKind::cancel;
+  if (a.kind() != b.kind() || (size != Agreement::same && !one_is_bare) ||
       (have_ids && a.trade_id != b.trade_id) || (have_sides && a.side() != b.side())) {
     return CopyVerdict::different;
   }
@@ -67,7 +67,7 @@ CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& name
   const bool is_priced = !a.has(TradeFlag::no_price);
   Agreement price =
       agreement(is_priced, !b.has(TradeFlag::no_price), !is_priced || a.price == b.price);
-  if (is_one_cancel && price == Agreement::one_lacks_it) {
+  if (one_is_bare && price == Agreement::one_lacks_it) {
     price = Agreement::same;
   }
   const Agreement worst = std::max({time, venue, symbol, price});

@@ -3,6 +3,7 @@
 // Bars by symbol, with or without a region, for the tests of resizing.
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <random>
 #include <string>
@@ -19,7 +20,8 @@ namespace tapeline::test {
 
 inline constexpr std::chrono::nanoseconds bar_length{100};
 
-/// On two venues, with one in twenty late, and about as many the cancel of a recent one.
+/// On two venues, with one in twenty late, and about as many the twin of the one before or the
+/// cancel of a recent one.
 inline std::vector<Trade> random_trades(std::uint64_t seed, std::size_t count, NameTable& names) {
   std::mt19937_64 random(seed);
   const auto below = [&](std::uint64_t bound) {
@@ -34,7 +36,11 @@ inline std::vector<Trade> random_trades(std::uint64_t seed, std::size_t count, N
              .size = below(9)};
     const std::string symbol = "S" + std::to_string(below(13));
     trade.instrument = names.add_instrument(below(2) == 0 ? "XNYS" : "XPSX", symbol, 0).value();
-    if (&trade - trades.data() > 8 && below(20) == 0) {
+    if (&trade == trades.data() || below(8) > 0) {
+      continue;
+    }
+    trade = *(&trade - 1);
+    if (&trade - trades.data() > 8 && below(2) == 0) {
       trade = *(&trade - 1 - below(8));
       trade.ts_event = time;
       trade.set_kind(TradeKind::cancel);
@@ -43,11 +49,24 @@ inline std::vector<Trade> random_trades(std::uint64_t seed, std::size_t count, N
   return trades;
 }
 
+inline std::shared_ptr<const Busts> busts_of(const std::vector<Trade>& trades,
+                                             const NameTable& names) {
+  auto busts = std::make_shared<Busts>(names);
+  for (const auto pass : {&Busts::note, &Busts::follow}) {
+    for (const Trade& trade : trades) {
+      std::invoke(pass, *busts, trade);
+    }
+  }
+  busts->settle();
+  return busts;
+}
+
 struct BarsGraph {
   /// A width of 0 means no region. Otherwise it is named "by_symbol", and can widen to 8.
-  BarsGraph(std::unique_ptr<Source<Trade>> source, const NameTable& names, std::size_t width) {
-    const auto make_bars = [&names](std::size_t /*channel*/) {
-      return std::make_unique<Bars>(bar_length, names);
+  BarsGraph(std::unique_ptr<Source<Trade>> source, const NameTable& names, std::size_t width,
+            const BarOptions& options = {}) {
+    const auto make_bars = [&names, options](std::size_t /*channel*/) {
+      return std::make_unique<Bars>(bar_length, names, TradeTime{}, options);
     };
     Stream<Trade> trades = graph.source("in", std::move(source));
     if (width == 0) {

@@ -35,10 +35,9 @@ class Examples(LiveTest):
             path.name.removesuffix(".txt"): path.read_text()
             for path in (HERE / "expected").iterdir()
         }
-        # The release ignored the correction that adds 100 shares to IBM's opening cross.
-        expected["bars.sqlite"] = expected["bars.sqlite"].replace(
-            "36742, 244.998754695", "36842, 244.998785218"
-        )
+        # The release ignored the corrections that add 100 shares to each of IBM's two crosses.
+        for old, new in ("36742, 244.998754695", "36842, 244.998785218"), ("43394,", "43494,"):
+            expected["bars.sqlite"] = expected["bars.sqlite"].replace(old, new)
         made = [path for path in market.iterdir() if path.suffix != ".pcap"]
         self.assertCountEqual([path.name for path in made], expected)
         for path in made:

@@ -60,7 +60,8 @@ class ResizedRun {
 bool simulate(std::uint64_t seed) {
   NameTable names;
   const std::vector<Trade> trades = test::random_trades(seed, 500, names);
-  test::BarsGraph steady(test::listing(trades), names, 0);
+  const BarOptions options{.busts = seed % 4 < 2 ? test::busts_of(trades, names) : nullptr};
+  test::BarsGraph steady(test::listing(trades), names, 0, options);
   auto whole = test::all_in_one(steady.graph);
   test::settle(whole);
 
@@ -68,7 +69,7 @@ bool simulate(std::uint64_t seed) {
   const bool is_usual = seed % 2 == 0;
   test::BarsGraph resized(
       test::listing(trades, [&](std::size_t /*next*/) { return !random.one_in(4); }), names,
-      is_usual ? 2 : 1 + random.below(8));
+      is_usual ? 2 : 1 + random.below(8), options);
   ResizedRun run(resized.graph, random);
   bool under_load = run.resize(is_usual ? 5 : 1 + random.below(8));
   for (std::size_t more = is_usual ? 1 : random.below(5); more > 0; --more) {
