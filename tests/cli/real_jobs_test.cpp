@@ -82,7 +82,7 @@ SELECT minute AS time, symbol, open / 1e4 AS open, high / 1e4 AS high, low / 1e4
   ASSERT_GT(std::ranges::count(expected, '\n'), 3 * 390);
   job(R"(
     in = { kind = "source", from = "venues/*.csv.gz" }
-    minutes = { kind = "bars", region = "r", interval = "1m", inputs = [
+    minutes = { kind = "bars", region = "r", interval = "1m", prices = "all", inputs = [
       { from = "in", dispatch = "hash", expression = "symbol" }] }
     out = { kind = "sink", inputs = ["minutes"], to = "-" }
     [region.r]

@@ -89,7 +89,7 @@ TEST(Market, EveryHostWritesTheSameBytes) {
       fnv = (fnv ^ static_cast<unsigned char>(byte)) * 0x100'0000'01b3;
     }
   }
-  EXPECT_EQ(fnv, 932'201'706'584'471'247U);
+  EXPECT_EQ(fnv, 10'499'656'327'392'542'023U);
 }
 
 TEST(Market, EveryKindOfMessageOccursAtItsLength) {

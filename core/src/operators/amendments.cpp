@@ -5,8 +5,8 @@ namespace {
 
 /// A correction may be a cancel and a new trade, which can have the old one's id and time.
 bool are_one_message(const Trade& a, const Trade& b) noexcept {
-  return a.knows(TradeField::seq) && b.knows(TradeField::seq) && a.seq == b.seq &&
-         a.knows(TradeField::ts_recv) && a.ts_recv == b.ts_recv && a.ts_event != b.ts_event;
+  return a.seq != 0 && a.seq == b.seq && a.knows(TradeField::ts_recv) && a.ts_recv == b.ts_recv &&
+         a.ts_event != b.ts_event;
 }
 
 bool has_terms_of(const Trade& cancel, const Trade& trade) noexcept {
