@@ -2,6 +2,7 @@
 #include <concepts>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include <tapeline/core/busts.hpp>
 
@@ -23,6 +24,17 @@ struct RecordHash {
   }
 };
 
+/// A Bloom filter with one probe. Few trades are busted, and it spares the others a search.
+class HashFilter {
+ public:
+  void add(std::uint64_t hash) { bits_[hash >> shift] = true; }
+  [[nodiscard]] bool may_have(std::uint64_t hash) const { return bits_[hash >> shift]; }
+
+ private:
+  static constexpr unsigned shift = 64 - 19;
+  std::vector<bool> bits_ = std::vector<bool>(std::size_t{1} << (64 - shift));
+};
+
 /// The trades that amendments with one key may name.
 struct Candidates {
   std::vector<Trade> printed;
@@ -42,6 +54,8 @@ struct Busts::State {
   const NameTable* names;
   std::unordered_map<std::uint64_t, Candidates> candidates{};
   std::unordered_map<Trade, Outcome, RecordHash> outcomes{};
+  HashFilter candidate_keys{};
+  HashFilter outcome_keys{};
 };
 
 Busts::Busts(const NameTable& names) : state_(std::make_unique<State>(State{&names})) {}
@@ -50,18 +64,20 @@ Busts::~Busts() = default;
 
 void Busts::note(const Trade& record) {
   if (detail::is_amendment(record)) [[unlikely]] {
-    state_->candidates.try_emplace(state_->key_of(record));
+    const std::uint64_t key = state_->key_of(record);
+    state_->candidates.try_emplace(key);
+    state_->candidate_keys.add(key);
   }
 }
 
 bool Busts::needs_following() const noexcept { return !state_->candidates.empty(); }
 
 void Busts::follow(const Trade& record) {
-  if (!record.is_trade()) {
+  if (!record.is_trade() || !state_->candidate_keys.may_have(state_->key_of(record))) [[likely]] {
     return;
   }
   const auto found = state_->candidates.find(state_->key_of(record));
-  if (found == state_->candidates.end()) [[likely]] {
+  if (found == state_->candidates.end()) {
     return;
   }
   Candidates& candidates = found->second;
@@ -80,6 +96,7 @@ void Busts::settle() {
     for (std::size_t place = 0; place < printed.size(); ++place) {
       if (standing[place] != printed[place]) {
         outcomes.try_emplace(printed[place], Outcome{outcomes.size()});
+        state_->outcome_keys.add(RecordHash()(printed[place]));
       }
     }
     for (std::size_t place = 0; place < printed.size(); ++place) {
@@ -91,6 +108,9 @@ void Busts::settle() {
 }
 
 const Busts::Outcome* Busts::outcome_of(const Trade& trade) const noexcept {
+  if (!state_->outcome_keys.may_have(RecordHash()(trade))) [[likely]] {
+    return nullptr;
+  }
   const auto found = state_->outcomes.find(trade);
   return found == state_->outcomes.end() ? nullptr : &found->second;
 }
