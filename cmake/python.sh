@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034  # the scripts that source this file use them
 readonly python_linters=(mypy==1.20.0 ruff==0.16.9) python_peers=(duckdb==1.5.1 polars==1.44.2)
-readonly python_stack=(distributed==2026.8.0 matplotlib==3.11.2 pandas==3.0.6 pip==26.2.1
+readonly python_stack=(distributed==2026.8.0 duckdb==1.5.1 matplotlib==3.11.2 pandas==3.0.6 pip==26.2.1
   polars==1.44.2 pyarrow==25.0.0 pybind11==3.1.0 pytest==9.1.1 scikit-build-core==1.1.1)
 
 # python_environment DIRECTORY NAME==VERSION... makes DIRECTORY/bin, unless it is there with these

@@ -14,7 +14,7 @@ tapeline_library(wings)
 tapeline_precompile(tapeline_wings <fmt/core.h>)
 tapeline_folders(tapeline_wings
   io/bytes io/files io/input io/sorter io/values
-  outputs/nats outputs/shm outputs/sink outputs/tables outputs/tape
+  outputs/nats outputs/parquet outputs/shm outputs/sink outputs/tables outputs/tape
   text/columns text/expressions text/rows text/table text/taq text/trades
   wire/capture wire/lines wire/live wire/recovery wire/replay wire/streams wire/transports)
 

@@ -10,12 +10,14 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 import tapeline
 
@@ -111,10 +113,47 @@ def race_tables(rows: int, count: int, rounds: int) -> None:
     )
 
 
-def race_reading(folder: Path, events: int, rounds: int) -> None:
-    def command(*arguments: object) -> None:
-        subprocess.run([COMMAND, *map(str, arguments)], check=True, stderr=subprocess.DEVNULL)
+def command(*arguments: object) -> None:
+    subprocess.run([COMMAND, *map(str, arguments)], check=True, stderr=subprocess.DEVNULL)
 
+
+def race_parquet(tape: Path, rounds: int) -> None:
+    """The command also starts, reads the tape and takes its digest. pyarrow has the table ready."""
+    table = tapeline.read(tape).to_arrow()
+    ascending = ("ts_event", "ts_recv", "trade_id", "seq")
+    writers: dict[str, Callable[[Path], object]] = {
+        "the command": lambda path: command("merge", tape, "-o", path),
+        "pyarrow, as it comes": lambda path: pq.write_table(table, path),
+        "pyarrow, zstd": lambda path: pq.write_table(table, path, compression="zstd"),
+        "pyarrow, zstd and deltas": lambda path: pq.write_table(
+            table,
+            path,
+            compression="zstd",
+            use_dictionary=[name for name in table.column_names if name not in ascending],
+            column_encoding=dict.fromkeys(ascending, "DELTA_BINARY_PACKED"),
+        ),
+    }
+    paths = {name: tape.with_name(f"{number}.parquet") for number, name in enumerate(writers)}
+
+    def written_by(name: str) -> Path:
+        writers[name](paths[name])
+        return paths[name]
+
+    def is_right(path: Path) -> bool:
+        sizes[path] = path.stat().st_size
+        read = pq.read_table(path)
+        path.unlink()  # Replacing a file would time the file system.
+        return bool(read == table)
+
+    sizes: dict[Path, int] = {}
+    contenders: dict[str, Callable[[], Any]] = {name: partial(written_by, name) for name in writers}
+    race(f"a tape of {len(table):,} trades to Parquet", contenders, is_right, rounds)
+    print("\n| | Bytes a trade |\n|---|---|")
+    for name, path in paths.items():
+        print(f"| {name} | {sizes[path] / len(table):.2f} |")
+
+
+def race_reading(folder: Path, events: int, rounds: int) -> None:
     command("generate", "-o", folder, "--events", events, "--symbols", 8000)
     captures = [
         f"{folder}/nyse.pcap",
@@ -152,7 +191,7 @@ def race_reading(folder: Path, events: int, rounds: int) -> None:
 
     read(f"captures of {events:,} events, {size / 1e9:.2f} GB", captures)
     read("a tape file", [f"{folder}/day.tape"])
-    print(f"\nParquet takes {output.stat().st_size / trades:.1f} bytes a trade.")
+    race_parquet(folder / "day.tape", rounds)
 
 
 def main() -> None:

@@ -8,11 +8,13 @@ namespace tapeline::cli {
 namespace {
 
 void add_output_flags(const OptionFlags& flags, bool& allow_loss) {
-  flags.repeated("-o,--output", "OUTPUT",
-                 ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; .sqlite; "
-                 "shm://NAME; nats://HOST:PORT/SUBJECT; udp://HOST:PORT; or null:. It takes "
-                 ",spreadsheet=true ,format= ,table= ,append=true and ,on_full=drop|block, and may "
-                 "repeat (default: CSV on standard output)");
+  flags.repeated(
+      "-o,--output", "OUTPUT",
+      ".csv, .tsv, .jsonl, .tape, .pcap or .pcapng, then .gz or .zst; .parquet; .sqlite; "
+      "shm://NAME; nats://HOST:PORT/SUBJECT; udp://HOST:PORT; or null:. It takes "
+      ",spreadsheet=true ,format= ,floats=true ,naive_times=true ,table= ,append=true and "
+      ",on_full=drop|block, and may "
+      "repeat (default: CSV on standard output)");
   flags.value("--as", "rows|trades|quotes|levels|nbbo|packets",
               "What to merge. .tape, shm:// and nats:// take a list, as in trades,quotes,nbbo "
               "(default: packets for a capture output, rows among plain tables, or "

@@ -56,7 +56,7 @@ std::unique_ptr<feeds::ByteStream> open_bytes(const std::string& path, feeds::Ho
 OpenInput::OpenInput(const Plan& plan, std::size_t input, std::atomic<std::uint64_t>& bytes_read)
     : spec_(&plan.inputs[input]),
       wants_quotes_(!plan.job.all_kinds().are_trades_alone()),
-      about_{feeds::input_name(spec_->path), static_cast<std::uint32_t>(input), spec_->feed},
+      about_{spec_->name(), static_cast<std::uint32_t>(input), spec_->feed},
       pool_(block_size_for(plan.inputs.size())) {
   if (spec_->is_live()) {
     format_ = {Kind::live};  // It has no bytes, and its reader opens it.

@@ -7,7 +7,7 @@ namespace {
 
 feeds::ContentError error_at(const Pipeline::Place& place, const Plan& plan,
                              std::string_view message) {
-  const std::string name = feeds::input_name(plan.inputs[place.input].path);
+  const std::string name = plan.inputs[place.input].name();
   return {{name, place.where, message}, {name}};
 }
 

@@ -59,8 +59,9 @@ void check_format(const Stage& sink, const OutputSpec& output) {
   }
   if ((output.format == OutputFormat::tape || output.is_published()) &&
       sink.content != Content::trades) {
-    throw written.error(
-        "to", "a .tape, shm:// or nats:// holds only trades. Name a .csv, .jsonl or .sqlite file.");
+    throw written.error("to",
+                        "a .tape, shm:// or nats:// holds only trades. Name a .csv, .jsonl, "
+                        ".parquet or .sqlite file.");
   }
   if (sink.spec->settings.source_column &&
       (sink.content == Content::bars || sink.content == Content::rejects)) {
@@ -174,8 +175,10 @@ JobOutputs::JobOutputs(const Wiring& wiring) : wiring_(&wiring) {
       }
     }
   }
-  shared_.wants_digest = settings.wants_digest();
-  shared_.has_others = all_specs().size() > 1 || count > 1;
+  const std::vector<OutputSpec> all = all_specs();
+  shared_.wants_digest =
+      settings.wants_digest() || std::ranges::any_of(all, &OutputSpec::is_parquet);
+  shared_.has_others = all.size() > 1 || count > 1;
   shared_.survivors = count;
 }
 
@@ -318,6 +321,8 @@ void JobOutputs::commit(Report& report, feeds::ByteSink* stats) {
     outputs->finish();
     awaits_a_broker = awaits_a_broker || outputs->has_sender_that_may_drop();
   }
+  const Wording wording = wiring_->job().is_chain() ? as_flag : as_job_key;
+  shared_.footer = {{std::string(feeds::parquet_ledger_key), to_json(report, wording)}};
   for (Outputs* const outputs : sinks | std::views::keys) {
     outputs->stage(commit);
   }
@@ -330,7 +335,7 @@ void JobOutputs::commit(Report& report, feeds::ByteSink* stats) {
   }
   stage_positions(report, commit);
   if (stats != nullptr) {
-    stage_stats(*stats, to_json(report, wiring_->job().is_chain() ? as_flag : as_job_key), commit);
+    stage_stats(*stats, to_json(report, wording), commit);
   }
   commit.apply();
 }

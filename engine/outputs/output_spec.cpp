@@ -24,16 +24,15 @@ using feeds::Compression;
 using feeds::TableFormat;
 
 const std::vector<std::pair<std::string_view, OutputFormat>> format_words{
-    {"csv", OutputFormat::csv},      {"tsv", OutputFormat::tsv},   {"jsonl", OutputFormat::jsonl},
-    {"tape", OutputFormat::tape},    {"pcap", OutputFormat::pcap}, {"pcapng", OutputFormat::pcapng},
-    {"sqlite", OutputFormat::sqlite}};
+    {"csv", OutputFormat::csv},       {"tsv", OutputFormat::tsv},
+    {"jsonl", OutputFormat::jsonl},   {"tape", OutputFormat::tape},
+    {"pcap", OutputFormat::pcap},     {"pcapng", OutputFormat::pcapng},
+    {"sqlite", OutputFormat::sqlite}, {"parquet", OutputFormat::parquet}};
 
 std::optional<OutputFormat> format_of(const std::string& extension) {
-  const std::map<std::string, std::string> second_names{{".tab", ".tsv"},
-                                                        {".ndjson", ".jsonl"},
-                                                        {".cap", ".pcap"},
-                                                        {".sqlite3", ".sqlite"},
-                                                        {".db", ".sqlite"}};
+  const std::map<std::string, std::string> second_names{
+      {".tab", ".tsv"},    {".ndjson", ".jsonl"},   {".cap", ".pcap"}, {".parq", ".parquet"},
+      {".pq", ".parquet"}, {".sqlite3", ".sqlite"}, {".db", ".sqlite"}};
   const std::string usual =
       second_names.contains(extension) ? second_names.at(extension) : extension;
   for (const auto& [word, format] : format_words) {
@@ -54,8 +53,8 @@ bool promises_another_format(const std::string& extension) {
       ".xlsm", ".xlsx",
       // Data frames and arrays.
       ".arrow", ".arrows", ".avro", ".dta", ".feather", ".fst", ".h5", ".hdf", ".hdf5", ".ipc",
-      ".lance", ".mat", ".nc", ".npy", ".npz", ".orc", ".parq", ".parquet", ".pickle", ".pkl",
-      ".pq", ".rda", ".rdata", ".rds", ".sas7bdat", ".sav", ".xpt", ".zarr",
+      ".lance", ".mat", ".nc", ".npy", ".npz", ".orc", ".pickle", ".pkl", ".rda", ".rdata", ".rds",
+      ".sas7bdat", ".sav", ".xpt", ".zarr",
       // Documents and other encodings.
       ".bson", ".cbor", ".docx", ".htm", ".html", ".json", ".msgpack", ".pb", ".pdf", ".psv",
       ".toml", ".xml", ".yaml", ".yml",
@@ -113,6 +112,10 @@ void apply_option(OutputSpec& output, const std::string& key, const std::string&
     output.buffer = parse_memory(option, value);
   } else if (key == "spreadsheet") {
     output.style.spreadsheet = parse_choice(option, value, truths);
+  } else if (key == "floats") {
+    output.parquet.floats = parse_choice(option, value, truths);
+  } else if (key == "naive_times") {
+    output.parquet.naive_times = parse_choice(option, value, truths);
   } else if (key == "format") {
     output.format = parse_choice(option, value, format_words);
   } else if (key == "table") {
@@ -122,25 +125,36 @@ void apply_option(OutputSpec& output, const std::string& key, const std::string&
   } else {
     throw UsageError(option +
                      " is no option. The options are format, spreadsheet and on_full, for "
-                     "a recording rotate and buffer, and for SQLite table and append.");
+                     "a recording rotate and buffer, for Parquet floats and naive_times, and for "
+                     "SQLite table and append.");
   }
 }
 
 void check_database(const OutputSpec& output, const PathOptions& split) {
-  const auto refuse = [&output](std::string_view why) {
-    return UsageError(fmt::format("{} {}: {}", output.flag, output.path, why));
-  };
   if (!output.is_database()) {
     if (std::ranges::any_of(split.options, [](const auto& option) {
           return option.first == "table" || option.first == "append";
         })) {
-      throw refuse("table= and append= are for SQLite. Name a .sqlite file, or leave them out.");
+      throw output.refusal(
+          "table= and append= are for SQLite. Name a .sqlite file, or leave them out.");
     }
   } else if (output.compression != Compression::none || output.path == "-" ||
              output.path == "null:") {
-    throw refuse("a database is a plain file. Name one that ends in .sqlite.");
+    throw output.refusal("a database is a plain file. Name one that ends in .sqlite.");
   } else if (output.table.empty()) {
-    throw refuse("table= is empty. Name the table.");
+    throw output.refusal("table= is empty. Name the table.");
+  }
+}
+
+void check_parquet(const OutputSpec& output) {
+  if (!output.is_parquet() && output.parquet != feeds::ParquetStyle()) {
+    throw output.refusal(
+        "floats= and naive_times= are for Parquet. Name a .parquet file, or leave them out.");
+  }
+  if (output.is_parquet() && output.compression != Compression::none) {
+    throw output.refusal(
+        "Parquet is compressed inside, and no reader takes it compressed again. Name a file that "
+        "ends in .parquet.");
   }
 }
 
@@ -164,15 +178,21 @@ OutputSpec parse_subject(std::string_view flag, PathOptions split, const std::st
   for (const auto& [key, value] : split.options) {
     apply_option(output, key, value);
   }
+  check_parquet(output);
   return output;
 }
 
 }  // namespace
 
+UsageError OutputSpec::refusal(std::string_view why) const {
+  return UsageError{fmt::format("{} {}: {}", flag, path, why)};
+}
+
 std::optional<std::string> write_as_it_comes(OutputSpec& output) {
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(output.path, ignored);
-  if (output.in_place || output.is_published() || output.path == "-" || output.path == "null:") {
+  if (output.in_place || output.is_published() || output.is_parquet() || output.path == "-" ||
+      output.path == "null:") {
     return std::nullopt;
   }
   output.in_place = !std::filesystem::exists(status);
@@ -207,10 +227,11 @@ OutputSpec parse_output(std::string_view flag, const std::string& argument,
     apply_option(output, key, value);
   }
   check_database(output, split);
+  check_parquet(output);
   if ((!output.format && promises_another_format(name.extension())) || is_url(split.path)) {
     throw UsageError(fmt::format(
         "{} {}: this format cannot be written. Name a .csv, .tsv, .jsonl, .tape, .pcap "
-        "or .pcapng file, with .gz or .zst after it to compress it, a .sqlite file, "
+        "or .pcapng file, with .gz or .zst after it to compress it, a .parquet or .sqlite file, "
         "shm://NAME or nats://HOST:PORT/SUBJECT.{}",
         flag, split.path, is_url(split.path) ? "" : " For CSV under this name, add ,format=csv."));
   }

@@ -8,13 +8,25 @@
 #include "feeds/io/files/byte_sink.hpp"
 #include "feeds/io/files/file_series.hpp"
 #include "feeds/outputs/nats/options.hpp"
+#include "feeds/outputs/parquet/parquet_writer.hpp"
 #include "feeds/outputs/shm/publisher.hpp"
 #include "feeds/outputs/tables/database_writer.hpp"
 #include "feeds/outputs/tables/table_syntax.hpp"
 
 namespace tapeline::engine {
 
-enum class OutputFormat : std::uint8_t { csv, tsv, jsonl, sqlite, tape, pcap, pcapng, shm, nats };
+enum class OutputFormat : std::uint8_t {
+  csv,
+  tsv,
+  jsonl,
+  parquet,
+  sqlite,
+  tape,
+  pcap,
+  pcapng,
+  shm,
+  nats
+};
 
 struct OutputSpec {
   std::string flag;  ///< What asked for it, for messages.
@@ -22,6 +34,7 @@ struct OutputSpec {
   /// If neither its name nor an option says, it is CSV, or pcap for packets.
   std::optional<OutputFormat> format{};
   feeds::TableStyle style{};
+  feeds::ParquetStyle parquet{};
   feeds::Compression compression = feeds::Compression::none;
   std::string table = feeds::DatabaseOptions().table;
   /// Others see each batch as it is written, and a failed run leaves what it wrote.
@@ -50,8 +63,11 @@ struct OutputSpec {
     }
   }
 
+  [[nodiscard]] UsageError refusal(std::string_view why) const;
+
   [[nodiscard]] bool is_numbered() const noexcept { return !pattern.empty(); }
   [[nodiscard]] bool is_database() const noexcept { return format == OutputFormat::sqlite; }
+  [[nodiscard]] bool is_parquet() const noexcept { return format == OutputFormat::parquet; }
   [[nodiscard]] bool is_capture() const noexcept {
     return format == OutputFormat::pcap || format == OutputFormat::pcapng;
   }
@@ -70,7 +86,7 @@ struct OutputSpec {
   [[nodiscard]] std::string name() const { return path == "-" ? "standard output" : path; }
   [[nodiscard]] bool is_costly() const noexcept {
     return compression != feeds::Compression::none || format == OutputFormat::jsonl ||
-           style.spreadsheet || is_database();
+           style.spreadsheet || is_database() || is_parquet();
   }
 };
 
@@ -80,7 +96,7 @@ struct OutputSpec {
                                       const std::string& folder = {});
 
 /// For an output that a pipe feeds, and that is wanted before the pipe ends. Only a new file can be
-/// written in place; for an earlier one, it returns a note.
+/// written in place; for an earlier one, it returns a note. Parquet never is.
 [[nodiscard]] std::optional<std::string> write_as_it_comes(OutputSpec& output);
 
 }  // namespace tapeline::engine

@@ -161,6 +161,10 @@ std::unique_ptr<feeds::BatchWriter> Outputs::open_writer(OutputSpec& output, fee
     return feeds::open_database(output.path,
                                 {output.table, output.style.iso_times, output.in_place});
   }
+  if (output.is_parquet()) {
+    return feeds::make_parquet_writer(open_bytes(output, is_ending), output.parquet,
+                                      shared_->footer, shared_->workers);
+  }
   return writer_to(open_bytes(output, is_ending));
 }
 
@@ -174,7 +178,7 @@ std::unique_ptr<feeds::ByteSink> Outputs::open_bytes(const OutputSpec& output,
   }
   bytes = feeds::compressed(std::move(bytes), output.compression, output.in_place);
   // The reader and the writer have two CPUs busy. Only JSON leaves the reader's with time to spare.
-  const bool may_lag = shared_->workers != nullptr && !output.fails_alone &&
+  const bool may_lag = shared_->workers != nullptr && !output.fails_alone && !output.is_parquet() &&
                        (shared_->workers->size() > 2 || output.format == OutputFormat::jsonl);
   return may_lag ? feeds::written_behind(std::move(bytes), *shared_->workers) : std::move(bytes);
 }

@@ -36,6 +36,7 @@ class Outputs {
     bool has_others = false;  ///< An output whose reader leaves then does not end the run.
     feeds::nats::Say say = [](const Diagnostic& /*news*/) {};
     feeds::Workers* workers = nullptr;  ///< If set, they compress and write files.
+    feeds::ParquetMetadata footer{};    ///< For Parquet files, once the run has its ledger.
     std::atomic<std::size_t> survivors{0};
     /// Unless the run is live, shm:// waits for its readers until this is true.
     const std::atomic<bool>* stop = nullptr;

@@ -14,10 +14,6 @@
 namespace tapeline::engine {
 namespace {
 
-UsageError refusal(const OutputSpec& output, std::string_view why) {
-  return UsageError{fmt::format("{} {}: {}", output.flag, output.path, why)};
-}
-
 bool has(const OutputSpec& output, std::string_view field) {
   return output.path.find(field) != std::string::npos;
 }
@@ -29,19 +25,35 @@ bool can_rotate(const OutputSpec& output) {
 
 void check_rotation(const OutputSpec& output, const feeds::RotationOptions& rotate, bool is_timed) {
   if (!is_timed) {
-    throw refusal(output, "rotate= is for a live run or a replay. Leave it out.");
+    throw output.refusal("rotate= is for a live run or a replay. Leave it out.");
   }
   if (!can_rotate(output)) {
-    throw refusal(output,
-                  "rotate= is for tapes, text tables and the raw packets of udp:// inputs. Leave "
-                  "it out.");
+    throw output.refusal(
+        "rotate= is for tapes, text tables and the raw packets of udp:// inputs. Leave "
+        "it out.");
   }
   if (!has(output, feeds::number_placeholder) &&
       !(rotate.by_day && has(output, feeds::date_placeholder))) {
-    throw refusal(output, fmt::format("each file needs a name of its own. Put {} in it, as in "
-                                      "day-{{date}}-{{n}}.tape.",
-                                      rotate.by_day ? "{date} or {n}" : "{n}"));
+    throw output.refusal(
+        fmt::format("each file needs a name of its own. Put {} in it, as in "
+                    "day-{{date}}-{{n}}.tape.",
+                    rotate.by_day ? "{date} or {n}" : "{n}"));
   }
+}
+
+std::optional<std::string> prepare_parquet(const OutputSpec& output, const Plan& plan) {
+  if (output.rotate || has(output, feeds::date_placeholder) ||
+      has(output, feeds::number_placeholder)) {
+    throw output.refusal(
+        "a Parquet file is whole only when the run ends, so it takes no {date}, {n} or rotate=. "
+        "Record a .tape with them, and convert each file with `tapeline merge`.");
+  }
+  if (!plan.is_live || output.path == "-" || output.path == "null:") {
+    return std::nullopt;
+  }
+  return output.path +
+         " appears only when the run ends, so a crash loses it. A .tape is written as the records "
+         "come.";
 }
 
 void choose_when_full(feeds::nats::SenderOptions& nats, const OutputSpec& output,
@@ -75,29 +87,29 @@ void check_recordings(const std::vector<OutputSpec>& outputs, const Plan* timed)
   bool has_raw = false;
   for (const OutputSpec& output : outputs) {
     if (output.asks_to_drop() && (timed == nullptr || (output.is_capture() && !output.is_raw))) {
-      throw refusal(output,
-                    "on_full=drop is for the trades of a live run or a replay. Leave it out.");
+      throw output.refusal(
+          "on_full=drop is for the trades of a live run or a replay. Leave it out.");
     }
     if (output.format == OutputFormat::shm && timed != nullptr && timed->is_live &&
         (output.drops == false || output.readers > 0)) {
-      throw refusal(output,
-                    "a live run never waits for a reader. Leave on_full= and readers= out, and "
-                    "raise ,capacity=.");
+      throw output.refusal(
+          "a live run never waits for a reader. Leave on_full= and readers= out, and "
+          "raise ,capacity=.");
     }
     if (output.rotate) {
       check_rotation(output, *output.rotate, timed != nullptr);
     }
     if (output.buffer && !output.is_raw) {
-      throw refusal(output, "buffer= is for the raw packets of udp:// inputs. Leave it out.");
+      throw output.refusal("buffer= is for the raw packets of udp:// inputs. Leave it out.");
     }
     if (output.is_raw && output.drops == false) {
-      throw refusal(output,
-                    "raw packets never hold a feed back. Leave on_full= out, and raise ,buffer=.");
+      throw output.refusal(
+          "raw packets never hold a feed back. Leave on_full= out, and raise ,buffer=.");
     }
     if (output.is_raw && std::exchange(has_raw, true)) {
-      throw refusal(output,
-                    "a run has one raw recording, of all its udp:// inputs. Keep one, and convert "
-                    "it afterwards with `tapeline merge`.");
+      throw output.refusal(
+          "a run has one raw recording, of all its udp:// inputs. Keep one, and convert "
+          "it afterwards with `tapeline merge`.");
     }
   }
 }
@@ -112,6 +124,9 @@ std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& pla
   }
   if (output.fails_alone) {
     output.drops = output.drops.value_or(true);
+  }
+  if (output.is_parquet()) {
+    return prepare_parquet(output, plan);
   }
   const bool is_dated = has(output, feeds::date_placeholder);
   const bool is_numbered = has(output, feeds::number_placeholder);
@@ -128,9 +143,9 @@ std::optional<std::string> prepare_to_record(OutputSpec& output, const Plan& pla
     output.path = feeds::free_numbered_name(output.pattern);
   } else if (std::error_code ignored;
              never_overwrites && std::filesystem::is_regular_file(output.path, ignored)) {
-    throw refusal(output,
-                  "it exists, and a recording never overwrites. Put {n} in the name, as in "
-                  "day-{date}-{n}.tape.");
+    throw output.refusal(
+        "it exists, and a recording never overwrites. Put {n} in the name, as in "
+        "day-{date}-{n}.tape.");
   }
   output.in_place = output.in_place || is_numbered || output.series;
   std::optional<std::string> note = write_as_it_comes(output);

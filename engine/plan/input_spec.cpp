@@ -148,7 +148,7 @@ using feeds::DecimalMark;
 using feeds::SideOf;
 using feeds::TableOptions;
 
-constexpr std::array<Option, 28> options{{
+constexpr std::array<Option, 29> options{{
     {"time", set_text<&TableOptions::time>},
     {"symbol", set_text<&TableOptions::symbol>},
     {"price", set_text<&TableOptions::price>},
@@ -171,6 +171,7 @@ constexpr std::array<Option, 28> options{{
      }},
     {"venue", [](InputSpec& input, Text /*flag*/,
                  Text text) { input.feed.venue = input.table.venue = text; }},
+    {"name", [](InputSpec& input, Text /*flag*/, Text text) { input.alias = text; }},
     {"date", set_date},
     {"unit", set_unit},
     {"clock", set_clock},
@@ -212,10 +213,10 @@ constexpr std::array<Option, 28> options{{
      [](InputSpec& input, Text /*flag*/, Text text) { input.feed.symbol_map = text; }},
 }};
 
-constexpr std::array<std::string_view, 19> text_options{
-    "time",       "symbol",      "price",      "size",      "unit", "encoding", "date_order",
-    "decimal",    "columns",     "header",     "separator", "side", "side_of",  "where",
-    "instrument", "price_scale", "size_scale", "round",     "clock"};
+constexpr std::array<std::string_view, 20> text_options{
+    "time",       "symbol",      "price",      "size",      "unit",  "encoding", "date_order",
+    "decimal",    "columns",     "header",     "separator", "side",  "side_of",  "where",
+    "instrument", "price_scale", "size_scale", "round",     "clock", "name"};
 
 std::string live_keys(const InputSpec& input) {
   if (input.nats) {
@@ -263,6 +264,8 @@ void refuse_contradictions(const InputSpec& input) {
 }
 
 }  // namespace
+
+std::string InputSpec::name() const { return alias.value_or(feeds::input_name(path)); }
 
 std::vector<InputSpec> parse_input(const std::string& argument, const JobSettings& job) {
   const std::string& folder = job.folder;

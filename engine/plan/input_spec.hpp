@@ -19,6 +19,7 @@ namespace tapeline::engine {
 
 struct InputSpec {
   std::string path;
+  std::optional<std::string> alias{};  ///< name=.
   bool from_pattern = false;
   bool is_numbered = false;  ///< That pattern has {n}, and so names the files of one recording.
   std::optional<std::uint64_t> size{};  ///< Empty for a pipe.
@@ -36,6 +37,8 @@ struct InputSpec {
   std::optional<feeds::UdpFeedOptions> udp{};
   std::optional<feeds::SharedTapeOptions> shm{};
   std::optional<feeds::nats::ReaderOptions> nats{};
+  /// In messages, the ledger and the source column.
+  [[nodiscard]] std::string name() const;
   /// It is the tape of another run.
   [[nodiscard]] bool is_published() const noexcept { return shm || nats; }
   [[nodiscard]] bool is_live() const noexcept { return udp || is_published(); }

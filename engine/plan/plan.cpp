@@ -120,7 +120,7 @@ std::vector<std::string> Plan::input_names() const {
   std::vector<std::string> names;
   names.reserve(inputs.size());
   for (const InputSpec& input : inputs) {
-    names.push_back(feeds::input_name(input.path));
+    names.push_back(input.name());
   }
   return names;
 }

@@ -90,7 +90,7 @@ JobInputs Job::inputs() const {
     if (!input.is_live() && input.path != "-" && ::access(input.path.c_str(), R_OK) != 0) {
       throw feeds::file_error(input.path, "open", errno);
     }
-    inputs.all.push_back({feeds::input_name(input.path), input.size});
+    inputs.all.push_back({input.name(), input.size});
   }
   return inputs;
 }

@@ -65,7 +65,8 @@ void check_holds(const OutputSpec& output, std::optional<Records> records) {
         "trades, and a table rows or trades. Change <<as>>, or write it in a run of its own.",
         output.path));
   }
-  if (output.is_binary() && output.path == "-" && ::isatty(STDOUT_FILENO) != 0) {
+  if ((output.is_binary() || output.is_parquet()) && output.path == "-" &&
+      ::isatty(STDOUT_FILENO) != 0) {
     throw UsageError("the output is binary, and would garble the terminal. Name a file with -o.");
   }
 }

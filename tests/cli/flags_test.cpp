@@ -69,7 +69,7 @@ TEST_F(Flags, BadOnesExitWithTwoAndSayWhy) {
       {"merge a.csv --memory 12", "is not a size"},
       {"merge a.csv --memory 1GiBs", "is not a size"},
       {"merge a.csv --temp-dir nowhere", "no such directory"},
-      {"merge a.csv -o out.parquet", "this format cannot be written"},
+      {"merge a.csv -o out.feather", "this format cannot be written"},
       {"merge a.csv -o x -o ./x", "the output goes there"},
       {"merge a.csv --rejects a.csv", "that is an input"},
       {"merge 'a*.csv' -o a.csv", "a pattern matches the output"},

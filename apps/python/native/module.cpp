@@ -9,6 +9,7 @@
 #include <tapeline/engine/quantities.hpp>
 #include <tapeline/feeds/cells.hpp>
 #include <tapeline/feeds/errors.hpp>
+#include <tapeline/feeds/parquet_encoder.hpp>
 #include <tapeline/feeds/workers.hpp>
 #include <tapeline/pinning/errors.hpp>
 
@@ -208,6 +209,28 @@ void bind_tapes(py::module_& module) {
   module.def("stream_of", &IteratorStream::of);
 }
 
+void bind_parquet(py::module_& module) {
+  using feeds::ParquetEncoder;
+  const auto bytes_from = [](const auto& encode) {
+    std::string bytes;
+    {
+      const WithoutGil released;
+      bytes = encode();
+    }
+    return py::bytes(bytes);
+  };
+  module.attr("ledger_key") = feeds::parquet_ledger_key;
+  py::class_<ParquetEncoder>(module, "ParquetEncoder")
+      .def(py::init<const Table&>())
+      .def("add",
+           [bytes_from](ParquetEncoder& encoder, const Table& rows) {
+             return bytes_from([&] { return encoder.add(rows); });
+           })
+      .def("finish", [bytes_from](ParquetEncoder& encoder, const feeds::ParquetMetadata& notes) {
+        return bytes_from([&] { return encoder.finish(notes); });
+      });
+}
+
 }  // namespace
 }  // namespace tapeline::python
 
@@ -217,4 +240,5 @@ PYBIND11_MODULE(_native, module) {
   tapeline::python::bind_static_tables(module);
   tapeline::python::bind_ticking_tables(module);
   tapeline::python::bind_tapes(module);
+  tapeline::python::bind_parquet(module);
 }

@@ -1,7 +1,6 @@
 #include "trade_columns.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include <tapeline/feeds/cells.hpp>
@@ -10,17 +9,6 @@ namespace tapeline::python {
 namespace {
 
 using feeds::CellType;
-
-// Past 53 bits a conversion and a division would each round, so the digits are read as a whole.
-template <std::int64_t Scale>
-double nearest_double(std::int64_t units) {
-  constexpr std::int64_t exact_up_to = std::int64_t{1} << 53U;
-  if (units >= -exact_up_to && units <= exact_up_to) [[likely]] {
-    return static_cast<double>(units) / Scale;
-  }
-  const std::string places = std::to_string(std::to_string(Scale).size() - 1);
-  return std::strtod((std::to_string(units) + "e-" + places).c_str(), nullptr);
-}
 
 struct Names {
   Names(const Trade& record, const NameTable& table) noexcept
@@ -53,7 +41,7 @@ struct TradeColumns::Cells {
     if (to->floats_.empty()) {
       to->decimals_[amounts++].add_if(is_known, {units, units < 0 ? -1 : 0});
     } else {
-      to->floats_[amounts++].add_if(is_known, nearest_double<Scale>(units));
+      to->floats_[amounts++].add_if(is_known, feeds::nearest_double<Scale>(units));
     }
   }
   void count(std::uint64_t value, bool is_known) { to->counts_[counts++].add_if(is_known, value); }
@@ -85,8 +73,7 @@ TradeColumns::TradeColumns(const TradeStyle& style, std::size_t expected_rows) :
     if (type == CellType::time) {
       times_.emplace_back(expected_rows);
     } else if (type == CellType::text) {
-      texts_.push_back(
-          {decltype(Text::values)(expected_rows), name == "conditions" || name == "flags"});
+      texts_.push_back({decltype(Text::values)(expected_rows), feeds::may_be_empty(name)});
     } else if (type == CellType::count) {
       counts_.emplace_back(expected_rows);
     } else if (style.floats) {

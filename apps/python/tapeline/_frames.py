@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Protocol, TypeAlias, cast
 
 import pyarrow as pa
@@ -81,19 +81,48 @@ def to_arrow(value: object, name: str) -> pa.Table:
             return value
         if isinstance(value, Mapping):
             return _with_nanoseconds(pa.table(value), value.values())
-        if hasattr(value, "__arrow_c_stream__"):
+        if is_stream(value):
             return pa.table(value)
     except (pa.ArrowException, ValueError) as error:
         raise TableError(
             f"{name} does not fit Arrow's columns: {'; '.join(map(str, error.args))}. Give each "
             "column a name of its own, one type that Arrow has, and a value for every row."
         ) from error
+    raise no_table(value, name)
+
+
+def is_stream(value: object) -> bool:
+    return hasattr(value, "__arrow_c_stream__")
+
+
+def _is_frame(value: object) -> bool:
+    return _is_from("polars", value, "DataFrame") or _is_from("pandas", value, "DataFrame")
+
+
+def is_read_once(value: object) -> bool:
+    is_whole = _is_frame(value) or isinstance(value, pa.Table | pa.RecordBatch)
+    return is_stream(value) and not is_whole
+
+
+def batches_of(stream: Any, name: str, rows: int) -> Iterator[pa.RecordBatch]:
+    """Of up to `rows` each, so that what is made of one is small whatever the table's size."""
+    if _is_frame(stream):
+        by_place = stream.iloc if _is_from("pandas", stream, "DataFrame") else stream
+        for first in range(0, len(stream), rows):
+            yield from to_arrow(by_place[first : first + rows], name).to_batches()
+        return
+    for batch in pa.RecordBatchReader.from_stream(stream):
+        for first in range(0, len(batch), rows):
+            yield batch.slice(first, rows)
+
+
+def no_table(value: object, name: str) -> TypeError:
     remedy = (
         "Call its collect() first."
         if _is_from("polars", value, "LazyFrame")
         else "Give a pyarrow, Polars or pandas table, or the path of a Parquet file."
     )
-    raise TypeError(f"{name} is a {type(value).__name__}. {remedy}")
+    return TypeError(f"{name} is a {type(value).__name__}. {remedy}")
 
 
 def to_polars(table: pa.Table) -> Any:

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from . import _native
 from ._arrow import name_of
 from ._errors import InputError, TableError
 
@@ -18,7 +19,7 @@ StrPath: TypeAlias = str | os.PathLike[str]
 Ledger: TypeAlias = dict[str, Any]
 """What `--stats` writes: `in`, `out`, `late`, `missing`, `digest`, `losses` and the rest."""
 
-LEDGER_KEY = "tapeline.ledger"
+LEDGER_KEY = _native.ledger_key
 _UNFINISHED = ".{name}.{id}.unfinished"
 
 
@@ -66,14 +67,17 @@ def write_parquet(table: pa.Table, path: StrPath) -> None:
 
 
 @contextmanager
-def _reading(path: StrPath) -> Iterator[Path]:
+def _reading(
+    path: StrPath,
+    name: str | None = None,
+    remedy: str = "Captures and CSV files are read with tapeline.read().",
+) -> Iterator[Path]:
     try:
         # As a Path it is never taken for the address of a remote file.
         yield Path(path).resolve(strict=True)
     except (OSError, pa.ArrowException) as error:
         raise InputError(
-            f"{path}: cannot read it as Parquet: {str(error).rstrip('.')}. "
-            "Captures and CSV files are read with tapeline.read()."
+            f"{name or path}: cannot read it as Parquet: {str(error).rstrip('.')}. {remedy}"
         ) from error
 
 
@@ -102,11 +106,20 @@ def read_parquet(path: StrPath) -> pa.Table:
     return table.replace_schema_metadata(kept or None)
 
 
+def parquet_batches(path: Path, name: str, rows: int) -> Iterator[pa.RecordBatch]:
+    remedy = "Name a whole Parquet file, or several with a pattern such as 'day/*.parquet'."
+    with (
+        _reading(path, name, remedy) as found,
+        pq.ParquetFile(found, buffer_size=1 << 16, pre_buffer=False) as file,
+    ):
+        yield from file.iter_batches(rows, use_threads=False)
+
+
 def note_in(path: StrPath, key: str) -> Any:
     with _reading(path) as found:
         text = (pq.read_metadata(found).metadata or {}).get(key.encode())
     if text is None:
-        raise InputError(f"{path}: it has no ledger. Only to_parquet() and merge_days() write one.")
+        raise InputError(f"{path}: it has no ledger. Only the files that Tapeline merges have one.")
     return json.loads(text)
 
 

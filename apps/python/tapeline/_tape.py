@@ -1,21 +1,22 @@
 """A merge of feeds, as a stream of Arrow batches."""
 
+import json
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from . import _frames, _native
+from . import _arrow, _frames, _native
 from ._errors import LossError, UsageError, warn, worth_a_warning
 from ._interrupts import ctrl_c_calls, passing_on_ctrl_c
-from ._options import Duration, as_bytes, listed, settings_of, spelled
+from ._options import Duration, settings_of, spelled
 from ._parquet import LEDGER_KEY, Ledger, StrPath, replacing
 from ._run import Run
-from ._trade_writer import TradeWriter
+from ._sources import Source, Sources
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +49,7 @@ class Tape:
 
     def __init__(
         self,
-        inputs: StrPath | Iterable[StrPath],
+        inputs: Source | Iterable[Source],
         options: Mapping[str, Any],
         *,
         floats: bool = False,
@@ -57,13 +58,13 @@ class Tape:
         batch_age: Duration = "50ms",
         folder: Path | None = None,
     ) -> None:
-        self._inputs = as_bytes(listed(inputs))
-        if not self._inputs:
+        self._folder = folder or Path.cwd()
+        self._sources = Sources(inputs, self._folder, options.get("temp_dir"))
+        if not self._sources.arguments:
             raise UsageError("there is no input. Name a file, a pattern or a URL.")
         if not 1 <= batch_rows < 2**31:
             raise UsageError(f"batch_rows is {batch_rows}. Give 1 to 2**31 - 1.")
         self._settings = settings_of(options)
-        self._folder = folder or Path.cwd()
         job = self._job()
         self._schema = schema_of(job, floats=floats, source_column=options.get("source_column"))
         self._allow_loss = allow_loss
@@ -150,9 +151,10 @@ class Tape:
     def _job(self) -> _native.Job:
         # Names stay as they were typed, unless they would now mean other files.
         folder = "" if Path.cwd() == self._folder else self._folder
-        return _native.Job(self._settings, self._inputs, os.fsencode(folder))
+        return _native.Job(self._settings, self._sources.arguments, os.fsencode(folder))
 
     def _start(self, *, may_restart: bool) -> Run:
+        self._sources.prepare()
         run = Run(
             self._job(), self._schema, *self._batching, floats=self._floats, may_restart=may_restart
         )
@@ -202,25 +204,26 @@ class Tape:
             _refuse_losses(self.ledger)
 
     def _write(self, path: StrPath, notes: Mapping[str, object], *, keeps_lossy: bool) -> Ledger:
-        with (
-            self._pass(is_whole=True) as run,
-            replacing(path) as file,
-            closing(TradeWriter(file, self._schema)) as writer,
-        ):
+        columns = _arrow.to_native(self._schema, [])
+        with self._pass(is_whole=True) as run, replacing(path) as file:
+            encoder = _native.ParquetEncoder(columns)
             for batch in run.batches():
                 if batch is None:
-                    writer.start_again()
+                    encoder = _native.ParquetEncoder(columns)
+                    file.seek(0)
+                    file.truncate()
                 else:
-                    writer.write(batch)
+                    file.write(encoder.add(_arrow.to_native(self._schema, [batch])))
             assert run.ledger is not None
             if not keeps_lossy:
                 _refuse_losses(run.ledger)
-            writer.finish({LEDGER_KEY: run.ledger, **notes})
+            footer = {LEDGER_KEY: run.ledger, **notes}
+            file.write(encoder.finish({key: json.dumps(footer[key]) for key in footer}))
         return run.ledger
 
 
 def read(
-    inputs: StrPath | Iterable[StrPath],
+    inputs: Source | Iterable[Source],
     *,
     floats: bool = False,
     allow_loss: bool = False,
@@ -230,9 +233,10 @@ def read(
 ) -> Tape:
     """Merges captures, exchange files, tapes, text tables or live feeds, as `tapeline merge` does.
 
-    An input is what the command takes, such as "psx.pcap,venue=XPSX". The options are its flags,
-    with `as_`, `start` and `end` for --as, --from and --to. Live inputs are listening when this
-    returns.
+    An input is what the command takes, such as "psx.pcap,venue=XPSX", or a Parquet file, or a
+    pyarrow, Polars or pandas table. In a list, a table may be paired with its options, as in
+    (frame, "venue=XNYS"). The keywords are the command's flags, with `as_`, `start` and `end` for
+    --as, --from and --to. Live inputs are listening when this returns.
 
     floats: prices and sizes as the nearest floats, and not as exact decimals.
     allow_loss: if the tape lacks something, warn at its end, and do not raise LossError.

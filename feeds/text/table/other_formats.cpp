@@ -38,7 +38,8 @@ constexpr std::array signatures{
     Signature{"\x4d\x3c\xb2\xa1", "a packet capture", name_the_feed},
     Signature{"\xa1\xb2\x3c\x4d", "a packet capture", name_the_feed},
     Signature{"\n\r\r\n", "a packet capture", name_the_feed},
-    Signature{"PAR1\x15", "a Parquet file", export_as_csv},
+    Signature{"PAR1\x15", "a Parquet file",
+              "Read it with tapeline.read() in Python, or export it as CSV."},
 };
 
 /// An object, or an array of objects, arrays or texts.

@@ -6,6 +6,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -15,18 +17,36 @@ namespace tapeline::feeds {
 
 enum class CellType : std::uint8_t { time, text, price, size, count };
 
-/// For one of column_names().
+/// For one of column_names(), or a number of a bar.
 [[nodiscard]] constexpr CellType type_of_column(std::string_view name) noexcept {
   if (name.starts_with("ts_")) {
     return CellType::time;
   }
-  if (name == "price" || name == "bid" || name == "ask") {
+  if (name == "price" || name == "bid" || name == "ask" || name == "open" || name == "high" ||
+      name == "low" || name == "close" || name == "vwap") {
     return CellType::price;
   }
-  if (name.ends_with("size")) {
+  if (name.ends_with("size") || name == "volume") {
     return CellType::size;
   }
   return name == "trade_id" || name == "seq" ? CellType::count : CellType::text;
+}
+
+/// In any other column of text, an empty one is unknown.
+[[nodiscard]] constexpr bool may_be_empty(std::string_view column) noexcept {
+  return column == "conditions" || column == "flags";
+}
+
+/// The double that is nearest to `units` / `scale`, which is a power of ten.
+template <std::int64_t scale>
+[[nodiscard]] double nearest_double(std::int64_t units) {
+  constexpr std::int64_t exact_up_to = std::int64_t{1} << 53U;
+  if (units >= -exact_up_to && units <= exact_up_to) [[likely]] {
+    return static_cast<double>(units) / scale;
+  }
+  // A conversion and a division would each round, so the digits are read as a whole.
+  const std::string places = std::to_string(std::to_string(scale).size() - 1);
+  return std::strtod((std::to_string(units) + "e-" + places).c_str(), nullptr);
 }
 
 /// `Names` has a record's venue(), symbol() and conditions, which hold the venue of an NBBO's ask.

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "feeds/io/bytes/text_buffer.hpp"
+#include "feeds/io/files/encoder.hpp"
+#include "feeds/outputs/parquet/metadata.hpp"
+
+namespace tapeline::feeds::parquet {
+
+/// Keeps what is written to it.
+struct GatheredBytes final : ByteSink {
+  void write(std::string_view more) override { bytes += more; }
+
+  std::string bytes;
+};
+
+/// Turns the values of a column into compressed pages. Times and counts go as differences, and all
+/// else through a dictionary, unless that would be the larger.
+class ChunkEncoder {
+ public:
+  /// Appends the pages to `out`, whose first byte will be at `base` in the file.
+  [[nodiscard]] Chunk encode(const Field& field, const ColumnValues& values, std::size_t rows,
+                             std::string& out, std::uint64_t base);
+
+ private:
+  void index_amounts(const Field& field, std::span<const std::int64_t> amounts);
+  void put_values(Encoding encoding, const ColumnValues& values, const Dictionary& dictionary,
+                  std::span<const std::uint32_t> indices);
+  /// Moves `page_` to `out`, and returns the size that it has with its header, uncompressed.
+  [[nodiscard]] std::size_t end_page(PageHeader header, std::string& out);
+
+  // These are members only so that their memory is used again.
+  Numbering amounts_;
+  Dictionary amount_dictionary_;
+  std::vector<std::uint32_t> amount_indices_;
+  TextBuffer page_;
+  GatheredBytes compressed_;
+  std::unique_ptr<Encoder> zstd_ = zstd_encoder();
+};
+
+}  // namespace tapeline::feeds::parquet
