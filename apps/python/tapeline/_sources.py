@@ -66,7 +66,8 @@ class _Copy:
         with self._filling:
             if self._is_spent:
                 raise UsageError(
-                    f"{self._name} is a stream, and a pass that failed has read some of it. Give a new one."
+                    f"{self._name} is a stream, and a pass that failed has read some of it. "
+                    "Give a new one."
                 )
             if not self._is_full:
                 self._is_spent = _frames.is_read_once(self._table)
@@ -85,29 +86,34 @@ class _Copy:
         return _frames.batches_of(self._table, self._name, _BATCH_ROWS)
 
     def _spelled(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        names, columns = [], []
-        for field, column in zip(batch.schema, batch.columns, strict=True):
-            try:
-                if _is_flat(field.type):
-                    columns.append(_as_text(column))
-                    names.append(field.name)
-            except pa.ArrowException as error:
-                raise InputError(
-                    f"{self._name}: the column '{field.name}' has no text: {error}. Cast it, or "
-                    "leave it out."
-                ) from error
-        if not columns:
+        flat = batch.select([n for n, field in enumerate(batch.schema) if _is_flat(field.type)])
+        if not flat.columns:
             raise InputError(f"{self._name}: it has no column that is not nested. Unnest it.")
-        return pa.RecordBatch.from_arrays(columns, names=names)
+        texts = list(map(self._text_of, flat.column_names, flat.columns))
+        return pa.RecordBatch.from_arrays(texts, names=flat.column_names)
+
+    def _text_of(self, name: str, column: pa.Array) -> pa.Array:
+        try:
+            return _as_text(column)
+        except pa.ArrowException as error:
+            raise InputError(
+                f"{self._name}: the column '{name}' cannot be read: {error}. Cast it, or leave it "
+                "out."
+            ) from error
 
 
 def _is_pair(source: object) -> bool:
     return isinstance(source, tuple) and len(source) == 2 and _frames.is_stream(source[0])
 
 
+def _exists(path: Path) -> bool:
+    # Path.exists() would raise for a name that its options make too long.
+    return os.access(path, os.F_OK)
+
+
 def _parquet_files(pattern: str, folder: Path) -> list[str]:
     """The engine finds them, so that a pattern means what it does for any other input."""
-    if (folder / pattern).exists():
+    if _exists(folder / pattern):
         return [pattern]
     place = os.fsencode("" if Path.cwd() == folder else folder)
     return [name for name, _ in _native.Job([], as_bytes([pattern]), place).inputs()[0]]
@@ -142,7 +148,7 @@ class Sources:
     ) -> Iterator[_Copy]:
         if isinstance(source, str | bytes | os.PathLike):
             argument = os.fsdecode(source)
-            path = argument if os.path.exists(folder / argument) else re.split(_OPTION, argument)[0]
+            path = argument if _exists(folder / argument) else re.split(_OPTION, argument)[0]
             if path.lower().endswith(_PARQUET_ENDINGS) and "://" not in path:
                 for name in _parquet_files(path, folder):
                     yield _Copy(name, folder / name, argument[len(path) :], temp_dir)
