@@ -176,8 +176,7 @@ JobOutputs::JobOutputs(const Wiring& wiring) : wiring_(&wiring) {
     }
   }
   const std::vector<OutputSpec> all = all_specs();
-  shared_.wants_digest =
-      settings.wants_digest() || std::ranges::any_of(all, &OutputSpec::is_parquet);
+  shared_.wants_digest = settings.wants_digest() || false;
   shared_.has_others = all.size() > 1 || count > 1;
   shared_.survivors = count;
 }

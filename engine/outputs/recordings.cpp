@@ -20,7 +20,7 @@ bool has(const OutputSpec& output, std::string_view field) {
 
 /// Whether it is of a kind that can go on in another file.
 bool can_rotate(const OutputSpec& output) {
-  return output.is_raw || (output.has_writer() && !output.is_database());
+  return output.is_raw || (output.has_writer() && !output.is_database() && !output.is_parquet());
 }
 
 void check_rotation(const OutputSpec& output, const feeds::RotationOptions& rotate, bool is_timed) {
@@ -42,8 +42,7 @@ void check_rotation(const OutputSpec& output, const feeds::RotationOptions& rota
 }
 
 std::optional<std::string> prepare_parquet(const OutputSpec& output, const Plan& plan) {
-  if (output.rotate || has(output, feeds::date_placeholder) ||
-      has(output, feeds::number_placeholder)) {
+  if (has(output, feeds::date_placeholder) || has(output, feeds::number_placeholder)) {
     throw output.refusal(
         "a Parquet file is whole only when the run ends, so it takes no {date}, {n} or rotate=. "
         "Record a .tape with them, and convert each file with `tapeline merge`.");

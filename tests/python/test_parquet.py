@@ -236,8 +236,8 @@ def test_a_live_run_names_its_file_when_it_is_stopped(market):
     [
         ("merge", "a.parquet.gz", "compressed inside"),
         ("merge", "a.csv,floats=true", "are for Parquet"),
-        ("replay", "a-{n}.parquet", "whole only when the run ends"),
-        ("replay", "a.parquet,rotate=1h", "whole only when the run ends"),
+        ("replay", "a-{n}.parquet,rotate=1h", "whole only when the run ends"),
+        ("replay", "a.parquet,rotate=1h", "rotate= is for tapes"),
     ],
 )
 def test_what_cannot_be_written_is_refused(command, output, message):

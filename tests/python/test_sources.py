@@ -17,7 +17,8 @@ import tapeline
 
 def trades(**changes):
     times = pa.array([OPEN + 2, OPEN + 1], pa.timestamp("ns", "UTC"))
-    return pa.table({"time": times, "symbol": ["A", "B"], "price": [0.1, 2.5]} | changes)
+    columns = {"time": times, "symbol": ["A", "B"], "price": [0.1, 2.5], "size": [1, 2]}
+    return pa.table(columns | changes)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -52,7 +53,6 @@ def test_a_table_in_any_order_is_sorted_with_each_row_once():
         assert tapeline.read(source).to_polars()["size"].cast(pl.Int64).equals(frame["size"])
 
 
-@pytest.mark.filterwarnings("ignore:.*left out")
 @pytest.mark.parametrize(
     ("times", "options"),
     [
@@ -76,7 +76,8 @@ def test_an_empty_table_and_a_query_are_inputs():
     query = duckdb.from_arrow(trades(time=[datetime(2026, 3, 9)] * 2)).filter("price > 1")
     pq.write_table(trades()[:0], "none.parquet")
     inputs = [trades()[:0], pl.DataFrame(trades())[:0], "none.parquet", (query, "tz=UTC")]
-    assert tapeline.read(inputs).to_arrow()["symbol"].to_pylist() == ["B"]
+    with pytest.warns(tapeline.TapelineWarning, match="table 1 and 2 more: the input is empty"):
+        assert tapeline.read(inputs).to_arrow()["symbol"].to_pylist() == ["B"]
 
 
 def test_what_is_wrong_is_named():

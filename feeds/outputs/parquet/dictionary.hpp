@@ -72,7 +72,7 @@ class Numbering {
   unsigned shift_ = 60;
 };
 
-/// The distinct values of a column in one row group, end to end in Parquet's PLAIN encoding.
+/// Distinct values, end to end in Parquet's PLAIN encoding.
 class Dictionary {
  public:
   /// Adds the text if it is new.
@@ -85,7 +85,7 @@ class Dictionary {
     }
     return index;
   }
-  /// For a value of a fixed width that is known to be new.
+  /// For a value that is known to be new, and is already encoded. index_of() will not find it.
   void add(std::string_view bytes) {
     plain_ += bytes;
     starts_.push_back(plain_.size());

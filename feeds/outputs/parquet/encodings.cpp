@@ -84,7 +84,8 @@ char* put_delta_block(char* out, std::span<const std::int64_t> values) noexcept 
 
 void append_varint(std::string& out, std::uint64_t value) {
   std::array<char, varint_room> bytes{};
-  out.append(bytes.data(), put_varint(bytes.data(), value));
+  out.append(bytes.data(),
+             static_cast<std::size_t>(put_varint(bytes.data(), value) - bytes.data()));
 }
 
 void put_levels(TextBuffer& page, std::size_t rows, std::span<const std::uint32_t> nulls) {

@@ -76,10 +76,11 @@ class ParquetWriter final : public BatchWriter {
       return;
     }
     is_touched_ = true;
+    parquet::RowGroup& group = columns_.value().end_group();
     if (writes_behind_) {
-      write_behind(columns_.value().group());
+      write_behind(group);
     } else {
-      file_.value().write(columns_.value().group(), *bytes_);
+      file_.value().write(group, *bytes_);
     }
     columns_.value().begin_group();
   }

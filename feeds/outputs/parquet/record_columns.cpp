@@ -27,12 +27,21 @@ Field field_for(const Column& column, std::string name, ParquetStyle style) {
   return {.name = std::move(name), .type = type, .is_float = style.floats};
 }
 
-template <std::int64_t scale>
-std::int64_t amount_of(std::int64_t units, bool as_float) {
-  return as_float ? std::bit_cast<std::int64_t>(nearest_double<scale>(units)) : units;
+bool empty_is_null(const Column& column) noexcept {
+  return column.type != Column::Type::as_typed && !may_be_empty(column.name);
 }
 
-/// A record's names by their numbers, whose texts are needed only once in a row group.
+template <std::int64_t scale>
+[[gnu::noinline]] std::int64_t float_bits_of(std::int64_t units) {
+  return std::bit_cast<std::int64_t>(nearest_double<scale>(units));
+}
+
+template <std::int64_t scale>
+std::int64_t amount_of(std::int64_t units, bool as_float) {
+  return as_float ? float_bits_of<scale>(units) : units;
+}
+
+/// A record's names by their numbers, so that their texts need not be looked up.
 struct NumberedNames {
   struct Part {
     std::uint32_t instrument;
@@ -53,11 +62,6 @@ struct NumberedNames {
 
 /// For give_cells(): adds each value to the next column.
 struct RecordColumns::Cells {
-  // In Notes::by_number. An index into the dictionary follows these.
-  static constexpr std::uint32_t unseen = 0;
-  static constexpr std::uint32_t null = 1;
-  static constexpr std::uint32_t first_index = 2;
-
   void time(std::int64_t value, bool is_known) { number(value, is_known); }
   template <std::int64_t scale>
   void decimal(std::int64_t units, bool is_known) {
@@ -80,76 +84,64 @@ struct RecordColumns::Cells {
   void one_of(std::size_t index) {
     numbered(index, [&] { return words[index]; });
   }
-  void word(std::string_view text) {
-    if (text.empty() && !notes->empty_is_null) {
-      numbered(0, [] { return std::string_view(); });
-    } else {
-      add(code_of(text, *column, *notes));
-    }
-  }
+  void word(std::string_view text) { column++->indices.push_back(codes++->code_of(text)); }
 
   void number(std::int64_t value, bool is_known) {
     column++->add_number(value, is_known);
-    ++notes;
+    ++codes;
   }
-  [[gnu::always_inline]] void numbered(std::size_t name, const auto& text_of) {
-    std::vector<std::uint32_t>& codes = notes->by_number;
-    if (name >= codes.size() || codes[name] == unseen) [[unlikely]] {
-      codes.resize(std::max(codes.size(), name + 1));
-      codes[name] = code_of(text_of(), *column, *notes);
-    }
-    add(codes[name]);
-  }
-  [[gnu::always_inline]] void add(std::uint32_t code) {
-    code == null ? column->add_null() : column->indices.push_back(code - first_index);
-    ++column;
-    ++notes;
-  }
-
-  [[gnu::noinline]] static std::uint32_t code_of(std::string_view text, ColumnValues& values,
-                                                 const Notes& about) {
-    if (text.empty() && about.empty_is_null) {
-      return null;
-    }
-    return first_index +
-           (is_utf8(text) ? values.texts.index_of(text) : values.texts.index_of(as_utf8(text)));
+  void numbered(std::size_t name, const auto& text_of) {
+    column++->indices.push_back(codes++->code_of(name, text_of));
   }
 
   ColumnValues* column;
-  Notes* notes;
+  NameCodes* codes;
   const NameTable* names;
   bool floats;
 };
 
 RecordColumns::RecordColumns(const RecordSchema& schema, ParquetStyle style)
-    : names_(schema.names), has_quotes_(schema.kinds.prevailing), floats_(style.floats) {
-  const std::vector<Column> columns = columns_of(schema);
-  std::vector<std::string> names = distinct_names(columns, /*ignores_case=*/false);
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    const Column& column = columns[index];
-    fields_.push_back(field_for(column, std::move(names[index]), style));
-    notes_.push_back(
-        {column.type, column.type != Column::Type::as_typed && !may_be_empty(column.name)});
+    : names_(schema.names),
+      has_quotes_(schema.kinds.prevailing),
+      floats_(style.floats),
+      columns_(columns_of(schema)) {
+  std::vector<std::string> names = distinct_names(columns_, /*ignores_case=*/false);
+  for (std::size_t index = 0; index < columns_.size(); ++index) {
+    fields_.push_back(field_for(columns_[index], std::move(names[index]), style));
   }
+  codes_.resize(names_ != nullptr ? fields_.size() : 0);
   if (schema.source_column) {
     std::ranges::transform(schema.inputs, std::back_inserter(sources_), as_utf8);
   }
   begin_group();
 }
 
+RowGroup& RecordColumns::end_group() {
+  for (std::size_t index = 0; has_codes_ && index < fields_.size(); ++index) {
+    if (fields_[index].type == CellType::text) {
+      codes_[index].index(group_.columns[index], empty_is_null(columns_[index]));
+    }
+  }
+  has_codes_ = false;
+  return group_;
+}
+
 void RecordColumns::begin_group() {
   group_.columns.resize(fields_.size());
   group_.clear();
-  for (Notes& notes : notes_) {
-    std::ranges::fill(notes.by_number, Cells::unseen);
+  // Growing would touch twice the memory. A table's rows may have too many columns for this.
+  for (std::size_t index = 0; index < codes_.size(); ++index) {
+    ColumnValues& column = group_.columns[index];
+    fields_[index].type == CellType::text ? column.indices.reserve(RowGroup::most_rows)
+                                          : column.numbers.reserve(RowGroup::most_rows);
   }
 }
 
-void RecordColumns::add(Trades trades, const Trade& prevailing) {
+[[gnu::flatten]] void RecordColumns::add(Trades trades, const Trade& prevailing) {
   const NamedRecord<NumberedNames> quote{prevailing, NumberedNames(prevailing)};
   for (const Item<Trade>& item : trades) {
     const Trade record = item.value;
-    Cells cells{group_.columns.data(), notes_.data(), names_, floats_};
+    Cells cells{group_.columns.data(), codes_.data(), names_, floats_};
     give_cells(record, NumberedNames(record), has_quotes_ ? &quote : nullptr, cells);
     if (!sources_.empty()) {
       cells.numbered(record.instrument, [&]() -> std::string_view {
@@ -158,13 +150,14 @@ void RecordColumns::add(Trades trades, const Trade& prevailing) {
     }
   }
   group_.rows += trades.size();
+  has_codes_ = true;
 }
 
 void RecordColumns::add(const Row& row) {
   std::string_view text = row.text();
   const std::size_t own = fields_.size() - (sources_.empty() ? 0 : 1);
   for (std::size_t index = 0; index < own; ++index) {
-    add_cell(index, take_cell(text, notes_[index].row_type, unquoted_), row);
+    add_cell(index, take_cell(text, columns_[index].type, unquoted_), row);
   }
   if (!sources_.empty()) {
     group_.columns.back().add_text(sources_[row.input]);
@@ -177,7 +170,7 @@ void RecordColumns::add_cell(std::size_t index, std::string_view cell, const Row
   ColumnValues& column = group_.columns[index];
   if (field.type == CellType::time) {
     column.numbers.push_back(row.key);
-  } else if (cell.empty() && notes_[index].empty_is_null) {
+  } else if (cell.empty() && empty_is_null(columns_[index])) {
     column.add_null();
   } else if (field.type == CellType::text) {
     column.add_text(cell);
