@@ -118,11 +118,15 @@ def command(*arguments: object) -> None:
 
 
 def race_parquet(tape: Path, rounds: int) -> None:
-    """The command also starts, reads the tape and takes its digest. pyarrow has the table ready."""
+    """The command also starts and reads the tape, while pyarrow has the table ready."""
     table = tapeline.read(tape).to_arrow()
+    stats = tape.with_name("stats.json")
     ascending = ("ts_event", "ts_recv", "trade_id", "seq")
     writers: dict[str, Callable[[Path], object]] = {
         "the command": lambda path: command("merge", tape, "-o", path),
+        "the command, with --stats": lambda path: command(
+            "merge", tape, "-o", path, "--stats", stats
+        ),
         "pyarrow, as it comes": lambda path: pq.write_table(table, path),
         "pyarrow, zstd": lambda path: pq.write_table(table, path, compression="zstd"),
         "pyarrow, zstd and deltas": lambda path: pq.write_table(

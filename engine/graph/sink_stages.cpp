@@ -200,7 +200,7 @@ NodeOptions GraphBuilder::sink_options(std::size_t index, const NodeOptions& ups
   if (stage.content == Content::packets && specs.empty()) {
     return {.capacity = 32};  // A packet is sent from the pacer's own thread.
   }
-  const bool has_work = outputs_.wants_digest() || !stage.spec->settings.sinks.empty() ||
+  const bool has_work = job.settings.wants_digest() || !stage.spec->settings.sinks.empty() ||
                         stage.content == Content::packets ||
                         std::ranges::any_of(specs, &OutputSpec::has_writer);
   if (job.is_chain() && !has_work) {
@@ -244,7 +244,7 @@ std::unique_ptr<Sink<T>> GraphBuilder::make_sink(std::size_t index, std::size_t 
     return sender->make_sink(*context.interfaces, context.send_from);
   } else {
     return feeds::make_capture_sink(outputs.captures(), *context.interfaces,
-                                    outputs_.wants_digest());
+                                    wiring_.job().settings.wants_digest());
   }
 }
 

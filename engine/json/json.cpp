@@ -97,10 +97,12 @@ Json json_of(const Ledger& ledger) {
           {"dropped", ledger.dropped}};
 }
 
-// As text, because many readers of JSON keep only 53 bits of a number.
-std::string digest_text(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
+// As text, because many readers of JSON keep only 53 bits of a number. Null if the run took none.
+Json digest_of(const Report& report, std::uint64_t digest) {
+  return report.digest == 0 ? Json() : Json(fmt::format("{:016x}", digest));
+}
 
-Json json_of(const Report::Operator& one) {
+Json json_of(const Report::Operator& one, const Report& report) {
   Json json = {{"name", one.name}};
   json.update(json_of(one.ledger));
   json["late"] = one.late;
@@ -110,7 +112,7 @@ Json json_of(const Report::Operator& one) {
     json["bars"] = *one.bars;
   }
   if (one.digest) {
-    json.update({{"batches", or_null(one.batches)}, {"digest", digest_text(*one.digest)}});
+    json.update({{"batches", or_null(one.batches)}, {"digest", digest_of(report, *one.digest)}});
   }
   return json;
 }
@@ -214,7 +216,7 @@ std::string to_json(const Report& report, Wording wording) {
       {"p99_delay_ns", report.p99_delay.count()},
       {"duplicates", report.duplicates},
       {"missing", report.missing},
-      {"digest", digest_text(report.digest)},
+      {"digest", digest_of(report, report.digest)},
       {"spilled_bytes", report.spilled_bytes},
       {"simd", simd_target()},
       {"ports", ports},
@@ -234,7 +236,7 @@ std::string to_json(const Report& report, Wording wording) {
     stats.update({{"copies", report.copies}, {"combined", report.combined}});
   }
   for (const Report::Operator& one : report.operators) {
-    stats["operators"].push_back(json_of(one));
+    stats["operators"].push_back(json_of(one, report));
   }
   return text_of(stats);
 }

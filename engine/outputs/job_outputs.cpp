@@ -175,9 +175,8 @@ JobOutputs::JobOutputs(const Wiring& wiring) : wiring_(&wiring) {
       }
     }
   }
-  const std::vector<OutputSpec> all = all_specs();
-  shared_.wants_digest = settings.wants_digest() || false;
-  shared_.has_others = all.size() > 1 || count > 1;
+  shared_.wants_digest = settings.wants_digest();
+  shared_.has_others = all_specs().size() > 1 || count > 1;
   shared_.survivors = count;
 }
 

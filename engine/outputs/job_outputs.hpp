@@ -52,8 +52,6 @@ class JobOutputs {
   /// For a node that is about to start.
   [[nodiscard]] Outputs& use(std::size_t sink, std::size_t channel);
 
-  /// Whether the job asks for the digest, or has an output that keeps the ledger.
-  [[nodiscard]] bool wants_digest() const noexcept { return shared_.wants_digest; }
   /// Whether no output may hold the others back, once record() has been called.
   [[nodiscard]] bool fail_alone() const noexcept { return fail_alone_; }
   [[nodiscard]] bool are_private() const noexcept;

@@ -124,7 +124,7 @@ class JobAccounts {
     report_.ledger.in = read_ + report_.copies - paired_.duplicates;
     report_.ledger.out += report_.combined;
     require_balance(true, job.name, report_.ledger);
-    report_.digest = run_.outputs.wants_digest() ? digest_of(digests) : 0;
+    report_.digest = job.settings.wants_digest() ? digest_of(digests) : 0;
     report_.threads = run_.graph.threads;
     std::ranges::copy(run_.graph.notes, std::back_inserter(report_.notes));
     add_duplicates(report_, paired_);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <stdexcept>
+#include <utility>
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/outputs/parquet/encodings.hpp"
@@ -149,15 +151,17 @@ void ChunkEncoder::put_values(Encoding encoding, const ColumnValues& values,
 }
 
 std::size_t ChunkEncoder::end_page(PageHeader header, std::string& out) {
-  compressed_.bytes.clear();
-  zstd_->encode(page_.after(0), /*is_last=*/true, compressed_);
+  const std::string_view compressed = compressor_.compress(page_.text());
   header.size = page_.text().size();
-  header.compressed_size = compressed_.bytes.size();
+  header.compressed_size = compressed.size();
   page_.clear();
+  if (!std::in_range<std::int32_t>(std::max(header.size, header.compressed_size))) {
+    throw std::length_error("a column has over 2 GiB of text in one row group of Parquet");
+  }
   const std::size_t start = out.size();
   append_page_header(out, header);
   const std::size_t header_size = out.size() - start;
-  out += compressed_.bytes;
+  out += compressed;
   return header_size + header.size;
 }
 

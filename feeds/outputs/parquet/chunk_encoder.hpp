@@ -1,23 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "feeds/io/bytes/text_buffer.hpp"
-#include "feeds/io/files/encoder.hpp"
 #include "feeds/outputs/parquet/metadata.hpp"
+#include "feeds/outputs/parquet/page_compressor.hpp"
 
 namespace tapeline::feeds::parquet {
-
-/// Keeps what is written to it.
-struct GatheredBytes final : ByteSink {
-  void write(std::string_view more) override { bytes += more; }
-
-  std::string bytes;
-};
 
 /// Turns the values of a column into compressed pages. Times and counts go as differences, and all
 /// else through a dictionary, unless that would be the larger.
@@ -39,8 +31,7 @@ class ChunkEncoder {
   Dictionary amount_dictionary_;
   std::vector<std::uint32_t> amount_indices_;
   TextBuffer page_;
-  GatheredBytes compressed_;
-  std::unique_ptr<Encoder> zstd_ = zstd_encoder();
+  PageCompressor compressor_;
 };
 
 }  // namespace tapeline::feeds::parquet

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "feeds/io/files/byte_sink.hpp"
 #include "feeds/outputs/parquet/chunk_encoder.hpp"
 
 namespace tapeline::feeds::parquet {

@@ -11,6 +11,13 @@
 namespace tapeline::feeds::parquet {
 namespace {
 
+/// Keeps what is written to it.
+struct GatheredBytes final : ByteSink {
+  void write(std::string_view more) override { bytes += more; }
+
+  std::string bytes;
+};
+
 Field field_like(const tapeline::Field& column) {
   const Storage storage = column.type.storage;
   if (storage == Storage::text || storage == Storage::text_views) {
