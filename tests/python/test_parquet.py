@@ -238,7 +238,7 @@ def test_a_live_run_names_its_file_when_it_is_stopped(market):
     [
         ("merge", "a.parquet.gz", "compressed inside"),
         ("merge", "a.csv,floats=true", "are for Parquet"),
-        ("replay", "a-{n}.parquet,rotate=1h", "whole only when the run ends"),
+        ("replay", "a-{n}.parquet", "whole only when the run ends"),
         ("replay", "a.parquet,rotate=1h", "rotate= is for tapes"),
     ],
 )

@@ -62,6 +62,9 @@ class _Copy:
             options += ",name=" + re.sub(_OPTION, ";", name)
         self.argument = f"{self._path},separator=comma,header=1{options}"
 
+    def named_in(self, message: str) -> str:
+        return message.replace(f"{self._path}:", f"{self._name}:")
+
     def fill(self) -> None:
         with self._filling:
             if self._is_spent:
@@ -136,6 +139,16 @@ class Sources:
             else:
                 arguments.append(source)
         self.arguments = as_bytes(arguments)
+
+    def inputs_of(self, job: _native.Job) -> tuple[list[tuple[str, int | None]], bool]:
+        """The engine checks an input's options before it knows the input's name."""
+        try:
+            return job.inputs()
+        except UsageError as error:
+            message = str(error)
+        for copy in self._copies:
+            message = copy.named_in(message)
+        raise UsageError(message)
 
     def prepare(self) -> None:
         """Comes before each pass."""

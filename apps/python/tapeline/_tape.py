@@ -70,7 +70,7 @@ class Tape:
         self._allow_loss = allow_loss
         self._floats = floats
         self._batching = batch_rows, spelled("batch_age", batch_age)
-        self._sizes, self._is_live = job.inputs()
+        self._sizes, self._is_live = self._sources.inputs_of(job)
         self._can_repeat = all(size is not None for _, size in self._sizes)
         self._only_run: Run | None = None
         self._runs: weakref.WeakSet[Run] = weakref.WeakSet()
