@@ -94,11 +94,12 @@ void put_bytes(TextBuffer& page, std::string_view bytes) {
 }  // namespace
 
 Chunk ChunkEncoder::encode(const Field& field, const ColumnValues& values, std::size_t rows,
-                           std::string& out, std::uint64_t base) {
+                           std::string& out) {
+  out.clear();
   const bool is_text = field.type == CellType::text;
   const Dictionary& dictionary = is_text ? values.texts : amount_dictionary_;
   const std::vector<std::uint32_t>& indices = is_text ? values.indices : amount_indices_;
-  Chunk chunk{.offset = base + out.size(), .nulls = values.nulls.size()};
+  Chunk chunk{.nulls = values.nulls.size()};
   if (chunk.nulls == rows) {
     amount_indices_.clear();
   } else if (is_text) {
@@ -116,11 +117,11 @@ Chunk ChunkEncoder::encode(const Field& field, const ColumnValues& values, std::
     put_bytes(page_, dictionary.plain());
     chunk.size = end_page({.is_dictionary = true, .values = dictionary.size()}, out);
   }
-  chunk.data_offset = base + out.size();
+  chunk.data_offset = out.size();
   put_levels(page_, rows, values.nulls);
   put_values(chunk.encoding, values, dictionary, indices);
   chunk.size += end_page({.encoding = chunk.encoding, .values = rows}, out);
-  chunk.compressed_size = base + out.size() - chunk.offset;
+  chunk.compressed_size = out.size();
   return chunk;
 }
 

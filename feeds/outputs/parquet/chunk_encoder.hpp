@@ -15,9 +15,9 @@ namespace tapeline::feeds::parquet {
 /// else through a dictionary, unless that would be the larger.
 class ChunkEncoder {
  public:
-  /// Appends the pages to `out`, whose first byte will be at `base` in the file.
+  /// Puts the pages in `out`. The offsets that it returns are from the start of that.
   [[nodiscard]] Chunk encode(const Field& field, const ColumnValues& values, std::size_t rows,
-                             std::string& out, std::uint64_t base);
+                             std::string& out);
 
  private:
   void index_amounts(const Field& field, std::span<const std::int64_t> amounts);

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "feeds/io/files/byte_sink.hpp"
@@ -15,7 +14,8 @@ namespace tapeline::feeds::parquet {
 /// Each call makes one write. If that throws, the encoder is as it was.
 class FileEncoder {
  public:
-  explicit FileEncoder(std::vector<Field> fields) : fields_(std::move(fields)) {}
+  /// If there are `workers`, they encode columns side by side, and must outlive it.
+  explicit FileEncoder(std::vector<Field> fields, Workers* workers = nullptr);
 
   [[nodiscard]] const std::vector<Field>& fields() const noexcept { return fields_; }
 
@@ -24,10 +24,13 @@ class FileEncoder {
   void write_footer(const ParquetMetadata& key_values, ByteSink& sink);
 
  private:
+  [[nodiscard]] std::vector<Chunk> encode_columns(const RowGroup& group);
   void begin_piece();
 
   std::vector<Field> fields_;
-  ChunkEncoder chunks_;
+  Workers* workers_;
+  std::vector<ChunkEncoder> encoders_;  // One for each thread.
+  std::vector<std::string> pages_;      // By column.
   RowGroupList groups_;
   std::string piece_;
   std::uint64_t written_ = 0;

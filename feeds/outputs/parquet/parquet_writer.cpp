@@ -19,7 +19,7 @@ class ParquetWriter final : public BatchWriter {
       : bytes_(std::move(bytes)),
         style_(style),
         key_values_(&key_values),
-        writes_behind_(workers != nullptr && workers->size() > 1),
+        workers_(workers != nullptr && workers->size() > 1 ? workers : nullptr),
         tasks_(workers) {}
 
   void finish() override { wait(); }
@@ -32,7 +32,7 @@ class ParquetWriter final : public BatchWriter {
   [[nodiscard]] bool is_private() const noexcept override { return bytes_->is_private(); }
   [[nodiscard]] bool can_rewind() const noexcept override { return !is_touched_ || is_private(); }
   [[nodiscard]] bool can_retry() const noexcept override {
-    return !writes_behind_ && bytes_->can_retry();
+    return workers_ == nullptr && bytes_->can_retry();
   }
 
   void rewind() override {
@@ -50,7 +50,7 @@ class ParquetWriter final : public BatchWriter {
     columns_.emplace(schema, style_);
     // The loops of a replay go on in one file.
     if (!file_) {
-      file_.emplace(columns_->fields());
+      file_.emplace(columns_->fields(), workers_);
     }
     return {.records = parquet::RowGroup::most_rows, .bytes = most_bytes};
   }
@@ -77,7 +77,7 @@ class ParquetWriter final : public BatchWriter {
     }
     is_touched_ = true;
     parquet::RowGroup& group = columns_.value().end_group();
-    if (writes_behind_) {
+    if (workers_ != nullptr) {
       write_behind(group);
     } else {
       file_.value().write(group, *bytes_);
@@ -107,7 +107,7 @@ class ParquetWriter final : public BatchWriter {
   std::unique_ptr<ByteSink> bytes_;
   ParquetStyle style_;
   const ParquetMetadata* key_values_;
-  bool writes_behind_;
+  Workers* workers_;  // Null unless groups are written behind.
   bool is_touched_ = false;
   std::optional<parquet::RecordColumns> columns_;
   // A task has these and `bytes_` to itself until wait() returns.
