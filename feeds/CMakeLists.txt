@@ -16,7 +16,8 @@ tapeline_folders(tapeline_wings
   io/bytes io/files io/input io/sorter io/values
   outputs/nats outputs/shm outputs/sink outputs/tables outputs/tape
   text/columns text/expressions text/rows text/table text/taq text/trades
-  wire/capture wire/lines wire/live wire/recovery wire/replay wire/streams wire/transports)
+  wire/capture wire/cuts wire/lines wire/live wire/recovery wire/replay wire/streams
+  wire/transports)
 
 # A venue is a folder of venues/ that has a venue.hpp, and its name on this line.
 set(venues pillar itch phlx nasdaq iex dbn)

@@ -70,6 +70,11 @@ const std::string book_examples = R"(Examples:
   tapeline book nyse.pcap psx.pcap,venue=XPSX --symbol IBM --at 10:00 --levels 5
 )";
 
+const std::string cut_examples = R"(Examples:
+  tapeline cut nyse.pcap --from 09:30:00.5 --to 09:30:00.6 -o moment.pcap
+  tapeline cut psx.pcap,venue=XPSX --symbols IBM -o ibm.pcap.zst
+)";
+
 const std::string run_examples = R"(Examples:
   tapeline run examples/round_lots.toml
   tapeline run examples/bars.toml --width by_symbol=8 --stats stats.json
@@ -218,6 +223,12 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
                          book_examples + input_options() + exit_statuses),
       book);
 
+  CutCommand cut;
+  add_cut_flags(
+      parser.add_command("cut", "Cut captures by time or symbol into one that decodes by itself",
+                         cut_examples + input_options() + exit_statuses),
+      cut);
+
   RunCommand run_job;
   add_run_flags(parser.add_command("run", "Run a job file", run_examples + exit_statuses), run_job);
   CheckCommand check;
@@ -255,7 +266,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
       {"merge", merge},   {"stack", merge},   {"inspect", inspect},   {"run", run_job},
       {"plan", plan},     {"resize", resize}, {"generate", generate}, {"demo", demo},
       {"replay", replay}, {"advise", advise}, {"top", top},           {"bench", bench},
-      {"doctor", doctor}, {"book", book},     {"check", check}};
+      {"doctor", doctor}, {"book", book},     {"check", check},       {"cut", cut}};
   return commands.at(*name);
 }
 

@@ -7,6 +7,7 @@
 #include "bench/bench_command.hpp"
 #include "bench/doctor_command.hpp"
 #include "book_command.hpp"
+#include "cut_command.hpp"
 #include "demo_command.hpp"
 #include "generate_command.hpp"
 #include "inspect_command.hpp"
@@ -18,7 +19,7 @@ namespace tapeline::cli {
 
 using Command = std::variant<MergeCommand, InspectCommand, BookCommand, GenerateCommand,
                              DemoCommand, RunCommand, CheckCommand, PlanCommand, ResizeCommand,
-                             AdviseCommand, TopCommand, BenchCommand, DoctorCommand>;
+                             AdviseCommand, TopCommand, BenchCommand, DoctorCommand, CutCommand>;
 
 /// The command to run, or nothing once help or the version has been printed.
 /// Throws UsageError.

@@ -6,6 +6,8 @@
 
 #include <tapeline/feeds/errors.hpp>
 
+#include "feeds/io/input/symbols.hpp"
+
 namespace tapeline::engine {
 namespace {
 
@@ -100,6 +102,16 @@ feeds::Selection<std::int64_t> select_by_time(const JobSettings& job, const Time
                     model.zone.name(), zone.name()));
   }
   return selection;
+}
+
+void select_symbols(const Plan& plan, feeds::Selection<std::int64_t>& selection) {
+  for (const std::string& symbol : plan.job.symbols) {
+    selection.symbols.insert(symbol);
+    selection.symbols.insert(plan.has_feeds ? feeds::nasdaq_spelling(symbol) : symbol);
+  }
+  if (plan.has_feeds && plan.job.native_symbols) {
+    selection.respell = feeds::nasdaq_spelling;
+  }
 }
 
 }  // namespace tapeline::engine

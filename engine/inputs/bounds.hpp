@@ -1,6 +1,6 @@
 #pragma once
 
-// --from and --to, read as keys.
+// --from and --to, read as keys, and --symbols.
 
 #include <cstdint>
 #include <functional>
@@ -34,7 +34,10 @@ struct TimeModel {
                                                             const TimeModel& model,
                                                             std::vector<Diagnostic>& notes);
 
-/// Reads the times in an expression in the same way. `notes` must outlive it.
+/// Adds the job's symbols, in each spelling that its inputs may have.
+void select_symbols(const Plan& plan, feeds::Selection<std::int64_t>& selection);
+
+/// Reads the times in an expression as bounds are read. `notes` must outlive it.
 [[nodiscard]] feeds::TimeLiteral time_literals(const JobSettings& job, const TimeModel& model,
                                                std::vector<Diagnostic>& notes);
 

@@ -54,6 +54,11 @@ class PacketPipeline final : private PacketCommons, public PortPipeline<Row> {
                                   .first = [this] { return first_packet_time(*plan); }},
                                  notes);
     }
+    if (plan->job.from && !plan->send) {
+      notes.emplace_back(
+          "packets were chosen by capture time, so a feed among them lacks its earlier symbols and "
+          "orders. For a part that decodes as it does in the whole, use `tapeline cut`.");
+    }
     // A server must also have what came before.
     if (plan->send && !plan->send->servers.empty()) {
       std::swap(context.send_from, selection.from);

@@ -12,7 +12,6 @@
 #include "engine/inputs/trade_readers.hpp"
 #include "engine/plan/merge_options.hpp"
 #include "feeds/io/input/catalogue.hpp"
-#include "feeds/io/input/symbols.hpp"
 #include "feeds/io/sorter/spool.hpp"
 #include "feeds/outputs/nats/reader.hpp"
 #include "feeds/outputs/shm/shared_tape_input.hpp"
@@ -309,13 +308,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       context.read_time = model ? time_literals(job, *model, notes)
                                 : [](std::string_view /*text*/) { return std::int64_t{0}; };
     }
-    for (const std::string& symbol : job.symbols) {
-      schema.selection.symbols.insert(symbol);
-      schema.selection.symbols.insert(plan->has_feeds ? feeds::nasdaq_spelling(symbol) : symbol);
-    }
-    if (plan->has_feeds && job.native_symbols) {
-      schema.selection.respell = feeds::nasdaq_spelling;
-    }
+    select_symbols(*plan, schema.selection);
   }
 
   /// Of the first input that has any.

@@ -42,16 +42,20 @@ std::unique_ptr<feeds::InputReader<Trade>> open_trades(const Plan& plan, PortInp
   return reader;
 }
 
-std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs inputs,
-                                                  const feeds::TradeSchema& schema) {
-  using Waits = feeds::CaptureFeed::Waits;
+std::vector<feeds::Capture> captures_of(PortInputs inputs) {
   std::vector<feeds::Capture> captures;
   captures.reserve(inputs.size());
   for (OpenInput* const input : inputs) {
     captures.push_back({&input->about(), &input->bytes()});
   }
+  return captures;
+}
+
+std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs inputs,
+                                                  const feeds::TradeSchema& schema) {
+  using Waits = feeds::CaptureFeed::Waits;
   return std::make_unique<feeds::CaptureFeed>(
-      captures, schema,
+      captures_of(inputs), schema,
       feeds::CaptureFeed::Options{
           .gap_wait = plan.job.gap_wait,
           .waits = plan.job.max_hold || plan.keeps_time ? Waits::as_live : Waits::as_files,

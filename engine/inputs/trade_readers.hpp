@@ -15,7 +15,9 @@ namespace tapeline::engine {
 [[nodiscard]] std::unique_ptr<feeds::InputReader<Trade>> open_trades(
     const Plan& plan, PortInputs inputs, const feeds::TradeSchema& schema);
 
-/// The same for captures.
+[[nodiscard]] std::vector<feeds::Capture> captures_of(PortInputs inputs);
+
+/// As open_trades(), for captures.
 [[nodiscard]] std::unique_ptr<feeds::CaptureFeed> open_captures(const Plan& plan, PortInputs inputs,
                                                                 const feeds::TradeSchema& schema);
 

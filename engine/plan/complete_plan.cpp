@@ -101,7 +101,8 @@ void check_flags(Plan& plan, bool has_streams) {
        job.source_column)) {
     throw UsageError(
         "packets are merged by capture time and are not decoded, so <<symbols>>, <<where>>, "
-        "<<key>>, <<key-type>>, <<group-by>> and <<source-column>> do not apply. Leave them out.");
+        "<<key>>, <<key-type>>, <<group-by>> and <<source-column>> do not apply. Leave them out. "
+        "For a capture of some symbols alone, use `tapeline cut`.");
   }
 }
 

@@ -15,6 +15,7 @@
 
 namespace tapeline::feeds {
 
+class Cutter;
 struct ReplayService;
 struct SnapshotService;
 
@@ -49,6 +50,11 @@ struct Transport {
   bool (*is_close)(std::string_view message) = nullptr;
   /// How missing messages are asked for again. Null for a user's own transport.
   const ReplayService* replay = nullptr;
+  /// The reverse of `split`. Every transport can join 255 messages. The packet is empty for a kind
+  /// of frame that the transport lacks. Null for a user's own transport.
+  std::string (*join)(const Frame& frame) = nullptr;
+  /// The shortest message that takes a number and says nothing.
+  std::string_view blank{};
 };
 
 struct Protocol {
@@ -68,6 +74,8 @@ struct Protocol {
   std::optional<std::string> (*advise)(const FeedOptions& options) = nullptr;
   /// Null if it has none. If not, its decoder is a SnapshotDecoder.
   const SnapshotService* snapshots = nullptr;
+  /// Null if its captures cannot be cut. If not, its transport has a `join`.
+  std::unique_ptr<Cutter> (*make_cutter)(const FeedOptions& options) = nullptr;
 };
 
 /// A feed that cannot be read, and that shares its transport and some messages with one that can.

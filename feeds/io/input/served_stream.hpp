@@ -23,6 +23,8 @@ class MarketImage {
 
   /// Each message in its turn, from the first. Any bytes must be safe.
   virtual void add(std::string_view message) = 0;
+  /// Messages that may soon be added. They may be any bytes, and may never come.
+  virtual void prefetch(std::span<const std::string_view> /*messages*/) const noexcept {}
   /// Those that a snapshot holds, in its order.
   [[nodiscard]] virtual std::vector<std::string> messages() const = 0;
 };

@@ -9,6 +9,7 @@
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/io/input/snapshot.hpp"
+#include "feeds/venues/iex/cutter.hpp"
 #include "feeds/venues/iex/depth.hpp"
 #include "feeds/venues/iex/venue.hpp"
 
@@ -155,6 +156,7 @@ const Protocol iex_protocol{.feed = "iex",
                             .knows = knows,
                             .make_decoder = make_decoder,
                             .name = "IEX TOPS, DEEP or DEEP+",
-                            .snapshots = &iex_snap};
+                            .snapshots = &iex_snap,
+                            .make_cutter = iex::make_cutter};
 
 }  // namespace tapeline::feeds

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "feeds/io/bytes/blocks.hpp"
+#include "feeds/venues/iex/packets.hpp"
 #include "feeds/venues/iex/venue.hpp"
 
 namespace tapeline::feeds {
@@ -42,6 +43,12 @@ std::string_view split(std::string_view datagram, Frame& frame) {
       datagram.substr(header_size), wire::little<std::uint16_t>(datagram, 14), frame.messages);
 }
 
+std::string join(const Frame& frame) {
+  return frame.kind == Frame::Kind::data
+             ? iex::packet_of(frame.session, frame.sequence, frame.sent.value_or(0), frame.messages)
+             : "";
+}
+
 bool is_distinctive(std::string_view message) { return !message.empty() && message.front() != 'S'; }
 
 bool is_close(std::string_view message) { return message.starts_with("SC"); }
@@ -52,6 +59,7 @@ const Transport iex_transport{.name = "IEX-TP",
                               .split = split,
                               .is_distinctive = is_distinctive,
                               .is_close = is_close,
-                              .replay = &iex_gap_fill};
+                              .replay = &iex_gap_fill,
+                              .join = join};
 
 }  // namespace tapeline::feeds

@@ -56,6 +56,11 @@ inline constexpr std::size_t symbol_end = 18;
   return wire::little<std::int64_t>(message, 2);
 }
 
+/// The symbol's eight bytes, as a number that sorts as they do.
+[[nodiscard]] inline std::uint64_t symbol_key_of(std::string_view message) noexcept {
+  return wire::big<std::uint64_t>(message, 10);
+}
+
 class Symbols {
  public:
   struct Symbol {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Writes IEX-TP packets, for the recovery services.
+// Writes IEX-TP packets, for the recovery services and for cuts.
 
 #include <span>
 #include <string>

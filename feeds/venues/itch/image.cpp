@@ -12,8 +12,10 @@ namespace {
 
 class Image final : public MarketImage {
  public:
+  explicit Image(bool keeps_sideless) noexcept : keeps_sideless_(keeps_sideless) {}
+
   void add(std::string_view message) override {
-    if (!is_whole(message)) {
+    if (!is_whole(message) || add_to_orders(message)) {
       return;
     }
     constexpr std::string_view states = "RHYNh";
@@ -22,8 +24,14 @@ class Image final : public MarketImage {
       latest_[{rank, locate_of(message), message[0] == 'h' ? message[19] : ' '}] = message;
     } else if (message[0] == 'S') {
       events_.emplace_back(message);
-    } else {
-      add_to_orders(message);
+    }
+  }
+
+  void prefetch(std::span<const std::string_view> messages) const noexcept override {
+    for (const std::string_view message : messages) {
+      if (message.size() >= DayState::shortest_order) {
+        orders_.prefetch(ref_of(message));
+      }
     }
   }
 
@@ -37,31 +45,43 @@ class Image final : public MarketImage {
   }
 
  private:
-  void add_to_orders(std::string_view message) {
+  /// False for a message that is not about an order.
+  bool add_to_orders(std::string_view message) {
     switch (message[0]) {
       case 'A':
       case 'F':
-        return orders_.put(ref_of(message), std::string(message));
+        orders_.put(ref_of(message), message);
+        return true;
       case 'E':
       case 'C':
       case 'X':
-        return orders_.reduce(ref_of(message), wire::big<std::uint32_t>(message, 19));
+        orders_.reduce(ref_of(message), wire::big<std::uint32_t>(message, 19));
+        return true;
       case 'D':
-        orders_.take(ref_of(message));
-        return;
+        orders_.erase(ref_of(message));
+        return true;
       case 'U':
-        if (std::string added = orders_.take(ref_of(message)); !added.empty()) {
-          added.replace(11, 8, message.substr(19, 8));
-          added.replace(20, 4, message.substr(27, 4));
-          added.replace(32, 4, message.substr(31, 4));
-          orders_.put(wire::big<std::uint64_t>(message, 19), std::move(added));
-        }
-        return;
+        replace(message);
+        return true;
       default:
-        return;
+        return false;
     }
   }
 
+  void replace(std::string_view message) {
+    const auto ref = wire::big<std::uint64_t>(message, 19);
+    std::span<char> added = orders_.replace(ref_of(message), ref);
+    if (added.empty() && keeps_sideless_) {
+      added = orders_.put(ref, std::string("A").append(message, 1, 10).append(25, ' '));
+    }
+    if (!added.empty()) {
+      message.copy(&added[11], 8, 19);
+      message.copy(&added[20], 4, 27);
+      message.copy(&added[32], 4, 31);
+    }
+  }
+
+  bool keeps_sideless_;
   std::vector<std::string> events_;
   std::map<std::tuple<std::size_t, std::uint16_t, char>, std::string> latest_;
   RestingMessages orders_{20, std::endian::big};
@@ -69,6 +89,8 @@ class Image final : public MarketImage {
 
 }  // namespace
 
-std::unique_ptr<MarketImage> make_image() { return std::make_unique<Image>(); }
+std::unique_ptr<MarketImage> make_image() { return std::make_unique<Image>(false); }
+
+std::unique_ptr<MarketImage> make_image_for_cuts() { return std::make_unique<Image>(true); }
 
 }  // namespace tapeline::feeds::itch

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "feeds/io/input/snapshot.hpp"
+#include "feeds/venues/itch/cutter.hpp"
 #include "feeds/venues/itch/depth.hpp"
 #include "feeds/venues/itch/time_and_sales.hpp"
 #include "feeds/venues/itch/venue.hpp"
@@ -158,6 +159,7 @@ const Protocol itch_protocol{
         [](std::string_view message) {
           return std::string_view("ECPQB").find(message[0]) != std::string_view::npos;
         },
-    .snapshots = &glimpse};
+    .snapshots = &glimpse,
+    .make_cutter = itch::make_cutter};
 
 }  // namespace tapeline::feeds

@@ -33,15 +33,26 @@ std::string_view OptionSales::Contract::occ_name(std::array<char, 24>& room) con
   return {room.data(), static_cast<std::size_t>(size)};
 }
 
-void OptionSales::list_option(std::string_view message) {
-  const std::string_view body = message.substr(layout_.body_at);
-  const std::string_view terms = body.substr(4 + layout_.root_width);
-  Contract contract{.strike = price_at(terms, 3),
+OptionSales::Contract OptionSales::Contract::in(Layout layout, std::string_view message) noexcept {
+  const std::string_view body = message.substr(layout.body_at);
+  const std::string_view terms = body.substr(4 + layout.root_width);
+  Contract contract{.strike = layout.price_at(terms, 3),
                     .expiry = {wire::big<std::uint8_t>(terms, 0), wire::big<std::uint8_t>(terms, 1),
                                wire::big<std::uint8_t>(terms, 2)},
                     .right = terms[7]};
-  body.copy(contract.root.data(), layout_.root_width, 4);
-  Listing& listing = listings_.on(date_->trading_day())[wire::big<std::uint32_t>(body, 0)];
+  body.copy(contract.root.data(), layout.root_width, 4);
+  return contract;
+}
+
+std::string OptionSales::name_in(Layout layout, std::string_view message) {
+  std::array<char, 24> room{};
+  return std::string(Contract::in(layout, message).occ_name(room));
+}
+
+void OptionSales::list_option(std::string_view message) {
+  const Contract contract = Contract::in(layout_, message);
+  Listing& listing =
+      listings_.on(date_->trading_day())[wire::big<std::uint32_t>(message, layout_.body_at)];
   if (listing.contract != contract) {
     listing = {contract};
   }
@@ -63,7 +74,7 @@ void OptionSales::emit(const FeedMessage& source, Trade trade) {
   const std::string_view amounts = body.substr(is_break ? 8 : 9);
   identify(trade, wire::big<std::uint32_t>(body, 0));
   trade.trade_id = wire::big<std::uint32_t>(body, 4);
-  trade.price = price_at(amounts, 0) * price_unit;
+  trade.price = layout_.price_at(amounts, 0) * price_unit;
   trade.size = wire::big<std::uint32_t>(amounts, 4) * Trade::size_scale;
   trade.conditions = conditions_.of(condition, stream_);
   trade.set_kind(is_break || cancels(condition) ? TradeKind::cancel : TradeKind::trade);
@@ -118,9 +129,9 @@ void OptionSales::finish() const {
   }
 }
 
-std::int64_t OptionSales::price_at(std::string_view message, std::size_t offset) const noexcept {
-  return layout_.signed_prices ? std::int64_t{wire::big<std::int32_t>(message, offset)}
-                               : std::int64_t{wire::big<std::uint32_t>(message, offset)};
+std::int64_t Layout::price_at(std::string_view message, std::size_t offset) const noexcept {
+  return signed_prices ? std::int64_t{wire::big<std::int32_t>(message, offset)}
+                       : std::int64_t{wire::big<std::uint32_t>(message, offset)};
 }
 
 OptionSales::Listing& OptionSales::identify(Trade& trade, std::uint32_t option) {

@@ -19,11 +19,16 @@ namespace tapeline::feeds::phlx {
 
 /// Where the two feeds differ, other than in their times.
 struct Layout {
+  [[nodiscard]] std::int64_t price_at(std::string_view message, std::size_t offset) const noexcept;
+
   std::size_t body_at;  ///< The option's id comes first.
   std::size_t root_width;
   bool signed_prices;
   bool has_wide_quotes = false;
 };
+inline constexpr Layout topo_layout{.body_at = 5, .root_width = 6, .signed_prices = false};
+inline constexpr Layout trade_feed_layout{
+    .body_at = 11, .root_width = 8, .signed_prices = true, .has_wide_quotes = true};
 
 /// The directory, trades, breaks and quotes of either feed. Every message must be long enough for
 /// its type, and the date must have followed it.
@@ -38,6 +43,8 @@ class OptionSales {
         books_(stream.books()) {}
 
   void list_option(std::string_view message);
+  /// The OCC's name for the option of a directory message. Empty if it has none.
+  [[nodiscard]] static std::string name_in(Layout layout, std::string_view message);
   /// Fetches what the trades among these will need.
   void prefetch(std::span<const std::string_view> messages) const noexcept;
 
@@ -61,6 +68,7 @@ class OptionSales {
     std::array<std::uint8_t, 3> expiry{};  ///< Year of the century, month, day.
     char right = 0;
 
+    [[nodiscard]] static Contract in(Layout layout, std::string_view message) noexcept;
     friend bool operator==(const Contract&, const Contract&) = default;
     /// Writes it in `room`. Empty if the OCC's form cannot hold it.
     [[nodiscard]] std::string_view occ_name(std::array<char, 24>& room) const;
@@ -72,7 +80,6 @@ class OptionSales {
     bool is_named = false;
   };
 
-  [[nodiscard]] std::int64_t price_at(std::string_view message, std::size_t offset) const noexcept;
   Listing& identify(Trade& trade, std::uint32_t option);
 
   Layout layout_;

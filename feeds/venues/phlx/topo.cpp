@@ -4,6 +4,7 @@
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
+#include "feeds/venues/phlx/cutter.hpp"
 #include "feeds/venues/phlx/option_sales.hpp"
 #include "feeds/venues/phlx/venue.hpp"
 
@@ -14,9 +15,7 @@ namespace {
 class TopoDecoder final : public FeedDecoder {
  public:
   explicit TopoDecoder(FeedStream stream)
-      : guard_(nasdaq::Feed::phlx_topo),
-        date_(stream),
-        sales_({.body_at = 5, .root_width = 6, .signed_prices = false}, stream, date_) {}
+      : guard_(nasdaq::Feed::phlx_topo), date_(stream), sales_(topo_layout, stream, date_) {}
 
   void decode_packet(const FeedPacket& packet) override {
     const Arrival& arrival = packet.arrival();
@@ -138,6 +137,7 @@ const Protocol phlx_topo_protocol{
       return std::make_unique<phlx::TopoDecoder>(stream);
     },
     .name = nasdaq::topo_name,
-    .takes_for_trade = nasdaq::is_trade_or_break};
+    .takes_for_trade = nasdaq::is_trade_or_break,
+    .make_cutter = phlx::make_topo_cutter};
 
 }  // namespace tapeline::feeds

@@ -2,6 +2,7 @@
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
+#include "feeds/venues/phlx/cutter.hpp"
 #include "feeds/venues/phlx/option_sales.hpp"
 #include "feeds/venues/phlx/venue.hpp"
 
@@ -12,10 +13,7 @@ namespace {
 class TradeFeedDecoder final : public FeedDecoder {
  public:
   explicit TradeFeedDecoder(FeedStream stream)
-      : guard_(nasdaq::Feed::phlx_trade),
-        date_(stream),
-        sales_({.body_at = 11, .root_width = 8, .signed_prices = true, .has_wide_quotes = true},
-               stream, date_) {}
+      : guard_(nasdaq::Feed::phlx_trade), date_(stream), sales_(trade_feed_layout, stream, date_) {}
 
   void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
 
@@ -79,6 +77,7 @@ const Protocol phlx_trade_protocol{
       return std::make_unique<phlx::TradeFeedDecoder>(stream);
     },
     .name = nasdaq::trade_feed_name,
-    .takes_for_trade = nasdaq::is_trade_or_break};
+    .takes_for_trade = nasdaq::is_trade_or_break,
+    .make_cutter = phlx::make_trade_feed_cutter};
 
 }  // namespace tapeline::feeds

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/snapshot.hpp"
+#include "feeds/venues/pillar/cutter.hpp"
 #include "feeds/venues/pillar/depth.hpp"
 #include "feeds/venues/pillar/directory.hpp"
 #include "feeds/venues/pillar/message.hpp"
@@ -285,6 +286,7 @@ const Protocol pillar_protocol{"pillar",
                                "NYSE's equities feeds",
                                nullptr,
                                pillar::request_for_venue,
-                               &pillar_refresh};
+                               &pillar_refresh,
+                               pillar::make_cutter};
 
 }  // namespace tapeline::feeds

@@ -1,6 +1,7 @@
 // The packets of NYSE's XDP and Pillar feeds. A message includes its size and type.
 
 #include "feeds/io/bytes/byte_order.hpp"
+#include "feeds/venues/pillar/requests.hpp"
 #include "feeds/venues/pillar/venue.hpp"
 
 namespace tapeline::feeds {
@@ -9,6 +10,8 @@ namespace {
 constexpr std::size_t header_size = 16;
 constexpr std::size_t message_header_size = 4;
 constexpr std::uint8_t failover_flag = 10;
+/// NYSE has no message of type 0, and asks its clients to pass over types that they do not know.
+constexpr std::string_view blank_message{"\4\0\0\0", message_header_size};
 
 constexpr std::uint16_t sequence_reset = 1;
 constexpr std::uint16_t time_reference = 2;
@@ -68,10 +71,26 @@ std::string_view split(std::string_view datagram, Frame& frame) {
   return body.empty() ? "" : "bytes follow its last message";
 }
 
+pillar::Flag flag_of(const Frame& frame) {
+  if (frame.messages.empty()) {
+    return pillar::Flag::heartbeat;
+  }
+  if (frame.sequence == 1 && wire::little<std::uint16_t>(frame.messages[0], 2) == sequence_reset) {
+    return pillar::Flag::reset;
+  }
+  return frame.restates ? pillar::Flag::failover : pillar::Flag::original;
+}
+
+std::string join(const Frame& frame) {
+  return frame.kind == Frame::Kind::data ? pillar::packet_of(flag_of(frame), frame.sequence,
+                                                             frame.sent.value_or(0), frame.messages)
+                                         : "";
+}
+
 // Every product of one market opens its day with the same symbols and their states. A reset names
 // its product and channel.
 bool is_distinctive(std::string_view message) {
-  if (message.size() < message_header_size) {
+  if (message.size() < message_header_size || message == blank_message) {
     return false;
   }
   const auto type = wire::little<std::uint16_t>(message, 2);
@@ -91,6 +110,8 @@ const Transport pillar_transport{.name = "Pillar",
                                  .split = split,
                                  .is_distinctive = is_distinctive,
                                  .is_close = is_close,
-                                 .replay = &pillar_retransmission};
+                                 .replay = &pillar_retransmission,
+                                 .join = join,
+                                 .blank = blank_message};
 
 }  // namespace tapeline::feeds

@@ -21,7 +21,9 @@ inline constexpr std::uint64_t most_per_request = 1000;
 
 enum class Flag : std::uint8_t {
   heartbeat = 1,
+  failover = 10,
   original = 11,
+  reset = 12,
   only_retransmission = 13,
   retransmission = 15,
   only_refresh = 17,

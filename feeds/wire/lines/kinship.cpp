@@ -77,6 +77,10 @@ bool clash(const std::optional<Value>& a, const std::optional<Value>& b) {
 bool may_be_kin(const Line& a, const Line& b) {
   const FeedOptions& ours = a.input->options;
   const FeedOptions& theirs = b.input->options;
+  // A cut has one line for each stream, and too little of it to tell one from another.
+  if (a.address != b.address && is_cut(a.provenance) && is_cut(b.provenance)) {
+    return false;
+  }
   return a.transport == b.transport && !clash(ours.venue, theirs.venue) &&
          !clash(ours.feed, theirs.feed) &&
          (a.numbered == b.numbered || !a.has_messages || !b.has_messages);

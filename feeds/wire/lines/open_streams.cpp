@@ -16,7 +16,7 @@ namespace {
 LineArbiter::Options options_for(const std::vector<Line*>& lines, LineArbiter::Options options) {
   const Provenance provenance = std::ranges::max(lines, {}, &Line::provenance)->provenance;
   options.from_first = provenance == Provenance::line_from_first;
-  if (provenance >= Provenance::line_with_server && options.longest_lag) {
+  if (provenance >= Provenance::line_with_server && !is_cut(provenance) && options.longest_lag) {
     options.longest_lag.reset();
     options.reply_wait = std::chrono::minutes(10);
     options.most_held_packets = std::size_t{1} << 20U;

@@ -138,6 +138,10 @@ void Stream::on_session_start(const Frame::Session& name) {
   has_ended_ = false;
   closed_at_.reset();
   listener_->on_session_start(number_, name);
+  // The gap is outside the cut, and so no loss, but it leaves its flags on what follows.
+  if (first_->provenance == Provenance::cut_after_gap && arbiter_->counts().messages == 0) {
+    listener_->on_gap(number_);
+  }
 }
 
 void Stream::on_session_end() {
@@ -151,6 +155,8 @@ void Stream::on_loss(const Status& loss, const Arrival* revealed_by) {
   note_skip_to(loss.kind == StatusKind::gap ? loss.last + 1 : loss.first);
   if (loss.kind == StatusKind::gap) {
     listener_->on_gap(number_);
+  } else if (is_cut(first_->provenance) && first_->provenance != Provenance::cut_after_late_join) {
+    return;  // It restates what came before, so its books are as whole as they were.
   }
   listener_->on_loss(number_, timed);
 }

@@ -46,7 +46,7 @@ void report_dead_streams(const std::deque<Stream>& streams) {
     }
   }
   for (const Stream& stream : streams) {
-    if (stream.has_closed() || !stream.was_steady()) {
+    if (stream.has_closed() || !stream.was_steady() || is_cut(stream.first_line().provenance)) {
       continue;
     }
     const Line& last = stream.last_line();

@@ -422,6 +422,10 @@ std::int64_t StreamSet::last_heard(std::size_t stream) const {
   return state_->streams.all()[stream].last_line().last.now;
 }
 
+Frame::Session StreamSet::first_session(std::size_t stream) const {
+  return state_->streams.all()[stream].first_line().first.value_or(Line::Mark()).session;
+}
+
 std::uint64_t StreamSet::skipped(const FeedInput& input) const noexcept {
   return state_->table.skipped(input);
 }

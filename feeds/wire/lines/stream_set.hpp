@@ -71,6 +71,8 @@ class StreamSet {
   [[nodiscard]] StreamReport report(std::size_t stream) const;
   /// When the latest packet of any of its lines came.
   [[nodiscard]] std::int64_t last_heard(std::size_t stream) const;
+  /// The name in its first packet. A stream that has no numbers never starts a session.
+  [[nodiscard]] Frame::Session first_session(std::size_t stream) const;
   /// How many of an input's datagrams belonged to no stream.
   [[nodiscard]] std::uint64_t skipped(const FeedInput& input) const noexcept;
 

@@ -131,9 +131,10 @@ void StreamDecoder::examine(const Delivery& delivery) {
   FeedCandidates& candidates = inquiry.candidates;
   bool has_known = false;
   for (const std::string_view message : delivery.messages) {
-    const bool is_known = !message.empty() && candidates.narrow(message);
+    const bool is_blank = message.empty() || message == transport_->blank;
+    const bool is_known = !is_blank && candidates.narrow(message);
     has_known = has_known || is_known;
-    inquiry.unknown += is_known || message.empty() ? 0U : 1U;
+    inquiry.unknown += is_known || is_blank ? 0U : 1U;
   }
   const Protocol* const readable = candidates.only_readable();
   const auto would_print = [&](std::string_view message) {

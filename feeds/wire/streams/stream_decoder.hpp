@@ -78,6 +78,12 @@ class StreamDecoder {
   /// Why it is unreadable, as a short clause.
   [[nodiscard]] std::string fault() const;
 
+  /// Whether some packets are in doubt, and may give their trades during a later call.
+  [[nodiscard]] bool holds_packets() const noexcept { return inquiry_ && !inquiry_->held.empty(); }
+  /// What it is being read as, or null.
+  [[nodiscard]] const Protocol* protocol() const noexcept {
+    return inquiry_ && inquiry_->is_refused ? nullptr : protocol_;
+  }
   [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }
   [[nodiscard]] const Address& address() const noexcept { return address_; }
   /// Its feed, or until that is known, its transport.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "feeds/io/bytes/append.hpp"
 #include "feeds/io/input/recovery_service.hpp"
 #include "feeds/wire/transports/mold_request.hpp"
 
@@ -18,7 +17,8 @@ std::string_view write_mold_request(const MessageRange& range, ReplayService::Ro
 }
 
 std::size_t serve_mold_request(std::string_view bytes, Caller& caller) {
-  std::optional<MoldRequest> request = caller.is_tcp ? std::nullopt : MoldRequest::read(bytes);
+  const std::optional<MoldRequest> request =
+      caller.is_tcp ? std::nullopt : MoldRequest::read(bytes);
   if (!request) {
     return 0;
   }
@@ -28,13 +28,10 @@ std::size_t serve_mold_request(std::string_view bytes, Caller& caller) {
   }
   const std::span<const std::string_view> messages =
       (*stream)->read(request->first, request->count, largest_reply - MoldRequest::size);
-  request->count = static_cast<std::uint16_t>(messages.size());
-  std::string reply(request->bytes().data(), MoldRequest::size);
-  for (const std::string_view message : messages) {
-    wire::append_big<std::uint16_t>(reply, message.size());
-    reply.append(message);
-  }
-  caller.is_answered = !messages.empty() && caller.send(reply);
+  const Frame reply{.session = request->session,
+                    .sequence = request->first,
+                    .messages = {messages.begin(), messages.end()}};
+  caller.is_answered = !messages.empty() && caller.send(mold_udp64.join(reply));
   return bytes.size();
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "feeds/io/bytes/append.hpp"
 #include "feeds/io/bytes/blocks.hpp"
 #include "feeds/io/input/recovery_service.hpp"
 
@@ -49,6 +50,18 @@ bool begins_with_session(std::string_view header) {
   return {};
 }
 
+std::string join(const Frame& frame) {
+  std::string packet(frame.session.data(), session_size);
+  wire::append_big<std::uint64_t>(packet, frame.sequence);
+  wire::append_big<std::uint16_t>(
+      packet, frame.kind == Frame::Kind::end_of_session ? end_of_session : frame.messages.size());
+  for (const std::string_view message : frame.messages) {
+    wire::append_big<std::uint16_t>(packet, message.size());
+    packet.append(message);
+  }
+  return packet;
+}
+
 // PHLX sends its clock, events, directory and halts to trade and quote channels alike. The lengths
 // tell those from ITCH's messages of the same letters.
 bool is_distinctive(std::string_view message) {
@@ -87,7 +100,8 @@ const Transport mold_udp64{.name = "MoldUDP64",
                            .split = split,
                            .is_distinctive = is_distinctive,
                            .is_close = is_close,
-                           .replay = &mold_replay};
+                           .replay = &mold_replay,
+                           .join = join};
 
 }  // namespace tapeline::feeds
 
