@@ -2,13 +2,14 @@
 #include <numeric>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <tapeline/engine/cut.hpp>
 
 #include "engine/inputs/bounds.hpp"
 #include "engine/inputs/trade_readers.hpp"
-#include "engine/plan/checks.hpp"
 #include "engine/plan/complete_plan.hpp"
+#include "engine/plan/file_identity.hpp"
 #include "engine/plan/path_options.hpp"
 #include "engine/run/input_report.hpp"
 #include "feeds/wire/cuts/capture_cut.hpp"
@@ -28,7 +29,10 @@ OutputSpec output_of_cut(const Plan& plan) {
         "the trades themselves, use merge.",
         plan.job.outputs.front()));
   }
-  if (!check_paths(plan.inputs, {output}).empty()) {
+  const std::optional<FileIdentity> file = identity_of(output.path, STDOUT_FILENO);
+  if (file && std::ranges::any_of(plan.inputs, [&file](const InputSpec& input) {
+        return identity_of(input.path, STDIN_FILENO) == file;
+      })) {
     throw UsageError(
         fmt::format("-o {}: the cut would replace its own input. Name another file.", output.path));
   }
@@ -37,7 +41,7 @@ OutputSpec output_of_cut(const Plan& plan) {
 
 void require_files(const Plan& plan) {
   for (const InputSpec& input : plan.inputs) {
-    if (!input.size && (input.is_live() || input.path == "-" || exists(input.path))) {
+    if (input.is_live() || input.path == "-" || (!input.size && exists(input.path))) {
       throw UsageError(feeds::input_name(input.path),
                        "a cut reads its captures twice. Save this input to a file first.");
     }

@@ -7,6 +7,7 @@
 
 #include <gmock/gmock.h>
 
+#include <tapeline/engine/cut.hpp>
 #include <tapeline/engine/job.hpp>
 
 #include "engine/toy_protocol.hpp"
@@ -208,6 +209,14 @@ TEST_F(Jobs, AJobFileTakesAnOwnProtocol) {
                 "[operator.out]\nkind = 'sink'\ninputs = ['in']\nto = 'out.csv'\n");
   EXPECT_EQ(Job::from_file(scratch.path("job.toml")).protocol(toy_protocol()).run().ledger.out, 3U);
   EXPECT_THAT(scratch.read("out.csv"), HasSubstr(",TOY,ABC,"));
+}
+
+TEST_F(Jobs, ACutRefusesAnOwnProtocolByName) {
+  job.input(scratch.path("toy.pcap,feed=toy")).output(scratch.path("cut.pcap")).set("symbols", "A");
+  Progress progress;
+  EXPECT_THAT(
+      [&] { return engine::cut_captures(job.settings(), engine::Numbering::kept, progress); },
+      ThrowsMessage<UsageError>(HasSubstr("toy cannot be cut")));
 }
 
 TEST_F(Jobs, MessagesNumberedZeroAreALoss) {

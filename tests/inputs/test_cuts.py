@@ -54,7 +54,7 @@ class CutTest(QuoteTest):
 
     def cut(self, source, *flags, status=0):
         """Returns the cut as an input, with the options of its source."""
-        self.finish("cut", source, *flags, "-o", "cut.pcap", status=status)
+        self.said = self.finish("cut", source, *flags, "-o", "cut.pcap", status=status).err
         return ",".join(["cut.pcap", *source.split(",")[1:]])
 
     def random_part(self, random, rows):
@@ -84,7 +84,7 @@ class CutTest(QuoteTest):
                 cut = self.start("merge", self.cut(source, *part, *renumber, "--allow-loss"))
                 cut.process.wait()
                 cut.end(3 if missing(cut) else 0)
-                if renumber:
+                if renumber or "seq is higher" in self.said:
                     self.assert_same(without_seq(cut.rows()), without_seq(expected))
                     self.assertLessEqual(cut.stats["missing"], whole.stats["missing"])
                 else:
@@ -244,6 +244,24 @@ class Contents(CutTest):
         run = self.finish("cut", "day.pcap", "--from", str(later + 9), "-o", "cut.pcap")
         self.assertIn("seq is higher", run.err)
         self.assert_same(without_seq(self.merge("cut.pcap")), without_seq(self.merge("day.pcap")))
+
+    def test_cuts_of_one_capture_merge_to_each_of_their_trades_once(self):
+        self.generate("--events", "4k", "--formats", "captures")
+        for name in ("nyse.pcap", "psx.pcap"):
+            for parts, union in (
+                ((("--to", "09:30:00.2"), ("--from", "09:30:00.2")), ()),
+                ((("--to", "09:30:00.3"), ("--from", "09:30:00.1")), ()),
+                ((("--symbols", "IBM"), ("--symbols", "F,IBM")), ("--symbols", "F,IBM")),
+                ((("--symbols", "IBM", "--renumber"), ("--symbols", "F")), ("--symbols", "F,IBM")),
+            ):
+                with self.subTest(name, parts=parts):
+                    for index, part in enumerate(parts):
+                        self.finish("cut", name, *part, "-o", f"cut{index}.pcap")
+                    ours, whole = (
+                        sorted(tuple(row.values()) for row in without_seq(self.merge(*inputs)))
+                        for inputs in (["cut?.pcap"], [name, *union])
+                    )
+                    self.assert_same(ours, whole)
 
     def test_it_is_small(self):
         self.generate("--events", "20k", "--venues", "psx", "--formats", "captures")

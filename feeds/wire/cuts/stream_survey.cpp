@@ -137,7 +137,7 @@ void StreamSurvey::follow_protocol() {
         input.name,
         fmt::format("{} cannot be cut, since nothing says what its trades depend on. "
                     "To copy its packets by capture time, merge them into a .pcap file.",
-                    protocol->name));
+                    protocol->name.empty() ? protocol->transport->name : protocol->name));
   }
   cutter_ = protocol->make_cutter(input.options);
   for (const auto& [key, symbol] : cutter_->listed()) {

@@ -77,8 +77,8 @@ bool clash(const std::optional<Value>& a, const std::optional<Value>& b) {
 bool may_be_kin(const Line& a, const Line& b) {
   const FeedOptions& ours = a.input->options;
   const FeedOptions& theirs = b.input->options;
-  // A cut has one line for each stream, and too little of it to tell one from another.
-  if (a.address != b.address && is_cut(a.provenance) && is_cut(b.provenance)) {
+  // A cut has its prologue and its blanks under numbers that any other line has other messages for.
+  if (is_cut(a.provenance) || is_cut(b.provenance)) {
     return false;
   }
   return a.transport == b.transport && !clash(ours.venue, theirs.venue) &&
