@@ -8,6 +8,7 @@
 
 #include "engine/inputs/bounds.hpp"
 #include "engine/inputs/trade_readers.hpp"
+#include "engine/outputs/output_spec.hpp"
 #include "engine/plan/complete_plan.hpp"
 #include "engine/plan/file_identity.hpp"
 #include "engine/plan/path_options.hpp"

@@ -167,7 +167,8 @@ def random_stream(random, feed, is_rough):
                 time += random.randrange(STEP)
                 messages += at(time)
             time += 1000
-            if not is_rough or index < 2 or random.random() > 0.01:
+            is_restart = index == 0 and session == 2
+            if not is_rough or random.random() > (0.3 if is_restart else 0.01):
                 packets.append((time, channel.packet(sequence, messages, time)))
             sequence += len(messages)
     return packets[random.choice((0, 40)) if is_rough else 0 :]

@@ -200,14 +200,27 @@ class Gaps(CutTest):
             cut = self.cut("day.pcap", "--from", str(start), status=3)
             self.assertEqual(self.finish("merge", cut, status=3).stats["missing"], 5)
 
+    def test_a_long_one_keeps_the_one_trade_between_it_and_the_next_session(self):
+        first, time = Itch(), OPEN + SECOND
+        other = Itch.message(b"D", time, bytes(8), locate=2)
+        packets = [
+            *session_of(first, [1]),
+            (time, first.packet(9000, [other], 0)),
+            (time + 1, first.packet(9001, [first.trade(time, 2)], 0)),
+            *session_of(Itch(session=2), [3], time + SECOND),
+        ]
+        write_capture(self.folder / "day.pcap", on_line(LINE_A, packets))
+        cut = self.cut("day.pcap", "--symbols", "S1", status=3)
+        self.assertEqual(self.finish("merge", cut, status=3).ids(), [1, 2, 3])
+
     def test_one_before_leaves_the_book_stale(self):
         orders = two_sided().add(3, "B", 100, 990).add(4, "B", 100, 991).wait(1)
         orders.add(5, "B", 100, 1001)
-        for lost, flags in (((), ""), ((5,), "gap stale"), ((1,), "stale")):
+        for lost in ((), (5,), (1,)):
             source = self.capture("XPSX", orders, lost)
             cut = self.cut(source, "--from", str(OPEN + SECOND), "--allow-loss")
             [quote] = self.merge(cut, "--as", "quotes", "--from", str(OPEN + SECOND))
-            self.assertEqual((quote["bid"], "stale" in quote["flags"]), ("10.01", "stale" in flags))
+            self.assertEqual((quote["bid"], "stale" in quote["flags"]), ("10.01", bool(lost)))
 
     def test_a_stream_that_the_cut_leaves_early_has_not_died(self):
         early = session_of(Itch(1), range(1, 20))

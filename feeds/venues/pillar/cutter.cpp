@@ -104,12 +104,14 @@ class ChannelCutter final : public Cutter {
   [[nodiscard]] std::vector<std::string> restate(std::string_view /*last*/) const override {
     std::vector<std::string> before_reset;
     std::vector<std::string> rest;
-    if (!reset_.empty()) {
-      rest.push_back(reset_);
-      // The reset voids these again, but a decoder will have seen how many partitions there are.
-      for (const auto& [id, reference] : forgotten_) {
+    // The reset voids these again, but a decoder will have seen how many partitions there are.
+    for (const auto& [id, reference] : forgotten_) {
+      if (!references_.contains(id)) {
         before_reset.push_back(reference);
       }
+    }
+    if (!reset_.empty() || !before_reset.empty()) {
+      rest.push_back(reset_.empty() ? message_of(Type::reset, std::string(10, '\0')) : reset_);
     }
     for (const auto& [id, reference] : references_) {
       rest.push_back(reference);

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "feeds/wire/lines/placement.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
@@ -54,7 +56,11 @@ void PacketMaker::go_to(std::uint64_t sequence) {
   if (!has_begun_) {
     make();  // With nothing before it, the gap would pass for a late join.
   }
-  frame_.sequence += sequence - std::exchange(source_next_, sequence);
+  const std::uint64_t before = std::exchange(source_next_, sequence);
+  frame_.sequence += sequence - before;
+  if (is_far_past(sequence, before)) {
+    make();  // A long leap is believed only when a second packet agrees with it.
+  }
   hides_gap_ = true;
 }
 

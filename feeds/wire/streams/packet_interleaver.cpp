@@ -42,8 +42,8 @@ bool PacketInterleaver::Cursor::has_copy_of(const Cursor& other) const {
   const PacketBatch::Packet& ours = unread.front();
   const PacketBatch::Packet& theirs = other.unread.front();
   if (ours.kind != PacketBatch::Kind::udp || theirs.kind != ours.kind || !ours.timed ||
-      ours.provenance == Provenance::recovered || ours.time != theirs.time ||
-      ours.bytes() != theirs.bytes() ||
+      ours.provenance == Provenance::recovered || is_cut(ours.provenance) ||
+      is_cut(theirs.provenance) || ours.time != theirs.time || ours.bytes() != theirs.bytes() ||
       batch->destinations[ours.destination] != other.batch->destinations[theirs.destination]) {
     return false;
   }
