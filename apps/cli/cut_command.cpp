@@ -24,7 +24,8 @@ void add_cut_flags(const Flags& flags, CutCommand& command) {
   selection.value("--from", "TIME", "Keep trades from this ts_event on: 09:30, 2026-03-09T09:30");
   selection.value("--to", "TIME", "Keep trades before this ts_event");
   selection.value("--tz", "ZONE", "The zone of those two (default: the first input's)");
-  add_input_flags(flags, command.job);
+  flags.inputs("Capture files, plain, gzip or zstd, or quoted patterns", command.job.inputs);
+  add_feed_flags(flags, command.job);
 }
 
 ExitCode run(const CutCommand& command) {

@@ -102,6 +102,10 @@ void add_input_flags(const Flags& flags, JobSettings& job) {
       "patterns, pipes, or - for standard input. merge also takes udp://HOST:PORT, shm://NAME and "
       "nats://HOST:PORT/SUBJECT",
       job.inputs);
+  add_feed_flags(flags, job);
+}
+
+void add_feed_flags(const Flags& flags, JobSettings& job) {
   const OptionFlags feeds(flags.under("Exchange feeds"), job);
   feeds.value("--gap-wait", "TIME", "How long a gap waits for the other line (default: 10ms)");
   feeds.toggle("--native-symbols", "Keep each venue's own spelling, and not Nasdaq's");

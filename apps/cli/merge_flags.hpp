@@ -49,6 +49,8 @@ class OptionFlags {
 
 /// The inputs and how they are decoded, for every command that reads any.
 void add_input_flags(const Flags& flags, JobSettings& job);
+/// Only how they are decoded.
+void add_feed_flags(const Flags& flags, JobSettings& job);
 
 /// Those that `run` shares with `merge`.
 void add_report_flags(const OptionFlags& flags, bool& allow_loss);
