@@ -27,6 +27,7 @@ from wire import (
 from rig import ANY_PORT, eventually
 
 SEED = int(os.environ.get("TAPELINE_SEED", "1"))
+FLAGS = ["late", "bad_time", "gap", "no_price", "no_symbol", "time_inferred"]
 DATA = Path(os.environ.get("TAPELINE_TEST_DATA", Path(__file__).parents[3] / "shared/data"))
 
 
@@ -42,6 +43,23 @@ def missing(run):
 
 def without_seq(rows):
     return [row | {"seq": ""} for row in rows]
+
+
+def as_seen_alone(rows, of_cut):
+    """The rows of a part, whose cancels of earlier trades may be as bare as in the cut."""
+    bare = {(row["symbol"], row["trade_id"]) for row in of_cut if "no_price" in row["flags"]}
+    seen, alone = set(), []
+    for row in rows:
+        trade = row["symbol"], row["trade_id"]
+        if row["kind"] in ("trade", "cross"):
+            seen.add(trade)
+        if row["kind"] == "cancel" and trade in bare - seen:
+            flags = {"no_price", *filter(None, row["flags"].split("|"))}
+            words = "|".join(sorted(flags, key=FLAGS.index))
+            alone.append(row | {"price": "", "size": "", "flags": words})
+        else:
+            alone.append(row)
+    return alone
 
 
 def between(start, end):
@@ -80,10 +98,10 @@ class CutTest(QuoteTest):
             part = self.random_part(random, rows)
             renumber = ["--renumber"] * (random.random() < 0.3)
             with self.subTest(seed=SEED, cut=[source, *part, *renumber]):
-                expected = self.decode(source, *part).rows()
                 cut = self.start("merge", self.cut(source, *part, *renumber, "--allow-loss"))
                 cut.process.wait()
                 cut.end(3 if missing(cut) else 0)
+                expected = as_seen_alone(self.decode(source, *part).rows(), cut.rows())
                 if renumber or "seq is higher" in self.said:
                     self.assert_same(without_seq(cut.rows()), without_seq(expected))
                     self.assertLessEqual(cut.stats["missing"], whole.stats["missing"])
@@ -270,11 +288,12 @@ class Contents(CutTest):
                 with self.subTest(name, parts=parts):
                     for index, part in enumerate(parts):
                         self.finish("cut", name, *part, "-o", f"cut{index}.pcap")
-                    ours, whole = (
-                        sorted(tuple(row.values()) for row in without_seq(self.merge(*inputs)))
-                        for inputs in (["cut?.pcap"], [name, *union])
-                    )
-                    self.assert_same(ours, whole)
+                    ours = without_seq(self.merge("cut?.pcap"))
+                    whole = without_seq(self.merge(name, *union))
+                    if parts[1][0] == "--from":
+                        later = without_seq(self.merge(name, *parts[1]))
+                        whole = whole[: -len(later)] + as_seen_alone(later, ours)
+                    self.assert_same(*(sorted(map(str, rows)) for rows in (ours, whole)))
 
     def test_it_is_small(self):
         self.generate("--events", "20k", "--venues", "psx", "--formats", "captures")

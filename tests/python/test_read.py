@@ -39,6 +39,20 @@ def test_each_kind_is_what_the_command_gives(kind, captures):
         tapeline.read(captures, as_=f"{kind},quotes,nbbo")
 
 
+def test_bars_are_those_of_the_command(captures):
+    tapeline_command("merge", *captures, "--bars=1s", "--prices=all", "-o", "bars.parquet")
+    expected = pq.read_table("bars.parquet").to_pylist()
+    tape = tapeline.read(captures, bars=timedelta(seconds=1), prices="all", batch_rows=100)
+    tape.to_parquet("again.parquet")
+    assert len(expected) > 100
+    for table in (tape.to_arrow(), pa.Table.from_batches(tape), pq.read_table("again.parquet")):
+        assert table.to_pylist() == expected
+    volume = tapeline.read(captures, bars="1d", floats=True).to_polars()["volume"].sum()
+    assert volume == sum(bar["volume"] for bar in expected)
+    with pytest.raises(tapeline.UsageError, match="files and pipes"):
+        tapeline.read("udp://127.0.0.1:0", bars="1s")
+
+
 def test_captures_give_the_markets_truth_in_every_library(market, captures):
     truth = rows_of_csv((market / "truth.csv").read_text())
     tape = tapeline.read(captures, batch_rows=1000)

@@ -78,8 +78,10 @@ TapeRun::TapeRun(Job job, Batching options) : job_(std::move(job)), options_(opt
     settings.idle = settings.idle.value_or(Idle::sleep);  // What spinning saves is lost in Python.
   }
   settings.abandon = &closed_;
-  job_.sink("output",
-            [this](const NameTable& names) { return std::make_unique<Collector>(*this, names); });
+  if (settings.outputs.empty()) {
+    job_.sink("output",
+              [this](const NameTable& names) { return std::make_unique<Collector>(*this, names); });
+  }
   if (options.may_restart) {
     settings.on_restart = [this] { post(Restart{}); };
   }

@@ -32,7 +32,8 @@ using Options = std::vector<std::pair<std::string, std::string>>;
 /// An option as a keyword argument of `read`: `late="pass"`.
 [[nodiscard]] std::string as_keyword(std::string_view option, std::string_view value);
 
-/// A merge on threads of its own, which waits while a few batches are unread.
+/// A merge on threads of its own, which waits while a few batches are unread. A job that has
+/// an output gives none.
 ///
 /// Threads: any. None of it touches Python.
 class TapeRun {

@@ -15,6 +15,8 @@ Time: TypeAlias = str | int | date | time
 class MergeOptions(TypedDict, total=False):
     as_: Literal["trades", "quotes", "levels", "nbbo"] | None
     with_quote: bool
+    bars: Duration | None
+    prices: Literal["eligible", "all"] | None
     top: Literal["best", "round-lot"] | None
     lots: StrPath | None
     symbols: str | Iterable[str] | None

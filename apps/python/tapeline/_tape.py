@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from . import _arrow, _frames, _native
+from . import _arrow, _bars, _frames, _native
 from ._errors import LossError, UsageError, warn, worth_a_warning
 from ._interrupts import ctrl_c_calls, passing_on_ctrl_c
 from ._options import Duration, settings_of, spelled
@@ -26,11 +26,13 @@ if TYPE_CHECKING:
     from ._options import MergeOptions
 
 
-def schema_of(job: _native.Job, *, floats: bool, source_column: str | None) -> pa.Schema:
+def schema_of(
+    columns: list[tuple[str, str]], *, floats: bool, source_column: str | None
+) -> pa.Schema:
     price, size = (pa.float64() if floats else pa.decimal128(19, places) for places in (9, 6))
     types = {"time": pa.timestamp("ns", "UTC"), "text": pa.string(), "count": pa.uint64()}
     types |= {"price": price, "size": size}
-    columns = job.columns() + ([(source_column, "text")] if source_column else [])
+    columns = columns + ([(source_column, "text")] if source_column else [])
     return pa.schema([(name, types[kind]) for name, kind in columns])
 
 
@@ -41,7 +43,7 @@ def _refuse_losses(ledger: Ledger) -> None:
 
 
 class Tape:
-    """Trades, quotes, levels or the NBBO in timestamp order. `read` makes one.
+    """Trades, quotes, levels, the NBBO or bars in timestamp order. `read` makes one.
 
     Each pass over files merges them again. A pipe or a live feed is read once, and a loop that
     leaves it early can go on where it left.
@@ -66,11 +68,18 @@ class Tape:
             raise UsageError(f"batch_rows is {batch_rows}. Give 1 to 2**31 - 1.")
         self._settings = settings_of(options)
         job = self._job()
-        self._schema = schema_of(job, floats=floats, source_column=options.get("source_column"))
+        self._gives_bars = options.get("bars") is not None
+        self._temp_dir = options.get("temp_dir")
+        columns = _bars.COLUMNS if self._gives_bars else job.columns()
+        self._schema = schema_of(columns, floats=floats, source_column=options.get("source_column"))
         self._allow_loss = allow_loss
         self._floats = floats
         self._batching = batch_rows, spelled("batch_age", batch_age)
         self._sizes, self._is_live = self._sources.inputs_of(job)
+        if self._gives_bars and self._is_live:
+            raise UsageError(
+                "bars= is for files and pipes. For a live feed, run `tapeline merge --bars`."
+            )
         self._can_repeat = all(size is not None for _, size in self._sizes)
         self._only_run: Run | None = None
         self._runs: weakref.WeakSet[Run] = weakref.WeakSet()
@@ -148,15 +157,19 @@ class Tape:
     def __repr__(self) -> str:
         return f"<Tape of {', '.join(name for name, _ in self._sizes)}>"
 
-    def _job(self) -> _native.Job:
+    def _job(self, output: bytes | None = None) -> _native.Job:
         # Names stay as they were typed, unless they would now mean other files.
         folder = "" if Path.cwd() == self._folder else self._folder
-        return _native.Job(self._settings, self._sources.arguments, os.fsencode(folder))
+        settings = self._settings + ([("output", output)] if output else [])
+        return _native.Job(settings, self._sources.arguments, os.fsencode(folder))
 
     def _start(self, *, may_restart: bool) -> Run:
         self._sources.prepare()
-        run = Run(
-            self._job(), self._schema, *self._batching, floats=self._floats, may_restart=may_restart
+        (rows, age), floats = self._batching, self._floats
+        run = (
+            _bars.BarsRun(self._job, self._schema, rows, floats=floats, temp_dir=self._temp_dir)
+            if self._gives_bars
+            else Run(self._job(), self._schema, rows, age, floats=floats, may_restart=may_restart)
         )
         self._runs.add(run)
         self._only_run = None if self._can_repeat else run

@@ -92,12 +92,13 @@ def merge_days(
     """
     kept = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
     _native.Job(settings_of(kept), [], b"")  # A bad option would fail every day.
+    records = "bars" if kept.get("bars") else kept.get("as_") or "trades"
     tasks = [
         DayTask(
             date=(day := _iso(key)),
             inputs=[os.fspath(one) for one in listed(inputs)],
             folder=Path.cwd(),
-            path=Path(output).absolute() / f"date={day}" / f"{kept.get('as_') or 'trades'}.parquet",
+            path=Path(output).absolute() / f"date={day}" / f"{records}.parquet",
             options=_options_on(day, kept),
             floats=floats,
             allow_loss=allow_loss,
