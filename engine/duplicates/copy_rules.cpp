@@ -44,6 +44,13 @@ bool are_one_update(const Trade& a, const Trade& b, const NameTable& names) noex
   return values_of(a) == values_of(b);
 }
 
+Agreement agreement_of_prices(const Trade& a, const Trade& b, bool one_is_bare) noexcept {
+  const bool is_priced = !a.has(TradeFlag::no_price);
+  const Agreement price =
+      agreement(is_priced, !b.has(TradeFlag::no_price), !is_priced || a.price == b.price);
+  return one_is_bare && price == Agreement::one_lacks_it ? Agreement::same : price;
+}
+
 CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& names) noexcept {
   const bool have_ids = has_trade_id(a) && has_trade_id(b);
   const bool have_sides = a.side() != Side::unknown && b.side() != Side::unknown;
@@ -64,12 +71,7 @@ CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& name
       agreement(!ours.venue.empty(), !theirs.venue.empty(), ours.venue == theirs.venue);
   const Agreement symbol = agreement(!a.has(TradeFlag::no_symbol), !b.has(TradeFlag::no_symbol),
                                      ours.symbol == theirs.symbol);
-  const bool is_priced = !a.has(TradeFlag::no_price);
-  Agreement price =
-      agreement(is_priced, !b.has(TradeFlag::no_price), !is_priced || a.price == b.price);
-  if (one_is_bare && price == Agreement::one_lacks_it) {
-    price = Agreement::same;
-  }
+  const Agreement price = agreement_of_prices(a, b, one_is_bare);
   const Agreement worst = std::max({time, venue, symbol, price});
 
   const bool have_seqs = a.knows(TradeField::seq) && b.knows(TradeField::seq);

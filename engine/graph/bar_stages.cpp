@@ -83,8 +83,9 @@ AnyStream GraphBuilder::with_hindsight(std::size_t index, AnyStream stream) {
     return stream;
   }
   const auto& busts = busts_[index] = std::make_shared<Busts>(*context_of(index).names);
-  return AnyStream::of(graph_.add(plumbing_.role_name(wiring_[index], "busts"),
-                                  make_hindsight(busts, limits_of(sources->plan()).directory),
+  const std::string& name = names_.operators[index].hindsight =
+      plumbing_.role_name(wiring_[index], "busts");
+  return AnyStream::of(graph_.add(name, make_hindsight(busts, limits_of(sources->plan()).directory),
                                   stream.as<Trade>(), {.part_of = stream.home}),
                        stream.home);
 }

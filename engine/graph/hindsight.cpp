@@ -14,7 +14,10 @@ class Hindsight final : public Operator<Trade, Trade> {
   Hindsight(std::shared_ptr<Busts> busts, std::filesystem::path directory)
       : busts_(std::move(busts)), file_(std::move(directory)) {}
 
-  void open(const Context& /*context*/) override { newest_.reserve(block_size); }
+  void open(const Context& context) override {
+    newest_.reserve(block_size);
+    unmatched_ = &context.counter("unmatched");
+  }
 
   std::size_t push(std::size_t /*input*/, std::span<const Item<Trade>> batch,
                    Output<Trade>& /*output*/) override {
@@ -71,6 +74,7 @@ class Hindsight final : public Operator<Trade, Trade> {
       }
     }
     busts_->settle();
+    unmatched_->set(busts_->unmatched());
   }
 
   /// It is valid until the next call. The last block is the one in memory.
@@ -89,6 +93,7 @@ class Hindsight final : public Operator<Trade, Trade> {
   std::vector<Trade> newest_;
   std::vector<Trade> loaded_;
   bool is_settled_ = false;
+  Counter* unmatched_ = nullptr;
   std::size_t next_block_ = 0;
   std::span<const Trade> unsent_;
 };

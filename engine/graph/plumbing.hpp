@@ -71,6 +71,8 @@ struct NodeNames {
     /// That leaves out the copies among a source's or a merge's trades.
     std::string deduplicator{};
     std::string consolidator{};
+    /// That holds its trades until their busts are known.
+    std::string hindsight{};
     /// Whose rejections count as this operator's.
     std::string split{};
     bool split_has_error_port = false;

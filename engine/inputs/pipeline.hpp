@@ -41,8 +41,6 @@ class Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
   virtual ~Pipeline() = default;
 
-  /// As Plan::is_one_recording.
-  [[nodiscard]] virtual bool reads_one_recording() const noexcept = 0;
   /// Whether a narrow window would sort this copy of a port, which it reads. Any thread.
   [[nodiscard]] virtual bool fits_window(PortInputs copy, feeds::SortSpace& space) const = 0;
   /// Whether a port's records can be spooled for less than it would cost to read them again.

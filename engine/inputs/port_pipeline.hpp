@@ -20,8 +20,6 @@ class PortPipeline : public Pipeline {
  public:
   using Reader = feeds::InputReader<T>;
 
-  [[nodiscard]] bool reads_one_recording() const noexcept final { return plan->is_one_recording; }
-
   [[nodiscard]] bool fits_window(PortInputs copy, feeds::SortSpace& space) const final {
     const std::unique_ptr<Reader> reader = open_reader(copy);
     const auto sorter = make_sorter(*reader, feeds::SortPlan::check_window, space);

@@ -13,6 +13,7 @@
 #include "engine/inputs/trade_readers.hpp"
 #include "engine/plan/merge_options.hpp"
 #include "feeds/io/input/catalogue.hpp"
+#include "feeds/io/input/recording_order.hpp"
 #include "feeds/io/sorter/spill_file.hpp"
 #include "feeds/io/sorter/spool.hpp"
 #include "feeds/outputs/nats/reader.hpp"
@@ -75,6 +76,7 @@ struct TradeCommons {
   mutable feeds::XdpReceivers xdp;
   std::optional<feeds::RoundLots> lots;
   std::optional<feeds::Resumption> resumption;
+  feeds::RecordingOrder recording_order;
   feeds::TradeSchema schema;
   feeds::StatusBoard statuses;
   std::atomic<std::int64_t> newest_trade{0};
@@ -103,6 +105,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
          }));
     schema.keeps_recorded_order =
         plan->order == Order::stacked && !plan->job.stack && !plan->inputs.front().size;
+    schema.recording_order = plan->is_a_series ? &recording_order : nullptr;
     // A user's graph may merge on any field, which in a loss record means something else.
     if (!plan->embedding) {
       schema.losses =

@@ -162,13 +162,23 @@ bool is_one_recording(const Plan& plan, Inputs& inputs) {
   const auto is_tape = [&plan](OpenInput& input) {
     const feeds::FileFormat* const file = input.format().file;
     const InputSpec& spec = plan.inputs[input.about().number];
-    return (file != nullptr && file->feed == "tape") || (spec.is_numbered && spec.size == 0U);
+    return (file != nullptr && file->feed == "tape") || (spec.file_number > 0 && spec.size == 0U);
   };
   if (!std::ranges::all_of(inputs.all(), is_tape)) {
     return false;
   }
   return inputs.size() == 1 ? inputs[0].table() != nullptr || !holds_joined_tapes(plan)
-                            : plan.job.inputs.size() == 1 && plan.inputs.front().is_numbered;
+                            : plan.job.inputs.size() == 1 && plan.inputs.front().file_number > 0;
+}
+
+void report_missing_files(const Plan& plan, Inputs& inputs) {
+  for (std::size_t input = 1; input < inputs.size(); ++input) {
+    if (const std::size_t next = plan.inputs[input - 1].file_number + 1;
+        next != plan.inputs[input].file_number) {
+      inputs[input].about().findings.loss(fmt::format(
+          "file {} of its recording is missing. Put that back, or pass <<allow-loss>>.", next));
+    }
+  }
 }
 
 }  // namespace
@@ -180,7 +190,8 @@ void complete_plan(Plan& plan, Inputs& inputs) {
   if (plan.order == Order::exact && !plan.job.sort && !plan.job.key &&
       is_one_recording(plan, inputs)) {
     plan.order = Order::stacked;
-    plan.is_one_recording = inputs.size() > 1;
+    plan.is_a_series = inputs.size() > 1;
+    report_missing_files(plan, inputs);
   }
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     check_format(*plan.records, inputs[input]);

@@ -287,16 +287,17 @@ std::vector<InputSpec> parse_input(const std::string& argument, const JobSetting
   // The name of the folder is no pattern, whatever it holds.
   const std::string base = placed.substr(0, placed.size() - argument.size());
   const std::string pattern = input.path.substr(std::min(base.size(), input.path.size()));
-  input.is_numbered =
+  const bool is_numbered =
       pattern.find(feeds::number_placeholder) != std::string::npos && !exists(input.path);
-  if (exists(input.path) || (!is_pattern(pattern) && !input.is_numbered)) {
+  if (exists(input.path) || (!is_pattern(pattern) && !is_numbered)) {
     return {input};
   }
   input.from_pattern = true;
   std::vector<InputSpec> inputs;
   for (const std::string& path :
-       input.is_numbered ? files_of_recording(input.path) : matches_of(pattern, base)) {
+       is_numbered ? files_of_recording(input.path) : matches_of(pattern, base)) {
     inputs.emplace_back(input).path = path;
+    inputs.back().file_number = is_numbered ? feeds::number_in(path, input.path) : 0;
   }
   return inputs;
 }

@@ -21,7 +21,7 @@ struct InputSpec {
   std::string path;
   std::optional<std::string> alias{};  ///< name=.
   bool from_pattern = false;
-  bool is_numbered = false;  ///< That pattern has {n}, and so names the files of one recording.
+  std::size_t file_number = 0;          ///< What {n} in that pattern stands for, or 0.
   std::optional<std::uint64_t> size{};  ///< Empty for a pipe.
   feeds::TableOptions table{};
   feeds::FeedOptions feed{};

@@ -58,7 +58,7 @@ struct Plan {
   std::optional<feeds::SendOptions> send{};
   /// If not, the streams of captures cannot each have a port, and share their source's.
   bool has_one_merge = true;
-  bool is_one_recording = false;  ///< Its inputs are the numbered files of one tape, in order.
+  bool is_a_series = false;  ///< Its inputs are the numbered files of one tape, in order.
   std::optional<Embedding> embedding{};
   std::optional<DayFiles> recordings{};  ///< If it resumes.
   /// Whoever runs the plan may set them, to have its inputs read ahead and decoded side by side.
@@ -85,7 +85,7 @@ struct Plan {
   /// Whether some input can be read only once, as a live one can.
   [[nodiscard]] bool has_pipes() const noexcept;
   [[nodiscard]] bool keeps_copies() const noexcept {
-    return job.keep_duplicates || job.stack || is_one_recording;
+    return job.keep_duplicates || job.stack || is_a_series;
   }
   /// Calls open(0) to open(count - 1): side by side for many files, and otherwise in turn.
   void for_each_opening(std::size_t count, const std::function<void(std::size_t)>& open) const;

@@ -76,6 +76,7 @@ class JobAccounts {
     own.ledger.filtered += paired.covered;
     paired_ += paired;
     add_consolidation(nodes.consolidator, own.ledger);
+    note_unmatched_busts(nodes.hindsight);
     if (stage.is(OperatorKind::bars)) {
       own.bars = std::exchange(own.ledger.out, sum(nodes.own, "in_bars"));
       report_.combined += own.ledger.out - *own.bars;
@@ -146,6 +147,15 @@ class JobAccounts {
       total += run_.counters.value(node, counter);
     }
     return total;
+  }
+
+  void note_unmatched_busts(const std::string& node) {
+    if (const std::uint64_t count = node.empty() ? 0 : sum({node}, "unmatched"); count > 0) {
+      report_.notes.emplace_back(fmt::format(
+          "some cancels or corrections name no trade of these inputs, and so change no bar ({}). "
+          "Unless their trades are from before the inputs, check their ids, prices and sizes.",
+          count));
+    }
   }
 
   // An NBBO that leaves beside its quote is one record more, which counts as having been read.

@@ -194,22 +194,6 @@ class Handovers {
     }
   }
 
-  void report_overlaps() const {
-    for (const auto& [span, session] : session_of_) {
-      const auto own = std::ranges::find(*session, span, &Part::span);
-      const auto overlaps = [span = span](const Part& earlier) {
-        return std::max(span->first, earlier.span->first) <=
-               std::min(span->last, earlier.span->last);
-      };
-      if (std::any_of(session->begin(), own, overlaps)) {
-        own->input->findings.loss(fmt::format(
-            "another of these files has the same messages of {}, so they are not one recording, "
-            "and their trades were repeated. To merge them, put * in place of {{n}}.",
-            span->feed));
-      }
-    }
-  }
-
  private:
   /// A run that joins an unnamed session late is taken to be in the last one that was seen, unless
   /// the numbers have gone back.
@@ -227,11 +211,8 @@ class Handovers {
 
 }  // namespace
 
-void settle_handovers(Inputs& inputs, bool is_one_recording, Report& report) {
+void settle_handovers(Inputs& inputs, Report& report) {
   Handovers handovers(inputs);
-  if (is_one_recording) {
-    handovers.report_overlaps();
-  }
   for (OpenInput& input : inputs.all()) {
     const bool is_empty = report.ports[input.about().number].tally.all() == 0;
     handovers.report_holes(input.about(), report);

@@ -47,7 +47,7 @@ Report report_of(const Pipeline& pipeline, Inputs& inputs, const CounterRegistry
     part.ports.push_back({.name = input.name()});
   }
   pipeline.account(part, counters, merge_name);
-  settle_handovers(inputs, pipeline.reads_one_recording(), part);
+  settle_handovers(inputs, part);
   for (OpenInput& input : inputs.all()) {
     for (const auto& [subject, gaps] : input.about().relayed.streams()) {
       if (const std::optional<feeds::Address> address = feeds::Address::parse(subject)) {

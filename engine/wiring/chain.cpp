@@ -1,6 +1,7 @@
 // The graph that a command's flags, or a Job's settings, stand for.
 #include <algorithm>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -128,6 +129,12 @@ void settle_bars(JobSettings& job) {
     job.late = job.late.value_or(Late::pass);
   } else if (!job.replay) {
     job.key = job.key.value_or("ts_event");
+    // The reading must go on past the last bar, since a bust may come at any time.
+    if (job.to && !job.asks_for_streaming()) {
+      const std::string time = boost::replace_all_copy(*std::exchange(job.to, {}), "'", "''");
+      job.where =
+          fmt::format("{}{} < '{}'", job.where ? "(" + *job.where + ") and " : "", *job.key, time);
+    }
   }
 }
 

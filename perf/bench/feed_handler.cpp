@@ -13,10 +13,10 @@
 
 namespace tapeline::perf {
 
-FeedHandler::FeedHandler(const Engine& engine, const Wire& its_wire, std::size_t ports,
+FeedHandler::FeedHandler(Engine engine, const Wire& its_wire, std::size_t ports,
                          const std::function<Receiver(Receiver)>& wrap, Kinds kinds,
                          const feeds::UdpFeedOptions& options)
-    : PacketSource(its_wire), engine_(engine) {
+    : PacketSource(its_wire), engine_(std::move(engine)) {
   using namespace std::chrono_literals;
   schema_.kinds = kinds;
   adds_orders = kinds.nbbo;

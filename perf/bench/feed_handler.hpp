@@ -18,7 +18,7 @@ class FeedHandler : public PacketSource {
   using Receiver = std::unique_ptr<feeds::DatagramReceiver>;
 
   /// `wrap` may put something of its own before each receiver.
-  FeedHandler(const Engine& engine, const Wire& its_wire, std::size_t ports,
+  FeedHandler(Engine engine, const Wire& its_wire, std::size_t ports,
               const std::function<Receiver(Receiver)>& wrap = std::identity(), Kinds kinds = {},
               const feeds::UdpFeedOptions& options = {});
 

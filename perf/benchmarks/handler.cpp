@@ -79,12 +79,10 @@ struct Safeguards {
   std::atomic<std::size_t> survivors{1};
   std::atomic<bool> stop{false};
   feeds::PacketRecorder recorder{
-      {.name = "null:",
+      {.outage = {"null:", &survivors, [](const Diagnostic& /*news*/) {}},
        .open = [](const std::atomic<bool>& /*is_ending*/) { return feeds::open_output("null:"); },
        .buffer = std::size_t{16} << 20U,
-       .survivors = &survivors,
-       .stop = &stop,
-       .say = [](const Diagnostic& /*news*/) {}}};
+       .stop = &stop}};
   feeds::UdpFeedOptions options;
 };
 
@@ -117,8 +115,10 @@ double time_to_slot(std::size_t channels, Kinds kinds, const Schedule& schedule,
   path.add_outputs = [&](Graph& graph, Stream<Trade> tape, const NameTable& names) {
     publisher.use(names);
     const auto audience = [&] { return engine::Notifying::Audience{{{publish}}}; };
-    tape = graph.add("publish", std::make_unique<engine::Notifying>(audience, 1, names, nullptr),
-                     tape);
+    tape = graph.add(
+        "publish",
+        std::make_unique<engine::Notifying>(audience, 1, names, engine::Notifying::Statuses()),
+        tape);
     const auto trades =
         feeds::trade_expression("kind == 'trade'", feeds::Want::condition, names, {}, kinds);
     return kinds.nbbo ? graph.add("trades", std::make_unique<feeds::Filter<Trade>>(trades), tape)

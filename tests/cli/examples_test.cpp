@@ -42,8 +42,9 @@ TEST_F(Examples, Bars) {
       "'correction' and (venue, symbol, trade_id) = (t.venue, t.symbol, t.trade_id)) group by 1 "
       "having sum(iif(kind = 'cancel', -size, size)) > 0\"");
   EXPECT_NE(from_trades, "");
-  EXPECT_EQ(output_of("sqlite3 market/bars.sqlite 'select symbol, sum(volume) from bars group by 1'"),
-            from_trades);
+  EXPECT_EQ(
+      output_of("sqlite3 market/bars.sqlite 'select symbol, sum(volume) from bars group by 1'"),
+      from_trades);
 }
 
 TEST_F(Examples, ByVenue) {

@@ -210,6 +210,14 @@ class Rules(BarTest):
         trades = [(5, 100, "trade"), (6, 100, "trade"), (6, 100, "cancel")]
         self.assertEqual(self.closes(trades, "--where", "kind == 'trade'"), ["5"])
 
+    def test_a_bust_counts_though_it_comes_after_the_last_bar(self):
+        rows = "1,trade,1,10,100", "2,trade,2,99,100", "8,cancel,2,99,100", "9,cancel,7,5,100"
+        lines = "".join(f"2026-03-09T13:30:0{row[0]}Z,A{row[1:]}\n" for row in rows)
+        (self.folder / "t.csv").write_text("ts_event,symbol,kind,trade_id,price,size\n" + lines)
+        run = self.finish("merge", "t.csv", "--bars=1m", "--to=13:30:05", "--where=size > 1")
+        self.assertEqual([(bar["high"], bar["volume"]) for bar in run.rows()], [("10", "100")])
+        self.assertIn("change no bar (1)", run.err)
+
     def test_lots_tell_an_odd_lot(self):
         (self.folder / "lots.csv").write_text("symbol,lot\nA,40\n")
         trades = [(5, 40, "trade"), (6, 39, "trade")]

@@ -115,26 +115,27 @@ class OneLog(BacktestTest):
 
 
 class Files(LiveTest):
-    def record(self, name, numbers):
-        run = self.start("merge", f"{ANY_PORT},{ITCH}", "--max-ahead=off", "-o", name)
-        self.send(run.ports()[0], *(packet(n, trade(n)) for n in numbers))
-        run.says("is up")
-        return run
+    def setUp(self):
+        super().setUp()
+        for number in range(1, 13):
+            rows = "".join(f"{10 * number + n},A,1,{10 * number + n}\n" for n in range(2))
+            (self.folder / "one.csv").write_text("time,symbol,price,id\n" + rows)
+            self.finish("merge", "one.csv,unit=ns", "-o", f"day-{number}.tape")
 
     def test_they_come_in_the_order_of_their_numbers(self):
-        for number in range(1, 13):
-            (self.folder / "one.csv").write_text(
-                f"time,symbol,price,id\n{100 - number},A,1,{number}\n"
-            )
-            self.finish("merge", "one.csv,unit=ns", "-o", f"day-{number}.tape")
-        self.assertEqual(self.finish("merge", "day-{n}.tape").ids(), list(range(1, 13)))
-        self.assertEqual(self.finish("merge", "day-*.tape").ids(), list(range(12, 0, -1)))
+        expected = [10 * number + n for number in range(1, 13) for n in range(2)]
+        self.assertEqual(self.finish("merge", "day-{n}.tape").ids(), expected)
         self.assertIn("with a number for {n}", self.finish("merge", "no-{n}.tape", status=1).err)
 
-    def test_two_copies_of_a_day_are_not_one_recording(self):
-        self.record("day-1.tape", [1, 2, 3]).drain()
-        (self.folder / "day-2.tape").write_bytes((self.folder / "day-1.tape").read_bytes())
-        self.assertIn("not one recording", self.finish("merge", "day-{n}.tape", status=3).err)
+    def test_one_that_goes_back_is_of_another_recording(self):
+        (self.folder / "day-13.tape").write_bytes((self.folder / "day-12.tape").read_bytes())
+        run = self.finish("merge", "day-{n}.tape", status=1)
+        self.assertRegex(run.err, "day-13.tape: .* not one recording")
+        self.assertEqual(len(run.ids()), len(set(run.ids())))
+
+    def test_one_that_is_missing_is_a_loss(self):
+        (self.folder / "day-3.tape").unlink()
+        self.assertIn("file 3 of its", self.finish("merge", "day-{n}.tape", status=3).err)
 
 
 class Waiting(BacktestTest):

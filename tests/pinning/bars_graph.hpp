@@ -65,7 +65,7 @@ struct BarsGraph {
   /// A width of 0 means no region. Otherwise it is named "by_symbol", and can widen to 8.
   BarsGraph(std::unique_ptr<Source<Trade>> source, const NameTable& names, std::size_t width,
             const BarOptions& options = {}) {
-    const auto make_bars = [&names, options](std::size_t /*channel*/) {
+    const auto make_bars = [&names, &options](std::size_t /*channel*/) {
       return std::make_unique<Bars>(bar_length, names, TradeTime{}, options);
     };
     Stream<Trade> trades = graph.source("in", std::move(source));

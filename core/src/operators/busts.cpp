@@ -56,6 +56,7 @@ struct Busts::State {
   std::unordered_map<Trade, Outcome, RecordHash> outcomes{};
   HashFilter candidate_keys{};
   HashFilter outcome_keys{};
+  std::size_t unmatched = 0;
 };
 
 Busts::Busts(const NameTable& names) : state_(std::make_unique<State>(State{&names})) {}
@@ -82,7 +83,8 @@ void Busts::follow(const Trade& record) {
   }
   Candidates& candidates = found->second;
   if (detail::is_amendment(record)) {
-    detail::amend_latest(candidates.standing, record, *state_->names);
+    state_->unmatched +=
+        detail::amend_latest(candidates.standing, record, *state_->names) ? 0U : 1U;
   } else {
     candidates.printed.push_back(record);
     candidates.standing.emplace_back(record);
@@ -114,6 +116,8 @@ const Busts::Outcome* Busts::outcome_of(const Trade& trade) const noexcept {
   const auto found = state_->outcomes.find(trade);
   return found == state_->outcomes.end() ? nullptr : &found->second;
 }
+
+std::size_t Busts::unmatched() const noexcept { return state_->unmatched; }
 
 std::size_t Busts::outcomes() const noexcept { return state_->outcomes.size(); }
 

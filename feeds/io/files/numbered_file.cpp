@@ -24,10 +24,7 @@ std::string with_number(const std::string& pattern, std::size_t number) {
 // A number below the highest would put a new file before older ones, if those below were removed.
 std::size_t free_number(const std::string& pattern, std::size_t above) {
   for (const std::string_view name : numbered_files(pattern)) {
-    const std::string_view digits = name.substr(pattern.find(number_placeholder));
-    std::size_t number = 0;
-    std::from_chars(digits.begin(), digits.end(), number);
-    above = std::max(above, number);
+    above = std::max(above, number_in(name, pattern));
   }
   for (std::size_t number = above + 1;; ++number) {
     if (std::error_code ignored; !std::filesystem::exists(
@@ -63,6 +60,13 @@ std::vector<std::string> numbered_files(const std::string& pattern) {
   std::ranges::sort(names, {},
                     [](const std::string& name) { return std::pair(name.size(), name); });
   return names;
+}
+
+std::size_t number_in(std::string_view name, std::string_view pattern) {
+  const std::string_view digits = name.substr(pattern.find(number_placeholder));
+  std::size_t number = 0;
+  std::from_chars(digits.begin(), digits.end(), number);
+  return number;
 }
 
 std::string claim_numbered_file(const std::string& pattern, std::size_t* last) {

@@ -21,7 +21,8 @@ TradeLog::TradeLog(FeedStream stream)
 void TradeLog::start_block() {
   if (held_.size() < (file_ != nullptr ? blocks_held_of_a_file : blocks_held_live)) {
     held_.push_back({std::pmr::vector<Entry>(held_.get_allocator())});
-    held_.back().entries.reserve(block_size);
+    // A capture may have thousands of streams with a few trades each.
+    held_.back().entries.reserve(file_ != nullptr && held_.size() == 1 ? 0 : block_size);
     return;
   }
   Block& oldest = held_.front();

@@ -12,6 +12,7 @@
 
 namespace tapeline::feeds {
 
+class RecordingOrder;
 class Resumption;
 class RoundLots;
 class SpillFile;
@@ -37,6 +38,7 @@ struct TradeSchema {
   bool keeps_statuses_in_place = false;
   /// A lone tape is being merged in its recorded order, so any that are joined to it must be later.
   bool keeps_recorded_order = false;
+  RecordingOrder* recording_order = nullptr;  ///< If the inputs are the files of one recording.
   /// Added to the number of each input in `names`, which other runs of readers may share.
   std::uint32_t first_input = 0;
   /// In a live run, where decoders get their memory. Any thread may use it.

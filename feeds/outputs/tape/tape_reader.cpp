@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/recording_order.hpp"
 #include "feeds/outputs/tape/block_header.hpp"
 #include "feeds/outputs/tape/continuity.hpp"
 #include "feeds/outputs/tape/joined_tapes.hpp"
@@ -164,6 +165,14 @@ class TapeReader final : public BinaryFeed {
   void emit(std::span<const Trade> trades) {
     if (schema_->keeps_recorded_order) {
       std::ranges::for_each(trades, [this](const Trade& trade) { require_order_of_tapes(trade); });
+    }
+    const auto follows_on = [this](const Trade& trade) {
+      return schema_->recording_order->admits(trade, input().number);
+    };
+    if (schema_->recording_order != nullptr && !std::ranges::all_of(trades, follows_on)) {
+      throw FeedError(input().name,
+                      "it goes back before the end of an earlier file, so these are not one "
+                      "recording. To merge them with each trade once, put * in place of {n}.");
     }
     outlet().emit(trades);
   }

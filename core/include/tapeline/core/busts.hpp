@@ -35,6 +35,8 @@ class Busts {
   [[nodiscard]] bool needs_following() const noexcept;
   void follow(const Trade& record);
   void settle();
+  /// How many cancels and corrections named no trade.
+  [[nodiscard]] std::size_t unmatched() const noexcept;
 
   /// Null if the trade stood as it was printed.
   [[nodiscard]] const Outcome* outcome_of(const Trade& trade) const noexcept;

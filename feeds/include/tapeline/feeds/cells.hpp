@@ -17,9 +17,9 @@ namespace tapeline::feeds {
 
 enum class CellType : std::uint8_t { time, text, price, size, count };
 
-/// For one of column_names(), or a number of a bar.
+/// For one of column_names(), or a column of a bar.
 [[nodiscard]] constexpr CellType type_of_column(std::string_view name) noexcept {
-  if (name.starts_with("ts_")) {
+  if (name.starts_with("ts_") || name == "time") {
     return CellType::time;
   }
   if (name == "price" || name == "bid" || name == "ask" || name == "open" || name == "high" ||
