@@ -229,9 +229,7 @@ class JobRunner {
     options.idle = needless_spin
                        ? Idle::backoff
                        : job_.settings.idle.value_or(is_live() ? Idle::spin : Idle::backoff);
-    if (keeps_every_cpu_busy()) {
-      options.fusion.scheme = FusionScheme::manual;
-    }
+    make_way_for_workers(options);
     std::vector<const Pipeline*> pipelines;
     std::ranges::transform(source_sets(), std::back_inserter(pipelines),
                            [](const SourceSet& sources) { return &sources.pipeline(); });
@@ -253,12 +251,22 @@ class JobRunner {
     }
   }
 
-  /// The workers that decode captures wait for each other, so a thread that takes turns with one of
-  /// them holds up all. On two CPUs the graph does better on a single thread.
-  [[nodiscard]] bool keeps_every_cpu_busy() {
-    return job_.is_chain() && timed_ == nullptr && workers_.value().size() == 2 &&
-           source_sets().front().plan().records == Records::trades &&
-           std::ranges::all_of(source_sets().front().inputs().all(), &OpenInput::is_capture);
+  /// In a chain over files, the workers may have as much to do as the graph's own threads.
+  void make_way_for_workers(RunOptions& options) {
+    if (!job_.is_chain() || timed_ != nullptr) {
+      return;
+    }
+    // Those that decode captures wait for each other, so a thread that takes turns with one of them
+    // holds up all. On two CPUs the graph does better on a single thread.
+    if (workers_.value().size() == 2 && source_sets().front().plan().records == Records::trades &&
+        std::ranges::all_of(source_sets().front().inputs().all(), &OpenInput::is_capture)) {
+      options.fusion.scheme = FusionScheme::manual;
+    }
+    // A pinned thread could not leave the core on which a row group is being encoded.
+    if (job_.settings.cpus.empty() &&
+        std::ranges::any_of(outputs_.all_specs(), &OutputSpec::is_parquet)) {
+      options.pin = false;
+    }
   }
 
   // The end of a live run is too late for them.

@@ -39,22 +39,37 @@ def merge(setup: Setup, output: str, *inputs: Path, flags: tuple[str, ...] = ())
     return path
 
 
-def with_baseline(setup: Setup, race: Race, factor: float) -> Race:
+def with_baseline(
+    setup: Setup, race: Race, factor: float, check: checks.Check | None = None
+) -> Race:
     """Adds the first contender's work, done by an earlier Tapeline that it should beat."""
     if setup.baseline is None:
         return race
     ours = race.contenders[0]
-    theirs = replace(ours, name=BASELINE, command=[setup.baseline, *ours.command[1:]])
+    theirs = replace(
+        ours, name=BASELINE, command=[setup.baseline, *ours.command[1:]], check=check or ours.check
+    )
     targets: list[Target] = [FasterThan(BASELINE, factor), *race.targets]
     return Race(race.title, [*race.contenders, theirs], targets)
 
 
-def decoding(setup: Setup, title: str, inputs: list[Path], truth: Path) -> Race:
+def is_same_but_for_cancels(truth: Path) -> checks.Check:
+    """Release 0.1.0 gives a cancel no price or size."""
+
+    def digest(table: Path) -> bytes:
+        with table.open("rb") as lines:
+            return checks.digest(b"cancel" if b",cancel," in line else line for line in lines)
+
+    return checks.parsed_once(lambda output: digest(output) == digest(truth))
+
+
+def decoding(setup: Setup, title: str, inputs: list[Path], truth: Path, factor: float) -> Race:
     files = [Path(str(one).partition(",")[0]) for one in inputs]
     check = is_same_as(truth)
     floor = setup.tool("cat (the floor)", ["sh", "-c", 'cat "$@" >/dev/null', "-", *files], exists)
     to_stdout = setup.tool("to standard output", [setup.program, "merge", *inputs], check)
-    return Race(title, [setup.tapeline("Tapeline", inputs, check), to_stdout, floor], [])
+    race = Race(title, [setup.tapeline("Tapeline", inputs, check), to_stdout, floor], [])
+    return with_baseline(setup, race, factor, is_same_but_for_cancels(truth))
 
 
 def exists(output: Path) -> bool:
@@ -64,22 +79,21 @@ def exists(output: Path) -> bool:
 
 def capture(setup: Setup) -> Race:
     folder = market(setup)
-    race = decoding(setup, "psx.pcap to CSV", [folder / VENUES[1]], folder / "psx.csv")
-    return with_baseline(setup, race, 4)
+    return decoding(setup, "psx.pcap to CSV", [folder / VENUES[1]], folder / "psx.csv", 4)
 
 
 def captures(setup: Setup) -> Race:
     folder = market(setup)
     title = f"three captures of {count_of('packets', folder):,} packets to CSV"
     inputs = [folder / name for name in VENUES]
-    return with_baseline(setup, decoding(setup, title, inputs, folder / "truth.csv"), 6)
+    return decoding(setup, title, inputs, folder / "truth.csv", 6)
 
 
 def day_file(setup: Setup) -> Race:
     (file,) = market(setup).glob("*.PSX_ITCH_50")
     inputs = [Path(f"{file},venue=XPSX")]
-    race = decoding(setup, "the ITCH day file to CSV", inputs, merge(setup, "day.csv", *inputs))
-    return with_baseline(setup, race, 1.7)
+    truth = merge(setup, "day.csv", *inputs)
+    return decoding(setup, "the ITCH day file to CSV", inputs, truth, 1.7)
 
 
 def tape_of(setup: Setup) -> tuple[Path, Path]:
