@@ -39,7 +39,7 @@ struct RecordContext {
   bool is_on_receive_clock = false;
   bool is_recording = false;  ///< The run is live or a replay, so its outputs get every status.
   feeds::StatusBoard* statuses = nullptr;  ///< Null unless it is live.
-  bool has_statuses_in_place = false;      ///< Any that there are come among the records.
+  bool has_statuses_in_place = false;      ///< The board is then only for those who watch.
   /// Those of a replay that merges, until the pacer gives each its place.
   feeds::StatusBoard* unpaced_statuses = nullptr;
   /// For rows.

@@ -257,7 +257,7 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     schema.keeps_statuses_in_place = plan->drains() ? plan->order == Order::stacked : has_handler;
     context.is_recording = plan->drains();
     context.statuses = plan->is_live ? &statuses : nullptr;
-    context.has_statuses_in_place = schema.keeps_statuses_in_place || !plan->is_live;
+    context.has_statuses_in_place = schema.keeps_statuses_in_place;
     context.unpaced_statuses =
         plan->job.replay && !schema.keeps_statuses_in_place ? &statuses : nullptr;
   }

@@ -320,7 +320,9 @@ void JobOutputs::commit(Report& report, feeds::ByteSink* stats) {
     awaits_a_broker = awaits_a_broker || outputs->has_sender_that_may_drop();
   }
   const Wording wording = wiring_->job().is_chain() ? as_flag : as_job_key;
-  shared_.footer = {{std::string(feeds::parquet_ledger_key), to_json(report, wording)}};
+  if (std::ranges::any_of(all_specs(), &OutputSpec::is_parquet)) {
+    shared_.footer = {{std::string(feeds::parquet_ledger_key), to_json(report, wording)}};
+  }
   for (Outputs* const outputs : sinks | std::views::keys) {
     outputs->stage(commit);
   }

@@ -165,9 +165,7 @@ OutputSpec parse_shared_tape(std::string_view flag, const PathOptions& split) {
     apply_option(output, key, value);
   }
   if (output.drops == true && output.readers > 0) {
-    throw UsageError(
-        fmt::format("{} {}: with on_full=drop it waits for no reader. Leave that or readers= out.",
-                    flag, split.path));
+    throw output.refusal("with on_full=drop it waits for no reader. Leave that or readers= out.");
   }
   return output;
 }

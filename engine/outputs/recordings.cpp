@@ -29,8 +29,7 @@ void check_rotation(const OutputSpec& output, const feeds::RotationOptions& rota
   }
   if (!can_rotate(output)) {
     throw output.refusal(
-        "rotate= is for tapes, text tables and the raw packets of udp:// inputs. Leave "
-        "it out.");
+        "rotate= is for tapes, text tables and the raw packets of udp:// inputs. Leave it out.");
   }
   if (!has(output, feeds::number_placeholder) &&
       !(rotate.by_day && has(output, feeds::date_placeholder))) {

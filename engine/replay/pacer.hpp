@@ -170,12 +170,15 @@ class Pacer final : public Operator<T, T> {
   /// A status is timed from the record that follows it, so it never lengthens the replay.
   Time due_of_status([[maybe_unused]] const T& record, Time now) {
     if constexpr (std::is_same_v<T, Trade>) {
+      if (!setup_.speed || !origin_ || record.tag() != RecordTag::status) {
+        return now;
+      }
       const auto rest = std::span(held_).subspan(next_);
       const auto next =
           std::ranges::find_if(rest, [](const Item<T>& item) { return !item.value.is_control(); });
       const std::optional<std::int64_t> time =
           next != rest.end() ? std::invoke(time_of_, next->value) : std::nullopt;
-      if (setup_.speed && origin_ && time && record.tag() == RecordTag::status) {
+      if (time) {
         const Time due = schedule(*time, now);
         return due + played(std::min(since_latest(status_in(record).ts_recv), 0.0));
       }
