@@ -130,10 +130,11 @@ void read_datagrams(std::string_view bytes, Lines& records, Kinds kinds) {
     return;
   }
   Rig rig(bytes, records, kinds);
-  const std::vector<const Protocol*>& protocols = catalogue().protocols;
-  if (const std::size_t feed = static_cast<unsigned char>(bytes[0]) % (protocols.size() + 3);
-      feed < protocols.size()) {
-    rig.input.options.feed = protocols[feed]->feed;
+  // The first byte chooses a word for feed=, or none if it is past the last.
+  const std::vector<std::string_view>& feeds = catalogue().feeds;
+  if (const auto feed = static_cast<unsigned char>(bytes[0]);
+      feed < feeds.size() && catalogue().protocol_of(feeds[feed]) != nullptr) {
+    rig.input.options.feed = feeds[feed];
   }
   LiveStream stream(rig.input, rig.schema, rig.queue,
                     {.lines = {Address::ipv4(1, 1), Address::ipv4(2, 1)}, .gap_wait = 5000});

@@ -95,7 +95,7 @@ void parse_gap_fill(std::string_view bytes, Lines& records) {
   Script server(bytes);
   as_a_client([&] {
     replay_service_of(catalogue().protocol_of("iex"))
-        .fetch(server, {some_session, 1, 100},
+        .fetch(server, {some_session, 1, 100}, some_login(),
                [&records](std::string_view packet) { records.push_back(in_hex(packet)); });
   });
 }

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include <tapeline/core/feed_channel.hpp>
 #include <tapeline/feeds/protocol.hpp>
 
 #include "feeds/io/input/feed_input.hpp"
@@ -46,8 +47,6 @@ struct Transport {
   /// False for a message that two channels could both send under one number, such as a time.
   /// Such a message bears no trade.
   Hook<bool, std::string_view> is_distinctive;
-  /// Whether a message says that its channel's day is over. Null if the transport has none such.
-  bool (*is_close)(std::string_view message) = nullptr;
   /// How missing messages are asked for again. Null for a user's own transport.
   const ReplayService* replay = nullptr;
   /// The reverse of `split`. Every transport can join 255 messages. The packet is empty for a kind
@@ -76,6 +75,11 @@ struct Protocol {
   const SnapshotService* snapshots = nullptr;
   /// Null if its captures cannot be cut. If not, its transport has a `join`.
   std::unique_ptr<Cutter> (*make_cutter)(const FeedOptions& options) = nullptr;
+  /// Whether a message says that its channel's day is over. Null if the feed has none such.
+  bool (*is_close)(std::string_view message) = nullptr;
+  /// MoldUDP64 carries many feeds, so each says which of its messages are not distinctive.
+  bool (*is_common)(std::string_view message) = nullptr;
+  FeedKind kind = FeedKind::direct;
 };
 
 /// A feed that cannot be read, and that shares its transport and some messages with one that can.

@@ -165,14 +165,19 @@ struct ReplayService {
   ReplayPace pace{};
   /// By UDP.
   std::string_view (*write_request)(const MessageRange& range, Room& room) = nullptr;
-  /// By a TCP connection for each request. Throws ServiceFault unless all of the range comes.
-  void (*fetch)(Connection& server, const MessageRange& range, const TakePacket& take) = nullptr;
+  /// By a TCP connection for each request, if tcp:// says so or there is no other way. Throws
+  /// ServiceFault unless all of the range comes.
+  void (*fetch)(Connection& server, const MessageRange& range, const Login& login,
+                const TakePacket& take) = nullptr;
   /// By a shared connection, with the answers on a group that other clients' answers come to too.
   MakeRequestSession make_session = nullptr;
   /// The messages that a packet on that group says the server does not have.
   std::optional<Gap> (*unavailable)(const Frame& frame) = nullptr;
   std::span<const LoginField> login{};
   Serve serve = nullptr;
+  /// Its requests, and those for the feed's snapshots, must say which product and channel they
+  /// mean.
+  bool needs_channel_ids = false;
 };
 
 /// It has either `fetch`, or `make_session` and `read_answer`. They throw ServiceFault.

@@ -41,7 +41,7 @@ void give_as_datagrams(const Frame& frame, const ReplayService::TakePacket& take
   }
 }
 
-void fetch_gap(Connection& server, const MessageRange& range,
+void fetch_gap(Connection& server, const MessageRange& range, const Login& /*login*/,
                const ReplayService::TakePacket& take) {
   ReplayService::Room room{};
   server.send(write_gap_request(range, room));

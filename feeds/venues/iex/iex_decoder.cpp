@@ -145,6 +145,8 @@ bool knows(std::string_view message) {
   return !message.empty() && types.find(message.front()) != std::string_view::npos;
 }
 
+bool is_close(std::string_view message) { return message.starts_with("SC"); }
+
 std::unique_ptr<FeedDecoder> make_decoder(FeedStream stream) {
   return std::make_unique<IexDecoder>(stream);
 }
@@ -157,6 +159,7 @@ const Protocol iex_protocol{.feed = "iex",
                             .make_decoder = make_decoder,
                             .name = "IEX TOPS, DEEP or DEEP+",
                             .snapshots = &iex_snap,
-                            .make_cutter = iex::make_cutter};
+                            .make_cutter = iex::make_cutter,
+                            .is_close = is_close};
 
 }  // namespace tapeline::feeds

@@ -51,14 +51,11 @@ std::string join(const Frame& frame) {
 
 bool is_distinctive(std::string_view message) { return !message.empty() && message.front() != 'S'; }
 
-bool is_close(std::string_view message) { return message.starts_with("SC"); }
-
 }  // namespace
 
 const Transport iex_transport{.name = "IEX-TP",
                               .split = split,
                               .is_distinctive = is_distinctive,
-                              .is_close = is_close,
                               .replay = &iex_gap_fill,
                               .join = join};
 

@@ -161,6 +161,14 @@ const Protocol itch_protocol{
           return std::string_view("ECPQB").find(message[0]) != std::string_view::npos;
         },
     .snapshots = &glimpse,
-    .make_cutter = itch::make_cutter};
+    .make_cutter = itch::make_cutter,
+    .is_close =
+        [](std::string_view message) {
+          return message.size() == 12 && message[0] == 'S' && message[11] == 'C';
+        },
+    .is_common =
+        [](std::string_view message) {
+          return message[0] == 'S' || (message[0] == 'R' && message.size() == 39);
+        }};
 
 }  // namespace tapeline::feeds

@@ -4,6 +4,7 @@
 
 #include "feeds/io/bytes/byte_order.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
+#include "feeds/venues/phlx/channels.hpp"
 #include "feeds/venues/phlx/cutter.hpp"
 #include "feeds/venues/phlx/option_sales.hpp"
 #include "feeds/venues/phlx/venue.hpp"
@@ -138,6 +139,8 @@ const Protocol phlx_topo_protocol{
     },
     .name = nasdaq::topo_name,
     .takes_for_trade = nasdaq::is_trade_or_break,
-    .make_cutter = phlx::make_topo_cutter};
+    .make_cutter = phlx::make_topo_cutter,
+    .is_close = phlx::is_close,
+    .is_common = phlx::is_common};
 
 }  // namespace tapeline::feeds

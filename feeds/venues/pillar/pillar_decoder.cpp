@@ -278,17 +278,24 @@ std::unique_ptr<FeedDecoder> make_decoder(FeedStream stream) {
   return std::make_unique<ChannelDecoder>(stream);
 }
 
+bool is_close(std::string_view message) {
+  constexpr std::size_t status_at = 20;
+  return message.size() > status_at &&
+         Type{wire::little<std::uint16_t>(message, 2)} == Type::security_status &&
+         message[status_at] == 'X';
+}
+
 }  // namespace
 }  // namespace pillar
 
-const Protocol pillar_protocol{"pillar",
-                               &pillar_transport,
-                               pillar::is_of_equities,
-                               pillar::make_decoder,
-                               "NYSE's equities feeds",
-                               nullptr,
-                               pillar::request_for_venue,
-                               &pillar_refresh,
-                               pillar::make_cutter};
+const Protocol pillar_protocol{.feed = "pillar",
+                               .transport = &pillar_transport,
+                               .knows = pillar::is_of_equities,
+                               .make_decoder = pillar::make_decoder,
+                               .name = "NYSE's equities feeds",
+                               .advise = pillar::request_for_venue,
+                               .snapshots = &pillar_refresh,
+                               .make_cutter = pillar::make_cutter,
+                               .is_close = pillar::is_close};
 
 }  // namespace tapeline::feeds

@@ -98,18 +98,11 @@ bool is_distinctive(std::string_view message) {
          type != security_status;
 }
 
-bool is_close(std::string_view message) {
-  constexpr std::size_t status_at = 20;
-  return message.size() > status_at && wire::little<std::uint16_t>(message, 2) == security_status &&
-         message[status_at] == 'X';
-}
-
 }  // namespace
 
 const Transport pillar_transport{.name = "Pillar",
                                  .split = split,
                                  .is_distinctive = is_distinctive,
-                                 .is_close = is_close,
                                  .replay = &pillar_retransmission,
                                  .join = join,
                                  .blank = blank_message};

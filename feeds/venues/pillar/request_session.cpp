@@ -177,7 +177,8 @@ const ReplayService pillar_retransmission{.pace = {.most_per_request = pillar::m
                                           .make_session = pillar::make_request_session,
                                           .unavailable = pillar::unavailable_in,
                                           .login = pillar::request_login,
-                                          .serve = pillar::serve_request};
+                                          .serve = pillar::serve_request,
+                                          .needs_channel_ids = true};
 
 const SnapshotService pillar_refresh{.make_session = pillar::make_request_session,
                                      .read_answer = pillar::read_refresh,

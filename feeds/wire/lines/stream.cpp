@@ -195,10 +195,10 @@ void Stream::retire() {
 
 void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
   delivered_at_ = now;
-  if (transport().is_close != nullptr && transport().is_close(delivery.messages.back())) {
+  listener_->on_messages(number_, delivery, now);
+  if (listener_->is_close(number_, delivery.messages.back())) {
     closed_at_ = now;
   }
-  listener_->on_messages(number_, delivery, now);
 }
 
 // With more, the gaps of one stream would crowd out all else that is said about its input.

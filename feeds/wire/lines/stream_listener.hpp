@@ -37,6 +37,10 @@ class StreamListener {
   /// `now` is when the messages could be handed on, on the clock that receive() was given. It is
   /// past their arrival if they waited behind a gap, and for one stream never goes back.
   virtual void on_messages(std::size_t stream, const Delivery& delivery, std::int64_t now) = 0;
+  /// Whether a message that it has been given says that its channel's day is over.
+  [[nodiscard]] virtual bool is_close(std::size_t /*stream*/, std::string_view /*message*/) const {
+    return false;
+  }
   /// Messages before the next may be lost: a gap was given up, or an unnumbered packet was bad.
   virtual void on_gap(std::size_t stream) = 0;
   /// Follows on_gap() where the numbers are known.

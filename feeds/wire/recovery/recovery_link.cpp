@@ -84,9 +84,9 @@ class LinkMaker {
                         request = blank_request()](const MessageRange& range) {
         session->ask({ServiceRequest::Kind::replay, range, request.product, request.channel});
       };
-    } else if (services_->recovers_over_tcp) {
-      auto replay =
-          std::make_unique<TcpReplay>(service, timed(server), teller_for("recover", server));
+    } else if (services_->recovers_over_tcp || service.write_request == nullptr) {
+      auto replay = std::make_unique<TcpReplay>(service, timed(server), login_for(service.login),
+                                                teller_for("recover", server));
       link.calls.pace = tcp_pace;
       link.calls.ask = [to = replay.get()](const MessageRange& range) { to->ask(range); };
       link.replies = std::move(replay);
@@ -138,10 +138,10 @@ class LinkMaker {
     return {server, services_->server_timeout};
   }
   [[nodiscard]] ServiceRequest blank_request() const {
-    return {.product = services_->product.value(), .channel = services_->channel.value()};
+    return {.product = services_->product.value_or(0), .channel = services_->channel.value_or(0)};
   }
   [[nodiscard]] Login login_for(std::span<const LoginField> fields) const {
-    return read_login(services_->login_file.value(), fields);
+    return fields.empty() ? Login() : read_login(services_->login_file.value(), fields);
   }
   [[nodiscard]] std::shared_ptr<SharedSession> share(const std::string& key, const Address& server,
                                                      MakeRequestSession make,

@@ -1,5 +1,8 @@
 // Which options go with which venue's services.
 
+#include <algorithm>
+#include <vector>
+
 #include <fmt/core.h>
 
 #include "feeds/io/input/catalogue.hpp"
@@ -14,14 +17,44 @@ struct Need {
   bool is_given;
   bool is_needed;
   std::string_view meaning;
-  std::string_view use;
+  std::string use;
 };
+
+/// The feeds of which something holds, as "feed=a, feed=b or feed=c".
+std::string feeds_where(const auto& holds) {
+  std::vector<std::string_view> feeds;
+  for (const Protocol* const protocol : catalogue().protocols) {
+    if (holds(*protocol) && std::ranges::find(feeds, protocol->feed) == feeds.end()) {
+      feeds.push_back(protocol->feed);
+    }
+  }
+  std::string text;
+  for (std::size_t left = feeds.size(); const std::string_view feed : feeds) {
+    const std::string_view separator = --left == 0 ? " or " : ", ";
+    text += fmt::format("{}feed={}", text.empty() ? "" : separator, feed);
+  }
+  return text;
+}
+
+bool has_snapshots(const Protocol& protocol) { return protocol.snapshots != nullptr; }
+bool replays_on_group(const Protocol& protocol) {
+  return replay_service_of(&protocol).make_session != nullptr;
+}
+bool refreshes_on_group(const Protocol& protocol) {
+  return has_snapshots(protocol) && protocol.snapshots->make_session != nullptr;
+}
+bool replays_need_login(const Protocol& protocol) {
+  return !replay_service_of(&protocol).login.empty();
+}
+bool needs_channel_ids(const Protocol& protocol) {
+  return replay_service_of(&protocol).needs_channel_ids;
+}
 
 bool is_server(const std::optional<Address>& address) noexcept {
   return !address || (!address->is_multicast() && address->port != 0);
 }
 
-std::string_view fault_in_servers(const UdpFeedOptions& options, const Protocol* named) {
+std::string fault_in_servers(const UdpFeedOptions& options, const Protocol* named) {
   const ServiceOptions& services = options.services;
   const ReplayService& replay = replay_service_of(named);
   if (options.from_first && !options.recover) {
@@ -37,7 +70,7 @@ std::string_view fault_in_servers(const UdpFeedOptions& options, const Protocol*
     return "MoldUDP64 is asked again by UDP. Leave out tcp://, or name another feed with feed=.";
   }
   if (services.snapshot && (named == nullptr || named->snapshots == nullptr)) {
-    return "snapshot= needs a feed that has snapshots. Give feed=itch, feed=pillar or feed=iex.";
+    return "snapshot= needs a feed that has snapshots. Give " + feeds_where(has_snapshots) + ".";
   }
   return {};
 }
@@ -46,8 +79,8 @@ std::string_view fault_in_servers(const UdpFeedOptions& options, const Protocol*
 
 std::string fault_in_recovery(const UdpFeedOptions& options, const FeedOptions& feed) {
   const Protocol* const named = protocol_named_by(feed);
-  if (const std::string_view fault = fault_in_servers(options, named); !fault.empty()) {
-    return std::string(fault);
+  if (std::string fault = fault_in_servers(options, named); !fault.empty()) {
+    return fault;
   }
   const ServiceOptions& given = options.services;
   const ReplayService& replay = replay_service_of(named);
@@ -56,18 +89,20 @@ std::string fault_in_recovery(const UdpFeedOptions& options, const FeedOptions& 
   const bool refreshes = snapshots != nullptr && snapshots->make_session != nullptr;
   const bool logs_in = (options.recover && !replay.login.empty()) ||
                        (snapshots != nullptr && !snapshots->login.empty());
-  constexpr std::string_view either = "feed=pillar with recover= or snapshot=";
+  const bool names_channel = replay.needs_channel_ids && (options.recover || given.snapshot);
+  const std::string either = feeds_where(needs_channel_ids) + " with recover= or snapshot=";
   for (const Need& need : std::initializer_list<Need>{
            {"retransmit", given.retransmit.has_value(), retransmits,
-            "the channel's retransmission group, as HOST:PORT", "feed=pillar with recover="},
+            "the channel's retransmission group, as HOST:PORT",
+            feeds_where(replays_on_group) + " with recover="},
            {"refresh", given.refresh.has_value(), refreshes,
-            "the channel's refresh group, as HOST:PORT", "feed=pillar with snapshot="},
-           {"product", given.product.has_value(), retransmits || refreshes,
+            "the channel's refresh group, as HOST:PORT",
+            feeds_where(refreshes_on_group) + " with snapshot="},
+           {"product", given.product.has_value(), names_channel,
             "the feed's ProductID, such as 11 for NYSE Integrated", either},
-           {"channel", given.channel.has_value(), retransmits || refreshes,
-            "the channel's ChannelID", either},
+           {"channel", given.channel.has_value(), names_channel, "the channel's ChannelID", either},
            {"login_file", given.login_file.has_value(), logs_in, "a file of credentials",
-            "snapshot=, and for feed=pillar with recover="}}) {
+            "snapshot=, and for " + feeds_where(replays_need_login) + " with recover="}}) {
     if (need.is_needed && !need.is_given) {
       return fmt::format("its server needs {}=, which is {}. Add it.", need.key, need.meaning);
     }

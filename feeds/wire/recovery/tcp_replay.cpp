@@ -19,9 +19,11 @@ std::array<Descriptor, 2> open_socket_pair() {
 
 }  // namespace
 
-TcpReplay::TcpReplay(const ReplayService& service, const ServerAddress& server, Teller teller)
+TcpReplay::TcpReplay(const ReplayService& service, const ServerAddress& server, Login login,
+                     Teller teller)
     : service_(&service),
       server_(server),
+      login_(std::move(login)),
       teller_(std::move(teller)),
       ends_(open_socket_pair()),
       doorbell_(ends_[0].get()),
@@ -48,7 +50,8 @@ void TcpReplay::fetch_next() {
   }
   try {
     TcpConnection connection(thread_, server_);
-    service_->fetch(connection, *range, [this](std::string_view packet) { hand_over(packet); });
+    service_->fetch(connection, *range, login_,
+                    [this](std::string_view packet) { hand_over(packet); });
   } catch (const ServiceFault& fault) {
     teller_.tell(fault.what());
     requests_.discard_all();  // Those that are still wanted will come again.

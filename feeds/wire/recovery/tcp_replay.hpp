@@ -12,7 +12,7 @@ namespace tapeline::feeds {
 class TcpReplay final : public DatagramReceiver {
  public:
   /// The service must have `fetch`. Throws FeedError.
-  TcpReplay(const ReplayService& service, const ServerAddress& server, Teller teller);
+  TcpReplay(const ReplayService& service, const ServerAddress& server, Login login, Teller teller);
 
   /// It never waits.
   void ask(const MessageRange& range) const noexcept { requests_.post(range); }
@@ -30,6 +30,7 @@ class TcpReplay final : public DatagramReceiver {
 
   const ReplayService* service_;
   ServerAddress server_;
+  Login login_;
   Teller teller_;
   Mailbox<MessageRange> requests_;
   std::array<Descriptor, 2> ends_;  // The live thread reads the first.

@@ -118,6 +118,11 @@ class CaptureFeed::State final : public StreamListener {
     yield(stream, now);
   }
 
+  [[nodiscard]] bool is_close(std::size_t stream, std::string_view message) const override {
+    const Protocol* const protocol = streams[stream]->decoder.protocol();
+    return protocol != nullptr && protocol->is_close != nullptr && protocol->is_close(message);
+  }
+
   void on_session_start(std::size_t stream, const Frame::Session& name) override {
     streams[stream]->decoder.on_session_start(name);
     yield(stream);

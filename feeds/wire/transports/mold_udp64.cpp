@@ -1,4 +1,4 @@
-// MoldUDP64 1.00, which carries ITCH and the PHLX options feeds.
+// MoldUDP64 1.00, which carries most of Nasdaq's feeds.
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,7 @@
 
 #include "feeds/io/bytes/append.hpp"
 #include "feeds/io/bytes/blocks.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/recovery_service.hpp"
 
 namespace tapeline::feeds {
@@ -62,36 +63,11 @@ std::string join(const Frame& frame) {
   return packet;
 }
 
-// PHLX sends its clock, events, directory and halts to trade and quote channels alike. The lengths
-// tell those from ITCH's messages of the same letters.
 bool is_distinctive(std::string_view message) {
-  if (message.empty()) {
-    return false;
-  }
-  switch (message.front()) {
-    case 'S':
-    case 'T':
-    case 'M':
-    case 'm':
-      return false;
-    case 'D':
-    case 'R':
-      return message.size() != 39 && message.size() != 40;
-    case 'H':
-      return message.size() != 10 && message.size() != 16;
-    case 'O':
-      return message.size() != 10;
-    case 'L':
-      return message.size() != 13;
-    default:
-      return true;
-  }
-}
-
-// The last system event, as ITCH and the options feeds lay it out.
-bool is_close(std::string_view message) {
-  return message.starts_with('S') && ((message.size() == 12 && message[11] == 'C') ||
-                                      (message.size() == 8 && message[5] == 'C'));
+  const auto has_in_common = [message](const Protocol* protocol) {
+    return protocol->is_common != nullptr && protocol->is_common(message);
+  };
+  return !message.empty() && std::ranges::none_of(catalogue().protocols, has_in_common);
 }
 
 }  // namespace
@@ -99,7 +75,6 @@ bool is_close(std::string_view message) {
 const Transport mold_udp64{.name = "MoldUDP64",
                            .split = split,
                            .is_distinctive = is_distinctive,
-                           .is_close = is_close,
                            .replay = &mold_replay,
                            .join = join};
 
