@@ -2,9 +2,10 @@
 
 #include <charconv>
 #include <map>
+#include <ranges>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tapeline::cli {
 namespace {
@@ -69,8 +70,15 @@ void add_generate_flags(const Flags& flags, GenerateCommand& command) {
   flags.toggle("--recoverable", "Never lose a message on both lines", market.recoverable_loss);
   flags.parsed("--date", "DATE", "The trading day (default: 2026-03-09)", market.date,
                engine::parse_day);
-  flags.parsed("--venues", "A,B", "Of nyse, psx and phlx (default: all)", market.venues,
-               set_of<Venue>({{"nyse", Venue::nyse}, {"psx", Venue::psx}, {"phlx", Venue::phlx}}));
+  const auto venues = market::named_venues();
+  flags.parsed("--venues", "A,B",
+               fmt::format("all, or some of {} (default: nyse,psx,phlx)",
+                           fmt::join(std::views::keys(venues), ", ")),
+               market.venues, [venues](std::string_view flag, std::string_view text) {
+                 const auto all = std::views::values(venues);
+                 return text == "all" ? std::set<Venue>(all.begin(), all.end())
+                                      : set_of<Venue>(venues)(flag, text);
+               });
   flags.parsed("--formats", "A,B",
                "Of captures, day-file, tables and quotes (default: all but quotes)", market.formats,
                set_of<Format>({{"captures", Format::captures},

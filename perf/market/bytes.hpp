@@ -11,7 +11,7 @@
 namespace tapeline::market {
 
 /// A message or a header, built field by field. A field keeps the low bytes of its value.
-template <std::endian order>
+template <std::endian order, std::size_t capacity = 64>
 class Bytes {
  public:
   Bytes& u8(std::integral auto value) noexcept { return number<1>(value); }
@@ -22,12 +22,13 @@ class Bytes {
 
   Bytes& text(std::string_view value) noexcept { return text(value, value.size()); }
   Bytes& text(std::string_view value, std::size_t width, char padding = ' ') noexcept {
-    std::fill_n(&bytes_[size_], width, padding);
-    value.copy(&bytes_[size_], width);
+    std::fill_n(bytes_.data() + size_, width, padding);
+    value.copy(bytes_.data() + size_, width);
     size_ += width;
     return *this;
   }
   Bytes& zeros(std::size_t width) noexcept { return text("", width, '\0'); }
+  Bytes& zeros_up_to(std::size_t offset) noexcept { return zeros(offset - size_); }
 
   [[nodiscard]] std::string_view view() const noexcept { return {bytes_.data(), size_}; }
 
@@ -44,7 +45,7 @@ class Bytes {
     return *this;
   }
 
-  std::array<char, 64> bytes_{};
+  std::array<char, capacity> bytes_{};
   std::size_t size_ = 0;
 };
 

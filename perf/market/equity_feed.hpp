@@ -27,6 +27,7 @@ struct ReportedFill {
   std::uint64_t trade_id = 0;
   bool arrived = false;
   bool price_known = true;
+  bool symbol_known = true;
 
   /// The row of the tape that takes it back, and what a receiver cannot know of that.
   [[nodiscard]] Print cancel() const noexcept {
@@ -52,6 +53,10 @@ class EquityFeed {
   EquityFeed& operator=(const EquityFeed&) = delete;
   virtual ~EquityFeed() = default;
 
+  [[nodiscard]] virtual bool holds_auctions() const noexcept { return true; }
+  /// Whether an order that is replaced goes on under its old reference.
+  [[nodiscard]] virtual bool keeps_references() const noexcept { return false; }
+
   virtual void announce(Phase phase) = 0;
   /// These two return whether the message arrives.
   virtual bool add(const Order& order) = 0;
@@ -65,6 +70,11 @@ class EquityFeed {
   virtual void bust(const ReportedFill& report) = 0;
 };
 
+/// The side that takes an order's shares, as the tape spells it.
+[[nodiscard]] inline std::string_view aggressor_against(const Order& order) noexcept {
+  return order.side == 'B' ? "S" : "B";
+}
+
 // What they are given must outlive them. Either file may be null.
 
 [[nodiscard]] std::unique_ptr<EquityFeed> make_pillar_feed(std::span<const Listing> listings,
@@ -73,5 +83,12 @@ class EquityFeed {
 [[nodiscard]] std::unique_ptr<EquityFeed> make_itch_feed(std::span<const Listing> listings,
                                                          const Clock& clock, Stream& stream,
                                                          OutputFile* day_file);
+[[nodiscard]] std::unique_ptr<EquityFeed> make_deep_feed(std::span<const Listing> listings,
+                                                         const Clock& clock, Stream& stream);
+[[nodiscard]] std::unique_ptr<EquityFeed> make_pitch_feed(std::span<const Listing> listings,
+                                                          const Clock& clock, Stream& first,
+                                                          Stream& other);
+[[nodiscard]] std::unique_ptr<EquityFeed> make_memoir_feed(std::span<const Listing> listings,
+                                                           const Clock& clock, Stream& stream);
 
 }  // namespace tapeline::market

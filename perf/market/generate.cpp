@@ -15,6 +15,7 @@
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/feed_input.hpp"
 #include "perf/market/arrivals.hpp"
+#include "perf/market/consolidated_tape.hpp"
 #include "perf/market/manifest.hpp"
 #include "perf/market/options_market.hpp"
 #include "perf/market/order_flow.hpp"
@@ -85,10 +86,15 @@ class TradingDay {
         arrivals_(options.events, clock_, seeds_.fork()),
         directory_(directory) {
     clock_.now = clock_.opening_bell() - 3 * second;
+    // With no directory to say otherwise, a receiver takes every round lot to be 100.
+    if (std::ranges::none_of(options.venues, [](Venue one) { return facts_of(one).states_lots; })) {
+      std::ranges::for_each(listings_, [](Listing& listing) { listing.round_lot = 100; });
+    }
     for (const Venue venue : options.venues) {
       exchanges_.push_back(open_exchange(venue));
-      arrivals_.add(*exchanges_.back(), venue == Venue::phlx ? 1 : 24);
+      arrivals_.add(*exchanges_.back(), trades_shares(venue) ? 24 : 1);
     }
+    connect_tapes();
     if (writes(Format::tables)) {
       tables_.emplace(options, directory_);
     }
@@ -134,28 +140,69 @@ class TradingDay {
 
   std::unique_ptr<Exchange> open_exchange(Venue venue) {
     OutputFile* const file = open_if(Format::captures, capture_name(venue));
-    Capture* const capture = file ? &captures_.emplace_back(*file) : nullptr;
-    const auto open_stream = [&](const Channel& channel) -> Stream& {
-      return streams_.emplace_back(channel, *options_, clock_, capture, seeds_.fork());
-    };
+    capture_ = file ? &captures_.emplace_back(*file) : nullptr;
     if (venue == Venue::phlx) {
-      Stream& trade_feed = open_stream({venue, 1, "phlx-trade", "PHLXTRADE1"});
-      Stream& topo = open_stream({venue, 2, "phlx-topo", "PHLXTOPO01"});
+      Stream& trade_feed = open_stream({venue, 1, "phlx-trade", &mold_framing, "PHLXTRADE1"});
+      Stream& topo = open_stream({venue, 2, "phlx-topo", &mold_framing, "PHLXTOPO01"});
       return make_options_market(listings_, options_->date, clock_, trade_feed, topo,
                                  seeds_.fork());
     }
-    std::unique_ptr<EquityFeed> feed;
-    if (venue == Venue::nyse) {
-      Stream& first = open_stream({venue, 1, "pillar", ""});
-      Stream& other = open_stream({venue, 2, "pillar", ""});
-      feed = make_pillar_feed(listings_, clock_, first, other,
-                              open_if(Format::captures, "nyse_symbols.txt"));
-    } else {
-      Stream& stream = open_stream({venue, 1, "itch", "PSXITCH001"});
-      feed = make_itch_feed(listings_, clock_, stream,
-                            open_if(Format::day_file, day_file_name(options_->date)));
+    if (is_consolidated(venue)) {
+      Stream& stream = venue == Venue::cts
+                           ? open_stream({venue, 1, "cts", &cts_framing})
+                           : open_stream({venue, 1, "utdf", &mold_framing, "UTDF000001"});
+      auto tape = std::make_unique<ConsolidatedTape>(listings_, clock_, stream, seeds_.fork());
+      tapes_.push_back(tape.get());
+      return tape;
     }
+    std::unique_ptr<EquityFeed> feed = open_equity_feed(venue);
     return make_order_flow(venue, std::move(feed), listings_, options_->live_orders, seeds_.fork());
+  }
+
+  std::unique_ptr<EquityFeed> open_equity_feed(Venue venue) {
+    const auto open_itch = [&](std::string_view session, OutputFile* day_file) {
+      return make_itch_feed(listings_, clock_,
+                            open_stream({venue, 1, "itch", &mold_framing, session}), day_file);
+    };
+    switch (venue) {
+      case Venue::nyse: {
+        Stream& first = open_stream({venue, 1, "pillar", &pillar_framing});
+        Stream& other = open_stream({venue, 2, "pillar", &pillar_framing});
+        return make_pillar_feed(listings_, clock_, first, other,
+                                open_if(Format::captures, "nyse_symbols.txt"));
+      }
+      case Venue::psx:
+        return open_itch("PSXITCH001", open_if(Format::day_file, day_file_name(options_->date)));
+      case Venue::nasdaq:
+        return open_itch("NASDAQ5201", nullptr);
+      case Venue::texas:
+        return open_itch("TVPLUS0001", nullptr);
+      case Venue::iex:
+        return make_deep_feed(listings_, clock_, open_stream({venue, 1, "iex", &iex_framing}));
+      case Venue::memx:
+        return make_memoir_feed(listings_, clock_,
+                                open_stream({venue, 1, "memoir", &memx_framing}));
+      default: {
+        Stream& first = open_stream({venue, 1, "pitch", &pitch_framing});
+        Stream& other = open_stream({venue, 2, "pitch", &pitch_framing});
+        return make_pitch_feed(listings_, clock_, first, other);
+      }
+    }
+  }
+
+  Stream& open_stream(const Channel& channel) {
+    return streams_.emplace_back(channel, *options_, clock_, capture_, seeds_.fork());
+  }
+
+  void connect_tapes() {
+    for (Stream& stream : streams_) {
+      if (const Venue venue = stream.channel().venue; trades_shares(venue) && !tapes_.empty()) {
+        stream.report_to([this, venue](const Print& print) {
+          std::ranges::for_each(tapes_,
+                                [&](ConsolidatedTape* tape) { tape->repeat(venue, print); });
+        });
+      }
+    }
   }
 
   void announce(Phase phase) {
@@ -204,9 +251,9 @@ class TradingDay {
     Generated sum;
     if (writes(Format::captures)) {
       for (const Venue venue : options_->venues) {
-        // ITCH alone does not name its venue.
-        sum.merge_inputs.push_back(capture_name(venue) +
-                                   (venue == Venue::psx ? ",venue=XPSX" : ""));
+        sum.merge_inputs.push_back(
+            capture_name(venue) +
+            (facts_of(venue).needs_venue ? fmt::format(",venue={}", mic_of(venue)) : ""));
       }
     }
     for (const Stream& stream : streams_) {
@@ -231,14 +278,24 @@ class TradingDay {
   Arrivals arrivals_;
   OutputDirectory directory_;
   std::deque<Capture> captures_;
+  Capture* capture_ = nullptr;  ///< That of the venue which is being opened, if it has one.
   std::deque<Stream> streams_;  ///< By venue and then by address, as the tape breaks ties.
   std::vector<std::unique_ptr<Exchange>> exchanges_;
+  std::vector<ConsolidatedTape*> tapes_;
   std::optional<Tables> tables_;
   std::optional<QuoteTables> quote_tables_;
   std::uint64_t events_ = 0;
 };
 
 }  // namespace
+
+std::vector<std::pair<std::string_view, Venue>> named_venues() {
+  std::vector<std::pair<std::string_view, Venue>> named;
+  for (std::size_t index = 0; index < venue_count; ++index) {
+    named.emplace_back(venue_facts[index].name, static_cast<Venue>(index));
+  }
+  return named;
+}
 
 Generated generate(const MarketOptions& options, const std::filesystem::path& directory,
                    std::atomic<std::uint64_t>* events_done) {

@@ -1,4 +1,4 @@
-// PSX: TotalView-ITCH 5.0.
+// Nasdaq's three exchanges: PSX in ITCH 5.0, Nasdaq in ITCH 5.2, and Texas in TotalView Plus.
 
 #include <array>
 #include <string_view>
@@ -17,6 +17,7 @@ class ItchFeed final : public EquityFeed {
       : listings_(listings),
         clock_(&clock),
         stream_(&stream),
+        venue_(stream.channel().venue),
         day_file_(day_file),
         named_(listings.size()) {}
 
@@ -41,7 +42,8 @@ class ItchFeed final : public EquityFeed {
     BigEndian message = begin(attributed ? 'F' : 'A', locate(order.listing));
     message.u64(order.reference).u8(order.side).u32(order.shares);
     message.text(symbol(order.listing), 8).u32(order.price).text(attributed ? "TAPE" : "");
-    const bool arrives = send_naming(order.listing, message);
+    const bool arrives =
+        send_naming(order.listing, attributed ? with_order_life(message) : message);
     enter(order);
     return arrives;
   }
@@ -49,7 +51,7 @@ class ItchFeed final : public EquityFeed {
   bool replace(const Order& old, const Order& order) override {
     BigEndian message = begin('U', locate(order.listing));
     message.u64(old.reference).u64(order.reference).u32(order.shares).u32(order.price);
-    const bool arrives = send(message);
+    const bool arrives = send(with_order_life(message));
     take(old, old.shares);
     enter(order);
     return arrives;
@@ -75,9 +77,11 @@ class ItchFeed final : public EquityFeed {
     const bool arrives = send(message);
     take(order, fill.shares);
     if (fill.printable) {
-      const std::string_view aggressor = order.side == 'B' ? "S" : "B";
       print(fill.listing,
-            {.price = fill.price, .size = fill.shares, .side = aggressor, .id = match_},
+            {.price = fill.price,
+             .size = fill.shares,
+             .side = aggressor_against(order),
+             .id = match_},
             {.price = !order.price_known && !states_price, .side = !order.side_known});
     }
     return {fill, match_, arrives, order.price_known || states_price};
@@ -123,9 +127,21 @@ class ItchFeed final : public EquityFeed {
   }
 
   [[nodiscard]] BigEndian begin(char type, std::uint32_t stock_locate) const noexcept {
+    constexpr int day_session = 2;
+    constexpr int texas_market = 3;
     BigEndian message;
-    message.u8(type).u16(stock_locate).u16(0).u48(clock_->time_of_day());
-    return message;
+    if (venue_ == Venue::texas) {
+      return message.u8(texas_market).u8(type).u16(stock_locate).u64(clock_->now);
+    }
+    if (venue_ == Venue::nasdaq) {
+      message.u8(day_session);
+    }
+    return message.u8(type).u16(stock_locate).u16(0).u48(clock_->time_of_day());
+  }
+
+  /// ITCH 5.2 ends some messages by saying whether an order has an extended life.
+  [[nodiscard]] BigEndian& with_order_life(BigEndian& message) const noexcept {
+    return venue_ == Venue::nasdaq ? message.u8('N') : message;
   }
 
   void system_events(std::string_view codes) {
@@ -140,7 +156,7 @@ class ItchFeed final : public EquityFeed {
       message.text(symbol(listing), 8).text("N ");        // NYSE lists it.
       message.u32(listings_[listing].round_lot).u8('N');  // Odd lots are taken too.
       message.u8(listings_[listing].preferred ? 'P' : 'C').text("Z PN 1N").u32(0).u8('N');
-      send_naming(listing, message);
+      send_naming(listing, with_order_life(message));
     }
   }
 
@@ -170,7 +186,7 @@ class ItchFeed final : public EquityFeed {
   }
 
   void print(std::uint32_t listing, Print trade, Unknowns unknowns = {}) {
-    trade.venue = "XPSX";
+    trade.venue = mic_of(venue_);
     trade.symbol = symbol(listing);
     unknowns.symbol = !named_[listing];
     unknowns.index = locate(listing);
@@ -180,6 +196,7 @@ class ItchFeed final : public EquityFeed {
   std::span<const Listing> listings_;
   const Clock* clock_;
   Stream* stream_;
+  Venue venue_;
   OutputFile* day_file_;
   std::vector<bool> named_;  ///< Whether the receiver knows each listing's symbol.
   std::uint64_t match_ = 500'000;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "perf/market/random.hpp"
+#include "perf/market/venues.hpp"
 
 namespace tapeline::market {
 
@@ -18,6 +19,8 @@ namespace tapeline::market {
 using Price = std::uint32_t;
 inline constexpr Price cent = 100;
 inline constexpr Price dollar = 10'000;
+
+[[nodiscard]] constexpr std::uint64_t millionths(Price price) noexcept { return price * 100ULL; }
 
 /// The best bid and ask, odd lots included. An empty side is worse than any price.
 struct Touch {
@@ -41,13 +44,23 @@ struct Listing {
   bool preferred = false;
   /// The most that a new order bids. The least that one asks is a tick more.
   Price price = last_close;
-  std::array<Touch, 2> touches{};  ///< NYSE's and PSX's, so that each can see the other's.
+  std::array<Touch, venue_count> touches{};  ///< So that each venue can see the others'.
+  Touch inside{};                            ///< The best of them. Its bid is never above its ask.
 
   [[nodiscard]] Price tick() const noexcept { return last_close < dollar ? 1 : cent; }
 
-  /// The best of both venues. Its bid is never above its ask.
-  [[nodiscard]] Touch inside() const noexcept {
-    return {std::max(touches[0].bid, touches[1].bid), std::min(touches[0].ask, touches[1].ask)};
+  void show(Venue venue, Touch touch) noexcept {
+    touches[index_of(venue)] = inside = touch;
+    for (const Touch other : touches) {
+      inside = {std::max(inside.bid, other.bid), std::min(inside.ask, other.ask)};
+    }
+  }
+
+  /// The price of a trade between hidden orders.
+  [[nodiscard]] Price midpoint() const noexcept {
+    const auto [bid, ask] = inside;
+    return bid != Touch::no_bid && ask != Touch::no_ask ? bid + (ask - bid) / 2
+                                                        : std::clamp(price + tick() / 2, bid, ask);
   }
 
   /// The side of `touch` whose best orders the price has moved past, if there is one.
@@ -62,7 +75,7 @@ struct Listing {
   /// stays within a quarter of the last close, and so within every feed's price field.
   void move_towards(char side) noexcept {
     const Price moved = side == 'B' ? price - tick() : price + tick();
-    if (!stale_side(inside()) &&
+    if (!stale_side(inside) &&
         std::max(moved, last_close) - std::min(moved, last_close) <= last_close / 4) {
       price = moved;
     }

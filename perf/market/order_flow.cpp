@@ -23,7 +23,7 @@ class OrderFlow final : public Exchange {
  public:
   OrderFlow(Venue venue, std::unique_ptr<EquityFeed> feed, std::span<Listing> listings,
             std::size_t live_orders, Random random)
-      : own_touch_(venue == Venue::nyse ? 0 : 1),
+      : venue_(venue),
         feed_(std::move(feed)),
         listings_(listings),
         live_orders_(live_orders),
@@ -33,11 +33,14 @@ class OrderFlow final : public Exchange {
   void announce(Phase phase) override { feed_->announce(phase); }
 
   void hold(Auction auction) override {
+    if (!feed_->holds_auctions()) {
+      return;
+    }
     // The rarest listing has no interest at the open, which makes a cross of no shares.
     const std::size_t with_interest = listings_.size() - (auction == Auction::opening ? 1 : 0);
     std::vector<std::uint32_t> volumes(listings_.size());
     for (Listing& listing : listings_) {
-      listing.price = std::clamp(listing.price, listing.inside().bid, listing.inside().ask);
+      listing.price = std::clamp(listing.price, listing.inside.bid, listing.inside.ask);
     }
     for (std::size_t tries = std::min(book_.size() / 4, 4 * listings_.size()); tries > 0; --tries) {
       const Order drawn = book_[pick()];
@@ -113,26 +116,24 @@ class OrderFlow final : public Exchange {
     const Place place = pick();
     const std::uint32_t index = book_[place].listing;
     const Listing& listing = listings_[index];
-    const std::optional<char> stale = listing.stale_side(listing.touches[own_touch_]);
+    const std::optional<char> stale = listing.stale_side(listing.touches[index_of(venue_)]);
     return stale && random_.one_in(2) ? book_.last_at_best(index, *stale) : place;
   }
 
-  /// The first order at a price that the other venue does not better. A stale side goes first.
+  /// The first order at a price that no other venue betters. A stale side goes first.
   std::optional<Place> pick_to_execute() {
     for (int tries = 0; tries < 8; ++tries) {
       const Order& drawn = book_[pick()];
       const Listing& listing = listings_[drawn.listing];
-      const char side = listing.stale_side(listing.inside()).value_or(drawn.side);
-      if (listing.touches[own_touch_].on(side) == listing.inside().on(side)) {
+      const char side = listing.stale_side(listing.inside).value_or(drawn.side);
+      if (listing.touches[index_of(venue_)].on(side) == listing.inside.on(side)) {
         return book_.first_at_best(drawn.listing, side);
       }
     }
     return std::nullopt;
   }
 
-  void show_touch(std::uint32_t listing) {
-    listings_[listing].touches[own_touch_] = book_.touch(listing);
-  }
+  void show_touch(std::uint32_t listing) { listings_[listing].show(venue_, book_.touch(listing)); }
 
   /// The newest order takes the place, and with it the life expectancy.
   void erase(Place place) {
@@ -150,9 +151,9 @@ class OrderFlow final : public Exchange {
   Price draw_price(const Listing& listing, char side) {
     const Price tick = listing.tick();
     const Price depth = tick * random_.rank(random_.one_in(16) ? 31 : 7);
-    const Touch own = listing.touches[own_touch_];
-    const Touch inside = listing.inside();
-    // A few senders have yet to see the other venue's quote, and so may lock it.
+    const Touch own = listing.touches[index_of(venue_)];
+    const Touch inside = listing.inside;
+    // A few senders have yet to see another venue's quote, and so may lock it.
     const Price clearance = random_.one_in(8) ? 0 : tick;
     if (side == 'B') {
       return std::min({listing.price - depth, own.ask - tick, inside.ask - clearance});
@@ -182,6 +183,7 @@ class OrderFlow final : public Exchange {
   void replace(Place place) {
     const Order& old = book_[place];
     Order order = draw_order(old.listing, old.side);
+    order.reference = feed_->keeps_references() ? old.reference : order.reference;
     order.price_known = feed_->replace(old, order);
     order.side_known = old.side_known && order.price_known;
     book_.replace(place, order);
@@ -207,7 +209,7 @@ class OrderFlow final : public Exchange {
       fill.shares = std::min(fill.shares, draw_shares(listing));
     }
     // A locked market leaves no room to improve on the order's price.
-    if (random_.one_in(12) && listing.inside().bid != listing.inside().ask) {
+    if (random_.one_in(12) && listing.inside.bid != listing.inside.ask) {
       const Price improvement = (listing.tick() + 1) / 2;
       fill.price = order.side == 'B' ? order.price + improvement : order.price - improvement;
     }
@@ -225,14 +227,10 @@ class OrderFlow final : public Exchange {
   ReportedFill execute_hidden() {
     const std::uint32_t index = random_.rank(listings_.size());
     const Listing& listing = listings_[index];
-    const auto [bid, ask] = listing.inside();
-    const Price midpoint = bid != Touch::no_bid && ask != Touch::no_ask
-                               ? bid + (ask - bid) / 2
-                               : std::clamp(listing.price + listing.tick() / 2, bid, ask);
-    return feed_->execute_hidden({index, midpoint, draw_shares(listing)});
+    return feed_->execute_hidden({index, listing.midpoint(), draw_shares(listing)});
   }
 
-  std::size_t own_touch_;  ///< Which of a listing's touches is this venue's.
+  Venue venue_;
   std::unique_ptr<EquityFeed> feed_;
   std::span<Listing> listings_;
   std::size_t live_orders_;

@@ -16,7 +16,7 @@ namespace tapeline::market {
 /// An equity venue whose book grows to `live_orders` and stays near it. Its trades move the prices
 /// of `listings`, and its orders follow them.
 ///
-/// Its book never locks or crosses itself. It may lock the other venue's, but never crosses it or
+/// Its book never locks or crosses itself. It may lock another venue's, but never crosses it or
 /// trades through it.
 [[nodiscard]] std::unique_ptr<Exchange> make_order_flow(Venue venue,
                                                         std::unique_ptr<EquityFeed> feed,

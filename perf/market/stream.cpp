@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
-#include "perf/market/bytes.hpp"
-
 namespace tapeline::market {
 namespace {
 
-constexpr std::size_t pillar_header = 16;
-constexpr std::size_t mold_length_prefix = 2;
-constexpr std::int64_t publishing_delay = 2 * microsecond;
+constexpr std::size_t longest_prefix = 2;
 constexpr std::int64_t least_network_delay = 40 * microsecond;
 constexpr std::int64_t network_jitter = 60 * microsecond;
 
@@ -23,13 +19,6 @@ void receive_from(std::uint64_t sequence, std::int64_t arrival, auto& records) {
 
 }  // namespace
 
-Group Channel::group(std::size_t line) const noexcept {
-  const auto site = static_cast<std::uint8_t>(static_cast<int>(venue) + 1);
-  const auto host = static_cast<std::uint8_t>(line + 1);
-  return {{239, site, number, host},
-          static_cast<std::uint16_t>(31'000 + site * 100 + number * 10 + host)};
-}
-
 Stream::Stream(const Channel& channel, const MarketOptions& options, const Clock& clock,
                Capture* capture, Random random)
     : channel_(channel),
@@ -41,21 +30,20 @@ Stream::Stream(const Channel& channel, const MarketOptions& options, const Clock
       lines_{Line{random.fork()}, Line{random.fork()}} {
   for (std::size_t index = 0; index < lines_.size(); ++index) {
     Line& line = lines_[index];
-    // Pillar's lines carry the same packets. MoldUDP64 promises only the same messages.
-    const bool packs_apart = is_mold() && index == 1;
+    const bool packs_apart = channel.framing->packs_apart && index == 1;
     line.packing = packs_apart ? 4 * microsecond : longest_packing;
-    line.room = packs_apart ? 900 : 1'380;
+    line.room = packs_apart ? 900 : channel.framing->room;
     if (capture_) {
       line.number_in_capture = capture_->add_line(channel.group(index));
     }
   }
-  send_empty(Kind::heartbeat, clock.now, 0);
+  send_empty(Packet::Kind::heartbeat, clock.now, 0);
 }
 
 bool Stream::send(std::string_view message) {
   catch_up();
   for (Line& line : lines_) {
-    if (line.body.size() + mold_length_prefix + message.size() > line.room) {
+    if (line.body.size() + longest_prefix + message.size() > line.room) {
       close_packet(line);
     }
   }
@@ -76,12 +64,21 @@ bool Stream::send(std::string_view message) {
 bool Stream::send_reset(std::string_view message) {
   const bool arrives = send(message);
   for (Line& line : lines_) {
-    close_packet(line, Kind::reset);
+    close_packet(line, Packet::Kind::reset);
   }
   return arrives;
 }
 
+void Stream::flush() {
+  for (Line& line : lines_) {
+    close_packet(line);
+  }
+}
+
 void Stream::print(const Print& print, const Unknowns& unknowns) {
+  if (report_) {
+    report_(print);
+  }
   ++trades_;
   if (keeps_trades_) {
     const bool follows_gap = !is_whole_from(last_trade_received_ + 1);
@@ -99,18 +96,16 @@ void Stream::catch_up() {
     }
   }
   while (last_active_ + second <= clock_->now) {
-    send_empty(Kind::heartbeat, last_active_ + second, options_->loss);
+    send_empty(Packet::Kind::heartbeat, last_active_ + second, options_->loss);
   }
 }
 
 void Stream::finish() {
   catch_up();
-  for (Line& line : lines_) {
-    close_packet(line);
-  }
-  send_empty(Kind::heartbeat, clock_->now, 0);
-  if (is_mold()) {
-    send_empty(Kind::end_of_session, clock_->now + millisecond, 0);
+  flush();
+  send_empty(Packet::Kind::heartbeat, clock_->now, 0);
+  if (channel_.framing->ends_sessions) {
+    send_empty(Packet::Kind::end_of_session, clock_->now + millisecond, 0);
   }
 }
 
@@ -120,15 +115,11 @@ void Stream::pack(std::string_view message, Line& line, const Line& other) {
     line.lost = line.random.with_chance(options_->loss) && !spared;
     line.opened = clock_->now;
   }
-  if (is_mold()) {
-    line.body += static_cast<char>(message.size() >> 8);
-    line.body += static_cast<char>(message.size());
-  }
-  line.body += message;
+  channel_.framing->append(line.body, line.count, message);
   ++line.count;
 }
 
-void Stream::close_packet(Line& line, Kind kind) {
+void Stream::close_packet(Line& line, Packet::Kind kind) {
   if (line.count == 0) {
     return;
   }
@@ -138,11 +129,10 @@ void Stream::close_packet(Line& line, Kind kind) {
     receive_from(first, line.last_arrival, unwritten_trades_);
     receive_from(first, line.last_arrival, unwritten_changes_);
   }
-  line.body.clear();
   line.count = 0;
 }
 
-void Stream::send_empty(Kind kind, std::int64_t time, double loss) {
+void Stream::send_empty(Packet::Kind kind, std::int64_t time, double loss) {
   last_active_ = time;
   for (Line& line : lines_) {
     line.lost = line.random.with_chance(loss);
@@ -150,30 +140,18 @@ void Stream::send_empty(Kind kind, std::int64_t time, double loss) {
   }
 }
 
-void Stream::transmit(Line& line, Kind kind) {
+void Stream::transmit(Line& line, Packet::Kind kind) {
   const std::int64_t sent = last_active_ + publishing_delay;
   const std::int64_t arrival = sent + least_network_delay + line.random.below(network_jitter);
   line.last_arrival = std::max(arrival, line.last_arrival + 1);  // No packet overtakes another.
   ++(line.lost ? lost_packets_ : packets_);
+  const Packet packet{kind, messages_ + 1 - line.count, line.count, last_active_, line.bytes_sent};
+  line.bytes_sent += line.body.size();
   if (capture_ && !line.lost) {
-    capture(line, kind, sent);
-  }
-}
-
-void Stream::capture(const Line& line, Kind kind, std::int64_t sent) {
-  const std::uint64_t sequence = messages_ + 1 - line.count;
-  if (is_mold()) {
-    BigEndian header;
-    header.text(channel_.session, 10).u64(sequence);
-    header.u16(kind == Kind::end_of_session ? 0xffff : line.count);
-    capture_->add(line.number_in_capture, line.last_arrival, header.view(), line.body);
-  } else {
-    constexpr std::array delivery_flags{11, 1, 12};  // In the order of Kind.
-    LittleEndian header;
-    header.u16(pillar_header + line.body.size()).u8(delivery_flags[static_cast<std::size_t>(kind)]);
-    header.u8(line.count).u32(sequence).u32(sent / second).u32(sent % second);
+    const BigEndian header = channel_.framing->header(channel_, packet, line.body);
     capture_->add(line.number_in_capture, line.last_arrival, header.view(), line.body);
   }
+  line.body.clear();
 }
 
 }  // namespace tapeline::market

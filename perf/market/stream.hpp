@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -11,22 +12,13 @@
 
 #include "perf/market/capture.hpp"
 #include "perf/market/clock.hpp"
+#include "perf/market/framing.hpp"
 #include "perf/market/level_change.hpp"
 #include "perf/market/lost_ranges.hpp"
 #include "perf/market/random.hpp"
 #include "perf/market/true_trade.hpp"
 
 namespace tapeline::market {
-
-struct Channel {
-  Venue venue;
-  std::uint8_t number;       ///< From 1 at each venue.
-  std::string_view feed;     ///< As `feed=` names it.
-  std::string_view session;  ///< MoldUDP64's. Empty for Pillar.
-
-  /// Line A is 0. Both lines of a channel sort before both of the next.
-  [[nodiscard]] Group group(std::size_t line) const noexcept;
-};
 
 /// One sequenced channel: it numbers messages, packs them on lines A and B, and delays or loses the
 /// packets.
@@ -46,8 +38,12 @@ class Stream {
   bool send(std::string_view message);
   /// Pillar's first message, which has a packet and a delivery flag to itself.
   bool send_reset(std::string_view message);
+  /// Ends the packets that are open, so that their time is that of the message just sent.
+  void flush();
   /// Says that the message just sent is a row of the tape.
   void print(const Print& print, const Unknowns& unknowns);
+  /// `report` is told of each row from now on, as a venue tells the consolidated tapes.
+  void report_to(std::function<void(const Print&)> report) { report_ = std::move(report); }
   /// Says that the message just sent changes a book.
   void change(const LevelChange& change) {
     if (keeps_changes_) {
@@ -56,9 +52,10 @@ class Stream {
   }
   /// Sends the packets and heartbeats that are due. Calling it more often changes no byte.
   void catch_up();
-  /// Sends all that is left, the closing heartbeat, and on MoldUDP64 the end of the session.
+  /// Sends all that is left, the closing heartbeat, and the end of the session if there is one.
   void finish();
 
+  [[nodiscard]] bool can_lose_messages() const noexcept { return options_->has_lasting_loss(); }
   /// Whether this message and all after it arrive.
   [[nodiscard]] bool is_whole_from(std::uint64_t sequence) const noexcept {
     return lost_.last() < sequence;
@@ -78,14 +75,13 @@ class Stream {
   [[nodiscard]] const LostRanges& lost() const noexcept { return lost_; }
 
  private:
-  enum class Kind : std::uint8_t { data, heartbeat, reset, end_of_session };
-
   struct Line {
     Random random;
     std::int64_t packing = 0;  ///< How long a packet stays open.
     std::size_t room = 0;      ///< For a packet's messages, in bytes.
     std::size_t number_in_capture = 0;
     std::int64_t last_arrival = 0;
+    std::uint64_t bytes_sent = 0;
 
     // The open packet, if `count` is not 0.
     std::string body{};
@@ -94,12 +90,10 @@ class Stream {
     bool lost = false;
   };
 
-  [[nodiscard]] bool is_mold() const noexcept { return !channel_.session.empty(); }
   void pack(std::string_view message, Line& line, const Line& other);
-  void close_packet(Line& line, Kind kind = Kind::data);
-  void send_empty(Kind kind, std::int64_t time, double loss);
-  void transmit(Line& line, Kind kind);
-  void capture(const Line& line, Kind kind, std::int64_t sent);
+  void close_packet(Line& line, Packet::Kind kind = Packet::Kind::data);
+  void send_empty(Packet::Kind kind, std::int64_t time, double loss);
+  void transmit(Line& line, Packet::Kind kind);
 
   Channel channel_;
   const MarketOptions* options_;
@@ -107,6 +101,7 @@ class Stream {
   Capture* capture_;
   bool keeps_trades_;
   bool keeps_changes_;
+  std::function<void(const Print&)> report_;
   std::array<Line, 2> lines_;
   std::deque<TrueTrade> unwritten_trades_;
   std::deque<TrueChange> unwritten_changes_;

@@ -1,5 +1,6 @@
 #include "perf/market/tables.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -37,7 +38,7 @@ void spell(std::string& row, const TrueTrade& trade, const Unknowns& unknown, bo
   }
   row += ',';
   if (print.size && !unknown.size) {
-    append_number(row, *print.size);
+    append_decimal(row, *print.size, print.millionths, 1'000'000);
   }
   row.append(",").append(unknown.side ? "" : print.side).append(",").append(print.kind);
   append_number(row += ',', print.id);
@@ -57,7 +58,10 @@ Tables::Tables(const MarketOptions& options, OutputDirectory& directory) {
     by_venue_[index_of(venue)] = open_table(directory, name_of(venue) + ".csv");
   }
   truth_ = open_table(directory, "truth.csv");
-  if (options.loss > 0 && !options.recoverable_loss) {
+  // Where a consolidated feed stands in for lost messages, the tape depends on more than the loss.
+  const bool has_copies = std::ranges::any_of(options.venues, is_consolidated) &&
+                          std::ranges::any_of(options.venues, trades_shares);
+  if (options.has_lasting_loss() && !has_copies) {
     received_ = open_table(directory, "received.csv");
   }
 }

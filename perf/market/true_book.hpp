@@ -2,8 +2,7 @@
 
 // Books and the NBBO, written to be plainly right. They share no code with those that they check.
 
-#include <array>
-#include <cstddef>
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -34,7 +33,7 @@ template <class Better>
 class TrueSide {
  public:
   void apply(Venue venue, const LevelChange& change) {
-    auto& levels = venues_[index_of(venue)].levels;
+    auto& levels = venues_[venue].levels;
     levels[change.price] += change.shares;
     if (levels[change.price] == 0) {
       levels.erase(change.price);
@@ -42,9 +41,9 @@ class TrueSide {
   }
 
   /// Walks from the best level until the sizes sum to `lot`. A lot of 1 gives the best level.
-  [[nodiscard]] Offer top(Venue venue, std::int64_t lot) const {
+  [[nodiscard]] Offer top(Venue venue, std::int64_t lot) {
     std::int64_t sum = 0;
-    for (const auto& [price, size] : venues_[index_of(venue)].levels) {
+    for (const auto& [price, size] : venues_[venue].levels) {
       sum += size;
       if (sum >= lot) {
         return {price, sum};
@@ -55,7 +54,7 @@ class TrueSide {
 
   /// Takes the venue's round-lot quote, once an event is complete.
   void requote(Venue venue, std::int64_t lot) {
-    AtVenue& at = venues_[index_of(venue)];
+    AtVenue& at = venues_[venue];
     if (const Offer quote = top(venue, lot); quote != at.quote) {
       at.quote = quote;
       at.since = ++requotes_;
@@ -64,12 +63,12 @@ class TrueSide {
 
   /// The best round-lot quote by price, then size, then time.
   [[nodiscard]] BestOffer best() const {
-    std::size_t winner = 0;
-    for (std::size_t index = 1; index < venue_count; ++index) {
-      winner = beats(venues_[index], venues_[winner]) ? index : winner;
-    }
-    const Offer& quote = venues_[winner].quote;
-    return quote.size == 0 ? BestOffer{} : BestOffer{quote, static_cast<Venue>(winner)};
+    const auto winner = std::ranges::min_element(venues_, [](const auto& one, const auto& other) {
+      return beats(one.second, other.second);
+    });
+    return winner == venues_.end() || winner->second.quote.size == 0
+               ? BestOffer{}
+               : BestOffer{winner->second.quote, winner->first};
   }
 
  private:
@@ -92,7 +91,7 @@ class TrueSide {
     return one.since < other.since;
   }
 
-  std::array<AtVenue, venue_count> venues_{};
+  std::map<Venue, AtVenue> venues_;
   std::uint64_t requotes_ = 0;
 };
 

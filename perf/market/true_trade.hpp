@@ -18,6 +18,7 @@ struct Print {
   std::string_view kind = "trade";
   std::uint64_t id = 0;
   std::string_view conditions{};
+  std::uint32_t millionths = 0;  ///< Of a share, beyond `size`.
 };
 
 /// What a receiver cannot know of a trade, because earlier messages were lost on both lines.

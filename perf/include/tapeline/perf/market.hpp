@@ -12,11 +12,30 @@
 #include <filesystem>
 #include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tapeline::market {
 
-enum class Venue : std::uint8_t { nyse, psx, phlx };
+enum class Venue : std::uint8_t {
+  nyse,    ///< Pillar Integrated.
+  psx,     ///< ITCH 5.0.
+  phlx,    ///< The options Trade Feed and TOPO.
+  nasdaq,  ///< ITCH 5.2.
+  texas,   ///< Nasdaq Texas, on TotalView Plus.
+  iex,     ///< DEEP.
+  bzx,     ///< PITCH, as are the next three.
+  byx,
+  edga,
+  edgx,
+  memx,  ///< MEMOIR Depth.
+  cts,   ///< These two repeat the equity venues' trades, and add FINRA's.
+  utdf,
+};
+
+/// Every venue, with the name that its files and the command line give it.
+[[nodiscard]] std::vector<std::pair<std::string_view, Venue>> named_venues();
 
 enum class Format : std::uint8_t {
   captures,  ///< A pcap for each venue, and NYSE's symbol file.
@@ -44,6 +63,9 @@ struct MarketOptions {
   std::chrono::sys_days date = std::chrono::year{2026} / 3 / 9;  ///< In the years 2000-2097.
   std::set<Venue> venues{Venue::nyse, Venue::psx, Venue::phlx};
   std::set<Format> formats{Format::captures, Format::day_file, Format::tables};
+
+  /// Whether a message can be lost on both lines.
+  [[nodiscard]] bool has_lasting_loss() const noexcept { return loss > 0 && !recoverable_loss; }
 };
 
 struct GeneratedFile {
