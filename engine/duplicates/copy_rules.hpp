@@ -1,6 +1,6 @@
 #pragma once
 
-// When two trades of different streams are one trade. docs/duplicates.md gives the same rules.
+// When two trades of different streams are one trade, as docs/reference/duplicates.md defines it.
 
 #include <cstdint>
 

@@ -1,4 +1,4 @@
-"""What may include what. docs/architecture.md gives the reasons."""
+"""What may include what. docs/internals/architecture.md gives the reasons."""
 
 import re
 import unittest

@@ -1,4 +1,4 @@
-"""Bars as SQLite computes them by the rules of docs/bars.md, where no id is reused."""
+"""Bars as SQLite computes them by the rules of docs/reference/bars.md, where no id is reused."""
 
 import contextlib
 import sqlite3

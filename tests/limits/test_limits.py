@@ -1,4 +1,4 @@
-"""The limits in docs/guarantees.md. Past each, the command refuses clearly in 1 GiB of memory."""
+"""The limits in docs/reference/guarantees.md. Past each, the command refuses in 1 GiB of memory."""
 
 import contextlib
 import itertools

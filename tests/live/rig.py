@@ -48,7 +48,7 @@ def packet(sequence, *messages, count=None, session=b"SESSION001"):
 
 
 def statuses_in(tape):
-    """(kind, subject, reason, first, last), read as docs/tape.md defines them."""
+    """(kind, subject, reason, first, last), read as docs/internals/tape.md defines them."""
     found = []
     while len(tape) >= 88:
         end = 88 + int.from_bytes(tape[12:16], "little")

@@ -122,7 +122,7 @@ class Prose(unittest.TestCase):
                         self.assertIn(anchor, anchors_of(target))
 
     def test_the_files_in_the_steps_to_add_a_venue_exist(self):
-        steps = prose_of(ROOT / "docs/architecture.md").split("## Adding a venue")[1]
+        steps = prose_of(ROOT / "docs/internals/architecture.md").split("## Adding a venue")[1]
         paths = re.findall(r"`((?:apps|feeds|tests)/[\w./]+)`", steps)
         self.assertTrue(paths)
         self.assertEqual([path for path in paths if not (ROOT / path).exists()], [])

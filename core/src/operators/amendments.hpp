@@ -1,6 +1,6 @@
 #pragma once
 
-// An amendment is a cancel or a correction. docs/bars.md gives the same rules for what it names.
+// An amendment is a cancel or a correction. docs/reference/bars.md says which trade it names.
 
 #include <cstdint>
 #include <optional>

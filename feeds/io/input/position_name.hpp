@@ -6,7 +6,7 @@
 
 namespace tapeline::feeds {
 
-/// What the reason of a `position` status says, which docs/tape.md defines.
+/// What the reason of a `position` status says, which docs/internals/tape.md defines.
 struct PositionName {
   std::string selection{};  ///< As TradeSchema::selection_name.
   std::string session{};    ///< Empty if the session has no name, and its start was not seen.

@@ -9,7 +9,7 @@
 namespace tapeline::feeds {
 namespace {
 
-// docs/feeds.md gives both in trades.
+// docs/reference/feeds.md gives both in trades.
 constexpr std::size_t blocks_held_live = 65;
 constexpr std::size_t blocks_held_of_a_file = 16;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// One partition's share of a batch. docs/nats.md defines it, and every later release must read it.
+// One partition's share of a batch, as in docs/reference/nats.md. Every later release must read it.
 
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The memory behind shm://NAME, which docs/shared-memory.md defines.
+// The memory behind shm://NAME, which docs/reference/shared-memory.md defines.
 
 #include <bit>
 #include <cstddef>

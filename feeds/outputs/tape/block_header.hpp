@@ -1,6 +1,6 @@
 #pragma once
 
-// What comes before each run of records in a file. docs/tape.md defines it.
+// What comes before each run of records in a file. docs/internals/tape.md defines it.
 
 #include <algorithm>
 #include <cstddef>

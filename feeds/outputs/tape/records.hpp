@@ -1,7 +1,7 @@
 #pragma once
 
-// The layout of records, which docs/tape.md defines and which can never change. A run of records,
-// such as a block of a file or a message, needs nothing outside itself.
+// The layout of records, which docs/internals/tape.md defines and which can never change. A run of
+// records, such as a block of a file or a message, needs nothing outside itself.
 
 #include <array>
 #include <bit>

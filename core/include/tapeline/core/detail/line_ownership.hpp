@@ -2,7 +2,7 @@
 
 // On AMD's Zen 4, a core takes a cache line from another several times faster if that one has
 // written to it than if it has only read it. So there, both ends of a ring write to slots that they
-// own and have no use for. docs/performance.md has the figures.
+// own and have no use for. docs/reference/performance.md has the figures.
 
 #include <atomic>
 #include <cstddef>
