@@ -4,7 +4,8 @@ if(TAPELINE_SANITIZE)
   return()
 endif()
 
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+list(APPEND pages ${PROJECT_SOURCE_DIR}/README.md)
 set(woven ${CMAKE_CURRENT_BINARY_DIR}/examples.cpp)
 add_custom_command(OUTPUT ${woven}
   COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/weave.py ${woven}

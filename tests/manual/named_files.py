@@ -7,10 +7,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from pages import ROOT, blocks
+from pages import GUIDES, ROOT, blocks
 
 # Those that begin with nothing but a checkout.
-SELF_SUFFICIENT = ("quick-start.md", "generate.md")
+SELF_SUFFICIENT = ("generate.md", *(guide.name for guide in GUIDES))
 
 RECIPE = """
 tapeline() { "$TAPELINE" "$@"; }
@@ -41,7 +41,7 @@ TEXTS = {
 
 
 def first_job():
-    return next(block.text for block in blocks("toml") if block.place == "jobs.md, Jobs")
+    return next(block.text for block in blocks("toml") if block.place == "jobs.md, Job files")
 
 
 @functools.cache

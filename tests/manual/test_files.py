@@ -44,7 +44,7 @@ class Examples(ExampleTest):
                     self.assertTrue((self.folder / path.replace("{channel}", "0")).exists(), path)
 
     def test_the_cpp_runs(self):
-        self.finish("tapeline generate -o . --events 20000")
+        self.finish("tapeline generate -o . --events 20000 && ln -s . market")
         # The subscriber needs a publisher, and is among the live examples.
         for page in {block.page.name for block in blocks("cpp")} - {"shared-memory.md"}:
             with self.subTest(page):

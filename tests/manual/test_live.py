@@ -67,14 +67,14 @@ class Examples(ExampleTest):
         self.assertEqual(self.type_in(read).delivered, self.trades_in("day.tape"))
 
     @scene(
-        "quick-start.md",
-        "./run merge udp://",
-        "./run merge shm://",
-        "./run replay market/",
-        "./run top",
+        "run-a-handler.md",
+        "tapeline merge udp://127.0.0.1:31111",
+        "tapeline merge shm://tape",
+        "tapeline replay market/nyse",
+        "tapeline top demo",
     )
-    def test_the_quick_starts_handler_publishes_every_trade(self, listen, read, send, top):
-        self.type_in(command("quick-start.md", "./run generate"))
+    def test_the_guides_handler_publishes_every_trade(self, listen, read, send, top):
+        self.finish("tapeline generate -o market --events 20000")
         handler = self.start(listen.text).listening()
         reader = self.start(read.text).listening()
         self.type_in(send)
@@ -82,7 +82,7 @@ class Examples(ExampleTest):
         eventually(lambda: f" {expected} " in self.type_in(top).out)
         self.assertEqual(handler.interrupt().produced().delivered, expected)
         self.assertIn(",XPSX,IBM,", reader.produced().out)
-        self.assertEqual(self.trades_in("live-1.tape"), expected)
+        self.assertEqual(self.trades_in("demo-1.tape"), expected)
 
     @scene("live.md", "tapeline merge udp://", "tapeline top", "curl ")
     def test_a_handler_of_two_venues_is_watched(self, listen, top, scrape):
@@ -98,14 +98,15 @@ class Examples(ExampleTest):
         self.assertEqual(handler.interrupt().produced().delivered, expected)
 
     @scene(
-        "handler.md",
-        "tapeline merge udp://",
-        "tapeline merge shm://",
-        "tapeline replay market/",
-        "tapeline top",
+        "run-a-handler.md",
+        "tapeline merge udp://127.0.0.1:26477",
+        "tapeline merge shm://desk",
+        "tapeline replay market/psx",
+        "tapeline top desk",
         "tapeline merge 'day-",
     )
     def test_the_guides_handler_outlives_a_kill(self, listen, follow, send, top, merge):
+        self.finish("tapeline generate -o market --events 5000")
         first = self.start(listen.text).listening()
         reader = self.start(follow.text).listening()
         venue = self.start(send.text)
@@ -116,12 +117,12 @@ class Examples(ExampleTest):
         self.type_in(top)
         venue.produced()
         second.interrupt().produced()
-        expected = self.trades_in("psx.pcap")
+        expected = self.trades_in("market/psx.pcap")
         self.assertEqual(reader.interrupt().produced().delivered, expected)
         self.assertEqual(self.type_in(merge).delivered, expected)
 
     @scene(
-        "backtesting.md",
+        "backtest.md",
         *("tapeline merge udp://", "momentum shm://desk", "tapeline replay market/"),
         *("momentum 'live-", "cmp live.log"),
         *("tapeline replay 'live-", "momentum shm://test", "cmp replayed.log"),
@@ -162,7 +163,7 @@ class Examples(ExampleTest):
         [stream] = json.loads((self.folder / "stats.json").read_text())["streams"]
         self.assertGreater(stream["recovered"], 0)
 
-    @scene("recovery.md", "tapeline merge udp://127.0.0.1:31111", "tapeline replay market/nyse")
+    @scene("nyse.md", "tapeline merge udp://127.0.0.1:31111", "tapeline replay market/nyse")
     def test_a_late_handler_catches_up_on_nyse(self, listen, send):
         (self.folder / "nyse.login").write_text("source_id=TAPE\n")
         handler = self.start(listen.text).listening()

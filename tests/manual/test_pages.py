@@ -6,7 +6,19 @@ import re
 import subprocess
 import unittest
 
-from pages import BLOCKS, COMMANDS, PAGES, ROOT, blocks, command, headings_in, prose_of
+from pages import (
+    BLOCKS,
+    COMMANDS,
+    CONTENTS,
+    GUIDES,
+    PAGES,
+    README,
+    ROOT,
+    blocks,
+    command,
+    headings_in,
+    prose_of,
+)
 from test_live import STAGED
 from treatments import excuse_for, runs_alone
 from weave import FRAME, MARKER
@@ -19,6 +31,7 @@ UNRUN = {
     ("text", "tape.md, An example"): "test_files compares its bytes with a tape's",
     ("text", "tuning.md, Isolating cores"): "the kernel's boot options",
     ("cmake", "development.md, Building and installing with CMake"): "tests/install builds one",
+    ("cmake", "embed.md, Build and run it"): "tests/install builds projects of this form",
     ("cmake", "development.md, Adding a test"): "every test is declared so",
 }
 # These describe the flags of scripts and of other programs too.
@@ -44,6 +57,12 @@ def flags_of(*names):
 def text_of_tests():
     sources = (path for path in (ROOT / "tests").rglob("*") if path.is_file())
     return "".join(path.read_text(errors="replace") for path in sources)
+
+
+def listed_by(page):
+    """The pages that begin the rows of its tables."""
+    paths = re.findall(r"^\| \[[^]]*\]\(([\w/-]+\.md)\)", prose_of(page), re.M)
+    return sorted(page.parent / path for path in paths)
 
 
 def anchors_of(page):
@@ -113,7 +132,7 @@ class Prose(unittest.TestCase):
             self.assertEqual(set(FLAG.findall(" ".join(named))) - known, set(), page.name)
 
     def test_links_lead_somewhere(self):
-        for page in PAGES:
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]:
             for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
                 with self.subTest(f"{page.name}: {path}#{anchor}"):
                     target = page.parent / path if path else page
@@ -127,6 +146,8 @@ class Prose(unittest.TestCase):
         self.assertTrue(paths)
         self.assertEqual([path for path in paths if not (ROOT / path).exists()], [])
 
-    def test_the_readme_lists_every_page(self):
-        listed = re.findall(r"^\|.*?\]\(docs/([\w-]+\.md)\)", prose_of(PAGES[0]), re.M)
-        self.assertEqual(sorted(listed), sorted(page.name for page in PAGES[1:]))
+    def test_the_contents_list_every_page(self):
+        self.assertEqual(listed_by(CONTENTS), sorted(set(PAGES) - {README, CONTENTS}))
+
+    def test_the_readme_lists_every_guide(self):
+        self.assertEqual(listed_by(README), GUIDES)

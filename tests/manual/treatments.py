@@ -5,7 +5,7 @@ import re
 EXCUSES = {
     r"(TAPELINE_\w+=\S+ )*tests/[\w/-]+": "it builds and runs tests, these among them",
     r"perf/\w+": "it builds, and needs minutes of an idle machine",
-    r"cmake -B|\(cd build && cpack\)": "it builds the project; tests/install does the same",
+    r"cmake -B|\(cd build && cpack\)": "it builds; tests/install builds the same kind of project",
     r"pip install": "it builds the project; tests/python does the same",
     r"sudo ": "it changes the host",
     r"taskset -c": "it names CPUs that the host may not have",
