@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from file_merge import feed_races, growth_races, market_races, quote_races, table_races
+from file_merge import feed_races, growth_races, market_races, quote_races, table_races, venue_races
 from file_merge.measure import measure
 from file_merge.race import Race, Setup
 from file_merge.report import Outcome, markdown
@@ -31,6 +31,7 @@ RACES: dict[str, Callable[[Setup], Race]] = {
     "capture": market_races.capture,
     "captures": market_races.captures,
     "day-file": market_races.day_file,
+    "venues": venue_races.venues,
     "quotes": quote_races.quotes,
     "nbbo": quote_races.nbbo,
     "tape-null": market_races.tape_to_nothing,

@@ -63,6 +63,21 @@ class Within:
 
 
 @dataclass(frozen=True)
+class WithinEach:
+    """A contender with `work` times the first one's messages takes about as long over each."""
+
+    contender: str
+    work: float
+    factor: float
+
+    def judge(self, results: list[Result]) -> Verdict:
+        times = ratio(named(self.contender, results), results[0])
+        each = None if times is None else times / self.work
+        claim = f"{self.contender} within {self.factor:g}x of {results[0].name}'s time a message"
+        return Verdict(claim, each, "x", each is not None and each <= self.factor)
+
+
+@dataclass(frozen=True)
 class WithinMemory:
     peer: str
     factor: float
@@ -115,4 +130,4 @@ class LinearTime:
         return Verdict(f"linear time for {self.large}", growth, "x", met)
 
 
-Target = FasterThan | Within | WithinMemory | SmallerThan | FlatMemory | LinearTime
+Target = FasterThan | Within | WithinEach | WithinMemory | SmallerThan | FlatMemory | LinearTime

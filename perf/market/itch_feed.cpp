@@ -32,7 +32,8 @@ class ItchFeed final : public EquityFeed {
         system_events("Q");
         break;
       case Phase::close:
-        system_events("MEC");
+        // Orders still rest here, and in the later layouts the last event would clear them.
+        system_events(venue_ == Venue::psx ? "MEC" : "ME");
         break;
     }
   }

@@ -1,6 +1,6 @@
 # Real processes and sockets, driven from Python so that the other end shares no code with Tapeline.
-foreach(suite bench endurance engine feeds groups learned_hold publishing recording rehearsal replay
-              rotation watching)
+foreach(suite all_venues bench endurance engine feeds groups learned_hold publishing recording
+              rehearsal replay rotation watching)
   add_test(NAME Live.${suite} COMMAND python3 -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Live.${suite} PROPERTIES

@@ -13,5 +13,6 @@ tapeline_feeds_test(lines_simulation_test UNITY
   SOURCES lines_oracle.cpp lines_scenario.cpp lines_simulation_test.cpp sound_line_test.cpp)
 
 tapeline_feeds_test(pipeline_simulation_test OPTIMISED UNITY
-  SOURCES pipeline/oracle.cpp pipeline/pipeline_simulation_test.cpp pipeline/run.cpp pipeline/venues.cpp
+  SOURCES pipeline/dialects.cpp pipeline/oracle.cpp pipeline/pipeline_simulation_test.cpp
+          pipeline/run.cpp pipeline/venues.cpp
   LIBRARIES tapeline::pinning)

@@ -13,9 +13,6 @@ namespace tapeline::feeds {
 namespace {
 
 constexpr std::size_t reply_buffer = std::size_t{1} << 20U;
-/// Each request costs a connection, and TCP loses nothing.
-constexpr ReplayPace tcp_pace{
-    .most_per_request = 50'000, .most_in_flight = 4, .least_wait = 200'000'000};
 
 const char* sentences_for(Complaint complaint) noexcept {
   switch (complaint) {

@@ -21,6 +21,10 @@ enum class Complaint : std::uint8_t {
   snapshot_too_slow,
 };
 
+/// For a replay that is fetched by TCP. Each request costs a connection, and TCP loses nothing.
+inline constexpr ReplayPace tcp_pace{
+    .most_per_request = 50'000, .most_in_flight = 4, .least_wait = 200'000'000};
+
 /// A channel's way to its venue's services, whichever they are. No call waits, locks or allocates.
 struct RecoveryCalls {
   std::function<void(const MessageRange&)> ask{};  ///< Empty without recover=.

@@ -31,8 +31,10 @@ void require_of(const Placed& trade, bool holds, const char* failure) {
 void check_fields(const Placed& message, const Outcome::Line& line) {
   const std::uint64_t id = message.trade_id;
   const Trade& trade = line.trade;
+  const std::int64_t error = trade.ts_event - message.venue_time;
   require_of(message,
-             trade.ts_event == message.venue_time && trade.seq == message.sequence &&
+             (trade.has(TradeFlag::time_inferred) ? error % second : error) == 0 &&
+                 trade.seq == message.sequence &&
                  trade.price == std::int64_t{price_of(id)} * 100'000 &&
                  trade.size == std::int64_t{size_of(id)} * Trade::size_scale &&
                  line.symbol == symbol_of(id),
@@ -83,13 +85,17 @@ void check_venue(const Market& market, std::uint32_t number, const Outcome& outc
   require_that(report.missing > 0 || report.losses.empty() || outcome.host_clock_jumps,
                "a loss is reported, and none is missing");
   coverage["recoveries"] += report.recovered;
+  coverage["recoveries of " + std::string(market.venues[number].dialect->name)] += report.recovered;
+  coverage["messages of " + std::string(market.venues[number].dialect->name)] +=
+      market.venues[number].sessions.back().messages.size();
   coverage["resets"] += report.restarts;
 }
 
 // A quote that no message brings about has the number of the last that gave any.
 bool was_ever_true(const Venue& venue, const std::string& symbol, const Top& top,
                    std::uint64_t sequence) {
-  const bool is_new_session = top == Top{} && venue.sessions.size() > 1 && venue.feed != "pillar";
+  const bool is_new_session = top == Top{} && venue.sessions.size() > 1 &&
+                              venue.dialect->sessions != Dialect::Sessions::unnamed_keeping_orders;
   return is_new_session || std::ranges::any_of(venue.sessions, [&](const Session& session) {
            return sequence <= session.messages.size() &&
                   session.messages[sequence - 1].tops.at(symbol) == top;
@@ -136,7 +142,11 @@ void check_quotes(const Venue& venue, std::uint32_t number, const Outcome& outco
 }
 
 void check_order(const Market& market, const Outcome& outcome, Coverage& coverage) {
-  const bool may_flag = outcome.has_hold || std::ranges::any_of(market.venues, &Venue::clock_jumps);
+  // A second that is inferred from a wrong clock is wrong too.
+  const auto infers_seconds = [](const Venue& venue) { return venue.dialect->second != nullptr; };
+  const bool may_flag =
+      outcome.has_hold || std::ranges::any_of(market.venues, &Venue::clock_jumps) ||
+      (outcome.host_clock_jumps && std::ranges::any_of(market.venues, infers_seconds));
   std::pair<std::int64_t, std::uint32_t> last{};
   std::uint64_t late = 0;
   for (const auto& [trade, venue, symbol] : outcome.merged) {

@@ -22,13 +22,13 @@ constexpr std::uint64_t usual_runs = 3000;
 TEST(PipelineSimulation, SeedsThatOnceFailedPass) {
   for (const std::uint64_t seed : {57256U, 63736U, 71422U, 72389U, 76544U, 90879U, 98420U}) {
     Random random(seed);
-    const Market market = make_market(random);
+    const Market market = make_market(random, /*has_quotes=*/false, Feeds::first_three);
     Coverage coverage;
     EXPECT_NO_THROW(check(market, run(market, random, nullptr), coverage)) << seed;
   }
 }
 
-void simulate(bool has_quotes, std::vector<const char*> to_reach) {
+void simulate(bool has_quotes, std::vector<std::string> to_reach) {
   const auto only = from_environment("TAPELINE_SEED");
   const std::uint64_t first = only.value_or(from_environment("TAPELINE_FIRST_SEED").value_or(0));
   const std::uint64_t runs = only ? 1 : from_environment("TAPELINE_SEEDS").value_or(usual_runs);
@@ -47,7 +47,11 @@ void simulate(bool has_quotes, std::vector<const char*> to_reach) {
   }
   to_reach.insert(to_reach.end(), {"trades", "losses", "recoveries", "resets", "late trades",
                                    "bad times", "retries", "host clock jumps"});
-  for (const char* reached : to_reach) {
+  for (const Dialect& dialect : dialects().subspan(1)) {
+    to_reach.push_back((dialect.has_replay ? "recoveries of " : "messages of ") +
+                       std::string(dialect.name));
+  }
+  for (const std::string& reached : to_reach) {
     EXPECT_GE(coverage[reached], runs / 10) << "the scenarios hardly reach: " << reached;
     std::cout << reached << ": " << coverage[reached] << '\n';
   }

@@ -6,6 +6,7 @@
 #include <tapeline/pinning/detail/assembly.hpp>
 #include <tapeline/pinning/graph.hpp>
 
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/status_board.hpp"
 #include "feeds/wire/recovery/recovery_link.hpp"
 #include "simulation/pipeline/host.hpp"
@@ -163,7 +164,11 @@ class Run {
   feeds::LiveInput& open_feed(const Venue& venue, const std::string& name) {
     const auto number = static_cast<std::uint32_t>(inputs_.size());
     const auto day = std::chrono::sys_days(std::chrono::days(midnight / second / 86'400));
-    inputs_.push_back({name, number, {venue.feed, name, day}});
+    const Dialect& dialect = *venue.dialect;
+    inputs_.push_back({name,
+                       number,
+                       {std::string(dialect.feed),
+                        dialect.names_venues ? std::nullopt : std::optional(name), day}});
     std::vector<std::unique_ptr<feeds::DatagramReceiver>> lines;
     lines.reserve(venue.lines.size());
     for (const std::vector<Datagram>& line : venue.lines) {
@@ -174,12 +179,16 @@ class Run {
     if (venue.has_server) {
       auto replies = std::make_unique<FakeSocket>(host_, 99, std::vector<Datagram>());
       options.recover = replies->address();
-      link.calls.ask = [this, &venue, socket = replies.get()](const feeds::MessageRange& range) {
-        feeds::ReplayService::Room room{};
-        const std::string_view request = feeds::mold_replay.write_request(range, room);
-        const std::string reply = reply_to(venue, request, host_.now, *random_);
-        if (!host_.stumbles(4)) {
-          socket->expect({host_.now + random_->up_to(market_->gap_wait / 2), reply});
+      const feeds::ReplayService& service =
+          feeds::replay_service_of(feeds::catalogue().protocol_of(dialect.feed));
+      const bool is_tcp = service.write_request == nullptr && service.make_session == nullptr;
+      link.calls.pace = is_tcp ? feeds::tcp_pace : service.pace;
+      link.calls.ask = [this, &venue, socket = replies.get(),
+                        whole = link.calls.pace.most_per_request != 0](const auto& range) {
+        for (std::string& reply : replies_to(venue, range, whole, host_.now, *random_)) {
+          if (!host_.stumbles(4)) {
+            socket->expect({host_.now + random_->up_to(market_->gap_wait / 2), std::move(reply)});
+          }
         }
       };
       link.replies = std::move(replies);

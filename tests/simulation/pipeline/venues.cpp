@@ -1,4 +1,4 @@
-// A Pillar reset that is lost together with the packets after it cannot be told from the bytes, so
+// A reset that is lost together with the packets after it cannot be told from the bytes, so
 // they always arrive, after a lull in which the last session's have. Resets are told by the stamps
 // of packets, so those are true, and only the times of messages jump. A session with a name may
 // lose its start instead of its end, since any two packets show it.
@@ -9,41 +9,13 @@
 #include <map>
 #include <span>
 
-#include "feeds/lines/datagrams.hpp"
-#include "feeds/pillar/channel.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "simulation/pipeline/orders.hpp"
 
 namespace tapeline::simulation::pipeline {
 namespace {
 
-using test::big_endian;
-using test::little_endian;
-
 constexpr std::size_t opening_messages = 4;
-
-/// A trade, or else a message that only tells the time. No two are alike, as on a real feed.
-std::string encode(std::string_view feed, bool is_trade, std::uint64_t id,
-                   std::int64_t venue_time) {
-  const auto time = static_cast<std::uint64_t>(venue_time);
-  if (feed == "itch") {
-    const std::string head = big_endian(id % 3 == 0 ? 1 : 2, 2) + big_endian(0, 2) +
-                             big_endian(time - static_cast<std::uint64_t>(midnight), 6);
-    return !is_trade ? "D" + head + big_endian(id, 8)
-                     : "P" + head + big_endian(0, 8) + "B" + big_endian(size_of(id), 4) +
-                           padded_symbol(id) + big_endian(price_of(id), 4) + big_endian(id, 8);
-  }
-  if (feed == "iex") {
-    return (!is_trade ? "Q" : "T") + little_endian(0, 1) + little_endian(time, 8) +
-           padded_symbol(id) + little_endian(size_of(id), 4) + little_endian(price_of(id), 8) +
-           little_endian(id, !is_trade ? 12 : 8);
-  }
-  const std::string head = little_endian(time / second, 4) + little_endian(time % second, 4) +
-                           little_endian(id % 3 == 0 ? 1 : 2, 4) + little_endian(0, 4);
-  return !is_trade ? test::pillar_message(223, head + little_endian(id, 16))
-                   : test::pillar_message(220, head + little_endian(id, 4) +
-                                                   little_endian(price_of(id), 4) +
-                                                   little_endian(size_of(id), 4) + "@   ");
-}
 
 test::Messages bytes_of(std::span<const Message> messages) {
   test::Messages all;
@@ -58,10 +30,12 @@ class VenueMaker {
   VenueMaker(Random& random, const Market& market, std::uint64_t first_id)
       : random_(&random), market_(&market), next_id_(first_id) {}
 
-  Venue finish() && {
+  Venue finish(Feeds feeds) && {
     Random& random = *random_;
-    venue_.feed = random.pick<const char*>({"itch", "itch", "pillar", "iex"});
-    venue_.has_server = venue_.feed == "itch" && random.one_in(2);
+    const Dialect& dialect = dialects()[random.below(feeds == Feeds::all ? dialects().size() : 4)];
+    venue_.dialect = &dialect;
+    venue_.has_server =
+        (feeds == Feeds::all ? dialect.has_replay : dialect.feed == "itch") && random.one_in(2);
     venue_.clock_jumps = random.one_in(5);
     const auto sessions = random.pick<std::int64_t>({1, 1, 2, 3});
     const std::int64_t length = (market_->calm_at - opening) / sessions;
@@ -89,13 +63,13 @@ class VenueMaker {
 
   void add_session(std::int64_t start, std::int64_t end) {
     Session& session = venue_.sessions.emplace_back();
-    // A Pillar reset leaves the orders where they are.
-    if (venue_.feed != "pillar") {
+    const Dialect& dialect = *venue_.dialect;
+    if (dialect.sessions != Dialect::Sessions::unnamed_keeping_orders) {
       orders_ = {};
     }
     session.name = "DAY" + std::to_string(venue_.sessions.size());
-    session.may_lose_start =
-        venue_.feed != "pillar" && venue_.sessions.size() > 1 && random_->one_in(2);
+    session.may_lose_start = dialect.sessions == Dialect::Sessions::named &&
+                             venue_.sessions.size() > 1 && random_->one_in(2);
     const auto pace = (end - start) / random_->pick({5, 20, 40});
     for (std::int64_t time = start; time < end; time += 1 + random_->up_to(2 * pace)) {
       if (venue_.clock_jumps && random_->one_in(15)) {
@@ -111,24 +85,36 @@ class VenueMaker {
     // Coarse times make ties between venues.
     const std::int64_t venue_time = (time + clock_error_) / (20 * microsecond) * 20 * microsecond;
     const std::size_t place = session.messages.size();
-    Message& message = session.messages.emplace_back(Message{{}, time, venue_time});
-    message.tops = orders_.tops();
-    if (venue_.feed == "pillar" && place < 3) {
-      namespace nyse = testing::pillar;
-      message.bytes =
-          place == 0 ? test::pillar_message(1, little_endian(std::uint64_t(time), 8) + "\x0b\x01")
-                     : nyse::mapping(std::uint32_t(place), symbol_of(place + 2));
+    const Dialect& dialect = *venue_.dialect;
+    const auto add = [&](std::string bytes) -> Message& {
+      return session.messages.emplace_back(Message{.bytes = std::move(bytes),
+                                                   .sent = time,
+                                                   .venue_time = venue_time,
+                                                   .tops = orders_.tops()});
+    };
+    if (const test::Messages first = dialect.opening != nullptr && place < opening_messages
+                                         ? dialect.opening(std::uint64_t(time))
+                                         : test::Messages();
+        place < first.size()) {
+      add(first[place]);
+      second_ = time / second;
       return;
     }
-    if (market_->has_quotes &&
+    const auto stamp = static_cast<std::uint64_t>(venue_time);
+    if (dialect.second != nullptr &&
+        std::exchange(second_, venue_time / second) != venue_time / second) {
+      add(dialect.second(stamp));
+    }
+    const bool has_quotes = market_->has_quotes && dialect.change != nullptr;
+    if (has_quotes &&
         (place == opening_messages - 1 || (place >= opening_messages && !random_->one_in(3)))) {
-      message.bytes = orders_.change(venue_.feed, next_id_++, venue_time, *random_);
-      message.tops = orders_.tops();
-      return;
+      add(dialect.change(orders_.change(next_id_, venue_time, *random_)));
+    } else if (!has_quotes && place >= opening_messages && random_->one_in(3)) {
+      add(dialect.filler(next_id_, stamp));
+    } else {
+      add(dialect.trade(next_id_, stamp)).trade_id = next_id_;
     }
-    message.trade_id =
-        !market_->has_quotes && place >= opening_messages && random_->one_in(3) ? 0 : next_id_;
-    message.bytes = encode(venue_.feed, message.trade_id != 0, next_id_++, venue_time);
+    ++next_id_;
   }
 
   void add_line() {
@@ -140,7 +126,8 @@ class VenueMaker {
     for (std::size_t number = 0; number < venue_.sessions.size(); ++number) {
       const std::vector<Message>& messages = venue_.sessions[number].messages;
       for (std::size_t first = 0, end = 0; first < messages.size(); first = end) {
-        const std::size_t most = first + 1 + random_->below(path.most_packed);
+        const std::size_t packed = 1 + random_->below(path.most_packed);
+        const std::size_t most = first + (first == 0 && venue_.dialect->opens_alone ? 1 : packed);
         while (end < std::min(most, messages.size()) &&
                messages[end].sent == messages[first].sent) {
           ++end;
@@ -166,7 +153,9 @@ class VenueMaker {
       return;
     }
     const auto messages = std::span(session.messages).subspan(first, end - first);
-    const std::string bytes = packet_of(number, first + 1, last.sent, bytes_of(messages));
+    const bool ends = first == session.messages.size() && number + 1 < venue_.sessions.size();
+    const std::string bytes =
+        venue_.dialect->packet({number, first + 1, last.sent, bytes_of(messages), ends});
     const std::string label =
         session.name + " " + std::to_string(first + 1) + "+" + std::to_string(end - first);
     do {
@@ -181,45 +170,38 @@ class VenueMaker {
     session.revealed_end = std::max<std::uint64_t>(session.revealed_end, end + 1);
   }
 
-  [[nodiscard]] std::string packet_of(std::size_t number, std::uint64_t sequence, std::int64_t sent,
-                                      const test::Messages& messages) const {
-    const Session& session = venue_.sessions[number];
-    if (venue_.feed == "iex") {
-      return test::iex_packet(std::uint32_t(number + 1), sequence, sent, messages);
-    }
-    if (venue_.feed == "itch") {
-      const bool ends = sequence > session.messages.size() && number + 1 < venue_.sessions.size();
-      return ends ? test::mold_end_of_session(session.name, sequence)
-                  : test::mold_packet(session.name, sequence, messages);
-    }
-    using enum test::PillarFlag;
-    const test::PillarFlag flag = sequence == 1 ? reset : original;
-    return test::pillar_packet(messages.empty() ? heartbeat : flag, sequence, sent, messages);
-  }
-
   Random* random_;
   const Market* market_;
   std::uint64_t next_id_;
   std::int64_t clock_error_ = 0;
+  std::int64_t second_ = 0;  ///< The last that the feed has told.
   Orders orders_;
   Venue venue_;
 };
 
-std::uint64_t number_in(std::string_view bytes) {
-  std::uint64_t number = 0;
-  for (const char byte : bytes) {
-    number = number << 8U | static_cast<unsigned char>(byte);
+/// The one that a request names, or if sessions have no names, the one that is open.
+std::size_t session_asked_for(const Venue& venue, const Frame::Session& name, std::int64_t now) {
+  const Dialect& dialect = *venue.dialect;
+  for (std::size_t number = venue.sessions.size(); number-- > 0;) {
+    Frame frame;
+    static_cast<void>(feeds::catalogue()
+                          .protocol_of(dialect.feed)
+                          ->transport->split(dialect.packet({number, 1}), frame));
+    if (frame.session == name &&
+        (dialect.names_sessions() || venue.sessions[number].messages.front().sent <= now)) {
+      return number;
+    }
   }
-  return number;
+  throw Violation("a request names no session of the venue");
 }
 
 }  // namespace
 
-Market make_market(Random& random, bool has_quotes) {
+Market make_market(Random& random, bool has_quotes, Feeds feeds) {
   Market market{.gap_wait = random.pick({millisecond, 10 * millisecond}), .has_quotes = has_quotes};
   market.calm_at = opening + random.pick({24, 60}) * market.gap_wait;
   for (auto left = random.pick<std::uint64_t>({1, 2, 2, 3, 4}); left > 0; --left) {
-    market.venues.push_back(VenueMaker(random, market, left * 10'000).finish());
+    market.venues.push_back(VenueMaker(random, market, left * 10'000).finish(feeds));
     for (const std::vector<Datagram>& line : market.venues.back().lines) {
       market.last_arrival = std::max(market.last_arrival, line.back().arrival);
     }
@@ -237,7 +219,7 @@ std::string describe(const Market& market) {
       }
       ++name;
     }
-    text += "venue " + std::to_string(number++) + ": " + venue.feed +
+    text += "venue " + std::to_string(number++) + ": " + std::string(venue.dialect->name) +
             (venue.has_server ? ", with a server\n" : "\n");
     for (const auto& [arrival, row] : rows) {
       text += "  " + std::to_string(arrival) + " " + row + "\n";
@@ -246,19 +228,29 @@ std::string describe(const Market& market) {
   return text;
 }
 
-std::string reply_to(const Venue& venue, std::string_view request, std::int64_t now,
-                     Random& random) {
-  const std::string_view name = request.substr(0, request.find(' '));
-  const auto session = std::ranges::find(venue.sessions, name, &Session::name);
-  require_that(session != venue.sessions.end(), "a request names no session of the venue");
-  const std::uint64_t first = number_in(request.substr(10, 8));
-  const std::uint64_t count =
-      std::min<std::uint64_t>(number_in(request.substr(18)), 1 + random.below(9));
-  require_that(first >= 1 && first + count - 1 <= session->messages.size() &&
-                   session->messages[first + count - 2].sent <= now,
-               "a request asks for messages that have not been sent");
-  return test::mold_packet(session->name, first,
-                           bytes_of(std::span(session->messages).subspan(first - 1, count)));
+std::vector<std::string> replies_to(const Venue& venue, const feeds::MessageRange& range,
+                                    bool whole, std::int64_t now, Random& random) {
+  const std::size_t number = session_asked_for(venue, range.session, now);
+  const std::vector<Message>& messages = venue.sessions[number].messages;
+  const std::uint64_t end = range.first + range.count;
+  if (range.first == 0 || end - 1 > messages.size() || messages[end - 2].sent > now) {
+    // The server's numbers may have started again since the gap.
+    require_that(!venue.dialect->names_sessions() && number > 0,
+                 "a request asks for messages that have not been sent");
+    return {};
+  }
+  std::vector<std::string> replies;
+  for (std::uint64_t first = range.first; first < end && (whole || replies.empty());) {
+    const std::uint64_t count = std::min<std::uint64_t>(end - first, 1 + random.below(9));
+    replies.push_back(
+        venue.dialect->packet({.session = number,
+                               .sequence = first,
+                               .sent = messages[first + count - 2].sent,
+                               .messages = bytes_of(std::span(messages).subspan(first - 1, count)),
+                               .is_reply = true}));
+    first += count;
+  }
+  return replies;
 }
 
 }  // namespace tapeline::simulation::pipeline

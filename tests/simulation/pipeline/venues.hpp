@@ -3,27 +3,17 @@
 // What the exchanges send in one run, and what the network does to it. Times are true ones unless
 // they are named otherwise.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "feeds/io/input/feed_input.hpp"
+#include "feeds/io/input/recovery_service.hpp"
+#include "simulation/pipeline/dialects.hpp"
 #include "simulation/seeds.hpp"
 
 namespace tapeline::simulation::pipeline {
-
-inline constexpr std::int64_t microsecond = 1'000;
-inline constexpr std::int64_t millisecond = 1'000'000;
-inline constexpr std::int64_t second = 1'000'000'000;
-/// On 2023-11-14, when New York's midnight was at `midnight`.
-inline constexpr std::int64_t opening = 1'700'000'000 * second;
-inline constexpr std::int64_t midnight = 1'699'938'000 * second;
-
-/// The best bid's price, in ten-thousandths, and its size, and then the same of the best ask.
-using Top = std::array<std::int64_t, 4>;
 
 struct Message {
   std::string bytes;
@@ -33,14 +23,6 @@ struct Message {
   bool is_timely = false;      ///< Some line brings it within the wait for a gap.
   std::map<std::string, Top> tops{};  ///< After it, by symbol, in a market with quotes.
 };
-
-[[nodiscard]] inline std::string symbol_of(std::uint64_t id) { return id % 3 == 0 ? "IBM" : "GE"; }
-[[nodiscard]] inline std::string padded_symbol(std::uint64_t id) {
-  return (symbol_of(id) + "        ").substr(0, 8);
-}
-/// In ten-thousandths.
-[[nodiscard]] inline std::uint32_t price_of(std::uint64_t id) { return std::uint32_t(id * 7 + 1); }
-[[nodiscard]] inline std::uint32_t size_of(std::uint64_t id) { return std::uint32_t(id % 90 + 1); }
 
 /// The messages between two resets, numbered from 1.
 struct Session {
@@ -57,7 +39,7 @@ struct Datagram {
 };
 
 struct Venue {
-  std::string feed = "itch";
+  const Dialect* dialect = nullptr;
   std::vector<Session> sessions{};
   std::vector<std::vector<Datagram>> lines{};  ///< Each by arrival.
   bool has_server = false;
@@ -73,12 +55,16 @@ struct Market {
   std::int64_t last_arrival = 0;
 };
 
-[[nodiscard]] Market make_market(Random& random, bool has_quotes = false);
+/// With `first_three` there are only ITCH 5.0, Pillar and IEX, and only ITCH has a server.
+enum class Feeds : std::uint8_t { all, first_three };
+
+[[nodiscard]] Market make_market(Random& random, bool has_quotes, Feeds feeds = Feeds::all);
 /// A row for each packet, with times in microseconds from the opening.
 [[nodiscard]] std::string describe(const Market& market);
 
-/// What the venue's server answers, or nothing.
-[[nodiscard]] std::string reply_to(const Venue& venue, std::string_view request, std::int64_t now,
-                                   Random& random);
+/// The packets that the venue's server answers with. Without `whole`, there is at most one.
+[[nodiscard]] std::vector<std::string> replies_to(const Venue& venue,
+                                                  const feeds::MessageRange& range, bool whole,
+                                                  std::int64_t now, Random& random);
 
 }  // namespace tapeline::simulation::pipeline
