@@ -42,6 +42,7 @@ const std::vector<Parser>& parsers() {
       {"taq", parse_file},
       {"pillar", parse_datagrams, true},
       {"nasdaq", parse_datagrams, true},
+      {"itch_night", parse_datagrams, true},
       {"iex", parse_datagrams, true},
       {"quotes", parse_quotes},
       {"orders", parse_orders},

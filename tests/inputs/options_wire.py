@@ -74,12 +74,6 @@ BOOK_HEAD = struct.pack("<4I", 5, 5, 1, 7)
 # By the name that each is refused under: its transport, the feed= values that it could pass for,
 # and its messages. The last is one that no readable feed has.
 LOOK_ALIKES = {
-    "ITCH 5.2": (Itch, ["itch"], [b"\1" + message for message in itch_messages()]),
-    "TotalView Plus": (
-        Itch,
-        ["itch"],
-        [b"\4" + one[:3] + struct.pack(">Q", OPEN) + one[11:] for one in itch_messages()],
-    ),
     "Spread Trade Feed": (
         Itch,
         ["phlx-trade"],

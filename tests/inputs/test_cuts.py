@@ -369,12 +369,12 @@ class Refusals(CutTest):
         self.assertEqual((self.folder / "XPSX.pcap").read_bytes(), before)
 
     def test_a_feed_that_cannot_be_read_is_named_and_left_out(self):
-        _, _, messages = LOOK_ALIKES["ITCH 5.2"]
+        _, _, messages = LOOK_ALIKES["ITTO 4.0"]
         odd = [(OPEN, Itch(2).packet(1, messages, 0))]
         known = session_of(Itch(), [1, 2])
         write_capture(self.folder / "day.pcap", on_line(LINE_A, known) + on_line(LINE_B, odd))
         run = self.finish("cut", "day.pcap", "--to", "10:00", "-o", "cut.pcap", status=3)
-        self.assertIn("ITCH 5.2", run.err)
+        self.assertIn("ITTO 4.0", run.err)
         self.assertEqual(self.finish("merge", "cut.pcap").ids(), [1, 2])
 
     def test_a_merge_of_packets_points_to_it(self):

@@ -57,8 +57,9 @@ struct Transport {
 };
 
 struct Protocol {
-  std::string_view
-      feed;  ///< Its word for feed=, which is also in its channels' ids. Empty for a user's own.
+  /// Its word for feed=, which is also in its channels' ids. Empty for a user's own. A word also
+  /// names each version whose word adds a hyphen to it, as `itch` names `itch-plus`.
+  std::string_view feed;
   const Transport* transport;
   /// Whether it defines this message. One that several protocols of a transport know must bear no
   /// trade, and change nothing that a later trade depends on.
@@ -80,6 +81,9 @@ struct Protocol {
   /// MoldUDP64 carries many feeds, so each says which of its messages are not distinctive.
   bool (*is_common)(std::string_view message) = nullptr;
   FeedKind kind = FeedKind::direct;
+  /// Whether a message that it knows has a time close to `received`. That decides among protocols
+  /// which all have this test, and whose messages differ only in how they write the time.
+  bool (*is_timely)(std::string_view message, std::int64_t received) = nullptr;
 };
 
 /// A feed that cannot be read, and that shares its transport and some messages with one that can.

@@ -8,13 +8,9 @@
 #include "feeds/io/bytes/append.hpp"
 #include "feeds/venues/itch/day.hpp"
 #include "feeds/venues/itch/image.hpp"
-#include "feeds/venues/itch/venue.hpp"
 
 namespace tapeline::feeds::itch {
 namespace {
-
-constexpr std::size_t time_at = 5;
-constexpr std::size_t time_size = 6;
 
 /// The eight bytes from which a decoder learns the symbol of the message's locate, or null.
 const char* stock_in(std::string_view message) noexcept {
@@ -39,7 +35,7 @@ bool learn_from(std::string_view message, SymbolDirectory& symbols) {
 std::string naming(std::uint16_t locate, std::uint64_t spelling) {
   std::string message = "R";
   wire::append_big<std::uint16_t>(message, locate);
-  message.append(2 + time_size, '\0');
+  message.append(8, '\0');
   wire::append_little<std::uint64_t>(message, spelling);
   return message.append(2, ' ').append(4, '\0').append(9, ' ').append(4, '\0').append(1, ' ');
 }
@@ -57,6 +53,8 @@ std::string as_replacement(std::string_view add) {
 
 class StreamCutter final : public Cutter {
  public:
+  explicit StreamCutter(Version version) : time_at_(version == Version::plus ? 3 : 5) {}
+
   [[nodiscard]] std::optional<Key> key_of(std::string_view message) const override {
     const std::uint16_t locate = message.size() >= 3 ? locate_of(message) : 0;
     return locate != 0 ? std::optional<Key>(locate) : std::nullopt;
@@ -93,14 +91,14 @@ class StreamCutter final : public Cutter {
     // A message is dated by when it came, so one from the morning could be taken for tomorrow's.
     if (is_whole(last)) {
       for (std::string& message : all) {
-        last.copy(&message[time_at], time_size, time_at);
+        copy_time(last, message);
       }
     }
     return all;
   }
 
   [[nodiscard]] std::string without_trade(std::string_view message) const override {
-    if (!is_whole(message) || !itch_protocol.takes_for_trade(message)) {
+    if (!is_whole(message) || !bears_trade(message)) {
       return std::string(message);
     }
     if (message[0] == 'E' || message[0] == 'C') {
@@ -112,19 +110,26 @@ class StreamCutter final : public Cutter {
         wire::little<std::uint64_t>(stock) == symbols_.spelling(locate)) {
       return {};
     }
-    return naming(locate, wire::little<std::uint64_t>(stock))
-        .replace(time_at, time_size, message, time_at, time_size);
+    std::string named = naming(locate, wire::little<std::uint64_t>(stock));
+    copy_time(message, named);
+    return named;
   }
 
  private:
+  void copy_time(std::string_view from, std::string& to) const {
+    constexpr std::size_t time_end = 11;
+    from.copy(&to[time_at_], time_end - time_at_, time_at_);
+  }
+
+  std::size_t time_at_;
   std::unique_ptr<MarketImage> image_ = make_image_for_cuts();
   SymbolDirectory symbols_{std::pmr::get_default_resource()};
 };
 
 }  // namespace
 
-std::unique_ptr<Cutter> make_cutter(const FeedOptions& /*options*/) {
-  return std::make_unique<StreamCutter>();
+std::unique_ptr<Cutter> make_cutter(Version version) {
+  return std::make_unique<StreamCutter>(version);
 }
 
 }  // namespace tapeline::feeds::itch

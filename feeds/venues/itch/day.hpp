@@ -12,6 +12,10 @@
 
 namespace tapeline::feeds::itch {
 
+/// A message of 5.2 or Plus is one byte and then a message of 5.0, apart from its time and its
+/// tail. So what is written for 5.0 serves all three.
+enum class Version : std::uint8_t { v5_0, v5_2, plus };
+
 /// Whether a message is of a known type, and long enough for it.
 [[nodiscard]] inline bool is_whole(std::string_view message) noexcept {
   const std::size_t least = message.empty() ? 0 : nasdaq::itch_lengths[message[0]];
@@ -26,8 +30,25 @@ namespace tapeline::feeds::itch {
 [[nodiscard]] inline std::uint64_t time_of(std::string_view message) noexcept {
   return wire::big<std::uint64_t>(message, 3) & 0xffff'ffff'ffffU;
 }
+/// TotalView Plus has it in place of the tracking number and the time of day.
+[[nodiscard]] inline std::int64_t unix_time_of(std::string_view message) noexcept {
+  return wire::big<std::int64_t>(message, 3);
+}
 [[nodiscard]] inline std::uint64_t ref_of(std::string_view message) noexcept {
   return wire::big<std::uint64_t>(message, 11);
+}
+
+// These three take any message that is not empty.
+
+[[nodiscard]] inline bool bears_trade(std::string_view message) noexcept {
+  return std::string_view("ECPQB").find(message[0]) != std::string_view::npos;
+}
+/// Only a day's first message has the event `O`, and only its last has `C`.
+[[nodiscard]] inline bool is_event(std::string_view message, char event) noexcept {
+  return message.size() >= nasdaq::itch_lengths['S'] && message[0] == 'S' && message[11] == event;
+}
+[[nodiscard]] inline bool is_add(std::string_view message) noexcept {
+  return message[0] == 'A' || message[0] == 'F';
 }
 
 inline constexpr std::int64_t price_unit = Trade::price_scale / 10'000;
@@ -48,11 +69,14 @@ struct DayState {
   static constexpr std::size_t prefetch_reach = 27;
   static constexpr std::size_t shortest_order = 19;
 
-  explicit DayState(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
-      : orders(memory), symbols(memory) {}
+  explicit DayState(std::pmr::memory_resource* memory = std::pmr::get_default_resource(),
+                    std::string_view venue = {})
+      : orders(memory), symbols(memory, venue) {}
 
   OrderTable orders;
   SymbolDirectory symbols;
+  /// Tells apart the sessions of one stream, where its messages name them.
+  std::uint16_t session = 0;
 
   /// Applies an add, delete, replace or partial cancel. False for any other message.
   [[gnu::always_inline]] bool apply_order(std::string_view message) {

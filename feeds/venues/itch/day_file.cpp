@@ -70,6 +70,7 @@ class DayFile final : public BinaryFeed {
         continue;
       }
       if (offset + used == 0 && bytes.size() > prefix_size) {
+        check_version(bytes);
         learn_framing(bytes);
       }
       used += depth_ ? read_usual<true>(bytes.substr(used), offset + used)
@@ -156,6 +157,14 @@ class DayFile final : public BinaryFeed {
     return 0;
   }
 
+  void check_version(std::string_view head) {
+    if (recognise_night_file(head, /*ended=*/true) == Likeness::yes) {
+      throw FeedError(input().name,
+                      "it holds messages of ITCH 5.2 or TotalView Plus, and only ITCH 5.0 can be "
+                      "read as a day file. Give a packet capture of the feed in its place.");
+    }
+  }
+
   /// Once the file has named a stock, a message of another feed's shape is one that has grown.
   void check_feed(std::string_view message, std::uint64_t offset) {
     unknown_ += itch_lengths[message[0]] == 0 ? 1U : 0U;
@@ -176,7 +185,7 @@ class DayFile final : public BinaryFeed {
 
   [[gnu::always_inline]] void read_with_books(std::string_view message, std::uint64_t offset) {
     // A file that does not open its day lacks the orders from before its start.
-    if (position_ == 1 && (message[0] != 'S' || message[11] != 'O')) [[unlikely]] {
+    if (position_ == 1 && !is_event(message, 'O')) [[unlikely]] {
       outlet().lose_track();
     }
     Depth& depth = *depth_;  // NOLINT(bugprone-unchecked-optional-access): its callers have looked

@@ -6,8 +6,7 @@ namespace tapeline::feeds::itch {
 
 bool Depth::apply_other(std::string_view message, DayState& day) {
   const char type = message[0];
-  if (type == 'E' || type == 'C' || type == 'X' || type == 'U') {
-    book_ = book_of(message, day);
+  if (changes_order(type)) {
     const Order old = day.orders.terms_of(ref_of(message));
     const std::uint32_t shares = type == 'U' ? old.shares : wire::big<std::uint32_t>(message, 19);
     take(old, std::min(shares, old.shares));
@@ -23,21 +22,35 @@ bool Depth::apply_other(std::string_view message, DayState& day) {
       books_->add_to_level(book_, old.side, wire::big<std::uint32_t>(message, 31) * price_unit,
                            wire::big<std::uint32_t>(message, 27));
     }
-    return true;
+  } else if (type == 'R') {
+    books_->set_round_lot(book_, wire::big<std::uint32_t>(message, 21));
+  } else if (const Stock& stock = stocks_[locate_of(message)]; type == 'H') {
+    books_->set_halted(book_, FeedBooks::Halt::of_market, stock.is_halted_by_market);
+  } else {
+    books_->set_halted(book_, FeedBooks::Halt::of_venue, stock.is_halted_by_venue);
   }
-  if (type != 'R' && type != 'H' && (type != 'h' || !is_own_venue(message[19]))) {
+  return books_->has_news(book_);
+}
+
+bool Depth::learn_state(std::string_view message, DayState& day) {
+  const char type = message[0];
+  if (type != 'R' && type != 'H' && (type != 'h' || !is_own_venue(message[19], day))) {
     return false;
   }
   day.symbols.learn(locate_of(message), &message[11]);
   book_ = book_of(message, day);
-  if (type == 'R') {
-    books_->set_round_lot(book_, wire::big<std::uint32_t>(message, 21));
-  } else if (type == 'H') {
-    books_->set_halted(book_, FeedBooks::Halt::of_market, message[19] != 'T');
-  } else {
-    books_->set_halted(book_, FeedBooks::Halt::of_venue, message[20] == 'H');
+  if (Stock& stock = stocks_[locate_of(message)]; type == 'H') {
+    stock.is_halted_by_market = message[19] != 'T';
+  } else if (type == 'h') {
+    stock.is_halted_by_venue = message[20] == 'H';
   }
   return true;
+}
+
+void Depth::restore_halts(std::string_view message) {
+  const Stock& stock = stocks_[locate_of(message)];
+  books_->set_halted(book_, FeedBooks::Halt::of_market, stock.is_halted_by_market);
+  books_->set_halted(book_, FeedBooks::Halt::of_venue, stock.is_halted_by_venue);
 }
 
 FeedBooks::Id Depth::open(std::uint16_t locate, DayState& day) {
@@ -55,9 +68,10 @@ FeedBooks::Id Depth::open(std::uint16_t locate, DayState& day) {
   return book;
 }
 
-// ITCH does not name its venue, so without venue= a halt on any of them withdraws it.
-bool Depth::is_own_venue(char letter) const noexcept {
-  const std::string_view venue = stream_.venue() ? std::string_view(*stream_.venue()) : "";
+// Where neither the feed nor venue= names the venue, a halt on any of them withdraws it.
+bool Depth::is_own_venue(char letter, const DayState& day) const noexcept {
+  const std::string_view venue =
+      stream_.venue() ? std::string_view(*stream_.venue()) : day.symbols.venue();
   const bool is_of_nasdaq = venue == "XNAS" || venue == "XBOS" || venue == "XPSX";
   return !is_of_nasdaq || (letter == 'Q' && venue == "XNAS") ||
          (letter == 'B' && venue == "XBOS") || (letter == 'X' && venue == "XPSX");

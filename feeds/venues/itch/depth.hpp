@@ -25,18 +25,27 @@ class Depth {
 
   /// Before the message is applied to `day`. Returns whether its book has news.
   [[nodiscard, gnu::always_inline]] bool apply(std::string_view message, DayState& day) {
+    return apply(message, day, [](FeedBooks::Id /*book*/) { return true; });
+  }
+
+  /// The same, but the book is left alone unless `may_change` it.
+  [[nodiscard, gnu::always_inline]] bool apply(std::string_view message, DayState& day,
+                                               const auto& may_change) {
     static constexpr std::array<nasdaq::Shape, 3> shapes{{{'A', 36}, {'F', 40}, {'D', 19}}};
     static constexpr nasdaq::Lengths adds_and_deletes(shapes);
     if (adds_and_deletes[message[0]] == 0) {
-      return apply_other(message, day) && books_->has_news(book_);
+      return find_book(message, day) && may_change(book_) && apply_other(message, day);
     }
     const Order old = day.orders.terms_of(ref_of(message));
     if (message[0] == 'D') {
       book_ = book_of(message, day);
-      return take(old, old.shares);
+      return may_change(book_) && take(old, old.shares);
     }
     day.symbols.learn(locate_of(message), &message[24]);
     book_ = book_of(message, day);
+    if (!may_change(book_)) [[unlikely]] {
+      return false;
+    }
     if (old.shares > 0) [[unlikely]] {
       take(old, old.shares);
     }
@@ -50,9 +59,13 @@ class Depth {
   [[gnu::always_inline]] void complete(const TradingDate& date, const auto& time_at) {
     // With no time, its news waits for the book's next event.
     if (const std::optional<std::int64_t> instant = date.instant()) [[likely]] {
-      books_->complete(book_, time_at(*instant));
+      complete(time_at(*instant));
     }
   }
+  [[gnu::always_inline]] void complete(const EventTime& time) { books_->complete(book_, time); }
+
+  /// Gives the book of the last message its stock's halts, whether it was changed for them or not.
+  void restore_halts(std::string_view message);
 
   /// As FeedBooks'.
   void prefetch(std::string_view message) const noexcept {
@@ -69,6 +82,8 @@ class Depth {
     std::uint64_t spelling = 0;
     FeedBooks::Id book{};
     bool is_open = false;
+    bool is_halted_by_market = false;
+    bool is_halted_by_venue = false;
   };
 
   [[nodiscard]] FeedBooks::Id book_of(std::string_view message, DayState& day) {
@@ -83,10 +98,27 @@ class Depth {
     return books_->add_to_level(book_, order.side, order.price * price_unit, -std::int64_t{shares});
   }
 
+  [[nodiscard]] static bool changes_order(char type) noexcept {
+    return type == 'E' || type == 'C' || type == 'X' || type == 'U';
+  }
+
+  // These three are for messages other than adds and deletes.
+
   /// Returns whether the message is about a book.
+  [[nodiscard, gnu::always_inline]] bool find_book(std::string_view message, DayState& day) {
+    if (!changes_order(message[0])) {
+      return learn_state(message, day);
+    }
+    book_ = book_of(message, day);
+    return true;
+  }
+  /// The same, for a message that changes no order.
+  [[nodiscard]] bool learn_state(std::string_view message, DayState& day);
+  /// Returns whether the book has news.
   [[nodiscard]] bool apply_other(std::string_view message, DayState& day);
+
   [[nodiscard]] FeedBooks::Id open(std::uint16_t locate, DayState& day);
-  [[nodiscard]] bool is_own_venue(char letter) const noexcept;
+  [[nodiscard]] bool is_own_venue(char letter, const DayState& day) const noexcept;
 
   FeedStream stream_;
   FeedBooks* books_;

@@ -4,6 +4,7 @@
 
 #include "feeds/io/input/trading_date.hpp"
 #include "feeds/venues/itch/day.hpp"
+#include "feeds/venues/itch/night_messages.hpp"
 
 namespace tapeline::feeds::itch {
 namespace {
@@ -135,6 +136,17 @@ Likeness resumes_at(std::string_view bytes, bool ended) noexcept {
   return is_alike ? Likeness::yes : Likeness::no;
 }
 
+Likeness recognise_night_file(std::string_view head, bool ended) noexcept {
+  const Link first(head);
+  if (!first.has_header() || !is_session_byte(Version::plus, first.type()) || first.prefix() == 0) {
+    return Likeness::no;
+  }
+  if (!first.is_whole()) {
+    return ended ? Likeness::no : Likeness::needs_more;
+  }
+  return is_of_night_feed(head.substr(prefix_size, first.length())) ? Likeness::yes : Likeness::no;
+}
+
 Likeness recognise_day_file(std::string_view head, bool ended) noexcept {
   if (!head.empty() && head[0] != '\0') {
     return Likeness::no;
@@ -143,6 +155,9 @@ Likeness recognise_day_file(std::string_view head, bool ended) noexcept {
   const Likeness too_few = is_all ? Likeness::no : Likeness::needs_more;
   if (ended && head == std::string_view("\0\0", prefix_size)) {
     return Likeness::yes;  // A session with no messages.
+  }
+  if (const Likeness night = recognise_night_file(head, is_all); night != Likeness::no) {
+    return night;
   }
   const std::string_view bytes = head.substr(session_ends_in(head));
   const Link first(bytes);

@@ -31,6 +31,10 @@ struct Piece {
 /// make up a trade.
 [[nodiscard]] Likeness resumes_at(std::string_view bytes, bool ended) noexcept;
 
+/// Whether the first message is of ITCH 5.2 or TotalView Plus.
+[[nodiscard]] Likeness recognise_night_file(std::string_view head, bool ended) noexcept;
+
+/// A night file passes too, so that it can be refused by name.
 [[nodiscard]] Likeness recognise_day_file(std::string_view head, bool ended) noexcept;
 
 }  // namespace tapeline::feeds::itch

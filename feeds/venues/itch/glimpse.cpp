@@ -4,6 +4,7 @@
 
 #include "feeds/venues/itch/day.hpp"
 #include "feeds/venues/itch/image.hpp"
+#include "feeds/venues/itch/night_messages.hpp"
 #include "feeds/venues/itch/venue.hpp"
 #include "feeds/venues/nasdaq/soup_bin_tcp.hpp"
 
@@ -20,6 +21,12 @@ Snapshot fetch_glimpse(Connection& server, const ServiceRequest& /*request*/, co
   Snapshot snapshot;
   std::string_view message = soup::next_message(server);
   for (; !message.starts_with('G'); message = soup::next_message(server)) {
+    if (is_of_night_feed(message)) {
+      throw ServiceFault(
+          "it sent a snapshot of ITCH 5.2 or TotalView Plus, and only those of ITCH 5.0 can be "
+          "read. Remove snapshot=, and give recover= with start=first.",
+          /*is_final=*/true);
+    }
     // A type that is new may be passed over, but an order that cannot be read would be missed.
     if (message.empty() || message.size() < nasdaq::itch_lengths[message[0]]) {
       throw ServiceFault::sent("a message that is too short for its type");

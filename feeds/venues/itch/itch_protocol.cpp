@@ -156,15 +156,13 @@ const Protocol itch_protocol{
       return std::make_unique<itch::StreamDecoder>(stream);
     },
     .name = nasdaq::itch_name,
-    .takes_for_trade =
-        [](std::string_view message) {
-          return std::string_view("ECPQB").find(message[0]) != std::string_view::npos;
-        },
+    .takes_for_trade = itch::bears_trade,
     .snapshots = &glimpse,
-    .make_cutter = itch::make_cutter,
+    .make_cutter =
+        [](const FeedOptions& /*options*/) { return itch::make_cutter(itch::Version::v5_0); },
     .is_close =
         [](std::string_view message) {
-          return message.size() == 12 && message[0] == 'S' && message[11] == 'C';
+          return message.size() == 12 && itch::is_event(message, 'C');
         },
     .is_common =
         [](std::string_view message) {

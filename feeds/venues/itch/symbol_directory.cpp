@@ -16,7 +16,7 @@ std::string_view symbol_in(const char* field) noexcept {
 void SymbolDirectory::identify(Trade& trade, std::uint16_t locate, const char* field,
                                FeedStream stream) {
   if (field != nullptr && locate == 0 && !symbol_in(field).empty()) {
-    trade.instrument = stream.instrument({}, symbol_in(field));
+    trade.instrument = stream.instrument(venue_, symbol_in(field));
     return;
   }
   if (field != nullptr) {
@@ -29,8 +29,8 @@ void SymbolDirectory::identify(Trade& trade, std::uint16_t locate, const char* f
   if (instrument == not_interned) {
     std::array<char, width> spelling{};
     wire::put_little(spelling.data(), spellings_[locate]);
-    instrument =
-        is_named ? stream.instrument({}, symbol_in(spelling.data())) : stream.unnamed({}, locate);
+    instrument = is_named ? stream.instrument(venue_, symbol_in(spelling.data()))
+                          : stream.unnamed(venue_, locate);
   }
   trade.instrument = instrument;
   trade.set(TradeFlag::no_symbol, !is_named);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include <tapeline/core/detail/prefetch.hpp>
@@ -15,8 +16,9 @@ namespace tapeline::feeds::itch {
 /// it first trades. A `field` is the eight bytes of a message that spell one.
 class SymbolDirectory {
  public:
-  explicit SymbolDirectory(std::pmr::memory_resource* memory)
-      : spellings_(memory), instruments_(memory) {}
+  /// `venue` is empty if the feed does not name it, and must outlive the directory.
+  explicit SymbolDirectory(std::pmr::memory_resource* memory, std::string_view venue = {})
+      : venue_(venue), spellings_(memory), instruments_(memory) {}
 
   /// Does nothing unless `is_given`, on which it does not branch.
   void learn(std::uint16_t locate, const char* field, bool is_given = true) {
@@ -41,6 +43,7 @@ class SymbolDirectory {
     return locate < spellings_.size() ? spellings_[locate] : 0;
   }
 
+  [[nodiscard]] std::string_view venue() const noexcept { return venue_; }
   [[nodiscard]] bool empty() const noexcept { return spellings_.empty(); }
 
  private:
@@ -49,6 +52,7 @@ class SymbolDirectory {
   void make_room(std::uint16_t locate);
   void rename(std::uint16_t locate, const char* field);
 
+  std::string_view venue_;
   std::pmr::vector<std::uint64_t>
       spellings_;  ///< 0 if unknown. Every add reads it, so it is apart.
   std::pmr::vector<std::uint32_t> instruments_;

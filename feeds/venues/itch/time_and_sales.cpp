@@ -7,8 +7,8 @@
 namespace tapeline::feeds::itch {
 namespace {
 
-std::int64_t u32_at(const FeedMessage& message, std::size_t offset) noexcept {
-  return wire::big<std::uint32_t>(message.bytes(), offset);
+std::int64_t u32_at(std::string_view body, std::size_t offset) noexcept {
+  return wire::big<std::uint32_t>(body, offset);
 }
 
 Side opposite_of(Side side) noexcept {
@@ -16,10 +16,17 @@ Side opposite_of(Side side) noexcept {
   return opposites[static_cast<std::size_t>(side)];
 }
 
+/// A status names a venue and not a session, so the halts of Nasdaq's night and day share a key.
+/// A symbol is ASCII, which leaves the top bit of each byte for the venue.
+std::uint64_t halt_key(std::uint64_t spelling, std::string_view venue) noexcept {
+  return spelling ^ (venue == "XBOS" ? 0x80U : 0U) ^ (venue == "XPSX" ? 0x8000U : 0U);
+}
+
 }  // namespace
 
 bool TimeAndSales::apply(const FeedMessage& message, DayState& day) {
-  switch (message.bytes()[0]) {
+  const std::string_view body = body_of(message);
+  switch (body[0]) {
     case 'E':
     case 'C':
       execution(message, day);
@@ -34,10 +41,10 @@ bool TimeAndSales::apply(const FeedMessage& message, DayState& day) {
       broken_trade(message, day);
       return true;
     case 'R':
-      day.symbols.learn(locate_of(message.bytes()), &message.bytes()[11]);
+      day.symbols.learn(locate_of(body), &body[11]);
       return false;
     case 'H':
-      trading_action(message);
+      trading_action(message, day);
       return false;
     default:
       return false;
@@ -45,17 +52,20 @@ bool TimeAndSales::apply(const FeedMessage& message, DayState& day) {
 }
 
 // Halted, paused and quoting only are all short of trading.
-void TimeAndSales::trading_action(const FeedMessage& message) {
-  message.set_halted(wire::little<std::uint64_t>(message.bytes(), 11), message.bytes()[19] != 'T',
-                     message.bytes().substr(21, 4),
-                     [&] { return stream_.instrument({}, wire::text(message.bytes(), 11, 8)); });
+void TimeAndSales::trading_action(const FeedMessage& message, const DayState& day) {
+  const std::string_view body = body_of(message);
+  const std::string_view venue = day.symbols.venue();
+  message.set_halted(halt_key(wire::little<std::uint64_t>(body, 11), venue), body[19] != 'T',
+                     body.substr(21, 4),
+                     [&] { return stream_.instrument(venue, wire::text(body, 11, 8)); });
 }
 
 void TimeAndSales::execution(const FeedMessage& message, DayState& day) {
-  const auto shares = wire::big<std::uint32_t>(message.bytes(), 19);
-  const std::optional<Order> order = day.orders.reduce(ref_of(message.bytes()), shares);
-  const bool has_price = message.bytes()[0] == 'C';
-  if (has_price && message.bytes()[31] != 'Y') {
+  const std::string_view body = body_of(message);
+  const auto shares = wire::big<std::uint32_t>(body, 19);
+  const std::optional<Order> order = day.orders.reduce(ref_of(body), shares);
+  const bool has_price = body[0] == 'C';
+  if (has_price && body[31] != 'Y') {
     message.filter();  // Its shares are printed later, as part of a cross.
     return;
   }
@@ -66,7 +76,7 @@ void TimeAndSales::execution(const FeedMessage& message, DayState& day) {
   trade->size = shares * Trade::size_scale;
   trade->set_side(order ? opposite_of(order->side) : Side::unknown);
   if (has_price) {
-    trade->price = u32_at(message, 32) * price_unit;
+    trade->price = u32_at(body, 32) * price_unit;
   } else if (order) {
     trade->price = order->price * price_unit;
   } else {
@@ -74,24 +84,26 @@ void TimeAndSales::execution(const FeedMessage& message, DayState& day) {
   }
   // Those that the user's selection leaves out are not worth a note.
   const std::uint64_t taken = stream_.trades_kept();
-  emit(message, *trade);
+  emit(message, *trade, day);
   unpriced_ += trade->has(TradeFlag::no_price) ? stream_.trades_kept() - taken : 0;
 }
 
 void TimeAndSales::hidden_trade(const FeedMessage& message, DayState& day) {
-  if (std::optional<Trade> trade = begin_trade(message, day, 36, &message.bytes()[24])) {
-    trade->size = u32_at(message, 20) * Trade::size_scale;
-    trade->price = u32_at(message, 32) * price_unit;
-    emit(message, *trade);
+  const std::string_view body = body_of(message);
+  if (std::optional<Trade> trade = begin_trade(message, day, 36, &body[24])) {
+    trade->size = u32_at(body, 20) * Trade::size_scale;
+    trade->price = u32_at(body, 32) * price_unit;
+    emit(message, *trade, day);
   }
 }
 
 void TimeAndSales::cross(const FeedMessage& message, DayState& day) {
+  const std::string_view body = body_of(message);
   constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max() / Trade::size_scale;
-  const auto shares = wire::big<std::uint64_t>(message.bytes(), 11);
-  const char* const symbol = &message.bytes()[19];
+  const auto shares = wire::big<std::uint64_t>(body, 11);
+  const char* const symbol = &body[19];
   if (shares == 0) {
-    day.symbols.learn(locate_of(message.bytes()), symbol);
+    day.symbols.learn(locate_of(body), symbol);
     message.filter();
   } else if (shares > most) {
     message.reject(
@@ -99,34 +111,49 @@ void TimeAndSales::cross(const FeedMessage& message, DayState& day) {
   } else if (std::optional<Trade> trade = begin_trade(message, day, 31, symbol)) {
     trade->set_kind(TradeKind::cross);
     trade->size = static_cast<std::int64_t>(shares) * Trade::size_scale;
-    trade->price = u32_at(message, 27) * price_unit;
-    trade->conditions = conditions_.of(message.bytes()[39], stream_);
-    emit(message, *trade);
+    trade->price = u32_at(body, 27) * price_unit;
+    trade->conditions = conditions_.of(body[39], stream_);
+    emit(message, *trade, day);
   }
 }
 
 void TimeAndSales::broken_trade(const FeedMessage& message, DayState& day) {
   if (std::optional<Trade> trade = begin_trade(message, day, 11)) {
-    log_.complete(*trade, scope_of(message));
+    log_.complete(*trade, scope_of(message, day));
     message.emit(*trade);
   }
 }
 
-void TimeAndSales::emit(const FeedMessage& message, const Trade& trade) {
+void TimeAndSales::emit(const FeedMessage& message, const Trade& trade, const DayState& day) {
   message.emit(trade);
-  log_.remember(trade, scope_of(message));
+  log_.remember(trade, scope_of(message, day));
 }
 
-TradeLog::Scope TimeAndSales::scope_of(const FeedMessage& message) const noexcept {
-  return {locate_of(message.bytes()), static_cast<std::uint16_t>(date_->trading_day().value_or(0))};
+TradeLog::Scope TimeAndSales::scope_of(const FeedMessage& message,
+                                       const DayState& day) const noexcept {
+  return {locate_of(body_of(message)),
+          version_ == Version::v5_0 ? static_cast<std::uint16_t>(date_->trading_day().value_or(0))
+                                    : day.session};
+}
+
+std::optional<Trade> TimeAndSales::timed_trade(const FeedMessage& message) const {
+  if (version_ != Version::plus) {
+    return date_->begin_trade(message);
+  }
+  if (const std::int64_t time = unix_time_of(body_of(message)); is_plausible_clock(time)) {
+    return Trade{.ts_event = time};
+  }
+  message.reject("the time of a trade is not in the years 1990 to 2200.");
+  return std::nullopt;
 }
 
 std::optional<Trade> TimeAndSales::begin_trade(const FeedMessage& message, DayState& day,
                                                std::size_t match_at, const char* symbol) {
-  std::optional<Trade> trade = date_->begin_trade(message);
+  const std::string_view body = body_of(message);
+  std::optional<Trade> trade = timed_trade(message);
   if (trade) {
-    trade->trade_id = wire::big<std::uint64_t>(message.bytes(), match_at);
-    day.symbols.identify(*trade, locate_of(message.bytes()), symbol, stream_);
+    trade->trade_id = wire::big<std::uint64_t>(body, match_at);
+    day.symbols.identify(*trade, locate_of(body), symbol, stream_);
   }
   return trade;
 }
@@ -138,7 +165,7 @@ void TimeAndSales::finish() const {
         "when an order is added. To price them all, read the day from its start, with no gaps.",
         unpriced_, unpriced_ == 1 ? "" : "s", unpriced_ == 1 ? "is" : "are"));
   }
-  if (stream_.trades_kept() > 0 && !stream_.venue()) {
+  if (stream_.trades_kept() > 0 && !stream_.venue() && version_ != Version::plus) {
     stream_.note(
         "the venue is empty, since ITCH does not name it. Add ,venue=XNAS for Nasdaq, ,venue=XBOS "
         "for BX or ,venue=XPSX for PSX.");

@@ -130,26 +130,6 @@ unsigned dialects_shaped_like(std::string_view message) noexcept {
   return type < sets_by_shape.size() ? sets_by_shape[type][message.size()] : 0;
 }
 
-/// Where ITCH spells a symbol, other feeds have numbers.
-bool has_itch_contents(std::string_view message) noexcept {
-  const auto is_text_at = [message](std::size_t offset) {
-    return std::ranges::all_of(message.substr(offset, 8), [](char letter) {
-      return letter == '\0' || (letter >= ' ' && letter <= '~');
-    });
-  };
-  switch (message[0]) {
-    case 'A':
-      return (message[19] == 'B' || message[19] == 'S') && message[24] != '\0' && is_text_at(24);
-    case 'F':
-    case 'P':
-      return is_text_at(24);
-    case 'Q':
-      return is_text_at(19);
-    default:
-      return true;
-  }
-}
-
 /// A strategy's trade has one of OPRA's multi-leg conditions, as its legs do in the Trade Feed.
 /// Only a net price can be negative.
 bool could_be_of_a_strategy(std::string_view report) noexcept {
@@ -172,16 +152,6 @@ unsigned dialects_with(std::string_view message) noexcept {
   return (set & itch) != 0 && message[0] == 'A' ? itch : set;
 }
 
-/// ITCH 5.2 and TotalView Plus put a byte for the session or market before each message of 5.0.
-/// In 5.2, a few messages have one more at the end.
-bool is_of_a_night_feed(std::string_view message) {
-  if (message.size() < 2 || message[0] < 1 || message[0] > 4) {
-    return false;
-  }
-  const std::size_t length = itch_lengths[message[1]];
-  return length != 0 && (message.size() == length + 1 || message.size() == length + 2);
-}
-
 template <unsigned dialect>
 constexpr LookAlike unread_dialect() noexcept {
   return {first_of(dialect).name, &mold_udp64,
@@ -190,6 +160,25 @@ constexpr LookAlike unread_dialect() noexcept {
 }
 
 }  // namespace
+
+bool has_itch_contents(std::string_view message) noexcept {
+  const auto is_text_at = [message](std::size_t offset) {
+    return std::ranges::all_of(message.substr(offset, 8), [](char letter) {
+      return letter == '\0' || (letter >= ' ' && letter <= '~');
+    });
+  };
+  switch (message[0]) {
+    case 'A':
+      return (message[19] == 'B' || message[19] == 'S') && message[24] != '\0' && is_text_at(24);
+    case 'F':
+    case 'P':
+      return is_text_at(24);
+    case 'Q':
+      return is_text_at(19);
+    default:
+      return true;
+  }
+}
 
 bool belongs_to(Feed feed, std::string_view message) noexcept {
   return (dialects_with(message) & bit_of(feed)) != 0;
@@ -227,9 +216,6 @@ bool DialectGuard::examine(const FeedMessage& source) const {
 
 namespace tapeline::feeds {
 
-const LookAlike nasdaq_night_feeds{"ITCH 5.2 or TotalView Plus", &mold_udp64,
-                                   nasdaq::is_of_a_night_feed,
-                                   "Of Nasdaq's equities feeds, only ITCH 5.0 can be read."};
 const LookAlike options_depth_2_1 = nasdaq::unread_dialect<nasdaq::depth>();
 const LookAlike options_depth_1_5 = nasdaq::unread_dialect<nasdaq::old_depth>();
 const LookAlike options_spread_feed = nasdaq::unread_dialect<nasdaq::spread>();

@@ -45,7 +45,10 @@ class Lengths {
 
 inline constexpr Lengths itch_lengths(itch_shapes);
 
-/// Protocol::knows for ITCH and the two PHLX feeds.
+/// Where ITCH spells a symbol, other feeds have numbers. The message must be long enough for ITCH.
+[[nodiscard]] bool has_itch_contents(std::string_view message) noexcept;
+
+/// Protocol::knows for ITCH 5.0 and the two PHLX feeds.
 [[nodiscard]] bool belongs_to(Feed feed, std::string_view message) noexcept;
 
 /// The name of a feed other than this one that has the message, or nothing if this one has it.

@@ -48,18 +48,39 @@ std::uint32_t protocols_where(const auto& holds) {
   return set;
 }
 
+bool is_version_of(const Protocol& protocol, const Protocol& named) noexcept {
+  return !named.feed.empty() && protocol.feed.starts_with(named.feed) &&
+         protocol.feed.substr(named.feed.size()).starts_with('-');
+}
+
 }  // namespace
 
 FeedCandidates::FeedCandidates(const Transport& transport, const Protocol* named)
     : left_(feeds_where(every_feed(),
                         [&](const auto& feed) { return feed.transport == &transport; })),
-      readable_(protocols_where(
-          [&](const Protocol* protocol) { return named == nullptr || protocol == named; })) {}
+      named_(protocols_where([&](const Protocol* protocol) { return protocol == named; })),
+      readable_(named_ | protocols_where([&](const Protocol* protocol) {
+                  return named == nullptr || is_version_of(*protocol, *named);
+                })) {}
 
 bool FeedCandidates::narrow(std::string_view message) {
   const Set knowing = feeds_where(left_, [&](const auto& feed) { return feed.knows(message); });
   left_ = knowing != 0 ? knowing : left_;
   return knowing != 0;
+}
+
+void FeedCandidates::break_tie(std::string_view message, std::optional<std::int64_t> received) {
+  const Set timed = protocols_where([](const Protocol* one) { return one->is_timely != nullptr; });
+  if (is_one() || (left_ & ~timed) != 0) {
+    return;
+  }
+  if ((left_ & named_) != 0) {
+    left_ = named_;
+  } else if (received) {
+    const Set timely = protocols_where(
+        [&](const Protocol* one) { return has(one) && one->is_timely(message, *received); });
+    left_ = std::has_single_bit(timely) ? timely : left_;
+  }
 }
 
 bool FeedCandidates::is_one() const noexcept { return std::has_single_bit(left_); }
@@ -68,8 +89,8 @@ bool FeedCandidates::has(const Protocol* protocol) const noexcept {
   return (left_ & protocols_where([&](const Protocol* one) { return one == protocol; })) != 0;
 }
 
-const Protocol* FeedCandidates::only_readable() const noexcept {
-  const Set readable = left_ & readable_;
+const Protocol* FeedCandidates::presumed() const noexcept {
+  const Set readable = (left_ & named_) != 0 ? named_ : left_ & readable_;
   return std::has_single_bit(readable) ? catalogue().protocols[first_place(readable)] : nullptr;
 }
 
@@ -95,8 +116,14 @@ std::string FeedCandidates::advice() const {
   if (place >= protocols.size()) {
     return std::string(catalogue().look_alikes[place - protocols.size()]->advice);
   }
-  return fmt::format("To read it as {}, give ,feed={}.", protocols[place]->name,
-                     protocols[place]->feed);
+  std::string text;
+  for (const Protocol* const protocol : protocols) {
+    if (has(protocol)) {
+      text += fmt::format("{}To read it as {}, give ,feed={}.", text.empty() ? "" : " ",
+                          protocol->name, protocol->feed);
+    }
+  }
+  return text;
 }
 
 }  // namespace tapeline::feeds

@@ -30,7 +30,7 @@ StreamDecoder::StreamDecoder(const Transport& transport, const Address& address,
   }
   open_inquiry();
   // A file in the options is read now, so that a fault in it is told at the start.
-  if (const Protocol* const only = inquiry_ ? inquiry_->candidates.only_readable() : named_) {
+  if (const Protocol* const only = inquiry_ ? inquiry_->candidates.presumed() : named_) {
     adopt(*only);
   }
 }
@@ -60,6 +60,7 @@ void StreamDecoder::decode(const Delivery& delivery, std::vector<std::int64_t>& 
 void StreamDecoder::on_session_start(const Frame::Session& session) {
   close_inquiry();
   open_inquiry();
+  has_snapshot_ = false;
   outlet_.start_session(session);
   if (decoder_) {
     decoder_->on_session_start();
@@ -102,7 +103,21 @@ void StreamDecoder::pass_gap() {
 
 SnapshotDecoder* StreamDecoder::snapshot_decoder() {
   decide();
-  return is_unreadable() ? nullptr : dynamic_cast<SnapshotDecoder*>(decoder_.get());
+  if (is_unreadable()) {
+    return nullptr;
+  }
+  auto* const decoder = dynamic_cast<SnapshotDecoder*>(decoder_.get());
+  has_snapshot_ = decoder != nullptr;
+  if (decoder == nullptr && protocol_ != nullptr) {
+    note_unused_snapshot();
+  }
+  return decoder;
+}
+
+void StreamDecoder::note_unused_snapshot() const {
+  outlet_.note(fmt::format(
+      "{}: it is {}, so the snapshot, which is of another feed, was not used. Remove snapshot=.",
+      address_.text(), protocol_->name));
 }
 
 void StreamDecoder::restore(SnapshotDecoder& decoder, const Delivery& delivery) {
@@ -155,10 +170,14 @@ bool StreamDecoder::examine(const Delivery& delivery) {
   for (const std::string_view message : delivery.messages) {
     const bool is_blank = message.empty() || message == transport_->blank;
     const bool is_known = !is_blank && candidates.narrow(message);
+    if (is_known) {
+      candidates.break_tie(
+          message, delivery.arrival.timed ? std::optional(delivery.arrival.time) : std::nullopt);
+    }
     has_known = has_known || is_known;
     inquiry.unknown += is_known || is_blank ? 0U : 1U;
   }
-  const Protocol* const readable = candidates.only_readable();
+  const Protocol* const readable = candidates.presumed();
   const auto would_print = [&](std::string_view message) {
     return !message.empty() && candidates.would_print(message);
   };
@@ -229,6 +248,13 @@ void StreamDecoder::adopt(const Protocol& protocol) {
   }
   decoder_ = protocol.make_decoder(outlet_);
   protocol_ = &protocol;
+  // A snapshot can come before the first packet, which shows that it was of another version.
+  if (std::exchange(has_snapshot_, false)) {
+    note_unused_snapshot();
+    if (BookKeeper* const books = outlet_.books()) {
+      books->start_day(/*saw_opening=*/false);
+    }
+  }
   if (inquiry_ && inquiry_->unknown > 0) {
     outlet_.note(fmt::format(
         "{}: it was read as {}, after {} messages of no known feed. If that is wrong, add "

@@ -120,6 +120,7 @@ class StreamDecoder {
   void close_inquiry();
   void adopt(const Protocol& protocol);
   void pass_gap();
+  void note_unused_snapshot() const;
   /// Its address, as an instrument.
   [[nodiscard]] std::uint32_t name();
 
@@ -134,6 +135,7 @@ class StreamDecoder {
   std::optional<Inquiry> inquiry_;
   std::optional<std::uint32_t> name_;
   bool is_in_session_ = false;
+  bool has_snapshot_ = false;     // The decoder has been given one in this session.
   bool has_joined_late_ = false;  // The session that starts next was.
 };
 

@@ -1,0 +1,91 @@
+#include "feeds/venues/itch/night_books.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "feeds/io/input/book_keeper.hpp"
+#include "feeds/io/input/trade_outlet.hpp"
+
+namespace tapeline::feeds::itch {
+
+NightBooks::NightBooks(FeedStream stream)
+    : stream_(stream),
+      books_(stream.books()),
+      sessions_{{{Depth(stream)}, {Depth(stream)}, {Depth(stream)}, {Depth(stream)}}},
+      holdings_(stream.memory()) {}
+
+void NightBooks::begin(std::size_t session, bool saw_opening,
+                       const std::optional<EventTime>& time) {
+  close(session, time);
+  for (Holding& holding : holdings_) {
+    holding.lacks_orders_of[session] = false;
+  }
+  sessions_[session].depth.forget_stocks();
+  sessions_[session].turn = ++turns_;
+  sessions_[session].is_whole = saw_opening;
+}
+
+void NightBooks::close(std::size_t session, const std::optional<EventTime>& time) {
+  sessions_[session].turn = 0;
+  for (std::uint32_t number = 0; number < holdings_.size(); ++number) {
+    if (holdings_[number].holder == session) {
+      holdings_[number].holder = nobody;
+      empty(FeedBooks::Id{number});
+      if (time) {
+        books_->complete(FeedBooks::Id{number}, *time);
+      }
+    }
+  }
+}
+
+void NightBooks::on_gap() noexcept {
+  for (Session& session : sessions_) {
+    session.is_whole = false;
+  }
+}
+
+bool NightBooks::claim(std::size_t session, FeedBooks::Id book, std::string_view body) {
+  if (!is_add(body)) {
+    return body[0] == 'R';  // A round lot is the same in every session.
+  }
+  const auto number = static_cast<std::size_t>(book);
+  holdings_.resize(std::max(holdings_.size(), number + 1));
+  Holding& holding = holdings_[number];
+  Session& claimant = sessions_[session];
+  const bool is_held = holding.holder != nobody;
+  if (claimant.turn <= (is_held ? sessions_[holding.holder].turn : 0)) {
+    holding.lacks_orders_of[session] = true;
+    ++hidden_orders_;
+    return false;
+  }
+  if (is_held) {
+    holding.lacks_orders_of[holding.holder] = true;
+  }
+  holding.holder = static_cast<std::uint8_t>(session);
+  empty(book);
+  claimant.depth.restore_halts(body);
+  if (holding.lacks_orders_of[session] ||
+      (!claimant.is_whole && outlet_of(stream_).books()->has_lost_track())) {
+    books_->mark_stale(book);
+  } else {
+    books_->mark_whole(book);
+  }
+  return true;
+}
+
+void NightBooks::empty(FeedBooks::Id book) {
+  books_->set_side(book, Side::buy, {});
+  books_->set_side(book, Side::sell, {});
+}
+
+void NightBooks::finish() const {
+  if (hidden_orders_ > 0) {
+    stream_.note(
+        fmt::format("some orders ({}) are in no book, since their session had closed or a later "
+                    "one had orders in the same symbol. Their trades are all given.",
+                    hidden_orders_));
+  }
+}
+
+}  // namespace tapeline::feeds::itch
