@@ -390,6 +390,30 @@ class Recovery(NightTest):
         eventually(lambda: len(run.rows()) == len(market.trades))
         self.assertEqual(run.ids(), [one[5] for one in market.trades])
 
+    def test_a_handler_that_resumes_after_midnight_records_each_trade_once(self):
+        feed = Plus().event("O").add(1, "B", 100, 1000)
+        for match in range(1, 7):
+            feed.execute(1, 10, match).wait(1)
+        server = Server(self, lambda number: feed.sent[number - 1][1])
+        source = f"udp://127.0.0.1:{self.free_port()},feed=itch{server.option}"
+        payloads = [payload for _, payload in feed.packets()]
+        for part, last in [(payloads[:6], 4), (payloads[7:], 6)]:
+            flags = (
+                "--resume",
+                "--max-ahead=off",
+                "--gap-wait=30s",
+                "-o",
+                "night-{n}.tape",
+                "-o",
+                "-",
+            )
+            run = self.start("merge", source, *flags)
+            self.send(*run.ports(), *part)
+            eventually(lambda run=run, last=last: last in run.ids())
+            run.drain()
+        rows = self.merge("night-*.tape", "--keep-duplicates")
+        self.assertEqual(brief(rows, ["trade_id", "price"]), [f"{n} 10" for n in range(1, 7)])
+
     def test_snapshots_are_refused(self):
         login = f"snapshot={self.server},login_file=login"
         run = self.finish("merge", f"udp://127.0.0.1:0,feed=itch-plus,{login}", status=2)
