@@ -303,6 +303,13 @@ class Sessions(NightTest):
         flags = [quote.split()[-1] for quote in self.quotes(feed, lost=[1])]
         self.assertEqual(flags, ["stale", "-", "stale"])
 
+    def test_a_night_that_is_first_heard_after_the_days_opening_gives_way_to_it(self):
+        feed = Plus().event("O").of(DAYTIME).event("O").of(NIGHT).add(1, "B", 100, 1000)
+        feed.of(DAYTIME).add(1, "B", 100, 999)
+        self.assertEqual(
+            self.quotes(feed, lost=[1]), ["XNAS AAPL 10 100 - 0 stale", "XNAS AAPL 9.99 100 - 0 -"]
+        )
+
     def test_each_venue_has_its_own_halts(self):
         feed = Plus()
         for session in (DAYTIME, TEXAS, PSX):

@@ -4,9 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "feeds/io/input/book_keeper.hpp"
-#include "feeds/io/input/trade_outlet.hpp"
-
 namespace tapeline::feeds::itch {
 
 NightBooks::NightBooks(FeedStream stream)
@@ -22,7 +19,13 @@ void NightBooks::begin(std::size_t session, bool saw_opening,
     holding.lacks_orders_of[session] = false;
   }
   sessions_[session].depth.forget_stocks();
-  sessions_[session].turn = ++turns_;
+  // With no gap since another session's opening, one whose own was not seen must be the older.
+  bool is_older = false;
+  for (std::size_t other = 0; other < session_count && !saw_opening; ++other) {
+    is_older |= session_venues[other] == session_venues[session] && sessions_[other].turn != 0 &&
+                sessions_[other].is_whole;
+  }
+  sessions_[session].turn = is_older ? oldest_turn : ++turns_;
   sessions_[session].is_whole = saw_opening;
 }
 
@@ -65,10 +68,9 @@ bool NightBooks::claim(std::size_t session, FeedBooks::Id book, std::string_view
   holding.holder = static_cast<std::uint8_t>(session);
   empty(book);
   claimant.depth.restore_halts(body);
-  if (holding.lacks_orders_of[session] ||
-      (!claimant.is_whole && outlet_of(stream_).books()->has_lost_track())) {
+  if (holding.lacks_orders_of[session]) {
     books_->mark_stale(book);
-  } else {
+  } else if (claimant.is_whole) {
     books_->mark_whole(book);
   }
   return true;

@@ -51,6 +51,7 @@ class NightBooks {
 
  private:
   static constexpr std::uint8_t nobody = session_count;
+  static constexpr std::uint64_t oldest_turn = 1;
 
   struct Session {
     Depth depth;
@@ -70,7 +71,7 @@ class NightBooks {
   FeedBooks* books_;
   std::array<Session, session_count> sessions_;
   std::pmr::vector<Holding> holdings_;  // By book.
-  std::uint64_t turns_ = 0;
+  std::uint64_t turns_ = oldest_turn;
   std::uint64_t hidden_orders_ = 0;
 };
 
