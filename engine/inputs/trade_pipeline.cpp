@@ -129,6 +129,8 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
       std::vector<Diagnostic> damage;
       schema.resumption =
           &resumption.emplace(feeds::where_recordings_end(plan->recordings->tapes, damage));
+      feeds::add_evening(plan->recordings->earlier_tapes, plan->recordings->evening, *resumption,
+                         damage);
       for (const Diagnostic& one : damage) {
         progress.say(ranked(Severity::warning, one));
       }

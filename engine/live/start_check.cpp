@@ -11,6 +11,7 @@
 
 #include <tapeline/feeds/subscriber.hpp>
 
+#include "engine/graph/record_context.hpp"
 #include "engine/graph/trade_group.hpp"
 #include "engine/inputs/inputs.hpp"
 #include "engine/inputs/lots.hpp"

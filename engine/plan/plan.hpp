@@ -42,6 +42,9 @@ struct Embedding {
 struct DayFiles {
   std::vector<std::string> tapes{};
   std::vector<std::string> packets{};
+  /// The tapes of the date before, from `evening` on. A night session may have begun in them.
+  std::vector<std::string> earlier_tapes{};
+  std::int64_t evening = 0;
 };
 
 /// How one set of sources is read and merged, once its options have been found to agree.

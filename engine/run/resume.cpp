@@ -5,6 +5,8 @@
 #include <tapeline/feeds/errors.hpp>
 
 #include "feeds/io/files/numbered_file.hpp"
+#include "feeds/io/input/clock.hpp"
+#include "feeds/io/input/feed_input.hpp"
 
 namespace tapeline::engine {
 
@@ -25,9 +27,21 @@ DayFiles recordings_to_resume(const std::deque<InputSpec>& inputs,
         "Keep one, and make the other from it.");
   }
   const auto raw = std::ranges::find_if(outputs, &OutputSpec::is_capture);
-  return {feeds::numbered_files(tape->pattern), raw != outputs.end() && raw->is_numbered()
-                                                    ? feeds::numbered_files(raw->pattern)
-                                                    : std::vector<std::string>()};
+  DayFiles files{feeds::numbered_files(tape->pattern)};
+  if (raw != outputs.end() && raw->is_numbered()) {
+    files.packets = feeds::numbered_files(raw->pattern);
+  }
+  if (tape->series && tape->series->name != tape->pattern) {
+    using namespace std::chrono_literals;
+    const feeds::RotationOptions& days = tape->series->rotation;
+    const std::chrono::sys_days today =
+        days.first_date.value_or(days.zone.date_at(feeds::utc_now()));
+    files.earlier_tapes = feeds::numbered_files(
+        feeds::with_date(tape->series->name, {.date = today - std::chrono::days(1)}));
+    // Every day session has closed by 20:00.
+    files.evening = days.zone.midnight_of(today) - std::chrono::nanoseconds(4h).count();
+  }
+  return files;
 }
 
 }  // namespace tapeline::engine

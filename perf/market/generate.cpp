@@ -291,6 +291,7 @@ class TradingDay {
 
 std::vector<std::pair<std::string_view, Venue>> named_venues() {
   std::vector<std::pair<std::string_view, Venue>> named;
+  named.reserve(venue_count);
   for (std::size_t index = 0; index < venue_count; ++index) {
     named.emplace_back(venue_facts[index].name, static_cast<Venue>(index));
   }

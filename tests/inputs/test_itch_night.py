@@ -404,22 +404,18 @@ class Recovery(NightTest):
         server = Server(self, lambda number: feed.sent[number - 1][1])
         source = f"udp://127.0.0.1:{self.free_port()},feed=itch{server.option}"
         payloads = [payload for _, payload in feed.packets()]
-        for part, last in [(payloads[:6], 4), (payloads[7:], 6)]:
-            flags = (
-                "--resume",
-                "--max-ahead=off",
-                "--gap-wait=30s",
-                "-o",
-                "night-{n}.tape",
-                "-o",
-                "-",
-            )
-            run = self.start("merge", source, *flags)
-            self.send(*run.ports(), *part)
-            eventually(lambda run=run, last=last: last in run.ids())
-            run.drain()
-        rows = self.merge("night-*.tape", "--keep-duplicates")
-        self.assertEqual(brief(rows, ["trade_id", "price"]), [f"{n} 10" for n in range(1, 7)])
+        flags = "--resume", "--max-ahead=off", "--gap-wait=30s", "-o", "-", "-o"
+        # The first stops before midnight, or after it.
+        for stop in (1, 4):
+            for part, last, date in [(payloads[: stop + 2], stop, 8), (payloads[7:], 6, 9)]:
+                dated = f"{source},date=2026-12-0{date}"
+                run = self.start("merge", dated, *flags, f"{stop}-{{date}}-{{n}}.tape")
+                self.send(*run.ports(), *part)
+                eventually(lambda run=run, last=last: last in run.ids())
+                run.drain()
+            self.assertTrue((self.folder / f"{stop}-2026-12-08-1.tape").exists())
+            rows = self.merge(f"{stop}-*.tape", "--keep-duplicates")
+            self.assertEqual(brief(rows, ["trade_id", "price"]), [f"{n} 10" for n in range(1, 7)])
 
     def test_snapshots_are_refused(self):
         login = f"snapshot={self.server},login_file=login"

@@ -5,6 +5,7 @@
 
 #include <tapeline/feeds/protocol.hpp>
 
+#include "feeds/io/input/book_keeper.hpp"
 #include "feeds/io/input/trade_outlet.hpp"
 
 namespace tapeline {

@@ -35,6 +35,10 @@ class Resumption {
   [[nodiscard]] HighWater& high_water(const Instrument& named) {
     return trades_[{std::string(named.symbol), std::string(named.venue), named.channel.id}];
   }
+  /// The same for the evening before. It is kept apart, since its numbers may be another session's.
+  [[nodiscard]] HighWater& high_water_of_evening(const Instrument& named) {
+    return evening_[{std::string(named.symbol), std::string(named.venue), named.channel.id}];
+  }
   void note_time(std::int64_t ts_event) noexcept { latest_ = std::max(latest_, ts_event); }
   /// The latest session of each feed is kept.
   void add(const RecordedRun& run);
@@ -42,9 +46,12 @@ class Resumption {
   /// No recorded trade is later.
   [[nodiscard]] std::int64_t latest() const noexcept { return latest_; }
   [[nodiscard]] bool has(const Trade& trade, const Instrument& named) const noexcept {
-    const auto found =
-        trades_.find(std::tuple(named.symbol, named.venue, std::uint32_t{named.channel.id}));
-    return found != trades_.end() && found->second.has(trade);
+    const auto is_in = [&](const HighWaters& marks) {
+      const auto found =
+          marks.find(std::tuple(named.symbol, named.venue, std::uint32_t{named.channel.id}));
+      return found != marks.end() && found->second.has(trade);
+    };
+    return is_in(trades_) || is_in(evening_);
   }
   /// Whether it is the last trade of any symbol. It looks through them all.
   [[nodiscard]] bool has_as_last(const Trade& trade) const noexcept;
@@ -55,7 +62,11 @@ class Resumption {
   }
 
  private:
-  std::map<std::tuple<std::string, std::string, std::uint32_t>, HighWater, std::less<>> trades_;
+  using HighWaters =
+      std::map<std::tuple<std::string, std::string, std::uint32_t>, HighWater, std::less<>>;
+
+  HighWaters trades_;
+  HighWaters evening_;
   std::map<std::string, RecordedFeed, std::less<>> positions_;
   std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,7 +19,7 @@ class RecordedTape {
  public:
   /// The input and the table must outlive it. Throws FeedError.
   RecordedTape(std::unique_ptr<ByteStream> file, FeedInput& input, NameTable& names,
-               std::uint32_t first_input = 0);
+               std::uint32_t first_input = 0, std::optional<std::int64_t> from = {});
 
   [[nodiscard]] Read read(std::span<Trade> records) { return reader_->read(records); }
 
@@ -33,5 +34,10 @@ class RecordedTape {
 /// a missing end, is added to `notes`.
 [[nodiscard]] Resumption where_recordings_end(std::span<const std::string> paths,
                                               std::vector<Diagnostic>& notes);
+
+/// Adds the trades of an earlier date's recordings from `evening` on, but not their positions,
+/// which may be of a session that only looks like today's.
+void add_evening(std::span<const std::string> paths, std::int64_t evening, Resumption& resumption,
+                 std::vector<Diagnostic>& notes);
 
 }  // namespace tapeline::feeds

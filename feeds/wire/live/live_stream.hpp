@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <tapeline/feeds/errors.hpp>
+
 #include "feeds/io/input/resumption.hpp"
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"

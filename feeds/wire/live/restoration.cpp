@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "feeds/io/input/book_keeper.hpp"
+#include "feeds/io/input/feed_error.hpp"
 
 namespace tapeline::feeds {
 namespace {

@@ -41,6 +41,7 @@ class Mailbox {
   }
   [[nodiscard]] std::optional<Value> take() const noexcept {
     Value value{};
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the pipe never blocks
     const bool has_one = ::read(ends_[0].get(), &value, sizeof(value)) == sizeof(value);
     return has_one ? std::optional(value) : std::nullopt;
   }
