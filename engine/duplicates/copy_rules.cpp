@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <tuple>
+#include <utility>
 
 #include <tapeline/core/quote.hpp>
 
@@ -66,6 +67,11 @@ CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& name
 
   const Instrument& ours = names.instrument(a.instrument);
   const Instrument& theirs = names.instrument(b.instrument);
+  // A processor numbers its trades itself, so the Displacer pairs them with a venue's.
+  if (std::minmax({ours.channel.kind, theirs.channel.kind}) ==
+      std::pair(FeedKind::direct, FeedKind::consolidated)) {
+    return CopyVerdict::different;
+  }
   const Agreement time = agreement_of_times(a, b);
   const Agreement venue =
       agreement(!ours.venue.empty(), !theirs.venue.empty(), ours.venue == theirs.venue);

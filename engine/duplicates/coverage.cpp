@@ -210,7 +210,7 @@ class Coverage::State {
       stretch.last = time;
       channel.latest.clear();
     }
-    if (time == stretch.first) {
+    if (time <= stretch.first) {
       place.prints->add(Print(trade));
     } else if (time == stretch.last) {
       channel.latest.emplace_back(place.prints, Print(trade));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/duplicates/deduplicator.hpp"
+#include "feeds/io/input/clock.hpp"
 #include "feeds/io/input/stream_end.hpp"
 
 namespace tapeline::feeds {
@@ -23,7 +24,10 @@ constexpr std::array named_counts{NamedCount{"duplicates", &DeduplicationCounts:
 class Deduplicating final : public Operator<Trade, Trade> {
  public:
   Deduplicating(const NameTable& names, DeduplicationOptions options)
-      : trades_(names, std::move(options)) {}
+      : tie_wait_(options.mode == DeduplicationOptions::Mode::sorted
+                      ? std::chrono::nanoseconds::max()
+                      : options.tie_wait),
+        trades_(names, std::move(options)) {}
 
   void open(const Context& context) override {
     std::ranges::transform(named_counts, counters_.begin(),
@@ -51,9 +55,6 @@ class Deduplicating final : public Operator<Trade, Trade> {
       }
     }
     send(output);
-    if (trades_.counts() != published_) {
-      publish();
-    }
     return batch.size();
   }
 
@@ -76,16 +77,34 @@ class Deduplicating final : public Operator<Trade, Trade> {
     return send(output);
   }
 
-  Step poll(std::chrono::nanoseconds /*now*/, Output<Trade>& output) override {
+  Step poll(std::chrono::nanoseconds now, Output<Trade>& output) override {
     if (!std::exchange(is_same_step_, false)) {
       remember_sent();
     }
+    const std::chrono::nanoseconds deadline = time_the_wait(now);
     const std::size_t before = trades_.ready().size();
     send(output);
-    return {.work = before - trades_.ready().size()};
+    return {.work = before - trades_.ready().size(), .deadline = deadline};
   }
 
  private:
+  /// Returns when it must be called again.
+  std::chrono::nanoseconds time_the_wait(std::chrono::nanoseconds now) noexcept {
+    constexpr auto endless = std::chrono::nanoseconds::max();
+    const bool is_new = std::exchange(timed_instant_, trades_.awaited()) != trades_.awaited();
+    if (!timed_instant_ || tie_wait_ == endless) {
+      return endless;
+    }
+    waiting_since_ = is_new ? now : waiting_since_;
+    // A clock that has been set back ends the wait too.
+    if (now < waiting_since_ || now - waiting_since_ >= tie_wait_) {
+      trades_.stop_waiting();
+      timed_instant_.reset();
+      return endless;
+    }
+    return std::chrono::nanoseconds(after(waiting_since_.count(), tie_wait_.count()));
+  }
+
   void remember_sent() {
     if (sent_ahead_) {
       trades_.take(*sent_ahead_);
@@ -96,6 +115,10 @@ class Deduplicating final : public Operator<Trade, Trade> {
 
   /// Whether all that was ready has gone.
   bool send(Output<Trade>& output) {
+    if (trades_.counts() != published_) {
+      output.count_filtered(trades_.take_displaced());
+      publish();
+    }
     const std::span<const Trade> ready = trades_.ready();
     if (ready.empty()) {
       return true;
@@ -115,6 +138,9 @@ class Deduplicating final : public Operator<Trade, Trade> {
     }
   }
 
+  std::chrono::nanoseconds tie_wait_;
+  std::chrono::nanoseconds waiting_since_{};
+  std::optional<std::int64_t> timed_instant_;
   Deduplicator trades_;
   // A lone live trade is sent on first, and remembered in the next step.
   std::optional<Trade> sent_ahead_;
@@ -138,10 +164,10 @@ class DeduplicatedSorter final : public Sorter<Trade> {
       for (const Trade& trade : batch.records) {
         trades_.take(trade);
       }
-      *counts_ = trades_.counts();
       if (batch.flow == Flow::end) {
         trades_.finish();
       }
+      *counts_ = trades_.counts();
       if (batch.flow != Flow::data && trades_.ready().empty()) {
         return batch;
       }

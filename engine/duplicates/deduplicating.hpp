@@ -4,6 +4,7 @@
 // A stream is an input, a channel of a capture, a schema of a DBN file, or one of several tapes
 // that were joined. The trades of one stream are never paired with each other.
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -42,18 +43,30 @@ struct DeduplicationOptions {
   /// By input. Inputs with one number here have been paired with each other already, so what is
   /// left of them is one stream. Pairing them again would take look-alikes for copies.
   std::vector<std::optional<std::uint32_t>> paired_in{};
-  /// Called at the first consolidated trade. Without it, those are only paired like any other.
+  /// Called at the first consolidated trade. Without it, those give way only to their own copies.
   std::function<Coverage()> find_coverage{};
+  /// By input: that accounts for all its direct trades, so none need be remembered for its copy.
+  std::vector<bool> is_in_coverage{};
+  /// How long a consolidated trade waits for a direct copy that the merge has put after it. With 0
+  /// it does not wait, and with the maximum it waits for a later record however long that takes.
+  std::chrono::nanoseconds tie_wait = std::chrono::milliseconds(1);
   /// Each stream tells of its end, so a stale book can be left out for a whole copy of it.
   bool knows_ends = false;
 };
 
 struct DeduplicationCounts {
   std::uint64_t duplicates = 0;
-  std::uint64_t late = 0;      ///< Duplicates that were flagged so.
+  std::uint64_t late = 0;      ///< Those that were left out, and were flagged so.
   std::uint64_t bad_time = 0;  ///< The same.
   std::uint64_t covered = 0;   ///< Consolidated trades that a direct feed displaced.
   std::uint64_t too_old = 0;   ///< Trades that stayed, though their copies may have been forgotten.
+
+  /// For a trade that is left out. `count` is `duplicates` or `covered`.
+  void add(const Trade& left_out, std::uint64_t& count) noexcept {
+    ++count;
+    late += left_out.has(TradeFlag::late) ? 1U : 0U;
+    bad_time += left_out.has(TradeFlag::bad_time) ? 1U : 0U;
+  }
 
   friend bool operator==(const DeduplicationCounts&, const DeduplicationCounts&) = default;
   DeduplicationCounts& operator+=(const DeduplicationCounts& other) noexcept;

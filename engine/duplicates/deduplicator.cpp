@@ -24,9 +24,9 @@ Deduplicator::Deduplicator(const NameTable& names, DeduplicationOptions options)
     : names_(&names),
       options_(std::move(options)),
       recent_(names, memory_for(options_)),
-      stale_copies_(names) {
-  trades_.reserve(usual_batch);
-}
+      stale_copies_(names),
+      displacer_(
+          names, options_, [this](const Instrument& named) { return stream_of(named); }, counts_) {}
 
 bool Deduplicator::take(const Trade& trade) {
   if (!held_numbers_.empty() && trade.ts_event != trades_.back().ts_event) {
@@ -34,15 +34,15 @@ bool Deduplicator::take(const Trade& trade) {
   }
   const Instrument& named = names_->instrument(trade.instrument);
   const Cover cover = named.channel.kind == FeedKind::consolidated && trade.is_trade()
-                          ? cover_of(trade)
+                          ? cover_of(trade, named)
                           : Cover::none;
   if (cover == Cover::covered) {
-    ++counts_.covered;
+    counts_.add(trade, counts_.covered);
     return false;
   }
   if (options_.knows_ends && !trade.is_trade() && !trade.is_control() &&
       stale_copies_.is_one(trade)) {
-    count_copy(trade);
+    counts_.add(trade, counts_.duplicates);
     return false;
   }
   const std::uint64_t stream = stream_of(named);
@@ -64,11 +64,11 @@ bool Deduplicator::take(const Trade& trade) {
     }
     counts_.too_old += recent_.is_too_old(trade, stream) ? 1U : 0U;
   }
-  trades_.push_back(trade);
   if (options_.mode == Mode::sorted || options_.mode == Mode::nearly_sorted) {
+    trades_.push_back(trade);
     held_numbers_.push_back(number);
   } else {
-    ++ready_;
+    displacer_.take(trade);
   }
   return true;
 }
@@ -77,13 +77,8 @@ void Deduplicator::advance(std::int64_t ts_event) {
   if (!held_numbers_.empty() && trades_.back().ts_event < ts_event) {
     release();
   }
-}
-
-void Deduplicator::drop(std::size_t oldest) noexcept {
-  given_ += oldest;
-  if (given_ == ready_) {
-    trades_.erase(trades_.begin(), trades_.begin() + static_cast<std::ptrdiff_t>(ready_));
-    given_ = ready_ = 0;
+  if (awaited().value_or(ts_event) < ts_event) {
+    stop_waiting();
   }
 }
 
@@ -96,7 +91,12 @@ std::uint64_t Deduplicator::stream_of(const Instrument& named) const noexcept {
   return (std::uint64_t{named.input} << 32U) | named.stream;
 }
 
-Cover Deduplicator::cover_of(const Trade& trade) {
+Cover Deduplicator::cover_of(const Trade& trade, const Instrument& named) {
+  // A processor's own feed has a channel, and gives its amendments times that no venue has. They
+  // are paired with their copies, also where a direct feed would cover those times.
+  if (consolidated_roles_.of(trade) != Role::sale && named.channel.id != 0) {
+    return Cover::none;
+  }
   if (!coverage_ && options_.find_coverage) {
     coverage_ = options_.find_coverage();
   }
@@ -109,19 +109,13 @@ void Deduplicator::meet_copy(const Trade& copy, std::uint64_t original) {
   const auto after = std::ranges::upper_bound(held_numbers_, original);
   if (after != held_numbers_.begin()) {
     const auto place = static_cast<std::size_t>(after - held_numbers_.begin()) - 1;
-    Trade& kept = trades_[ready_ + place];
+    Trade& kept = trades_[place];
     if (completeness(copy, *names_) > completeness(kept, *names_)) {
       std::swap(kept, left_out);
     }
     keep_sequence(copy, place);
   }
-  count_copy(left_out);
-}
-
-void Deduplicator::count_copy(const Trade& left_out) noexcept {
-  ++counts_.duplicates;
-  counts_.late += left_out.has(TradeFlag::late) ? 1U : 0U;
-  counts_.bad_time += left_out.has(TradeFlag::bad_time) ? 1U : 0U;
+  counts_.add(left_out, counts_.duplicates);
 }
 
 // A venue's trades that the copy's stream numbered before it, and that the original's stream
@@ -129,7 +123,7 @@ void Deduplicator::count_copy(const Trade& left_out) noexcept {
 void Deduplicator::keep_sequence(const Trade& copy, std::size_t original) {
   const std::size_t first = std::exchange(run_start_, held_numbers_.size());
   for (std::size_t place = std::max(first, original + 1); place < run_start_; ++place) {
-    const Trade& missed = trades_[ready_ + place];
+    const Trade& missed = trades_[place];
     if (missed.knows(TradeField::seq) && missed.seq < copy.seq &&
         names_->instrument(missed.instrument).venue == names_->instrument(copy.instrument).venue) {
       moves_.push_back({place, original});
@@ -141,14 +135,17 @@ void Deduplicator::release() {
   if (!moves_.empty()) [[unlikely]] {
     apply_moves();
   }
-  ready_ = trades_.size();
+  for (const Trade& trade : trades_) {
+    displacer_.take(trade);
+  }
+  trades_.clear();
   held_numbers_.clear();
   run_start_ = 0;
   unremembered_.reset();
 }
 
 void Deduplicator::apply_moves() {
-  const std::span<Trade> held = std::span(trades_).subspan(ready_);
+  const std::span<Trade> held = trades_;
   std::list<Trade> order;
   std::vector<std::list<Trade>::iterator> places;
   places.reserve(held.size());

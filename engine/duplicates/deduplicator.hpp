@@ -9,6 +9,7 @@
 #include <tapeline/core/detail/prefetch.hpp>
 
 #include "engine/duplicates/deduplicating.hpp"
+#include "engine/duplicates/displacer.hpp"
 #include "engine/duplicates/recent_trades.hpp"
 #include "engine/duplicates/stale_copies.hpp"
 
@@ -22,9 +23,15 @@ class Deduplicator {
 
   /// The table must outlive it.
   Deduplicator(const NameTable& names, DeduplicationOptions options);
+  Deduplicator(const Deduplicator&) = delete;
+  Deduplicator& operator=(const Deduplicator&) = delete;
+  ~Deduplicator() = default;
 
   /// False if one trade fewer will now leave: this one, or the copy that it takes the place of.
+  /// A direct and a consolidated copy may be paired later, and count in take_displaced() instead.
   bool take(const Trade& trade);
+  /// How many of those have been left out since the last call.
+  [[nodiscard]] std::uint64_t take_displaced() noexcept { return displacer_.take_left_out(); }
   /// As StaleCopies'. One that it does not absorb must then be given to take().
   [[nodiscard]] bool absorbs(const Trade& end) { return stale_copies_.absorbs(end); }
   void prefetch(const Trade& trade) const noexcept {
@@ -34,17 +41,23 @@ class Deduplicator {
   /// to take(), but can be sent on first.
   [[nodiscard]] bool is_surely_new(const Trade& trade) const noexcept {
     return options_.mode == DeduplicationOptions::Mode::live && !StaleCopies::may_be_one(trade) &&
-           recent_.is_past_all(trade);
+           recent_.is_past_all(trade) && displacer_.surely_passes(trade);
   }
   /// No later trade is before this time.
   void advance(std::int64_t ts_event);
-  void finish() { release(); }
+  void finish() {
+    release();
+    stop_waiting();
+  }
+  /// As a Displacer's.
+  [[nodiscard]] std::optional<std::int64_t> awaited() const noexcept {
+    return displacer_.awaited();
+  }
+  void stop_waiting() noexcept { displacer_.stop_waiting(); }
 
   /// Trades that may leave, in order. Valid until another member is called.
-  [[nodiscard]] std::span<const Trade> ready() const noexcept {
-    return std::span(trades_).first(ready_).subspan(given_);
-  }
-  void drop(std::size_t oldest) noexcept;
+  [[nodiscard]] std::span<const Trade> ready() const noexcept { return displacer_.ready(); }
+  void drop(std::size_t oldest) noexcept { displacer_.drop(oldest); }
 
   [[nodiscard]] const DeduplicationCounts& counts() const noexcept { return counts_; }
 
@@ -56,9 +69,8 @@ class Deduplicator {
   };
 
   [[nodiscard]] std::uint64_t stream_of(const Instrument& named) const noexcept;
-  [[nodiscard]] Cover cover_of(const Trade& trade);
+  [[nodiscard]] Cover cover_of(const Trade& trade, const Instrument& named);
   void meet_copy(const Trade& copy, std::uint64_t original);
-  void count_copy(const Trade& left_out) noexcept;
   void keep_sequence(const Trade& copy, std::size_t original);
   void release();
   void apply_moves();
@@ -69,11 +81,10 @@ class Deduplicator {
   StaleCopies stale_copies_;
   std::optional<Coverage> coverage_;
   DeduplicationCounts counts_;
+  Roles consolidated_roles_;
+  Displacer displacer_;
 
-  // Those that are ready, and then those of the instant that is held.
-  std::vector<Trade> trades_;
-  std::size_t given_ = 0;
-  std::size_t ready_ = 0;
+  std::vector<Trade> trades_;                // Those of the instant that is held.
   std::vector<std::uint64_t> held_numbers_;  // RecentTrades::added() when each of them came.
   // The stream of a lone held trade with no seq. It can have a copy only in its own instant, and
   // most instants have one trade, so it is not added to `recent_` until a second comes.

@@ -11,6 +11,7 @@
 
 #include "engine/graph/record_context.hpp"
 #include "engine/inputs/trade_readers.hpp"
+#include "feeds/io/input/catalogue.hpp"
 
 namespace tapeline::engine {
 namespace {
@@ -32,7 +33,9 @@ bool may_overlap(const Plan& plan, Inputs& inputs, const std::vector<std::uint32
   std::set<std::string> venues;
   return std::ranges::any_of(numbers, [&](std::uint32_t number) {
     const std::optional<std::string>& venue = plan.inputs[number].feed.venue;
-    const bool has_own_venue = venue && !venue->empty() && venues.insert(*venue).second;
+    const feeds::Protocol* const protocol = feeds::protocol_named_by(plan.inputs[number].feed);
+    const bool has_own_venue = venue && !venue->empty() && venues.insert(*venue).second &&
+                               (protocol == nullptr || protocol->kind != FeedKind::consolidated);
     return may_hold_several_streams(plan, inputs[number]) || (numbers.size() > 1 && !has_own_venue);
   });
 }
@@ -48,6 +51,35 @@ Mode mode_of(const Plan& plan) {
                                                                         : Mode::nearly_sorted;
 }
 
+/// A direct copy waits in the merge for no longer than the hold. That of captures runs on their own
+/// clock, and a wait by the host's would make the result depend on its speed.
+std::chrono::nanoseconds tie_wait_of(const Plan& plan, const Upstream& upstream) {
+  if (trade_key_of(plan.job) != &Trade::ts_event) {
+    return {};
+  }
+  const bool is_timed = plan.is_live || (plan.has_pipes() && !plan.has_receive_times);
+  return is_timed && upstream.max_hold ? std::max(*upstream.max_hold, std::chrono::nanoseconds(1))
+                                       : std::chrono::nanoseconds::max();
+}
+
+bool is_read_beforehand(const Plan& plan, const Port& port,
+                        const std::vector<std::uint32_t>& direct) {
+  return std::ranges::count(direct, port.front()) > 0 && plan.can_read_twice(port);
+}
+
+/// A table has no direct trades.
+std::vector<bool> inputs_in_coverage(const Plan& plan, Inputs& inputs,
+                                     const std::vector<std::uint32_t>& direct) {
+  std::vector<bool> is_in(plan.inputs.size());
+  for (const Port& port : plan.ports) {
+    const bool is_read = is_read_beforehand(plan, port, direct);
+    for (const std::uint32_t input : port) {
+      is_in[input] = is_read || inputs[input].table() != nullptr;
+    }
+  }
+  return is_in;
+}
+
 /// A tape does not say what was left out of it, and a rejected message leaves no gap. Inputs with
 /// such a message show only once they have been read, so they join `partial` and all starts again.
 std::optional<feeds::Coverage> learn_coverage(const Plan& plan,
@@ -55,7 +87,7 @@ std::optional<feeds::Coverage> learn_coverage(const Plan& plan,
                                               std::set<std::uint32_t>& partial) {
   feeds::Coverage coverage;
   for (const Port& port : plan.ports) {
-    if (std::ranges::count(direct, port.front()) > 0 && plan.can_read_twice(port)) {
+    if (is_read_beforehand(plan, port, direct)) {
       std::atomic<std::uint64_t> bytes_read{0};
       const PortCopy copy(plan, port, bytes_read);
       NameTable names;
@@ -93,11 +125,13 @@ std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan, Inp
   }
   feeds::DeduplicationOptions options{.mode = mode_of(plan),
                                       .paired_in = std::move(upstream.paired_in),
+                                      .tie_wait = tie_wait_of(plan, upstream),
                                       .knows_ends = compares_books(plan, inputs)};
   // A table is never known to hold all of a venue's trades.
   std::erase_if(upstream.whole,
                 [&](std::uint32_t input) { return inputs[input].table() != nullptr; });
   if (!plan.is_live) {
+    options.is_in_coverage = inputs_in_coverage(plan, inputs, upstream.whole);
     options.find_coverage = [&plan, direct = std::move(upstream.whole)] {
       return find_coverage(plan, direct);
     };
@@ -122,7 +156,7 @@ std::vector<Diagnostic> notes_on_coverage(const Plan& plan, Inputs& inputs) {
   }
   return {fmt::format(
       "{}: it cannot be read beforehand to learn what it covers, so Daily TAQ repeats those of its "
-      "trades whose ids differ. Give it as a file.",
+      "trades whose times or sizes differ, and its cancels. Give it as a file.",
       unknown->name())};
 }
 

@@ -2,6 +2,7 @@
 
 // Where a run needs to pair copies of trades, and what it then has to report.
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -22,6 +23,8 @@ struct Upstream {
   std::vector<std::uint32_t> indirect{};
   /// As in feeds::DeduplicationOptions.
   std::vector<std::optional<std::uint32_t>> paired_in{};
+  /// That of the merge which they meet in, if it has one.
+  std::optional<std::chrono::nanoseconds> max_hold{};
 };
 
 /// Null if the job keeps duplicates, or no two of these streams could have the same trade.

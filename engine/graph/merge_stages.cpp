@@ -282,8 +282,16 @@ AnyStream GraphBuilder::without_duplicates(std::size_t index, AnyStream stream) 
   if (sources == nullptr || stage.content != Content::trades) {
     return stream;
   }
-  auto node = make_deduplicating(sources->plan(), sources->inputs(), *context_of(index).names,
-                                 upstream_of(index, wiring_, *sources, names_));
+  const Plan& plan = sources->plan();
+  Upstream upstream = upstream_of(index, wiring_, *sources, names_);
+  if (plan.is_live || plan.has_pipes()) {
+    std::vector<std::optional<std::uint32_t>> ports(upstream.whole.begin(), upstream.whole.end());
+    ports.resize(std::max<std::size_t>(ports.size(), 1));
+    const JobSettings& flags = stage.is(OperatorKind::merge) ? stage.spec->settings : plan.job;
+    upstream.max_hold = merge_options_for(plan, flags, context_of(index).keys, ports).max_hold;
+  }
+  auto node =
+      make_deduplicating(plan, sources->inputs(), *context_of(index).names, std::move(upstream));
   if (!node) {
     return stream;
   }

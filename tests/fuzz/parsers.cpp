@@ -43,6 +43,8 @@ const std::vector<Parser>& parsers() {
       {"pillar", parse_datagrams, true},
       {"nasdaq", parse_datagrams, true},
       {"iex", parse_datagrams, true},
+      {"cts", parse_datagrams, true},
+      {"utdf", parse_datagrams, true},
       {"quotes", parse_quotes},
       {"orders", parse_orders},
       {"snapshot", parse_snapshot, true},

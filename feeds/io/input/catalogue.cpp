@@ -33,7 +33,10 @@ Catalogue catalogue_of(const std::vector<Venue>& venues) {
       all.files.push_back(file);
       add_once(all.feeds, file->feed);
     }
-    std::ranges::copy(venue.look_alikes, std::back_inserter(all.look_alikes));
+    for (const LookAlike* const look_alike : venue.look_alikes) {
+      all.look_alikes.push_back(look_alike);
+      add_once(all.transports, look_alike->transport);
+    }
     std::ranges::copy(venue.sale_rules, std::back_inserter(all.sale_rules));
   }
   all.sale_rules.push_back(&consolidated_sale_rules);

@@ -2,6 +2,7 @@
 
 // What a venue's protocol must provide. It knows nothing of files, sockets or threads.
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -54,6 +55,15 @@ struct Transport {
   std::string (*join)(const Frame& frame) = nullptr;
   /// The shortest message that takes a number and says nothing.
   std::string_view blank{};
+  /// How many bytes at the start of each message may differ between two copies of it, as its place
+  /// in a packet does. No message is shorter.
+  std::size_t varying_head = 0;
+
+  /// What every copy of the message has.
+  [[nodiscard]] std::string_view essence_of(std::string_view message) const noexcept {
+    message.remove_prefix(varying_head);
+    return message;
+  }
 };
 
 struct Protocol {

@@ -9,6 +9,7 @@
 #include "feeds/io/bytes/text.hpp"
 #include "feeds/io/bytes/utf8.hpp"
 #include "feeds/io/input/book_keeper.hpp"
+#include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/resumption.hpp"
 #include "feeds/io/input/status_board.hpp"
@@ -84,7 +85,9 @@ std::uint32_t TradeOutlet::recorded(std::string_view venue, std::string_view sym
   // Copies are made only where they are needed, since a live run must not allocate.
   std::string spelt_venue;
   std::string spelt_symbol;
-  if (options().venue) {
+  // A capture's venue= is for its other streams, if this one has the trades of many venues.
+  const bool names_own_venues = channel_.kind == FeedKind::consolidated && !feed_.empty();
+  if (options().venue && !names_own_venues) {
     venue = *options().venue;
   } else if (!is_utf8(venue)) {
     venue = spelt_venue = as_utf8(venue);
@@ -116,6 +119,9 @@ void TradeOutlet::start_session(const Frame::Session& name) {
 
 void TradeOutlet::set_feed(std::string_view feed) {
   feed_ = feed;
+  if (const Protocol* const protocol = catalogue().protocol_of(feed)) {
+    channel_.kind = protocol->kind;
+  }
   name_channel();
 }
 

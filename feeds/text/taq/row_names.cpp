@@ -1,32 +1,18 @@
 #include "feeds/text/taq/row_names.hpp"
 
-#include <array>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/sip_codes.hpp"
 #include "feeds/io/input/symbols.hpp"
 #include "feeds/text/trades/trade_rows.hpp"
 
 namespace tapeline::feeds::taq {
 namespace {
 
-/// From A to Z. D is FINRA, whose facility is the venue.
-constexpr std::array<std::string_view, 26> exchanges{
-    "XASE", "XBOS", "XCIS", "",     "",     "TXSE", "24EQ", "EPRL", "XISE",
-    "EDGA", "EDGX", "LTSE", "XCHI", "XNYS", "",     "ARCX", "XNAS", "",
-    "",     "XNAS", "MEMX", "IEXG", "CBSX", "XPSX", "BATY", "BATS"};
-
-std::string_view facility_called(std::string_view letter) noexcept {
-  if (letter == "T" || letter == "Q") {
-    return "FINN";
-  }
-  if (letter == "N") {
-    return "FINY";
-  }
-  return letter == "B" ? "FINC" : "";
-}
+char letter_in(std::string_view field) noexcept { return field.size() == 1 ? field.front() : ' '; }
 
 /// Such as `GOOG L`, which is GOOGL if Nasdaq lists it. Its test symbol ZXYZ.A does have the dot.
 bool may_have_fifth_letter(std::string_view symbol) noexcept {
@@ -40,12 +26,8 @@ std::string_view RowNames::venue() {
     return *input_->options.venue;
   }
   const std::string_view exchange = table_->text_of(columns_.exchange);
-  std::string_view venue;
-  if (exchange == "D") {
-    venue = facility_called(table_->text_of(columns_.facility));
-  } else if (exchange.size() == 1 && exchange.front() >= 'A' && exchange.front() <= 'Z') {
-    venue = exchanges[static_cast<std::size_t>(exchange.front() - 'A')];
-  }
+  const std::string_view venue =
+      venue_of_participant(letter_in(exchange), letter_in(table_->text_of(columns_.facility)));
   if (venue.empty() && !exchange.empty()) [[unlikely]] {
     note_unknown(exchange);
     return exchange;

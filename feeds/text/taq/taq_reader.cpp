@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/feed_error.hpp"
+#include "feeds/io/input/sip_codes.hpp"
 #include "feeds/text/taq/taq_rows.hpp"
 #include "feeds/text/trades/trade_details.hpp"
 
@@ -32,21 +33,18 @@ Meaning meaning_of_correction(std::string_view code) noexcept {
   }
 }
 
-// By letters and not by places, since WRDS and spreadsheets drop the spaces.
 Meaning meaning_of_conditions(std::string_view conditions) noexcept {
   if (conditions.size() > 4) {
     return Meaning::unknown;  // Such as a spreadsheet's #NAME?, whose M would hide the trade.
   }
-  Meaning meaning = Meaning::trade;
-  for (const char letter : conditions) {
-    if (letter == 'Q' || letter == 'M' || letter == '9') {
-      return Meaning::no_trade;  // An official price, whose volume has been printed already.
-    }
-    if (letter == 'O' || letter == '5' || letter == '6' || letter == 'X') {
-      meaning = Meaning::cross;
-    }
+  switch (kind_of_sale(conditions)) {
+    case SaleKind::announcement:
+      return Meaning::no_trade;
+    case SaleKind::cross:
+      return Meaning::cross;
+    default:
+      return Meaning::trade;
   }
-  return meaning;
 }
 
 class TaqReader final : public taq::TaqRows {

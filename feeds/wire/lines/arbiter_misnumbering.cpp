@@ -43,7 +43,7 @@ bool LineArbiter::is_misnumbered(const LinePacket& packet) const {
     }
     return std::ranges::all_of(frame.messages, [&](std::string_view message) {
       const bool is_there =
-          delivered_.find(at) == fingerprint(message) || held_.find(at) == message;
+          delivered_.find(at) == delivered_.print_of(message) || held_.find(at) == message;
       ++at.sequence;
       return is_there;
     });

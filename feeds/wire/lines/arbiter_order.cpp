@@ -95,7 +95,10 @@ void LineArbiter::give_up_oldest_gap() {
     if (epoch.id != announced_) {
       announce(epoch);
     }
-    lose(epoch, epoch.next, first.sequence, *entry.copy.view().arrival);
+    // A reset may leap over numbers that were never used.
+    if (entry.copy.frame().kind != Frame::Kind::reset) {
+      lose(epoch, epoch.next, first.sequence, *entry.copy.view().arrival);
+    }
   }
   epoch.next = first.sequence;
   release();

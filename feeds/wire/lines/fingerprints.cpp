@@ -31,8 +31,8 @@ void append_sightings(const Frame& frame, const Transport& transport,
   const std::uint64_t session = fingerprint(frame.session);
   std::uint64_t sequence = frame.sequence;
   for (const std::string_view message : frame.messages) {
-    sightings.push_back(
-        {session, sequence++, fingerprint(message), transport.is_distinctive(message)});
+    sightings.push_back({session, sequence++, fingerprint(transport.essence_of(message)),
+                         transport.is_distinctive(message)});
   }
 }
 
@@ -71,7 +71,7 @@ void Fingerprints::add_landmark(Position position, std::string_view message) {
   opening_left_ -= opens_epoch ? 1 : 0;
   landmarks_.push_back(
       {position.epoch,
-       {session_, position.sequence, fingerprint(message), transport_->is_distinctive(message)},
+       {session_, position.sequence, print_of(message), transport_->is_distinctive(message)},
        opens_epoch});
   if (landmarks_.size() < most_landmarks) {
     return;

@@ -67,7 +67,7 @@ class Fingerprints {
     std::uint64_t* const recent = recent_.data();
     std::uint64_t place = run_.end;
     for (const std::string_view message : messages) {
-      recent[place++ % recent_count] = fingerprint(message);
+      recent[place++ % recent_count] = print_of(message);
     }
     run_.end = place;
     if (first.sequence + messages.size() > next_landmark_) [[unlikely]] {
@@ -75,6 +75,10 @@ class Fingerprints {
     }
   }
 
+  [[nodiscard, gnu::always_inline]] std::uint64_t print_of(
+      std::string_view message) const noexcept {
+    return fingerprint(transport_->essence_of(message));
+  }
   [[nodiscard]] std::optional<std::uint64_t> find(Position position) const noexcept;
   /// Whether these very messages are recent ones since the last gap, from `first` on.
   [[nodiscard]] bool has_all(Position first,
@@ -86,14 +90,14 @@ class Fingerprints {
     std::uint64_t place = *start;
     std::uint64_t difference = 0;
     for (const std::string_view message : messages) {
-      difference |= recent_[place++ % recent_count] ^ fingerprint(message);
+      difference |= recent_[place++ % recent_count] ^ print_of(message);
     }
     return difference == 0;
   }
   /// Whether `holds` is true of the position of any remembered message that has these bytes.
   template <class Predicate>
   [[nodiscard]] bool any_with(std::string_view message, Predicate holds) const {
-    const std::uint64_t print = fingerprint(message);
+    const std::uint64_t print = print_of(message);
     const auto is_recent = [&](Position position, std::uint64_t its_print) {
       return its_print == print && holds(position);
     };

@@ -211,10 +211,10 @@ Agreement Placer::compare(const Frame& frame, const Epoch& epoch) const {
     std::optional<bool> equal;
     if (position.sequence < epoch.next) {
       if (const auto print = delivered_->find(position)) {
-        equal = *print == fingerprint(message);
+        equal = *print == delivered_->print_of(message);
       }
     } else if (const auto held = held_->find(position)) {
-      equal = *held == message;
+      equal = transport_->essence_of(*held) == transport_->essence_of(message);
     }
     ++position.sequence;
     if (equal.has_value() && !*equal) {

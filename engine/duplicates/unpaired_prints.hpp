@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include <tapeline/core/names.hpp>
+#include <tapeline/core/trade.hpp>
+
+namespace tapeline::feeds {
+
+/// What a record does, as far as a direct and a consolidated feed agree on it.
+enum class Role : std::uint8_t {
+  sale,
+  cancel,
+  restatement,  ///< The new trade of a correction.
+};
+
+/// Tells each trade's role. A correction is a cancel and then a trade, from one message.
+class Roles {
+ public:
+  /// For each trade, in order.
+  [[nodiscard]] Role of(const Trade& trade) noexcept {
+    if (trade.kind() == TradeKind::cancel) [[unlikely]] {
+      cancel_ = trade;
+      return Role::cancel;
+    }
+    const bool is_restated = cancel_ && trade.ts_event == cancel_->ts_event &&
+                             trade.knows(TradeField::seq) && trade.seq == cancel_->seq;
+    return is_restated || trade.kind() == TradeKind::correction ? Role::restatement : Role::sale;
+  }
+
+ private:
+  std::optional<Trade> cancel_;
+};
+
+/// The latest direct and consolidated trades that have yet to meet their copy on the other kind of
+/// feed. They are in a ring, and nothing is indexed until both kinds have been seen.
+class UnpairedPrints {
+ public:
+  static constexpr std::int64_t any = std::numeric_limits<std::int64_t>::min();
+
+  struct Print {
+    std::int64_t time = 0;
+    std::int64_t price = any;
+    std::int64_t size = any;
+    std::uint64_t trade_id = 0;  ///< Neither this nor the next is compared.
+    std::uint64_t place = 0;
+    std::uint32_t instrument = 0;
+    Role role = Role::sale;
+    bool is_consolidated = false;
+  };
+  struct Options {
+    std::size_t window = 0;  ///< How many it remembers. A power of two.
+    std::int64_t reach = 0;  ///< How far apart two copies may be. If 0, no size is `any`.
+    bool is_live = false;    ///< It takes all its memory at once.
+  };
+  using StreamOf = std::function<std::uint64_t(const Instrument&)>;
+
+  /// The table must outlive it. Two prints of one stream are never copies.
+  UnpairedPrints(const NameTable& names, StreamOf stream_of, Options options);
+
+  /// Forgets the latest copy of this print, and returns it. If there is none, it remembers
+  /// the print.
+  std::optional<Print> pair(const Print& print);
+
+ private:
+  /// The low bits of an entry's number. One that is out of date may come to name another entry,
+  /// which does no harm, since each candidate is compared in full.
+  using Link = std::uint32_t;
+
+  struct Entry {
+    Print print;
+    Link older = 0;
+    bool is_paired = false;
+  };
+
+  [[nodiscard]] Entry& at(std::uint64_t number) noexcept {
+    return ring_[number & (options_.window - 1)];
+  }
+  [[nodiscard]] Link& bucket_of(const Print& print, bool is_consolidated);
+  [[nodiscard]] bool are_copies(const Print& ours, const Print& theirs) const;
+  [[nodiscard]] std::optional<Print> take_copy_of(const Print& print);
+
+  const NameTable* names_;
+  StreamOf stream_of_;
+  Options options_;
+  std::vector<Entry> ring_;
+  std::vector<Link> buckets_;
+  std::uint64_t added_ = 0;
+  std::uint64_t indexed_ = 0;
+  bool has_direct_ = false;
+  bool has_consolidated_ = false;
+};
+
+}  // namespace tapeline::feeds

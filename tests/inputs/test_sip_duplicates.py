@@ -1,0 +1,239 @@
+"""Each trade once, where a consolidated feed repeats a direct one: in files, in pipes and live."""
+
+import csv
+import random
+import struct
+import subprocess
+import unittest
+
+from nats_rig import Server
+from sip_wire import SHARE, Cts, Sale, Utdf, packets_of
+from test_live_duplicates import has_nats
+from wire import LINE_A, LINE_B, OPEN, SECOND, Pillar, on_line, write_capture
+
+from rig import ANY_PORT, TAPELINE, LiveTest, eventually
+
+STEP = 1_000_000
+LAG = 40_000  # Of a processor, behind the venue.
+NYSE = Pillar()
+OTHER_IDS = 1000  # A consolidated trade's id is this far above the venue's.
+
+
+def direct_message(kind, time, *numbers, conditions=b""):
+    head = (*divmod(time, SECOND), NYSE.channel, 0, *numbers)
+    return Pillar.message(kind, struct.pack(f"<{len(head)}I", *head) + conditions)
+
+
+class Day:
+    """NYSE's trades of one symbol on its own feed, and a consolidated feed that repeats them."""
+
+    def __init__(self, feed):
+        self.feed = feed
+        self.direct = [(OPEN, message) for message in NYSE.opening(OPEN)]
+        self.consolidated = []
+        self.tape = []  # (kind, id) of each record that a merge of the two should give.
+        self.sales = {}
+
+    def repeat(self, time, build, *sales):
+        self.consolidated.append((time + LAG, build(*sales, time + LAG)))
+
+    def sale(self, time, trade_id, cents, conditions="@   "):
+        one = Sale(time, OTHER_IDS + trade_id, "S1", "N", " ", cents * 10**4, 100 * SHARE)
+        self.sales[trade_id] = one._replace(conditions=conditions)
+        return self.sales[trade_id]
+
+    def trade(self, time, trade_id, cents=10_000, conditions="@   "):
+        terms = (trade_id, cents * 100, 100)
+        self.direct.append((time, direct_message(220, time, *terms, conditions=conditions.encode())))
+        self.repeat(time, self.feed.trade, self.sale(time, trade_id, cents, conditions))
+        self.tape.append(("cross" if "O" in conditions else "trade", trade_id))
+
+    def bust(self, time, trade_id):
+        self.direct.append((time, direct_message(221, time, trade_id)))
+        self.repeat(time, self.feed.cancel, self.sales.pop(trade_id))
+        self.tape.append(("cancel", trade_id))
+
+    def correct(self, time, trade_id, new_id, cents):
+        terms = (trade_id, new_id, cents * 100, 100)
+        self.direct.append((time, direct_message(222, time, *terms, conditions=b"@   ")))
+        old = self.sales.pop(trade_id)
+        self.repeat(time, self.feed.correction, old, self.sale(old.time, new_id, cents))
+        self.tape += [("cancel", trade_id), ("trade", new_id)]
+
+    def elsewhere(self, time, trade_id, symbol="S1", participant="D", facility="N"):
+        self.repeat(time, self.feed.trade, Sale(time, trade_id, symbol, participant, facility))
+        self.tape.append(("trade", trade_id))
+
+    def direct_packets(self):
+        return packets_of(NYSE, self.direct)
+
+    def consolidated_packets(self):
+        return packets_of(self.feed, self.consolidated)
+
+
+def random_day(feed, seed):
+    """It opens with a cross and look-alikes, and ends with a correction and a bust."""
+    rng, day, time = random.Random(seed), Day(feed), OPEN + STEP
+    day.trade(time, 1, conditions="@O  ")
+    day.trade(time, 2)
+    day.trade(time, 3)
+    for number in range(4, 80):
+        time += STEP
+        choice = rng.randrange(8) if len(day.sales) > 2 else 7
+        if choice == 0:
+            day.bust(time, rng.choice(list(day.sales)))
+        elif choice == 1:
+            day.correct(time, rng.choice(list(day.sales)), number, 9_999)
+        elif choice < 5:
+            whose = rng.choice((("S1", "D", "N"), ("S1", "P", " "), ("OTHER", "N", " ")))
+            day.elsewhere(time, 5000 + number, *whose)
+        else:
+            for look_alike in range(rng.randrange(1, 3)):
+                day.trade(time, number + 100 * look_alike, rng.choice((10_000, 10_001)))
+    day.correct(time + STEP, rng.choice(list(day.sales)), 99, 9_998)
+    day.bust(time + 2 * STEP, 99)
+    return day
+
+
+def tape_in(rows):
+    return [(row["kind"], int(row["trade_id"])) for row in rows]
+
+
+def payloads(packets):
+    return [payload for _, payload in packets]
+
+
+class Files(LiveTest):
+    def write(self, day, lost=()):
+        kept = [one for index, one in enumerate(day.direct_packets()) if index not in lost]
+        direct, consolidated = on_line(LINE_B, kept), on_line(LINE_A, day.consolidated_packets())
+        write_capture(self.folder / "nyse.pcap", direct)
+        write_capture(self.folder / "sip.pcap", consolidated)
+        write_capture(self.folder / "both.pcap", direct + consolidated)
+
+    def test_the_merge_is_the_direct_trades_and_those_of_other_venues(self):
+        for seed, feed in enumerate((Cts(), Utdf())):
+            day = random_day(feed, seed)
+            self.write(day)
+            for name in ("nyse", "sip"):
+                self.finish("merge", f"{name}.pcap", "-o", f"{name}.tape")
+            repeats = sum(trade_id < OTHER_IDS for _, trade_id in day.tape)
+            for arguments in (
+                ["nyse.pcap", "sip.pcap"],
+                ["sip.pcap", "nyse.pcap"],
+                ["both.pcap"],
+                ["sip.tape", "nyse.tape"],
+                ["sip.pcap", "nyse.pcap", "--max-hold", "5ms"],
+            ):
+                with self.subTest(feed=feed.feed, arguments=arguments):
+                    run = self.finish("merge", *arguments)
+                    self.assertEqual(tape_in(run.rows()), day.tape)
+                    self.assertEqual((run.stats["filtered"], run.stats["duplicates"]), (repeats, 0))
+            both = self.finish("merge", "both.pcap", "--keep-duplicates")
+            self.assertEqual(len(both.rows()), len(day.tape) + repeats)
+
+    def test_the_same_from_a_pipe(self):
+        day = random_day(Cts(), 2)
+        self.write(day)
+        for piped, arguments in (
+            ("both.pcap", ["-"]),
+            ("nyse.pcap", ["sip.pcap", "-"]),
+            ("nyse.pcap", ["sip.pcap", "-", "--max-hold", "5ms"]),
+        ):
+            with self.subTest(arguments):
+                out = subprocess.run(
+                    [TAPELINE, "merge", *arguments],
+                    input=(self.folder / piped).read_bytes(),
+                    cwd=self.folder,
+                    capture_output=True,
+                    check=True,
+                ).stdout
+                self.assertEqual(tape_in(csv.DictReader(out.decode().splitlines())), day.tape)
+
+    def test_a_trade_that_fell_in_a_gap_stays_and_so_does_its_bust(self):
+        day = Day(Cts())
+        for number in (1, 2, 3):
+            day.trade(OPEN + number * STEP, number)
+        day.bust(OPEN + 4 * STEP, 2)
+        day.trade(OPEN + 5 * STEP, 5)
+        self.write(day, lost=[3])
+        run = self.finish("merge", "both.pcap", status=3)
+        sized = tape_in(row for row in run.rows() if row["size"])
+        sales = [("trade", trade_id) for trade_id in (1, 1002, 3, 5)]
+        self.assertEqual(sized, [*sales[:3], ("cancel", 1002), sales[3]])
+
+
+class Live(LiveTest):
+    def listen(self, *flags):
+        run = self.start("merge", ANY_PORT, ANY_PORT, *flags)
+        return run, *run.ports()
+
+    def test_the_direct_copy_stays_whichever_input_is_first(self):
+        for seed, is_direct_first in enumerate((True, False)):
+            day = random_day((Cts(), Utdf())[seed], 3 + seed)
+            run, *ports = self.listen("--max-hold", "60s")
+            direct, consolidated = ports if is_direct_first else reversed(ports)
+            self.send(consolidated, *payloads(day.consolidated_packets()))
+            self.send(direct, *payloads(day.direct_packets()))
+            self.assertEqual(tape_in(run.drain().rows()), day.tape)
+            self.assertEqual((run.stats["duplicates"], run.stats["late"]), (0, 0))
+
+    def test_a_copy_that_is_late_is_left_out(self):
+        day = random_day(Cts(), 5)
+        own = [record for record in day.tape if record[1] < OTHER_IDS]
+        run, consolidated, direct = self.listen()
+        self.send(direct, *payloads(day.direct_packets()))
+        eventually(lambda: tape_in(run.rows()) == own)
+        self.send(consolidated, *payloads(day.consolidated_packets()))
+        self.assertEqual(sorted(tape_in(run.drain().rows())), sorted(day.tape))
+        self.assertEqual(run.stats["late"], len(day.tape) - len(own))
+
+        run, consolidated, direct = self.listen()
+        self.send(consolidated, *payloads(day.consolidated_packets()))
+        eventually(lambda: len(run.rows()) == len(day.tape))
+        self.send(direct, *payloads(day.direct_packets()))
+        theirs = [(kind, n + OTHER_IDS if n < OTHER_IDS else n) for kind, n in day.tape]
+        self.assertEqual(tape_in(run.drain().rows()), theirs)
+        self.assertEqual((run.stats["duplicates"], run.stats["late"]), (len(own), 0))
+
+    def test_a_bust_names_the_copy_that_stayed(self):
+        day = Day(Cts())
+        day.trade(OPEN + STEP, 1)
+        day.bust(OPEN + 2 * STEP, 1)
+        trade, bust = payloads(day.consolidated_packets())
+        run, consolidated, direct = self.listen()
+        self.send(consolidated, trade)
+        eventually(run.ids)
+        self.send(direct, *payloads(day.direct_packets()))
+        eventually(lambda: len(run.ids()) == 2)
+        self.send(consolidated, bust)
+        self.assertEqual(tape_in(run.drain().rows()), [("trade", 1001), ("cancel", 1001)])
+
+    def test_consolidated_trades_stay_in_a_gap_and_after_the_direct_feed_dies(self):
+        day = Day(Cts())
+        for number in range(1, 7):
+            day.trade(OPEN + (number + 1) // 2 * STEP, number)
+        packets = payloads(day.direct_packets())
+        run, consolidated, direct = self.listen()
+        self.send(direct, *packets[:3], *packets[4:6])
+        eventually(lambda: run.ids() == [1, 3, 4])
+        self.send(consolidated, *payloads(day.consolidated_packets()))
+        # Nothing follows the last two, so only the clock can end their wait.
+        eventually(lambda: len(run.ids()) == 6)
+        self.assertEqual(run.drain(status=3).ids(), [1, 3, 4, 1002, 1005, 1006])
+
+    @unittest.skipUnless(has_nats(), "it needs nats-server, and a build with libnats")
+    def test_subjects_keep_the_kind_of_their_feed(self):
+        server = Server(self.folder)
+        self.addCleanup(server.kill)
+        day = random_day(Cts(), 6)
+        urls = [f"nats://{server.address}/{name}" for name in ("cts", "nyse")]
+        handlers = [self.start("merge", ANY_PORT, "-o", url) for url in urls]
+        ports = [handler.ports()[0] for handler in handlers]
+        run = self.start("merge", *urls, "--max-hold", "60s")
+        run.says("listening")
+        self.send(ports[0], *payloads(day.consolidated_packets()))
+        self.send(ports[1], *payloads(day.direct_packets()))
+        for handler in handlers:
+            handler.drain()
+        self.assertEqual(tape_in(run.end().rows()), day.tape)
