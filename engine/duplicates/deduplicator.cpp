@@ -62,7 +62,12 @@ bool Deduplicator::take(const Trade& trade) {
       meet_copy(trade, *original);
       return false;
     }
-    counts_.too_old += recent_.is_too_old(trade, stream) ? 1U : 0U;
+    // FINRA's trades are often reported minutes after their time, and their stream is not behind.
+    Trade as_reported = trade;
+    if (named.channel.kind == FeedKind::consolidated && trade.knows(TradeField::ts_recv)) {
+      as_reported.ts_event = std::max(trade.ts_event, trade.ts_recv);
+    }
+    counts_.too_old += recent_.is_too_old(as_reported, stream) ? 1U : 0U;
   }
   if (options_.mode == Mode::sorted || options_.mode == Mode::nearly_sorted) {
     trades_.push_back(trade);

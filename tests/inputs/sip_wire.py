@@ -38,7 +38,7 @@ def seconds(time):
 class Feed:
     """Of two values in a pair, the first is for whole shares and the second for fractions."""
 
-    def __init__(self, is_fractional=True):
+    def __init__(self, *, is_fractional=True):
         self.is_fractional = is_fractional
 
     def pick(self, whole, fractional):
@@ -53,8 +53,8 @@ class Feed:
 class Cts(Feed):
     feed = "cts"
 
-    def __init__(self, is_fractional=True, version=2):
-        super().__init__(is_fractional)
+    def __init__(self, *, is_fractional=True, version=2):
+        super().__init__(is_fractional=is_fractional)
         self.version = version
 
     @staticmethod
@@ -87,7 +87,9 @@ class Cts(Feed):
     def earlier_days(self, sale, _sent):
         whole = (("PT", 67, 58), ("PX", 68, 58), ("PC", 95, 66))
         fractional = (("PR", 71, 62), ("PE", 72, 62), ("PO", 103, 70))
-        return [self.report(name, size, sale, at) for name, size, at in self.pick(whole, fractional)]
+        return [
+            self.report(name, size, sale, at) for name, size, at in self.pick(whole, fractional)
+        ]
 
     def status(self, sale, is_halted):
         fields = {26: padded(sale.symbol), 70: b"2M" if is_halted else b"3 "}

@@ -4,9 +4,9 @@ import csv
 import random
 import struct
 import unittest
-from datetime import datetime
 from decimal import Decimal
 
+from handlers import free_port
 from sip_wire import FEEDS, SHARE, Cts, Sale, Utdf, packets_of
 from test_real_quotes import DATA
 from wire import DAY, LINE_A, LINE_B, OPEN, SECOND, Itch, on_line, session_of, write_capture
@@ -18,15 +18,10 @@ SAMPLES = DATA.resolve().parent / "samples"
 VENUES = {"N ": "XNYS", "P ": "ARCX", "T ": "XNAS", "K ": "EDGX", "DT": "FINN", "DN": "FINY"}
 
 
-def nanoseconds(text):
-    from_epoch = datetime.fromisoformat(text[:19] + "+00:00").timestamp()
-    return int(from_epoch) * SECOND + int(text[20:29])
-
-
 def fields_of(row):
     amounts = (int(Decimal(row[name]) * 10**6) for name in ("price", "size"))
     names = (row[name] for name in ("kind", "venue", "symbol", "conditions"))
-    return (nanoseconds(row["ts_event"]), int(row["seq"]), int(row["trade_id"]), *amounts, *names)
+    return (int(row["ts_event"]), int(row["seq"]), int(row["trade_id"]), *amounts, *names)
 
 
 def expected(sale, time, sequence, kind):
@@ -35,7 +30,7 @@ def expected(sale, time, sequence, kind):
 
 
 def random_day(feed, seed, count=400):
-    """Its messages with their send times, and by a plain model, its tape and how much is filtered."""
+    """Its timed messages, and by a plain model, its tape and how much is filtered."""
     rng = random.Random(seed)
     messages, tape, filtered = [], [], 0
 
@@ -114,7 +109,7 @@ class Decoding(SipTest):
                 run = self.merge(packets_of(feed, messages))
                 self.assertEqual([fields_of(row) for row in run.rows()], tape)
                 self.assertEqual(run.stats["filtered"], filtered)
-                self.assertEqual(run.stats["streams"][0]["protocol"], feed.feed)
+                self.assertEqual(run.stats["streams"][0]["feed"], feed.feed)
 
     def test_lines_that_are_packed_differently_fill_each_others_gaps(self):
         for feed in (Cts(), Utdf()):
@@ -170,14 +165,10 @@ class Decoding(SipTest):
             messages = trades(feed, range(1, 41, 2)) + trades(feed, range(2, 41, 2), symbol="BACpD")
             packets = packed(feed, sorted(messages), 3)
             for flags in (["--symbols", "BAC-D"], ["--from", "09:30:00.02"]):
-                part = self.merge(packets, *flags).rows()
+                part = self.merge(packets, *flags).ids()
                 self.finish("cut", "a.pcap", *flags, "-o", "cut.pcap")
                 self.assertGreaterEqual(len(part), 20)
-                self.assertEqual(self.finish("merge", "cut.pcap").ids(), self.ids_of(part))
-
-    @staticmethod
-    def ids_of(rows):
-        return [int(row["trade_id"]) for row in rows]
+                self.assertEqual(self.finish("merge", "cut.pcap").ids(), part)
 
 
 class Blocks(SipTest):
@@ -273,6 +264,34 @@ class Live(SipTest):
         server.sendto(second, client)
         eventually(lambda: run.ids() == [1, 2, 3])
         run.drain()
+
+    def test_cts_has_no_server_to_ask(self):
+        run = self.finish("merge", f"{ANY_PORT},feed=cts,recover=127.0.0.1:9", status=2)
+        self.assertIn("Leave out recover=", run.err)
+
+    def test_a_quote_feed_is_refused_by_name(self):
+        quote = Cts.message("QL", 87, sale(1), {})
+        for name, payload in (
+            ("(CQS)", Cts().packet(1, [quote], OPEN, kind=b"QO")),
+            ("(UQDF)", Utdf.packet(1, [Utdf.message("QE", 48, sale(1), OPEN, {})], OPEN)),
+        ):
+            run = self.start("merge", ANY_PORT)
+            self.send(run.ports()[0], payload)
+            self.assertIn(name, run.drain(status=3).err)
+
+    def test_a_restart_records_each_trade_once_though_times_step_back(self):
+        for feed in (Cts(), Utdf()):
+            steps = (5, 6, 2, 7, 3, 8)
+            sales = [sale(step, participant="D", facility="N") for step in steps]
+            messages = [(OPEN + SECOND, feed.trade(one, OPEN + SECOND)) for one in sales]
+            packets = [payload for _, payload in packets_of(feed, messages)]
+            address, pattern = f"udp://127.0.0.1:{free_port()}", feed.feed + "-{n}.tape"
+            for sent in (packets[:3], packets[3:]):
+                run = self.start("merge", address, "--resume", "-o", pattern)
+                self.send(run.ports()[0], *sent)
+                run.drain()
+            both = self.finish("merge", f"{feed.feed}-*.tape", "--keep-duplicates")
+            self.assertEqual(sorted(both.ids()), sorted(steps))
 
     def test_a_replay_of_packets_gives_the_same_trades(self):
         for feed in (Cts(), Utdf()):

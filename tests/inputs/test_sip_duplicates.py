@@ -44,7 +44,9 @@ class Day:
 
     def trade(self, time, trade_id, cents=10_000, conditions="@   "):
         terms = (trade_id, cents * 100, 100)
-        self.direct.append((time, direct_message(220, time, *terms, conditions=conditions.encode())))
+        self.direct.append(
+            (time, direct_message(220, time, *terms, conditions=conditions.encode()))
+        )
         self.repeat(time, self.feed.trade, self.sale(time, trade_id, cents, conditions))
         self.tape.append(("cross" if "O" in conditions else "trade", trade_id))
 

@@ -60,6 +60,12 @@ std::string fault_in_servers(const UdpFeedOptions& options, const Protocol* name
   if (options.from_first && !options.recover) {
     return "start=first asks a server for the day so far. Name it with recover=HOST:PORT.";
   }
+  if (options.recover && named != nullptr && !named->feed.empty() &&
+      named->transport->replay == nullptr) {
+    return fmt::format(
+        "feed={} cannot ask for missing messages. Leave out recover=, and add line_b=.",
+        named->feed);
+  }
   if (!is_server(options.recover)) {
     return "recover= is one host's address and port. Give that of the re-request server.";
   }

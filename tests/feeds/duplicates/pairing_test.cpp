@@ -1,7 +1,9 @@
 // The pairing against a plain reference, and against markets whose true trades are known.
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -319,6 +321,70 @@ TEST_F(TwoStreams, LiveTheFirstCopyLeavesAtOnceAndNothingIsAllocated) {
   EXPECT_EQ(prompt, 10'000U);
   EXPECT_EQ(once.counts().duplicates, 10'000U);
   EXPECT_EQ(once.counts().too_old, 0U);
+}
+
+/// A venue's trades on its own feed and on a consolidated one. Many are alike, and each feed may
+/// lack some. Of one instant, either feed's may come first.
+struct TwoKindsOfFeed {
+  TwoKindsOfFeed(Random& random, bool has_losses) {
+    const std::array instruments{
+        names.add_instrument("XNYS", "BAC PRD", 0, 0, {1, FeedKind::direct}).value(),
+        names.add_instrument("XNYS", "BACpD", 1, 0, {2, FeedKind::consolidated}).value()};
+    for (std::int64_t time = 1; time <= 300; ++time) {
+      const std::size_t count = 1 + random.below(4);
+      std::array<std::vector<Trade>, 2> feeds;
+      for (std::size_t feed = 0; feed < 2; ++feed) {
+        for (std::size_t index = 0; index < count; ++index) {
+          if (!has_losses || !random.one_in(4)) {
+            const std::uint64_t id = merged.size() + feeds[0].size() + feeds[1].size() + 1;
+            feeds[feed].push_back({time, time, 100, 1, id, id, instruments[feed]});
+          }
+        }
+      }
+      std::ranges::copy(feeds[0], std::back_inserter(direct));
+      distinct += std::max(feeds[0].size(), feeds[1].size());
+      if (random.one_in(2)) {
+        std::swap(feeds[0], feeds[1]);
+      }
+      for (const std::vector<Trade>& feed : feeds) {
+        std::ranges::copy(feed, std::back_inserter(merged));
+      }
+    }
+  }
+
+  NameTable names;
+  std::vector<Trade> merged;
+  std::vector<Trade> direct;
+  std::size_t distinct = 0;
+};
+
+TEST(Displacing, GivesTheDirectTradesAndOnlyThoseConsolidatedOnesThatTheyLack) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const bool has_losses = seed % 2 == 1;
+    const TwoKindsOfFeed day(random, has_losses);
+    Deduplicator once(day.names, {.mode = random.pick({Mode::live, Mode::unsorted, Mode::sorted}),
+                                  .window = random.pick<std::size_t>({8, 1024})});
+    const std::vector<Trade> kept = pass_through(once, day.merged);
+    ASSERT_TRUE(std::ranges::is_sorted(kept, {}, &Trade::ts_event)) << "seed " << seed;
+    ASSERT_EQ(kept.size(), day.distinct) << "seed " << seed;
+    ASSERT_EQ(once.take_displaced(), day.merged.size() - kept.size()) << "seed " << seed;
+    ASSERT_TRUE(has_losses || kept == day.direct) << "seed " << seed;
+  }
+}
+
+TEST(Displacing, AllocatesNothingLive) {
+  Random random(1);
+  const TwoKindsOfFeed day(random, /*has_losses=*/true);
+  Deduplicator once(day.names, {.mode = Mode::live, .window = 64});
+  test::watch_allocations(true);
+  for (const Trade& trade : day.merged) {
+    once.take(trade);
+    once.drop(once.ready().size());
+  }
+  test::watch_allocations(false);
+  EXPECT_EQ(test::take_allocation_count(), 0U);
+  EXPECT_GT(once.counts().covered, 300U);
 }
 
 }  // namespace
