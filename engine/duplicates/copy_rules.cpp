@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <initializer_list>
 #include <tuple>
-#include <utility>
 
 #include <tapeline/core/quote.hpp>
 
@@ -67,11 +66,6 @@ CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& name
 
   const Instrument& ours = names.instrument(a.instrument);
   const Instrument& theirs = names.instrument(b.instrument);
-  // A processor numbers its trades itself, so the Displacer pairs them with a venue's.
-  if (std::minmax({ours.channel.kind, theirs.channel.kind}) ==
-      std::pair(FeedKind::direct, FeedKind::consolidated)) {
-    return CopyVerdict::different;
-  }
   const Agreement time = agreement_of_times(a, b);
   const Agreement venue =
       agreement(!ours.venue.empty(), !theirs.venue.empty(), ours.venue == theirs.venue);
@@ -107,7 +101,12 @@ CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noex
   if (!a.is_trade() || !b.is_trade()) {
     return are_one_update(a, b, names) ? CopyVerdict::copies : CopyVerdict::different;
   }
-  return compare_trades(a, b, names);
+  // A processor numbers its trades itself, so the Displacer pairs them with a venue's.
+  const FeedKind ours = names.instrument(a.instrument).channel.kind;
+  const FeedKind theirs = names.instrument(b.instrument).channel.kind;
+  const bool are_of_two_kinds =
+      ours != theirs && ours != FeedKind::unknown && theirs != FeedKind::unknown;
+  return are_of_two_kinds ? CopyVerdict::different : compare_trades(a, b, names);
 }
 
 unsigned completeness(const Trade& trade, const NameTable& names) noexcept {

@@ -98,8 +98,11 @@ void Displacer::take_direct(Trade trade, Role role, const Instrument& named) {
     name_stand_in(trade);
   }
   // A record that restates a trade in place also stands for a consolidated feed's cancel of it.
-  const std::optional<Print> cancel =
-      trade.kind() == TradeKind::correction ? pair(trade, Role::cancel, false) : std::nullopt;
+  if (trade.kind() == TradeKind::correction) {
+    if (const auto cancel = pair(trade, Role::cancel, false); cancel && is_waiting(cancel->place)) {
+      displace_waiting(cancel->place);
+    }
+  }
   const std::optional<Print> copy = pair(trade, role, false);
   if (copy && !is_waiting(copy->place)) {
     if (role != Role::cancel && has_trade_id(trade)) {
@@ -109,9 +112,6 @@ void Displacer::take_direct(Trade trade, Role role, const Instrument& named) {
     return;
   }
   keep(trade);
-  if (cancel && is_waiting(cancel->place)) {
-    displace_waiting(cancel->place);
-  }
   if (copy) {
     displace_waiting(copy->place);
   }
