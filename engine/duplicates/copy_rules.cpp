@@ -101,7 +101,12 @@ CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noex
   if (!a.is_trade() || !b.is_trade()) {
     return are_one_update(a, b, names) ? CopyVerdict::copies : CopyVerdict::different;
   }
-  return compare_trades(a, b, names);
+  // A processor numbers its trades itself, so the Displacer pairs them with a venue's.
+  const FeedKind ours = names.instrument(a.instrument).channel.kind;
+  const FeedKind theirs = names.instrument(b.instrument).channel.kind;
+  const bool are_of_two_kinds =
+      ours != theirs && ours != FeedKind::unknown && theirs != FeedKind::unknown;
+  return are_of_two_kinds ? CopyVerdict::different : compare_trades(a, b, names);
 }
 
 unsigned completeness(const Trade& trade, const NameTable& names) noexcept {

@@ -44,6 +44,8 @@ const std::vector<Parser>& parsers() {
       {"nasdaq", parse_datagrams, true},
       {"itch_night", parse_datagrams, true},
       {"iex", parse_datagrams, true},
+      {"cts", parse_datagrams, true},
+      {"utdf", parse_datagrams, true},
       {"quotes", parse_quotes},
       {"orders", parse_orders},
       {"snapshot", parse_snapshot, true},
