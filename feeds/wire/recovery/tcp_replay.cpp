@@ -45,7 +45,7 @@ DatagramReceiver::Batch TcpReplay::receive(std::int64_t now) {
 void TcpReplay::fetch_next() {
   thread_.wait({requests_.arrival()});
   const std::optional<MessageRange> range = requests_.take();
-  if (!range) {
+  if (!range || is_refused_) {
     return;
   }
   try {
@@ -54,6 +54,7 @@ void TcpReplay::fetch_next() {
                     [this](std::string_view packet) { hand_over(packet); });
   } catch (const ServiceFault& fault) {
     teller_.tell(fault.what());
+    is_refused_ = fault.is_final();
     requests_.discard_all();  // Those that are still wanted will come again.
   }
 }

@@ -32,6 +32,7 @@ class TcpReplay final : public DatagramReceiver {
   ServerAddress server_;
   Login login_;
   Teller teller_;
+  bool is_refused_ = false;  // More tries of a wrong login could get it locked out.
   Mailbox<MessageRange> requests_;
   std::array<Descriptor, 2> ends_;  // The live thread reads the first.
   Doorbell doorbell_;

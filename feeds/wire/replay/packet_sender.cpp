@@ -200,7 +200,7 @@ class PacketSender::SendingSink final : public Sink<Row> {
     const auto& servers = state_->servers;
     // Only one descriptor can be waited on, so any others are looked at by the clock.
     const bool has_others =
-        servers.size() > 1 || (!servers.empty() && servers.begin()->first.second);
+        servers.size() > 1 || (!servers.empty() && servers.begin()->second.has_tcp());
     return {.work = state_->serve(),
             .deadline =
                 has_others ? now + std::chrono::microseconds(500) : std::chrono::nanoseconds::max(),

@@ -57,6 +57,10 @@ StreamArchive* RequestServer::archive_for(const SendOptions::Server& role,
     unserved_[transport.name] = misfit;
     return nullptr;
   }
+  // As for a handler, a service that has no other way needs no tcp://.
+  if (!tcp_ && transport.replay->write_request == nullptr) {
+    tcp_.emplace(address());
+  }
   const Serve service = snapshots != nullptr ? snapshots->serve : transport.replay->serve;
   const StreamKey key{service, role.gives_snapshots,
                       role.group ? std::optional(role.group->to.address) : std::nullopt,
@@ -107,8 +111,9 @@ std::size_t RequestServer::answer(std::string_view bytes, Caller& caller) {
 }
 
 std::size_t RequestServer::serve() {
-  if (udp_) {
-    return serve_datagrams();
+  const std::size_t datagrams = udp_ ? serve_datagrams() : 0;
+  if (!tcp_) {
+    return datagrams;
   }
   std::size_t count = tcp_->serve(std::bind_front(&RequestServer::answer, this));
   // A group has no flow control, so a long answer is spread out.
@@ -119,7 +124,7 @@ std::size_t RequestServer::serve() {
     groups_due_ = count > 0 ? now + std::chrono::microseconds(500) : now;
   }
   sends_ += count;
-  return count;
+  return datagrams + count;
 }
 
 std::size_t RequestServer::serve_datagrams() {

@@ -31,6 +31,7 @@ class RequestServer {
     return udp_ ? udp_->address() : tcp_->address();
   }
   [[nodiscard]] int descriptor() const noexcept { return udp_ ? udp_->get() : tcp_->descriptor(); }
+  [[nodiscard]] bool has_tcp() const noexcept { return tcp_.has_value(); }
   [[nodiscard]] std::uint64_t answered() const noexcept { return answered_; }
   /// It rises for as long as answers are going out.
   [[nodiscard]] std::uint64_t progress() const noexcept { return answered_ + sends_; }
