@@ -45,16 +45,13 @@ const char* sentences_for(Complaint complaint) noexcept {
 /// Puts the live thread's complaints into words.
 class Complaints {
  public:
-  Complaints(Teller of_replay, Teller of_snapshots, bool is_feed_named)
+  Complaints(Teller of_replay, Teller of_snapshots)
       : of_replay_(std::move(of_replay)), of_snapshots_(std::move(of_snapshots)) {
-    thread_.start([this, is_feed_named] {
+    thread_.start([this] {
       thread_.wait({posted_.arrival()});
       while (const std::optional<Complaint> complaint = posted_.take()) {
-        std::string sentences = sentences_for(*complaint);
-        if (complaint == Complaint::no_answer && !is_feed_named) {
-          sentences += " It was asked as a MoldUDP64 server is: name any other feed with feed=.";
-        }
-        (*complaint >= Complaint::snapshot_too_old ? of_snapshots_ : of_replay_).tell(sentences);
+        (*complaint >= Complaint::snapshot_too_old ? of_snapshots_ : of_replay_)
+            .tell(sentences_for(*complaint));
       }
     });
   }
@@ -176,10 +173,10 @@ RecoveryLink open_recovery(const UdpFeedOptions& options, const FeedInput& input
         maker.teller_for("snapshot", snapshot));
   }
   if ((options.recover || snapshot) && options.services.say) {
-    link.calls.complain = std::bind_front(
-        &Complaints::post,
-        std::make_shared<Complaints>(maker.teller_for("recover", options.recover),
-                                     maker.teller_for("snapshot", snapshot), named != nullptr));
+    link.calls.complain =
+        std::bind_front(&Complaints::post,
+                        std::make_shared<Complaints>(maker.teller_for("recover", options.recover),
+                                                     maker.teller_for("snapshot", snapshot)));
   }
   return link;
 }
