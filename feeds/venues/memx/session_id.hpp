@@ -15,7 +15,8 @@ inline constexpr std::size_t session_id_size = 8;
 [[nodiscard]] inline Frame::Session session_named(std::string_view bytes) noexcept {
   Frame::Session session{};
   bytes.copy(session.data(), session_id_size);
-  session.back() = 1;  // An id may be 0, and a name of all nulls would mean that there is none.
+  // An id may be 0, and a name of all nulls would mean that there is none.
+  session[session_id_size] = 1;
   return session;
 }
 
