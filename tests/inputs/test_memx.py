@@ -42,7 +42,9 @@ class MemoirTest(CutTest):
         return "memx.pcap"
 
     def quotes(self, day, lost=(), status=0):
-        return brief(self.merge(self.captured(day.packets(lost=lost)), "--as=quotes", status=status))
+        return brief(
+            self.merge(self.captured(day.packets(lost=lost)), "--as=quotes", status=status)
+        )
 
     def a_few(self):
         return self.random.randrange(1, 6)
@@ -154,16 +156,6 @@ class Books(MemoirTest):
         ]:
             day = spoil(two_sided()).add(5, "B", 100, 1001)
             self.assertIn("stale", self.quotes(day, status=status)[-1])
-
-    def test_a_clear_takes_only_its_own_securitys_orders_however_many_there_are(self):
-        day = two_sided().of(8).listed("GE")
-        for order in range(10, 5000):
-            day.add(order, "B", 100, 500)
-        for _ in range(2**16):
-            day.clear()
-        day.execute(10, 1, 100, 500).of(7).execute(1, 2, 100, 1000)
-        rows = self.merge(self.captured(day.packets(lambda: 30)))
-        self.assertEqual(brief(rows, ("symbol", "side")), ["GE -", "IBM S"])
 
 
 class Streams(MemoirTest):

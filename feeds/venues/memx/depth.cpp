@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "feeds/venues/memx/orders.hpp"
-
 namespace tapeline::feeds::memx {
 
-void Depth::apply(const FeedMessage& message, const RestingOrder& before) {
+void Depth::apply(const FeedMessage& message) {
   const std::string_view bytes = message.bytes();
   const Template type = template_of(bytes);
   if (!names_security(type)) [[unlikely]] {
@@ -15,25 +13,16 @@ void Depth::apply(const FeedMessage& message, const RestingOrder& before) {
   }
   Listing& listing = listing_of(security_of(bytes));
   switch (type) {
-    case Template::order_added: {
-      if (before.size > 0) [[unlikely]] {
-        add_shares(listing.book, before, -std::int64_t{before.size});
-      }
-      const RestingOrder order = order_added_by(bytes);
-      add_shares(listing.book, order, order.size);
+    case Template::order_added:
+      add_order(listing.book, bytes);
       listing.has_had_orders = true;
       break;
-    }
     case Template::order_deleted:
-      add_shares(listing.book, before, -std::int64_t{before.size});
+      books_->remove(listing.book, order_id_of(bytes));
       break;
     case Template::order_reduced:
     case Template::order_executed:
-      add_shares(listing.book, before,
-                 -std::int64_t{std::min(shares_taken_by(bytes), before.size)});
-      if (before.side != Side::unknown && shares_taken_by(bytes) > before.size) [[unlikely]] {
-        books_->mark_stale(listing.book);
-      }
+      books_->reduce(listing.book, order_id_of(bytes), shares_taken_by(bytes));
       break;
     case Template::clear_book:
       books_->clear(listing.book);
@@ -72,7 +61,7 @@ Depth::Listing& Depth::open(std::uint16_t security) {
 void Depth::list(const FeedMessage& message, Listing& listing) {
   const FeedBooks::Id old_book = listing.book;
   open(security_of(message.bytes()));
-  // The orders that it had under its old name will be taken from the wrong book.
+  // The orders that it had under its old name stay in the wrong book.
   if (listing.book != old_book && listing.has_had_orders) {
     books_->mark_stale(old_book);
     complete(old_book, message);
@@ -85,10 +74,11 @@ void Depth::list(const FeedMessage& message, Listing& listing) {
   books_->set_halted(listing.book, FeedBooks::Halt::of_market, listing.is_halted);
 }
 
-// An order that is not known has no side, which the books count.
-void Depth::add_shares(FeedBooks::Id book, const RestingOrder& order, std::int64_t shares) {
-  if (const std::optional<std::int64_t> price = scaled_price(order.price)) [[likely]] {
-    books_->add_to_level(book, order.side, *price, shares);
+void Depth::add_order(FeedBooks::Id book, std::string_view message) {
+  if (const std::optional<std::int64_t> price = price_at(message, added_shares_at + 4)) [[likely]] {
+    books_->add(book, order_id_of(message),
+                {*price, wire::big<std::uint32_t>(message, added_shares_at),
+                 side_lettered(message[order_id_end])});
   } else {
     books_->mark_stale(book);
   }

@@ -12,24 +12,24 @@
 
 namespace tapeline::feeds::memx {
 
-/// Keeps the books of one session, from the orders that its decoder has for the trades' sake. Each
-/// message is an event.
+/// Keeps the books of one session. Each message is an event.
 class Depth {
  public:
   /// The run must want books. The directory must outlive it.
   Depth(FeedStream stream, Directory& directory)
       : books_(stream.books()), directory_(&directory), listings_(stream.memory()) {}
 
-  /// For a whole message that the directory and the orders have had. `before` is what its order
-  /// was until then.
-  void apply(const FeedMessage& message, const RestingOrder& before);
+  /// For a whole message, after the directory has had it.
+  void apply(const FeedMessage& message);
   /// For a message that cannot be read, and is long enough to name a security.
   void lose(const FeedMessage& message);
 
-  /// As FeedBooks'. The message must be as long.
+  /// As FeedBooks'. The message must be long enough for an order's id.
   void prefetch(std::string_view message) const noexcept {
-    if (const std::uint16_t security = security_of(message); security < listings_.size()) {
+    const std::uint16_t security = security_of(message);
+    if (security < listings_.size() && listings_[security].is_open) {
       books_->prefetch(listings_[security].book);
+      books_->prefetch_order(listings_[security].book, order_id_of(message));
     }
   }
 
@@ -47,7 +47,7 @@ class Depth {
   }
   Listing& open(std::uint16_t security);
   void list(const FeedMessage& message, Listing& listing);
-  void add_shares(FeedBooks::Id book, const RestingOrder& order, std::int64_t shares);
+  void add_order(FeedBooks::Id book, std::string_view message);
   void complete(FeedBooks::Id book, const FeedMessage& message);
 
   FeedBooks* books_;

@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/order_table.hpp"
 #include "feeds/io/input/snapshot.hpp"
 #include "feeds/venues/memx/cutter.hpp"
 #include "feeds/venues/memx/depth.hpp"
-#include "feeds/venues/memx/orders.hpp"
 #include "feeds/venues/memx/time_and_sales.hpp"
 #include "feeds/venues/memx/venue.hpp"
 
@@ -23,7 +23,11 @@ class MemoirDecoder final : public FeedDecoder, public SnapshotDecoder {
     forget_orders();
   }
 
-  void decode_packet(const FeedPacket& packet) override { packet.give_to(*this); }
+  void decode_packet(const FeedPacket& packet) override try {
+    packet.give_to(*this);
+  } catch (const TooManyOrders&) {
+    throw TooManyOrders::at(*packet.arrival().input, packet.arrival().offset);
+  }
 
   [[gnu::always_inline]] void decode(const FeedMessage& message) override {
     const std::string_view bytes = message.bytes();
@@ -34,12 +38,14 @@ class MemoirDecoder final : public FeedDecoder, public SnapshotDecoder {
       }
       return;
     }
-    const RestingOrder before = follow(message);
-    if (bears_trade(template_of(bytes))) {
-      sales_.print(message, before.side);
+    if (!add_or_delete(bytes)) {
+      const Side resting = follow(message);
+      if (bears_trade(template_of(bytes))) {
+        sales_.print(message, resting);
+      }
     }
     if (depth_) {
-      depth_->apply(message, before);
+      depth_->apply(message);
     }
     if (const std::int64_t time = time_of(bytes); time >= 0) [[likely]] {
       message.advance(time);
@@ -49,7 +55,7 @@ class MemoirDecoder final : public FeedDecoder, public SnapshotDecoder {
   void prefetch(std::span<const std::string_view> messages) noexcept override {
     for (const std::string_view message : messages) {
       if (message.size() >= order_id_end) [[likely]] {
-        orders_.prefetch(message);
+        orders_.prefetch(order_id_of(message));
         if (depth_) {
           depth_->prefetch(message);
         }
@@ -64,15 +70,19 @@ class MemoirDecoder final : public FeedDecoder, public SnapshotDecoder {
     }
   }
 
-  void restore(const FeedMessage& message) override {
+  void restore(const FeedMessage& message) override try {
     if (is_whole(message.bytes())) {
-      const RestingOrder before = follow(message);
+      if (!add_or_delete(message.bytes())) {
+        follow(message);
+      }
       if (depth_) {
-        depth_->apply(message, before);
+        depth_->apply(message);
       }
     } else if (is_malformed(message.bytes())) {
       lose(message);
     }
+  } catch (const TooManyOrders&) {
+    throw TooManyOrders::at(*message.arrival().input, message.arrival().offset);
   }
 
   void on_session_start() override { on_session_end(); }
@@ -83,30 +93,33 @@ class MemoirDecoder final : public FeedDecoder, public SnapshotDecoder {
   void on_input_end() override { sales_.finish(); }
 
  private:
-  /// Keeps the orders, the directory and the halts. Returns the message's order as it was before.
-  [[gnu::always_inline]] RestingOrder follow(const FeedMessage& message) {
-    const std::string_view bytes = message.bytes();
-    const Template type = template_of(bytes);
-    if (type == Template::order_added) {
-      return orders_.add(bytes);
+  /// False for a message that does neither.
+  [[gnu::always_inline]] bool add_or_delete(std::string_view message) {
+    // It is 0 for a delete and 1 for an add, and nothing branches on which.
+    const std::size_t adds = static_cast<std::size_t>(Template::order_deleted) -
+                             static_cast<std::size_t>(template_of(message));
+    if (adds > 1) {
+      return false;
     }
-    if (type == Template::order_deleted) {
-      return orders_.remove(bytes);
-    }
-    if (type == Template::order_reduced || type == Template::order_executed) {
-      return orders_.reduce(bytes);
-    }
-    follow_security(message);
-    return {};
+    // A delete ends before the terms of an add, so its own first bytes are read and ignored.
+    const char* const terms = &message[order_id_end * adds];
+    orders_.put_or_erase(
+        adds != 0, order_id_of(message),
+        {.shares = wire::big<std::uint32_t>(terms + 1), .side = side_lettered(terms[0])});
+    return true;
   }
 
-  [[gnu::noinline]] void follow_security(const FeedMessage& message) {
+  /// For any other whole message. Returns the side of the order that it takes shares from.
+  [[gnu::noinline]] Side follow(const FeedMessage& message) {
     const std::string_view bytes = message.bytes();
     const Template type = template_of(bytes);
+    if (type == Template::order_reduced || type == Template::order_executed) {
+      return orders_.reduce(order_id_of(bytes), shares_taken_by(bytes))
+          .value_or(CompactOrder{})
+          .side;
+    }
     if (type == Template::directory) {
       directory_.learn(bytes);
-    } else if (type == Template::clear_book) {
-      orders_.clear(security_of(bytes));
     } else if (type == Template::trading_status) {
       const std::uint16_t security = security_of(bytes);
       const std::string_view reason = wire::text(bytes, security_end + 1, 1);
@@ -114,10 +127,11 @@ class MemoirDecoder final : public FeedDecoder, public SnapshotDecoder {
                          reason == "X" ? "" : reason,
                          [&] { return directory_.instrument_of(security); });
     }
+    return Side::unknown;
   }
 
   void forget_orders() {
-    orders_ = Orders(stream_.memory());
+    orders_ = OrderTable(stream_.memory());
     if (stream_.books() != nullptr) {
       depth_.emplace(stream_, directory_);
     }
@@ -150,7 +164,9 @@ class MemoirDecoder final : public FeedDecoder, public SnapshotDecoder {
 
   FeedStream stream_;
   Directory directory_;
-  Orders orders_;
+  // Only for the sides of executions, since the books keep their own orders. Those that a clear
+  // takes from a book stay here until the session ends.
+  OrderTable orders_;
   TimeAndSales sales_;
   std::optional<Depth> depth_;
 };

@@ -95,7 +95,9 @@ std::string answer_to(Type type, std::string_view body, Caller& caller, Mode mod
   if (type != (mode == Mode::gap_fill ? Type::replay : Type::replay_all)) {
     return frame_of(Type::replay_rejected, type == Type::replay ? "R" : "A");
   }
-  const auto found = std::ranges::find(caller.streams, session_named(body), &ServedStream::session);
+  const auto found = std::ranges::find_if(caller.streams, [body](const ServedStream* stream) {
+    return body.starts_with(id_of(stream->session));
+  });
   if (found == caller.streams.end()) {
     return frame_of(Type::replay_rejected, "P");
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -121,16 +122,22 @@ inline constexpr std::string_view blank_message{"\0\0\0\2\1\3", sbe_header_size}
   return wire::big<std::uint32_t>(message,
                                   template_of(message) == Template::order_executed ? 32 : 24);
 }
+[[nodiscard]] inline Side side_lettered(char letter) noexcept {
+  return static_cast<Side>((letter == 'B' ? 1 : 0) + (letter == 'S' ? 2 : 0));
+}
 /// Halted, paused and quoting only are all short of trading.
 [[nodiscard]] inline bool is_halt(std::string_view trading_status) noexcept {
   return trading_status[security_end] != 'T';
 }
 
-/// Takes millionths of a dollar to Trade::price_scale. Empty if they are negative or too many.
-[[nodiscard]] inline std::optional<std::int64_t> scaled_price(std::int64_t price) noexcept {
+/// In Trade::price_scale. Empty if it is null, negative or too large.
+[[nodiscard]] inline std::optional<std::int64_t> price_at(std::string_view message,
+                                                          std::size_t offset) noexcept {
   constexpr std::int64_t unit = Trade::price_scale / 1'000'000;
-  return price < 0 || __builtin_mul_overflow(price, unit, &price) ? std::nullopt
-                                                                  : std::optional(price);
+  const auto price = wire::big<std::uint64_t>(message, offset);
+  return price <= std::numeric_limits<std::int64_t>::max() / unit
+             ? std::optional(static_cast<std::int64_t>(price) * unit)
+             : std::nullopt;
 }
 
 /// A message of Depth. The body begins with its time.

@@ -15,7 +15,7 @@ constexpr std::size_t terms_size = 12;
 /// Reads shares and then a price. False if either is impossible.
 bool read_terms(std::string_view message, std::size_t offset, Trade& trade) noexcept {
   const auto shares = wire::big<std::uint32_t>(message, offset);
-  const auto price = scaled_price(wire::big<std::int64_t>(message, offset + 4));
+  const auto price = price_at(message, offset + 4);
   trade.size = shares * Trade::size_scale;
   trade.price = price.value_or(0);
   return price && shares != std::numeric_limits<std::uint32_t>::max();
