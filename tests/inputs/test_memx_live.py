@@ -111,7 +111,7 @@ class GapFill(MemxServiceTest):
     def test_a_server_that_refuses_the_login_or_is_another_service_is_not_asked_again(self):
         for answer, words in (frame(2, b"A"), "refused the login"), (welcome(b"T"), "another of"):
             self.listener.settimeout(60)
-            run, port = self.handler(self.feed, flags=PATIENT)
+            run, port = self.handler(self.feed, flags=["--gap-wait=600ms"])
             payloads = self.day.payloads()
             self.send(port, *payloads[:3], *payloads[5:7])
             self.logging_in().sendall(answer)

@@ -37,7 +37,8 @@ void Directory::learn(std::string_view message) {
 }
 
 std::uint64_t Directory::lasting_key_of(std::uint16_t security) const noexcept {
-  return is_named(security) ? hash_of({entries_[security].spelling.data(), Spelling().size()})
+  return is_named(security) ? static_cast<std::uint64_t>(
+                                  hash_of({entries_[security].spelling.data(), Spelling().size()}))
                             : security;
 }
 
