@@ -46,6 +46,7 @@ const std::vector<Parser>& parsers() {
       {"iex", parse_datagrams, true},
       {"cts", parse_datagrams, true},
       {"utdf", parse_datagrams, true},
+      {"memoir", parse_datagrams, true},
       {"quotes", parse_quotes},
       {"orders", parse_orders},
       {"snapshot", parse_snapshot, true},
