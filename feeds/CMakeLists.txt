@@ -20,7 +20,7 @@ tapeline_folders(tapeline_wings
   wire/transports)
 
 # A venue is a folder of venues/ that has a venue.hpp, and its name on this line.
-set(venues pillar itch phlx nasdaq iex dbn)
+set(venues pillar itch phlx nasdaq iex dbn cboe)
 foreach(venue IN LISTS venues)
   tapeline_folders(tapeline_wings venues/${venue})
   string(APPEND venue_includes "#include \"feeds/venues/${venue}/venue.hpp\"\n")

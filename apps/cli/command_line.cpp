@@ -127,7 +127,7 @@ Input options, as in trades.csv,time=sip_timestamp,tz=America/New_York:
   iface=  line_b=  iface_b=   The interface; the second line's HOST:PORT, and its interface
   recover=  start=first       The venue's replay server; catch up from its first message
   snapshot=  login_file=      Its snapshot server; the credentials for either
-  retransmit=  refresh=       For NYSE: the groups that answer. It also needs product= and channel=
+  retransmit=  refresh=       The groups on which they answer. NYSE also needs product= and channel=
   silence=  socket_buffer=    When the feed counts as down (3s); what the kernel holds (16MiB)
  For shm://:
   start=now  start=first      Skip the trades that it holds; count those that it no longer does

@@ -157,7 +157,7 @@ void add_replay_flags(const Flags& flags, MergeCommand& command) {
   packets.repeated("--route", "FROM=TO",
                    "Send its packets to TO, which takes ,iface= and ,ttl=; it may repeat");
   packets.repeated("--recover", "[FROM=]HOST:PORT",
-                   "Send messages again there; NYSE's needs ,retransmit=TO; it may repeat");
+                   "Send messages again there; NYSE and Cboe need ,retransmit=TO; it may repeat");
   packets.repeated("--snapshot", "[FROM=]HOST:PORT",
                    "Serve snapshots there; NYSE's needs ,refresh=TO; it may repeat");
   packets.repeated("--loss", "[FROM=]SHARE",

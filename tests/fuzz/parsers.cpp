@@ -43,6 +43,7 @@ const std::vector<Parser>& parsers() {
       {"pillar", parse_datagrams, true},
       {"nasdaq", parse_datagrams, true},
       {"iex", parse_datagrams, true},
+      {"pitch", parse_datagrams, true},
       {"quotes", parse_quotes},
       {"orders", parse_orders},
       {"snapshot", parse_snapshot, true},

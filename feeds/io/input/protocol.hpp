@@ -54,6 +54,8 @@ struct Transport {
   std::string (*join)(const Frame& frame) = nullptr;
   /// The shortest message that takes a number and says nothing.
   std::string_view blank{};
+  /// The number after which its messages count from 1 again, in one session. 0 if there is none.
+  std::uint64_t highest_sequence = 0;
 };
 
 struct Protocol {

@@ -140,10 +140,15 @@ class RequestSession {
   virtual ~RequestSession() = default;
 
   virtual void on_connect() = 0;
+  /// What a connection begins with, such as a login.
+  [[nodiscard]] virtual std::string greeting() const { return {}; }
+  /// What is sent after each second in which nothing else was.
+  [[nodiscard]] virtual std::string heartbeat() const { return {}; }
   /// Whether a refusal or a quota rules the request out. If so, ask() does nothing.
   [[nodiscard]] virtual bool is_barred(const ServiceRequest& request, std::int64_t now) const = 0;
   virtual void ask(const ServiceRequest& request, std::int64_t now, Output& output) = 0;
-  /// Returns how many of the bytes it has used. Throws ServiceFault.
+  /// Returns how many of the bytes it has used. Throws ServiceFault, and after a final one no
+  /// other connection is made.
   virtual std::size_t receive(std::string_view bytes, std::int64_t now, Output& output) = 0;
   [[nodiscard]] virtual std::size_t unacknowledged() const = 0;
 };
@@ -178,6 +183,8 @@ struct ReplayService {
   /// Its requests, and those for the feed's snapshots, must say which product and channel they
   /// mean.
   bool needs_channel_ids = false;
+  /// The packets on its group say that they are retransmissions. If not, they look like the feed's.
+  bool marks_answers = true;
 };
 
 /// It has either `fetch`, or `make_session` and `read_answer`. They throw ServiceFault.

@@ -35,13 +35,14 @@ void TradeLog::start_block() {
   std::ranges::rotate(held_, held_.begin() + 1);
 }
 
-void TradeLog::complete(Trade& cancel, Scope scope) {
+std::optional<std::uint32_t> TradeLog::complete(Trade& cancel, Scope scope) {
   const std::optional<Entry> entry = take(cancel.trade_id, scope);
   cancel.set_kind(TradeKind::cancel);
   cancel.price = entry ? entry->price : 0;
   cancel.size = entry ? entry->size : 0;
   cancel.set(TradeFlag::no_price, !entry || !entry->has_price);
   cancel.set_known(TradeField::size, entry.has_value());
+  return entry ? std::optional(entry->symbol) : std::nullopt;
 }
 
 std::optional<TradeLog::Entry> TradeLog::take(std::uint64_t id, Scope scope) {

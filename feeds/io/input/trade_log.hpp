@@ -28,6 +28,8 @@ class TradeLog {
     std::uint32_t symbol = 0;
     std::uint16_t part = 0;
   };
+  /// A cancel's Scope::symbol, if the feed's ids are unique across symbols and it gives no other.
+  static constexpr std::uint32_t any_symbol = std::numeric_limits<std::uint32_t>::max();
 
   explicit TradeLog(FeedStream stream);
   TradeLog(const TradeLog&) = delete;
@@ -47,7 +49,8 @@ class TradeLog {
   }
   /// Makes `cancel`, which has its trade's id, a cancel with as much of that trade's price and size
   /// as is known. A trade gives them only once, so that a sum does not lose its size twice.
-  void complete(Trade& cancel, Scope scope);
+  /// Returns the Scope::symbol that the trade was remembered with, if it was found.
+  std::optional<std::uint32_t> complete(Trade& cancel, Scope scope);
   /// For a new session, whose ids begin again.
   void clear() noexcept;
 
@@ -64,7 +67,8 @@ class TradeLog {
     bool is_cancelled = false;
 
     [[nodiscard]] bool stands_as(std::uint64_t trade_id, Scope scope) const noexcept {
-      return id == trade_id && symbol == scope.symbol && part == scope.part && !is_cancelled;
+      return id == trade_id && (symbol == scope.symbol || scope.symbol == any_symbol) &&
+             part == scope.part && !is_cancelled;
     }
   };
   struct Ids {

@@ -11,6 +11,7 @@
 #include "feeds/io/input/book_keeper.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/resumption.hpp"
+#include "feeds/io/input/session_name.hpp"
 #include "feeds/io/input/status_board.hpp"
 #include "feeds/io/input/symbols.hpp"
 
@@ -120,7 +121,7 @@ void TradeOutlet::set_feed(std::string_view feed) {
 }
 
 void TradeOutlet::name_channel() {
-  channel_.is_session = session_ != Frame::Session{};
+  channel_.is_session = is_named(session_);
   const std::uint32_t id =
       channel_.is_session
           ? channel_id_of(std::string(session_.begin(), session_.end()).append(feed_))

@@ -6,11 +6,13 @@
 #include <string_view>
 
 #include "feeds/io/bytes/byte_order.hpp"
-#include "feeds/venues/itch/order_table.hpp"
+#include "feeds/io/input/order_table.hpp"
 #include "feeds/venues/itch/symbol_directory.hpp"
 #include "feeds/venues/nasdaq/dialects.hpp"
 
 namespace tapeline::feeds::itch {
+
+using Order = CompactOrder;
 
 /// Whether a message is of a known type, and long enough for it.
 [[nodiscard]] inline bool is_whole(std::string_view message) noexcept {

@@ -81,8 +81,8 @@ bool may_be_kin(const Line& a, const Line& b) {
   if (is_cut(a.provenance) || is_cut(b.provenance)) {
     return false;
   }
-  return a.transport == b.transport && !clash(ours.venue, theirs.venue) &&
-         !clash(ours.feed, theirs.feed) &&
+  return a.transport == b.transport && a.splitter.channel() == b.splitter.channel() &&
+         !clash(ours.venue, theirs.venue) && !clash(ours.feed, theirs.feed) &&
          (a.numbered == b.numbered || !a.has_messages || !b.has_messages);
 }
 
@@ -114,8 +114,7 @@ bool carries_on(const Line& earlier, const Line& later) {
     return false;
   }
   if (earlier.last.now <= later.first->now) {
-    return later.first->session != Frame::Session{} ||
-           later.first->now <= after(earlier.last.now, overnight);
+    return is_named(later.first->session) || later.first->now <= after(earlier.last.now, overnight);
   }
   return later.numbered && earlier.first->now <= later.last.now &&
          !is_far_past(later.first->sequence, earlier.last.sequence) &&
@@ -129,7 +128,7 @@ bool takes_over(const Line& earlier, const Line& later) {
   }
   const Line::Mark& start = *later.first;
   const bool is_prompt = start.now <= after(earlier.last.now, rotation_pause);
-  const bool may_reset = start.session == Frame::Session{} && !is_scrubbed(later.address);
+  const bool may_reset = !is_named(start.session) && !is_scrubbed(later.address);
   return start.sequence >= earlier.last.sequence ||
          (is_prompt && may_reset && (start.sequence > 1 || start.resets));
 }
@@ -143,8 +142,10 @@ bool share_a_session(const Line& a, const Line& b) {
   return a.first && b.first && a.last.session == b.last.session;
 }
 
+// Two venues may give their channels the same numbers, but not the same ports too.
 bool share_a_named_session(const Line& a, const Line& b) {
-  return share_a_session(a, b) && a.last.session != Frame::Session{};
+  return share_a_session(a, b) && (is_named(a.last.session) ||
+                                   (a.splitter.channel() != 0 && a.address.port == b.address.port));
 }
 
 // Whether most of a sample of the smaller party's distinctive messages are the other's too.

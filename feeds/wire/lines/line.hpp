@@ -9,6 +9,7 @@
 
 #include "feeds/wire/capture/provenance.hpp"
 #include "feeds/wire/lines/epochs.hpp"
+#include "feeds/wire/lines/frame_splitter.hpp"
 #include "feeds/wire/lines/held_packets.hpp"
 
 namespace tapeline::feeds {
@@ -42,6 +43,11 @@ struct alignas(64) Line {
     std::int64_t sent = Epoch::unsent;
   };
 
+  /// As Transport::split.
+  [[nodiscard]] std::string_view split(std::string_view datagram, Frame& frame) {
+    return splitter.split(*transport, datagram, frame);
+  }
+
   /// For each frame that is part of its own numbering, as it is read.
   void hear(const Frame& frame, std::int64_t now) noexcept {
     if (!first) [[unlikely]] {
@@ -71,6 +77,7 @@ struct alignas(64) Line {
   std::vector<FeedInput*> later_inputs{};
   Address address{};
   const Transport* transport = nullptr;
+  FrameSplitter splitter{};
   Phase phase = Phase::parked;
   Provenance provenance = Provenance::captured;
   bool has_messages = false;
@@ -80,6 +87,8 @@ struct alignas(64) Line {
   Mark last{};
   std::uint64_t packets = 0;
   std::uint64_t malformed = 0;
+  std::uint64_t of_other_channels = 0;    ///< Of the malformed.
+  std::optional<std::int64_t> idle_at{};  ///< Its latest idle heartbeat, while it has no `first`.
   std::size_t parked_bytes = 0;
   std::uint64_t unclaimed = 0;  ///< Retransmitted packets that fitted no stream.
   /// A malformed packet that came before its first good one.

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "feeds/io/input/session_name.hpp"
+
 namespace tapeline::feeds {
 
 LineArbiter::LineArbiter(const Transport& transport, const Options& options,
@@ -37,13 +39,17 @@ void LineArbiter::reserve(std::size_t packets) {
                                                                         std::int64_t now) {
   const Frame& frame = *packet.frame;
   Line& from = lines_[packet.line];
-  if (frame.kind == Frame::Kind::retransmission) {
+  if (frame.kind == Frame::Kind::retransmission || is_unmarked_retransmission(packet, now)) {
     fill(packet, now);
     return Outcome::taken;
   }
   expire(now);
   came_ = now_ = std::max(now_, now);
   if (frame.kind == Frame::Kind::aside) {
+    if (is_idle_heartbeat(frame)) {
+      from.idle_at = now_;
+      from.idle_from = position_of(from);
+    }
     return Outcome::taken;
   }
   from.heard = now_;

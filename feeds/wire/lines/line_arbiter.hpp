@@ -172,6 +172,9 @@ class LineArbiter {
     std::int64_t heard = Epoch::unsent;
     bool is_present = true;      // It has been heard since it was last waited for in vain.
     bool has_just_lost = false;  // Its last packet came after a loss that no other line made good.
+    /// When it last said that it was idle, and how far it had got by then.
+    std::int64_t idle_at = never;
+    Position idle_from{};
   };
   /// What becomes of a packet on one of several lines.
   enum class Verdict : std::uint8_t { admit, wait, wait_as_heartbeat, old, misnumbered, disagrees };
@@ -259,6 +262,8 @@ class LineArbiter {
   [[nodiscard]] bool is_refuted_by_waiting(const LinePacket& packet) const;
 
   // arbiter_retransmissions.cpp
+  [[nodiscard]] bool is_unmarked_retransmission(const LinePacket& packet,
+                                                std::int64_t now) const noexcept;
   [[nodiscard]] std::uint64_t known_end(const Epoch& epoch) const noexcept;
   [[nodiscard]] const Epoch* claimant_of(const Frame& frame) const;
   [[nodiscard]] Claim claim_of(const Epoch& epoch, const Frame& frame) const;

@@ -14,6 +14,8 @@ namespace tapeline::feeds {
 namespace {
 
 constexpr std::size_t most_unknown_addresses = 1024;
+constexpr std::int64_t lag_in_one_capture = heartbeat_interval / 10;
+constexpr std::int64_t lag_between_captures = 16 * heartbeat_interval;
 
 bool is_wanted(const Address& destination, const FeedOptions& options) {
   return !options.stream || destination == options.stream || destination == options.line_b;
@@ -32,7 +34,7 @@ void LineTable::classify(const Address& destination, LineDatagram& datagram, Fra
     return;
   }
   if (datagram.fault.empty()) {
-    datagram.fault = datagram.line->transport->split(datagram.bytes, frame);
+    datagram.fault = datagram.line->split(datagram.bytes, frame);
   }
   count_on_line(datagram);
 }
@@ -88,7 +90,8 @@ void LineTable::classify_new(const Address& destination, LineDatagram& datagram,
     }
     return;
   }
-  const Line fresh{.input = &input, .address = destination, .transport = transport};
+  Line fresh{.input = &input, .address = destination, .transport = transport};
+  static_cast<void>(fresh.split(datagram.bytes, frame));  // It learns its channel.
   const bool starts_bad = earlier != skipped.addresses.end();
   datagram.line = starts_bad ? nullptr : carry_on(fresh, frame, datagram.now);
   if (datagram.line == nullptr && lines_.size() == most_lines) {
@@ -150,7 +153,38 @@ std::uint64_t LineTable::skipped(const FeedInput& input) const noexcept {
   return found == skipped_.end() ? 0 : found->second.unwanted + found->second.unknown;
 }
 
+// The packets of a group for retransmissions may look like the feed's own. But such a group is idle
+// while its channel is not, and it has the channel's port.
+std::vector<Line*> LineTable::lines_served_by(const Line& group, std::int64_t now) {
+  std::optional<std::int64_t> idle_at;
+  for (const Line& line : lines_) {
+    idle_at =
+        line.address == group.address && !line.first ? std::max(idle_at, line.idle_at) : idle_at;
+  }
+  std::vector<Line*> served;
+  for (Line& line : lines_) {
+    // Line B's last idle heartbeat of the morning may come after line A has begun.
+    const std::int64_t lag = line.is_in(group.input) ? lag_in_one_capture : lag_between_captures;
+    if (line.first && line.transport == group.transport &&
+        line.splitter.channel() == group.splitter.channel() &&
+        line.address.port == group.address.port && line.address != group.address &&
+        after(line.first->now, lag) <= idle_at && now <= after(line.last.now, long_silence)) {
+      served.push_back(&line);
+    }
+  }
+  return served;
+}
+
 void LineTable::finish() {
+  for (const Line& line : lines_) {
+    if (line.of_other_channels > 0) {
+      line.input->findings.loss(fmt::format(
+          "{} carries several channels, and only channel {} was read. The {} packets of the others "
+          "were not. Capture each channel at the address and port that its venue gives it, or pass "
+          "<<allow-loss>>.",
+          line.address.text(), line.splitter.channel(), line.of_other_channels));
+    }
+  }
   for (const auto& [input, skipped] : skipped_) {
     report(skipped);
     for (const std::optional<Address>& named : {input->options.stream, input->options.line_b}) {

@@ -5,13 +5,13 @@
 
 #include <numeric>
 
+#include "feeds/io/input/session_name.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
 using Kind = Placement::Kind;
 using Doubt = Placement::Doubt;
-
-constexpr std::int64_t long_silence = 5 * heartbeat_interval;
 
 // A heartbeat is allowed to carry the last number in place of the next.
 bool steps_back(const Frame& frame, const LineProgress& line, const Epoch& epoch) {
@@ -70,7 +70,7 @@ Placement Placer::place(const Frame& frame, const LineProgress& line, std::int64
   // No straggler comes so long after its line has moved on, or in a named session that has not
   // restarted. So the venue's clock was set back.
   const bool is_whole_session =
-      frame.session != Frame::Session{} && epochs_->previous_in_session(current) == nullptr;
+      is_named(frame.session) && epochs_->previous_in_session(current) == nullptr;
   const bool is_settled = line.epoch == current.id && frame.sequence >= line.end &&
                           (is_whole_session || now > after(current.opened, long_silence));
   // The last session of its name may have opened with the very same messages.
@@ -153,7 +153,7 @@ Placement Placer::in_or_after(const Epoch& epoch, const Frame& frame, const Line
                               std::int64_t now) const {
   const Agreement agreement = compare(frame, epoch);
   const bool is_reset = frame.kind == Frame::Kind::reset;
-  const bool restarted = restarts(frame, line, epoch, agreement);
+  const bool restarted = restarts(frame, line, epoch, agreement, now);
   if (!restarted && (is_reset || agreement != Agreement::different)) {
     const bool far = is_far_past(frame.sequence, epoch.end);
     return {
@@ -175,7 +175,7 @@ Placement Placer::in_or_after(const Epoch& epoch, const Frame& frame, const Line
 }
 
 bool Placer::restarts(const Frame& frame, const LineProgress& line, const Epoch& epoch,
-                      Agreement agreement) const {
+                      Agreement agreement, std::int64_t now) const {
   if (agreement == Agreement::same) {
     return false;
   }
@@ -188,6 +188,11 @@ bool Placer::restarts(const Frame& frame, const LineProgress& line, const Epoch&
   }
   const bool back = steps_back(frame, line, epoch);
   if (back && (agreement == Agreement::different || sent_after(frame, line.sent))) {
+    return true;
+  }
+  // With no session name, reset or send time, only the silence before it shows a new day.
+  if (channel_of(frame.session) != 0 && !frame.sent && frame.sequence != epoch.end &&
+      now > after(epoch.heard, back ? long_silence : overnight)) {
     return true;
   }
   if (frame.messages.empty()) {

@@ -12,6 +12,8 @@ namespace tapeline::feeds {
 inline constexpr std::int64_t usual_skew = 1'000'000;
 /// Venues send at least a heartbeat in this time.
 inline constexpr std::int64_t heartbeat_interval = 1'000'000'000;
+/// A line that is alive is never silent for so long.
+inline constexpr std::int64_t long_silence = 5 * heartbeat_interval;
 /// Without a session name, only a silence as long as a night tells one day from the next.
 inline constexpr std::int64_t overnight = std::int64_t{6} * 3600 * 1'000'000'000;
 /// A step in the numbers longer than this is not believed on the word of one packet.
@@ -74,7 +76,7 @@ class Placer {
   [[nodiscard]] Placement in_or_after(const Epoch& epoch, const Frame& frame,
                                       const LineProgress& line, std::int64_t now) const;
   [[nodiscard]] bool restarts(const Frame& frame, const LineProgress& line, const Epoch& epoch,
-                              Agreement agreement) const;
+                              Agreement agreement, std::int64_t now) const;
 
   const Transport* transport_;
   const Epochs* epochs_;

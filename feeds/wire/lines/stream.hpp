@@ -22,6 +22,7 @@ inline void count_on_line(const LineDatagram& datagram) {
   ++datagram.line->packets;
   if (!datagram.fault.empty()) [[unlikely]] {
     ++datagram.line->malformed;
+    datagram.line->of_other_channels += datagram.fault == FrameSplitter::other_channel ? 1U : 0U;
     note_malformed(*datagram.line, datagram.fault, datagram.arrival);
   }
 }

@@ -75,7 +75,7 @@ class StreamBatches::Lookahead {
     const BatchedPacket& packet = packets[index];
     tapeline::detail::prefetch_ahead(&packet, 3 * depth);
     Split& split = at(index);
-    split.fault = packet.line->transport->split({packet.data, packet.size}, split.frame);
+    split.fault = packet.line->split({packet.data, packet.size}, split.frame);
     furthest_ = index == 0 ? 0 : furthest_;
     if (!split.fault.empty() || end_of(split.frame) <= furthest_) {
       return {};

@@ -4,6 +4,7 @@
 #include "feeds/wire/lines/stream_set.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -47,8 +48,8 @@ class StreamSet::State {
     if (open_batches() == nullptr || line.phase != Phase::joined || streams.batches().is_full()) {
       return false;
     }
-    if (!line.is_dedicated() && (!line.transport->split(bytes, frame_).empty() ||
-                                 OpenStreams::may_be_reply(line, frame_))) {
+    if (!line.is_dedicated() &&
+        (!line.split(bytes, frame_).empty() || OpenStreams::may_be_reply(line, frame_))) {
       return false;
     }
     std::vector<BatchedPacket>& batch = streams.batches().of(*line.stream);
@@ -74,19 +75,24 @@ class StreamSet::State {
       captures_heard_.insert(datagram.arrival.input);
     }
     now_ = datagram.now;
+    Line* const own = datagram.line;
+    if (!own->first && own->splitter.channel() != 0 && datagram.fault.empty() &&
+        !redirect_retransmission(datagram)) {
+      return own;
+    }
     mark_reply(datagram);
     if (datagram.is_reply && datagram.line->phase == Phase::parked && datagram.line->first) {
       ripen(*datagram.line);
     }
     if (datagram.fault.empty() && is_own(frame_) && !hear(*datagram.line)) {
-      return datagram.line;
+      return own;
     }
     if (lookahead_) [[unlikely]] {
       ahead_.push(datagram);
     } else {
       play(datagram);
     }
-    return datagram.line;
+    return own;
   }
 
   void receive_damaged(const Address& destination, std::string_view fault, const Arrival& arrival) {
@@ -136,6 +142,30 @@ class StreamSet::State {
       return bytes > most_bytes || now > after(start, first_review_time << doublings);
     }
   };
+
+  /// Makes a packet on a group for retransmissions a reply to the line that the group serves. False
+  /// if that could be any of several streams'.
+  bool redirect_retransmission(LineDatagram& datagram) {
+    Line& group = *datagram.line;
+    if (is_idle_heartbeat(frame_)) {
+      group.idle_at = now_;
+    }
+    if (!is_own(frame_) || frame_.messages.empty()) {
+      return true;
+    }
+    streams.catch_up();
+    const std::vector<Line*> served = table.lines_served_by(group, now_);
+    if (std::ranges::adjacent_find(served, std::not_equal_to(), &Line::stream) != served.end()) {
+      ++group.unclaimed;
+      return false;
+    }
+    if (!served.empty()) {
+      datagram.line = served.front();
+      datagram.is_reply = true;
+      split_again(datagram);
+    }
+    return true;
+  }
 
   /// Returns false for a heartbeat that says nothing new about a parked line.
   bool hear(Line& line) {
@@ -315,7 +345,7 @@ class StreamSet::State {
 
   bool split_again(const LineDatagram& datagram) {
     const bool is_whole =
-        datagram.fault.empty() && datagram.line->transport->split(datagram.bytes, frame_).empty();
+        datagram.fault.empty() && datagram.line->split(datagram.bytes, frame_).empty();
     mark_reply(datagram);
     return is_whole;
   }

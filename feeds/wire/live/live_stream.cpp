@@ -71,14 +71,15 @@ void LiveStream::adopt(const Transport& transport) {
 
 bool LiveStream::split(std::size_t line, std::string_view bytes) {
   ++lines_[line].packets;
-  std::string_view fault =
-      transport_ != nullptr ? transport_->split(bytes, frame_) : "it is of no known feed";
+  std::string_view fault = transport_ != nullptr ? splitter_.split(*transport_, bytes, frame_)
+                                                 : "it is of no known feed";
   if (!is_settled_) [[unlikely]] {
     const std::vector<const Transport*>& transports = catalogue().transports;
     // A few zeros pass for a heartbeat, so only messages settle it.
     for (std::size_t index = 0; !fault.empty() && index < transports.size(); ++index) {
-      if (transports[index]->split(bytes, frame_).empty()) {
+      if (FrameSplitter fresh; fresh.split(*transports[index], bytes, frame_).empty()) {
         adopt(*transports[index]);
+        splitter_ = fresh;
         fault = {};
       }
     }
@@ -89,6 +90,7 @@ bool LiveStream::split(std::size_t line, std::string_view bytes) {
     // What a server's reply should have held is a gap already.
     if (line < options_.lines.size()) {
       malformed_last_on_ = line;
+      doubtful_ += fault == FrameSplitter::other_channel ? 1U : 0U;
     }
     if (!is_numbered_) {
       ++doubtful_;
@@ -115,7 +117,7 @@ void LiveStream::receive(std::size_t line, const ReceivedDatagram& datagram) {
   if (!split(line, datagram.bytes)) [[unlikely]] {
     return;
   }
-  if (!live_from_) [[unlikely]] {
+  if (!live_from_ && frame_.kind != Frame::Kind::aside) [[unlikely]] {
     join();
   }
   line_health_[line].heard = heard_ = now_;

@@ -10,6 +10,7 @@
 
 #include "feeds/io/input/resumption.hpp"
 #include "feeds/wire/lines/channel.hpp"
+#include "feeds/wire/lines/frame_splitter.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
 #include "feeds/wire/live/recovery.hpp"
 #include "feeds/wire/live/restoration.hpp"
@@ -153,6 +154,7 @@ class LiveStream final : public Channel {
   std::optional<StreamDecoder> decoder_;
   std::optional<Recovery> recovery_;
   std::optional<Restoration> restoration_;
+  FrameSplitter splitter_;
   Frame frame_;
   bool is_settled_ = false;  // The transport was named, or has carried messages.
   bool has_news_ = false;    // The arbiter has had a packet since recovery last looked.

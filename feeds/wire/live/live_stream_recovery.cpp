@@ -9,6 +9,10 @@ namespace tapeline::feeds {
 bool LiveStream::receive_reply(const ReceivedDatagram& datagram, std::int64_t now) {
   const std::size_t line = lines_.size() - 1;
   const Arrival arrival = arrival_of(datagram);
+  // Nothing has been asked for yet, and only the feed's own lines may say which channel this is.
+  if (arbiter_->is_new()) {
+    return false;
+  }
   if (!split(line, datagram.bytes)) {
     options_.services.complain(Complaint::malformed_reply);
     return false;
@@ -37,12 +41,14 @@ bool LiveStream::is_useful_reply() {
   if (frame_.messages.empty() || service == nullptr || service->make_session == nullptr) {
     return !frame_.messages.empty();
   }
-  if (const std::optional<Gap> lacked = service->unavailable(frame_);
+  if (const std::optional<Gap> lacked =
+          service->unavailable != nullptr ? service->unavailable(frame_) : std::nullopt;
       lacked && recovery_->has_asked_for(*lacked)) {
     options_.services.complain(Complaint::lacks_messages);
   }
   const Epochs& epochs = arbiter_->epochs();
-  return frame_.kind == Frame::Kind::retransmission &&
+  return frame_.kind ==
+             (service->marks_answers ? Frame::Kind::retransmission : Frame::Kind::data) &&
          recovery_->has_asked_for({frame_.sequence, end_of(frame_) - 1}) &&
          recovery_->is_asking_in(epochs.all().back());
 }

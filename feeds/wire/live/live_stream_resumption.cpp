@@ -68,8 +68,8 @@ void LiveStream::join() {
     return;
   }
   if (recorded_ != nullptr &&
-      (frame_.session != Frame::Session{} ? id_of(frame_.session) != recorded_->latest.name.session
-                                          : frame_.sequence <= recorded_->latest.last)) {
+      (is_named(frame_.session) ? id_of(frame_.session) != recorded_->latest.name.session
+                                : frame_.sequence <= recorded_->latest.last)) {
     if (!recorded_->latest.name.has_closed) {
       input_->findings.loss(fmt::format(
           "its session changed while no handler ran, so any messages of the last one after {} are "
@@ -110,7 +110,7 @@ void LiveStream::begin_position(const Frame::Session& session) {
     decoder_->catch_up(0, 0);
   }
   PositionName name{.selection = schema_->selection_name, .is_resumed = recorded_ != nullptr};
-  if (session != Frame::Session{}) {
+  if (is_named(session)) {
     name.session = id_of(session);
   } else if (recorded_ != nullptr) {
     name.session = recorded_->latest.name.session;

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "feeds/io/input/session_name.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr std::int64_t time_to_send_a_message = 20'000;
 
 // With no session names, a server whose numbers have started again would answer with the new ones.
 bool is_past_asking(const Epochs& epochs) noexcept {
-  return !epochs.empty() && epochs.current().session == Frame::Session{} &&
+  return !epochs.empty() && !is_named(epochs.current().session) &&
          epochs.current().id != epochs.all().back().id;
 }
 

@@ -33,6 +33,11 @@ bool SharedSession::is_barred(const ServiceRequest& request) const {
 
 void SharedSession::connect_once() {
   using namespace std::chrono_literals;
+  if (is_refused_) {
+    thread_.wait({requests_.arrival()});
+    lose_requests();
+    return;
+  }
   std::optional<ColdClock::time_point> connected;
   try {
     TcpConnection connection(thread_, server_);
@@ -40,6 +45,7 @@ void SharedSession::connect_once() {
     converse(connection);
   } catch (const ServiceFault& fault) {
     teller_.tell(fault.what());
+    is_refused_ = fault.is_final();
   }
   lose_requests();
   if (!connected) {
@@ -47,7 +53,7 @@ void SharedSession::connect_once() {
     thread_.wait({requests_.arrival()}, from_now(5s));
     return;
   }
-  // NYSE locks out a client that connects 100 times in a day.
+  // A venue may lock out a client that connects 100 times in a day.
   constexpr std::chrono::seconds longest_pause = 30min;
   pause_ = ColdClock::now() - *connected > longest_pause
                ? 1s
@@ -65,10 +71,19 @@ void SharedSession::lose_requests() noexcept {
 void SharedSession::converse(TcpConnection& connection) {
   std::unique_lock lock(mutex_);
   session_->on_connect();
+  const std::string greeting = session_->greeting();
+  const std::string heartbeat = session_->heartbeat();
+  std::size_t owed = session_->unacknowledged();
   lock.unlock();
-  for (std::size_t owed = 0;;) {
+  constexpr ColdClock::time_point no_limit = ColdClock::time_point::max();
+  ColdClock::time_point heartbeat_due = no_limit;
+  const auto send = [&](std::string_view bytes) {
+    connection.send(bytes);
+    heartbeat_due = heartbeat.empty() ? no_limit : from_now(std::chrono::seconds(1));
+  };
+  for (send(greeting);;) {
     thread_.wait({connection.arrival(), requests_.arrival()},
-                 owed > 0 ? connection.due() : ColdClock::time_point::max());
+                 std::min(heartbeat_due, owed > 0 ? connection.due() : no_limit));
     connection.take_in();
     RequestSession::Output output;
     lock.lock();
@@ -88,7 +103,9 @@ void SharedSession::converse(TcpConnection& connection) {
     if (owed > 0 && ColdClock::now() >= connection.due()) {
       throw server_has_hung();
     }
-    connection.send(output.bytes);
+    if (!output.bytes.empty() || ColdClock::now() >= heartbeat_due) {
+      send(output.bytes.empty() ? heartbeat : output.bytes);
+    }
   }
 }
 

@@ -41,6 +41,7 @@ class SharedSession {
   Mailbox<ServiceRequest> requests_;
   std::atomic<std::uint64_t> losses_{0};
   std::chrono::seconds pause_{0};
+  bool is_refused_ = false;  // More tries of a wrong login could get it locked out.
   ColdThread thread_;
 };
 

@@ -11,7 +11,7 @@
 
 namespace tapeline::feeds {
 
-/// The messages of one MoldUDP64 session, by number. A day of them is kept in a file with no name,
+/// The messages of one session, by number. A day of them is kept in a file with no name,
 /// and memory holds 32 bytes for each 16 KiB. Failures throw FeedError.
 class MessageLog {
  public:

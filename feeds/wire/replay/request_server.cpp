@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/catalogue.hpp"
+#include "feeds/io/input/session_name.hpp"
 #include "feeds/wire/lines/held_packets.hpp"
 
 namespace tapeline::feeds {
@@ -25,11 +26,16 @@ const SnapshotService* snapshots_over(const Transport& transport) {
 }
 
 /// What the role would need for a transport's own service, or nothing.
-std::string_view misfit_of(const SendOptions::Server& role, const ReplayService& service) {
-  if ((service.make_session != nullptr) != role.group.has_value()) {
-    return role.group ? "only NYSE's are answered on a group"
-                      : "<<recover>> needs ,retransmit=HOST:PORT for them, and <<snapshot>> needs "
-                        ",refresh=HOST:PORT";
+std::string_view misfit_of(const SendOptions::Server& role, const ReplayService& service,
+                           const SnapshotService* snapshots) {
+  const bool needs_group =
+      (snapshots != nullptr ? snapshots->make_session : service.make_session) != nullptr;
+  if (role.group && !needs_group) {
+    return "their service does not answer on a group";
+  }
+  if (!role.group && needs_group) {
+    return role.gives_snapshots ? "<<snapshot>> needs ,refresh=HOST:PORT for them"
+                                : "<<recover>> needs ,retransmit=HOST:PORT for them";
   }
   const bool can_be_tcp = role.gives_snapshots || role.group || service.fetch != nullptr;
   return role.is_tcp && !can_be_tcp ? "they are asked for by UDP, and not by tcp://" : "";
@@ -53,7 +59,8 @@ StreamArchive* RequestServer::archive_for(const SendOptions::Server& role,
   if (transport.replay == nullptr || (role.gives_snapshots && snapshots == nullptr)) {
     return nullptr;
   }
-  if (const std::string_view misfit = misfit_of(role, *transport.replay); !misfit.empty()) {
+  if (const std::string_view misfit = misfit_of(role, *transport.replay, snapshots);
+      !misfit.empty()) {
     unserved_[transport.name] = misfit;
     return nullptr;
   }
@@ -66,6 +73,14 @@ StreamArchive* RequestServer::archive_for(const SendOptions::Server& role,
   }
   if (archives_.size() == most_sessions) {
     return nullptr;
+  }
+  if (snapshots != nullptr && snapshots->make_session == nullptr &&
+      channel_of(frame.session) != 0 &&
+      std::ranges::any_of(services_[service], &ServedStream::image)) {
+    throw FeedError(fmt::format(
+        "<<snapshot>> {}: a request there cannot say which of several channels it means. Give each "
+        "channel a server of its own, as <<snapshot>> FROM=HOST:PORT for each of its lines.",
+        address().text()));
   }
   UdpSocket* group = nullptr;
   if (role.group) {

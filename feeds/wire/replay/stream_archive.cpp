@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "feeds/io/bytes/blocks.hpp"
+#include "feeds/io/input/session_name.hpp"
 #include "feeds/wire/lines/held_packets.hpp"
+#include "feeds/wire/lines/placement.hpp"
 
 namespace tapeline::feeds {
 
@@ -35,6 +37,9 @@ bool StreamArchive::keep(const Frame& frame, const Address& line) {
       reset_sent_ = frame.sent;
     }
   }
+  if (!is_new_line && restarts_unannounced(frame)) {
+    start_again();
+  }
   // A lagging line may still be sending the numbers from before a reset.
   if (frame.sent < reset_sent_) {
     return true;
@@ -48,6 +53,16 @@ bool StreamArchive::keep(const Frame& frame, const Address& line) {
     update_image(frame);
   }
   return true;
+}
+
+// A channel whose days have no names or resets starts each from 1, with other messages.
+bool StreamArchive::restarts_unannounced(const Frame& frame) {
+  if (frame.sequence != 1 || channel_of(frame.session) == 0) {
+    return false;
+  }
+  const auto kept = read(1, frame.messages.size(), std::size_t{128} << 10U);
+  return kept.empty() ? is_far_past(end, 1)
+                      : !std::ranges::equal(kept, std::span(frame.messages).first(kept.size()));
 }
 
 // The image stops at a hole, until the other line fills it.

@@ -29,6 +29,7 @@ class StreamArchive final : public ServedStream {
 
  private:
   void start_again();
+  [[nodiscard]] bool restarts_unannounced(const Frame& frame);
   void update_image(const Frame& frame);
 
   std::string temp_dir_;

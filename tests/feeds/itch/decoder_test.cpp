@@ -1,15 +1,15 @@
 #include <unordered_map>
 
+#include "feeds/io/input/order_table.hpp"
 #include "feeds/itch/messages.hpp"
-#include "feeds/venues/itch/order_table.hpp"
 #include "feeds/venues/itch/venue.hpp"
 
 namespace tapeline::testing {
 namespace {
 
 using namespace std::chrono_literals;
-using feeds::itch::Order;
-using feeds::itch::OrderTable;
+using Order = feeds::CompactOrder;
+using feeds::OrderTable;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;

@@ -13,9 +13,9 @@
 #include "feeds/io/bytes/zeroed_pages.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/feed_input.hpp"
-#include "feeds/venues/itch/order_bucket.hpp"
+#include "feeds/io/input/order_bucket.hpp"
 
-namespace tapeline::feeds::itch {
+namespace tapeline::feeds {
 
 /// What an OrderTable throws when it is full. The order may or may not have been stored.
 struct TooManyOrders : std::exception {
@@ -35,46 +35,49 @@ class OrderTable {
 
   /// Removes any order with this reference, and if `puts`, stores `order` in its place. No
   /// processor can predict whether an add or a delete comes next, so they share a path with no
-  /// branch on that.
-  [[gnu::always_inline]] void put_or_erase(bool puts, std::uint64_t ref, Order order) {
+  /// branch on that. Returns the price of the order that was removed, or 0.
+  [[gnu::always_inline]] std::uint32_t put_or_erase(bool puts, std::uint64_t ref,
+                                                    CompactOrder order) {
     const std::uint32_t if_puts = 0U - static_cast<std::uint32_t>(puts);
     OrderBucket& bucket = buckets_[index_of(ref)];
     const unsigned found = bucket.slots_of(ref);
     const unsigned usable = (bucket.free_slots() & if_puts) | (found & ~if_puts);
     const std::uint32_t unusual = (found | (order.shares & ~OrderBucket::most_shares)) & if_puts;
     if (usable == 0 || unusual != 0 || may_have_spilled(ref, if_puts)) [[unlikely]] {
-      put_or_erase_anywhere(puts, ref, order);
-      return;
+      return put_or_erase_anywhere(puts, ref, order);
     }
+    const std::uint32_t removed = bucket.price[first_of(usable)] & ~if_puts;
     bucket.write(first_of(usable), ref, order.price, OrderBucket::state_of(order) & if_puts);
     size_ += (2 * static_cast<std::size_t>(puts)) - 1;
     fit_to_size();
+    return removed;
   }
 
   /// One that is not there has no side and no shares.
-  [[nodiscard, gnu::always_inline]] Order terms_of(std::uint64_t ref) noexcept {
+  [[nodiscard, gnu::always_inline]] CompactOrder terms_of(std::uint64_t ref) noexcept {
     const OrderBucket& bucket = buckets_[index_of(ref)];
     if (const unsigned found = bucket.slots_of(ref); found != 0) {
       return bucket.order_at(first_of(found));
     }
-    return may_have_spilled(ref) ? find_spilled(ref).value_or(Order{}) : Order{};
+    return may_have_spilled(ref) ? find_spilled(ref).value_or(CompactOrder{}) : CompactOrder{};
   }
 
   /// Removes the order and returns it.
-  std::optional<Order> take(std::uint64_t ref) {
-    const std::optional<Order> order = remove(ref);
+  std::optional<CompactOrder> take(std::uint64_t ref) {
+    const std::optional<CompactOrder> order = remove(ref);
     fit_to_size();
     return order;
   }
 
   /// Takes shares from the order, and removes it if none are left. Returns it as it was.
-  [[gnu::always_inline]] std::optional<Order> reduce(std::uint64_t ref, std::uint32_t shares) {
+  [[gnu::always_inline]] std::optional<CompactOrder> reduce(std::uint64_t ref,
+                                                            std::uint32_t shares) {
     OrderBucket& bucket = buckets_[index_of(ref)];
     const unsigned found = bucket.slots_of(ref);
     if (found == 0) [[unlikely]] {
       return reduce_spilled(ref, shares);
     }
-    const Order order = bucket.order_at(first_of(found));
+    const CompactOrder order = bucket.order_at(first_of(found));
     const std::uint32_t stays = order.shares > shares ? 1 : 0;
     bucket.state[first_of(found)] =
         OrderBucket::state_of({order.price, order.shares - shares, order.side}) * stays;
@@ -114,13 +117,13 @@ class OrderTable {
            spill_counts_[index_of(ref)] != 0;
   }
 
-  std::optional<Order> remove(std::uint64_t ref) noexcept {
+  std::optional<CompactOrder> remove(std::uint64_t ref) noexcept {
     OrderBucket& bucket = buckets_[index_of(ref)];
     const unsigned found = bucket.slots_of(ref);
     if (found == 0) [[unlikely]] {
       return remove_spilled(ref);
     }
-    const Order order = bucket.order_at(first_of(found));
+    const CompactOrder order = bucket.order_at(first_of(found));
     bucket.state[first_of(found)] = 0;
     --size_;
     return order;
@@ -131,13 +134,13 @@ class OrderTable {
     }
   }
 
-  void put_or_erase_anywhere(bool puts, std::uint64_t ref, Order order);
-  std::optional<Order> reduce_spilled(std::uint64_t ref, std::uint32_t shares);
-  std::optional<Order> find_spilled(std::uint64_t ref) noexcept;
-  std::optional<Order> remove_spilled(std::uint64_t ref) noexcept;
+  std::uint32_t put_or_erase_anywhere(bool puts, std::uint64_t ref, CompactOrder order);
+  std::optional<CompactOrder> reduce_spilled(std::uint64_t ref, std::uint32_t shares);
+  std::optional<CompactOrder> find_spilled(std::uint64_t ref) noexcept;
+  std::optional<CompactOrder> remove_spilled(std::uint64_t ref) noexcept;
   /// `ref` must not be in the table.
-  void insert(std::uint64_t ref, Order order);
-  void spill(std::uint64_t ref, Order order);
+  void insert(std::uint64_t ref, CompactOrder order);
+  void spill(std::uint64_t ref, CompactOrder order);
   void resize();
 
   ZeroedPages memory_;
@@ -153,4 +156,4 @@ class OrderTable {
   OrderMap spill_;
 };
 
-}  // namespace tapeline::feeds::itch
+}  // namespace tapeline::feeds

@@ -9,14 +9,14 @@
 
 #include <tapeline/core/trade.hpp>
 
-namespace tapeline::feeds::itch {
+namespace tapeline::feeds {
 
-struct Order {
-  std::uint32_t price = 0;
+struct CompactOrder {
+  std::uint32_t price = 0;  ///< Or, if a feed must keep more, where it keeps that.
   std::uint32_t shares = 0;
   Side side = Side::unknown;  ///< The order's own, not the aggressor's.
 
-  friend bool operator==(const Order&, const Order&) = default;
+  friend bool operator==(const CompactOrder&, const CompactOrder&) = default;
 };
 
 /// Four orders in one cache line, field by field, so that all four are searched without a branch.
@@ -33,7 +33,7 @@ struct alignas(64) OrderBucket {
   Lanes price;
   Lanes state;  ///< Shares and side; 0 in a free slot.
 
-  [[nodiscard]] static std::uint32_t state_of(Order order) noexcept {
+  [[nodiscard]] static std::uint32_t state_of(CompactOrder order) noexcept {
     return (order.shares << 2U) | (static_cast<std::uint32_t>(order.side) + 1);
   }
 
@@ -46,7 +46,7 @@ struct alignas(64) OrderBucket {
   [[nodiscard]] std::uint64_t ref_at(unsigned slot) const noexcept {
     return (std::uint64_t{ref_high[slot]} << 32U) | ref_low[slot];
   }
-  [[nodiscard]] Order order_at(unsigned slot) const noexcept {
+  [[nodiscard]] CompactOrder order_at(unsigned slot) const noexcept {
     return {price[slot], state[slot] >> 2U, static_cast<Side>((state[slot] & 3U) - 1)};
   }
   void write(unsigned slot, std::uint64_t ref, std::uint32_t new_price,
@@ -75,4 +75,4 @@ struct alignas(64) OrderBucket {
 
 static_assert(sizeof(OrderBucket) == 64);
 
-}  // namespace tapeline::feeds::itch
+}  // namespace tapeline::feeds

@@ -1,4 +1,4 @@
-#include "feeds/venues/itch/order_table.hpp"
+#include "feeds/io/input/order_table.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -9,7 +9,7 @@
 
 #include "feeds/io/input/clock.hpp"
 
-namespace tapeline::feeds::itch {
+namespace tapeline::feeds {
 namespace {
 
 constexpr std::uint8_t count_limit = std::numeric_limits<std::uint8_t>::max();
@@ -31,7 +31,7 @@ std::uint64_t prime_below(std::uint64_t even) noexcept {
   return prime;
 }
 
-Order as_order(const RestingOrder& order) noexcept {
+CompactOrder as_order(const RestingOrder& order) noexcept {
   return {static_cast<std::uint32_t>(order.price), order.size, order.side};
 }
 
@@ -58,8 +58,8 @@ OrderTable::OrderTable(unsigned bits, std::pmr::memory_resource* memory)
       spill_counts_(std::size_t{1} << bits, memory),
       spill_(memory, unguessable()) {}
 
-std::optional<Order> OrderTable::reduce_spilled(std::uint64_t ref, std::uint32_t shares) {
-  const std::optional<Order> order = remove_spilled(ref);
+std::optional<CompactOrder> OrderTable::reduce_spilled(std::uint64_t ref, std::uint32_t shares) {
+  const std::optional<CompactOrder> order = remove_spilled(ref);
   if (order && order->shares > shares) {
     insert(ref, {order->price, order->shares - shares, order->side});
   }
@@ -67,20 +67,21 @@ std::optional<Order> OrderTable::reduce_spilled(std::uint64_t ref, std::uint32_t
   return order;
 }
 
-void OrderTable::put_or_erase_anywhere(bool puts, std::uint64_t ref, Order order) {
-  remove(ref);
+std::uint32_t OrderTable::put_or_erase_anywhere(bool puts, std::uint64_t ref, CompactOrder order) {
+  const std::optional<CompactOrder> removed = remove(ref);
   if (puts) {
     insert(ref, order);
   }
   fit_to_size();
+  return removed ? removed->price : 0;
 }
 
-std::optional<Order> OrderTable::find_spilled(std::uint64_t ref) noexcept {
+std::optional<CompactOrder> OrderTable::find_spilled(std::uint64_t ref) noexcept {
   const RestingOrder* const order = spill_.find({ref});
   return order != nullptr ? std::optional(as_order(*order)) : std::nullopt;
 }
 
-std::optional<Order> OrderTable::remove_spilled(std::uint64_t ref) noexcept {
+std::optional<CompactOrder> OrderTable::remove_spilled(std::uint64_t ref) noexcept {
   const std::optional<RestingOrder> order =
       may_have_spilled(ref) ? spill_.take({ref}) : std::nullopt;
   if (order) {
@@ -92,7 +93,7 @@ std::optional<Order> OrderTable::remove_spilled(std::uint64_t ref) noexcept {
   return order ? std::optional(as_order(*order)) : std::nullopt;
 }
 
-void OrderTable::insert(std::uint64_t ref, Order order) {
+void OrderTable::insert(std::uint64_t ref, CompactOrder order) {
   OrderBucket& bucket = buckets_[index_of(ref)];
   if (order.shares > OrderBucket::most_shares) {
     spill(ref, order);
@@ -109,7 +110,7 @@ void OrderTable::insert(std::uint64_t ref, Order order) {
   ++size_;
 }
 
-void OrderTable::spill(std::uint64_t ref, Order order) {
+void OrderTable::spill(std::uint64_t ref, CompactOrder order) {
   if (spill_.size() == most_spilled) {
     throw TooManyOrders();
   }
@@ -138,4 +139,4 @@ void OrderTable::resize() {
   *this = std::move(next);
 }
 
-}  // namespace tapeline::feeds::itch
+}  // namespace tapeline::feeds

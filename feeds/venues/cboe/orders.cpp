@@ -1,0 +1,72 @@
+#include "feeds/venues/cboe/orders.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tapeline::feeds::cboe {
+
+Orders::Orders(std::pmr::memory_resource* memory)
+    : memory_(memory),
+      table_(memory),
+      details_(memory == std::pmr::get_default_resource() ? &pages_ : memory),
+      free_(memory) {}
+
+void Orders::change(Message message) {
+  const std::uint64_t id = message.order();
+  if (message.action() == Action::reduce || message.action() == Action::execute) {
+    const std::optional<CompactOrder> old = table_.reduce(id, message.shares());
+    if (old && old->shares <= message.shares()) {
+      release(old->price);
+    }
+    return;
+  }
+  std::optional<CompactOrder> order = table_.take(id);
+  if (!order) {
+    return;
+  }
+  if (message.action() == Action::modify) {
+    details_[order->price] = {details_[order->price].symbol, message.price() & price_mask, 0, era_};
+    order->shares = message.shares();
+  } else if ((order->shares = message.shares_left()) == 0) {
+    release(order->price);
+    return;
+  }
+  table_.put_or_erase(/*puts=*/true, id, *order);
+}
+
+void Orders::doubt_prices() noexcept {
+  if (++era_ == 0) {
+    std::ranges::for_each(details_, [](Details& details) { details.era = 0; });
+    era_ = 1;
+  }
+}
+
+void Orders::mark_as_spun() noexcept {
+  std::ranges::for_each(details_, [](Details& details) { details.is_from_spin = 1; });
+}
+
+void Orders::clear() {
+  table_ = OrderTable(memory_);
+  details_ = std::pmr::vector<Details>(details_.get_allocator());
+  free_ = std::pmr::vector<std::uint32_t>(memory_);
+  mask_ = taken_ = freed_ = 0;
+}
+
+void Orders::grow() {
+  const std::size_t old_size = details_.size();
+  details_.resize(std::max<std::size_t>(2 * old_size, 64));
+  std::pmr::vector<std::uint32_t> ring(details_.size(), memory_);
+  std::size_t count = 0;
+  for (; taken_ != freed_; ++taken_) {
+    ring[count++] = free_[taken_ & mask_];
+  }
+  for (std::size_t place = std::max<std::size_t>(old_size, 1); place < details_.size(); ++place) {
+    ring[count++] = static_cast<std::uint32_t>(place);
+  }
+  free_ = std::move(ring);
+  mask_ = free_.size() - 1;
+  taken_ = 0;
+  freed_ = count;
+}
+
+}  // namespace tapeline::feeds::cboe
