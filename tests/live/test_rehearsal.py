@@ -97,6 +97,33 @@ class Rehearsal(LiveTest):
         self.finish("replay", capture, *routes, *replay_flags, "--name", f"{self.name}_venue")
         return handler
 
+    def restore(self, capture, feeds, flags):
+        """Joins late. Returns the trades, having checked the books."""
+        kinds = "--as=trades,quotes,levels", "-o", "live.tape"
+        run = self.rehearse(capture.split(",")[0], feeds, kinds, [*flags, *LATE]).drain()
+        self.assertEqual(run.stats["missing"], 0)
+        live, whole = (
+            {kind: self.finish("merge", name, "--as", kind).rows() for kind in ("quotes", "levels")}
+            for name in ("live.tape", capture)
+        )
+        self.assertEqual(books_of(live["levels"]), books_of(whole["levels"]))
+        self.assertEqual(*({row["symbol"] for row in one["quotes"]} for one in (live, whole)))
+        self.assert_quotes_are_true(live["quotes"], whole["quotes"])
+        self.assertFalse(any("stale" in row["flags"] for row in live["quotes"]))
+        trades = self.finish("merge", "live.tape").rows()
+        (self.folder / "live.tape").unlink()
+        return trades
+
+    def assert_quotes_are_true(self, quotes, truth):
+        history = defaultdict(list)
+        for row in truth:
+            history[row["symbol"]].append(row)
+        self.assertGreater(len(quotes), 50)
+        for row in quotes:
+            then = [one for one in history[row["symbol"]] if int(one["seq"]) <= int(row["seq"])][-1]
+            for field in ("bid", "bid_size", "ask", "ask_size"):
+                self.assertEqual(row[field], then[field], row)
+
     def nyse(self, key, group_key):
         """The options of both channels, which share a server, and the flags that serve them."""
         feeds, flags = {}, []
@@ -132,33 +159,6 @@ class Replays(Rehearsal):
 
 
 class Snapshots(Rehearsal):
-    def restore(self, capture, feeds, flags):
-        """Joins late. Returns the trades, having checked the books."""
-        kinds = "--as=trades,quotes,levels", "-o", "live.tape"
-        run = self.rehearse(capture.split(",")[0], feeds, kinds, [*flags, *LATE]).drain()
-        self.assertEqual(run.stats["missing"], 0)
-        live, whole = (
-            {kind: self.finish("merge", name, "--as", kind).rows() for kind in ("quotes", "levels")}
-            for name in ("live.tape", capture)
-        )
-        self.assertEqual(books_of(live["levels"]), books_of(whole["levels"]))
-        self.assertEqual(*({row["symbol"] for row in one["quotes"]} for one in (live, whole)))
-        self.assert_quotes_are_true(live["quotes"], whole["quotes"])
-        self.assertFalse(any("stale" in row["flags"] for row in live["quotes"]))
-        trades = self.finish("merge", "live.tape").rows()
-        (self.folder / "live.tape").unlink()
-        return trades
-
-    def assert_quotes_are_true(self, quotes, truth):
-        history = defaultdict(list)
-        for row in truth:
-            history[row["symbol"]].append(row)
-        self.assertGreater(len(quotes), 50)
-        for row in quotes:
-            then = [one for one in history[row["symbol"]] if int(one["seq"]) <= int(row["seq"])][-1]
-            for field in ("bid", "bid_size", "ask", "ask_size"):
-                self.assertEqual(row[field], then[field], row)
-
     def assert_are_true(self, trades, capture):
         """An execution from just before the snapshot may be of an order that had left it."""
         truth = {(r["symbol"], r["seq"]): r for r in self.finish("merge", capture).rows()}
