@@ -122,7 +122,9 @@ class Decoding(CboeTest):
         chance = random.Random(SEED)
         events = random_day(chance, 3000)
         lost_a, lost_b = (set(chance.sample(range(9, 3000), 200)) for _ in "AB")
-        lines = datagrams(chance, events, LINE_A, lost_a) + datagrams(chance, events, LINE_B, lost_b)
+        lines = datagrams(chance, events, LINE_A, lost_a) + datagrams(
+            chance, events, LINE_B, lost_b
+        )
         run = self.finish("merge", self.pcap(lines), status=3)
         self.assertEqual(run.stats["missing"], len(lost_a & lost_b))
         self.assert_same(as_modelled(run.rows()), Model(events, lost_a & lost_b).trades)
@@ -291,7 +293,9 @@ class Units(CboeTest):
     def test_unsequenced_packets_and_idle_heartbeats_change_nothing(self):
         extras = packet(0), packet(0, message(0x2E, "8s", b"whatever")), packet(7, unit=2)
         payloads = [*extras[:2], numbered_trades(1, 3), *extras, numbered_trades(4, 5), *extras]
-        run = self.finish("merge", self.pcap([(OPEN + n, LINE_A, x) for n, x in enumerate(payloads)]))
+        run = self.finish(
+            "merge", self.pcap([(OPEN + n, LINE_A, x) for n, x in enumerate(payloads)])
+        )
         self.assertEqual(run.ids(), [2, 3, 4, 5])
         self.assertNotIn("malformed", run.err)
 
@@ -316,7 +320,10 @@ class GapGroup(CboeTest):
 
     def test_another_venues_answers_fill_no_gap(self):
         packets = [(OPEN, ("239.4.1.1", 30401), numbered_trades(1, 3, shift=100))]
-        packets += [(OPEN + 9, LINE_A, numbered_trades(1, 6)), (OPEN + SECOND, GAP_GROUP, packet(0))]
+        packets += [
+            (OPEN + 9, LINE_A, numbered_trades(1, 6)),
+            (OPEN + SECOND, GAP_GROUP, packet(0)),
+        ]
         packets += [(OPEN + 2 * SECOND, ("239.4.1.1", 30401), numbered_trades(7, 8, shift=100))]
         packets += [(OPEN + 2 * SECOND + 9, GAP_GROUP, numbered_trades(4, 6))]
         run = self.finish("merge", self.pcap(packets), "--keep-duplicates", status=3)
@@ -340,7 +347,9 @@ class LookAlikes(CboeTest):
                     self.assertEqual(run.rows(), [])
 
     def test_other_udp_is_not_taken_for_it(self):
-        dns = struct.pack("<H", 29) + bytes.fromhex("8180000100000000000003777777016103636f6d0000010001")
+        dns = struct.pack("<H", 29) + bytes.fromhex(
+            "8180000100000000000003777777016103636f6d0000010001"
+        )
         noise = [bytes(8), block(), block(1, [trade(OPEN, 1)]), dns.ljust(29, b"\0")]
         packets = [(OPEN + n, ("10.0.0.2", 50 + n), one) for n, one in enumerate(noise)]
         run = self.finish("merge", self.pcap([*packets, (OPEN + 9, LINE_A, numbered_trades(1, 2))]))

@@ -147,7 +147,10 @@ class GapProxy(CboeServiceTest):
         kill(run)
 
     def test_a_refusal_is_told_and_nothing_more_is_asked(self):
-        for letter, words in [(b"D", "quota of gap requests for a day"), (b"I", "not serve unit 1")]:
+        for letter, words in [
+            (b"D", "quota of gap requests for a day"),
+            (b"I", "not serve unit 1"),
+        ]:
             with self.subTest(letter):
                 run, port = self.start_units(flags=())
                 server = self.logged_in()
@@ -260,7 +263,9 @@ class Rehearsals(Rehearsal):
         feeds, flags = {}, [*LATE, "--loss=2%"]
         for line in self.lines:
             service = f"{self.server},retransmit={free_address()}"
-            feeds[line] = f"feed=pitch,date=2020-01-30,recover={service},login_file=login,start=first"
+            feeds[line] = (
+                f"feed=pitch,date=2020-01-30,recover={service},login_file=login,start=first"
+            )
             flags.append(f"--recover={line}={service}")
         run = self.rehearse("both.pcap", feeds, ["--gap-wait=5s"], flags).drain()
         truth = self.finish("merge", "both.pcap").rows()
@@ -278,4 +283,6 @@ class Rehearsals(Rehearsal):
 
     def test_one_spin_server_cannot_serve_two_units(self):
         flags = "-o", f"udp://{free_address()}", "--snapshot", self.server
-        self.assertIn("a server of its own", self.finish("replay", "both.pcap", *flags, status=1).err)
+        self.assertIn(
+            "a server of its own", self.finish("replay", "both.pcap", *flags, status=1).err
+        )
