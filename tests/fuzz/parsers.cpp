@@ -47,6 +47,7 @@ const std::vector<Parser>& parsers() {
       {"cts", parse_datagrams, true},
       {"utdf", parse_datagrams, true},
       {"memoir", parse_datagrams, true},
+      {"pitch", parse_datagrams, true},
       {"quotes", parse_quotes},
       {"orders", parse_orders},
       {"snapshot", parse_snapshot, true},

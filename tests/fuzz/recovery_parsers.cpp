@@ -5,6 +5,7 @@
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/recovery_service.hpp"
+#include "feeds/io/input/session_name.hpp"
 #include "feeds/wire/recovery/login_file.hpp"
 #include "feeds/wire/replay/stream_archive.hpp"
 #include "feeds/wire/streams/stream_decoder.hpp"
@@ -15,17 +16,27 @@ namespace {
 
 using namespace feeds;
 
-/// Channel 1 and session 1 of IEX's TOPS.
-constexpr Frame::Session some_session{3, static_cast<char>(0x80), 1, 0, 0, 0, 1};
-
 Login some_login() {
-  return {{"user", "u"}, {"password", "p"}, {"token", "t"}, {"source_id", "s"}};
+  return {{"user", "u"},      {"password", "p"},    {"token", "t"},
+          {"source_id", "s"}, {"gap_session", "g"}, {"spin_session", "s"}};
 }
 
-const Protocol& protocol_for(char byte) {
-  constexpr std::array feeds{"itch", "pillar", "iex"};
-  return *catalogue().protocol_of(feeds.at(static_cast<unsigned char>(byte) % feeds.size()));
-}
+/// An input's first byte chooses a feed with its low half, and a variant with its high half.
+struct Choice {
+  explicit Choice(char byte) : is_variant((byte & 0x10) != 0) {
+    constexpr auto feeds =
+        std::to_array<std::string_view>({"itch", "pillar", "iex", "memoir", "pitch"});
+    protocol =
+        catalogue().protocol_of(feeds.at((static_cast<unsigned char>(byte) & 0xfU) % feeds.size()));
+    // The second is channel 1 and session 1 of IEX's TOPS. MEMX takes its first eight bytes.
+    session = protocol->feed == "pitch" ? session_of_channel(1)
+                                        : Frame::Session{3, static_cast<char>(0x80), 1, 0, 0, 0, 1};
+  }
+
+  bool is_variant;
+  const Protocol* protocol = nullptr;
+  Frame::Session session{};
+};
 
 /// A server that sends its bytes and closes.
 class Script final : public Connection, public AnswerGroup {
@@ -63,11 +74,12 @@ void parse_snapshot(std::string_view bytes, Lines& records) {
   if (bytes.empty()) {
     return;
   }
-  const Protocol& protocol = protocol_for(bytes[0]);
+  const Choice choice(bytes[0]);
+  const Protocol& protocol = *choice.protocol;
   const SnapshotService& service = *protocol.snapshots;
   const ServiceRequest request{
-      bytes[0] < 3 ? ServiceRequest::Kind::snapshot : ServiceRequest::Kind::names,
-      {some_session, 1, 0}};
+      choice.is_variant ? ServiceRequest::Kind::names : ServiceRequest::Kind::snapshot,
+      {choice.session, 1, 0}};
   Script server(bytes.substr(1));
   Snapshot snapshot;
   as_a_client([&] {
@@ -92,20 +104,30 @@ void parse_snapshot(std::string_view bytes, Lines& records) {
 }
 
 void parse_gap_fill(std::string_view bytes, Lines& records) {
-  Script server(bytes);
+  const Choice choice(bytes.empty() ? '\0' : bytes[0]);
+  const ReplayService& service = replay_service_of(choice.protocol);
+  if (service.fetch == nullptr) {
+    return;
+  }
+  Script server(bytes.substr(1));
   as_a_client([&] {
-    replay_service_of(catalogue().protocol_of("iex"))
-        .fetch(server, {some_session, 1, 100}, some_login(),
-               [&records](std::string_view packet) { records.push_back(in_hex(packet)); });
+    service.fetch(server, {choice.session, 1, 100}, some_login(),
+                  [&records](std::string_view packet) { records.push_back(in_hex(packet)); });
   });
 }
 
 void parse_responses(std::string_view bytes, Lines& records) {
-  const auto session =
-      replay_service_of(catalogue().protocol_of("pillar")).make_session(some_login());
+  const Choice choice(bytes.empty() ? '\0' : bytes[0]);
+  const MakeRequestSession make_session = replay_service_of(choice.protocol).make_session;
+  if (make_session == nullptr) {
+    return;
+  }
+  bytes.remove_prefix(1);
+  const auto session = make_session(some_login());
   RequestSession::Output output;
-  for (const auto kind : {ServiceRequest::Kind::replay, ServiceRequest::Kind::snapshot}) {
-    session->ask({kind, {{}, 1, 10}, 11, 1}, 0, output);
+  session->ask({ServiceRequest::Kind::replay, {choice.session, 1, 10}, 11, 1}, 0, output);
+  if (choice.protocol->snapshots->make_session != nullptr) {
+    session->ask({ServiceRequest::Kind::snapshot, {choice.session, 1, 10}, 11, 1}, 0, output);
   }
   as_a_client([&] {
     for (std::size_t used = 1; used > 0;) {
@@ -120,17 +142,18 @@ void parse_requests(std::string_view bytes, Lines& records) {
   if (bytes.empty()) {
     return;
   }
-  const Protocol& protocol = protocol_for(bytes[0]);
+  const Choice choice(bytes[0]);
+  const Protocol& protocol = *choice.protocol;
   StreamArchive messages("/tmp", nullptr, nullptr);
   StreamArchive image("/tmp", protocol.snapshots, nullptr);
-  messages.session = image.session = some_session;
+  messages.session = image.session = choice.session;
   const auto serve = [&](Serve service, ServedStream* stream, std::string_view request) {
     Caller caller{{&stream, 1},
                   [&records](std::string_view answer) {
                     records.push_back(in_hex(answer));
                     return true;
                   },
-                  /*is_tcp=*/bytes[0] >= 3};
+                  /*is_tcp=*/choice.is_variant};
     if (service(request, caller) > request.size()) {
       throw std::logic_error("a request is longer than its bytes");
     }

@@ -55,6 +55,8 @@ struct Transport {
   std::string (*join)(const Frame& frame) = nullptr;
   /// The shortest message that takes a number and says nothing.
   std::string_view blank{};
+  /// The number after which its messages count from 1 again, in one session. 0 if there is none.
+  std::uint64_t highest_sequence = 0;
   /// How many bytes at the start of each message may differ between two copies of it, as its place
   /// in a packet does. No message is shorter.
   std::size_t varying_head = 0;

@@ -15,6 +15,7 @@ namespace tapeline::feeds::itch {
 /// A message of 5.2 or Plus is one byte and then a message of 5.0, apart from its time and its
 /// tail. So what is written for 5.0 serves all three.
 enum class Version : std::uint8_t { v5_0, v5_2, plus };
+
 using Order = CompactOrder;
 
 /// Whether a message is of a known type, and long enough for it.
