@@ -27,7 +27,9 @@ void Orders::change(Message message) {
   if (message.action() == Action::modify) {
     details_[order->price] = {details_[order->price].symbol, message.price() & price_mask, 0, era_};
     order->shares = message.shares();
-  } else if ((order->shares = message.shares_left()) == 0) {
+  } else if (message.shares_left() > 0) {
+    order->shares = message.shares_left();
+  } else {
     release(order->price);
     return;
   }
