@@ -37,13 +37,13 @@ TRUTHS = {
     "data/pcap/*": FOREIGN,
     "data/pillar/*": Truth("pillar", is_read=True),
     "samples/cboe/*.cap": FOREIGN,  # These are TCP.
-    "samples/cboe/*": Truth("pitch", is_read=False),
+    "samples/cboe/*": Truth("pitch", is_read=True),
     "samples/memx/*": Truth("memoir", is_read=True),
     "samples/miax/*": FOREIGN,
     "samples/quotes/iex/*": Truth("iex", is_read=True),
     "samples/quotes/pillar-bbo/*": Truth("pillar", is_read=True),
     "samples/quotes/soupbintcp/*": FOREIGN,
-    "samples/sip/cts-*": Truth("cts", is_read=False),
+    "samples/sip/cts-*": Truth("cts", is_read=True),
     "samples/sip/cqs-*": FOREIGN,  # It is a look-alike of CTS.
     "samples/sip/uqdf-*/LimitUp*": Truth("utdf", is_read=False),  # Both feeds send this message.
     "samples/sip/uqdf-*": FOREIGN,  # It is a look-alike of UTDF.

@@ -104,20 +104,20 @@ std::string_view split_block(std::string_view block, Frame& frame) {
   return {};
 }
 
-std::string join_block(const Frame& frame) {
-  if (frame.kind != Frame::Kind::data) {
-    return "";
-  }
+std::string block_of(const Frame& frame) {
   constexpr std::int64_t second = 1'000'000'000;
   const bool is_heartbeat = frame.messages.empty();
   const std::vector<std::string_view> line_integrity{{integrity_bytes.data(), cta_header_size}};
   const std::vector<std::string_view>& messages = is_heartbeat ? line_integrity : frame.messages;
-  std::string block{numbers_messages, 0, 0, 'T', 'O'};
-  wire::append_big<std::uint32_t>(block, frame.sequence - (is_heartbeat ? 1 : 0));
-  wire::append_big<std::uint8_t>(block, messages.size());
-  wire::append_big<std::uint32_t>(block, frame.sent.value_or(0) / second);
-  wire::append_big<std::uint32_t>(block, frame.sent.value_or(0) % second);
-  block.resize(block_header_size);
+  std::string block(block_header_size, '\0');
+  block[0] = numbers_messages;
+  block[3] = 'T';
+  block[4] = 'O';
+  const std::int64_t sent = frame.sent.value_or(0);
+  wire::put_big(&block[5], static_cast<std::uint32_t>(frame.sequence - (is_heartbeat ? 1 : 0)));
+  wire::put_big(&block[9], static_cast<std::uint8_t>(messages.size()));
+  wire::put_big(&block[10], static_cast<std::uint32_t>(sent / second));
+  wire::put_big(&block[14], static_cast<std::uint32_t>(sent % second));
   std::uint8_t place = 0;
   for (const std::string_view message : messages) {
     const std::size_t start = block.size();
@@ -128,6 +128,10 @@ std::string join_block(const Frame& frame) {
   wire::put_big(&block[1], static_cast<std::uint16_t>(block.size()));
   wire::put_big(&block[checksum_at], checksum_of(block));
   return block;
+}
+
+std::string join_block(const Frame& frame) {
+  return frame.kind == Frame::Kind::data ? block_of(frame) : "";
 }
 
 // The end of the day is repeated, and would otherwise pass for a restart each time.
