@@ -23,13 +23,13 @@ class CtsFeed final : public ConsolidatedFeed {
   void cancel(const SaleReport& sale) override {
     LongMessage message = begin("TE", 165, sale);
     with_time(message.text("00").u8(facility_of(sale)).u64(sale.id)).u8('1');
-    send_last_in_block(message.zeros_up_to(165));
+    stream_->send(message.zeros_up_to(165).view());
   }
 
   void correct(const SaleReport& old, const SaleReport& sale) override {
     LongMessage message = begin("TO", 188, sale);
     with_time(message.text("000").u8(facility_of(sale))).u64(old.id).text(old.conditions);
-    send_last_in_block(message.u64(millionths(old.price)).u64(old.volume).zeros_up_to(188));
+    stream_->send(message.u64(millionths(old.price)).u64(old.volume).zeros_up_to(188).view());
   }
 
  private:
@@ -47,12 +47,6 @@ class CtsFeed final : public ConsolidatedFeed {
     with_time(message.u16(size).text(type).u8(sale.participant)).zeros(5).u64(sale.id);
     message.text(sale.listing->consolidated_symbol, 11).u8('0').text(sale.conditions);
     return message.u64(millionths(sale.price)).u64(sale.volume).zeros(1);
-  }
-
-  // The tape places such a message at the time of its block.
-  void send_last_in_block(const LongMessage& message) {
-    stream_->send(message.view());
-    stream_->flush();
   }
 
   const Clock* clock_;

@@ -1,6 +1,7 @@
 #include "perf/market/consolidated_tape.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tapeline::market {
 namespace {
@@ -40,7 +41,13 @@ void ConsolidatedTape::repeat(Venue venue, const Print& print) {
   if (print.kind == "cross") {
     sale.conditions = is_utp_ ? "@O X" : " O  ";
   }
-  print.kind == "cancel" ? feed_->cancel(sale) : feed_->trade(sale);
+  if (print.is_corrected) {
+    corrected_ = sale;
+  } else if (const std::optional<SaleReport> old = std::exchange(corrected_, std::nullopt)) {
+    feed_->correct(*old, sale);
+  } else {
+    print.kind == "cancel" ? feed_->cancel(sale) : feed_->trade(sale);
+  }
 }
 
 bool ConsolidatedTape::step() {
@@ -52,14 +59,15 @@ bool ConsolidatedTape::step() {
   if (random_.one_in(2)) {
     feed_->cancel(*old);
     print(*old, "cancel");
-    return false;
+  } else {
+    SaleReport sale = *old;
+    sale.id = ++report_id_;
+    sale.price += sale.listing->tick();
+    feed_->correct(*old, sale);
+    print(*old, "cancel");
+    print(sale, "trade");
   }
-  SaleReport sale = *old;
-  sale.id = ++report_id_;
-  sale.price += sale.listing->tick();
-  feed_->correct(*old, sale);
-  print(*old, "cancel");
-  print(sale, "trade");
+  stream_->flush();  // CTS gives those the time of their block, which must be no later.
   return false;
 }
 

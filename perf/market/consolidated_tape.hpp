@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -37,6 +38,7 @@ class ConsolidatedTape final : public Exchange {
   Random random_;
   std::vector<const Listing*> listings_;  ///< The most traded first.
   std::unordered_map<std::string_view, const Listing*> by_symbol_;
+  std::optional<SaleReport> corrected_;  ///< Until the trade that replaces it comes.
   RecentTrades<SaleReport> recent_;
   std::uint64_t report_id_ = 9'000'000;
 };

@@ -71,7 +71,9 @@ class MemoirFeed final : public EquityFeed {
     BigEndian message = begin(corrects ? corrected_trade : broken_trade, report.fill.listing);
     with_terms(message.u64(report.trade_id), report.fill);
     send(corrects ? with_terms(message, corrected) : message);
-    print(report.fill, report.cancel());
+    Print cancel = report.cancel();
+    cancel.is_corrected = corrects;
+    print(report.fill, cancel);
     if (corrects) {
       print(corrected, {.id = report.trade_id});
     }

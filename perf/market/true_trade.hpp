@@ -18,6 +18,7 @@ struct Print {
   std::string_view kind = "trade";
   std::uint64_t id = 0;
   std::string_view conditions{};
+  bool is_corrected = false;  ///< It is a cancel, and the next row is the trade that replaces it.
   std::uint32_t millionths = 0;  ///< Of a share, beyond `size`.
 };
 

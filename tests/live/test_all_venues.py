@@ -62,7 +62,7 @@ class AllVenues(LiveTest):
         self.hear(inputs, [line for one in self.streams for line in one["addresses"]], [])
 
     def test_one_lossy_line_gives_it_with_each_venues_replay_service(self):
-        (self.folder / "login").write_text(LOGIN)
+        (self.folder / "login").write_text(LOGIN + "gap_session=0001\n")
         inputs, lines, services = [], [], []
         for stream in self.streams:
             feed, (line_a, line_b) = stream["feed"], stream["addresses"]

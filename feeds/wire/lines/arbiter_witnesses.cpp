@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "feeds/io/input/session_name.hpp"
 #include "feeds/wire/lines/line_arbiter.hpp"
 
 namespace tapeline::feeds {
@@ -63,10 +64,19 @@ void LineArbiter::set_aside(const LinePacket& packet) {
     const Epoch* const epoch = placement.is_plain() ? epochs_.find(placement.epoch) : nullptr;
     return epoch != nullptr && end_of(other.frame()) <= epoch->next;
   };
+  // With no name or time to tell them by, the packets behind a restart are of the new numbers, even
+  // where those run past the old.
+  const bool follows_restart =
+      !line.unconfirmed.empty() && line.unconfirmed.front().came <= line.restarted;
+  if (frame.sequence == 1 && !frame.messages.empty() && !frame.sent && !is_named(frame.session)) {
+    line.restarted = now_;
+  }
   Unconfirmed& added = line.unconfirmed.add(packet, [&](const Unconfirmed& other) {
     // A packet that is far ahead may be false, and must reach the front while that can be shown.
     return (now_ <= after(other.came, longest_reordering()) || is_straggler(other)) &&
-           precedes(frame, other.frame()) &&
+           (follows_restart
+                ? frame.sequence < other.frame().sequence && other.came >= line.restarted
+                : precedes(frame, other.frame())) &&
            (frame.sent || !is_far_past(other.frame().sequence, end_of(frame)));
   });
   added.came = now_;

@@ -170,6 +170,7 @@ class LineArbiter {
     Unconfirmed heartbeat;
     std::int64_t heartbeat_due = never;  // `never` if no heartbeat of its own waits.
     std::int64_t heard = Epoch::unsent;
+    std::int64_t restarted = Epoch::unsent;  // When a packet came that may have restarted it.
     bool is_present = true;      // It has been heard since it was last waited for in vain.
     bool has_just_lost = false;  // Its last packet came after a loss that no other line made good.
     /// When it last said that it was idle, and how far it had got by then.

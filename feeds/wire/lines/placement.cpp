@@ -190,9 +190,11 @@ bool Placer::restarts(const Frame& frame, const LineProgress& line, const Epoch&
   if (back && (agreement == Agreement::different || sent_after(frame, line.sent))) {
     return true;
   }
-  // With no session name, reset or send time, only the silence before it shows a new day.
+  // With no session name, reset or send time, only the silence before it shows a new day. A short
+  // step back may still be a straggler, since a step of the host's clock looks like a silence.
+  const bool is_far_back = back && (frame.sequence == 1 || is_far_past(line.end, frame.sequence));
   if (channel_of(frame.session) != 0 && !frame.sent && frame.sequence != epoch.end &&
-      now > after(epoch.heard, back ? long_silence : overnight)) {
+      now > after(epoch.heard, is_far_back ? long_silence : overnight)) {
     return true;
   }
   if (frame.messages.empty()) {

@@ -71,6 +71,11 @@ class LiveStream final : public Channel {
   /// When pass_time() next has something to do.
   [[nodiscard]] std::int64_t deadline() const noexcept;
   [[nodiscard]] bool awaits_replies() const noexcept { return recovery_ && recovery_->is_asking(); }
+  /// Whether the lines have yet to be read as far as its requests. They may hold a reset, after
+  /// which a server that names no sessions answers with other messages under the same numbers.
+  [[nodiscard]] bool is_behind_requests(std::int64_t read_through) const noexcept {
+    return awaits_replies() && clock_.steady(read_through) < recovery_->asking_since();
+  }
   [[nodiscard]] bool holds_packets() const noexcept {
     return (arbiter_ && arbiter_->holds_messages()) ||
            (restoration_ && restoration_->holds_messages());

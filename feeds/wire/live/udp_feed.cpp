@@ -59,7 +59,8 @@ class UdpFeed final : public LiveInput {
     std::size_t work = read_lines(now);
     const bool is_watched = doorbells_.front()->is_watched();
     const bool is_round = ++polls_ % 64 == 0;
-    if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round)) {
+    if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round) &&
+        !is_behind_requests(now)) {
       work += read_replies(now);
     }
     const bool is_due = now >= deadline_;
@@ -172,6 +173,12 @@ class UdpFeed final : public LiveInput {
     }
     read_through_ = reader_.read_through(now);
     return work;
+  }
+
+  // A backlog that seems to be read through the present was stamped before the clock was set back.
+  [[nodiscard]] bool is_behind_requests(std::int64_t now) const noexcept {
+    return !reader_.is_drained() &&
+           (read_through_ >= now || stream_.is_behind_requests(read_through_));
   }
 
   std::size_t read_replies(std::int64_t now) {

@@ -162,7 +162,13 @@ struct Pitch {
     const auto trading = [time](const char* symbol) {
       return message(0x31, time, padded(symbol, 8) + "T0  ");
     };
-    return {second(time), message(0x97, time, ""), trading("IBM"), trading("GE")};
+    // A run's days begin in one second, so only the time reference tells their first messages
+    // apart.
+    const std::string reference =
+        "\x12\xb1" + little_endian(static_cast<std::uint64_t>(midnight) / whole_second, 4) +
+        little_endian(of_day(time) / whole_second, 4) + little_endian(time % whole_second, 4) +
+        little_endian(2023'11'14, 4);
+    return {reference, second(time), trading("IBM"), trading("GE")};
   }
   static std::string packet(const Packet& packet) {
     const std::string body = joined(packet.messages);

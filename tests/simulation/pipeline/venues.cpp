@@ -122,6 +122,7 @@ class VenueMaker {
     const Path path{random_->pick<std::size_t>({1, 3, 8}), random_->pick<std::size_t>({0, 20, 4}),
                     random_->pick<std::size_t>({0, 8}), random_->pick<std::size_t>({0, 15, 4}),
                     random_->pick<std::int64_t>({0, wait / 4, wait + wait / 2})};
+    venue_.longest_lag = std::max(venue_.longest_lag, path.lag);
     std::vector<Datagram>& line = venue_.lines.emplace_back();
     for (std::size_t number = 0; number < venue_.sessions.size(); ++number) {
       const std::vector<Message>& messages = venue_.sessions[number].messages;
@@ -233,6 +234,11 @@ std::vector<std::string> replies_to(const Venue& venue, const feeds::MessageRang
   const std::size_t number = session_asked_for(venue, range.session, now);
   const std::vector<Message>& messages = venue.sessions[number].messages;
   const std::uint64_t end = range.first + range.count;
+  // Until a line can have brought the restart, no reply shows which numbers it is of.
+  if (!venue.dialect->names_sessions() && number > 0 &&
+      now <= messages.front().sent + venue.longest_lag) {
+    return {};
+  }
   if (range.first == 0 || end - 1 > messages.size() || messages[end - 2].sent > now) {
     // The server's numbers may have started again since the gap.
     require_that(!venue.dialect->names_sessions() && number > 0,

@@ -42,6 +42,7 @@ struct Venue {
   const Dialect* dialect = nullptr;
   std::vector<Session> sessions{};
   std::vector<std::vector<Datagram>> lines{};  ///< Each by arrival.
+  std::int64_t longest_lag = 0;
   bool has_server = false;
   bool clock_jumps = false;
 };
