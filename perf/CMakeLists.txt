@@ -49,6 +49,7 @@ if(TAPELINE_BENCHMARKS)
   find_package(iceoryx_posh REQUIRED)
 
   add_executable(tapeline_benchmarks
+    benchmarks/decoders.cpp
     benchmarks/dispatch.cpp
     benchmarks/edges.cpp
     benchmarks/handler.cpp

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory_resource>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <tapeline/core/detail/prefetch.hpp>
@@ -65,6 +67,13 @@ class Orders {
   void prefetch_details(std::uint64_t id) noexcept {
     detail::prefetch_ahead_to_write(details_.data(), table_.terms_of(id).price);
   }
+  /// Does both in turn, for a run in which only a modify or an execution needs an order's details.
+  void prefetch_for_trades(Message message) noexcept {
+    prefetch(message.order());
+    const bool needs_details = message.action() >= Action::modify;
+    prefetch_details(std::exchange(fetched_[fetches_++ % fetched_.size()],
+                                   message.order() * static_cast<std::uint64_t>(needs_details)));
+  }
 
  private:
   static constexpr std::uint32_t nowhere = 0;
@@ -110,6 +119,8 @@ class Orders {
   std::size_t mask_ = 0;
   std::size_t taken_ = 0;
   std::size_t freed_ = 0;
+  std::array<std::uint64_t, 8> fetched_{};  // Orders whose details are to be fetched, or 0.
+  std::size_t fetches_ = 0;
   std::uint16_t era_ = 1;
 };
 

@@ -56,9 +56,11 @@ class PitchDecoder final : public FeedDecoder, public SnapshotDecoder {
     for (const std::string_view bytes : messages) {
       if (bytes.size() >= shortest_order) [[likely]] {
         const Message message(bytes);
-        orders_.prefetch(message.order());
         if (depth_) {
+          orders_.prefetch(message.order());
           depth_->prefetch(message);
+        } else {
+          orders_.prefetch_for_trades(message);
         }
       }
     }

@@ -74,9 +74,8 @@ void LineArbiter::set_aside(const LinePacket& packet) {
   Unconfirmed& added = line.unconfirmed.add(packet, [&](const Unconfirmed& other) {
     // A packet that is far ahead may be false, and must reach the front while that can be shown.
     return (now_ <= after(other.came, longest_reordering()) || is_straggler(other)) &&
-           (follows_restart
-                ? frame.sequence < other.frame().sequence && other.came >= line.restarted
-                : precedes(frame, other.frame())) &&
+           (follows_restart ? frame.sequence != 1 && frame.sequence < other.frame().sequence
+                            : precedes(frame, other.frame())) &&
            (frame.sent || !is_far_past(other.frame().sequence, end_of(frame)));
   });
   added.came = now_;

@@ -61,6 +61,11 @@ class LineReader {
     return lines_[0].is_dry() && lines_[1].is_dry();
   }
 
+  /// The same, and each was last read at this time.
+  [[nodiscard]] bool was_empty_at(std::int64_t now) const noexcept {
+    return is_drained() && lines_[0].read_at == now && lines_[receivers_.size() - 1].read_at == now;
+  }
+
   /// Starts the wait that has_caught_up() ends.
   void start_catching_up() noexcept {
     std::ranges::for_each(lines_, [](Line& line) { line.has_caught_up = false; });

@@ -11,6 +11,7 @@
 #include <tapeline/feeds/errors.hpp>
 
 #include "feeds/io/input/resumption.hpp"
+#include "feeds/io/input/session_name.hpp"
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/lines/frame_splitter.hpp"
 #include "feeds/wire/live/datagram_receiver.hpp"
@@ -71,10 +72,11 @@ class LiveStream final : public Channel {
   /// When pass_time() next has something to do.
   [[nodiscard]] std::int64_t deadline() const noexcept;
   [[nodiscard]] bool awaits_replies() const noexcept { return recovery_ && recovery_->is_asking(); }
-  /// Whether the lines have yet to be read as far as its requests. They may hold a reset, after
-  /// which a server that names no sessions answers with other messages under the same numbers.
-  [[nodiscard]] bool is_behind_requests(std::int64_t read_through) const noexcept {
-    return awaits_replies() && clock_.steady(read_through) < recovery_->asking_since();
+  /// If not, its replies must be given in their turn among its lines' packets. After a reset, a
+  /// server answers with other messages under the same numbers.
+  [[nodiscard]] bool names_sessions() const noexcept {
+    return arbiter_ && !arbiter_->epochs().empty() &&
+           is_named(arbiter_->epochs().current().session);
   }
   [[nodiscard]] bool holds_packets() const noexcept {
     return (arbiter_ && arbiter_->holds_messages()) ||

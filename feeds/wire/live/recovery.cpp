@@ -91,7 +91,7 @@ void Recovery::cover(const Gap& hole, const Frame::Session& session, std::int64_
       const auto streamed =
           static_cast<std::int64_t>(std::min(end - first, pace_.most_per_request));
       in_flight_.push_back(
-          {first, end, now, after(now, wait_for_reply(now) + (streamed * time_to_send_a_message))});
+          {first, end, after(now, wait_for_reply(now) + (streamed * time_to_send_a_message))});
       ++requests_;
     }
     first = end;

@@ -38,8 +38,6 @@ class Recovery {
   [[nodiscard]] bool is_answered() const noexcept { return is_answered_; }
   [[nodiscard]] std::int64_t next_time() const noexcept { return next_time_; }
   [[nodiscard]] bool is_asking() const noexcept { return !in_flight_.empty(); }
-  /// When the oldest request that is in flight was sent. There must be one.
-  [[nodiscard]] std::int64_t asking_since() const noexcept { return in_flight_.front().sent_at; }
   [[nodiscard]] bool is_asking_in(const Epoch& epoch) const noexcept { return epoch.id == epoch_; }
   /// No gap should be given up before this. It moves on for as long as replies fill the oldest.
   [[nodiscard]] std::int64_t hopes_until() const noexcept { return hopes_until_; }
@@ -49,7 +47,6 @@ class Recovery {
   struct Request {
     std::uint64_t first = 0;
     std::uint64_t end = 0;
-    std::int64_t sent_at = 0;
     std::int64_t stale_at = 0;
 
     [[nodiscard]] bool overlaps(const Gap& range) const noexcept {

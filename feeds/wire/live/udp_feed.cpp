@@ -59,8 +59,8 @@ class UdpFeed final : public LiveInput {
     std::size_t work = read_lines(now);
     const bool is_watched = doorbells_.front()->is_watched();
     const bool is_round = ++polls_ % 64 == 0;
-    if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round) &&
-        !is_behind_requests(now)) {
+    if (replies_ && (replies_->doorbell().is_watched() || stream_.awaits_replies() || is_round ||
+                     !waiting_replies_.empty())) {
       work += read_replies(now);
     }
     const bool is_due = now >= deadline_;
@@ -176,22 +176,28 @@ class UdpFeed final : public LiveInput {
   }
 
   // A backlog that seems to be read through the present was stamped before the clock was set back.
-  [[nodiscard]] bool is_behind_requests(std::int64_t now) const noexcept {
-    return !reader_.is_drained() &&
-           (read_through_ >= now || stream_.is_behind_requests(read_through_));
+  [[nodiscard]] bool is_turn_of(const ReceivedDatagram& reply, std::int64_t now) const noexcept {
+    return stream_.names_sessions() ||
+           (read_through_ < now ? reply.time <= read_through_ : reader_.was_empty_at(now));
   }
 
   std::size_t read_replies(std::int64_t now) {
     std::size_t work = 0;
-    for (bool drained = false; !drained && work < 64;) {
-      const DatagramReceiver::Batch batch = replies_->receive(now);
-      for (const ReceivedDatagram& datagram : batch.datagrams) {
-        if (stream_.receive_reply(datagram, now) && log_ != nullptr) {
-          log_->add_recovered(datagram);
+    for (bool may_have_more = true; may_have_more && work < 64;) {
+      if (waiting_replies_.empty()) {
+        const DatagramReceiver::Batch batch = replies_->receive(now);
+        waiting_replies_ = batch.datagrams;
+        may_have_more = !batch.drained && !batch.datagrams.empty();
+      }
+      for (; !waiting_replies_.empty(); waiting_replies_ = waiting_replies_.subspan(1), ++work) {
+        const ReceivedDatagram& reply = waiting_replies_.front();
+        if (!is_turn_of(reply, now)) {
+          return work + 1;  // So that the lines are read again at once.
+        }
+        if (stream_.receive_reply(reply, now) && log_ != nullptr) {
+          log_->add_recovered(reply);
         }
       }
-      work += batch.datagrams.size();
-      drained = batch.drained || batch.datagrams.empty();
     }
     return work;
   }
@@ -276,6 +282,7 @@ class UdpFeed final : public LiveInput {
   Receivers lines_;
   LineReader reader_;
   std::unique_ptr<DatagramReceiver> replies_;
+  std::span<const ReceivedDatagram> waiting_replies_;  // Of its last batch.
   LiveStream stream_;
   PacketLog* log_ = nullptr;
   std::vector<Doorbell*> doorbells_;
