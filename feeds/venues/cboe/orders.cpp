@@ -51,24 +51,18 @@ void Orders::clear() {
   table_ = OrderTable(memory_);
   details_ = std::pmr::vector<Details>(details_.get_allocator());
   free_ = std::pmr::vector<std::uint32_t>(memory_);
-  mask_ = taken_ = freed_ = 0;
+  free_count_ = 0;
 }
 
+// The vectors double their room, but memory is touched only as orders come.
 void Orders::grow() {
-  const std::size_t old_size = details_.size();
-  details_.resize(std::max<std::size_t>(2 * old_size, 64));
-  std::pmr::vector<std::uint32_t> ring(details_.size(), memory_);
-  std::size_t count = 0;
-  for (; taken_ != freed_; ++taken_) {
-    ring[count++] = free_[taken_ & mask_];
+  constexpr std::size_t step = 256;
+  const std::size_t first_new = std::max<std::size_t>(details_.size(), 1);
+  details_.resize(details_.size() + step);
+  free_.resize(details_.size());
+  for (std::size_t place = details_.size(); place-- > first_new;) {
+    free_[free_count_++] = static_cast<std::uint32_t>(place);
   }
-  for (std::size_t place = std::max<std::size_t>(old_size, 1); place < details_.size(); ++place) {
-    ring[count++] = static_cast<std::uint32_t>(place);
-  }
-  free_ = std::move(ring);
-  mask_ = free_.size() - 1;
-  taken_ = 0;
-  freed_ = count;
 }
 
 }  // namespace tapeline::feeds::cboe

@@ -79,8 +79,6 @@ class Orders {
   static constexpr std::uint32_t nowhere = 0;
   static constexpr std::uint64_t price_mask = (std::uint64_t{1} << 47U) - 1;
   static_assert(highest_price <= price_mask);
-  /// A free place is fetched so many adds before it is used.
-  static constexpr std::size_t fetch_ahead = 8;
 
   struct Details {
     Symbol symbol = 0;
@@ -91,20 +89,19 @@ class Orders {
 
   /// No processor can predict which of the two comes next, so there is no branch on that.
   [[gnu::always_inline]] void add_or_remove(Message message) {
-    if (freed_ - taken_ <= fetch_ahead) [[unlikely]] {
+    if (free_count_ == 0) [[unlikely]] {
       grow();
     }
     const auto adds = static_cast<std::uint32_t>(message.action() == Action::add);
-    const std::uint32_t place = free_[taken_ & mask_] * adds;
-    taken_ += adds;
-    detail::prefetch_ahead_to_write(details_.data(), free_[(taken_ + fetch_ahead - 1) & mask_]);
+    const std::uint32_t place = free_[free_count_ - 1] * adds;
+    free_count_ -= adds;
     details_[place] = {message.symbol(), message.price() & price_mask, 0, era_};
     release(
         table_.put_or_erase(adds != 0, message.order(), {place, message.shares(), message.side()}));
   }
   void release(std::uint32_t place) noexcept {
-    free_[freed_ & mask_] = place;
-    freed_ += static_cast<std::size_t>(place != nowhere);
+    free_[free_count_] = place;
+    free_count_ += static_cast<std::size_t>(place != nowhere);
   }
 
   void change(Message message);
@@ -114,11 +111,10 @@ class Orders {
   HugePages pages_;
   OrderTable table_;
   std::pmr::vector<Details> details_;  // The first is never an order's.
-  /// A ring of the places that are free. It is as long as `details_`, and so is never full.
+  /// A stack of the free places, as long as `details_`. Most orders end young, so its top is
+  /// cached.
   std::pmr::vector<std::uint32_t> free_;
-  std::size_t mask_ = 0;
-  std::size_t taken_ = 0;
-  std::size_t freed_ = 0;
+  std::size_t free_count_ = 0;
   std::array<std::uint64_t, 8> fetched_{};  // Orders whose details are to be fetched, or 0.
   std::size_t fetches_ = 0;
   std::uint16_t era_ = 1;
