@@ -14,6 +14,7 @@
 #include "engine/plan/merge_options.hpp"
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/recording_order.hpp"
+#include "feeds/io/input/recovery_service.hpp"
 #include "feeds/io/sorter/spill_file.hpp"
 #include "feeds/io/sorter/spool.hpp"
 #include "feeds/outputs/nats/reader.hpp"
@@ -375,7 +376,9 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
     }
     if (std::optional<feeds::UdpFeedOptions> udp = plan->inputs[first.number].udp) {
       udp->gap_wait = plan->job.gap_wait;
-      udp->from_first = udp->from_first || (plan->recordings && udp->recover);
+      const bool keeps_the_day =
+          feeds::replay_service_of(feeds::protocol_named_by(first.options)).reach == 0;
+      udp->from_first = udp->from_first || (plan->recordings && udp->recover && keeps_the_day);
       if (plan->recorder != nullptr) {
         plan->recorder->record(*udp);
       }

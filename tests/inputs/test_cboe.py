@@ -4,6 +4,7 @@ import csv
 import random
 import struct
 import unittest
+from itertools import pairwise
 
 from pitch import (
     AUCTION,
@@ -187,6 +188,14 @@ class Decoding(CboeTest):
             [("halt", "IBM", "H"), ("resume", "IBM", "T"), ("halt", "IBM", "S")],
         )
 
+    def test_a_choice_of_symbols_says_how_many_unnamed_trades_it_left_out(self):
+        fills = execute(OPEN, 1, 10, 1), execute(OPEN, 2, 10, 2), trade(OPEN, 3, symbol="ZZ")
+        capture = self.pcap([(OPEN, LINE_A, packet(50, second(OPEN), *fills, trade(OPEN, 4)))])
+        run = self.finish("merge", capture, "--symbols=IBM")
+        self.assertEqual(run.ids(), [4])
+        self.assertIn("--symbols left out 2 trades with no known symbol", run.err)
+        self.assertNotIn("could not be priced", run.err)
+
     def test_a_cut_gives_the_trades_of_its_part(self):
         chance = random.Random(SEED)
         events = random_day(chance, 1500, busts=False)
@@ -290,6 +299,12 @@ class Units(CboeTest):
         self.assertEqual(run.ids(), [102, 103, 104, 105])
         self.assertIn("carries several channels, and only channel 1 was read. The 5", run.err)
 
+    def test_the_unnamed_trades_of_two_units_are_not_copies(self):
+        for unit in (1, 2):
+            fill = packet(50, second(OPEN), execute(OPEN, 1, 100, 7), unit=unit)
+            self.pcap([(OPEN, (LINE_A[0], 30_000 + unit), fill)], f"{unit}.pcap")
+        self.assertEqual(self.ids("1.pcap,venue=BATS", "2.pcap,venue=BATS"), [7, 7])
+
     def test_unsequenced_packets_and_idle_heartbeats_change_nothing(self):
         extras = packet(0), packet(0, message(0x2E, "8s", b"whatever")), packet(7, unit=2)
         payloads = [*extras[:2], numbered_trades(1, 3), *extras, numbered_trades(4, 5), *extras]
@@ -317,6 +332,76 @@ class GapGroup(CboeTest):
                 run = self.finish("merge", capture, "--keep-duplicates")
                 self.assertEqual(run.ids(), [*range(2, 400)])
                 self.assertEqual(len(run.stats["streams"]), 1)
+
+    def test_an_answer_long_after_the_close_repeats_nothing(self):
+        feed = [(OPEN + n * MILLISECOND, LINE_A, numbered_trades(n, n)) for n in range(1, 3000)]
+        idle = [(OPEN + n * SECOND, GAP_GROUP, packet(0)) for n in range(12)]
+        answers = [(OPEN + 11 * SECOND + n, GAP_GROUP, numbered_trades(n, n + 1)) for n in (1, 520)]
+        for heartbeats in (idle, []):
+            run = self.finish("merge", self.pcap(feed + heartbeats + answers), "--keep-duplicates")
+            self.assertEqual(run.ids(), [*range(2, 3000)])
+            self.assertEqual("was taken for a gap group" in run.err, not heartbeats)
+
+    def test_another_venue_that_is_behind_on_the_same_port_is_no_gap_group(self):
+        packets = [
+            (OPEN + n * 50 * MILLISECOND, address, numbered_trades(first + n, first + n))
+            for n in range(100)
+            for address, first in ((LINE_A, 5000), (GAP_GROUP, 200))
+        ]
+        self.assertCountEqual(self.ids(self.pcap(packets)), [*range(200, 300), *range(5000, 5100)])
+
+    @staticmethod
+    def answers(chance, events, longest_pause):
+        """Somebody asks for three old messages now and then. Between, the group is idle."""
+        time = events[0][1] - 3 * SECOND
+        while time < events[-1][1] + 12 * SECOND:
+            pause = chance.randrange(1, longest_pause)
+            for idle in range(time + SECOND, time + pause, SECOND):
+                yield idle, GAP_GROUP, packet(0)
+            time += pause
+            if (sent := sum(event[1] < time - MILLISECOND for event in events)) > 5:
+                first = chance.randrange(1, sent - 3)
+                old = (build(*fields) for build, *fields in events[first - 1 : first + 2])
+                yield time, GAP_GROUP, packet(first, *old)
+
+    def random_unit(self, chance):
+        """Returns the packets of one or two days, and the time and id of each trade."""
+        lags = {LINE_A: 0, LINE_B: chance.choice((0, 1, 5, 200)) * MILLISECOND}
+        lines, has_idle = chance.choice((1, 2, 2)), chance.randrange(2)
+        longest_pause = chance.choice((900, 3000)) * MILLISECOND
+        packets, truth = [], []
+        for day in range(chance.choice((1, 1, 2))):
+            time = start = OPEN + day * DAY
+            events = [(second, start), (clear, start)]
+            for number in range(10_000 * day + 1, 10_000 * day + 300):
+                before, time = time, time + chance.randrange(1, 60 * MILLISECOND)
+                events += [(second, time)] * (time // SECOND != before // SECOND)
+                events.append((trade, time, number))
+                truth.append((time, number))
+            lost = chance.sample(range(3, len(events) - 5), 12 * (lines - 1))
+            idle = [start - n * SECOND - chance.randrange(SECOND) for n in range(3)]
+            idle += [time + n * SECOND for n in range(1, 12)]
+            for index, line in enumerate([*lags][:lines]):
+                own = datagrams(chance, events, line, lost[index::2])
+                own += [(at, line, packet(0)) for at in idle * has_idle]
+                packets += [(at + lags[line], line, payload) for at, _, payload in own]
+            packets += self.answers(chance, events, longest_pause)
+        return sorted(packets, key=lambda one: one[0]), truth
+
+    def test_random_captures_that_start_late_and_rotate_give_each_trade_once(self):
+        chance = random.Random(SEED)
+        for case in range(25):
+            packets, truth = self.random_unit(chance)
+            packets = packets[chance.choice((0, 60, 90)) :]
+            cuts = sorted(chance.sample(range(1, len(packets)), chance.choice((0, 2, 7))))
+            parts = enumerate(pairwise([0, *cuts, len(packets)]))
+            files = [self.pcap(packets[a:b], f"{n}.pcap") for n, (a, b) in parts]
+            with self.subTest(case):
+                rows = self.finish("merge", *files, "--gap-wait=500ms", "--keep-duplicates").rows()
+                found = [(int(row["ts_event"]), int(row["trade_id"])) for row in rows]
+                owed = [one for one in truth if one[0] > packets[0][0] + 300 * MILLISECOND]
+                self.assertEqual(found[-len(owed) :], owed)
+                self.assertEqual(found, sorted(set(found) & set(truth)))
 
     def test_another_venues_answers_fill_no_gap(self):
         packets = [(OPEN, ("239.4.1.1", 30401), numbered_trades(1, 3, shift=100))]

@@ -1,6 +1,7 @@
 """Cboe's PITCH live: its gap request proxy and spin server, real, in Python and in `replay`."""
 
 import random
+import socket
 import struct
 import time
 
@@ -25,7 +26,7 @@ from services import ServiceTest, read
 from test_cboe import CBOE, HIGHEST, needs_samples
 from test_cuts import SEED
 from test_rehearsal import LATE, Rehearsal, free_address, however_it_came
-from wire import OPEN, write_capture
+from wire import OPEN, SECOND, write_capture
 
 from rig import eventually
 
@@ -75,6 +76,10 @@ class CboeServiceTest(ServiceTest):
         self.login = next_block(server)
         server.sendall(answer)
         return server
+
+    def recorded(self):
+        run = self.start("merge", "day-*.tape", "--allow-loss", "--keep-duplicates")
+        return run.ids() if run.process.wait(60) == 0 else []
 
 
 class GapProxy(CboeServiceTest):
@@ -241,9 +246,81 @@ class Live(CboeServiceTest):
             self.assertEqual("its session changed" in run.drain(code).err, code == 3)
         self.assertEqual(self.recorded(), [2, 3, 4, 6, 102, 103])
 
-    def recorded(self):
-        run = self.start("merge", "day-*.tape", "--allow-loss")
-        return run.ids() if run.process.wait(60) == 0 else []
+
+class Restarts(CboeServiceTest):
+    def setUp(self):
+        super().setUp()
+        self.ports, self.groups = ({unit: self.free_port() for unit in (1, 2)} for _ in "ab")
+        self.now = time.time_ns() // SECOND * SECOND
+
+    def resumed(self, units=(1,), options=""):
+        """With options, each unit has the proxy too."""
+        feeds = [f"udp://127.0.0.1:{self.ports[unit]},feed=pitch,venue=BATS" for unit in units]
+        for index, unit in enumerate(units if options else ()):
+            feeds[index] += f",recover={self.server},retransmit=127.0.0.1:{self.groups[unit]}"
+            feeds[index] += options
+        run = self.start("merge", *feeds, *PATIENT, "--resume", "-o", "day-{n}.tape")
+        run.says("listening")
+        return run
+
+    def record(self, run, last):
+        eventually(lambda: last in self.recorded())
+        run.drain()
+
+    def test_one_units_unnamed_trades_do_not_stand_for_anothers(self):
+        now, tick = self.now, second(self.now, unix=True)
+        run = self.resumed((1, 2))
+        self.send(self.ports[2], packet(1, tick, trade(now + 5, 2), unit=2))
+        self.send(self.ports[1], packet(1, tick, tick, execute(now + 1, 7, 1, 103)))
+        self.send(self.ports[1], packet(4, execute(now + 90, 7, 1, 104)))
+        self.record(run, 104)
+        run = self.resumed((1, 2))
+        self.send(self.ports[2], packet(3, tick, execute(now + 50, 9, 1, 4), unit=2))
+        self.send(self.ports[2], packet(5, trade(now + 99, 5), unit=2))
+        self.record(run, 5)
+        self.assertCountEqual(self.recorded(), [2, 4, 5, 103, 104])
+
+    def test_it_asks_only_for_what_it_missed_and_takes_the_orders_from_a_spin(self):
+        first = 2_000_000
+        run = self.resumed(options=",login_file=login")
+        self.logged_in()
+        now = time.time_ns()
+        self.send(self.ports[1], packet(first, second(now, unix=True), trade(now, 1)))
+        self.record(run, 1)
+        time.sleep(0.7)  # So that the answer's receive time would give another second.
+        with socket.create_server(("127.0.0.1", 0)) as spin:
+            address = f"127.0.0.1:{spin.getsockname()[1]}"
+            run = self.resumed(options=f",login_file=login,snapshot={address},snapshot_wait=60s")
+            server, later = self.logged_in(), now + SECOND
+            live = second(later, unix=True), execute(later, 1, 10, 3)
+            self.send(self.ports[1], packet(first + 3, *live))
+            self.assertEqual(next_block(server), gap_request(first + 1, 2))
+            self.send(self.groups[1], packet(first + 1, trade(now, 1), trade(now + 1, 2)))
+            self.listener, self.server = spin, address
+            spin.settimeout(60)
+            server = self.logged_in(ACCEPTED + numbered(0x80, first + 2))
+            next_block(server)
+            server.sendall(Spin.spin(first + 2, [add(0, 1)], 1))
+            self.record(run, 3)
+        rows = self.finish("merge", "day-*.tape", "--keep-duplicates").rows()
+        self.assertEqual(
+            brief(rows, ("trade_id", "ts_event", "price")),
+            [f"1 {now} 10", f"2 {now + 1} 10", f"3 {later} 10"],
+        )
+
+    def test_the_last_trade_is_not_recorded_again_when_it_gains_a_name(self):
+        now, tick = self.now, second(self.now, unix=True)
+        fills = execute(now + 1, 1, 10, 4), execute(now + 2, 1, 10, 5)
+        run = self.resumed()
+        self.send(self.ports[1], packet(3, tick, *fills))
+        self.record(run, 5)
+        run = self.resumed(options=",login_file=login,start=first")
+        server = self.logged_in()
+        self.send(self.ports[1], packet(6, trade(now + 3, 6)))
+        self.assertEqual(next_block(server), gap_request(1, 5))
+        self.send(self.groups[1], packet(1, tick, add(now, 1), tick, *fills))
+        self.record(run, 6)
+        self.assertEqual(self.recorded(), [4, 5, 6])
 
 
 class Rehearsals(Rehearsal):

@@ -27,8 +27,10 @@ class HighWater {
     return trade.ts_event >= earliest_ && trade.ts_event <= latest_ &&
            number_of(trade) <= (trade.ts_event == latest_ ? number_at_latest_ : highest_);
   }
+  /// The second is not compared, since either time's may have been inferred.
   [[nodiscard]] bool is_last(const Trade& trade) const noexcept {
-    return trade.ts_event == latest_ && number_of(trade) == number_at_latest_;
+    constexpr std::int64_t second = 1'000'000'000;
+    return trade.ts_event % second == latest_ % second && number_of(trade) == number_at_latest_;
   }
 
  private:

@@ -168,6 +168,8 @@ struct ReplayService {
   using TakePacket = std::function<void(std::string_view packet)>;
 
   ReplayPace pace{};
+  /// How many of a channel's latest messages it keeps, or 0 if it has the whole session.
+  std::uint64_t reach = 0;
   /// By UDP.
   std::string_view (*write_request)(const MessageRange& range, Room& room) = nullptr;
   /// By a TCP connection for each request, if tcp:// says so or there is no other way. Throws

@@ -104,7 +104,7 @@ std::uint32_t TradeOutlet::recorded(std::string_view venue, std::string_view sym
 std::uint32_t TradeOutlet::listed(std::string_view venue, std::string_view symbol,
                                   std::optional<std::uint64_t> index) {
   FeedChannel channel = channel_;
-  if (index && !channel.is_session) {
+  if (index && channel.id == 0) {
     channel.id = channel_id_of(fmt::format("#{}", *index));
   }
   const std::uint32_t number = recorded(venue, symbol, channel);
@@ -129,7 +129,7 @@ void TradeOutlet::set_feed(std::string_view feed) {
 void TradeOutlet::name_channel() {
   channel_.is_session = is_named(session_);
   const std::uint32_t id =
-      channel_.is_session
+      session_ != Frame::Session{}
           ? channel_id_of(std::string(session_.begin(), session_.end()).append(feed_))
           : 0;
   if (std::exchange(channel_.id, id) != id) {
@@ -212,13 +212,32 @@ void TradeOutlet::emit(Trade trade) {
           flags.has(QuoteFlag::bid_ineligible) || flags.has(QuoteFlag::ask_ineligible);
     }
     (relayed_quotes_ ? *relayed_quotes_ : relayed_quotes_.emplace(memory())).pass(trade);
-  } else if (trade.ts_event <= recorded_until_ && is_recorded(trade)) [[unlikely]] {
+  } else if ((trade.ts_event <= recorded_until_ || trade.seq < recorded_below_) &&
+             is_recorded(trade)) [[unlikely]] {
     filter();
     return;
   } else if (trade.seq < replayed_below_) [[unlikely]] {
     trade.set(TradeFlag::replayed);
   }
+  if (trade.is_trade() && (trade.has(TradeFlag::no_price) || trade.has(TradeFlag::no_symbol)))
+      [[unlikely]] {
+    incomplete_.unpriced +=
+        trade.has(TradeFlag::no_price) && trade.kind() != TradeKind::cancel ? 1U : 0U;
+    incomplete_.unnamed += trade.has(TradeFlag::no_symbol) ? 1U : 0U;
+  }
   keep(trade);
+}
+
+void TradeOutlet::skip_recorded(const RecordedFeed* feed) noexcept {
+  recorded_ = feed;
+  recorded_below_ = feed != nullptr ? feed->latest.last + 1 : 0;
+}
+
+std::optional<std::int64_t> TradeOutlet::outage_began(std::uint64_t message) const noexcept {
+  const bool was_missed =
+      recorded_ != nullptr && message >= recorded_->latest.last && message < replayed_below_;
+  return was_missed ? std::optional(recorded_->latest.reached - options().clock_offset)
+                    : std::nullopt;
 }
 
 bool TradeOutlet::is_recorded(const Trade& trade) {
@@ -226,11 +245,13 @@ bool TradeOutlet::is_recorded(const Trade& trade) {
   if (resumption == nullptr) {
     return false;
   }
-  // Its name may not be the one that it was recorded under, if that came from a snapshot.
+  // Numbers may start again unseen, so a time that is sure must not be later than the recordings.
+  const bool may_be_old = trade.ts_event <= recorded_until_ || trade.has(TradeFlag::time_inferred);
+  // It may have gained or lost its name since it was recorded.
   const bool is_by_number =
-      recorded_ != nullptr && (recorded_->has_all_of(trade.seq) ||
-                               (trade.seq == recorded_->latest.last &&
-                                trade.has(TradeFlag::no_symbol) && resumption->has_as_last(trade)));
+      recorded_ != nullptr &&
+      ((may_be_old && recorded_->has_all_of(trade.seq)) ||
+       (trade.seq == recorded_->latest.last && resumption->has_as_last(trade)));
   return is_by_number ||
          resumption->has(trade, schema_->names->instrument(in_this_session(trade.instrument)));
 }
@@ -360,6 +381,13 @@ void TradeOutlet::finish(std::optional<std::int64_t> heard) {
         "it also holds quotes, levels or the NBBO, which were filtered. Name those that you want "
         "with <<as>>.");
   }
+  if (const std::uint64_t count = std::exchange(unnamed_left_out_, 0); count > 0) {
+    note(
+        fmt::format("<<symbols>> left out {} trade{} with no known symbol, which may have been of "
+                    "those that you "
+                    "chose. To name them, read the day from its start, with no gaps.",
+                    count, count == 1 ? "" : "s"));
+  }
   if (std::exchange(has_ineligible_sides_, false)) {
     note(
         "some of its quotes have ineligible sides, which are left out of the NBBO. If those are "
@@ -444,9 +472,16 @@ inline bool TradeOutlet::is_wanted(const Trade& trade) {
     return false;
   }
   const Selection<std::int64_t>& selection = schema_->selection;
-  return selection.keeps_all() ||
-         (schema_->keeps_time_of(trade) &&
-          selection.keeps_symbol(schema_->names->instrument(trade.instrument).symbol));
+  if (selection.keeps_all()) {
+    return true;
+  }
+  if (!schema_->keeps_time_of(trade)) {
+    return false;
+  }
+  const bool is_chosen =
+      selection.keeps_symbol(schema_->names->instrument(trade.instrument).symbol);
+  unnamed_left_out_ += !is_chosen && trade.is_trade() && trade.has(TradeFlag::no_symbol) ? 1U : 0U;
+  return is_chosen;
 }
 
 std::int64_t TradeOutlet::corrected(std::int64_t time) const {

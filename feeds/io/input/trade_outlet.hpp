@@ -169,7 +169,9 @@ class TradeOutlet : public OutletBase {
   /// messages below `recorded_below`. With 0 for both it has caught up.
   void catch_up(std::uint64_t live_from, std::uint64_t recorded_below);
   /// The trades of those messages are filtered from now on, whatever their names. It may be null.
-  void skip_recorded(const RecordedFeed* feed) noexcept { recorded_ = feed; }
+  void skip_recorded(const RecordedFeed* feed) noexcept;
+  /// When the recordings end, if this message is being caught up on from there.
+  [[nodiscard]] std::optional<std::int64_t> outage_began(std::uint64_t message) const noexcept;
   /// Makes the stream's quotes stale.
   void lose_track();
   /// They are stale while it is silent, and whole again if it goes on with nothing missed.
@@ -202,6 +204,12 @@ class TradeOutlet : public OutletBase {
   [[nodiscard]] bool has_numbered(const Trade& trade) const noexcept;
 
   [[nodiscard]] const Tally& tally() const noexcept { return tally_; }
+  /// Counts of the trades that were kept, and lack something. A cancel needs no price.
+  struct Incomplete {
+    std::uint64_t unpriced = 0;
+    std::uint64_t unnamed = 0;
+  };
+  [[nodiscard]] const Incomplete& incomplete() const noexcept { return incomplete_; }
 
  private:
   [[nodiscard]] std::uint32_t listed(std::string_view venue, std::string_view symbol,
@@ -236,9 +244,12 @@ class TradeOutlet : public OutletBase {
   std::pmr::unordered_map<std::uint32_t, std::uint32_t> renumbered_;
   std::uint16_t highest_conditions_ = 0;
   Tally tally_;
+  Incomplete incomplete_;
+  std::uint64_t unnamed_left_out_ = 0;
   std::int64_t last_filtered_ = no_progress;  // The time of the last record that was.
   std::uint64_t replayed_below_ = 0;
   std::int64_t recorded_until_;
+  std::uint64_t recorded_below_ = 0;
   const RecordedFeed* recorded_ = nullptr;
   unsigned gaps_due_ = 0;        // A bit for each tag.
   Trade last_ = no_neighbour();  // Only its times and its instrument are kept up to date.

@@ -169,6 +169,7 @@ const ReplayService pitch_gap_proxy{
     .pace = {.most_per_request = cboe::most_per_request,
              .most_in_flight = 8,
              .least_wait = 100'000'000},
+    .reach = 1'000'000,
     .make_session = [](const Login& login) -> std::unique_ptr<RequestSession> {
       return std::make_unique<cboe::GapSession>(login);
     },

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/cboe/unit_header.hpp"
 
 namespace tapeline::feeds::cboe {
@@ -49,14 +50,7 @@ void TimeAndSales::print(const FeedMessage& source, Message message) {
   const Listing& listing = listings_->all()[place];
   trade.instrument = listing.instrument;
   trade.set(TradeFlag::no_symbol, !listing.is_named);
-  if (trade.has(TradeFlag::no_price) && trade.kind() != TradeKind::cancel) [[unlikely]] {
-    // Those that the user's selection leaves out are not worth a note.
-    const std::uint64_t kept = stream_.trades_kept();
-    source.emit(trade);
-    unpriced_ += stream_.trades_kept() - kept;
-  } else {
-    source.emit(trade);
-  }
+  source.emit(trade);
 }
 
 std::uint32_t TimeAndSales::complete_from_order(Trade& trade, const FeedMessage& source,
@@ -81,12 +75,12 @@ std::uint32_t TimeAndSales::complete_from_log(Trade& cancel) {
 }
 
 void TimeAndSales::finish() const {
-  if (unpriced_ > 0) {
+  if (const std::uint64_t unpriced = outlet_of(stream_).incomplete().unpriced; unpriced > 0) {
     stream_.note(fmt::format(
         "{} execution{} could not be priced, and {} flagged no_price: PITCH gives the price only "
         "when an order is added or modified. To price them all, read the day from its start, with "
         "no gaps.",
-        unpriced_, unpriced_ == 1 ? "" : "s", unpriced_ == 1 ? "is" : "are"));
+        unpriced, unpriced == 1 ? "" : "s", unpriced == 1 ? "is" : "are"));
   }
   if (stream_.trades_kept() > 0 && !stream_.venue()) {
     stream_.note(

@@ -38,7 +38,6 @@ class TimeAndSales {
   Orders* orders_;
   TradeLog log_;
   std::uint32_t spun_through_ = 0;
-  std::uint64_t unpriced_ = 0;
 };
 
 }  // namespace tapeline::feeds::cboe

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "feeds/io/input/trade_outlet.hpp"
+
 namespace tapeline::feeds::cboe {
 
 // Unix time needs no date or zone, and is right on the days when clocks change.
@@ -21,13 +23,17 @@ void UnitClock::set_second(const FeedMessage& source, Message message) {
   }
 }
 
-std::optional<std::int64_t> UnitClock::infer(std::int64_t fraction, const Arrival& arrival) {
+std::optional<std::int64_t> UnitClock::infer(std::int64_t fraction, const FeedMessage& source) {
+  const Arrival& arrival = source.arrival();
   const bool has_clock = is_plausible_clock(arrival.time);
   if (last_.sent == 0) {
     if (!has_clock) {
       return std::nullopt;
     }
-    date_.follow(date_.nearest_time_of_day(fraction, arrival.time), arrival);
+    // What a restart recovers before its first time message was sent as the last run ended.
+    const std::int64_t about =
+        outlet_of(stream_).outage_began(source.sequence()).value_or(arrival.time);
+    date_.follow(date_.nearest_time_of_day(fraction, about), arrival);
     return date_.instant();
   }
   // Only the time since that message is taken from the receiver, whose clock may be far off.

@@ -12,7 +12,7 @@ namespace tapeline::feeds::cboe {
 /// time message. After a gap or a late join that is not known, and receive times stand in for it.
 class UnitClock {
  public:
-  explicit UnitClock(FeedStream stream) : date_(stream) {}
+  explicit UnitClock(FeedStream stream) : stream_(stream), date_(stream) {}
 
   /// For a time message or a time reference. Throws FeedError if no date is known.
   void set_second(const FeedMessage& source, Message message);
@@ -37,7 +37,7 @@ class UnitClock {
     if (second_) [[likely]] {
       return source.at(*second_ + message.offset());
     }
-    const std::optional<std::int64_t> time = infer(message.offset() % one_second, source.arrival());
+    const std::optional<std::int64_t> time = infer(message.offset() % one_second, source);
     return time ? std::optional(source.at(*time, /*is_inferred=*/true)) : std::nullopt;
   }
 
@@ -48,8 +48,9 @@ class UnitClock {
     std::int64_t received = 0;
   };
 
-  [[nodiscard]] std::optional<std::int64_t> infer(std::int64_t fraction, const Arrival& arrival);
+  [[nodiscard]] std::optional<std::int64_t> infer(std::int64_t fraction, const FeedMessage& source);
 
+  FeedStream stream_;
   TradingDate date_;
   std::optional<std::int64_t> second_;
   Stamp last_;

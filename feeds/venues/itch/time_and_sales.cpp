@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/trade_outlet.hpp"
 namespace tapeline::feeds::itch {
 namespace {
 
@@ -82,10 +83,7 @@ void TimeAndSales::execution(const FeedMessage& message, DayState& day) {
   } else {
     trade->set(TradeFlag::no_price);
   }
-  // Those that the user's selection leaves out are not worth a note.
-  const std::uint64_t taken = stream_.trades_kept();
   emit(message, *trade, day);
-  unpriced_ += trade->has(TradeFlag::no_price) ? stream_.trades_kept() - taken : 0;
 }
 
 void TimeAndSales::hidden_trade(const FeedMessage& message, DayState& day) {
@@ -159,11 +157,11 @@ std::optional<Trade> TimeAndSales::begin_trade(const FeedMessage& message, DaySt
 }
 
 void TimeAndSales::finish() const {
-  if (unpriced_ > 0) {
+  if (const std::uint64_t unpriced = outlet_of(stream_).incomplete().unpriced; unpriced > 0) {
     stream_.note(fmt::format(
         "{} execution{} could not be priced, and {} flagged no_price: ITCH gives the price only "
         "when an order is added. To price them all, read the day from its start, with no gaps.",
-        unpriced_, unpriced_ == 1 ? "" : "s", unpriced_ == 1 ? "is" : "are"));
+        unpriced, unpriced == 1 ? "" : "s", unpriced == 1 ? "is" : "are"));
   }
   if (stream_.trades_kept() > 0 && !stream_.venue() && version_ != Version::plus) {
     stream_.note(

@@ -52,7 +52,6 @@ class TimeAndSales {
   Version version_;
   TradeLog log_;
   nasdaq::LetterConditions conditions_;
-  std::uint64_t unpriced_ = 0;
 };
 
 }  // namespace tapeline::feeds::itch

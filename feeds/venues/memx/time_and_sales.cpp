@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/memx/messages.hpp"
 
 namespace tapeline::feeds::memx {
@@ -48,29 +49,18 @@ void TimeAndSales::print(const FeedMessage& message, Side resting) {
   if (corrects || type == Template::broken_trade) {
     trade.set_kind(TradeKind::cancel);
   }
-  emit(message, trade);
-  if (corrects) {
-    emit(message, corrected);
-  }
-}
-
-void TimeAndSales::emit(const FeedMessage& message, const Trade& trade) {
-  if (!trade.has(TradeFlag::no_symbol)) [[likely]] {
-    message.emit(trade);
-    return;
-  }
-  // Those that the user's selection leaves out are not worth a note.
-  const std::uint64_t kept = stream_.trades_kept();
   message.emit(trade);
-  unnamed_ += stream_.trades_kept() - kept;
+  if (corrects) {
+    message.emit(corrected);
+  }
 }
 
 void TimeAndSales::finish() const {
-  if (unnamed_ > 0) {
+  if (const std::uint64_t unnamed = outlet_of(stream_).incomplete().unnamed; unnamed > 0) {
     stream_.note(fmt::format(
         "{} flagged no_symbol, since MEMOIR names its securities only at the start of the day. "
         "Read the day from its start, or give a live input snapshot= or start=first.",
-        unnamed_ == 1 ? "1 trade is" : fmt::format("{} trades are", unnamed_)));
+        unnamed == 1 ? "1 trade is" : fmt::format("{} trades are", unnamed)));
   }
   if (stream_.trades_kept() > 0 && !stream_.venue()) {
     stream_.note(

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include <tapeline/feeds/protocol.hpp>
 
 #include "feeds/venues/memx/directory.hpp"
@@ -21,11 +19,8 @@ class TimeAndSales {
   void finish() const;
 
  private:
-  void emit(const FeedMessage& message, const Trade& trade);
-
   FeedStream stream_;
   Directory* directory_;
-  std::uint64_t unnamed_ = 0;
 };
 
 }  // namespace tapeline::feeds::memx

@@ -21,20 +21,6 @@ void LineArbiter::fill(const LinePacket& packet, std::int64_t now) {
   review();
 }
 
-// A group for retransmissions may have been taken for a line. It is idle while the others go on.
-bool LineArbiter::is_unmarked_retransmission(const LinePacket& packet,
-                                             std::int64_t now) const noexcept {
-  const Line& line = lines_[packet.line];
-  if (line.idle_at == never || epochs_.empty() || position_of(line) != line.idle_from) {
-    return false;
-  }
-  const Frame& frame = *packet.frame;
-  const Epoch& epoch = epochs_.all().back();
-  return line.idle_from.epoch == epoch.id && epoch.heard > line.idle_at &&
-         now <= after(epoch.heard, long_silence) && frame.kind == Frame::Kind::data &&
-         !frame.messages.empty() && frame.sequence != 0 && frame.sequence < epoch.end;
-}
-
 // A packet that waits for another line shows a hole too, which a server may be quicker to fill.
 std::uint64_t LineArbiter::known_end(const Epoch& epoch) const noexcept {
   std::uint64_t end = epoch.end;

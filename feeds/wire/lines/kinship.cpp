@@ -312,6 +312,11 @@ bool are_twins(const Party& a, const Party& b) {
   return compare(a.sightings, b.sightings).is_proof() && may_be_kin(a.lines, b.lines);
 }
 
+bool disagree(const Party& a, const Party& b) {
+  const Overlap overlap = compare(a.sightings, b.sightings);
+  return overlap.different > overlap.equal || !may_be_kin(a.lines, b.lines);
+}
+
 bool may_revive(std::span<Line* const> retired, std::span<Line* const> later) {
   return any_pair(retired, later, takes_over) || any_pair(retired, later, are_declared_kin);
 }

@@ -44,6 +44,8 @@ enum class Evidence : std::uint8_t {
 
 /// Whether they have sent the same messages under the same numbers.
 [[nodiscard]] bool are_twins(const Party& a, const Party& b);
+/// Whether their messages or their options show that they are two channels.
+[[nodiscard]] bool disagree(const Party& a, const Party& b);
 
 /// Whether any of `later` may belong to a stream that the next day's has replaced: it goes on with
 /// that session's numbers, or the user has paired them.

@@ -60,6 +60,14 @@ struct alignas(64) Line {
     numbered |= frame.sequence != 0;
   }
 
+  /// For when those turn out to have been another line's.
+  void forget_frames() noexcept {
+    phase = Phase::parked;
+    first.reset();
+    last = {};
+    has_lacked = has_messages = numbered = false;
+  }
+
   [[nodiscard]] FeedInput* last_input() const noexcept {
     return later_inputs.empty() ? input : later_inputs.back();
   }
@@ -87,8 +95,7 @@ struct alignas(64) Line {
   Mark last{};
   std::uint64_t packets = 0;
   std::uint64_t malformed = 0;
-  std::uint64_t of_other_channels = 0;    ///< Of the malformed.
-  std::optional<std::int64_t> idle_at{};  ///< Its latest idle heartbeat, while it has no `first`.
+  std::uint64_t of_other_channels = 0;  ///< Of the malformed.
   std::size_t parked_bytes = 0;
   std::uint64_t unclaimed = 0;  ///< Retransmitted packets that fitted no stream.
   /// A malformed packet that came before its first good one.

@@ -4,8 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "feeds/io/input/session_name.hpp"
-
 namespace tapeline::feeds {
 
 LineArbiter::LineArbiter(const Transport& transport, const Options& options,
@@ -39,17 +37,13 @@ void LineArbiter::reserve(std::size_t packets) {
                                                                         std::int64_t now) {
   const Frame& frame = *packet.frame;
   Line& from = lines_[packet.line];
-  if (frame.kind == Frame::Kind::retransmission || is_unmarked_retransmission(packet, now)) {
+  if (frame.kind == Frame::Kind::retransmission) {
     fill(packet, now);
     return Outcome::taken;
   }
   expire(now);
   came_ = now_ = std::max(now_, now);
   if (frame.kind == Frame::Kind::aside) {
-    if (is_idle_heartbeat(frame)) {
-      from.idle_at = now_;
-      from.idle_from = position_of(from);
-    }
     return Outcome::taken;
   }
   from.heard = now_;
@@ -225,12 +219,13 @@ std::uint64_t LineArbiter::open_epoch(const LinePacket& packet, const Placement&
   const bool reuses_name = namesake != nullptr && lines_[packet.line].progress.end_time;
   const bool resumes = placement.kind == Placement::Kind::resumption;
   const Epoch left = resumes ? epochs_.at(placement.epoch) : Epoch{};
+  const bool is_after_start = epochs_.empty() && packet.frame->sequence >= start_;
   while (!epochs_.has_room()) {
     give_up_oldest_gap();
   }
   Epoch& epoch = epochs_.open(*packet.frame, now_);
   epoch.first = left.first;
-  epoch.next = left.next;
+  epoch.next = is_after_start ? start_ : left.next;
   epoch.resumes = resumes;
   epoch.reuses_name = reuses_name;
   epoch.joined_midway = joined_midway;

@@ -97,6 +97,11 @@ class LineArbiter {
   std::size_t add_line(bool carries_replies = false);
   /// After the lines have been added: takes the memory for so many packets to wait in each place.
   void reserve(std::size_t packets);
+  /// Before the first packet: the messages from this one on are owed, and no earlier ones.
+  void start_from(std::uint64_t first) noexcept {
+    options_.from_first = true;
+    start_ = first;
+  }
   /// The line goes on from another file.
   void hand_over(std::size_t line) noexcept { lines_[line].progress.end_time.reset(); }
   /// The frame's bytes need last only for the call. Gaps that were due before `now` go first.
@@ -173,9 +178,6 @@ class LineArbiter {
     std::int64_t restarted = Epoch::unsent;  // When a packet came that may have restarted it.
     bool is_present = true;      // It has been heard since it was last waited for in vain.
     bool has_just_lost = false;  // Its last packet came after a loss that no other line made good.
-    /// When it last said that it was idle, and how far it had got by then.
-    std::int64_t idle_at = never;
-    Position idle_from{};
   };
   /// What becomes of a packet on one of several lines.
   enum class Verdict : std::uint8_t { admit, wait, wait_as_heartbeat, old, misnumbered, disagrees };
@@ -263,8 +265,6 @@ class LineArbiter {
   [[nodiscard]] bool is_refuted_by_waiting(const LinePacket& packet) const;
 
   // arbiter_retransmissions.cpp
-  [[nodiscard]] bool is_unmarked_retransmission(const LinePacket& packet,
-                                                std::int64_t now) const noexcept;
   [[nodiscard]] std::uint64_t known_end(const Epoch& epoch) const noexcept;
   [[nodiscard]] const Epoch* claimant_of(const Frame& frame) const;
   [[nodiscard]] Claim claim_of(const Epoch& epoch, const Frame& frame) const;
@@ -287,6 +287,7 @@ class LineArbiter {
   std::int64_t expiry_limit_ = never;
   std::int64_t witness_due_ = never;
   std::int64_t start_due_ = Epoch::unsent;  // Where the stream starts is not settled before this.
+  std::uint64_t start_ = 1;
   std::size_t suspects_ = 0;
   std::uint64_t announced_ = 0;  // The last epoch whose start the listener was told of.
   std::uint64_t end_announced_ = 0;

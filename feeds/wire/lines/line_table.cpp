@@ -14,8 +14,6 @@ namespace tapeline::feeds {
 namespace {
 
 constexpr std::size_t most_unknown_addresses = 1024;
-constexpr std::int64_t lag_in_one_capture = heartbeat_interval / 10;
-constexpr std::int64_t lag_between_captures = 16 * heartbeat_interval;
 
 bool is_wanted(const Address& destination, const FeedOptions& options) {
   return !options.stream || destination == options.stream || destination == options.line_b;
@@ -151,28 +149,6 @@ LineTable::Skipped& LineTable::skipped_in(FeedInput& input) {
 std::uint64_t LineTable::skipped(const FeedInput& input) const noexcept {
   const auto found = skipped_.find(&input);
   return found == skipped_.end() ? 0 : found->second.unwanted + found->second.unknown;
-}
-
-// The packets of a group for retransmissions may look like the feed's own. But such a group is idle
-// while its channel is not, and it has the channel's port.
-std::vector<Line*> LineTable::lines_served_by(const Line& group, std::int64_t now) {
-  std::optional<std::int64_t> idle_at;
-  for (const Line& line : lines_) {
-    idle_at =
-        line.address == group.address && !line.first ? std::max(idle_at, line.idle_at) : idle_at;
-  }
-  std::vector<Line*> served;
-  for (Line& line : lines_) {
-    // Line B's last idle heartbeat of the morning may come after line A has begun.
-    const std::int64_t lag = line.is_in(group.input) ? lag_in_one_capture : lag_between_captures;
-    if (line.first && line.transport == group.transport &&
-        line.splitter.channel() == group.splitter.channel() &&
-        line.address.port == group.address.port && line.address != group.address &&
-        after(line.first->now, lag) <= idle_at && now <= after(line.last.now, long_silence)) {
-      served.push_back(&line);
-    }
-  }
-  return served;
 }
 
 void LineTable::finish() {

@@ -30,9 +30,6 @@ class LineTable {
   /// no known feed or is not wanted. Then either sets its fault, or splits it into `frame`. Throws
   /// FeedError past `most_lines`.
   void classify(const Address& destination, LineDatagram& datagram, Frame& frame);
-  /// The lines whose messages are sent again to `group`, which has had no frame of its own. There
-  /// are none unless it has shown itself to be a group for that.
-  [[nodiscard]] std::vector<Line*> lines_served_by(const Line& group, std::int64_t now);
   /// The input has no more packets.
   void end_capture(const FeedInput& input);
   /// For a line that turned out to carry no feed.

@@ -4,13 +4,13 @@
 #include "feeds/wire/lines/stream_set.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <set>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "feeds/wire/lines/gap_groups.hpp"
 #include "feeds/wire/lines/kinship.hpp"
 #include "feeds/wire/lines/line_table.hpp"
 #include "feeds/wire/lines/open_streams.hpp"
@@ -76,8 +76,7 @@ class StreamSet::State {
     }
     now_ = datagram.now;
     Line* const own = datagram.line;
-    if (!own->first && own->splitter.channel() != 0 && datagram.fault.empty() &&
-        !redirect_retransmission(datagram)) {
+    if (GapGroups::may_be_one(*own) && datagram.fault.empty() && !screen_for_answer(datagram)) {
       return own;
     }
     mark_reply(datagram);
@@ -123,6 +122,7 @@ class StreamSet::State {
     for (Line& line : table.lines()) {
       finish_side_channel(line);
     }
+    gap_groups_.finish();
     streams.finish();
     table.finish();
   }
@@ -143,28 +143,59 @@ class StreamSet::State {
     }
   };
 
-  /// Makes a packet on a group for retransmissions a reply to the line that the group serves. False
-  /// if that could be any of several streams'.
-  bool redirect_retransmission(LineDatagram& datagram) {
-    Line& group = *datagram.line;
-    if (is_idle_heartbeat(frame_)) {
-      group.idle_at = now_;
+  /// Returns false for an answer that fits no stream.
+  bool screen_for_answer(LineDatagram& datagram) {
+    if (!datagram.line->first) {
+      streams.catch_up();
     }
-    if (!is_own(frame_) || frame_.messages.empty()) {
+    if (datagram.is_reply) {
       return true;
     }
-    streams.catch_up();
-    const std::vector<Line*> served = table.lines_served_by(group, now_);
-    if (std::ranges::adjacent_find(served, std::not_equal_to(), &Line::stream) != served.end()) {
-      ++group.unclaimed;
+    if (!gap_groups_.is_answer(*datagram.line, frame_, now_)) {
+      gap_groups_.hear(*datagram.line, frame_, now_);
+      return true;
+    }
+    return redirect_answer(datagram) && split_again(datagram);
+  }
+
+  /// Makes a gap group's packet a reply to the line that it serves, or returns false.
+  bool redirect_answer(LineDatagram& datagram) {
+    Line* const served = gap_groups_.line_served_by(*datagram.line, datagram.now);
+    if (served == nullptr) {
+      ++datagram.line->unclaimed;
       return false;
     }
-    if (!served.empty()) {
-      datagram.line = served.front();
-      datagram.is_reply = true;
-      split_again(datagram);
+    datagram.line = served;
+    datagram.is_reply = true;
+    if (served->phase == Phase::parked) {
+      ripen(*served);
     }
     return true;
+  }
+
+  /// The parties that are left when the gap groups among them have been made replies.
+  [[nodiscard]] std::vector<Party> gather_feeds() {
+    std::vector<Party> parties = gather_parties();
+    const auto party_of = [&](const Line& line) {
+      return std::ranges::find_if(
+          parties, [&](const Party& party) { return std::ranges::count(party.lines, &line) > 0; });
+    };
+    const std::set<const Line*> groups =
+        gap_groups_.judge([&](const Line& group, const Line& feed) {
+          return party_of(feed) != parties.end() && disagree(*party_of(group), *party_of(feed));
+        });
+    if (groups.empty()) {
+      return parties;
+    }
+    for (PacketQueue* const queue : {&parked_, &ahead_}) {
+      std::exchange(*queue, {}).for_each([&](LineDatagram datagram) {
+        if (!groups.contains(datagram.line) ||
+            (split_again(datagram) && is_own(frame_) && redirect_answer(datagram))) {
+          queue->push(datagram);
+        }
+      });
+    }
+    return gather_parties();
   }
 
   /// Returns false for a heartbeat that says nothing new about a parked line.
@@ -230,11 +261,13 @@ class StreamSet::State {
 
   void review(std::int64_t now) {
     Lookahead& lookahead = *lookahead_;
+    streams.catch_up();
     // A line that has only just spoken must have its turn to be echoed, whoever began the wait.
     const bool is_fresh = now < after(newest_ripened_, first_review_time / 100);
     if (lookahead.doublings == most_doublings) {
       settle(lookahead.last_resort);
-    } else if (is_fresh || awaits_a_capture() || !settle_if_closed()) {
+    } else if (is_fresh || awaits_a_capture() || gap_groups_.needs_time(now) ||
+               !settle_if_closed()) {
       ++lookahead.doublings;
     }
   }
@@ -252,7 +285,7 @@ class StreamSet::State {
   }
 
   bool settle_if_closed() {
-    const std::vector<Party> parties = gather_parties();
+    const std::vector<Party> parties = gather_feeds();
     const Kinship kinship = find_kin(parties, lines_in(Phase::parked), Evidence::distinctive);
     // A line that lacks messages may have a twin that is stamped later, and has yet to speak.
     const auto awaits_a_twin = [&](const std::vector<std::size_t>& family) {
@@ -267,7 +300,7 @@ class StreamSet::State {
   }
 
   void settle(Evidence evidence) {
-    const std::vector<Party> parties = gather_parties();
+    const std::vector<Party> parties = gather_feeds();
     apply(parties, find_kin(parties, {}, evidence));
   }
 
@@ -382,6 +415,7 @@ class StreamSet::State {
   bool waits_for_skew_;
   std::size_t captures_;
   std::set<const FeedInput*> captures_heard_;
+  GapGroups gap_groups_{table.lines()};
   Frame frame_;
   std::int64_t now_ = std::numeric_limits<std::int64_t>::min();
   std::int64_t newest_ripened_ = 0;

@@ -131,6 +131,8 @@ class LiveStream final : public Channel {
   void forgo_snapshot();
   /// The first packet of a line, which is in `frame_`, shows what is to be caught up on.
   void join();
+  /// Returns whether the messages before `frame_` are owed from the recorded position only.
+  bool start_from_position();
   void forget_recordings() noexcept;
   void begin_position(const Frame::Session& session);
   void post_position() const noexcept { post_position(next_owed_ - 1); }

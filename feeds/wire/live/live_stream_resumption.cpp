@@ -30,6 +30,9 @@ void LiveStream::recall(std::optional<std::size_t> line, const ReceivedDatagram&
     live_from_ = std::numeric_limits<std::uint64_t>::max();
     decoder_->catch_up(*live_from_, resumed_after().value_or(0));
   }
+  if (line && frame_.kind == Frame::Kind::data) {
+    start_from_position();
+  }
   if (line) {
     static_cast<void>(arbiter_->receive({place, &frame_, &arrival}, now_));
   } else if (!frame_.messages.empty()) {
@@ -80,8 +83,9 @@ void LiveStream::join() {
     resume_after(0);
   }
   const bool has_recalled = recall_ == Recall::done && !arbiter_->epochs().empty();
-  const bool is_behind = has_recalled ? frame_.sequence > arbiter_->epochs().current().next
-                                      : options_.from_first && frame_.sequence > 1;
+  const bool is_behind =
+      has_recalled ? frame_.sequence > arbiter_->epochs().current().next
+                   : (start_from_position() || options_.from_first) && frame_.sequence > 1;
   live_from_ = is_behind ? frame_.sequence : 0;
   if (is_behind && recovery_) {
     recovery_->catch_up();
@@ -92,6 +96,24 @@ void LiveStream::join() {
   if (std::exchange(has_recalled_loss_, false)) {
     want_snapshot();
   }
+}
+
+// A server that keeps only the latest messages cannot rebuild the day, so a snapshot must.
+bool LiveStream::start_from_position() {
+  const std::uint64_t reach =
+      recovery_ && transport_->replay != nullptr ? transport_->replay->reach : 0;
+  const std::optional<std::uint64_t> last = resumed_after();
+  if (reach == 0 || !last || !arbiter_->is_new() ||
+      (options_.from_first && frame_.sequence <= reach)) {
+    return false;
+  }
+  const std::uint64_t first = std::max<std::uint64_t>(std::min(*last, frame_.sequence), 1);
+  arbiter_->start_from(first);
+  if (first > 1) {
+    want_snapshot();
+    decoder_->join_late();
+  }
+  return true;
 }
 
 void LiveStream::forget_recordings() noexcept {
