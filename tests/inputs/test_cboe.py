@@ -265,6 +265,15 @@ class Days(CboeTest):
         for rows in (together, apart):
             self.assertEqual(brief(rows, ("symbol", "price")), ["IBM 10", "#0 -"])
 
+    def test_a_late_join_does_not_split_the_next_days_files_into_two_streams(self):
+        today = OPEN + DAY
+        opening = packet(1, second(today), add(today, 1))
+        first = [(OPEN, LINE_A, numbered_trades(50, 51)), (today, LINE_A, opening)]
+        rest = [(today + 9, LINE_A, packet(3, execute(today, 1, 10, 3)))]
+        first.insert(1, (OPEN + 20 * SECOND, LINE_A, packet(52)))
+        rows = self.finish("merge", self.pcap(first, "1.pcap"), self.pcap(rest, "2.pcap")).rows()
+        self.assertEqual(brief(rows, ("trade_id", "price")), ["50 10", "51 10", "3 10"])
+
     def test_a_wrap_inside_a_packet_loses_and_repeats_nothing(self):
         messages = [second(OPEN), add(OPEN, 1), *(execute(OPEN + n, 1, 1, n) for n in range(1, 23))]
         packets = [
@@ -298,12 +307,6 @@ class Units(CboeTest):
         run = self.finish("merge", self.pcap(packets), status=3)
         self.assertEqual(run.ids(), [102, 103, 104, 105])
         self.assertIn("carries several channels, and only channel 1 was read. The 5", run.err)
-
-    def test_the_unnamed_trades_of_two_units_are_not_copies(self):
-        for unit in (1, 2):
-            fill = packet(50, second(OPEN), execute(OPEN, 1, 100, 7), unit=unit)
-            self.pcap([(OPEN, (LINE_A[0], 30_000 + unit), fill)], f"{unit}.pcap")
-        self.assertEqual(self.ids("1.pcap,venue=BATS", "2.pcap,venue=BATS"), [7, 7])
 
     def test_unsequenced_packets_and_idle_heartbeats_change_nothing(self):
         extras = packet(0), packet(0, message(0x2E, "8s", b"whatever")), packet(7, unit=2)

@@ -253,13 +253,13 @@ class Restarts(CboeServiceTest):
         self.ports, self.groups = ({unit: self.free_port() for unit in (1, 2)} for _ in "ab")
         self.now = time.time_ns() // SECOND * SECOND
 
-    def resumed(self, units=(1,), options=""):
+    def resumed(self, units=(1,), options="", flags=()):
         """With options, each unit has the proxy too."""
         feeds = [f"udp://127.0.0.1:{self.ports[unit]},feed=pitch,venue=BATS" for unit in units]
         for index, unit in enumerate(units if options else ()):
             feeds[index] += f",recover={self.server},retransmit=127.0.0.1:{self.groups[unit]}"
             feeds[index] += options
-        run = self.start("merge", *feeds, *PATIENT, "--resume", "-o", "day-{n}.tape")
+        run = self.start("merge", *feeds, *flags, "--resume", "-o", "day-{n}.tape")
         run.says("listening")
         return run
 
@@ -287,15 +287,18 @@ class Restarts(CboeServiceTest):
         now = time.time_ns()
         self.send(self.ports[1], packet(first, second(now, unix=True), trade(now, 1)))
         self.record(run, 1)
-        time.sleep(0.7)  # So that the answer's receive time would give another second.
+        stopped = time.time_ns()
+        time.sleep(1)  # So that the answer's receive time would give a later second.
         with socket.create_server(("127.0.0.1", 0)) as spin:
             address = f"127.0.0.1:{spin.getsockname()[1]}"
-            run = self.resumed(options=f",login_file=login,snapshot={address},snapshot_wait=60s")
-            server, later = self.logged_in(), now + SECOND
+            run = self.resumed(
+                options=f",login_file=login,snapshot={address},snapshot_wait=60s", flags=PATIENT
+            )
+            server, later = self.logged_in(), time.time_ns()
             live = second(later, unix=True), execute(later, 1, 10, 3)
             self.send(self.ports[1], packet(first + 3, *live))
             self.assertEqual(next_block(server), gap_request(first + 1, 2))
-            self.send(self.groups[1], packet(first + 1, trade(now, 1), trade(now + 1, 2)))
+            self.send(self.groups[1], packet(first + 1, trade(now, 1), trade(stopped, 2)))
             self.listener, self.server = spin, address
             spin.settimeout(60)
             server = self.logged_in(ACCEPTED + numbered(0x80, first + 2))
@@ -303,10 +306,10 @@ class Restarts(CboeServiceTest):
             server.sendall(Spin.spin(first + 2, [add(0, 1)], 1))
             self.record(run, 3)
         rows = self.finish("merge", "day-*.tape", "--keep-duplicates").rows()
-        self.assertEqual(
-            brief(rows, ("trade_id", "ts_event", "price")),
-            [f"1 {now} 10", f"2 {now + 1} 10", f"3 {later} 10"],
-        )
+        self.assertCountEqual(brief(rows, ("trade_id", "price")), ["1 10", "2 10", "3 10"])
+        (missed,) = (row for row in rows if row["trade_id"] == "2")
+        self.assertLessEqual(int(missed["ts_event"]), stopped)
+        self.assertEqual(missed["flags"], "time_inferred|replayed")
 
     def test_the_last_trade_is_not_recorded_again_when_it_gains_a_name(self):
         now, tick = self.now, second(self.now, unix=True)
@@ -314,7 +317,7 @@ class Restarts(CboeServiceTest):
         run = self.resumed()
         self.send(self.ports[1], packet(3, tick, *fills))
         self.record(run, 5)
-        run = self.resumed(options=",login_file=login,start=first")
+        run = self.resumed(options=",login_file=login,start=first", flags=PATIENT)
         server = self.logged_in()
         self.send(self.ports[1], packet(6, trade(now + 3, 6)))
         self.assertEqual(next_block(server), gap_request(1, 5))

@@ -11,7 +11,9 @@ void LineArbiter::take(const LinePacket& packet, Epoch& epoch) {
   const Frame& frame = *packet.frame;
   const std::uint64_t end = end_of(frame);
   const std::uint64_t current = epochs_.current().id;
-  if (frame.sequence < epoch.first && !frame.messages.empty()) {
+  // Anybody may ask for messages from before a late join, which are not missing.
+  if (frame.sequence < epoch.first && !frame.messages.empty() &&
+      frame.kind != Frame::Kind::retransmission) {
     lose(epoch, frame.sequence, epoch.first, *packet.arrival);
     epoch.first = frame.sequence;
   }

@@ -28,7 +28,7 @@ class GapGroups {
   /// Whether its packets should be shown to hear(), before the line hears them.
   [[nodiscard]] static bool may_be_one(const Line& line) noexcept {
     return line.phase != Line::Phase::joined && line.splitter.channel() != 0 &&
-           line.provenance == Provenance::captured;
+           line.provenance == Provenance::captured && !line.input->options.stream;
   }
   void hear(const Line& line, const Frame& frame, std::int64_t now);
   /// Whether the frame is an answer, with no need of a trial.

@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "feeds/io/input/session_name.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
@@ -141,6 +143,11 @@ void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
 void Stream::on_session_start(const Frame::Session& name) {
   has_ended_ = false;
   closed_at_.reset();
+  // With no name or send time, the next day's numbers would look like late copies of the last's.
+  if (last_skip_ && !is_named(name) && last_skip_->sent == Epoch::unsent &&
+      arbiter_->counts().messages > 0) {
+    last_skip_.reset();
+  }
   listener_->on_session_start(number_, name);
   // The gap is outside the cut, and so no loss, but it leaves its flags on what follows.
   if (first_->provenance == Provenance::cut_after_gap && arbiter_->counts().messages == 0) {
