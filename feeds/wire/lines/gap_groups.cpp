@@ -114,9 +114,12 @@ std::vector<Line*> GapGroups::feeds_ahead_of(const Line& line) const {
   const std::int64_t start = line.first.value_or(line.last).now;
   std::vector<Line*> feeds = feeds_beside(line, start);
   // A capture may begin with an answer, but then the line soon follows.
-  std::erase_if(feeds, [&](const Line* feed) {
+  const bool was_running = std::ranges::any_of(feeds, [&](const Line* feed) {
     const std::int64_t by = feed->is_in(line.input) ? after(start, heartbeat_interval) : start;
-    return feed->last.sequence < line.last.sequence || feed->first.value_or(feed->last).now > by;
+    return feed->first.value_or(feed->last).now <= by;
+  });
+  std::erase_if(feeds, [&](const Line* feed) {
+    return !was_running || feed->last.sequence < line.last.sequence;
   });
   return feeds;
 }

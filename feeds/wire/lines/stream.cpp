@@ -143,11 +143,6 @@ void Stream::fill(const LineDatagram& datagram, const Frame& frame) {
 void Stream::on_session_start(const Frame::Session& name) {
   has_ended_ = false;
   closed_at_.reset();
-  // With no name or send time, the next day's numbers would look like late copies of the last's.
-  if (last_skip_ && !is_named(name) && last_skip_->sent == Epoch::unsent &&
-      arbiter_->counts().messages > 0) {
-    last_skip_.reset();
-  }
   listener_->on_session_start(number_, name);
   // The gap is outside the cut, and so no loss, but it leaves its flags on what follows.
   if (first_->provenance == Provenance::cut_after_gap && arbiter_->counts().messages == 0) {
@@ -187,7 +182,11 @@ bool Stream::is_too_late_for(const Line& line) const noexcept {
   const auto has_asked_for_it = [&](const Member& one) {
     return one.line->is_in(line.input) && !is_multicast(line.address);
   };
-  return last_skip_ && line.first && line.first->session == last_skip_->session &&
+  // With no name or send time, the next day's numbers would look like late copies of the last's.
+  const bool has_restarted = last_skip_ && !is_named(last_skip_->session) &&
+                             last_skip_->sent == Epoch::unsent && !arbiter_->epochs().empty() &&
+                             arbiter_->epochs().all().back().opened > last_skip_->now;
+  return last_skip_ && !has_restarted && line.first && line.first->session == last_skip_->session &&
          line.first->sequence < last_skip_->sequence && line.first->sent <= last_skip_->sent &&
          line.first->now > after(last_skip_->now, heartbeat_interval) &&
          std::ranges::none_of(members_, has_asked_for_it);
