@@ -6,6 +6,8 @@
 
 #include <tapeline/core/quote.hpp>
 
+#include "feeds/io/input/symbols.hpp"
+
 namespace tapeline::feeds {
 namespace {
 
@@ -96,6 +98,14 @@ CopyVerdict compare_trades(const Trade& a, const Trade& b, const NameTable& name
 }
 
 }  // namespace
+
+std::int64_t hash_of_symbol(const Instrument& named) {
+  constexpr std::size_t longest_share = 11;  // An option's name is longer.
+  const auto is_in_root = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  return named.symbol.size() > longest_share || std::ranges::all_of(named.symbol, is_in_root)
+             ? named.symbol_hash
+             : hash_of(nasdaq_spelling(named.symbol));
+}
 
 CopyVerdict compare(const Trade& a, const Trade& b, const NameTable& names) noexcept {
   if (!a.is_trade() || !b.is_trade()) {

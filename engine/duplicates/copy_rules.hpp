@@ -21,6 +21,14 @@ inline constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
   return has_trade_id(trade) || trade.knows(TradeField::seq) || trade.tag() == RecordTag::nbbo;
 }
 
+/// A feed that was joined late may not know these.
+[[nodiscard]] constexpr bool lacks_price_or_symbol(const Trade& trade) noexcept {
+  return trade.has(TradeFlag::no_price) || trade.has(TradeFlag::no_symbol);
+}
+
+/// A hash of the symbol that is the same however a feed spells a share's suffix.
+[[nodiscard]] std::int64_t hash_of_symbol(const Instrument& named);
+
 enum class CopyVerdict : std::uint8_t {
   different,  ///< Something that both say disagrees.
   unproven,   ///< Nothing disagrees, but too little agrees.

@@ -22,6 +22,8 @@
 
 namespace tapeline::feeds {
 
+class Resumption;
+
 struct DeduplicationOptions {
   enum class Mode : std::uint8_t {
     /// Files in order of ts_event. Each instant is held until it is over, and the most complete
@@ -52,6 +54,8 @@ struct DeduplicationOptions {
   std::chrono::nanoseconds tie_wait = std::chrono::milliseconds(1);
   /// Each stream tells of its end, so a stale book can be left out for a whole copy of it.
   bool knows_ends = false;
+  /// Its tail counts as trades that have left, so their copies on the other kind of feed give way.
+  const Resumption* resumption = nullptr;
 };
 
 struct DeduplicationCounts {

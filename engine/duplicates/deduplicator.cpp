@@ -33,10 +33,8 @@ bool Deduplicator::take(const Trade& trade) {
     release();
   }
   const Instrument& named = names_->instrument(trade.instrument);
-  const Cover cover = named.channel.kind == FeedKind::consolidated && trade.is_trade()
-                          ? cover_of(trade, named)
-                          : Cover::none;
-  if (cover == Cover::covered) {
+  if (named.channel.kind == FeedKind::consolidated && trade.is_trade() &&
+      is_covered(trade, named)) {
     counts_.add(trade, counts_.covered);
     return false;
   }
@@ -53,7 +51,7 @@ bool Deduplicator::take(const Trade& trade) {
     recent_.add(trades_.back(), *its_stream);
   }
   const std::uint64_t number = recent_.added();
-  const bool can_pair = has_a_number(trade) && cover != Cover::missed;
+  const bool can_pair = has_a_number(trade);
   if (can_pair && options_.mode == Mode::sorted && held_numbers_.empty() &&
       !trade.knows(TradeField::seq)) {
     unremembered_ = stream;
@@ -96,19 +94,27 @@ std::uint64_t Deduplicator::stream_of(const Instrument& named) const noexcept {
   return (std::uint64_t{named.input} << 32U) | named.stream;
 }
 
-Cover Deduplicator::cover_of(const Trade& trade, const Instrument& named) {
-  // A processor's own feed has a channel, and gives its amendments times that no venue has. They
-  // are paired with their copies, also where a direct feed would cover those times.
-  if (consolidated_roles_.of(trade) != Role::sale && named.channel.id != 0) {
-    return Cover::none;
-  }
+bool Deduplicator::is_covered(const Trade& trade, const Instrument& named) {
   if (!coverage_ && options_.find_coverage) {
     coverage_ = options_.find_coverage();
+    if (coverage_->has_incomplete_trades()) {
+      displacer_.pair_sales();
+    }
   }
-  return coverage_ ? coverage_->cover_of(trade, *names_) : Cover::none;
+  if (!coverage_) {
+    return false;
+  }
+  // A processor's own feed has a channel, and gives its amendments times that no venue has. They
+  // are paired with their copies, also where a direct feed would cover those times.
+  const Role role = consolidated_roles_.of(trade, FeedKind::consolidated);
+  if (role == Role::sale || named.channel.id == 0) {
+    return coverage_->covers(trade, *names_);
+  }
+  return role == Role::restatement && coverage_->covers_restatement(trade, *names_);
 }
 
 void Deduplicator::meet_copy(const Trade& copy, std::uint64_t original) {
+  displacer_.note_duplicate(copy);
   Trade left_out = copy;
   // Trades with no number take none, so the original is the last that came with its own.
   const auto after = std::ranges::upper_bound(held_numbers_, original);

@@ -69,7 +69,7 @@ class Deduplicator {
   };
 
   [[nodiscard]] std::uint64_t stream_of(const Instrument& named) const noexcept;
-  [[nodiscard]] Cover cover_of(const Trade& trade, const Instrument& named);
+  [[nodiscard]] bool is_covered(const Trade& trade, const Instrument& named);
   void meet_copy(const Trade& copy, std::uint64_t original);
   void keep_sequence(const Trade& copy, std::size_t original);
   void release();

@@ -17,8 +17,9 @@ namespace tapeline::feeds {
 /// Pairs consolidated trades with direct ones, one to one, and passes on all other records in their
 /// order. A trade is left out only for a copy that has been seen, so none is lost when a feed is.
 ///
-/// The direct copy stays, unless the consolidated one has left. That one waits, with all that
-/// follows it, until its instant is over, since a merge orders equal times by input.
+/// The direct copy is the better, unless it lacks a price or a symbol. The better copy stays if the
+/// other has not left. So the worse one waits, with all that follows it, until its instant is over,
+/// since a merge orders equal times by input.
 class Displacer {
  public:
   /// The table and the counts must outlive it.
@@ -26,10 +27,14 @@ class Displacer {
             const UnpairedPrints::StreamOf& stream_of, DeduplicationCounts& counts);
 
   void take(const Trade& record);
+  /// For a trade that was left out as the duplicate of one that this has taken.
+  void note_duplicate(const Trade& trade);
+  /// From now on, for files whose coverage leaves some direct trades to be paired here.
+  void pair_sales() noexcept { pairs_sales_ = true; }
   /// Whether take() would make this record ready at once.
   [[nodiscard]] bool surely_passes(const Trade& record) const noexcept;
 
-  /// The instant whose direct trades are being waited for.
+  /// The instant whose better copies are being waited for.
   [[nodiscard]] std::optional<std::int64_t> awaited() const noexcept {
     return unpaired_ > 0 ? std::optional(awaited_) : std::nullopt;
   }
@@ -48,20 +53,29 @@ class Displacer {
 
   static constexpr std::size_t most_waiting = 4096;
 
-  /// A direct trade that came too late, and the id of the consolidated copy that stayed.
+  /// A direct trade that gave way, and the consolidated copy that stayed.
   struct StandIn {
     std::uint64_t direct_id = 0;
     std::uint64_t consolidated_id = 0;
+    std::int64_t price = 0;
     std::int64_t size = 0;
-    std::uint32_t instrument = 0;
+    std::uint32_t instrument = 0;  ///< The copy's.
   };
 
-  [[nodiscard]] std::optional<Print> pair(const Trade& trade, Role role, bool is_consolidated);
+  [[nodiscard]] Print print_of(const Trade& trade, Role role, FeedKind kind) const noexcept;
+  [[nodiscard]] UnpairedPrints& prints_in(Role role) noexcept {
+    return role == Role::sale ? sales_ : amendments_;
+  }
+  void remember_recorded(const Trade& trade);
+  [[nodiscard]] std::optional<Print> pair(const Print& print);
   void take_direct(Trade trade, Role role, const Instrument& named);
-  void name_stand_in(Trade& cancel) const noexcept;
+  void add_stand_in(const Print& direct, const Print& consolidated);
+  void name_stand_in(Trade& cancel) const;
   void take_consolidated(const Trade& trade, Role role, const Instrument& named);
   [[nodiscard]] bool is_waiting(std::uint64_t place) const noexcept;
-  void displace_waiting(std::uint64_t place) noexcept;
+  void wait_for_copy(const Trade& trade, bool is_worth_it);
+  void end_wait_for(std::uint64_t place, bool is_displaced, std::uint64_t& count) noexcept;
+  [[nodiscard]] bool has_consolidated_feed() const noexcept;
   [[nodiscard]] bool is_worth_waiting_for(const Trade& trade, const Instrument& named);
   void keep(const Trade& record);
   void leave_out(const Trade& trade, std::uint64_t& count) noexcept;
@@ -77,6 +91,7 @@ class Displacer {
   UnpairedPrints amendments_;
   boost::circular_buffer<StandIn> stand_ins_;
   std::int64_t latest_consolidated_ = std::numeric_limits<std::int64_t>::min();
+  std::int64_t latest_restated_ = std::numeric_limits<std::int64_t>::min();  // By a direct feed.
   // Live only. The first is by a hash of the venue, and the second by instrument.
   std::vector<bool> has_direct_feed_;
   std::vector<bool> has_waited_;
@@ -86,7 +101,7 @@ class Displacer {
   std::vector<bool> is_displaced_;  // One for each that waits.
   std::size_t given_ = 0;
   std::uint64_t next_place_ = 0;
-  std::size_t unpaired_ = 0;  // Consolidated trades among those that wait.
+  std::size_t unpaired_ = 0;  // Of those that wait, the ones that a better copy may displace.
   std::int64_t awaited_ = 0;
   std::uint64_t left_out_ = 0;
 };

@@ -95,7 +95,7 @@ std::optional<feeds::Coverage> learn_coverage(const Plan& plan,
       const auto reader = open_trades(plan, copy.inputs(), schema);
       const bool is_partial =
           is_file_of(*copy.inputs().front(), "tape") || partial.contains(port.front());
-      coverage.learn(*reader, names, is_partial);
+      coverage.learn(*reader, names, {is_partial, copy.inputs().front()->is_capture()});
       if (!is_partial && reader->tally().rejected > 0) {
         partial.insert(port.front());
         return std::nullopt;
@@ -126,7 +126,8 @@ std::unique_ptr<Operator<Trade, Trade>> make_deduplicating(const Plan& plan, Inp
   feeds::DeduplicationOptions options{.mode = mode_of(plan),
                                       .paired_in = std::move(upstream.paired_in),
                                       .tie_wait = tie_wait_of(plan, upstream),
-                                      .knows_ends = compares_books(plan, inputs)};
+                                      .knows_ends = compares_books(plan, inputs),
+                                      .resumption = upstream.resumption};
   // A table is never known to hold all of a venue's trades.
   std::erase_if(upstream.whole,
                 [&](std::uint32_t input) { return inputs[input].table() != nullptr; });

@@ -25,6 +25,7 @@ struct Upstream {
   std::vector<std::optional<std::uint32_t>> paired_in{};
   /// That of the merge which they meet in, if it has one.
   std::optional<std::chrono::nanoseconds> max_hold{};
+  const feeds::Resumption* resumption = nullptr;  ///< Null unless the run resumes.
 };
 
 /// Null if the job keeps duplicates, or no two of these streams could have the same trade.

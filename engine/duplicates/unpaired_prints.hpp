@@ -10,32 +10,9 @@
 #include <tapeline/core/names.hpp>
 #include <tapeline/core/trade.hpp>
 
+#include "engine/duplicates/roles.hpp"
+
 namespace tapeline::feeds {
-
-/// What a record does, as far as a direct and a consolidated feed agree on it.
-enum class Role : std::uint8_t {
-  sale,
-  cancel,
-  restatement,  ///< The new trade of a correction.
-};
-
-/// Tells each trade's role. A correction is a cancel and then a trade, from one message.
-class Roles {
- public:
-  /// For each trade, in order.
-  [[nodiscard]] Role of(const Trade& trade) noexcept {
-    if (trade.kind() == TradeKind::cancel) [[unlikely]] {
-      cancel_ = trade;
-      return Role::cancel;
-    }
-    const bool is_restated = cancel_ && trade.ts_event == cancel_->ts_event &&
-                             trade.knows(TradeField::seq) && trade.seq == cancel_->seq;
-    return is_restated || trade.kind() == TradeKind::correction ? Role::restatement : Role::sale;
-  }
-
- private:
-  std::optional<Trade> cancel_;
-};
 
 /// The latest direct and consolidated trades that have yet to meet their copy on the other kind of
 /// feed. They are in a ring, and nothing is indexed until both kinds have been seen.
@@ -52,6 +29,10 @@ class UnpairedPrints {
     std::uint32_t instrument = 0;
     Role role = Role::sale;
     bool is_consolidated = false;
+    bool is_named = true;      ///< If not, it may be of any symbol.
+    bool is_recorded = false;  ///< It is from an earlier run, and so of none of this one's streams.
+
+    [[nodiscard]] bool is_complete() const noexcept { return is_named && price != any; }
   };
   struct Options {
     std::size_t window = 0;  ///< How many it remembers. A power of two.
@@ -63,9 +44,12 @@ class UnpairedPrints {
   /// The table must outlive it. Two prints of one stream are never copies.
   UnpairedPrints(const NameTable& names, StreamOf stream_of, Options options);
 
-  /// Forgets the latest copy of this print, and returns it. If there is none, it remembers
-  /// the print.
-  std::optional<Print> pair(const Print& print);
+  /// Forgets a copy of this print, and returns it. Look-alikes are paired in their order, so every
+  /// handler of the same feeds keeps the same ones. A copy that agrees in full comes first.
+  [[nodiscard]] std::optional<Print> take_copy_of(const Print& print, bool at_same_time = false);
+  void remember(const Print& print);
+  /// For the duplicate of a remembered print. Its stream has that print too, and so has no copy.
+  void note_duplicate(const Print& duplicate);
 
  private:
   /// The low bits of an entry's number. One that is out of date may come to name another entry,
@@ -75,6 +59,7 @@ class UnpairedPrints {
   struct Entry {
     Print print;
     Link older = 0;
+    std::uint32_t also_in = 0;  ///< The instrument of a duplicate, or else its own.
     bool is_paired = false;
   };
 
@@ -82,8 +67,10 @@ class UnpairedPrints {
     return ring_[number & (options_.window - 1)];
   }
   [[nodiscard]] Link& bucket_of(const Print& print, bool is_consolidated);
-  [[nodiscard]] bool are_copies(const Print& ours, const Print& theirs) const;
-  [[nodiscard]] std::optional<Print> take_copy_of(const Print& print);
+  [[nodiscard]] bool are_copies(const Print& ours, const Entry& entry) const;
+  /// Calls `visit` with the links to the unpaired entries of a bucket, the latest first.
+  template <class Visit>
+  void search(const Print& print, bool is_consolidated, Visit visit);
 
   const NameTable* names_;
   StreamOf stream_of_;

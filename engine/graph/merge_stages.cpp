@@ -290,6 +290,7 @@ AnyStream GraphBuilder::without_duplicates(std::size_t index, AnyStream stream) 
     const JobSettings& flags = stage.is(OperatorKind::merge) ? stage.spec->settings : plan.job;
     upstream.max_hold = merge_options_for(plan, flags, context_of(index).keys, ports).max_hold;
   }
+  upstream.resumption = context_of(index).resumption;
   auto node =
       make_deduplicating(plan, sources->inputs(), *context_of(index).names, std::move(upstream));
   if (!node) {

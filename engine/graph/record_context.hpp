@@ -24,6 +24,10 @@
 #include "feeds/text/rows/key_plan.hpp"
 #include "feeds/wire/capture/packet_rows.hpp"
 
+namespace tapeline::feeds {
+class Resumption;
+}  // namespace tapeline::feeds
+
 namespace tapeline::engine {
 
 struct RecordContext {
@@ -42,6 +46,7 @@ struct RecordContext {
   bool has_statuses_in_place = false;      ///< The board is then only for those who watch.
   /// Those of a replay that merges, until the pacer gives each its place.
   feeds::StatusBoard* unpaced_statuses = nullptr;
+  const feeds::Resumption* resumption = nullptr;  ///< Null unless the run resumes.
   /// For rows.
   feeds::RowFields fields{};
   bool is_cheap_to_read = false;  ///< Its writer then gets a core before its readers get a second.

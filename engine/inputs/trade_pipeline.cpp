@@ -127,10 +127,10 @@ class TradePipeline final : private TradeCommons, public PortPipeline<Trade> {
         std::ranges::any_of(options_.port_reorder, [](std::int64_t window) { return window > 0; });
     if (plan->recordings) {
       std::vector<Diagnostic> damage;
-      schema.resumption =
-          &resumption.emplace(feeds::where_recordings_end(plan->recordings->tapes, damage));
-      feeds::add_evening(plan->recordings->earlier_tapes, plan->recordings->evening, *resumption,
-                         damage);
+      const DayFiles& files = *plan->recordings;
+      context.resumption = schema.resumption = &resumption.emplace();
+      feeds::add_recordings(files.earlier_tapes, files.evening, *schema.names, *resumption, damage);
+      feeds::add_recordings(files.tapes, std::nullopt, *schema.names, *resumption, damage);
       for (const Diagnostic& one : damage) {
         progress.say(ranked(Severity::warning, one));
       }

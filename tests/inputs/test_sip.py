@@ -227,6 +227,25 @@ class Blocks(SipTest):
         write_capture(self.folder / "resent.pcap", lines)
         self.assertEqual(self.finish("merge", "resent.pcap").ids(), [1, 2, 3])
 
+    def test_a_resent_block_fills_only_a_line_that_carries_its_symbol(self):
+        ours, theirs = trades(self.feed, [1, 2, 3]), trades(self.feed, [11, 12, 13], symbol="KO")
+        lines = on_line(LINE_A, packets_of(self.feed, ours)[::2])
+        other_line = on_line(("224.0.89.7", 40007), packets_of(self.feed, theirs)[::2])
+        resent = self.feed.packet(2, [theirs[1][1]], OPEN + 14 * STEP, kind=b"TV")
+        for others, ids in (([], [1, 3]), (other_line, [1, 3, 11, 12, 13])):
+            packets = lines + others + on_line(LINE_B, [(OPEN + 13 * STEP + 1000, resent)])
+            write_capture(self.folder / "resent.pcap", packets)
+            run = self.finish("merge", "resent.pcap", "--gap-wait", "1s", status=3)
+            self.assertEqual(run.ids(), ids)
+
+    def test_a_cut_after_the_end_of_the_day_has_no_trades(self):
+        packets = packets_of(self.feed, trades(self.feed, range(1, 6)))
+        packets[1] = (OPEN + 2 * STEP, self.feed.control("CZ", 2, OPEN + 2 * STEP))
+        self.assertEqual(self.merge(packets).ids(), [1])
+        self.finish("cut", "a.pcap", "--from", str(OPEN + 4 * STEP), "-o", "cut.pcap")
+        run = self.finish("merge", "cut.pcap")
+        self.assertEqual((run.ids(), run.stats["filtered"]), ([], 2))
+
     def test_version_0_numbers_blocks(self):
         feed = Cts(is_fractional=False, version=0)
         messages = [message for _, message in trades(feed, range(1, 7))]
@@ -292,6 +311,25 @@ class Live(SipTest):
                 run.drain()
             both = self.finish("merge", f"{feed.feed}-*.tape", "--keep-duplicates")
             self.assertEqual(sorted(both.ids()), sorted(steps))
+
+    def test_restarts_after_the_end_of_the_day_lose_nothing(self):
+        feed, address = Cts(), f"udp://127.0.0.1:{free_port()}"
+
+        def block(sequence, step):
+            return feed.packet(sequence, [feed.trade(sale(step), 0)], OPEN + step * STEP)
+
+        def control(name, sequence, step):
+            return feed.control(name, sequence, OPEN + step * STEP)
+
+        for sent in (
+            [control("CA", 0, 0), block(1, 1), block(2, 2), control("CZ", 3, 3)],
+            [control("CZ", 3, 4), block(4, 5)],
+            [control("CA", 0, 6), block(1, 7)],
+        ):
+            run = self.start("merge", address, "--resume", "-o", "day-{n}.tape")
+            self.send(run.ports()[0], *sent)
+            run.drain()
+        self.assertEqual(self.finish("merge", "day-*.tape").ids(), [1, 2, 7])
 
     def test_a_replay_of_packets_gives_the_same_trades(self):
         for feed in (Cts(), Utdf()):

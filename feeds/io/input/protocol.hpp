@@ -60,6 +60,9 @@ struct Transport {
   /// How many bytes at the start of each message may differ between two copies of it, as its place
   /// in a packet does. No message is shorter.
   std::size_t varying_head = 0;
+  /// For a transport whose resent packets name no channel, and which keeps each symbol to one
+  /// channel. It gives a message's symbol, or nothing.
+  std::string_view (*symbol_in)(std::string_view message) = nullptr;
 
   /// What every copy of the message has.
   [[nodiscard]] std::string_view essence_of(std::string_view message) const noexcept {

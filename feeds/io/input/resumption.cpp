@@ -15,6 +15,30 @@ bool Resumption::has_as_last(const Trade& trade) const noexcept {
                              [&trade](const HighWater& mark) { return mark.is_last(trade); });
 }
 
+void Resumption::add_to_tail(const Trade& trade, const Instrument& named) {
+  latest_ = std::max(latest_, trade.ts_event);
+  times_by_instrument_.resize(
+      std::max(times_by_instrument_.size(), std::size_t{trade.instrument} + 1));
+  if (Times*& times = times_by_instrument_[trade.instrument]; times == nullptr) {
+    times = &before_tail_[{named.symbol, named.venue, named.channel.kind}];
+  }
+  tail_.push_back(trade);
+  if (tail_.size() > longest_tail) {
+    const std::int64_t time = tail_.front().ts_event;
+    Times& times = *times_by_instrument_[tail_.front().instrument];
+    times = {std::min(times.first, time), std::max(times.last, time)};
+    tail_.pop_front();
+  }
+}
+
+bool Resumption::has_given_way(const Trade& trade, const Instrument& named) const noexcept {
+  const FeedKind other =
+      named.channel.kind == FeedKind::direct ? FeedKind::consolidated : FeedKind::direct;
+  const auto found = before_tail_.find({named.symbol, named.venue, other});
+  return found != before_tail_.end() && trade.ts_event >= found->second.first &&
+         trade.ts_event <= found->second.last;
+}
+
 void Resumption::add(const RecordedRun& run) {
   for (const RecordedRun::Span& span : run.spans) {
     RecordedFeed& feed = positions_[span.feed];

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <limits>
 #include <map>
 #include <string>
@@ -31,6 +33,8 @@ struct RecordedFeed {
 /// Threads: any, once it has been filled.
 class Resumption {
  public:
+  static constexpr std::size_t longest_tail = std::size_t{1} << 18U;
+
   /// It stays where it is.
   [[nodiscard]] HighWater& high_water(const Instrument& named) {
     return trades_[{std::string(named.symbol), std::string(named.venue), named.channel.id}];
@@ -39,7 +43,8 @@ class Resumption {
   [[nodiscard]] HighWater& high_water_of_evening(const Instrument& named) {
     return evening_[{std::string(named.symbol), std::string(named.venue), named.channel.id}];
   }
-  void note_time(std::int64_t ts_event) noexcept { latest_ = std::max(latest_, ts_event); }
+  /// For each recorded trade, in order. Its table must outlive this.
+  void add_to_tail(const Trade& trade, const Instrument& named);
   /// The latest session of each feed is kept.
   void add(const RecordedRun& run);
 
@@ -53,6 +58,11 @@ class Resumption {
     };
     return is_in(trades_) || is_in(evening_);
   }
+  /// For a trade that an earlier run received. If it gave way to its copy on the other kind of feed
+  /// it was never recorded, and before the tail only its time can show that.
+  [[nodiscard]] bool has_given_way(const Trade& trade, const Instrument& named) const noexcept;
+  /// The last trades. Each may yet be repeated by the other kind of feed, direct or consolidated.
+  [[nodiscard]] const std::deque<Trade>& tail() const noexcept { return tail_; }
   /// Whether it is the last trade of any symbol. It looks through them all.
   [[nodiscard]] bool has_as_last(const Trade& trade) const noexcept;
   /// Null if they have nothing of the feed at this address.
@@ -65,6 +75,15 @@ class Resumption {
   using HighWaters =
       std::map<std::tuple<std::string, std::string, std::uint32_t>, HighWater, std::less<>>;
 
+  struct Times {
+    std::int64_t first = std::numeric_limits<std::int64_t>::max();
+    std::int64_t last = std::numeric_limits<std::int64_t>::min();
+  };
+
+  std::deque<Trade> tail_;
+  std::vector<Times*> times_by_instrument_;
+  /// Of the trades that are before the tail, by symbol, venue and kind of feed.
+  std::map<std::tuple<std::string_view, std::string_view, FeedKind>, Times> before_tail_;
   HighWaters trades_;
   HighWaters evening_;
   std::map<std::string, RecordedFeed, std::less<>> positions_;

@@ -231,12 +231,14 @@ bool TradeOutlet::is_recorded(const Trade& trade) {
       recorded_ != nullptr && (recorded_->has_all_of(trade.seq) ||
                                (trade.seq == recorded_->latest.last &&
                                 trade.has(TradeFlag::no_symbol) && resumption->has_as_last(trade)));
-  return is_by_number ||
-         resumption->has(trade, schema_->names->instrument(in_this_session(trade.instrument)));
+  const Instrument& named = schema_->names->instrument(in_this_session(trade.instrument));
+  return is_by_number || resumption->has(trade, named) ||
+         (trade.seq < recorded_below_ && resumption->has_given_way(trade, named));
 }
 
 void TradeOutlet::catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {
   replayed_below_ = live_from;
+  recorded_below_ = recorded_below;
   if (books() != nullptr) {
     books_->keep_quiet_below(recorded_below);
   }

@@ -238,6 +238,7 @@ class TradeOutlet : public OutletBase {
   Tally tally_;
   std::int64_t last_filtered_ = no_progress;  // The time of the last record that was.
   std::uint64_t replayed_below_ = 0;
+  std::uint64_t recorded_below_ = 0;
   std::int64_t recorded_until_;
   const RecordedFeed* recorded_ = nullptr;
   unsigned gaps_due_ = 0;        // A bit for each tag.

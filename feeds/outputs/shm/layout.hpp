@@ -36,6 +36,8 @@ struct Header {
   /// How many runs in a row before it published records and then died.
   std::uint64_t dead_runs;
   std::uint64_t waits;  ///< 1 if it waits for the readers that reader_locks.hpp shows it.
+  /// 1 if each name ends with a byte for its FeedKind.
+  std::uint64_t has_feed_kinds;
   alignas(2 * cache_line) std::uint64_t trades_written;
   alignas(2 * cache_line) std::uint64_t statuses_written;
   alignas(2 * cache_line) std::uint64_t current_slots = 0;  ///< How many are in use.
@@ -63,11 +65,12 @@ struct Layout {
 
   std::size_t statuses_at = 0;
   std::size_t conditions_at = 0;  ///< For each number, the offset of its name.
-  std::size_t names_at = 0;       ///< Each is two lengths of four bytes, and the two texts.
+  std::size_t names_at = 0;       ///< Each is two lengths of four bytes, two texts and a kind.
   std::size_t current_at = 0;
   std::size_t end = 0;
 };
 inline constexpr std::size_t name_header_size = 8;
+static_assert(FeedKind{1} == FeedKind::direct && FeedKind{2} == FeedKind::consolidated);
 
 template <class T>
 [[nodiscard]] std::span<T> part_of(std::span<std::byte> memory, std::size_t at, std::size_t count) {

@@ -82,6 +82,7 @@ class Publisher::State {
     header_->version = wanted.version;
     header_->trade_slots = wanted.trade_slots;
     header_->status_slots = wanted.status_slots;
+    header_->has_feed_kinds = 1;
     header_->waits = waits_until != nullptr ? 1 : 0;
     shm::TapeWriter<>::declare_ready(header_->magic);
   }
@@ -192,7 +193,8 @@ class Publisher::State {
     }
     // An NBBO is its symbol's, whichever venue has the bid.
     const Instrument& named = names_->instrument(record.instrument);
-    const std::uint32_t name = number_of(kind == 0 ? named.venue : "", named.symbol);
+    const std::uint32_t name =
+        number_of(kind == 0 ? named.venue : "", named.symbol, FeedKind::direct);
     places_.resize(std::max<std::size_t>(places_.size(), record.instrument + 1));
     places_by_name_.resize(offsets_.size());
     if (places_by_name_[name][kind] == 0) {
@@ -217,7 +219,7 @@ class Publisher::State {
     if (number >= instruments_.size() || instruments_[number] == unnamed) [[unlikely]] {
       instruments_.resize(std::max<std::size_t>(instruments_.size(), number + 1), unnamed);
       const Instrument& named = names_->instrument(number);
-      instruments_[number] = offset_of(named.venue, named.symbol);
+      instruments_[number] = offset_of(named.venue, named.symbol, named.channel.kind);
     }
     return instruments_[number];
   }
@@ -236,35 +238,39 @@ class Publisher::State {
     return static_cast<std::uint16_t>(conditions_[number]);
   }
 
-  std::uint32_t offset_of(std::string_view first, std::string_view second) {
-    const std::uint32_t number = number_of(first, second);
+  std::uint32_t offset_of(std::string_view first, std::string_view second,
+                          FeedKind kind = FeedKind::unknown) {
+    const std::uint32_t number = number_of(first, second, kind);
     return offsets_[number];
   }
 
-  [[gnu::noinline]] std::uint32_t number_of(std::string_view first, std::string_view second) {
-    const std::optional<std::uint32_t> number = published_.add_instrument(first, second, 0);
+  [[gnu::noinline]] std::uint32_t number_of(std::string_view first, std::string_view second,
+                                            FeedKind kind) {
+    const std::optional<std::uint32_t> number =
+        published_.add_instrument(first, second, 0, 0, {.kind = kind});
     if (!number) {
       throw FeedError(file_->path(), "it has too many symbols. Publish fewer.");
     }
     if (*number == offsets_.size()) {
-      offsets_.push_back(write_name(first, second));
+      offsets_.push_back(write_name(first, second, kind));
     }
     return *number;
   }
 
   // A NameTable's limits keep them all within Layout::names_size.
-  std::uint32_t write_name(std::string_view first, std::string_view second) {
+  std::uint32_t write_name(std::string_view first, std::string_view second, FeedKind kind) {
     const std::array lengths{static_cast<std::uint32_t>(first.size()),
                              static_cast<std::uint32_t>(second.size())};
     const std::size_t offset = names_used_;
-    names_used_ += sizeof(lengths) + first.size() + second.size();
+    names_used_ += sizeof(lengths) + first.size() + second.size() + sizeof(kind);
     if (names_used_ > names_reserved_) {
       names_reserved_ = names_used_ + names_step;
       file_->reserve(layout_.names_at + names_reserved_);
     }
     char* const entry = part_of<char>(file_->bytes(), layout_.names_at + offset, 1).data();
     std::memcpy(entry, lengths.data(), sizeof(lengths));
-    std::ranges::copy(second, std::ranges::copy(first, entry + sizeof(lengths)).out);
+    *std::ranges::copy(second, std::ranges::copy(first, entry + sizeof(lengths)).out).out =
+        static_cast<char>(kind);
     return static_cast<std::uint32_t>(offset);
   }
 

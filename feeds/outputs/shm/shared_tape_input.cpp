@@ -124,11 +124,12 @@ class SharedTapeInput final : public LiveInput {
         outlet_.report(status_in(record));
         continue;
       }
-      // The ring has no channels, and a symbol must keep its number.
+      // The ring has only the kind of a channel, and a symbol must keep its number.
       const Instrument& named = outlet_.schema().names->instrument(record.instrument);
       const auto [entry, is_new] = instruments_.try_emplace(record.instrument);
       record.instrument = entry->second =
-          is_new ? outlet_.recorded(named.venue, named.symbol, {}) : entry->second;
+          is_new ? outlet_.recorded(named.venue, named.symbol, {.kind = named.channel.kind})
+                 : entry->second;
       give(record);
     }
     if (got.size == 0 && is_time_to_look(now_)) {
@@ -239,7 +240,8 @@ class SharedTapeInput final : public LiveInput {
   std::uint32_t instrument(std::uint32_t number) {
     const auto [entry, is_new] = instruments_.try_emplace(number);
     if (is_new) [[unlikely]] {
-      entry->second = outlet_.recorded(tape_->venue(number), tape_->symbol(number), {});
+      entry->second = outlet_.recorded(tape_->venue(number), tape_->symbol(number),
+                                       {.kind = tape_->feed_kind(number)});
     }
     return entry->second;
   }

@@ -227,6 +227,16 @@ std::string_view Subscriber::venue(std::uint32_t instrument) const noexcept {
 std::string_view Subscriber::symbol(std::uint32_t instrument) const noexcept {
   return state_->text(instrument, true);
 }
+FeedKind Subscriber::feed_kind(std::uint32_t instrument) const noexcept {
+  const std::size_t at = state_->layout.names_at + instrument + feeds::shm::name_header_size +
+                         venue(instrument).size() + symbol(instrument).size();
+  const std::span<const std::byte> bytes = state_->file->bytes();
+  if (state_->header->has_feed_kinds != 1 || at >= bytes.size()) {
+    return FeedKind::unknown;
+  }
+  const FeedKind kind{std::to_integer<std::uint8_t>(bytes[at])};
+  return kind <= FeedKind::consolidated ? kind : FeedKind::unknown;
+}
 std::string_view Subscriber::conditions(std::uint16_t number) const noexcept {
   return symbol(state_->word_at(state_->layout.conditions_at + (number * sizeof(std::uint32_t))));
 }

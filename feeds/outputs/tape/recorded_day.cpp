@@ -18,20 +18,31 @@ void add_trades(RecordedTape& tape, const NameTable& names, Resumption& resumpti
       }
       by_instrument.resize(std::max(by_instrument.size(), std::size_t{record.instrument} + 1));
       HighWater*& high_water = by_instrument[record.instrument];
+      const Instrument& named = names.instrument(record.instrument);
       if (high_water == nullptr) {
-        const Instrument& named = names.instrument(record.instrument);
         high_water =
             is_evening ? &resumption.high_water_of_evening(named) : &resumption.high_water(named);
       }
       high_water->add(record);
-      resumption.note_time(record.ts_event);
+      resumption.add_to_tail(record, named);
     }
   }
 }
 
+}  // namespace
+
+RecordedTape::RecordedTape(std::unique_ptr<ByteStream> file, FeedInput& input, NameTable& names,
+                           std::uint32_t first_input, std::optional<std::int64_t> from)
+    : schema_{.names = &names,
+              .selection = {.from = from},
+              .losses = Losses::at_once,
+              .first_input = first_input,
+              .kinds = {true, true, true, true}},
+      bytes_(decompressed(std::move(file), input.name, BlockPool::default_block_size), pool_),
+      reader_(tape_file.open({&input, &bytes_, &schema_})) {}
+
 void add_recordings(std::span<const std::string> paths, std::optional<std::int64_t> evening,
-                    Resumption& resumption, std::vector<Diagnostic>& notes) {
-  NameTable names;
+                    NameTable& names, Resumption& resumption, std::vector<Diagnostic>& notes) {
   std::vector<HighWater*> by_instrument;
   for (const std::string& path : paths) {
     FeedInput input{path};
@@ -53,30 +64,6 @@ void add_recordings(std::span<const std::string> paths, std::optional<std::int64
                          "see where.");
     }
   }
-}
-
-}  // namespace
-
-RecordedTape::RecordedTape(std::unique_ptr<ByteStream> file, FeedInput& input, NameTable& names,
-                           std::uint32_t first_input, std::optional<std::int64_t> from)
-    : schema_{.names = &names,
-              .selection = {.from = from},
-              .losses = Losses::at_once,
-              .first_input = first_input,
-              .kinds = {true, true, true, true}},
-      bytes_(decompressed(std::move(file), input.name, BlockPool::default_block_size), pool_),
-      reader_(tape_file.open({&input, &bytes_, &schema_})) {}
-
-Resumption where_recordings_end(std::span<const std::string> paths,
-                                std::vector<Diagnostic>& notes) {
-  Resumption resumption;
-  add_recordings(paths, std::nullopt, resumption, notes);
-  return resumption;
-}
-
-void add_evening(std::span<const std::string> paths, std::int64_t evening, Resumption& resumption,
-                 std::vector<Diagnostic>& notes) {
-  add_recordings(paths, evening, resumption, notes);
 }
 
 }  // namespace tapeline::feeds

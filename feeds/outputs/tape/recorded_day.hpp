@@ -30,14 +30,12 @@ class RecordedTape {
   std::unique_ptr<InputReader<Trade>> reader_;
 };
 
-/// Reads the day's recordings of a handler. What is wrong with them, other than
-/// a missing end, is added to `notes`.
-[[nodiscard]] Resumption where_recordings_end(std::span<const std::string> paths,
-                                              std::vector<Diagnostic>& notes);
-
-/// Adds the trades of an earlier date's recordings from `evening` on, but not their positions,
-/// which may be of a session that only looks like today's.
-void add_evening(std::span<const std::string> paths, std::int64_t evening, Resumption& resumption,
-                 std::vector<Diagnostic>& notes);
+/// Adds a handler's recordings, the earliest first. Their names go into the run's table. What is
+/// wrong with them, other than a missing end, is added to `notes`.
+///
+/// With `evening` they are of an earlier date. Their trades are then added from that time on, but
+/// not their positions, which may be of a session that only looks like today's.
+void add_recordings(std::span<const std::string> paths, std::optional<std::int64_t> evening,
+                    NameTable& names, Resumption& resumption, std::vector<Diagnostic>& notes);
 
 }  // namespace tapeline::feeds

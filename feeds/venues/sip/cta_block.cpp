@@ -148,7 +148,8 @@ const Transport cts_transport{.name = "CTS",
                               .is_distinctive = sip::is_of_one_line,
                               .join = sip::join_block,
                               .blank = {sip::blank_bytes.data(), sip::blank_bytes.size()},
-                              .varying_head = sip::varying_head};
+                              .varying_head = sip::varying_head,
+                              .symbol_in = sip::cts_symbol_in};
 
 const Transport cqs_transport{.name = "CQS",
                               .split = sip::split_block<'Q'>,

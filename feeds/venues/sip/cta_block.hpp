@@ -32,4 +32,7 @@ inline constexpr std::size_t cta_header_size = 26;
   return message.size() == cta_header_size && message.substr(2, 2) == "CZ";
 }
 
+/// Empty if the message has none.
+[[nodiscard]] std::string_view cts_symbol_in(std::string_view message) noexcept;
+
 }  // namespace tapeline::feeds::sip

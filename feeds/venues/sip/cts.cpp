@@ -22,12 +22,12 @@ constexpr Terms brief{.id = 18, .price = 33, .volume = 35, .conditions = 31};
 constexpr auto layouts = std::to_array<Layout>({
     {"TR", 76, trade, 26, 61, millionths_64, usual},
     {"TL", 72, trade, 26, 57, shares_32, usual},
-    {"TH", 42, trade, 26, 0, millionths_32, brief, {}, true, 1},
-    {"TT", 40, trade, 26, 0, shares_16, brief, {}, true, 1},
+    Layout{"TH", 42, trade, 26, 0, millionths_32, brief}.in_short_form(/*conditions=*/1),
+    Layout{"TT", 40, trade, 26, 0, shares_16, brief}.in_short_form(/*conditions=*/1),
     {"TE", 165, cancel, 26, 61, millionths_64, {62, 42, 50, 38}},
     {"TX", 153, cancel, 26, 57, shares_32, {58, 42, 50, 38}},
-    {"TO", 188, correction, 26, 62, millionths_64, usual, {71, 83, 91, 79}},
-    {"TC", 172, correction, 26, 58, shares_32, usual, {67, 79, 87, 75}},
+    Layout{"TO", 188, correction, 26, 62, millionths_64, usual}.replacing({71, 83, 91, 79}),
+    Layout{"TC", 172, correction, 26, 58, shares_32, usual}.replacing({67, 79, 87, 75}),
     {"PR", 71, earlier_day, 26, 62, millionths_64, usual},
     {"PT", 67, earlier_day, 26, 58, shares_32, usual},
     {"PE", 72, earlier_day, 26, 62, millionths_64, usual},
@@ -66,7 +66,7 @@ class Decoder final : public FeedDecoder {
       const std::string_view bytes = first_cta_message(rest);
       rest.remove_prefix(bytes.size());
       // An auction's status is in the category of trades, and bears none.
-      if (bytes[3] != 'A') {
+      if (dialect.name_of(bytes) != "TA") {
         reporter_.take({&message, bytes, message.sent().value_or(-1), cta_time_at(bytes, 5)});
       }
     }
@@ -94,6 +94,26 @@ class BlockCutter final : public ReportCutter {
     }
     return ReportCutter::key_of(message);
   }
+
+  void add(std::string_view message) override {
+    if (is_cta_end_of_day(message)) {
+      end_of_day_ = message;
+    }
+    ReportCutter::add(message);
+  }
+  void on_session_start() override { end_of_day_.clear(); }
+
+  // Without the end of the day, the test data that follow it would pass for trades.
+  [[nodiscard]] std::vector<std::string> restate(std::string_view last) const override {
+    std::vector<std::string> messages = ReportCutter::restate(last);
+    if (!end_of_day_.empty()) {
+      messages.push_back(end_of_day_);
+    }
+    return messages;
+  }
+
+ private:
+  std::string end_of_day_;
 };
 
 // The block's header has named the feed.
@@ -101,6 +121,10 @@ bool is_any_message(std::string_view message) { return message.size() >= cta_hea
 
 }  // namespace
 }  // namespace sip::cts
+
+std::string_view sip::cts_symbol_in(std::string_view message) noexcept {
+  return cts::dialect.symbol_of(first_cta_message(message));
+}
 
 const Protocol cts_protocol{
     .feed = "cts",

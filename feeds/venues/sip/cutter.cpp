@@ -8,18 +8,14 @@
 
 namespace tapeline::feeds::sip {
 
-std::string_view ReportCutter::symbol_of(std::string_view message) const noexcept {
-  const Layout* const layout = dialect_->whole_layout_of(message);
-  return layout != nullptr ? unpadded(layout->symbol_field(message)) : "";
-}
-
 std::optional<Cutter::Key> ReportCutter::key_of(std::string_view message) const {
-  const std::string_view symbol = symbol_of(message);
+  const std::string_view symbol = dialect_->symbol_of(message);
   return symbol.empty() ? std::nullopt : std::optional(static_cast<Key>(hash_of(symbol)));
 }
 
 std::string ReportCutter::symbol_in(std::string_view message) {
-  return keeps_spelling_ ? std::string(symbol_of(message)) : nasdaq_spelling(symbol_of(message));
+  return keeps_spelling_ ? std::string(dialect_->symbol_of(message))
+                         : nasdaq_spelling(dialect_->symbol_of(message));
 }
 
 void ReportCutter::add(std::string_view message) {
@@ -30,7 +26,7 @@ void ReportCutter::add(std::string_view message) {
   const bool is_status = layout->action == Action::status;
   const TradingState state = is_status ? dialect_->state_in(message) : TradingState{};
   if (!is_status || state.change != TradingState::Change::none) {
-    latest_[{std::string(symbol_of(message)), layout->action, state.only_on}] = message;
+    latest_[{std::string(dialect_->symbol_of(message)), layout->action, state.only_on}] = message;
   }
 }
 

@@ -24,8 +24,6 @@ class ReportCutter : public Cutter {
   [[nodiscard]] std::string without_trade(std::string_view message) const override;
 
  private:
-  [[nodiscard]] std::string_view symbol_of(std::string_view message) const noexcept;
-
   const Dialect* dialect_;
   bool keeps_spelling_;
   // By symbol, by kind, and by the one venue that a halt is on.

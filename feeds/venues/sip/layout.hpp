@@ -40,6 +40,19 @@ struct Layout {
   bool is_short = false;
   std::uint8_t conditions_width = 4;
 
+  /// For the few rows of a table that need these members.
+  [[nodiscard]] constexpr Layout replacing(Terms original) const noexcept {
+    Layout layout = *this;
+    layout.replaced = original;
+    return layout;
+  }
+  [[nodiscard]] constexpr Layout in_short_form(std::uint8_t conditions = 4) const noexcept {
+    Layout layout = *this;
+    layout.is_short = true;
+    layout.conditions_width = conditions;
+    return layout;
+  }
+
   [[nodiscard]] constexpr bool is_report() const noexcept { return action < Action::status; }
   [[nodiscard]] constexpr bool fits(std::string_view message) const noexcept {
     return is_report() ? message.size() == size : message.size() >= size;
@@ -90,6 +103,11 @@ struct Dialect {
   [[nodiscard]] constexpr const Layout* whole_layout_of(std::string_view message) const noexcept {
     const Layout* const layout = layout_of(message);
     return layout != nullptr && layout->fits(message) ? layout : nullptr;
+  }
+  /// Empty if it has no such layout.
+  [[nodiscard]] constexpr std::string_view symbol_of(std::string_view message) const noexcept {
+    const Layout* const layout = whole_layout_of(message);
+    return layout != nullptr ? unpadded(layout->symbol_field(message)) : "";
   }
 };
 

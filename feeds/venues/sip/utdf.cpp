@@ -20,14 +20,14 @@ constexpr Terms whole{.id = 48, .price = 56, .volume = 64, .conditions = 68};
 
 // Each type for fractions of a share is followed by the one that it replaced in 2026.
 constexpr auto layouts = std::to_array<Layout>({
-    {"TM", 67, trade, 37, 4, millionths_64, {42, 50, 52, 60}, {}, true},
-    {"TA", 61, trade, 37, 4, shares_16, {42, 50, 52, 54}, {}, true},
+    Layout{"TM", 67, trade, 37, 4, millionths_64, {42, 50, 52, 60}}.in_short_form(),
+    Layout{"TA", 61, trade, 37, 4, shares_16, {42, 50, 52, 54}}.in_short_form(),
     {"TN", 81, trade, 37, 4, millionths_64, fractional},
     {"TW", 77, trade, 37, 4, shares_32, whole},
     {"TO", 146, cancel, 37, 4, millionths_64, {49, 57, 65, 73}},
     {"TZ", 142, cancel, 37, 4, shares_32, {49, 57, 65, 69}},
-    {"TP", 176, correction, 37, 4, millionths_64, {79, 87, 95, 103}, fractional},
-    {"TY", 168, correction, 37, 4, shares_32, {75, 83, 91, 95}, whole},
+    Layout{"TP", 176, correction, 37, 4, millionths_64, {79, 87, 95, 103}}.replacing(fractional),
+    Layout{"TY", 168, correction, 37, 4, shares_32, {75, 83, 91, 95}}.replacing(whole),
     {"TQ", 88, earlier_day, 37, 4, millionths_64, fractional},
     {"TH", 84, earlier_day, 37, 4, shares_32, whole},
     {"AH", 41, status, 29},

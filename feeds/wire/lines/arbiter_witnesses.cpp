@@ -20,13 +20,19 @@ bool opens_line(const Frame& frame, const LineProgress& line) {
   return line.epoch == 0 && frame.sequence == 1;
 }
 
+bool are_same(std::span<const std::string_view> a, std::span<const std::string_view> b,
+              const Transport& transport) {
+  const auto essence = [&](std::string_view message) { return transport.essence_of(message); };
+  return std::ranges::equal(a, b, {}, essence, essence);
+}
+
 // Whether they share some numbers, and have the same messages under each.
-bool agree(const Frame& a, const Frame& b) {
+bool agree(const Frame& a, const Frame& b, const Transport& transport) {
   const std::uint64_t first = std::max(a.sequence, b.sequence);
   const std::uint64_t end = std::min(end_of(a), end_of(b));
   return a.session == b.session && first < end &&
-         std::ranges::equal(std::span(a.messages).subspan(first - a.sequence, end - first),
-                            std::span(b.messages).subspan(first - b.sequence, end - first));
+         are_same(std::span(a.messages).subspan(first - a.sequence, end - first),
+                  std::span(b.messages).subspan(first - b.sequence, end - first), transport);
 }
 
 }  // namespace
@@ -110,7 +116,7 @@ LineArbiter::Verdict LineArbiter::judge(const LinePacket& packet) {
   const auto is_borne_out_by_it = [&](const Line& other) {
     const Frame& suspect = other.suspect.copy.frame();
     return other.suspect.doubt != Placement::Doubt::none &&
-           (agree(suspect, frame) || follows(frame, suspect));
+           (agree(suspect, frame, *transport_) || follows(frame, suspect));
   };
   if (suspects_ > 0 && std::ranges::any_of(lines_, is_borne_out_by_it)) {
     return Verdict::admit;
@@ -227,7 +233,7 @@ void LineArbiter::admit_copies_before(const LinePacket& packet, std::int64_t cam
   for (Line& other : lines_) {
     while (&other != &lines_[packet.line] && !other.unconfirmed.empty() &&
            other.unconfirmed.front().came <= came &&
-           agree(other.unconfirmed.front().frame(), *packet.frame)) {
+           agree(other.unconfirmed.front().frame(), *packet.frame, *transport_)) {
       const Unconfirmed& front = other.unconfirmed.pop_front();
       settle_heartbeats_before(front.copy.view(), front.came);
       other.has_just_lost = false;
@@ -316,13 +322,13 @@ bool LineArbiter::is_borne_out(const Line& line) const {
   const Frame& frame = waiting.front().frame();
   const auto has_it_too = [&](const Line& other) {
     return &other != &line && !other.unconfirmed.empty() &&
-           agree(other.unconfirmed.front().frame(), frame);
+           agree(other.unconfirmed.front().frame(), frame, *transport_);
   };
   const auto second = std::next(waiting.begin());
   const auto names_it_otherwise = [&](const Line& other) {
     return !other.unconfirmed.empty() &&
            other.unconfirmed.front().frame().session != frame.session &&
-           other.unconfirmed.front().frame().messages == frame.messages;
+           are_same(other.unconfirmed.front().frame().messages, frame.messages, *transport_);
   };
   return (frame.sequence == 1 && std::ranges::none_of(lines_, names_it_otherwise)) ||
          std::ranges::any_of(lines_, has_it_too) ||

@@ -101,7 +101,7 @@ void OpenStreams::receive(const LineDatagram& datagram, const Frame& frame) {
   due_ = std::min(due_, stream->arbiter().due());
 }
 
-// A stream that merely lacks those numbers has it only if no other could.
+// A stream that merely lacks those numbers has it only if no other could, and its symbols fit.
 Stream* OpenStreams::claimant_of(const Line& line, const Frame& frame) {
   using Claim = LineArbiter::Claim;
   Stream* lacking = nullptr;
@@ -112,7 +112,7 @@ Stream* OpenStreams::claimant_of(const Line& line, const Frame& frame) {
     if (claim == Claim::has) {
       return &stream;
     }
-    if (claim == Claim::lacks) {
+    if (claim == Claim::lacks && stream.symbols().admits(frame.messages)) {
       lacking = &stream;
       ++lacking_count;
     }

@@ -47,7 +47,8 @@ Stream::Stream(std::size_t number, const Line& first, const LineArbiter::Options
       number_(number),
       first_(&first),
       listener_(&listener),
-      watcher_(listener.watcher_of(number)) {
+      watcher_(listener.watcher_of(number)),
+      symbols_(*first.transport) {
   open(*first.transport, options);
 }
 
@@ -195,6 +196,7 @@ void Stream::retire() {
 
 void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
   delivered_at_ = now;
+  symbols_.add(delivery.messages);
   listener_->on_messages(number_, delivery, now);
   if (listener_->is_close(number_, delivery.messages.back())) {
     closed_at_ = now;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "feeds/io/input/postponed.hpp"
+#include "feeds/wire/lines/carried_symbols.hpp"
 #include "feeds/wire/lines/channel.hpp"
 #include "feeds/wire/lines/epochs.hpp"
 #include "feeds/wire/lines/packet_queue.hpp"
@@ -65,6 +66,7 @@ class alignas(64) Stream final : public Channel {
   [[nodiscard]] Postponed& postponed() noexcept { return postponed_; }
   [[nodiscard]] LineArbiter& arbiter() noexcept { return *arbiter_; }
   [[nodiscard]] const Transport& transport() const noexcept { return *first_->transport; }
+  [[nodiscard]] const CarriedSymbols& symbols() const noexcept { return symbols_; }
   [[nodiscard]] const Line& first_line() const noexcept { return *first_; }
   [[nodiscard]] std::vector<Line*> lines() const;
   /// The line that was heard last.
@@ -123,6 +125,7 @@ class alignas(64) Stream final : public Channel {
   const Line* first_;
   StreamListener* listener_;
   StreamWatcher* watcher_;
+  CarriedSymbols symbols_;
   Postponed postponed_;
   std::vector<Member> members_;
   /// When it last went on without some messages, and the number after them.

@@ -6,6 +6,7 @@
 #include "feeds/io/input/catalogue.hpp"
 #include "feeds/io/input/feed_error.hpp"
 #include "feeds/io/input/resumption.hpp"
+#include "feeds/io/input/session_name.hpp"
 #include "feeds/io/input/status_board.hpp"
 
 namespace tapeline::feeds {
@@ -278,6 +279,11 @@ void LiveStream::decode(const Delivery& delivery) {
     }
     decoder_->decode(delivery);
     next_owed_ = std::max(next_owed_, delivery.sequence + delivery.messages.size());
+    // A session that has no name has no packet for its end either.
+    if (decoder_->is_close(delivery.messages.back()) &&
+        !is_named(arbiter_->epochs().current().session)) [[unlikely]] {
+      position_reason_ = closed_reason_;
+    }
     if (live_from_ > 0U && delivery.sequence + delivery.messages.size() >= live_from_)
         [[unlikely]] {
       live_from_ = 0;

@@ -17,6 +17,12 @@ std::string id_of(const Frame::Session& session) {
   return fmt::format("{:x}", hash_of({session.data(), session.size()}));
 }
 
+/// A feed may repeat its latest message, as it does the end of its day.
+bool steps_back(const Frame& frame, std::uint64_t last) noexcept {
+  const bool is_repeat = frame.sequence == last && last > 1 && frame.messages.size() == 1;
+  return frame.sequence <= last && !is_repeat;
+}
+
 }  // namespace
 
 void LiveStream::recall(std::optional<std::size_t> line, const ReceivedDatagram& datagram) {
@@ -69,7 +75,7 @@ void LiveStream::join() {
   }
   if (recorded_ != nullptr &&
       (is_named(frame_.session) ? id_of(frame_.session) != recorded_->latest.name.session
-                                : frame_.sequence <= recorded_->latest.last)) {
+                                : steps_back(frame_, recorded_->latest.last))) {
     if (!recorded_->latest.name.has_closed) {
       input_->findings.loss(fmt::format(
           "its session changed while no handler ran, so any messages of the last one after {} are "
@@ -128,6 +134,9 @@ void LiveStream::begin_position(const Frame::Session& session) {
   position_reason_ = outlet.exact_conditions(name.text());
   name.has_closed = true;
   closed_reason_ = outlet.exact_conditions(name.text());
+  if (!is_named(session) && recorded_ != nullptr && recorded_->latest.name.has_closed) {
+    position_reason_ = closed_reason_;
+  }
   const std::uint64_t joined_at = std::max<std::uint64_t>(std::exchange(joined_at_, 0), 1);
   first_owed_ = resumed_after().value_or(joined_at - 1) + 1;
   next_owed_ = first_owed_;

@@ -119,8 +119,7 @@ class CaptureFeed::State final : public StreamListener {
   }
 
   [[nodiscard]] bool is_close(std::size_t stream, std::string_view message) const override {
-    const Protocol* const protocol = streams[stream]->decoder.protocol();
-    return protocol != nullptr && protocol->is_close != nullptr && protocol->is_close(message);
+    return streams[stream]->decoder.is_close(message);
   }
 
   void on_session_start(std::size_t stream, const Frame::Session& name) override {

@@ -84,6 +84,11 @@ class StreamDecoder {
   [[nodiscard]] const Protocol* protocol() const noexcept {
     return inquiry_ && inquiry_->is_refused ? nullptr : protocol_;
   }
+  /// Whether a message says that its channel's day is over.
+  [[nodiscard]] bool is_close(std::string_view message) const {
+    const Protocol* const its = protocol();
+    return its != nullptr && its->is_close != nullptr && its->is_close(message);
+  }
   [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }
   [[nodiscard]] const Address& address() const noexcept { return address_; }
   /// Its feed, or until that is known, its transport.

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <tapeline/core/feed_channel.hpp>
 #include <tapeline/core/handler.hpp>
 
 namespace tapeline {
@@ -85,6 +86,9 @@ class Subscriber {
   [[nodiscard]] std::string_view venue(std::uint32_t instrument) const noexcept;
   [[nodiscard]] std::string_view symbol(std::uint32_t instrument) const noexcept;
   [[nodiscard]] std::string_view conditions(std::uint16_t number) const noexcept;
+  /// Whether its trades are from a venue's own feed or a consolidated one. A symbol that has both
+  /// has a number for each.
+  [[nodiscard]] FeedKind feed_kind(std::uint32_t instrument) const noexcept;
 
   /// Records that have been published and not yet read.
   [[nodiscard]] std::uint64_t backlog() const noexcept;
