@@ -94,7 +94,7 @@ void Displacer::take(const Trade& record) {
 
 void Displacer::note_duplicate(const Trade& trade) {
   const FeedKind kind = names_->instrument(trade.instrument).channel.kind;
-  if (trade.is_trade() && kind != FeedKind::unknown) {
+  if (pairs_sales_ && trade.is_trade() && kind != FeedKind::unknown) {
     sales_.note_duplicate(print_of(trade, Role::sale, kind));
   }
 }

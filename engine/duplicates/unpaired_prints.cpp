@@ -110,7 +110,7 @@ std::optional<UnpairedPrints::Print> UnpairedPrints::take_copy_of(const Print& p
 }
 
 void UnpairedPrints::note_duplicate(const Print& duplicate) {
-  if (!has_direct_ || !has_consolidated_) {
+  if (!(duplicate.is_consolidated ? has_consolidated_ : has_direct_)) {
     return;
   }
   std::size_t compared = 0;

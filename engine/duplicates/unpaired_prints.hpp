@@ -15,7 +15,7 @@
 namespace tapeline::feeds {
 
 /// The latest direct and consolidated trades that have yet to meet their copy on the other kind of
-/// feed. They are in a ring, and nothing is indexed until both kinds have been seen.
+/// feed. They are in a ring, and nothing is indexed until a copy is looked for.
 class UnpairedPrints {
  public:
   static constexpr std::int64_t any = std::numeric_limits<std::int64_t>::min();

@@ -369,6 +369,32 @@ class Live(LiveTest):
                 run.drain()
             self.assertEqual(self.finish("merge", name + "-{n}.tape").ids(), expected)
 
+    def test_nor_does_it_repeat_one_from_before_all_that_it_remembers(self):
+        day = Day(Cts())
+        day.trade(OPEN + STEP, 1)
+        day.trade(OPEN + 2 * STEP, 2)
+        ports = free_port(), free_port()
+        # With a window, the numbers of messages do not show which trades were recorded.
+        command = ["merge", *(f"udp://127.0.0.1:{port},reorder=1ms" for port in ports), "--resume"]
+        command += ["-o", "day-{n}.tape", "-o", "raw-{n}.pcap"]
+        run = self.start(*command, "-o", "-")
+        run.says("listening")
+        self.send(ports[0], *payloads(day.direct_packets()))
+        eventually(lambda: run.ids() == [1, 2])
+        self.send(ports[1], *payloads(day.consolidated_packets()))
+        sequence, time = 5, OPEN + 3 * STEP
+        for _ in range(21):
+            for _ in range(52):
+                fills = [direct_message(220, time, 7, 10**6, 100, conditions=b"@   ")] * 249
+                last = direct_message(220, time, sequence + 249, 10**6, 100, conditions=b"@   ")
+                self.send(ports[0], NYSE.packet(sequence, [*fills, last], time))
+                sequence, time = sequence + 250, time + STEP
+            eventually(lambda last=sequence - 1: run.ends_with(last))
+        self.assertGreater(run.drain().stats["out"], 2**18 + 2)
+        run = self.start(*command)
+        run.says("listening")
+        self.assertEqual(run.drain().stats["out"], 0)
+
     def test_shared_tapes_keep_the_kind_of_their_feed(self):
         self.merge_handlers([f"shm://{self.name}{name}" for name in ("cts", "nyse")])
 

@@ -37,9 +37,9 @@ struct Header {
   std::uint64_t dead_runs;
   std::uint64_t waits;  ///< 1 if it waits for the readers that reader_locks.hpp shows it.
   /// 1 if each name ends with a byte for its FeedKind.
-  std::uint64_t has_feed_kinds;
-  alignas(2 * cache_line) std::uint64_t trades_written;
-  alignas(2 * cache_line) std::uint64_t statuses_written;
+  std::uint64_t has_feed_kinds = 0;
+  alignas(2 * cache_line) std::uint64_t trades_written = 0;
+  alignas(2 * cache_line) std::uint64_t statuses_written = 0;
   alignas(2 * cache_line) std::uint64_t current_slots = 0;  ///< How many are in use.
   std::uint64_t current_before = 0;  ///< They have every record before this one.
 };

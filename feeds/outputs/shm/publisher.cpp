@@ -302,7 +302,7 @@ Publisher::Publisher(std::string_view name, std::size_t capacity, Kinds kinds,
           name,
           Header{0, kinds.are_trades_alone() ? shm::version_of_trades : shm::latest_version,
                  std::bit_ceil(std::clamp<std::size_t>(capacity, 8, Layout::most_slots)),
-                 status_slots, 0, 0, 0, 0, 0},
+                 status_slots, 0, 0, 0},
           group, waits_until)) {}
 Publisher::~Publisher() { state_->linger(); }
 
