@@ -233,7 +233,8 @@ bool TradeOutlet::is_recorded(const Trade& trade) {
                                 trade.has(TradeFlag::no_symbol) && resumption->has_as_last(trade)));
   const Instrument& named = schema_->names->instrument(in_this_session(trade.instrument));
   return is_by_number || resumption->has(trade, named) ||
-         (trade.seq < recorded_below_ && resumption->has_given_way(trade, named));
+         (trade.seq != 0 && trade.seq <= recorded_below_ &&
+          resumption->has_given_way(trade, named));
 }
 
 void TradeOutlet::catch_up(std::uint64_t live_from, std::uint64_t recorded_below) {
