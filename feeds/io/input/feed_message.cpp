@@ -6,6 +6,8 @@
 #include <tapeline/feeds/protocol.hpp>
 
 #include "feeds/io/input/book_keeper.hpp"
+#include "feeds/io/input/round_lots.hpp"
+#include "feeds/io/input/symbols.hpp"
 #include "feeds/io/input/trade_outlet.hpp"
 
 namespace tapeline {
@@ -50,11 +52,33 @@ std::pmr::memory_resource* FeedStream::memory() const noexcept { return outlet_o
 
 FeedBooks* FeedStream::books() const { return outlet_of(*this).books(); }
 
+void FeedStream::set_round_lot(std::string_view share, std::uint32_t lot) const {
+  const feeds::TradeOutlet& outlet = outlet_of(*this);
+  if (feeds::RoundLots* const lots = outlet.schema().lots; lots != nullptr && lot != 0) {
+    lots->learn(
+        outlet.options().native_symbols ? std::string(share) : feeds::nasdaq_spelling(share), lot);
+  }
+}
+
+void FeedStream::lose_track() const { outlet_of(*this).lose_track(); }
+
+std::optional<std::int64_t> FeedStream::outage_began(std::uint64_t sequence) const noexcept {
+  return outlet_of(*this).outage_began(sequence);
+}
+
 void FeedStream::note(std::string sentence) const { outlet_of(*this).note(std::move(sentence)); }
 
 void FeedStream::loss(std::string sentence) const { outlet_of(*this).loss(std::move(sentence)); }
 
 std::uint64_t FeedStream::trades_kept() const noexcept { return outlet_of(*this).tally().taken; }
+
+std::uint64_t FeedStream::trades_unpriced() const noexcept {
+  return outlet_of(*this).incomplete().unpriced;
+}
+
+std::uint64_t FeedStream::trades_unnamed() const noexcept {
+  return outlet_of(*this).incomplete().unnamed;
+}
 
 void FeedMessage::emit(Trade trade) const {
   feeds::TradeOutlet& outlet = outlet_of(stream());

@@ -248,7 +248,7 @@ class TradeOutlet : public OutletBase {
   std::uint64_t unnamed_left_out_ = 0;
   std::int64_t last_filtered_ = no_progress;  // The time of the last record that was.
   std::uint64_t replayed_below_ = 0;
-  std::uint64_t recorded_below_ = 0;
+  std::uint64_t received_through_ = 0;  // By an earlier run, while this one catches up.
   std::int64_t recorded_until_;
   std::uint64_t recorded_below_ = 0;
   const RecordedFeed* recorded_ = nullptr;

@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include "feeds/io/input/snapshot.hpp"
-#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/cboe/cutter.hpp"
 #include "feeds/venues/cboe/depth.hpp"
 #include "feeds/venues/cboe/dialects.hpp"
@@ -164,7 +163,7 @@ class PitchDecoder final : public FeedDecoder, public SnapshotDecoder {
   /// A message that could not be read may have changed any order, as one in a gap may have.
   void lose_orders() {
     orders_.doubt_prices();
-    outlet_of(stream_).lose_track();
+    stream_.lose_track();
   }
 
   FeedStream stream_;

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/cboe/unit_header.hpp"
 
 namespace tapeline::feeds::cboe {
@@ -75,7 +74,7 @@ std::uint32_t TimeAndSales::complete_from_log(Trade& cancel) {
 }
 
 void TimeAndSales::finish() const {
-  if (const std::uint64_t unpriced = outlet_of(stream_).incomplete().unpriced; unpriced > 0) {
+  if (const std::uint64_t unpriced = stream_.trades_unpriced(); unpriced > 0) {
     stream_.note(fmt::format(
         "{} execution{} could not be priced, and {} flagged no_price: PITCH gives the price only "
         "when an order is added or modified. To price them all, read the day from its start, with "

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "feeds/io/input/trade_outlet.hpp"
-
 namespace tapeline::feeds::cboe {
 
 // Unix time needs no date or zone, and is right on the days when clocks change.
@@ -31,8 +29,7 @@ std::optional<std::int64_t> UnitClock::infer(std::int64_t fraction, const FeedMe
       return std::nullopt;
     }
     // What a restart recovers before its first time message was sent as the last run ended.
-    const std::int64_t about =
-        outlet_of(stream_).outage_began(source.sequence()).value_or(arrival.time);
+    const std::int64_t about = stream_.outage_began(source.sequence()).value_or(arrival.time);
     date_.follow(date_.nearest_time_of_day(fraction, about), arrival);
     return date_.instant();
   }

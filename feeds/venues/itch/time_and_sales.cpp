@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "feeds/io/input/trade_outlet.hpp"
 namespace tapeline::feeds::itch {
 namespace {
 
@@ -157,7 +156,7 @@ std::optional<Trade> TimeAndSales::begin_trade(const FeedMessage& message, DaySt
 }
 
 void TimeAndSales::finish() const {
-  if (const std::uint64_t unpriced = outlet_of(stream_).incomplete().unpriced; unpriced > 0) {
+  if (const std::uint64_t unpriced = stream_.trades_unpriced(); unpriced > 0) {
     stream_.note(fmt::format(
         "{} execution{} could not be priced, and {} flagged no_price: ITCH gives the price only "
         "when an order is added. To price them all, read the day from its start, with no gaps.",

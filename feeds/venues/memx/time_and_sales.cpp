@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "feeds/io/input/trade_outlet.hpp"
 #include "feeds/venues/memx/messages.hpp"
 
 namespace tapeline::feeds::memx {
@@ -56,7 +55,7 @@ void TimeAndSales::print(const FeedMessage& message, Side resting) {
 }
 
 void TimeAndSales::finish() const {
-  if (const std::uint64_t unnamed = outlet_of(stream_).incomplete().unnamed; unnamed > 0) {
+  if (const std::uint64_t unnamed = stream_.trades_unnamed(); unnamed > 0) {
     stream_.note(fmt::format(
         "{} flagged no_symbol, since MEMOIR names its securities only at the start of the day. "
         "Read the day from its start, or give a live input snapshot= or start=first.",

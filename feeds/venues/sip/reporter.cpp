@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include "feeds/io/bytes/utf8.hpp"
-#include "feeds/io/input/round_lots.hpp"
-#include "feeds/io/input/symbols.hpp"
-#include "feeds/io/input/trade_outlet.hpp"
 
 namespace tapeline::feeds::sip {
 namespace {
@@ -141,13 +138,8 @@ void Reporter::follow_status(const Report& report, const Layout& layout) {
 }
 
 void Reporter::learn_round_lot(std::string_view message, const Layout& layout) const {
-  const TradeOutlet& outlet = outlet_of(stream_);
-  const auto lot = wire::big<std::uint16_t>(message, dialect_->round_lot);
-  if (RoundLots* const lots = outlet.schema().lots; lots != nullptr && lot != 0) {
-    const std::string_view symbol = unpadded(layout.symbol_field(message));
-    lots->learn(outlet.options().native_symbols ? std::string(symbol) : nasdaq_spelling(symbol),
-                lot);
-  }
+  stream_.set_round_lot(unpadded(layout.symbol_field(message)),
+                        wire::big<std::uint16_t>(message, dialect_->round_lot));
 }
 
 void Reporter::reject(const Report& report, std::string_view fault) const {

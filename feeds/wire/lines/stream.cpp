@@ -211,16 +211,19 @@ void Stream::on_messages(const Delivery& delivery, std::int64_t now) {
 
 // With more, the gaps of one stream would crowd out all else that is said about its input.
 void Stream::name_first_gaps() const {
+  const bool has_twin = std::ranges::any_of(
+      members_, [this](const Member& member) { return member.line->address != first_->address; });
   for (std::size_t index = 0; index < first_revealers().size(); ++index) {
     const Arrival& revealed_by = first_revealers()[index];
     const Gap& gap = gaps()[index];
     revealed_by.input->findings.loss(
         at_byte(revealed_by.offset),
-        fmt::format("{}: {} missing. Add a capture of the other line, or pass <<allow-loss>>.",
-                    first_->address.text(),
+        fmt::format("{}: {} missing. {}, or pass <<allow-loss>>.", first_->address.text(),
                     gap.first == gap.last
                         ? fmt::format("message {} is", gap.first)
-                        : fmt::format("messages {} to {} are", gap.first, gap.last)));
+                        : fmt::format("messages {} to {} are", gap.first, gap.last),
+                    has_twin ? "Both lines lost that, so add another capture"
+                             : "Add a capture of the other line"));
   }
 }
 

@@ -41,6 +41,13 @@ class FeedStream {
 
   /// Null unless the run wants quotes, levels or the NBBO.
   [[nodiscard]] FeedBooks* books() const;
+  /// For a directory that has no books beside it. The lot serves the quotes of other inputs.
+  void set_round_lot(std::string_view share, std::uint32_t lot) const;
+  /// Makes all its books stale, as a gap does, after a message that may have changed any of them.
+  void lose_track() const;
+
+  /// If this message was missed while a handler was down, when that handler's recordings end.
+  [[nodiscard]] std::optional<std::int64_t> outage_began(std::uint64_t sequence) const noexcept;
 
   /// For a decoder's own tables. In a live run it takes no lock and asks the system for nothing.
   [[nodiscard]] std::pmr::memory_resource* memory() const noexcept;
@@ -50,6 +57,9 @@ class FeedStream {
   void loss(std::string sentence) const;
   /// How many of the decoder's trades the run's selection has kept so far.
   [[nodiscard]] std::uint64_t trades_kept() const noexcept;
+  /// How many of those are flagged no_price, not counting cancels, and how many no_symbol.
+  [[nodiscard]] std::uint64_t trades_unpriced() const noexcept;
+  [[nodiscard]] std::uint64_t trades_unnamed() const noexcept;
 
  private:
   friend feeds::TradeOutlet& outlet_of(FeedStream stream) noexcept;
