@@ -76,6 +76,14 @@ std::uint32_t OrderTable::put_or_erase_anywhere(bool puts, std::uint64_t ref, Co
   return removed ? removed->price : 0;
 }
 
+std::uint32_t OrderTable::resize_order_anywhere(std::uint64_t ref, std::uint32_t shares) {
+  const std::optional<CompactOrder> order = remove(ref);
+  if (order) {
+    insert(ref, {order->price, shares, order->side});
+  }
+  return order ? order->price : 0;
+}
+
 std::optional<CompactOrder> OrderTable::find_spilled(std::uint64_t ref) noexcept {
   const RestingOrder* const order = spill_.find({ref});
   return order != nullptr ? std::optional(as_order(*order)) : std::nullopt;

@@ -86,6 +86,26 @@ class OrderTable {
     return order;
   }
 
+  /// Gives the order so many shares, which may be 0, and returns its price. That is 0 if there is
+  /// no such order.
+  [[gnu::always_inline]] std::uint32_t resize_order(std::uint64_t ref, std::uint32_t shares) {
+    OrderBucket& bucket = buckets_[index_of(ref)];
+    const unsigned found = bucket.slots_of(ref);
+    if (found == 0 || shares > OrderBucket::most_shares) [[unlikely]] {
+      return resize_order_anywhere(ref, shares);
+    }
+    const CompactOrder order = bucket.order_at(first_of(found));
+    bucket.state[first_of(found)] = OrderBucket::state_of({order.price, shares, order.side});
+    return order.price;
+  }
+
+  /// For fetching what an order's price stands for. It is 0 if the order is not in its bucket.
+  [[nodiscard]] std::uint32_t likely_price_of(std::uint64_t ref) const noexcept {
+    const OrderBucket& bucket = buckets_[index_of(ref)];
+    const unsigned found = bucket.slots_of(ref);
+    return bucket.price[first_of(found | 8U)] * static_cast<std::uint32_t>(found != 0);
+  }
+
   /// Not __builtin_prefetch: g++ takes a function that holds nothing else for dead code.
   void prefetch(std::uint64_t ref) const noexcept {
     tapeline::detail::prefetch_ahead_to_write(buckets_, index_of(ref));
@@ -135,6 +155,7 @@ class OrderTable {
   }
 
   std::uint32_t put_or_erase_anywhere(bool puts, std::uint64_t ref, CompactOrder order);
+  std::uint32_t resize_order_anywhere(std::uint64_t ref, std::uint32_t shares);
   std::optional<CompactOrder> reduce_spilled(std::uint64_t ref, std::uint32_t shares);
   std::optional<CompactOrder> find_spilled(std::uint64_t ref) noexcept;
   std::optional<CompactOrder> remove_spilled(std::uint64_t ref) noexcept;

@@ -93,6 +93,8 @@ struct alignas(16) Layout {
 
 inline constexpr std::array<Layout, 256> layouts = [] {
   std::array<Layout, 256> all{};
+  // When it optimises, g++ 12 writes zeros for the elements that are left at their defaults.
+  all.fill(Layout());
   const auto of = [&all](Type type) -> Layout& { return all[static_cast<std::size_t>(type)]; };
   of(Type::add_long) = {Action::add, 34, {14, 1}, {15, 4}, {19, 6}, {25, 8}, 1};
   of(Type::add_short) = {Action::add, 26, {14, 1}, {15, 2}, {17, 6}, {23, 2}, 100};

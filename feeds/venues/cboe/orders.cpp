@@ -11,7 +11,8 @@ Orders::Orders(std::pmr::memory_resource* memory)
       details_(memory == std::pmr::get_default_resource() ? &pages_ : memory),
       free_(memory) {}
 
-void Orders::change(Message message) {
+void Orders::change(std::string_view bytes) {
+  const Message message(bytes);
   const std::uint64_t id = message.order();
   if (message.action() == Action::reduce || message.action() == Action::execute) {
     const std::optional<CompactOrder> old = table_.reduce(id, message.shares());
@@ -20,31 +21,27 @@ void Orders::change(Message message) {
     }
     return;
   }
-  std::optional<CompactOrder> order = table_.take(id);
-  if (!order) {
-    return;
-  }
   if (message.action() == Action::modify) {
-    details_[order->price] = {details_[order->price].symbol, message.price() & price_mask, 0, era_};
-    order->shares = message.shares();
+    if (const std::uint32_t place = table_.resize_order(id, message.shares()); place != nowhere) {
+      details_[place].terms = Details::terms_of(message.price(), era_);
+    }
   } else if (message.shares_left() > 0) {
-    order->shares = message.shares_left();
-  } else {
+    table_.resize_order(id, message.shares_left());
+  } else if (const std::optional<CompactOrder> order = table_.take(id)) {
     release(order->price);
-    return;
   }
-  table_.put_or_erase(/*puts=*/true, id, *order);
 }
 
 void Orders::doubt_prices() noexcept {
   if (++era_ == 0) {
-    std::ranges::for_each(details_, [](Details& details) { details.era = 0; });
+    std::ranges::for_each(
+        details_, [](Details& details) { details.terms &= price_mask | Details::from_spin; });
     era_ = 1;
   }
 }
 
 void Orders::mark_as_spun() noexcept {
-  std::ranges::for_each(details_, [](Details& details) { details.is_from_spin = 1; });
+  std::ranges::for_each(details_, [](Details& details) { details.terms |= Details::from_spin; });
 }
 
 void Orders::clear() {

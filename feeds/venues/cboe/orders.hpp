@@ -38,7 +38,7 @@ class Orders {
     if (message.action() <= Action::remove) [[likely]] {
       add_or_remove(message);
     } else {
-      change(message);
+      change(message.bytes());
     }
   }
 
@@ -49,11 +49,11 @@ class Orders {
     }
     const Details& details = details_[order.price];
     return Resting{details.symbol,
-                   static_cast<std::int64_t>(details.price) * price_unit,
+                   static_cast<std::int64_t>(details.price()) * price_unit,
                    order.shares,
                    order.side,
-                   details.era == era_ && details.price != 0,
-                   details.is_from_spin != 0};
+                   details.era() == era_ && details.price() != 0,
+                   (details.terms & Details::from_spin) != 0};
   }
 
   /// Messages were missed. An order keeps its symbol and side for life, but not its price.
@@ -65,14 +65,13 @@ class Orders {
   /// Each fetches what the next will need, and the last what find() will.
   void prefetch(std::uint64_t id) const noexcept { table_.prefetch(id); }
   void prefetch_details(std::uint64_t id) noexcept {
-    detail::prefetch_ahead_to_write(details_.data(), table_.terms_of(id).price);
+    detail::prefetch_ahead_to_write(details_.data(), table_.likely_price_of(id));
   }
-  /// Does both in turn, for a run in which only a modify or an execution needs an order's details.
-  void prefetch_for_trades(Message message) noexcept {
-    prefetch(message.order());
-    const bool needs_details = message.action() >= Action::modify;
-    prefetch_details(std::exchange(fetched_[fetches_++ % fetched_.size()],
-                                   message.order() * static_cast<std::uint64_t>(needs_details)));
+  /// Does both in turn. Even a delete needs its details fetched, for the add that takes their
+  /// place.
+  void prefetch_in_stages(std::uint64_t id) noexcept {
+    prefetch(id);
+    prefetch_details(std::exchange(fetched_[fetches_++ % fetched_.size()], id));
   }
 
  private:
@@ -80,11 +79,20 @@ class Orders {
   static constexpr std::uint64_t price_mask = (std::uint64_t{1} << 47U) - 1;
   static_assert(highest_price <= price_mask);
 
+  /// Its terms are one word and no bit-fields, so that an add can write them without reading first.
   struct Details {
+    static constexpr std::uint64_t from_spin = price_mask + 1;
+    static constexpr unsigned era_shift = 48;
+
+    [[nodiscard]] static std::uint64_t terms_of(std::uint64_t price, std::uint64_t era) noexcept {
+      return (price & price_mask) | (era << era_shift);
+    }
+    [[nodiscard]] std::uint64_t price() const noexcept { return terms & price_mask; }
+    /// How many gaps had been seen when its price was.
+    [[nodiscard]] std::uint64_t era() const noexcept { return terms >> era_shift; }
+
     Symbol symbol = 0;
-    std::uint64_t price : 47 = 0;
-    std::uint64_t is_from_spin : 1 = 0;
-    std::uint64_t era : 16 = 0;  // How many gaps had been seen when its price was.
+    std::uint64_t terms = 0;
   };
 
   /// No processor can predict which of the two comes next, so there is no branch on that.
@@ -95,7 +103,7 @@ class Orders {
     const auto adds = static_cast<std::uint32_t>(message.action() == Action::add);
     const std::uint32_t place = free_[free_count_ - 1] * adds;
     free_count_ -= adds;
-    details_[place] = {message.symbol(), message.price() & price_mask, 0, era_};
+    details_[place] = {message.symbol(), Details::terms_of(message.price(), era_)};
     release(
         table_.put_or_erase(adds != 0, message.order(), {place, message.shares(), message.side()}));
   }
@@ -104,7 +112,7 @@ class Orders {
     free_count_ += static_cast<std::size_t>(place != nowhere);
   }
 
-  void change(Message message);
+  void change(std::string_view bytes);
   void grow();
 
   std::pmr::memory_resource* memory_;
@@ -115,7 +123,7 @@ class Orders {
   /// cached.
   std::pmr::vector<std::uint32_t> free_;
   std::size_t free_count_ = 0;
-  std::array<std::uint64_t, 8> fetched_{};  // Orders whose details are to be fetched, or 0.
+  std::array<std::uint64_t, 16> fetched_{};  // Orders whose details are to be fetched.
   std::size_t fetches_ = 0;
   std::uint16_t era_ = 1;
 };

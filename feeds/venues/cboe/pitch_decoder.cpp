@@ -41,12 +41,12 @@ class PitchDecoder final : public FeedDecoder, public SnapshotDecoder {
       return;
     }
     const Message message(source.bytes());
-    if (message.action() <= Action::remove && message.is_whole() &&
+    if (message.action() <= Action::modify && message.is_whole() &&
         message.price() <= highest_price && !depth_) [[likely]] {
       clock_.follow(source, message);
       orders_.apply(message);
     } else {
-      decode_any(source, message);
+      decode_any(source);
     }
   }
 
@@ -59,7 +59,7 @@ class PitchDecoder final : public FeedDecoder, public SnapshotDecoder {
           orders_.prefetch(message.order());
           depth_->prefetch(message);
         } else {
-          orders_.prefetch_for_trades(message);
+          orders_.prefetch_in_stages(message.order());
         }
       }
     }
@@ -100,14 +100,15 @@ class PitchDecoder final : public FeedDecoder, public SnapshotDecoder {
   void on_input_end() override { sales_.finish(); }
 
  private:
-  [[gnu::noinline]] void decode_any(const FeedMessage& source, Message message) {
+  [[gnu::noinline]] void decode_any(const FeedMessage& source) {
+    const Message message(source.bytes());
     if (!message.is_sound()) [[unlikely]] {
       reject(source, message);
     } else if (message.action() == Action::set_second) {
       clock_.set_second(source, message);
     } else if (message.action() != Action::unknown) {
       if (message.bears_a_trade()) {
-        sales_.print(source, message);
+        sales_.print(source);
       }
       apply(source, message, depth_ ? clock_.time_of(source, message) : std::nullopt);
       clock_.follow(source, message);

@@ -18,7 +18,8 @@ char origin_of(std::uint64_t execution) noexcept {
 
 }  // namespace
 
-void TimeAndSales::print(const FeedMessage& source, Message message) {
+void TimeAndSales::print(const FeedMessage& source) {
+  const Message message(source.bytes());
   const char origin = origin_of(message.execution());
   if (origin == 'R') {
     source.filter();  // It was routed to another venue, which reports it.

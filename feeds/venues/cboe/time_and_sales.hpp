@@ -18,7 +18,7 @@ class TimeAndSales {
       : stream_(stream), clock_(&clock), listings_(&listings), orders_(&orders), log_(stream) {}
 
   /// For a sound message that bears a trade, before it is applied to its order.
-  void print(const FeedMessage& source, Message message);
+  void print(const FeedMessage& source);
   /// A spin has given the orders as they were after this message.
   void note_spin(std::uint32_t sequence) noexcept { spun_through_ = sequence; }
   /// For a new day, whose execution ids begin again.
