@@ -113,6 +113,11 @@ void LineArbiter::settle_heartbeats_before(const LinePacket& packet, std::int64_
 }
 
 void LineArbiter::time_out_heartbeat(Line& line) {
+  // A packet this long after the time-out shows a step of the host's clock, and not a long wait.
+  if (now_ > after(line.heartbeat_due, long_silence)) {
+    line.heartbeat_due = after(now_, heartbeat_wait());
+    return;
+  }
   // A line that is about to leave the session contradicts nothing, and its packet will settle this.
   for (const Line& other : lines_) {
     if (!other.unconfirmed.empty() &&

@@ -70,24 +70,40 @@ void LineArbiter::set_aside(const LinePacket& packet) {
     const Epoch* const epoch = placement.is_plain() ? epochs_.find(placement.epoch) : nullptr;
     return epoch != nullptr && end_of(other.frame()) <= epoch->next;
   };
-  // With no name or time to tell them by, the packets behind a restart are of the new numbers, even
-  // where those run past the old.
-  const bool follows_restart =
-      !line.unconfirmed.empty() && line.unconfirmed.front().came <= line.restarted;
-  if (frame.sequence == 1 && !frame.messages.empty() && !frame.sent && !is_named(frame.session)) {
-    line.restarted = now_;
-  }
+  const bool follows_restart = has_restart_waiting(line);
+  const bool may_restart =
+      frame.sequence == 1 && !frame.messages.empty() && !frame.sent && !is_named(frame.session);
+  line.restarted = may_restart ? now_ : line.restarted;
+  // With no name or time to tell them by, the packets before a restart are of the old numbers
+  // unless they contradict those. The ones behind it are of the new, even where they run past the
+  // old.
+  const auto was_sent_before = [&](const Unconfirmed& other) {
+    if (may_restart &&
+        (follows_restart ||
+         (!epochs_.empty() && place(other.copy.view()).is_plain() && line.progress.end > 1))) {
+      return false;
+    }
+    return follows_restart ? frame.sequence < other.frame().sequence
+                           : precedes(frame, other.frame());
+  };
   Unconfirmed& added = line.unconfirmed.add(packet, [&](const Unconfirmed& other) {
     // A packet that is far ahead may be false, and must reach the front while that can be shown.
     return (now_ <= after(other.came, longest_reordering()) || is_straggler(other)) &&
-           (follows_restart ? frame.sequence != 1 && frame.sequence < other.frame().sequence
-                            : precedes(frame, other.frame())) &&
+           was_sent_before(other) &&
            (frame.sent || !is_far_past(other.frame().sequence, end_of(frame)));
   });
   added.came = now_;
   added.line_was_at = position_of(line);
   const bool is_contradicted = place(packet).agreement == Agreement::different;
   added.search_at = counts_.messages + (is_contradicted ? 0 : first_search);
+}
+
+bool LineArbiter::has_restart_waiting(const Line& line) noexcept {
+  return !line.unconfirmed.empty() && line.unconfirmed.front().came <= line.restarted;
+}
+
+bool LineArbiter::may_have_restarted() const noexcept {
+  return std::ranges::any_of(lines_, has_restart_waiting);
 }
 
 bool LineArbiter::is_witness(const Line& other, const Line& of_line) noexcept {

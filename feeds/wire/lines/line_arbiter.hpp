@@ -143,6 +143,8 @@ class LineArbiter {
            2 * held_.bytes() > options_.most_held_bytes;
   }
 
+  /// Whether a packet that would start the numbers again waits to be confirmed.
+  [[nodiscard]] bool may_have_restarted() const noexcept;
   /// It has had no numbered packet yet.
   [[nodiscard]] bool is_new() const noexcept;
   [[nodiscard]] bool has_seen(const Frame::Session& session) const noexcept;
@@ -216,6 +218,7 @@ class LineArbiter {
   // arbiter_witnesses.cpp: packets that wait for another line.
   Outcome receive_beside_others(const LinePacket& packet);
   void set_aside(const LinePacket& packet);
+  [[nodiscard]] static bool has_restart_waiting(const Line& line) noexcept;
   [[nodiscard]] static bool is_witness(const Line& other, const Line& of_line) noexcept;
   [[nodiscard]] bool has_witness(const Line& line) const noexcept;
   [[nodiscard]] Verdict judge(const LinePacket& packet);

@@ -50,7 +50,7 @@ bool LiveStream::is_useful_reply() {
   return frame_.kind ==
              (service->marks_answers ? Frame::Kind::retransmission : Frame::Kind::data) &&
          recovery_->has_asked_for({frame_.sequence, end_of(frame_) - 1}) &&
-         recovery_->is_asking_in(epochs.all().back());
+         recovery_->is_asking_in(epochs.all().back()) && !arbiter_->may_have_restarted();
 }
 
 void LiveStream::want_snapshot() {

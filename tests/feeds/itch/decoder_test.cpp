@@ -165,7 +165,7 @@ void compare_with_map(std::uint64_t seed, std::uint64_t (*ref_of)(std::uint64_t)
   };
   std::uint64_t issued = 0;
   for (int step = 0; step < 12'000; ++step) {
-    const std::uint64_t action = random() % 8;
+    const std::uint64_t action = random() % 9;
     const std::uint64_t ref = ref_of(action < 3 ? issued++ : random() % (issued + 1));
     const Order order{amount(), amount(), static_cast<Side>(random() % 3)};
     if (action < 4) {
@@ -174,6 +174,12 @@ void compare_with_map(std::uint64_t seed, std::uint64_t (*ref_of)(std::uint64_t)
     } else if (action < 6) {
       table.put_or_erase(false, ref, order);
       map.erase(ref);
+    } else if (action == 6) {
+      const std::optional<Order> old = take_from_map(ref);
+      ASSERT_EQ(table.resize_order(ref, order.shares), old ? old->price : 0) << "seed " << seed;
+      if (old) {
+        map[ref] = {old->price, order.shares, old->side};
+      }
     } else {
       const std::optional<Order> old = take_from_map(ref);
       ASSERT_EQ(table.reduce(ref, order.shares), old) << "seed " << seed << ", step " << step;

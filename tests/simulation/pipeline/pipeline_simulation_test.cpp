@@ -26,6 +26,12 @@ TEST(PipelineSimulation, SeedsThatOnceFailedPass) {
     Coverage coverage;
     EXPECT_NO_THROW(check(market, run(market, random, nullptr), coverage)) << seed;
   }
+  for (const std::uint64_t seed : {3671U, 19514U, 91664U, 109894U, 144113U, 174229U, 191098U}) {
+    Random random(seed);
+    const Market market = make_market(random, /*has_quotes=*/false);
+    Coverage coverage;
+    EXPECT_NO_THROW(check(market, run(market, random, nullptr), coverage)) << seed;
+  }
 }
 
 void simulate(bool has_quotes, std::vector<std::string> to_reach) {
