@@ -54,6 +54,16 @@ class AllVenues(LiveTest):
                     merged.splitlines(), (self.folder / truth).read_text().splitlines()
                 )
 
+    def test_lasting_loss_gives_what_can_be_known(self):
+        venues = "--venues=nasdaq,texas,iex,bzx,edga,memx"
+        self.generate(venues, "--events=20k", "--live-orders=300", "--loss=8%")
+        inputs = json.loads((self.folder / "manifest.json").read_text())["merge_inputs"]
+        merged = self.finish("merge", *inputs, status=3).out
+        self.assertIn("no_price", merged)
+        self.assertEqual(
+            merged.splitlines(), (self.folder / "received.csv").read_text().splitlines()
+        )
+
     def test_two_lossy_lines_give_it_live_with_no_feed_named(self):
         inputs = [
             f"udp://127.0.0.1:0,line_b=127.0.0.1:0,{self.options_of(stream)}"
