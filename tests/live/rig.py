@@ -98,7 +98,8 @@ class Run:
         return json.loads((self.stem / "stats").read_text())
 
     def rows(self):
-        return list(csv.DictReader(self.out[: self.out.rfind("\n") + 1].splitlines()))
+        whole_lines = self.out.rpartition("\n")[0]
+        return list(csv.DictReader(whole_lines.splitlines()))
 
     def ids(self):
         return [int(row["trade_id"]) for row in self.rows()]
